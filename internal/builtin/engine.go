@@ -1,0 +1,6 @@
+package builtin
+
+// engineGroup runs states and commands.
+func engineGroup() group {
+	return group{}
+}

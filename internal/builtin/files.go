@@ -1,0 +1,6 @@
+package builtin
+
+// filesGroup manages files and archives.
+func filesGroup() group {
+	return group{}
+}
