@@ -1,0 +1,236 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/brine-sh/brine/internal/procgroup"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+var (
+	errInterrupted = errors.New("the agent stopped while the job ran")
+	errCancelled   = errors.New("the job was cancelled")
+)
+
+// Own describes a job that the agent starts by itself.
+type Own struct {
+	// Schedule names the entry that started it, if any.
+	Schedule string `json:"schedule,omitempty"`
+	// Quiet keeps it out of the job history.
+	Quiet bool `json:"quiet,omitempty"`
+}
+
+// Running describes a job that has not ended.
+type Running struct {
+	Task wire.Task
+	// Own is nil for a task from the server.
+	Own *Own
+	// PID is the agent's own process, in which jobs run, and Groups are the process groups of the job's commands.
+	PID    int
+	Groups []int
+}
+
+type job struct {
+	task     wire.Task
+	own      *Own
+	stop     context.CancelCauseFunc
+	underWay chan struct{}
+	begun    func()
+	// These are under Worker.mu.
+	cancelled bool
+	groups    []int
+	// endWithGroups is why the job ends as soon as its present commands have.
+	endWithGroups error
+}
+
+// StartOwn starts a job that no server asked for. Its task has no ID. Once the worker is stopping it does nothing.
+func (w *Worker) StartOwn(task wire.Task, own Own) { w.start(task, &own) }
+
+// Jobs lists what is running, in the order of starting.
+func (w *Worker) Jobs() []Running {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	running := make([]Running, len(w.jobs))
+	for i, j := range w.jobs {
+		running[i] = Running{Task: j.task, Own: j.own, PID: os.Getpid(), Groups: slices.Clone(j.groups)}
+	}
+	return running
+}
+
+// Signal sends a signal to a job's commands, and tells whether the job is running. A signal that would end a Salt
+// job's process also ends the job: SIGKILL at once, and SIGTERM or SIGINT after its commands have had the grace.
+func (w *Worker) Signal(jid string, signal syscall.Signal) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	index := slices.IndexFunc(w.jobs, func(j *job) bool { return j.task.JID == jid })
+	if index < 0 {
+		return false
+	}
+	target := w.jobs[index]
+	if signal == syscall.SIGKILL || signal == syscall.SIGTERM || signal == syscall.SIGINT {
+		cause := fmt.Errorf("the job was ended by signal %d", int(signal))
+		if signal == syscall.SIGKILL || len(target.groups) == 0 {
+			target.stop(cause)
+		} else {
+			target.endWithGroups = cause
+			time.AfterFunc(w.options.Grace, func() { target.stop(cause) })
+		}
+	}
+	for _, group := range target.groups {
+		_ = syscall.Kill(-group, signal) // it may have just ended
+	}
+	return true
+}
+
+func (w *Worker) start(task wire.Task, own *Own) *job {
+	ctx, stop := context.WithCancelCause(w.jobsContext)
+	j := &job{task: task, own: own, stop: stop, underWay: make(chan struct{})}
+	j.begun = sync.OnceFunc(func() { close(j.underWay) })
+	if !w.admit(j) {
+		stop(nil)
+		return nil
+	}
+	noted := wire.Task{ID: task.ID, JID: task.JID, Function: task.Function}
+	if own != nil {
+		noted = task
+	}
+	w.store(taskKey(task), entry{Kind: kindStarted, Task: &noted, Own: own})
+
+	ctx = procgroup.WithObserver(ctx, func(pid int) func() { return w.track(j, pid) })
+	release := func() {}
+	if w.options.Prepare != nil {
+		ctx, release = w.options.Prepare(ctx, task)
+	}
+	go func() {
+		defer w.active.Done()
+		defer stop(nil)
+		result := w.execute(ctx, task)
+		release()
+		j.begun()
+		w.conclude(task, own, result)
+		w.dismiss(j)
+		// The report is already on its way, so the wait for the disk delays nobody.
+		_ = w.journal.Sync()
+	}()
+	return j
+}
+
+func (w *Worker) admit(j *job) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.stopping {
+		w.jobs = append(w.jobs, j)
+		w.active.Add(1)
+	}
+	return !w.stopping
+}
+
+func (w *Worker) dismiss(j *job) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.jobs = slices.DeleteFunc(w.jobs, func(other *job) bool { return other == j })
+}
+
+func (j *job) awaitUnderWay() {
+	if j != nil {
+		select {
+		case <-j.underWay:
+		case <-time.After(headStart):
+		}
+	}
+}
+
+func (w *Worker) execute(ctx context.Context, task wire.Task) (result wire.Result) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			w.log.Error("a job panicked", "jid", task.JID, "cause", cause, "stack", string(debug.Stack()))
+			result = failed(fmt.Sprintf("%s hit a fault in brine: %v", task.Function, cause))
+		}
+	}()
+	result = w.options.Execute(ctx, task)
+	if cause := context.Cause(ctx); cause != nil {
+		// Whatever the function says, it may not have done all of its work. What a state run did is worth keeping.
+		if _, detailed := result.Return.V.(*value.Dict); !detailed {
+			result = failed(cause.Error())
+		}
+		result.Success, result.Retcode = false, max(result.Retcode, 1)
+		result.Interrupted = errors.Is(cause, errInterrupted)
+	}
+	return result
+}
+
+func failed(reason string) wire.Result {
+	return wire.Result{Return: value.Box{V: "ERROR: " + reason}, Retcode: 1}
+}
+
+// conclude replaces a started task in the journal by its result.
+func (w *Worker) conclude(task wire.Task, own *Own, result wire.Result) {
+	if own != nil && own.Quiet {
+		w.journal.Delete(taskKey(task))
+		return
+	}
+	wrap := func(result wire.Result) entry {
+		if own != nil {
+			return eventEntry(wire.OwnJob{
+				JID: task.JID, Function: task.Function, Args: task.Args, Kwargs: task.Kwargs, Schedule: own.Schedule, Result: result,
+			}.Event())
+		}
+		result.Task = task.ID
+		return entry{Kind: kindResult, Result: &result}
+	}
+	if _, err := w.outbox.add(taskKey(task), wrap(fit(result, w.options.MaxResult))); err != nil {
+		_, _ = w.outbox.add(taskKey(task), wrap(failed("the result cannot be sent: "+err.Error())))
+	}
+}
+
+func (w *Worker) track(j *job, pid int) (ended func()) {
+	key, group := "group/"+strconv.Itoa(pid), procgroup.Identify(pid)
+	w.store(key, entry{Kind: kindGroup, Group: &group})
+	w.mu.Lock()
+	j.groups = append(j.groups, pid)
+	w.mu.Unlock()
+	j.begun()
+	return func() {
+		w.journal.Delete(key)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		j.groups = slices.DeleteFunc(j.groups, func(other int) bool { return other == pid })
+		if j.endWithGroups != nil && len(j.groups) == 0 {
+			j.stop(j.endWithGroups)
+		}
+	}
+}
+
+func (w *Worker) cancel(tasks []int64) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, j := range w.jobs {
+		if j.own == nil && slices.Contains(tasks, j.task.ID) {
+			j.cancelled = true
+			j.stop(errCancelled)
+		}
+	}
+}
+
+// taskIDs lists the running tasks from the server that pass a test.
+func (w *Worker) taskIDs(wanted func(*job) bool) []int64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	ids := []int64{}
+	for _, j := range w.jobs {
+		if j.own == nil && wanted(j) {
+			ids = append(ids, j.task.ID)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,140 @@
+// Package worker is the core of an agent: it polls a wire.Server for tasks, journals and claims them, runs them,
+// and keeps their results and events on disk until the server has them.
+//
+// It knows nothing of hosts or HTTP, so the agent that is built into a server is a Worker too.
+package worker
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/brine-sh/brine/internal/agent/journal"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+const (
+	// DefaultMaxResult is the largest result that is sent whole, in bytes.
+	DefaultMaxResult = 16 << 20
+
+	defaultGrace = 2 * time.Second
+	// lastWords bounds each later stage of a stop: the killed jobs' ending, and the last report.
+	lastWords = time.Second
+)
+
+// Options are what a Worker is made of. Server, Dir, Execute and Log are required.
+type Options struct {
+	Server wire.Server
+	// Dir holds the journal. One process at a time can use it.
+	Dir     string
+	Version string
+	// Grains returns the current grains: another dict after each change.
+	Grains func() *value.Dict
+	// Prepare is called for each task in the order of starting, and must not wait. The task runs in the context
+	// that it returns, and release is called afterwards.
+	Prepare func(ctx context.Context, task wire.Task) (prepared context.Context, release func())
+	// Execute runs a task, beside any others, and must return soon after ctx ends.
+	Execute func(ctx context.Context, task wire.Task) wire.Result
+	// Greeted is called each time that the server has taken a Hello, before any task that follows starts.
+	Greeted   func()
+	MaxResult int
+	// Grace is how long running jobs get to finish when the worker stops.
+	Grace time.Duration
+	Log   *slog.Logger
+}
+
+// Worker runs one session of an agent.
+type Worker struct {
+	options Options
+	session string
+	journal *journal.Journal
+	outbox  *outbox
+	log     *slog.Logger
+
+	// jobsContext outlasts Run's by the grace.
+	jobsContext context.Context
+	interrupt   context.CancelCauseFunc
+	active      sync.WaitGroup
+
+	mu       sync.Mutex
+	jobs     []*job
+	stopping bool
+}
+
+// New opens the journal, and settles what an earlier process left in it. Run must follow.
+func New(options Options) (*Worker, error) {
+	options.MaxResult = cmp.Or(options.MaxResult, DefaultMaxResult)
+	options.Grace = cmp.Or(options.Grace, defaultGrace)
+	if options.Grains == nil {
+		none := value.NewDict()
+		options.Grains = func() *value.Dict { return none }
+	}
+	opened, err := journal.Open(options.Dir)
+	if err != nil {
+		return nil, err
+	}
+	w := &Worker{options: options, session: rand.Text(), journal: opened, log: options.Log}
+	w.outbox = newOutbox(opened, options)
+	w.jobsContext, w.interrupt = context.WithCancelCause(context.Background())
+	w.recover()
+	return w, nil
+}
+
+// Run works until ctx ends. Jobs that finish within the grace still report; the others are killed, and reported as
+// interrupted. Tasks do not inherit the values of ctx.
+func (w *Worker) Run(ctx context.Context) error {
+	reportContext, stopReporting := context.WithCancel(context.Background())
+	defer stopReporting()
+	var reporter sync.WaitGroup
+	reporter.Go(func() { w.outbox.deliver(reportContext) })
+
+	context.AfterFunc(ctx, func() { time.AfterFunc(w.options.Grace, func() { w.interrupt(errInterrupted) }) })
+	w.poll(ctx)
+
+	w.awaitJobs()
+	w.outbox.awaitEmpty(lastWords)
+	stopReporting()
+	reporter.Wait()
+	return w.journal.Close()
+}
+
+func (w *Worker) awaitJobs() {
+	w.mu.Lock()
+	w.stopping = true
+	w.mu.Unlock()
+	ended := make(chan struct{})
+	go func() {
+		w.active.Wait()
+		close(ended)
+	}()
+	select {
+	case <-ended:
+	case <-time.After(w.options.Grace + lastWords):
+		w.log.Warn("stopping although some jobs have not ended; they will be reported as interrupted")
+	}
+}
+
+// Send implements module.EventSink: it returns once the event is on disk or, if the disk is full, on the server.
+// An event that has an ID keeps it.
+func (w *Worker) Send(ctx context.Context, event wire.Event) error {
+	return w.outbox.send(ctx, event)
+}
+
+// GrainsChanged has new grains sent now, and not only ahead of the next event or result.
+func (w *Worker) GrainsChanged() { w.outbox.nudge() }
+
+// answered tells whether err is the server's verdict on a request, as opposed to the server being away.
+func answered(err error) bool {
+	failure, ok := errors.AsType[*wire.Failure](err)
+	return ok && failure.Code != wire.CodeUnavailable
+}
+
+// refused tells whether repeating the request can never help.
+func refused(err error) bool {
+	return wire.HasCode(err, wire.CodeInvalid) || wire.HasCode(err, wire.CodeRefused) || wire.HasCode(err, wire.CodeNotFound)
+}
