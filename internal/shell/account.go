@@ -1,0 +1,121 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/user"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// Account is a user of this machine.
+type Account struct {
+	Name, Home string
+	UID, GID   int
+}
+
+// LookupUser finds a user by name, in the local files or through the system's name service.
+func LookupUser(ctx context.Context, name string) (Account, error) {
+	found, err := user.Lookup(name)
+	if err != nil {
+		fields := getent(ctx, "passwd", name)
+		if len(fields) < 6 {
+			return Account{}, fmt.Errorf("user '%s' is not available", name)
+		}
+		found = &user.User{Username: fields[0], Uid: fields[2], Gid: fields[3], HomeDir: fields[5]}
+	}
+	uid, uidErr := strconv.Atoi(found.Uid)
+	gid, gidErr := strconv.Atoi(found.Gid)
+	return Account{Name: found.Username, Home: found.HomeDir, UID: uid, GID: gid}, cmp.Or(uidErr, gidErr)
+}
+
+func lookupGroup(ctx context.Context, name string) (int, error) {
+	if found, err := user.LookupGroup(name); err == nil {
+		return strconv.Atoi(found.Gid)
+	}
+	if fields := getent(ctx, "group", name); len(fields) >= 3 {
+		return strconv.Atoi(fields[2])
+	}
+	return 0, fmt.Errorf("group '%s' is not available", name)
+}
+
+// getent reaches LDAP and the like, which a static binary cannot ask by itself.
+func getent(ctx context.Context, database, name string) []string {
+	entry, _ := Output(WithDefaults(ctx, "", nil), "getent", database, "--", name)
+	return strings.Split(strings.TrimSpace(entry), ":")
+}
+
+// identity is whom a command runs as. The zero value is this process's own.
+type identity struct {
+	credential *syscall.Credential
+	env        map[string]string
+}
+
+func identityFor(ctx context.Context, command Command) (identity, error) {
+	if command.RunAs == "" && command.Group == "" {
+		return identity{}, nil
+	}
+	ctx = WithDefaults(ctx, "", nil)
+	account := Account{UID: os.Geteuid(), GID: os.Getegid()}
+	var who identity
+	var err error
+	if command.RunAs != "" {
+		if account, err = LookupUser(ctx, command.RunAs); err != nil {
+			return who, err
+		}
+		who.env = loginEnvironment(ctx, account, command)
+	}
+	if command.Group != "" {
+		if account.GID, err = lookupGroup(ctx, command.Group); err != nil {
+			return who, err
+		}
+	}
+	if os.Geteuid() != 0 {
+		if account.UID != os.Geteuid() || command.Group != "" && account.GID != os.Getegid() {
+			return who, fmt.Errorf("only root can run a command as '%s'", strings.Trim(command.RunAs+":"+command.Group, ":"))
+		}
+		return who, nil
+	}
+	who.credential = &syscall.Credential{Uid: uint32(account.UID), Gid: uint32(account.GID), NoSetGroups: command.RunAs == ""}
+	if command.RunAs != "" {
+		who.credential.Groups, err = groupsOf(ctx, account)
+	}
+	return who, err
+}
+
+func groupsOf(ctx context.Context, account Account) ([]uint32, error) {
+	listed, err := Output(ctx, "id", "-G", "--", account.Name)
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the groups of '%s': %w", account.Name, err)
+	}
+	var groups []uint32
+	for field := range strings.FieldsSeq(listed) {
+		gid, err := strconv.ParseUint(field, 10, 32)
+		if err != nil {
+			return nil, fmt.Errorf("cannot list the groups of '%s': %w", account.Name, err)
+		}
+		groups = append(groups, uint32(gid))
+	}
+	return groups, nil
+}
+
+// loginEnvironment asks su, as Salt does, so that the user's profile counts. An account that cannot log in still
+// gets its name and home.
+func loginEnvironment(ctx context.Context, account Account, command Command) map[string]string {
+	const marker = "<<brine-environment>>"
+	env := map[string]string{}
+	if su := Which("su"); su != "" && os.Geteuid() == 0 {
+		script := fmt.Sprintf("printf '%s'; env -0; printf '%[1]s'", marker)
+		argv := []string{su, "-s", cmp.Or(command.Shell, DefaultShell), "-c", script, "-", account.Name}
+		printed, _ := Run(ctx, Command{Argv: argv, Timeout: command.Timeout})
+		if parts := strings.Split(printed.Stdout, marker); len(parts) == 3 {
+			env = parseEnv(strings.Split(parts[1], "\x00"))
+		}
+	}
+	delete(env, "PWD")
+	env["USER"], env["LOGNAME"], env["HOME"] = account.Name, account.Name, account.Home
+	return env
+}
