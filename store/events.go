@@ -1,0 +1,182 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/brine-sh/brine/internal/value"
+)
+
+// Where an event came from.
+const (
+	OriginHook   = "hook"
+	OriginAgent  = "agent"
+	OriginJob    = "job"    // a job began, or a task of it returned; CauseJID is that job
+	OriginSystem = "system" // keys, presence and the like
+	OriginServer = "server" // sent by a runner or a user
+)
+
+// LongestTag keeps a tag well inside what an index entry can hold.
+const LongestTag = 1024
+
+// StampLayout is the form of an event's _stamp.
+const StampLayout = "2006-01-02T15:04:05.000000"
+
+// NewEvent is an event to store.
+type NewEvent struct {
+	// ID is made by Emit if it is empty.
+	ID     string
+	Tag    string
+	Data   *value.Dict
+	Origin string
+	// Agent is the agent that sent it, or that it is about.
+	Agent    string
+	CauseJID string
+	Periodic bool
+	// Age is how long ago it happened.
+	Age time.Duration
+}
+
+// Event is a stored event.
+type Event struct {
+	// Seq rises in commit order, so it serves as a cursor.
+	Seq      int64
+	ID       string
+	Tag      string
+	Data     *value.Dict
+	Origin   string
+	Agent    string
+	CauseJID string
+	// Chain is shared by all that one first cause led to, and Depth counts the reactions since.
+	Chain      string
+	Depth      int
+	Periodic   bool
+	HappenedAt time.Time
+}
+
+// NewID returns an id for an event or a chain. Such ids rise with time, which keeps their index compact.
+func NewID() string {
+	return uuid.Must(uuid.NewV7()).String()
+}
+
+// CheckTag tells why tag cannot be an event's.
+func CheckTag(tag string) error {
+	switch {
+	case tag == "":
+		return errors.New("an event's tag may not be empty")
+	case len(tag) > LongestTag:
+		return fmt.Errorf("an event's tag may not be longer than %d bytes", LongestTag)
+	case !utf8.ValidString(tag) || strings.ContainsFunc(tag, unicode.IsControl):
+		return fmt.Errorf("the tag %q holds a control character, or is not UTF-8", tag)
+	}
+	return nil
+}
+
+// Emit stores an event with the transaction, together with its pending reactions, and returns its id.
+func (t *Tx) Emit(event NewEvent) string {
+	if event.ID == "" {
+		event.ID = NewID()
+	}
+	event.Data = event.Data.Clone()
+	event.Data.Set("_stamp", time.Now().Add(-event.Age).UTC().Format(StampLayout))
+	t.events = append(t.events, event)
+	return event.ID
+}
+
+// storeEvents goes last in a transaction. Its lock, which keeps seq in commit order, is then held only while
+// Postgres commits, and never while waiting for another lock or for this process.
+func (t *Tx) storeEvents(reactions []newReaction) error {
+	if len(t.events) == 0 {
+		return nil
+	}
+	var values encoder
+	t.later(`SELECT pg_advisory_xact_lock(hashtextextended('brine events', 0))`)
+	t.later(`
+		INSERT INTO events (id, tag, data, origin, agent, cause_jid, chain, depth, periodic, happened_at)
+		SELECT e.id::uuid, e.tag, e.data, e.origin, nullif(e.agent, ''), cause.jid,
+		       coalesce(cause.chain, e.id::uuid), coalesce(cause.depth, 0), e.periodic, now() - e.age
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::bool[], $8::interval[])
+		     WITH ORDINALITY e (id, tag, data, origin, agent, cause_jid, periodic, age, place)
+		LEFT JOIN LATERAL (SELECT jid, chain, depth FROM jobs WHERE e.cause_jid <> '' AND jid = e.cause_jid LIMIT 1) cause ON true
+		ORDER BY e.place`,
+		column(t.events, func(e NewEvent) string { return e.ID }),
+		column(t.events, func(e NewEvent) string { return e.Tag }),
+		column(t.events, func(e NewEvent) string { return values.encode(e.Data) }),
+		column(t.events, func(e NewEvent) string { return e.Origin }),
+		column(t.events, func(e NewEvent) string { return e.Agent }),
+		column(t.events, func(e NewEvent) string { return CleanText(e.CauseJID) }),
+		column(t.events, func(e NewEvent) bool { return e.Periodic }),
+		column(t.events, func(e NewEvent) time.Duration { return e.Age }))
+	t.storeReactions(reactions)
+	t.Wake(TopicEvents)
+	return values.err
+}
+
+const eventColumns = `e.seq, e.id, e.tag, e.data, e.origin, coalesce(e.agent, ''), coalesce(e.cause_jid, ''),
+	e.chain, e.depth, e.periodic, e.happened_at`
+
+func (e *Event) fields() []any {
+	return []any{&e.Seq, &e.ID, &e.Tag, decoded(&e.Data), &e.Origin, &e.Agent, &e.CauseJID,
+		&e.Chain, &e.Depth, &e.Periodic, &e.HappenedAt}
+}
+
+func scanEvent(row pgx.CollectableRow) (event Event, err error) {
+	err = row.Scan(event.fields()...)
+	return event, err
+}
+
+// Event returns the event with that id.
+func (q Queries) Event(ctx context.Context, id string) (Event, error) {
+	parsed, err := uuid.Parse(id)
+	if err != nil {
+		return Event{}, ErrNotFound
+	}
+	return one(ctx, q.db, scanEvent, `SELECT `+eventColumns+` FROM events e WHERE id = $1`, parsed.String())
+}
+
+// LastEventSeq returns the cursor from which only later events follow.
+func (q Queries) LastEventSeq(ctx context.Context) (int64, error) {
+	return one(ctx, q.db, pgx.RowTo[int64], `SELECT coalesce(max(seq), 0) FROM events`)
+}
+
+// EventsAfter returns the next events after a cursor, oldest first. None that commits later can come before them.
+func (q Queries) EventsAfter(ctx context.Context, seq int64, limit int) ([]Event, error) {
+	return many(ctx, q.db, scanEvent, `SELECT `+eventColumns+` FROM events e WHERE seq > $1 ORDER BY seq LIMIT $2`, seq, limit)
+}
+
+// EventsCausedBy returns the events that a job led to, its own among them, oldest first.
+func (q Queries) EventsCausedBy(ctx context.Context, jid string) ([]Event, error) {
+	return many(ctx, q.db, scanEvent, `SELECT `+eventColumns+` FROM events e WHERE cause_jid = $1 ORDER BY seq`, jid)
+}
+
+const eventsPerRead = 200
+
+// FollowEvents passes each event after a cursor to visit, in commit order, until visit is done or fails.
+func (s *Store) FollowEvents(ctx context.Context, seq int64, visit func(Event) (done bool, err error)) error {
+	// Kept apart from the database's errors, which Until would ride out.
+	var visitErr error
+	err := s.Signals.Until(ctx, TopicEvents, func() (bool, error) {
+		for {
+			events, err := s.EventsAfter(ctx, seq, eventsPerRead)
+			for _, event := range events {
+				var done bool
+				if done, visitErr = visit(event); done || visitErr != nil {
+					return true, nil
+				}
+				seq = event.Seq
+			}
+			if len(events) < eventsPerRead {
+				return false, err
+			}
+		}
+	})
+	return errors.Join(visitErr, err)
+}

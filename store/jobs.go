@@ -1,0 +1,182 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/brine-sh/brine/internal/value"
+)
+
+// The statuses of a job.
+const (
+	JobRunning   = "running"
+	JobWaiting   = "waiting"
+	JobSucceeded = "succeeded"
+	JobFailed    = "failed"
+	JobCancelled = "cancelled"
+)
+
+// Job is one call, to any number of agents.
+type Job struct {
+	JID string
+	// Kind is one of wire's kinds of task.
+	Kind       string
+	Function   string
+	Args       *value.List
+	Kwargs     *value.Dict
+	Target     any
+	TargetType string
+	Metadata   any
+	User       string
+	// Missing holds the ids in a list of targets that name no accepted agent.
+	Missing []string
+	TTL     time.Duration
+	// Batch is how many tasks may be out at once, or 0 for all.
+	Batch     int
+	BatchWait time.Duration
+	FailHard  bool
+	Status    string
+	// Unfinished and Failed count tasks.
+	Unfinished, Failed int
+	// CauseEvent is the event that this job reacts to, if any.
+	CauseEvent string
+	// ParentJID is the job that asked for this one. If Step is set, that is an orchestration and this is its step.
+	ParentJID, Step string
+	Chain           string
+	Depth           int
+	CreatedAt       time.Time
+	EndedAt         *time.Time
+}
+
+// Ended tells whether the job has its final status.
+func (j Job) Ended() bool {
+	return j.EndedAt != nil
+}
+
+// NewJob is a job to store, with the agents that each get a task. A job with a parent joins its chain.
+type NewJob struct {
+	Job
+	Agents []string
+}
+
+// InsertJobs stores jobs and their tasks, in order, and wakes the agents.
+func (t *Tx) InsertJobs(jobs []NewJob) error {
+	var values encoder
+	t.later(`
+		INSERT INTO jobs (jid, kind, function, args, kwargs, target, target_type, metadata, username, missing, ttl, batch,
+		                  batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth)
+		SELECT j.jid, kind, function, args, kwargs, target, target_type, metadata, username, missing::text[], ttl, batch,
+		       batch_wait, failhard, unfinished, nullif(cause_event, '')::uuid, parent.jid, nullif(step, ''),
+		       coalesce(parent.chain, j.chain::uuid), coalesce(parent.depth, j.depth)
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[],
+		            $9::text[], $10::text[], $11::interval[], $12::int[], $13::interval[], $14::bool[], $15::int[],
+		            $16::text[], $17::text[], $18::text[], $19::text[], $20::int[])
+		     j (jid, kind, function, args, kwargs, target, target_type, metadata, username, missing, ttl, batch,
+		        batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth)
+		LEFT JOIN LATERAL (SELECT jid, chain, depth FROM jobs WHERE j.parent_jid <> '' AND jid = j.parent_jid LIMIT 1) parent ON true`,
+		column(jobs, func(j NewJob) string { return j.JID }),
+		column(jobs, func(j NewJob) string { return j.Kind }),
+		column(jobs, func(j NewJob) string { return CleanText(j.Function) }),
+		column(jobs, func(j NewJob) string { return values.encode(j.Args) }),
+		column(jobs, func(j NewJob) string { return values.encode(j.Kwargs) }),
+		column(jobs, func(j NewJob) string { return values.encode(j.Target) }),
+		column(jobs, func(j NewJob) string { return j.TargetType }),
+		column(jobs, func(j NewJob) string { return values.encode(j.Metadata) }),
+		column(jobs, func(j NewJob) string { return CleanText(j.User) }),
+		column(jobs, func(j NewJob) string { return arrayLiteral(j.Missing) }),
+		column(jobs, func(j NewJob) time.Duration { return j.TTL }),
+		column(jobs, func(j NewJob) int { return j.Batch }),
+		column(jobs, func(j NewJob) time.Duration { return j.BatchWait }),
+		column(jobs, func(j NewJob) bool { return j.FailHard }),
+		column(jobs, func(j NewJob) int { return len(j.Agents) }),
+		column(jobs, func(j NewJob) string { return j.CauseEvent }),
+		column(jobs, func(j NewJob) string { return CleanText(j.ParentJID) }),
+		column(jobs, func(j NewJob) string { return CleanText(j.Step) }),
+		column(jobs, func(j NewJob) string { return j.Chain }),
+		column(jobs, func(j NewJob) int { return j.Depth }))
+	t.insertTasks(jobs)
+	return values.err
+}
+
+const jobColumns = `j.jid, j.kind, j.function, j.args, j.kwargs, j.target, j.target_type, j.metadata, j.username,
+	j.missing, j.ttl, j.batch, j.batch_wait, j.failhard, j.status, j.unfinished, j.failed,
+	coalesce(j.cause_event::text, ''), coalesce(j.parent_jid, ''), coalesce(j.step, ''), j.chain, j.depth, j.created_at, j.ended_at`
+
+func scanJob(row pgx.CollectableRow) (j Job, err error) {
+	err = row.Scan(&j.JID, &j.Kind, &j.Function, decoded(&j.Args), decoded(&j.Kwargs), decoded(&j.Target), &j.TargetType,
+		decoded(&j.Metadata), &j.User, &j.Missing, &j.TTL, &j.Batch, &j.BatchWait, &j.FailHard, &j.Status, &j.Unfinished,
+		&j.Failed, &j.CauseEvent, &j.ParentJID, &j.Step, &j.Chain, &j.Depth, &j.CreatedAt, &j.EndedAt)
+	return j, err
+}
+
+// Job returns the job with that jid.
+func (q Queries) Job(ctx context.Context, jid string) (Job, error) {
+	return one(ctx, q.db, scanJob, `SELECT `+jobColumns+` FROM jobs j WHERE jid = $1`, CleanText(jid))
+}
+
+// JobFilter picks jobs. A zero field picks all.
+type JobFilter struct {
+	// Before is a jid: only older jobs are listed. It is the cursor for paging.
+	Before string
+	Status string
+	// Function may hold * and ?.
+	Function     string
+	User         string
+	Agent        string
+	ParentJID    string
+	Since, Until time.Time
+	Limit        int
+}
+
+// Jobs lists jobs, newest first.
+func (q Queries) Jobs(ctx context.Context, filter JobFilter) ([]Job, error) {
+	var where conditions
+	where.addText(`jid < %s`, filter.Before)
+	where.addText(`status = %s`, filter.Status)
+	where.addText(`function LIKE %s`, likePattern(filter.Function))
+	where.addText(`username = %s`, filter.User)
+	where.addText(`parent_jid = %s`, filter.ParentJID)
+	where.addText(`EXISTS (SELECT FROM tasks t WHERE t.jid = j.jid AND t.agent = %s)`, filter.Agent)
+	// A jid is its job's time, so the primary key serves for ranges.
+	if !filter.Since.IsZero() {
+		where.addText(`jid >= %s`, JIDAt(filter.Since))
+	}
+	if !filter.Until.IsZero() {
+		where.addText(`jid <= %s`, JIDAt(filter.Until))
+	}
+	sql := `SELECT ` + jobColumns + ` FROM jobs j` + where.clause() + ` ORDER BY jid DESC LIMIT nullif(` + where.bind(filter.Limit) + `, 0)`
+	return many(ctx, q.db, scanJob, sql, where.args...)
+}
+
+// JIDAt returns the jid of a moment: its UTC time to the microsecond, in 20 digits.
+func JIDAt(moment time.Time) string {
+	text := moment.UTC().Format("20060102150405.000000")
+	return text[:14] + text[15:]
+}
+
+// CountEnded takes ended tasks off their jobs' counts, and returns those jobs, locked. A job whose last task has
+// ended gets its final status.
+func (t *Tx) CountEnded(ctx context.Context, ended []Task) ([]Job, error) {
+	jobs, err := many(ctx, t.db, scanJob, `
+		UPDATE jobs j SET
+			unfinished = j.unfinished - e.ended,
+			failed = j.failed + e.failed,
+			ended_at = CASE WHEN j.unfinished = e.ended THEN now() END,
+			status = CASE WHEN j.unfinished > e.ended THEN j.status
+			              WHEN j.status = 'cancelled' OR e.cancelled THEN 'cancelled'
+			              WHEN j.failed + e.failed > 0 OR cardinality(j.missing) > 0 THEN 'failed'
+			              ELSE 'succeeded' END
+		FROM (SELECT jid, count(*) AS ended, count(*) FILTER (WHERE NOT succeeded) AS failed, bool_or(cancelled) AS cancelled
+		      FROM unnest($1::text[], $2::bool[], $3::bool[]) t (jid, succeeded, cancelled) GROUP BY jid) e
+		WHERE j.jid = ANY ($1) AND j.jid = e.jid
+		RETURNING `+jobColumns,
+		column(ended, func(task Task) string { return task.JID }),
+		column(ended, Task.Succeeded),
+		column(ended, func(task Task) bool { return task.Status == TaskCancelled }))
+	for _, job := range jobs {
+		t.Wake(JobTopic(job.JID))
+	}
+	return jobs, err
+}

@@ -1,0 +1,63 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+// Presence is whether an agent is connected, and what it said of itself when it last started.
+type Presence struct {
+	Agent  string
+	Online bool
+	// Since is when it came, or when it was last heard from.
+	Since      time.Time
+	Session    string
+	BootID     string
+	Version    string
+	Capability int
+}
+
+// Presences returns what is known of these agents, or of all if none is named.
+func (q Queries) Presences(ctx context.Context, agents ...string) (map[string]Presence, error) {
+	var where conditions
+	if len(agents) > 0 {
+		where.terms = []string{`agent = ANY (` + where.bind(column(agents, CleanText)) + `)`}
+	}
+	found, err := many(ctx, q.db, pgx.RowToStructByPos[Presence],
+		`SELECT agent, online, since, session, boot_id, version, capability FROM presence`+where.clause(), where.args...)
+	byAgent := make(map[string]Presence, len(found))
+	for _, presence := range found {
+		byAgent[presence.Agent] = presence
+	}
+	return byAgent, err
+}
+
+// OpenSession records an agent's start, and tells whether this session is news.
+func (t *Tx) OpenSession(ctx context.Context, agent string, hello wire.Hello) (bool, error) {
+	done, err := t.db.Exec(ctx, `
+		INSERT INTO presence (agent, server, online, since, session, boot_id, version, capability)
+		VALUES ($1, $2, false, now(), $3, $4, $5, $6)
+		ON CONFLICT (agent) DO UPDATE SET since = now(), silent_for = '0', session = $3, boot_id = $4, version = $5, capability = $6
+		WHERE presence.session <> $3`,
+		agent, t.store.ServerID, hello.Session, CleanText(hello.BootID), CleanText(hello.Version), hello.Capability)
+	return done.RowsAffected() > 0, err
+}
+
+// MarkOnline records that agents are connected to this server.
+func (t *Tx) MarkOnline(agents []string) {
+	t.later(`
+		INSERT INTO presence (agent, server, online, since) SELECT unnest($1::text[]), $2, true, now()
+		ON CONFLICT (agent) DO UPDATE SET server = $2, online = true, silent_for = '0',
+			since = CASE WHEN presence.online THEN presence.since ELSE now() END`, agents, t.store.ServerID)
+}
+
+// MarkOffline records that agents have left this server, and returns those that no other server has taken over.
+func (t *Tx) MarkOffline(ctx context.Context, agents []string) ([]string, error) {
+	return many(ctx, t.db, pgx.RowTo[string], `
+		UPDATE presence SET online = false, since = now() WHERE agent = ANY ($1) AND server = $2 AND online RETURNING agent`,
+		agents, t.store.ServerID)
+}

@@ -1,0 +1,170 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/brine-sh/brine/internal/value"
+)
+
+// The statuses of a reaction.
+const (
+	ReactionPending    = "pending"
+	ReactionDispatched = "dispatched"
+	ReactionEmpty      = "empty"
+	ReactionFailed     = "failed"
+	ReactionSuppressed = "suppressed"
+)
+
+// ErrAlreadySettled means that another worker settled a reaction first.
+var ErrAlreadySettled = errors.New("the reaction has already been settled")
+
+// Rule is one file that reacts to an event.
+type Rule struct {
+	SLS string
+	// Options are the rule's settings, in the form of value.Encode.
+	Options string
+}
+
+// ReactArgs is the River job that drains a tag's pending reactions.
+type ReactArgs struct {
+	Tag string `json:"tag"`
+}
+
+// Kind implements river.JobArgs.
+func (ReactArgs) Kind() string { return "react" }
+
+// Reaction is what one file did about one event.
+type Reaction struct {
+	Seq     int64
+	EventID string
+	SLS     string
+	Options *value.Dict
+	Status  string
+	Error   string
+	JIDs    []string
+}
+
+// PendingReaction is a reaction that waits, with its event.
+type PendingReaction struct {
+	Reaction
+	Event Event
+	// Age is the event's, by the database's clock.
+	Age time.Duration
+	// ChainCount is how often the file has reacted in the event's chain.
+	ChainCount int
+}
+
+type newReaction struct {
+	eventID, tag string
+	Rule
+}
+
+// matchRules also enqueues one River job for each tag that has reactions. The jobs are not unique: River would drop
+// one whose twin is running, and perhaps past its last read.
+func (t *Tx) matchRules() (reactions []newReaction) {
+	enqueued := map[string]bool{}
+	for _, event := range t.events {
+		for _, rule := range t.store.Rules(event.Tag) {
+			reactions = append(reactions, newReaction{event.ID, event.Tag, rule})
+			if !enqueued[event.Tag] {
+				enqueued[event.Tag] = true
+				t.Enqueue(ReactArgs{Tag: event.Tag}, nil)
+			}
+		}
+	}
+	return reactions
+}
+
+func (t *Tx) storeReactions(reactions []newReaction) {
+	if len(reactions) == 0 {
+		return
+	}
+	t.later(`
+		INSERT INTO reactions (event_id, tag, sls, options)
+		SELECT event_id::uuid, tag, sls, options
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[]) WITH ORDINALITY r (event_id, tag, sls, options, place)
+		ORDER BY place
+		ON CONFLICT DO NOTHING`,
+		column(reactions, func(r newReaction) string { return r.eventID }),
+		column(reactions, func(r newReaction) string { return r.tag }),
+		column(reactions, func(r newReaction) string { return r.SLS }),
+		column(reactions, func(r newReaction) string { return r.Options }))
+}
+
+const reactionColumns = `r.seq, r.event_id, r.sls, r.options, r.status, r.error, r.jids`
+
+func (r *Reaction) fields() []any {
+	return []any{&r.Seq, &r.EventID, &r.SLS, decoded(&r.Options), &r.Status, &r.Error, &r.JIDs}
+}
+
+func scanReaction(row pgx.CollectableRow) (reaction Reaction, err error) {
+	err = row.Scan(reaction.fields()...)
+	return reaction, err
+}
+
+// Reactions returns an event's reactions, in the configured order.
+func (q Queries) Reactions(ctx context.Context, eventID string) ([]Reaction, error) {
+	return many(ctx, q.db, scanReaction, `SELECT `+reactionColumns+` FROM reactions r WHERE event_id = $1 ORDER BY seq`, eventID)
+}
+
+// PendingReactions returns the oldest reactions that wait under a tag.
+func (q Queries) PendingReactions(ctx context.Context, tag string, limit int) ([]PendingReaction, error) {
+	scan := func(row pgx.CollectableRow) (pending PendingReaction, err error) {
+		fields := append(pending.fields(), pending.Event.fields()...)
+		err = row.Scan(append(fields, &pending.Age, &pending.ChainCount)...)
+		return pending, err
+	}
+	return many(ctx, q.db, scan, `
+		SELECT `+reactionColumns+`, `+eventColumns+`, now() - e.happened_at,
+		       coalesce((SELECT count FROM chain_counts c WHERE c.chain = e.chain AND c.sls = r.sls), 0)
+		FROM (SELECT * FROM reactions WHERE status = 'pending' AND tag = $1 ORDER BY seq LIMIT $2) r,
+		     LATERAL (SELECT * FROM events WHERE id = r.event_id LIMIT 1) e
+		ORDER BY r.seq`, tag, limit)
+}
+
+// Backlog counts the pending reactions, up to limit.
+func (q Queries) Backlog(ctx context.Context, limit int) (int, error) {
+	return one(ctx, q.db, pgx.RowTo[int], `SELECT count(*) FROM (SELECT FROM reactions WHERE status = 'pending' LIMIT $1) r`, limit)
+}
+
+// SettleReactions records outcomes. It is the fence that makes each reaction happen once: if any is no longer
+// pending it returns ErrAlreadySettled, and the transaction must not commit.
+func (t *Tx) SettleReactions(ctx context.Context, settled []PendingReaction) error {
+	done, err := t.db.Exec(ctx, `
+		UPDATE reactions r SET status = s.status, error = s.error, jids = s.jids::text[], settled_at = now()
+		FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[]) s (seq, status, error, jids)
+		WHERE r.seq = ANY ($1) AND r.seq = s.seq AND r.settled_at IS NULL`,
+		column(settled, func(r PendingReaction) int64 { return r.Seq }),
+		column(settled, func(r PendingReaction) string { return r.Status }),
+		column(settled, func(r PendingReaction) string { return CleanText(r.Error) }),
+		column(settled, func(r PendingReaction) string { return arrayLiteral(r.JIDs) }))
+	if err != nil {
+		return err
+	}
+	if int(done.RowsAffected()) != len(settled) {
+		return ErrAlreadySettled
+	}
+	t.countInChains(settled)
+	t.Wake(TopicEvents)
+	return nil
+}
+
+// countInChains leaves out a chain's first event, so that the many chains of one link cost no row.
+func (t *Tx) countInChains(settled []PendingReaction) {
+	var chains, files []string
+	for _, reaction := range settled {
+		if reaction.Event.Depth > 0 && reaction.Status == ReactionDispatched {
+			chains, files = append(chains, reaction.Event.Chain), append(files, reaction.SLS)
+		}
+	}
+	if len(chains) > 0 {
+		t.later(`
+			INSERT INTO chain_counts
+			SELECT chain::uuid, sls, count(*) FROM unnest($1::text[], $2::text[]) c (chain, sls) GROUP BY 1, 2 ORDER BY 1, 2
+			ON CONFLICT (chain, sls) DO UPDATE SET count = chain_counts.count + excluded.count`, chains, files)
+	}
+}

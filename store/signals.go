@@ -1,0 +1,159 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Topics that concern everyone.
+const (
+	// TopicEvents is signalled when events have been stored.
+	TopicEvents = "events"
+	// TopicKeys is signalled when any agent's key has changed.
+	TopicKeys = "keys"
+)
+
+// AgentTopic is signalled when an agent may have work, or its key has changed.
+func AgentTopic(agent string) string { return "a:" + agent }
+
+// JobTopic is signalled when a task of the job has ended, or its status has changed.
+func JobTopic(jid string) string { return "j:" + jid }
+
+const (
+	signalChannel = "brine"
+	everyTopic    = "*"
+	// Postgres refuses a payload of 8,000 bytes.
+	largestPayload = 7900
+	reconnectDelay = 200 * time.Millisecond
+	// A signal is only a hint, so waiters look again this often by themselves.
+	lookAgainEvery = time.Second
+)
+
+// Signals tells waiters that they should read the database again. It carries no data.
+type Signals struct {
+	mutex   sync.Mutex
+	watches map[string]*watch
+}
+
+type watch struct {
+	changed  chan struct{}
+	watchers int
+}
+
+func newSignals() *Signals {
+	return &Signals{watches: map[string]*watch{}}
+}
+
+// Watch returns a channel that closes at the topic's next signal. Call it before reading, and stop when done.
+func (s *Signals) Watch(topic string) (changed <-chan struct{}, stop func()) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	current := s.watches[topic]
+	if current == nil {
+		current = &watch{changed: make(chan struct{})}
+		s.watches[topic] = current
+	}
+	current.watchers++
+	return current.changed, func() {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		if current.watchers--; current.watchers == 0 && s.watches[topic] == current {
+			delete(s.watches, topic)
+		}
+	}
+}
+
+// Wake signals a topic on this server alone.
+func (s *Signals) Wake(topic string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if topic == everyTopic {
+		for _, each := range s.watches {
+			close(each.changed)
+		}
+		clear(s.watches)
+	} else if current := s.watches[topic]; current != nil {
+		close(current.changed)
+		delete(s.watches, topic)
+	}
+}
+
+// Until calls look, and again after each signal and every second, until it is done or fails. It rides out a database
+// that is unavailable, and holds no connection while it waits.
+func (s *Signals) Until(ctx context.Context, topic string, look func() (done bool, err error)) error {
+	ticker := time.NewTicker(lookAgainEvery)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		changed, stop := s.Watch(topic)
+		done, err := look()
+		if err == nil && done || err != nil && !Unavailable(err) {
+			stop()
+			return err
+		}
+		select {
+		case <-changed:
+		case <-ticker.C:
+		case <-ctx.Done():
+		}
+		stop()
+	}
+	return ctx.Err()
+}
+
+func signalPayload(serverID string, topics map[string]struct{}) string {
+	var payload strings.Builder
+	payload.WriteString(serverID)
+	for topic := range topics {
+		if payload.WriteString("\n" + topic); payload.Len() > largestPayload {
+			return serverID + "\n" + everyTopic
+		}
+	}
+	return payload.String()
+}
+
+// startListening relays other servers' signals, on one connection of its own.
+func (s *Store) startListening(config *pgx.ConnConfig) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		for ctx.Err() == nil {
+			s.log.Debug("not listening for other servers' signals", "cause", s.listen(ctx, config))
+			select {
+			case <-ctx.Done():
+			case <-time.After(reconnectDelay):
+			}
+		}
+	})
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+func (s *Store) listen(ctx context.Context, config *pgx.ConnConfig) error {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	if _, err := conn.Exec(ctx, `LISTEN `+signalChannel); err != nil {
+		return err
+	}
+	// Anything may have happened while nobody listened.
+	s.Signals.Wake(everyTopic)
+	for {
+		notification, err := conn.WaitForNotification(ctx)
+		if err != nil {
+			return err
+		}
+		if sender, topics, _ := strings.Cut(notification.Payload, "\n"); sender != s.ServerID {
+			for topic := range strings.SplitSeq(topics, "\n") {
+				s.Signals.Wake(topic)
+			}
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package store
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+// Each method here ends tasks and returns them. The caller must pass them to dispatch's Settle in the same
+// transaction, which brings their jobs up to date.
+
+// TaskResult is a result, and the agent that sent it.
+type TaskResult struct {
+	Agent string
+	wire.Result
+}
+
+// StoreResults ends running tasks with their results. A result for a task that was claimed and has since been given
+// up on is recorded, but changes no status, and is not returned. Any other is a repeat or a forgery, and is dropped.
+func (t *Tx) StoreResults(ctx context.Context, results []TaskResult) ([]Task, error) {
+	if len(results) == 0 {
+		return nil, nil
+	}
+	var values encoder
+	returns := column(results, func(r TaskResult) string { return values.encode(r.Return.V) })
+	if values.err != nil {
+		return nil, values.err
+	}
+	ended, err := many(ctx, t.db, scanTask, `
+		WITH stored AS (
+			UPDATE tasks t SET
+				status = CASE WHEN t.status <> 'running' THEN t.status WHEN r.interrupted THEN 'interrupted' ELSE 'returned' END,
+				ended_at = coalesce(t.ended_at, now()),
+				result = r.result, retcode = r.retcode, success = r.success, outputter = r.outputter, truncated = r.truncated
+			FROM unnest($1::bigint[], $2::text[], $3::text[], $4::int[], $5::bool[], $6::text[], $7::bool[], $8::bool[])
+			     r (id, agent, result, retcode, success, outputter, truncated, interrupted)
+			WHERE t.id = ANY ($1) AND t.id = r.id AND t.agent = r.agent AND t.claimed_at IS NOT NULL AND t.result IS NULL
+			RETURNING t.*)
+		SELECT `+withoutResult+` FROM stored t WHERE status IN ('returned', 'interrupted') AND ended_at = now() ORDER BY id`,
+		column(results, func(r TaskResult) int64 { return r.Task }),
+		column(results, func(r TaskResult) string { return r.Agent }),
+		returns,
+		column(results, func(r TaskResult) int { return max(min(r.Retcode, math.MaxInt32), math.MinInt32) }),
+		column(results, func(r TaskResult) bool { return r.Success && r.Retcode == 0 && !r.Interrupted }),
+		column(results, func(r TaskResult) string { return CleanText(r.Outputter) }),
+		column(results, func(r TaskResult) bool { return r.Truncated }),
+		column(results, func(r TaskResult) bool { return r.Interrupted }))
+	attachReturns(ended, results)
+	return ended, err
+}
+
+// attachReturns spares reading back what was just written.
+func attachReturns(ended []Task, results []TaskResult) {
+	type sender struct {
+		task  int64
+		agent string
+	}
+	returns := make(map[sender]any, len(results))
+	for _, result := range results {
+		returns[sender{result.Task, shownName(result.Agent)}] = result.Return.V
+	}
+	for i, task := range ended {
+		ended[i].Return = returns[sender{task.ID, task.Agent}]
+	}
+}
+
+func (t *Tx) endTasks(ctx context.Context, status, where string, args ...any) ([]Task, error) {
+	return many(ctx, t.db, scanTask,
+		`UPDATE tasks t SET status = '`+status+`', ended_at = now() WHERE `+where+` RETURNING `+withoutResult, args...)
+}
+
+// ExpireTasks ends the tasks that were not claimed by their deadline.
+func (t *Tx) ExpireTasks(ctx context.Context) ([]Task, error) {
+	return t.endTasks(ctx, TaskExpired, `status = 'queued' AND deadline <= now()`)
+}
+
+// LoseTasks ends the running tasks of agents that have been silent for too long.
+func (t *Tx) LoseTasks(ctx context.Context, silence time.Duration) ([]Task, error) {
+	return t.endTasks(ctx, TaskLost, `status = 'running' AND claimed_at < now() - $1::interval AND NOT EXISTS (
+		SELECT FROM presence p WHERE p.agent = t.agent AND (p.online OR p.since + p.silent_for >= now() - $1::interval))`, silence)
+}
+
+// InterruptTasks ends what an agent's earlier sessions claimed and it no longer holds.
+func (t *Tx) InterruptTasks(ctx context.Context, agent, session string, holding []int64) ([]Task, error) {
+	return t.endTasks(ctx, TaskInterrupted,
+		`agent = $1 AND status = 'running' AND session <> $2 AND id <> ALL (coalesce($3::bigint[], '{}'))`, agent, session, holding)
+}
+
+// SkipHeldTasks ends the tasks of a job's batches that never began.
+func (t *Tx) SkipHeldTasks(ctx context.Context, jid string) ([]Task, error) {
+	return t.endTasks(ctx, TaskSkipped, `jid = $1 AND status = 'held'`, jid)
+}
+
+// SkipTasksOf ends the tasks that agents have yet to claim.
+func (t *Tx) SkipTasksOf(ctx context.Context, agents []string) ([]Task, error) {
+	return t.endTasks(ctx, TaskSkipped, `agent = ANY ($1) AND (status = 'queued' OR status = 'held')`, agents)
+}
+
+// CancelTasks ends a job's open tasks, and wakes the agents that must kill theirs.
+func (t *Tx) CancelTasks(ctx context.Context, jid string) ([]Task, error) {
+	cancelled, err := t.endTasks(ctx, TaskCancelled, `jid = $1 AND ended_at IS NULL`, jid)
+	if err != nil {
+		return nil, err
+	}
+	busy, err := many(ctx, t.db, pgx.RowTo[string],
+		`SELECT agent FROM tasks WHERE jid = $1 AND status = 'cancelled' AND claimed_at IS NOT NULL`, jid)
+	t.Wake(column(busy, AgentTopic)...)
+	return cancelled, err
+}

@@ -1,0 +1,167 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+// The statuses of a task. One whose batch has yet to be released reads as queued.
+const (
+	TaskQueued      = "queued"
+	TaskRunning     = "running"
+	TaskReturned    = "returned"
+	TaskExpired     = "expired"
+	TaskInterrupted = "interrupted"
+	TaskLost        = "lost"
+	TaskCancelled   = "cancelled"
+	TaskSkipped     = "skipped"
+)
+
+// Task is one agent's part of a job.
+type Task struct {
+	ID  int64
+	JID string
+	// Agent is the name to show. For a server's built-in agent it is the server's id.
+	Agent  string
+	Status string
+	// HasResult is also true of a lost or cancelled task whose result came late.
+	HasResult bool
+	Return    any
+	Retcode   int
+	Success   bool
+	Outputter string
+	Truncated bool
+	ClaimedAt *time.Time
+	EndedAt   *time.Time
+}
+
+// Ended tells whether the task has its final status.
+func (t Task) Ended() bool { return t.EndedAt != nil }
+
+// Succeeded tells whether the task returned in time, with success.
+func (t Task) Succeeded() bool { return t.Status == TaskReturned && t.Success }
+
+// BuiltInAgent names the agent of one server. No real agent can take the name, because ids hold no slash.
+func BuiltInAgent(serverName, node string) string { return serverName + "/" + node }
+
+func shownName(agent string) string {
+	name, _, _ := strings.Cut(agent, "/")
+	return name
+}
+
+func taskColumns(result string) string {
+	return `t.id, t.jid, t.agent, CASE t.status WHEN 'held' THEN 'queued' ELSE t.status END, t.result IS NOT NULL, ` +
+		result + `, t.retcode, t.success, t.outputter, t.truncated, t.claimed_at, t.ended_at`
+}
+
+var (
+	withResult    = taskColumns(`t.result`)
+	withoutResult = taskColumns(`NULL::text`)
+)
+
+func scanTask(row pgx.CollectableRow) (t Task, err error) {
+	err = row.Scan(&t.ID, &t.JID, &t.Agent, &t.Status, &t.HasResult, decoded(&t.Return), &t.Retcode, &t.Success,
+		&t.Outputter, &t.Truncated, &t.ClaimedAt, &t.EndedAt)
+	t.Agent = shownName(t.Agent)
+	return t, err
+}
+
+// Tasks returns a job's tasks with their results, in the order of their agents' ids.
+func (q Queries) Tasks(ctx context.Context, jid string) ([]Task, error) {
+	return many(ctx, q.db, scanTask, `SELECT `+withResult+` FROM tasks t WHERE jid = $1 ORDER BY id`, CleanText(jid))
+}
+
+// TaskStatuses returns the tasks of several jobs, without their Return.
+func (q Queries) TaskStatuses(ctx context.Context, jids ...string) ([]Task, error) {
+	return many(ctx, q.db, scanTask, `SELECT `+withoutResult+` FROM tasks t WHERE jid = ANY ($1) ORDER BY id`, jids)
+}
+
+// TasksByID returns tasks with their results, in the order in which they ended.
+func (q Queries) TasksByID(ctx context.Context, ids []int64) ([]Task, error) {
+	return many(ctx, q.db, scanTask, `SELECT `+withResult+` FROM tasks t WHERE id = ANY ($1) ORDER BY ended_at, id`, ids)
+}
+
+func (t *Tx) insertTasks(jobs []NewJob) {
+	var jids, agents []string
+	var ttls []*time.Duration
+	for _, job := range jobs {
+		for place, agent := range job.Agents {
+			var ttl *time.Duration
+			if job.Batch == 0 || place < job.Batch {
+				ttl = &job.TTL
+				t.Wake(AgentTopic(agent))
+			}
+			jids, agents, ttls = append(jids, job.JID), append(agents, agent), append(ttls, ttl)
+		}
+	}
+	t.later(`
+		INSERT INTO tasks (jid, agent, status, released_at, deadline)
+		SELECT jid, agent, CASE WHEN ttl IS NULL THEN 'held' ELSE 'queued' END, CASE WHEN ttl IS NOT NULL THEN now() END, now() + ttl
+		FROM unnest($1::text[], $2::text[], $3::interval[]) WITH ORDINALITY t (jid, agent, ttl, place)
+		ORDER BY place`, jids, agents, ttls)
+}
+
+// ReleaseTasks lets a batched job's next tasks be claimed, after its batch_wait.
+func (t *Tx) ReleaseTasks(ctx context.Context, job Job, count int) error {
+	agents, err := many(ctx, t.db, pgx.RowTo[string], `
+		UPDATE tasks SET status = 'queued', released_at = now() + $3::interval, deadline = now() + $3::interval + $4::interval
+		WHERE id = ANY (ARRAY(SELECT id FROM tasks WHERE jid = $1 AND status = 'held' ORDER BY id LIMIT $2)) AND status = 'held'
+		RETURNING agent`, job.JID, count, job.BatchWait, job.TTL)
+	t.Wake(column(agents, AgentTopic)...)
+	return err
+}
+
+const tasksPerPoll = 200
+
+// Work returns what an agent may claim, in order, and which of its running tasks have been cancelled.
+func (q Queries) Work(ctx context.Context, agent string, running []int64) (work wire.Work, err error) {
+	scan := func(row pgx.CollectableRow) (t wire.Task, err error) {
+		err = row.Scan(&t.ID, &t.JID, &t.Kind, &t.Function, decoded(&t.Args), decoded(&t.Kwargs), &t.User,
+			decoded(&t.Target.V), &t.TargetType, &t.RunJID)
+		return t, err
+	}
+	work.Tasks, err = many(ctx, q.db, scan, `
+		SELECT t.id, j.jid, j.kind, j.function, j.args, j.kwargs, j.username, j.target, j.target_type,
+		       CASE WHEN j.step IS NULL THEN '' ELSE coalesce(j.parent_jid, '') END
+		FROM (SELECT id, jid FROM tasks
+		      WHERE agent = $1 AND status = 'queued' AND released_at <= now() AND deadline > now() ORDER BY id LIMIT $2) t,
+		     LATERAL (SELECT * FROM jobs WHERE jid = t.jid LIMIT 1) j
+		ORDER BY t.id`, agent, tasksPerPoll)
+	if err == nil && len(running) > 0 {
+		work.Cancel, err = many(ctx, q.db, pgx.RowTo[int64],
+			`SELECT id FROM tasks WHERE id = ANY ($2) AND agent = $1 AND status = 'cancelled'`, agent, running)
+	}
+	return work, err
+}
+
+// AgentsWithWork lists the agents that have a task to claim now.
+func (q Queries) AgentsWithWork(ctx context.Context) ([]string, error) {
+	return many(ctx, q.db, pgx.RowTo[string], `
+		SELECT DISTINCT agent FROM tasks WHERE status = 'queued' AND released_at <= now() AND deadline > now()`)
+}
+
+// TaskClaim is one session's claim on one task.
+type TaskClaim struct {
+	Task           int64
+	Agent, Session string
+}
+
+// ClaimTasks grants each task that is still within its deadline, by the database's clock, to one session. A session
+// that asks again gets the same answer.
+func (t *Tx) ClaimTasks(ctx context.Context, claims []TaskClaim) ([]TaskClaim, error) {
+	return many(ctx, t.db, pgx.RowToStructByPos[TaskClaim], `
+		UPDATE tasks t SET status = 'running', session = c.session, claimed_at = coalesce(t.claimed_at, now())
+		FROM unnest($1::bigint[], $2::text[], $3::text[]) c (id, agent, session)
+		WHERE t.id = ANY ($1) AND t.id = c.id AND t.agent = c.agent AND CASE t.status
+			WHEN 'queued' THEN t.released_at <= now() AND t.deadline > now()
+			WHEN 'running' THEN t.session = c.session END
+		RETURNING t.id, t.agent, t.session`,
+		column(claims, func(c TaskClaim) int64 { return c.Task }),
+		column(claims, func(c TaskClaim) string { return c.Agent }),
+		column(claims, func(c TaskClaim) string { return c.Session }))
+}

@@ -1,0 +1,174 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/riverqueue/river"
+)
+
+// Tx is one transaction. Statements whose answer nobody needs wait in a pipeline, and go with the commit; so a
+// transaction that only writes takes one round trip.
+type Tx struct {
+	Queries
+	store   *Store
+	session *session
+	events  []NewEvent
+	work    []river.InsertManyParams
+	topics  map[string]struct{}
+}
+
+const attemptsAfterConflict = 4
+
+// Write runs work in a transaction. After a deadlock it runs it again, so work must change nothing but the database.
+func (s *Store) Write(ctx context.Context, work func(tx *Tx) error) (err error) {
+	for range attemptsAfterConflict {
+		if err = s.writeOnce(ctx, work); !isConflict(err) {
+			break
+		}
+	}
+	return err
+}
+
+func isConflict(err error) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	// Two servers can pick one jid in the same microsecond.
+	return ok && (refusal.Code == "40P01" || refusal.ConstraintName == "jobs_pkey")
+}
+
+func (s *Store) writeOnce(ctx context.Context, work func(tx *Tx) error) (err error) {
+	conn, err := s.pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+	tx := &Tx{store: s, session: &session{conn: conn.Conn()}, topics: map[string]struct{}{}}
+	tx.db = tx.session
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.log.Error("a transaction panicked", "cause", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("a fault in brine: %v", cause)
+		}
+		if err != nil {
+			tx.session.rollback(ctx)
+		}
+	}()
+	if err := work(tx); err != nil {
+		return err
+	}
+	return tx.commit(ctx)
+}
+
+// Wake signals topics, on every server, once the transaction has committed.
+func (t *Tx) Wake(topics ...string) {
+	for _, topic := range topics {
+		t.topics[topic] = struct{}{}
+	}
+}
+
+// Enqueue adds a River job that commits with the transaction.
+func (t *Tx) Enqueue(args river.JobArgs, options *river.InsertOpts) {
+	t.work = append(t.work, river.InsertManyParams{Args: args, InsertOpts: options})
+}
+
+// later runs a statement before the transaction's next query, or with its commit.
+func (t *Tx) later(sql string, args ...any) {
+	t.session.pipeline.Queue(sql, args...)
+}
+
+func (t *Tx) commit(ctx context.Context) error {
+	reactions := t.matchRules()
+	if len(t.work) > 0 {
+		if err := t.session.catchUp(ctx); err != nil {
+			return err
+		}
+		if _, err := t.store.Queue.InsertManyTx(ctx, t.session.begun, t.work); err != nil {
+			return err
+		}
+	}
+	if err := t.storeEvents(reactions); err != nil {
+		return err
+	}
+	if len(t.topics) > 0 {
+		t.later(`SELECT pg_notify($1, $2)`, signalChannel, signalPayload(t.store.ServerID, t.topics))
+	}
+	if err := t.session.commit(ctx); err != nil {
+		return err
+	}
+	for topic := range t.topics {
+		t.store.Signals.Wake(topic)
+	}
+	return nil
+}
+
+// session is a connection that begins its transaction only when a query needs an answer.
+type session struct {
+	conn     *pgx.Conn
+	begun    pgx.Tx
+	pipeline pgx.Batch
+}
+
+func (s *session) catchUp(ctx context.Context) (err error) {
+	if s.begun == nil {
+		if s.begun, err = s.conn.Begin(ctx); err != nil {
+			return err
+		}
+	}
+	return s.send(ctx)
+}
+
+func (s *session) send(ctx context.Context) error {
+	if s.pipeline.Len() == 0 {
+		return nil
+	}
+	pipeline := s.pipeline
+	s.pipeline = pgx.Batch{}
+	return s.conn.SendBatch(ctx, &pipeline).Close()
+}
+
+// commit needs no BEGIN if nothing was asked: Postgres runs a pipeline as one transaction.
+func (s *session) commit(ctx context.Context) error {
+	if s.conn.PgConn().TxStatus() == 'E' {
+		return pgx.ErrTxCommitRollback
+	}
+	if s.begun != nil {
+		s.pipeline.Queue(`COMMIT`)
+	}
+	return s.send(ctx)
+}
+
+// rollback may fail unseen: the pool discards a connection that is still in a transaction.
+func (s *session) rollback(ctx context.Context) {
+	if s.begun != nil {
+		_ = s.begun.Rollback(ctx)
+	}
+}
+
+func (s *session) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	if err := s.catchUp(ctx); err != nil {
+		return pgconn.CommandTag{}, err
+	}
+	return s.conn.Exec(ctx, sql, args...)
+}
+
+func (s *session) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	if err := s.catchUp(ctx); err != nil {
+		return nil, err
+	}
+	return s.conn.Query(ctx, sql, args...)
+}
+
+func (s *session) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	if err := s.catchUp(ctx); err != nil {
+		return failedRow{err}
+	}
+	return s.conn.QueryRow(ctx, sql, args...)
+}
+
+type failedRow struct{ err error }
+
+func (r failedRow) Scan(...any) error { return r.err }
