@@ -1,0 +1,86 @@
+package remote
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"github.com/brine-sh/brine/internal/atomicfile"
+	"github.com/brine-sh/brine/internal/tree"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+const (
+	// sealed is the modification time of a verified file, in Unix seconds. Any write to it breaks the seal.
+	sealed = 1 << 30
+	// cacheLife is how long an unused file is kept.
+	cacheLife = 14 * 24 * time.Hour
+)
+
+var errChanged = errors.New("its content does not match its hash, so it may be changing")
+
+func (c *Client) cacheDir() string { return filepath.Join(c.options.CacheDir, "tree") }
+
+// cache makes sure that the file is on disk, and sets its Path. It keeps its name, by which some readers know its kind.
+func (c *Client) cache(ctx context.Context, request wire.FileRequest, file *tree.File) error {
+	if sum, err := hex.DecodeString(file.Hash); err != nil || len(sum) != sha256.Size {
+		return fmt.Errorf("the server gave %.80q as its hash", file.Hash)
+	}
+	name := path.Base(path.Clean("/" + request.Path))
+	if name == "/" {
+		name = "file"
+	}
+	dir := filepath.Join(c.cacheDir(), file.Hash)
+	file.Path = filepath.Join(dir, name)
+	if intact(*file) {
+		_ = os.Chtimes(dir, time.Time{}, time.Now()) // for PruneCache; at worst the file is fetched again
+		return nil
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return c.patiently(ctx, func() error {
+		return c.stream(ctx, wire.PathDownload, request, func(body io.Reader) error { return save(body, *file) })
+	})
+}
+
+func intact(file tree.File) bool {
+	info, err := os.Stat(file.Path)
+	return err == nil && info.Size() == file.Size && info.ModTime().Unix() == sealed
+}
+
+func save(body io.Reader, file tree.File) error {
+	draft, err := atomicfile.Create(file.Path)
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	hash := sha256.New()
+	if _, err := io.Copy(io.MultiWriter(draft, hash), io.LimitReader(body, file.Size+1)); err != nil {
+		return err
+	}
+	if hex.EncodeToString(hash.Sum(nil)) != file.Hash {
+		return errChanged
+	}
+	if err := os.Chtimes(draft.Name(), time.Time{}, time.Unix(sealed, 0)); err != nil {
+		return err
+	}
+	return draft.Commit()
+}
+
+// PruneCache removes the files that no job has used for a long time.
+func (c *Client) PruneCache() {
+	entries, _ := os.ReadDir(c.cacheDir())
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > cacheLife {
+			_ = os.RemoveAll(filepath.Join(c.cacheDir(), entry.Name()))
+		}
+	}
+}

@@ -1,0 +1,168 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/brine-sh/brine/internal/agent/backoff"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+const (
+	// answerLimit bounds a request that the server does not hold on purpose. Compiling a pillar can take minutes.
+	answerLimit = 5 * time.Minute
+	// spurnedWait spaces out the offers of a key that was rejected or denied.
+	spurnedWait = 10 * time.Second
+)
+
+// Hello implements wire.Server. If the agent's key is not accepted it offers it, and waits until it is.
+func (c *Client) Hello(ctx context.Context, hello wire.Hello) error {
+	err := c.ask(ctx, wire.PathHello, hello, nil)
+	if unknownKey(err) {
+		if err = c.awaitAcceptance(ctx); err == nil {
+			err = c.ask(ctx, wire.PathHello, hello, nil)
+		}
+	}
+	return c.noteGrains(hello.Grains, err)
+}
+
+// A server that holds another key under this id can only tell that the token is bad.
+func unknownKey(err error) bool {
+	return wire.HasCode(err, wire.CodeKeyNotAccepted) || wire.HasCode(err, wire.CodeBadToken)
+}
+
+func (c *Client) awaitAcceptance(ctx context.Context) error {
+	var last string
+	var wait time.Duration // the first answer comes at once, for the log
+	for {
+		began := time.Now()
+		state, err := c.offer(ctx, wait)
+		if err != nil || state == wire.KeyAccepted {
+			return err
+		}
+		pause := spurnedWait
+		if state == wire.KeyPending {
+			pause = min(wait, time.Second) - time.Since(began)
+		}
+		if state != last {
+			c.options.Log.Warn(c.notAccepted(state).Error())
+		}
+		last, wait = state, wire.PollWait
+		if !backoff.Sleep(ctx, pause) {
+			return ctx.Err()
+		}
+	}
+}
+
+func (c *Client) offer(ctx context.Context, wait time.Duration) (state string, err error) {
+	key, err := wire.EncodePublicKey(c.signer.key.Public())
+	if err != nil {
+		return "", err
+	}
+	var status wire.KeyStatus
+	err = c.ask(ctx, wire.PathKey, wire.KeyOffer{ID: c.options.ID, PublicKey: key, Wait: wait.Seconds()}, &status)
+	return status.State, err
+}
+
+func (c *Client) notAccepted(state string) error {
+	key, _ := wire.EncodePublicKey(c.signer.key.Public())
+	remedy := map[string]string{
+		wire.KeyPending:  "accept it on the server with `brine key -a " + c.options.ID + "`",
+		wire.KeyRejected: "delete it on the server to have it offered again",
+		wire.KeyDenied:   "the server holds another key under this id",
+	}[state]
+	return &wire.Failure{
+		Code:    wire.CodeKeyNotAccepted,
+		Message: fmt.Sprintf("the key of %s (%s) is %s: %s", c.options.ID, wire.Fingerprint(key), state, remedy),
+	}
+}
+
+// Poll implements wire.Server.
+func (c *Client) Poll(ctx context.Context, poll wire.Poll) (work wire.Work, err error) {
+	err = c.call(ctx, wire.PathPoll, poll, &work)
+	return work, err
+}
+
+// Claim implements wire.Server.
+func (c *Client) Claim(ctx context.Context, claim wire.Claim) (grant wire.Grant, err error) {
+	err = c.call(ctx, wire.PathClaim, claim, &grant)
+	return grant, err
+}
+
+// Report implements wire.Server.
+func (c *Client) Report(ctx context.Context, report wire.Report) (receipt wire.Receipt, err error) {
+	err = c.call(ctx, wire.PathReport, report, &receipt)
+	return receipt, c.noteGrains(report.Grains, err)
+}
+
+// Pillar implements wire.Server.
+func (c *Client) Pillar(ctx context.Context, request wire.PillarRequest) (*value.Dict, error) {
+	if grains := c.options.Grains(); request.Grains == nil && grains != c.sentGrains.Load() {
+		request.Grains = grains
+	}
+	pillar := value.NewDict()
+	if err := c.noteGrains(request.Grains, c.askForJob(ctx, wire.PathPillar, request, pillar)); err != nil {
+		return nil, err
+	}
+	return pillar, nil
+}
+
+// MineGet implements wire.Server.
+func (c *Client) MineGet(ctx context.Context, query wire.MineQuery) (*value.Dict, error) {
+	found := value.NewDict()
+	if err := c.askForJob(ctx, wire.PathMineGet, query, found); err != nil {
+		return nil, err
+	}
+	return found, nil
+}
+
+// MineSet implements wire.Server.
+func (c *Client) MineSet(ctx context.Context, update wire.MineUpdate) error {
+	return c.askForJob(ctx, wire.PathMineSet, update, nil)
+}
+
+// Publish implements wire.Server.
+func (c *Client) Publish(ctx context.Context, call wire.PeerCall) (reply wire.PeerReply, err error) {
+	err = c.Enrolled(ctx, func() error {
+		return c.patiently(ctx, func() error { return c.call(ctx, wire.PathPublish, call, &reply) })
+	})
+	return reply, err
+}
+
+func (c *Client) ask(ctx context.Context, path string, request, reply any) error {
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	return c.call(ctx, path, request, reply)
+}
+
+func (c *Client) askForJob(ctx context.Context, path string, request, reply any) error {
+	return c.Enrolled(ctx, func() error {
+		return c.patiently(ctx, func() error { return c.ask(ctx, path, request, reply) })
+	})
+}
+
+// Enrolled makes an attempt. If the server does not know the key it offers it, and tries again if it is accepted
+// at once. So a salt-call on a new machine enrols it, and says what is left to do.
+func (c *Client) Enrolled(ctx context.Context, attempt func() error) error {
+	err := attempt()
+	if !unknownKey(err) {
+		return err
+	}
+	state, err := c.offer(ctx, 0)
+	if err != nil {
+		return err
+	}
+	if state != wire.KeyAccepted {
+		return c.notAccepted(state)
+	}
+	return attempt()
+}
+
+func (c *Client) noteGrains(grains *value.Dict, err error) error {
+	if grains != nil && err == nil {
+		c.sentGrains.Store(grains)
+	}
+	return err
+}

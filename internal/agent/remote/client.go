@@ -1,0 +1,220 @@
+// Package remote is an agent's HTTPS client for its server.
+package remote
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"github.com/brine-sh/brine/internal/agent/backoff"
+	"github.com/brine-sh/brine/internal/agent/identity"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+const (
+	connectLimit = 5 * time.Second
+	// largestAnswer bounds any answer but a file.
+	largestAnswer = 512 << 20
+)
+
+// Options are what a Client is made of.
+type Options struct {
+	ID string
+	// Addresses are the servers, as host:port. The next is tried when one cannot be reached.
+	Addresses []string
+	Identity  identity.Store
+	// Finger is the fingerprint that the server's key must have, and CAFile holds the authorities to trust. With
+	// neither, the key is pinned at first contact.
+	Finger, CAFile string
+	CacheDir       string
+	// Grains returns the current grains, which go with a request for pillar when the server lacks them.
+	Grains func() *value.Dict
+	// Patience is how long a job's request waits for a server that is away.
+	Patience time.Duration
+	Log      *slog.Logger
+}
+
+// Client implements wire.Server.
+type Client struct {
+	options    Options
+	http       *http.Transport
+	trust      *trust
+	signer     *signer
+	current    atomic.Int64 // which address
+	sentGrains atomic.Pointer[value.Dict]
+}
+
+// New makes a client, and the agent's key if it has none. It does not connect.
+func New(options Options) (*Client, error) {
+	key, err := options.Identity.Key()
+	if err != nil {
+		return nil, err
+	}
+	trusted := &trust{store: options.Identity, finger: options.Finger, caFile: options.CAFile, log: options.Log}
+	tlsConfig, err := trusted.config()
+	if err != nil {
+		return nil, err
+	}
+	// The kernel's probes find a dead peer at no cost to the server. A ping, after more silence than a poll has,
+	// finds one that hangs.
+	dialer := &net.Dialer{
+		Timeout:         connectLimit,
+		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 15 * time.Second, Interval: 5 * time.Second, Count: 3},
+	}
+	transport := &http.Transport{
+		DialContext:         dialer.DialContext,
+		TLSClientConfig:     tlsConfig,
+		TLSHandshakeTimeout: 4 * connectLimit,
+		ForceAttemptHTTP2:   true,
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: wire.PollWait + 5*time.Second, PingTimeout: 15 * time.Second},
+	}
+	return &Client{options: options, http: transport, trust: trusted, signer: &signer{id: options.ID, key: key}}, nil
+}
+
+// Close drops the connection.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
+
+// Away tells whether err means that the server could not be asked, so that asking again may help.
+func Away(err error) bool {
+	_, unreachable := errors.AsType[*unreachableError](err)
+	return unreachable || wire.HasCode(err, wire.CodeUnavailable)
+}
+
+type unreachableError struct {
+	address string
+	cause   error
+}
+
+func (e *unreachableError) Error() string {
+	cause := e.cause
+	if op, ok := errors.AsType[*net.OpError](cause); ok {
+		cause = op.Err // without the local port, so that repeats read alike
+	}
+	return fmt.Sprintf("cannot reach the server at %s: %v", e.address, cause)
+}
+
+func (e *unreachableError) Unwrap() error { return e.cause }
+
+// call makes one request, and decodes the answer into reply unless that is nil.
+func (c *Client) call(ctx context.Context, path string, request, reply any) error {
+	return c.stream(ctx, path, request, func(body io.Reader) error {
+		answer, err := io.ReadAll(io.LimitReader(body, largestAnswer))
+		if err != nil || reply == nil {
+			return err
+		}
+		if err := json.Unmarshal(answer, reply); err != nil {
+			return fmt.Errorf("the server's answer to %s cannot be read: %w", path, err)
+		}
+		return nil
+	})
+}
+
+// patiently repeats an attempt while the server is away, so that a job outlasts a restart.
+func (c *Client) patiently(ctx context.Context, attempt func() error) error {
+	var delay backoff.Backoff
+	var deadline time.Time
+	for {
+		err := attempt()
+		if !Away(err) {
+			return err
+		}
+		if deadline.IsZero() {
+			deadline = time.Now().Add(c.options.Patience)
+		} else if time.Now().After(deadline) {
+			return err
+		}
+		if !delay.Wait(ctx) {
+			return err
+		}
+	}
+}
+
+func (c *Client) stream(ctx context.Context, path string, request any, read func(io.Reader) error) error {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return &wire.Failure{Code: wire.CodeInvalid, Message: "the request cannot be encoded: " + err.Error()}
+	}
+	for range c.options.Addresses {
+		turn := c.current.Load()
+		address := c.options.Addresses[turn%int64(len(c.options.Addresses))]
+		err = c.post(ctx, address, path, body, read)
+		if failure, ok := errors.AsType[*wire.Failure](err); ok && failure.Code == wire.CodeBadToken {
+			c.signer.correct(failure.Now)
+			err = c.post(ctx, address, path, body, read)
+		}
+		if _, untrusted := errors.AsType[*untrustedError](err); ctx.Err() != nil || !Away(err) && !untrusted {
+			break
+		}
+		c.current.CompareAndSwap(turn, turn+1)
+	}
+	return err
+}
+
+func (c *Client) post(ctx context.Context, address, path string, body []byte, read func(io.Reader) error) error {
+	token, err := c.signer.token()
+	if err != nil {
+		return err
+	}
+	where := url.URL{Scheme: "https", Host: address, Path: wire.Prefix + path}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, where.String(), bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := c.http.RoundTrip(request)
+	if err != nil {
+		if untrusted := asUntrusted(address, err); untrusted != nil {
+			return untrusted
+		}
+		return &unreachableError{address: address, cause: err}
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return failureOf(address, response)
+	}
+	if err := c.trust.confirm(response.TLS); err != nil {
+		return err
+	}
+	return read(cutOffReader{address: address, body: response.Body})
+}
+
+// cutOffReader tells a connection that broke in mid-answer from other faults of whoever reads it.
+type cutOffReader struct {
+	address string
+	body    io.Reader
+}
+
+func (r cutOffReader) Read(p []byte) (int, error) {
+	n, err := r.body.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = &unreachableError{address: r.address, cause: err}
+	}
+	return n, err
+}
+
+func failureOf(address string, response *http.Response) error {
+	var failure wire.Failure
+	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&failure) == nil && failure.Code != "" {
+		// Only a 503 says that the server is away; another 5xx may be this request's doing.
+		if response.StatusCode != http.StatusServiceUnavailable && failure.Code == wire.CodeUnavailable {
+			failure.Code = ""
+		}
+		return &failure
+	}
+	// This came from a proxy, whose word is no reason to drop anything but what is too large for it.
+	if response.StatusCode == http.StatusRequestEntityTooLarge {
+		return &wire.Failure{Code: wire.CodeInvalid, Message: address + " answered " + response.Status}
+	}
+	return &unreachableError{address: address, cause: errors.New("it answered " + response.Status)}
+}

@@ -1,0 +1,112 @@
+package remote
+
+import (
+	"bytes"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/brine-sh/brine/internal/agent/identity"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+// SystemCA, as the CAFile, stands for the machine's own authorities.
+const SystemCA = "system"
+
+// trust decides whether a peer is the server.
+type trust struct {
+	store          identity.Store
+	finger, caFile string
+	log            *slog.Logger
+
+	mu        sync.Mutex
+	confirmed []byte // the key that is known to be on disk
+}
+
+type untrustedError struct{ reason string }
+
+func (e *untrustedError) Error() string { return e.reason }
+
+func asUntrusted(address string, err error) error {
+	_, wrongKey := errors.AsType[*untrustedError](err)
+	if _, wrongCertificate := errors.AsType[*tls.CertificateVerificationError](err); wrongKey || wrongCertificate {
+		return &untrustedError{reason: fmt.Sprintf("the server at %s is not trusted: %v", address, err)}
+	}
+	return nil
+}
+
+func (t *trust) config() (*tls.Config, error) {
+	config := &tls.Config{
+		MinVersion: tls.VersionTLS12,
+		// Without an authority the certificate is only a wrapper for the key, which VerifyConnection checks.
+		InsecureSkipVerify: t.caFile == "", //nolint:gosec
+		VerifyConnection: func(state tls.ConnectionState) error {
+			_, err := t.verify(&state)
+			return err
+		},
+	}
+	if t.caFile == "" || t.caFile == SystemCA {
+		return config, nil
+	}
+	authorities, err := os.ReadFile(t.caFile)
+	if err != nil {
+		return nil, fmt.Errorf("server_ca: %w", err)
+	}
+	config.RootCAs = x509.NewCertPool()
+	if !config.RootCAs.AppendCertsFromPEM(authorities) {
+		return nil, fmt.Errorf("server_ca: %s holds no PEM certificate", t.caFile)
+	}
+	return config, nil
+}
+
+// verify returns the peer's key if it may be the server's. The pin is read each time, so that removing a stale one
+// needs no restart.
+func (t *trust) verify(state *tls.ConnectionState) (key string, err error) {
+	if key, err = wire.EncodePublicKey(state.PeerCertificates[0].PublicKey); err != nil {
+		return "", &untrustedError{reason: err.Error()}
+	}
+	finger := wire.Fingerprint(key)
+	if t.finger != "" && !strings.EqualFold(finger, t.finger) {
+		return "", &untrustedError{reason: fmt.Sprintf("its key is %s, and server_finger (or master_finger) says %s", finger, t.finger)}
+	}
+	if t.finger != "" || t.caFile != "" {
+		return key, nil
+	}
+	pinned, err := t.store.Pinned()
+	if err != nil {
+		return "", &untrustedError{reason: err.Error()}
+	}
+	if pinned != "" && wire.Fingerprint(pinned) != finger {
+		return "", &untrustedError{reason: fmt.Sprintf("its key is %s, not the %s that was pinned; if the server was replaced, remove %s",
+			finger, wire.Fingerprint(pinned), t.store.PinPath())}
+	}
+	return key, nil
+}
+
+// confirm pins the key of a peer that has answered as a server does. Pinning at the handshake would let a mistyped
+// port pin a stranger.
+func (t *trust) confirm(state *tls.ConnectionState) error {
+	presented := state.PeerCertificates[0].RawSubjectPublicKeyInfo
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if bytes.Equal(presented, t.confirmed) {
+		return nil
+	}
+	key, err := t.verify(state)
+	if err != nil {
+		return err
+	}
+	if pinned, _ := t.store.Pinned(); pinned != key {
+		if err := t.store.Pin(key); err != nil {
+			return fmt.Errorf("cannot record the server's key: %w", err)
+		}
+		t.log.Info("recorded the server's key", "finger", wire.Fingerprint(key))
+	}
+	t.confirmed = presented
+	return nil
+}
