@@ -39,6 +39,18 @@ type GrainSource interface {
 	Refresh(ctx context.Context) error
 }
 
+// GrainEditor is a GrainSource whose grains functions can change for good.
+type GrainEditor interface {
+	// Edit saves what decide makes of the latest grains, which it may change. Edits take turns, across processes.
+	Edit(decide func(current *value.Dict) GrainEdit) error
+}
+
+// GrainEdit changes top-level grains.
+type GrainEdit struct {
+	Set    *value.Dict
+	Delete []any
+}
+
 // PillarSource holds a host's pillar.
 type PillarSource interface {
 	// Current returns the pillar as last refreshed, compiling it on first use. It must not be changed.
