@@ -38,15 +38,35 @@ func TemporaryName(path string) string {
 
 // Commit puts the file in place, and returns once that is on disk.
 func (f *File) Commit() error {
-	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+	if err := f.Sync(); err != nil {
 		return err
 	}
-	if err := os.Rename(f.Name(), f.path); err != nil {
+	if err := os.Rename(f.Name(), f.path); errors.Is(err, syscall.EBUSY) {
+		return f.overwrite()
+	} else if err != nil {
 		return err
 	}
 	f.committed = true
 	dir, _ := filepath.Split(f.path)
-	return SyncDir(dir + ".")
+	return errors.Join(f.Close(), SyncDir(dir+"."))
+}
+
+// overwrite serves a file that is a mount point, as a container's /etc/hosts is. It cannot be renamed over.
+func (f *File) overwrite() error {
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	target, err := os.OpenFile(f.path, os.O_WRONLY|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return err
+	}
+	owner := info.Sys().(*syscall.Stat_t)
+	_, err = io.Copy(target, io.NewSectionReader(f, 0, info.Size()))
+	if err == nil {
+		err = errors.Join(target.Truncate(info.Size()), target.Chown(int(owner.Uid), int(owner.Gid)), target.Chmod(info.Mode()), target.Sync())
+	}
+	return errors.Join(err, target.Close())
 }
 
 // Discard removes the file, unless it has been committed.

@@ -26,7 +26,7 @@ func Rewrite(path string, data []byte, mode fs.FileMode) error {
 	if _, err := file.Write(data); err != nil {
 		return err
 	}
-	if err = file.Inherit(); errors.Is(err, fs.ErrNotExist) {
+	if err = file.Inherit(Access{UID: Keep, GID: Keep, Mode: Keep}); errors.Is(err, fs.ErrNotExist) {
 		err = file.Chmod(mode)
 	}
 	if err != nil {
@@ -35,21 +35,44 @@ func Rewrite(path string, data []byte, mode fs.FileMode) error {
 	return file.Commit()
 }
 
-// Inherit takes on the owner, mode and extended attributes (ACLs and SELinux labels among them) of the file that is
-// being replaced. Call it after writing, which clears the setuid bit.
-func (f *File) Inherit() error {
+// Access is an owner and a mode, as the kernel counts them. Each part may be Keep.
+type Access struct {
+	UID, GID, Mode int
+}
+
+// Keep leaves one part of an Access as it is.
+const Keep = -1
+
+// Or fills in the parts to keep from an existing file.
+func (a Access) Or(info fs.FileInfo) Access {
+	stat := info.Sys().(*syscall.Stat_t)
+	if a.UID == Keep {
+		a.UID = int(stat.Uid)
+	}
+	if a.GID == Keep {
+		a.GID = int(stat.Gid)
+	}
+	if a.Mode == Keep {
+		a.Mode = int(stat.Mode & 0o7777)
+	}
+	return a
+}
+
+// Inherit takes on the extended attributes (ACLs and SELinux labels among them) of the file that is being replaced,
+// and its owner and mode where access keeps them. Call it after writing, which clears the setuid bit.
+func (f *File) Inherit(access Access) error {
 	info, err := os.Stat(f.path)
 	if err != nil {
 		return err
 	}
-	owner := info.Sys().(*syscall.Stat_t)
-	if err := f.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
-		return fmt.Errorf("cannot keep the owner of %s: %w", f.path, errors.Unwrap(err))
+	access = access.Or(info)
+	if err := f.Chown(access.UID, access.GID); err != nil {
+		return fmt.Errorf("cannot set the owner of %s: %w", f.path, errors.Unwrap(err))
 	}
 	if err := f.inheritAttributes(); err != nil {
 		return fmt.Errorf("cannot keep the extended attributes of %s: %w", f.path, err)
 	}
-	return f.Chmod(info.Mode())
+	return unix.Fchmod(int(f.Fd()), uint32(access.Mode))
 }
 
 func (f *File) inheritAttributes() error {

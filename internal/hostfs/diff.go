@@ -1,0 +1,82 @@
+package hostfs
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pmezard/go-difflib/difflib"
+)
+
+// MaxDiffSize is the largest file whose changes are spelled out.
+const MaxDiffSize = 2 << 20
+
+// LargeDiff stands for the diff of a file that is larger.
+const LargeDiff = "Replace large file"
+
+// Diff returns the unified diff of two contents as Salt shows it, or says that they are binary or large.
+func Diff(old, updated string) string {
+	switch oldText, updatedText := IsText(old), IsText(updated); {
+	case old == updated:
+		return ""
+	case !oldText && !updatedText:
+		return "Replace binary file"
+	case !oldText:
+		return "Replace binary file with text file"
+	case !updatedText:
+		return "Replace text file with binary file"
+	case max(len(old), len(updated)) > MaxDiffSize:
+		return LargeDiff
+	}
+	a, b := slices.Collect(strings.Lines(old)), slices.Collect(strings.Lines(updated))
+	var diff strings.Builder
+	diff.WriteString("--- \n+++ \n")
+	for _, hunk := range difflib.NewMatcher(a, b).GetGroupedOpCodes(3) {
+		first, last := hunk[0], hunk[len(hunk)-1]
+		fmt.Fprintf(&diff, "@@ -%s +%s @@\n", lineRange(first.I1, last.I2), lineRange(first.J1, last.J2))
+		for _, step := range hunk {
+			if step.Tag == 'e' {
+				writeLines(&diff, " ", a[step.I1:step.I2])
+				continue
+			}
+			writeLines(&diff, "-", a[step.I1:step.I2])
+			writeLines(&diff, "+", b[step.J1:step.J2])
+		}
+	}
+	return strings.ToValidUTF8(diff.String(), "\uFFFD")
+}
+
+func writeLines(diff *strings.Builder, sign string, lines []string) {
+	for _, line := range lines {
+		diff.WriteString(sign + line)
+	}
+}
+
+func lineRange(start, end int) string {
+	switch end - start {
+	case 0:
+		return fmt.Sprintf("%d,0", start)
+	case 1:
+		return fmt.Sprint(end)
+	}
+	return fmt.Sprintf("%d,%d", start+1, end-start)
+}
+
+// IsText judges content by its start, as Salt does: no NUL, and either UTF-8 or mostly printable ASCII.
+func IsText(content string) bool {
+	const sampled = 512
+	end := min(sampled, len(content))
+	for end < len(content) && end < sampled+utf8.UTFMax && !utf8.RuneStart(content[end]) {
+		end++
+	}
+	sample, odd := content[:end], 0
+	for i := range len(sample) {
+		if c := sample[i]; c == 0 {
+			return false
+		} else if c > '~' || c < ' ' && !strings.ContainsRune("\n\r\t\f\b", rune(c)) {
+			odd++
+		}
+	}
+	return utf8.ValidString(sample) || odd*10 <= len(sample)*3
+}
