@@ -101,7 +101,7 @@ func (t *Tx) storeEvents(reactions []newReaction) error {
 	t.later(`SELECT pg_advisory_xact_lock(hashtextextended('brine events', 0))`)
 	t.later(`
 		INSERT INTO events (id, tag, data, origin, agent, cause_jid, chain, depth, periodic, happened_at)
-		SELECT e.id::uuid, e.tag, e.data, e.origin, nullif(e.agent, ''), cause.jid,
+		SELECT e.id::uuid, e.tag, e.data, e.origin, nullif(e.agent, ''), nullif(e.cause_jid, ''),
 		       coalesce(cause.chain, e.id::uuid), coalesce(cause.depth, 0), e.periodic, now() - e.age
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::bool[], $8::interval[])
 		     WITH ORDINALITY e (id, tag, data, origin, agent, cause_jid, periodic, age, place)

@@ -106,14 +106,22 @@ func (t *Tx) insertTasks(jobs []NewJob) {
 		ORDER BY place`, jids, agents, ttls)
 }
 
-// ReleaseTasks lets a batched job's next tasks be claimed, after its batch_wait.
-func (t *Tx) ReleaseTasks(ctx context.Context, job Job, count int) error {
+// ReleaseTasks fills the free places of a batched job, which CountEnded has locked. They open after its batch_wait.
+func (t *Tx) ReleaseTasks(ctx context.Context, job Job) error {
 	agents, err := many(ctx, t.db, pgx.RowTo[string], `
 		UPDATE tasks SET status = 'queued', released_at = now() + $3::interval, deadline = now() + $3::interval + $4::interval
-		WHERE id = ANY (ARRAY(SELECT id FROM tasks WHERE jid = $1 AND status = 'held' ORDER BY id LIMIT $2)) AND status = 'held'
-		RETURNING agent`, job.JID, count, job.BatchWait, job.TTL)
+		WHERE ended_at IS NULL AND id = ANY (ARRAY(
+			SELECT id FROM tasks WHERE jid = $1 AND status = 'held' ORDER BY id
+			LIMIT greatest(0, (SELECT count(*) FROM tasks WHERE jid = $1 AND status = 'held') - $2)))
+		RETURNING agent`, job.JID, job.Unfinished-job.Batch, job.BatchWait, job.TTL)
 	t.Wake(column(agents, AgentTopic)...)
 	return err
+}
+
+// HasOpenTasks tells whether any task is queued or running.
+func (q Queries) HasOpenTasks(ctx context.Context) (bool, error) {
+	return one(ctx, q.db, pgx.RowTo[bool],
+		`SELECT (SELECT agent FROM tasks WHERE status IN ('queued', 'running') ORDER BY agent LIMIT 1) IS NOT NULL`)
 }
 
 const tasksPerPoll = 200

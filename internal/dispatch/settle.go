@@ -1,0 +1,103 @@
+package dispatch
+
+import (
+	"context"
+	"time"
+
+	"github.com/brine-sh/brine/store"
+)
+
+// Settle follows up on tasks that have just ended in tx: it fires their events, moves batches on, and ends jobs.
+func (d *Dispatcher) Settle(ctx context.Context, tx *store.Tx, ended []store.Task) error {
+	if len(ended) == 0 {
+		return nil
+	}
+	jobs, err := tx.CountEnded(ctx, ended)
+	if err != nil {
+		return err
+	}
+	byJob := map[string][]store.Task{}
+	for _, task := range ended {
+		byJob[task.JID] = append(byJob[task.JID], task)
+	}
+	var finished []store.Job
+	for _, job := range jobs {
+		for _, task := range byJob[job.JID] {
+			tx.Emit(endEvent(job, task))
+		}
+		if job.Ended() {
+			finished = append(finished, job)
+		} else if job.Batch > 0 {
+			if err := d.moveBatchOn(ctx, tx, job); err != nil {
+				return err
+			}
+		}
+	}
+	return d.announceEnded(ctx, tx, finished)
+}
+
+func (d *Dispatcher) announceEnded(ctx context.Context, tx *store.Tx, jobs []store.Job) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	for _, listener := range d.OnEnded {
+		if err := listener(ctx, tx, jobs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Dispatcher) moveBatchOn(ctx context.Context, tx *store.Tx, job store.Job) error {
+	if !job.FailHard || job.Failed == 0 {
+		return tx.ReleaseTasks(ctx, job)
+	}
+	skipped, err := tx.SkipHeldTasks(ctx, job.JID)
+	if err != nil {
+		return err
+	}
+	return d.Settle(ctx, tx, skipped)
+}
+
+// Cancel ends a job's open tasks, and has their agents kill what runs. It returns how many there were.
+func (d *Dispatcher) Cancel(ctx context.Context, jid string) (count int, err error) {
+	err = d.Store.Write(ctx, func(tx *store.Tx) error {
+		if _, err := tx.Job(ctx, jid); err != nil {
+			return err
+		}
+		cancelled, err := tx.CancelTasks(ctx, jid)
+		if err != nil {
+			return err
+		}
+		count = len(cancelled)
+		return d.Settle(ctx, tx, cancelled)
+	})
+	return count, err
+}
+
+// Sweep ends the tasks that are past their deadline, or whose agent has been silent for agentTimeout. It also wakes
+// agents that have work, for a batch_wait that has passed or a signal that was lost.
+func (d *Dispatcher) Sweep(ctx context.Context, agentTimeout time.Duration) error {
+	if open, err := d.Store.HasOpenTasks(ctx); !open {
+		return err
+	}
+	err := d.Store.Write(ctx, func(tx *store.Tx) error {
+		expired, err := tx.ExpireTasks(ctx)
+		if err != nil {
+			return err
+		}
+		lost, err := tx.LoseTasks(ctx, agentTimeout)
+		if err != nil {
+			return err
+		}
+		return d.Settle(ctx, tx, append(expired, lost...))
+	})
+	if err != nil {
+		return err
+	}
+	agents, err := d.Store.AgentsWithWork(ctx)
+	for _, agent := range agents {
+		d.Store.Signals.Wake(store.AgentTopic(agent))
+	}
+	return err
+}

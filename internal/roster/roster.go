@@ -1,0 +1,161 @@
+// Package roster keeps every agent's key and grains in memory, and resolves targets against them.
+package roster
+
+import (
+	"context"
+	"crypto/ed25519"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+// A signal can be missed on a connection that is half dead, so a cached key is trusted no longer than this.
+const keyCacheLife = 5 * time.Second
+
+// Agent is one id's keys and grains at one moment. It never changes.
+type Agent struct {
+	store.Key
+	// Verifier returns the parsed PublicKey, or nil.
+	Verifier func() ed25519.PublicKey
+	// Grains returns nil if they are unknown. They must not be changed.
+	Grains func() *value.Dict
+	// TrustedGrains are those of Grains that the server set.
+	TrustedGrains func() *value.Dict
+}
+
+// Accepted tells whether the agent may be given work.
+func (a *Agent) Accepted() bool {
+	return a != nil && a.State == wire.KeyAccepted
+}
+
+// PillarCompiler compiles one agent's pillar.
+type PillarCompiler interface {
+	Compile(ctx context.Context, id string, grains *value.Dict, request wire.PillarRequest) (*value.Dict, error)
+}
+
+// Roster is a cache of the agents table.
+type Roster struct {
+	store      *store.Store
+	pillars    PillarCompiler
+	nodegroups *value.Dict
+	log        *slog.Logger
+
+	mutex       sync.Mutex
+	version     int64
+	agents      map[string]*Agent
+	sorted      []*Agent
+	refreshedAt time.Time
+	keysChanged <-chan struct{}
+	stopWatch   func()
+}
+
+// New returns a roster that loads itself on first use.
+func New(db *store.Store, pillars PillarCompiler, nodegroups *value.Dict, log *slog.Logger) *Roster {
+	return &Roster{store: db, pillars: pillars, nodegroups: nodegroups, log: log, agents: map[string]*Agent{}, stopWatch: func() {}}
+}
+
+// All returns every id that has a key, sorted, as the database has them now. The slice must not be changed.
+func (r *Roster) All(ctx context.Context) ([]*Agent, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if err := r.refresh(ctx); err != nil {
+		return nil, err
+	}
+	if r.sorted == nil {
+		for _, id := range slices.Sorted(maps.Keys(r.agents)) {
+			r.sorted = append(r.sorted, r.agents[id])
+		}
+	}
+	return r.sorted, nil
+}
+
+// Lookup returns the agents with these ids as the database has them now, with nil for an id that has no key.
+func (r *Roster) Lookup(ctx context.Context, ids ...string) ([]*Agent, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if err := r.refresh(ctx); err != nil {
+		return nil, err
+	}
+	found := make([]*Agent, len(ids))
+	for i, id := range ids {
+		found[i] = r.agents[id]
+	}
+	return found, nil
+}
+
+// Cached returns an agent, or nil, and asks the database only if some key has changed. Its grains may be stale.
+func (r *Roster) Cached(ctx context.Context, id string) (*Agent, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	select {
+	case <-r.keysChanged:
+	default:
+		if time.Since(r.refreshedAt) < keyCacheLife {
+			return r.agents[id], nil
+		}
+	}
+	if err := r.refresh(ctx); err != nil {
+		return nil, err
+	}
+	return r.agents[id], nil
+}
+
+func (r *Roster) refresh(ctx context.Context) error {
+	changed, stop := r.store.Signals.Watch(store.TopicKeys)
+	records, err := r.store.AgentsSince(ctx, r.version)
+	if err != nil {
+		stop()
+		return err
+	}
+	r.stopWatch()
+	r.keysChanged, r.stopWatch, r.refreshedAt = changed, stop, time.Now()
+	for _, record := range records {
+		r.version, r.sorted = record.Version, nil
+		if record.State == "" && record.DeniedKey == "" {
+			delete(r.agents, record.Agent)
+		} else {
+			r.agents[record.Agent] = r.newAgent(record)
+		}
+	}
+	return nil
+}
+
+// newAgent parses nothing yet: most targets need no grains, and parsed ones take several times the memory.
+func (r *Roster) newAgent(record store.AgentRecord) *Agent {
+	decode := func(data []byte) *value.Dict {
+		if data == nil {
+			return nil
+		}
+		grains := value.NewDict()
+		if err := grains.UnmarshalJSON(data); err != nil {
+			r.log.Error("an agent's stored grains cannot be read", "agent", record.Agent, "cause", err)
+			return nil
+		}
+		return grains
+	}
+	agent := &Agent{Key: record.Key}
+	agent.Verifier = sync.OnceValue(func() ed25519.PublicKey {
+		key, _ := wire.DecodePublicKey(record.PublicKey)
+		return key
+	})
+	agent.TrustedGrains = sync.OnceValue(func() *value.Dict { return decode(record.TrustedGrains) })
+	agent.Grains = sync.OnceValue(func() *value.Dict { return agent.vouch(decode(record.Grains)) })
+	return agent
+}
+
+// vouch replaces what an agent may not say of itself: its id, and the grains that only the server sets.
+func (a *Agent) vouch(grains *value.Dict) *value.Dict {
+	if grains == nil {
+		return nil
+	}
+	grains.Set("id", a.Agent)
+	grains.Delete("aws")
+	grains.Update(a.TrustedGrains())
+	return grains
+}
