@@ -1,0 +1,85 @@
+// Package testdb gives tests databases of their own, in one real Postgres per test process.
+package testdb
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/brine-sh/brine/internal/postgres"
+)
+
+var (
+	shared    = sync.OnceValues(startCluster)
+	databases atomic.Int64
+	// lifeline is held open until this process ends.
+	lifeline *os.File
+)
+
+// New returns the URL of a new, empty database, which is dropped when the test ends. Child processes can use it too.
+// If Postgres is not installed the test fails.
+func New(t testing.TB) string {
+	t.Helper()
+	cluster, err := shared()
+	require.NoError(t, err)
+	name := fmt.Sprintf("test_%d", databases.Add(1))
+	require.NoError(t, execute(cluster.URL, "CREATE DATABASE "+name))
+	t.Cleanup(func() { require.NoError(t, execute(cluster.URL, "DROP DATABASE "+name+" WITH (FORCE)")) })
+	address, err := url.Parse(cluster.URL)
+	require.NoError(t, err)
+	address.Path = "/" + name
+	return address.String()
+}
+
+func execute(address, statement string) error {
+	ctx := context.Background()
+	conn, err := pgx.Connect(ctx, address)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, statement)
+	return err
+}
+
+func startCluster() (*postgres.Database, error) {
+	dir, err := os.MkdirTemp("", "brine-testdb-")
+	if err != nil {
+		return nil, err
+	}
+	if err := removeAtExit(dir); err != nil {
+		return nil, err
+	}
+	return postgres.Start(context.Background(), postgres.Options{Dir: dir, Disposable: true}, slog.New(slog.DiscardHandler))
+}
+
+const cleanUp = `read -r _
+pidfile="$1/cluster/data/postmaster.pid"
+kill -INT "$(head -n 1 "$pidfile")"
+for _ in 1 2 3 4 5 6 7 8 9 10; do [ -e "$pidfile" ] && sleep 1; done
+rm -rf "$1"`
+
+// removeAtExit leaves a shell to stop the cluster and remove it once this process has gone. Go has no hook for that,
+// and a test that panics or times out runs no clean-up.
+func removeAtExit(dir string) error {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	lifeline = writer
+	shell := exec.Command("sh", "-c", cleanUp, "sh", dir)
+	shell.Stdin = reader
+	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return shell.Start()
+}
