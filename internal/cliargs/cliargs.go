@@ -1,0 +1,126 @@
+// Package cliargs reads arguments as Salt's command lines do: key=value is a keyword, and values are YAML. Salt
+// applies the same to the `arg` lists of API calls and reactions.
+package cliargs
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/yaml"
+)
+
+// Parse splits words into positional arguments and keywords, which is never nil. A mapping with `__kwarg__: true`
+// holds keywords too. The keywords named in noParse keep their text. Text from an event is never parsed.
+func Parse(words []any, noParse ...string) (args []any, kwargs *value.Dict) {
+	kwargs = value.NewDict()
+	for _, word := range words {
+		switch word := word.(type) {
+		case string:
+			if key, text, ok := splitKeyword(word); !ok {
+				args = append(args, Value(word))
+			} else if slices.Contains(noParse, key) {
+				kwargs.Set(key, text)
+			} else {
+				kwargs.Set(key, Value(text))
+			}
+		case value.Text:
+			if key, text, ok := splitAuthorsKeyword(word); ok {
+				kwargs.Set(key, text.Value())
+			} else {
+				args = append(args, word)
+			}
+		case *value.Dict:
+			if word.Get("__kwarg__") == true && !value.HasMarks(word.Keys()[slices.IndexFunc(word.Keys(), isKwargFlag)]) {
+				kwargs.Update(word)
+				kwargs.Delete("__kwarg__")
+			} else {
+				args = append(args, word)
+			}
+		default:
+			args = append(args, word)
+		}
+	}
+	return args, kwargs
+}
+
+// ParseWords is Parse for the words of a command line.
+func ParseWords(words []string, noParse ...string) (args []any, kwargs *value.Dict) {
+	return Parse(value.Listify(value.From(words)), noParse...)
+}
+
+func isKwargFlag(key any) bool { return value.Equal(key, "__kwarg__") }
+
+// splitKeyword takes "a==b" for no keyword, since it is a version or a comparison. Nor is text of several lines one.
+func splitKeyword(word string) (key, text string, ok bool) {
+	key, text, ok = strings.Cut(word, "=")
+	text = strings.TrimSuffix(text, "\n")
+	return key, text, ok && isName(key) && !strings.HasPrefix(text, "=") && !strings.Contains(text, "\n")
+}
+
+// splitAuthorsKeyword reads `name={{ data.name }}` as a keyword, since its author wrote the name and the sign. The
+// event's text has no say in that, and stays text.
+func splitAuthorsKeyword(word value.Text) (key string, text value.Text, ok bool) {
+	authors := word.S
+	if word.IsMarked() {
+		authors = word.S[:word.Spans[0].Start]
+	}
+	if key, _, ok = splitKeyword(authors); !ok {
+		return "", word, false
+	}
+	return key, word.Slice(len(key)+1, len(word.S)), true
+}
+
+func isName(key string) bool {
+	for i, r := range key {
+		if r != '_' && !unicode.IsLetter(r) && (i == 0 || !unicode.IsDigit(r) && r != '.' && r != '-') {
+			return false
+		}
+	}
+	return key != ""
+}
+
+// Value reads one word as YAML where that was plainly meant: a number, a boolean, None, quoted text, or a list or
+// mapping in brackets. Any other word stays as it is.
+func Value(word string) any {
+	if word == "None" {
+		return nil
+	}
+	if staysText(word) {
+		return word
+	}
+	parsed, err := yaml.Load("argument", value.Text{S: word})
+	if err != nil {
+		return word
+	}
+	switch parsed.(type) {
+	case *value.Dict:
+		if word[0] != '{' {
+			return word
+		}
+	case *value.List:
+		if word[0] != '[' {
+			return word
+		}
+	case []byte, value.Tuple, value.Object:
+		return word
+	default:
+		// YAML would drop all that follows as a comment.
+		if strings.Contains(word, "#") {
+			return word
+		}
+	}
+	return parsed
+}
+
+// jidLength is the number of digits in a job's id, which is text although it looks like a number.
+const jidLength = 20
+
+func staysText(word string) bool {
+	trimmed := strings.TrimSpace(word)
+	digitsOnly := strings.Trim(trimmed, "0123456789_") == ""
+	return slices.Contains([]string{"", "---", "...", "|", "!"}, trimmed) ||
+		digitsOnly && (strings.Contains(word, "_") || len(word) == jidLength) ||
+		strings.ContainsAny(word, "\t\r\n")
+}
