@@ -15,21 +15,30 @@ type group struct {
 	states    [][]*state.Function
 }
 
-var all = sync.OnceValue(func() group {
-	var merged group
+// A plain variable, so that a group may pass Functions or States on to subjects that look others up later.
+var assembled struct {
+	once      sync.Once
+	functions *module.Registry
+	states    [][]*state.Function
+}
+
+func assemble() {
+	var functions [][]*module.Function
 	for _, part := range []group{dataGroup(), engineGroup(), filesGroup(), fleetGroup(), systemGroup(), servicesGroup()} {
-		merged.functions = append(merged.functions, part.functions...)
-		merged.states = append(merged.states, part.states...)
+		functions = append(functions, part.functions...)
+		assembled.states = append(assembled.states, part.states...)
 	}
-	return merged
-})
+	assembled.functions = module.NewRegistry(functions...)
+}
 
 // Functions returns every built-in execution function.
 func Functions() *module.Registry {
-	return module.NewRegistry(all().functions...)
+	assembled.once.Do(assemble)
+	return assembled.functions
 }
 
 // States returns every built-in state function, by subject.
 func States() [][]*state.Function {
-	return all().states
+	assembled.once.Do(assemble)
+	return assembled.states
 }

@@ -96,6 +96,13 @@ func (c *Call) WithPillar(pillar *value.Dict) *Call {
 	return &derived
 }
 
+// WithFiles returns the same job with another tree.
+func (c *Call) WithFiles(files tree.Source) *Call {
+	derived := *c
+	derived.files = func() tree.Source { return files }
+	return &derived
+}
+
 // WithOwnRetcode returns the same job with a retcode that starts at zero and does not reach this call's.
 func (c *Call) WithOwnRetcode() *Call {
 	derived := *c
