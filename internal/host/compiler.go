@@ -1,0 +1,94 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/fileserver"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/tree"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+// PillarCompiler renders agents' pillars on this machine. It is safe for concurrent use.
+type PillarCompiler struct {
+	base     module.Host
+	pillars  tree.Source
+	onServer bool
+}
+
+// NewPillarCompiler returns a compiler for the pillar tree that cfg names.
+func NewPillarCompiler(cfg *config.Config, log *slog.Logger) (*PillarCompiler, error) {
+	base, err := bare(cfg, log)
+	if err != nil {
+		return nil, err
+	}
+	pillars, err := fileserver.Pillars(cfg.Opts)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", cfg.Where("pillar_roots"), err)
+	}
+	return &PillarCompiler{base: base, pillars: pillars, onServer: cfg.Role == config.Server}, nil
+}
+
+// Compile returns one agent's pillar. Templates get copies of their own of the settings, the grains and the override.
+// The request's grains, if it has any, replace the given ones.
+func (c *PillarCompiler) Compile(ctx context.Context, id string, grains *value.Dict, request wire.PillarRequest) (*value.Dict, error) {
+	grains = cmp.Or(request.Grains, grains).Clone()
+	if c.onServer {
+		// Pillar files pick secrets by this grain, so an agent must not choose it.
+		grains.Set("id", id)
+	}
+	host := c.base
+	host.ID, host.Opts = id, c.base.Opts.Clone()
+	host.Opts.Set("id", id)
+	host.Grains, host.Pillar = fixedGrains{grains}, unfinishedPillar{request.Override}
+	host.Functions = withFiles{c.base.Functions, c.base.Files}
+	host.Files = func() tree.Source { return c.pillars }
+	call := module.NewCall(ctx, &host, module.Job{Function: "pillar.items"})
+	return nil, fmt.Errorf("the pillar of %s cannot be compiled: this build has no pillar renderer", call.Host.ID)
+}
+
+// fixedGrains are an agent's grains as a pillar file sees them. No function can save a change to them.
+type fixedGrains struct {
+	grains *value.Dict
+}
+
+func (g fixedGrains) Current() *value.Dict        { return g.grains }
+func (fixedGrains) Refresh(context.Context) error { return nil }
+
+// unfinishedPillar is the pillar as its own files see it: only what the call gave.
+type unfinishedPillar struct {
+	override *value.Dict
+}
+
+var errPillarWithinPillar = errors.New("a pillar file cannot have the pillar compiled, since that is under way")
+
+func (p unfinishedPillar) Current(context.Context) (*value.Dict, error) { return p.override, nil }
+func (unfinishedPillar) Refresh(context.Context) error                  { return errPillarWithinPillar }
+
+func (unfinishedPillar) Compile(context.Context, wire.PillarRequest) (*value.Dict, error) {
+	return nil, errPillarWithinPillar
+}
+
+// withFiles gives functions another tree than their caller's: in a pillar file, salt:// still means the state tree.
+type withFiles struct {
+	module.Resolver
+	files func() tree.Source
+}
+
+func (r withFiles) Resolve(call *module.Call, name string) (*module.Function, error) {
+	function, err := r.Resolver.Resolve(call, name)
+	if err != nil {
+		return nil, err
+	}
+	redirected := *function
+	redirected.Run = func(call *module.Call, args []any, kwargs *value.Dict) (any, error) {
+		return function.Run(call.WithFiles(r.files()), args, kwargs)
+	}
+	return &redirected, nil
+}

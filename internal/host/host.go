@@ -1,0 +1,89 @@
+// Package host assembles the module.Host that functions run on: an agent's, the server's own, and the one on which a
+// pillar is rendered.
+package host
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/brine-sh/brine/internal/builtin"
+	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/fileserver"
+	"github.com/brine-sh/brine/internal/grains"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/tree"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+// Local returns a host that needs no server: its trees are file_roots and pillar_roots. An agent replaces its Pillar,
+// Files, Server and Events. Grains and pillar are worked out when first read.
+func Local(cfg *config.Config, log *slog.Logger) (*module.Host, error) {
+	return assemble(cfg, log, "salt-call")
+}
+
+// ForServer returns the host of the server's own reactors, runners and orchestrations.
+func ForServer(cfg *config.Config, log *slog.Logger) (*module.Host, error) {
+	return assemble(cfg, log, "salt-master")
+}
+
+func assemble(cfg *config.Config, log *slog.Logger, program string) (*module.Host, error) {
+	compiler, err := NewPillarCompiler(cfg, log)
+	if err != nil {
+		return nil, err
+	}
+	host := compiler.base
+	if !host.Opts.Has("__cli") {
+		// Formulas read this to learn whether config.get can merge, which under salt-ssh it cannot.
+		host.Opts.Set("__cli", program)
+	}
+	host.Grains, err = grains.New(grains.Options{
+		ID: cfg.ID, Opts: cfg.Opts, ReloadOpts: reloader(cfg),
+		ConfigDir: cfg.Dir, DataDir: host.DataDir, CacheDir: host.CacheDir, Log: log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	host.Pillar = NewPillar(func(ctx context.Context, request wire.PillarRequest) (*value.Dict, error) {
+		request.SaltEnv = cmp.Or(request.SaltEnv, cfg.Opts.GetString("saltenv"))
+		request.PillarEnv = cmp.Or(request.PillarEnv, cfg.Opts.GetString("pillarenv"))
+		return compiler.Compile(ctx, cfg.ID, host.Grains.Current(), request)
+	})
+	return &host, nil
+}
+
+// bare returns a host without grains and pillar.
+func bare(cfg *config.Config, log *slog.Logger) (module.Host, error) {
+	states, err := fileserver.States(cfg.Opts)
+	if err != nil {
+		return module.Host{}, fmt.Errorf("%s: %w", cfg.Where("file_roots"), err)
+	}
+	return module.Host{
+		ID:        cfg.ID,
+		Opts:      cfg.Opts.Clone(),
+		ConfigDir: cfg.Dir,
+		DataDir:   cfg.DataDir(),
+		CacheDir:  cfg.CacheDir(),
+		Functions: builtin.Functions(),
+		Files:     func() tree.Source { return states },
+		Log:       log,
+	}, nil
+}
+
+// reloader lets a refresh of the grains see an edit to the grains setting, as Salt's does.
+func reloader(cfg *config.Config) func() (*value.Dict, error) {
+	if len(cfg.Files) == 0 {
+		return nil
+	}
+	return func() (*value.Dict, error) {
+		latest, err := config.Load(cfg.Role, cfg.Dir)
+		if err != nil {
+			return nil, err
+		}
+		opts := cfg.Opts.Clone()
+		opts.Set("grains", latest.Opts.Get("grains"))
+		return opts, nil
+	}
+}
