@@ -16,10 +16,10 @@ const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 const localeVariables = "LC_CTYPE LC_NUMERIC LC_TIME LC_COLLATE LC_MONETARY LC_MESSAGES LC_PAPER LC_NAME " +
 	"LC_ADDRESS LC_TELEPHONE LC_MEASUREMENT LC_IDENTIFICATION LANGUAGE"
 
-func environment(command Command, login map[string]string) map[string]string {
+func environment(command Command, job *Environment, login map[string]string) map[string]string {
 	env := map[string]string{}
 	if !command.CleanEnv {
-		env = parseEnv(os.Environ())
+		env = job.All()
 		// With this a child could speak to systemd in the agent's name.
 		delete(env, "NOTIFY_SOCKET")
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/brine-sh/brine/internal/procgroup"
 )
 
 // DefaultShell runs a Line unless the command names another.
@@ -56,7 +58,7 @@ type Result struct {
 var ErrTimeout = errors.New("timed out")
 
 // Run runs a command in a process group of its own, which is killed on a timeout or when ctx ends. A non-zero exit
-// status is not an error.
+// status is not an error. The group is reported to the procgroup observer of ctx, unless it is in the background.
 func Run(ctx context.Context, command Command) (Result, error) {
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
@@ -81,9 +83,9 @@ func Run(ctx context.Context, command Command) (Result, error) {
 	}
 	streams.started()
 	result := Result{PID: process.Process.Pid}
-	ambient.notify(result.PID, true)
+	ended := procgroup.Started(ctx, result.PID)
 	result.Code, err = await(ctx, process, command.Timeout)
-	ambient.notify(result.PID, false)
+	ended()
 	result.Stdout, result.Stderr = streams.finish()
 	return result, err
 }
@@ -106,7 +108,7 @@ func prepare(ctx context.Context, command Command) (*exec.Cmd, error) {
 		return nil, err
 	}
 	attributes.Credential = identity.credential
-	env := environment(command, identity.env)
+	env := environment(command, ambientOf(ctx).env, identity.env)
 
 	argv := command.Argv
 	if len(argv) == 0 {

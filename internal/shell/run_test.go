@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/brine-sh/brine/internal/procgroup"
 	"github.com/brine-sh/brine/internal/shell"
 )
 
@@ -61,9 +62,10 @@ func TestCancelEndsAnObservedCommand(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var seen []bool
-	ctx = shell.WithObserver(ctx, func(_ int, running bool) {
-		seen = append(seen, running)
+	ctx = procgroup.WithObserver(ctx, func(int) func() {
+		seen = append(seen, true)
 		cancel()
+		return func() { seen = append(seen, false) }
 	})
 	_, err := shell.Run(ctx, shell.Command{Line: "sleep 600"})
 	require.ErrorIs(t, err, context.Canceled)

@@ -6,25 +6,8 @@ package state
 
 import (
 	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/value"
 )
-
-// Step is one state in a run, as its function sees it.
-type Step struct {
-	*module.Call
-	// ID, SLS and Env say where the state was declared.
-	ID, SLS, Env string
-	// Low is the whole declaration, requisites and global arguments included.
-	Low *value.Dict
-
-	warnings []string
-}
-
-// Warn adds a warning to the state's result.
-func (s *Step) Warn(warning string) {
-	s.warnings = append(s.warnings, warning)
-}
 
 // Plan is what a state function would do. Planning must tolerate what an earlier state has yet to create: a missing
 // user or folder is for Apply to refuse.
@@ -36,12 +19,17 @@ type Plan struct {
 	// Apply makes the change, and is nil if none is needed. With an error the state fails, and what the outcome
 	// holds of changes is still reported.
 	Apply func() (Outcome, error)
+	// Result, if set, is the state's result as it stands, and the rest is unused. It is for the few states whose
+	// dry run is their own affair, such as users' Python ones; they ask Step.DryRun, or read test in the opts.
+	Result *Result
 }
 
 // Outcome is what an Apply did.
 type Outcome struct {
 	Comment string
 	Changes *value.Dict
+	// Extra has further keys for the result, or another name.
+	Extra *value.Dict
 }
 
 // Planner inspects the host for one state. An error fails the state, in a dry run too, and becomes its comment.

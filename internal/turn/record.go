@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -8,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/brine-sh/brine/internal/procgroup"
 )
 
 // record is a place's file: its holder as a line of JSON, then "PGID true" as each command starts and "PGID false"
@@ -17,8 +20,15 @@ type record struct {
 	running map[int]bool
 }
 
-func (p *Place) noteCommand(pgid int, running bool) {
-	_, _ = fmt.Fprintln(p.file, pgid, running)
+func (p *Place) notingCommands(ctx context.Context) context.Context {
+	return procgroup.WithObserver(ctx, func(pgid int) func() {
+		_, _ = fmt.Fprintln(p.file, pgid, true)
+		ended := procgroup.Started(ctx, pgid)
+		return func() {
+			_, _ = fmt.Fprintln(p.file, pgid, false)
+			ended()
+		}
+	})
 }
 
 func (q queue) read(number int) (record, bool) {

@@ -6,8 +6,6 @@ import (
 	"os"
 	"strings"
 	"time"
-
-	"github.com/brine-sh/brine/internal/shell"
 )
 
 // pollInterval is how often a run looks whether one in another process has ended.
@@ -76,7 +74,7 @@ func Take(ctx context.Context, dataDir string, holder Holder, options Options) (
 		place.Release()
 		return nil, nil, err
 	}
-	return shell.WithObserver(WithPlace(ctx, place), place.noteCommand), place.Release, nil
+	return place.notingCommands(WithPlace(ctx, place)), place.Release, nil
 }
 
 func (p *Place) wait(ctx context.Context, options Options) error {

@@ -1,0 +1,68 @@
+package state
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/sls"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+// reload honours a state's reload_grains, reload_pillar and reload_modules. If that fails the run ends, since later
+// states would work from stale data.
+func (r *run) reload(chunk *sls.Chunk, result Result) Result {
+	if err := r.reloadFor(chunk.Low, result.Changed()); err != nil {
+		result.Verdict, result.Comment = Failed, fmt.Sprintf("%s\n%s%v", result.Comment, position(chunk), err)
+		r.stopped = true
+	}
+	return result
+}
+
+func (r *run) reloadFor(low *value.Dict, changed bool) error {
+	asks := func(keyword string) bool { return value.Truth(low.Get(keyword)) }
+	if asks("reload_grains") {
+		if err := r.Call.Host.Grains.Refresh(r.Call.Context); err != nil {
+			return fmt.Errorf("reload_grains: %w", err)
+		}
+		r.Call = r.Call.WithGrains(r.Call.Host.Grains.Current().DeepCopy())
+	}
+	if asks("reload_pillar") && r.options.ReloadPillar != nil {
+		pillar, err := r.options.ReloadPillar(r.Call)
+		if err != nil {
+			return fmt.Errorf("reload_pillar: %w", err)
+		}
+		r.Call = r.Call.WithPillar(pillar)
+	}
+	extender, hasUserCode := r.Call.Host.Functions.(Extender)
+	if hasUserCode && (asks("force_reload_modules") || changed && asks("reload_modules")) {
+		if err := extender.ReloadModules(r.Call); err != nil {
+			return fmt.Errorf("reload_modules: %w", err)
+		}
+	}
+	return nil
+}
+
+// announce sends the event that a state's fire_event, or the state_events setting, asks for.
+func announce(call *module.Call, ended *entry, result Result, total int) {
+	fire := ended.chunk.Low.Get("fire_event")
+	if call.Host.Events == nil || !value.Truth(fire) && !value.Truth(call.Opts().Get("state_events")) {
+		return
+	}
+	data := value.DictOf("ret", ended.dict(result))
+	tag := fmt.Sprintf("salt/state_result/%s/%s/", call.Job.JID, call.Host.ID)
+	switch suffix, named := value.AsString(fire); {
+	case named && suffix != "":
+		tag += suffix
+	case value.Truth(fire):
+		tag += value.Str(ended.chunk.Name())
+	default:
+		tag = fmt.Sprintf("salt/job/%s/prog/%s/%d", call.Job.JID, call.Host.ID, ended.number)
+		data.Set("len", total)
+	}
+	event := wire.Event{Kind: wire.EventSent, Tag: tag, Data: value.Box{V: data}, CauseJID: call.Job.JID}
+	if err := call.Host.Events.Send(context.WithoutCancel(call.Context), event); err != nil {
+		call.Host.Log.Error("cannot send a state's event", "tag", tag, "error", err)
+	}
+}
