@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os/user"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brine-sh/brine/internal/cliargs"
+	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/host"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+// exitNotAvailable is salt-call's code for a function that does not exist.
+const exitNotAvailable = 255
+
+type callFlags struct {
+	config configFlags
+	output outputFlags
+
+	local, passthrough, grains, doc, metadata   bool
+	id, master, fileRoot, pillarRoot, statesDir string
+	moduleDirs, noParse                         []string
+}
+
+func callCommand() *cobra.Command {
+	var f callFlags
+	command := &cobra.Command{
+		Use:               "call [flags] FUNCTION [ARGUMENT...] [KEY=VALUE...]",
+		Short:             "Run a function on this machine (salt-call)",
+		Example:           "  brine call --local state.apply web test=True",
+		ValidArgsFunction: completeFunctionAt(0),
+		RunE:              func(command *cobra.Command, args []string) error { return f.run(command.Context(), args) },
+	}
+	f.config.register(command)
+	f.output.register(command)
+	flags := command.Flags()
+	flags.BoolVar(&f.local, "local", false, "use this machine's file_roots and pillar_roots, and no server")
+	flags.BoolVar(&f.passthrough, "retcode-passthrough", false, "exit with the function's own code, not just 0 or 1")
+	flags.BoolVarP(&f.grains, "grains", "g", false, "print this machine's grains")
+	flags.BoolVarP(&f.doc, "doc", "d", false, "print the documentation of a module or function, or of all")
+	flags.BoolVar(&f.metadata, "metadata", false, "print the job's details with its result")
+	flags.StringVar(&f.id, "id", "", "act as the agent with this id")
+	flags.StringVar(&f.master, "master", "", "the server to use")
+	flags.StringVar(&f.fileRoot, "file-root", "", "use this folder as the base state tree")
+	flags.StringVar(&f.pillarRoot, "pillar-root", "", "use this folder as the base pillar tree")
+	flags.StringVar(&f.statesDir, "states-dir", "", "load custom states from this folder too")
+	flags.StringSliceVarP(&f.moduleDirs, "module-dirs", "m", nil, "load custom modules from these folders too")
+	flags.StringSliceVar(&f.noParse, "no-parse", nil, "keywords whose values stay text")
+	acceptUnused(command, "refresh-grains-cache", "no-return-event", "hard-crash")
+	flags.Float64P("timeout", "t", 0, "")
+	flags.Lookup("timeout").Hidden = true
+	return command
+}
+
+func (f *callFlags) run(ctx context.Context, words []string) error {
+	switch {
+	case f.grains:
+		words = []string{"grains.items"}
+	case f.doc:
+		words = append([]string{"sys.doc"}, words...)
+	case len(words) == 0:
+		return usageError("the function is missing")
+	}
+	overrides, err := f.overrides()
+	if err != nil {
+		return err
+	}
+	cfg, log, err := f.config.load(config.Agent, overrides)
+	if err != nil {
+		return err
+	}
+	logWarnings(cfg, log)
+	printer, err := f.output.printer(cfg)
+	if err != nil {
+		return err
+	}
+	machine, closeHost, err := openHost(ctx, cfg, log)
+	if err != nil {
+		return err
+	}
+	defer closeHost()
+	job := module.Job{JID: localJID(), Function: words[0], User: userName(), Target: "salt-call", TargetType: "glob"}
+	job.Args, job.Kwargs = cliargs.ParseWords(words[1:], f.noParse...)
+	result, err := module.Attempt(module.NewCall(ctx, machine, job))
+	if missing, ok := errors.AsType[*module.NotAvailableError](err); ok && missing.Name == job.Function {
+		return exit(exitNotAvailable, err.Error())
+	} else if err != nil {
+		return exit(exitFailed, fmt.Sprintf("Error running '%s': %v", job.Function, err))
+	}
+	if err := f.print(printer, cfg.ID, job, result); err != nil {
+		return err
+	}
+	if ctx.Err() != nil {
+		return exit(exitInterrupted, "Interrupted.")
+	} else if result.Retcode != 0 && !f.passthrough {
+		return exit(exitFailed, "")
+	}
+	return exit(result.Retcode, "")
+}
+
+func (f *callFlags) print(printer *printer, id string, job module.Job, result wire.Result) error {
+	shown, outputter := result.Return.V, result.Outputter
+	if docs, ok := shown.(*value.Dict); ok && f.doc {
+		return printer.printDocs(docs)
+	}
+	if f.metadata {
+		shown = value.DictOf("jid", job.JID, "return", shown, "retcode", result.Retcode, "id", id, "fun", job.Function)
+		outputter = "nested"
+	}
+	return printer.print(value.DictOf("local", shown), outputter, result.Retcode != 0)
+}
+
+func (f *callFlags) overrides() (*value.Dict, error) {
+	overrides := value.NewDict()
+	if f.local {
+		overrides.Update(value.DictOf("local", true, "file_client", "local"))
+	}
+	if f.id != "" {
+		overrides.Set("id", f.id)
+	}
+	if f.master != "" {
+		overrides.Set("master", f.master)
+	}
+	for key, dirs := range map[string][]string{
+		"file_roots": {f.fileRoot}, "pillar_roots": {f.pillarRoot}, "states_dirs": {f.statesDir}, "module_dirs": f.moduleDirs,
+	} {
+		if len(dirs) == 0 || dirs[0] == "" {
+			continue
+		}
+		paths := value.NewList()
+		for _, dir := range dirs {
+			path, err := filepath.Abs(dir)
+			if err != nil {
+				return nil, err
+			}
+			paths.Append(path)
+		}
+		overrides.Set(key, paths)
+		if strings.HasSuffix(key, "_roots") {
+			overrides.Set(key, value.DictOf("base", paths))
+		}
+	}
+	return overrides, nil
+}
+
+func openHost(ctx context.Context, cfg *config.Config, log *slog.Logger) (_ *module.Host, closeHost func(), err error) {
+	machine, err := host.Local(cfg, log)
+	return machine, func() {}, err
+}
+
+// localJID has the form of a server's job ids, for a job that no server makes.
+func localJID() string {
+	return strings.Replace(time.Now().UTC().Format("20060102150405.000000"), ".", "", 1)
+}
+
+func userName() string {
+	if account, err := user.Current(); err == nil {
+		return account.Username
+	}
+	return ""
+}

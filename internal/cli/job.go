@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/brine-sh/brine/internal/native"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+// The statuses on which the commands decide.
+const (
+	taskReturned = "returned"
+	jobSucceeded = "succeeded"
+)
+
+// runJob starts a job, and passes its updates to handle. Meanwhile it keeps the progress line. Ctrl-C ends only the wait.
+func (s *session) runJob(ctx context.Context, request native.Request, handle func(native.Update) error) error {
+	var jid string
+	var line progress
+	err := s.client.Run(ctx, request, func(update native.Update) error {
+		line.clear()
+		defer line.show()
+		line.note(update)
+		if update.Job != nil {
+			jid = update.Job.JID
+		}
+		return handle(update)
+	})
+	line.clear()
+	switch {
+	case err != nil && ctx.Err() != nil && jid == "":
+		return exit(exitInterrupted, "\nInterrupted before the server answered. The job may have started: see salt-run jobs.list_jobs")
+	case err != nil && ctx.Err() != nil:
+		return exit(exitInterrupted, fmt.Sprintf("\nThis job's jid is: %s\nIt goes on without this command.\n"+
+			"  Its results:  salt-run jobs.lookup_jid %[1]s\n  To stop it:   salt-run jobs.cancel %[1]s", jid))
+	case needsLogin(err):
+		return fmt.Errorf("%w (log in with `brine login URL`, or set BRINE_TOKEN)", err)
+	}
+	return err
+}
+
+func needsLogin(err error) bool {
+	failure, ok := errors.AsType[*native.Failure](err)
+	return ok && failure.Status == http.StatusUnauthorized
+}
+
+// runOnServer runs a runner or a wheel function, and returns its one result.
+func (s *session) runOnServer(ctx context.Context, request native.Request) (*native.Result, error) {
+	result := &native.Result{Status: "ended with no result"}
+	var jid string
+	err := s.runJob(ctx, request, func(update native.Update) error {
+		if update.Job != nil {
+			jid = update.Job.JID
+		} else if update.Result != nil {
+			result = update.Result
+		}
+		return nil
+	})
+	if err == nil && result.Status != taskReturned {
+		err = fmt.Errorf("%s did not return (job %s): %s", request.Function, jid, result.Status)
+	}
+	return result, err
+}
+
+// wheel calls a wheel function that returns a mapping.
+func (s *session) wheel(ctx context.Context, function string, keywords ...any) (*value.Dict, error) {
+	result, err := s.runOnServer(ctx, native.Request{Kind: wire.KindWheel, Function: function, Kwargs: value.DictOf(keywords...)})
+	if err != nil {
+		return nil, err
+	}
+	returned, ok := result.Return.V.(*value.Dict)
+	if !ok || !result.Success {
+		return nil, fmt.Errorf("%s failed: %s", function, value.Str(result.Return.V))
+	}
+	return returned, nil
+}
