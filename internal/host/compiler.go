@@ -10,6 +10,7 @@ import (
 	"github.com/brine-sh/brine/internal/config"
 	"github.com/brine-sh/brine/internal/fileserver"
 	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/pillar"
 	"github.com/brine-sh/brine/internal/tree"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
@@ -50,7 +51,9 @@ func (c *PillarCompiler) Compile(ctx context.Context, id string, grains *value.D
 	host.Functions = withFiles{c.base.Functions, c.base.Files}
 	host.Files = func() tree.Source { return c.pillars }
 	call := module.NewCall(ctx, &host, module.Job{Function: "pillar.items"})
-	return nil, fmt.Errorf("the pillar of %s cannot be compiled: this build has no pillar renderer", call.Host.ID)
+	return pillar.Compile(call, pillar.Request{
+		SaltEnv: request.SaltEnv, PillarEnv: request.PillarEnv, Override: request.Override, Remote: c.onServer,
+	})
 }
 
 // fixedGrains are an agent's grains as a pillar file sees them. No function can save a change to them.
