@@ -24,6 +24,12 @@ func argumentError(name, format string, details ...any) error {
 	return &ArgumentError{Name: name, Cause: fmt.Sprintf(format, details...)}
 }
 
+// Optional is a parameter of any type for which None differs from absence.
+type Optional struct {
+	Value any
+	Given bool
+}
+
 // Bind fills an A from a call's arguments. The warnings name keywords that were let through unused.
 func Bind[A any](args []any, kwargs *value.Dict) (bound A, warnings []string, err error) {
 	warnings, err = For[A]().bind(reflect.ValueOf(&bound).Elem(), args, kwargs)
@@ -100,6 +106,10 @@ func joinFaults(faults []error) error {
 func (p *Param) bind(into reflect.Value, named *value.Dict) error {
 	given, ok := named.Lookup(p.Name)
 	field := into.FieldByIndex(p.index)
+	if optional, isOptional := field.Addr().Interface().(*Optional); isOptional {
+		*optional = Optional{Value: given, Given: ok}
+		return nil
+	}
 	keepsNone := ok && (p.Nullable || field.Kind() == reflect.Interface)
 	if given == nil && !keepsNone {
 		if p.Required {

@@ -61,3 +61,13 @@ func isCompoundWord(word string) bool {
 	return kind != Glob || strings.Contains(word, "*") || strings.HasPrefix(word, "R@") ||
 		slices.Contains([]string{"and", "or", "not", "(", ")"}, word)
 }
+
+// Nodegroups returns the nodegroups setting, which may also be written as a list of mappings.
+func Nodegroups(opts *value.Dict) *value.Dict {
+	groups := value.NewDict()
+	for _, part := range value.Listify(opts.Get("nodegroups")) {
+		dict, _ := part.(*value.Dict)
+		groups.Update(dict)
+	}
+	return groups
+}
