@@ -1,6 +1,30 @@
 package builtin
 
+import (
+	"github.com/brine-sh/brine/internal/builtin/config"
+	"github.com/brine-sh/brine/internal/builtin/datastore"
+	"github.com/brine-sh/brine/internal/builtin/defaults"
+	"github.com/brine-sh/brine/internal/builtin/grains"
+	"github.com/brine-sh/brine/internal/builtin/hashutil"
+	"github.com/brine-sh/brine/internal/builtin/logging"
+	"github.com/brine-sh/brine/internal/builtin/match"
+	"github.com/brine-sh/brine/internal/builtin/pillar"
+	"github.com/brine-sh/brine/internal/builtin/random"
+	"github.com/brine-sh/brine/internal/builtin/sdb"
+	"github.com/brine-sh/brine/internal/builtin/slsutil"
+	"github.com/brine-sh/brine/internal/builtin/sys"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/state"
+)
+
 // dataGroup reads and reshapes data: grains, pillar, config and the like.
 func dataGroup() group {
-	return group{}
+	return group{
+		functions: [][]*module.Function{
+			config.Functions(), datastore.Functions(), defaults.Functions(), grains.Functions(), hashutil.Functions(),
+			logging.Functions(), match.Functions(), pillar.Functions(), random.Functions(), sdb.Functions(),
+			slsutil.Functions(), sys.Functions(States),
+		},
+		states: [][]*state.Function{grains.States()},
+	}
 }

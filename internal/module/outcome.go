@@ -9,19 +9,11 @@ import (
 
 // Execute runs a job's function and judges the outcome as a Salt minion does. An error becomes the returned text.
 func Execute(call *Call) wire.Result {
-	function, err := call.Host.Functions.Resolve(call, call.Job.Function)
+	result, err := Attempt(call)
 	if err != nil {
 		return failure(err)
 	}
-	returned, err := call.Run(function, call.Job.Args, call.Job.Kwargs)
-	if err != nil {
-		return failure(err)
-	}
-	retcode := call.Retcode()
-	if retcode == 0 && reportsFailure(returned) {
-		retcode = 1
-	}
-	return wire.Result{Return: value.Box{V: returned}, Retcode: retcode, Success: retcode == 0, Outputter: function.Outputter}
+	return result
 }
 
 // Salt's retcode for a function that does not exist.

@@ -1,0 +1,140 @@
+// Package sys describes the functions and states that a host has.
+package sys
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/glob"
+	"github.com/brine-sh/brine/internal/manual"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+// Functions returns the sys functions. builtinStates is called only when one of them runs.
+func Functions(builtinStates func() [][]*state.Function) []*module.Function {
+	functions := catalogue(func(call *module.Call) ([]string, describer, error) {
+		names, err := call.Host.Functions.Names(call)
+		return names, describeWith(call, call.Host.Functions.Resolve, manual.OfFunction), err
+	})
+	states := catalogue(func(call *module.Call) ([]string, describer, error) {
+		resolver := state.ResolverFor(call, state.NewRegistry(builtinStates()...))
+		names, err := resolver.Names(call)
+		return names, describeWith(call, resolver.Resolve, manual.OfState), err
+	})
+	return []*module.Function{
+		module.Declare(decl.Doc{Name: "sys.doc", Summary: "Return the help of functions."}, functions.docs),
+		module.Declare(decl.Doc{Name: "sys.state_doc", Summary: "Return the help of state functions."}, states.docs),
+		module.Declare(decl.Doc{Name: "sys.argspec", Summary: "Return the parameters of functions.", Example: "{module: grains.get}"}, functions.specs),
+		module.Declare(decl.Doc{Name: "sys.state_argspec", Summary: "Return the parameters of state functions.", Example: "{module: file}"}, states.specs),
+		module.Declare(decl.Doc{Name: "sys.list_functions", Summary: "List functions."}, functions.names),
+		module.Declare(decl.Doc{Name: "sys.list_state_functions", Summary: "List state functions."}, states.names),
+		module.Declare(decl.Doc{Name: "sys.list_modules", Summary: "List the modules that have functions."}, functions.modules),
+		module.Declare(decl.Doc{Name: "sys.list_state_modules", Summary: "List the modules that have state functions."}, states.modules),
+		module.Declare(decl.Doc{Name: "sys.reload_modules", Summary: "Return True: built-in functions need no reloading."},
+			func(*module.Call, module.NoArgs) (any, error) { return true, nil }),
+	}
+}
+
+type describer func(name string) (manual.Entry, error)
+
+func describeWith[F any](call *module.Call, resolve func(*module.Call, string) (F, error), entryOf func(F) manual.Entry) describer {
+	return func(name string) (manual.Entry, error) {
+		function, err := resolve(call, name)
+		if err != nil {
+			return manual.Entry{}, err
+		}
+		return entryOf(function), nil
+	}
+}
+
+// catalogue gives the sorted names of one kind of function, and a way to learn more of each.
+type catalogue func(call *module.Call) ([]string, describer, error)
+
+type selection struct {
+	Patterns []any    `arg:"args,rest" help:"Modules, full names or globs. The default is everything."`
+	_        struct{} `unknown:"warn"`
+}
+
+func (s selection) includes(name string) bool {
+	return len(s.Patterns) == 0 || slices.ContainsFunc(s.Patterns, func(given any) bool {
+		pattern := value.Str(given)
+		return pattern == "" || glob.Match(pattern, name) || strings.HasPrefix(name, strings.TrimSuffix(pattern, ".")+".")
+	})
+}
+
+func (c catalogue) selected(call *module.Call, wanted selection) ([]string, describer, error) {
+	names, describe, err := c(call)
+	return slices.DeleteFunc(names, func(name string) bool { return !wanted.includes(name) }), describe, err
+}
+
+func (c catalogue) names(call *module.Call, wanted selection) (any, error) {
+	names, _, err := c.selected(call, wanted)
+	return names, err
+}
+
+func (c catalogue) modules(call *module.Call, wanted selection) (any, error) {
+	names, _, err := c.selected(call, wanted)
+	for i, name := range names {
+		names[i], _, _ = strings.Cut(name, ".")
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
+func (c catalogue) report(call *module.Call, wanted selection, show func(manual.Entry) any) (any, error) {
+	names, describe, err := c.selected(call, wanted)
+	report := value.NewDict()
+	for _, name := range names {
+		entry, err := describe(name)
+		if err != nil {
+			return nil, err
+		}
+		report.Set(name, show(entry))
+	}
+	return report, err
+}
+
+func (c catalogue) docs(call *module.Call, wanted selection) (any, error) {
+	return c.report(call, wanted, func(entry manual.Entry) any { return entry.Text() })
+}
+
+func (c catalogue) specs(call *module.Call, args struct {
+	Pattern string `arg:"module" help:"A module, a full name or a glob. The default is everything."`
+}) (any, error) {
+	return c.report(call, selection{Patterns: []any{args.Pattern}}, specOf)
+}
+
+// specOf has Python's shape, in which the defaults belong to the last of the names, and None stands for none.
+func specOf(entry manual.Entry) any {
+	spec := value.DictOf("args", nil, "defaults", nil, "varargs", true, "kwargs", true)
+	signature := entry.Signature
+	if signature == nil {
+		return spec
+	}
+	names, defaults := value.NewList(), value.NewList()
+	for _, param := range signature.Params {
+		names.Append(param.Name)
+		if !param.Required || defaults.Len() > 0 {
+			defaults.Append(usualValue(param))
+		}
+	}
+	for key, item := range map[string]any{
+		"args": names, "defaults": defaults, "varargs": signature.Rest != nil, "kwargs": signature.Extra != nil || signature.WarnUnknown,
+	} {
+		if !value.Truth(item) {
+			item = nil
+		}
+		spec.Set(key, item)
+	}
+	return spec
+}
+
+func usualValue(param decl.Param) any {
+	if param.Default == nil && param.Type.Name() == "bool" {
+		return false
+	}
+	return value.Copy(param.Default)
+}
