@@ -1,6 +1,21 @@
 package builtin
 
+import (
+	"github.com/brine-sh/brine/internal/builtin/event"
+	"github.com/brine-sh/brine/internal/builtin/key"
+	"github.com/brine-sh/brine/internal/builtin/mine"
+	"github.com/brine-sh/brine/internal/builtin/publish"
+	"github.com/brine-sh/brine/internal/builtin/saltutil"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/state"
+)
+
 // fleetGroup needs a server, or the agent around it.
 func fleetGroup() group {
-	return group{}
+	return group{
+		functions: [][]*module.Function{
+			event.Functions(), key.Functions(), mine.Functions(), publish.Functions(), saltutil.Functions(),
+		},
+		states: [][]*state.Function{event.States()},
+	}
 }

@@ -1,0 +1,13 @@
+// Package saltutil manages the agent itself: its running jobs, and what it has cached.
+package saltutil
+
+import (
+	"slices"
+
+	"github.com/brine-sh/brine/internal/module"
+)
+
+// Functions returns the saltutil functions.
+func Functions() []*module.Function {
+	return slices.Concat(jobFunctions(), refreshFunctions())
+}
