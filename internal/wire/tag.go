@@ -11,6 +11,10 @@ func CheckTag(id, tag string) error {
 	if tag == "" {
 		return errors.New("an event needs a tag")
 	}
+	// A state run's progress, under state_events, is salt/job/JID/prog/ID/NUMBER.
+	if parts := strings.Split(tag, "/"); len(parts) == 6 && strings.HasPrefix(tag, "salt/job/") && parts[3] == "prog" && parts[4] == id {
+		return nil
+	}
 	for _, prefix := range []string{"salt/auth", "salt/key", "salt/job/", "salt/run/", "salt/wheel/", "salt/netapi/", "salt/presence/", "brine/"} {
 		if strings.HasPrefix(tag, prefix) {
 			return fmt.Errorf("an agent cannot send the tag %q: only the server sends %s", tag, prefix)

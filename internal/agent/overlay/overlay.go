@@ -13,9 +13,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"github.com/brine-sh/brine/internal/atomicfile"
+	"github.com/brine-sh/brine/internal/filelock"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/value"
 )
@@ -154,18 +154,11 @@ func (t Table) load(host *module.Host) ([]change, error) {
 
 // edit holds a lock, since the agent's jobs and salt-call may all edit at once.
 func (t Table) edit(host *module.Host, apply func([]change) []change) error {
-	dir := filepath.Dir(t.Path(host))
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	lock, err := os.Open(dir)
+	unlock, err := filelock.Lock(t.Path(host) + ".lock")
 	if err != nil {
 		return err
 	}
-	defer func() { _ = lock.Close() }()
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
-		return err
-	}
+	defer unlock()
 	before, err := t.load(host)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -99,10 +100,19 @@ func (o *outbox) adopt(key string, e entry, size int) *item {
 	if e.Result != nil {
 		added.task = e.Result.Task
 	} else if e.Event.Kind == wire.EventBeacon || e.Event.Kind == wire.EventPeriodic {
-		added.beaconTag = e.Event.Tag
+		added.beaconTag = withoutTime(e.Event.Tag)
 	}
 	o.queue = append(o.queue, added)
 	return added
+}
+
+// withoutTime drops the time with which the status beacon ends its tags, and which would make each one new.
+func withoutTime(tag string) string {
+	stem, last := path.Split(tag)
+	if _, err := time.Parse("2006-01-02T15:04:05", last); err == nil {
+		return stem
+	}
+	return tag
 }
 
 // dropStale keeps only the latest beacon event per tag, so that an outage does not end in a flood of reactions.

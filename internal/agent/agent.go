@@ -1,0 +1,146 @@
+// Package agent is the program on each managed host. Run is the long-lived agent, and Connect gives salt-call the
+// same server.
+package agent
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/brine-sh/brine/internal/agent/control"
+	"github.com/brine-sh/brine/internal/agent/overlay"
+	"github.com/brine-sh/brine/internal/agent/remote"
+	"github.com/brine-sh/brine/internal/agent/worker"
+	"github.com/brine-sh/brine/internal/beacon"
+	"github.com/brine-sh/brine/internal/builtin"
+	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/host"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/schedule"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/version"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+// jobPatience is how long a job waits for files or pillar while the server is away: less than agent_timeout.
+const jobPatience = 2 * time.Minute
+
+type agent struct {
+	settings  settings
+	host      *module.Host
+	client    *remote.Client // nil without a server
+	builtins  *module.Registry
+	worker    *worker.Worker
+	activity  *activity
+	beacons   *beacon.Manager
+	scheduler *schedule.Scheduler
+	spool     spool
+	greetings chan struct{}
+	log       *slog.Logger
+
+	loading sync.Mutex
+	// pillar is the latest that compiled, and contacts counts the sessions that the server has opened.
+	pillar   *value.Dict
+	contacts int
+}
+
+// Run is the agent. It returns when ctx ends, or at once if it cannot start.
+func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
+	a, err := assemble(cfg, log)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(control.WithHandler(ctx, a.handle))
+	defer stop()
+	a.beacons = beacon.NewManager(ctx, a.host, a.activity)
+	a.scheduler = schedule.NewScheduler(launcher{a}, log)
+	defer a.scheduler.Update(nil)
+	if a.client != nil {
+		defer a.client.Close()
+	}
+	for _, table := range []overlay.Table{overlay.Beacons, overlay.Schedule} {
+		a.logFault("cannot drop unsaved changes", table.DropUnsaved(a.host))
+	}
+	// Neither salt-call's news nor its spool is a reason to refuse jobs.
+	stopServing, err := control.Serve(ctx, a.host.DataDir, a.handle)
+	if a.logFault("salt-call cannot reach this agent", err); err == nil {
+		defer stopServing()
+	}
+	a.logFault("cannot take over salt-call's events", a.collectSpool(ctx))
+	a.logFault("cannot load the beacons", a.reload())
+
+	log.Info("the agent has started", "id", cfg.ID, "version", version.String())
+	var chores sync.WaitGroup
+	chores.Go(func() { a.attend(ctx) })
+	defer chores.Wait()
+	return a.worker.Run(ctx)
+}
+
+func assemble(cfg *config.Config, log *slog.Logger) (*agent, error) {
+	s, err := readSettings(cfg)
+	if err != nil {
+		return nil, err
+	}
+	local, err := host.Local(cfg, log)
+	if err != nil {
+		return nil, err
+	}
+	local.Opts.Set("__cli", "salt-minion")
+	a := &agent{
+		settings: s, host: local, activity: newActivity(local.DataDir), spool: spoolIn(local.DataDir),
+		builtins: builtin.Functions(), greetings: make(chan struct{}, 1), log: log,
+	}
+	var server wire.Server = noServer{}
+	if s.hasServer() {
+		if a.client, err = s.client(cfg, local.Grains, jobPatience, log); err != nil {
+			return nil, err
+		}
+		attach(local, a.client, s)
+		server = a.client
+	}
+	local.Pillar = followedPillar{local.Pillar, a.takeUpPillar}
+	a.worker, err = worker.New(worker.Options{
+		Server: server, Dir: journalDir(local.DataDir), Version: version.String(), Grains: local.Grains.Current,
+		Prepare: a.prepare, Execute: a.execute, Greeted: a.greeted, MaxResult: s.MaxResultBytes, Log: log,
+	})
+	local.Events = a.worker
+	return a, err
+}
+
+// handle is the agent's control.Handler.
+func (a *agent) handle(ctx context.Context, request control.Request) (reply control.Reply, err error) {
+	switch request.Op {
+	case control.ListJobs:
+		reply.Jobs = a.worker.Jobs()
+	case control.SignalJob:
+		reply.Found = a.worker.Signal(request.Name, request.Signal)
+	case control.RefreshGrains:
+		err = a.host.Grains.Refresh(ctx)
+		a.worker.GrainsChanged()
+	case control.RefreshPillar:
+		err = a.host.Pillar.Refresh(ctx)
+	case control.Reload:
+		err = a.reload()
+	case control.CollectSpool:
+		err = a.collectSpool(ctx)
+	case control.RunScheduled:
+		err = a.scheduler.RunNow(request.Name)
+	case control.NextScheduled:
+		reply.Time = a.scheduler.NextStart(request.Name)
+	default:
+		err = fmt.Errorf("the running agent is too old to know %q; restart it", request.Op)
+	}
+	return reply, err
+}
+
+func (a *agent) collectSpool(ctx context.Context) error {
+	return a.spool.drain(a.log, func(event wire.Event) error { return a.worker.Send(ctx, event) })
+}
+
+func (a *agent) logFault(message string, err error) {
+	if err != nil {
+		a.log.Error(message, "error", err)
+	}
+}

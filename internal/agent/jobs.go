@@ -1,0 +1,94 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/brine-sh/brine/internal/agent/control"
+	"github.com/brine-sh/brine/internal/agent/worker"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/schedule"
+	"github.com/brine-sh/brine/internal/turn"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+func journalDir(dataDir string) string { return filepath.Join(dataDir, "jobs") }
+
+// prepare gives a state run its place in the queue while tasks are still in order.
+func (a *agent) prepare(ctx context.Context, task wire.Task) (context.Context, func()) {
+	ctx = control.WithHandler(ctx, a.handle)
+	ended := a.activity.begin(task)
+	if function := a.builtins.Lookup(task.Function); function == nil || !function.AppliesStates {
+		return ctx, ended
+	}
+	place, err := turn.Reserve(a.host.DataDir, turn.Holder{JID: task.JID, Function: task.Function})
+	if err != nil {
+		return ctx, ended // the run tries for itself, and reports why it cannot
+	}
+	return turn.WithPlace(ctx, place), func() {
+		place.Release()
+		ended()
+	}
+}
+
+func (a *agent) execute(ctx context.Context, task wire.Task) wire.Result {
+	if task.Kind != wire.KindModule {
+		return wire.Result{Return: value.Box{V: fmt.Sprintf("ERROR: an agent cannot run a task of the kind %q", task.Kind)}, Retcode: 1}
+	}
+	job := module.Job{
+		JID: task.JID, Function: task.Function, Kwargs: task.Kwargs.DeepCopy(), User: task.User,
+		Target: task.Target.V, TargetType: task.TargetType, RunJID: task.RunJID,
+	}
+	if task.Args != nil {
+		job.Args = value.Listify(value.Copy(task.Args))
+	}
+	a.log.Debug("running a job", "jid", task.JID, "function", task.Function, "user", task.User)
+	result := module.Execute(module.NewCall(ctx, a.host, job))
+	if task.ID == 0 && !result.Success && ctx.Err() == nil {
+		// No caller waits for it. A state run's details may hold secrets, and are in the job history.
+		reason, _ := value.AsString(result.Return.V)
+		a.log.Warn("a job of the agent's own failed", "jid", task.JID, "function", task.Function, "error", fmt.Sprintf("%.500s", reason))
+	}
+	a.worker.GrainsChanged()
+	return result
+}
+
+func (a *agent) startOwn(function string, args []any, kwargs *value.Dict, own worker.Own) {
+	a.worker.StartOwn(wire.Task{
+		JID: newJID(), Kind: wire.KindModule, Function: function, Args: value.NewList(args...), Kwargs: kwargs.Clone(),
+		Target: value.Box{V: a.host.ID}, TargetType: "glob",
+	}, own)
+}
+
+var lastJID atomic.Int64
+
+// newJID is the time in microseconds, and never the same twice.
+func newJID() string {
+	for {
+		last := lastJID.Load()
+		if next := max(time.Now().UnixMicro(), last+1); lastJID.CompareAndSwap(last, next) {
+			return strings.Replace(time.UnixMicro(next).UTC().Format("20060102150405.000000"), ".", "", 1)
+		}
+	}
+}
+
+// launcher runs the schedule's entries as jobs.
+type launcher struct{ *agent }
+
+func (l launcher) Launch(entry schedule.Entry) {
+	l.startOwn(entry.Function, entry.Args, entry.Kwargs, worker.Own{Schedule: entry.Name, Quiet: !entry.Record})
+}
+
+func (l launcher) Running(name string) (count int) {
+	for _, job := range l.worker.Jobs() {
+		if job.Own != nil && job.Own.Schedule == name {
+			count++
+		}
+	}
+	return count
+}

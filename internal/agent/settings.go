@@ -1,0 +1,103 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/internal/agent/identity"
+	"github.com/brine-sh/brine/internal/agent/remote"
+	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+type settings struct {
+	Master       any    `arg:"master,required" help:"The server's name or address, or a list of them. Each may end in :port."`
+	MasterPort   int    `arg:"master_port" default:"4506" help:"The server's ret_port."`
+	MasterType   string `arg:"master_type" help:"With disable, the agent runs its schedule and beacons without a server."`
+	RandomMaster bool   `arg:"random_master" alias:"master_shuffle" help:"Try the servers in a random order."`
+	ServerFinger string `arg:"server_finger" help:"The fingerprint that the server's key must have."`
+	MasterFinger string `arg:"master_finger" help:"Salt's name for server_finger."`
+	ServerCA     string `arg:"server_ca" help:"A PEM file of authorities that vouch for the server, or system for the machine's own."`
+
+	FileClient     string `arg:"file_client" help:"With local, states and pillar come from this machine."`
+	MasterAnyway   bool   `arg:"use_master_when_local" help:"Let salt-call use the server although file_client is local."`
+	SaltEnv        string `arg:"saltenv" help:"The environment of state runs."`
+	PillarEnv      string `arg:"pillarenv" help:"The environment of the pillar."`
+	MaxResultBytes int    `arg:"max_result_size" default:"16777216" help:"The size in bytes at which a result is cut."`
+
+	StartupStates string  `arg:"startup_states" help:"What to apply when the agent starts: highstate, sls or top."`
+	SLSList       any     `arg:"sls_list" help:"The states for startup_states: sls."`
+	TopFile       string  `arg:"top_file" help:"The top file for startup_states: top."`
+	MineEnabled   bool    `arg:"mine_enabled" default:"true" help:"Run mine_functions on a timer."`
+	MineMinutes   float64 `arg:"mine_interval" default:"60" help:"Minutes between updates of the mine."`
+	MineRecorded  bool    `arg:"mine_return_job" help:"Show those updates in the job history."`
+	GrainsMinutes float64 `arg:"grains_refresh_every" help:"Minutes between refreshes of the grains; 0 for none."`
+}
+
+const smallestResultLimit = 1024
+
+func readSettings(cfg *config.Config) (settings, error) {
+	s, err := config.Read[settings](cfg)
+	if err != nil {
+		return s, err
+	}
+	if err := wire.CheckID(cfg.ID); err != nil {
+		return s, fmt.Errorf("%s: %w", cfg.Where("id"), err)
+	}
+	if s.MaxResultBytes < smallestResultLimit {
+		return s, fmt.Errorf("%s: max_result_size must be at least %d", cfg.Where("max_result_size"), smallestResultLimit)
+	}
+	return s, nil
+}
+
+func (s settings) hasServer() bool  { return s.MasterType != "disable" }
+func (s settings) localFiles() bool { return s.FileClient == "local" }
+
+func (s settings) addresses() (addresses []string, err error) {
+	for _, server := range value.Strings(s.Master) {
+		name, port, err := net.SplitHostPort(server)
+		if err != nil {
+			name, port = strings.Trim(server, "[]"), strconv.Itoa(s.MasterPort)
+		}
+		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || name == "" || strings.ContainsAny(name, "/ ") {
+			return nil, fmt.Errorf("master: %q with the port %s is not a server's address", server, port)
+		}
+		addresses = append(addresses, net.JoinHostPort(name, port))
+	}
+	if len(addresses) == 0 {
+		return nil, fmt.Errorf("master: %s names no server", value.Repr(s.Master))
+	}
+	if s.RandomMaster {
+		rand.Shuffle(len(addresses), func(i, j int) { addresses[i], addresses[j] = addresses[j], addresses[i] })
+	}
+	return addresses, nil
+}
+
+func (s settings) client(cfg *config.Config, grains module.GrainSource, patience time.Duration, log *slog.Logger) (*remote.Client, error) {
+	addresses, err := s.addresses()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", cfg.Where("master"), err)
+	}
+	authorities := s.ServerCA
+	if authorities != "" && authorities != remote.SystemCA && !filepath.IsAbs(authorities) {
+		authorities = filepath.Join(cfg.Dir, authorities)
+	}
+	// A key is tied to its id, so an id that came from the host's name must not follow a change of that name.
+	if err := cfg.RememberID(); err != nil {
+		log.Warn("cannot record the agent's id", "error", err)
+	}
+	return remote.New(remote.Options{
+		ID: cfg.ID, Addresses: addresses, Identity: identity.In(cfg.DataDir()),
+		Finger: cmp.Or(s.ServerFinger, s.MasterFinger), CAFile: authorities,
+		CacheDir: cfg.CacheDir(), Grains: grains.Current, Patience: patience, Log: log,
+	})
+}
