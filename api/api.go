@@ -1,0 +1,153 @@
+// Package api serves salt-api's routes and brine's own, as openapi.yaml describes them.
+//
+// A handler decodes its request, calls one operation and returns; its error is written in one place, errors.go.
+package api
+
+import (
+	"crypto/tls"
+	"log/slog"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/brine-sh/brine/internal/auth"
+	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/dispatch"
+	"github.com/brine-sh/brine/internal/native"
+	"github.com/brine-sh/brine/store"
+)
+
+// Options are what the API is built on.
+type Options struct {
+	Config     *config.Config
+	Dispatcher *dispatch.Dispatcher
+	Auth       *auth.Service
+	Log        *slog.Logger
+}
+
+// API is one server's routes.
+type API struct {
+	settings
+	store      *store.Store
+	dispatcher *dispatch.Dispatcher
+	auth       *auth.Service
+	log        *slog.Logger
+	router     *chi.Mux
+	forgeries  *http.CrossOriginProtection
+	stats      stats
+}
+
+// New reads rest_cherrypy, and builds the routes.
+func New(o Options) (*API, error) {
+	read, err := readSettings(o.Config)
+	if err != nil {
+		return nil, err
+	}
+	a := &API{
+		settings: read, store: o.Dispatcher.Store, dispatcher: o.Dispatcher, auth: o.Auth, log: o.Log,
+		router: chi.NewRouter(), forgeries: http.NewCrossOriginProtection(), stats: stats{since: time.Now()},
+	}
+	for _, origin := range a.Origins {
+		if err := a.forgeries.AddTrustedOrigin(origin); err != nil {
+			return nil, settingError(o.Config, "in 'cors_origin': %w", err)
+		}
+	}
+	a.addRoutes()
+	return a, nil
+}
+
+func (a *API) addRoutes() {
+	r := a.router
+	r.Use(a.recoverPanics, a.stats.count, routeWithoutTrailingSlash)
+	r.NotFound(a.open(a.notFound))
+	r.MethodNotAllowed(a.open(a.methodNotAllowed))
+
+	r.Get("/", a.open(a.welcome))
+	r.Post("/", a.guarded(a.runChunks))
+	r.Post("/run", a.open(a.runWithCredentials))
+	r.Post("/token", a.open(a.makeTokens))
+	if a.Sessions {
+		r.Get("/login", a.open(a.promptLogin))
+		r.Post("/login", a.open(a.login))
+		r.Post("/logout", a.guarded(a.logout))
+	}
+	r.Get("/minions", a.guarded(a.listMinions))
+	r.Post("/minions", a.guarded(a.startOnMinions))
+	r.Get("/minions/{id}", a.guarded(a.showMinion))
+	r.Get("/jobs", a.guarded(a.listJobs))
+	r.Get("/jobs/{jid}", a.guarded(a.showJob))
+	r.Get("/keys", a.guarded(a.listKeys))
+	r.Post("/keys", a.open(a.generateKey))
+	r.Get("/keys/{id}", a.guarded(a.showKey))
+	r.Get("/events", a.guarded(a.streamEvents))
+	r.Get("/events/{id}", a.guarded(a.showEvent))
+	r.Get("/ws", a.guarded(a.socketEvents))
+	r.Get("/ws/{token}", a.guarded(a.socketEvents))
+	r.Get("/stats", a.open(a.showStats))
+
+	r.Post(native.PathJobs, a.guarded(a.startAndFollow))
+	r.Get(native.PathJobs+"/{jid}", a.guarded(a.attach))
+	r.Get("/tokens", a.guarded(a.listTokens))
+	r.Post("/tokens", a.guarded(a.createToken))
+	r.Delete("/tokens/{name}", a.guarded(a.revokeToken))
+	r.Delete("/sessions/{eauth}/{user}", a.guarded(a.revokeSessions))
+	r.Get("/audit", a.guarded(a.listAudit))
+	a.addFileRoutes()
+}
+
+// Mount serves a path and all under it, on both listeners, by a handler that does its own authentication (see
+// Identify). It must be called before any request is served.
+func (a *API) Mount(path string, handler http.Handler) {
+	a.router.Mount(path, handler)
+}
+
+// MountHooks serves rest_cherrypy's webhook_url by a handler that always sees its paths as starting with /hook.
+func (a *API) MountHooks(hooks http.Handler) {
+	prefix := path.Join("/", a.HookPath)
+	a.Mount(prefix, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if prefix != "/hook" {
+			r = r.Clone(r.Context())
+			r.URL.Path, r.URL.RawPath = "/hook"+strings.TrimPrefix(r.URL.Path, prefix), ""
+		}
+		hooks.ServeHTTP(w, r)
+	}))
+}
+
+// Public is the handler for Address.
+func (a *API) Public() http.Handler {
+	handler := a.admitAddresses(a.guardBrowsers(a.router))
+	if prefix := path.Join("/", a.RootPrefix); prefix != "/" {
+		return http.StripPrefix(prefix, handler)
+	}
+	return handler
+}
+
+// Trusted is the handler for the server's own socket, where every caller is root and every client is enabled.
+func (a *API) Trusted() http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		a.router.ServeHTTP(w, r.WithContext(withTrust(r.Context())))
+	})
+}
+
+// TLSConfig is for Address, or nil if disable_ssl is set. The server's own certificate serves where ssl_crt names none.
+func (a *API) TLSConfig(own tls.Certificate) (*tls.Config, error) {
+	switch {
+	case a.DisableTLS:
+		return nil, nil
+	case a.CertificateFile == "":
+		return &tls.Config{MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{own}}, nil
+	}
+	files := &certificateFiles{certificate: a.CertificateFile, key: a.KeyFile, chain: a.ChainFile, log: a.log}
+	return &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: files.current}, files.load()
+}
+
+// routeWithoutTrailingSlash also routes by the escaped path always, so that pathValue can unescape exactly once.
+func routeWithoutTrailingSlash(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		chi.RouteContext(r.Context()).RoutePath = "/" + strings.Trim(r.URL.EscapedPath(), "/")
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,169 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/internal/cliargs"
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/dispatch"
+	"github.com/brine-sh/brine/internal/suggest"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+// Salt's clients.
+const (
+	clientLocal       = "local"
+	clientLocalAsync  = "local_async"
+	clientLocalBatch  = "local_batch"
+	clientLocalSubset = "local_subset"
+	clientRunner      = "runner"
+	clientRunnerAsync = "runner_async"
+	clientWheel       = "wheel"
+	clientWheelAsync  = "wheel_async"
+)
+
+var clients = []string{
+	clientLocal, clientLocalAsync, clientLocalBatch, clientLocalSubset, clientRunner, clientRunnerAsync, clientWheel, clientWheelAsync,
+}
+
+// commonFields are those of a chunk for any client.
+type commonFields struct {
+	Client     string        `arg:"client,required"`
+	Function   string        `arg:"fun,required"`
+	Args       any           `arg:"arg"`
+	Kwargs     *value.Dict   `arg:"kwarg"`
+	Timeout    time.Duration `arg:"timeout"`
+	FullReturn bool          `arg:"full_return"`
+}
+
+// targetFields are those of a chunk for the local clients. Runners may have arguments of the same names.
+type targetFields struct {
+	Target     any           `arg:"tgt,required,nullable"`
+	TargetType string        `arg:"tgt_type"`
+	ExprForm   string        `arg:"expr_form"`
+	Delimiter  string        `arg:"delimiter"`
+	TTL        time.Duration `arg:"ttl"`
+	Batch      string        `arg:"batch" default:"10%"`
+	BatchWait  time.Duration `arg:"batch_wait" alias:"batch_delay"`
+	FailHard   bool          `arg:"failhard"`
+	Subset     int           `arg:"subset" alias:"sub" default:"3"`
+	Metadata   any           `arg:"metadata"`
+}
+
+// call is one chunk of lowstate, read.
+type call struct {
+	commonFields
+	request dispatch.Request
+}
+
+func (c call) isAsync() bool { return strings.HasSuffix(c.Client, "_async") }
+
+func (a *API) readCall(r *http.Request, chunk *value.Dict) (c call, err error) {
+	if _, several := value.AsSlice(chunk.Get("fun")); several {
+		return c, badField("fun", "'fun' must be one function: send a chunk for each")
+	}
+	if c.commonFields, err = decl.Pick[commonFields](chunk); err != nil {
+		return c, err
+	}
+	if err := a.checkClient(r, c.Client); err != nil {
+		return c, err
+	}
+	if c.Timeout < 0 {
+		return c, badField("timeout", "'timeout' may not be negative")
+	}
+	if strings.HasPrefix(c.Client, clientLocal) {
+		c.request, err = a.localRequest(c, chunk)
+	} else {
+		c.request = a.serverRequest(c, chunk)
+	}
+	return c, err
+}
+
+// checkClient applies netapi_enable_clients, which does not bind root on the server's own socket.
+func (a *API) checkClient(r *http.Request, client string) error {
+	if !slices.Contains(clients, client) {
+		return badField("client", "Invalid client specified: '%.40s'%s", client, suggest.Hint(fmt.Sprintf("%.40s", client), clients))
+	}
+	if !isTrusted(r) && !slices.Contains(a.EnabledClients, client) {
+		return badField("client", "Client disabled: '%s'. Add it to netapi_enable_clients in the server's config.", client)
+	}
+	return nil
+}
+
+func (a *API) localRequest(c call, chunk *value.Dict) (dispatch.Request, error) {
+	fields, err := decl.Pick[targetFields](chunk)
+	if err != nil {
+		return dispatch.Request{}, err
+	}
+	for _, name := range []string{"jid", "ret"} {
+		if value.Truth(chunk.Get(name)) {
+			return dispatch.Request{}, badField(name, "brine does not support Salt's '%s' here", name)
+		}
+	}
+	request := dispatch.Request{
+		Kind: wire.KindModule, Function: c.Function, Target: fields.Target, TargetType: cmp.Or(fields.TargetType, fields.ExprForm),
+		Delimiter: fields.Delimiter, TTL: fields.TTL, Metadata: fields.Metadata,
+	}
+	request.Args, request.Kwargs = splitKeywords(value.Listify(c.Args))
+	request.Kwargs.Update(c.Kwargs)
+	request.Kwargs.Delete("__kwarg__")
+	if !c.isAsync() {
+		request.TTL = cmp.Or(fields.TTL, c.Timeout, a.AgentWait)
+	}
+	if c.Client == clientLocalBatch || c.isAsync() && value.Truth(chunk.Get("batch")) {
+		request.Batch, request.BatchWait, request.FailHard = cmp.Or(fields.Batch, "10%"), fields.BatchWait, fields.FailHard
+	}
+	if c.Client == clientLocalSubset {
+		if request.Subset = fields.Subset; request.Subset < 1 {
+			return request, badField("subset", "'subset' must be at least 1")
+		}
+	}
+	return request, nil
+}
+
+// splitKeywords reads arguments as a minion does: "name=value" is a keyword, and any other stays as it was sent.
+func splitKeywords(words []any) (args []any, kwargs *value.Dict) {
+	kwargs = value.NewDict()
+	for _, word := range words {
+		if text, isText := value.AsString(word); isText && !strings.Contains(text, "=") {
+			args = append(args, word)
+		} else if positional, keywords := cliargs.Parse([]any{word}); len(positional) > 0 {
+			args = append(args, word)
+		} else {
+			kwargs.Update(keywords)
+		}
+	}
+	return args, kwargs
+}
+
+var (
+	// envelopeFields never reach a runner or a wheel function as arguments.
+	envelopeFields = []string{
+		"client", "fun", "arg", "kwarg", "timeout", "full_return", "token", "eauth", "username", "password", "user", "key", "__kwarg__",
+	}
+	// habitualFields are what clients send with every chunk. They reach only a function that declares them.
+	habitualFields = []string{"tgt", "tgt_type", "expr_form", "match", "ret", "batch", "metadata", "http_response", "print_event", "ttl"}
+)
+
+// serverRequest makes the request of a runner or a wheel function, whose keywords may stand in the chunk itself.
+func (a *API) serverRequest(c call, chunk *value.Dict) dispatch.Request {
+	request := dispatch.Request{Kind: strings.TrimSuffix(c.Client, "_async"), Function: c.Function}
+	request.Args, request.Kwargs = cliargs.Parse(value.Listify(c.Args))
+	request.Kwargs.Update(c.Kwargs)
+	request.Kwargs.Delete("__kwarg__")
+	function := a.dispatcher.BuiltIns[request.Kind].Lookup(c.Function)
+	for key, item := range chunk.All() {
+		name := value.Str(key)
+		undeclared := function != nil && function.Signature != nil && !function.Signature().Has(name) && function.Signature().Extra == nil
+		if !slices.Contains(envelopeFields, name) && (!undeclared || !slices.Contains(habitualFields, name)) {
+			request.Kwargs.Set(key, item)
+		}
+	}
+	return request
+}

@@ -1,0 +1,140 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/internal/auth"
+	"github.com/brine-sh/brine/internal/dispatch"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/store"
+)
+
+const (
+	largestPage = 10_000
+	// One request reads about this many jobs at most, however few of them the caller may see.
+	mostJobsRead = 10_000
+	smallestRead = 200
+)
+
+type jobQuery struct {
+	Limit    int    `arg:"limit" default:"1000"`
+	Before   string `arg:"before"`
+	Status   string `arg:"status"`
+	Function string `arg:"fun"`
+	User     string `arg:"user"`
+	Agent    string `arg:"minion"`
+	Since    moment `arg:"since"`
+	Until    moment `arg:"until"`
+}
+
+// moment is a time as RFC 3339 writes it, or a date.
+type moment struct{ time.Time }
+
+// UnmarshalValue implements decl.Unmarshaler.
+func (m *moment) UnmarshalValue(v any) (err error) {
+	if m.Time, err = time.Parse(time.RFC3339, value.Str(v)); err != nil {
+		m.Time, err = time.Parse(time.DateOnly, value.Str(v))
+	}
+	if err != nil {
+		return fmt.Errorf("must be a time such as 2006-01-02T15:04:05Z, or a date, not %.40q", value.Str(v))
+	}
+	return nil
+}
+
+func checkLimit(limit int) error {
+	if limit < 1 || limit > largestPage {
+		return badField("limit", "'limit' must be from 1 to %d", largestPage)
+	}
+	return nil
+}
+
+// linkToNext adds the request's own URL, with another cursor and without a token.
+func linkToNext(page *value.Dict, r *http.Request, before string) {
+	query := r.URL.Query()
+	query.Del("token")
+	query.Del("salt_token")
+	query.Set("before", before)
+	page.Set("_links", value.DictOf("next", value.DictOf("href", r.URL.Path+"?"+query.Encode())))
+}
+
+func (a *API) listJobs(w http.ResponseWriter, r *http.Request, who *auth.Identity) error {
+	query, err := readQuery[jobQuery](r)
+	if err != nil {
+		return err
+	}
+	if err := checkLimit(query.Limit); err != nil {
+		return err
+	}
+	statuses := []string{store.JobRunning, store.JobWaiting, store.JobSucceeded, store.JobFailed, store.JobCancelled}
+	if query.Status != "" && !slices.Contains(statuses, query.Status) {
+		return badField("status", "'status' must be one of %s", strings.Join(statuses, ", "))
+	}
+	jobs, next, err := a.pageOfJobs(r.Context(), who, store.JobFilter{
+		Before: query.Before, Status: query.Status, Function: query.Function, User: query.User, Agent: query.Agent,
+		Since: query.Since.Time, Until: query.Until.Time, Limit: query.Limit,
+	})
+	if err != nil {
+		return err
+	}
+	summaries := value.NewDict()
+	for _, job := range jobs {
+		summaries.Set(job.JID, dispatch.Summary(job))
+	}
+	page := value.DictOf("return", value.NewList(summaries))
+	if next != "" {
+		linkToNext(page, r, next)
+	}
+	return reply(w, r, http.StatusOK, page)
+}
+
+// pageOfJobs returns the newest jobs that the caller may see, and the cursor of the next page if there may be one.
+func (a *API) pageOfJobs(ctx context.Context, who *auth.Identity, filter store.JobFilter) (page []store.Job, next string, err error) {
+	reader, wanted := a.auth.Reader(who), filter.Limit
+	filter.Limit = max(wanted+1, smallestRead)
+	for read := 0; read < mostJobsRead; read += filter.Limit {
+		jobs, err := a.store.Jobs(ctx, filter)
+		if err != nil {
+			return nil, "", err
+		}
+		visible, err := reader.Jobs(ctx, jobs)
+		if err != nil {
+			return nil, "", err
+		}
+		if page = append(page, visible...); len(page) > wanted {
+			return page[:wanted], page[wanted-1].JID, nil
+		}
+		if len(jobs) < filter.Limit {
+			return page, "", nil
+		}
+		filter.Before = jobs[len(jobs)-1].JID
+	}
+	return page, filter.Before, nil
+}
+
+func (a *API) showJob(w http.ResponseWriter, r *http.Request, who *auth.Identity) error {
+	jid := pathValue(r, "jid")
+	job, err := a.auth.Reader(who).Job(r.Context(), jid)
+	if errors.Is(err, store.ErrNotFound) {
+		return reply(w, r, http.StatusOK, value.DictOf("info", value.NewList(unknownJob(jid)), "return", value.NewList(value.NewDict())))
+	} else if err != nil {
+		return err
+	}
+	tasks, err := a.store.Tasks(r.Context(), jid)
+	if err != nil {
+		return err
+	}
+	outcome := dispatch.Outcome{Job: job, Tasks: tasks}
+	return reply(w, r, http.StatusOK, value.DictOf("info", value.NewList(outcome.Detail()), "return", value.NewList(outcome.Returns())))
+}
+
+// unknownJob is what Salt answers, with 200, for a jid that it does not know.
+func unknownJob(jid string) *value.Dict {
+	return value.DictOf("jid", jid, "Function", "unknown-function", "Arguments", value.NewList(), "Target", "unknown-target",
+		"Target-type", "list", "User", "root", "Error", "there is no job with this jid", "StartTime", "", "Result", value.NewDict())
+}

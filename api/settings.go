@@ -1,0 +1,116 @@
+package api
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"time"
+
+	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+const section = "rest_cherrypy"
+
+// Settings are the top-level settings of the API.
+type Settings struct {
+	Listener       *value.Dict   `arg:"rest_cherrypy" help:"Where and how the API listens."`
+	EnabledClients []string      `arg:"netapi_enable_clients" help:"The clients that the API accepts."`
+	AgentWait      time.Duration `arg:"timeout" default:"5" help:"Seconds that a synchronous call waits for an agent to take its task."`
+	RunnerWait     time.Duration `arg:"rest_timeout" default:"300" help:"Seconds that a synchronous call waits for a runner."`
+}
+
+// ListenerSettings are the settings under rest_cherrypy.
+type ListenerSettings struct {
+	Host            string `arg:"host" default:"0.0.0.0" help:"The address to listen on."`
+	Port            int    `arg:"port" default:"8000" help:"The port to listen on."`
+	DisableTLS      bool   `arg:"disable_ssl" help:"Serve plain HTTP."`
+	CertificateFile string `arg:"ssl_crt" help:"The certificate, in place of the server's own."`
+	KeyFile         string `arg:"ssl_key" help:"The certificate's key."`
+	ChainFile       string `arg:"ssl_chain" help:"Intermediate certificates."`
+
+	RootPrefix  string `arg:"root_prefix" help:"A path under which all routes are served."`
+	HookPath    string `arg:"webhook_url" default:"/hook" help:"The path of webhooks."`
+	Sessions    bool   `arg:"enable_sessions" default:"true" help:"Serve /login and /logout."`
+	OpenStats   bool   `arg:"stats_disable_auth" help:"Serve /stats without a token."`
+	LargestBody int    `arg:"max_request_body_size" default:"8388608" help:"The most bytes in a request's body, hooks aside."`
+	Nesting     int    `arg:"max_request_nesting" default:"200" help:"The deepest nesting in a request's body, hooks aside."`
+
+	App        string `arg:"app" help:"The HTML file of a web application, such as SaltGUI."`
+	AppPath    string `arg:"app_path" default:"/app" help:"The path of that file."`
+	Static     string `arg:"static" help:"A folder of files to serve to anyone."`
+	StaticPath string `arg:"static_path" default:"/static" help:"The path of that folder."`
+	Favicon    string `arg:"favicon" help:"The file to serve as /favicon.ico."`
+
+	Origins    []string  `arg:"cors_origin" help:"The other origins whose pages may call the API."`
+	Authorised []network `arg:"authorized_ips" help:"If set, the only addresses or networks that are served."`
+	Proxies    []network `arg:"trusted_proxies" help:"The addresses or networks whose X-Forwarded-For is believed."`
+	LoginFrom  *loginACL `arg:"api_acl" help:"Under users: the addresses from which each may log in."`
+}
+
+type loginACL struct {
+	Users map[string][]network `arg:"users" help:"By user, or '*' for the rest."`
+}
+
+type settings struct {
+	Settings
+	ListenerSettings
+}
+
+func readSettings(cfg *config.Config) (s settings, err error) {
+	if s.Settings, err = config.Read[Settings](cfg); err != nil {
+		return s, err
+	}
+	switch s.ListenerSettings, err = decl.Pick[ListenerSettings](s.Listener); {
+	case err != nil:
+		return s, settingError(cfg, "%w", err)
+	case s.Port < 0 || s.Port > 65535:
+		return s, settingError(cfg, "'port' must be from 0 to 65535")
+	case (s.CertificateFile == "") != (s.KeyFile == "") && !s.DisableTLS:
+		return s, settingError(cfg, "'ssl_crt' and 'ssl_key' must be set together")
+	case s.LargestBody <= 0 || s.Nesting <= 0:
+		return s, settingError(cfg, "'max_request_body_size' and 'max_request_nesting' must be above 0")
+	}
+	return s, nil
+}
+
+func settingError(cfg *config.Config, format string, details ...any) error {
+	return fmt.Errorf("%s: %s: %w", cfg.Where(section), section, fmt.Errorf(format, details...))
+}
+
+// Address is where Public is to be served.
+func (a *API) Address() string {
+	return net.JoinHostPort(a.Host, strconv.Itoa(a.Port))
+}
+
+// network is an address, a network, or "*" for all.
+type network struct {
+	prefix netip.Prefix
+	all    bool
+}
+
+// UnmarshalValue implements decl.Unmarshaler.
+func (n *network) UnmarshalValue(v any) (err error) {
+	text := value.Str(v)
+	if n.all = text == "*"; n.all {
+		return nil
+	}
+	if address, err := netip.ParseAddr(text); err == nil {
+		n.prefix = netip.PrefixFrom(address, address.BitLen())
+	} else if n.prefix, err = netip.ParsePrefix(text); err != nil {
+		return fmt.Errorf("must be an address or a network, not %q", text)
+	}
+	return nil
+}
+
+func contains(networks []network, address string) bool {
+	parsed, _ := netip.ParseAddr(address) // What is no address is in no network.
+	for _, n := range networks {
+		if n.all || n.prefix.Contains(parsed) {
+			return true
+		}
+	}
+	return false
+}

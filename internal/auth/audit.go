@@ -1,0 +1,65 @@
+package auth
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/brine-sh/brine/store"
+)
+
+// The actions in the audit record.
+const (
+	ActionLogin       = "login"
+	ActionLogout      = "logout"
+	ActionRun         = "run"
+	ActionCreateToken = "create_token"
+	ActionRevoke      = "revoke"
+)
+
+const (
+	longestDetail = 1000
+	recordTimeout = 10 * time.Second
+	pruneEvery    = time.Hour
+)
+
+// record writes to the audit record and the log. What it records has happened already, so it cannot fail the request,
+// and a caller who hangs up cannot keep it from being written.
+func (s *Service) record(ctx context.Context, who *Identity, entry store.AuditEntry) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
+	defer cancel()
+	entry.Eauth, entry.User, entry.Address = who.Eauth, who.User, who.Address
+	entry.Detail = entry.Detail[:min(len(entry.Detail), longestDetail)]
+	level := slog.LevelDebug
+	if !entry.Allowed {
+		level = slog.LevelWarn
+	}
+	err := s.store.AddAuditEntry(ctx, entry)
+	if err != nil {
+		level = slog.LevelError
+		s.log.Error("the next entry is missing from the audit record", "cause", err)
+	}
+	s.log.Log(ctx, level, "audit", "action", entry.Action, "allowed", entry.Allowed, "eauth", entry.Eauth, "user", entry.User,
+		"address", entry.Address, "detail", entry.Detail, "jid", entry.JID)
+	if err == nil {
+		s.pruneAudit(ctx)
+	}
+}
+
+func (s *Service) pruneAudit(ctx context.Context) {
+	last, now := s.prunedAt.Load(), time.Now().Unix()
+	if s.KeepAuditFor <= 0 || now-last < int64(pruneEvery.Seconds()) || !s.prunedAt.CompareAndSwap(last, now) {
+		return
+	}
+	if err := s.store.PruneAudit(ctx, s.KeepAuditFor); err != nil {
+		s.log.Warn("old audit entries could not be removed", "cause", err)
+	}
+}
+
+// Audit lists the audit record, for administrators.
+func (s *Service) Audit(ctx context.Context, by *Identity, filter store.AuditFilter) ([]store.AuditEntry, error) {
+	if err := by.RequireAdministrator(); err != nil {
+		return nil, err
+	}
+	return s.store.AuditEntries(ctx, filter)
+}

@@ -1,0 +1,73 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/brine-sh/brine/internal/auth/acl"
+	"github.com/brine-sh/brine/internal/dispatch"
+	"github.com/brine-sh/brine/internal/target"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+// caller is an identity as dispatch asks it.
+type caller struct {
+	name      string
+	authorise func(call acl.Call) error
+}
+
+func (c caller) Name() string { return c.name }
+
+func (c caller) Authorise(call dispatch.Resolved) error { return c.authorise(acl.Call(call)) }
+
+// Caller returns an identity as the dispatcher's caller, for one request.
+func (s *Service) Caller(ctx context.Context, who *Identity) dispatch.Caller {
+	// This spares the dispatcher from reading every matched agent's grains.
+	if who.RequireAdministrator() == nil {
+		return dispatch.Trusted(who.Name())
+	}
+	return caller{who.Name(), func(call acl.Call) error {
+		if err := who.May(call); err != nil {
+			return err
+		}
+		return s.Reader(who).checkRunner(ctx, call)
+	}}
+}
+
+// Start is how every user starts a job: it authorises the request, dispatches it and records the outcome.
+func (s *Service) Start(ctx context.Context, who *Identity, request dispatch.Request) (store.NewJob, error) {
+	request.Caller = s.Caller(ctx, who)
+	job, err := s.dispatcher.Start(ctx, request)
+	if err == nil || errors.Is(err, dispatch.ErrForbidden) {
+		s.record(ctx, who, store.AuditEntry{Action: ActionRun, Allowed: err == nil, Detail: describe(request), JID: job.JID})
+	}
+	return job, err
+}
+
+// describe leaves out the arguments, which may hold secrets and would outlive the job.
+func describe(request dispatch.Request) string {
+	if kind := cmp.Or(request.Kind, wire.KindModule); kind != wire.KindModule {
+		return kind + " " + request.Function
+	}
+	return fmt.Sprintf("%s on %s (%s)", request.Function, value.Str(request.Target), cmp.Or(request.TargetType, target.Glob))
+}
+
+// AgentsFor lists the accepted agents on which a user may call a function with no arguments.
+func (s *Service) AgentsFor(ctx context.Context, who *Identity, function string) ([]string, error) {
+	agents, err := s.dispatcher.Roster.All(ctx)
+	var ids []string
+	for _, agent := range agents {
+		if !agent.Accepted() {
+			continue
+		}
+		subjects := []target.Subject{s.dispatcher.Roster.Subject(ctx, agent)}
+		if who.May(acl.Call{Kind: wire.KindModule, Function: function, Agents: subjects}) == nil {
+			ids = append(ids, agent.Agent)
+		}
+	}
+	return ids, err
+}
