@@ -72,8 +72,6 @@ func unsupported(name string) string {
 		return "every built-in function is available"
 	case "renderer_whitelist", "renderer_blacklist":
 		return "every renderer is available"
-	case "global_state_conditions":
-		return "every state runs"
 	case "state_aggregate":
 		return "states run one by one"
 	case "snapper_states":

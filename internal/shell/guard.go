@@ -52,6 +52,19 @@ func CheckArgv(argv []value.Text) error {
 	return checkNoOptions(argv)
 }
 
+// CheckInput checks a command's input as a line, if the command is a shell that runs its input.
+func CheckInput(line string, input value.Text) error {
+	words, _ := Split(line)
+	argv := make([]value.Text, len(words))
+	for i, word := range words {
+		argv[i].S = word
+	}
+	if !readsScriptFromInput(argv) {
+		return nil
+	}
+	return CheckLine(input)
+}
+
 // CheckProgram refuses event text in the name of something to run: a script's source, a shell or an interpreter.
 func CheckProgram(name value.Text) error {
 	if text, found := firstUnsafe(name); found {

@@ -1,0 +1,58 @@
+package states
+
+import (
+	"sync"
+
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/state"
+)
+
+// subject holds what the state.* functions need of the rest of brine.
+type subject struct {
+	builtin func() *state.Registry
+}
+
+// Functions returns the state.* functions. The built-in states are asked for only when a run needs them.
+func Functions(builtin func() [][]*state.Function) []*module.Function {
+	s := subject{builtin: sync.OnceValue(func() *state.Registry { return state.NewRegistry(builtin()...) })}
+	const mods = "{mods: nginx}"
+	return []*module.Function{
+		applying("state.apply", "Apply some SLS files, or with none given the highstate.", "{mods: nginx, pillar: {port: 8080}}", s.apply),
+		applying("state.test", "Report what state.apply would change.", mods, s.test),
+		applying("state.highstate", "Apply what the top file gives this agent.", "{test: true}", s.highstate),
+		applying("state.top", "Apply what another top file gives this agent.", "{topfn: staging_top.sls}", s.top),
+		applying("state.sls", "Apply some SLS files.", mods, s.sls),
+		applying("state.sls_id", "Apply one ID of some SLS files, and what it requires.", "{id_: nginx-config, mods: nginx}", s.slsID),
+		applying("state.single", "Apply one state.", "{fun: file.absent, name: /tmp/stale}", s.single),
+		applying("state.high", "Apply states that are given as data.", "{data: {hello: {test: [nop]}}}", s.high),
+		applying("state.low", "Apply one state that is given as a low chunk, and return its bare result.", "{data: {state: test, fun: nop, name: hello}}", s.low).ShownAs(""),
+		applying("state.template", "Apply an SLS file that is on the agent.", "{tem: /srv/local/setup.sls}", s.template),
+		applying("state.template_str", "Apply an SLS that is given as text.", "{tem: 'hello: test.nop'}", s.templateText),
+
+		declare("state.show_sls", "Return some SLS files as rendered.", mods, s.showSLS),
+		declare("state.show_low_sls", "Return the states of some SLS files, in order.", mods, s.showLowSLS),
+		declare("state.show_highstate", "Return the highstate as rendered.", "{saltenv: base}", s.showHighstate),
+		declare("state.show_lowstate", "Return the states of the highstate, in order.", "{saltenv: base}", s.showLowstate),
+		declare("state.show_states", "List the SLS files whose states are in the highstate.", "{saltenv: base}", s.showStates),
+		declare("state.show_top", "Return the SLS files that the top file gives this agent, by environment.", "{saltenv: base}", s.showTop),
+		declare("state.show_state_usage", "Return which SLS files the top file gives this agent, and which it does not.", "{saltenv: base}", s.showUsage),
+		declare("state.sls_exists", "Tell whether some SLS files exist and render.", mods, s.slsExists),
+		declare("state.id_exists", "Tell whether some SLS files declare all of some IDs.", "{ids: nginx-config, mods: nginx}", s.idExists),
+
+		declare("state.running", "List the state runs that are under way or waiting.", "{concurrent: false}", running),
+		declare("state.disable", "Refuse to apply some SLS files, state functions or the highstate.", "{states: highstate}", disable),
+		declare("state.enable", "Undo state.disable.", "{states: highstate}", enable),
+		declare("state.list_disabled", "List what state.disable has switched off.", "", listDisabled),
+	}
+}
+
+func declare[A any](name, summary, example string, run func(*module.Call, A) (any, error)) *module.Function {
+	return module.Declare(decl.Doc{Name: name, Summary: summary, Example: example}, run)
+}
+
+func applying[A any](name, summary, example string, run func(*module.Call, A) (any, error)) *module.Function {
+	function := declare(name, summary, example, run).ShownAs("highstate")
+	function.AppliesStates = true
+	return function
+}

@@ -1,0 +1,165 @@
+package states
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/sls"
+	"github.com/brine-sh/brine/internal/suggest"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+// selection narrows what is applied from the tree.
+type selection struct {
+	treeOptions
+	Exclude  any `arg:"exclude" help:"What to leave out: SLS names, or a list such as [{id: x}, {sls: y}]."`
+	SyncMods any `arg:"sync_mods,keyword" help:"Kinds of custom module to sync first, or all."`
+}
+
+type highstateArgs struct {
+	selection
+	Whitelist names `arg:"whitelist,keyword" help:"Apply only these of the top file's SLS files."`
+}
+
+type applyArgs struct {
+	Mods names `arg:"mods" help:"The SLS files: a list, or names with commas between."`
+	highstateArgs
+}
+
+type slsArgs struct {
+	Mods names `arg:"mods,required" help:"The SLS files: a list, or names with commas between."`
+	selection
+}
+
+func (s subject) apply(call *module.Call, args applyArgs) (any, error) {
+	if len(args.Mods) == 0 {
+		return s.highstate(call, args.highstateArgs)
+	}
+	return s.sls(call, slsArgs{Mods: args.Mods, selection: args.selection})
+}
+
+func (s subject) test(call *module.Call, args applyArgs) (any, error) {
+	args.Test = new(true)
+	return s.apply(call, args)
+}
+
+func (s subject) sls(call *module.Call, args slsArgs) (any, error) {
+	return s.inTurn(call, args.options, "base", func(run *session) (any, error) {
+		if err := refuseDisabled(run.Call, args.Mods); err != nil {
+			return nil, err
+		}
+		if err := args.sync(run); err != nil {
+			return nil, err
+		}
+		high, err := run.renderMods(args.Mods)
+		if err != nil {
+			return nil, err
+		}
+		return args.applyFrom(run, high)
+	})
+}
+
+func (s selection) sync(run *session) error {
+	var kinds names
+	if s.SyncMods == true {
+		kinds = names{"all"}
+	} else if value.Truth(s.SyncMods) {
+		if err := kinds.UnmarshalValue(s.SyncMods); err != nil {
+			return fmt.Errorf("'sync_mods' %w", err)
+		}
+	}
+	for _, kind := range kinds {
+		if _, err := run.Invoke("saltutil.sync_"+kind, nil, value.DictOf("saltenv", run.Opts().Get("saltenv"))); err != nil {
+			return fmt.Errorf("sync_mods: %w", err)
+		}
+	}
+	return nil
+}
+
+func (s selection) applyFrom(run *session, high *sls.High) (any, error) {
+	excluded := value.Listify(s.Exclude)
+	if text, isText := value.AsString(s.Exclude); isText {
+		excluded = nil
+		for name := range strings.SplitSeq(text, ",") {
+			excluded = append(excluded, strings.TrimSpace(name))
+		}
+	}
+	high.Exclude(excluded)
+	return run.applyHigh(high)
+}
+
+func (s subject) highstate(call *module.Call, args highstateArgs) (any, error) {
+	return s.top(call, topArgs{highstateArgs: args})
+}
+
+type topArgs struct {
+	File string `arg:"topfn,required" help:"The top file, as a path in the tree."`
+	highstateArgs
+}
+
+func (s subject) top(call *module.Call, args topArgs) (any, error) {
+	return s.inTurn(call, args.options, "", func(run *session) (any, error) {
+		if args.File == "" && refuseDisabled(run.Call, names{"highstate"}) != nil {
+			run.SetRetcode(retcodeCompileError)
+			const notice = "Salt highstate run is disabled. To re-enable, run state.enable highstate"
+			return value.DictOf("name", notice, "result", "False", "comment", "Disabled"), nil
+		}
+		if err := args.sync(run); err != nil {
+			return nil, err
+		}
+		matches, err := sls.Top(run.Call, sls.TopOptions{File: args.File, Whitelist: args.Whitelist})
+		if err != nil {
+			return nil, err
+		}
+		if len(matches) == 0 {
+			return noStates(run, "No Top file or master_tops data matches found. Nothing in the top file matches "+run.Host.ID+", or there is no top file."), nil
+		}
+		high, err := sls.Render(run.Call, matches)
+		if err != nil {
+			return nil, err
+		}
+		if high.Len() == 0 {
+			return noStates(run, "No states found for this minion"), nil
+		}
+		return args.applyFrom(run, high)
+	})
+}
+
+// noStates is the pretended state with which Salt reports an empty highstate.
+func noStates(run *session, comment string) *value.Dict {
+	run.SetRetcode(retcodeStateFailure)
+	return value.DictOf("no_|-states_|-states_|-None",
+		value.DictOf("result", false, "comment", comment, "name", "No States", "changes", value.NewDict(), "__run_num__", 0))
+}
+
+func (s subject) slsID(call *module.Call, args struct {
+	ID   string `arg:"id_,required" alias:"id" help:"The ID to apply."`
+	Mods names  `arg:"mods,required" help:"The SLS files to find it in."`
+	treeOptions
+}) (any, error) {
+	return s.inTurn(call, args.options, "base", func(run *session) (any, error) {
+		high, err := run.renderMods(args.Mods)
+		if err != nil {
+			return nil, err
+		}
+		compiled, err := run.compile(high)
+		if err != nil {
+			return nil, err
+		}
+		if ids := idsOf(compiled); !slices.Contains(ids, args.ID) {
+			return nil, fmt.Errorf("no matches for ID '%s' found in SLS '%s' within saltenv '%s'%s",
+				args.ID, strings.Join(args.Mods, ","), run.Opts().GetString("saltenv"), suggest.Hint(args.ID, ids))
+		}
+		return run.apply(compiled, args.ID), nil
+	})
+}
+
+func idsOf(compiled *sls.Compiled) []string {
+	ids := make([]string, len(compiled.Chunks))
+	for i, chunk := range compiled.Chunks {
+		ids[i] = chunk.ID
+	}
+	return ids
+}
