@@ -1,11 +1,13 @@
 package builtin
 
 import (
+	"github.com/brine-sh/brine/internal/builtin/beacons"
 	"github.com/brine-sh/brine/internal/builtin/event"
 	"github.com/brine-sh/brine/internal/builtin/key"
 	"github.com/brine-sh/brine/internal/builtin/mine"
 	"github.com/brine-sh/brine/internal/builtin/publish"
 	"github.com/brine-sh/brine/internal/builtin/saltutil"
+	"github.com/brine-sh/brine/internal/builtin/schedules"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/state"
 )
@@ -15,7 +17,8 @@ func fleetGroup() group {
 	return group{
 		functions: [][]*module.Function{
 			event.Functions(), key.Functions(), mine.Functions(), publish.Functions(), saltutil.Functions(),
+			beacons.Functions(), schedules.Functions(),
 		},
-		states: [][]*state.Function{event.States()},
+		states: [][]*state.Function{event.States(), beacons.States(), schedules.States()},
 	}
 }

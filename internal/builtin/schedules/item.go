@@ -1,0 +1,93 @@
+package schedules
+
+import (
+	"fmt"
+
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/schedule"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+type editArgs struct {
+	Persist bool     `arg:"persist,keyword" default:"true" help:"Keep the change across restarts of the agent."`
+	_       struct{} `ignored:"offline"`
+}
+
+// itemArgs describe a scheduled job, for functions and states alike.
+type itemArgs struct {
+	Name            string      `arg:"name,required" help:"The job's name."`
+	Function        string      `arg:"function,keyword" help:"The function to run."`
+	Args            *value.List `arg:"job_args,keyword" help:"Its arguments."`
+	Kwargs          *value.Dict `arg:"job_kwargs,keyword" help:"Its keywords."`
+	Seconds         any         `arg:"seconds,keyword" help:"Seconds between runs; added to minutes, hours and days."`
+	Minutes         any         `arg:"minutes,keyword" help:"Minutes between runs."`
+	Hours           any         `arg:"hours,keyword" help:"Hours between runs."`
+	Days            any         `arg:"days,keyword" help:"Days between runs."`
+	Cron            any         `arg:"cron,keyword" help:"When to run, as the five fields of a crontab."`
+	When            any         `arg:"when,keyword" help:"A time such as 'Monday 5:00pm', or a list of them."`
+	Once            any         `arg:"once,keyword" help:"The date and time of a single run."`
+	OnceFormat      any         `arg:"once_fmt,keyword" help:"The strptime format of once."`
+	Splay           any         `arg:"splay,keyword" help:"Delay each run by up to this many seconds, or by between start and end."`
+	Range           any         `arg:"range,keyword" help:"Run only between start and end, or with invert only outside them."`
+	SkipDuringRange any         `arg:"skip_during_range,keyword" help:"Do not run between start and end."`
+	RunAfterSkip    any         `arg:"run_after_skip_range,keyword" help:"Run as soon as that range has ended."`
+	After           any         `arg:"after,keyword" help:"Do not run before this time."`
+	Until           any         `arg:"until,keyword" help:"Do not run from this time on."`
+	RunOnStart      any         `arg:"run_on_start,keyword" help:"Also run when the job is loaded."`
+	ReturnJob       any         `arg:"return_job,keyword" help:"False keeps the runs out of the job history."`
+	Metadata        any         `arg:"metadata,keyword" help:"Anything, kept with the job's definition."`
+	MaxRunning      int         `arg:"maxrunning,keyword" default:"1" help:"How many of its runs may overlap."`
+	Enabled         any         `arg:"enabled,keyword" help:"False keeps the job without running it."`
+	editArgs
+	_ struct{} `unknown:"warn" unsupported:"returner,return_config,return_kwargs" ignored:"jid_include"`
+}
+
+// build returns the entry as Salt would store it, having checked it.
+func (a itemArgs) build(call *module.Call) (*value.Dict, error) {
+	if a.Name == "" || schedule.IsSetting(a.Name) {
+		return nil, fmt.Errorf("%q cannot name a scheduled job", a.Name)
+	}
+	if a.Function == "" {
+		return nil, fmt.Errorf("the scheduled job %s needs a function", a.Name)
+	}
+	item := value.DictOf("function", a.Function, "maxrunning", a.MaxRunning, "name", a.Name,
+		"enabled", a.Enabled == nil || value.Truth(a.Enabled), "jid_include", true)
+	if a.Args != nil {
+		item.Set("args", a.Args)
+	}
+	if a.Kwargs != nil {
+		item.Set("kwargs", a.Kwargs)
+	}
+	for key, given := range value.DictOf(
+		"seconds", a.Seconds, "minutes", a.Minutes, "hours", a.Hours, "days", a.Days, "cron", a.Cron, "when", a.When,
+		"once", a.Once, "once_fmt", a.OnceFormat, "splay", a.Splay, "range", a.Range, "skip_during_range", a.SkipDuringRange,
+		"run_after_skip_range", a.RunAfterSkip, "after", a.After, "until", a.Until, "run_on_start", a.RunOnStart,
+		"return_job", a.ReturnJob, "metadata", a.Metadata,
+	).All() {
+		if given != nil {
+			item.Set(key, given)
+		}
+	}
+	pillar, err := call.Pillar()
+	if err == nil {
+		_, err = schedule.ParseEntry(a.Name, item, schedule.EnvironmentOf(call.Grains(), pillar))
+	}
+	return item, err
+}
+
+func isEnabled(item *value.Dict) bool {
+	return !item.Has("enabled") || value.Truth(item.Get("enabled"))
+}
+
+func withEnabled(item *value.Dict, on bool) *value.Dict {
+	item = item.Clone()
+	item.Set("enabled", on)
+	return item
+}
+
+func switchWords(on bool) (participle, past string) {
+	if on {
+		return "enabled", "Enabled"
+	}
+	return "disabled", "Disabled"
+}
