@@ -138,6 +138,7 @@ CREATE TABLE jobs (
     created_at  timestamptz NOT NULL DEFAULT now(),
     ended_at    timestamptz
 );
+CREATE INDEX jobs_open ON jobs (jid) WHERE ended_at IS NULL;
 CREATE INDEX jobs_by_event ON jobs (cause_event) WHERE cause_event IS NOT NULL;
 CREATE INDEX jobs_by_parent ON jobs (parent_jid) WHERE parent_jid IS NOT NULL;
 

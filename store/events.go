@@ -147,9 +147,20 @@ func (q Queries) LastEventSeq(ctx context.Context) (int64, error) {
 	return one(ctx, q.db, pgx.RowTo[int64], `SELECT coalesce(max(seq), 0) FROM events`)
 }
 
-// EventsAfter returns the next events after a cursor, oldest first. None that commits later can come before them.
+// EventsAfter returns the next events after a cursor, oldest first: up to limit, and fewer if they are large.
+// None that commits later can come before them.
 func (q Queries) EventsAfter(ctx context.Context, seq int64, limit int) ([]Event, error) {
-	return many(ctx, q.db, scanEvent, `SELECT `+eventColumns+` FROM events e WHERE seq > $1 ORDER BY seq LIMIT $2`, seq, limit)
+	return many(ctx, q.db, scanEvent, `
+		SELECT `+eventColumns+`
+		FROM (SELECT e.*, `+bytesBefore("e.seq")+` FROM (SELECT * FROM events WHERE seq > $1 ORDER BY seq LIMIT $2) e) e
+		WHERE bytes_before < $3 ORDER BY seq`, seq, limit, bytesPerRead)
+}
+
+// A read of many events stops early once it has this much, so that large ones do not fill the memory.
+const bytesPerRead = 16 << 20
+
+func bytesBefore(order string) string {
+	return `sum(octet_length(e.data)) OVER (ORDER BY ` + order + `) - octet_length(e.data) AS bytes_before`
 }
 
 // EventsCausedBy returns the events that a job led to, its own among them, oldest first.
@@ -173,7 +184,7 @@ func (s *Store) FollowEvents(ctx context.Context, seq int64, visit func(Event) (
 				}
 				seq = event.Seq
 			}
-			if len(events) < eventsPerRead {
+			if len(events) == 0 {
 				return false, err
 			}
 		}

@@ -121,6 +121,8 @@ type JobFilter struct {
 	// Before is a jid: only older jobs are listed. It is the cursor for paging.
 	Before string
 	Status string
+	// Open picks the jobs that have not ended.
+	Open bool
 	// Function may hold * and ?.
 	Function     string
 	User         string
@@ -139,6 +141,9 @@ func (q Queries) Jobs(ctx context.Context, filter JobFilter) ([]Job, error) {
 	where.addText(`username = %s`, filter.User)
 	where.addText(`parent_jid = %s`, filter.ParentJID)
 	where.addText(`EXISTS (SELECT FROM tasks t WHERE t.jid = j.jid AND t.agent = %s)`, filter.Agent)
+	if filter.Open {
+		where.terms = append(where.terms, `ended_at IS NULL`)
+	}
 	// A jid is its job's time, so the primary key serves for ranges.
 	if !filter.Since.IsZero() {
 		where.addText(`jid >= %s`, JIDAt(filter.Since))

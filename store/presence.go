@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -47,12 +48,17 @@ func (t *Tx) OpenSession(ctx context.Context, agent string, hello wire.Hello) (b
 	return done.RowsAffected() > 0, err
 }
 
-// MarkOnline records that agents are connected to this server.
-func (t *Tx) MarkOnline(agents []string) {
-	t.later(`
-		INSERT INTO presence (agent, server, online, since) SELECT unnest($1::text[]), $2, true, now()
+// MarkOnline records that agents are connected to this server, and returns those that were offline.
+func (t *Tx) MarkOnline(ctx context.Context, agents []string) ([]string, error) {
+	changed, err := many(ctx, t.db, pgx.RowTo[string], `
+		INSERT INTO presence (agent, server, online, since)
+		SELECT agent, $2, true, now()
+		FROM (SELECT unnest($1::text[]) EXCEPT SELECT agent FROM presence WHERE online AND server = $2) news (agent)
+		ORDER BY agent
 		ON CONFLICT (agent) DO UPDATE SET server = $2, online = true, silent_for = '0',
-			since = CASE WHEN presence.online THEN presence.since ELSE now() END`, agents, t.store.ServerID)
+			since = CASE WHEN presence.online THEN presence.since ELSE now() END
+		RETURNING CASE WHEN since = now() THEN agent ELSE '' END`, agents, t.store.ServerID)
+	return slices.DeleteFunc(changed, func(agent string) bool { return agent == "" }), err
 }
 
 // MarkOffline records that agents have left this server, and returns those that no other server has taken over.

@@ -121,9 +121,23 @@ func (q Queries) PendingReactions(ctx context.Context, tag string, limit int) ([
 	return many(ctx, q.db, scan, `
 		SELECT `+reactionColumns+`, `+eventColumns+`, now() - e.happened_at,
 		       coalesce((SELECT count FROM chain_counts c WHERE c.chain = e.chain AND c.sls = r.sls), 0)
-		FROM (SELECT * FROM reactions WHERE status = 'pending' AND tag = $1 ORDER BY seq LIMIT $2) r,
-		     LATERAL (SELECT * FROM events WHERE id = r.event_id LIMIT 1) e
-		ORDER BY r.seq`, tag, limit)
+		FROM (SELECT r.*, e.seq AS event_seq, `+bytesBefore("r.seq")+`
+		      FROM (SELECT * FROM reactions WHERE status = 'pending' AND tag = $1 ORDER BY seq LIMIT $2) r,
+		           LATERAL (SELECT seq, data FROM events WHERE id = r.event_id LIMIT 1) e) r,
+		     LATERAL (SELECT * FROM events WHERE seq = r.event_seq LIMIT 1) e
+		WHERE bytes_before < $3
+		ORDER BY r.seq`, tag, limit, bytesPerRead)
+}
+
+// PendingTag is a tag under which reactions wait, and the first of them.
+type PendingTag struct {
+	Tag    string
+	Oldest int64
+}
+
+// PendingTags lists the tags under which reactions wait.
+func (q Queries) PendingTags(ctx context.Context) ([]PendingTag, error) {
+	return many(ctx, q.db, pgx.RowToStructByPos[PendingTag], `SELECT tag, min(seq) FROM reactions WHERE status = 'pending' GROUP BY tag`)
 }
 
 // Backlog counts the pending reactions, up to limit.

@@ -20,6 +20,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 
+	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/migrations"
 )
 
@@ -143,4 +144,11 @@ func (q Queries) Secret(ctx context.Context, name string, create func() ([]byte,
 		INSERT INTO secrets VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING value`,
 		name, secret).Scan(&secret)
 	return secret, err
+}
+
+// BadData tells whether err means that something can never be stored, however often it is tried.
+func BadData(err error) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	// Data exceptions, and limits such as the size of an index entry.
+	return errors.Is(err, value.ErrTooLarge) || ok && (strings.HasPrefix(refusal.Code, "22") || strings.HasPrefix(refusal.Code, "54"))
 }

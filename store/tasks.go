@@ -49,6 +49,9 @@ func (t Task) Succeeded() bool { return t.Status == TaskReturned && t.Success }
 // BuiltInAgent names the agent of one server. No real agent can take the name, because ids hold no slash.
 func BuiltInAgent(serverName, node string) string { return serverName + "/" + node }
 
+// IsBuiltInAgent tells a server's own agent from a real one.
+func IsBuiltInAgent(agent string) bool { return strings.Contains(agent, "/") }
+
 func shownName(agent string) string {
 	name, _, _ := strings.Cut(agent, "/")
 	return name
@@ -151,6 +154,11 @@ func (q Queries) Work(ctx context.Context, agent string, running []int64) (work 
 func (q Queries) AgentsWithWork(ctx context.Context) ([]string, error) {
 	return many(ctx, q.db, pgx.RowTo[string], `
 		SELECT DISTINCT agent FROM tasks WHERE status = 'queued' AND released_at <= now() AND deadline > now()`)
+}
+
+// ClaimAll marks a job's tasks as running, for work that has begun without being asked for.
+func (t *Tx) ClaimAll(ctx context.Context, jid string) ([]int64, error) {
+	return many(ctx, t.db, pgx.RowTo[int64], `UPDATE tasks SET status = 'running', claimed_at = now() WHERE jid = $1 RETURNING id`, jid)
 }
 
 // TaskClaim is one session's claim on one task.

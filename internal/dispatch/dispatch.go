@@ -5,6 +5,7 @@ package dispatch
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -28,6 +29,7 @@ type Dispatcher struct {
 
 	starts  *store.Shared[*Prepared, store.NewJob]
 	lastJID atomic.Int64
+	secrets sync.Map
 }
 
 // New returns a dispatcher.

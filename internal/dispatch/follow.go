@@ -21,6 +21,7 @@ func (d *Dispatcher) Wait(ctx context.Context, jid string) (outcome Outcome, err
 			return false, err
 		}
 		outcome.Tasks, err = d.Store.Tasks(ctx, jid)
+		d.reveal(outcome.Tasks)
 		return true, err
 	})
 	return outcome, err
@@ -80,6 +81,7 @@ func (d *Dispatcher) look(ctx context.Context, jid string, reported map[int64]bo
 	}
 	if len(news) > 0 {
 		progress.Ended, err = d.Store.TasksByID(ctx, news)
+		d.reveal(progress.Ended)
 	}
 	return progress, err
 }

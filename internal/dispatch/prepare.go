@@ -37,7 +37,7 @@ func (d *Dispatcher) Prepare(ctx context.Context, request Request) (*Prepared, e
 	if function != nil && function.Signature != nil {
 		call.Signature = function.Signature()
 	}
-	if isOnServer(job.Job) {
+	if isOnServer(job.Job) || request.OnServer {
 		job.Agents, job.Target, job.TargetType = []string{d.BuiltInAgent}, "", ""
 	} else if err := d.resolve(ctx, request, &job, &call); err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func (d *Dispatcher) check(request Request) error {
 		return invalid("fun", "a function is required")
 	case len(request.Function) > longestFunctionName:
 		return invalid("fun", "a function's name may not be longer than %d bytes", longestFunctionName)
-	case request.Kind == wire.KindModule && request.Target == nil:
+	case request.Kind == wire.KindModule && request.Target == nil && !request.OnServer:
 		return invalid("tgt", "a target is required")
 	case request.TTL < 0:
 		return invalid("ttl", "ttl may not be negative")

@@ -23,6 +23,9 @@ type Request struct {
 	Args     []any
 	Kwargs   *value.Dict
 
+	// OnServer runs an execution function on the server's own host, with no target.
+	OnServer bool
+
 	Target                any
 	TargetType, Delimiter string
 	// Subset picks this many of the matched agents at random, preferring those that are online.

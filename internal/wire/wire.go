@@ -215,6 +215,8 @@ type Event struct {
 	Kind string    `json:"kind"`
 	Tag  string    `json:"tag"`
 	Data value.Box `json:"data"`
+	// Preload holds keys to put beside a sent event's own, which it cannot replace.
+	Preload *value.Dict `json:"preload,omitempty"`
 	// CauseJID is the job that led to it, if any.
 	CauseJID string `json:"cause_jid,omitempty"`
 	// Age is how many seconds ago it happened, which unlike a time does not depend on two clocks agreeing.

@@ -1,0 +1,157 @@
+// Package agentapi serves the agent protocol of package wire over HTTP.
+package agentapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/brine-sh/brine/internal/fleet"
+	"github.com/brine-sh/brine/internal/roster"
+	"github.com/brine-sh/brine/internal/tree"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+const (
+	// Anyone may offer a key.
+	largestOffer = 16 << 10
+	// A report holds at least one result, and JSON can make its text six times longer.
+	largestRequest = 128 << 20
+	bodyTimeout    = 5 * time.Minute
+)
+
+// Options are what the routes are made of.
+type Options struct {
+	Fleet  *fleet.Fleet
+	Roster *roster.Roster
+	Files  tree.Source
+	Log    *slog.Logger
+}
+
+type server struct {
+	Options
+	tokens tokenCache
+}
+
+// New returns the routes.
+func New(options Options) chi.Router {
+	s := &server{Options: options}
+	router := chi.NewRouter()
+	post := func(path string, handle func(http.ResponseWriter, *http.Request) error) {
+		router.Post(wire.Prefix+path, func(w http.ResponseWriter, r *http.Request) {
+			if err := handle(w, r); err != nil {
+				s.fail(w, r, err)
+			}
+		})
+	}
+	post(wire.PathKey, s.offer)
+	post(wire.PathHello, answer(s, acknowledged(fleet.Link.Hello)))
+	post(wire.PathPoll, answer(s, fleet.Link.Poll))
+	post(wire.PathClaim, answer(s, fleet.Link.Claim))
+	post(wire.PathReport, answer(s, fleet.Link.Report))
+	post(wire.PathPillar, answer(s, fleet.Link.Pillar))
+	post(wire.PathMineGet, answer(s, fleet.Link.MineGet))
+	post(wire.PathMineSet, answer(s, acknowledged(fleet.Link.MineSet)))
+	post(wire.PathPublish, answer(s, fleet.Link.Publish))
+	post(wire.PathEnvs, answer(s, s.envs))
+	post(wire.PathFind, answer(s, s.find))
+	post(wire.PathList, answer(s, s.list))
+	post(wire.PathDownload, s.download)
+	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
+		s.fail(w, r, &wire.Failure{Code: wire.CodeNotFound, Message: "this port is for brine's agents, and has no such route"})
+	})
+	return router
+}
+
+type operation[In, Out any] func(fleet.Link, context.Context, In) (Out, error)
+
+// answer serves an operation to accepted agents.
+func answer[In, Out any](s *server, operate operation[In, Out]) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		link, input, err := receive[In](s, w, r)
+		if err != nil {
+			return err
+		}
+		output, err := operate(link, r.Context(), input)
+		if err != nil {
+			return err
+		}
+		return send(w, http.StatusOK, output)
+	}
+}
+
+func acknowledged[In any](operate func(fleet.Link, context.Context, In) error) operation[In, struct{}] {
+	return func(link fleet.Link, ctx context.Context, input In) (struct{}, error) {
+		return struct{}{}, operate(link, ctx, input)
+	}
+}
+
+// receive reads no body until it knows who sends it.
+func receive[In any](s *server, w http.ResponseWriter, r *http.Request) (link fleet.Link, input In, err error) {
+	if link, err = s.authenticate(r); err == nil {
+		input, err = decode[In](w, r, largestRequest)
+	}
+	return link, input, err
+}
+
+func decode[In any](w http.ResponseWriter, r *http.Request, limit int64) (input In, err error) {
+	// The deadline is lifted afterwards, or it would end a long poll. A writer that has none is no fault.
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	_ = control.SetReadDeadline(time.Time{})
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return input, invalid(fmt.Errorf("the request is larger than the limit of %d bytes", limit))
+	} else if err != nil {
+		return input, &wire.Failure{Code: wire.CodeUnavailable, Message: "the request was cut off"}
+	}
+	if err := json.Unmarshal(body, &input); err != nil {
+		return input, invalid(fmt.Errorf("the request cannot be read: %w", err))
+	}
+	return input, nil
+}
+
+func invalid(err error) error {
+	return &wire.Failure{Code: wire.CodeInvalid, Message: err.Error()}
+}
+
+func send(w http.ResponseWriter, status int, output any) error {
+	body, err := json.Marshal(output)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	// An agent that has gone asks again.
+	_, _ = w.Write(body)
+	return nil
+}
+
+func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
+	failure, known := errors.AsType[*wire.Failure](err)
+	switch {
+	case known:
+	case store.Unavailable(err) || r.Context().Err() != nil:
+		failure = &wire.Failure{Code: wire.CodeUnavailable, Message: "the server cannot answer just now"}
+	case store.BadData(err):
+		failure = &wire.Failure{Code: wire.CodeInvalid, Message: err.Error()}
+	default:
+		// A 4xx would make the agent drop what it sent, so a fault of unknown cause asks it to try again.
+		s.Log.Error("an agent's request failed", "path", r.URL.Path, "cause", err)
+		failure = &wire.Failure{Code: wire.CodeUnavailable, Message: "the server failed; its log has the cause"}
+	}
+	status := map[string]int{
+		wire.CodeKeyNotAccepted: http.StatusUnauthorized, wire.CodeBadToken: http.StatusUnauthorized,
+		wire.CodeRefused: http.StatusForbidden, wire.CodeNotFound: http.StatusNotFound,
+		wire.CodeInvalid: http.StatusBadRequest, wire.CodeUnavailable: http.StatusServiceUnavailable,
+	}[failure.Code]
+	_ = send(w, status, wire.Failure{Code: failure.Code, Message: failure.Message, Now: time.Now().Unix()})
+}

@@ -1,0 +1,64 @@
+package agentapi
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+
+	"github.com/brine-sh/brine/internal/fleet"
+	"github.com/brine-sh/brine/internal/tree"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+// treeFailure makes a tree's error final, so that the job fails with its cause and does not keep asking.
+func treeFailure(ctx context.Context, err error) error {
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return err
+	case errors.Is(err, tree.ErrNotFound), errors.Is(err, os.ErrNotExist):
+		return &wire.Failure{Code: wire.CodeNotFound, Message: err.Error()}
+	}
+	return invalid(err)
+}
+
+func (s *server) envs(_ fleet.Link, ctx context.Context, _ wire.FileRequest) ([]string, error) {
+	envs, err := s.Files.Envs(ctx)
+	return envs, treeFailure(ctx, err)
+}
+
+func (s *server) find(_ fleet.Link, ctx context.Context, request wire.FileRequest) (wire.FoundFile, error) {
+	file, err := s.Files.Find(ctx, request.Env, request.Path)
+	if errors.Is(err, tree.ErrNotFound) {
+		return wire.FoundFile{}, nil
+	}
+	return wire.FoundFile{File: &file}, treeFailure(ctx, err)
+}
+
+func (s *server) list(_ fleet.Link, ctx context.Context, request wire.FileRequest) (tree.Listing, error) {
+	listing, err := s.Files.List(ctx, request.Env, request.Path)
+	return listing, treeFailure(ctx, err)
+}
+
+func (s *server) download(w http.ResponseWriter, r *http.Request) error {
+	_, request, err := receive[wire.FileRequest](s, w, r)
+	if err != nil {
+		return err
+	}
+	found, err := s.Files.Find(r.Context(), request.Env, request.Path)
+	if err != nil {
+		return treeFailure(r.Context(), err)
+	}
+	file, err := os.Open(found.Path)
+	if err != nil {
+		return treeFailure(r.Context(), err)
+	}
+	defer func() { _ = file.Close() }()
+	w.Header().Set("Content-Type", "application/octet-stream")
+	if _, err := io.Copy(w, file); err != nil {
+		// The agent must see a broken download, not a short file.
+		panic(http.ErrAbortHandler)
+	}
+	return nil
+}

@@ -1,0 +1,193 @@
+package fleet
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"github.com/brine-sh/brine/internal/roster"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+const longestSession = 200
+
+func checkSession(session string) error {
+	if session == "" || len(session) > longestSession || store.CleanText(session) != session {
+		return refusal(wire.CodeInvalid, "the session must be text of 1 to 200 bytes")
+	}
+	return nil
+}
+
+// Hello implements wire.Server.
+func (l Link) Hello(ctx context.Context, hello wire.Hello) error {
+	if err := checkSession(hello.Session); err != nil {
+		return err
+	}
+	_, err := l.hellos.Do(ctx, from[wire.Hello]{l.agent, hello})
+	return err
+}
+
+func (f *Fleet) writeHellos(ctx context.Context, tx *store.Tx, hellos []from[wire.Hello]) ([]struct{}, error) {
+	for _, hello := range hellos {
+		if err := f.writeHello(ctx, tx, hello.agent, hello.message); err != nil {
+			return nil, err
+		}
+	}
+	return make([]struct{}, len(hellos)), nil
+}
+
+func (f *Fleet) writeHello(ctx context.Context, tx *store.Tx, agent string, hello wire.Hello) error {
+	if hello.Grains != nil {
+		if err := tx.SetGrains(agent, hello.Grains); err != nil {
+			return err
+		}
+	}
+	if news, err := tx.OpenSession(ctx, agent, hello); err != nil || !news {
+		return err
+	}
+	interrupted, err := tx.InterruptTasks(ctx, agent, hello.Session, hello.Holding)
+	if err != nil {
+		return err
+	}
+	if !store.IsBuiltInAgent(agent) {
+		known, err := f.accepted(ctx, agent)
+		if err != nil {
+			return err
+		}
+		tx.Emit(authEvent(agent, known.PublicKey, wire.KeyAccepted))
+		note := "Minion " + agent + " started at " + time.Now().Format(time.ANSIC)
+		for _, tag := range []string{"minion_start", "salt/minion/" + agent + "/start"} {
+			tx.Emit(store.NewEvent{Tag: tag, Origin: store.OriginAgent, Agent: agent, Data: sentData(agent, tag, note)})
+		}
+	}
+	return f.dispatcher.Settle(ctx, tx, interrupted)
+}
+
+func (f *Fleet) accepted(ctx context.Context, agent string) (*roster.Agent, error) {
+	known, err := f.roster.Cached(ctx, agent)
+	if err == nil && !known.Accepted() {
+		err = ErrKeyNotAccepted
+	}
+	return known, err
+}
+
+// Poll implements wire.Server. It holds no connection while it waits, and the commit that makes a task wakes it.
+func (l Link) Poll(ctx context.Context, poll wire.Poll) (wire.Work, error) {
+	idleUntil, leave := l.contacts.arrive(l.agent)
+	defer leave()
+	// A poll's end is the only sign of an agent that has frozen. The jitter spreads out agents that came together.
+	longest := max(min(wire.PollWait, l.Settings.AgentTimeout/2), time.Second)
+	timeout := time.NewTimer(longest - rand.N(longest/10))
+	defer timeout.Stop()
+	if len(poll.Running) > 0 {
+		// What is known of idleness was learned for another list of running tasks.
+		idleUntil = nil
+	}
+	for {
+		if idleUntil != nil {
+			select {
+			case <-idleUntil:
+			case <-timeout.C:
+				return wire.Work{}, nil
+			case <-ctx.Done():
+				return wire.Work{}, ctx.Err()
+			}
+		}
+		changed, stop := l.store.Signals.Watch(store.AgentTopic(l.agent))
+		work, err := l.findWork(ctx, poll)
+		if err != nil || len(work.Tasks)+len(work.Cancel) > 0 {
+			stop()
+			return work, err
+		}
+		idleUntil = changed
+		l.contacts.setIdle(l.agent, changed, stop)
+	}
+}
+
+// findWork looks at the key last, so that a task made for a new key never goes down the poll of the one before it.
+func (l Link) findWork(ctx context.Context, poll wire.Poll) (wire.Work, error) {
+	work, err := l.store.Work(ctx, l.agent, poll.Running)
+	if err != nil || store.IsBuiltInAgent(l.agent) {
+		return work, err
+	}
+	known, err := l.accepted(ctx, l.agent)
+	if err == nil && known.PublicKey != l.publicKey {
+		err = ErrKeyNotAccepted
+	}
+	if err != nil {
+		return wire.Work{}, err
+	}
+	return work, nil
+}
+
+// Claim implements wire.Server.
+func (l Link) Claim(ctx context.Context, claim wire.Claim) (wire.Grant, error) {
+	if err := checkSession(claim.Session); err != nil {
+		return wire.Grant{}, err
+	}
+	return l.claims.Do(ctx, from[wire.Claim]{l.agent, claim})
+}
+
+func writeClaims(ctx context.Context, tx *store.Tx, claims []from[wire.Claim]) ([]wire.Grant, error) {
+	var asked []store.TaskClaim
+	for _, claim := range claims {
+		for _, task := range claim.message.Tasks {
+			asked = append(asked, store.TaskClaim{Task: task, Agent: claim.agent, Session: claim.message.Session})
+		}
+	}
+	given, err := tx.ClaimTasks(ctx, asked)
+	granted := make(map[store.TaskClaim]bool, len(given))
+	for _, claim := range given {
+		granted[claim] = true
+	}
+	grants := make([]wire.Grant, len(claims))
+	for i, claim := range claims {
+		for _, task := range claim.message.Tasks {
+			if granted[store.TaskClaim{Task: task, Agent: claim.agent, Session: claim.message.Session}] {
+				grants[i].Tasks = append(grants[i].Tasks, task)
+			}
+		}
+	}
+	return grants, err
+}
+
+// Pillar implements wire.Server.
+func (l Link) Pillar(ctx context.Context, request wire.PillarRequest) (*value.Dict, error) {
+	if request.Grains != nil {
+		if _, err := l.Report(ctx, wire.Report{Grains: request.Grains}); err != nil {
+			return nil, err
+		}
+	}
+	agent, err := l.self(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pillar, err := l.roster.Pillar(ctx, agent, request)
+	if err != nil && ctx.Err() == nil {
+		l.log.Error("a pillar does not compile", "agent", l.agent, "cause", err)
+		return nil, refusal(wire.CodeInvalid, l.pillarFailure(err))
+	}
+	return pillar, err
+}
+
+// pillarFailure keeps the cause on the server unless told otherwise, as Salt does: it can quote another's secrets.
+func (l Link) pillarFailure(err error) string {
+	if !l.Settings.PillarSafeRenderError {
+		return err.Error()
+	}
+	return "the pillar does not compile; the server's log has the cause, and so has the runner pillar.show_pillar"
+}
+
+// self returns the agent with its present grains.
+func (l Link) self(ctx context.Context) (*roster.Agent, error) {
+	found, err := l.roster.Lookup(ctx, l.agent)
+	if err != nil {
+		return nil, err
+	}
+	if !found[0].Accepted() {
+		return nil, ErrKeyNotAccepted
+	}
+	return found[0], nil
+}

@@ -1,0 +1,177 @@
+// Package reactor turns stored events into jobs, once for each event and file, in the order of their tag.
+package reactor
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/dispatch"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/store"
+)
+
+const (
+	reactionsPerCommit = 100
+	// Jobs that are ready do not wait long for slow templates behind them.
+	longestBatch = 25 * time.Millisecond
+	// A worker gives up its place after this long, so that a flood under one tag starves no other.
+	longestDrain = 10 * time.Second
+)
+
+// ErrNotDrained means that reactions may still be pending, and that Drain should soon be called again.
+var ErrNotDrained = errors.New("the tag has not been drained")
+
+// Reactor reacts to events.
+type Reactor struct {
+	rules      Rules
+	store      *store.Store
+	dispatcher *dispatch.Dispatcher
+	host       *module.Host
+	log        *slog.Logger
+
+	mutex sync.Mutex
+	// draining has the tags that a worker here is draining, and whether more has come since it last looked.
+	draining map[string]bool
+}
+
+type settings struct {
+	Rules Rules `arg:"reactor"`
+}
+
+// New returns a reactor whose templates run on host.
+func New(cfg *config.Config, dispatcher *dispatch.Dispatcher, host *module.Host, log *slog.Logger) (*Reactor, error) {
+	read, err := config.Read[settings](cfg)
+	if err != nil {
+		return nil, err
+	}
+	return &Reactor{rules: read.Rules, store: dispatcher.Store, dispatcher: dispatcher, host: host, log: log, draining: map[string]bool{}}, nil
+}
+
+// Match returns the files that react to a tag. The store asks as it stores each event.
+func (r *Reactor) Match(tag string) []store.Rule {
+	return r.rules.Match(tag)
+}
+
+// Drain settles a tag's pending reactions, oldest first. It is safe to repeat, and to run on several servers at once.
+func (r *Reactor) Drain(ctx context.Context, tag string) error {
+	if !r.enter(tag) {
+		// The worker that has the tag looks once more, and its own River job stands for this one if it fails.
+		return nil
+	}
+	for {
+		err := r.drainLocked(ctx, tag)
+		if r.leave(tag, err != nil) {
+			return err
+		}
+	}
+}
+
+func (r *Reactor) enter(tag string) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	_, busy := r.draining[tag]
+	r.draining[tag] = busy
+	return !busy
+}
+
+// leave gives the tag up, unless more has come and there is no need to.
+func (r *Reactor) leave(tag string, must bool) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.draining[tag] && !must {
+		r.draining[tag] = false
+		return false
+	}
+	delete(r.draining, tag)
+	return true
+}
+
+// drainLocked takes the tag's lock, which spares two servers rendering the same reactions. Order and uniqueness do not
+// depend on it: each batch is the oldest of what is pending, and commits only if all of it still is.
+func (r *Reactor) drainLocked(ctx context.Context, tag string) error {
+	lock := "brine tag " + tag
+	if taken, err := r.store.Locks.Try(lock); err != nil {
+		return err
+	} else if !taken {
+		return ErrNotDrained
+	}
+	defer r.store.Locks.Release(lock)
+	for began := time.Now(); time.Since(began) < longestDrain; {
+		pending, err := r.store.PendingReactions(ctx, tag, reactionsPerCommit)
+		if err != nil || len(pending) == 0 {
+			return err
+		}
+		if err := r.settle(ctx, pending); errors.Is(err, store.ErrAlreadySettled) {
+			return ErrNotDrained
+		} else if err != nil {
+			return err
+		}
+	}
+	return ErrNotDrained
+}
+
+func (r *Reactor) settle(ctx context.Context, pending []store.PendingReaction) error {
+	var batch []decision
+	began := time.Now()
+	for i, reaction := range pending {
+		decided, err := r.decide(ctx, reaction)
+		if err != nil {
+			return err
+		}
+		if batch = append(batch, decided); i == len(pending)-1 || time.Since(began) > longestBatch {
+			if err := r.commit(ctx, batch); err != nil {
+				return err
+			}
+			batch, began = nil, time.Now()
+		}
+	}
+	return nil
+}
+
+// commit stores reactions together with the jobs that they make. One that can never be stored fails alone.
+func (r *Reactor) commit(ctx context.Context, batch []decision) error {
+	err := r.store.Write(ctx, func(tx *store.Tx) error { return r.write(ctx, tx, batch) })
+	switch {
+	case err == nil:
+		r.logOutcomes(batch)
+	case store.BadData(err) && len(batch) > 1:
+		if err = r.commit(ctx, batch[:len(batch)/2]); err == nil {
+			err = r.commit(ctx, batch[len(batch)/2:])
+		}
+	case store.BadData(err) && len(batch[0].jobs) > 0:
+		err = r.commit(ctx, []decision{failed(batch[0].PendingReaction, err)})
+	}
+	return err
+}
+
+func (r *Reactor) write(ctx context.Context, tx *store.Tx, batch []decision) error {
+	var prepared []*dispatch.Prepared
+	for _, decided := range batch {
+		prepared = append(prepared, decided.jobs...)
+	}
+	jobs, err := r.dispatcher.Insert(tx, prepared...)
+	if err != nil {
+		return err
+	}
+	settled := make([]store.PendingReaction, len(batch))
+	for i, decided := range batch {
+		settled[i] = decided.PendingReaction
+		for range decided.jobs {
+			settled[i].JIDs, jobs = append(settled[i].JIDs, jobs[0].JID), jobs[1:]
+		}
+	}
+	return tx.SettleReactions(ctx, settled)
+}
+
+func (r *Reactor) logOutcomes(batch []decision) {
+	for _, decided := range batch {
+		if decided.Error != "" {
+			r.log.Warn("a reaction did not dispatch all that it asks for", "event", decided.EventID, "tag", decided.Event.Tag,
+				"sls", decided.SLS, "status", decided.Status, "cause", decided.Error)
+		}
+	}
+}

@@ -1,0 +1,108 @@
+package runner
+
+import (
+	"time"
+
+	"github.com/brine-sh/brine/internal/cliargs"
+	"github.com/brine-sh/brine/internal/dispatch"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/target"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+type cmdArgs struct {
+	Function string      `arg:"fun,required" help:"The execution function."`
+	Args     []any       `arg:"args,rest" help:"Its arguments."`
+	Kwargs   *value.Dict `arg:"kwargs,extra" help:"Its keyword arguments."`
+
+	_ struct{} `ignored:"with_pillar"`
+}
+
+type executeArgs struct {
+	Target     any           `arg:"tgt,required" help:"The agents to run it on."`
+	Function   string        `arg:"fun,required" help:"The execution function."`
+	Args       []any         `arg:"arg" help:"Its arguments."`
+	Timeout    time.Duration `arg:"timeout" default:"5" help:"Seconds that an agent has to take the task."`
+	TargetType string        `arg:"tgt_type" default:"glob" help:"The kind of target."`
+	Kwargs     *value.Dict   `arg:"kwarg" help:"Its keyword arguments."`
+
+	_ struct{} `unsupported:"ret,jid"`
+}
+
+type namedCallArgs struct {
+	Name   string      `arg:"name,required" help:"The function."`
+	Args   []any       `arg:"arg" help:"Its arguments."`
+	Kwargs *value.Dict `arg:"kwarg" help:"Its keyword arguments."`
+	Other  *value.Dict `arg:"kwargs,extra" help:"More keyword arguments."`
+
+	_ struct{} `unsupported:"jid" ignored:"saltenv"`
+}
+
+type configGetArgs struct {
+	Key       string `arg:"key,required" help:"The setting, or a path into one."`
+	Default   any    `arg:"default" default:"\"\"" help:"What to return if it is not set."`
+	Delimiter string `arg:"delimiter" default:":" help:"What separates the parts of a path."`
+}
+
+func (s *Server) callRunners() []*module.Function {
+	documenting := func(name, summary, kind string) *module.Function {
+		return module.Declare(doc(name, summary, ""), func(c *module.Call, _ module.NoArgs) (any, error) {
+			// sys.doc describes the functions of the host that it runs on.
+			describe := s.Dispatcher.BuiltIns[wire.KindModule].Lookup("sys.doc")
+			return s.newCall(c.Context, kind, c.Job).Run(describe, nil, nil)
+		})
+	}
+	return []*module.Function{
+		module.Declare(doc("salt.cmd", "Run an execution function on the server's host.", "fun: test.ping"), func(c *module.Call, a cmdArgs) (any, error) {
+			return s.invoke(c, wire.KindModule, a.Function, a.Args, a.Kwargs)
+		}),
+		module.Declare(doc("salt.execute", "Run an execution function on agents, and show what each returned.", "{tgt: web*, fun: test.ping}"),
+			func(c *module.Call, a executeArgs) (any, error) {
+				args, kwargs := cliargs.Parse(a.Args)
+				kwargs.Update(a.Kwargs)
+				return s.runOnAgents(c, dispatch.Request{
+					Function: a.Function, Args: args, Kwargs: kwargs, Target: a.Target, TargetType: a.TargetType, TTL: a.Timeout,
+				})
+			}),
+		module.Declare(doc("config.get", "Show one of the server's settings.", "key: file_roots:base"), func(c *module.Call, a configGetArgs) (any, error) {
+			if found, ok := target.Traverse(withoutSecrets(c.Opts()), a.Key, a.Delimiter); ok {
+				return found, nil
+			}
+			return a.Default, nil
+		}),
+		documenting("doc.execution", "Describe every execution function.", wire.KindModule),
+		documenting("doc.runner", "Describe every runner.", wire.KindRunner),
+		documenting("doc.wheel", "Describe every wheel function.", wire.KindWheel),
+	}
+}
+
+// runOnAgents fails the runner unless the job succeeded everywhere. An agent that did not return shows as False.
+func (s *Server) runOnAgents(call *module.Call, request dispatch.Request) (any, error) {
+	outcome, err := s.Dispatcher.Run(call.Context, onBehalf(call, request))
+	if outcome.Job.Status != store.JobSucceeded {
+		call.SetRetcode(1)
+	}
+	returns := value.NewDict()
+	for _, task := range outcome.Tasks {
+		returns.Set(task.Agent, false)
+	}
+	returns.Update(outcome.Returns())
+	return returns, err
+}
+
+// TemplateFunctions are the execution functions that only a server has: for pillar, reactors and orchestrations.
+func (s *Server) TemplateFunctions() []*module.Function {
+	calling := func(kind string) func(*module.Call, namedCallArgs) (any, error) {
+		return func(c *module.Call, a namedCallArgs) (any, error) {
+			kwargs := a.Kwargs.Clone()
+			kwargs.Update(a.Other)
+			return s.invoke(c, kind, a.Name, a.Args, kwargs)
+		}
+	}
+	return []*module.Function{
+		module.Declare(doc("saltutil.runner", "Call a runner. It works on the server only.", "name: manage.up"), calling(wire.KindRunner)),
+		module.Declare(doc("saltutil.wheel", "Call a wheel function. It works on the server only.", "name: key.list_all"), calling(wire.KindWheel)),
+	}
+}

@@ -1,0 +1,137 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/unixsock"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+const (
+	headerTimeout = 10 * time.Second
+	idleTimeout   = 2 * time.Minute
+	largestHeader = 64 << 10
+	stopTimeout   = 8 * time.Second
+)
+
+type listenSettings struct {
+	Interface string `arg:"interface" default:"0.0.0.0"`
+	Port      int    `arg:"ret_port" default:"4506"`
+}
+
+// endpoint is a socket, and what is served on it.
+type endpoint struct {
+	listener net.Listener
+	handler  http.Handler
+	tls      *tls.Config
+}
+
+func (s *server) run(ctx context.Context) error {
+	endpoints, err := s.listen()
+	defer func() {
+		for _, each := range endpoints {
+			_ = each.listener.Close()
+		}
+	}()
+	if err != nil {
+		return err
+	}
+	// The first round takes over from this server's last life, and discounts the outage, before any agent is served.
+	if err := s.upkeep.Once(ctx); err != nil {
+		return fmt.Errorf("joining the servers of this database: %w", err)
+	}
+	// What stores results goes on until the built-in agent has reported its last ones.
+	lasting, stopLasting := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopLasting()
+	if err := s.store.Queue.Start(lasting); err != nil {
+		return err
+	}
+	var loops sync.WaitGroup
+	for _, loop := range append(s.background, s.upkeep.Run) {
+		loops.Go(func() { loop(lasting) })
+	}
+	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.builtIn.Run(running) })
+	for _, each := range endpoints {
+		group.Go(func() error { return s.serve(running, each) })
+	}
+	s.log.Info("the server is ready", "agents", endpoints[0].listener.Addr().String(), "api", endpoints[1].listener.Addr().String(),
+		"fingerprint", wire.Fingerprint(s.runners.PublicKey))
+	err = group.Wait()
+	stopLasting()
+	loops.Wait()
+	select {
+	case <-s.store.Queue.Stopped():
+	case <-time.After(stopTimeout):
+		s.log.Warn("background jobs were still running at the stop; the next server repeats them")
+	}
+	return err
+}
+
+// listen returns what it has opened, also with an error.
+func (s *server) listen() (endpoints []endpoint, err error) {
+	settings, err := config.Read[listenSettings](s.cfg)
+	if err != nil {
+		return nil, err
+	}
+	apiTLS, err := s.api.TLSConfig(s.certificate)
+	if err != nil {
+		return nil, err
+	}
+	agents, err := net.Listen("tcp", net.JoinHostPort(settings.Interface, strconv.Itoa(settings.Port)))
+	if err != nil {
+		return nil, fmt.Errorf("listening for agents, as interface and ret_port say: %w", err)
+	}
+	agentTLS := &tls.Config{Certificates: []tls.Certificate{s.certificate}, MinVersion: tls.VersionTLS12}
+	endpoints = append(endpoints, endpoint{agents, s.agentAPI, agentTLS})
+	public, err := net.Listen("tcp", s.api.Address())
+	if err != nil {
+		return endpoints, fmt.Errorf("listening for the API, as rest_cherrypy says: %w", err)
+	}
+	endpoints = append(endpoints, endpoint{public, s.api.Public(), apiTLS})
+	local, err := unixsock.Listen(s.cfg.SocketPath())
+	if err != nil {
+		return endpoints, fmt.Errorf("listening for this host's command lines: %w", err)
+	}
+	return append(endpoints, endpoint{local, s.api.Trusted(), nil}), nil
+}
+
+// serve has no limit on a whole request, since polls and streams last. They end with ctx.
+func (s *server) serve(ctx context.Context, at endpoint) error {
+	web := &http.Server{
+		Handler: at.handler, TLSConfig: at.tls, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: largestHeader,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+		ErrorLog:    slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
+	}
+	ended := make(chan error, 1)
+	go func() {
+		if at.tls != nil {
+			ended <- web.ServeTLS(at.listener, "", "")
+		} else {
+			ended <- web.Serve(at.listener)
+		}
+	}()
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+	}
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	defer cancel()
+	if err := web.Shutdown(stopping); errors.Is(err, context.DeadlineExceeded) {
+		return web.Close()
+	}
+	return nil
+}

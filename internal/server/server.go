@@ -1,0 +1,170 @@
+// Package server wires a server's parts together, and runs them.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"log/slog"
+	"net/http"
+	"path/filepath"
+
+	"github.com/riverqueue/river"
+
+	"github.com/brine-sh/brine/api"
+	"github.com/brine-sh/brine/api/agentapi"
+	"github.com/brine-sh/brine/internal/agent/worker"
+	"github.com/brine-sh/brine/internal/auth"
+	"github.com/brine-sh/brine/internal/builtin"
+	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/dispatch"
+	"github.com/brine-sh/brine/internal/fleet"
+	"github.com/brine-sh/brine/internal/host"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/postgres"
+	"github.com/brine-sh/brine/internal/reactor"
+	"github.com/brine-sh/brine/internal/roster"
+	"github.com/brine-sh/brine/internal/runner"
+	"github.com/brine-sh/brine/internal/target"
+	"github.com/brine-sh/brine/internal/version"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/jobs"
+	"github.com/brine-sh/brine/store"
+	"github.com/brine-sh/brine/webhooks"
+)
+
+// server holds the parts. Each step of assemble fills in some, from those before it.
+type server struct {
+	cfg   *config.Config
+	log   *slog.Logger
+	store *store.Store
+
+	certificate tls.Certificate
+	host        *module.Host
+	pillars     *host.PillarCompiler
+	dispatcher  *dispatch.Dispatcher
+	fleet       *fleet.Fleet
+	runners     *runner.Server
+	builtIn     *worker.Worker
+	reactor     *reactor.Reactor
+	workers     *river.Workers
+	upkeep      *jobs.Upkeep
+	api         *api.API
+	agentAPI    http.Handler
+	// background holds loops that run until their context ends.
+	background []func(context.Context)
+}
+
+// Run serves until ctx ends, and then stops in order.
+func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
+	database, err := postgres.Open(ctx, cfg, log)
+	if err != nil {
+		return err
+	}
+	defer database.Close()
+	db, err := store.Open(ctx, database.URL, log)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	s := &server{cfg: cfg, log: log, store: db, workers: river.NewWorkers()}
+	if err := s.assemble(ctx); err != nil {
+		return err
+	}
+	return s.run(ctx)
+}
+
+func (s *server) assemble(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{
+		s.addCertificate,
+		s.addFleet,
+		s.addRunners,
+		s.addReactor,
+		s.addAPI,
+		s.addBuiltInAgent,
+		s.addQueue,
+	} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *server) addFleet(context.Context) (err error) {
+	if s.host, err = host.ForServer(s.cfg, s.log); err != nil {
+		return err
+	}
+	if s.pillars, err = host.NewPillarCompiler(s.cfg, s.log); err != nil {
+		return err
+	}
+	node, err := nodeID(s.cfg.DataDir())
+	if err != nil {
+		return err
+	}
+	agents := roster.New(s.store, s.pillars, target.Nodegroups(s.cfg.Opts), s.log)
+	s.dispatcher = dispatch.New(s.store, agents, store.BuiltInAgent(s.cfg.ID, node))
+	if s.fleet, err = fleet.New(s.cfg, s.dispatcher, s.log); err != nil {
+		return err
+	}
+	s.host.Server = s.fleet.Link(s.dispatcher.BuiltInAgent, "")
+	s.upkeep = &jobs.Upkeep{Dispatcher: s.dispatcher, Fleet: s.fleet, Log: s.log}
+	s.agentAPI = agentapi.New(agentapi.Options{Fleet: s.fleet, Roster: agents, Files: s.host.Files(), Log: s.log})
+	return nil
+}
+
+func (s *server) addRunners(context.Context) error {
+	publicKey, err := wire.EncodePublicKey(s.certificate.Leaf.PublicKey)
+	s.runners = &runner.Server{
+		Store: s.store, Dispatcher: s.dispatcher, Fleet: s.fleet, Pillars: s.pillars, Host: s.host, PublicKey: publicKey,
+	}
+	runners, wheel := module.NewRegistry(s.runners.Runners()), module.NewRegistry(s.runners.Wheel())
+	s.dispatcher.BuiltIns = map[string]*module.Registry{wire.KindModule: builtin.Functions(), wire.KindRunner: runners, wire.KindWheel: wheel}
+	s.runners.Resolvers = map[string]module.Resolver{wire.KindRunner: runners, wire.KindWheel: wheel}
+	s.host.Functions = module.Overlay{Over: module.NewRegistry(s.runners.TemplateFunctions()), Under: s.host.Functions}
+	s.pillars.Share(s.host.Functions, s.host.Server)
+	return err
+}
+
+func (s *server) addReactor(context.Context) (err error) {
+	if s.reactor, err = reactor.New(s.cfg, s.dispatcher, s.host, s.log); err != nil {
+		return err
+	}
+	s.store.Rules = s.reactor.Match
+	river.AddWorker(s.workers, &jobs.ReactWorker{Reactor: s.reactor})
+	return nil
+}
+
+func (s *server) addAPI(ctx context.Context) error {
+	access, err := auth.New(ctx, s.cfg, s.store, s.dispatcher, s.log)
+	if err != nil {
+		return err
+	}
+	if s.api, err = api.New(api.Options{Config: s.cfg, Dispatcher: s.dispatcher, Auth: access, Log: s.log}); err != nil {
+		return err
+	}
+	hooks, err := webhooks.New(s.cfg, s.store, s.log)
+	if err != nil {
+		return err
+	}
+	hooks.Authenticate = func(r *http.Request) error {
+		_, err := s.api.Identify(r)
+		return err
+	}
+	hooks.Backlog, s.upkeep.CountBacklogTo = s.upkeep.Backlog, hooks.Settings.MaxBacklog
+	s.api.MountHooks(hooks)
+	return nil
+}
+
+func (s *server) addBuiltInAgent(context.Context) (err error) {
+	s.builtIn, err = worker.New(worker.Options{
+		Server: s.host.Server, Dir: filepath.Join(s.cfg.DataDir(), "journal"), Version: version.String(),
+		Execute: s.runners.Execute, Log: s.log,
+	})
+	s.host.Events = s.builtIn
+	return err
+}
+
+func (s *server) addQueue(context.Context) (err error) {
+	s.store.Queue, err = jobs.NewQueue(s.store, s.workers, s.log)
+	return err
+}

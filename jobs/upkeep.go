@@ -1,0 +1,111 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/brine-sh/brine/internal/dispatch"
+	"github.com/brine-sh/brine/internal/fleet"
+	"github.com/brine-sh/brine/store"
+)
+
+const (
+	upkeepEvery   = 500 * time.Millisecond
+	upkeepTimeout = 30 * time.Second
+	stalledAfter  = 5 * time.Second
+)
+
+// Upkeep is what every server does twice a second: it shows that it is alive, takes over from those that are not, and
+// ends tasks whose time is up. It is no River job, because it is what rescues River's jobs, and needs no leader.
+type Upkeep struct {
+	Dispatcher *dispatch.Dispatcher
+	Fleet      *fleet.Fleet
+	Log        *slog.Logger
+	// CountBacklogTo bounds the cost of Backlog.
+	CountBacklogTo int
+
+	backlog     atomic.Int64
+	unannounced bool
+	stalled     map[store.PendingTag]bool
+	checkedAt   time.Time
+}
+
+// Backlog is the number of pending reactions, as lately counted.
+func (u *Upkeep) Backlog() int { return int(u.backlog.Load()) }
+
+// Run repeats Once until ctx ends, and logs when it begins to fail and when it works again.
+func (u *Upkeep) Run(ctx context.Context) {
+	ticker := time.NewTicker(upkeepEvery)
+	defer ticker.Stop()
+	for failing := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		err := u.Once(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			u.Log.Error("the database cannot be used; the server keeps trying", "cause", err)
+		} else if err == nil && failing {
+			u.Log.Info("the database can be used again")
+		}
+		failing = err != nil
+	}
+}
+
+// Once does one round.
+func (u *Upkeep) Once(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, upkeepTimeout)
+	defer cancel()
+	registered, err := u.Dispatcher.Store.Heartbeat(ctx, u.Dispatcher.BuiltInAgent)
+	if err != nil {
+		return err
+	}
+	takeOverErr := u.takeOver(ctx)
+	// Whoever gave this server up for dead also marked its agents offline.
+	u.unannounced = u.unannounced || registered
+	if err := u.Fleet.RecordPresence(ctx, u.unannounced); err != nil {
+		return err
+	}
+	u.unannounced = false
+	return errors.Join(takeOverErr, u.Dispatcher.Sweep(ctx, u.Fleet.Settings.AgentTimeout), u.watchBacklog(ctx))
+}
+
+func (u *Upkeep) takeOver(ctx context.Context) error {
+	dead, err := u.Dispatcher.Store.DeadServers(ctx)
+	for _, server := range dead {
+		u.Log.Info("taking over the work of a server that has gone", "server", server.ID)
+		err = errors.Join(err, u.Dispatcher.Store.TakeOver(ctx, server, u.Dispatcher.BuiltInAgent))
+	}
+	return err
+}
+
+// watchBacklog also gives another River job to a tag that has not moved, whose own may be stranded: River can mark a
+// job as running and lose the answer.
+func (u *Upkeep) watchBacklog(ctx context.Context) error {
+	db := u.Dispatcher.Store
+	count, err := db.Backlog(ctx, u.CountBacklogTo)
+	if err != nil {
+		return err
+	}
+	if u.backlog.Store(int64(count)); count == 0 || time.Since(u.checkedAt) < stalledAfter {
+		return nil
+	}
+	tags, err := db.PendingTags(ctx)
+	if err != nil {
+		return err
+	}
+	before := u.stalled
+	u.stalled, u.checkedAt = map[store.PendingTag]bool{}, time.Now()
+	return db.Write(ctx, func(tx *store.Tx) error {
+		for _, tag := range tags {
+			if u.stalled[tag] = true; before[tag] {
+				tx.Enqueue(store.ReactArgs{Tag: tag.Tag}, nil)
+			}
+		}
+		return nil
+	})
+}
