@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os/user"
 	"path/filepath"
 	"strings"
@@ -12,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/brine-sh/brine/internal/agent"
 	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/config"
-	"github.com/brine-sh/brine/internal/host"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
@@ -84,7 +83,7 @@ func (f *callFlags) run(ctx context.Context, words []string) error {
 	if err != nil {
 		return err
 	}
-	machine, closeHost, err := openHost(ctx, cfg, log)
+	machine, closeHost, err := agent.Connect(ctx, cfg, log)
 	if err != nil {
 		return err
 	}
@@ -151,11 +150,6 @@ func (f *callFlags) overrides() (*value.Dict, error) {
 		}
 	}
 	return overrides, nil
-}
-
-func openHost(ctx context.Context, cfg *config.Config, log *slog.Logger) (_ *module.Host, closeHost func(), err error) {
-	machine, err := host.Local(cfg, log)
-	return machine, func() {}, err
 }
 
 // localJID has the form of a server's job ids, for a job that no server makes.

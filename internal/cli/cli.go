@@ -20,10 +20,11 @@ import (
 // saltCommands gives the command that each of Salt's names stands for.
 func saltCommands() map[string]func() *cobra.Command {
 	return map[string]func() *cobra.Command{
-		"salt":      cmdCommand,
-		"salt-call": callCommand,
-		"salt-key":  keyCommand,
-		"salt-run":  runCommand,
+		"salt":        cmdCommand,
+		"salt-call":   callCommand,
+		"salt-key":    keyCommand,
+		"salt-minion": agentCommand,
+		"salt-run":    runCommand,
 	}
 }
 

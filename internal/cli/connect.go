@@ -30,7 +30,7 @@ type serverFlags struct {
 func (f *serverFlags) register(command *cobra.Command) {
 	f.config.register(command)
 	f.output.register(command)
-	command.Flags().StringVar(&f.url, "url", "", "the server to use, in place of this host's or the one of `brine login`")
+	command.Flags().StringVar(&f.url, "url", "", "the server to use, in place of this host's or the one that you logged in to")
 	registerCredentials(command.Flags(), &f.login)
 }
 

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brine-sh/brine/internal/agent"
+	"github.com/brine-sh/brine/internal/config"
+)
+
+// daemon runs until ctx ends.
+type daemon func(ctx context.Context, cfg *config.Config, log *slog.Logger) error
+
+func agentCommand() *cobra.Command {
+	return daemonCommand("agent", "Run an agent (salt-minion)", config.Agent, agent.Run)
+}
+
+func daemonCommand(name, summary string, role config.Role, run daemon) *cobra.Command {
+	var flags configFlags
+	var background bool
+	command := &cobra.Command{Use: name + " [flags]", Short: summary, Args: cobra.NoArgs}
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if background {
+			return usageError("brine stays in the foreground: run it under systemd or another supervisor")
+		}
+		cfg, log, err := flags.loadDaemon(role)
+		if err != nil {
+			return err
+		}
+		if err := cfg.RememberID(); err != nil {
+			log.Warn(err.Error())
+		}
+		return run.untilStopped(command.Context(), cfg, log)
+	}
+	flags.register(command)
+	command.Flags().BoolVarP(&background, "daemon", "d", false, "")
+	command.Flags().Lookup("daemon").Hidden = true
+	return command
+}
+
+// untilStopped takes being asked to stop for success, even during the start.
+func (run daemon) untilStopped(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
+	err := run(ctx, cfg, log)
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}
