@@ -1,0 +1,4 @@
+base:
+  roles:web:
+    - match: grain
+    - web
