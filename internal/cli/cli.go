@@ -34,6 +34,7 @@ func rootCommand() *cobra.Command {
 		root.AddCommand(command())
 	}
 	root.AddCommand(
+		completionCommand(),
 		linksCommand(),
 		loginCommand(),
 		logoutCommand(),
@@ -57,7 +58,12 @@ func Main(argv []string) int {
 	context.AfterFunc(ctx, stop)
 
 	started := false
-	command.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	command.PersistentPreRunE = func(ran *cobra.Command, _ []string) error {
+		// Cobra checks these only later, where their errors would look like the command's own.
+		err := errors.Join(ran.ValidateRequiredFlags(), ran.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
 	ran, err := command.ExecuteContextC(ctx)
 	if err != nil && !started {
 		err = usageError("%w", err)
@@ -72,6 +78,10 @@ func commandNamed(name string) *cobra.Command {
 	}
 	command := build()
 	command.Use = name + strings.TrimPrefix(command.Use, command.Name())
+	if command.Args == nil {
+		// Cobra would take a target for an unknown subcommand.
+		command.Args = cobra.ArbitraryArgs
+	}
 	// A target or a function may be called "completion".
 	command.CompletionOptions.DisableDefaultCmd = true
 	return command
