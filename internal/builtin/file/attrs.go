@@ -1,0 +1,100 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brine-sh/brine/internal/value"
+)
+
+// attrLetters has chattr's letter for each bit of a file's flags, from the lowest. Bits with a space are the file
+// system's own business, as is e, the flag for extents.
+const attrLetters = "sucSiadA      jtDT     C     P"
+
+const attrsLocking = 0x10 | 0x20
+
+func parseAttrs(letters string) (uint32, error) {
+	var flags uint32
+	for _, letter := range letters {
+		known := letter == 'e'
+		for bit, candidate := range attrLetters {
+			if candidate == letter && letter != ' ' {
+				flags, known = flags|1<<bit, true
+			}
+		}
+		if !known {
+			return 0, fmt.Errorf("'%c' is not a file attribute", letter)
+		}
+	}
+	return flags, nil
+}
+
+func formatAttrs(flags uint32) string {
+	var letters []rune
+	for bit, letter := range attrLetters {
+		if flags&(1<<bit) != 0 && letter != ' ' {
+			letters = append(letters, letter)
+		}
+	}
+	return string(letters)
+}
+
+// changeAttrs clears and sets attributes, and returns those that the file had.
+func changeAttrs(path string, remove, add uint32) (uint32, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = file.Close() }()
+	old, err := unix.IoctlGetUint32(int(file.Fd()), unix.FS_IOC_GETFLAGS)
+	if updated := old&^remove | add; err == nil && updated != old {
+		err = unix.IoctlSetPointerInt(int(file.Fd()), unix.FS_IOC_SETFLAGS, int(updated))
+	}
+	if err != nil {
+		return 0, fmt.Errorf("attributes of %s: %w", path, err)
+	}
+	return old, nil
+}
+
+func (d *destination) compareAttrs(changes *value.Dict) error {
+	if d.attrs == nil || !d.isRegular() {
+		return nil
+	}
+	wanted, err := parseAttrs(*d.attrs)
+	if err != nil {
+		return err
+	}
+	present, err := changeAttrs(d.path, 0, 0)
+	if formatAttrs(present) != formatAttrs(wanted) {
+		changes.Set("attrs", value.DictOf("old", formatAttrs(present), "new", *d.attrs))
+	}
+	return err
+}
+
+// withAttrsLifted makes a change and then sets the wanted attributes. A state that manages them may change a file
+// that they lock.
+func (d *destination) withAttrsLifted(change func() error) error {
+	if d.attrs == nil {
+		return change()
+	}
+	wanted, err := parseAttrs(*d.attrs)
+	var old uint32
+	if err == nil && d.isRegular() {
+		old, err = changeAttrs(d.path, attrsLocking, 0)
+	}
+	if err != nil {
+		return err
+	}
+	if err = change(); err != nil && d.isRegular() {
+		_, restoreErr := changeAttrs(d.path, 0, old&attrsLocking)
+		return errors.Join(err, restoreErr)
+	} else if err != nil {
+		return err
+	}
+	managed, _ := parseAttrs(formatAttrs(^uint32(0)))
+	_, err = changeAttrs(d.path, managed, wanted)
+	return err
+}

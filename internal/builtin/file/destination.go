@@ -1,0 +1,145 @@
+package file
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+const hiddenDiff = "<show_changes=False>"
+
+// destination is a file whose whole content a state manages.
+type destination struct {
+	name        string
+	perms       hostfs.Perms
+	attrs       *string
+	makeDirs    bool
+	dirMode     hostfs.Mode
+	backup      any
+	showChanges bool
+	vetting
+
+	// path is what gets written, and info describes what is there now. Both are set by inspect.
+	path string
+	info fs.FileInfo
+}
+
+func (d *destination) inspect(followLink bool) (err error) {
+	d.path = d.name
+	d.info, err = hostfs.Stat(d.path, false)
+	if followLink && hostfs.IsLink(d.info) {
+		d.path = hostfs.Realpath(d.name)
+		d.info, err = hostfs.Stat(d.path, true)
+	}
+	if d.info != nil && d.info.IsDir() || strings.HasSuffix(d.name, "/") {
+		return fmt.Errorf("specified target %s is a directory", d.name)
+	}
+	return err
+}
+
+func (d *destination) isRegular() bool { return d.info != nil && d.info.Mode().IsRegular() }
+
+// plan brings the file in line. With no content, a file that exists keeps its own.
+func (d *destination) plan(step *state.Step, wanted *content) (state.Plan, error) {
+	if d.info == nil {
+		return d.planCreation(step, wanted)
+	}
+	diff, err := d.diff(step, wanted)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	changes := value.NewDict()
+	if diff != "" {
+		changes.Set("diff", diff)
+	}
+	changes.Update(d.perms.Differences(d.info))
+	if err := d.compareAttrs(changes); err != nil {
+		return state.Plan{}, err
+	}
+	if changes.Len() == 0 {
+		return settled("File %s is in the correct state", d.name)
+	}
+	outcome := state.Outcome{Comment: "File " + d.name + " updated", Changes: changes}
+	return pending("The file "+d.name+" is set to be changed", changes, outcome, func() error {
+		return d.withAttrsLifted(func() error {
+			if diff == "" {
+				return d.perms.Apply(d.path, false)
+			}
+			return d.write(step, wanted)
+		})
+	})
+}
+
+// diff is empty if the content is as wanted.
+func (d *destination) diff(step *state.Step, wanted *content) (string, error) {
+	switch {
+	case wanted == nil:
+		return "", nil
+	case hostfs.IsLink(d.info):
+		return "Replace symbolic link with regular file", nil
+	case !d.isRegular():
+		return "", fmt.Errorf("%s exists and is not a regular file", d.path)
+	}
+	same, err := wanted.isIn(d.path, d.info)
+	switch {
+	case same || err != nil:
+		return "", err
+	case value.Truth(step.Opts().Get("obfuscate_templates")):
+		return "<Obfuscated Template>", nil
+	case !d.showChanges:
+		return hiddenDiff, nil
+	}
+	return wanted.diffFrom(d.path)
+}
+
+func (d *destination) planCreation(step *state.Step, wanted *content) (state.Plan, error) {
+	apply := func() (state.Outcome, error) {
+		outcome := done("File "+d.name+" updated", "diff", "New file")
+		if wanted == nil {
+			wanted, outcome = &content{}, done("Empty file", "new", "file "+d.name+" created")
+		}
+		if err := d.withAttrsLifted(func() error { return d.write(step, wanted) }); err != nil {
+			return state.Outcome{}, err
+		}
+		d.reportNewPerms(outcome.Changes)
+		return outcome, nil
+	}
+	return state.Plan{Comment: "The file " + d.name + " is set to be changed", Changes: value.DictOf("newfile", d.name), Apply: apply}, nil
+}
+
+// reportNewPerms lists the perms of a new file that it would not have had anyway.
+func (d *destination) reportNewPerms(changes *value.Dict) {
+	access, _ := d.perms.Access()
+	if access.UID >= 0 && access.UID != os.Geteuid() {
+		changes.Set("user", d.perms.User)
+	}
+	if access.GID >= 0 && access.GID != os.Getegid() {
+		changes.Set("group", d.perms.Group)
+	}
+	if d.perms.Mode.Set {
+		changes.Set("mode", d.perms.Mode.String())
+	}
+}
+
+func (d *destination) write(step *state.Step, wanted *content) error {
+	if _, err := d.perms.Access(); err != nil {
+		return err
+	}
+	if err := d.vet(step, wanted, d.perms); err != nil {
+		return err
+	}
+	if err := hostfs.EnsureParent(d.path, d.makeDirs, d.perms.WithMode(d.dirMode.Or(d.perms.Mode.ForDirs()))); err != nil {
+		return err
+	}
+	if d.isRegular() && wantsBackup(step.Call, d.backup) {
+		if err := keepBackup(step.Call, d.path); err != nil {
+			return err
+		}
+	}
+	return wanted.writeTo(d.path, d.perms)
+}

@@ -1,0 +1,123 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/brine-sh/brine/internal/builtin/file/textedit"
+	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+// edit is a change within a text file, which has not been saved yet.
+type edit struct {
+	// path has its links resolved.
+	path         string
+	old, updated string
+}
+
+var errNoFile = errors.New("file not found")
+
+// openText reads a file for editing. If it is missing the error is errNoFile, and the edit is that of an empty file.
+func openText(name string) (edit, error) {
+	opened := edit{path: hostfs.Realpath(hostfs.ExpandUser(name))}
+	info, err := hostfs.Stat(opened.path, true)
+	switch {
+	case err != nil:
+		return opened, err
+	case info == nil:
+		return opened, fmt.Errorf("%s: %w", name, errNoFile)
+	case !info.Mode().IsRegular():
+		return opened, fmt.Errorf("%s is not a regular file", name)
+	}
+	data, err := os.ReadFile(opened.path)
+	opened.old = string(data)
+	if opened.updated = opened.old; err == nil && !hostfs.IsText(opened.old) {
+		err = fmt.Errorf("cannot edit the text of a binary file: %s", name)
+	}
+	return opened, err
+}
+
+// openManagedText is openText for a state, whose path must be absolute.
+func openManagedText(name string) (edit, error) {
+	if _, err := hostfs.Absolute(name); err != nil {
+		return edit{}, err
+	}
+	return openText(name)
+}
+
+func (e *edit) apply(change func(string) (string, error)) (err error) {
+	e.updated, err = textedit.BehindBOM(e.old, change)
+	return err
+}
+
+// editText opens a file with one of the functions above, and works out a change to it.
+func editText(open func(string) (edit, error), name string, change func(string) (string, error)) (edit, error) {
+	opened, err := open(name)
+	if err == nil {
+		err = opened.apply(change)
+	}
+	return opened, err
+}
+
+func (e *edit) changed() bool { return e.old != e.updated }
+
+func (e *edit) diff() string { return hostfs.Diff(e.old, e.updated) }
+
+// report is the diff, or with show_changes off only whether there is one.
+func (e *edit) report(showChanges bool) any {
+	if !showChanges {
+		return e.changed()
+	}
+	return e.diff()
+}
+
+// save writes the change, after copying the file to its name plus the backup suffix if that is not False or empty.
+func (e *edit) save(backup any) error {
+	if !e.changed() {
+		return nil
+	}
+	if value.Truth(backup) {
+		if err := hostfs.CopyTree(e.path, e.path+value.Str(backup), hostfs.PermsOf); err != nil {
+			return err
+		}
+	}
+	return hostfs.Replace(e.path, strings.NewReader(e.updated), hostfs.Perms{})
+}
+
+const noChanges = "No changes needed to be made"
+
+func (e *edit) plan(backup any, showChanges bool) (state.Plan, error) {
+	if !e.changed() {
+		return settled(noChanges)
+	}
+	outcome := done("Changes were made", "diff", e.report(showChanges))
+	return pending("Changes would be made", outcome.Changes, outcome, func() error { return e.save(backup) })
+}
+
+// appendText adds to a file in place, so that a program that has it open keeps the same file. If the text does not
+// fit, the part that did is taken back.
+func appendText(path, text string, flags int) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|flags, 0o666)
+	if err != nil {
+		return err
+	}
+	written, err := file.WriteString(text)
+	if info, statErr := file.Stat(); err != nil && statErr == nil && written > 0 {
+		_ = file.Truncate(info.Size() - int64(written))
+	}
+	return errors.Join(err, syncAndClose(file))
+}
+
+// syncAndClose tolerates the files that have no disk behind them, such as those in /proc.
+func syncAndClose(file *os.File) error {
+	err := file.Sync()
+	if errors.Is(err, syscall.EINVAL) {
+		err = nil
+	}
+	return errors.Join(err, file.Close())
+}

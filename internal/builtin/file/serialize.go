@@ -1,0 +1,128 @@
+package file
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/merge"
+	"github.com/brine-sh/brine/internal/serializer"
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+type serializeArgs struct {
+	nameArg
+	Dataset any    `arg:"dataset" help:"The data to write."`
+	Pillar  string `arg:"dataset_pillar" help:"The pillar key that holds the data."`
+	ownership
+	Mode     hostfs.Mode `arg:"mode" help:"The file's mode."`
+	Backup   any         `arg:"backup" help:"minion keeps a copy of the old content in the cache."`
+	MakeDirs bool        `arg:"makedirs" help:"Create missing parent directories."`
+	showChangesArg
+	Create bool `arg:"create" default:"true" help:"False manages the file only if it exists."`
+	Merge  bool `arg:"merge_if_exists" help:"Merge the data into what the file holds."`
+	encodingArgs
+	Serializer   string        `arg:"serializer" alias:"formatter" help:"yaml (the default), json, toml, configparser or keyvalue."`
+	WriteOptions []*value.Dict `arg:"serializer_opts" help:"Options for the serializer, such as indent."`
+	ReadOptions  []*value.Dict `arg:"deserializer_opts" help:"Options for reading the file, under merge_if_exists."`
+	vetting
+
+	_ struct{} `unknown:"warn" ignored:"env"`
+}
+
+func serializeState() *state.Function {
+	return state.Declare(decl.Doc{
+		Name:    "file.serialize",
+		Summary: "Keep a file holding some data, as YAML, JSON or another format.",
+		Example: "{name: /etc/docker/daemon.json, serializer: json, dataset: {log-driver: journald}, merge_if_exists: true}",
+	}, func(step *state.Step, args serializeArgs) (state.Plan, error) { return args.plan(step) })
+}
+
+func (a serializeArgs) plan(step *state.Step) (state.Plan, error) {
+	a.Serializer = strings.ToLower(cmp.Or(a.Serializer, "yaml"))
+	path, err := hostfs.Absolute(a.Name)
+	file := destination{name: path, perms: a.perms(a.Mode), makeDirs: a.MakeDirs, backup: a.Backup, showChanges: a.ShowChanges, vetting: a.vetting}
+	if err == nil {
+		err = file.inspect(true)
+	}
+	if err != nil {
+		return state.Plan{}, err
+	} else if file.info == nil && !a.Create {
+		return settled("File %s is not present and is not set for creation", path)
+	}
+	data, err := a.dataset(step)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	if a.Merge && file.isRegular() {
+		var changed bool
+		if data, changed, err = a.mergeInto(file.path, data); err != nil {
+			return state.Plan{}, err
+		} else if !changed {
+			return file.plan(step, nil)
+		}
+	}
+	text, err := serializer.Serialize(a.Serializer, data, a.writeOptions())
+	if err == nil {
+		text, err = a.encode(text + "\n")
+	}
+	if err != nil {
+		return state.Plan{}, err
+	}
+	return file.plan(step, &content{data: text})
+}
+
+func (a serializeArgs) dataset(step *state.Step) (any, error) {
+	switch {
+	case a.Pillar != "" && value.Truth(a.Dataset):
+		return nil, errors.New("only one of 'dataset' and 'dataset_pillar' is permitted")
+	case a.Pillar != "":
+		return pillarValue(step, a.Pillar)
+	case a.Dataset == nil:
+		return nil, errors.New("neither 'dataset' nor 'dataset_pillar' was defined")
+	}
+	return a.Dataset, nil
+}
+
+func (a serializeArgs) mergeInto(path string, data any) (merged any, changed bool, err error) {
+	text, err := os.ReadFile(path)
+	if err != nil || strings.TrimSpace(string(text)) == "" {
+		return data, true, err
+	}
+	existing, err := serializer.Deserialize(a.Serializer, string(text), joinOptions(value.NewDict(), a.ReadOptions))
+	if err != nil {
+		return nil, false, fmt.Errorf("failed to deserialize the existing data in %s: %w", path, err)
+	} else if existing == nil {
+		return data, true, nil
+	}
+	present, presentIsDict := existing.(*value.Dict)
+	wanted, wantedIsDict := data.(*value.Dict)
+	if !presentIsDict || !wantedIsDict {
+		return nil, false, errors.New("merge_if_exists needs a mapping, both in the file and as the dataset")
+	}
+	merged = merge.Merge(present, wanted, merge.Recurse, false)
+	return merged, !value.Equal(merged, present), nil
+}
+
+func (a serializeArgs) writeOptions() *value.Dict {
+	options := value.NewDict()
+	switch a.Serializer {
+	case "yaml":
+		options = value.DictOf("default_flow_style", false, "allow_unicode", a.Encoding != "")
+	case "json":
+		options = value.DictOf("indent", 2, "sort_keys", true)
+	}
+	return joinOptions(options, a.WriteOptions)
+}
+
+func joinOptions(options *value.Dict, given []*value.Dict) *value.Dict {
+	for _, layer := range given {
+		options.Update(layer)
+	}
+	return options
+}

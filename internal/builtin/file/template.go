@@ -1,0 +1,117 @@
+package file
+
+import (
+	"errors"
+	"os"
+
+	"github.com/brine-sh/brine/internal/fetch"
+	"github.com/brine-sh/brine/internal/render"
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+// templateName is a template engine, or empty for None and False.
+type templateName string
+
+// UnmarshalValue implements decl.Unmarshaler.
+func (n *templateName) UnmarshalValue(v any) error {
+	if value.Truth(v) {
+		*n = templateName(value.Str(v))
+	}
+	return nil
+}
+
+// variablesArg is a mapping of template variables. An empty value of any type counts as none, as it does in Salt.
+type variablesArg struct{ *value.Dict }
+
+// UnmarshalValue implements decl.Unmarshaler.
+func (a *variablesArg) UnmarshalValue(v any) error {
+	if a.Dict, _ = v.(*value.Dict); a.Dict == nil && value.Truth(v) {
+		return errors.New("must be a mapping")
+	}
+	return nil
+}
+
+type templateContext struct {
+	Defaults variablesArg `arg:"defaults" help:"Variables for the template."`
+	Context  variablesArg `arg:"context" help:"Variables for the template, which override defaults."`
+}
+
+// templating says how a source or contents are rendered.
+type templating struct {
+	Template templateName `arg:"template" help:"The template engine, such as jinja."`
+	templateContext
+}
+
+// render gives the template copies of its variables, since it may change them in place.
+func (t templating) render(step *state.Step, source render.Source, own *value.Dict) (value.Text, error) {
+	variables := value.DictOf("saltenv", step.Env)
+	for _, layer := range []*value.Dict{own, t.Defaults.Dict, t.Context.Dict} {
+		variables.Update(layer.DeepCopy())
+	}
+	return render.Template(step.Call, source, string(t.Template), variables)
+}
+
+func (t templating) renderText(step *state.Step, text value.Text, variables *value.Dict) (value.Text, error) {
+	return t.render(step, render.Source{Name: "contents", Text: text, Env: step.Env}, variables)
+}
+
+// renderFile returns the text of a source that has been fetched to path, rendered if there is an engine.
+func (t templating) renderFile(step *state.Step, source fetch.Source, path string, variables *value.Dict) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil || t.Template == "" {
+		return string(data), err
+	}
+	name := source.Path
+	if source.Kind == fetch.Remote {
+		name = source.String()
+	}
+	text, err := t.render(step, render.Source{Name: name, Text: value.Text{S: string(data)}, Path: path, Env: step.Env}, variables)
+	return text.S, err
+}
+
+// fragmentArgs give the text that a state adds to a file from sources.
+type fragmentArgs struct {
+	Source   string       `arg:"source" help:"A source that holds the text."`
+	Hash     string       `arg:"source_hash" help:"The source's hash, or a file of hashes."`
+	Sources  []string     `arg:"sources" help:"Several sources, all of which are used."`
+	Hashes   []string     `arg:"source_hashes" help:"Their hashes, in the same order."`
+	Template templateName `arg:"template,nullable" default:"jinja" help:"The template engine for the sources."`
+	templateContext
+}
+
+func (a fragmentArgs) texts(step *state.Step) ([]string, error) {
+	if a.Source != "" && len(a.Sources) > 0 || a.Hash != "" && len(a.Hashes) > 0 {
+		return nil, errors.New("give either source and source_hash, or sources and source_hashes")
+	}
+	if a.Source != "" {
+		a.Sources, a.Hashes = []string{a.Source}, []string{a.Hash}
+	}
+	texts := make([]string, len(a.Sources))
+	for i, given := range a.Sources {
+		source := sourceArgs{Source: given, VerifySSL: true}
+		if i < len(a.Hashes) {
+			source.Hash = a.Hashes[i]
+		}
+		source.SkipVerify = source.Hash == ""
+		var err error
+		if texts[i], err = (templating{a.Template, a.templateContext}).read(step, source); err != nil {
+			return nil, err
+		}
+	}
+	return texts, nil
+}
+
+// read fetches a source afresh, and returns its rendered text.
+func (t templating) read(step *state.Step, source sourceArgs) (string, error) {
+	choice, options, err := source.choose(step, "")
+	if err != nil {
+		return "", err
+	}
+	options.ReuseCached = false
+	found, err := choice.Get(step.Call, options)
+	if err != nil {
+		return "", err
+	}
+	return t.renderFile(step, choice.Source, found.Path, nil)
+}
