@@ -23,6 +23,7 @@ func saltCommands() map[string]func() *cobra.Command {
 		"salt":        cmdCommand,
 		"salt-call":   callCommand,
 		"salt-key":    keyCommand,
+		"salt-master": serverCommand,
 		"salt-minion": agentCommand,
 		"salt-run":    runCommand,
 	}
@@ -35,6 +36,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		completionCommand(),
+		devCommand(),
 		linksCommand(),
 		loginCommand(),
 		logoutCommand(),

@@ -9,10 +9,15 @@ import (
 
 	"github.com/brine-sh/brine/internal/agent"
 	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/server"
 )
 
 // daemon runs until ctx ends.
 type daemon func(ctx context.Context, cfg *config.Config, log *slog.Logger) error
+
+func serverCommand() *cobra.Command {
+	return daemonCommand("server", "Run the server, with its API, reactor and database (salt-master)", config.Server, server.Run)
+}
 
 func agentCommand() *cobra.Command {
 	return daemonCommand("agent", "Run an agent (salt-minion)", config.Agent, agent.Run)

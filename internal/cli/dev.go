@@ -1,0 +1,221 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"os/signal"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brine-sh/brine/internal/agent"
+	"github.com/brine-sh/brine/internal/apiclient"
+	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/devfleet"
+	"github.com/brine-sh/brine/internal/native"
+	"github.com/brine-sh/brine/internal/server"
+	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+type devFlags struct {
+	output               outputFlags
+	port                 int
+	hook, data, logLevel string
+}
+
+func devCommand() *cobra.Command {
+	var f devFlags
+	command := &cobra.Command{
+		Use:   "dev [flags] TREE",
+		Short: "Try a tree on a server and three agents in a scratch folder",
+		Long: "Runs a server, its database and the agents web1, web2 and db1 until Ctrl-C, and shows each state run.\n" +
+			"TREE is a folder of states, or one that holds salt/ and perhaps pillar/, master and minion.\n" +
+			"The agents are not sandboxed: states change this machine, as the user who runs this.",
+		Args: cobra.MatchAll(needs("tree"), cobra.MaximumNArgs(1)),
+		RunE: func(command *cobra.Command, args []string) error { return f.run(command.Context(), args[0]) },
+	}
+	f.output.register(command)
+	command.Flags().IntVar(&f.port, "port", 0, "the API's port (default 8000, or any if that is taken)")
+	command.Flags().StringVar(&f.hook, "hook", "", "once all is up, send a webhook to this path under /hook/")
+	command.Flags().StringVar(&f.data, "data", "{}", "the webhook's JSON body")
+	command.Flags().StringVarP(&f.logLevel, "log-level", "l", "warning", "quiet, error, warning, info or debug")
+	return command
+}
+
+func (f *devFlags) run(ctx context.Context, tree string) error {
+	level, err := parseLevel(f.logLevel)
+	if err != nil {
+		return usageError("%w", err)
+	} else if _, err := value.FromJSON([]byte(f.data)); err != nil {
+		return usageError("--data is not JSON: %w", err)
+	}
+	// A trial never touches a real database.
+	if err := os.Unsetenv("DATABASE_URL"); err != nil {
+		return err
+	}
+	fleet, err := devfleet.New(tree, f.port)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(fleet.Dir)
+	printer, err := f.output.printer(fleet.Server)
+	if err != nil {
+		return err
+	}
+	// A closed terminal or pipe must clean up too.
+	ctx, stopSignals := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGPIPE)
+	defer stopSignals()
+	running, fail := context.WithCancelCause(ctx)
+	d := &devRun{
+		devFlags: f, fleet: fleet, fail: fail,
+		session: &session{printer: printer, cfg: fleet.Server, client: apiclient.OverSocket(fleet.Server.SocketPath())},
+		log:     slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level})),
+	}
+	fail(d.serve(running))
+	if ctx.Err() != nil {
+		return nil
+	}
+	return context.Cause(running)
+}
+
+// devRun is a fleet at work. All of it but Postgres is this one process, so none of it can be left behind.
+type devRun struct {
+	*devFlags
+	*session
+	fleet *devfleet.Fleet
+	log   *slog.Logger
+	// fail ends the run, for the first reason given.
+	fail context.CancelCauseFunc
+}
+
+func (d *devRun) serve(ctx context.Context) error {
+	defer d.start(server.Run, d.fleet.Server)()
+	api, err := apiclient.OverURL(apiclient.Remote{URL: d.fleet.URL})
+	if err != nil {
+		return err
+	}
+	var login apiclient.Session
+	err = retry(ctx, "the server to start", func() (err error) {
+		login, err = api.Login(ctx, apiclient.Credentials{EAuth: devfleet.EAuth, Username: devfleet.User, Password: d.fleet.Password})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer d.start(agent.Run, d.fleet.Agents...)()
+	if err := retry(ctx, "the agents to join", func() error { return d.join(ctx) }); err != nil {
+		return err
+	}
+	events, err := d.client.Events(ctx)
+	if err != nil {
+		return err
+	}
+	d.announce(login.Token)
+	if d.hook != "" {
+		fmt.Printf("Sending %s to %s\n\n", d.data, d.hookPath())
+		if err := api.Call(ctx, http.MethodPost, d.hookPath(), json.RawMessage(d.data), new(any)); err != nil {
+			return fmt.Errorf("the webhook failed: %w", err)
+		}
+	}
+	for event, broken := range events {
+		if err = cmp.Or(broken, d.showStateRun(event)); err != nil {
+			break
+		}
+	}
+	return err
+}
+
+// start runs a daemon for each config. They end only through stop, so that the agents can go before their server.
+func (d *devRun) start(run daemon, configs ...*config.Config) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	for _, cfg := range configs {
+		log := d.log.With("on", cfg.ID)
+		logWarnings(cfg, log)
+		running.Go(func() {
+			if err := run.untilStopped(ctx, cfg, log); err != nil {
+				d.fail(err)
+			}
+		})
+	}
+	return func() { cancel(); running.Wait() }
+}
+
+// join accepts the agents' keys, and fails unless all of them then answer.
+func (d *devRun) join(ctx context.Context) error {
+	ids := d.agentIDs()
+	if _, err := d.wheel(ctx, "key.accept_dict", "match", value.DictOf(pendingKeys, ids)); err != nil {
+		return err
+	}
+	answered := 0
+	ping := native.Request{Function: "test.ping", Target: value.Box{V: value.From(ids)}, TargetType: "list", TTL: 5}
+	err := d.client.Run(ctx, ping, func(update native.Update) error {
+		if update.Result != nil && update.Result.Success {
+			answered++
+		}
+		return nil
+	})
+	if err == nil && answered < len(ids) {
+		return errors.New("not all of them answer")
+	}
+	return err
+}
+
+func (d *devRun) agentIDs() (ids []string) {
+	for _, cfg := range d.fleet.Agents {
+		ids = append(ids, cfg.ID)
+	}
+	return ids
+}
+
+func (d *devRun) hookPath() string {
+	return "/hook/" + strings.TrimPrefix(cmp.Or(d.hook, d.fleet.FirstHook()), "/")
+}
+
+func (d *devRun) announce(token string) {
+	fmt.Printf(`brine is up, with the agents %s. Ctrl-C stops it and removes %s.
+
+  Address   %s
+  Login     %s / %s (eauth: %s)
+  Commands  %s cmd -c %[2]s '*' test.ping
+  Webhook   curl %[3]s%[8]s -H 'X-Auth-Token: %s' -H 'Content-Type: application/json' -d %s
+
+`, strings.Join(d.agentIDs(), ", "), d.fleet.Dir, d.fleet.URL, devfleet.User, d.fleet.Password, devfleet.EAuth,
+		os.Args[0], d.hookPath(), token, shell.Quote(d.data))
+}
+
+// showStateRun prints the event if it is an agent's result of applying states.
+func (d *devRun) showStateRun(event *value.Dict) error {
+	data := event.GetDict("data")
+	isResult := event.GetString("tag") == "salt/job/"+data.GetString("jid")+"/ret/"+data.GetString("id")
+	if !isResult || data.Get("out") != "highstate" && (value.Truth(data.Get("success")) || !strings.HasPrefix(data.GetString("fun"), "state.")) {
+		return nil
+	}
+	return d.print(value.DictOf(data.Get("id"), data.Get("return")), "highstate", false)
+}
+
+func retry(ctx context.Context, awaited string, try func() error) error {
+	for deadline := time.Now().Add(2 * time.Minute); ; {
+		err := try()
+		if err == nil {
+			return nil
+		} else if time.Now().After(deadline) {
+			return fmt.Errorf("gave up waiting for %s: %w", awaited, err)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
