@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -52,6 +53,9 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) Unwrap() error { return e.Err }
+
+// errInternal stands for a panic that is not the template's fault.
+var errInternal = errors.New("internal error")
 
 // failure unwinds a rendering. Render recovers it and adds the place.
 type failure struct {

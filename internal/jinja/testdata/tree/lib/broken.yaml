@@ -1,0 +1,5 @@
+a: 1
+{% if true %}
+b: [
+{% endif %}
+c: }

@@ -1,0 +1,4 @@
+name: {{ grains.os }}
+ports:
+  - 80
+  - 0644
