@@ -89,6 +89,10 @@ func Data(call *module.Call, source Source, vars *value.Dict) (Document, error) 
 	if strings.TrimSpace(r.source.Text.S) == "" {
 		return Document{Value: value.NewDict(), name: source.Name}, nil
 	}
+	if source.Path != "" && !strings.HasSuffix(r.source.Text.S, "\n") {
+		// A block scalar that ends the file must not depend on how the editor saved it.
+		r.source.Text.S += "\n"
+	}
 	r.asData = true
 	r.document.Value = r.source.Text.Value()
 	for _, name := range r.pipe() {

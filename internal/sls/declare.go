@@ -119,7 +119,7 @@ func (f *file) state(declared *declaration, name string, body any, at render.Pos
 
 // verify reports what is wrong with the states' functions and requisites.
 func (h *High) verify() Errors {
-	v := verifier{High: h, required: map[[2]string]link{}}
+	v := verifier{High: h, latest: map[string]requisiteList{}}
 	for _, declared := range h.declarations {
 		if _, ok := value.AsString(declared.id); !ok {
 			v.errors = append(v.errors, declared.at.Say("ID '%s' in SLS '%s' is not formed as a string, but is a %s. "+
@@ -135,13 +135,15 @@ func (h *High) verify() Errors {
 type verifier struct {
 	*High
 	errors Errors
-	// required holds the requisites seen so far, by the IDs at their two ends.
-	required map[[2]string]link
+	// latest holds each ID's latest list of requisites. Salt refuses two states whose latest lists name each other;
+	// any other cycle fails its states in the run.
+	latest map[string]requisiteList
 }
 
-// link is the modules at the two ends of a requisite.
-type link struct {
-	from, to string
+type requisiteList struct {
+	ownModule string
+	// modules gives the module by which the list names each ID.
+	modules map[string]string
 }
 
 func (v *verifier) fail(s *state, format string, args ...any) {
@@ -186,6 +188,8 @@ func (v *verifier) requisites(s *state, kind string, arg *value.Dict) {
 	if !isList {
 		v.fail(s, "The %s statement in state '%s' in SLS '%s' needs to be formed as a list", kind, id, sls)
 	}
+	own := requisiteList{s.module, map[string]string{}}
+	v.latest[id] = own
 	for _, item := range items {
 		module, name, ok := splitReference(item)
 		switch before, _, dotted := strings.Cut(module, "."); {
@@ -197,10 +201,9 @@ func (v *verifier) requisites(s *state, kind string, arg *value.Dict) {
 		case !value.Hashable(name):
 			v.fail(s, `Illegal requisite "%s", please check your syntax.`, value.Repr(name))
 		default:
-			// Only a pair that name each other is caught here, as in Salt. A longer cycle fails its states in the run.
 			other := value.Str(name)
-			v.required[[2]string{id, other}] = link{s.module, module}
-			if v.required[[2]string{other, id}] == (link{module, s.module}) {
+			own.modules[other] = module
+			if theirs := v.latest[other]; theirs.ownModule == module && theirs.modules[id] == s.module {
 				v.fail(s, `A recursive requisite was found, SLS "%s" ID "%s" ID "%s"`, sls, id, other)
 			}
 		}

@@ -16,7 +16,9 @@ var neverUsed = []string{"name", "names", "require", "watch", "onfail", "onfail_
 // reverser gathers every addition before it makes one, so that use never copies what another use brought.
 type reverser struct {
 	*editor
-	additions []addition
+	// additions are grouped by how their state was named, as in Salt, where that decides the order of requisites.
+	additions [][]addition
+	groups    map[string]int
 	// bySLS and byName are built when a requisite first needs them.
 	bySLS  map[string][]*state
 	byName map[string]*state
@@ -28,7 +30,7 @@ type addition struct {
 }
 
 func (e *editor) applyReverseRequisites(disabled []string) {
-	r := reverser{editor: e}
+	r := reverser{editor: e, groups: map[string]int{}}
 	for _, declared := range e.declarations {
 		for _, s := range declared.states {
 			for _, arg := range s.args {
@@ -38,7 +40,7 @@ func (e *editor) applyReverseRequisites(disabled []string) {
 			}
 		}
 	}
-	for _, added := range r.additions {
+	for _, added := range slices.Concat(r.additions...) {
 		e.extend(added.to, added.arg)
 	}
 }
@@ -54,35 +56,56 @@ func (r *reverser) reverse(s *state, keyword string, given any) {
 	}
 	for _, item := range items {
 		for _, other := range r.targets(s, keyword, item) {
-			switch keyword {
-			case "use":
-				r.use(s, other)
-			case "use_in":
-				r.use(other, s)
-			case "prereq":
-				r.require(other, Prerequired, s)
-			case "prereq_in":
-				r.require(s, Prerequired, other)
-				fallthrough
-			default:
-				if !r.excludesByName(s.owner.sls) {
-					r.require(other, Kind(strings.TrimSuffix(keyword, "_in")), s)
-				}
-			}
+			r.link(s, keyword, item, other)
 		}
 	}
 }
 
-func (r *reverser) require(s *state, kind Kind, other *state) {
-	reference := value.DictOf(other.module, other.owner.id)
-	r.additions = append(r.additions, addition{s, value.DictOf(string(kind), value.NewList(reference))})
+// link makes what one item of a keyword's list says about the state that it names.
+func (r *reverser) link(s *state, keyword string, item any, other *state) {
+	reference, naming := s.reference(), other.reference()
+	if module, _, _ := splitReference(item); module == other.module {
+		naming = item
+	}
+	switch keyword {
+	case "use":
+		r.use(s, other)
+	case "use_in":
+		r.use(other, s)
+	case "prereq":
+		r.add(other, other.owner.key, requisite(Prerequired, reference))
+	case "prereq_in":
+		r.add(s, s.owner.key, requisite(Prerequired, naming))
+		fallthrough
+	default:
+		if _, name, _ := splitReference(naming); !r.excludesByName(s.owner.sls) {
+			r.add(other, value.Str(name), requisite(Kind(strings.TrimSuffix(keyword, "_in")), reference))
+		}
+	}
+}
+
+func (s *state) reference() any {
+	return value.DictOf(s.module, s.owner.id)
+}
+
+func requisite(kind Kind, reference any) *value.Dict {
+	return value.DictOf(string(kind), value.NewList(reference))
+}
+
+func (r *reverser) add(to *state, named string, arg any) {
+	group, known := r.groups[named]
+	if !known {
+		group, r.groups[named] = len(r.additions), len(r.additions)
+		r.additions = append(r.additions, nil)
+	}
+	r.additions[group] = append(r.additions[group], addition{to, arg})
 }
 
 func (r *reverser) use(s, from *state) {
 	for _, arg := range from.args {
 		key, _, ok := firstPair(arg)
 		if ok && arg.(*value.Dict).Len() == 1 && !s.has(key) && !slices.Contains(editsOthers, key) && !slices.Contains(neverUsed, key) {
-			r.additions = append(r.additions, addition{s, ownRequisite(arg)})
+			r.add(s, s.owner.key, ownRequisite(arg))
 		}
 	}
 }

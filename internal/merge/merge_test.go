@@ -1,0 +1,29 @@
+package merge_test
+
+import (
+	"testing"
+
+	"github.com/brine-sh/brine/internal/merge"
+	"github.com/brine-sh/brine/internal/treetest"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+func TestStrategies(t *testing.T) {
+	const earlier, later = "{d: {x: 1, l: [1, [2]]}, s: 1}", "{d: {y: 2, l: [[2], 1, 3]}, n: 2}"
+	for _, c := range []struct {
+		strategy merge.Strategy
+		lists    bool
+		want     string
+	}{
+		{merge.Smart, false, "{d: {x: 1, y: 2, l: [[2], 1, 3]}, s: 1, n: 2}"},
+		{merge.Recurse, true, "{d: {x: 1, y: 2, l: [1, [2], 3]}, s: 1, n: 2}"},
+		{merge.None, true, "{d: {x: 1, y: 2, l: [[2], 1, 3]}, s: 1, n: 2}"},
+		{merge.Overwrite, true, "{d: {y: 2, l: [[2], 1, 3]}, s: 1, n: 2}"},
+		{merge.List, false, "{d: [{x: 1, l: [1, [2]]}, {y: 2, l: [[2], 1, 3]}], s: 1}"},
+	} {
+		a, b := treetest.Load(t, earlier).(*value.Dict), treetest.Load(t, later).(*value.Dict)
+		treetest.Equal(t, c.want, merge.Merge(a, b, c.strategy, c.lists))
+		treetest.Equal(t, earlier, a)
+		treetest.Equal(t, later, b)
+	}
+}
