@@ -61,6 +61,7 @@ func New(options Options) chi.Router {
 	post(wire.PathMineGet, answer(s, fleet.Link.MineGet))
 	post(wire.PathMineSet, answer(s, acknowledged(fleet.Link.MineSet)))
 	post(wire.PathPublish, answer(s, fleet.Link.Publish))
+	post(wire.PathSettings, answer(s, fleet.Link.StateSettings))
 	post(wire.PathEnvs, answer(s, s.envs))
 	post(wire.PathFind, answer(s, s.find))
 	post(wire.PathList, answer(s, s.list))

@@ -26,7 +26,7 @@ const (
 )
 
 // Connect returns the host for a salt-call, and what to call when that is done. It uses the agent's key, whether or
-// not the agent runs, and asks the server nothing until a function needs to.
+// not the agent runs. Functions that need no server work while it is away.
 func Connect(ctx context.Context, cfg *config.Config, log *slog.Logger) (*module.Host, func(), error) {
 	s, err := readSettings(cfg)
 	if err != nil {
@@ -43,6 +43,9 @@ func Connect(ctx context.Context, cfg *config.Config, log *slog.Logger) (*module
 	attach(local, client, s)
 	c := &caller{host: local, client: client, spool: spoolIn(local.DataDir), limit: s.MaxResultBytes, sentGrains: local.Grains.Current()}
 	local.Events = c
+	if !s.localFiles() {
+		c.takeStateSettings(ctx)
+	}
 	local.Pillar = followedPillar{local.Pillar, func(ctx context.Context) error {
 		c.tellAgent(ctx, control.RefreshGrains)
 		c.tellAgent(ctx, control.RefreshPillar)
@@ -68,6 +71,22 @@ type caller struct {
 	sentGrains *value.Dict
 	// away spares later events the wait that the first one had.
 	away bool
+}
+
+// takeStateSettings must come before the job, which copies the host's opts. If it fails, no state may run.
+func (c *caller) takeStateSettings(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, sendLimit)
+	defer cancel()
+	given, err := c.client.StateSettings(ctx, false)
+	if err == nil {
+		c.host.Opts = withStateSettings(c.host.Opts, given)
+		return
+	}
+	c.host.Log.Warn("going on without the server", "reason", err)
+	c.away = true
+	c.host.Pillar = host.NewPillar(func(context.Context, wire.PillarRequest) (*value.Dict, error) {
+		return nil, fmt.Errorf("cannot get the pillar: %w", err)
+	})
 }
 
 // errNeverTaken marks an event that no later try would get through.

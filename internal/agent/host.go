@@ -29,6 +29,17 @@ func attach(local *module.Host, client *remote.Client, s settings) {
 	})
 }
 
+// withStateSettings returns the host's opts under the server's settings for state runs.
+func withStateSettings(opts, given *value.Dict) *value.Dict {
+	merged := opts.Clone()
+	for _, name := range wire.StateSettings() {
+		if item, set := given.Lookup(name); set && (name != "state_events" || value.Truth(item)) {
+			merged.Set(name, item)
+		}
+	}
+	return merged
+}
+
 // followedPillar tells of each refresh, since beacons and the schedule come from the pillar.
 type followedPillar struct {
 	module.PillarSource

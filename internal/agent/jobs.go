@@ -38,7 +38,7 @@ func (a *agent) prepare(ctx context.Context, task wire.Task) (context.Context, f
 
 func (a *agent) execute(ctx context.Context, task wire.Task) wire.Result {
 	if task.Kind != wire.KindModule {
-		return wire.Result{Return: value.Box{V: fmt.Sprintf("ERROR: an agent cannot run a task of the kind %q", task.Kind)}, Retcode: 1}
+		return failure(fmt.Errorf("an agent cannot run a task of the kind %q", task.Kind))
 	}
 	job := module.Job{
 		JID: task.JID, Function: task.Function, Kwargs: task.Kwargs.DeepCopy(), User: task.User,
@@ -48,7 +48,11 @@ func (a *agent) execute(ctx context.Context, task wire.Task) wire.Result {
 		job.Args = value.Listify(value.Copy(task.Args))
 	}
 	a.log.Debug("running a job", "jid", task.JID, "function", task.Function, "user", task.User)
-	result := module.Execute(module.NewCall(ctx, a.host, job))
+	jobHost, err := a.hostFor(ctx, task.Function)
+	if err != nil {
+		return failure(fmt.Errorf("cannot get the server's settings for state runs: %w", err))
+	}
+	result := module.Execute(module.NewCall(ctx, jobHost, job))
 	if task.ID == 0 && !result.Success && ctx.Err() == nil {
 		// No caller waits for it. A state run's details may hold secrets, and are in the job history.
 		reason, _ := value.AsString(result.Return.V)
@@ -56,6 +60,21 @@ func (a *agent) execute(ctx context.Context, task wire.Task) wire.Result {
 	}
 	a.worker.GrainsChanged()
 	return result
+}
+
+func failure(err error) wire.Result {
+	return wire.Result{Return: value.Box{V: "ERROR: " + err.Error()}, Retcode: 1}
+}
+
+// hostFor gives the state functions the server's settings, asked for each time since a restart may change them.
+func (a *agent) hostFor(ctx context.Context, function string) (*module.Host, error) {
+	if a.client == nil || a.settings.localFiles() || !strings.HasPrefix(function, "state.") {
+		return a.host, nil
+	}
+	given, err := a.client.StateSettings(ctx, true)
+	derived := *a.host
+	derived.Opts = withStateSettings(a.host.Opts, given)
+	return &derived, err
 }
 
 func (a *agent) startOwn(function string, args []any, kwargs *value.Dict, own worker.Own) {

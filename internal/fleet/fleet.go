@@ -8,6 +8,7 @@ import (
 	"github.com/brine-sh/brine/internal/config"
 	"github.com/brine-sh/brine/internal/dispatch"
 	"github.com/brine-sh/brine/internal/roster"
+	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
@@ -33,6 +34,8 @@ type Fleet struct {
 	log        *slog.Logger
 	contacts   contacts
 
+	stateSettings *value.Dict
+
 	offers  *store.Shared[wire.KeyOffer, string]
 	hellos  *store.Shared[from[wire.Hello], struct{}]
 	claims  *store.Shared[from[wire.Claim], wire.Grant]
@@ -53,6 +56,7 @@ func New(cfg *config.Config, dispatcher *dispatch.Dispatcher, log *slog.Logger) 
 	}
 	db := dispatcher.Store
 	f := &Fleet{Settings: settings, store: db, roster: dispatcher.Roster, dispatcher: dispatcher, log: log}
+	f.stateSettings = stateSettingsOf(cfg)
 	f.contacts.byAgent = map[string]*contact{}
 	f.offers = store.Share(db, f.writeOffers)
 	f.hellos = store.Share(db, f.writeHellos)

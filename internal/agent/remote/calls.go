@@ -109,6 +109,15 @@ func (c *Client) Pillar(ctx context.Context, request wire.PillarRequest) (*value
 	return pillar, nil
 }
 
+// StateSettings returns those of wire.StateSettings that the server sets. Unless patient, it tries just once.
+func (c *Client) StateSettings(ctx context.Context, patient bool) (*value.Dict, error) {
+	given := value.NewDict()
+	if patient {
+		return given, c.askForJob(ctx, wire.PathSettings, struct{}{}, given)
+	}
+	return given, c.Enrolled(ctx, func() error { return c.ask(ctx, wire.PathSettings, struct{}{}, given) })
+}
+
 // MineGet implements wire.Server.
 func (c *Client) MineGet(ctx context.Context, query wire.MineQuery) (*value.Dict, error) {
 	found := value.NewDict()

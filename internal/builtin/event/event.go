@@ -2,7 +2,6 @@
 package event
 
 import (
-	"errors"
 	"os"
 	"strings"
 
@@ -120,13 +119,10 @@ func deliver(call *module.Call, tag string, data any, preload *value.Dict) (bool
 		call.Host.Log.Warn("there is no server to send the event to", "tag", tag)
 		return false, nil
 	}
-	if preload.Len() > 0 {
-		return false, errors.New("preload is not supported")
-	}
 	if err := wire.CheckTag(call.Host.ID, tag); err != nil {
 		return false, err
 	}
-	event := wire.Event{Kind: wire.EventSent, Tag: tag, Data: value.Box{V: data}, CauseJID: call.Job.JID}
+	event := wire.Event{Kind: wire.EventSent, Tag: tag, Data: value.Box{V: data}, Preload: preload, CauseJID: call.Job.JID}
 	return true, call.Host.Events.Send(call.Context, event)
 }
 
