@@ -15,13 +15,12 @@ import (
 
 // Settings are the server's settings for agents.
 type Settings struct {
-	AutoAccept            bool          `arg:"auto_accept"`
-	MaxPendingKeys        int           `arg:"max_pending_keys" default:"10000"`
-	AgentTimeout          time.Duration `arg:"agent_timeout" default:"300"`
-	PresenceEvents        bool          `arg:"presence_events"`
-	PillarSafeRenderError bool          `arg:"pillar_safe_render_error" default:"true"`
-	Peer                  peerRules     `arg:"peer"`
-	PeerRun               peerRules     `arg:"peer_run"`
+	AutoAccept     bool          `arg:"auto_accept"`
+	MaxPendingKeys int           `arg:"max_pending_keys" default:"10000"`
+	AgentTimeout   time.Duration `arg:"agent_timeout" default:"300"`
+	PresenceEvents bool          `arg:"presence_events"`
+	Peer           peerRules     `arg:"peer"`
+	PeerRun        peerRules     `arg:"peer_run"`
 }
 
 // Fleet serves agents.

@@ -166,18 +166,9 @@ func (l Link) Pillar(ctx context.Context, request wire.PillarRequest) (*value.Di
 	}
 	pillar, err := l.roster.Pillar(ctx, agent, request)
 	if err != nil && ctx.Err() == nil {
-		l.log.Error("a pillar does not compile", "agent", l.agent, "cause", err)
-		return nil, refusal(wire.CodeInvalid, l.pillarFailure(err))
+		return nil, refusal(wire.CodeInvalid, err.Error())
 	}
 	return pillar, err
-}
-
-// pillarFailure keeps the cause on the server unless told otherwise, as Salt does: it can quote another's secrets.
-func (l Link) pillarFailure(err error) string {
-	if !l.Settings.PillarSafeRenderError {
-		return err.Error()
-	}
-	return "the pillar does not compile; the server's log has the cause, and so has the runner pillar.show_pillar"
 }
 
 // self returns the agent with its present grains.
