@@ -1,0 +1,988 @@
+openapi: 3.0.3
+info:
+  title: brine
+  version: "1"
+  description: |
+    salt-api's `rest_cherrypy` routes, brine's own, and the agent protocol. docs/api.md is the guide.
+
+    Where a body is shown as JSON, routes outside `/stream` and `/agent` also take it as YAML (`application/x-yaml`) or as
+    a form, and answer in YAML if `Accept` asks. Fields are only ever added, so a client must ignore those it does not know.
+servers:
+  - url: https://localhost:8000
+    description: Where `rest_cherrypy` says. The agent protocol is served on `interface:ret_port`.
+security: [{header: []}, {bearer: []}, {cookie: []}, {query: []}]
+tags:
+  - {name: salt, description: Routes that salt-api has.}
+  - {name: brine, description: Routes that only brine has.}
+  - {name: agent, description: The agent protocol.}
+
+paths:
+  /:
+    get:
+      tags: [salt]
+      summary: List the clients
+      description: A browser gets the page that `app` names, if it is set.
+      security: []
+      responses:
+        "200":
+          description: A greeting.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [return, clients]
+                properties: {return: {type: string}, clients: {$ref: "#/components/schemas/Names"}}
+            text/html: {}
+    post:
+      tags: [salt]
+      summary: Run calls, in order
+      requestBody: {$ref: "#/components/requestBodies/Lowstate"}
+      responses:
+        "200": {$ref: "#/components/responses/Results"}
+        default: {$ref: "#/components/responses/Failure"}
+  /run:
+    post:
+      tags: [salt]
+      summary: Run calls that carry their own credentials
+      description: Each chunk holds `eauth`, `username` and `password`, or `token`. One with neither uses the request's token.
+      security: []
+      requestBody: {$ref: "#/components/requestBodies/Lowstate"}
+      responses:
+        "200": {$ref: "#/components/responses/Results"}
+        default: {$ref: "#/components/responses/Failure"}
+  /login:
+    get:
+      tags: [salt]
+      summary: Ask for a login
+      security: []
+      responses:
+        "200":
+          description: A prompt.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Message"}}
+            text/html: {}
+    post:
+      tags: [salt]
+      summary: Open a session
+      security: []
+      requestBody: {$ref: "#/components/requestBodies/Credentials"}
+      responses:
+        "200":
+          description: The session.
+          headers:
+            X-Auth-Token: {required: true, schema: {type: string}}
+            Set-Cookie: {required: true, schema: {type: string}, description: "`session_id`, holding the token."}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [return]
+                properties:
+                  return:
+                    type: array
+                    items:
+                      type: object
+                      required: [token, start, expire, user, eauth, perms]
+                      properties:
+                        token: {type: string}
+                        start: {type: number}
+                        expire: {type: number}
+                        user: {type: string}
+                        eauth: {type: string}
+                        perms:
+                          description: The user's rules, or an empty object if there are none.
+                          oneOf: [{$ref: "#/components/schemas/Rules"}, {type: object}]
+        default: {$ref: "#/components/responses/Failure"}
+  /logout:
+    post:
+      tags: [salt]
+      summary: End the session, on every server
+      description: An API token is not ended by this.
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Message"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /token:
+    post:
+      tags: [salt]
+      summary: Open sessions, with no cookie
+      security: []
+      requestBody: {$ref: "#/components/requestBodies/Credentials"}
+      responses:
+        "200":
+          description: A token for each set of credentials.
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  required: [token, start, expire, name, eauth]
+                  properties:
+                    token: {type: string}
+                    start: {type: number}
+                    expire: {type: number}
+                    name: {type: string}
+                    eauth: {type: string}
+                    groups: {$ref: "#/components/schemas/Names"}
+        default: {$ref: "#/components/responses/Failure"}
+  /minions:
+    get:
+      tags: [salt]
+      summary: Ask for the grains of every agent on which the caller may run grains.items
+      responses:
+        "200": {$ref: "#/components/responses/Results"}
+        default: {$ref: "#/components/responses/Failure"}
+    post:
+      tags: [salt]
+      summary: Start calls by the client local_async
+      requestBody: {$ref: "#/components/requestBodies/Lowstate"}
+      responses:
+        "202":
+          description: The jobs. A target that matches no agent gives an empty object.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [return, _links]
+                properties:
+                  return:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        jid: {$ref: "#/components/schemas/JID"}
+                        minions: {$ref: "#/components/schemas/Names"}
+                        missing: {$ref: "#/components/schemas/Names"}
+                  _links:
+                    type: object
+                    properties: {jobs: {type: array, items: {$ref: "#/components/schemas/Link"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /minions/{id}:
+    get:
+      tags: [salt]
+      summary: Ask for the grains of the agents that a glob names
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200": {$ref: "#/components/responses/Results"}
+        default: {$ref: "#/components/responses/Failure"}
+  /jobs:
+    get:
+      tags: [salt]
+      summary: List the jobs that the caller may see, newest first
+      parameters:
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
+        - {name: before, in: query, schema: {type: string}, description: Only jobs older than this jid.}
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/JobStatus"}}
+        - {name: fun, in: query, schema: {type: string}, description: "A function, with `*` and `?` as wildcards."}
+        - {name: user, in: query, schema: {type: string}}
+        - {name: minion, in: query, schema: {type: string}, description: An agent's id.}
+        - {name: since, in: query, schema: {type: string}, description: "An RFC 3339 time, or a date in UTC."}
+        - {name: until, in: query, schema: {type: string}, description: "An RFC 3339 time, or a date in UTC."}
+      responses:
+        "200":
+          description: One page, by jid. It may be short, or empty, and still have a next.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [return]
+                properties:
+                  return:
+                    type: array
+                    items: {type: object, additionalProperties: {$ref: "#/components/schemas/JobSummary"}}
+                  _links: {$ref: "#/components/schemas/Paging"}
+        default: {$ref: "#/components/responses/Failure"}
+  /jobs/{jid}:
+    get:
+      tags: [salt]
+      summary: Show a job and its results
+      parameters: [{$ref: "#/components/parameters/JID"}]
+      responses:
+        "200":
+          description: The job. As in Salt, an unknown jid gives 200, with `Error` in `info`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [info, return]
+                properties:
+                  info: {type: array, items: {$ref: "#/components/schemas/JobDetail"}}
+                  return: {type: array, items: {type: object, description: What each agent returned.}}
+        default: {$ref: "#/components/responses/Failure"}
+  /keys:
+    get:
+      tags: [salt]
+      summary: List keys by state, as the wheel function key.list_all does
+      responses:
+        "200":
+          description: Ids under minions, minions_pre, minions_rejected and minions_denied.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [return]
+                properties: {return: {type: object, additionalProperties: {$ref: "#/components/schemas/Names"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    post:
+      tags: [salt]
+      summary: Make and accept a key, as the wheel function key.gen_accept does
+      description: The body may carry credentials, as for /run.
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - {$ref: "#/components/schemas/Credentials"}
+                - {type: object, required: [mid], properties: {mid: {type: string}, force: {type: boolean}}}
+      responses:
+        "200":
+          description: minion.pub and minion.pem.
+          content: {application/x-tar: {}}
+        default: {$ref: "#/components/responses/Failure"}
+  /keys/{id}:
+    get:
+      tags: [salt]
+      summary: Show the fingerprints of the keys that a glob names
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200":
+          description: Fingerprints by state and id.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [return]
+                properties:
+                  return: {type: object, additionalProperties: {type: object, additionalProperties: {type: string}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /events:
+    get:
+      tags: [salt]
+      summary: Stream the events that the caller may see, in commit order
+      parameters:
+        - {name: Last-Event-ID, in: header, schema: {type: string}, description: Resume after the event with this `id:` line.}
+        - {$ref: "#/components/parameters/LastEventID"}
+        - {$ref: "#/components/parameters/Tag"}
+      responses:
+        "200":
+          description: "Server-sent events, each with the lines `id:`, `tag:` and `data:`. The last holds JSON with tag, data and id."
+          headers:
+            X-Last-Event-ID: {required: true, schema: {type: string}, description: The place at which this stream begins.}
+          content: {text/event-stream: {}}
+        default: {$ref: "#/components/responses/Failure"}
+  /events/{id}:
+    get:
+      tags: [brine]
+      summary: Show an event, and what each reactor file did about it
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200":
+          description: The event. A hook's lacks `data` for a caller who may not see everyone's hooks.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Event"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /ws:
+    get:
+      tags: [salt]
+      summary: Stream events over a WebSocket
+      description: Events begin once the client has sent the text `websocket client ready`.
+      parameters:
+        - {$ref: "#/components/parameters/FormatEvents"}
+        - {$ref: "#/components/parameters/LastEventID"}
+        - {$ref: "#/components/parameters/Tag"}
+      responses:
+        "101": {description: "Each message is `data: ` and an event's JSON."}
+        default: {$ref: "#/components/responses/Failure"}
+  /ws/{token}:
+    get:
+      tags: [salt]
+      summary: The same as /ws, with the token in the path
+      security: []
+      parameters:
+        - {name: token, in: path, required: true, schema: {type: string}}
+        - {$ref: "#/components/parameters/FormatEvents"}
+        - {$ref: "#/components/parameters/LastEventID"}
+        - {$ref: "#/components/parameters/Tag"}
+      responses:
+        "101": {description: "Each message is `data: ` and an event's JSON."}
+        default: {$ref: "#/components/responses/Failure"}
+  /stats:
+    get:
+      tags: [salt]
+      summary: Count this server's requests
+      responses:
+        "200":
+          description: Counts, under CherryPy's names.
+          content:
+            application/json:
+              schema: {type: object, required: [CherryPy Applications], properties: {CherryPy Applications: {type: object}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /hook:
+    post: &hook
+      tags: [salt]
+      summary: Store an event, tagged salt/netapi/hook and the rest of the path
+      description: A path listed under `webhooks` is verified by its sender's signature. Any other needs a token.
+      parameters:
+        - {name: Idempotency-Key, in: header, schema: {type: string}, description: A repeat gets the first answer and makes no event.}
+      requestBody:
+        content: {application/json: {schema: {nullable: true}}, "*/*": {}}
+      responses:
+        "200":
+          description: The event is committed.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [success, event]
+                properties: {success: {type: boolean}, event: {type: string, description: "For /events/{id}."}}
+        default: {$ref: "#/components/responses/Failure"}
+  /hook/{path}:
+    parameters: [{$ref: "#/components/parameters/Path"}]
+    post: *hook
+  /app:
+    get: &file
+      tags: [salt]
+      summary: Serve a file that `app`, `static` or `favicon` names
+      security: []
+      responses:
+        "200": {description: The file., content: {"*/*": {}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /app/{path}:
+    parameters: [{$ref: "#/components/parameters/Path"}]
+    get: *file
+  /static/{path}:
+    parameters: [{$ref: "#/components/parameters/Path"}]
+    get: *file
+  /favicon.ico:
+    get: *file
+
+  /stream/jobs:
+    post:
+      tags: [brine]
+      summary: Start a job, and stream its results as they arrive
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/StreamRequest"}}}
+      responses:
+        "200": {$ref: "#/components/responses/Updates"}
+        default: {$ref: "#/components/responses/Failure"}
+  /stream/jobs/{jid}:
+    get:
+      tags: [brine]
+      summary: Stream a job's results, from its beginning
+      parameters: [{$ref: "#/components/parameters/JID"}]
+      responses:
+        "200": {$ref: "#/components/responses/Updates"}
+        default: {$ref: "#/components/responses/Failure"}
+  /tokens:
+    get:
+      tags: [brine]
+      summary: List the API tokens (administrators)
+      responses:
+        "200":
+          description: The valid tokens, without their text.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [return]
+                properties: {return: {type: array, items: {$ref: "#/components/schemas/APIToken"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    post:
+      tags: [brine]
+      summary: Make an API token (administrators)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, perms]
+              properties:
+                name: {type: string, pattern: "^[A-Za-z0-9._-]{1,64}$"}
+                perms: {$ref: "#/components/schemas/Rules"}
+                expire: {type: number, description: "Seconds that it lasts; by default, until it is revoked."}
+      responses:
+        "201":
+          description: The token. Its text cannot be had again.
+          content:
+            application/json:
+              schema: {type: object, required: [return], properties: {return: {$ref: "#/components/schemas/APIToken"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /tokens/{name}:
+    delete:
+      tags: [brine]
+      summary: Revoke an API token (administrators)
+      parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200": {$ref: "#/components/responses/Revoked"}
+        default: {$ref: "#/components/responses/Failure"}
+  /sessions/{eauth}/{user}:
+    delete:
+      tags: [brine]
+      summary: End all of a user's sessions (administrators)
+      parameters:
+        - {name: eauth, in: path, required: true, schema: {type: string}}
+        - {name: user, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/Revoked"}
+        default: {$ref: "#/components/responses/Failure"}
+  /audit:
+    get:
+      tags: [brine]
+      summary: List who did what, newest first (administrators)
+      parameters:
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 100}}
+        - {name: before, in: query, schema: {type: integer}, description: The cursor from the previous page's link.}
+        - {name: user, in: query, schema: {type: string}}
+        - {name: action, in: query, schema: {$ref: "#/components/schemas/Action"}}
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [return]
+                properties:
+                  return:
+                    type: array
+                    items:
+                      type: object
+                      required: [time, eauth, user, address, action, allowed, detail, jid]
+                      properties:
+                        time: {type: string, format: date-time}
+                        eauth: {type: string}
+                        user: {type: string}
+                        address: {type: string}
+                        action: {$ref: "#/components/schemas/Action"}
+                        allowed: {type: boolean}
+                        detail: {type: string}
+                        jid: {type: string, description: Empty unless a job was started.}
+                  _links: {$ref: "#/components/schemas/Paging"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /agent/v1/key:
+    post:
+      tags: [agent]
+      summary: Offer a key, and learn its state
+      description: The token must be signed by the key that is offered.
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/KeyOffer"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {$ref: "#/components/schemas/KeyStatus"}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/hello:
+    post:
+      tags: [agent]
+      summary: Open a session, which is one life of the agent's process
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Hello"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/poll:
+    post:
+      tags: [agent]
+      summary: Wait for work, for up to 50 seconds
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Poll"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {$ref: "#/components/schemas/Work"}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/claim:
+    post:
+      tags: [agent]
+      summary: Ask leave to run tasks that have been journalled
+      description: Tasks that the answer lacks must never start.
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Claim"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {$ref: "#/components/schemas/Grant"}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/report:
+    post:
+      tags: [agent]
+      summary: Deliver grains, events and results, whole or not at all
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Report"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/pillar:
+    post:
+      tags: [agent]
+      summary: Get the agent's own pillar
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/PillarRequest"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/files/envs:
+    post:
+      tags: [agent]
+      summary: List the environments
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/FileRequest"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {$ref: "#/components/schemas/Names"}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/files/find:
+    post:
+      tags: [agent]
+      summary: Look a file up
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/FileRequest"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {$ref: "#/components/schemas/FoundFile"}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/files/list:
+    post:
+      tags: [agent]
+      summary: List what is under a prefix
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/FileRequest"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {$ref: "#/components/schemas/Listing"}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/files/download:
+    post:
+      tags: [agent]
+      summary: Get a file
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/FileRequest"}}}}
+      responses:
+        "200": {description: The file., content: {application/octet-stream: {}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/mine/get:
+    post:
+      tags: [agent]
+      summary: Read the mine, by agent and function
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/MineQuery"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/mine/set:
+    post:
+      tags: [agent]
+      summary: Change the agent's own mine data
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/MineUpdate"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/publish:
+    post:
+      tags: [agent]
+      summary: Run a runner, or a function on other agents, as peer and peer_run allow
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/PeerCall"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {$ref: "#/components/schemas/PeerReply"}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+
+components:
+  securitySchemes:
+    header: {type: apiKey, in: header, name: X-Auth-Token}
+    bearer: {type: http, scheme: bearer}
+    cookie: {type: apiKey, in: cookie, name: session_id}
+    query: {type: apiKey, in: query, name: token}
+    agent:
+      type: http
+      scheme: bearer
+      bearerFormat: JWT
+      description: Signed by the agent's key with EdDSA; `sub` is its id, `aud` is `brine-agent`, and `exp` is at most ten minutes away.
+
+  parameters:
+    ID: {name: id, in: path, required: true, schema: {type: string}}
+    JID: {name: jid, in: path, required: true, schema: {type: string}}
+    Path: {name: path, in: path, required: true, schema: {type: string}, description: It may hold slashes.}
+    Tag: {name: tag, in: query, schema: {type: string}, description: Only events whose tag matches this glob.}
+    LastEventID: {name: last_event_id, in: query, schema: {type: string}, description: The same as the header Last-Event-ID.}
+    FormatEvents:
+      {name: format_events, in: query, schema: {type: string}, description: Send a running summary of jobs and agents in place of events.}
+
+  requestBodies:
+    Lowstate:
+      required: true
+      content:
+        application/json:
+          schema:
+            oneOf: [{$ref: "#/components/schemas/Chunk"}, {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Chunk"}}]
+    Credentials:
+      required: true
+      content:
+        application/json:
+          schema:
+            oneOf: [{$ref: "#/components/schemas/Credentials"}, {type: array, items: {$ref: "#/components/schemas/Credentials"}}]
+
+  responses:
+    Failure:
+      description: |
+        400 malformed, 401 log in, 403 not allowed, 404 unknown, 409 exists already, 413 too large, 415 unknown type of body,
+        422 an Idempotency-Key used again with another body, 429 too many failed logins, 503 try again,
+        504 the wait ended and the job that it names may go on.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Failure"}}}
+    Results:
+      description: An item for each chunk, or with local_batch for each agent. docs/api.md gives each client's.
+      content:
+        application/json:
+          schema: {type: object, required: [return], properties: {return: {type: array, items: {nullable: true}}}}
+    Updates:
+      description: An Update on each line.
+      content: {application/x-ndjson: {schema: {type: array, items: {$ref: "#/components/schemas/Update"}}}}
+    Revoked:
+      description: How many tokens were ended.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [return]
+            properties: {return: {type: object, required: [revoked], properties: {revoked: {type: integer}}}}
+    AgentFailure:
+      description: After a 5xx the request should be repeated. After a 4xx, repeating it changes nothing.
+      content: {application/json: {schema: {$ref: "#/components/schemas/WireFailure"}}}
+
+  schemas:
+    Names: {type: array, items: {type: string}}
+    JID: {type: string, pattern: "^[0-9]{20}$"}
+    Link: {type: object, required: [href], properties: {href: {type: string}}}
+    Paging: {type: object, description: Absent on the last page., properties: {next: {$ref: "#/components/schemas/Link"}}}
+    Message: {type: object, required: [return], properties: {return: {type: string}}}
+    Action: {type: string, enum: [login, logout, run, create_token, revoke]}
+    JobStatus: {type: string, enum: [running, waiting, succeeded, failed, cancelled]}
+    TaskStatus: {type: string, enum: [queued, running, returned, expired, interrupted, lost, cancelled, skipped]}
+    Kind: {type: string, enum: [module, runner, wheel]}
+    Rules: {type: array, description: Entries as in external_auth., items: {oneOf: [{type: string}, {type: object}]}}
+    Value:
+      nullable: true
+      description: |
+        Any value. What JSON cannot hold is an object with one key: `$brine:bytes` or `$brine:binary` (base64),
+        `$brine:float`, `$brine:pairs` (a mapping whose keys are not all text), `$brine:tuple` or `$brine:text` (marked text).
+    Failure:
+      type: object
+      required: [status, return]
+      properties:
+        status: {type: integer}
+        return: {type: string, description: The cause.}
+        field: {type: string, description: The part of the request that is at fault.}
+    Credentials:
+      type: object
+      properties:
+        eauth: {type: string, description: "file, sharedsecret, pam, ldap or oidc."}
+        username: {type: string}
+        password: {type: string}
+        token: {type: string, description: "With eauth oidc, a CI job's ID token. Otherwise a token of brine's, where a route takes one."}
+        token_expire: {type: number, description: "Seconds that the session lasts, if token_expire_user_override allows."}
+    Chunk:
+      description: One call. A runner or a wheel function takes any other field as a keyword argument.
+      allOf:
+        - {$ref: "#/components/schemas/Credentials"}
+        - type: object
+          required: [fun]
+          properties:
+            client:
+              type: string
+              enum: [local, local_async, local_batch, local_subset, runner, runner_async, wheel, wheel_async]
+            fun: {type: string}
+            arg: {nullable: true, description: "A list, or one argument. Text of the form name=value is a keyword."}
+            kwarg: {type: object, nullable: true}
+            tgt: {oneOf: [{type: string}, {$ref: "#/components/schemas/Names"}]}
+            tgt_type: {type: string, default: glob}
+            expr_form: {type: string, deprecated: true, description: The old name of tgt_type.}
+            delimiter: {type: string, default: ":"}
+            timeout: {type: number, description: "Seconds for an agent to take its task, or for a runner to end."}
+            ttl: {type: number, description: "Seconds for an agent to take its task, also in an asynchronous call."}
+            full_return: {type: boolean}
+            batch: {oneOf: [{type: string}, {type: integer}], default: 10%}
+            batch_wait: {type: number}
+            failhard: {type: boolean}
+            subset: {type: integer, default: 3}
+            metadata: {nullable: true}
+    JobSummary:
+      type: object
+      required: [Function, Arguments, Target, Target-type, User, StartTime]
+      properties:
+        Function: {type: string}
+        Arguments: {type: array, items: {nullable: true}}
+        Target: {}
+        Target-type: {type: string}
+        User: {type: string}
+        StartTime: {type: string}
+        Status: {$ref: "#/components/schemas/JobStatus"}
+        Metadata: {}
+    JobDetail:
+      allOf:
+        - {$ref: "#/components/schemas/JobSummary"}
+        - type: object
+          required: [jid, Result]
+          properties:
+            jid: {type: string}
+            Minions: {$ref: "#/components/schemas/Names"}
+            Missing: {$ref: "#/components/schemas/Names"}
+            Statuses: {type: object, additionalProperties: {$ref: "#/components/schemas/TaskStatus"}}
+            EndTime: {type: string}
+            Error: {type: string}
+            Result:
+              type: object
+              additionalProperties:
+                type: object
+                required: [return, retcode, success]
+                properties:
+                  return: {nullable: true}
+                  retcode: {type: integer}
+                  success: {type: boolean}
+                  out: {type: string}
+                  truncated: {type: boolean}
+    Event:
+      type: object
+      required: [id, tag, origin, time, reactions]
+      properties:
+        id: {type: string}
+        tag: {type: string}
+        origin: {type: string, enum: [hook, agent, job, system, server]}
+        time: {type: string, format: date-time}
+        data: {type: object}
+        cause_jid: {$ref: "#/components/schemas/JID"}
+        reactions:
+          type: array
+          items:
+            type: object
+            required: [sls, status, error, jids]
+            properties:
+              sls: {type: string}
+              status: {type: string, enum: [pending, dispatched, empty, failed, suppressed]}
+              error: {type: string}
+              jids: {type: array, items: {$ref: "#/components/schemas/JID"}}
+    APIToken:
+      type: object
+      required: [name, perms, created_by, created, expires, last_used]
+      properties:
+        name: {type: string}
+        perms: {$ref: "#/components/schemas/Rules"}
+        created_by: {type: string}
+        created: {type: string, format: date-time}
+        expires: {type: string, format: date-time, nullable: true}
+        last_used: {type: string, format: date-time, nullable: true}
+        token: {type: string, description: Only when it is made.}
+    StreamRequest:
+      type: object
+      description: Its arguments are final, and nothing in them is parsed again.
+      required: [fun]
+      properties:
+        kind: {$ref: "#/components/schemas/Kind"}
+        fun: {type: string}
+        args: {type: array, items: {$ref: "#/components/schemas/Value"}}
+        kwargs: {type: object}
+        tgt: {$ref: "#/components/schemas/Value"}
+        tgt_type: {type: string}
+        delimiter: {type: string}
+        ttl: {type: number}
+        batch: {type: string}
+        batch_wait: {type: number}
+        failhard: {type: boolean}
+        subset: {type: integer}
+        async: {type: boolean, description: End the reply after its first line.}
+        preview: {type: boolean, description: "Resolve the target, and start nothing."}
+    Update:
+      type: object
+      description: |
+        At most one field is set; an empty one keeps the connection open. `job` comes first and `end` last. A reply with
+        neither `end` nor `failure` was cut off, and the job goes on.
+      properties:
+        job:
+          type: object
+          required: [jid, kind, fun, agents]
+          properties:
+            jid: {type: string, description: "Empty if no agent matched, or in a preview."}
+            kind: {$ref: "#/components/schemas/Kind"}
+            fun: {type: string}
+            agents: {$ref: "#/components/schemas/Names"}
+            unknown: {$ref: "#/components/schemas/Names"}
+        waiting:
+          type: object
+          properties:
+            busy: {$ref: "#/components/schemas/Names"}
+            queued: {$ref: "#/components/schemas/Names"}
+            offline: {$ref: "#/components/schemas/Names"}
+        result:
+          type: object
+          required: [agent, status, return, retcode, success]
+          properties:
+            agent: {type: string}
+            status: {$ref: "#/components/schemas/TaskStatus"}
+            return: {$ref: "#/components/schemas/Value"}
+            retcode: {type: integer}
+            success: {type: boolean}
+            out: {type: string}
+            truncated: {type: boolean}
+        end: {type: object, required: [status], properties: {status: {$ref: "#/components/schemas/JobStatus"}}}
+        failure: {$ref: "#/components/schemas/Failure"}
+
+    TaskIDs: {type: array, nullable: true, items: {type: integer}}
+    WireFailure:
+      type: object
+      required: [code, error]
+      properties:
+        code: {type: string, enum: [key_not_accepted, bad_token, refused, not_found, invalid, unavailable]}
+        error: {type: string}
+        now: {type: integer, description: The server's clock in Unix seconds.}
+    KeyOffer:
+      type: object
+      required: [id, public_key]
+      properties:
+        id: {type: string}
+        public_key: {type: string, description: An Ed25519 key as PEM.}
+        wait: {type: number, description: Seconds to hold the answer while the key is pending.}
+    KeyStatus:
+      type: object
+      required: [state]
+      properties:
+        state: {type: string, enum: [pending, accepted, rejected, denied]}
+    Hello:
+      type: object
+      required: [session]
+      properties:
+        session: {type: string}
+        capability: {type: integer}
+        version: {type: string}
+        boot_id: {type: string}
+        grains: {type: object, nullable: true}
+        holding: {$ref: "#/components/schemas/TaskIDs"}
+    Poll:
+      type: object
+      required: [session]
+      properties:
+        session: {type: string}
+        capability: {type: integer}
+        running: {$ref: "#/components/schemas/TaskIDs"}
+    Work:
+      type: object
+      properties:
+        tasks: {type: array, items: {$ref: "#/components/schemas/Task"}}
+        cancel: {$ref: "#/components/schemas/TaskIDs"}
+    Task:
+      type: object
+      required: [id, jid, kind, fun]
+      properties:
+        id: {type: integer}
+        jid: {$ref: "#/components/schemas/JID"}
+        kind: {$ref: "#/components/schemas/Kind"}
+        fun: {type: string}
+        args: {type: array, nullable: true, items: {$ref: "#/components/schemas/Value"}}
+        kwargs: {type: object, nullable: true}
+        user: {type: string}
+        tgt: {$ref: "#/components/schemas/Value"}
+        tgt_type: {type: string}
+        run_jid: {type: string}
+    Claim:
+      type: object
+      required: [session, tasks]
+      properties:
+        session: {type: string}
+        tasks: {$ref: "#/components/schemas/TaskIDs"}
+    Grant:
+      type: object
+      required: [tasks]
+      properties:
+        tasks: {$ref: "#/components/schemas/TaskIDs"}
+    Report:
+      type: object
+      properties:
+        grains: {type: object, nullable: true}
+        events: {type: array, items: {$ref: "#/components/schemas/AgentEvent"}}
+        results: {type: array, items: {$ref: "#/components/schemas/Result"}}
+    Receipt:
+      type: object
+      properties:
+        refused: {type: object, additionalProperties: {type: string}, description: Why each event will never be taken.}
+    Result:
+      type: object
+      required: [task]
+      properties:
+        task: {type: integer}
+        return: {$ref: "#/components/schemas/Value"}
+        retcode: {type: integer}
+        success: {type: boolean}
+        out: {type: string}
+        interrupted: {type: boolean}
+        truncated: {type: boolean}
+    AgentEvent:
+      type: object
+      required: [id, kind]
+      properties:
+        id: {type: string, description: Unique among this agent's events.}
+        kind: {type: string}
+        tag: {type: string}
+        data: {$ref: "#/components/schemas/Value"}
+        cause_jid: {type: string}
+        age: {type: number, description: Seconds since it happened.}
+    PillarRequest:
+      type: object
+      properties:
+        grains: {type: object, nullable: true}
+        saltenv: {type: string}
+        pillarenv: {type: string}
+        override: {type: object, nullable: true}
+    FileRequest:
+      type: object
+      properties:
+        env: {type: string}
+        path: {type: string}
+    FoundFile:
+      type: object
+      required: [file]
+      properties:
+        file: {type: object, nullable: true, properties: {hash: {type: string}, size: {type: integer}, mode: {type: integer}}}
+    Listing:
+      type: object
+      properties:
+        files: {type: array, nullable: true, items: {type: string}}
+        dirs: {type: array, nullable: true, items: {type: string}}
+        empty_dirs: {type: array, nullable: true, items: {type: string}}
+        symlinks: {type: object, nullable: true, additionalProperties: {type: string}}
+    MineQuery:
+      type: object
+      required: [tgt]
+      properties:
+        tgt: {$ref: "#/components/schemas/Value"}
+        tgt_type: {type: string}
+        functions: {type: array, nullable: true, items: {type: string}}
+    MineUpdate:
+      type: object
+      properties:
+        clear: {type: boolean}
+        delete: {type: array, nullable: true, items: {type: string}}
+        set: {type: array, items: {$ref: "#/components/schemas/MineEntry"}}
+    MineEntry:
+      type: object
+      required: [fun]
+      properties:
+        fun: {type: string}
+        value: {$ref: "#/components/schemas/Value"}
+        allow_tgt: {$ref: "#/components/schemas/Value"}
+        allow_tgt_type: {type: string}
+    PeerCall:
+      type: object
+      required: [id, kind, fun]
+      properties:
+        id: {type: string, description: A repeat joins the first call's job.}
+        kind: {$ref: "#/components/schemas/Kind"}
+        fun: {type: string}
+        args: {type: array, nullable: true, items: {$ref: "#/components/schemas/Value"}}
+        kwargs: {type: object, nullable: true}
+        tgt: {$ref: "#/components/schemas/Value"}
+        tgt_type: {type: string}
+        timeout: {type: number}
+        cause_jid: {type: string}
+    PeerReply:
+      type: object
+      required: [jid]
+      properties:
+        jid: {type: string}
+        results: {type: object, nullable: true, additionalProperties: {$ref: "#/components/schemas/Result"}}
+        missing: {type: array, nullable: true, items: {type: string}}
