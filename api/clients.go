@@ -20,7 +20,7 @@ func (a *API) welcome(w http.ResponseWriter, r *http.Request) error {
 	if a.wantsApp(r) {
 		return a.serveApp(w, r)
 	}
-	return reply(w, r, http.StatusOK, value.DictOf("return", "Welcome", "clients", value.From(clients)))
+	return a.reply(w, r, http.StatusOK, value.DictOf("return", "Welcome", "clients", value.From(clients)))
 }
 
 func (a *API) runChunks(w http.ResponseWriter, r *http.Request, who *auth.Identity) error {
@@ -40,7 +40,7 @@ func (a *API) runBody(w http.ResponseWriter, r *http.Request, identify func(*val
 	if err != nil {
 		return err
 	}
-	return returning(w, r, results)
+	return a.returning(w, r, results)
 }
 
 // chunkError is the failure of one of several chunks.

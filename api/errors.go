@@ -50,7 +50,7 @@ func (a *API) WriteError(w http.ResponseWriter, r *http.Request, err error) {
 	if told.Field != "" {
 		body.Set("field", told.Field)
 	}
-	_ = reply(w, r, told.Status, body) // Two strings and a number can always be written out.
+	_ = a.reply(w, r, told.Status, body) // Two strings and a number can always be written out.
 }
 
 // explain parts what the client is told from what is only logged.

@@ -115,7 +115,7 @@ func (a *API) streamEvents(w http.ResponseWriter, r *http.Request, who *auth.Ide
 		return err
 	}
 	w.Header().Set(cursorHeader, strconv.FormatInt(events.cursor, 10))
-	out := beginStream(w, "text/event-stream")
+	out := a.beginStream(w, "text/event-stream")
 	if err = out.send([]byte("retry: 400\n")); err == nil {
 		err = events.follow(r.Context(), func(batch []store.Event) error { return sendEvents(out, batch) })
 	}
@@ -167,7 +167,7 @@ func (a *API) showEvent(w http.ResponseWriter, r *http.Request, who *auth.Identi
 		shown.Set("cause_jid", event.CauseJID)
 	}
 	shown.Set("reactions", describeReactions(reactions))
-	return reply(w, r, http.StatusOK, shown)
+	return a.reply(w, r, http.StatusOK, shown)
 }
 
 func describeReactions(reactions []store.Reaction) *value.List {

@@ -90,7 +90,7 @@ func (a *API) listJobs(w http.ResponseWriter, r *http.Request, who *auth.Identit
 	if next != "" {
 		linkToNext(page, r, next)
 	}
-	return reply(w, r, http.StatusOK, page)
+	return a.reply(w, r, http.StatusOK, page)
 }
 
 // pageOfJobs returns the newest jobs that the caller may see, and the cursor of the next page if there may be one.
@@ -121,7 +121,7 @@ func (a *API) showJob(w http.ResponseWriter, r *http.Request, who *auth.Identity
 	jid := pathValue(r, "jid")
 	job, err := a.auth.Reader(who).Job(r.Context(), jid)
 	if errors.Is(err, store.ErrNotFound) {
-		return reply(w, r, http.StatusOK, value.DictOf("info", value.NewList(unknownJob(jid)), "return", value.NewList(value.NewDict())))
+		return a.reply(w, r, http.StatusOK, value.DictOf("info", value.NewList(unknownJob(jid)), "return", value.NewList(value.NewDict())))
 	} else if err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func (a *API) showJob(w http.ResponseWriter, r *http.Request, who *auth.Identity
 		return err
 	}
 	outcome := dispatch.Outcome{Job: job, Tasks: tasks}
-	return reply(w, r, http.StatusOK, value.DictOf("info", value.NewList(outcome.Detail()), "return", value.NewList(outcome.Returns())))
+	return a.reply(w, r, http.StatusOK, value.DictOf("info", value.NewList(outcome.Detail()), "return", value.NewList(outcome.Returns())))
 }
 
 // unknownJob is what Salt answers, with 200, for a jid that it does not know.

@@ -18,7 +18,7 @@ func (a *API) listKeys(w http.ResponseWriter, r *http.Request, who *auth.Identit
 	if err != nil {
 		return err
 	}
-	return returning(w, r, keys)
+	return a.returning(w, r, keys)
 }
 
 func (a *API) showKey(w http.ResponseWriter, r *http.Request, who *auth.Identity) error {
@@ -26,7 +26,7 @@ func (a *API) showKey(w http.ResponseWriter, r *http.Request, who *auth.Identity
 	if err != nil {
 		return err
 	}
-	return returning(w, r, fingerprints)
+	return a.returning(w, r, fingerprints)
 }
 
 // callWheel turns a function that fails into an error, since the replies of /keys have no place to say so.
@@ -79,7 +79,7 @@ func (a *API) generateKey(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "saltkeys-" + id + ".tar"}))
-	_ = begin(w, http.StatusOK, "application/x-tar").send(archive.Bytes()) // There is nobody left to tell.
+	_ = a.begin(w, http.StatusOK, "application/x-tar").send(archive.Bytes()) // There is nobody left to tell.
 	return nil
 }
 

@@ -13,7 +13,7 @@ func (a *API) promptLogin(w http.ResponseWriter, r *http.Request) error {
 		return a.serveApp(w, r)
 	}
 	w.Header().Set("WWW-Authenticate", "Session")
-	return reply(w, r, http.StatusOK, value.DictOf("status", nil, "return", "Please log in"))
+	return a.reply(w, r, http.StatusOK, value.DictOf("status", nil, "return", "Please log in"))
 }
 
 // OpenSession logs in by the credentials in a chunk: eauth, and username and password, or token.
@@ -43,7 +43,7 @@ func (a *API) login(w http.ResponseWriter, r *http.Request) error {
 	if !value.Truth(permissions) {
 		permissions = value.NewDict() // As in Salt.
 	}
-	return returning(w, r, value.NewList(value.DictOf("token", token, "expire", unixSeconds(who.Expire),
+	return a.returning(w, r, value.NewList(value.DictOf("token", token, "expire", unixSeconds(who.Expire),
 		"start", unixSeconds(who.Start), "user", who.Name(), "eauth", who.Eauth, "perms", permissions)))
 }
 
@@ -60,7 +60,7 @@ func (a *API) logout(w http.ResponseWriter, r *http.Request, who *auth.Identity)
 		return err
 	}
 	SetSessionCookie(w, r, "", -1)
-	return returning(w, r, "Your token has been cleared")
+	return a.returning(w, r, "Your token has been cleared")
 }
 
 func (a *API) makeTokens(w http.ResponseWriter, r *http.Request) error {
@@ -84,5 +84,5 @@ func (a *API) makeTokens(w http.ResponseWriter, r *http.Request) error {
 		made.Set("token", token)
 		tokens.Append(made)
 	}
-	return reply(w, r, http.StatusOK, tokens)
+	return a.reply(w, r, http.StatusOK, tokens)
 }

@@ -40,7 +40,7 @@ func (a *API) showGrains(w http.ResponseWriter, r *http.Request, who *auth.Ident
 	if err != nil {
 		return err
 	}
-	return returning(w, r, value.NewList(results...))
+	return a.returning(w, r, value.NewList(results...))
 }
 
 func (a *API) startOnMinions(w http.ResponseWriter, r *http.Request, who *auth.Identity) error {
@@ -61,5 +61,5 @@ func (a *API) startOnMinions(w http.ResponseWriter, r *http.Request, who *auth.I
 			links.Append(value.DictOf("href", "/jobs/"+jid))
 		}
 	}
-	return reply(w, r, http.StatusAccepted, value.DictOf("return", started, "_links", value.DictOf("jobs", links)))
+	return a.reply(w, r, http.StatusAccepted, value.DictOf("return", started, "_links", value.DictOf("jobs", links)))
 }

@@ -20,11 +20,8 @@ const (
 	typeHTML = "text/html"
 )
 
-// A client that takes less than a piece in this time has stopped reading, and is dropped.
-const (
-	writeTimeout = 30 * time.Second
-	pieceSize    = 256 << 10
-)
+// A client that takes less than a piece in write_timeout has stopped reading, and is dropped.
+const pieceSize = 256 << 10
 
 // preferred returns the offer that the Accept header names with the highest weight, or else the first.
 func preferred(r *http.Request, offers ...string) string {
@@ -49,7 +46,7 @@ func toJSON(v any) ([]byte, error) {
 }
 
 // reply writes a value as JSON or YAML. It returns an error only if it has written nothing.
-func reply(w http.ResponseWriter, r *http.Request, status int, body any) (err error) {
+func (a *API) reply(w http.ResponseWriter, r *http.Request, status int, body any) (err error) {
 	var encoded []byte
 	contentType := preferred(r, typeJSON, typeYAML)
 	if contentType == typeYAML {
@@ -63,34 +60,35 @@ func reply(w http.ResponseWriter, r *http.Request, status int, body any) (err er
 		return failure(http.StatusNotAcceptable, "the reply cannot be written as %s: %v; /stream/jobs gives results one by one", contentType, err)
 	}
 	w.Header().Set("Content-Length", strconv.Itoa(len(encoded)))
-	_ = begin(w, status, contentType).send(encoded) // There is nobody left to tell.
+	_ = a.begin(w, status, contentType).send(encoded) // There is nobody left to tell.
 	return nil
 }
 
 // returning answers 200 with Salt's envelope.
-func returning(w http.ResponseWriter, r *http.Request, result any) error {
-	return reply(w, r, http.StatusOK, value.DictOf("return", result))
+func (a *API) returning(w http.ResponseWriter, r *http.Request, result any) error {
+	return a.reply(w, r, http.StatusOK, value.DictOf("return", result))
 }
 
 // outlet is a reply whose headers have been sent.
 type outlet struct {
 	w       http.ResponseWriter
 	control *http.ResponseController
+	timeout time.Duration
 	sentAt  time.Time
 }
 
-func begin(w http.ResponseWriter, status int, contentType string) *outlet {
+func (a *API) begin(w http.ResponseWriter, status int, contentType string) *outlet {
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	return &outlet{w: w, control: http.NewResponseController(w), sentAt: time.Now()}
+	return &outlet{w: w, control: http.NewResponseController(w), timeout: a.WriteTimeout, sentAt: time.Now()}
 }
 
 // beginStream also tells nginx not to hold the reply back.
-func beginStream(w http.ResponseWriter, contentType string) *outlet {
+func (a *API) beginStream(w http.ResponseWriter, contentType string) *outlet {
 	w.Header().Set("X-Accel-Buffering", "no")
-	return begin(w, http.StatusOK, contentType)
+	return a.begin(w, http.StatusOK, contentType)
 }
 
 var errClientGone = errors.New("the client has gone, or has stopped reading")
@@ -100,7 +98,7 @@ func (o *outlet) send(data []byte) error {
 	// Over HTTP/2 a deadline ends a stream even while it is idle.
 	defer func() { _ = o.control.SetWriteDeadline(time.Time{}) }()
 	for len(data) > 0 {
-		_ = o.control.SetWriteDeadline(time.Now().Add(writeTimeout))
+		_ = o.control.SetWriteDeadline(time.Now().Add(o.timeout))
 		written, err := o.w.Write(data[:min(len(data), pieceSize)])
 		if err != nil {
 			return errClientGone

@@ -31,12 +31,13 @@ type ListenerSettings struct {
 	KeyFile         string `arg:"ssl_key" help:"The certificate's key."`
 	ChainFile       string `arg:"ssl_chain" help:"Intermediate certificates."`
 
-	RootPrefix  string `arg:"root_prefix" help:"A path under which all routes are served."`
-	HookPath    string `arg:"webhook_url" default:"/hook" help:"The path of webhooks."`
-	Sessions    bool   `arg:"enable_sessions" default:"true" help:"Serve /login and /logout."`
-	OpenStats   bool   `arg:"stats_disable_auth" help:"Serve /stats without a token."`
-	LargestBody int    `arg:"max_request_body_size" default:"8388608" help:"The most bytes in a request's body, hooks aside."`
-	Nesting     int    `arg:"max_request_nesting" default:"200" help:"The deepest nesting in a request's body, hooks aside."`
+	RootPrefix   string        `arg:"root_prefix" help:"A path under which all routes are served."`
+	HookPath     string        `arg:"webhook_url" default:"/hook" help:"The path of webhooks."`
+	Sessions     bool          `arg:"enable_sessions" default:"true" help:"Serve /login and /logout."`
+	OpenStats    bool          `arg:"stats_disable_auth" help:"Serve /stats without a token."`
+	LargestBody  int           `arg:"max_request_body_size" default:"8388608" help:"The most bytes in a request's body, hooks aside."`
+	WriteTimeout time.Duration `arg:"write_timeout" default:"30" help:"Seconds for which a client may stop reading."`
+	Nesting      int           `arg:"max_request_nesting" default:"200" help:"The deepest nesting in a request's body, hooks aside."`
 
 	App        string `arg:"app" help:"The HTML file of a web application, such as SaltGUI."`
 	AppPath    string `arg:"app_path" default:"/app" help:"The path of that file."`
@@ -70,8 +71,8 @@ func readSettings(cfg *config.Config) (s settings, err error) {
 		return s, settingError(cfg, "'port' must be from 0 to 65535")
 	case (s.CertificateFile == "") != (s.KeyFile == "") && !s.DisableTLS:
 		return s, settingError(cfg, "'ssl_crt' and 'ssl_key' must be set together")
-	case s.LargestBody <= 0 || s.Nesting <= 0:
-		return s, settingError(cfg, "'max_request_body_size' and 'max_request_nesting' must be above 0")
+	case s.LargestBody <= 0 || s.Nesting <= 0 || s.WriteTimeout <= 0:
+		return s, settingError(cfg, "'max_request_body_size', 'max_request_nesting' and 'write_timeout' must be above 0")
 	}
 	return s, nil
 }

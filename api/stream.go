@@ -36,7 +36,7 @@ func (a *API) startAndFollow(w http.ResponseWriter, r *http.Request, who *auth.I
 	} else if err != nil {
 		return err
 	}
-	out := beginStream(w, native.ContentType)
+	out := a.beginStream(w, native.ContentType)
 	if sendUpdates(out, native.Update{Job: started}) == nil && job.JID != "" && !asked.Async {
 		a.followJob(r, who, out, job.Job)
 	}
@@ -116,7 +116,7 @@ func (a *API) attach(w http.ResponseWriter, r *http.Request, who *auth.Identity)
 		return err
 	}
 	found := &native.Job{JID: job.JID, Kind: job.Kind, Function: job.Function, Agents: agentsOf(tasks), Unknown: job.Missing}
-	if out := beginStream(w, native.ContentType); sendUpdates(out, native.Update{Job: found}) == nil {
+	if out := a.beginStream(w, native.ContentType); sendUpdates(out, native.Update{Job: found}) == nil {
 		a.followJob(r, who, out, job)
 	}
 	return nil

@@ -30,7 +30,7 @@ func (a *API) createToken(w http.ResponseWriter, r *http.Request, who *auth.Iden
 	}
 	created := describeToken(stored)
 	created.Set("token", token)
-	return reply(w, r, http.StatusCreated, value.DictOf("return", created))
+	return a.reply(w, r, http.StatusCreated, value.DictOf("return", created))
 }
 
 func (a *API) listTokens(w http.ResponseWriter, r *http.Request, who *auth.Identity) error {
@@ -42,7 +42,7 @@ func (a *API) listTokens(w http.ResponseWriter, r *http.Request, who *auth.Ident
 	for _, token := range tokens {
 		described.Append(describeToken(token))
 	}
-	return returning(w, r, described)
+	return a.returning(w, r, described)
 }
 
 func (a *API) revokeToken(w http.ResponseWriter, r *http.Request, who *auth.Identity) error {
@@ -53,7 +53,7 @@ func (a *API) revokeToken(w http.ResponseWriter, r *http.Request, who *auth.Iden
 	if count == 0 {
 		return failure(http.StatusNotFound, "there is no API token named %.80q", pathValue(r, "name"))
 	}
-	return returning(w, r, value.DictOf("revoked", count))
+	return a.returning(w, r, value.DictOf("revoked", count))
 }
 
 func (a *API) revokeSessions(w http.ResponseWriter, r *http.Request, who *auth.Identity) error {
@@ -61,7 +61,7 @@ func (a *API) revokeSessions(w http.ResponseWriter, r *http.Request, who *auth.I
 	if err != nil {
 		return err
 	}
-	return returning(w, r, value.DictOf("revoked", count))
+	return a.returning(w, r, value.DictOf("revoked", count))
 }
 
 type auditQuery struct {
@@ -92,5 +92,5 @@ func (a *API) listAudit(w http.ResponseWriter, r *http.Request, who *auth.Identi
 	if len(entries) == query.Limit {
 		linkToNext(page, r, strconv.FormatInt(entries[len(entries)-1].Seq, 10))
 	}
-	return reply(w, r, http.StatusOK, page)
+	return a.reply(w, r, http.StatusOK, page)
 }

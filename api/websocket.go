@@ -41,27 +41,27 @@ func (a *API) socketEvents(w http.ResponseWriter, r *http.Request, who *auth.Ide
 	}
 	// The origin has been checked above. Accept answers a bad handshake by itself.
 	if conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}); err == nil {
-		a.ended(r, serveSocket(r.Context(), conn, events, format))
+		a.ended(r, a.serveSocket(r.Context(), conn, events, format))
 		_ = conn.Close(websocket.StatusNormalClosure, "")
 	}
 	return nil
 }
 
-func serveSocket(ctx context.Context, conn *websocket.Conn, events *subscription, format func(store.Event) ([][]byte, error)) error {
+func (a *API) serveSocket(ctx context.Context, conn *websocket.Conn, events *subscription, format func(store.Event) ([][]byte, error)) error {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	greeting, cancel := context.WithTimeout(ctx, bodyTimeout)
 	defer cancel()
 	for message := ""; message != clientReady; {
 		var err error
-		if message, err = receive(greeting, conn); err != nil {
+		if message, err = a.receive(greeting, conn); err != nil {
 			return err
 		}
 	}
 	go func() {
 		defer hangUp()
 		for {
-			if _, err := receive(ctx, conn); err != nil {
+			if _, err := a.receive(ctx, conn); err != nil {
 				return
 			}
 		}
@@ -72,7 +72,7 @@ func serveSocket(ctx context.Context, conn *websocket.Conn, events *subscription
 			if err != nil {
 				return err
 			}
-			if err := transmit(ctx, conn, messages...); err != nil {
+			if err := a.transmit(ctx, conn, messages...); err != nil {
 				return err
 			}
 		}
@@ -80,16 +80,16 @@ func serveSocket(ctx context.Context, conn *websocket.Conn, events *subscription
 	})
 }
 
-func receive(ctx context.Context, conn *websocket.Conn) (string, error) {
+func (a *API) receive(ctx context.Context, conn *websocket.Conn) (string, error) {
 	_, message, err := conn.Read(ctx)
 	if err != nil {
 		return "", errClientGone
 	}
-	return string(message), transmit(ctx, conn, []byte(acknowledgement))
+	return string(message), a.transmit(ctx, conn, []byte(acknowledgement))
 }
 
-func transmit(ctx context.Context, conn *websocket.Conn, messages ...[]byte) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+func (a *API) transmit(ctx context.Context, conn *websocket.Conn, messages ...[]byte) error {
+	ctx, cancel := context.WithTimeout(ctx, a.WriteTimeout)
 	defer cancel()
 	for _, message := range messages {
 		if conn.Write(ctx, websocket.MessageText, message) != nil {

@@ -52,7 +52,7 @@ func (p *policy) identityOf(token store.Token, address string) (*Identity, error
 	}
 	if token.Eauth == store.EauthAPIToken {
 		var err error
-		if identity.rules, err = acl.Compile(token.Grants.Get(grantRules), p.Nodegroups); err != nil {
+		if identity.rules, err = acl.Compile(token.Grants.Get(grantRules), p.nodegroups); err != nil {
 			return nil, fmt.Errorf("%w: the token's rules no longer hold: %w", ErrUnauthenticated, err)
 		}
 		return identity, nil

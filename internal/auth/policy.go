@@ -12,6 +12,7 @@ import (
 	"github.com/brine-sh/brine/internal/auth/backend"
 	"github.com/brine-sh/brine/internal/config"
 	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/target"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/yaml"
 )
@@ -27,7 +28,6 @@ const (
 // Settings are the server's settings of access, but for those of the backends.
 type Settings struct {
 	ExternalAuth  *value.Dict   `arg:"external_auth" help:"For each backend, who may do what."`
-	Nodegroups    *value.Dict   `arg:"nodegroups" help:"Named targets."`
 	Permissive    bool          `arg:"permissive_acl" help:"Give the rules of '*' also to users who have their own."`
 	SharedSecret  string        `arg:"sharedsecret" help:"The password of the sharedsecret backend."`
 	TokenLife     time.Duration `arg:"token_expire" default:"43200" help:"Seconds that a session lasts."`
@@ -40,9 +40,10 @@ type Settings struct {
 // policy is the settings, compiled.
 type policy struct {
 	Settings
-	backends map[string]backend.Backend
-	tables   map[string]acl.Table
-	logins   []namedLogin
+	nodegroups *value.Dict
+	backends   map[string]backend.Backend
+	tables     map[string]acl.Table
+	logins     []namedLogin
 }
 
 type namedLogin struct {
@@ -59,7 +60,7 @@ type settingError struct {
 func (e *settingError) Error() string { return e.cause.Error() }
 
 func compilePolicy(cfg *config.Config) (p *policy, warnings []string, err error) {
-	p = &policy{backends: map[string]backend.Backend{}, tables: map[string]acl.Table{}}
+	p = &policy{nodegroups: target.Nodegroups(cfg.Opts), backends: map[string]backend.Backend{}, tables: map[string]acl.Table{}}
 	if p.Settings, err = config.Read[Settings](cfg); err != nil {
 		return nil, nil, err
 	}
@@ -125,7 +126,7 @@ func (p *policy) compileTable(name string, section *value.Dict) (acl.Table, erro
 		if strings.HasPrefix(who, "^") {
 			continue
 		}
-		rules, err := acl.Compile(entries, p.Nodegroups)
+		rules, err := acl.Compile(entries, p.nodegroups)
 		if fault, ok := errors.AsType[*acl.Error](err); ok {
 			return table, &settingError{[]any{key, fault.Index}, fmt.Errorf("%s: %w", who, err)}
 		}

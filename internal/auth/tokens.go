@@ -103,7 +103,7 @@ func (p *policy) checkNewToken(wanted NewAPIToken) error {
 	if wanted.Life != 0 && wanted.Life < time.Second {
 		return &decl.ArgumentError{Name: "expire", Cause: "'expire' must be at least 1"}
 	}
-	if _, err := acl.Compile(wanted.Rules, p.Nodegroups); err != nil {
+	if _, err := acl.Compile(wanted.Rules, p.nodegroups); err != nil {
 		return &decl.ArgumentError{Name: "perms", Cause: "in 'perms': " + err.Error()}
 	}
 	return nil

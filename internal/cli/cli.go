@@ -35,11 +35,13 @@ func rootCommand() *cobra.Command {
 		root.AddCommand(command())
 	}
 	root.AddCommand(
+		auditCommand(),
 		completionCommand(),
 		devCommand(),
 		linksCommand(),
 		loginCommand(),
 		logoutCommand(),
+		tokenCommand(),
 		versionCommand(),
 	)
 	return root

@@ -60,7 +60,7 @@ func unsupported(name string) string {
 		return "set 'id', or write it to minion_id"
 	case "publisher_acl", "publisher_acl_blacklist", "client_acl", "sudo_acl":
 		return "only the server's own user may use its socket; others log in through external_auth"
-	case "eauth_acl_module", "permissive_acl":
+	case "eauth_acl_module":
 		return "permissions come from external_auth alone"
 	case "open_mode":
 		return "keys are always checked"
