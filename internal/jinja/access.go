@@ -66,6 +66,7 @@ func (r *renderer) ownItem(of, key any) (any, bool) {
 		}
 		return of.Lookup(key)
 	case Indexer:
+		r.survey(key)
 		return of.Item(key)
 	}
 	index, isIndex := smallInt(key)
@@ -94,7 +95,7 @@ func (r *renderer) ownItem(of, key any) (any, bool) {
 // sequenceOf returns the items of a value that has them by position.
 func sequenceOf(v any) ([]any, bool) {
 	if v, ok := v.(*view); ok {
-		return v.items, true
+		return v.parts(), true
 	}
 	return value.AsSlice(v)
 }

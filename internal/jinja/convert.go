@@ -155,7 +155,7 @@ func (r *renderer) iterate(v any) (items []any, ok bool) {
 			return nil, false
 		}
 	}
-	r.spend(len(items) / 8)
+	r.spend(len(items) / 64)
 	return items, true
 }
 
@@ -178,9 +178,10 @@ func (r *renderer) length(v any) (int, bool) {
 		return v.Len(), true
 	case *loop:
 		return v.length(r), true
-	case *value.List, value.Tuple, *view:
-		items, _ := sequenceOf(v)
-		return len(items), true
+	case *view:
+		return v.size(), true
+	case *value.List, value.Tuple:
+		return len(value.Listify(v)), true
 	}
 	items, ok := r.iterate(v)
 	return len(items), ok

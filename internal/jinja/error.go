@@ -92,7 +92,7 @@ func shorten(s string) string {
 // quoted prints a value for a message.
 func quoted(v any) string {
 	switch v.(type) {
-	case *value.List, value.Tuple, *value.Dict:
+	case *value.List, value.Tuple, *value.Dict, composite:
 		return "a " + value.TypeName(v)
 	}
 	return shorten(value.Repr(v))

@@ -33,7 +33,7 @@ func parseAddress(v any) (address, bool) {
 	if n, ok := v.(int); ok && n >= 0 && n <= math.MaxUint32 {
 		v = netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, uint32(n)))).String()
 	}
-	text, _ := value.AsString(usable(v))
+	text, _ := value.AsString(v)
 	host, suffix, hasPrefix := strings.Cut(text, "/")
 	ip, err := netip.ParseAddr(host)
 	if err != nil || !hasPrefix {
@@ -117,7 +117,7 @@ func (c *call) eachAddress(version int, describe func(address) any) any {
 
 func addNetworkFilters(t table) {
 	for version, names := range map[int][2]string{0: {"is_ip", "ipaddr"}, 4: {"is_ipv4", "ipv4"}, 6: {"is_ipv6", "ipv6"}} {
-		t.deriving(names[0]+"(options=)", func(c *call) any { return c.addresses([]any{c.self}, version) != nil })
+		t.deriving(names[0]+"(options=)", func(c *call) any { return c.addresses([]any{usable(c.self)}, version) != nil })
 		t.deriving(names[1]+"(options=)", func(c *call) any { return c.eachAddress(version, func(a address) any { return a.String() }) })
 	}
 	each := func(name string, describe func(*call, address) any) {

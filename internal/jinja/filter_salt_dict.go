@@ -3,12 +3,26 @@ package jinja
 import (
 	"strings"
 
+	"github.com/brine-sh/brine/internal/jinja/jmespath"
 	"github.com/brine-sh/brine/internal/target"
 	"github.com/brine-sh/brine/internal/value"
 )
 
 func addSaltDictFilters(t table) {
 	t.passing("traverse(key, default=, delimiter=)", traverse)
+	t.tracing("json_query(expr)", func(c *call) any {
+		if c.survey(c.self).hasComposite {
+			c.self = exported(c.self)
+		}
+		mustExist(c.self)
+		found := must(jmespath.Search(c.textArg(0, "").S, c.self, queryHost{c.renderer}))
+		// A query can spell out its own result.
+		if c.textArg(0, "").IsMarked() {
+			c.allocate(c.survey(found).bytes)
+			return value.MarkAll(found)
+		}
+		return found
+	})
 	t.tracing("compare_dicts(new)", compareDicts)
 	t.deriving("json_encode_dict|json_decode_dict|json_encode_list|json_decode_list()", func(c *call) any {
 		return mapLeaves(usable(c.self), func(v any) any {
@@ -26,6 +40,24 @@ func addSaltDictFilters(t table) {
 			return c.self
 		})
 	}
+}
+
+// queryHost lends a JMESPath query the rendering's budget, and its ways to keep marks.
+type queryHost struct{ *renderer }
+
+func (h queryHost) Built(v any) any {
+	h.spend(1)
+	return h.made(v)
+}
+
+func (h queryHost) Equal(a, b any) bool                        { return h.equal(a, b) }
+func (h queryHost) Slice(of, start, stop, step any) any        { return h.slice(of, start, stop, step) }
+func (h queryHost) Join(separator value.Text, items []any) any { return h.join(separator, items) }
+
+func (h queryHost) JSON(v any) any {
+	return h.serialised(v, func(v any) string {
+		return string(must(value.ToJSON(v, value.JSONOptions{ItemSeparator: ",", KeySeparator: ":", ASCII: true, AllowNaN: true})))
+	})
 }
 
 func traverse(c *call) any {

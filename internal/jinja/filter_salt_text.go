@@ -25,7 +25,7 @@ func addSaltTextFilters(t table) {
 		return encode(c.text().S, c.textArg(0, "utf-8").S, c.textArg(1, "strict").S)
 	})
 	t.deriving("is_hex()", func(c *call) any {
-		s, _ := c.digits()
+		s, _ := value.AsString(c.self)
 		_, ok := parseInt(s, 16)
 		return ok
 	})

@@ -28,7 +28,7 @@ func addSerialisers(t table) {
 	t.tracing("yaml_dquote()", func(c *call) any { return c.quotedScalar(doubleQuoted) })
 	t.tracing("yaml_squote()", func(c *call) any { return c.quotedScalar(singleQuoted) })
 	t.tracing("yaml_encode()", func(c *call) any { return c.serialised(c.self, yamlScalar) })
-	t.tracing("python|pprint()", func(c *call) any { return c.encoded(usable(c.self), c.prettyPrint).Value() })
+	t.tracing("python|pprint()", func(c *call) any { return c.encoded(c.self, c.prettyPrint).Value() })
 	t.deriving("xml()", toXML)
 	t.tracing("load_yaml()", loadYAML)
 	t.tracing("load_json()", loadJSON)

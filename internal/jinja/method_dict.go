@@ -40,11 +40,8 @@ func (r *renderer) update(dict *value.Dict, sources []any, kwargs *value.Dict) *
 
 func (r *renderer) pairsOf(dict *value.Dict) []any {
 	r.spend(dict.Len() / 2)
-	pairs := make([]any, 0, dict.Len())
-	for key, item := range dict.All() {
-		pairs = append(pairs, value.Tuple{key, item})
-	}
-	return pairs
+	r.allocate(dict.Len() * entryCost)
+	return (&view{kind: itemsView, dict: dict}).parts()
 }
 
 func addDictMethods(t table) {
@@ -54,9 +51,7 @@ func addDictMethods(t table) {
 		}
 		return c.arg(1, nil)
 	})
-	t.tracing("keys()", func(c *call) any { return &view{kind: keysView, items: c.dict().Keys()} })
-	t.tracing("items()", func(c *call) any { return &view{kind: itemsView, items: c.pairsOf(c.dict())} })
-	t.tracing("values()", func(c *call) any { return &view{kind: "dict_values", items: c.dict().Values()} })
+	t.passing("keys|values|items()", func(c *call) any { return &view{kind: "dict_" + c.native.name, dict: c.dict()} })
 	t.tracing("copy()", func(c *call) any { return c.dict().Clone() })
 	t.tracing("fromkeys(iterable, value=)", fromKeys)
 	t.passing("update(*, **)", func(c *call) any {

@@ -38,15 +38,12 @@ func (r *renderer) extendList(list *value.List, items ...any) {
 	list.Append(items...)
 }
 
-// splice replaces some of a list's items. It leaves the old slice whole, since a filter may be reading it.
+// splice replaces some of a list's items.
 func (r *renderer) splice(list *value.List, from, to int, items ...any) {
 	r.fits(list.Len()+len(items), itemBytes)
-	if to == list.Len() && len(items) == 0 {
-		list.Items = list.Items[:from:from]
-		return
-	}
-	r.spend(list.Len() / 64)
-	list.Items = slices.Concat(list.Items[:from], items, list.Items[to:])
+	r.allocate(len(items) * itemBytes)
+	r.spend((list.Len() - to) / 64)
+	list.Items = slices.Replace(list.Items, from, to, items...)
 }
 
 func addListMethods(t table) {

@@ -9,20 +9,39 @@ import (
 type view struct {
 	kind  string
 	items []any
+	// dict takes the place of items in a dict's views, which follow its changes.
+	dict *value.Dict
 	// printed replaces the usual form.
 	printed string
 }
 
 const (
-	keysView  = "dict_keys"
-	itemsView = "dict_items"
-	groupView = "_GroupTuple"
+	keysView   = "dict_keys"
+	valuesView = "dict_values"
+	itemsView  = "dict_items"
+	groupView  = "_GroupTuple"
 )
 
 func (v *view) TypeName() string { return v.kind }
-func (v *view) Truth() bool      { return len(v.items) > 0 }
-func (v *view) parts() []any     { return v.items }
-func (v *view) Serialised() any  { return value.Tuple(v.items) }
+func (v *view) Truth() bool      { return v.size() > 0 }
+func (v *view) size() int        { return len(v.items) + v.dict.Len() }
+func (v *view) Serialised() any  { return value.Tuple(v.parts()) }
+
+func (v *view) parts() []any {
+	switch v.kind {
+	case keysView:
+		return v.dict.Keys()
+	case valuesView:
+		return v.dict.Values()
+	case itemsView:
+		pairs := make([]any, 0, v.dict.Len())
+		for key, item := range v.dict.All() {
+			pairs = append(pairs, value.Tuple{key, item})
+		}
+		return pairs
+	}
+	return v.items
+}
 
 func (v *view) Repr() string {
 	switch {
@@ -31,7 +50,7 @@ func (v *view) Repr() string {
 	case v.kind == groupView:
 		return value.Repr(value.Tuple(v.items))
 	}
-	return v.kind + "(" + value.Repr(value.NewList(v.items...)) + ")"
+	return v.kind + "(" + value.Repr(value.NewList(v.parts()...)) + ")"
 }
 
 func (v *view) Equal(other any) bool {
@@ -39,7 +58,7 @@ func (v *view) Equal(other any) bool {
 		return sameMembers(v, other)
 	}
 	that, ok := other.(*view)
-	return ok && v.kind == that.kind && value.Equal(value.Tuple(v.items), value.Tuple(that.items))
+	return ok && v.kind == that.kind && value.Equal(v.Serialised(), that.Serialised())
 }
 
 func (v *view) Attr(name string) (any, bool) {

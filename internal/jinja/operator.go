@@ -122,13 +122,31 @@ func isNaN(v any) bool {
 }
 
 func (r *renderer) equal(a, b any) bool {
-	usable(b)
-	r.survey(usable(a))
+	r.surveyPair(usable(a), usable(b))
 	return value.Equal(a, b)
 }
 
+// surveyPair surveys as much as comparing two values can reach. It is nothing unless both have parts.
+func (r *renderer) surveyPair(a, b any) {
+	if !hasParts(a) || !hasParts(b) {
+		r.spend(min(shallowSize(a), shallowSize(b)) / stepsBytes)
+	} else if r.survey(a).hasComposite {
+		r.survey(b)
+	}
+}
+
+func hasParts(v any) bool {
+	switch v.(type) {
+	case *value.List, value.Tuple, *value.Dict:
+		return value.Truth(v)
+	case composite:
+		return true
+	}
+	return false
+}
+
 func (r *renderer) order(a, b any) int {
-	r.survey(a)
+	r.surveyPair(a, b)
 	order, err := value.Compare(a, b)
 	if err != nil {
 		mustExist(a, b)
@@ -138,9 +156,13 @@ func (r *renderer) order(a, b any) int {
 }
 
 func (r *renderer) contains(container, item any) bool {
-	r.spend(shallowSize(container) / stepsBytes)
 	switch container := container.(type) {
+	case *view:
+		if container.kind == keysView {
+			return container.dict.Has(r.key(item))
+		}
 	case string, value.Text:
+		r.spend(shallowSize(container) / stepsBytes)
 		return strings.Contains(value.Str(container), textOf(item, "what is looked for in a string").S)
 	case []byte:
 		if code, ok := item.(int); ok {
@@ -152,21 +174,14 @@ func (r *renderer) contains(container, item any) bool {
 	case *set:
 		return container.members.Has(r.key(item))
 	case Container:
-		return container.Contains(usable(item))
+		return container.Contains(r.key(item))
 	case Indexer:
-		_, found := container.Item(usable(item))
+		_, found := container.Item(r.key(item))
 		return found
 	}
 	return r.indexIn(r.items(container), item) >= 0
 }
 
 func (r *renderer) indexIn(items []any, wanted any) int {
-	if len(items) == 0 {
-		return -1
-	}
-	found := r.survey(usable(wanted))
-	return slices.IndexFunc(items, func(item any) bool {
-		r.spend(found.nodes/8 + found.bytes/stepsBytes)
-		return value.Equal(wanted, usable(item))
-	})
+	return slices.IndexFunc(items, func(item any) bool { return r.equal(wanted, item) })
 }
