@@ -22,6 +22,7 @@ func lookup(name string) (format, error) {
 	formats := map[string]format{
 		"configparser": {withOptions(dumpINI), loadINI},
 		"json":         {withOptions(dumpJSON), loadJSON},
+		"keyvalue":     {withOptions(dumpKeyValues), loadKeyValues},
 		"toml":         {withOptions(dumpTOML), loadTOML},
 		"yaml":         {withOptions(dumpYAML), yaml.Load},
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/merge"
-	"github.com/brine-sh/brine/internal/serializer"
+	"github.com/brine-sh/brine/internal/serialize"
 	"github.com/brine-sh/brine/internal/state"
 	"github.com/brine-sh/brine/internal/value"
 )
@@ -67,7 +67,7 @@ func (a serializeArgs) plan(step *state.Step) (state.Plan, error) {
 			return file.plan(step, nil)
 		}
 	}
-	text, err := serializer.Serialize(a.Serializer, data, a.writeOptions())
+	text, err := serialize.Dump(a.Serializer, data, a.writeOptions())
 	if err == nil {
 		text, err = a.encode(text + "\n")
 	}
@@ -94,9 +94,9 @@ func (a serializeArgs) mergeInto(path string, data any) (merged any, changed boo
 	if err != nil || strings.TrimSpace(string(text)) == "" {
 		return data, true, err
 	}
-	existing, err := serializer.Deserialize(a.Serializer, string(text), joinOptions(value.NewDict(), a.ReadOptions))
+	existing, err := serialize.Load(a.Serializer, path, value.Text{S: string(text)}, joinOptions(value.NewDict(), a.ReadOptions))
 	if err != nil {
-		return nil, false, fmt.Errorf("failed to deserialize the existing data in %s: %w", path, err)
+		return nil, false, fmt.Errorf("failed to deserialize the existing data: %w", err)
 	} else if existing == nil {
 		return data, true, nil
 	}
