@@ -147,7 +147,8 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	default:
 		// A 4xx would make the agent drop what it sent, so a fault of unknown cause asks it to try again.
 		s.Log.Error("an agent's request failed", "path", r.URL.Path, "cause", err)
-		failure = &wire.Failure{Code: wire.CodeUnavailable, Message: "the server failed; its log has the cause"}
+		_ = send(w, http.StatusInternalServerError, wire.Failure{Code: wire.CodeUnavailable, Message: "the server failed; its log has the cause"})
+		return
 	}
 	status := map[string]int{
 		wire.CodeKeyNotAccepted: http.StatusUnauthorized, wire.CodeBadToken: http.StatusUnauthorized,

@@ -14,6 +14,10 @@ const indexFrom = 9
 
 // Dict is Python's dict: ordered, with keys of any hashable kind. A nil Dict reads as an empty one.
 type Dict struct {
+	// Ordered stands for Python's OrderedDict, whose keys Salt's YAML writer does not sort. As on Salt's wire, it does
+	// not survive Encode.
+	Ordered bool
+
 	entries []entry
 	index   map[any]int
 }
@@ -193,7 +197,7 @@ func (d *Dict) Update(other *Dict) {
 
 // Clone returns a shallow copy, which is never nil.
 func (d *Dict) Clone() *Dict {
-	clone := &Dict{entries: make([]entry, 0, d.Len())}
+	clone := &Dict{Ordered: d != nil && d.Ordered, entries: make([]entry, 0, d.Len())}
 	for key, item := range d.All() {
 		clone.add(key, item)
 	}

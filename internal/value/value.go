@@ -176,7 +176,7 @@ func rebuild(v any, convert func(any) any, seen map[any]any) any {
 		if done, ok := seen[v]; ok {
 			return done
 		}
-		dict := &Dict{entries: make([]entry, 0, v.Len())}
+		dict := &Dict{Ordered: v != nil && v.Ordered, entries: make([]entry, 0, v.Len())}
 		seen[v] = dict
 		for key, item := range v.All() {
 			dict.add(rebuild(key, convert, seen), rebuild(item, convert, seen))
