@@ -26,7 +26,7 @@ func (s subject) withMods(call *module.Call, args showArgs, show func(*sls.High)
 }
 
 func (s subject) showSLS(call *module.Call, args showArgs) (any, error) {
-	return s.withMods(call, args, func(high *sls.High) (any, error) { return high.Value(), nil })
+	return s.withMods(call, args, func(high *sls.High) (any, error) { return high.Value(), high.Verify() })
 }
 
 func (s subject) showLowSLS(call *module.Call, args showArgs) (any, error) {
@@ -40,7 +40,7 @@ func (s subject) showLowSLS(call *module.Call, args showArgs) (any, error) {
 }
 
 func (s subject) slsExists(call *module.Call, args showArgs) (any, error) {
-	answer, err := s.withMods(call, args, func(*sls.High) (any, error) { return true, nil })
+	answer, err := s.withMods(call, args, func(high *sls.High) (any, error) { return true, high.Verify() })
 	if call.Retcode() == retcodePillarFailure {
 		return answer, err
 	}
@@ -81,7 +81,7 @@ func (s subject) showHighstate(call *module.Call, args treeOptions) (any, error)
 		if err != nil {
 			return nil, err
 		}
-		return high.Value(), nil
+		return high.Value(), high.Verify()
 	})
 }
 
