@@ -48,6 +48,11 @@ func Run(call *module.Call, compiled *sls.Compiled, options Options) *Report {
 		selected = slices.DeleteFunc(slices.Clone(selected), func(chunk *sls.Chunk) bool { return chunk.ID != options.OnlyID })
 	}
 	for _, chunk := range selected {
+		if refusal, disabled := r.disabled(chunk); disabled && journal.entryOf(chunk) == nil {
+			journal.begin(chunk, chunk.Tag()).end(refusal)
+		}
+	}
+	for _, chunk := range selected {
 		r.visit(chunk)
 	}
 	journal.wait()
@@ -87,13 +92,20 @@ func circularity(chunk, circle *sls.Chunk) Result {
 
 // refuse fails a state that cannot run whatever its requisites do.
 func (r *run) refuse(chunk *sls.Chunk) (Result, bool) {
+	if refusal, disabled := r.disabled(chunk); disabled {
+		return refusal, true
+	}
+	return Unresolved(chunk)
+}
+
+func (r *run) disabled(chunk *sls.Chunk) (Result, bool) {
 	for _, pattern := range value.Strings(r.Call.Grains().Get(DisabledGrain)) {
 		if glob.Match(pattern, chunk.Function()) {
 			return failure(`The state function "%s" is currently disabled by "%s", to re-enable, run state.enable %[2]s.`,
 				chunk.Function(), pattern), true
 		}
 	}
-	return Unresolved(chunk)
+	return Result{}, false
 }
 
 // follow runs a state's requisites and returns their results, or else the requisite that leads back to the state.
