@@ -2,6 +2,8 @@
 // holds both its execution functions and its states.
 package builtin
 
+//go:generate go test -run TestReferenceIsCurrent . -write-reference
+
 import (
 	"sync"
 

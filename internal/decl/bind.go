@@ -36,6 +36,11 @@ func Bind[A any](args []any, kwargs *value.Dict) (bound A, warnings []string, er
 	return bound, warnings, err
 }
 
+// Check binds a call's arguments and drops the result.
+func (s *Signature) Check(args []any, kwargs *value.Dict) (warnings []string, err error) {
+	return s.bind(reflect.New(s.declared).Elem(), args, kwargs)
+}
+
 // Pick fills an A from the keys of source that it declares, and leaves the others alone. It reads settings.
 func Pick[A any](source *value.Dict) (A, error) {
 	signature, picked := For[A](), value.NewDict()

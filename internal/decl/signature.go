@@ -62,7 +62,8 @@ type Signature struct {
 	Unsupported []string
 	Ignored     []string
 
-	byName map[string]int
+	declared reflect.Type
+	byName   map[string]int
 }
 
 var signatures sync.Map
@@ -76,7 +77,7 @@ func signatureOf(declared reflect.Type) *Signature {
 	if known, ok := signatures.Load(declared); ok {
 		return known.(*Signature)
 	}
-	signature := &Signature{byName: map[string]int{}}
+	signature := &Signature{declared: declared, byName: map[string]int{}}
 	signature.addFields(declared, nil)
 	signatures.Store(declared, signature)
 	return signature

@@ -78,3 +78,8 @@ func (e Entry) writeMarkdown(out *strings.Builder) {
 	}
 	fmt.Fprintf(out, "\n```%s\n%s\n```\n", map[bool]string{true: "yaml", false: "jinja"}[e.IsState], e.Usage())
 }
+
+// IsGenerated tells whether a page came from Pages.
+func IsGenerated(page string) bool {
+	return strings.HasPrefix(page, generatedNotice)
+}

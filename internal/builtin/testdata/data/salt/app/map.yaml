@@ -1,0 +1,2 @@
+os: {{ grains.os }}
+extra: {{ extra | default(0) }}
