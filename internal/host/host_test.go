@@ -23,7 +23,7 @@ func compilerFor(t *testing.T, sls string) *PillarCompiler {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
-	cfg, err := config.FromDict(config.Server, dir, value.DictOf("id", "server", "root_dir", dir, "shared", []string{},
+	cfg, err := config.FromDict(config.Server, dir, value.DictOf("id", "server", "pillar_safe_render_error", false, "root_dir", dir, "shared", []string{},
 		"file_roots", value.DictOf("base", []string{dir + "/salt"}), "pillar_roots", value.DictOf("base", []string{dir + "/pillar"})))
 	require.NoError(t, err)
 	compiler, err := NewPillarCompiler(cfg, slog.New(slog.DiscardHandler))

@@ -118,7 +118,7 @@ func (p path) put(grains *value.Dict, what placement) (module.GrainEdit, error) 
 			item = putInList(holder, key, item, remove)
 		default:
 			if !what.force && !value.Equal(holder, key) {
-				return module.GrainEdit{}, refuse("The key '%s' holds '%s', so it has no key '%s'. Use 'force=True' to overwrite.", parent, value.Str(holder), key)
+				return module.GrainEdit{}, refuse("The key '%s' value is '%s', which is different from the provided key '%s'. Use 'force=True' to overwrite.", parent, value.Str(holder), key)
 			}
 			item = value.DictOf(key, item)
 		}
