@@ -1,7 +1,10 @@
 package builtin
 
 import (
+	"github.com/brine-sh/brine/internal/builtin/archive"
+	"github.com/brine-sh/brine/internal/builtin/cp"
 	"github.com/brine-sh/brine/internal/builtin/file"
+	"github.com/brine-sh/brine/internal/builtin/ini"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/state"
 )
@@ -9,7 +12,7 @@ import (
 // filesGroup manages files and archives.
 func filesGroup() group {
 	return group{
-		functions: [][]*module.Function{file.Functions()},
-		states:    [][]*state.Function{file.States()},
+		functions: [][]*module.Function{file.Functions(), archive.Functions(), ini.Functions(), cp.Functions()},
+		states:    [][]*state.Function{file.States(), archive.States(), ini.States()},
 	}
 }

@@ -178,7 +178,7 @@ func (a containsRegexArgs) search() (any, error) {
 func grep(call *module.Call, args grepArgs) (any, error) {
 	argv := []string{"grep"}
 	for _, option := range args.Options {
-		words, err := splitOptions(call, "grep", value.StrText(option))
+		words, err := shell.SplitOptions(call, "grep", value.StrText(option))
 		if err != nil {
 			return nil, err
 		}

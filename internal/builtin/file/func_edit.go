@@ -9,6 +9,7 @@ import (
 	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/pyre"
+	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/value"
 )
 
@@ -159,7 +160,7 @@ func editLine(call *module.Call, args lineCall) (any, error) {
 }
 
 func runPatch(call *module.Call, args patchCall) (any, error) {
-	options, err := splitOptions(call, "patch", args.Options)
+	options, err := shell.SplitOptions(call, "patch", args.Options)
 	if err != nil {
 		return nil, err
 	}

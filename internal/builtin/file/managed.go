@@ -169,21 +169,7 @@ func (a managedArgs) planSource(step *state.Step, file destination) (state.Plan,
 	if a.KeepSource || choice.Kind != fetch.Remote {
 		return plan, err
 	}
-	err = errors.Join(err, forgetAfter(step, &plan, choice.Source))
-	return plan, err
-}
-
-// forgetAfter drops a download from the cache as soon as the plan no longer needs it.
-func forgetAfter(step *state.Step, plan *state.Plan, source fetch.Source) error {
-	apply := plan.Apply
-	if apply == nil {
-		return source.Forget(step.Call)
-	}
-	plan.Apply = func() (state.Outcome, error) {
-		outcome, err := apply()
-		return outcome, errors.Join(err, source.Forget(step.Call))
-	}
-	return nil
+	return plan.Finally(err, func() error { return choice.Forget(step.Call) })
 }
 
 // choose settles on one source, and on what it will be checked against.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/state"
 	"github.com/brine-sh/brine/internal/value"
@@ -58,17 +57,6 @@ func setsStrip(option string) bool {
 	return strings.HasPrefix(option, "-p") || strings.HasPrefix(option, "--strip")
 }
 
-// splitOptions reads the options that a user gave for a program.
-func splitOptions(call *module.Call, program string, options value.Text) ([]string, error) {
-	var line value.Builder
-	line.Add(program + " ")
-	line.AddText(options)
-	if err := shell.Guard(call, line.Text()); err != nil {
-		return nil, err
-	}
-	return shell.Split(options.S)
-}
-
 // commandResult has the shape of cmd.run_all's result.
 func commandResult(result shell.Result) *value.Dict {
 	return value.DictOf("pid", result.PID, "retcode", result.Code, "stdout", strings.TrimRight(result.Stdout, "\n"), "stderr", strings.TrimRight(result.Stderr, "\n"))
@@ -80,7 +68,7 @@ func (a patchArgs) patcher(step *state.Step) (p patcher, err error) {
 	} else if !hostfs.Exists(p.path) {
 		return p, fmt.Errorf("%s does not exist", p.path)
 	}
-	if p.options, err = splitOptions(step.Call, "patch", a.Options); err != nil {
+	if p.options, err = shell.SplitOptions(step.Call, "patch", a.Options); err != nil {
 		return p, err
 	}
 	for _, option := range p.options {
