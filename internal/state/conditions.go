@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/target"
 	"github.com/brine-sh/brine/internal/value"
 )
@@ -107,6 +108,10 @@ func functionIsTrue(step *Step, entry *value.Dict) (bool, error) {
 	name, ok := kwargs.Delete("fun")
 	if !ok {
 		return false, errors.New("a mapping needs 'fun', the function to call")
+	}
+	// Where the author expected a command, an event could send a mapping.
+	if err := shell.Enforce(step.Call, shell.CheckProgram(value.StrText(name))); err != nil {
+		return false, err
 	}
 	path, _ := kwargs.Delete("get_return")
 	kwargs, err := fillSlots(step, kwargs)

@@ -45,6 +45,7 @@ func TestEveryWayInIsGuarded(t *testing.T) {
 		{"cmd.run", "name", "true", "onlyif", line},
 		{"cmd.run", "name", "true", "unless", value.NewList(line)},
 		{"cmd.run", "name", "true", "unless", value.NewList(value.DictOf("fun", "cmd.shell", "cmd", line))},
+		{"cmd.run", "name", "true", "onlyif", value.MarkAll(value.DictOf("fun", "cmd.shells"))},
 		{"cmd.run", "name", "true", "check_cmd", line},
 		{"cmd.run", "name", line, "check_cmd", "true"},
 		{"cmd.script", "name", script, "args", args},
