@@ -13,8 +13,7 @@ import (
 func (r *rendering) json(text value.Text) (any, error) {
 	if strings.HasPrefix(text.S, "#!") {
 		// The line break stays, so that lines keep their numbers.
-		line, _, _ := strings.Cut(text.S, "\n")
-		text = text.Slice(len(line), len(text.S))
+		text = text.Slice(len(firstLine(text.S)), len(text.S))
 	}
 	if strings.TrimSpace(text.S) == "" {
 		return value.NewDict(), nil

@@ -106,7 +106,7 @@ func Data(call *module.Call, source Source, vars *value.Dict) (Document, error) 
 func (r *rendering) pipe() []string {
 	pipe := cmp.Or(r.source.Renderer, r.call.Opts().GetString("renderer"), defaultPipe)
 	text := r.source.Text
-	line, _, _ := strings.Cut(text.S, "\n")
+	line := firstLine(text.S)
 	byAuthor := !text.IsMarked() || text.Spans[0].Start > len(line)
 	if strings.HasPrefix(line, "#!") && !strings.HasPrefix(line, "#!/") && byAuthor {
 		pipe = line[len("#!"):]
@@ -120,6 +120,13 @@ func (r *rendering) pipe() []string {
 		names[i] = strings.TrimSpace(name)
 	}
 	return names
+}
+
+func firstLine(text string) string {
+	if end := strings.IndexAny(text, "\r\n"); end >= 0 {
+		return text[:end]
+	}
+	return text
 }
 
 func (r *rendering) stage(stage string, input any) (any, error) {

@@ -40,6 +40,7 @@ func TestPipesAndVariables(t *testing.T) {
 	call := newCall(t, "-- base/app/map.jinja --\n{% set port = 80 %}")
 	for text, want := range map[string]string{
 		" \n":                                 "{}",
+		"#!jinja|yaml\ra: {{ 2 }}\r":          "a: 2",
 		"# nothing":                           "{}",
 		"a: {{ 1 + 1 }}":                      "a: 2",
 		"a: |\n  last":                        `a: "last\n"`,

@@ -20,6 +20,9 @@ import (
 // Salt numbers states from here, which leaves room for orders given by hand.
 const firstAutoOrder = 10000
 
+// An error shows this many of the includes that led to it.
+const longestChain = 20
+
 // Render renders the matched SLS files and all that they include. Its error is an Errors.
 func Render(call *module.Call, matches Matches) (*High, error) {
 	g := newGatherer(call, matches)
@@ -81,7 +84,11 @@ func (g *gatherer) result() (*High, error) {
 func (g *gatherer) fail(message string) {
 	var text strings.Builder
 	text.WriteString(message)
-	for _, at := range slices.Backward(g.chain) {
+	for i, at := range slices.Backward(g.chain) {
+		if len(g.chain)-i > longestChain {
+			fmt.Fprintf(&text, "\n  and from %d more", i+1)
+			break
+		}
 		fmt.Fprintf(&text, "\n  included from %s", at)
 	}
 	g.errors = append(g.errors, text.String())

@@ -150,5 +150,5 @@ func taggedScalar(tag string, text value.Text) (any, error) {
 }
 
 func unknownTag(tag string) error {
-	return fmt.Errorf("the tag '%s' is not supported here; quote text that starts with !", tag)
+	return fmt.Errorf("the tag '%s' is not supported here; quote text that starts with an exclamation mark", tag)
 }
