@@ -26,9 +26,9 @@ type callFlags struct {
 	config configFlags
 	output outputFlags
 
-	local, passthrough, grains, doc, metadata   bool
-	id, master, fileRoot, pillarRoot, statesDir string
-	moduleDirs, noParse                         []string
+	local, passthrough, grains, doc, metadata, unrecorded bool
+	id, master, fileRoot, pillarRoot, statesDir           string
+	moduleDirs, noParse                                   []string
 }
 
 func callCommand() *cobra.Command {
@@ -55,7 +55,8 @@ func callCommand() *cobra.Command {
 	flags.StringVar(&f.statesDir, "states-dir", "", "load custom states from this folder too")
 	flags.StringSliceVarP(&f.moduleDirs, "module-dirs", "m", nil, "load custom modules from these folders too")
 	flags.StringSliceVar(&f.noParse, "no-parse", nil, "keywords whose values stay text")
-	acceptUnused(command, "refresh-grains-cache", "no-return-event", "hard-crash")
+	flags.BoolVar(&f.unrecorded, "no-return-event", false, "keep this call out of the server's job history")
+	acceptUnused(command, "refresh-grains-cache", "hard-crash")
 	flags.Float64P("timeout", "t", 0, "")
 	flags.Lookup("timeout").Hidden = true
 	return command
@@ -96,6 +97,9 @@ func (f *callFlags) run(ctx context.Context, words []string) error {
 	} else if err != nil {
 		return exit(exitFailed, fmt.Sprintf("Error running '%s': %v", job.Function, err))
 	}
+	if machine.Events != nil && !f.unrecorded && !f.grains && !f.doc {
+		defer record(ctx, machine, job, result)
+	}
 	if err := f.print(printer, cfg.ID, job, result); err != nil {
 		return err
 	}
@@ -105,6 +109,16 @@ func (f *callFlags) run(ctx context.Context, words []string) error {
 		return exit(exitFailed, "")
 	}
 	return exit(result.Retcode, "")
+}
+
+// record adds the call to the server's job history. If the server is slow to take it, it waits on disk.
+func record(ctx context.Context, machine *module.Host, job module.Job, result wire.Result) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	own := wire.OwnJob{JID: job.JID, Function: job.Function, Args: value.NewList(job.Args...), Kwargs: job.Kwargs, Result: result}
+	if err := machine.Events.Send(ctx, own.Event()); err != nil {
+		machine.Log.Warn("this call is missing from the server's job history", "reason", err)
+	}
 }
 
 func (f *callFlags) print(printer *printer, id string, job module.Job, result wire.Result) error {

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -18,6 +19,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-sh/brine/internal/agent"
+	"github.com/brine-sh/brine/internal/agent/identity"
 	"github.com/brine-sh/brine/internal/apiclient"
 	"github.com/brine-sh/brine/internal/config"
 	"github.com/brine-sh/brine/internal/devfleet"
@@ -72,9 +74,11 @@ func (f *devFlags) run(ctx context.Context, tree string) error {
 	if err != nil {
 		return err
 	}
-	// A closed terminal or pipe must clean up too.
-	ctx, stopSignals := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGPIPE)
+	// A closed terminal must clean up too, and a second Ctrl-C must not cut that short.
+	ctx, stopSignals := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
 	defer stopSignals()
+	// With this, a closed stdout is an error like any other, and not the end of the process.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	running, fail := context.WithCancelCause(ctx)
 	d := &devRun{
 		devFlags: f, fleet: fleet, fail: fail,
@@ -112,8 +116,11 @@ func (d *devRun) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := d.handOutKeys(ctx); err != nil {
+		return err
+	}
 	defer d.start(agent.Run, d.fleet.Agents...)()
-	if err := retry(ctx, "the agents to join", func() error { return d.join(ctx) }); err != nil {
+	if err := retry(ctx, "the agents to join", func() error { return d.pingAll(ctx) }); err != nil {
 		return err
 	}
 	events, err := d.client.Events(ctx)
@@ -151,12 +158,23 @@ func (d *devRun) start(run daemon, configs ...*config.Config) (stop func()) {
 	return func() { cancel(); running.Wait() }
 }
 
-// join accepts the agents' keys, and fails unless all of them then answer.
-func (d *devRun) join(ctx context.Context) error {
-	ids := d.agentIDs()
-	if _, err := d.wheel(ctx, "key.accept_dict", "match", value.DictOf(pendingKeys, ids)); err != nil {
-		return err
+// handOutKeys gives each agent a key that is already accepted, so that no other process can take its id.
+func (d *devRun) handOutKeys(ctx context.Context) error {
+	for _, cfg := range d.fleet.Agents {
+		pair, err := d.wheel(ctx, "key.gen_accept", "id_", cfg.ID)
+		if err != nil {
+			return err
+		}
+		path := identity.In(cfg.DataDir()).KeyPath()
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(pair.GetString("priv")), 0o600)); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (d *devRun) pingAll(ctx context.Context) error {
+	ids := d.agentIDs()
 	answered := 0
 	ping := native.Request{Function: "test.ping", Target: value.Box{V: value.From(ids)}, TargetType: "list", TTL: 5}
 	err := d.client.Run(ctx, ping, func(update native.Update) error {
