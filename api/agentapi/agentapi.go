@@ -145,7 +145,7 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	case store.BadData(err):
 		failure = &wire.Failure{Code: wire.CodeInvalid, Message: err.Error()}
 	default:
-		// A 4xx would make the agent drop what it sent, so a fault of unknown cause asks it to try again.
+		// A 4xx would make the agent drop what it sent. On a 500 it tries again, and lets its other reports go ahead.
 		s.Log.Error("an agent's request failed", "path", r.URL.Path, "cause", err)
 		_ = send(w, http.StatusInternalServerError, wire.Failure{Code: wire.CodeUnavailable, Message: "the server failed; its log has the cause"})
 		return

@@ -103,7 +103,8 @@ func assemble(cfg *config.Config, log *slog.Logger) (*agent, error) {
 	local.Pillar = followedPillar{local.Pillar, a.takeUpPillar}
 	a.worker, err = worker.New(worker.Options{
 		Server: server, Dir: journalDir(local.DataDir), Version: version.String(), Grains: local.Grains.Current,
-		Prepare: a.prepare, Execute: a.execute, Greeted: a.greeted, MaxResult: s.MaxResultBytes, Log: log,
+		Prepare: a.prepare, Execute: a.execute, Greeted: a.greeted,
+		StartGrains: value.Strings(s.StartGrains), MaxResult: s.MaxResultBytes, Log: log,
 	})
 	local.Events = a.worker
 	return a, err

@@ -16,7 +16,9 @@ const pillarRetry = 30 * time.Second
 
 // greeted runs before the session's first task, so that startup_states come first in the queue of state runs.
 func (a *agent) greeted() {
-	a.log.Info("connected to the server")
+	if a.client != nil {
+		a.log.Info("connected to the server")
+	}
 	a.loading.Lock()
 	a.contacts++
 	first := a.contacts == 1

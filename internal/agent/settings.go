@@ -34,6 +34,7 @@ type settings struct {
 	PillarEnv      string `arg:"pillarenv" help:"The environment of the pillar."`
 	MaxResultBytes int    `arg:"max_result_size" default:"16777216" help:"The size in bytes at which a result is cut."`
 
+	StartGrains   any     `arg:"start_event_grains" help:"The grains to put in the start event."`
 	StartupStates string  `arg:"startup_states" help:"What to apply when the agent starts: highstate, sls or top."`
 	SLSList       any     `arg:"sls_list" help:"The states for startup_states: sls."`
 	TopFile       string  `arg:"top_file" help:"The top file for startup_states: top."`

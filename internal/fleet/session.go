@@ -59,10 +59,24 @@ func (f *Fleet) writeHello(ctx context.Context, tx *store.Tx, agent string, hell
 		tx.Emit(authEvent(agent, known.PublicKey, wire.KeyAccepted))
 		note := "Minion " + agent + " started at " + time.Now().Format(time.ANSIC)
 		for _, tag := range []string{"minion_start", "salt/minion/" + agent + "/start"} {
-			tx.Emit(store.NewEvent{Tag: tag, Origin: store.OriginAgent, Agent: agent, Data: sentData(agent, tag, note)})
+			data := sentData(agent, tag, note)
+			if len(hello.StartGrains) > 0 {
+				data.Set("grains", startGrains(hello))
+			}
+			tx.Emit(store.NewEvent{Tag: tag, Origin: store.OriginAgent, Agent: agent, Data: data})
 		}
 	}
 	return f.dispatcher.Settle(ctx, tx, interrupted)
+}
+
+func startGrains(hello wire.Hello) *value.Dict {
+	chosen := value.NewDict()
+	for _, name := range hello.StartGrains {
+		if grain, ok := hello.Grains.Lookup(name); ok {
+			chosen.Set(name, grain)
+		}
+	}
+	return chosen
 }
 
 func (f *Fleet) accepted(ctx context.Context, agent string) (*roster.Agent, error) {

@@ -19,7 +19,7 @@ type OwnJob struct {
 
 // Event returns the event that carries the job. Travelling as one keeps it behind the events that it sent.
 func (j OwnJob) Event() Event {
-	return Event{Kind: EventOwnJob, Tag: "job/" + j.JID, Data: value.Box{V: value.DictOf(
+	return Event{ID: "job-" + j.JID, Kind: EventOwnJob, Tag: "job/" + j.JID, Data: value.Box{V: value.DictOf(
 		"jid", j.JID, "fun", j.Function, "args", value.NewList(listItems(j.Args)...), "kwargs", j.Kwargs.Clone(),
 		"schedule", j.Schedule, "return", j.Result.Return.V, "retcode", j.Result.Retcode, "success", j.Result.Success,
 		"out", j.Result.Outputter, "interrupted", j.Result.Interrupted, "truncated", j.Result.Truncated,

@@ -117,6 +117,8 @@ type Hello struct {
 	Version    string      `json:"version"`
 	BootID     string      `json:"boot_id"`
 	Grains     *value.Dict `json:"grains"`
+	// StartGrains names the grains to put in the start event.
+	StartGrains []string `json:"start_grains,omitempty"`
 	// Holding lists the tasks that are running, or whose results wait on disk.
 	Holding []int64 `json:"holding"`
 }

@@ -102,10 +102,12 @@ func (t *trust) confirm(state *tls.ConnectionState) error {
 		return err
 	}
 	if pinned, _ := t.store.Pinned(); pinned != key {
-		if err := t.store.Pin(key); err != nil {
+		// Under a fingerprint or an authority, the file serves only key.finger_master.
+		if err := t.store.Pin(key); err == nil {
+			t.log.Info("recorded the server's key", "finger", wire.Fingerprint(key))
+		} else if t.finger == "" && t.caFile == "" {
 			return fmt.Errorf("cannot record the server's key: %w", err)
 		}
-		t.log.Info("recorded the server's key", "finger", wire.Fingerprint(key))
 	}
 	t.confirmed = presented
 	return nil

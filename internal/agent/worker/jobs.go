@@ -117,10 +117,9 @@ func (w *Worker) start(task wire.Task, own *Own) *job {
 		result := w.execute(ctx, task)
 		release()
 		j.begun()
-		w.conclude(task, own, result)
+		queued := w.conclude(task, own, result)
 		w.dismiss(j)
-		// The report is already on its way, so the wait for the disk delays nobody.
-		_ = w.journal.Sync()
+		w.outbox.secure(queued)
 	}()
 	return j
 }
@@ -173,11 +172,11 @@ func failed(reason string) wire.Result {
 	return wire.Result{Return: value.Box{V: "ERROR: " + reason}, Retcode: 1}
 }
 
-// conclude replaces a started task in the journal by its result.
-func (w *Worker) conclude(task wire.Task, own *Own, result wire.Result) {
+// conclude replaces a started task in the journal by its result. It returns nil if there is nothing to send.
+func (w *Worker) conclude(task wire.Task, own *Own, result wire.Result) *item {
 	if own != nil && own.Quiet {
 		w.journal.Delete(taskKey(task))
-		return
+		return nil
 	}
 	wrap := func(result wire.Result) entry {
 		if own != nil {
@@ -188,9 +187,11 @@ func (w *Worker) conclude(task wire.Task, own *Own, result wire.Result) {
 		result.Task = task.ID
 		return entry{Kind: kindResult, Result: &result}
 	}
-	if _, err := w.outbox.add(taskKey(task), wrap(fit(result, w.options.MaxResult))); err != nil {
-		_, _ = w.outbox.add(taskKey(task), wrap(failed("the result cannot be sent: "+err.Error())))
+	queued, err := w.outbox.add(taskKey(task), wrap(fit(result, w.options.MaxResult)))
+	if err != nil {
+		queued, _ = w.outbox.add(taskKey(task), wrap(failed("the result cannot be sent: "+err.Error())))
 	}
+	return queued
 }
 
 func (w *Worker) track(j *job, pid int) (ended func()) {

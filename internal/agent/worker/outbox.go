@@ -75,6 +75,19 @@ func (o *outbox) send(ctx context.Context, event wire.Event) error {
 	return fmt.Errorf("the event %s is only in memory, since the server is away and the disk refuses it: %w", event.Tag, err)
 }
 
+// secure puts a result on the disk, unless the server takes it so soon that the fsync can be saved.
+func (o *outbox) secure(queued *item) {
+	const headway = 20 * time.Millisecond
+	if queued == nil {
+		return
+	}
+	select {
+	case <-queued.settled:
+	case <-time.After(headway):
+		_ = o.journal.Sync() // the delivery loop tries again
+	}
+}
+
 func (o *outbox) add(key string, e entry) (*item, error) {
 	encoded, err := json.Marshal(e)
 	if err != nil {

@@ -23,6 +23,8 @@ type poller struct {
 	greeted bool
 	// unclaimed tasks are in the journal. Their claim is repeated until it is answered, since it may have been granted.
 	unclaimed []wire.Task
+	// fruitless keeps a server that offers what it will not grant from causing a busy loop.
+	fruitless backoff.Backoff
 }
 
 func (w *Worker) poll(ctx context.Context) {
@@ -32,6 +34,9 @@ func (w *Worker) poll(ctx context.Context) {
 	for ctx.Err() == nil {
 		err := p.step(ctx)
 		if err == nil {
+			if complaint != "" {
+				w.log.Info("the server answers again")
+			}
 			delay.Reset()
 			complaint = ""
 			continue
@@ -64,12 +69,13 @@ func (p *poller) greet(ctx context.Context) error {
 	holding := append(p.taskIDs(func(*job) bool { return true }), p.outbox.taskIDs()...)
 	slices.Sort(holding)
 	err := p.options.Server.Hello(ctx, wire.Hello{
-		Session:    p.session,
-		Capability: wire.Capability,
-		Version:    p.options.Version,
-		BootID:     procgroup.BootID(),
-		Grains:     grains,
-		Holding:    slices.Compact(holding),
+		Session:     p.session,
+		Capability:  wire.Capability,
+		Version:     p.options.Version,
+		BootID:      procgroup.BootID(),
+		Grains:      grains,
+		StartGrains: p.options.StartGrains,
+		Holding:     slices.Compact(holding),
 	})
 	if err != nil {
 		return err
@@ -135,6 +141,11 @@ func (p *poller) claim() error {
 		}
 	}
 	p.unclaimed = nil
+	if previous != nil {
+		p.fruitless.Reset()
+	} else {
+		p.fruitless.Wait(ctx)
+	}
 	return err
 }
 

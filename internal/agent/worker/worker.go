@@ -35,6 +35,8 @@ type Options struct {
 	Version string
 	// Grains returns the current grains: another dict after each change.
 	Grains func() *value.Dict
+	// StartGrains names those that the start event carries.
+	StartGrains []string
 	// Prepare is called for each task in the order of starting, and must not wait. The task runs in the context
 	// that it returns, and release is called afterwards.
 	Prepare func(ctx context.Context, task wire.Task) (prepared context.Context, release func())

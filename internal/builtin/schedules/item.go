@@ -17,7 +17,7 @@ type editArgs struct {
 type itemArgs struct {
 	Name            string      `arg:"name,required" help:"The job's name."`
 	Function        string      `arg:"function,keyword" help:"The function to run."`
-	Args            *value.List `arg:"job_args,keyword" help:"Its arguments."`
+	Args            []any       `arg:"job_args,keyword" help:"Its arguments."`
 	Kwargs          *value.Dict `arg:"job_kwargs,keyword" help:"Its keywords."`
 	Seconds         any         `arg:"seconds,keyword" help:"Seconds between runs; added to minutes, hours and days."`
 	Minutes         any         `arg:"minutes,keyword" help:"Minutes between runs."`
@@ -53,7 +53,7 @@ func (a itemArgs) build(call *module.Call) (*value.Dict, error) {
 	item := value.DictOf("function", a.Function, "maxrunning", a.MaxRunning, "name", a.Name,
 		"enabled", a.Enabled == nil || value.Truth(a.Enabled), "jid_include", true)
 	if a.Args != nil {
-		item.Set("args", a.Args)
+		item.Set("args", value.NewList(a.Args...))
 	}
 	if a.Kwargs != nil {
 		item.Set("kwargs", a.Kwargs)
