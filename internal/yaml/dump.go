@@ -32,6 +32,8 @@ type DumpOptions struct {
 	Indent, Width int
 	// KeepOrder is sort_keys=False.
 	KeepOrder bool
+	// SpareOrdered leaves unsorted only the dicts that are Ordered, as Salt's yaml filter does and its serializer does not.
+	SpareOrdered bool
 	// ExplicitStart and ExplicitEnd write --- and ... around the document.
 	ExplicitStart, ExplicitEnd bool
 	// ASCII is allow_unicode=False.
@@ -142,7 +144,7 @@ func (r *representer) shared(v any, depth int) (*node, error) {
 // keysOf sorts the keys, unless they are of kinds that Python cannot order.
 func (r *representer) keysOf(dict *value.Dict) []any {
 	keys := dict.Keys()
-	if r.options.KeepOrder {
+	if r.options.KeepOrder || r.options.SpareOrdered && dict != nil && dict.Ordered {
 		return keys
 	}
 	for _, key := range keys {

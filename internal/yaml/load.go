@@ -30,7 +30,8 @@ func Load(name string, text value.Text) (any, error) {
 	return load(name, text, nil)
 }
 
-// LoadWithLines is Load that also says where keys and items stand.
+// LoadWithLines is Load for a whole file: it also says where keys and items stand, and its dicts are Ordered, as those
+// of Salt's yaml renderer are.
 func LoadWithLines(name string, text value.Text) (any, *Lines, error) {
 	lines := &Lines{keys: map[keyPlace]int{}, items: map[*value.List][]int{}}
 	loaded, err := load(name, text, lines)

@@ -68,6 +68,14 @@ func TestDumpsSharedPartsAndBytes(t *testing.T) {
 	assert.Equal(t, "a: &id001 [1]\nb:\n  c: *id001\nd: !!binary |\n  aGk=\n", dumped)
 }
 
+func TestOnlyAFilesDictsAreSparedSorting(t *testing.T) {
+	ofFile, _, err := yaml.LoadWithLines("f", value.Text{S: "{z: 1, a: 2}"})
+	require.NoError(t, err)
+	dumped, err := yaml.Dump(value.DictOf("y", ofFile, "b", 1), yaml.DumpOptions{SpareOrdered: true})
+	require.NoError(t, err)
+	assert.Equal(t, "b: 1\ny: {z: 1, a: 2}\n", dumped)
+}
+
 func TestErrorsNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"a:\n  b: 1\n  c: 2\n d: 3\ne: 4\n":   "f.sls:4: did not find expected key",
