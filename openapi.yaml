@@ -521,6 +521,15 @@ paths:
       responses:
         "200": {description: The answer., content: {application/json: {schema: {type: object}}}}
         default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/settings:
+    post:
+      tags: [agent]
+      summary: Get the server's settings for the state tree, which replace the agent's own
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
   /agent/v1/files/envs:
     post:
       tags: [agent]
@@ -920,6 +929,7 @@ components:
         tag: {type: string}
         data: {$ref: "#/components/schemas/Value"}
         cause_jid: {type: string}
+        preload: {type: object, description: Keys to put beside a sent event's own.}
         age: {type: number, description: Seconds since it happened.}
     PillarRequest:
       type: object

@@ -71,6 +71,7 @@ func testAgentProtocol(t *testing.T, admin client) {
 	}
 	assert.Contains(t, dig(post(200, "files/list", object{"env": "base"}), "files"), "motd")
 	post(200, "pillar", object{})
+	post(200, "settings", object{})
 	post(200, "mine/set", object{"set": list{object{"fun": "f", "value": 1}}})
 	assert.Equal(t, object{"played": object{"f": 1.0}}, post(200, "mine/get", object{"tgt": "played", "functions": list{"f"}}))
 	post(403, "publish", object{"id": "1", "kind": "runner", "fun": "test.arg"})

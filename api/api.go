@@ -61,7 +61,7 @@ func New(o Options) (*API, error) {
 
 func (a *API) addRoutes() {
 	r := a.router
-	r.Use(a.recoverPanics, a.stats.count, routeWithoutTrailingSlash)
+	r.Use(a.recoverPanics, a.stats.count, ignoreSpareSlashes)
 	r.NotFound(a.open(a.notFound))
 	r.MethodNotAllowed(a.open(a.methodNotAllowed))
 
@@ -108,9 +108,9 @@ func (a *API) Mount(path string, handler http.Handler) {
 func (a *API) MountHooks(hooks http.Handler) {
 	prefix := path.Join("/", a.HookPath)
 	a.Mount(prefix, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if prefix != "/hook" {
+		if usual := "/hook" + strings.TrimPrefix("/"+strings.TrimLeft(r.URL.Path, "/"), prefix); usual != r.URL.Path {
 			r = r.Clone(r.Context())
-			r.URL.Path, r.URL.RawPath = "/hook"+strings.TrimPrefix(r.URL.Path, prefix), ""
+			r.URL.Path, r.URL.RawPath = usual, ""
 		}
 		hooks.ServeHTTP(w, r)
 	}))
@@ -119,10 +119,17 @@ func (a *API) MountHooks(hooks http.Handler) {
 // Public is the handler for Address.
 func (a *API) Public() http.Handler {
 	handler := a.admitAddresses(a.guardBrowsers(a.router))
-	if prefix := path.Join("/", a.RootPrefix); prefix != "/" {
-		return http.StripPrefix(prefix, handler)
+	prefix := path.Join("/", a.RootPrefix)
+	if prefix == "/" {
+		return handler
 	}
-	return handler
+	return a.open(func(w http.ResponseWriter, r *http.Request) error {
+		if !strings.HasPrefix(r.URL.Path+"/", prefix+"/") {
+			return errNoRoute
+		}
+		http.StripPrefix(prefix, handler).ServeHTTP(w, r)
+		return nil
+	})
 }
 
 // Trusted is the handler for the server's own socket, where every caller is root and every client is enabled.
@@ -144,8 +151,9 @@ func (a *API) TLSConfig(own tls.Certificate) (*tls.Config, error) {
 	return &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: files.current}, files.load()
 }
 
-// routeWithoutTrailingSlash also routes by the escaped path always, so that pathValue can unescape exactly once.
-func routeWithoutTrailingSlash(next http.Handler) http.Handler {
+// ignoreSpareSlashes takes //jobs/ for /jobs, as CherryPy does for clients that join paths to a URL by hand. It also
+// routes by the escaped path always, so that pathValue can unescape exactly once.
+func ignoreSpareSlashes(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		chi.RouteContext(r.Context()).RoutePath = "/" + strings.Trim(r.URL.EscapedPath(), "/")
 		next.ServeHTTP(w, r)

@@ -18,6 +18,8 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
+var errNoRoute = failure(http.StatusNotFound, "there is no such route")
+
 func failure(status int, format string, details ...any) error {
 	return &native.Failure{Status: status, Message: fmt.Sprintf(format, details...)}
 }
@@ -128,7 +130,7 @@ func (a *API) notFound(w http.ResponseWriter, r *http.Request) error {
 	if r.Method == http.MethodGet && a.wantsApp(r) {
 		return a.serveApp(w, r)
 	}
-	return failure(http.StatusNotFound, "there is no such route")
+	return errNoRoute
 }
 
 func (a *API) methodNotAllowed(w http.ResponseWriter, r *http.Request) error {

@@ -69,9 +69,6 @@ func (a *API) generateKey(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if !key.Has("priv") {
-		return failure(http.StatusConflict, "%s has a key already; send force to replace it", id)
-	}
 	var archive bytes.Buffer
 	files := tar.NewWriter(&archive)
 	err = errors.Join(addFile(files, "minion.pub", key.GetString("pub")), addFile(files, "minion.pem", key.GetString("priv")), files.Close())

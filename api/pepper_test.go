@@ -15,7 +15,7 @@ import (
 func testPepper(t *testing.T, admin client) {
 	home := t.TempDir()
 	pepper := func(password string, args ...string) (printed any, result harness.Result) {
-		command := exec.Command("/usr/bin/pepper", args...)
+		command := exec.Command("/usr/bin/salt-pepper", args...)
 		command.Env = []string{
 			"HOME=" + home, "SALTAPI_URL=" + admin.fleet.URL, "SALTAPI_EAUTH=file", "SALTAPI_USER=admin", "SALTAPI_PASS=" + password,
 		}

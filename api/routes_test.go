@@ -195,7 +195,7 @@ func testMinionsAndKeys(t *testing.T, admin client) {
 		assert.Equal(t, name, file.Name)
 		assert.NotZero(t, file.Size)
 	}
-	admin.expect(http.StatusConflict, http.MethodPost, "/keys", wanted)
+	assert.Contains(t, dig(admin.expect(http.StatusBadRequest, http.MethodPost, "/keys", wanted), "return"), "force")
 	admin.expect(http.StatusBadRequest, http.MethodPost, "/keys", with(wanted, "mid", "../etc"))
 	admin.fleet.Wheel("key.delete", object{"match": "made"})
 }
@@ -240,7 +240,9 @@ func testFiles(t *testing.T, admin client) {
 }
 
 func testNative(t *testing.T, admin client) {
-	post := func(body object) list { return admin.expect(http.StatusOK, http.MethodPost, "/stream/jobs", body).(list) }
+	post := func(body object) list {
+		return admin.expect(http.StatusOK, http.MethodPost, "/stream/jobs", body).(list)
+	}
 	binary := object{"$brine:bytes": "/wA="}
 	asked := object{"fun": "test.arg", "args": list{binary, "a=1"}, "tgt": "web1,nobody", "tgt_type": "list"}
 	updates := post(asked)

@@ -118,13 +118,13 @@ func (s *Store) Close() {
 
 // Unavailable tells whether err means that the database cannot serve just now, so that a later try may work.
 func Unavailable(err error) bool {
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+	_, noConnection := errors.AsType[*pgconn.ConnectError](err)
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && !noConnection {
 		// Connection faults, a read-only standby, deadlocks, no resources, shutdown, and I/O errors.
 		return slices.ContainsFunc([]string{"08", "25006", "25P03", "40", "53", "57", "58"}, func(class string) bool {
 			return strings.HasPrefix(refusal.Code, class)
 		})
 	}
-	_, noConnection := errors.AsType[*pgconn.ConnectError](err)
 	_, networkFault := errors.AsType[net.Error](err)
 	return noConnection || networkFault || pgconn.SafeToRetry(err) ||
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
