@@ -25,7 +25,7 @@ func TestRoutes(t *testing.T) {
 		},
 		Server: object{
 			"reactor":       list{object{"salt/netapi/hook/ping": list{"$ROOT/reactor/ping.sls"}}},
-			"rest_cherrypy": object{"app": "$ROOT/gui/index.html", "static": "$ROOT/gui/static", "max_request_body_size": 1 << 20, "write_timeout": 1},
+			"rest_cherrypy": object{"app": "$ROOT/gui/index.html", "static": "$ROOT/gui/static", "max_request_body_size": 1 << 20, "write_timeout": 3},
 		},
 		Agents: map[string]object{"web1": nil, "web2": nil},
 	}, object{})
