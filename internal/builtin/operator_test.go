@@ -108,3 +108,28 @@ func TestDig(t *testing.T) {
 	_, err = call.Invoke("dig.SPF", []any{"loop.test"}, server)
 	require.ErrorContains(t, err, "more than ten")
 }
+
+func TestAccounts(t *testing.T) {
+	call := dataCall(t, "")
+	root := invoke(t, call, "user.info", "root").(*value.Dict)
+	assert.Equal(t, 0, root.Get("uid"))
+	assert.Contains(t, value.Strings(root.Get("groups")), "root")
+	assert.Equal(t, 0, invoke(t, call, "group.info", "root").(*value.Dict).Get("gid"))
+	for _, name := range []string{"no-such-account", "0", "--help"} {
+		assert.Equal(t, "{}", value.Repr(invoke(t, call, "user.info", name)))
+	}
+	assert.Equal(t, false, invoke(t, call, "alternatives.show_current", "no-such-alternative"))
+}
+
+func TestPackageVersions(t *testing.T) {
+	programs := t.TempDir()
+	script := "#!/bin/sh\necho 'installed vim:amd64 2:9.0'; echo 'installed vim-doc:all 9.0'; echo 'config-files nano:amd64 7'\n"
+	require.NoError(t, os.WriteFile(programs+"/dpkg-query", []byte(script), 0o755))
+	t.Setenv("PATH", programs)
+	call := dataCall(t, "").WithGrains(value.DictOf("os_family", "Debian", "osarch", "amd64"))
+	assert.Equal(t, "2:9.0", invoke(t, call, "pkg.version", "vim"))
+	assert.Equal(t, "{'nano': '', 'vim-doc': '9.0'}", value.Repr(invoke(t, call, "pkg.version", "nano", "vim-*")))
+	assert.Equal(t, -1, invoke(t, call, "pkg.version_cmp", "1.0~rc1", "1.0"))
+	assert.Equal(t, 1, invoke(t, call, "pkg.version_cmp", "1:1.9", "1.10"))
+	assert.Equal(t, 0, invoke(t, call.WithGrains(value.DictOf("os_family", "RedHat")), "pkg.version_cmp", "1.2-3.el9", "1.2"))
+}
