@@ -11,6 +11,10 @@ import (
 // pollInterval is how often a run looks whether one in another process has ended.
 const pollInterval = 20 * time.Millisecond
 
+// settlingPolls pass before a run asks whether it is nested. A command that put it in the background has ended by
+// then, and the run can wait like any other.
+const settlingPolls = 10
+
 // Options say how patient a run is. The zero value waits without limit.
 type Options struct {
 	// Concurrent runs at once, beside any other run.
@@ -128,10 +132,11 @@ func (p *Place) outlast(ctx context.Context, first, previous int) error {
 		}
 	}
 	lineage := processGroupsAbove()
-	for {
-		// Asked each time round, since the holder notes a command only after starting it.
-		if record, ok := p.queue.read(first); ok && record.runsAnyOf(lineage) {
-			return &BusyError{Holders: []Holder{record.holder}, Nested: true}
+	for polls := 0; ; polls++ {
+		if polls >= settlingPolls {
+			if record, ok := p.queue.read(first); ok && record.runsAnyOf(lineage) {
+				return &BusyError{Holders: []Holder{record.holder}, Nested: true}
+			}
 		}
 		if live, err := p.queue.isLive(previous); err != nil || !live {
 			return err
