@@ -13,11 +13,10 @@ import (
 	"fmt"
 	"hash"
 	"math/rand/v2"
-	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/brine-sh/brine/internal/pyrandom"
 	"github.com/brine-sh/brine/internal/value"
 )
 
@@ -95,14 +94,8 @@ func addRandomFilters(t table) {
 		}
 		return items[rand.IntN(len(items))]
 	})
-	t.tracing("random_shuffle(seed=)", func(c *call) any { return value.NewList(c.shuffled(0)...) })
-	t.tracing("random_sample(size, seed=)", func(c *call) any {
-		items, size := c.shuffled(1), c.intArg(0, 0)
-		if size < 0 || size > len(items) {
-			fail("cannot take a sample of %d from %d items", size, len(items))
-		}
-		return value.NewList(items[:size]...)
-	})
+	t.tracing("random_shuffle(seed=)", func(c *call) any { return c.sample(len(c.items(c.self)), 0) })
+	t.tracing("random_sample(size, seed=)", func(c *call) any { return c.sample(c.intArg(0, 0), 1) })
 	t.deriving("random_hash|rand_str(hash_type=)", func(c *call) any {
 		number := must(cryptorand.Int(cryptorand.Reader, bigOf(arithmetic("+", max(intOf(c.self, c.describeSelf()), 0), 1), "")))
 		return hex.EncodeToString(digest(newHash(c.textArg(0, "md5").S), number.Append(nil, 10)))
@@ -119,13 +112,15 @@ func addRandomFilters(t table) {
 	})
 }
 
-func (c *call) shuffled(seedAt int) []any {
-	seed := strconv.FormatUint(rand.Uint64(), 10)
-	if c.given(seedAt) {
-		seed = c.repr(c.args[seedAt]).S
+// sample draws what Salt draws for the same seed.
+func (c *call) sample(size, seedAt int) any {
+	items, seed := c.items(c.self), c.arg(seedAt, nil)
+	if size < 0 || size > len(items) {
+		fail("cannot take a sample of %d from %d items", size, len(items))
 	}
-	items := slices.Clone(c.items(c.self))
-	c.spend(len(items))
-	rand.New(rand.NewChaCha8(sha256.Sum256([]byte(seed)))).Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
-	return items
+	if seed != nil {
+		seed = hex.EncodeToString(digest(sha512.New(), bytesOf(seed, c.describe(seedAt))))
+	}
+	c.spend(256 + len(items))
+	return value.NewList(must(pyrandom.New(seed)).Sample(items, size)...)
 }

@@ -1,7 +1,6 @@
 package jinja
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -165,68 +164,4 @@ func yamlScalar(v any) string {
 		fail("yaml_encode() works only with scalars, not with a %s", value.TypeName(v))
 	}
 	return strings.ToLower(value.Str(v))
-}
-
-// document returns the text that a load filter reads.
-func (c *call) document() value.Text {
-	switch v := c.self.(type) {
-	case *module:
-		return c.printed()
-	case []byte:
-		return plain(string(v))
-	}
-	return c.text()
-}
-
-// failIn reports a mistake in loaded text: where that line was written if this is known, and else at the filter.
-func (c *call) failIn(text value.Text, line int, format, cause string) {
-	if origins := c.originsOf(text); origins != nil {
-		name, sourceLine := newOutput(text, origins).SourceOf(line)
-		if written := c.files[name]; written != nil && written != c.file {
-			c.enter("loaded")
-			c.file = written
-		}
-		if c.file.name == name {
-			c.line = sourceLine
-			fail("cannot load %s: %s", format, cause)
-		}
-	}
-	fail("cannot load %s: %s, at its line %d: %s", format, cause, line, shorten(lineOf(text.S, line)))
-}
-
-func loadYAML(c *call) any {
-	text := c.document()
-	c.spend(len(text.S) / 8)
-	loaded, err := yaml.Load(c.file.name, text)
-	if mistake, ok := errors.AsType[*yaml.Error](err); ok {
-		c.failIn(text, mistake.Line, "YAML", mistake.Cause)
-	}
-	check(err)
-	// An event's whole text is loaded on purpose here, though as part of a document it never becomes structure.
-	if _, isText := loaded.(value.Text); isText && isOneRawSpan(text) && c.originsOf(text) == nil {
-		if loaded, err = yaml.Load(c.file.name, plain(text.S)); err != nil {
-			fail("cannot load YAML from event text: %w", err)
-		}
-		loaded = value.MarkAll(loaded)
-	}
-	c.allocate(c.survey(loaded).bytes)
-	return loaded
-}
-
-func isOneRawSpan(t value.Text) bool {
-	return len(t.Spans) == 1 && t.Spans[0].Mark != value.Encoded && t.Spans[0].End-t.Spans[0].Start == len(t.S)
-}
-
-func loadJSON(c *call) any {
-	text := c.document()
-	c.spend(len(text.S) / 8)
-	loaded, err := value.FromJSON([]byte(text.S))
-	if mistake, ok := errors.AsType[*value.JSONError](err); ok {
-		c.failIn(text, mistake.Line, "JSON", mistake.Cause)
-	}
-	check(err)
-	if c.allocate(c.survey(loaded).bytes); text.IsMarked() {
-		return value.MarkAll(loaded)
-	}
-	return loaded
 }

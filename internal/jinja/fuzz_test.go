@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"flag"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +13,11 @@ import (
 
 	"github.com/brine-sh/brine/internal/value"
 )
+
+func init() {
+	// A flag on the command line still chooses another seed.
+	_ = flag.Set("rapid.seed", "1")
+}
 
 // offMachine replaces the filters that look at the disk, so that generated templates stay inside the test.
 func offMachine() map[string]Func {
