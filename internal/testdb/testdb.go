@@ -22,8 +22,6 @@ import (
 var (
 	shared    = sync.OnceValues(startCluster)
 	databases atomic.Int64
-	// lifeline is held open until this process ends.
-	lifeline *os.File
 )
 
 // New returns the URL of a new, empty database, which is dropped when the test ends. Child processes can use it too.
@@ -72,14 +70,15 @@ rm -rf "$1"`
 // removeAtExit leaves a shell to stop the cluster and remove it once this process has gone. Go has no hook for that,
 // and a test that panics or times out runs no clean-up.
 func removeAtExit(dir string) error {
-	reader, writer, err := os.Pipe()
-	if err != nil {
+	shell := exec.Command("sh", "-c", cleanUp, "sh", dir)
+	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if _, err := shell.StdinPipe(); err != nil {
 		return err
 	}
-	defer reader.Close()
-	lifeline = writer
-	shell := exec.Command("sh", "-c", cleanUp, "sh", dir)
-	shell.Stdin = reader
-	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	return shell.Start()
+	if err := shell.Start(); err != nil {
+		return err
+	}
+	// The wait never ends. It keeps the shell's input from being closed as garbage.
+	go func() { _ = shell.Wait() }()
+	return nil
 }
