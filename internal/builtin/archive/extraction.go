@@ -148,7 +148,9 @@ func (e *extraction) clear(doomed []string, changes *value.Dict) error {
 			return err
 		}
 		removed.Append(path)
-		changes.Set("removed", removed)
+		if changes.Set("removed", removed); e.CleanParent {
+			changes.Set("removed", "Directory "+e.Name+"/ was removed prior to the extraction")
+		}
 	}
 	return nil
 }

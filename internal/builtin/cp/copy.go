@@ -163,5 +163,6 @@ func getTemplate(call *module.Call, args getTemplateArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return args.Dest, hostfs.Rewrite(args.Dest, text.S)
+	private := hostfs.Perms{Mode: hostfs.Mode{Bits: 0o600, Set: true}}
+	return args.Dest, hostfs.Replace(hostfs.Realpath(args.Dest), strings.NewReader(text.S), private)
 }

@@ -48,11 +48,13 @@ func appendState() *state.Function {
 		if err != nil {
 			return state.Plan{}, err
 		}
-		if added.count > 0 && added.old != "" && !strings.HasSuffix(added.old, "\n") {
-			added.lines = "\n" + added.lines
+		text := added.lines
+		if added.old != "" && !strings.HasSuffix(added.old, "\n") {
+			// The diff shows only the new lines, not the newline that precedes them.
+			added.old, text = added.old+"\n", "\n"+text
 		}
-		added.updated += added.lines
-		return args.plan(added, "Appended", func() error { return appendText(added.path, added.lines, os.O_CREATE) })
+		added.updated = added.old + added.lines
+		return args.plan(added, "Appended", func() error { return appendText(added.path, text, os.O_CREATE) })
 	})
 }
 

@@ -22,6 +22,7 @@ type destination struct {
 	dirMode     hostfs.Mode
 	backup      any
 	showChanges bool
+	hasSource   bool
 	vetting
 
 	// path is what gets written, and info describes what is there now. Both are set by inspect.
@@ -112,7 +113,7 @@ func (d *destination) planCreation(step *state.Step, wanted *content) (state.Pla
 	return state.Plan{Comment: "The file " + d.name + " is set to be changed", Changes: value.DictOf("newfile", d.name), Apply: apply}, nil
 }
 
-// reportNewPerms lists the perms of a new file that it would not have had anyway.
+// reportNewPerms lists those perms of a new file that Salt does.
 func (d *destination) reportNewPerms(changes *value.Dict) {
 	access, _ := d.perms.Access()
 	if access.UID >= 0 && access.UID != os.Geteuid() {
@@ -123,6 +124,8 @@ func (d *destination) reportNewPerms(changes *value.Dict) {
 	}
 	if d.perms.Mode.Set {
 		changes.Set("mode", d.perms.Mode.String())
+	} else if d.hasSource {
+		changes.Set("mode", hostfs.Mode{Bits: 0o666 &^ hostfs.Umask()}.String())
 	}
 }
 

@@ -103,9 +103,9 @@ func (a managedArgs) plan(step *state.Step) (state.Plan, error) {
 	}
 	file := destination{
 		name: path, perms: a.perms(a.Mode.Mode), attrs: a.Attrs, makeDirs: a.MakeDirs, dirMode: a.DirMode,
-		backup: a.Backup, showChanges: a.ShowChanges && a.ShowDiff, vetting: a.vetting,
+		backup: a.Backup, showChanges: a.ShowChanges && a.ShowDiff, vetting: a.vetting, hasSource: value.Truth(a.Source),
 	}
-	hasContent := inline != nil || value.Truth(a.Source)
+	hasContent := inline != nil || file.hasSource
 	if err := file.inspect(a.FollowSymlinks || !hasContent || !a.Replace); err != nil {
 		return state.Plan{}, err
 	}

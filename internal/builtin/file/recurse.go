@@ -66,7 +66,7 @@ func (a recurseArgs) plan(step *state.Step) (state.Plan, error) {
 	if err != nil {
 		return state.Plan{}, err
 	}
-	return combine(root, parts, strays)
+	return combine(root, parts, slices.DeleteFunc(strays, laid.supplants))
 }
 
 // planParts returns the plans that have work to do, in the order in which it must be done.

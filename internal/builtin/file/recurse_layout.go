@@ -34,6 +34,18 @@ func (l layout) paths() []string {
 	return slices.Concat(slices.Collect(maps.Keys(l.dirs)), slices.Collect(maps.Keys(l.files)), slices.Collect(maps.Keys(l.links)))
 }
 
+// supplants tells whether a path is inside a directory that a file or link is to replace. Afterwards the same path
+// could lead somewhere else.
+func (l layout) supplants(path string) bool {
+	for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {
+		_, isFile := l.files[dir]
+		if _, isLink := l.links[dir]; isFile || isLink {
+			return true
+		}
+	}
+	return false
+}
+
 func (s treeSelection) layOut(call *module.Call, env, root string) (layout, error) {
 	choice, err := fetch.Choose(call, s.Source, "", env, fetch.Options{})
 	if err != nil {

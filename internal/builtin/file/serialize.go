@@ -59,11 +59,11 @@ func (a serializeArgs) plan(step *state.Step) (state.Plan, error) {
 	if err != nil {
 		return state.Plan{}, err
 	}
+	var merged *value.Dict
 	if a.Merge && file.isRegular() {
-		var changed bool
-		if data, changed, err = a.mergeInto(file.path, data); err != nil {
+		if data, merged, err = a.mergeInto(file.path, data); err != nil {
 			return state.Plan{}, err
-		} else if !changed {
+		} else if merged != nil && merged.Len() == 0 {
 			return file.plan(step, nil)
 		}
 	}
@@ -74,7 +74,11 @@ func (a serializeArgs) plan(step *state.Step) (state.Plan, error) {
 	if err != nil {
 		return state.Plan{}, err
 	}
-	return file.plan(step, &content{data: text})
+	plan, err := file.plan(step, &content{data: text})
+	if merged != nil && a.ShowChanges && plan.Changes.Has("diff") {
+		plan.Changes.Set("diff", merged)
+	}
+	return plan, err
 }
 
 func (a serializeArgs) dataset(step *state.Step) (any, error) {
@@ -89,24 +93,43 @@ func (a serializeArgs) dataset(step *state.Step) (any, error) {
 	return a.Dataset, nil
 }
 
-func (a serializeArgs) mergeInto(path string, data any) (merged any, changed bool, err error) {
+// mergeInto returns the data to write, and what that changes of the file's own, or nil if the file holds none.
+func (a serializeArgs) mergeInto(path string, data any) (any, *value.Dict, error) {
 	text, err := os.ReadFile(path)
 	if err != nil || strings.TrimSpace(string(text)) == "" {
-		return data, true, err
+		return data, nil, err
 	}
 	existing, err := serialize.Load(a.Serializer, path, value.Text{S: string(text)}, joinOptions(value.NewDict(), a.ReadOptions))
 	if err != nil {
-		return nil, false, fmt.Errorf("failed to deserialize the existing data: %w", err)
+		return nil, nil, fmt.Errorf("failed to deserialize the existing data: %w", err)
 	} else if existing == nil {
-		return data, true, nil
+		return data, nil, nil
 	}
 	present, presentIsDict := existing.(*value.Dict)
 	wanted, wantedIsDict := data.(*value.Dict)
 	if !presentIsDict || !wantedIsDict {
-		return nil, false, errors.New("merge_if_exists needs a mapping, both in the file and as the dataset")
+		return nil, nil, errors.New("merge_if_exists needs a mapping, both in the file and as the dataset")
 	}
-	merged = merge.Merge(present, wanted, merge.Recurse, false)
-	return merged, !value.Equal(merged, present), nil
+	merged := merge.Merge(present, wanted, merge.Recurse, false)
+	return merged, dataDiff(present, merged), nil
+}
+
+// dataDiff gives the old and new value of each key that a merge set, in the shape of Salt's recursive_diff.
+func dataDiff(old, merged *value.Dict) *value.Dict {
+	diff := value.NewDict()
+	for key, item := range merged.All() {
+		before, existed := old.Lookup(key)
+		switch {
+		case !existed:
+			diff.Set(key, value.DictOf("new", item, "old", "<_null_>"))
+		case value.Equal(before, item):
+		case old.GetDict(key) != nil && merged.GetDict(key) != nil:
+			diff.Set(key, dataDiff(old.GetDict(key), merged.GetDict(key)))
+		default:
+			diff.Set(key, value.DictOf("new", item, "old", before))
+		}
+	}
+	return diff
 }
 
 func (a serializeArgs) writeOptions() *value.Dict {

@@ -1,9 +1,12 @@
 package file
 
 import (
+	"bytes"
 	"errors"
 	"os"
+	"strings"
 
+	"github.com/brine-sh/brine/internal/builtin/file/textedit"
 	"github.com/brine-sh/brine/internal/fetch"
 	"github.com/brine-sh/brine/internal/render"
 	"github.com/brine-sh/brine/internal/state"
@@ -67,6 +70,10 @@ func (t templating) renderFile(step *state.Step, source fetch.Source, path strin
 		name = source.String()
 	}
 	text, err := t.render(step, render.Source{Name: name, Text: value.Text{S: string(data)}, Path: path, Env: step.Env}, variables)
+	// The engine drops a byte order mark, but whoever reads the file may need it.
+	if bytes.HasPrefix(data, []byte(textedit.BOM)) {
+		return textedit.BOM + text.S, err
+	}
 	return text.S, err
 }
 
@@ -113,5 +120,6 @@ func (t templating) read(step *state.Step, source sourceArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return t.renderFile(step, choice.Source, found.Path, nil)
+	text, err := t.renderFile(step, choice.Source, found.Path, nil)
+	return strings.TrimPrefix(text, textedit.BOM), err
 }

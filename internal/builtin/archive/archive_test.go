@@ -1,0 +1,152 @@
+package archive
+
+import (
+	"archive/tar"
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/state/statetest"
+)
+
+// newBench watches a directory that holds the target, and a file beside it that no archive may reach.
+func newBench(t *testing.T) (b *statetest.Bench, target string) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(dir+"/outside", []byte("untouched"), 0o600))
+	b = statetest.New(t, States(), Functions())
+	b.Host.DataDir, b.Host.CacheDir, b.Observe = t.TempDir(), t.TempDir(), statetest.Tree(t, dir)
+	return b, dir + "/target"
+}
+
+// tarOf reads entries as "dir/", "file=content", "symlink->target" and "hardlink=>target".
+func tarOf(t *testing.T, entries ...string) []byte {
+	var data bytes.Buffer
+	writer := tar.NewWriter(&data)
+	for _, entry := range entries {
+		header, content := &tar.Header{Name: entry, Mode: 0o755, Typeflag: tar.TypeDir}, ""
+		if name, target, ok := strings.Cut(entry, "->"); ok {
+			header.Name, header.Linkname, header.Typeflag = name, target, tar.TypeSymlink
+		} else if name, target, ok := strings.Cut(entry, "=>"); ok {
+			header.Name, header.Linkname, header.Typeflag = name, target, tar.TypeLink
+		} else if name, text, ok := strings.Cut(entry, "="); ok {
+			header.Name, header.Size, header.Typeflag, content = name, int64(len(text)), tar.TypeReg, text
+		}
+		require.NoError(t, writer.WriteHeader(header))
+		_, err := writer.Write([]byte(content))
+		require.NoError(t, err)
+	}
+	require.NoError(t, writer.Close())
+	return data.Bytes()
+}
+
+func saved(t *testing.T, data []byte) string {
+	path := filepath.Join(t.TempDir(), "app.tar")
+	require.NoError(t, os.WriteFile(path, data, 0o600))
+	return path
+}
+
+func read(t *testing.T, path string) string {
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(data)
+}
+
+func refuses(t *testing.T, b *statetest.Bench, cause string, arguments ...any) {
+	t.Helper()
+	before := b.Observe()
+	result := b.Apply("archive.extracted", arguments...)
+	assert.Equal(t, state.Failed, result.Verdict)
+	assert.Contains(t, result.Comment, cause)
+	assert.Equal(t, before, b.Observe())
+}
+
+func TestNothingIsWrittenOutsideTheTarget(t *testing.T) {
+	for name, entries := range map[string][]string{
+		"dots":               {"app/f=x", "app/../../outside=x"},
+		"through a link":     {"app/up->../..", "app/up/outside=x"},
+		"through its twin":   {"app/up->../..", "app/twin=>app/up", "app/twin/outside=x"},
+		"hard link":          {"app/f=>../outside"},
+		"link as the target": {".->.."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b, target := newBench(t)
+			refuses(t, b, "the archive's member", "name", target, "source", saved(t, tarOf(t, entries...)))
+		})
+	}
+}
+
+func TestLinksLeftByAnEarlierArchiveAreNotFollowed(t *testing.T) {
+	b, target := newBench(t)
+	b.Converges("archive.extracted", "name", target, "source", saved(t, tarOf(t, "app/up->../..", "app/f->../../outside")))
+	refuses(t, b, "escapes", "name", target, "source", saved(t, tarOf(t, "app/up/outside=x")))
+	second := saved(t, tarOf(t, "app/up/", "app/up/outside=x", "app/f=x"))
+	refuses(t, b, "set 'force'", "name", target, "source", second)
+	b.Converges("archive.extracted", "name", target, "source", second, "force", true)
+	assert.Equal(t, "untouched", read(t, filepath.Dir(target)+"/outside"))
+	assert.Equal(t, "x", read(t, target+"/app/up/outside"))
+}
+
+func TestAbsoluteNamesLandInsideTheTarget(t *testing.T) {
+	b, target := newBench(t)
+	outside := filepath.Dir(target) + "/outside"
+	b.Converges("archive.extracted", "name", target, "source", saved(t, tarOf(t, outside+"=x")))
+	assert.Equal(t, "untouched", read(t, outside))
+	assert.Equal(t, "x", read(t, target+outside))
+}
+
+func TestNewHashExtractsAgain(t *testing.T) {
+	b, target := newBench(t)
+	encoder, err := zstd.NewWriter(nil)
+	require.NoError(t, err)
+	for _, version := range []string{"1", "2"} {
+		data := encoder.EncodeAll(tarOf(t, "app-"+version+"/f="+version, "app-"+version+"/f.md=docs"), nil)
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(data) }))
+		arguments := []any{
+			"name", target, "source", server.URL + "/app.tar.zst", "source_hash", fmt.Sprintf("%x", sha256.Sum256(data)), "source_hash_update", true,
+			"options", "--strip-components 1 --exclude=*.md", "enforce_toplevel", false, "keep_source", false,
+		}
+		b.Converges("archive.extracted", arguments...)
+		assert.Equal(t, version, read(t, target+"/f"))
+		assert.NoFileExists(t, target+"/f.md")
+		server.Close()
+		assert.Contains(t, b.Apply("archive.extracted", append(arguments, "skip_files_list_verify", true)...).Comment, "extracted before")
+	}
+}
+
+func TestPassword(t *testing.T) {
+	b, target := newBench(t)
+	arguments := []any{"name", target, "source", "testdata/encrypted.zip"}
+	refuses(t, b, "no password was given", arguments...)
+	refuses(t, b, "password for the archive is wrong", append(arguments, "password", "guess")...)
+	b.Converges("archive.extracted", append(arguments, "password", "opensesame")...)
+	assert.Equal(t, strings.Repeat("secret line\n", 20), read(t, target+"/app/f"))
+}
+
+func TestOwnershipIsEnforcedWithoutFollowingLinks(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give files away")
+	}
+	b, target := newBench(t)
+	source := saved(t, tarOf(t, "app/f=x", "app/link->../../outside"))
+	for _, uid := range []int{1234, 1235} {
+		result := b.Apply("archive.extracted", "name", target, "source", source, "user", uid)
+		assert.Equal(t, true, result.Changes.Get("updated ownership"))
+		for path, want := range map[string]int{"/app/f": uid, "/app/link": uid, "/../outside": 0} {
+			info, err := os.Lstat(target + path)
+			require.NoError(t, err)
+			assert.Equal(t, want, hostfs.PermsOf(info).User, path)
+		}
+	}
+}
