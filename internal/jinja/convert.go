@@ -112,7 +112,7 @@ func exported(v any) any {
 	case value.Tuple:
 		return value.Tuple(all(v))
 	case *value.Dict:
-		dict := value.NewDict()
+		dict := &value.Dict{Ordered: v != nil && v.Ordered}
 		for key, item := range v.All() {
 			dict.Set(exported(key), exported(item))
 		}

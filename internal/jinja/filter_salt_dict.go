@@ -91,7 +91,7 @@ func (c *call) changeAtPath(method string) {
 	owner, last := c.dict(), path[len(path)-1]
 	for _, key := range path[:len(path)-1] {
 		if owner.GetDict(key) == nil {
-			c.store(owner, key, value.NewDict())
+			c.store(owner, key, &value.Dict{Ordered: c.flag(3, false)})
 		}
 		owner = owner.GetDict(key)
 	}
@@ -101,7 +101,7 @@ func (c *call) changeAtPath(method string) {
 		return
 	case owner.Get(last) != nil:
 	case method == "update":
-		c.store(owner, last, value.NewDict())
+		c.store(owner, last, &value.Dict{Ordered: c.flag(3, false)})
 	default:
 		c.store(owner, last, value.NewList())
 	}

@@ -100,7 +100,7 @@ func (r *renderer) toYAML(v, flowStyle any) any {
 		})
 	}
 	return r.serialised(v, func(v any) string {
-		return strings.TrimSuffix(strings.TrimSpace(must(yaml.Dump(v, yaml.DumpOptions{Style: style}))), "\n...")
+		return strings.TrimSuffix(strings.TrimSpace(must(yaml.Dump(v, yaml.DumpOptions{Style: style, SpareOrdered: true}))), "\n...")
 	})
 }
 

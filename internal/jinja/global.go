@@ -14,7 +14,9 @@ const maxRange = 100_000
 // addGlobals adds the functions that need no import. Their input is the scope that named them.
 func addGlobals(t table) {
 	t.tracing("range(start, stop=, step=)", rangeOf)
-	t.tracing("dict|odict(*, **)", func(c *call) any { return c.update(value.NewDict(), c.rest, c.kwargs) })
+	t.tracing("dict|odict(*, **)", func(c *call) any {
+		return c.update(&value.Dict{Ordered: c.native.name == "odict"}, c.rest, c.kwargs)
+	})
 	t.tracing("namespace(*, **)", func(c *call) any { return &namespace{c.update(value.NewDict(), c.rest, c.kwargs)} })
 	t.passing("joiner(sep=)", func(c *call) any { return &joiner{separator: c.arg(0, ", ")} })
 	t.passing("cycler(*)", func(c *call) any {

@@ -24,6 +24,7 @@ func TestErrorsNameThePlaceAndTheNearestName(t *testing.T) {
 	for source, want := range map[string]string{
 		"a\n{{ grians.os }}":                      "app/init.sls:2: 'grians' is undefined; did you mean 'grains'?\n    {{ grians.os }}",
 		"{{ [1,\n grains.cpu + 1] }}":             "app/init.sls:2: 'dict object' has no attribute 'cpu'; did you mean 'cpus'?",
+		"{{ {{ a }}\nb && c":                      "app/init.sls:1: expected ':', but found '}'",
 		"{{ 'a'.startwith('a') }}":                "did you mean 'startswith'?",
 		"\n\n{{ 1 | yamll }}":                     "app/init.sls:3: no filter named 'yamll'; did you mean 'yaml'?",
 		"{{ 'a' | indent(widht=2) }}":             "indent() has no argument 'widht'; did you mean 'width'?",

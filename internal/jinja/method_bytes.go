@@ -59,7 +59,7 @@ func narrowString(v any) any {
 // mapLeaves copies a surveyed value, and passes each key and plain item through change.
 func mapLeaves(v any, change func(any) any) any {
 	if dict, ok := v.(*value.Dict); ok {
-		changed := value.NewDict()
+		changed := &value.Dict{Ordered: dict != nil && dict.Ordered}
 		for key, item := range dict.All() {
 			changed.Set(mapLeaves(key, change), mapLeaves(item, change))
 		}

@@ -22,6 +22,18 @@ func failAt(line int, format string, args ...any) {
 	panic(&Error{line, fmt.Sprintf(format, args...)})
 }
 
+// attempt returns the mistake at which run called failAt, if it did.
+func attempt(run func()) (mistake *Error) {
+	defer func() {
+		cause := recover()
+		if mistake, _ = cause.(*Error); cause != nil && mistake == nil {
+			panic(cause)
+		}
+	}()
+	run()
+	return nil
+}
+
 // At is the source line of a node.
 type At int
 

@@ -55,7 +55,8 @@ func IsSpace(r rune) bool {
 	return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f
 }
 
-func tokenise(source string, settings Settings) []token {
+// tokenise returns the tokens up to the first mistake, if there is one, and then the end of the file.
+func tokenise(source string, settings Settings) ([]token, *Error) {
 	source = strings.TrimPrefix(source, "\ufeff")
 	source = strings.ReplaceAll(strings.ReplaceAll(source, "\r\n", "\n"), "\r", "\n")
 	if !settings.KeepTrailingNewline {
@@ -71,11 +72,13 @@ func tokenise(source string, settings Settings) []token {
 		}
 	}
 	slices.SortFunc(l.openers, func(a, b opener) int { return cmp.Or(len(b.text)-len(a.text), int(a.kind)-int(b.kind)) })
-	for l.at < len(source) {
-		l.textAndTag()
-	}
+	mistake := attempt(func() {
+		for l.at < len(source) {
+			l.textAndTag()
+		}
+	})
 	l.emit(endOfFile, "", nil)
-	return l.tokens
+	return l.tokens, mistake
 }
 
 func (l *lexer) rest() string { return l.source[l.at:] }

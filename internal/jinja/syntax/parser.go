@@ -24,21 +24,20 @@ type parser struct {
 }
 
 // Parse reads a template. A BOM and CRLF line ends make no difference. Every error is an *Error.
-func Parse(source string, settings Settings) (template *Template, err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case *Error:
-			template, err = nil, cause
-		default:
-			panic(cause)
-		}
-	}()
+func Parse(source string, settings Settings) (*Template, error) {
 	if err := settings.Validate(); err != nil {
 		return nil, &Error{1, err.Error()}
 	}
-	p := parser{tokens: tokenise(source, settings), template: &Template{Blocks: map[string]*Block{}}}
-	p.template.Body, _ = p.statements()
+	tokens, unreadable := tokenise(source, settings)
+	p := parser{tokens: tokens, template: &Template{Blocks: map[string]*Block{}}}
+	mistake := attempt(func() { p.template.Body, _ = p.statements() })
+	// The earlier mistake is reported: a tag that is left open makes nonsense of the text long after it.
+	if unreadable != nil && p.peek().kind == endOfFile {
+		mistake = unreadable
+	}
+	if mistake != nil {
+		return nil, mistake
+	}
 	return p.template, nil
 }
 
