@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -27,7 +28,13 @@ type activity struct {
 }
 
 func newActivity(dataDir string) *activity {
-	return &activity{dataDir: dataDir, rest: time.AfterFunc(restAfter, debug.FreeOSMemory)}
+	return &activity{dataDir: dataDir, rest: time.AfterFunc(restAfter, freeMemory)}
+}
+
+// freeMemory collects twice, since pooled buffers, as large as the largest result, outlive one collection.
+func freeMemory() {
+	runtime.GC()
+	debug.FreeOSMemory()
 }
 
 func (a *activity) begin(task wire.Task) (ended func()) {

@@ -1,0 +1,2 @@
+// Package agents tests the real agent against a real server.
+package agents
