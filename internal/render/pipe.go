@@ -40,11 +40,6 @@ type rendering struct {
 
 type nestingKey struct{}
 
-// InTemplate tells whether a template made the call. Some of Salt's functions then have other defaults.
-func InTemplate(call *module.Call) bool {
-	return call.Context.Value(nestingKey{}) != nil
-}
-
 func start(call *module.Call, source Source, vars *value.Dict) (*rendering, error) {
 	depth, _ := call.Context.Value(nestingKey{}).(int)
 	if depth >= deepestNesting {

@@ -144,7 +144,7 @@ func (e Entry) Matches(call *module.Call) (bool, error) {
 		kind = value.Str(named)
 	}
 	opts := call.Opts()
-	compiled, err := target.Compile(e.Target, kind, target.Options{Nodegroups: opts.GetDict("nodegroups")})
+	compiled, err := target.Compile(e.Target, kind, target.Options{Nodegroups: target.Nodegroups(opts)})
 	if err != nil {
 		return false, errors.New(e.At.Say("%v", err))
 	}
