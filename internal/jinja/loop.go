@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/brine-sh/brine/internal/jinja/syntax"
 	"github.com/brine-sh/brine/internal/value"
@@ -17,9 +18,9 @@ type loop struct {
 
 	source *value.List
 	read   int
-	// taken are the items that passed the condition so far.
-	taken []any
-	index int
+	// taken are the latest items that passed the condition, and passed counts them all.
+	taken         []any
+	passed, index int
 
 	lastChange value.Tuple
 	hasChange  bool
@@ -31,16 +32,17 @@ func (r *renderer) runLoop(n *syntax.For, over any, s *scope, depth int) flow {
 		source = value.NewList(r.items(over)...)
 	}
 	l := &loop{node: n, file: r.file, outer: s, depth: depth, source: source}
-	for ; l.reach(r, l.index); l.index++ {
+	// As in Jinja, the turns share one scope, which each finds empty.
+	for turn := s.child(); l.reach(r, l.index); l.index++ {
 		r.line = n.Line()
-		turn := s.child()
+		turn.bindings, turn.index = turn.bindings[:0], nil
 		turn.set("loop", l)
-		r.assign(n.Target, l.taken[l.index], turn)
+		r.assign(n.Target, l.at(l.index), turn)
 		if r.run(n.Body, turn) == broke {
 			return onward
 		}
 	}
-	if len(l.taken) == 0 {
+	if l.passed == 0 {
 		return r.run(n.Else, s.child())
 	}
 	return onward
@@ -48,16 +50,28 @@ func (r *renderer) runLoop(n *syntax.For, over any, s *scope, depth int) flow {
 
 // reach takes items until it has the one at index, and tells whether there is one.
 func (l *loop) reach(r *renderer, index int) bool {
-	for len(l.taken) <= index && l.read < l.source.Len() {
+	for l.passed <= index && l.read < l.source.Len() {
 		r.spend(2)
 		item := l.source.Items[l.read]
 		l.read++
 		if l.node.Test == nil || l.admits(r, item) {
-			l.taken = append(l.taken, item)
+			l.take(item)
 		}
 	}
-	return index < len(l.taken)
+	return index < l.passed
 }
+
+// take adds an item. Unless the loop has looked far ahead, it makes room by dropping one that no turn can see.
+func (l *loop) take(item any) {
+	const window = 4
+	if len(l.taken) == window && l.passed-window < l.index-1 {
+		l.taken = slices.Delete(l.taken, 0, 1)
+	}
+	l.taken = append(l.taken, item)
+	l.passed++
+}
+
+func (l *loop) at(index int) any { return l.taken[len(l.taken)-(l.passed-index)] }
 
 func (l *loop) admits(r *renderer, item any) bool {
 	r.enter("in a loop's condition, reached")
@@ -70,8 +84,8 @@ func (l *loop) admits(r *renderer, item any) bool {
 }
 
 func (l *loop) length(r *renderer) int {
-	l.reach(r, len(l.taken)+l.source.Len())
-	return len(l.taken)
+	l.reach(r, l.passed+l.source.Len())
+	return l.passed
 }
 
 func (l *loop) TypeName() string { return "LoopContext" }
@@ -108,12 +122,12 @@ func (l *loop) attribute(r *renderer, name string) (any, bool) {
 		if l.index == 0 {
 			return r.undefinedf("there is no previous item"), true
 		}
-		return l.taken[l.index-1], true
+		return l.at(l.index - 1), true
 	case "nextitem":
 		if !l.reach(r, l.index+1) {
 			return r.undefinedf("there is no next item"), true
 		}
-		return l.taken[l.index+1], true
+		return l.at(l.index + 1), true
 	}
 	return nil, false
 }
