@@ -7,15 +7,26 @@ import (
 
 	"github.com/brine-sh/brine/internal/glob"
 	"github.com/brine-sh/brine/internal/pyre"
+	"github.com/brine-sh/brine/internal/value"
 )
 
-// Selects applies Salt's include_pat and exclude_pat to a relative path. A pattern is a glob, or a regular expression
-// after "E@". With no include patterns, everything is included.
-func Selects(path string, include, exclude []string) (bool, error) {
+// Patterns are an include_pat or exclude_pat: globs, or regular expressions after "E@".
+type Patterns []string
+
+// UnmarshalValue implements decl.Unmarshaler. False and empty text mean no patterns.
+func (p *Patterns) UnmarshalValue(v any) error {
+	if value.Truth(v) {
+		*p = value.Strings(v)
+	}
+	return nil
+}
+
+// Selects applies patterns to a relative path. With none to include, everything is included.
+func Selects(path string, include, exclude Patterns) (bool, error) {
 	if excluded, err := matchesAny(path, exclude); excluded || err != nil {
 		return false, err
 	}
-	if strings.Join(include, "") == "" {
+	if len(include) == 0 {
 		return true, nil
 	}
 	return matchesAny(path, include)

@@ -96,7 +96,7 @@ func (a runAsArg) run(call *module.Call, dir, program string, options value.Text
 	if err != nil {
 		return nil, err
 	}
-	result, err := shell.Run(call.Context, shell.Command{Argv: slices.Concat([]string{program}, words, rest), Cwd: dir, RunAs: a.RunAs, MergeStderr: true})
+	result, err := shell.Run(shell.JobContext(call), shell.Command{Argv: slices.Concat([]string{program}, words, rest), Cwd: dir, RunAs: a.RunAs, MergeStderr: true})
 	if err == nil && result.Code != 0 {
 		err = fmt.Errorf("%s exited with %d: %s", program, result.Code, strings.TrimSpace(result.Stdout))
 	}

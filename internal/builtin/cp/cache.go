@@ -25,9 +25,9 @@ type cacheFilesArgs struct {
 
 type cacheDirArgs struct {
 	sourceArgs
-	IncludeEmpty bool     `arg:"include_empty" help:"Create the empty directories too."`
-	Include      []string `arg:"include_pat" help:"Globs, or regular expressions after E@, for the files to cache."`
-	Exclude      []string `arg:"exclude_pat" help:"Patterns for the files to leave out."`
+	IncludeEmpty bool            `arg:"include_empty" help:"Create the empty directories too."`
+	Include      hostfs.Patterns `arg:"include_pat" help:"Globs, or regular expressions after E@, for the files to cache."`
+	Exclude      hostfs.Patterns `arg:"exclude_pat" help:"Patterns for the files to leave out."`
 }
 
 type cacheDestArgs struct {

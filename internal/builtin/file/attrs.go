@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/value"
 )
 
@@ -97,4 +99,36 @@ func (d *destination) withAttrsLifted(change func() error) error {
 	managed, _ := parseAttrs(formatAttrs(^uint32(0)))
 	_, err = changeAttrs(d.path, managed, wanted)
 	return err
+}
+
+type chattrCall struct {
+	Files      []any  `arg:"files,rest" help:"The paths."`
+	Operator   string `arg:"operator,required" help:"add or remove."`
+	Attributes string `arg:"attributes,required" help:"The attributes' letters."`
+
+	_ struct{} `unsupported:"flags,version"`
+}
+
+func attrFunctions() []*module.Function {
+	return []*module.Function{
+		onPath("lsattr", "Return the letters of a path's attributes.", func(path string) (any, error) {
+			flags, err := changeAttrs(path, 0, 0)
+			return value.DictOf(path, strings.Split(formatAttrs(flags), "")), err
+		}),
+		onHost("chattr", "Add attributes to some paths, or remove them.", "{operator: add, attributes: i}", chattrCall.run),
+	}
+}
+
+func (a chattrCall) run() (any, error) {
+	flags, err := parseAttrs(a.Attributes)
+	add := flags
+	if a.Operator == "remove" {
+		add = 0
+	} else if a.Operator != "add" {
+		err = fmt.Errorf("operator must be add or remove, not '%s'", a.Operator)
+	}
+	for i := 0; i < len(a.Files) && err == nil; i++ {
+		_, err = changeAttrs(value.Str(a.Files[i]), flags, add)
+	}
+	return true, err
 }

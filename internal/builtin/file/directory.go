@@ -18,19 +18,19 @@ import (
 type directoryArgs struct {
 	Name string `arg:"name,required" help:"The directory's absolute path."`
 	ownership
-	DirMode        hostfs.Mode `arg:"dir_mode" help:"The mode of directories."`
-	Mode           hostfs.Mode `arg:"mode" help:"Another name for dir_mode, which wins if both are given."`
-	FileMode       hostfs.Mode `arg:"file_mode" help:"The mode of the files within, under recurse. It defaults to dir_mode."`
-	Recurse        recursion   `arg:"recurse" help:"What to enforce on everything within: user, group, mode; also ignore_files, ignore_dirs, silent."`
-	MaxDepth       *int        `arg:"max_depth" help:"How many levels of subdirectories recurse enters."`
-	MakeDirs       bool        `arg:"makedirs" help:"Create missing parent directories."`
-	Clean          bool        `arg:"clean" help:"Remove everything within that no required file state manages."`
-	Exclude        []string    `arg:"exclude_pat" help:"Globs, or regular expressions after E@, for what clean leaves."`
-	FollowSymlinks bool        `arg:"follow_symlinks" help:"Set the owner and mode of what links lead to."`
-	Force          bool        `arg:"force" help:"Remove a file or link that is in the way."`
-	BackupName     string      `arg:"backupname" help:"Where to move a file or link that is in the way."`
-	AllowSymlink   bool        `arg:"allow_symlink" default:"true" help:"False does not accept a link to a directory."`
-	ChildrenOnly   bool        `arg:"children_only" help:"Leave the owner and mode of the directory itself alone."`
+	DirMode        hostfs.Mode     `arg:"dir_mode" help:"The mode of directories."`
+	Mode           hostfs.Mode     `arg:"mode" help:"Another name for dir_mode, which wins if both are given."`
+	FileMode       hostfs.Mode     `arg:"file_mode" help:"The mode of the files within, under recurse. It defaults to dir_mode."`
+	Recurse        recursion       `arg:"recurse" help:"What to enforce on everything within: user, group, mode; also ignore_files, ignore_dirs, silent."`
+	MaxDepth       *int            `arg:"max_depth" help:"How many levels of subdirectories recurse enters."`
+	MakeDirs       bool            `arg:"makedirs" help:"Create missing parent directories."`
+	Clean          bool            `arg:"clean" help:"Remove everything within that no required file state manages."`
+	Exclude        hostfs.Patterns `arg:"exclude_pat" help:"Globs, or regular expressions after E@, for what clean leaves."`
+	FollowSymlinks bool            `arg:"follow_symlinks" help:"Set the owner and mode of what links lead to."`
+	Force          bool            `arg:"force" help:"Remove a file or link that is in the way."`
+	BackupName     string          `arg:"backupname" help:"Where to move a file or link that is in the way."`
+	AllowSymlink   bool            `arg:"allow_symlink" default:"true" help:"False does not accept a link to a directory."`
+	ChildrenOnly   bool            `arg:"children_only" help:"Leave the owner and mode of the directory itself alone."`
 
 	_ struct{} `unknown:"warn" unsupported:"beacon" ignored:"beacon_data"`
 }

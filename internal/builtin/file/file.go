@@ -25,7 +25,7 @@ func States() []*state.Function {
 // Functions returns the file execution functions.
 func Functions() []*module.Function {
 	return slices.Concat(pathFunctions(), statFunctions(), ownerFunctions(), contentFunctions(), editFunctions(),
-		entryFunctions(), backupFunctions(), findFunctions())
+		entryFunctions(), backupFunctions(), findFunctions(), attrFunctions(), templateFunctions())
 }
 
 // ownership is the owner that a state asks for.

@@ -218,6 +218,20 @@ func TestCleanDoesNotReachThroughALinkThatReplacesADirectory(t *testing.T) {
 	assert.Equal(t, "kept", b.read("link/f"))
 }
 
+func TestLinkThatIsNotFollowedKeepsItsTargetsMode(t *testing.T) {
+	b := newBench(t)
+	require.NoError(t, os.Symlink(b.put("target", ""), b.path("link")))
+	b.Apply("file.managed", "name", b.path("link"), "mode", 666, "follow_symlinks", false)
+	assert.Equal(t, "0644", hostfs.ModeOf(b.stat("target")).String())
+}
+
+func TestFalsePatternSelectsEverything(t *testing.T) {
+	b := newBench(t)
+	b.write(b.salt+"/tree/f", "x")
+	b.Converges("file.recurse", "name", b.out, "source", "salt://tree", "include_pat", false, "clean", true)
+	assert.Equal(t, "x", b.read("f"))
+}
+
 func TestTidiedGoesByTheLimitsGiven(t *testing.T) {
 	b := newBench(t)
 	b.put("d/new", "")

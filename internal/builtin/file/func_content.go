@@ -188,7 +188,7 @@ func grep(call *module.Call, args grepArgs) (any, error) {
 	if len(paths) == 0 {
 		paths = []string{args.path()}
 	}
-	result, err := shell.Run(call.Context, shell.Command{Argv: slices.Concat(argv, []string{"-e", args.Pattern, "--"}, paths)})
+	result, err := shell.Run(shell.JobContext(call), shell.Command{Argv: slices.Concat(argv, []string{"-e", args.Pattern, "--"}, paths)})
 	return commandResult(result), err
 }
 

@@ -171,6 +171,6 @@ func runPatch(call *module.Call, args patchCall) (any, error) {
 	if options = append([]string{"--forward", "--batch", "--reject-file=-"}, options...); args.DryRun {
 		options = append(options, "--dry-run")
 	}
-	result, err := patcher{path: hostfs.ExpandUser(args.Original), diff: string(diff), options: options}.run(call.Context)
+	result, err := patcher{path: hostfs.ExpandUser(args.Original), diff: string(diff), options: options}.run(shell.JobContext(call))
 	return commandResult(result), err
 }

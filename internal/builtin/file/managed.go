@@ -106,7 +106,7 @@ func (a managedArgs) plan(step *state.Step) (state.Plan, error) {
 		backup: a.Backup, showChanges: a.ShowChanges && a.ShowDiff, vetting: a.vetting, hasSource: value.Truth(a.Source),
 	}
 	hasContent := inline != nil || file.hasSource
-	if err := file.inspect(a.FollowSymlinks || !hasContent || !a.Replace); err != nil {
+	if err := file.inspect(a.FollowSymlinks); err != nil {
 		return state.Plan{}, err
 	}
 	switch {

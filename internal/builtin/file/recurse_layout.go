@@ -15,12 +15,12 @@ import (
 
 // treeSelection says which part of the state tree file.recurse copies.
 type treeSelection struct {
-	Source       any      `arg:"source,required" help:"A salt:// directory, or a list of which the first that exists is used."`
-	Include      []string `arg:"include_pat" help:"Globs, or regular expressions after E@, for the files to copy."`
-	Exclude      []string `arg:"exclude_pat" help:"Patterns for the files that are neither copied nor cleaned."`
-	MaxDepth     *int     `arg:"maxdepth" help:"How many levels of subdirectories to copy."`
-	IncludeEmpty bool     `arg:"include_empty" help:"Create empty directories too."`
-	KeepSymlinks bool     `arg:"keep_symlinks" help:"Copy links as links, instead of what they lead to."`
+	Source       any             `arg:"source,required" help:"A salt:// directory, or a list of which the first that exists is used."`
+	Include      hostfs.Patterns `arg:"include_pat" help:"Globs, or regular expressions after E@, for the files to copy."`
+	Exclude      hostfs.Patterns `arg:"exclude_pat" help:"Patterns for the files that are neither copied nor cleaned."`
+	MaxDepth     *int            `arg:"maxdepth" help:"How many levels of subdirectories to copy."`
+	IncludeEmpty bool            `arg:"include_empty" help:"Create empty directories too."`
+	KeepSymlinks bool            `arg:"keep_symlinks" help:"Copy links as links, instead of what they lead to."`
 }
 
 // layout is what a directory of the tree becomes on the host. Its keys are the host's paths.

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/builtin/file/textedit"
+	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/fetch"
+	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/render"
 	"github.com/brine-sh/brine/internal/state"
 	"github.com/brine-sh/brine/internal/value"
@@ -36,8 +38,8 @@ func (a *variablesArg) UnmarshalValue(v any) error {
 }
 
 type templateContext struct {
-	Defaults variablesArg `arg:"defaults" help:"Variables for the template."`
 	Context  variablesArg `arg:"context" help:"Variables for the template, which override defaults."`
+	Defaults variablesArg `arg:"defaults" help:"Variables for the template."`
 }
 
 // templating says how a source or contents are rendered.
@@ -47,16 +49,16 @@ type templating struct {
 }
 
 // render gives the template copies of its variables, since it may change them in place.
-func (t templating) render(step *state.Step, source render.Source, own *value.Dict) (value.Text, error) {
-	variables := value.DictOf("saltenv", step.Env)
+func (t templating) render(call *module.Call, source render.Source, own *value.Dict) (value.Text, error) {
+	variables := value.DictOf("saltenv", source.Env)
 	for _, layer := range []*value.Dict{own, t.Defaults.Dict, t.Context.Dict} {
 		variables.Update(layer.DeepCopy())
 	}
-	return render.Template(step.Call, source, string(t.Template), variables)
+	return render.Template(call, source, string(t.Template), variables)
 }
 
 func (t templating) renderText(step *state.Step, text value.Text, variables *value.Dict) (value.Text, error) {
-	return t.render(step, render.Source{Name: "contents", Text: text, Env: step.Env}, variables)
+	return t.render(step.Call, render.Source{Name: "contents", Text: text, Env: step.Env}, variables)
 }
 
 // renderFile returns the text of a source that has been fetched to path, rendered if there is an engine.
@@ -69,7 +71,7 @@ func (t templating) renderFile(step *state.Step, source fetch.Source, path strin
 	if source.Kind == fetch.Remote {
 		name = source.String()
 	}
-	text, err := t.render(step, render.Source{Name: name, Text: value.Text{S: string(data)}, Path: path, Env: step.Env}, variables)
+	text, err := t.render(step.Call, render.Source{Name: name, Text: value.Text{S: string(data)}, Path: path, Env: step.Env}, variables)
 	// The engine drops a byte order mark, but whoever reads the file may need it.
 	if bytes.HasPrefix(data, []byte(textedit.BOM)) {
 		return textedit.BOM + text.S, err
@@ -122,4 +124,18 @@ func (t templating) read(step *state.Step, source sourceArgs) (string, error) {
 	}
 	text, err := t.renderFile(step, choice.Source, found.Path, nil)
 	return strings.TrimPrefix(text, textedit.BOM), err
+}
+
+type applyTemplateCall struct {
+	Contents value.Text `arg:"contents,required" help:"The template's text."`
+	templating
+	Env string `arg:"saltenv" default:"base" help:"The environment that it imports from."`
+}
+
+func templateFunctions() []*module.Function {
+	return []*module.Function{module.Declare(decl.Doc{
+		Name: "file.apply_template_on_contents", Summary: "Render some text as a template.", Example: "{contents: 'port {{ n }}', template: jinja, context: {n: 80}}",
+	}, func(call *module.Call, args applyTemplateCall) (any, error) {
+		return args.render(call, render.Source{Name: "contents", Text: args.Contents, Env: args.Env}, nil)
+	})}
 }
