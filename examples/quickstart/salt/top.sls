@@ -1,4 +1,6 @@
 base:
+  '*':
+    - motd
   roles:web:
     - match: grain
     - web
