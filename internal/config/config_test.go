@@ -46,6 +46,10 @@ func TestIncludesMergeWithEachOtherAndReplaceTheMainFile(t *testing.T) {
 	assert.Equal(t, []string{cfg.Dir + "/master: the include 'absent' matches no files"}, cfg.Warnings)
 }
 
+func TestAMissingFinalNewlineChangesNothing(t *testing.T) {
+	assert.Equal(t, "hello\n", load(t, Agent, map[string]string{"minion": "motd: |\n  hello"}).Opts.Get("motd"))
+}
+
 func TestFaultsNameFileAndLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"a: 1\nb: 2\na: 3\n":       "minion.d/x.conf:3:",

@@ -90,7 +90,8 @@ func (c *Config) readFile(path string) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded, lines, err := yaml.LoadWithLines(path, value.Text{S: string(data)})
+	// A block scalar that ends the file must not depend on whether the editor ended the last line.
+	loaded, lines, err := yaml.LoadWithLines(path, value.Text{S: strings.TrimSuffix(string(data), "\n") + "\n"})
 	if err != nil {
 		return nil, err
 	}
