@@ -37,6 +37,20 @@ func freeMemory() {
 	debug.FreeOSMemory()
 }
 
+// restingServer counts a report as activity, since a large one takes memory long after its job has ended.
+type restingServer struct {
+	wire.Server
+	activity *activity
+}
+
+func (s restingServer) Report(ctx context.Context, report wire.Report) (wire.Receipt, error) {
+	receipt, err := s.Server.Report(ctx, report)
+	if err == nil {
+		s.activity.rest.Reset(restAfter)
+	}
+	return receipt, err
+}
+
 func (a *activity) begin(task wire.Task) (ended func()) {
 	// Blaming a monitor's ping for a changed file would hide the loop that really changes it.
 	subject, _, _ := strings.Cut(task.Function, ".")

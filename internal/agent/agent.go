@@ -98,7 +98,7 @@ func assemble(cfg *config.Config, log *slog.Logger) (*agent, error) {
 			return nil, err
 		}
 		attach(local, a.client, s)
-		server = a.client
+		server = restingServer{a.client, a.activity}
 	}
 	local.Pillar = followedPillar{local.Pillar, a.takeUpPillar}
 	a.worker, err = worker.New(worker.Options{
