@@ -3,10 +3,13 @@ package hostfs
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"os/exec"
 	"os/user"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/brine-sh/brine/internal/atomicfile"
@@ -41,7 +44,7 @@ func resolveID(given any, kind, database string, local func(name string) string)
 		return atomicfile.Keep, nil
 	}
 	name := value.Str(given)
-	id := local(name)
+	id := remembered("/etc/"+database, name, local)
 	if id == "" && strings.Trim(name, "0123456789") == "" {
 		id = name
 	} else if id == "" {
@@ -52,6 +55,34 @@ func resolveID(given any, kind, database string, local func(name string) string)
 		return 0, fmt.Errorf("%s %s is not available", kind, name)
 	}
 	return int(number), nil
+}
+
+// knownIDs holds the numbers of the local accounts that have been looked up.
+var knownIDs sync.Map
+
+type accountKey struct{ file, name string }
+
+type knownID struct {
+	id string
+	// from describes the file as it was before the look-up.
+	from fs.FileInfo
+}
+
+// remembered repeats a look-up only if the file of accounts has changed. Most states of a run name the same few.
+func remembered(file, name string, lookUp func(name string) string) string {
+	key := accountKey{file, name}
+	info, err := os.Stat(file)
+	if entry, ok := knownIDs.Load(key); ok && err == nil {
+		if known := entry.(knownID); os.SameFile(known.from, info) && Raw(known.from).Ctim == Raw(info).Ctim {
+			return known.id
+		}
+	}
+	id := lookUp(name)
+	// A file that changed just now could change again within its clock's tick, unnoticed.
+	if id != "" && err == nil && time.Since(time.Unix(Raw(info).Ctim.Unix())) > 2*time.Second {
+		knownIDs.Store(key, knownID{id, info})
+	}
+	return id
 }
 
 // UserName returns a user's name, or the number itself if it has none.

@@ -159,7 +159,7 @@ func (a managedArgs) planSource(step *state.Step, file destination) (state.Plan,
 	}
 	wanted := &content{path: found.Path, sum: found.Sum}
 	if a.Template != "" {
-		text, err := a.renderFile(step, choice.Source, found.Path, a.templateVariables(step, file, choice))
+		text, err := a.renderFile(step, choice.Source, found, a.templateVariables(step, file, choice))
 		if err != nil {
 			return state.Plan{}, err
 		}

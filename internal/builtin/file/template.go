@@ -1,10 +1,10 @@
 package file
 
 import (
-	"bytes"
 	"errors"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/brine-sh/brine/internal/builtin/file/textedit"
 	"github.com/brine-sh/brine/internal/decl"
@@ -61,19 +61,32 @@ func (t templating) renderText(step *state.Step, text value.Text, variables *val
 	return t.render(step.Call, render.Source{Name: "contents", Text: text, Env: step.Env}, variables)
 }
 
-// renderFile returns the text of a source that has been fetched to path, rendered if there is an engine.
-func (t templating) renderFile(step *state.Step, source fetch.Source, path string, variables *value.Dict) (string, error) {
-	data, err := os.ReadFile(path)
-	if err != nil || t.Template == "" {
+// readSource reads each content once in a job, where its hash is known: many states often share one template.
+func readSource(call *module.Call, found fetch.File) (string, error) {
+	read := func() (string, error) {
+		data, err := os.ReadFile(found.Path)
 		return string(data), err
+	}
+	if found.Sum.IsZero() {
+		return read()
+	}
+	type key fetch.Sum
+	return module.Memo(call, key(found.Sum), func() func() (string, error) { return sync.OnceValues(read) })()
+}
+
+// renderFile returns the text of a source that has been fetched, rendered if there is an engine.
+func (t templating) renderFile(step *state.Step, source fetch.Source, found fetch.File, variables *value.Dict) (string, error) {
+	data, err := readSource(step.Call, found)
+	if err != nil || t.Template == "" {
+		return data, err
 	}
 	name := source.Path
 	if source.Kind == fetch.Remote {
 		name = source.String()
 	}
-	text, err := t.render(step.Call, render.Source{Name: name, Text: value.Text{S: string(data)}, Path: path, Env: step.Env}, variables)
+	text, err := t.render(step.Call, render.Source{Name: name, Text: value.Text{S: data}, Path: found.Path, Env: step.Env}, variables)
 	// The engine drops a byte order mark, but whoever reads the file may need it.
-	if bytes.HasPrefix(data, []byte(textedit.BOM)) {
+	if strings.HasPrefix(data, textedit.BOM) {
 		return textedit.BOM + text.S, err
 	}
 	return text.S, err
@@ -122,7 +135,7 @@ func (t templating) read(step *state.Step, source sourceArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := t.renderFile(step, choice.Source, found.Path, nil)
+	text, err := t.renderFile(step, choice.Source, found, nil)
 	return strings.TrimPrefix(text, textedit.BOM), err
 }
 
