@@ -36,3 +36,11 @@ func (c *conditions) clause() string {
 func likePattern(glob string) string {
 	return strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`, `*`, `%`, `?`, `_`).Replace(glob)
 }
+
+// looseLikePattern matches all that a glob does, and more if it has a set of characters.
+func looseLikePattern(glob string) string {
+	if before, _, hasSet := strings.Cut(glob, "["); hasSet {
+		glob = before + "*"
+	}
+	return likePattern(CleanText(glob))
+}

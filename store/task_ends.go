@@ -80,7 +80,7 @@ func (t *Tx) ExpireTasks(ctx context.Context) ([]Task, error) {
 
 // LoseTasks ends the running tasks of agents that have been silent for too long.
 func (t *Tx) LoseTasks(ctx context.Context, silence time.Duration) ([]Task, error) {
-	return t.endTasks(ctx, TaskLost, `status = 'running' AND claimed_at < now() - $1::interval AND NOT EXISTS (
+	return t.endTasks(ctx, TaskLost, `status = 'running' AND agent NOT LIKE '%/`+runNode+`' AND claimed_at < now() - $1::interval AND NOT EXISTS (
 		SELECT FROM presence p WHERE p.agent = t.agent AND (p.online OR p.since + p.silent_for >= now() - $1::interval))`, silence)
 }
 

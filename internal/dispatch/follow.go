@@ -43,18 +43,26 @@ type Progress struct {
 	Ended []store.Task
 	// Open holds the tasks that are still queued or running.
 	Open []store.Task
+	// Steps holds an orchestration's steps that have changed since the last look.
+	Steps []store.RunStep
 }
 
 // Follow reports a job's progress from its beginning: when a task ends, and at least every second. The last report
 // has a job that has ended.
 func (d *Dispatcher) Follow(ctx context.Context, jid string, report func(Progress) error) error {
-	reported := map[int64]bool{}
+	reported, sequence := map[int64]bool{}, 0
 	// Kept apart from the database's errors, which Until would ride out.
 	var reportErr error
 	err := d.Store.Signals.Until(ctx, store.JobTopic(jid), func() (bool, error) {
 		progress, err := d.look(ctx, jid, reported)
+		if err == nil && isOnServer(progress.Job) {
+			progress.Steps, err = d.Store.RunSteps(ctx, jid, sequence)
+		}
 		if err != nil {
 			return false, err
+		}
+		for _, step := range progress.Steps {
+			sequence = step.Sequence
 		}
 		for _, task := range progress.Ended {
 			reported[task.ID] = true

@@ -38,7 +38,7 @@ func (d *Dispatcher) Prepare(ctx context.Context, request Request) (*Prepared, e
 		call.Signature = function.Signature()
 	}
 	if isOnServer(job.Job) || request.OnServer {
-		job.Agents, job.Target, job.TargetType = []string{d.BuiltInAgent}, "", ""
+		job.Agents, job.Target, job.TargetType = []string{cmp.Or(request.BuiltInAgent, d.BuiltInAgent)}, "", ""
 	} else if err := d.resolve(ctx, request, &job, &call); err != nil {
 		return nil, err
 	}

@@ -25,6 +25,8 @@ type Request struct {
 
 	// OnServer runs an execution function on the server's own host, with no target.
 	OnServer bool
+	// BuiltInAgent names another server than this one for work that runs on a server.
+	BuiltInAgent string
 
 	Target                any
 	TargetType, Delimiter string

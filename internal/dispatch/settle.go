@@ -62,17 +62,21 @@ func (d *Dispatcher) moveBatchOn(ctx context.Context, tx *store.Tx, job store.Jo
 // Cancel ends a job's open tasks, and has their agents kill what runs. It returns how many there were.
 func (d *Dispatcher) Cancel(ctx context.Context, jid string) (count int, err error) {
 	err = d.Store.Write(ctx, func(tx *store.Tx) error {
-		if _, err := tx.Job(ctx, jid); err != nil {
-			return err
+		if _, err = tx.Job(ctx, jid); err == nil {
+			count, err = d.CancelIn(ctx, tx, jid)
 		}
-		cancelled, err := tx.CancelTasks(ctx, jid)
-		if err != nil {
-			return err
-		}
-		count = len(cancelled)
-		return d.Settle(ctx, tx, cancelled)
+		return err
 	})
 	return count, err
+}
+
+// CancelIn is Cancel in the caller's transaction.
+func (d *Dispatcher) CancelIn(ctx context.Context, tx *store.Tx, jid string) (int, error) {
+	cancelled, err := tx.CancelTasks(ctx, jid)
+	if err != nil {
+		return 0, err
+	}
+	return len(cancelled), d.Settle(ctx, tx, cancelled)
 }
 
 // Sweep ends the tasks that are past their deadline, or whose agent has been silent for agentTimeout. It also wakes

@@ -20,11 +20,13 @@ import (
 	"github.com/brine-sh/brine/internal/fleet"
 	"github.com/brine-sh/brine/internal/host"
 	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/orchestrate"
 	"github.com/brine-sh/brine/internal/postgres"
 	"github.com/brine-sh/brine/internal/reactor"
 	"github.com/brine-sh/brine/internal/roster"
 	"github.com/brine-sh/brine/internal/runner"
 	"github.com/brine-sh/brine/internal/target"
+	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/version"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/jobs"
@@ -38,18 +40,19 @@ type server struct {
 	log   *slog.Logger
 	store *store.Store
 
-	certificate tls.Certificate
-	host        *module.Host
-	pillars     *host.PillarCompiler
-	dispatcher  *dispatch.Dispatcher
-	fleet       *fleet.Fleet
-	runners     *runner.Server
-	builtIn     *worker.Worker
-	reactor     *reactor.Reactor
-	workers     *river.Workers
-	upkeep      *jobs.Upkeep
-	api         *api.API
-	agentAPI    http.Handler
+	certificate  tls.Certificate
+	host         *module.Host
+	pillars      *host.PillarCompiler
+	dispatcher   *dispatch.Dispatcher
+	fleet        *fleet.Fleet
+	runners      *runner.Server
+	builtIn      *worker.Worker
+	reactor      *reactor.Reactor
+	orchestrator *orchestrate.Orchestrator
+	workers      *river.Workers
+	upkeep       *jobs.Upkeep
+	api          *api.API
+	agentAPI     http.Handler
 	// background holds loops that run until their context ends.
 	background []func(context.Context)
 }
@@ -97,6 +100,9 @@ func (s *server) addFleet(context.Context) (err error) {
 	if s.pillars, err = host.NewPillarCompiler(s.cfg, s.log); err != nil {
 		return err
 	}
+	s.host.Pillar = host.NewPillar(func(ctx context.Context, request wire.PillarRequest) (*value.Dict, error) {
+		return s.pillars.Compile(ctx, s.cfg.ID, s.host.Grains.Current(), request)
+	})
 	node, err := nodeID(s.cfg.DataDir())
 	if err != nil {
 		return err
@@ -116,10 +122,11 @@ func (s *server) addRunners(context.Context) error {
 	publicKey, err := wire.EncodePublicKey(s.certificate.Leaf.PublicKey)
 	s.runners = &runner.Server{
 		Store: s.store, Dispatcher: s.dispatcher, Fleet: s.fleet, Pillars: s.pillars, Host: s.host, PublicKey: publicKey,
+		Resolvers: map[string]module.Resolver{},
 	}
-	runners, wheel := module.NewRegistry(s.runners.Runners()), module.NewRegistry(s.runners.Wheel())
+	runners, wheel := module.NewRegistry(s.runners.Runners(), s.addOrchestrator()), module.NewRegistry(s.runners.Wheel())
 	s.dispatcher.BuiltIns = map[string]*module.Registry{wire.KindModule: builtin.Functions(), wire.KindRunner: runners, wire.KindWheel: wheel}
-	s.runners.Resolvers = map[string]module.Resolver{wire.KindRunner: runners, wire.KindWheel: wheel}
+	s.runners.Resolvers[wire.KindRunner], s.runners.Resolvers[wire.KindWheel] = runners, wheel
 	s.host.Functions = module.Overlay{Over: module.NewRegistry(s.runners.TemplateFunctions()), Under: s.host.Functions}
 	s.pillars.Share(s.host.Functions, s.host.Server)
 	return err

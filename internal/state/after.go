@@ -50,19 +50,23 @@ func announce(call *module.Call, ended *entry, result Result, total int) {
 	if call.Host.Events == nil || !value.Truth(fire) && !value.Truth(call.Opts().Get("state_events")) {
 		return
 	}
-	data := value.DictOf("ret", ended.dict(result))
-	tag := fmt.Sprintf("salt/state_result/%s/%s/", call.Job.JID, call.Host.ID)
-	switch suffix, named := value.AsString(fire); {
-	case named && suffix != "":
-		tag += suffix
-	case value.Truth(fire):
-		tag += value.Str(ended.chunk.Name())
-	default:
-		tag = fmt.Sprintf("salt/job/%s/prog/%s/%d", call.Job.JID, call.Host.ID, ended.number)
-		data.Set("len", total)
-	}
+	tag, data := ResultEvent(call.Job.JID, call.Host.ID, ended.chunk, ended.dict(result), ended.number, total)
 	event := wire.Event{Kind: wire.EventSent, Tag: tag, Data: value.Box{V: data}, CauseJID: call.Job.JID}
 	if err := call.Host.Events.Send(context.WithoutCancel(call.Context), event); err != nil {
 		call.Host.Log.Error("cannot send a state's event", "tag", tag, "error", err)
 	}
+}
+
+// ResultEvent returns the tag and data of the event for a state's result, which is the run's number-th of total.
+func ResultEvent(jid, host string, chunk *sls.Chunk, result *value.Dict, number, total int) (tag string, data *value.Dict) {
+	fire, data := chunk.Low.Get("fire_event"), value.DictOf("ret", result)
+	tag = fmt.Sprintf("salt/state_result/%s/%s/", jid, host)
+	switch suffix, named := value.AsString(fire); {
+	case named && suffix != "":
+		return tag + suffix, data
+	case value.Truth(fire):
+		return tag + value.Str(chunk.Name()), data
+	}
+	data.Set("len", total)
+	return fmt.Sprintf("salt/job/%s/prog/%s/%d", jid, host, number), data
 }
