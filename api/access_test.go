@@ -42,7 +42,7 @@ func TestAccess(t *testing.T) {
 	}, object{
 		"viewer":   list{object{"web*": list{"test.*", "grains.get", "grains.items"}}, "@jobs", object{"@runner": list{"state.event"}}},
 		"operator": list{object{"G@role:web": list{object{"cmd.run": object{"args": list{"echo ok"}}}, "grains.setval"}}},
-		"brief":    list{"test.ping"}, "homebound": list{}, "guessed": list{},
+		"brief":    list{"test.ping"}, "homebound": list{}, "guessed": list{}, "inspector": list{"test.ping", "pillar.items"},
 	})
 	runAll(t, fleet, map[string]func(*testing.T, client){
 		"deny by default": testDenyByDefault, "one token": testOneTokenEverywhere, "expiry": testExpiry, "calls": testResolvedCalls,
@@ -124,6 +124,11 @@ func testResolvedCalls(t *testing.T, admin client) {
 	viewer.expect(http.StatusForbidden, http.MethodPost, "/stream/jobs", object{"fun": "test.ping", "tgt": "*", "preview": true})
 	viewer.expect(http.StatusForbidden, http.MethodPost, "/stream/jobs", object{"fun": "manage.up", "kind": "runner"})
 	viewer.refused(object{"client": "wheel", "fun": "key.list_all"})
+	for kind, search := range map[string]string{"pillar": "password:a*", "pillar_pcre": "password:a", "compound": "db1 and I|@password|a?"} {
+		viewer.refused(with(local(search, "test.ping"), "tgt_type", kind))
+		assert.Empty(t, admin.as("inspector").low(with(local(search, "test.ping"), "tgt_type", kind)))
+	}
+	assert.Empty(t, viewer.low(with(local("web* and I@role:exact", "test.ping"), "tgt_type", "compound")))
 
 	assert.Equal(t, object{"web1": "ok"}, operator.low(local("web1", "cmd.run", "echo ok")))
 	assert.Equal(t, object{"web1": "ok"}, operator.low(with(local("web1", "cmd.run"), "kwarg", object{"cmd": "echo ok"})))

@@ -87,15 +87,10 @@ func (a *API) startNative(ctx context.Context, who *auth.Identity, asked native.
 		Target: asked.Target.V, TargetType: asked.TargetType, Delimiter: asked.Delimiter, TTL: seconds(asked.TTL),
 		Batch: asked.Batch, BatchWait: seconds(asked.BatchWait), FailHard: asked.FailHard, Subset: asked.Subset,
 	}
-	if !asked.Preview {
-		return a.auth.Start(ctx, who, request)
+	if asked.Preview {
+		return a.auth.Preview(ctx, who, request)
 	}
-	request.Caller = a.auth.Caller(ctx, who)
-	prepared, err := a.dispatcher.Prepare(ctx, request)
-	if err != nil {
-		return store.NewJob{}, err
-	}
-	return prepared.NewJob, nil
+	return a.auth.Start(ctx, who, request)
 }
 
 // seconds stops at a century, which stands for "for ever" and still fits a Duration.

@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/brine-sh/brine/internal/auth/acl"
 	"github.com/brine-sh/brine/internal/dispatch"
+	"github.com/brine-sh/brine/internal/glob"
 	"github.com/brine-sh/brine/internal/target"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
@@ -24,13 +27,16 @@ func (c caller) Name() string { return c.name }
 
 func (c caller) Authorise(call dispatch.Resolved) error { return c.authorise(acl.Call(call)) }
 
-// Caller returns an identity as the dispatcher's caller, for one request.
-func (s *Service) Caller(ctx context.Context, who *Identity) dispatch.Caller {
+func (s *Service) callerOf(ctx context.Context, who *Identity, request dispatch.Request) dispatch.Caller {
 	// This spares the dispatcher from reading every matched agent's grains.
 	if who.RequireAdministrator() == nil {
 		return dispatch.Trusted(who.Name())
 	}
 	return caller{who.Name(), func(call acl.Call) error {
+		if searchesPillar(request) && !who.rules.AllowsEverywhere("pillar.items") {
+			return fmt.Errorf("%w: a pattern in a pillar target needs pillar.items on every agent; use an exact value or a nodegroup",
+				dispatch.ErrForbidden)
+		}
 		if err := who.May(call); err != nil {
 			return err
 		}
@@ -38,9 +44,40 @@ func (s *Service) Caller(ctx context.Context, who *Identity) dispatch.Caller {
 	}}
 }
 
+// searchesPillar tells whether a target matches pillar by a pattern. Whether such a target matches anything would
+// give away any agent's secrets, one letter at a time.
+func searchesPillar(request dispatch.Request) bool {
+	words := value.Strings(request.Target)
+	if _, isList := value.AsSlice(request.Target); !isList {
+		words = strings.Fields(value.Str(request.Target))
+	}
+	switch request.TargetType {
+	case target.PillarPCRE:
+		return true
+	case target.Pillar:
+		return slices.ContainsFunc(words, glob.IsPattern)
+	case target.Compound:
+		return slices.ContainsFunc(words, func(word string) bool {
+			word = strings.TrimLeft(word, "(")
+			return strings.Contains(word, "@") && (word[0] == 'J' || word[0] == 'I' && glob.IsPattern(word))
+		})
+	}
+	return false
+}
+
+// Preview resolves and authorises a request, and starts nothing.
+func (s *Service) Preview(ctx context.Context, who *Identity, request dispatch.Request) (store.NewJob, error) {
+	request.Caller = s.callerOf(ctx, who, request)
+	prepared, err := s.dispatcher.Prepare(ctx, request)
+	if err != nil {
+		return store.NewJob{}, err
+	}
+	return prepared.NewJob, nil
+}
+
 // Start is how every user starts a job: it authorises the request, dispatches it and records the outcome.
 func (s *Service) Start(ctx context.Context, who *Identity, request dispatch.Request) (store.NewJob, error) {
-	request.Caller = s.Caller(ctx, who)
+	request.Caller = s.callerOf(ctx, who, request)
 	job, err := s.dispatcher.Start(ctx, request)
 	if err == nil || errors.Is(err, dispatch.ErrForbidden) {
 		s.record(ctx, who, store.AuditEntry{Action: ActionRun, Allowed: err == nil, Detail: describe(request), JID: job.JID})

@@ -117,6 +117,13 @@ func (l List) AllowsAll(kind string) bool {
 	})
 }
 
+// AllowsEverywhere tells whether the list allows a function, with no arguments, on all agents that there can be.
+func (l List) AllowsEverywhere(function string) bool {
+	return slices.ContainsFunc(l, func(rule Rule) bool {
+		return rule.agents == nil && rule.allows(Call{Kind: wire.KindModule, Function: function})
+	})
+}
+
 func (r Rule) allows(call Call) bool {
 	name, covered := call.Function, r.kind == call.Kind
 	if r.module != "" {

@@ -43,7 +43,9 @@ def admits(service: bytes, config_dir: bytes, user: bytes, password: bytes) -> b
 
     def converse(count: int, messages: Any, responses: Any, _: Any) -> int:
         # PAM frees the responses, so they must come from C's allocator.
-        responses[0] = libc.calloc(ctypes.c_size_t(count), ctypes.c_size_t(ctypes.sizeof(Response)))
+        responses[0] = libc.calloc(
+            ctypes.c_size_t(count), ctypes.c_size_t(ctypes.sizeof(Response))
+        )
         for i in range(count):
             if messages[i].contents.style == PROMPT_ECHO_OFF:
                 responses[0][i].text = libc.strdup(password)
@@ -51,12 +53,18 @@ def admits(service: bytes, config_dir: bytes, user: bytes, password: bytes) -> b
 
     handle, conversation = ctypes.c_void_p(), Conversation(Converse(converse), None)
     if config_dir:
-        status = pam.pam_start_confdir(service, user, ctypes.byref(conversation), config_dir, ctypes.byref(handle))
+        status = pam.pam_start_confdir(
+            service, user, ctypes.byref(conversation), config_dir, ctypes.byref(handle)
+        )
     else:
-        status = pam.pam_start(service, user, ctypes.byref(conversation), ctypes.byref(handle))
+        status = pam.pam_start(
+            service, user, ctypes.byref(conversation), ctypes.byref(handle)
+        )
     if status:
         sys.exit(f"pam_start failed with status {status}")
-    status = pam.pam_authenticate(handle, DISALLOW_EMPTY_PASSWORD) or pam.pam_acct_mgmt(handle, 0)
+    status = pam.pam_authenticate(handle, DISALLOW_EMPTY_PASSWORD) or pam.pam_acct_mgmt(
+        handle, 0
+    )
     pam.pam_end(handle, status)
     return bool(status == 0)
 
@@ -75,8 +83,19 @@ def main() -> None:
     # PAM modules may print, and must not be able to write the answer.
     with os.fdopen(os.dup(1), "w") as answer:
         os.dup2(2, 1)
-        admitted = admits(*(question[key].encode() for key in ("service", "config_dir", "user", "password")))
-        json.dump({"admitted": admitted, "groups": groups_of(question["user"]) if admitted else []}, answer)
+        admitted = admits(
+            *(
+                question[key].encode()
+                for key in ("service", "config_dir", "user", "password")
+            )
+        )
+        json.dump(
+            {
+                "admitted": admitted,
+                "groups": groups_of(question["user"]) if admitted else [],
+            },
+            answer,
+        )
 
 
 main()
