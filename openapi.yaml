@@ -861,6 +861,7 @@ components:
         version: {type: string}
         boot_id: {type: string}
         grains: {type: object, nullable: true}
+        start_grains: {$ref: "#/components/schemas/Names"}
         holding: {$ref: "#/components/schemas/TaskIDs"}
     Poll:
       type: object

@@ -58,7 +58,6 @@ func searchesPillar(request dispatch.Request) bool {
 		return slices.ContainsFunc(words, glob.IsPattern)
 	case target.Compound:
 		return slices.ContainsFunc(words, func(word string) bool {
-			word = strings.TrimLeft(word, "(")
 			return strings.Contains(word, "@") && (word[0] == 'J' || word[0] == 'I' && glob.IsPattern(word))
 		})
 	}
