@@ -284,6 +284,17 @@ paths:
           description: The event. A hook's lacks `data` for a caller who may not see everyone's hooks.
           content: {application/json: {schema: {$ref: "#/components/schemas/Event"}}}
         default: {$ref: "#/components/responses/Failure"}
+  /traces/{id}:
+    get:
+      tags: [brine]
+      summary: Show what led to an event or a job, and all that it caused
+      description: Whoever has a hook's event id may trace it. What the caller may not read is `hidden`, but counts in the verdict.
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/Wait"}]
+      responses:
+        "200":
+          description: The trace, whatever its verdict.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Trace"}}}
+        default: {$ref: "#/components/responses/Failure"}
   /ws:
     get:
       tags: [salt]
@@ -327,17 +338,15 @@ paths:
       description: A path listed under `webhooks` is verified by its sender's signature. Any other needs a token.
       parameters:
         - {name: Idempotency-Key, in: header, schema: {type: string}, description: A repeat gets the first answer and makes no event.}
+        - {$ref: "#/components/parameters/Wait"}
       requestBody:
         content: {application/json: {schema: {nullable: true}}, "*/*": {}}
       responses:
         "200":
-          description: The event is committed.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [success, event]
-                properties: {success: {type: boolean}, event: {type: string, description: "For /events/{id}."}}
+          description: The event is committed. With `wait`, all that it caused has also succeeded.
+          content: &hookAnswer {application/json: {schema: {$ref: "#/components/schemas/HookAnswer"}}}
+        "409": {description: "The event is committed, and what it caused had not ended within `wait`.", content: *hookAnswer}
+        "424": {description: "The event is committed, and something that it caused has failed.", content: *hookAnswer}
         default: {$ref: "#/components/responses/Failure"}
   /hook/{path}:
     parameters: [{$ref: "#/components/parameters/Path"}]
@@ -607,6 +616,11 @@ components:
       description: Signed by the agent's key with EdDSA; `sub` is its id, `aud` is `brine-agent`, and `exp` is at most ten minutes away.
 
   parameters:
+    Wait:
+      name: wait
+      in: query
+      description: Seconds to wait, up to 3600, for all that was caused to end. `true` means 600.
+      schema: {type: string}
     ID: {name: id, in: path, required: true, schema: {type: string}}
     JID: {name: jid, in: path, required: true, schema: {type: string}}
     Path: {name: path, in: path, required: true, schema: {type: string}, description: It may hold slashes.}
@@ -657,6 +671,42 @@ components:
       content: {application/json: {schema: {$ref: "#/components/schemas/WireFailure"}}}
 
   schemas:
+    HookAnswer:
+      type: object
+      required: [success, event]
+      properties:
+        success: {type: boolean}
+        event: {type: string, description: "For /events/{id} and /traces/{id}."}
+        verdict: {$ref: "#/components/schemas/Verdict"}
+        failures: {type: array, items: {type: string}, description: Only for a sender with a token.}
+    Verdict: {type: string, enum: [running, succeeded, failed]}
+    Trace:
+      type: object
+      required: [id, verdict, failures, root]
+      properties:
+        id: {type: string}
+        verdict: {$ref: "#/components/schemas/Verdict"}
+        failures: {type: array, items: {type: string}}
+        root: {$ref: "#/components/schemas/TraceNode"}
+    TraceNode:
+      type: object
+      required: [kind]
+      properties:
+        kind: {type: string, enum: [event, reaction, job, result]}
+        id: {type: string, description: "An event's id, or a jid."}
+        name: {type: string, description: "An event's tag, a reaction's file, a job's function, or a result's agent."}
+        status: {type: string}
+        by: {type: string, description: "Who sent the event or asked for the job, or what suppressed the reaction."}
+        target: {type: string}
+        step: {type: string, description: The orchestration's step that a job is.}
+        detail: {type: string, description: "An error, a reason, or the gist of a result."}
+        time: {type: string, format: date-time}
+        ended: {type: string, format: date-time}
+        open: {type: boolean, description: It has not ended.}
+        failed: {type: boolean}
+        hidden: {type: boolean, description: The caller may not read it.}
+        repeated: {type: boolean, description: It is shown in full elsewhere in the tree.}
+        children: {type: array, items: {$ref: "#/components/schemas/TraceNode"}}
     Names: {type: array, items: {type: string}}
     JID: {type: string, pattern: "^[0-9]{20}$"}
     Link: {type: object, required: [href], properties: {href: {type: string}}}

@@ -90,6 +90,7 @@ func (a *API) addRoutes() {
 
 	r.Post(native.PathJobs, a.guarded(a.startAndFollow))
 	r.Get(native.PathJobs+"/{jid}", a.guarded(a.attach))
+	r.Get("/traces/{id}", a.guarded(a.showTrace))
 	r.Get("/tokens", a.guarded(a.listTokens))
 	r.Post("/tokens", a.guarded(a.createToken))
 	r.Delete("/tokens/{name}", a.guarded(a.revokeToken))

@@ -19,6 +19,16 @@ const (
 	ReactionSuppressed = "suppressed"
 )
 
+// What can suppress a reaction.
+const (
+	ByDepth     = "max_depth"
+	ByChainSize = "chain_size"
+	ByAge       = "max_age"
+	ByOwnRun    = "own_run"
+	ByDebounce  = "debounce"
+	ByRateLimit = "rate_limit"
+)
+
 // ErrAlreadySettled means that another worker settled a reaction first.
 var ErrAlreadySettled = errors.New("the reaction has already been settled")
 
@@ -27,6 +37,8 @@ type Rule struct {
 	SLS string
 	// Options are the rule's settings, in the form of value.Encode.
 	Options string
+	// Gate, if set, names the group of reactions that an event's is debounced or limited with.
+	Gate func(tag string, data *value.Dict) string
 }
 
 // ReactArgs is the River job that drains a tag's pending reactions.
@@ -46,6 +58,11 @@ type Reaction struct {
 	Status  string
 	Error   string
 	JIDs    []string
+	// Gate is "" unless the rule has a debounce or a rate limit. DueAt is set once that has made the reaction wait.
+	Gate  string
+	DueAt *time.Time
+	// SuppressedBy is one of the By constants, and ReplacedBy the event whose reaction took this one's place.
+	SuppressedBy, ReplacedBy string
 }
 
 // PendingReaction is a reaction that waits, with its event.
@@ -59,7 +76,7 @@ type PendingReaction struct {
 }
 
 type newReaction struct {
-	eventID, tag string
+	eventID, tag, gate string
 	Rule
 }
 
@@ -69,7 +86,11 @@ func (t *Tx) matchRules() (reactions []newReaction) {
 	enqueued := map[string]bool{}
 	for _, event := range t.events {
 		for _, rule := range t.store.Rules(event.Tag) {
-			reactions = append(reactions, newReaction{event.ID, event.Tag, rule})
+			reaction := newReaction{eventID: event.ID, tag: event.Tag, Rule: rule}
+			if rule.Gate != nil {
+				reaction.gate = rule.Gate(event.Tag, event.Data)
+			}
+			reactions = append(reactions, reaction)
 			if !enqueued[event.Tag] {
 				enqueued[event.Tag] = true
 				t.Enqueue(ReactArgs{Tag: event.Tag}, nil)
@@ -84,21 +105,25 @@ func (t *Tx) storeReactions(reactions []newReaction) {
 		return
 	}
 	t.later(`
-		INSERT INTO reactions (event_id, tag, sls, options)
-		SELECT event_id::uuid, tag, sls, options
-		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[]) WITH ORDINALITY r (event_id, tag, sls, options, place)
+		INSERT INTO reactions (event_id, tag, sls, options, gate)
+		SELECT event_id::uuid, tag, sls, options, nullif(gate, '')
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[])
+		     WITH ORDINALITY r (event_id, tag, sls, options, gate, place)
 		ORDER BY place
 		ON CONFLICT DO NOTHING`,
 		column(reactions, func(r newReaction) string { return r.eventID }),
 		column(reactions, func(r newReaction) string { return r.tag }),
 		column(reactions, func(r newReaction) string { return r.SLS }),
-		column(reactions, func(r newReaction) string { return r.Options }))
+		column(reactions, func(r newReaction) string { return r.Options }),
+		column(reactions, func(r newReaction) string { return r.gate }))
 }
 
-const reactionColumns = `r.seq, r.event_id, r.sls, r.options, r.status, r.error, r.jids`
+const reactionColumns = `r.seq, r.event_id, r.sls, r.options, r.status, r.error, r.jids,
+	coalesce(r.gate, ''), r.due_at, r.suppressed_by, coalesce(r.replaced_by::text, '')`
 
 func (r *Reaction) fields() []any {
-	return []any{&r.Seq, &r.EventID, &r.SLS, decoded(&r.Options), &r.Status, &r.Error, &r.JIDs}
+	return []any{&r.Seq, &r.EventID, &r.SLS, decoded(&r.Options), &r.Status, &r.Error, &r.JIDs,
+		&r.Gate, &r.DueAt, &r.SuppressedBy, &r.ReplacedBy}
 }
 
 func scanReaction(row pgx.CollectableRow) (reaction Reaction, err error) {
@@ -106,12 +131,16 @@ func scanReaction(row pgx.CollectableRow) (reaction Reaction, err error) {
 	return reaction, err
 }
 
-// Reactions returns an event's reactions, in the configured order.
-func (q Queries) Reactions(ctx context.Context, eventID string) ([]Reaction, error) {
-	return many(ctx, q.db, scanReaction, `SELECT `+reactionColumns+` FROM reactions r WHERE event_id = $1 ORDER BY seq`, eventID)
+// Reactions returns the reactions of events, each event's in the configured order.
+func (q Queries) Reactions(ctx context.Context, eventIDs ...string) ([]Reaction, error) {
+	return many(ctx, q.db, scanReaction,
+		`SELECT `+reactionColumns+` FROM reactions r WHERE event_id = ANY ($1::text[]::uuid[]) ORDER BY seq`, eventIDs)
 }
 
-// PendingReactions returns the oldest reactions that wait under a tag.
+// isReady picks the pending reactions, but for those that a gate keeps waiting.
+const isReady = `status = 'pending' AND (due_at IS NULL OR due_at <= now())`
+
+// PendingReactions returns the oldest reactions that are ready under a tag.
 func (q Queries) PendingReactions(ctx context.Context, tag string, limit int) ([]PendingReaction, error) {
 	scan := func(row pgx.CollectableRow) (pending PendingReaction, err error) {
 		fields := append(pending.fields(), pending.Event.fields()...)
@@ -122,7 +151,7 @@ func (q Queries) PendingReactions(ctx context.Context, tag string, limit int) ([
 		SELECT `+reactionColumns+`, `+eventColumns+`, now() - e.happened_at,
 		       coalesce((SELECT count FROM chain_counts c WHERE c.chain = e.chain AND c.sls = r.sls), 0)
 		FROM (SELECT r.*, e.seq AS event_seq, `+bytesBefore("r.seq")+`
-		      FROM (SELECT * FROM reactions WHERE status = 'pending' AND tag = $1 ORDER BY seq LIMIT $2) r,
+		      FROM (SELECT * FROM reactions WHERE `+isReady+` AND tag = $1 ORDER BY seq LIMIT $2) r,
 		           LATERAL (SELECT seq, data FROM events WHERE id = r.event_id LIMIT 1) e) r,
 		     LATERAL (SELECT * FROM events WHERE seq = r.event_seq LIMIT 1) e
 		WHERE bytes_before < $3
@@ -135,9 +164,9 @@ type PendingTag struct {
 	Oldest int64
 }
 
-// PendingTags lists the tags under which reactions wait.
+// PendingTags lists the tags under which reactions are ready.
 func (q Queries) PendingTags(ctx context.Context) ([]PendingTag, error) {
-	return many(ctx, q.db, pgx.RowToStructByPos[PendingTag], `SELECT tag, min(seq) FROM reactions WHERE status = 'pending' GROUP BY tag`)
+	return many(ctx, q.db, pgx.RowToStructByPos[PendingTag], `SELECT tag, min(seq) FROM reactions WHERE `+isReady+` GROUP BY tag`)
 }
 
 // Backlog counts the pending reactions, up to limit.
@@ -149,13 +178,17 @@ func (q Queries) Backlog(ctx context.Context, limit int) (int, error) {
 // pending it returns ErrAlreadySettled, and the transaction must not commit.
 func (t *Tx) SettleReactions(ctx context.Context, settled []PendingReaction) error {
 	done, err := t.db.Exec(ctx, `
-		UPDATE reactions r SET status = s.status, error = s.error, jids = s.jids::text[], settled_at = now()
-		FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[]) s (seq, status, error, jids)
+		UPDATE reactions r SET status = s.status, error = s.error, jids = s.jids::text[], settled_at = now(),
+		       suppressed_by = s.suppressed_by, replaced_by = nullif(s.replaced_by, '')::uuid
+		FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[])
+		     s (seq, status, error, jids, suppressed_by, replaced_by)
 		WHERE r.seq = ANY ($1) AND r.seq = s.seq AND r.settled_at IS NULL`,
 		column(settled, func(r PendingReaction) int64 { return r.Seq }),
 		column(settled, func(r PendingReaction) string { return r.Status }),
 		column(settled, func(r PendingReaction) string { return CleanText(r.Error) }),
-		column(settled, func(r PendingReaction) string { return arrayLiteral(r.JIDs) }))
+		column(settled, func(r PendingReaction) string { return arrayLiteral(r.JIDs) }),
+		column(settled, func(r PendingReaction) string { return r.SuppressedBy }),
+		column(settled, func(r PendingReaction) string { return r.ReplacedBy }))
 	if err != nil {
 		return err
 	}
@@ -181,4 +214,17 @@ func (t *Tx) countInChains(settled []PendingReaction) {
 			SELECT chain::uuid, sls, count(*) FROM unnest($1::text[], $2::text[]) c (chain, sls) GROUP BY 1, 2 ORDER BY 1, 2
 			ON CONFLICT (chain, sls) DO UPDATE SET count = chain_counts.count + excluded.count`, chains, files)
 	}
+}
+
+// ReactionCount is how often a file's reactions have had one outcome.
+type ReactionCount struct {
+	SLS, Status, SuppressedBy string
+	Count                     int
+}
+
+// CountReactions counts the reactions that are pending, or were settled within a time.
+func (q Queries) CountReactions(ctx context.Context, within time.Duration) ([]ReactionCount, error) {
+	return many(ctx, q.db, pgx.RowToStructByPos[ReactionCount], `
+		SELECT sls, status, suppressed_by, count(*) FROM reactions
+		WHERE settled_at IS NULL OR settled_at > now() - $1::interval GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`, within)
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/trace"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/store"
 )
@@ -34,6 +35,8 @@ type Handler struct {
 	Authenticate func(*http.Request) error
 	// Backlog counts the pending reactions. Set it before serving.
 	Backlog func() int
+	// Trace returns what a request's sender may see of all that an event caused. Set it before serving.
+	Trace func(r *http.Request, eventID string) (*trace.Trace, error)
 
 	open  bool
 	store *store.Store
@@ -63,11 +66,23 @@ func refuse(status int, format string, details ...any) error {
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	id, err := h.accept(w, r)
-	if err == nil {
-		reply(w, http.StatusOK, value.DictOf("success", true, "event", id))
+	patience, err := trace.ParseWait(r.URL.Query())
+	if err != nil {
+		h.fail(w, r, refuse(http.StatusBadRequest, "%v", err))
 		return
 	}
+	id, err := h.accept(w, r)
+	switch {
+	case err != nil:
+		h.fail(w, r, err)
+	case patience > 0:
+		h.replyWithVerdict(w, r, id, patience)
+	default:
+		reply(w, http.StatusOK, value.DictOf("success", true, "event", id))
+	}
+}
+
+func (h *Handler) fail(w http.ResponseWriter, r *http.Request, err error) {
 	refused, ok := errors.AsType[*refusal](err)
 	if !ok {
 		if !store.Unavailable(err) && r.Context().Err() == nil {

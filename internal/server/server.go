@@ -158,6 +158,7 @@ func (s *server) addAPI(ctx context.Context) error {
 		return err
 	}
 	hooks.Backlog, s.upkeep.CountBacklogTo = s.upkeep.Backlog, hooks.Settings.MaxBacklog
+	hooks.Trace = s.api.TraceFor
 	s.api.MountHooks(hooks)
 	return nil
 }
