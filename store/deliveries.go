@@ -31,6 +31,8 @@ func (k DeliveryKey) digest() []byte {
 type Delivery struct {
 	Event NewEvent
 	Keys  []DeliveryKey
+	// Then, if set, adds to the transaction that stores the event. It is not called for a repeat.
+	Then func(tx *Tx, event NewEvent)
 }
 
 // Delivered is the outcome of a Delivery.
@@ -74,6 +76,9 @@ func (t *Tx) Deliver(ctx context.Context, deliveries []Delivery) ([]Delivered, e
 		}
 		if !outcomes[i].Repeated {
 			t.Emit(delivery.Event)
+			if delivery.Then != nil {
+				delivery.Then(t, delivery.Event)
+			}
 		} else if len(delivery.Keys) > 1 {
 			// Its other keys may be new, and must not name an event that was never stored.
 			t.later(`UPDATE deliveries SET answer = $3 WHERE key = ANY ($1) AND answer = $2`,

@@ -9,8 +9,9 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"path"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/brine-sh/brine/internal/config"
 	"github.com/brine-sh/brine/internal/trace"
@@ -18,7 +19,10 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
-const tagPrefix = "salt/netapi/hook"
+const (
+	tagPrefix   = "salt/netapi/hook"
+	bodyTimeout = time.Minute
+)
 
 // Settings are the server's settings for hooks.
 type Settings struct {
@@ -37,10 +41,15 @@ type Handler struct {
 	Backlog func() int
 	// Trace returns what a request's sender may see of all that an event caused. Set it before serving.
 	Trace func(r *http.Request, eventID string) (*trace.Trace, error)
+	// OnVerified, if set, is called in the transaction that stores the event of a sender that has proved itself.
+	OnVerified func(tx *store.Tx, event store.NewEvent)
 
-	open  bool
-	store *store.Store
-	log   *slog.Logger
+	hooks hooks
+	// open says that a path that is not listed needs no token.
+	open     bool
+	refusals *refusals
+	store    *store.Store
+	log      *slog.Logger
 }
 
 // New returns a handler, or says which setting is wrong.
@@ -49,20 +58,36 @@ func New(cfg *config.Config, db *store.Store, log *slog.Logger) (*Handler, error
 	if err != nil {
 		return nil, err
 	}
+	listed, err := readHooks(cfg, settings.MaxBody)
+	if err != nil {
+		return nil, err
+	}
 	open := settings.Listener.Get("webhook_disable_auth") == true
-	return &Handler{Settings: settings, open: open, store: db, log: log}, nil
+	if open && len(listed) > 0 {
+		// One reactor's pattern often matches both a signed path and its neighbours.
+		log.Warn("webhook_disable_auth has no effect while webhooks lists a hook; list each open path with verify: none")
+		open = false
+	}
+	return &Handler{Settings: settings, hooks: listed, open: open, refusals: newRefusals(), store: db, log: log}, nil
 }
 
 // refusal is an answer other than success.
 type refusal struct {
 	status int
 	cause  string
+	// detail is for the operator, and not for the sender.
+	detail error
 }
 
 func (r *refusal) Error() string { return r.cause }
 
 func refuse(status int, format string, details ...any) error {
-	return &refusal{status, fmt.Sprintf(format, details...)}
+	return &refusal{status: status, cause: fmt.Sprintf(format, details...)}
+}
+
+// postpone asks the sender to try again later.
+func postpone(cause string, detail error) *refusal {
+	return &refusal{http.StatusServiceUnavailable, cause, detail}
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -88,7 +113,12 @@ func (h *Handler) fail(w http.ResponseWriter, r *http.Request, err error) {
 		if !store.Unavailable(err) && r.Context().Err() == nil {
 			h.log.Error("a hook's event could not be stored", "path", r.URL.Path, "cause", err)
 		}
-		refused = &refusal{http.StatusServiceUnavailable, "the event could not be stored; send it again"}
+		refused = postpone("the event could not be stored; send it again", nil)
+	}
+	h.noteRefusal(r, refused)
+	if listed := h.hooks.covering(pathBelow(r)); refused.status == http.StatusUnauthorized && listed != nil && listed.verify == "basic" {
+		// Some senders give their password only when challenged.
+		w.Header().Set("WWW-Authenticate", `Basic realm="brine"`)
 	}
 	if refused.status == http.StatusServiceUnavailable {
 		w.Header().Set("Retry-After", "5")
@@ -105,67 +135,83 @@ func reply(w http.ResponseWriter, status int, body *value.Dict) {
 }
 
 func (h *Handler) accept(w http.ResponseWriter, r *http.Request) (eventID string, err error) {
-	tag, err := h.admit(w, r)
+	at, err := h.admit(w, r)
 	if err != nil {
 		return "", err
 	}
-	body, err := readBody(w, r, h.Settings.MaxBody)
+	body := sync.OnceValues(func() ([]byte, error) { return at.readBody(w, r) })
+	accepted, err := at.sender.verify(&delivery{Request: r, body: body, nesting: h.Settings.MaxNesting})
 	if err != nil {
 		return "", err
 	}
-	data, err := eventData(r, body, h.Settings.MaxNesting)
-	if err != nil {
-		return "", err
+	tag := tagOf(pathBelow(r))
+	toStore := store.Delivery{Event: store.NewEvent{Tag: tag, Data: accepted.data, Origin: store.OriginHook}}
+	// No sender signs the path, so a replay to another one under the same hook is still a repeat.
+	for _, id := range accepted.ids {
+		toStore.Keys = append(toStore.Keys, store.DeliveryKey{Scope: "signed " + at.path, Key: id})
 	}
-	delivery := store.Delivery{Event: store.NewEvent{Tag: tag, Data: data, Origin: store.OriginHook}}
-	if key := r.Header.Get("Idempotency-Key"); key != "" {
-		hash := sha256.Sum256(body)
-		delivery.Keys = []store.DeliveryKey{{Scope: tag, Key: key, BodyHash: hash[:]}}
+	if key := r.Header.Get("Idempotency-Key"); key != "" && len(accepted.ids) == 0 {
+		hash := sha256.Sum256([]byte(accepted.data.GetString("body")))
+		toStore.Keys = []store.DeliveryKey{{Scope: tag, Key: key, BodyHash: hash[:]}}
+	}
+	if _, unproved := at.sender.(anyone); !unproved {
+		toStore.Then = h.OnVerified
 	}
 	// A server that is stopping still answers what it has begun to store.
-	delivered, err := h.store.Deliver(context.WithoutCancel(r.Context()), delivery)
+	delivered, err := h.store.Deliver(context.WithoutCancel(r.Context()), toStore)
 	if delivered.Conflict {
 		return "", refuse(http.StatusUnprocessableEntity, "this Idempotency-Key was first used with another body, for the event %s", delivered.EventID)
 	}
 	return delivered.EventID, err
 }
 
-// admit returns the event's tag, if the request may make one.
-func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (tag string, err error) {
-	if r.Method != http.MethodPost {
-		w.Header().Set("Allow", http.MethodPost)
-		return "", refuse(http.StatusMethodNotAllowed, "a hook is sent by POST")
-	}
-	if !h.open {
-		if err := h.Authenticate(r); store.Unavailable(err) {
-			return "", err
-		} else if err != nil {
-			return "", refuse(http.StatusUnauthorized, "this hook needs a valid token")
-		}
-	}
-	below := strings.TrimPrefix(r.URL.Path, "/hook")
-	tag = tagPrefix + strings.TrimSuffix(path.Clean("/"+below), "/")
-	if err := store.CheckTag(tag); err != nil {
-		return "", refuse(http.StatusBadRequest, "%v", err)
-	}
-	if h.Backlog() >= h.Settings.MaxBacklog {
-		return "", refuse(http.StatusServiceUnavailable, "%d reactions are pending, which is the limit max_backlog; send the hook again later", h.Settings.MaxBacklog)
-	}
-	return tag, nil
+// pathBelow is the decoded, cleaned path under /hook, which both picks the hook and forms the tag.
+func pathBelow(r *http.Request) string {
+	return cleanPath(strings.TrimPrefix(r.URL.Path, "/hook"))
 }
 
-func readBody(w http.ResponseWriter, r *http.Request, limit int) ([]byte, error) {
-	tooLarge := func() error {
-		return refuse(http.StatusRequestEntityTooLarge, "the body is larger than max_hook_body, %d bytes", limit)
+// admit returns the request's hook, if the request may go on to be verified by it.
+func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (*hook, error) {
+	if r.Method != http.MethodPost {
+		w.Header().Set("Allow", http.MethodPost)
+		return nil, refuse(http.StatusMethodNotAllowed, "a hook is sent by POST")
 	}
-	if r.ContentLength > int64(limit) {
+	at := h.hooks.covering(pathBelow(r))
+	if at == nil && !h.open {
+		if err := h.Authenticate(r); store.Unavailable(err) {
+			return nil, err
+		} else if err != nil {
+			return nil, unauthorised("this hook needs a valid token")
+		}
+	}
+	if err := store.CheckTag(tagOf(pathBelow(r))); err != nil {
+		return nil, refuse(http.StatusBadRequest, "%v", err)
+	}
+	if h.Backlog() >= h.Settings.MaxBacklog {
+		return nil, refuse(http.StatusServiceUnavailable, "%d reactions are pending, which is the limit max_backlog; send the hook again later", h.Settings.MaxBacklog)
+	}
+	if at == nil {
+		at = &hook{sender: anyone{}, maxBody: h.Settings.MaxBody, limit: "max_hook_body"}
+	}
+	return at, nil
+}
+
+func (h *hook) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	tooLarge := func() error {
+		return refuse(http.StatusRequestEntityTooLarge, "the body is larger than %s, %d bytes", h.limit, h.maxBody)
+	}
+	if r.ContentLength > int64(h.maxBody) {
 		return nil, tooLarge()
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(limit)))
+	// The deadline is lifted afterwards, or it would end a wait for the verdict. A writer that has none is no fault.
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(h.maxBody)))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return nil, tooLarge()
 	} else if err != nil {
 		return nil, refuse(http.StatusBadRequest, "the body could not be read: %v", err)
 	}
+	_ = control.SetReadDeadline(time.Time{})
 	return body, nil
 }

@@ -51,6 +51,7 @@ type server struct {
 	orchestrator *orchestrate.Orchestrator
 	workers      *river.Workers
 	upkeep       *jobs.Upkeep
+	hooks        *webhooks.Handler
 	api          *api.API
 	agentAPI     http.Handler
 	// background holds loops that run until their context ends.
@@ -80,6 +81,7 @@ func (s *server) assemble(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
 		s.addCertificate,
 		s.addFleet,
+		s.addHooks,
 		s.addRunners,
 		s.addReactor,
 		s.addAPI,
@@ -118,13 +120,19 @@ func (s *server) addFleet(context.Context) (err error) {
 	return nil
 }
 
+func (s *server) addHooks(context.Context) (err error) {
+	s.hooks, err = webhooks.New(s.cfg, s.store, s.log)
+	s.background = append(s.background, s.hooks.RecordRefusals)
+	return err
+}
+
 func (s *server) addRunners(context.Context) error {
 	publicKey, err := wire.EncodePublicKey(s.certificate.Leaf.PublicKey)
 	s.runners = &runner.Server{
 		Store: s.store, Dispatcher: s.dispatcher, Fleet: s.fleet, Pillars: s.pillars, Host: s.host, PublicKey: publicKey,
 		Resolvers: map[string]module.Resolver{},
 	}
-	runners, wheel := module.NewRegistry(s.runners.Runners(), s.addOrchestrator()), module.NewRegistry(s.runners.Wheel())
+	runners, wheel := module.NewRegistry(s.runners.Runners(), s.addOrchestrator(), s.hooks.Runners()), module.NewRegistry(s.runners.Wheel())
 	s.dispatcher.BuiltIns = map[string]*module.Registry{wire.KindModule: builtin.Functions(), wire.KindRunner: runners, wire.KindWheel: wheel}
 	s.runners.Resolvers[wire.KindRunner], s.runners.Resolvers[wire.KindWheel] = runners, wheel
 	s.host.Functions = module.Overlay{Over: module.NewRegistry(s.runners.TemplateFunctions()), Under: s.host.Functions}
@@ -149,17 +157,13 @@ func (s *server) addAPI(ctx context.Context) error {
 	if s.api, err = api.New(api.Options{Config: s.cfg, Dispatcher: s.dispatcher, Auth: access, Log: s.log}); err != nil {
 		return err
 	}
-	hooks, err := webhooks.New(s.cfg, s.store, s.log)
-	if err != nil {
-		return err
-	}
-	hooks.Authenticate = func(r *http.Request) error {
+	s.hooks.Authenticate = func(r *http.Request) error {
 		_, err := s.api.Identify(r)
 		return err
 	}
-	hooks.Backlog, s.upkeep.CountBacklogTo = s.upkeep.Backlog, hooks.Settings.MaxBacklog
-	hooks.Trace = s.api.TraceFor
-	s.api.MountHooks(hooks)
+	s.hooks.Backlog, s.upkeep.CountBacklogTo = s.upkeep.Backlog, s.hooks.Settings.MaxBacklog
+	s.hooks.Trace = s.api.TraceFor
+	s.api.MountHooks(s.hooks)
 	return nil
 }
 
