@@ -868,6 +868,19 @@ components:
             busy: {$ref: "#/components/schemas/Names"}
             queued: {$ref: "#/components/schemas/Names"}
             offline: {$ref: "#/components/schemas/Names"}
+        step:
+          type: object
+          description: A step of an orchestration has started, waits for an approval, or has ended.
+          required: [index, id, fun, status]
+          properties:
+            index: {type: integer}
+            id: {type: string}
+            fun: {type: string}
+            status: {type: string, enum: [running, waiting, succeeded, failed, skipped, cancelled]}
+            changed: {type: boolean}
+            comment: {type: string}
+            seconds: {type: number}
+            jids: {$ref: "#/components/schemas/Names"}
         result:
           type: object
           required: [agent, status, return, retcode, success]

@@ -176,6 +176,17 @@ func (a *API) followJob(r *http.Request, who *auth.Identity, out *outlet, job st
 }
 
 func (f *follower) updates(ctx context.Context, progress dispatch.Progress) (updates []native.Update, err error) {
+	for _, step := range progress.Steps {
+		shown := &native.Step{
+			Index: step.Step, ID: step.ID, Function: step.Function, Status: step.Status, Changed: step.Changed, Comment: step.Comment, JIDs: step.JIDs,
+		}
+		if step.EndedAt != nil {
+			shown.Seconds = step.EndedAt.Sub(step.StartedAt).Seconds()
+		}
+		if step.Status != store.StepPending {
+			updates = append(updates, native.Update{Step: shown})
+		}
+	}
 	for _, task := range progress.Ended {
 		result := &native.Result{Agent: task.Agent, Status: task.Status}
 		if task.Status == store.TaskReturned {
@@ -206,13 +217,13 @@ func (f *follower) updates(ctx context.Context, progress dispatch.Progress) (upd
 }
 
 func (f *follower) awaited(ctx context.Context, progress dispatch.Progress) (waiting native.Waiting, err error) {
-	if len(progress.Open) == 0 {
+	if len(progress.Open) == 0 || progress.Job.Kind != wire.KindModule {
 		return waiting, nil
 	}
 	presences, err := f.store.Presences(ctx, agentsOf(progress.Open)...)
 	for _, task := range progress.Open {
 		switch {
-		case progress.Job.Kind == wire.KindModule && !presences[task.Agent].Online:
+		case !presences[task.Agent].Online:
 			waiting.Offline = append(waiting.Offline, task.Agent)
 		case task.Status == store.TaskRunning:
 			waiting.Busy = append(waiting.Busy, task.Agent)

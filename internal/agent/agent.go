@@ -103,6 +103,7 @@ func assemble(cfg *config.Config, log *slog.Logger) (*agent, error) {
 	local.Pillar = followedPillar{local.Pillar, a.takeUpPillar}
 	a.worker, err = worker.New(worker.Options{
 		Server: server, Dir: journalDir(local.DataDir), Version: version.String(), Grains: local.Grains.Current,
+		BootID:  string(s.BootID),
 		Prepare: a.prepare, Execute: a.execute, Greeted: a.greeted,
 		StartGrains: value.Strings(s.StartGrains), MaxResult: s.MaxResultBytes, Log: log,
 	})

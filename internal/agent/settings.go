@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -28,11 +29,12 @@ type settings struct {
 	MasterFinger string `arg:"master_finger" help:"Salt's name for server_finger."`
 	ServerCA     string `arg:"server_ca" help:"A PEM file of authorities that vouch for the server, or system for the machine's own."`
 
-	FileClient     string `arg:"file_client" help:"With local, states and pillar come from this machine."`
-	MasterAnyway   bool   `arg:"use_master_when_local" help:"Let salt-call use the server although file_client is local."`
-	SaltEnv        string `arg:"saltenv" help:"The environment of state runs."`
-	PillarEnv      string `arg:"pillarenv" help:"The environment of the pillar."`
-	MaxResultBytes int    `arg:"max_result_size" default:"16777216" help:"The size in bytes at which a result is cut."`
+	FileClient     string   `arg:"file_client" help:"With local, states and pillar come from this machine."`
+	MasterAnyway   bool     `arg:"use_master_when_local" help:"Let salt-call use the server although file_client is local."`
+	SaltEnv        string   `arg:"saltenv" help:"The environment of state runs."`
+	PillarEnv      string   `arg:"pillarenv" help:"The environment of the pillar."`
+	MaxResultBytes int      `arg:"max_result_size" default:"16777216" help:"The size in bytes at which a result is cut."`
+	BootID         fileText `arg:"boot_id_file" help:"A file that changes with each boot, where the kernel's does not, as in a container."`
 
 	StartGrains   any     `arg:"start_event_grains" help:"The grains to put in the start event."`
 	StartupStates string  `arg:"startup_states" help:"What to apply when the agent starts: highstate, sls or top."`
@@ -42,6 +44,19 @@ type settings struct {
 	MineMinutes   float64 `arg:"mine_interval" default:"60" help:"Minutes between updates of the mine."`
 	MineRecorded  bool    `arg:"mine_return_job" help:"Show those updates in the job history."`
 	GrainsMinutes float64 `arg:"grains_refresh_every" help:"Minutes between refreshes of the grains; 0 for none."`
+}
+
+// fileText is what a file that a setting names holds.
+type fileText string
+
+// UnmarshalValue implements decl.Unmarshaler.
+func (f *fileText) UnmarshalValue(path any) error {
+	text, err := os.ReadFile(value.Str(path))
+	if err != nil {
+		return fmt.Errorf("cannot be read: %w", err)
+	}
+	*f = fileText(strings.TrimSpace(string(text)))
+	return nil
 }
 
 const smallestResultLimit = 1024

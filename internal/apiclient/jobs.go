@@ -26,7 +26,7 @@ func (c *Client) Run(ctx context.Context, request native.Request, handle func(na
 	if err != nil {
 		return err
 	}
-	f := follower{client: c, handle: handle, onlyStart: request.Async, answered: map[string]bool{}}
+	f := follower{client: c, handle: handle, onlyStart: request.Async, answered: map[string]bool{}, steps: map[int]string{}}
 	return f.follow(ctx, reply)
 }
 
@@ -36,7 +36,7 @@ func (c *Client) Follow(ctx context.Context, jid string, handle func(native.Upda
 	if err != nil {
 		return err
 	}
-	f := follower{client: c, handle: handle, answered: map[string]bool{}}
+	f := follower{client: c, handle: handle, answered: map[string]bool{}, steps: map[int]string{}}
 	return f.follow(ctx, reply)
 }
 
@@ -51,6 +51,7 @@ type follower struct {
 
 	jid       string
 	answered  map[string]bool
+	steps     map[int]string
 	lastHeard time.Time
 }
 
@@ -98,6 +99,8 @@ func (f *follower) read(reply io.ReadCloser) (broken bool, err error) {
 func (f *follower) isRepeat(update native.Update) (repeat bool) {
 	if update.Job != nil {
 		repeat, f.jid = f.jid != "", update.Job.JID
+	} else if step := update.Step; step != nil {
+		repeat, f.steps[step.Index] = f.steps[step.Index] == step.Status, step.Status
 	} else if update.Result != nil {
 		repeat, f.answered[update.Result.Agent] = f.answered[update.Result.Agent], true
 	}

@@ -5,6 +5,7 @@ import (
 	"github.com/brine-sh/brine/internal/builtin/event"
 	"github.com/brine-sh/brine/internal/builtin/key"
 	"github.com/brine-sh/brine/internal/builtin/mine"
+	"github.com/brine-sh/brine/internal/builtin/power"
 	"github.com/brine-sh/brine/internal/builtin/publish"
 	"github.com/brine-sh/brine/internal/builtin/saltutil"
 	"github.com/brine-sh/brine/internal/builtin/schedules"
@@ -17,7 +18,7 @@ func fleetGroup() group {
 	return group{
 		functions: [][]*module.Function{
 			event.Functions(), key.Functions(), mine.Functions(), publish.Functions(), saltutil.Functions(),
-			beacons.Functions(), schedules.Functions(),
+			beacons.Functions(), schedules.Functions(), power.Functions(),
 		},
 		states: [][]*state.Function{event.States(), beacons.States(), schedules.States()},
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/brine-sh/brine/internal/agent"
 	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/epilogue"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
@@ -89,6 +90,8 @@ func (f *callFlags) run(ctx context.Context, words []string) error {
 		return err
 	}
 	defer closeHost()
+	ctx, runEpilogue := epilogue.With(ctx)
+	defer runEpilogue()
 	job := module.Job{JID: localJID(), Function: words[0], User: userName(), Target: "salt-call", TargetType: "glob"}
 	job.Args, job.Kwargs = cliargs.ParseWords(words[1:], f.noParse...)
 	result, err := module.Attempt(module.NewCall(ctx, machine, job))

@@ -38,6 +38,7 @@ func rootCommand() *cobra.Command {
 		auditCommand(),
 		completionCommand(),
 		devCommand(),
+		followCommand(),
 		linksCommand(),
 		loginCommand(),
 		logoutCommand(),

@@ -17,16 +17,23 @@ const (
 	jobSucceeded = "succeeded"
 )
 
-// runJob starts a job, and passes its updates to handle. Meanwhile it keeps the progress line. Ctrl-C ends only the wait.
+// runJob starts a job, and watches it.
 func (s *session) runJob(ctx context.Context, request native.Request, handle func(native.Update) error) error {
+	return s.watchJob(ctx, func(handle func(native.Update) error) error { return s.client.Run(ctx, request, handle) }, handle)
+}
+
+// watchJob passes a job's updates to handle. Meanwhile it shows the steps or the progress line. Ctrl-C ends only the wait.
+func (s *session) watchJob(ctx context.Context, stream func(func(native.Update) error) error, handle func(native.Update) error) error {
 	var jid string
 	var line progress
-	err := s.client.Run(ctx, request, func(update native.Update) error {
+	err := stream(func(update native.Update) error {
 		line.clear()
 		defer line.show()
 		line.note(update)
 		if update.Job != nil {
 			jid = update.Job.JID
+		} else if update.Step != nil {
+			showStep(jid, *update.Step)
 		}
 		return handle(update)
 	})
@@ -36,7 +43,7 @@ func (s *session) runJob(ctx context.Context, request native.Request, handle fun
 		return exit(exitInterrupted, "\nInterrupted before the server answered. The job may have started: see salt-run jobs.list_jobs")
 	case err != nil && ctx.Err() != nil:
 		return exit(exitInterrupted, fmt.Sprintf("\nThis job's jid is: %s\nIt goes on without this command.\n"+
-			"  Its results:  salt-run jobs.lookup_jid %[1]s\n  To stop it:   salt-run jobs.cancel %[1]s", jid))
+			"  To follow it: brine follow %[1]s\n  Its results:  salt-run jobs.lookup_jid %[1]s\n  To stop it:   salt-run jobs.cancel %[1]s", jid))
 	case needsLogin(err):
 		return fmt.Errorf("%w (log in with `brine login URL`, or set BRINE_TOKEN)", err)
 	}

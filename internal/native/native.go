@@ -41,6 +41,7 @@ type Request struct {
 type Update struct {
 	Job     *Job     `json:"job,omitempty"`
 	Waiting *Waiting `json:"waiting,omitempty"`
+	Step    *Step    `json:"step,omitempty"`
 	Result  *Result  `json:"result,omitempty"`
 	End     *End     `json:"end,omitempty"`
 	Failure *Failure `json:"failure,omitempty"`
@@ -62,6 +63,21 @@ type Waiting struct {
 	Busy    []string `json:"busy,omitempty"`
 	Queued  []string `json:"queued,omitempty"`
 	Offline []string `json:"offline,omitempty"`
+}
+
+// Step says that a step of an orchestration has started, is waiting for an approval, or has ended.
+type Step struct {
+	// Index is its place in the plan.
+	Index    int    `json:"index"`
+	ID       string `json:"id"`
+	Function string `json:"fun"`
+	// Status is running, waiting, succeeded, failed, skipped or cancelled.
+	Status  string  `json:"status"`
+	Changed bool    `json:"changed,omitempty"`
+	Comment string  `json:"comment,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
+	// JIDs lists the jobs that it has made.
+	JIDs []string `json:"jids,omitempty"`
 }
 
 // Result is how one agent's task ended. A runner or a wheel function has one.

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/brine-sh/brine/internal/epilogue"
 	"github.com/brine-sh/brine/internal/procgroup"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
@@ -107,6 +108,7 @@ func (w *Worker) start(task wire.Task, own *Own) *job {
 	w.store(taskKey(task), entry{Kind: kindStarted, Task: &noted, Own: own})
 
 	ctx = procgroup.WithObserver(ctx, func(pid int) func() { return w.track(j, pid) })
+	ctx, runEpilogue := epilogue.With(ctx)
 	release := func() {}
 	if w.options.Prepare != nil {
 		ctx, release = w.options.Prepare(ctx, task)
@@ -120,6 +122,7 @@ func (w *Worker) start(task wire.Task, own *Own) *job {
 		queued := w.conclude(task, own, result)
 		w.dismiss(j)
 		w.outbox.secure(queued)
+		runEpilogue()
 	}()
 	return j
 }

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -72,7 +73,7 @@ func (p *poller) greet(ctx context.Context) error {
 		Session:     p.session,
 		Capability:  wire.Capability,
 		Version:     p.options.Version,
-		BootID:      procgroup.BootID(),
+		BootID:      cmp.Or(p.options.BootID, procgroup.BootID()),
 		Grains:      grains,
 		StartGrains: p.options.StartGrains,
 		Holding:     slices.Compact(holding),

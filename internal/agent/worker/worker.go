@@ -33,6 +33,8 @@ type Options struct {
 	// Dir holds the journal. One process at a time can use it.
 	Dir     string
 	Version string
+	// BootID replaces the kernel's.
+	BootID string
 	// Grains returns the current grains: another dict after each change.
 	Grains func() *value.Dict
 	// StartGrains names those that the start event carries.

@@ -43,7 +43,19 @@ type Move struct {
 
 // Next returns every move that can be made now, and whether the run is over once they are.
 func Next(p *Plan, progress []Progress) (moves []Move, over bool) {
-	s := pass{Plan: p, progress: slices.Clone(progress), book: newLaneBook(p, progress)}
+	progress = slices.Clone(progress)
+	for {
+		more, over := sweep(p, progress)
+		// Only the place that a lane gives up can be of use to an earlier step.
+		if moves = append(moves, more...); len(more) == 0 || p.LaneLimit == 0 {
+			return moves, over
+		}
+	}
+}
+
+// sweep makes the moves of one pass, in progress.
+func sweep(p *Plan, progress []Progress) (moves []Move, over bool) {
+	s := pass{Plan: p, progress: progress, book: newLaneBook(p, progress)}
 	for i, step := range p.Steps {
 		s.stopped = s.stopped || step.FailHard && progress[i].failed()
 	}
@@ -60,7 +72,7 @@ func Next(p *Plan, progress []Progress) (moves []Move, over bool) {
 	return moves, !s.anyOpen
 }
 
-// pass goes once over the steps. That is enough, since each waits only for earlier ones.
+// pass goes once over the steps, each of which waits only for earlier ones.
 type pass struct {
 	*Plan
 	progress []Progress

@@ -1,0 +1,100 @@
+// Package power has the system.* functions: rebooting and shutting down, and the machine's name and time.
+package power
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/epilogue"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+const shutdownTimeout = time.Minute
+
+type timeArgs struct {
+	At string `arg:"at_time" help:"Minutes from now, or hh:mm. By default, as soon as the job's result is safe."`
+}
+
+type clockArgs struct {
+	_ struct{} `unsupported:"utc_offset"`
+}
+
+// Functions returns the system.* functions.
+func Functions() []*module.Function {
+	stopping := func(name, summary, flag string) *module.Function {
+		return module.Declare(decl.Doc{Name: name, Summary: summary, Example: "at_time: 1"}, func(call *module.Call, args timeArgs) (any, error) {
+			return stop(call, flag, args.At)
+		})
+	}
+	telling := func(name, summary, layout string) *module.Function {
+		return module.Declare(decl.Doc{Name: name, Summary: summary}, func(*module.Call, clockArgs) (any, error) {
+			return time.Now().Format(layout), nil
+		})
+	}
+	return []*module.Function{
+		stopping("system.reboot", "Reboot the machine.", "-r"),
+		stopping("system.shutdown", "Shut the machine down.", "-h"),
+		stopping("system.poweroff", "Power the machine off.", "-P"),
+		stopping("system.halt", "Halt the machine.", "-H"),
+		telling("system.get_system_time", "Give the local time.", "03:04:05 PM"),
+		telling("system.get_system_date", "Give the local date.", "Mon 01/02/2006"),
+		telling("system.get_system_date_time", "Give the local date and time.", time.DateTime),
+		module.Declare(decl.Doc{Name: "system.get_computer_name", Summary: "Give the machine's name."}, func(*module.Call, module.NoArgs) (any, error) {
+			return os.Hostname()
+		}),
+	}
+}
+
+func stop(call *module.Call, flag, at string) (any, error) {
+	configured := call.Host.Opts.GetString("shutdown_command")
+	program := shell.Which(cmp.Or(configured, "shutdown"))
+	switch {
+	case program == "":
+		return nil, fmt.Errorf("the command %s is not installed", cmp.Or(configured, "shutdown"))
+	case configured == "" && os.Geteuid() != 0:
+		return nil, errors.New("only root can stop the machine")
+	case strings.HasPrefix(at, "-"):
+		return nil, fmt.Errorf("'at_time' must be minutes or hh:mm, not '%s'", at)
+	case at != "" && at != "0" && at != "+0" && at != "now":
+		return shell.Output(call.Context, program, flag, at)
+	}
+	now := []string{program, flag, "now"}
+	if epilogue.Defer(call.Context, func() { stopNow(call, now) }) {
+		return "", nil
+	}
+	return shell.Output(call.Context, now...)
+}
+
+// stopNow runs when the job has ended, so a failure can only be told by the log and an event.
+func stopNow(call *module.Call, argv []string) {
+	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
+	defer cancel()
+	result, err := shell.Run(ctx, shell.Command{Argv: argv, MergeStderr: true})
+	// A command that is killed by a signal has met the shutdown that it began.
+	if err == nil && result.Code <= 0 {
+		return
+	}
+	if err == nil {
+		err = fmt.Errorf("%s exited with %d: %s", argv[0], result.Code, strings.TrimSpace(result.Stdout))
+	}
+	call.Host.Log.Error("the machine could not be stopped", "jid", call.Job.JID, "cause", err)
+	if call.Host.Events == nil {
+		return
+	}
+	event := wire.Event{
+		Kind: wire.EventSent, Tag: "salt/minion/" + call.Host.ID + "/shutdown_failed", CauseJID: call.Job.JID,
+		Data: value.Box{V: value.DictOf("error", err.Error())},
+	}
+	if err := call.Host.Events.Send(context.Background(), event); err != nil {
+		call.Host.Log.Error("cannot send an event", "tag", event.Tag, "cause", err)
+	}
+}

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brine-sh/brine/internal/native"
+	"github.com/brine-sh/brine/internal/output"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+func followCommand() *cobra.Command {
+	var f serverFlags
+	command := &cobra.Command{
+		Use:               "follow [flags] JID",
+		Short:             "Attach to a job or an orchestration, and show it from its beginning",
+		Args:              cobra.MatchAll(needs("JID"), cobra.MaximumNArgs(1)),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, args []string) error {
+			s, err := f.connect(command.Context())
+			if err != nil {
+				return err
+			}
+			return s.follow(command.Context(), args[0])
+		},
+	}
+	f.register(command)
+	return command
+}
+
+func (s *session) follow(ctx context.Context, jid string) error {
+	var job native.Job
+	var ending error
+	attach := func(handle func(native.Update) error) error { return s.client.Follow(ctx, jid, handle) }
+	err := s.watchJob(ctx, attach, func(update native.Update) error {
+		switch result := update.Result; {
+		case update.Job != nil:
+			job = *update.Job
+		case update.End != nil && update.End.Status != jobSucceeded && ending == nil:
+			ending = exit(exitFailed, fmt.Sprintf("The job's status is %s", update.End.Status))
+		case result == nil:
+		case result.Status != taskReturned:
+			fmt.Fprintln(os.Stderr, output.Harmless(result.Agent+": "+whySilent(result.Status)))
+		case job.Kind == wire.KindModule:
+			return s.print(value.DictOf(result.Agent, result.Return.V), result.Outputter, !result.Success)
+		default:
+			ending = s.printRunnerResult(result)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return ending
+}
+
+// showStep prints a line on stderr as an orchestration's step starts, waits or ends.
+func showStep(jid string, step native.Step) {
+	line := fmt.Sprintf("%-9s  %s  (%s", step.Status, step.ID, step.Function)
+	if step.Seconds > 0 {
+		line += fmt.Sprintf(", %.1f s", step.Seconds)
+	}
+	if step.Changed {
+		line += ", changed"
+	}
+	line += ")"
+	switch step.Status {
+	case "waiting":
+		line += fmt.Sprintf("\n           to go on: salt-run jobs.approve %s '%s'", jid, strings.ReplaceAll(step.ID, "'", `'\''`))
+	case "failed", "skipped":
+		if first, _, _ := strings.Cut(step.Comment, "\n"); first != "" {
+			line += ": " + first
+		}
+	}
+	fmt.Fprintln(os.Stderr, output.Harmless(line))
+}
