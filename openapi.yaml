@@ -331,6 +331,28 @@ paths:
             application/json:
               schema: {type: object, required: [CherryPy Applications], properties: {CherryPy Applications: {type: object}}}
         default: {$ref: "#/components/responses/Failure"}
+  /healthz:
+    get:
+      tags: [brine]
+      summary: Tell that the process serves
+      security: []
+      responses:
+        "200": {description: It does., content: {text/plain: {schema: {type: string}}}}
+  /readyz:
+    get:
+      tags: [brine]
+      summary: Tell whether this server could store a hook
+      security: []
+      responses:
+        "200": {description: It could., content: {text/plain: {schema: {type: string}}}}
+        "503": {description: The database cannot be used., content: {text/plain: {schema: {type: string}}}}
+  /metrics:
+    get:
+      tags: [brine]
+      summary: Give Prometheus metrics; stats_disable_auth lifts the need for a token
+      responses:
+        "200": {description: The metrics., content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Failure"}
   /hook:
     post: &hook
       tags: [salt]
@@ -590,6 +612,15 @@ paths:
       summary: Change the agent's own mine data
       security: [{agent: []}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/MineUpdate"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/key/rotate:
+    post:
+      tags: [agent]
+      summary: Replace the agent's own key
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/KeyOffer"}}}}
       responses:
         "200": {description: The answer., content: {application/json: {schema: {type: object}}}}
         default: {$ref: "#/components/responses/AgentFailure"}

@@ -16,12 +16,14 @@ import (
 	"github.com/brine-sh/brine/internal/auth"
 	"github.com/brine-sh/brine/internal/config"
 	"github.com/brine-sh/brine/internal/dispatch"
+	"github.com/brine-sh/brine/internal/monitor"
 	"github.com/brine-sh/brine/internal/native"
 	"github.com/brine-sh/brine/store"
 )
 
 // Options are what the API is built on.
 type Options struct {
+	Monitor    *monitor.Monitor
 	Config     *config.Config
 	Dispatcher *dispatch.Dispatcher
 	Auth       *auth.Service
@@ -34,6 +36,7 @@ type API struct {
 	store      *store.Store
 	dispatcher *dispatch.Dispatcher
 	auth       *auth.Service
+	monitor    *monitor.Monitor
 	log        *slog.Logger
 	router     *chi.Mux
 	forgeries  *http.CrossOriginProtection
@@ -47,7 +50,7 @@ func New(o Options) (*API, error) {
 		return nil, err
 	}
 	a := &API{
-		settings: read, store: o.Dispatcher.Store, dispatcher: o.Dispatcher, auth: o.Auth, log: o.Log,
+		settings: read, store: o.Dispatcher.Store, dispatcher: o.Dispatcher, auth: o.Auth, monitor: o.Monitor, log: o.Log,
 		router: chi.NewRouter(), forgeries: http.NewCrossOriginProtection(), stats: stats{since: time.Now()},
 	}
 	for _, origin := range a.Origins {
@@ -96,6 +99,7 @@ func (a *API) addRoutes() {
 	r.Delete("/tokens/{name}", a.guarded(a.revokeToken))
 	r.Delete("/sessions/{eauth}/{user}", a.guarded(a.revokeSessions))
 	r.Get("/audit", a.guarded(a.listAudit))
+	a.addMonitoringRoutes()
 	a.addFileRoutes()
 }
 
@@ -141,12 +145,12 @@ func (a *API) Trusted() http.Handler {
 }
 
 // TLSConfig is for Address, or nil if disable_ssl is set. The server's own certificate serves where ssl_crt names none.
-func (a *API) TLSConfig(own tls.Certificate) (*tls.Config, error) {
+func (a *API) TLSConfig(own func(*tls.ClientHelloInfo) (*tls.Certificate, error)) (*tls.Config, error) {
 	switch {
 	case a.DisableTLS:
 		return nil, nil
 	case a.CertificateFile == "":
-		return &tls.Config{MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{own}}, nil
+		return &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: own}, nil
 	}
 	files := &certificateFiles{certificate: a.CertificateFile, key: a.KeyFile, chain: a.ChainFile, log: a.log}
 	return &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: files.current}, files.load()

@@ -49,6 +49,11 @@ func (a *API) subscribe(r *http.Request, who *auth.Identity) (*subscription, err
 	if s.cursor, err = strconv.ParseInt(last, 10, 64); err != nil || s.cursor < 0 || s.cursor > newest {
 		return nil, badField("Last-Event-ID", "%.40q is not an id that this stream has sent", last)
 	}
+	if pruned, err := a.store.LastPrunedSeq(r.Context()); err != nil {
+		return nil, err
+	} else if s.cursor < pruned {
+		return nil, failure(http.StatusGone, "events after this id are no longer kept; subscribe without it")
+	}
 	return s, nil
 }
 

@@ -3,7 +3,6 @@ package api
 import (
 	"crypto/ed25519"
 	"crypto/rand"
-	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"io"
@@ -87,11 +86,11 @@ func TestCertificateIsReadAgainWhenItChanges(t *testing.T) {
 	}
 	a, err := newAPI(t, value.DictOf("ssl_crt", crt, "ssl_key", key))
 	require.NoError(t, err)
-	_, err = a.TLSConfig(tls.Certificate{})
+	_, err = a.TLSConfig(nil)
 	require.ErrorContains(t, err, "ssl_crt")
 
 	issue(1)()
-	secure, err := a.TLSConfig(tls.Certificate{})
+	secure, err := a.TLSConfig(nil)
 	require.NoError(t, err)
 	served := func() int64 {
 		certificate, err := secure.GetCertificate(nil)

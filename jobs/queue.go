@@ -34,8 +34,7 @@ const (
 )
 
 // NewQueue returns a River client for these workers, which the caller starts.
-func NewQueue(db *store.Store, workers *river.Workers, log *slog.Logger) (*river.Client[pgx.Tx], error) {
-	river.AddWorker(workers, &pruneWorker{store: db})
+func NewQueue(db *store.Store, workers *river.Workers, log *slog.Logger, periodic ...*river.PeriodicJob) (*river.Client[pgx.Tx], error) {
 	return river.NewClient(riverpgxv5.New(db.Pool()), &river.Config{
 		ID:                          db.ServerID,
 		Workers:                     workers,
@@ -47,7 +46,7 @@ func NewQueue(db *store.Store, workers *river.Workers, log *slog.Logger) (*river
 		CompletedJobRetentionPeriod: keepFinished,
 		SoftStopTimeout:             stopGrace,
 		Middleware:                  []rivertype.Middleware{guard(log)},
-		PeriodicJobs:                []*river.PeriodicJob{prunePeriodically()},
+		PeriodicJobs:                periodic,
 		Logger:                      slog.New(quietHandler{log.Handler()}),
 	})
 }

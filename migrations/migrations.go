@@ -61,6 +61,11 @@ func pendingNames(ctx context.Context, conn *pgx.Conn) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Pending(applied)
+}
+
+// Pending returns the migrations that have yet to be applied, or an error if the database is newer than this program.
+func Pending(applied []string) ([]string, error) {
 	known, err := fs.Glob(files, "*.sql")
 	if err != nil {
 		return nil, err

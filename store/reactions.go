@@ -196,6 +196,9 @@ func (t *Tx) SettleReactions(ctx context.Context, settled []PendingReaction) err
 		return ErrAlreadySettled
 	}
 	t.countInChains(settled)
+	if t.store.OnSettled != nil {
+		t.AfterCommit(func() { t.store.OnSettled(settled) })
+	}
 	t.Wake(TopicEvents)
 	return nil
 }

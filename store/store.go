@@ -52,6 +52,8 @@ type Store struct {
 	Locks    *Locks
 	// Rules gives the reactions that an event with this tag gets. Set it before the first write.
 	Rules func(tag string) []Rule
+	// OnSettled, if set, hears of reactions once their outcome is committed.
+	OnSettled func([]PendingReaction)
 	// Queue takes River jobs. Set it before the first write.
 	Queue *river.Client[pgx.Tx]
 
@@ -144,6 +146,16 @@ func (q Queries) Secret(ctx context.Context, name string, create func() ([]byte,
 		INSERT INTO secrets VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING value`,
 		name, secret).Scan(&secret)
 	return secret, err
+}
+
+// ReplaceSecret stores what next makes of a secret. Servers that do so together take turns.
+func (t *Tx) ReplaceSecret(ctx context.Context, name string, next func(current []byte) ([]byte, error)) error {
+	secret, err := one(ctx, t.db, pgx.RowTo[[]byte], `SELECT value FROM secrets WHERE name = $1 FOR UPDATE`, name)
+	if err == nil {
+		secret, err = next(secret)
+	}
+	t.later(`UPDATE secrets SET value = $2 WHERE name = $1`, name, secret)
+	return err
 }
 
 // BadData tells whether err means that something can never be stored, however often it is tried.

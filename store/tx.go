@@ -20,6 +20,7 @@ type Tx struct {
 	events  []NewEvent
 	work    []river.InsertManyParams
 	topics  map[string]struct{}
+	after   []func()
 }
 
 const attemptsAfterConflict = 4
@@ -70,6 +71,11 @@ func (t *Tx) Wake(topics ...string) {
 	}
 }
 
+// AfterCommit calls work once the transaction has committed, if it does. It must not wait.
+func (t *Tx) AfterCommit(work func()) {
+	t.after = append(t.after, work)
+}
+
 // Enqueue adds a River job that commits with the transaction.
 func (t *Tx) Enqueue(args river.JobArgs, options *river.InsertOpts) {
 	t.work = append(t.work, river.InsertManyParams{Args: args, InsertOpts: options})
@@ -101,6 +107,9 @@ func (t *Tx) commit(ctx context.Context) error {
 	}
 	for topic := range t.topics {
 		t.store.Signals.Wake(topic)
+	}
+	for _, work := range t.after {
+		work()
 	}
 	return nil
 }

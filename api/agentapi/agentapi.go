@@ -53,6 +53,7 @@ func New(options Options) chi.Router {
 		})
 	}
 	post(wire.PathKey, s.offer)
+	post(wire.PathRotate, answer(s, acknowledged(fleet.Link.Rotate)))
 	post(wire.PathHello, answer(s, acknowledged(fleet.Link.Hello)))
 	post(wire.PathPoll, answer(s, fleet.Link.Poll))
 	post(wire.PathClaim, answer(s, fleet.Link.Claim))

@@ -7,7 +7,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -18,9 +17,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/brine-sh/brine/internal/lineage"
 	"github.com/brine-sh/brine/internal/native"
 	"github.com/brine-sh/brine/internal/unixsock"
-	"github.com/brine-sh/brine/internal/wire"
 )
 
 // Client talks to one server.
@@ -73,17 +72,14 @@ func (r Remote) trust() (*tls.Config, error) {
 	if r.Finger != "" {
 		trust.InsecureSkipVerify = true
 		trust.VerifyConnection = func(state tls.ConnectionState) error {
-			if shown := fingerOf(state.PeerCertificates[0]); !strings.EqualFold(shown, r.Finger) {
+			if !lineage.Descends(state.PeerCertificates, r.Finger) {
+				shown := lineage.Fingerprint(state.PeerCertificates[0])
 				return fmt.Errorf("the server's key has the fingerprint %s, not %s", shown, r.Finger)
 			}
 			return nil
 		}
 	}
 	return trust, nil
-}
-
-func fingerOf(certificate *x509.Certificate) string {
-	return wire.Fingerprint(string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: certificate.RawSubjectPublicKeyInfo})))
 }
 
 // Do sends body, unless it is nil, as JSON. An answer that is not a success comes back as a *native.Failure.
@@ -143,7 +139,7 @@ func (c *Client) explain(err error) error {
 	switch {
 	case isUntrusted:
 		return fmt.Errorf("%s is not trusted (%w). Log in with --ca-file, or, if you have checked that this is its key, with --server-finger %s",
-			c.base, untrusted.Err, fingerOf(untrusted.UnverifiedCertificates[0]))
+			c.base, untrusted.Err, lineage.Fingerprint(untrusted.UnverifiedCertificates[0]))
 	case c.socket == "":
 		return err
 	case errors.Is(err, fs.ErrPermission):

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/brine-sh/brine/internal/lineage"
 	"github.com/brine-sh/brine/internal/native"
 )
 
@@ -27,7 +28,7 @@ func TestAServerIsTrustedOnlyByCAOrFingerprint(t *testing.T) {
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
-	finger := fingerOf(server.Certificate())
+	finger := lineage.Fingerprint(server.Certificate())
 	ca := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
 
 	assert.ErrorContains(t, clientOf(t, Remote{URL: server.URL}).Logout(t.Context()), "--server-finger "+finger)

@@ -87,6 +87,29 @@ func (f *Fleet) ChangeKeysIn(ctx context.Context, tx *store.Tx, change KeyChange
 	return changed, f.forget(ctx, tx, ousted)
 }
 
+// Rotate replaces the agent's key with another of its own choosing. Nothing else about the agent changes.
+func (l Link) Rotate(ctx context.Context, offer wire.KeyOffer) (err error) {
+	offer.ID = l.agent
+	if offer, err = canonical(offer); err != nil {
+		return refusal(wire.CodeInvalid, err.Error())
+	}
+	return l.store.Write(ctx, func(tx *store.Tx) error {
+		keys, err := tx.LockKeys(ctx, []string{l.agent})
+		if err != nil {
+			return err
+		}
+		key := keys[l.agent]
+		if key.State != wire.KeyAccepted || key.PublicKey != l.publicKey {
+			return ErrKeyNotAccepted
+		}
+		key.PublicKey = offer.PublicKey
+		tx.SaveKey(key)
+		tx.Emit(store.NewEvent{Tag: "salt/key", Origin: store.OriginSystem, Agent: l.agent,
+			Data: value.DictOf("result", true, "act", "rotate", "id", l.agent)})
+		return nil
+	})
+}
+
 func decided(current store.Key, key ListedKey, to string) store.Key {
 	if key.State == wire.KeyDenied {
 		current.DeniedKey = ""

@@ -18,6 +18,7 @@ import (
 
 const (
 	role       = "brine"
+	homeName   = "cluster"
 	socketName = ".s.PGSQL.5432"
 	// inheritedHome is the home folder as a child process reaches it, through its first extra file.
 	inheritedHome = "/proc/self/fd/3"
@@ -39,7 +40,7 @@ type cluster struct {
 }
 
 func openCluster(options Options) (_ *cluster, err error) {
-	c := &cluster{Options: options, home: filepath.Join(options.Dir, "cluster")}
+	c := &cluster{Options: options, home: filepath.Join(options.Dir, homeName)}
 	if err := os.MkdirAll(c.Dir, 0o755); err != nil {
 		return nil, err
 	}
@@ -54,7 +55,7 @@ func openCluster(options Options) (_ *cluster, err error) {
 	if locked, err := tryLock(c.lock); err != nil {
 		return nil, err
 	} else if !locked {
-		return nil, errors.New("another server is using it")
+		return nil, ErrInUse
 	}
 	major, err := c.dataVersion()
 	if err != nil {

@@ -16,7 +16,11 @@ type Database struct {
 	// URL is for pgx. It may hold a password.
 	URL string
 
-	stop func()
+	// Private says that brine runs it.
+	Private bool
+
+	binDir string
+	stop   func()
 }
 
 type settings struct {
@@ -32,7 +36,7 @@ func Open(ctx context.Context, cfg *config.Config, log *slog.Logger) (*Database,
 		return nil, err
 	}
 	if url := cmp.Or(given.URL, os.Getenv("DATABASE_URL")); url != "" {
-		return &Database{URL: url, stop: func() {}}, nil
+		return &Database{URL: url, binDir: given.BinDir, stop: func() {}}, nil
 	}
 	return Start(ctx, Options{Dir: cfg.DatabaseDir(), BinDir: given.BinDir}, log)
 }

@@ -41,7 +41,7 @@ func Start(ctx context.Context, options Options, log *slog.Logger) (_ *Database,
 		defer c.close()
 		c.supervise(running, server, log)
 	}()
-	return &Database{URL: c.url(), stop: func() { stop(); <-stopped }}, nil
+	return &Database{URL: c.url(), Private: true, binDir: c.binaries.dir, stop: func() { stop(); <-stopped }}, nil
 }
 
 // start returns once Postgres takes connections, however long its recovery from a crash needs.

@@ -25,8 +25,8 @@ type Server struct {
 	Host *module.Host
 	// Resolvers finds the functions of each other kind of task. Fill it before the first task.
 	Resolvers map[string]module.Resolver
-	// PublicKey is the server's, as a PEM block.
-	PublicKey string
+	// PublicKey gives the server's, as a PEM block.
+	PublicKey func() string
 }
 
 // Runners returns the runners of this package.

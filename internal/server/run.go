@@ -68,7 +68,7 @@ func (s *server) run(ctx context.Context) error {
 		group.Go(func() error { return s.serve(running, each) })
 	}
 	s.log.Info("the server is ready", "agents", endpoints[0].listener.Addr().String(), "api", endpoints[1].listener.Addr().String(),
-		"fingerprint", wire.Fingerprint(s.runners.PublicKey))
+		"fingerprint", wire.Fingerprint(s.certificate.publicKey()))
 	err = group.Wait()
 	stopLasting()
 	loops.Wait()
@@ -86,7 +86,7 @@ func (s *server) listen() (endpoints []endpoint, err error) {
 	if err != nil {
 		return nil, err
 	}
-	apiTLS, err := s.api.TLSConfig(s.certificate)
+	apiTLS, err := s.api.TLSConfig(s.certificate.current)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func (s *server) listen() (endpoints []endpoint, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("listening for agents, as interface and ret_port say: %w", err)
 	}
-	agentTLS := &tls.Config{Certificates: []tls.Certificate{s.certificate}, MinVersion: tls.VersionTLS12}
+	agentTLS := &tls.Config{GetCertificate: s.certificate.current, MinVersion: tls.VersionTLS12}
 	endpoints = append(endpoints, endpoint{agents, s.agentAPI, agentTLS})
 	public, err := net.Listen("tcp", s.api.Address())
 	if err != nil {

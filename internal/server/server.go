@@ -3,7 +3,6 @@ package server
 
 import (
 	"context"
-	"crypto/tls"
 	"log/slog"
 	"net/http"
 	"path/filepath"
@@ -20,6 +19,7 @@ import (
 	"github.com/brine-sh/brine/internal/fleet"
 	"github.com/brine-sh/brine/internal/host"
 	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/monitor"
 	"github.com/brine-sh/brine/internal/orchestrate"
 	"github.com/brine-sh/brine/internal/postgres"
 	"github.com/brine-sh/brine/internal/reactor"
@@ -40,7 +40,8 @@ type server struct {
 	log   *slog.Logger
 	store *store.Store
 
-	certificate  tls.Certificate
+	certificate  *certificate
+	monitor      *monitor.Monitor
 	host         *module.Host
 	pillars      *host.PillarCompiler
 	dispatcher   *dispatch.Dispatcher
@@ -81,6 +82,7 @@ func (s *server) assemble(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
 		s.addCertificate,
 		s.addFleet,
+		s.addOperations,
 		s.addHooks,
 		s.addRunners,
 		s.addReactor,
@@ -127,17 +129,16 @@ func (s *server) addHooks(context.Context) (err error) {
 }
 
 func (s *server) addRunners(context.Context) error {
-	publicKey, err := wire.EncodePublicKey(s.certificate.Leaf.PublicKey)
 	s.runners = &runner.Server{
-		Store: s.store, Dispatcher: s.dispatcher, Fleet: s.fleet, Pillars: s.pillars, Host: s.host, PublicKey: publicKey,
+		Store: s.store, Dispatcher: s.dispatcher, Fleet: s.fleet, Pillars: s.pillars, Host: s.host, PublicKey: s.certificate.publicKey,
 		Resolvers: map[string]module.Resolver{},
 	}
-	runners, wheel := module.NewRegistry(s.runners.Runners(), s.addOrchestrator(), s.hooks.Runners()), module.NewRegistry(s.runners.Wheel())
+	runners, wheel := module.NewRegistry(s.runners.Runners(), s.addOrchestrator(), s.hooks.Runners()), module.NewRegistry(s.runners.Wheel(), s.certificate.wheel())
 	s.dispatcher.BuiltIns = map[string]*module.Registry{wire.KindModule: builtin.Functions(), wire.KindRunner: runners, wire.KindWheel: wheel}
 	s.runners.Resolvers[wire.KindRunner], s.runners.Resolvers[wire.KindWheel] = runners, wheel
 	s.host.Functions = module.Overlay{Over: module.NewRegistry(s.runners.TemplateFunctions()), Under: s.host.Functions}
 	s.pillars.Share(s.host.Functions, s.host.Server)
-	return err
+	return nil
 }
 
 func (s *server) addReactor(context.Context) (err error) {
@@ -154,7 +155,7 @@ func (s *server) addAPI(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.api, err = api.New(api.Options{Config: s.cfg, Dispatcher: s.dispatcher, Auth: access, Log: s.log}); err != nil {
+	if s.api, err = api.New(api.Options{Config: s.cfg, Dispatcher: s.dispatcher, Auth: access, Monitor: s.monitor, Log: s.log}); err != nil {
 		return err
 	}
 	s.hooks.Authenticate = func(r *http.Request) error {
@@ -163,7 +164,7 @@ func (s *server) addAPI(ctx context.Context) error {
 	}
 	s.hooks.Backlog, s.upkeep.CountBacklogTo = s.upkeep.Backlog, s.hooks.Settings.MaxBacklog
 	s.hooks.Trace = s.api.TraceFor
-	s.api.MountHooks(s.hooks)
+	s.api.MountHooks(s.monitor.TimeHooks(s.hooks))
 	return nil
 }
 
@@ -177,6 +178,6 @@ func (s *server) addBuiltInAgent(context.Context) (err error) {
 }
 
 func (s *server) addQueue(context.Context) (err error) {
-	s.store.Queue, err = jobs.NewQueue(s.store, s.workers, s.log)
+	s.store.Queue, err = jobs.NewQueue(s.store, s.workers, s.log, jobs.PrunePeriodically())
 	return err
 }

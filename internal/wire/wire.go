@@ -24,6 +24,7 @@ const Prefix = "/agent/v1"
 // The paths under Prefix.
 const (
 	PathKey      = "/key"
+	PathRotate   = "/key/rotate"
 	PathHello    = "/hello"
 	PathPoll     = "/poll"
 	PathClaim    = "/claim"
@@ -95,7 +96,8 @@ const Audience = "brine-agent"
 // TokenLife is the longest life of an agent's JWT.
 const TokenLife = 10 * time.Minute
 
-// KeyOffer (PathKey) presents an agent's key. The request's JWT must be signed by it.
+// KeyOffer (PathKey) presents an agent's key. The request's JWT must be signed by it. On PathRotate it
+// replaces the accepted key, which signs the JWT.
 type KeyOffer struct {
 	ID string `json:"id"`
 	// PublicKey is an Ed25519 key as a PEM "PUBLIC KEY" block.

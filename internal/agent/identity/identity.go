@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/brine-sh/brine/internal/atomicfile"
+	"github.com/brine-sh/brine/internal/filelock"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -30,11 +31,36 @@ func (s Store) KeyPath() string { return filepath.Join(s.dir, "agent.pem") }
 func (s Store) PinPath() string { return filepath.Join(s.dir, "server.pub") }
 
 // Key returns the private key, and makes one if there is none.
-func (s Store) Key() (ed25519.PrivateKey, error) {
-	text, err := os.ReadFile(s.KeyPath())
+func (s Store) Key() (ed25519.PrivateKey, error) { return s.keyAt(s.KeyPath()) }
+
+func (s Store) nextPath() string { return filepath.Join(s.dir, "agent.next.pem") }
+
+// NextKey returns the key that is to replace Key, and makes one if there is none. It is on disk before the server
+// hears of it, so a crash at any moment leaves the agent with the key that the server holds.
+func (s Store) NextKey() (ed25519.PrivateKey, error) { return s.keyAt(s.nextPath()) }
+
+// HasNextKey tells whether a rotation has begun and not ended.
+func (s Store) HasNextKey() bool {
+	_, err := os.Stat(s.nextPath())
+	return err == nil
+}
+
+// Promote makes the next key the agent's own.
+func (s Store) Promote() error {
+	if err := os.Rename(s.nextPath(), s.KeyPath()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return atomicfile.SyncDir(s.dir)
+}
+
+// Lock keeps the agent and salt-call from changing keys at the same time.
+func (s Store) Lock() (unlock func(), err error) { return filelock.Lock(filepath.Join(s.dir, "lock")) }
+
+func (s Store) keyAt(path string) (ed25519.PrivateKey, error) {
+	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = s.create(); err == nil {
-			text, err = os.ReadFile(s.KeyPath())
+		if err = s.create(path); err == nil {
+			text, err = os.ReadFile(path)
 		}
 	}
 	if err != nil {
@@ -46,7 +72,7 @@ func (s Store) Key() (ed25519.PrivateKey, error) {
 			return key, nil
 		}
 	}
-	return nil, fmt.Errorf("%s is not an Ed25519 private key; remove it to have a new one made", s.KeyPath())
+	return nil, fmt.Errorf("%s is not an Ed25519 private key; remove it to have a new one made", path)
 }
 
 // PublicKey returns the public key as a PEM block.
@@ -59,7 +85,7 @@ func (s Store) PublicKey() (string, error) {
 }
 
 // create links the key into place, so that of two processes starting together both end up with the first one's.
-func (s Store) create() error {
+func (s Store) create(path string) error {
 	_, key, err := ed25519.GenerateKey(nil)
 	if err != nil {
 		return err
@@ -68,11 +94,11 @@ func (s Store) create() error {
 	if err != nil {
 		return err
 	}
-	draft := atomicfile.TemporaryName(s.KeyPath())
+	draft := atomicfile.TemporaryName(path)
 	if err := s.write(draft, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})); err != nil {
 		return err
 	}
-	err = os.Link(draft, s.KeyPath())
+	err = os.Link(draft, path)
 	_ = os.Remove(draft)
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return err

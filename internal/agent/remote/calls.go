@@ -57,7 +57,7 @@ func (c *Client) awaitAcceptance(ctx context.Context) error {
 }
 
 func (c *Client) offer(ctx context.Context, wait time.Duration) (state string, err error) {
-	key, err := wire.EncodePublicKey(c.signer.key.Public())
+	key, err := wire.EncodePublicKey(c.signer.public())
 	if err != nil {
 		return "", err
 	}
@@ -67,7 +67,7 @@ func (c *Client) offer(ctx context.Context, wait time.Duration) (state string, e
 }
 
 func (c *Client) notAccepted(state string) error {
-	key, _ := wire.EncodePublicKey(c.signer.key.Public())
+	key, _ := wire.EncodePublicKey(c.signer.public())
 	remedy := map[string]string{
 		wire.KeyPending:  "accept it on the server with `brine key -a " + c.options.ID + "`",
 		wire.KeyRejected: "delete it on the server to have it offered again",

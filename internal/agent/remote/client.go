@@ -147,10 +147,14 @@ func (c *Client) stream(ctx context.Context, path string, request any, read func
 	for range c.options.Addresses {
 		turn := c.current.Load()
 		address := c.options.Addresses[turn%int64(len(c.options.Addresses))]
-		err = c.post(ctx, address, path, body, read)
+		signedBy := c.signer.public()
+		err = c.post(ctx, c.signer, address, path, body, read)
 		if failure, ok := errors.AsType[*wire.Failure](err); ok && failure.Code == wire.CodeBadToken {
 			c.signer.correct(failure.Now)
-			err = c.post(ctx, address, path, body, read)
+			err = c.post(ctx, c.signer, address, path, body, read)
+		}
+		if wire.HasCode(err, wire.CodeKeyNotAccepted) && c.followRotation(ctx, address, signedBy) {
+			err = c.post(ctx, c.signer, address, path, body, read)
 		}
 		if _, untrusted := errors.AsType[*untrustedError](err); ctx.Err() != nil || !Away(err) && !untrusted {
 			break
@@ -160,8 +164,8 @@ func (c *Client) stream(ctx context.Context, path string, request any, read func
 	return err
 }
 
-func (c *Client) post(ctx context.Context, address, path string, body []byte, read func(io.Reader) error) error {
-	token, err := c.signer.token()
+func (c *Client) post(ctx context.Context, by *signer, address, path string, body []byte, read func(io.Reader) error) error {
+	token, err := by.token()
 	if err != nil {
 		return err
 	}
@@ -184,6 +188,9 @@ func (c *Client) post(ctx context.Context, address, path string, body []byte, re
 		return failureOf(address, response)
 	}
 	if err := c.trust.confirm(response.TLS); err != nil {
+		// The connection may date from before the server's key was rotated.
+		_ = response.Body.Close()
+		c.Close()
 		return err
 	}
 	return read(cutOffReader{address: address, body: response.Body})

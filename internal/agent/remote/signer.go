@@ -18,10 +18,10 @@ const (
 
 // signer makes and caches the agent's JWT.
 type signer struct {
-	id  string
-	key ed25519.PrivateKey
+	id string
 
 	mu      sync.Mutex
+	key     ed25519.PrivateKey
 	skew    time.Duration // the server's clock, less ours
 	cached  string
 	renewAt time.Time
@@ -42,6 +42,25 @@ func (s *signer) token() (string, error) {
 	}).SignedString(s.key)
 	s.cached, s.renewAt = signed, time.Now().Add(tokenLife-drift)
 	return signed, err
+}
+
+func (s *signer) public() ed25519.PublicKey {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.key.Public().(ed25519.PublicKey)
+}
+
+func (s *signer) use(key ed25519.PrivateKey) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.key, s.cached = key, ""
+}
+
+// with returns a signer for another key, on the same clock.
+func (s *signer) with(key ed25519.PrivateKey) *signer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return &signer{id: s.id, key: key, skew: s.skew}
 }
 
 // correct drops the cached token, and signs by the server's clock from now on.

@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"strings"
 	"sync"
 
 	"github.com/brine-sh/brine/internal/agent/identity"
+	"github.com/brine-sh/brine/internal/lineage"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -71,7 +71,7 @@ func (t *trust) verify(state *tls.ConnectionState) (key string, err error) {
 		return "", &untrustedError{reason: err.Error()}
 	}
 	finger := wire.Fingerprint(key)
-	if t.finger != "" && !strings.EqualFold(finger, t.finger) {
+	if t.finger != "" && !lineage.Descends(state.PeerCertificates, t.finger) {
 		return "", &untrustedError{reason: fmt.Sprintf("its key is %s, and server_finger (or master_finger) says %s", finger, t.finger)}
 	}
 	if t.finger != "" || t.caFile != "" {
@@ -81,7 +81,7 @@ func (t *trust) verify(state *tls.ConnectionState) (key string, err error) {
 	if err != nil {
 		return "", &untrustedError{reason: err.Error()}
 	}
-	if pinned != "" && wire.Fingerprint(pinned) != finger {
+	if pinned != "" && !lineage.Descends(state.PeerCertificates, wire.Fingerprint(pinned)) {
 		return "", &untrustedError{reason: fmt.Sprintf("its key is %s, not the %s that was pinned; if the server was replaced, remove %s",
 			finger, wire.Fingerprint(pinned), t.store.PinPath())}
 	}

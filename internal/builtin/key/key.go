@@ -2,6 +2,8 @@
 package key
 
 import (
+	"context"
+	"errors"
 	"fmt"
 
 	"github.com/brine-sh/brine/internal/agent/identity"
@@ -21,7 +23,23 @@ func Functions() []*module.Function {
 			Name:    "key.finger_master",
 			Summary: "Return the fingerprint of the server's key as this agent recorded it, or nothing before the first contact.",
 		}, fingerOf(identity.Store.Pinned)),
+		module.Declare(decl.Doc{
+			Name:    "key.rotate",
+			Summary: "Replace this agent's key with a new one, which the server accepts in its place, and return its fingerprint.",
+		}, rotate),
 	}
+}
+
+func rotate(call *module.Call, _ module.NoArgs) (any, error) {
+	server, ok := call.Host.Server.(interface{ RotateKey(context.Context) error })
+	if !ok {
+		return nil, errors.New("only an agent that has a server can rotate its key")
+	}
+	if err := server.RotateKey(call.Context); err != nil {
+		return nil, err
+	}
+	key, err := identity.In(call.Host.DataDir).PublicKey()
+	return wire.Fingerprint(key), err
 }
 
 type fingerArgs struct {

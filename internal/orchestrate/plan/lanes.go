@@ -61,7 +61,7 @@ func (p *Plan) LimitLanes(limit int) error {
 
 // laneState is what a pass over the steps knows of one lane.
 type laneState struct {
-	// begun is true once any of its steps has left Pending, and unfinished counts those that have not ended.
+	// begun is true once it has taken a place, and unfinished counts those that have not ended.
 	begun      bool
 	unfinished int
 	failed     bool
@@ -76,8 +76,8 @@ type laneBook struct {
 	lanes    []laneState
 	underWay int
 	failures map[int]int
-	// queued says that an earlier lane has yet to begin.
-	queued bool
+	// next is the index of a lane before which all have begun or ended.
+	next int
 }
 
 func newLaneBook(p *Plan, progress []Progress) *laneBook {
@@ -87,7 +87,7 @@ func newLaneBook(p *Plan, progress []Progress) *laneBook {
 			continue
 		}
 		lane := &book.lanes[step.Lane-1]
-		lane.begun = lane.begun || progress[i].Phase != Pending && !progress[i].Kept
+		lane.begun = lane.begun || progress[i].tookPlace()
 		lane.unfinished++
 	}
 	for _, lane := range book.lanes {
@@ -125,7 +125,6 @@ func (b *laneBook) end(step Step, progress Progress) {
 func (b *laneBook) passed(step Step, progress Progress) {
 	lane := &b.lanes[step.Lane-1]
 	lane.busy = lane.busy || progress.Phase < Ended
-	b.queued = b.queued || progress.Phase == Pending && !lane.begun
 	if lane.cause = b.cause(step); lane.cause == "" && step.Role == Written && progress.failed() {
 		lane.cause = fmt.Sprintf("Not run, because '%s' failed on %s", step.Chunk.ID, b.Lanes[step.Lane-1].Agent)
 		if progress.Inherited {
@@ -153,5 +152,14 @@ func (b *laneBook) admits(step Step) (admitted bool, never string) {
 	if failures := b.failures[b.Lanes[step.Lane-1].Group]; b.MaxFailures > 0 && failures >= b.MaxFailures {
 		return false, fmt.Sprintf("Not run, because %d lanes have failed and max_failures is %d", failures, b.MaxFailures)
 	}
-	return b.LaneLimit == 0 || b.underWay < b.LaneLimit && !b.queued, ""
+	for b.lanes[b.next].begun || b.lanes[b.next].unfinished == 0 {
+		b.next++
+	}
+	return b.LaneLimit == 0 || b.underWay < b.LaneLimit && b.next == step.Lane-1, ""
+}
+
+// busy tells whether an earlier step of the same agent has yet to end.
+func (b *laneBook) busy(step Step) bool {
+	before := b.Lanes[step.Lane-1].Before
+	return b.lanes[step.Lane-1].busy || before != 0 && b.lanes[before-1].unfinished > 0
 }

@@ -33,6 +33,11 @@ func (p Progress) failed() bool {
 	return p.Phase == Ended && p.Result.Verdict == state.Failed
 }
 
+// tookPlace tells whether the step put its lane under way in this run.
+func (p Progress) tookPlace() bool {
+	return (p.Phase == Running || p.Phase == Ended) && !p.Inherited && !p.Kept
+}
+
 // Move takes a step out of Pending: to Running, which its caller must then start, or straight to its end.
 type Move struct {
 	Step int
@@ -87,7 +92,7 @@ func (s *pass) record(step Step, progress Progress) {
 	if step.Lane == 0 {
 		return
 	}
-	if progress.Phase != Skipped && !progress.Inherited {
+	if progress.tookPlace() {
 		s.book.begin(step)
 	}
 	if progress.Phase >= Ended {
@@ -127,7 +132,7 @@ func (s *pass) decide(step Step) Move {
 		return s.decideListener(step)
 	case s.stopped:
 		return skip
-	case s.serialOpen, step.Lane == 0 && s.laneOpen, step.Lane != 0 && s.book.lanes[step.Lane-1].busy:
+	case s.serialOpen, step.Lane == 0 && s.laneOpen, step.Lane != 0 && s.book.busy(step):
 		return wait
 	case slices.ContainsFunc(step.Requisites, func(edge Edge) bool { return s.progress[edge.Step].Phase < Ended }):
 		return wait

@@ -213,7 +213,7 @@ func TestEveryRunKeepsItsOrderAndItsLimitsAndEnds(t *testing.T) {
 					}
 				}
 				for i, earlier := range p.Steps[:started] {
-					if earlier.Lane == 0 && !earlier.Parallel || earlier.Lane != 0 && (step.Lane == 0 || step.Lane == earlier.Lane) {
+					if earlier.Lane == 0 && !earlier.Parallel || earlier.Lane != 0 && (step.Lane == 0 || p.Lanes[step.Lane-1].Agent == p.Lanes[earlier.Lane-1].Agent) {
 						require.GreaterOrEqual(t, progress[i].Phase, plan.Ended, "step %d started before step %d had ended", started, i)
 					}
 				}

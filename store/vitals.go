@@ -1,0 +1,36 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Vitals are the figures of the whole installation that monitoring watches.
+type Vitals struct {
+	Backlog                                   int
+	BacklogAge                                time.Duration
+	AgentsOnline, AgentsAccepted, KeysPending int
+	JobsRunning, JobsWaiting, Servers         int
+}
+
+// Vitals reads only what indexes answer, however long the history.
+func (q Queries) Vitals(ctx context.Context) (Vitals, error) {
+	return one(ctx, q.db, pgx.RowToStructByPos[Vitals], `
+		WITH pending AS MATERIALIZED (SELECT seq, event_id FROM reactions WHERE status = 'pending')
+		SELECT (SELECT count(*) FROM pending),
+		       coalesce((SELECT now() - happened_at FROM events WHERE id = (SELECT event_id FROM pending ORDER BY seq LIMIT 1)), '0'),
+		       (SELECT count(*) FROM presence WHERE online AND agent NOT LIKE '%/%'),
+		       (SELECT count(*) FROM agents WHERE key_state = 'accepted'),
+		       (SELECT count(*) FROM agents WHERE key_state = 'pending'),
+		       (SELECT count(*) FROM jobs WHERE ended_at IS NULL AND status = 'running'),
+		       (SELECT count(*) FROM jobs WHERE ended_at IS NULL AND status = 'waiting'),
+		       (SELECT count(*) FROM servers)`)
+}
+
+// Ping tells whether the database can take writes.
+func (q Queries) Ping(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, `UPDATE uptime SET heartbeat = heartbeat WHERE false`)
+	return err
+}
