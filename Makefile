@@ -1,7 +1,7 @@
 # The binary is static, and the tests run what is shipped.
 export CGO_ENABLED := 0
 
-.PHONY: build demo test lint postgres clean
+.PHONY: build demo test test-system lint postgres clean
 
 build:
 	go build -o bin/brine ./cmd/brine
@@ -14,8 +14,13 @@ test: postgres
 	scripts/install test-tools
 	go test -timeout 20m ./...
 
+# These need root. They run in throw-away Debian roots, and leave this machine's own system alone.
+test-system:
+	scripts/install debootstrap
+	go test -tags system -timeout 20m ./e2e/system/...
+
 lint:
-	go vet ./...
+	go vet -tags system ./...
 	scripts/golangci-lint run ./...
 
 postgres:

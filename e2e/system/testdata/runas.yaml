@@ -1,0 +1,19 @@
+setup: |
+  groupadd deploy
+  useradd -m -s /bin/bash -G deploy,adm fred
+  echo 'export FROM_PROFILE=yes' >>/home/fred/.profile
+  useradd -r -s /usr/sbin/nologin -d /nonexistent daemonic
+cases:
+  - name: a command gets the user's groups and login environment
+    state:
+      cmd.run: {name: 'echo "$(id -un) $(id -Gn) $HOME $USER $FROM_PROFILE $PWD" >seen', runas: fred, creates: /home/fred/seen}
+    check: |
+      test "$(cat /home/fred/seen)" = "fred fred adm deploy /home/fred fred yes /home/fred"
+      test "$(stat -c %U:%G /home/fred/seen)" = fred:fred
+  - name: root's groups are dropped, for an account that cannot log in too
+    call: [cmd.run, id -Gn, runas=daemonic, cwd=/]
+    returns: daemonic
+  - name: a user who does not exist
+    state: {cmd.run: {name: touch /opt/ran, runas: nobody-here}}
+    fails: nobody-here
+    check: test ! -e /opt/ran
