@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -83,29 +84,43 @@ func (u *Upkeep) takeOver(ctx context.Context) error {
 	return err
 }
 
-// watchBacklog also gives another River job to a tag that has not moved, whose own may be stranded: River can mark a
-// job as running and lose the answer.
+// watchBacklog also gives a River job to each tag that needs one. River's own scheduler would start a debounced
+// reaction up to five seconds late.
 func (u *Upkeep) watchBacklog(ctx context.Context) error {
 	db := u.Dispatcher.Store
 	count, err := db.Backlog(ctx, u.CountBacklogTo)
 	if err != nil {
 		return err
 	}
-	if u.backlog.Store(int64(count)); count == 0 || time.Since(u.checkedAt) < stalledAfter {
+	if u.backlog.Store(int64(count)); count == 0 {
 		return nil
 	}
-	tags, err := db.PendingTags(ctx)
-	if err != nil {
+	due, dueErr := db.DueTags(ctx)
+	stalled, err := u.stalledTags(ctx)
+	if err = errors.Join(dueErr, err); err != nil || len(due)+len(stalled) == 0 {
 		return err
 	}
-	before := u.stalled
-	u.stalled, u.checkedAt = map[store.PendingTag]bool{}, time.Now()
 	return db.Write(ctx, func(tx *store.Tx) error {
-		for _, tag := range tags {
-			if u.stalled[tag] = true; before[tag] {
-				tx.Enqueue(store.ReactArgs{Tag: tag.Tag}, nil)
-			}
+		for _, tag := range slices.Concat(due, stalled) {
+			tx.Enqueue(store.ReactArgs{Tag: tag}, nil)
 		}
 		return nil
 	})
+}
+
+// stalledTags finds the tags that have not moved, whose River job may be stranded: River can mark a job as running
+// and lose the answer.
+func (u *Upkeep) stalledTags(ctx context.Context) (stalled []string, err error) {
+	if time.Since(u.checkedAt) < stalledAfter {
+		return nil, nil
+	}
+	tags, err := u.Dispatcher.Store.PendingTags(ctx)
+	before := u.stalled
+	u.stalled, u.checkedAt = map[store.PendingTag]bool{}, time.Now()
+	for _, tag := range tags {
+		if u.stalled[tag] = true; before[tag] {
+			stalled = append(stalled, tag.Tag)
+		}
+	}
+	return stalled, err
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -92,12 +93,17 @@ func (c *Client) Do(ctx context.Context, method, path string, body any) (io.Read
 			return nil, err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(encoded))
+	return c.send(ctx, method, path, encoded, nil)
+}
+
+func (c *Client) send(ctx context.Context, method, path string, body []byte, headers http.Header) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("Content-Type", "application/json")
+	maps.Copy(request.Header, headers)
 	if c.token != "" {
 		request.Header.Set("X-Auth-Token", c.token)
 	}

@@ -36,16 +36,20 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		auditCommand(),
+		backupCommand(),
+		checkCommand(),
 		completionCommand(),
 		devCommand(),
-		backupCommand(),
 		doctorCommand(),
 		followCommand(),
-		restoreCommand(),
+		hookCommand(),
 		linksCommand(),
 		loginCommand(),
 		logoutCommand(),
+		reactorCommand(),
+		restoreCommand(),
 		tokenCommand(),
+		traceCommand(),
 		versionCommand(),
 	)
 	return root

@@ -19,6 +19,7 @@ type Settings struct {
 	MaxPendingKeys int           `arg:"max_pending_keys" default:"10000"`
 	AgentTimeout   time.Duration `arg:"agent_timeout" default:"300"`
 	PresenceEvents bool          `arg:"presence_events"`
+	LoopInterval   time.Duration `arg:"loop_interval" default:"60"`
 	Peer           peerRules     `arg:"peer"`
 	PeerRun        peerRules     `arg:"peer_run"`
 }

@@ -27,7 +27,7 @@ var ErrNotDrained = errors.New("the tag has not been drained")
 
 // Reactor reacts to events.
 type Reactor struct {
-	rules      Rules
+	book       rulebook
 	store      *store.Store
 	dispatcher *dispatch.Dispatcher
 	host       *module.Host
@@ -38,22 +38,13 @@ type Reactor struct {
 	draining map[string]bool
 }
 
-type settings struct {
-	Rules Rules `arg:"reactor"`
-}
-
 // New returns a reactor whose templates run on host.
-func New(cfg *config.Config, dispatcher *dispatch.Dispatcher, host *module.Host, log *slog.Logger) (*Reactor, error) {
-	read, err := config.Read[settings](cfg)
-	if err != nil {
+func New(ctx context.Context, cfg *config.Config, dispatcher *dispatch.Dispatcher, host *module.Host, log *slog.Logger) (*Reactor, error) {
+	r := &Reactor{store: dispatcher.Store, dispatcher: dispatcher, host: host, log: log, draining: map[string]bool{}}
+	if _, err := r.Configure(cfg); err != nil {
 		return nil, err
 	}
-	return &Reactor{rules: read.Rules, store: dispatcher.Store, dispatcher: dispatcher, host: host, log: log, draining: map[string]bool{}}, nil
-}
-
-// Match returns the files that react to a tag. The store asks as it stores each event.
-func (r *Reactor) Match(tag string) []store.Rule {
-	return r.rules.Match(tag)
+	return r, r.readAddedRules(ctx)
 }
 
 // Drain settles a tag's pending reactions, oldest first. It is safe to repeat, and to run on several servers at once.
@@ -122,7 +113,15 @@ func (r *Reactor) settle(ctx context.Context, pending []store.PendingReaction) e
 		if err != nil {
 			return err
 		}
-		if batch = append(batch, decided); i == len(pending)-1 || time.Since(began) > longestBatch {
+		if decided.meetsGate() {
+			// The gate must see all that came before.
+			if err := r.commit(ctx, batch); err != nil {
+				return err
+			}
+			if batch, err = nil, r.passGate(ctx, decided); err != nil {
+				return err
+			}
+		} else if batch = append(batch, decided); i == len(pending)-1 || time.Since(began) > longestBatch {
 			if err := r.commit(ctx, batch); err != nil {
 				return err
 			}
@@ -134,6 +133,9 @@ func (r *Reactor) settle(ctx context.Context, pending []store.PendingReaction) e
 
 // commit stores reactions together with the jobs that they make. One that can never be stored fails alone.
 func (r *Reactor) commit(ctx context.Context, batch []decision) error {
+	if len(batch) == 0 {
+		return nil
+	}
 	err := r.store.Write(ctx, func(tx *store.Tx) error { return r.write(ctx, tx, batch) })
 	switch {
 	case err == nil:
@@ -169,7 +171,7 @@ func (r *Reactor) write(ctx context.Context, tx *store.Tx, batch []decision) err
 
 func (r *Reactor) logOutcomes(batch []decision) {
 	for _, decided := range batch {
-		if decided.Error != "" {
+		if decided.Error != "" && decided.SuppressedBy != store.ByOwnRun {
 			r.log.Warn("a reaction did not dispatch all that it asks for", "event", decided.EventID, "tag", decided.Event.Tag,
 				"sls", decided.SLS, "status", decided.Status, "cause", decided.Error)
 		}

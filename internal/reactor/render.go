@@ -3,12 +3,13 @@ package reactor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/glob"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/render"
 	"github.com/brine-sh/brine/internal/sls"
@@ -17,13 +18,13 @@ import (
 )
 
 // render returns the calls that a file makes about an event. Every string of the event is marked as its text.
-func (r *Reactor) render(ctx context.Context, file string, event store.Event) (calls []call, err error) {
+func (r *Reactor) render(ctx context.Context, file string, event store.Event) (calls []Call, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			calls, err = nil, fmt.Errorf("%s: a fault in brine: %v", file, cause)
 		}
 	}()
-	job := module.NewCall(ctx, r.host, module.Job{User: "Reactor"})
+	job := module.NewCall(ctx, r.host, module.Job{User: user})
 	sources, err := findSources(job, file)
 	if err != nil {
 		return nil, err
@@ -34,44 +35,49 @@ func (r *Reactor) render(ctx context.Context, file string, event store.Event) (c
 		if err != nil {
 			return nil, err
 		}
-		compiled, err := high.Compile(sls.Options{})
-		if err != nil {
-			return nil, err
+		made, faults := Calls(high, r.dispatcher.BuiltIns)
+		if len(faults) > 0 {
+			return nil, errors.Join(faults...)
 		}
-		for _, chunk := range compiled.Chunks {
-			made, err := newCall(chunk, r.dispatcher.BuiltIns)
-			if err != nil {
-				return nil, err
-			}
-			calls = append(calls, made)
-		}
+		calls = append(calls, made...)
 	}
 	return calls, nil
 }
 
+// SplitURL takes a rule's salt:// entry apart.
+func SplitURL(entry string) (env, path string, inTree bool) {
+	rest, inTree := strings.CutPrefix(entry, "salt://")
+	path, query, _ := strings.Cut(rest, "?")
+	parameters, _ := url.ParseQuery(query)
+	return cmp.Or(parameters.Get("saltenv"), "base"), path, inTree
+}
+
+// Paths returns the files that a rule's entry matches, or else the entry. As in Python, a wildcard matches no hidden
+// file, such as an editor's lock.
+func Paths(entry string) []string {
+	found, _ := filepath.Glob(strings.ReplaceAll(entry, "[!", "[^"))
+	found = slices.DeleteFunc(found, func(path string) bool { return filepath.Base(path)[0] == '.' && filepath.Base(entry)[0] != '.' })
+	if len(found) == 0 {
+		return []string{entry}
+	}
+	return found
+}
+
 // findSources reads a salt:// file, or the files that a path matches.
-func findSources(job *module.Call, file string) ([]render.Source, error) {
-	if inTree, ok := strings.CutPrefix(file, "salt://"); ok {
-		path, query, _ := strings.Cut(inTree, "?")
-		parameters, _ := url.ParseQuery(query)
-		source, err := render.Find(job, cmp.Or(parameters.Get("saltenv"), "base"), path)
+func findSources(job *module.Call, entry string) (sources []render.Source, err error) {
+	if env, path, inTree := SplitURL(entry); inTree {
+		source, err := render.Find(job, env, path)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file, err)
+			return nil, fmt.Errorf("%s: %w", entry, err)
 		}
 		return []render.Source{source}, nil
 	}
-	paths := []string{file}
-	if glob.IsPattern(file) {
-		if found, _ := filepath.Glob(file); len(found) > 0 {
-			paths = found
-		}
-	}
-	sources := make([]render.Source, len(paths))
-	for i, path := range paths {
-		var err error
-		if sources[i], err = render.ReadFile(path); err != nil {
+	for _, path := range Paths(entry) {
+		source, err := render.ReadFile(path)
+		if err != nil {
 			return nil, err
 		}
+		sources = append(sources, source)
 	}
 	return sources, nil
 }

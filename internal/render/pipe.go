@@ -99,8 +99,12 @@ func Data(call *module.Call, source Source, vars *value.Dict) (Document, error) 
 }
 
 func (r *rendering) pipe() []string {
-	pipe := cmp.Or(r.source.Renderer, r.call.Opts().GetString("renderer"), defaultPipe)
-	text := r.source.Text
+	return Pipe(r.source.Text, cmp.Or(r.source.Renderer, r.call.Opts().GetString("renderer")))
+}
+
+// Pipe returns the renderers that a text's #! line names, or else those of the setting renderer.
+func Pipe(text value.Text, setting string) []string {
+	pipe := cmp.Or(setting, defaultPipe)
 	line := firstLine(text.S)
 	byAuthor := !text.IsMarked() || text.Spans[0].Start > len(line)
 	if strings.HasPrefix(line, "#!") && !strings.HasPrefix(line, "#!/") && byAuthor {

@@ -224,3 +224,6 @@ func (t Timing) Allows(at time.Time) bool {
 func (t Timing) Skips(at time.Time) bool {
 	return t.during != nil && !t.during.holds(at) || t.skip != nil && t.skip.holds(at)
 }
+
+// IsInterval tells an entry that runs every so often from one that runs at set times.
+func (t Timing) IsInterval() bool { return t.interval > 0 }

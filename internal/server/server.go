@@ -84,8 +84,8 @@ func (s *server) assemble(ctx context.Context) error {
 		s.addFleet,
 		s.addOperations,
 		s.addHooks,
-		s.addRunners,
 		s.addReactor,
+		s.addRunners,
 		s.addAPI,
 		s.addBuiltInAgent,
 		s.addQueue,
@@ -133,20 +133,11 @@ func (s *server) addRunners(context.Context) error {
 		Store: s.store, Dispatcher: s.dispatcher, Fleet: s.fleet, Pillars: s.pillars, Host: s.host, PublicKey: s.certificate.publicKey,
 		Resolvers: map[string]module.Resolver{},
 	}
-	runners, wheel := module.NewRegistry(s.runners.Runners(), s.addOrchestrator(), s.hooks.Runners()), module.NewRegistry(s.runners.Wheel(), s.certificate.wheel())
+	runners, wheel := s.declareRunners()
 	s.dispatcher.BuiltIns = map[string]*module.Registry{wire.KindModule: builtin.Functions(), wire.KindRunner: runners, wire.KindWheel: wheel}
 	s.runners.Resolvers[wire.KindRunner], s.runners.Resolvers[wire.KindWheel] = runners, wheel
 	s.host.Functions = module.Overlay{Over: module.NewRegistry(s.runners.TemplateFunctions()), Under: s.host.Functions}
 	s.pillars.Share(s.host.Functions, s.host.Server)
-	return nil
-}
-
-func (s *server) addReactor(context.Context) (err error) {
-	if s.reactor, err = reactor.New(s.cfg, s.dispatcher, s.host, s.log); err != nil {
-		return err
-	}
-	s.store.Rules = s.reactor.Match
-	river.AddWorker(s.workers, &jobs.ReactWorker{Reactor: s.reactor})
 	return nil
 }
 
