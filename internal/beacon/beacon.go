@@ -38,7 +38,7 @@ type collector interface {
 // Maker checks a beacon's settings, which are a list of mappings without those that every beacon has, and returns it.
 type Maker func(settings []any) (Beacon, error)
 
-// Custom supplies users' own beacons. A host's Functions implements it if the host can run them.
+// Custom supplies users' own beacons. A host's module.CustomCode implements it.
 type Custom interface {
 	// Beacon returns nil if users have none of that name.
 	Beacon(call *module.Call, name string) (Maker, error)
@@ -54,7 +54,7 @@ func builtins() map[string]Maker {
 
 // Available lists the kinds of beacon that a host has.
 func Available(call *module.Call) (names []string, err error) {
-	if custom, ok := call.Host.Functions.(Custom); ok {
+	if custom, ok := call.Host.Custom.(Custom); ok {
 		names, err = custom.BeaconNames(call)
 	}
 	names = slices.AppendSeq(names, maps.Keys(builtins()))
@@ -63,7 +63,7 @@ func Available(call *module.Call) (names []string, err error) {
 }
 
 func makerOf(call *module.Call, kind string) (Maker, error) {
-	if custom, ok := call.Host.Functions.(Custom); ok {
+	if custom, ok := call.Host.Custom.(Custom); ok {
 		if maker, err := custom.Beacon(call, kind); maker != nil || err != nil {
 			return maker, err
 		}

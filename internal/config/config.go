@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -43,8 +44,10 @@ type Config struct {
 	Files []string
 
 	// where holds "file:line" for each setting that was given.
-	where     map[string]string
-	root      string
+	where map[string]string
+	root  string
+	// file replaces the role's name as that of the main file.
+	file      string
 	guessedID string
 }
 
@@ -75,6 +78,20 @@ func LoadWith(role Role, dir string, overrides *value.Dict) (*Config, error) {
 	for key, item := range overrides.All() {
 		given.Set(key, item)
 		cfg.where[value.Str(key)] = "the command line"
+	}
+	return cfg, cfg.apply(given)
+}
+
+// LoadFile is Load with a main file of any name. One that is missing reads as empty.
+func LoadFile(role Role, path string) (*Config, error) {
+	cfg, err := blank(role, filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	cfg.file = filepath.Base(path)
+	given, err := cfg.readFiles()
+	if err != nil {
+		return nil, err
 	}
 	return cfg, cfg.apply(given)
 }
@@ -153,7 +170,7 @@ func (c *Config) SocketPath() string {
 }
 
 func (c *Config) mainFile() string {
-	return filepath.Join(c.Dir, string(c.Role))
+	return filepath.Join(c.Dir, cmp.Or(c.file, string(c.Role)))
 }
 
 func (c *Config) warn(format string, details ...any) {

@@ -36,6 +36,8 @@ type Doc struct {
 	Summary string
 	// Example holds the arguments of one call, as a YAML mapping, or "" if it takes none. A test binds it.
 	Example string
+	// ArgSpec is what sys.argspec shows of a custom function, which has no Signature.
+	ArgSpec *value.Dict
 }
 
 // Param is one parameter.

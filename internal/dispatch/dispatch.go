@@ -24,6 +24,8 @@ type Dispatcher struct {
 	BuiltInAgent string
 	// BuiltIns holds the built-in functions of each kind. Fill it before the first job.
 	BuiltIns map[string]*module.Registry
+	// MayBeReplaced, if set, tells whether custom code may stand in for a built-in function, with other parameters.
+	MayBeReplaced func(ctx context.Context, kind, function string) bool
 	// OnEnded is called with the jobs that a transaction ends, inside it. Fill it before the first job.
 	OnEnded []func(ctx context.Context, tx *store.Tx, jobs []store.Job) error
 

@@ -45,7 +45,7 @@ func (d *Dispatcher) Prepare(ctx context.Context, request Request) (*Prepared, e
 	if err := request.Caller.Authorise(call); err != nil {
 		return nil, err
 	}
-	if err := checkArguments(request, function); err != nil {
+	if err := checkArguments(request, function); err != nil && (d.MayBeReplaced == nil || !d.MayBeReplaced(ctx, request.Kind, request.Function)) {
 		return nil, err
 	}
 	if len(job.Agents) == 0 {

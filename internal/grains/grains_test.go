@@ -84,7 +84,9 @@ func TestPrecedence(t *testing.T) {
 	write(t, root, "grains", "\ufeffkernel: file\r\nb: file\r\nc: {file: 1}")
 	store := storeIn(t, root, "grains", value.DictOf("c", value.DictOf("setting", 1), "saltversion", "3007.1"),
 		"grains_deep_merge", true, "grains_blacklist", []string{"ip*", `os\w+`})
-	store.SetCustom(value.DictOf("a", "custom", "b", "custom"))
+	store.options.Custom = func(context.Context, *value.Dict) []*value.Dict {
+		return []*value.Dict{value.DictOf("a", "custom", "b", "custom")}
+	}
 	grains := store.Current()
 	var got value.Tuple
 	for _, key := range []string{"kernel", "a", "b", "c", "saltversioninfo", "ipv4", "osarch"} {

@@ -27,6 +27,8 @@ type Options struct {
 	Opts *value.Dict
 	// ReloadOpts, if set, reads the settings again for a refresh.
 	ReloadOpts func() (*value.Dict, error)
+	// Custom, if set, returns the grains of users' grain modules, weakest first. It must not read the Store.
+	Custom func(ctx context.Context, gathered *value.Dict) []*value.Dict
 	// ConfigDir may hold a file named grains. DataDir keeps the grains that functions set.
 	ConfigDir, DataDir, CacheDir string
 	Log                          *slog.Logger
@@ -53,7 +55,7 @@ type Store struct {
 	mu       sync.Mutex
 	settings settings
 	// gathered and current are nil until they are first needed: many calls need no grains.
-	gathered, custom, static, current *value.Dict
+	gathered, static, current *value.Dict
 }
 
 // New reads the grains that users wrote, and fails if it cannot: states must not run on part of them.
@@ -92,7 +94,7 @@ func (s *Store) Refresh(ctx context.Context) (err error) {
 		return err
 	}
 	// A cancelled job must not leave the host with grains that were cut short.
-	gathered := s.gather(context.WithoutCancel(ctx), settings)
+	gathered := s.gatherAll(context.WithoutCancel(ctx), settings)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	static, err := s.readStatic()
@@ -102,11 +104,15 @@ func (s *Store) Refresh(ctx context.Context) (err error) {
 	return err
 }
 
-// SetCustom replaces the grains that users' own grain modules gave.
-func (s *Store) SetCustom(custom *value.Dict) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.custom, s.current = custom.DeepCopy(), nil
+// gatherAll returns the machine's grains, with those of users' grain modules laid over them.
+func (s *Store) gatherAll(ctx context.Context, settings settings) *value.Dict {
+	grains := s.gather(ctx, settings)
+	if s.options.Custom != nil && !settings.Skip {
+		for _, layer := range s.options.Custom(ctx, grains) {
+			settings.lay(grains, layer)
+		}
+	}
+	return grains
 }
 
 // Edit implements module.GrainEditor.
@@ -121,23 +127,23 @@ func (s *Store) Edit(decide func(current *value.Dict) module.GrainEdit) error {
 // layered returns a new dict of all the grains.
 func (s *Store) layered(static *value.Dict) *value.Dict {
 	if s.gathered == nil {
-		s.gathered = s.gather(context.Background(), s.settings)
+		s.gathered = s.gatherAll(context.Background(), s.settings)
 	}
 	grains := value.NewDict()
-	for _, layer := range []*value.Dict{s.gathered, s.custom, static} {
-		s.lay(grains, layer)
+	for _, layer := range []*value.Dict{s.gathered, static} {
+		s.settings.lay(grains, layer)
 	}
 	for _, key := range grains.Keys() {
 		if slices.ContainsFunc(s.settings.Blacklist, func(pattern string) bool { return nameMatches(pattern, value.Str(key)) }) {
 			grains.Delete(key)
 		}
 	}
-	s.lay(grains, s.settings.Grains)
+	s.settings.lay(grains, s.settings.Grains)
 	return grains
 }
 
-func (s *Store) lay(grains, layer *value.Dict) {
-	if s.settings.DeepMerge {
+func (s settings) lay(grains, layer *value.Dict) {
+	if s.DeepMerge {
 		merge.Update(grains, layer.DeepCopy(), false)
 	} else {
 		grains.Update(layer.DeepCopy())

@@ -50,6 +50,8 @@ func (c *PillarCompiler) Compile(ctx context.Context, id string, grains *value.D
 	host.Grains, host.Pillar = fixedGrains{grains}, unfinishedPillar{request.Override}
 	host.Functions = withFiles{c.base.Functions, c.base.Files}
 	host.Files = func() tree.Source { return c.pillars }
+	ctx, end := context.WithCancel(ctx)
+	defer end()
 	call := module.NewCall(ctx, &host, module.Job{Function: "pillar.items"})
 	return pillar.Compile(call, pillar.Request{
 		SaltEnv: request.SaltEnv, PillarEnv: request.PillarEnv, Override: request.Override, Remote: c.onServer,

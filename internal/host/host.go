@@ -13,6 +13,7 @@ import (
 	"github.com/brine-sh/brine/internal/fileserver"
 	"github.com/brine-sh/brine/internal/grains"
 	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/pybridge"
 	"github.com/brine-sh/brine/internal/tree"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
@@ -42,6 +43,7 @@ func assemble(cfg *config.Config, log *slog.Logger, program string) (*module.Hos
 	host.Grains, err = grains.New(grains.Options{
 		ID: cfg.ID, Opts: cfg.Opts, ReloadOpts: reloader(cfg),
 		ConfigDir: cfg.Dir, DataDir: host.DataDir, CacheDir: host.CacheDir, Log: log,
+		Custom: customGrains(compiler.base),
 	})
 	if err != nil {
 		return nil, err
@@ -60,16 +62,32 @@ func bare(cfg *config.Config, log *slog.Logger) (module.Host, error) {
 	if err != nil {
 		return module.Host{}, fmt.Errorf("%s: %w", cfg.Where("file_roots"), err)
 	}
+	bridge, err := pybridge.New(cfg, log)
+	if err != nil {
+		return module.Host{}, err
+	}
 	return module.Host{
 		ID:        cfg.ID,
 		Opts:      cfg.Opts.Clone(),
 		ConfigDir: cfg.Dir,
 		DataDir:   cfg.DataDir(),
 		CacheDir:  cfg.CacheDir(),
-		Functions: builtin.Functions(),
+		Functions: bridge.Modules(builtin.Functions()),
+		Custom:    bridge,
 		Files:     func() tree.Source { return states },
 		Log:       log,
 	}, nil
+}
+
+// customGrains runs users' grain modules on a host that has only the gathered grains: the pillar depends on the result.
+func customGrains(base module.Host) func(context.Context, *value.Dict) []*value.Dict {
+	return func(ctx context.Context, gathered *value.Dict) []*value.Dict {
+		ctx, end := context.WithCancel(ctx)
+		defer end()
+		host := base
+		host.Grains, host.Pillar = fixedGrains{gathered}, unfinishedPillar{}
+		return host.Custom.(*pybridge.Bridge).Grains(module.NewCall(ctx, &host, module.Job{}))
+	}
 }
 
 // reloader lets a refresh of the grains see an edit to the grains setting, as Salt's does.

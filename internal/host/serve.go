@@ -2,10 +2,9 @@ package host
 
 import (
 	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/wire"
 )
 
-// Share lets pillar files use a server's own functions and its mine. Call it before the first Compile.
-func (c *PillarCompiler) Share(functions module.Resolver, server wire.Server) {
-	c.base.Functions, c.base.Server = functions, server
+// Share lets pillar files use a server's own functions, custom code and mine. Call it before the first Compile.
+func (c *PillarCompiler) Share(server *module.Host) {
+	c.base.Functions, c.base.Custom, c.base.Server = server.Functions, server.Custom, server.Server
 }

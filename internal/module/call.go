@@ -36,6 +36,7 @@ type Call struct {
 	files        func() tree.Source
 	retcode      *atomic.Int64
 	memo         *sync.Map
+	ended        <-chan struct{}
 }
 
 // NewCall starts a job on a host.
@@ -53,6 +54,7 @@ func NewCall(ctx context.Context, host *Host, job Job) *Call {
 		files:   sync.OnceValue(func() tree.Source { return host.Files() }),
 		retcode: new(atomic.Int64),
 		memo:    new(sync.Map),
+		ended:   ctx.Done(),
 	}
 }
 
@@ -72,6 +74,23 @@ func (c *Call) Files() tree.Source { return c.files() }
 func (c *Call) WithContext(ctx context.Context) *Call {
 	derived := *c
 	derived.Context = ctx
+	return &derived
+}
+
+// Ended tells whether the context that the job began with is over.
+func (c *Call) Ended() bool {
+	select {
+	case <-c.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+// WithHost returns the same job, with the same opts, grains, pillar and files, on a variant of its host.
+func (c *Call) WithHost(host *Host) *Call {
+	derived := *c
+	derived.Host = host
 	return &derived
 }
 

@@ -20,8 +20,10 @@ type Host struct {
 	DataDir, CacheDir string
 
 	Functions Resolver
-	Grains    GrainSource
-	Pillar    PillarSource
+	// Custom is nil on a host that runs no custom code.
+	Custom CustomCode
+	Grains GrainSource
+	Pillar PillarSource
 	// Files opens the state tree for one job, which may remember what it finds there.
 	Files func() tree.Source
 	// Server is nil without a server, as with --local.

@@ -21,7 +21,7 @@ type Request struct {
 	SaltEnv, PillarEnv string
 	// Override is a call's own pillar. Pillar files can read it, and it is merged over the result.
 	Override *value.Dict
-	// External holds the sources that the ext_pillar setting may name.
+	// External holds the built-in sources that the ext_pillar setting may name.
 	External map[string]External
 	// Remote says that the agent is on another machine. It is then not shown the text of a file that fails, which
 	// may hold another agent's secrets, unless pillar_safe_render_error is off.
@@ -30,6 +30,12 @@ type Request struct {
 
 // External is a source of pillar outside the tree. It gets the pillar so far, and its value in ext_pillar.
 type External func(call *module.Call, pillar *value.Dict, config any) (*value.Dict, error)
+
+// Custom is implemented by a host's module.CustomCode if it brings more sources, which hide the built-in ones.
+type Custom interface {
+	// ExternalPillar returns nil if there is none of that name.
+	ExternalPillar(call *module.Call, name string) External
+}
 
 type compiler struct {
 	Request
@@ -117,9 +123,9 @@ func (c *compiler) withExternal(pillar *value.Dict) (*value.Dict, error) {
 			if slices.Contains(excluded, name) {
 				continue
 			}
-			source := c.External[name]
+			source := c.source(name)
 			if source == nil {
-				return nil, fmt.Errorf("the ext_pillar '%s' is not supported%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(c.External))))
+				return nil, fmt.Errorf("the ext_pillar '%s' is not supported, and no synced file of _pillar defines it%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(c.External))))
 			}
 			more, err := source(c.call, pillar, config)
 			if err != nil {
@@ -129,6 +135,15 @@ func (c *compiler) withExternal(pillar *value.Dict) (*value.Dict, error) {
 		}
 	}
 	return pillar, nil
+}
+
+func (c *compiler) source(name string) External {
+	if custom, ok := c.call.Host.Custom.(Custom); ok {
+		if source := custom.ExternalPillar(c.call, name); source != nil {
+			return source
+		}
+	}
+	return c.External[name]
 }
 
 // conceal joins a summary and its cause, or logs the cause if the agent may not see it.

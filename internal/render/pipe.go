@@ -19,10 +19,11 @@ const defaultPipe = "jinja|yaml"
 // A template can call a function that renders another, and so on without end.
 const deepestNesting = 20
 
-// Renderer is one stage of a pipe. Its input is the source's text, or what the stage before returned.
+// Renderer is one stage of a pipe. Its input is the source's text, or what the stage before returned. Vars are
+// a template's, less salt, grains, pillar and opts, which it can get from the call.
 type Renderer func(call *module.Call, source Source, vars *value.Dict, input any) (any, error)
 
-// Extension is implemented by a host's module.Resolver if it brings more renderers, such as py.
+// Extension is implemented by a host's module.CustomCode if it brings more renderers, such as py.
 type Extension interface {
 	// Renderer returns nil if there is none of that name.
 	Renderer(name string) Renderer
@@ -69,9 +70,9 @@ func Template(call *module.Call, source Source, engine string, vars *value.Dict)
 	}
 	extra := r.extension(engine)
 	if extra == nil {
-		return value.Text{}, fmt.Errorf("the template engine '%s' is not supported; use jinja", engine)
+		return value.Text{}, fmt.Errorf("the template engine '%s' is not supported; use jinja or py", engine)
 	}
-	output, err := extra(r.call, r.source, vars, r.source.Text.Value())
+	output, err := extra(r.call, r.source, r.plainVariables(), r.source.Text.Value())
 	return value.StrText(output), err
 }
 
@@ -141,7 +142,7 @@ func (r *rendering) stage(stage string, input any) (any, error) {
 		return decrypted, nil
 	case !slices.Contains(builtin, name):
 		if extra := r.extension(name); extra != nil {
-			return extra(r.call, r.source, r.vars, input)
+			return extra(r.call, r.source, r.plainVariables(), input)
 		}
 		return nil, fmt.Errorf("%s:1: the renderer '%s' is not supported (there are %s)%s",
 			r.source.Name, name, strings.Join(builtin, ", "), suggest.Hint(name, builtin))
@@ -158,7 +159,7 @@ func (r *rendering) stage(stage string, input any) (any, error) {
 }
 
 func (r *rendering) extension(name string) Renderer {
-	if extension, ok := r.call.Host.Functions.(Extension); ok {
+	if extension, ok := r.call.Host.Custom.(Extension); ok {
 		return extension.Renderer(name)
 	}
 	return nil

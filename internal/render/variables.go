@@ -45,6 +45,17 @@ func (r *rendering) variables() *value.Dict {
 	return vars
 }
 
+// plainVariables leaves out those that stand for parts of the call, unless the caller has replaced them with data.
+func (r *rendering) plainVariables() *value.Dict {
+	vars := r.variables()
+	for _, name := range []string{"salt", "grains", "pillar", "opts"} {
+		if !r.vars.Has(name) {
+			vars.Delete(name)
+		}
+	}
+	return vars
+}
+
 // functions is the variable salt: salt['test.ping'](), salt.test.ping() and 'test.ping' in salt.
 type functions struct {
 	call *module.Call

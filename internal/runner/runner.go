@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/brine-sh/brine/internal/builtin/saltutil"
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/dispatch"
 	"github.com/brine-sh/brine/internal/fleet"
@@ -31,7 +32,7 @@ type Server struct {
 
 // Runners returns the runners of this package.
 func (s *Server) Runners() []*module.Function {
-	return slices.Concat(s.jobsRunners(), s.manageRunners(), s.cacheRunners(), s.treeRunners(), s.eventRunners(), s.callRunners(), testRunners())
+	return slices.Concat(s.jobsRunners(), s.manageRunners(), s.cacheRunners(), s.treeRunners(), s.eventRunners(), s.callRunners(), testRunners(), saltutil.Runners())
 }
 
 // Wheel returns the wheel functions.

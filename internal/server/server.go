@@ -86,6 +86,7 @@ func (s *server) assemble(ctx context.Context) error {
 		s.addHooks,
 		s.addReactor,
 		s.addRunners,
+		s.addCustomCode,
 		s.addAPI,
 		s.addBuiltInAgent,
 		s.addQueue,
@@ -137,7 +138,7 @@ func (s *server) addRunners(context.Context) error {
 	s.dispatcher.BuiltIns = map[string]*module.Registry{wire.KindModule: builtin.Functions(), wire.KindRunner: runners, wire.KindWheel: wheel}
 	s.runners.Resolvers[wire.KindRunner], s.runners.Resolvers[wire.KindWheel] = runners, wheel
 	s.host.Functions = module.Overlay{Over: module.NewRegistry(s.runners.TemplateFunctions()), Under: s.host.Functions}
-	s.pillars.Share(s.host.Functions, s.host.Server)
+	s.pillars.Share(s.host)
 	return nil
 }
 

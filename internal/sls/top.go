@@ -208,3 +208,12 @@ func (m *topMatcher) match(entry topfile.Entry) error {
 	}
 	return nil
 }
+
+// Envs lists the environments that have a match.
+func (m Matches) Envs() []string {
+	envs := make([]string, len(m))
+	for i, match := range m {
+		envs[i] = match.Env
+	}
+	return envs
+}

@@ -35,11 +35,8 @@ func (r *run) reloadFor(low *value.Dict, changed bool) error {
 		}
 		r.Call = r.Call.WithPillar(pillar)
 	}
-	extender, hasUserCode := r.Call.Host.Functions.(Extender)
-	if hasUserCode && (asks("force_reload_modules") || changed && asks("reload_modules")) {
-		if err := extender.ReloadModules(r.Call); err != nil {
-			return fmt.Errorf("reload_modules: %w", err)
-		}
+	if custom := r.Call.Host.Custom; custom != nil && (asks("force_reload_modules") || changed && asks("reload_modules")) {
+		custom.Reload()
 	}
 	return nil
 }

@@ -17,17 +17,15 @@ type Resolver interface {
 	Names(call *module.Call) ([]string, error)
 }
 
-// Extender is a host's module.Resolver that has users' own states as well as their functions.
+// Extender is a host's module.CustomCode that has states.
 type Extender interface {
 	// ExtendStates layers the users' states over the built-in ones.
 	ExtendStates(builtin Resolver) Resolver
-	// ReloadModules loads the users' code again, after a state with reload_modules has changed something.
-	ReloadModules(call *module.Call) error
 }
 
 // ResolverFor returns the state functions of a call's host.
 func ResolverFor(call *module.Call, builtin Resolver) Resolver {
-	if extender, ok := call.Host.Functions.(Extender); ok {
+	if extender, ok := call.Host.Custom.(Extender); ok {
 		return extender.ExtendStates(builtin)
 	}
 	return builtin

@@ -83,6 +83,25 @@ func (s *Step) Plan(function string, kwargs *value.Dict) (Plan, error) {
 	return other.Plan(s, kwargs)
 }
 
+// Functions finds the state functions of the run.
+func (s *Step) Functions() Resolver {
+	return s.functions
+}
+
+// Perform plans and settles another state function. It passes over the engine's own arguments among kwargs, which
+// custom states hand on with the rest.
+func (s *Step) Perform(function *Function, kwargs *value.Dict) Result {
+	inner := *s
+	inner.warnings = nil
+	plan, err := function.Plan(&inner, argumentsOf(kwargs, function))
+	if err != nil {
+		return failure("%v", err)
+	}
+	result := inner.Settle(plan)
+	result.Warnings = append(result.Warnings, inner.warnings...)
+	return result
+}
+
 // Settle turns a plan into a result: it applies the plan, unless this is a dry run.
 func (s *Step) Settle(plan Plan) Result {
 	result, _ := s.settle(plan)

@@ -22,7 +22,7 @@ func refreshFunctions() []*module.Function {
 		}, refreshGrains),
 		module.Declare(decl.Doc{
 			Name:    "saltutil.refresh_modules",
-			Summary: "Gather the grains again. Built-in functions look at the host on each call, and need no refresh.",
+			Summary: "Load custom code and gather the grains again.",
 		}, refreshModules),
 		module.Declare(decl.Doc{Name: "saltutil.refresh_beacons", Summary: "Read the beacons and the schedule again."}, refreshBeacons),
 		module.Declare(decl.Doc{Name: "saltutil.clear_cache", Summary: "Remove every file that the agent has cached."}, clearCache),
@@ -61,6 +61,9 @@ type modulesArgs struct {
 }
 
 func refreshModules(call *module.Call, _ modulesArgs) (any, error) {
+	if call.Host.Custom != nil {
+		call.Host.Custom.Reload()
+	}
 	return refreshGrains(call, grainsArgs{})
 }
 

@@ -1,4 +1,4 @@
-// Package saltutil manages the agent itself: its running jobs, and what it has cached.
+// Package saltutil manages the agent itself: its running jobs, its custom code, and what it has cached.
 package saltutil
 
 import (
@@ -9,5 +9,5 @@ import (
 
 // Functions returns the saltutil functions.
 func Functions() []*module.Function {
-	return slices.Concat(jobFunctions(), refreshFunctions())
+	return slices.Concat(jobFunctions(), refreshFunctions(), syncFunctions())
 }

@@ -71,10 +71,37 @@ func (s selection) sync(run *session) error {
 		}
 	}
 	for _, kind := range kinds {
-		if _, err := run.Invoke("saltutil.sync_"+kind, nil, value.DictOf("saltenv", run.Opts().Get("saltenv"))); err != nil {
+		if err := run.sync(kind, run.Opts().Get("saltenv")); err != nil {
 			return fmt.Errorf("sync_mods: %w", err)
 		}
 	}
+	return nil
+}
+
+// autoload syncs the custom code of the environments that a highstate uses.
+func (s *session) autoload(matches sls.Matches) error {
+	if wanted, set := s.Opts().Lookup("autoload_dynamic_modules"); s.Host.Custom == nil || set && !value.Truth(wanted) || len(matches) == 0 {
+		return nil
+	}
+	if err := s.sync("all", matches.Envs()); err != nil {
+		return fmt.Errorf("syncing custom code: %w", err)
+	}
+	return nil
+}
+
+// sync compiles the run's pillar again if the grains, or on a masterless host the sources, may have changed it.
+func (s *session) sync(kind string, envs any) error {
+	grains := s.Host.Grains.Current()
+	synced, err := s.Invoke("saltutil.sync_"+kind, nil, value.DictOf("saltenv", envs, "refresh", false))
+	byKind, _ := synced.(*value.Dict)
+	if err != nil || s.Host.Grains.Current() == grains && !value.Truth(byKind.Get("pillar")) {
+		return err
+	}
+	pillar, err := s.compilePillar(s.Call)
+	if err != nil {
+		return pillarError{err}
+	}
+	s.Call = s.WithPillar(pillar)
 	return nil
 }
 
@@ -115,6 +142,9 @@ func (s subject) top(call *module.Call, args topArgs) (any, error) {
 		}
 		if len(matches) == 0 {
 			return noStates(run, "No Top file or master_tops data matches found. Nothing in the top file matches "+run.Host.ID+", or there is no top file."), nil
+		}
+		if err := run.autoload(matches); err != nil {
+			return nil, err
 		}
 		high, err := sls.Render(run.Call, matches)
 		if err != nil {

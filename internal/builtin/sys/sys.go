@@ -33,8 +33,13 @@ func Functions(builtinStates func() [][]*state.Function) []*module.Function {
 		module.Declare(decl.Doc{Name: "sys.list_state_functions", Summary: "List state functions."}, states.names),
 		module.Declare(decl.Doc{Name: "sys.list_modules", Summary: "List the modules that have functions."}, functions.modules),
 		module.Declare(decl.Doc{Name: "sys.list_state_modules", Summary: "List the modules that have state functions."}, states.modules),
-		module.Declare(decl.Doc{Name: "sys.reload_modules", Summary: "Return True: built-in functions need no reloading."},
-			func(*module.Call, module.NoArgs) (any, error) { return true, nil }),
+		module.Declare(decl.Doc{Name: "sys.reload_modules", Summary: "Import custom code again when it is next needed."},
+			func(call *module.Call, _ module.NoArgs) (any, error) {
+				if call.Host.Custom != nil {
+					call.Host.Custom.Reload()
+				}
+				return true, nil
+			}),
 	}
 }
 
@@ -109,6 +114,9 @@ func (c catalogue) specs(call *module.Call, args struct {
 
 // specOf has Python's shape, in which the defaults belong to the last of the names, and None stands for none.
 func specOf(entry manual.Entry) any {
+	if entry.ArgSpec != nil {
+		return entry.ArgSpec.DeepCopy()
+	}
 	spec := value.DictOf("args", nil, "defaults", nil, "varargs", true, "kwargs", true)
 	signature := entry.Signature
 	if signature == nil {

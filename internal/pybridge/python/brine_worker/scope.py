@@ -1,0 +1,130 @@
+"""What the running call can see: Salt's __opts__, __grains__, __pillar__ and __context__, and the way back to brine."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import os
+import sys
+from collections.abc import Iterator, MutableMapping
+from typing import Any
+
+from salt.exceptions import CommandExecutionError, SaltInvocationError
+
+from .channel import Channel
+
+channel: Channel
+context: dict[Any, Any] = {}
+# Further globals of this call, such as __env__.
+extras: dict[str, Any] = {}
+# Answers that hold for the rest of the call.
+remembered: dict[Any, Any] = {}
+job = 0
+
+
+def ask(topic: str, **fields: Any) -> Any:
+    answer = channel.ask({"ask": topic, "test": bool(opts.get("test")), **fields})
+    if "error" in answer:
+        raise (SaltInvocationError if answer.get("misused") else CommandExecutionError)(answer["error"])
+    if answer["retcode"]:
+        context["retcode"] = answer["retcode"]
+    return answer["value"]
+
+
+class Fetched(MutableMapping):  # type: ignore[type-arg]
+    """A mapping that is fetched when a call first reads it: most need no pillar, and it may be costly or broken."""
+
+    def __init__(self, topic: str) -> None:
+        self._topic = topic
+
+    def value(self) -> Any:
+        if self._topic not in remembered:
+            remembered[self._topic] = ask(self._topic)
+        return remembered[self._topic]
+
+    def copy(self) -> Any:
+        return self.value().copy()
+
+    def __copy__(self) -> Any:
+        return self.copy()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        return copy.deepcopy(self.value(), memo)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.value()[key]
+
+    def __setitem__(self, key: Any, item: Any) -> None:
+        self.value()[key] = item
+
+    def __delitem__(self, key: Any) -> None:
+        del self.value()[key]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.value())
+
+    def __len__(self) -> int:
+        return len(self.value())
+
+    def __repr__(self) -> str:
+        return repr(self.value())
+
+
+grains, pillar, running = Fetched("grains"), Fetched("pillar"), Fetched("running")
+
+
+class Opts(dict):  # type: ignore[type-arg]
+    """The settings, among which Salt also keeps the grains and the pillar."""
+
+    def __missing__(self, key: str) -> Any:
+        if key in ("grains", "pillar"):
+            return Fetched(key).value()
+        raise KeyError(key)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        try:
+            return self[key]
+        except KeyError:
+            return default
+
+
+opts = Opts()
+
+
+def _replace(mapping: MutableMapping[Any, Any], content: dict[Any, Any]) -> None:
+    if mapping != content:
+        mapping.clear()
+        mapping.update(content)
+
+
+@contextlib.contextmanager
+def other_opts(replacement: dict[str, Any]) -> Iterator[None]:
+    usual = dict(opts)
+    _replace(opts, replacement)
+    try:
+        yield
+    finally:
+        _replace(opts, usual)
+
+
+_first_directory = os.open(".", getattr(os, "O_PATH", os.O_RDONLY))
+
+
+def begin(request: dict[str, Any]) -> None:
+    """Takes up a request. What an earlier job did to the process does not reach the next."""
+    global job
+    if request["job"] != job:
+        job = request["job"]
+        context.clear()
+        _replace(os.environ, request["environ"])
+        with contextlib.suppress(OSError):
+            os.fchdir(_first_directory)
+    os.umask(request["umask"])
+    remembered.clear()
+    request["opts"].pop("grains", None)
+    request["opts"].pop("pillar", None)
+    opts.clear()
+    opts.update(request["opts"])
+    extras.clear()
+    extras.update(request["globals"])
+    sys.path.extend(folder for folder in request["utils_dirs"] if folder not in sys.path)

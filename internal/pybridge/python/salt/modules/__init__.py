@@ -1,0 +1,1 @@
+"""Execution modules that custom grains import, since Salt gives them no __salt__."""

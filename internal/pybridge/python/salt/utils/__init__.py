@@ -1,0 +1,1 @@
+"""Helpers that custom code imports."""
