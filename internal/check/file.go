@@ -81,7 +81,8 @@ func (s *Subject) draw(file *File) {
 	if err := faultOfAll(drawn.Drawings); err != nil {
 		file.faults = append(file.faults, err)
 	}
-	if !file.IsPillar && path.Base(file.Name) != "top.sls" {
+	isTop := path.Base(file.Name) == "top.sls" || file.Name != "" && strings.HasSuffix("/"+s.Configs[0].Opts.GetString("state_top"), "/"+file.Name)
+	if !file.IsPillar && !isTop {
 		for _, drawing := range slices.Concat(drawn.Drawings, drawn.Fragments) {
 			s.addDeclarations(file, drawing, !slices.Contains(drawn.Drawings, drawing))
 		}

@@ -86,6 +86,7 @@ func Calls(high *sls.High, builtIns map[string]*module.Registry) (calls []Call, 
 // can put a mapping.
 func checkAuthorship(states *value.Dict) error {
 	for _, items := range states.All() {
+		var pairs []*value.Dict
 		for _, item := range value.Listify(items) {
 			pair, _ := item.(*value.Dict)
 			for key := range pair.All() {
@@ -95,6 +96,10 @@ func checkAuthorship(states *value.Dict) error {
 					return fmt.Errorf("the key '%s' comes from the event, and only the file may give it", name)
 				}
 			}
+			pairs = append(pairs, pair)
+		}
+		if _, err := mergeKeywords(pairs); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -18,7 +18,10 @@ type pen struct {
 	out     value.Builder
 	// held is something printed at the start of a line. What follows it tells whether it stands alone there.
 	held        *value.Text
+	heldLine    int
 	lineHasText bool
+	// lastLine is the source line of the latest text that is not blank.
+	lastLine    int
 	conditional bool
 }
 
@@ -175,9 +178,11 @@ func (p *pen) expand(m *macro, args []thing, kwargs variables) {
 func (p *pen) write(text string, line int) {
 	for part := range strings.Lines(text) {
 		blank, ends := strings.TrimSpace(part) == "", strings.HasSuffix(part, "\n")
-		if !blank || ends {
-			p.release(blank)
+		if blank && !ends && p.held != nil {
+			p.held.S += part
+			continue
 		}
+		p.release(blank)
 		if !blank {
 			p.begin(line)
 		}
@@ -190,7 +195,7 @@ func (p *pen) write(text string, line int) {
 
 // begin gives a line of the drawing to the source line that first writes on it.
 func (p *pen) begin(line int) {
-	if !p.lineHasText {
+	if p.lastLine = line; !p.lineHasText {
 		p.drawing.sources[len(p.drawing.sources)-1], p.lineHasText = line, true
 	}
 }
@@ -199,26 +204,24 @@ func (p *pen) print(text value.Text, line int) {
 	if strings.Contains(text.S, "\n") {
 		text = p.blend(thing{text: text}).text
 	}
-	// Event text never becomes structure.
-	if !p.lineHasText && p.held == nil && !text.IsMarked() && !IsKnown(text) {
-		p.held = &text
-		p.drawing.sources[len(p.drawing.sources)-1] = line
-		return
+	// Event text never becomes structure. After {{- the drawing's line goes on, although the source's has ended.
+	switch couldBeLines := !text.IsMarked() && !IsKnown(text); {
+	case couldBeLines && p.held != nil:
+	case couldBeLines && (!p.lineHasText || line > p.lastLine):
+		p.held, p.heldLine = &text, line
+	default:
+		p.release(false)
+		p.begin(line)
+		p.out.AddText(text)
 	}
-	if p.held != nil && !text.IsMarked() && !IsKnown(text) {
-		return
-	}
-	p.release(false)
-	p.begin(line)
-	p.out.AddText(text)
 }
 
 func (p *pen) release(alone bool) {
 	if p.held != nil && alone {
 		p.gap()
 	} else if p.held != nil {
+		p.begin(p.heldLine)
 		p.out.AddText(*p.held)
-		p.lineHasText = true
 	}
 	p.held = nil
 }

@@ -1,0 +1,1 @@
+a: {{ 1 | nofilter }} # want syntax: nofilter

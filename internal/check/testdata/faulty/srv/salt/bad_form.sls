@@ -1,0 +1,3 @@
+a: # want syntax: not formed as a list
+  test.nop:
+    name: b

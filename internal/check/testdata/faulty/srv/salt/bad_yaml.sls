@@ -1,0 +1,5 @@
+{% set a = 1 %}
+
+a:
+  test.nop:
+    - name: b: {{ a }} # want syntax: mapping values

@@ -1,0 +1,2 @@
+touch /tmp/{{ pillar['passed'] }}: # want event-text: reaches a shell
+  cmd.run

@@ -1,0 +1,2 @@
+sites:
+  example.com: [www]

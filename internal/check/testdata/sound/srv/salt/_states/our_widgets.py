@@ -1,0 +1,1 @@
+__virtualname__ = "widget"
