@@ -1,6 +1,24 @@
 package builtin
 
-// servicesGroup deploys onto a host, and talks to the services on it.
+import (
+	"github.com/brine-sh/brine/internal/builtin/git"
+	"github.com/brine-sh/brine/internal/builtin/httpquery"
+	"github.com/brine-sh/brine/internal/builtin/loop"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/state"
+)
+
+// servicesGroup deploys onto a host, sets up its system, and talks to the services on it.
 func servicesGroup() group {
-	return group{}
+	return group{
+		functions: [][]*module.Function{
+			git.Functions(),
+			httpquery.Functions(),
+		},
+		states: [][]*state.Function{
+			git.States(),
+			httpquery.States(),
+			loop.States(),
+		},
+	}
 }

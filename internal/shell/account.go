@@ -23,7 +23,7 @@ func LookupUser(ctx context.Context, name string) (Account, error) {
 	if err != nil {
 		fields := getent(ctx, "passwd", name)
 		if len(fields) < 6 {
-			return Account{}, fmt.Errorf("user '%s' is not available", name)
+			return Account{}, fmt.Errorf("user '%s' %w", name, ErrNoUser)
 		}
 		found = &user.User{Username: fields[0], Uid: fields[2], Gid: fields[3], HomeDir: fields[5]}
 	}

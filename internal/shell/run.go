@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"strings"
 	"syscall"
 	"time"
 
@@ -92,12 +91,7 @@ func Run(ctx context.Context, command Command) (Result, error) {
 
 // Output runs a program and returns what it printed. A non-zero exit status is an error that quotes its complaint.
 func Output(ctx context.Context, argv ...string) (string, error) {
-	result, err := Run(ctx, Command{Argv: argv})
-	if err == nil && result.Code != 0 {
-		complaint := strings.TrimSpace(cmp.Or(result.Stderr, result.Stdout))
-		err = fmt.Errorf("%s ended with status %d: %s", argv[0], result.Code, complaint)
-	}
-	return result.Stdout, err
+	return Checked(ctx, Command{Argv: argv})
 }
 
 func prepare(ctx context.Context, command Command) (*exec.Cmd, error) {

@@ -1,0 +1,223 @@
+package git
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/credential"
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+type cwdArgs struct {
+	Cwd string `arg:"cwd,required" help:"The repository's directory."`
+	userArg
+	_ struct{} `ignored:"password,output_encoding,ignore_retcode"`
+}
+
+func (a cwdArgs) open(call *module.Call) repo { return a.at(call, a.Cwd) }
+
+// query runs git on names that a caller gave.
+func (a cwdArgs) query(call *module.Call, command []string, names ...string) (string, error) {
+	if err := checkTarget(a.Cwd, names...); err != nil {
+		return "", err
+	}
+	return a.open(call).run(slices.Concat(command, names)...)
+}
+
+type revArgs struct {
+	cwdArgs
+	Rev string `arg:"rev" default:"HEAD" help:"The revision."`
+}
+
+const inRepo = "{cwd: /srv/app}"
+
+// Functions returns the git functions.
+func Functions() []*module.Function {
+	return slices.Concat(queryFunctions(), commandFunctions(), configFunctions())
+}
+
+func queryFunctions() []*module.Function {
+	return []*module.Function{
+		module.Declare(decl.Doc{Name: "git.version", Summary: "Return git's version."}, version),
+		module.Declare(decl.Doc{Name: "git.current_branch", Summary: "Return the branch that is checked out, or HEAD.", Example: inRepo},
+			func(call *module.Call, a cwdArgs) (any, error) {
+				return a.query(call, []string{"rev-parse", "--abbrev-ref"}, "HEAD")
+			}),
+		module.Declare(decl.Doc{Name: "git.revision", Summary: "Return a revision's id.", Example: inRepo}, revisionID),
+		module.Declare(decl.Doc{Name: "git.describe", Summary: "Name a revision by its nearest tag.", Example: inRepo},
+			func(call *module.Call, a revArgs) (any, error) {
+				return a.query(call, []string{"describe", "--always"}, a.Rev)
+			}),
+		module.Declare(decl.Doc{Name: "git.list_tags", Summary: "List a repository's tags.", Example: inRepo},
+			func(call *module.Call, a cwdArgs) (any, error) { return a.listRefs(call, tagsPrefix) }),
+		module.Declare(decl.Doc{Name: "git.list_branches", Summary: "List a repository's branches.", Example: inRepo}, listBranches),
+		module.Declare(decl.Doc{Name: "git.status", Summary: "List the modified, new, deleted and untracked files.", Example: inRepo}, status),
+		module.Declare(decl.Doc{Name: "git.remotes", Summary: "Return the URLs of a repository's remotes.", Example: inRepo}, remotes),
+		module.Declare(decl.Doc{Name: "git.remote_refs", Summary: "Return a remote repository's refs.", Example: "{url: 'https://git.example.com/app.git'}"}, remoteRefs),
+	}
+}
+
+func version(call *module.Call, args struct {
+	Info bool `arg:"versioninfo" help:"Return a list of numbers."`
+}) (any, error) {
+	out, err := repo{call: call}.run("version")
+	number, _, _ := strings.Cut(strings.TrimPrefix(out, "git version "), " ")
+	if !args.Info {
+		return number, err
+	}
+	parts := value.NewList()
+	for part := range strings.SplitSeq(number, ".") {
+		parsed, _ := value.FromJSON([]byte(part))
+		parts.Append(cmp.Or(parsed, any(part)))
+	}
+	return parts, err
+}
+
+func revisionID(call *module.Call, args struct {
+	revArgs
+	Short bool `arg:"short" help:"Abbreviate it."`
+}) (any, error) {
+	if args.Short {
+		return args.query(call, []string{"rev-parse", "--short"}, args.Rev)
+	}
+	return args.query(call, []string{"rev-parse", "--verify"}, args.Rev)
+}
+
+func (a cwdArgs) listRefs(call *module.Call, prefix string) (any, error) {
+	out, err := a.query(call, []string{"for-each-ref", "--format=%(refname:strip=2)"}, prefix)
+	return lines(out), err
+}
+
+func listBranches(call *module.Call, args struct {
+	cwdArgs
+	Remote bool `arg:"remote" help:"List the remotes' branches instead."`
+}) (any, error) {
+	if args.Remote {
+		return args.listRefs(call, "refs/remotes/")
+	}
+	return args.listRefs(call, headsPrefix)
+}
+
+func status(call *module.Call, args cwdArgs) (any, error) {
+	out, err := args.query(call, []string{"status", "--porcelain", "-z", "--no-renames"})
+	kinds := map[string]string{"M": "modified", "A": "new", "D": "deleted", "??": "untracked"}
+	files := map[string][]string{}
+	for entry := range strings.SplitSeq(out, "\x00") {
+		if len(entry) > 3 {
+			code := strings.TrimSpace(entry[:2])
+			kind := cmp.Or(kinds[code], code)
+			files[kind] = append(files[kind], entry[3:])
+		}
+	}
+	return files, err
+}
+
+func remotes(call *module.Call, args struct {
+	cwdArgs
+	Redact bool `arg:"redact_auth,keyword" default:"true" help:"Hide logins."`
+}) (any, error) {
+	out, err := args.query(call, []string{"remote", "--verbose"})
+	if args.Redact {
+		out = credential.Redact(out)
+	}
+	found := value.NewDict()
+	for _, line := range lines(out) {
+		name, rest, _ := strings.Cut(line, "\t")
+		if !found.Has(name) {
+			found.Set(name, value.NewDict())
+		}
+		for _, direction := range []string{"fetch", "push"} {
+			if address, _, ok := strings.Cut(rest, " ("+direction+")"); ok {
+				found.GetDict(name).Set(direction, address)
+			}
+		}
+	}
+	return found, err
+}
+
+func remoteRefs(call *module.Call, args struct {
+	URL   string `arg:"url,required" help:"The repository's URL."`
+	Heads bool   `arg:"heads" help:"Only branches."`
+	Tags  bool   `arg:"tags" help:"Only tags."`
+	userArg
+	loginArgs
+}) (any, error) {
+	from, err := args.remote(args.URL)
+	if err != nil {
+		return nil, err
+	}
+	all, err := from.list(args.at(call, ""))
+	for ref := range all.objects {
+		wanted := args.Heads && strings.HasPrefix(ref, headsPrefix) || args.Tags && strings.HasPrefix(ref, tagsPrefix)
+		if (args.Heads || args.Tags) && !wanted {
+			delete(all.objects, ref)
+		}
+	}
+	return all.objects, err
+}
+
+type configKeyArgs struct {
+	Key string `arg:"key,required" help:"The key."`
+}
+
+type configPlaceArgs struct {
+	Cwd string `arg:"cwd" help:"The repository, unless global is set."`
+	scopeArgs
+}
+
+func configFunctions() []*module.Function {
+	const example = "{key: user.name, cwd: /srv/app"
+	return []*module.Function{
+		module.Declare(decl.Doc{Name: "git.config_get", Summary: "Return a key of git's configuration, or None.", Example: example + "}"}, configGet),
+		module.Declare(decl.Doc{Name: "git.config_set", Summary: "Set a key of git's configuration, and return its values.", Example: example + ", value: Deploy}"}, configSet),
+		module.Declare(decl.Doc{Name: "git.config_unset", Summary: "Remove a key from git's configuration.", Example: example + "}"}, configUnset),
+	}
+}
+
+func configGet(call *module.Call, args struct {
+	configKeyArgs
+	configPlaceArgs
+	All bool `arg:"all,keyword" help:"Return a list of every value."`
+}) (any, error) {
+	c, err := args.open(call, args.Cwd)
+	if err != nil {
+		return nil, err
+	}
+	values, err := c.read("--get-all", args.Key)
+	switch {
+	case len(values) == 0:
+		return nil, err
+	case args.All:
+		return values, nil
+	}
+	return values[len(values)-1], nil
+}
+
+func configSet(call *module.Call, args struct {
+	configKeyArgs
+	valueArgs
+	configPlaceArgs
+}) (any, error) {
+	values, badValues := args.values()
+	c, err := args.open(call, args.Cwd)
+	if err = cmp.Or(badValues, err); err != nil {
+		return nil, err
+	}
+	return shown(values), c.set(args.Key, values)
+}
+
+func configUnset(call *module.Call, args struct {
+	configKeyArgs
+	ValueRegex string `arg:"value_regex" help:"Remove only the values that match this."`
+	configPlaceArgs
+	All bool `arg:"all,keyword" help:"Allow the removal of several values."`
+}) (any, error) {
+	c, err := args.open(call, args.Cwd)
+	if err != nil {
+		return nil, err
+	}
+	return true, c.unset(args.Key, args.ValueRegex, args.All)
+}

@@ -1,0 +1,177 @@
+// Package git deploys from git repositories, through the host's git.
+package git
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/credential"
+	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/state"
+)
+
+type userArg struct {
+	User string `arg:"user,keyword" help:"The user to run git as."`
+}
+
+// repo runs git in one directory. With no dir it runs outside any repository.
+type repo struct {
+	call      *module.Call
+	dir, user string
+	// options come before git's command, and env is added to its environment.
+	options []string
+	env     map[string]string
+}
+
+func (a userArg) at(call *module.Call, dir string) repo {
+	return repo{call: call, dir: dir, user: a.User}
+}
+
+func (r repo) outside() repo {
+	r.dir = ""
+	return r
+}
+
+// run returns git's output, less the final newline.
+func (r repo) run(args ...string) (string, error) {
+	// Without optional locks, looking at a working tree does not rewrite its index.
+	env := map[string]string{"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+	maps.Copy(env, r.env)
+	argv := []string{"git"}
+	if r.dir != "" {
+		argv = append(argv, "-C", r.dir)
+	}
+	out, err := shell.Checked(shell.JobContext(r.call), shell.Command{
+		Argv: slices.Concat(argv, r.options, args), Cwd: "/", RunAs: r.user, Env: env,
+	})
+	return strings.TrimSuffix(out, "\n"), credential.RedactExit(err)
+}
+
+func (r repo) do(args ...string) error {
+	_, err := r.run(args...)
+	return err
+}
+
+// ask runs a command for which status 1 means that there is no answer.
+func (r repo) ask(args ...string) (string, error) {
+	out, err := r.run(args...)
+	if shell.Exited(err, 1) {
+		return "", nil
+	}
+	return out, err
+}
+
+// commit resolves a revision, or returns "" if the repository lacks it.
+func (r repo) commit(rev string) (string, error) {
+	return r.ask("rev-parse", "--quiet", "--verify", rev+"^{commit}")
+}
+
+// branch returns the current branch, or "" when detached.
+func (r repo) branch() (string, error) {
+	ref, err := r.ask("symbolic-ref", "--quiet", "HEAD")
+	return strings.TrimPrefix(ref, headsPrefix), err
+}
+
+func (r repo) dirty() (bool, error) {
+	out, err := r.run("status", "--porcelain", "--untracked-files=no", "--ignore-submodules")
+	return out != "", err
+}
+
+func (r repo) isAncestor(older, newer string) (bool, error) {
+	err := r.do("merge-base", "--is-ancestor", older, newer)
+	if shell.Exited(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (r repo) refs() (refs, error) {
+	out, err := r.ask("show-ref", "--dereference")
+	return parseRefs(out), err
+}
+
+func (r repo) submodulesStale() (bool, error) {
+	out, err := r.run("submodule", "status", "--recursive")
+	return slices.ContainsFunc(lines(out), func(line string) bool { return line[0] != ' ' }), err
+}
+
+func (r repo) updateSubmodules() error {
+	if err := r.do("submodule", "sync", "--recursive"); err != nil {
+		return err
+	}
+	return r.do("submodule", "update", "--init", "--recursive")
+}
+
+// isRepository goes by the files alone: one that git refuses to open must not be taken for something to replace.
+func isRepository(dir string, bare bool) bool {
+	if bare {
+		return hostfs.IsFile(filepath.Join(dir, "HEAD"))
+	}
+	return hostfs.Exists(filepath.Join(dir, ".git"))
+}
+
+// occupied tells whether a directory exists and holds anything.
+func occupied(dir string) (bool, error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, os.ErrNotExist) {
+		return false, nil
+	}
+	return len(entries) > 0, err
+}
+
+// empty removes what a directory holds, but for the entry keep.
+func empty(dir, keep string) error {
+	if hostfs.Realpath(dir) == "/" {
+		return errors.New("the root directory cannot be replaced by a repository")
+	}
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.Name() != keep {
+			err = errors.Join(err, hostfs.Remove(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
+}
+
+// checkNames refuses what git would read as an option. No ref or remote can be named so.
+func checkNames(names ...string) error {
+	for _, name := range names {
+		if strings.HasPrefix(name, "-") {
+			return fmt.Errorf("'%s' is not a valid name in git: it begins with a dash", name)
+		}
+	}
+	return nil
+}
+
+func checkTarget(target string, names ...string) error {
+	if !filepath.IsAbs(target) {
+		return fmt.Errorf("target '%s' is not an absolute path", target)
+	}
+	return checkNames(names...)
+}
+
+// unreachable is for a remote that cannot be listed: its key, its host key or the repository itself may come from an
+// earlier state.
+func unreachable(err error) error {
+	return state.NotYet(fmt.Errorf("failed to check remote refs: %w", err))
+}
+
+func lines(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
+}
+
+func short(commit string) string { return commit[:min(7, len(commit))] }
+
+func orNone(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}

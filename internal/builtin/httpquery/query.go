@@ -1,0 +1,166 @@
+package httpquery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/retry"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/yaml"
+)
+
+// maxBody bounds a response, which is held in memory.
+const maxBody = 64 << 20
+
+type queryArgs struct {
+	URL string `arg:"url,required" help:"The URL."`
+	requestArgs
+	Status  bool   `arg:"status,keyword" help:"Return the status code."`
+	Text    bool   `arg:"text,keyword" help:"Return the body as text too."`
+	Test    bool   `arg:"test,keyword" help:"Ask test_url instead, or nothing."`
+	TestURL string `arg:"test_url,keyword" help:"The URL for a test."`
+}
+
+type waitArgs struct {
+	WaitFor  time.Duration `arg:"wait_for" default:"300" help:"Seconds to keep trying."`
+	Interval time.Duration `arg:"request_interval,keyword" default:"0.25" help:"Seconds between tries."`
+}
+
+// Functions returns the http functions.
+func Functions() []*module.Function {
+	return []*module.Function{
+		module.Declare(decl.Doc{
+			Name: "http.query", Summary: "Make an HTTP request. A failure comes back under the key error.", Example: "{url: 'https://example.com/api', decode: true}",
+		}, func(call *module.Call, args queryArgs) (any, error) { return args.query(call) }),
+		module.Declare(decl.Doc{
+			Name: "http.wait_for_successful_query", Summary: "Repeat an HTTP request until it succeeds.", Example: "{url: 'http://localhost:8080/health', wait_for: 60}",
+		}, func(call *module.Call, args struct {
+			queryArgs
+			waitArgs
+		}) (any, error) {
+			return args.until(call, args.waitArgs, succeeded)
+		}),
+	}
+}
+
+func succeeded(data *value.Dict) bool { return !data.Has("error") }
+
+// until repeats the query until one is accepted or the time is up, and returns the last answer.
+func (a queryArgs) until(call *module.Call, wait waitArgs, accept func(*value.Dict) bool) (data *value.Dict, err error) {
+	// A server that accepts and never answers must not hold the state for the hour that a request may take.
+	a.Timeout = cmp.Or(a.Timeout, max(wait.WaitFor, time.Second))
+	_, err = retry.Until(call.Context, wait.WaitFor, wait.Interval, func() (bool, error) {
+		data, err = a.query(call)
+		return err == nil && accept(data), err
+	})
+	return data, err
+}
+
+// query fails only for a request that cannot be made. What goes wrong on the way is part of its answer.
+func (a queryArgs) query(call *module.Call) (*value.Dict, error) {
+	data := value.NewDict()
+	if a.Test {
+		if a.URL = a.TestURL; a.URL == "" {
+			return data, nil
+		}
+		data.Set("test", true)
+	}
+	request, badRequest := a.request(call.Context, a.URL)
+	client, err := a.client(call)
+	if err = cmp.Or(badRequest, err); err != nil {
+		return nil, err
+	}
+	response, body, err := exchange(client, request)
+	if err != nil {
+		if a.Status {
+			data.Set("status", 0)
+		}
+		data.Set("error", err.Error())
+		return data, context.Cause(call.Context)
+	}
+	return data, a.describe(data, response, body)
+}
+
+func exchange(client *http.Client, request *http.Request) (*http.Response, string, error) {
+	response, err := client.Do(request)
+	if err != nil {
+		// The outer error quotes the URL, whose query may hold a token.
+		return nil, "", errors.Unwrap(err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody+1))
+	if len(body) > maxBody {
+		err = fmt.Errorf("the response is larger than %d MiB", maxBody>>20)
+	}
+	return response, string(body), err
+}
+
+func (a queryArgs) describe(data *value.Dict, response *http.Response, body string) error {
+	failed := a.RaiseError && response.StatusCode >= http.StatusMultipleChoices
+	data.Set("body", body)
+	if a.Status || failed {
+		data.Set("status", response.StatusCode)
+	}
+	if a.Headers {
+		headers := map[string]string{}
+		for name, values := range response.Header {
+			headers[name] = strings.Join(values, ",")
+		}
+		data.Set("headers", value.From(headers))
+	}
+	if failed {
+		data.Set("error", fmt.Sprintf("HTTP %d: %s", response.StatusCode, http.StatusText(response.StatusCode)))
+		return nil
+	}
+	if a.Text {
+		data.Set("text", body)
+	}
+	if a.Decode {
+		if err := decode(data, a.DecodeType, response.Header.Get("Content-Type"), body); err != nil {
+			data.Set("error", "the response cannot be decoded: "+err.Error())
+		}
+	}
+	if a.TextOut != "" {
+		return hostfs.Rewrite(a.TextOut, body)
+	}
+	return nil
+}
+
+func decode(data *value.Dict, format, contentType, body string) (err error) {
+	if format == "auto" {
+		format = "plain"
+		if contentType == "" {
+			format = "json"
+		}
+		for _, known := range []string{"yaml", "json", "xml"} {
+			if strings.Contains(contentType, known) {
+				format = known
+			}
+		}
+	}
+	var parsed any
+	switch format {
+	case "plain":
+		data.Set("text", body)
+		return nil
+	case "json":
+		parsed, err = value.FromJSON([]byte(body))
+	case "yaml":
+		parsed, err = yaml.Load("response", value.Text{S: body})
+	default:
+		err = fmt.Errorf("brine reads json, yaml and plain, not %s", format)
+	}
+	if err == nil {
+		data.Set("dict", parsed)
+	}
+	return err
+}

@@ -1,0 +1,55 @@
+// Package credential keeps logins out of results and command lines.
+package credential
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"regexp"
+	"sync"
+
+	"github.com/brine-sh/brine/internal/shell"
+)
+
+// Hidden stands for a secret, as it does in Salt.
+const Hidden = "<redacted>"
+
+// A web URL's user name is often a token. In other URLs only a login with a password is secret.
+var loginInURL = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(https?://)[^/\s]+@|(://)[^/\s:@]*:[^/\s]*@`)
+})
+
+// Redact hides the login of every URL in text.
+func Redact(text string) string {
+	return loginInURL().ReplaceAllString(text, "${1}${2}"+Hidden+"@")
+}
+
+// RedactExit hides logins in a program's complaint, and returns the same error.
+func RedactExit(err error) error {
+	if exit, ok := errors.AsType[*shell.ExitError](err); ok {
+		exit.Complaint = Redact(exit.Complaint)
+	}
+	return err
+}
+
+// Lend writes content to a temporary file that only the user of a command can read. The caller removes it.
+func Lend(ctx context.Context, user string, content []byte) (string, error) {
+	account := shell.Account{UID: -1, GID: -1}
+	if user = cmp.Or(user, shell.DefaultUser(ctx)); user != "" {
+		var err error
+		if account, err = shell.LookupUser(ctx, user); err != nil {
+			return "", err
+		}
+	}
+	file, err := os.CreateTemp("", "brine-")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(content)
+	if err = errors.Join(err, file.Chown(account.UID, account.GID), file.Close()); err != nil {
+		os.Remove(file.Name())
+		return "", err
+	}
+	return file.Name(), nil
+}
