@@ -22,7 +22,7 @@ func listsJobs(kind, function string) bool {
 }
 
 func readsEvents(call acl.Call) bool {
-	return call.Kind == wire.KindRunner && call.Function == "state.event"
+	return call.Kind == wire.KindRunner && slices.Contains([]string{"state.event", "reactor.replay"}, call.Function)
 }
 
 // jobNamedBy returns the job that a built-in runner is to read or change: its argument `jid`.
@@ -43,8 +43,8 @@ func (r *Reader) checkRunner(ctx context.Context, call acl.Call) error {
 		return nil
 	}
 	if readsEvents(call) {
-		return fmt.Errorf("%w: state.event shows every event, so it needs the rules .* and @runner; GET /events shows yours",
-			dispatch.ErrForbidden)
+		return fmt.Errorf("%w: %s can show any event, so it needs the rules .* and @runner; GET /events shows yours",
+			dispatch.ErrForbidden, call.Function)
 	}
 	jid, names := jobNamedBy(call)
 	if !names {

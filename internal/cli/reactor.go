@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/brine-sh/brine/internal/native"
+	"github.com/brine-sh/brine/internal/output"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/internal/yaml"
@@ -45,10 +48,16 @@ func testReactor(ctx context.Context, f *serverFlags, tag, word string) error {
 	if err != nil {
 		return err
 	}
-	if _, isList := result.Return.V.(*value.List); isList {
-		result.Outputter = "yaml"
+	outcomes, isList := result.Return.V.(*value.List)
+	if !isList || s.format != "" {
+		return s.printRunnerResult(result)
 	}
-	return s.printRunnerResult(result)
+	// Salt's outputters sort keys, which would put each file's name after its jobs.
+	text, err := yaml.Dump(outcomes, yaml.DumpOptions{Style: yaml.Block, KeepOrder: true})
+	if err == nil {
+		_, err = fmt.Fprint(s.out, output.Harmless(text))
+	}
+	return cmp.Or(err, exit(result.Retcode, ""))
 }
 
 func eventDataOf(tag, word string) (*value.Dict, error) {

@@ -1,6 +1,8 @@
 package dispatch
 
 import (
+	"slices"
+
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
@@ -12,7 +14,7 @@ func jobTag(job store.Job, last string) string {
 }
 
 func serverJobData(job store.Job) *value.Dict {
-	return value.DictOf("fun", job.Kind+"."+job.Function, "jid", job.JID, "user", job.User, "fun_args", Arguments(job))
+	return value.DictOf("fun", job.Kind+"."+job.Function, "jid", job.JID, "user", job.User, "fun_args", returnedArguments(job))
 }
 
 // newJobEvent is Salt's announcement of a job.
@@ -40,7 +42,7 @@ func endEvent(job store.Job, task store.Task) store.NewEvent {
 	default:
 		event.Tag = jobTag(job, "ret/"+task.Agent)
 		event.Data = value.DictOf("cmd", "_return", "id", task.Agent, "success", task.Success, "return", task.Return,
-			"retcode", task.Retcode, "jid", job.JID, "fun", job.Function, "fun_args", Arguments(job))
+			"retcode", task.Retcode, "jid", job.JID, "fun", job.Function, "fun_args", returnedArguments(job), "user", job.User)
 		if task.Outputter != "" {
 			event.Data.Set("out", task.Outputter)
 		}
@@ -49,4 +51,13 @@ func endEvent(job store.Job, task store.Task) store.NewEvent {
 		}
 	}
 	return event
+}
+
+// returnedArguments is Salt's fun_args, whose keywords have no __kwarg__.
+func returnedArguments(job store.Job) *value.List {
+	list := value.NewList(slices.Clone(value.Listify(job.Args))...)
+	if job.Kwargs.Len() > 0 {
+		list.Append(job.Kwargs)
+	}
+	return list
 }

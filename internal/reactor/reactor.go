@@ -107,8 +107,10 @@ func (r *Reactor) drainLocked(ctx context.Context, tag string) error {
 
 func (r *Reactor) settle(ctx context.Context, pending []store.PendingReaction) error {
 	var batch []decision
-	began := time.Now()
+	read, began := time.Now(), time.Now()
 	for i, reaction := range pending {
+		// Slow templates before it must not hide that it has gone stale.
+		reaction.Age += time.Since(read)
 		decided, err := r.decide(ctx, reaction)
 		if err != nil {
 			return err

@@ -49,6 +49,7 @@ func announce(call *module.Call, ended *entry, result Result, total int) {
 	}
 	tag, data := ResultEvent(call.Job.JID, call.Host.ID, ended.chunk, ended.dict(result), ended.number, total)
 	event := wire.Event{Kind: wire.EventSent, Tag: tag, Data: value.Box{V: data}, CauseJID: call.Job.JID}
+	event.Preload = value.DictOf("jid", call.Job.JID)
 	if err := call.Host.Events.Send(context.WithoutCancel(call.Context), event); err != nil {
 		call.Host.Log.Error("cannot send a state's event", "tag", tag, "error", err)
 	}
