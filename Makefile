@@ -1,11 +1,14 @@
 # The binary is static, and the tests run what is shipped.
 export CGO_ENABLED := 0
 
-.PHONY: build demo test test-system lint postgres clean
+.PHONY: build dist demo test test-system lint postgres clean
 
 build:
 	go build -o bin/brine ./cmd/brine
 	bin/brine links bin
+
+dist:
+	scripts/dist
 
 demo: postgres build
 	bin/brine dev examples/quickstart --hook deploy/web --data '{"version": "1.0.0"}'

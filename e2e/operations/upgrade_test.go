@@ -1,0 +1,120 @@
+package operations
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/brine-sh/brine/e2e/harness"
+	"github.com/brine-sh/brine/internal/testdb"
+)
+
+var newRelease = flag.String("record-release", "", "write what this build stores to testdata/releases/NAME")
+
+const agentFiles = "agents/web1/var/lib/brine/agent"
+
+func releaseFleet(t *testing.T) (f *harness.Fleet, database string) {
+	database = testdb.New(t)
+	return harness.New(t, harness.Spec{
+		Server: Map{"id": "server", "database_url": database, "keep_jobs_seconds": 0,
+			"reactor": []Map{{"salt/netapi/hook/note": "salt://note.sls"}, {"late/news": "salt://note.sls"}}},
+		Files: map[string]string{
+			"salt/note.sls": "note: {local.test.echo: [tgt: web1, arg: [{{ data.get('post', data.get('data')).note | json }}]]}",
+			"salt/gated.sls": "before: {salt.function: [name: test.ping, tgt: web1]}\nask: {salt.approval: [timeout: 3000000000]}\n" +
+				"after: {salt.function: [name: test.echo, tgt: web1, arg: [carried on]]}",
+		},
+	}), database
+}
+
+func connect(t *testing.T, database string) *pgx.Conn {
+	conn, err := pgx.Connect(t.Context(), database)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = conn.Close(t.Context()) })
+	return conn
+}
+
+func find(t *testing.T, conn *pgx.Conn, query string) (found string) {
+	require.NoError(t, conn.QueryRow(t.Context(), query).Scan(&found), query)
+	return found
+}
+
+// Each folder holds a database and an agent's files as one release wrote them. They are never edited or removed. Their
+// keys were made for this test, and guard nothing.
+func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
+	t.Parallel()
+	if *newRelease != "" {
+		recordRelease(t, filepath.Join("testdata/releases", *newRelease))
+	}
+	releases, err := filepath.Glob("testdata/releases/*")
+	require.NoError(t, err)
+	require.NotEmpty(t, releases)
+	for _, release := range releases {
+		t.Run(filepath.Base(release), func(t *testing.T) { openRelease(t, release) })
+	}
+}
+
+func openRelease(t *testing.T, release string) {
+	f, database := releaseFleet(t)
+	dump, err := os.ReadFile(filepath.Join(release, "database.sql"))
+	require.NoError(t, err)
+	_, err = connect(t, database).Exec(t.Context(), string(dump))
+	require.NoError(t, err)
+	require.NoError(t, os.CopyFS(f.Path(agentFiles), os.DirFS(filepath.Join(release, "agent"))))
+	conn := connect(t, database)
+	event := find(t, conn, `SELECT id FROM events WHERE tag = 'salt/netapi/hook/note'`)
+	run := find(t, conn, `SELECT jid FROM runs`)
+
+	f.StartServer()
+	jid := harness.Dig(f.AwaitReactions(event), 0, "jids", 0).(string)
+	assert.Equal(t, "007 é", harness.Dig(f.Job(jid), "Result", "web1", "return"))
+	assert.Equal(t, Map{"web1": "kept"}, f.Runner("mine.get", Map{"arg": []string{"G@role:web", "test.echo", "compound"}}))
+	f.StartAgent("web1")
+	f.AwaitOnline("web1")
+	assert.Equal(t, Map{"web1": "blue"}, f.Local("web1", "grains.get", "colour"))
+	harness.Until(t, "the event in the agent's journal has reacted", func() bool {
+		return find(t, conn, `SELECT count(*)::text FROM reactions WHERE tag = 'late/news' AND status = 'dispatched'`) == "1"
+	})
+	f.Runner("jobs.approve", Map{"jid": run})
+	assert.Equal(t, "succeeded", f.AwaitJob(run)["Status"])
+}
+
+func recordRelease(t *testing.T, release string) {
+	f, database := releaseFleet(t)
+	f.StartServer()
+	f.Join("web1")
+	f.AwaitJob(harness.Dig(f.AwaitReactions(f.Hook("note", Map{"note": "007 é"})), 0, "jids", 0).(string))
+	f.Local("web1", "mine.send", "test.echo", "kept")
+	f.Local("web1", "grains.setval", "colour", "blue")
+	startGated(t, f)
+	f.Server.Stop()
+	require.Zero(t, f.Call("web1", "--no-return-event", "event.send", "late/news", "note=late").Code)
+	f.Agents["web1"].Stop()
+
+	// What describes the machine that recorded it stays out.
+	_, err := connect(t, database).Exec(t.Context(), `UPDATE agents SET grains = '{"role":"web"}'; UPDATE presence SET boot_id = ''; UPDATE servers SET agent = 'server/1'`)
+	require.NoError(t, err)
+	dump, err := exec.Command("pg_dump", "--inserts", "--no-owner", "--no-privileges", "--dbname", database).Output()
+	require.NoError(t, err)
+	plain := regexp.MustCompile(`(?m)^(--( .*)?|\\(un)?restrict .*)\n+`).ReplaceAllString(string(dump), "")
+	require.NotContains(t, plain, f.Root)
+	require.NoError(t, os.MkdirAll(release, 0o755))
+	require.NoError(t, os.WriteFile(filepath.Join(release, "database.sql"), []byte(plain), 0o644))
+	require.NoError(t, filepath.WalkDir(f.Path(agentFiles), func(path string, entry os.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || strings.HasSuffix(path, "lock") {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		require.NoError(t, err)
+		copied := filepath.Join(release, "agent", strings.TrimPrefix(path, f.Path(agentFiles)))
+		require.NoError(t, os.MkdirAll(filepath.Dir(copied), 0o755))
+		return os.WriteFile(copied, content, 0o644)
+	}))
+}

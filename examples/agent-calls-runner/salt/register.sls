@@ -1,0 +1,6 @@
+register with the inventory:
+  module.run:
+    - name: publish.runner
+    - m_fun: inventory.register
+    - arg:
+        - {{ grains['id'] }}

@@ -1,0 +1,3 @@
+{{ grains['scratch'] }}/revision:
+  file.managed:
+    - contents: {{ pillar['revision'] | string | json }}

@@ -1,0 +1,3 @@
+{{ grains['scratch'] }}/hosts:
+  file.managed:
+    - contents_pillar: roster

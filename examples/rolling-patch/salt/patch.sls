@@ -1,0 +1,4 @@
+{#- On real machines: pkg.uptodate #}
+{{ grains['scratch'] }}/patched:
+  file.managed:
+    - contents: up to date
