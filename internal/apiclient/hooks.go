@@ -39,7 +39,7 @@ func (c *Client) Hook(ctx context.Context, path string, body []byte, key string)
 // outlasts a restart of the server.
 func (c *Client) Trace(ctx context.Context, id string, patience time.Duration) (found *trace.Trace, err error) {
 	for deadline := time.Now().Add(patience); ; {
-		err := persist(ctx, deadline, func() error {
+		err := persist(ctx, time.Now().Add(min(time.Until(deadline), reconnectFor)), func() error {
 			found = &trace.Trace{}
 			wait := max(min(time.Until(deadline), waitPerRequest), 0)
 			return c.Call(ctx, http.MethodGet, fmt.Sprintf("/traces/%s?wait=%.3f", url.PathEscape(id), wait.Seconds()), nil, found)
