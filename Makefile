@@ -25,6 +25,7 @@ test-system:
 lint:
 	go vet -tags system ./...
 	scripts/golangci-lint run ./...
+	scripts/lint-python
 
 postgres:
 	scripts/install postgres

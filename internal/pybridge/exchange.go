@@ -114,7 +114,8 @@ func (x *exchange) runOn(worker *process, job *job, request *value.Dict) (any, e
 		worker.kill()
 		return nil, &brokenError{x.label, err}
 	}
-	if worker.holder = nil; reply.Get("keeps_context") == true {
+	worker.holder, worker.hasThreads = nil, reply.Get("has_threads") == true
+	if worker.hasThreads || reply.Get("keeps_context") == true {
 		worker.holder = job
 	}
 	return x.outcome(reply)

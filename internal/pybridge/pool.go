@@ -79,7 +79,7 @@ func (p *pool) takeIdle(code *library, borrower *job) *process {
 			best = i
 			break
 		}
-		if !each.isHeld() {
+		if !each.isHeld() && !each.hasThreads {
 			best = i
 		}
 	}

@@ -58,7 +58,9 @@ type process struct {
 	// The pool keeps the rest. holder is the job whose __context__ the process has, if that holds anything.
 	library *library
 	holder  *job
-	expiry  *time.Timer
+	// hasThreads says that the holder left threads running, which must not reach into another job.
+	hasThreads bool
+	expiry     *time.Timer
 }
 
 func startProcess(python string, log *slog.Logger) (*process, error) {

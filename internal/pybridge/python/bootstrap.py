@@ -28,7 +28,8 @@ class Embedded:
         file = self.file_of(name)
         if file is not None:
             return importlib.machinery.ModuleSpec(name, self, is_package=file.endswith("/__init__.py"))  # type: ignore[arg-type]
-        if name.startswith("salt."):
+        # Users' own packages are named salt.loaded.ext.*, and lie on disk.
+        if name.startswith("salt.") and not name.startswith("salt.loaded."):
             raise ModuleNotFoundError(f"No module named {name!r}: brine's salt package does not have it", name=name)
         return None
 

@@ -23,12 +23,10 @@ class Channel:
         self._asking, self._writing = threading.RLock(), threading.RLock()
         self._pid = os.getpid()
         self._in_call = False
+        self._awaits_answer = False
 
     def is_forked(self) -> bool:
         return os.getpid() != self._pid
-
-    def is_open(self) -> bool:
-        return self._in_call and not self.is_forked()
 
     def next_request(self) -> Any:
         """Returns None once brine has no more."""
@@ -37,9 +35,11 @@ class Channel:
         return codec.decode(line) if line else None
 
     def reply(self, line: bytes) -> None:
-        with self._asking, self._writing:
-            self._in_call = False
-            self._write(line)
+        with self._asking:
+            self._take_answer()
+            with self._writing:
+                self._in_call = False
+                self._write(line)
 
     def ask(self, question: Mapping[str, Any]) -> Any:
         if self.is_forked():
@@ -47,8 +47,16 @@ class Channel:
         with self._asking:
             if not self._in_call:
                 raise CommandExecutionError("the call that started this thread has ended")
+            self._take_answer()
             self._write(codec.encode(question))
-            return codec.decode(self._requests.readline())
+            self._awaits_answer = True
+            return codec.decode(self._take_answer())
+
+    def _take_answer(self) -> bytes:
+        """A signal's handler may raise during a wait. That answer must not be taken for the next question's."""
+        line = self._requests.readline() if self._awaits_answer else b""
+        self._awaits_answer = False
+        return line
 
     def tell(self, news: Mapping[str, Any]) -> bool:
         if self.is_forked():

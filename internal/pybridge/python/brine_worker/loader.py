@@ -231,7 +231,7 @@ def _own_util(name: str) -> Function:
 
 def dunders(kind: str) -> dict[str, Any]:
     """Returns the globals that Salt gives to code of a kind."""
-    given = {
+    given: dict[str, Any] = {
         "__salt__": Functions("runners" if kind == "runners" else "modules"),
         "__utils__": Functions("utils"),
         "__opts__": scope.opts,

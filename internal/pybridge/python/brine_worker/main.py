@@ -6,6 +6,7 @@ import faulthandler
 import functools
 import logging
 import os
+import signal
 import threading
 from typing import Any, BinaryIO
 
@@ -13,6 +14,8 @@ from salt.exceptions import CommandExecutionError, CommandNotFoundError, SaltInv
 
 from . import codec, loader, operations, scope
 from .channel import Channel, LogHandler
+
+OWN_THREADS = 2
 
 
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
@@ -27,6 +30,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
         reply = _attempt(request)
         if channel.is_forked():
             os._exit(1 if "error" in reply else 0)
+        signal.alarm(0)
         channel.reply(_finish(reply))
     # Threads that users' code has left running must not keep the process.
     os._exit(0)
@@ -68,7 +72,7 @@ def _attempt(request: dict[str, Any]) -> dict[str, Any]:
 
 def _finish(reply: dict[str, Any]) -> bytes:
     retcode = scope.context.pop("retcode", None)
-    facts: dict[str, Any] = {"keeps_context": bool(scope.context)}
+    facts: dict[str, Any] = {"keeps_context": bool(scope.context), "has_threads": threading.active_count() > OWN_THREADS}
     if retcode is not None:
         facts["retcode"] = int(retcode) if isinstance(retcode, int) and abs(retcode) < 2**31 else int(bool(retcode))
     try:

@@ -13,6 +13,7 @@ from salt.exceptions import CommandExecutionError, SaltInvocationError
 
 from .channel import Channel
 
+# main.serve sets it before any call.
 channel: Channel
 context: dict[Any, Any] = {}
 # Further globals of this call, such as __env__.
@@ -23,7 +24,7 @@ job = 0
 
 
 def ask(topic: str, **fields: Any) -> Any:
-    answer = channel.ask({"ask": topic, "test": bool(opts.get("test")), **fields})
+    answer = channel.ask({"ask": topic, "test": bool(opts.get("test")), **fields})  # noqa: F821
     if "error" in answer:
         raise (SaltInvocationError if answer.get("misused") else CommandExecutionError)(answer["error"])
     if answer["retcode"]:

@@ -1,0 +1,7 @@
+"""Ordered mappings."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+
+__all__ = ["OrderedDict"]
