@@ -45,6 +45,21 @@ def beacon(config):
     __context__['n'] = __context__.get('n', 0) + 1
     return [{'tag': 'third', 'word': config[0]['word']}] if __context__['n'] == 3 else []
 `,
+	"salt/_modules/where.py": "def run():\n    return globals().get('__orchestration_jid__', 'outside')\n",
+	"salt/_states/where.py": `def noted(name):
+    __salt__['file.write'](name, __orchestration_jid__)
+    return {'name': name, 'result': True, 'changes': {}, 'comment': ''}
+`,
+	"salt/orch.sls": "$ROOT/on_server: where.noted\non_agent:\n  salt.state: [tgt: web1, sls: step]\n",
+	"salt/step.sls": "$ROOT/on_agent: where.noted\n",
+	"reactor/direct.sls": `#!py
+import salt.client
+local = salt.client.LocalClient()
+
+def run():
+    local.cmd('web1', 'file.write', ['$ROOT/direct', salt['vault.seal'](data['post']['word'])], timeout=60)
+    return {}
+`,
 	"salt/ask.sls":     "ask:\n  module.run:\n    - name: publish.runner\n    - m_fun: books.record\n    - arg: [one]\n",
 	"reactor/note.sls": "#!py\ndef run():\n    return {'note': {'local.test.echo': [{'tgt': data['id']}, {'arg': ['$ROOT/noted', tag + ' ' + data['word']]}]}}\n",
 }
@@ -55,12 +70,12 @@ func TestCustomCode(t *testing.T) {
 		Server: Map{
 			"runner_dirs": []string{"$ROOT/salt/_runners"}, "peer_run": Map{"web1": []string{`books\.record`}},
 			"peer": Map{"web1": []string{"test.sleep"}}, "ext_pillar": []Map{{"cmdb": "north"}},
-			"reactor": []Map{{"salt/beacon/*/tick/third": []string{"$ROOT/reactor/note.sls"}}},
+			"reactor": []Map{{"salt/beacon/*/tick/third": []string{"$ROOT/reactor/note.sls"}}, {"salt/netapi/hook/direct": []string{"$ROOT/reactor/direct.sls"}}},
 		},
 		Agents: map[string]Map{"web1": nil, "web2": nil},
 	})
 	assert.Equal(t, []any{"pillar.cmdb"}, fleet.Runner("saltutil.sync_pillar", nil))
-	assert.Equal(t, []any{"modules.notes", "modules.vault_impl"}, harness.Dig(fleet.Local("*", "saltutil.sync_all"), "web1", "modules"))
+	assert.Equal(t, []any{"modules.notes", "modules.vault_impl", "modules.where"}, harness.Dig(fleet.Local("*", "saltutil.sync_all"), "web1", "modules"))
 
 	t.Run("a state calls a runner, which loads a module", func(t *testing.T) {
 		f := fleet.For(t)
@@ -96,6 +111,17 @@ func TestCustomCode(t *testing.T) {
 		assert.Contains(t, fmt.Sprint(f.Local("web2", "beacons.add", "tick", []Map{{"interval": 1}})), "it needs a setting")
 		f.Local("web2", "beacons.add", "tick", []Map{{"word": "tock"}, {"interval": 0.05}})
 		f.AwaitFile("noted", "salt/beacon/web2/tick/third tock")
+	})
+	t.Run("the server's synced code serves reactors and orchestrations", func(t *testing.T) {
+		f := fleet.For(t)
+		assert.Equal(t, []any{"states.where"}, harness.Dig(f.Runner("saltutil.sync_all", nil), "states"))
+		f.Hook("direct", Map{"word": "c"})
+		f.AwaitFile("direct", "c_sealed")
+		jid := harness.Dig(f.Low(Map{"client": "runner_async", "fun": "state.orchestrate", "mods": "orch"}), "jid").(string)
+		info := f.AwaitJob(jid)
+		require.Equal(t, "succeeded", info["Status"], info)
+		assert.Equal(t, []string{jid + "\n", jid + "\n"}, []string{f.Read("on_server"), f.Read("on_agent")})
+		assert.Equal(t, Map{"web1": "outside"}, f.Local("web1", "where.run"))
 	})
 	t.Run("a hung runner ends with its job, and with its server", func(t *testing.T) {
 		f := fleet.For(t)

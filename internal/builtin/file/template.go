@@ -54,6 +54,12 @@ func (t templating) render(call *module.Call, source render.Source, own *value.D
 	for _, layer := range []*value.Dict{own, t.Defaults.Dict, t.Context.Dict} {
 		variables.Update(layer.DeepCopy())
 	}
+	if t.Template == "py" {
+		// Salt gives a Python template its variables in one mapping.
+		given := t.Defaults.DeepCopy()
+		given.Update(t.Context.DeepCopy())
+		variables.Set("context", given)
+	}
 	return render.Template(call, source, string(t.Template), variables)
 }
 
