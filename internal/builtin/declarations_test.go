@@ -12,17 +12,25 @@ import (
 
 	"github.com/brine-sh/brine/internal/builtin"
 	"github.com/brine-sh/brine/internal/manual"
+	"github.com/brine-sh/brine/internal/orchestrate"
+	"github.com/brine-sh/brine/internal/server"
 	"github.com/brine-sh/brine/internal/state"
 	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
 )
 
 var writeReference = flag.Bool("write-reference", false, "write docs/reference instead of checking it")
 
 func entries() (all []manual.Entry) {
-	for _, function := range builtin.Functions().All() {
-		all = append(all, manual.OfFunction(function))
+	functions, _ := server.BuiltIns()
+	for kind, client := range map[string]string{wire.KindModule: "", wire.KindRunner: "runner", wire.KindWheel: "wheel"} {
+		for _, function := range functions[kind].All() {
+			entry := manual.OfFunction(function)
+			entry.Client = client
+			all = append(all, entry)
+		}
 	}
-	for _, function := range slices.Concat(builtin.States()...) {
+	for _, function := range slices.Concat(append(slices.Clip(builtin.States()), orchestrate.States())...) {
 		all = append(all, manual.OfState(function))
 	}
 	return all

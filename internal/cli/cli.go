@@ -19,14 +19,9 @@ import (
 
 // saltCommands gives the command that each of Salt's names stands for.
 func saltCommands() map[string]func() *cobra.Command {
-	return map[string]func() *cobra.Command{
-		"salt":        cmdCommand,
-		"salt-call":   callCommand,
-		"salt-key":    keyCommand,
-		"salt-master": serverCommand,
-		"salt-minion": agentCommand,
-		"salt-run":    runCommand,
-	}
+	commands := hostPrograms()
+	commands["salt"], commands["salt-key"], commands["salt-run"] = cmdCommand, keyCommand, runCommand
+	return commands
 }
 
 func rootCommand() *cobra.Command {
@@ -34,20 +29,16 @@ func rootCommand() *cobra.Command {
 	for _, command := range saltCommands() {
 		root.AddCommand(command())
 	}
+	root.AddCommand(hostCommands()...)
 	root.AddCommand(
 		auditCommand(),
-		backupCommand(),
-		checkCommand(),
 		completionCommand(),
-		devCommand(),
-		doctorCommand(),
 		followCommand(),
 		hookCommand(),
 		linksCommand(),
 		loginCommand(),
 		logoutCommand(),
 		reactorCommand(),
-		restoreCommand(),
 		tokenCommand(),
 		traceCommand(),
 		versionCommand(),

@@ -6,14 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brine-sh/brine/internal/builtin"
 	"github.com/brine-sh/brine/internal/value"
 )
 
 // completeFunctionAt offers built-in functions as the positional argument at index, and their keywords after it.
 func completeFunctionAt(index int) cobra.CompletionFunc {
 	return func(_ *cobra.Command, args []string, _ string) (choices []string, _ cobra.ShellCompDirective) {
-		functions := builtin.Functions()
+		functions := knownFunctions()
 		if len(args) == index {
 			for _, function := range functions.All() {
 				choices = append(choices, cobra.CompletionWithDesc(function.Name, function.Summary))

@@ -20,16 +20,18 @@ type Entry struct {
 	// Signature is nil for users' own code.
 	Signature *decl.Signature
 	IsState   bool
+	// Client is salt-api's name for a runner or a wheel function, and "" for any other.
+	Client string
 }
 
 // OfFunction describes an execution function, a runner or a wheel function.
 func OfFunction(function *module.Function) Entry {
-	return Entry{function.Doc, function.Aliases, signatureOf(function.Signature), false}
+	return Entry{function.Doc, function.Aliases, signatureOf(function.Signature), false, ""}
 }
 
 // OfState describes a state function.
 func OfState(function *state.Function) Entry {
-	return Entry{function.Doc, function.Aliases, signatureOf(function.Signature), true}
+	return Entry{function.Doc, function.Aliases, signatureOf(function.Signature), true, ""}
 }
 
 func signatureOf(declared func() *decl.Signature) *decl.Signature {
@@ -82,6 +84,9 @@ func (e Entry) Usage() string {
 	}
 	if e.IsState {
 		return fmt.Sprintf("example:\n  %s:%s", e.Name, strings.Join(parts, ""))
+	}
+	if e.Client != "" {
+		return fmt.Sprintf("salt['saltutil.%s'](%s)", e.Client, strings.Join(append([]string{value.Repr(e.Name)}, parts...), ", "))
 	}
 	return fmt.Sprintf("salt['%s'](%s)", e.Name, strings.Join(parts, ", "))
 }

@@ -12,21 +12,33 @@ const generatedNotice = "<!-- Generated from the declarations by `go generate ./
 // Pages returns the reference in Markdown, by file name: a page for each subject, and an index.
 func Pages(entries []Entry) map[string]string {
 	bySubject := map[string][]Entry{}
-	for _, entry := range slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return strings.Compare(a.Name, b.Name) }) {
+	for _, entry := range slices.SortedStableFunc(slices.Values(entries), func(a, b Entry) int { return strings.Compare(a.Name, b.Name) }) {
 		subject, _, _ := strings.Cut(entry.Name, ".")
 		bySubject[subject] = append(bySubject[subject], entry)
 	}
 	pages := map[string]string{}
 	var index strings.Builder
-	index.WriteString(generatedNotice + "# Functions and states\n\n| Subject | States | Functions |\n|---|---|---|\n")
+	index.WriteString(generatedNotice + "# Functions and states\n\n| Subject | States | Functions | Runners | Wheel |\n|---|---|---|---|---|\n")
 	for _, subject := range slices.Sorted(maps.Keys(bySubject)) {
-		states := slices.DeleteFunc(slices.Clone(bySubject[subject]), func(e Entry) bool { return !e.IsState })
-		functions := slices.DeleteFunc(bySubject[subject], func(e Entry) bool { return e.IsState })
-		pages[subject+".md"] = generatedNotice + "# " + subject + "\n" + section("States", states) + section("Functions", functions)
-		fmt.Fprintf(&index, "| [%s](%[1]s.md) | %s | %s |\n", subject, shortNames(states), shortNames(functions))
+		page := generatedNotice + "# " + subject + "\n"
+		fmt.Fprintf(&index, "| [%s](%[1]s.md) |", subject)
+		for _, title := range []string{"States", "Functions", "Runners", "Wheel"} {
+			part := slices.DeleteFunc(slices.Clone(bySubject[subject]), func(e Entry) bool { return e.sectionTitle() != title })
+			page += section(title, part)
+			fmt.Fprintf(&index, " %s |", shortNames(part))
+		}
+		pages[subject+".md"] = page
+		index.WriteString("\n")
 	}
 	pages["README.md"] = index.String()
 	return pages
+}
+
+func (e Entry) sectionTitle() string {
+	if e.IsState {
+		return "States"
+	}
+	return map[string]string{"": "Functions", "runner": "Runners", "wheel": "Wheel"}[e.Client]
 }
 
 func shortNames(entries []Entry) string {

@@ -38,7 +38,7 @@ func findBinaries(binDir string, wanted int) (installation, error) {
 		return best, errors.New("no Postgres is installed: run `" + installCommand() + "`, or name a database in database_url")
 	case wanted != 0:
 		return best, fmt.Errorf("the data is from Postgres %d, and the installed Postgres is %d: "+
-			"install Postgres %[1]d again, or move the data to %[2]d with pg_upgrade", wanted, best.major)
+			"install Postgres %[1]d again; brine backup and brine restore then move the data to %[2]d", wanted, best.major)
 	case best.major < oldestMajor:
 		return best, fmt.Errorf("%s holds Postgres %d, and brine needs %d or later", best.dir, best.major, oldestMajor)
 	}
