@@ -41,7 +41,11 @@ func findModuleRoot() (string, error) {
 }
 
 // build keeps the binary in one place, where Go links it only if it is out of date, for every package's tests.
+// BRINE_TEST_BIN names a folder to use instead, such as one with a binary built for the race detector.
 func build() (string, error) {
+	if given := os.Getenv("BRINE_TEST_BIN"); given != "" {
+		return filepath.Abs(given)
+	}
 	root, err := moduleRoot()
 	if err != nil {
 		return "", err
