@@ -957,6 +957,7 @@ components:
         grains: {type: object, nullable: true}
         start_grains: {$ref: "#/components/schemas/Names"}
         holding: {$ref: "#/components/schemas/TaskIDs"}
+        replaces: {$ref: "#/components/schemas/Names"}
     Poll:
       type: object
       required: [session]

@@ -23,7 +23,7 @@ const (
 	// River drops a notification that follows another within the cooldown; that job then waits for the next poll.
 	fetchCooldown = time.Millisecond
 	fetchPoll     = 100 * time.Millisecond
-	// A dead server's jobs are taken over within seconds by upkeep. River's own rescue is the last resort.
+	// A dead server's jobs are taken over within seconds by Membership. River's own rescue is the last resort.
 	jobTimeout  = 5 * time.Minute
 	rescueAfter = jobTimeout + time.Minute
 	// Finished jobs are no history of brine's.
@@ -45,7 +45,7 @@ func NewQueue(db *store.Store, workers *river.Workers, log *slog.Logger, periodi
 		RescueStuckJobsAfter:        rescueAfter,
 		CompletedJobRetentionPeriod: keepFinished,
 		SoftStopTimeout:             stopGrace,
-		Middleware:                  []rivertype.Middleware{guard(log)},
+		Middleware:                  []rivertype.Middleware{guard(db, log)},
 		PeriodicJobs:                periodic,
 		Logger:                      slog.New(quietHandler{log.Handler()}),
 	})
@@ -53,8 +53,9 @@ func NewQueue(db *store.Store, workers *river.Workers, log *slog.Logger, periodi
 
 // guard keeps NUL out of a job's error, since one such byte would jam River's completions for good. It also lets an
 // outage cost a job no attempt.
-func guard(log *slog.Logger) river.WorkerMiddlewareFunc {
+func guard(db *store.Store, log *slog.Logger) river.WorkerMiddlewareFunc {
 	return func(ctx context.Context, job *rivertype.JobRow, work func(context.Context) error) (err error) {
+		defer db.HoldJob(job.ID)()
 		defer func() {
 			if cause := recover(); cause != nil {
 				log.Error("a background job panicked", "kind", job.Kind, "cause", cause, "stack", string(debug.Stack()))

@@ -100,3 +100,34 @@ func TestADeadServersJobRunsAgainAtOnce(t *testing.T) {
 		t.Fatal("the job did not run again")
 	}
 }
+
+func TestAJobThatRiverLostTrackOfRunsAgain(t *testing.T) {
+	began, release := make(chan string, 10), make(chan struct{})
+	defer close(release)
+	db := startQueue(t, testdb.New(t), func(_ context.Context, job *river.Job[probeArgs]) error {
+		began <- job.Args.Name
+		<-release
+		return nil
+	})
+	_, err := db.Heartbeat(t.Context(), "server/1")
+	require.NoError(t, err)
+	enqueue(t, db, "in hand")
+	require.Equal(t, "in hand", <-began)
+	_, err = db.Pool().Exec(t.Context(), `
+		WITH aged AS (UPDATE river_job SET attempted_at = now() - interval '1 minute')
+		INSERT INTO river_job (kind, args, max_attempts, state, attempt, attempted_at, attempted_by)
+		VALUES ('probe', '{"Name": "answer lost"}', 25, 'running', 1, now() - interval '1 minute', ARRAY[$1])`, db.ServerID)
+	require.NoError(t, err)
+
+	require.NoError(t, db.Reclaim(t.Context(), "server/1"))
+	select {
+	case name := <-began:
+		require.Equal(t, "answer lost", name)
+	case <-time.After(time.Minute):
+		t.Fatal("the job did not run again")
+	}
+	var disturbed bool
+	require.NoError(t, db.Pool().QueryRow(t.Context(), `
+		SELECT state <> 'running' OR cardinality(attempted_by) > 1 FROM river_job WHERE args->>'Name' = 'in hand'`).Scan(&disturbed))
+	require.False(t, disturbed)
+}

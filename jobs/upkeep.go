@@ -19,8 +19,8 @@ const (
 	stalledAfter  = 5 * time.Second
 )
 
-// Upkeep is what every server does twice a second: it shows that it is alive, takes over from those that are not, and
-// ends tasks whose time is up. It is no River job, because it is what rescues River's jobs, and needs no leader.
+// Upkeep is what every server does twice a second: it records which agents have come and gone, and ends tasks whose
+// time is up. It is no River job, because it needs no leader.
 type Upkeep struct {
 	Dispatcher *dispatch.Dispatcher
 	Fleet      *fleet.Fleet
@@ -28,10 +28,9 @@ type Upkeep struct {
 	// CountBacklogTo bounds the cost of Backlog.
 	CountBacklogTo int
 
-	backlog     atomic.Int64
-	unannounced bool
-	stalled     map[store.PendingTag]bool
-	checkedAt   time.Time
+	backlog   atomic.Int64
+	stalled   map[store.PendingTag]bool
+	checkedAt time.Time
 }
 
 // Backlog is the number of pending reactions, as lately counted.
@@ -61,27 +60,10 @@ func (u *Upkeep) Run(ctx context.Context) {
 func (u *Upkeep) Once(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, upkeepTimeout)
 	defer cancel()
-	registered, err := u.Dispatcher.Store.Heartbeat(ctx, u.Dispatcher.BuiltInAgent)
-	if err != nil {
+	if err := u.Fleet.RecordPresence(ctx); err != nil {
 		return err
 	}
-	takeOverErr := u.takeOver(ctx)
-	// Whoever gave this server up for dead also marked its agents offline.
-	u.unannounced = u.unannounced || registered
-	if err := u.Fleet.RecordPresence(ctx, u.unannounced); err != nil {
-		return err
-	}
-	u.unannounced = false
-	return errors.Join(takeOverErr, u.Dispatcher.Sweep(ctx, u.Fleet.Settings.AgentTimeout), u.watchBacklog(ctx))
-}
-
-func (u *Upkeep) takeOver(ctx context.Context) error {
-	dead, err := u.Dispatcher.Store.DeadServers(ctx)
-	for _, server := range dead {
-		u.Log.Info("taking over the work of a server that has gone", "server", server.ID)
-		err = errors.Join(err, u.Dispatcher.Store.TakeOver(ctx, server, u.Dispatcher.BuiltInAgent))
-	}
-	return err
+	return errors.Join(u.Dispatcher.Sweep(ctx, u.Fleet.Settings.AgentTimeout), u.watchBacklog(ctx))
 }
 
 // watchBacklog also gives a River job to each tag that needs one. River's own scheduler would start a debounced

@@ -34,7 +34,10 @@ func (q Queries) AgentsSince(ctx context.Context, version int64) ([]AgentRecord,
 
 // nextFleetVersion also orders all changes to agents, by the lock that it holds until the commit.
 func (t *Tx) nextFleetVersion() {
-	t.later(`UPDATE fleet_version SET version = version + 1`)
+	if !t.versioned {
+		t.versioned = true
+		t.later(`UPDATE fleet_version SET version = version + 1`)
+	}
 }
 
 // LockKeys returns the keys of these ids, which no other transaction can change until this one ends.

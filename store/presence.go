@@ -37,14 +37,16 @@ func (q Queries) Presences(ctx context.Context, agents ...string) (map[string]Pr
 	return byAgent, err
 }
 
-// OpenSession records an agent's start, and tells whether this session is news.
+// OpenSession records an agent's start, and tells whether this session is news. One that has been replaced is not.
 func (t *Tx) OpenSession(ctx context.Context, agent string, hello wire.Hello) (bool, error) {
 	done, err := t.db.Exec(ctx, `
-		INSERT INTO presence (agent, server, online, since, session, boot_id, version, capability)
-		VALUES ($1, $2, false, now(), $3, $4, $5, $6)
-		ON CONFLICT (agent) DO UPDATE SET since = now(), silent_for = '0', session = $3, boot_id = $4, version = $5, capability = $6
-		WHERE presence.session <> $3`,
-		agent, t.store.ServerID, hello.Session, CleanText(hello.BootID), CleanText(hello.Version), hello.Capability)
+		INSERT INTO presence (agent, server, online, since, session, boot_id, version, capability, replaced, replaced_at)
+		VALUES ($1, $2, false, now(), $3, $4, $5, $6, $7, now())
+		ON CONFLICT (agent) DO UPDATE SET since = now(), silent_for = '0', session = $3, boot_id = $4, version = $5, capability = $6,
+			replaced = $7, replaced_at = now()
+		WHERE presence.session <> $3 AND $3 <> ALL (presence.replaced)`,
+		agent, t.store.ServerID, hello.Session, CleanText(hello.BootID), CleanText(hello.Version), hello.Capability,
+		column(hello.Replaces, CleanText))
 	return done.RowsAffected() > 0, err
 }
 

@@ -9,44 +9,47 @@ import (
 )
 
 const (
-	// A longer gap between any two heartbeats was an outage.
-	outageFrom = 3 * time.Second
+	// OutageFrom is the gap between any two heartbeats from which it was an outage.
+	OutageFrom = 3 * time.Second
 	// A server that still holds its lock, but has not beaten for this long, is paused or cut off.
-	staleAfter = 15 * time.Second
+	staleAfter = 8 * time.Second
 )
 
 const serverLockPrefix = "brine server "
 
-// Heartbeat records that this server is up. After an outage it moves deadlines on by as long, so it must precede any
-// expiry. It reports whether the server had to be registered: at its start, or after others gave it up for dead.
+// outageDiscounted is false from an outage until a heartbeat has moved the deadlines on.
+const outageDiscounted = `(SELECT heartbeat FROM uptime) > now() - interval '3 seconds'`
+
+// Heartbeat records that this server is up, and after an outage moves deadlines on by as long. It reports whether the
+// server had to be registered: at its start, or after others gave it up for dead.
 func (s *Store) Heartbeat(ctx context.Context, agent string) (registered bool, err error) {
 	if _, err := s.Locks.Try(serverLockPrefix + s.ServerID); err != nil {
 		return false, err
 	}
-	err = s.Write(ctx, func(tx *Tx) error {
-		var previous time.Time
-		var outage bool
-		err := tx.db.QueryRow(ctx, `
-			SELECT heartbeat, now() - heartbeat > $1, NOT EXISTS (SELECT FROM servers WHERE id = $2) FROM uptime FOR UPDATE`,
-			outageFrom, s.ServerID).Scan(&previous, &outage, &registered)
-		if outage {
-			tx.discountOutage(previous)
-		}
-		// A heartbeat that a crash forgets only makes the outage look a little longer.
-		tx.later(`SET LOCAL synchronous_commit = off`)
-		tx.later(`UPDATE uptime SET heartbeat = greatest(heartbeat, now())`)
-		tx.later(`INSERT INTO servers VALUES ($1, $2, now()) ON CONFLICT (id) DO UPDATE SET heartbeat = now()`, s.ServerID, agent)
-		return err
-	})
+	// It is one statement, so that a server that is paused holds no lock by it. A heartbeat that a crash forgets only
+	// makes the outage look a little longer.
+	var outage bool
+	err = s.db.QueryRow(ctx, `
+		WITH up AS (UPDATE uptime SET heartbeat = greatest(heartbeat, now()) WHERE heartbeat > now() - $3::interval RETURNING 1),
+		     own AS (INSERT INTO servers (id, agent, heartbeat) VALUES ($1, $2, now()) ON CONFLICT (id) DO UPDATE SET heartbeat = now())
+		SELECT NOT EXISTS (SELECT FROM up), NOT EXISTS (SELECT FROM servers WHERE id = $1), set_config('synchronous_commit', 'off', true)`,
+		s.ServerID, agent, OutageFrom).Scan(&outage, &registered, nil)
+	if err == nil && outage {
+		err = s.Write(ctx, func(tx *Tx) error { return tx.discountOutage(ctx) })
+	}
 	return registered, err
 }
 
-func (t *Tx) discountOutage(began time.Time) {
+func (t *Tx) discountOutage(ctx context.Context) error {
+	// If another server has been first, this is a moment ago.
+	began, err := one(ctx, t.db, pgx.RowTo[time.Time], `SELECT least(heartbeat, now()) FROM uptime FOR UPDATE`)
 	t.later(`
 		UPDATE tasks SET deadline = deadline + (now() - greatest($1, released_at))
 		WHERE status = 'queued' AND deadline > $1 AND released_at < now()`, began)
-	t.later(`UPDATE presence SET silent_for = silent_for + (now() - greatest($1, since)) WHERE NOT online`, began)
+	t.later(`UPDATE presence SET silent_for = silent_for + (now() - greatest($1, since)) WHERE NOT online AND since < now()`, began)
+	t.later(`UPDATE uptime SET heartbeat = greatest(heartbeat, now())`)
 	t.Wake(everyTopic)
+	return err
 }
 
 // DeadServer is a server process that has gone.
@@ -54,7 +57,8 @@ type DeadServer struct {
 	ID, Agent string
 }
 
-// DeadServers lists the other servers that hold no lock, or whose heartbeat is stale.
+// DeadServers lists the other servers that hold no lock, or whose heartbeat is stale. Just after Postgres has
+// restarted, that is all of them.
 func (s *Store) DeadServers(ctx context.Context) ([]DeadServer, error) {
 	return many(ctx, s.db, pgx.RowToStructByPos[DeadServer], `
 		SELECT id, agent FROM servers
@@ -63,7 +67,7 @@ func (s *Store) DeadServers(ctx context.Context) ([]DeadServer, error) {
 		s.ServerID, staleAfter, serverLockPrefix)
 }
 
-// TakeOver gives a dead server's work to the living at once; River alone would wait an hour. All of it is safe if
+// TakeOver gives a dead server's work to the living at once; River alone would wait for minutes. All of it is safe if
 // that server is alive after all, since River's jobs can be repeated and a task is claimed only once.
 func (s *Store) TakeOver(ctx context.Context, dead DeadServer, agent string) error {
 	// Ending its connections frees the locks of a server that is only paused. It may not be allowed to this role.
@@ -72,12 +76,61 @@ func (s *Store) TakeOver(ctx context.Context, dead DeadServer, agent string) err
 	return errors.Join(endErr, s.Write(ctx, func(tx *Tx) error {
 		tx.later(`DELETE FROM servers WHERE id = $1`, dead.ID)
 		tx.later(`DELETE FROM river_leader WHERE leader_id = $1`, dead.ID)
-		tx.later(`
-			UPDATE river_job SET state = 'available', scheduled_at = now(), attempt = attempt - 1
-			WHERE state = 'running' AND attempted_by[cardinality(attempted_by)] = $1`, dead.ID)
-		tx.later(`UPDATE presence SET online = false, since = now() WHERE server = $1 AND online`, dead.ID)
-		tx.later(`UPDATE tasks SET agent = $2 WHERE agent = $1 AND status = 'queued'`, dead.Agent, agent)
+		tx.adoptOrphans(agent)
 		tx.Wake(AgentTopic(agent))
 		return nil
 	}))
+}
+
+const (
+	requeueRunningJobs = `
+		UPDATE river_job SET state = 'available', scheduled_at = now(), attempt = greatest(attempt - 1, 0) WHERE state = 'running'`
+	jobsServer = `attempted_by[cardinality(attempted_by)]`
+)
+
+// adoptOrphans frees what belongs to no registered server.
+func (t *Tx) adoptOrphans(agent string) {
+	t.later(requeueRunningJobs + ` AND ` + jobsServer + ` NOT IN (SELECT id FROM servers)`)
+	t.later(`UPDATE presence SET online = false, since = now() WHERE online AND server NOT IN (SELECT id FROM servers)`)
+	t.later(`UPDATE tasks SET agent = $1 WHERE status = 'queued' AND agent LIKE '%/%' AND agent NOT IN (SELECT agent FROM servers)`, agent)
+}
+
+// HoldJob notes that this process is working on a River job, until release.
+func (s *Store) HoldJob(id int64) (release func()) {
+	holder := &id
+	s.jobsInHand.Store(holder, nil)
+	return func() { s.jobsInHand.Delete(holder) }
+}
+
+// Reclaim frees work that nobody is doing. River can mark a job as running and lose the answer, or fail to record its
+// end; and a server that was given up can take more work before it dies for good.
+func (s *Store) Reclaim(ctx context.Context, agent string) error {
+	return s.Write(ctx, func(tx *Tx) error {
+		inHand := []int64{}
+		for holder := range s.jobsInHand.Range {
+			inHand = append(inHand, *holder.(*int64))
+		}
+		tx.later(requeueRunningJobs+` AND `+jobsServer+` = $1 AND id <> ALL ($2) AND attempted_at < now() - interval '2 seconds'`,
+			s.ServerID, inHand)
+		tx.adoptOrphans(agent)
+		return nil
+	})
+}
+
+// ServerTrees is a server's built-in agent, and the digests of its copy of the users' files.
+type ServerTrees struct {
+	Agent   string
+	Digests map[string]string
+}
+
+// OtherServers counts the servers beside this one.
+func (s *Store) OtherServers(ctx context.Context) (int, error) {
+	return one(ctx, s.db, pgx.RowTo[int], `SELECT count(*) FROM servers WHERE id <> $1`, s.ServerID)
+}
+
+// ExchangeTrees records this server's digests, and returns those that the others have recorded.
+func (s *Store) ExchangeTrees(ctx context.Context, digests map[string]string) ([]ServerTrees, error) {
+	return many(ctx, s.db, pgx.RowToStructByPos[ServerTrees], `
+		WITH own AS (UPDATE servers SET trees = $2 WHERE id = $1)
+		SELECT agent, trees FROM servers WHERE id <> $1 AND trees IS NOT NULL ORDER BY agent`, s.ServerID, digests)
 }

@@ -11,11 +11,10 @@ const (
 	shareTimeout = 30 * time.Second
 )
 
-// Shared lets requests of one kind share commits. Whatever queued during one commit goes into the next, with no
+// Shared lets requests of one kind share commits, or queries. Whatever queued during one goes into the next, with no
 // timer, so a lone request is no slower for it.
 type Shared[In, Out any] struct {
-	store *Store
-	write func(ctx context.Context, tx *Tx, inputs []In) ([]Out, error)
+	serve func(ctx context.Context, inputs []In) ([]Out, error)
 
 	mutex   sync.Mutex
 	waiting []*share[In, Out]
@@ -31,7 +30,13 @@ type share[In, Out any] struct {
 
 // Share returns a writer. write gets the inputs in the order of their arrival, and returns an output for each.
 func Share[In, Out any](s *Store, write func(ctx context.Context, tx *Tx, inputs []In) ([]Out, error)) *Shared[In, Out] {
-	return &Shared[In, Out]{store: s, write: write}
+	return &Shared[In, Out]{serve: func(ctx context.Context, inputs []In) (outputs []Out, err error) {
+		err = s.Write(ctx, func(tx *Tx) (err error) {
+			outputs, err = write(ctx, tx, inputs)
+			return err
+		})
+		return outputs, err
+	}}
 }
 
 // Do returns once the input is committed. If ctx ends first, it may be committed all the same.
@@ -70,11 +75,7 @@ func (s *Shared[In, Out]) take() []*share[In, Out] {
 func (s *Shared[In, Out]) commit(shares []*share[In, Out]) {
 	ctx, cancel := context.WithTimeout(context.Background(), shareTimeout)
 	defer cancel()
-	var outputs []Out
-	err := s.store.Write(ctx, func(tx *Tx) (err error) {
-		outputs, err = s.write(ctx, tx, column(shares, func(each *share[In, Out]) In { return each.input }))
-		return err
-	})
+	outputs, err := s.serve(ctx, column(shares, func(each *share[In, Out]) In { return each.input }))
 	if err != nil && len(shares) > 1 && !Unavailable(err) {
 		// One bad input must not fail the others.
 		s.commit(shares[:len(shares)/2])

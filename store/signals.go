@@ -82,6 +82,9 @@ func (s *Signals) Wake(topic string) {
 	}
 }
 
+// WakeAll signals every topic on this server alone.
+func (s *Signals) WakeAll() { s.Wake(everyTopic) }
+
 // Until calls look, and again after each signal and every second, until it is done or fails. It rides out a database
 // that is unavailable, and holds no connection while it waits.
 func (s *Signals) Until(ctx context.Context, topic string, look func() (done bool, err error)) error {
@@ -144,7 +147,7 @@ func (s *Store) listen(ctx context.Context, config *pgx.ConnConfig) error {
 		return err
 	}
 	// Anything may have happened while nobody listened.
-	s.Signals.Wake(everyTopic)
+	s.Signals.WakeAll()
 	for {
 		notification, err := conn.WaitForNotification(ctx)
 		if err != nil {

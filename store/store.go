@@ -13,6 +13,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -21,6 +22,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/migrations"
 )
 
@@ -28,7 +30,10 @@ import (
 var ErrNotFound = errors.New("not found")
 
 const (
-	poolSize       = 8
+	poolSize = 8
+	// A transaction may read through the pool, as when a run resolves a target. If transactions could take every
+	// connection, all would wait for ever; so would the heartbeat, behind the locks of a paused server.
+	keptForReads   = 3
 	connectTimeout = 5 * time.Second
 )
 
@@ -57,9 +62,13 @@ type Store struct {
 	// Queue takes River jobs. Set it before the first write.
 	Queue *river.Client[pgx.Tx]
 
-	pool          *pgxpool.Pool
-	log           *slog.Logger
-	deliveries    *Shared[Delivery, Delivered]
+	pool        *pgxpool.Pool
+	log         *slog.Logger
+	deliveries  *Shared[Delivery, Delivered]
+	workQueries *Shared[workQuery, wire.Work]
+	// writers has a place for each transaction that may be open.
+	writers       chan struct{}
+	jobsInHand    sync.Map
 	stopListening func()
 }
 
@@ -79,7 +88,9 @@ func Open(ctx context.Context, url string, log *slog.Logger) (*Store, error) {
 	}
 	s.db = s.pool
 	s.Locks = &Locks{config: config.ConnConfig}
+	s.writers = make(chan struct{}, max(config.MaxConns-keptForReads, 1))
 	s.deliveries = Share(s, deliver)
+	s.workQueries = &Shared[workQuery, wire.Work]{serve: s.findWork}
 	s.stopListening = s.startListening(config.ConnConfig)
 	return s, nil
 }

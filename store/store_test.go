@@ -214,3 +214,23 @@ func TestALockIsFreedWithItsServer(t *testing.T) {
 		return taken
 	}, time.Minute, 5*time.Millisecond)
 }
+
+func TestTransactionsThatReadThroughThePoolDoNotStarve(t *testing.T) {
+	db := open(t, testdb.New(t))
+	ctx, cancel := context.WithTimeout(t.Context(), 25*time.Second)
+	defer cancel()
+	var writers sync.WaitGroup
+	for range 20 {
+		writers.Go(func() {
+			assert.NoError(t, db.Write(ctx, func(tx *store.Tx) error {
+				// The others queue for this lock, each with a connection.
+				if _, err := tx.LockKeys(ctx, nil); err != nil {
+					return err
+				}
+				_, err := db.AgentsSince(ctx, 0)
+				return err
+			}))
+		})
+	}
+	writers.Wait()
+}

@@ -75,19 +75,31 @@ func (t *Tx) endTasks(ctx context.Context, status, where string, args ...any) ([
 
 // ExpireTasks ends the tasks that were not claimed by their deadline.
 func (t *Tx) ExpireTasks(ctx context.Context) ([]Task, error) {
-	return t.endTasks(ctx, TaskExpired, `status = 'queued' AND deadline <= now()`)
+	return t.endTasks(ctx, TaskExpired, `status = 'queued' AND deadline <= now() AND `+outageDiscounted)
 }
 
 // LoseTasks ends the running tasks of agents that have been silent for too long.
 func (t *Tx) LoseTasks(ctx context.Context, silence time.Duration) ([]Task, error) {
 	return t.endTasks(ctx, TaskLost, `status = 'running' AND agent NOT LIKE '%/`+runNode+`' AND claimed_at < now() - $1::interval AND NOT EXISTS (
-		SELECT FROM presence p WHERE p.agent = t.agent AND (p.online OR p.since + p.silent_for >= now() - $1::interval))`, silence)
+		SELECT FROM presence p WHERE p.agent = t.agent AND (p.online OR p.since + p.silent_for >= now() - $1::interval))
+		AND `+outageDiscounted, silence)
 }
 
-// InterruptTasks ends what an agent's earlier sessions claimed and it no longer holds.
+// InterruptTasks ends what an agent's earlier sessions claimed and it no longer holds. The rest becomes this session's.
 func (t *Tx) InterruptTasks(ctx context.Context, agent, session string, holding []int64) ([]Task, error) {
-	return t.endTasks(ctx, TaskInterrupted,
-		`agent = $1 AND status = 'running' AND session <> $2 AND id <> ALL (coalesce($3::bigint[], '{}'))`, agent, session, holding)
+	if len(holding) > 0 {
+		t.later(`UPDATE tasks SET session = $2 WHERE agent = $1 AND status = 'running' AND id = ANY ($3)`, agent, session, holding)
+	}
+	return t.endTasks(ctx, TaskInterrupted, `agent = $1 AND status = 'running' AND session <> $2`, agent, session)
+}
+
+// InterruptLateClaims ends the tasks that were granted to a session after it had been replaced, as by a server that
+// was paused with the claim in hand. Nobody runs them. A session that claims long after is alive: a machine has been
+// put back to a snapshot.
+func (t *Tx) InterruptLateClaims(ctx context.Context) ([]Task, error) {
+	return t.endTasks(ctx, TaskInterrupted, `status = 'running' AND (
+		SELECT t.session = ANY (p.replaced) AND t.claimed_at < p.replaced_at + interval '10 minutes' FROM presence p WHERE p.agent = t.agent)
+		AND agent NOT LIKE '%/`+runNode+`'`)
 }
 
 // SkipHeldTasks ends the tasks of a job's batches that never began.

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/brine-sh/brine/internal/wire"
 )
 
 // The statuses of a task. One whose batch has yet to be released reads as queued.
@@ -125,29 +123,6 @@ func (t *Tx) ReleaseTasks(ctx context.Context, job Job) error {
 func (q Queries) HasOpenTasks(ctx context.Context) (bool, error) {
 	return one(ctx, q.db, pgx.RowTo[bool],
 		`SELECT (SELECT agent FROM tasks WHERE status IN ('queued', 'running') ORDER BY agent LIMIT 1) IS NOT NULL`)
-}
-
-const tasksPerPoll = 200
-
-// Work returns what an agent may claim, in order, and which of its running tasks have been cancelled.
-func (q Queries) Work(ctx context.Context, agent string, running []int64) (work wire.Work, err error) {
-	scan := func(row pgx.CollectableRow) (t wire.Task, err error) {
-		err = row.Scan(&t.ID, &t.JID, &t.Kind, &t.Function, decoded(&t.Args), decoded(&t.Kwargs), &t.User,
-			decoded(&t.Target.V), &t.TargetType, &t.RunJID)
-		return t, err
-	}
-	work.Tasks, err = many(ctx, q.db, scan, `
-		SELECT t.id, j.jid, j.kind, j.function, j.args, j.kwargs, j.username, j.target, j.target_type,
-		       CASE WHEN j.step IS NULL THEN '' ELSE coalesce(j.parent_jid, '') END
-		FROM (SELECT id, jid FROM tasks
-		      WHERE agent = $1 AND status = 'queued' AND released_at <= now() AND deadline > now() ORDER BY id LIMIT $2) t,
-		     LATERAL (SELECT * FROM jobs WHERE jid = t.jid LIMIT 1) j
-		ORDER BY t.id`, agent, tasksPerPoll)
-	if err == nil && len(running) > 0 {
-		work.Cancel, err = many(ctx, q.db, pgx.RowTo[int64],
-			`SELECT id FROM tasks WHERE id = ANY ($2) AND agent = $1 AND status = 'cancelled'`, agent, running)
-	}
-	return work, err
 }
 
 // AgentsWithWork lists the agents that have a task to claim now.

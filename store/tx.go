@@ -21,6 +21,8 @@ type Tx struct {
 	work    []river.InsertManyParams
 	topics  map[string]struct{}
 	after   []func()
+	// versioned says that the transaction has taken the next version of the fleet.
+	versioned bool
 }
 
 const attemptsAfterConflict = 4
@@ -42,6 +44,12 @@ func isConflict(err error) bool {
 }
 
 func (s *Store) writeOnce(ctx context.Context, work func(tx *Tx) error) (err error) {
+	select {
+	case s.writers <- struct{}{}:
+		defer func() { <-s.writers }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	conn, err := s.pool.Acquire(ctx)
 	if err != nil {
 		return err

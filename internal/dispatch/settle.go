@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/brine-sh/brine/store"
@@ -94,7 +95,11 @@ func (d *Dispatcher) Sweep(ctx context.Context, agentTimeout time.Duration) erro
 		if err != nil {
 			return err
 		}
-		return d.Settle(ctx, tx, append(expired, lost...))
+		orphaned, err := tx.InterruptLateClaims(ctx)
+		if err != nil {
+			return err
+		}
+		return d.Settle(ctx, tx, slices.Concat(expired, lost, orphaned))
 	})
 	if err != nil {
 		return err

@@ -147,6 +147,9 @@ func (b *bench) age(by time.Duration) {
 	}
 }
 
+// sweep runs as if a server had been up all along.
 func (b *bench) sweep() {
+	_, err := b.db.Pool().Exec(b.ctx, `UPDATE uptime SET heartbeat = now() + interval '1 minute'`)
+	require.NoError(b, err)
 	require.NoError(b, b.dispatcher.Sweep(b.ctx, b.Settings.AgentTimeout))
 }

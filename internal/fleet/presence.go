@@ -60,16 +60,18 @@ func (c *contacts) setIdle(agent string, until <-chan struct{}, stopWatch func()
 	current.idleUntil, current.stopWatch = until, stopWatch
 }
 
-func (c *contacts) unrecorded(all bool) (here, gone []string) {
+func (c *contacts) unrecorded() (here, gone []string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if all = all || time.Since(c.allRecordedAt) > recordAllEvery; all {
+	all := time.Since(c.allRecordedAt) > recordAllEvery
+	if all {
 		c.allRecordedAt = time.Now()
 	}
 	for agent, current := range c.byAgent {
 		if current.polls == 0 && time.Since(current.leftAt) > goneAfter {
 			gone = append(gone, agent)
 		} else if all || !current.recorded {
+			current.recorded = false
 			here = append(here, agent)
 		}
 	}
@@ -91,10 +93,17 @@ func (c *contacts) markRecorded(here, gone []string) {
 	}
 }
 
-// RecordPresence writes which agents have come and gone since it was last called, or with all, everyone who is here.
-// Only one goroutine may call it.
-func (f *Fleet) RecordPresence(ctx context.Context, all bool) error {
-	here, gone := f.contacts.unrecorded(all)
+// RecordAllAgain has the next RecordPresence write everyone who is here. Whoever gave this server up for dead also
+// marked its agents offline.
+func (f *Fleet) RecordAllAgain() {
+	f.contacts.mutex.Lock()
+	defer f.contacts.mutex.Unlock()
+	f.contacts.allRecordedAt = time.Time{}
+}
+
+// RecordPresence writes which agents have come and gone since it was last called. Only one goroutine may call it.
+func (f *Fleet) RecordPresence(ctx context.Context) error {
+	here, gone := f.contacts.unrecorded()
 	if len(here)+len(gone) == 0 {
 		return nil
 	}

@@ -20,7 +20,7 @@ func TestAWaitingPollHoldsNoConnectionAndGetsTheTask(t *testing.T) {
 		polled <- work
 	}()
 	require.Eventually(t, func() bool {
-		require.NoError(t, b.RecordPresence(b.ctx, false))
+		require.NoError(t, b.RecordPresence(b.ctx))
 		presences, err := b.db.Presences(b.ctx)
 		return err == nil && presences["web1"].Online && b.db.Pool().Stat().AcquiredConns() == 0
 	}, time.Minute, 5*time.Millisecond)
@@ -90,6 +90,7 @@ func TestAnOutageCountsTowardsNoLimit(t *testing.T) {
 	jid := b.start(dispatch.Request{Target: "web*", TTL: 10 * time.Minute})
 	b.take("web1")
 	b.age(time.Hour)
+	require.NoError(t, b.dispatcher.Sweep(b.ctx, b.Settings.AgentTimeout), "a sweep may come before the first heartbeat")
 	_, err := b.db.Heartbeat(b.ctx, b.dispatcher.BuiltInAgent)
 	require.NoError(t, err)
 	b.sweep()

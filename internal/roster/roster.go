@@ -18,6 +18,8 @@ import (
 // A signal can be missed on a connection that is half dead, so a cached key is trusted no longer than this.
 const keyCacheLife = 5 * time.Second
 
+const readTimeout = 30 * time.Second
+
 // Agent is one id's keys and grains at one moment. It never changes.
 type Agent struct {
 	store.Key
@@ -51,6 +53,8 @@ type Roster struct {
 	agents      map[string]*Agent
 	sorted      []*Agent
 	refreshedAt time.Time
+	readBegan   time.Time
+	readErr     error
 	keysChanged <-chan struct{}
 	stopWatch   func()
 }
@@ -62,9 +66,10 @@ func New(db *store.Store, pillars PillarCompiler, nodegroups *value.Dict, log *s
 
 // All returns every id that has a key, sorted, as the database has them now. The slice must not be changed.
 func (r *Roster) All(ctx context.Context) ([]*Agent, error) {
+	asked := time.Now()
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if err := r.refresh(ctx); err != nil {
+	if err := r.catchUp(ctx, asked); err != nil {
 		return nil, err
 	}
 	if r.sorted == nil {
@@ -77,9 +82,10 @@ func (r *Roster) All(ctx context.Context) ([]*Agent, error) {
 
 // Lookup returns the agents with these ids as the database has them now, with nil for an id that has no key.
 func (r *Roster) Lookup(ctx context.Context, ids ...string) ([]*Agent, error) {
+	asked := time.Now()
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if err := r.refresh(ctx); err != nil {
+	if err := r.catchUp(ctx, asked); err != nil {
 		return nil, err
 	}
 	found := make([]*Agent, len(ids))
@@ -91,6 +97,7 @@ func (r *Roster) Lookup(ctx context.Context, ids ...string) ([]*Agent, error) {
 
 // Cached returns an agent, or nil, and asks the database only if some key has changed. Its grains may be stale.
 func (r *Roster) Cached(ctx context.Context, id string) (*Agent, error) {
+	asked := time.Now()
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	select {
@@ -100,10 +107,21 @@ func (r *Roster) Cached(ctx context.Context, id string) (*Agent, error) {
 			return r.agents[id], nil
 		}
 	}
-	if err := r.refresh(ctx); err != nil {
+	if err := r.catchUp(ctx, asked); err != nil {
 		return nil, err
 	}
 	return r.agents[id], nil
+}
+
+// catchUp reads the database, unless a read has begun since the caller asked. So callers that queue share one.
+func (r *Roster) catchUp(ctx context.Context, asked time.Time) error {
+	if !r.readBegan.After(asked) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
+		defer cancel()
+		r.readBegan = time.Now()
+		r.readErr = r.refresh(ctx)
+	}
+	return r.readErr
 }
 
 func (r *Roster) refresh(ctx context.Context) error {

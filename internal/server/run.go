@@ -48,8 +48,7 @@ func (s *server) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The first round takes over from this server's last life, and discounts the outage, before any agent is served.
-	if err := s.upkeep.Once(ctx); err != nil {
+	if err := s.membership.Join(ctx); err != nil {
 		return fmt.Errorf("joining the servers of this database: %w", err)
 	}
 	// What stores results goes on until the built-in agent has reported its last ones.
@@ -59,7 +58,7 @@ func (s *server) run(ctx context.Context) error {
 		return err
 	}
 	var loops sync.WaitGroup
-	for _, loop := range append(s.background, s.upkeep.Run) {
+	for _, loop := range append(s.background, s.membership.Run, s.upkeep.Run) {
 		loops.Go(func() { loop(lasting) })
 	}
 	group, running := errgroup.WithContext(ctx)

@@ -52,6 +52,7 @@ type server struct {
 	orchestrator *orchestrate.Orchestrator
 	workers      *river.Workers
 	upkeep       *jobs.Upkeep
+	membership   *jobs.Membership
 	hooks        *webhooks.Handler
 	api          *api.API
 	agentAPI     http.Handler
@@ -119,6 +120,7 @@ func (s *server) addFleet(context.Context) (err error) {
 	}
 	s.host.Server = s.fleet.Link(s.dispatcher.BuiltInAgent, "")
 	s.upkeep = &jobs.Upkeep{Dispatcher: s.dispatcher, Fleet: s.fleet, Log: s.log}
+	s.membership = &jobs.Membership{Store: s.store, Agent: s.dispatcher.BuiltInAgent, Registered: s.fleet.RecordAllAgain, Log: s.log}
 	s.agentAPI = agentapi.New(agentapi.Options{Fleet: s.fleet, Roster: agents, Files: s.host.Files(), Log: s.log})
 	return nil
 }

@@ -123,6 +123,8 @@ type Hello struct {
 	StartGrains []string `json:"start_grains,omitempty"`
 	// Holding lists the tasks that are running, or whose results wait on disk.
 	Holding []int64 `json:"holding"`
+	// Replaces lists the agent's latest few earlier sessions, whose requests may still be on their way.
+	Replaces []string `json:"replaces,omitempty"`
 }
 
 // Poll (PathPoll) waits for work. An agent claims what it got before it polls again.

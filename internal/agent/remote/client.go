@@ -71,12 +71,17 @@ func New(options Options) (*Client, error) {
 		Timeout:         connectLimit,
 		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 15 * time.Second, Interval: 5 * time.Second, Count: 3},
 	}
+	pings := &http.HTTP2Config{SendPingTimeout: wire.PollWait + 5*time.Second, PingTimeout: 15 * time.Second}
+	if len(options.Addresses) > 1 {
+		// With another server to go to, it pays to leave one that hangs before a task's usual ttl has passed.
+		pings = &http.HTTP2Config{SendPingTimeout: 10 * time.Second, PingTimeout: connectLimit}
+	}
 	transport := &http.Transport{
 		DialContext:         dialer.DialContext,
 		TLSClientConfig:     tlsConfig,
 		TLSHandshakeTimeout: 4 * connectLimit,
 		ForceAttemptHTTP2:   true,
-		HTTP2:               &http.HTTP2Config{SendPingTimeout: wire.PollWait + 5*time.Second, PingTimeout: 15 * time.Second},
+		HTTP2:               pings,
 	}
 	return &Client{options: options, http: transport, trust: trusted, signer: &signer{id: options.ID, key: key}}, nil
 }
@@ -156,10 +161,13 @@ func (c *Client) stream(ctx context.Context, path string, request any, read func
 		if wire.HasCode(err, wire.CodeKeyNotAccepted) && c.followRotation(ctx, address, signedBy) {
 			err = c.post(ctx, c.signer, address, path, body, read)
 		}
-		if _, untrusted := errors.AsType[*untrustedError](err); ctx.Err() != nil || !Away(err) && !untrusted {
+		if _, untrusted := errors.AsType[*untrustedError](err); errors.Is(ctx.Err(), context.Canceled) || !Away(err) && !untrusted {
 			break
 		}
-		c.current.CompareAndSwap(turn, turn+1)
+		// A server that let the request time out is left too, or every later one would go to it again.
+		if c.current.CompareAndSwap(turn, turn+1); ctx.Err() != nil {
+			break
+		}
 	}
 	return err
 }

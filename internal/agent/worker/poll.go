@@ -77,6 +77,7 @@ func (p *poller) greet(ctx context.Context) error {
 		Grains:      grains,
 		StartGrains: p.options.StartGrains,
 		Holding:     slices.Compact(holding),
+		Replaces:    p.replaced,
 	})
 	if err != nil {
 		return err

@@ -56,9 +56,11 @@ type Options struct {
 type Worker struct {
 	options Options
 	session string
-	journal *journal.Journal
-	outbox  *outbox
-	log     *slog.Logger
+	// replaced holds the sessions before this one.
+	replaced []string
+	journal  *journal.Journal
+	outbox   *outbox
+	log      *slog.Logger
 
 	// jobsContext outlasts Run's by the grace.
 	jobsContext context.Context
@@ -85,6 +87,7 @@ func New(options Options) (*Worker, error) {
 	w := &Worker{options: options, session: rand.Text(), journal: opened, log: options.Log}
 	w.outbox = newOutbox(opened, options)
 	w.jobsContext, w.interrupt = context.WithCancelCause(context.Background())
+	w.replaced = w.succeed()
 	w.recover()
 	return w, nil
 }

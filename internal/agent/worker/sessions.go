@@ -1,0 +1,24 @@
+package worker
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/atomicfile"
+)
+
+const rememberedSessions = 8
+
+// succeed records this session, and returns the latest few before it. They only guard against requests that arrive
+// late, so a disk that refuses them is no reason to stop.
+func (w *Worker) succeed() (earlier []string) {
+	path := filepath.Join(w.options.Dir, "sessions")
+	text, _ := os.ReadFile(path)
+	earlier = strings.Fields(string(text))
+	earlier = earlier[max(0, len(earlier)-rememberedSessions):]
+	if err := atomicfile.Write(path, []byte(strings.Join(earlier, "\n")+"\n"+w.session+"\n"), 0o600); err != nil {
+		w.log.Warn("cannot record the session", "error", err)
+	}
+	return earlier
+}
