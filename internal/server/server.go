@@ -84,6 +84,7 @@ func (s *server) assemble(ctx context.Context) error {
 		s.addCertificate,
 		s.addFleet,
 		s.addOperations,
+		s.addTreeWatch,
 		s.addHooks,
 		s.addReactor,
 		s.addRunners,

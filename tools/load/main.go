@@ -1,0 +1,69 @@
+// Command load measures one server under many agents. It starts a server of its own, with a private Postgres, on
+// loopback and in a temporary folder, and can be pointed at no other. Linux only.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+)
+
+const (
+	// Each agent's connection takes a port, of which loopback has some 28,000.
+	mostAgents = 25_000
+	mostEvents = 100_000_000
+)
+
+type options struct {
+	binary            string
+	agents, newcomers int
+	events            int
+	idle, limit       time.Duration
+}
+
+func main() {
+	var given options
+	flag.StringVar(&given.binary, "bin", "bin/brine", "the binary to measure")
+	flag.IntVar(&given.agents, "agents", 10_000, "how many agents; a tenth as many are measured first")
+	flag.IntVar(&given.newcomers, "new", 1_000, "how many more join at once, for their first highstate")
+	flag.IntVar(&given.events, "events", 10_000_000, "how many events to store for the last part; 0 leaves it out")
+	flag.DurationVar(&given.idle, "idle", 50*time.Second, "how long to watch the idle server; a poll lasts up to 50s")
+	flag.DurationVar(&given.limit, "limit", 15*time.Minute, "when to give up")
+	flag.Parse()
+	if err := run(given); err != nil {
+		fmt.Fprintln(os.Stderr, "load:", err)
+		os.Exit(1)
+	}
+}
+
+func run(given options) error {
+	if given.agents < 10 || given.newcomers < 1 || given.agents+given.newcomers > mostAgents || given.events < 0 || given.events > mostEvents {
+		return fmt.Errorf("it takes 10 to %d agents in all, and up to %d events", mostAgents, mostEvents)
+	}
+	// The agents share the server's cores, so they spend memory to save CPU.
+	debug.SetGCPercent(300)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+	ctx, cancel := context.WithTimeout(ctx, given.limit)
+	defer cancel()
+	server, err := newServer(given.binary)
+	if err != nil {
+		return err
+	}
+	defer server.remove()
+	agents, err := newSwarm(ctx, server.agentAddress())
+	if err != nil {
+		return err
+	}
+	defer agents.remove()
+	if err = (&trial{ctx: ctx, options: given, server: server, swarm: agents}).run(); err != nil {
+		err = errors.Join(err, server.lastWords())
+	}
+	return err
+}
