@@ -1,0 +1,49 @@
+setup: |
+  useradd -m fred; useradd -m mallory
+  for name in a b; do ssh-keygen -q -t ed25519 -N '' -C "key $name" -f /srv/salt/$name; done
+  cat /srv/salt/?.pub | sed 's/$/\r/' >/srv/salt/both
+  mkdir /run/sshd; /usr/sbin/sshd -p 2222 -o ListenAddress=127.0.0.1 -o PidFile=/run/sshd.pid
+  until test -e /run/sshd.pid; do sleep .05; done
+cases:
+  - name: a host's key by its fingerprint
+    sls: |
+      localhost:
+        ssh_known_hosts.present:
+          - port: 2222
+          - fingerprint: {{ salt['cmd.run']('ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub').split()[1] }}
+    check: ssh-keygen -F '[localhost]:2222' -f /etc/ssh/ssh_known_hosts | grep '^|1|.* ssh-ed25519'
+  - name: the wrong fingerprint
+    state: {ssh_known_hosts.present: {name: localhost, port: 2222, user: fred, fingerprint: 'aa:bb'}}
+    fails: none of its keys
+  - name: keys from a file let the user log in
+    state: {ssh_auth.present: {name: team, user: fred, source: 'salt://both', options: ['command="echo a, b"', no-pty]}}
+    changes: {team: New}
+    check: |
+      test "$(stat -c '%U %a' /home/fred/.ssh /home/fred/.ssh/authorized_keys | xargs)" = 'fred 700 fred 600'
+      test "$(ssh -q -o BatchMode=yes -i /srv/salt/b -p 2222 fred@localhost true)" = 'a, b'
+  - name: remove one
+    state: {ssh_auth.absent: {user: fred, source: 'salt://a.pub'}}
+    check: test "$(grep -c ssh-ed /home/fred/.ssh/authorized_keys)" = 1
+  - name: a whole line
+    state: {ssh_auth.present: {name: 'from="a b" ssh-rsa AAAA my laptop', user: fred}}
+    changes: {AAAA: New}
+  - name: new options
+    state: {ssh_auth.present: {name: AAAA, user: fred, comment: desk}}
+    changes: {AAAA: Updated}
+  - name: only these
+    state: {ssh_auth.manage: {user: fred, ssh_keys: [ssh-rsa AAAA desk, BBBB]}}
+    check: test "$(xargs </home/fred/.ssh/authorized_keys)" = 'ssh-rsa AAAA desk ssh-rsa BBBB'
+  - name: a file outside the home
+    state: {ssh_auth.present: {name: AAAA, user: fred, config: /etc/ssh/keys/%u}}
+    check: test "$(stat -c '%U %a' /etc/ssh/keys)" = 'root 755'; test -s /etc/ssh/keys/fred
+  - {name: two lines, state: {ssh_auth.present: {name: AAAA, user: fred, comment: "a\nssh-rsa CCCC"}}, fails: Invalid public ssh key}
+  - {name: a missing user, state: {ssh_auth.present: {name: AAAA, user: ghost}}, fails: user 'ghost' is not available}
+  - name: a link to another user's keys
+    before: su mallory -c 'ln -s /home/fred/.ssh ~/.ssh'
+    state: {ssh_auth.present: {name: CCCC, user: mallory}}
+    fails: not that user's
+  - name: a key that is given replaces the old one
+    before: echo 'git,other ssh-rsa AAAA' >/home/fred/.ssh/known_hosts
+    state: {ssh_known_hosts.present: {name: git, user: fred, enc: rsa, key: BBBB, hash_known_hosts: false}}
+    check: test "$(xargs </home/fred/.ssh/known_hosts)" = 'other ssh-rsa AAAA git ssh-rsa BBBB'
+  - {name: forget a host, state: {ssh_known_hosts.absent: {name: localhost, port: 2222}}, check: test ! -s /etc/ssh/ssh_known_hosts}

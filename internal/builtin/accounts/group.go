@@ -1,0 +1,117 @@
+package accounts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+type named struct {
+	Name string `arg:"name,required" help:"The account's name."`
+}
+
+type newGroup struct {
+	named
+	GID       *int     `arg:"gid" help:"Its number."`
+	System    bool     `arg:"system" help:"Number a new group as a system one."`
+	NonUnique bool     `arg:"non_unique,keyword" help:"Allow a number that another group has."`
+	_         struct{} `unsupported:"root,local"`
+}
+
+func (g newGroup) numbering() []string {
+	if g.GID == nil {
+		return nil
+	}
+	return append(flagged(map[string]bool{"-o": g.NonUnique}), "-g", strconv.Itoa(*g.GID))
+}
+
+func (g newGroup) add(ctx context.Context) error {
+	return tool(ctx, "groupadd", g.Name, append(g.numbering(), flagged(map[string]bool{"-r": g.System})...)...)
+}
+
+type groupArgs struct {
+	newGroup
+	AddUsers []string `arg:"addusers" help:"Users who must be members."`
+	DelUsers []string `arg:"delusers" help:"Users who must not be."`
+	Members  any      `arg:"members" help:"Exactly who the members are."`
+}
+
+func setMembers(ctx context.Context, group string, members []string) error {
+	return tool(ctx, "gpasswd", group, "--members", strings.Join(members, ","))
+}
+
+func (g groupArgs) differences(ctx context.Context) (found []difference, _ error) {
+	info, err := groupInfo(ctx, g.Name)
+	if g.GID != nil && info.Get("gid") != *g.GID {
+		found = append(found, difference{"gid", *g.GID, func() error { return tool(ctx, "groupmod", g.Name, g.numbering()...) }})
+	}
+	current := value.Strings(info.Get("members"))
+	if members := commaList(value.Strings(g.Members)...); g.Members != nil && !slices.Equal(sortedSet(members), sortedSet(current)) {
+		found = append(found, difference{"members", members, func() error { return setMembers(ctx, g.Name, members) }})
+	}
+	each := func(key, flag string, users []string) {
+		if len(users) > 0 {
+			found = append(found, difference{key, users, func() (err error) {
+				for _, user := range users {
+					err = errors.Join(err, tool(ctx, "gpasswd", g.Name, flag, user))
+				}
+				return err
+			}})
+		}
+	}
+	each("addusers", "--add", without(g.AddUsers, current...))
+	each("delusers", "--delete", without(g.DelUsers, without(g.DelUsers, current...)...))
+	return found, err
+}
+
+func groupPresent(step *state.Step, args groupArgs) (state.Plan, error) {
+	ctx := step.Context
+	if args.Members != nil && len(args.AddUsers)+len(args.DelUsers) > 0 {
+		return state.Plan{}, errors.New(`"members" cannot be used together with "addusers" or "delusers"`)
+	} else if len(without(args.AddUsers, args.DelUsers...)) < len(args.AddUsers) {
+		return state.Plan{}, errors.New("the same user cannot be added and deleted")
+	}
+	look := func() ([]difference, error) { return args.differences(ctx) }
+	before, err := groupInfo(ctx, args.Name)
+	if before.Len() == 0 {
+		return state.Plan{Comment: fmt.Sprintf("Group %s set to be added", args.Name), Apply: func() (state.Outcome, error) {
+			if err := args.add(ctx); err != nil {
+				return state.Outcome{}, err
+			}
+			failure := settle(look)
+			made, err := groupInfo(ctx, args.Name)
+			return state.Outcome{Comment: fmt.Sprintf("New group %s created", args.Name), Changes: made}, errors.Join(failure, err)
+		}}, err
+	}
+	differences, err := look()
+	if len(differences) == 0 {
+		return state.Plan{Comment: fmt.Sprintf("Group %s is present and up to date", args.Name)}, err
+	}
+	comment := listed("The following group attributes are set to be changed:\n", differences)
+	return state.Plan{Comment: comment, Apply: func() (state.Outcome, error) {
+		if err := settle(look); err != nil {
+			left, _ := look()
+			return state.Outcome{Changes: value.DictOf("Failed", describe(left))}, err
+		}
+		return state.Outcome{Comment: comment, Changes: value.DictOf("Final", "All changes applied successfully")}, nil
+	}}, err
+}
+
+func groupAbsent(step *state.Step, args named) (state.Plan, error) {
+	info, err := groupInfo(step.Context, args.Name)
+	if info.Len() == 0 {
+		return state.Plan{Comment: "Group not present"}, err
+	}
+	return state.Plan{Comment: fmt.Sprintf("Group %s is set for removal", args.Name), Apply: func() (state.Outcome, error) {
+		if err := tool(step.Context, "groupdel", args.Name); err != nil {
+			return state.Outcome{}, err
+		}
+		return state.Outcome{Comment: "Removed group " + args.Name, Changes: value.DictOf(args.Name, "")}, nil
+	}}, err
+}

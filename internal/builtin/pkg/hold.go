@@ -1,0 +1,132 @@
+package pkg
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+func holdWord(held bool) string {
+	if held {
+		return "held"
+	}
+	return "unheld"
+}
+
+func holdChange(held bool) *value.Dict {
+	if held {
+		return change("install", "hold")
+	}
+	return change("hold", "install")
+}
+
+func holdComment(name string, held bool) string {
+	if held {
+		return fmt.Sprintf("Package %s is now being held.", name)
+	}
+	return fmt.Sprintf("Package %s is no longer being held.", name)
+}
+
+func holdReport(name string, changes *value.Dict, comment string) *value.Dict {
+	return value.DictOf("name", name, "changes", changes, "result", true, "comment", comment)
+}
+
+// notYet returns those of the packages that have yet to be held, or released.
+func (s *system) notYet(names []string, held bool) ([]string, error) {
+	holds, err := s.held(s.call.Context)
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(holds, name) == held }), err
+}
+
+func (s *system) setHolds(names []string, held bool) error {
+	if len(names) == 0 {
+		return nil
+	}
+	if err := s.hold(s.call.Context, names, held); err != nil {
+		return err
+	}
+	failed, err := s.notYet(names, held)
+	if err == nil && len(failed) > 0 {
+		err = fmt.Errorf("these packages could not be %s: %s", holdWord(held), strings.Join(failed, ", "))
+	}
+	return err
+}
+
+type holdArgs struct {
+	selection
+	_ struct{} `unknown:"warn" unsupported:"sources"`
+}
+
+func holdFunction(held bool) func(*system, holdArgs) (any, error) {
+	return func(sys *system, args holdArgs) (any, error) {
+		targets, err := args.targets(sys, false)
+		if err != nil {
+			return nil, err
+		}
+		toggled, err := sys.notYet(namesOf(targets), held)
+		if err != nil {
+			return nil, err
+		}
+		reports := value.NewDict()
+		for _, t := range targets {
+			reports.Set(t.name, holdReport(t.name, value.NewDict(), fmt.Sprintf("Package %s is already set to be %s.", t.name, holdWord(held))))
+		}
+		for _, name := range toggled {
+			reports.Set(name, holdReport(name, holdChange(held), holdComment(name, held)))
+		}
+		return reports, sys.setHolds(toggled, held)
+	}
+}
+
+func heldState(sys *system, args struct {
+	holdArgs
+	Replace bool `arg:"replace" help:"Release every other package."`
+}) (state.Plan, error) {
+	targets, err := args.targets(sys, false)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	holds, err := sys.held(sys.call.Context)
+	names := namesOf(targets)
+	hold := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(holds, name) })
+	release := slices.DeleteFunc(holds, func(name string) bool { return !args.Replace || slices.Contains(names, name) })
+	return planHolds(sys, hold, release), err
+}
+
+func unheldState(sys *system, args struct {
+	holdArgs
+	All bool `arg:"all" help:"Release every package."`
+}) (state.Plan, error) {
+	if args.All {
+		holds, err := sys.held(sys.call.Context)
+		return planHolds(sys, nil, holds), err
+	}
+	targets, err := args.targets(sys, false)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	release, err := sys.notYet(namesOf(targets), false)
+	return planHolds(sys, nil, release), err
+}
+
+func planHolds(sys *system, hold, release []string) state.Plan {
+	if len(hold)+len(release) == 0 {
+		return state.Plan{Comment: "No changes made"}
+	}
+	changes := value.NewDict()
+	var predicted, done []string
+	for i, name := range slices.Concat(hold, release) {
+		held := i < len(hold)
+		changes.Set(name, holdReport(name, holdChange(held), holdComment(name, held)))
+		predicted = append(predicted, fmt.Sprintf("The following package would be %s: %s", holdWord(held), name))
+		done = append(done, holdComment(name, held))
+	}
+	return state.Plan{Comment: strings.Join(predicted, "\n"), Changes: changes, Apply: func() (state.Outcome, error) {
+		if err := sys.setHolds(hold, true); err != nil {
+			return state.Outcome{}, err
+		}
+		return state.Outcome{Comment: strings.Join(done, "\n"), Changes: changes}, sys.setHolds(release, false)
+	}}
+}

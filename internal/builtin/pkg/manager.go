@@ -1,0 +1,129 @@
+// Package pkg covers the system's packages, their repositories and their debconf answers.
+package pkg
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/shell"
+)
+
+// A manager is apt, or dnf or yum. The names that it is given have been through checkName.
+type manager interface {
+	// database lists the files that change when what is installed does.
+	database(ctx context.Context) []string
+	installed(ctx context.Context) (inventory, error)
+	held(ctx context.Context) ([]string, error)
+	// available lists what the repositories offer of some packages.
+	available(ctx context.Context, names []string, o options) (map[string]offer, error)
+	upgrades(ctx context.Context, o options) (map[string]string, error)
+	// inspect reads the name and version of a package file.
+	inspect(ctx context.Context, path string) (target, error)
+	compare(first, second string) (int, error)
+
+	refresh(ctx context.Context, o options) error
+	// install takes files, exact versions or bare names. Those that the inventory has are replaced.
+	install(ctx context.Context, targets []target, have inventory, o options) error
+	remove(ctx context.Context, targets []target, purge bool, o options) error
+	upgrade(ctx context.Context, names []string, o options) error
+	hold(ctx context.Context, names []string, held bool) error
+}
+
+type inventory struct {
+	versions map[string][]string
+	// leftovers are not installed, but have files on the host: configuration, or a half-made installation.
+	leftovers map[string]leftover
+}
+
+type leftover struct {
+	version    string
+	configOnly bool
+}
+
+func (i inventory) version(name string) string { return strings.Join(i.versions[name], ",") }
+
+type offer struct {
+	// candidate is the version that the manager would choose.
+	candidate string
+	versions  []string
+}
+
+// options are the arguments that reach the manager's command line.
+type options struct {
+	FromRepo        string            `arg:"fromrepo,keyword" alias:"repo" help:"Use this release (apt), or only these repositories (dnf)."`
+	EnableRepo      []string          `arg:"enablerepo,keyword" help:"dnf: repositories to use as well."`
+	DisableRepo     []string          `arg:"disablerepo,keyword" help:"dnf: repositories to leave out."`
+	DisableExcludes string            `arg:"disableexcludes,keyword" help:"dnf: all, main or a repository, whose excludes do not count."`
+	SetOpt          []string          `arg:"setopt,keyword" help:"dnf: settings, each as key=value."`
+	SkipVerify      bool              `arg:"skip_verify,keyword" help:"Accept packages with no valid signature."`
+	Recommends      bool              `arg:"install_recommends,keyword" default:"true" help:"apt: install recommended packages too."`
+	OnlyUpgrade     bool              `arg:"only_upgrade,keyword" help:"apt: leave packages alone that are not installed."`
+	ForceYes        bool              `arg:"force_yes,keyword" help:"apt: allow downgrades, changes to held packages and removal of essential ones."`
+	ForceConfNew    bool              `arg:"force_conf_new,keyword" help:"apt: replace edited configuration files."`
+	DistUpgrade     bool              `arg:"dist_upgrade,keyword" help:"apt: let an upgrade add and remove packages."`
+	CacheValidTime  time.Duration     `arg:"cache_valid_time,keyword" help:"apt: skip a refresh if the last was within this many seconds."`
+	Env             map[string]string `arg:"env,keyword" help:"Environment variables for the package manager."`
+
+	reinstall bool
+}
+
+const defaultLockTimeout = 10 * time.Minute
+
+// A runner runs a package tool, and waits while another process holds its lock.
+type runner struct{ lockTimeout time.Duration }
+
+func runnerFor(call *module.Call) (runner, error) {
+	settings, err := decl.Pick[struct {
+		Timeout *time.Duration `arg:"pkg_lock_timeout" help:"Seconds to wait for the package lock."`
+	}](call.Host.Opts)
+	if settings.Timeout == nil {
+		return runner{defaultLockTimeout}, err
+	}
+	return runner{*settings.Timeout}, err
+}
+
+func (r runner) output(ctx context.Context, argv ...string) (string, error) {
+	return r.run(ctx, shell.Command{Argv: argv})
+}
+
+func (r runner) run(ctx context.Context, command shell.Command) (string, error) {
+	deadline := time.Now().Add(r.lockTimeout)
+	for pause := 100 * time.Millisecond; ; pause = min(2*pause, 3*time.Second) {
+		result, err := shell.Run(ctx, command)
+		if err != nil || result.Code == 0 {
+			return result.Stdout, err
+		}
+		failure := fmt.Errorf("%s ended with status %d: %s", command.Argv[0], result.Code, complaint(result))
+		if !isLocked(result.Stderr) {
+			return result.Stdout, failure
+		}
+		if time.Now().After(deadline) {
+			return "", fmt.Errorf("the package lock is still held after %g seconds (pkg_lock_timeout): %w", r.lockTimeout.Seconds(), failure)
+		}
+		select {
+		case <-ctx.Done():
+			return "", context.Cause(ctx)
+		case <-time.After(pause):
+		}
+	}
+}
+
+// isLocked knows the words of apt, dpkg and debconf; dnf and yum wait by themselves. A package's own script that
+// meets the lock is no reason to try again.
+func isLocked(stderr string) bool {
+	return !strings.Contains(stderr, "Sub-process") &&
+		(strings.Contains(stderr, "Could not get lock") || strings.Contains(stderr, "locked by another process"))
+}
+
+// complaint has the end of both outputs, since apt prints unmet dependencies and dpkg's errors on the standard one.
+func complaint(result shell.Result) string {
+	const keep = 25
+	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(result.Stdout, "\r", "")), "\n")
+	tail := strings.Join(lines[max(0, len(lines)-keep):], "\n")
+	return cmp.Or(strings.TrimSpace(strings.TrimSpace(result.Stderr)+"\n"+tail), "it gave no reason")
+}

@@ -1,0 +1,111 @@
+package pkg
+
+import (
+	"cmp"
+
+	"github.com/brine-sh/brine/internal/glob"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+type listForm struct {
+	AsList bool `arg:"versions_as_list" help:"Give each package's versions as a list, not joined by commas."`
+}
+
+func (f listForm) of(have inventory, name string) any {
+	if f.AsList {
+		return have.versions[name]
+	}
+	return have.version(name)
+}
+
+func listPackages(sys *system, args struct {
+	listForm
+	Removed bool     `arg:"removed" help:"List the removed packages whose configuration is left instead."`
+	_       struct{} `unknown:"warn" unsupported:"attr,purge_desired"`
+}) (any, error) {
+	have, err := sys.inventory()
+	if args.Removed {
+		have.versions = map[string][]string{}
+		for name, left := range have.leftovers {
+			if left.configOnly {
+				have.versions[name] = []string{left.version}
+			}
+		}
+	}
+	listed := value.NewDict()
+	for _, name := range sortedKeys(have.versions) {
+		listed.Set(name, value.From(args.of(have, name)))
+	}
+	return listed, err
+}
+
+func version(sys *system, args struct {
+	Names  []any    `arg:"names,rest" help:"Packages, or globs."`
+	AsList bool     `arg:"versions_as_list,keyword" help:"Give each package's versions as a list, not joined by commas."`
+	_      struct{} `unknown:"warn"`
+}) (any, error) {
+	have, err := sys.inventory()
+	names, found, form := value.Strings(value.Tuple(args.Names)), map[string]any{}, listForm{args.AsList}
+	if len(names) == 1 && !glob.IsPattern(names[0]) {
+		return form.of(have, sys.normal(names[0])), err
+	}
+	for _, pattern := range names {
+		if !glob.IsPattern(pattern) {
+			found[pattern] = form.of(have, sys.normal(pattern))
+		}
+		for name := range have.versions {
+			if glob.Match(pattern, name) {
+				found[name] = form.of(have, name)
+			}
+		}
+	}
+	return found, err
+}
+
+type newerArgs struct {
+	Names   []any `arg:"names,rest" help:"Packages."`
+	Refresh bool  `arg:"refresh,keyword" default:"true" help:"Refresh the repositories' lists first."`
+	options
+	_ struct{} `unknown:"warn"`
+}
+
+func newestVersion(sys *system, args newerArgs) (any, error) {
+	targets, err := selection{Pkgs: value.Tuple(args.Names)}.targets(sys, false)
+	if err != nil || len(targets) == 0 {
+		return "", err
+	}
+	if err := sys.freshen(&args.Refresh, args.options); err != nil {
+		return nil, err
+	}
+	versions, err := sys.newer(namesOf(targets), args.options)
+	if len(targets) == 1 {
+		return versions[targets[0].name], err
+	}
+	return versions, err
+}
+
+func upgradeAvailable(sys *system, args newerArgs) (any, error) {
+	newest, err := newestVersion(sys, args)
+	return newest != "", err
+}
+
+func compareVersions(call *module.Call, args struct {
+	First       string   `arg:"pkg1,required" alias:"ver1" help:"A version."`
+	Second      string   `arg:"pkg2,required" alias:"ver2" help:"Another version."`
+	IgnoreEpoch bool     `arg:"ignore_epoch" help:"Leave out what comes before a colon."`
+	_           struct{} `unknown:"warn"`
+}) (any, error) {
+	first, second := args.First, args.Second
+	if args.IgnoreEpoch {
+		first, second = withoutEpoch(first), withoutEpoch(second)
+	}
+	switch family := call.Grains().GetString("os_family"); {
+	case first == "" || second == "":
+		// A package that is not installed has no version, which is older than any.
+		return cmp.Compare(first, second), nil
+	case family == "RedHat" || family == "Suse":
+		return dnf{}.compare(first, second)
+	}
+	return apt{}.compare(first, second)
+}

@@ -1,0 +1,248 @@
+package pkg
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+type repoArgs struct {
+	Name      string   `arg:"name,required" alias:"repo" help:"apt: a line of sources.list. dnf: the repository's id."`
+	Enabled   *bool    `arg:"enabled,keyword" help:"Whether it is used. It is by default."`
+	Disabled  *bool    `arg:"disabled,keyword" help:"The opposite of enabled."`
+	HumanName string   `arg:"humanname,keyword" help:"dnf: the name that people see."`
+	Comments  []string `arg:"comments,keyword" help:"Comments to keep with it."`
+	File      string   `arg:"file,keyword" help:"The file that a new repository goes in."`
+	CleanFile bool     `arg:"clean_file,keyword" help:"apt: keep nothing else in that file."`
+	Dist      string   `arg:"dist,keyword" help:"apt: the release, in place of the line's."`
+	Comps     []string `arg:"comps,keyword" help:"apt: the components, in place of the line's."`
+	Archs     []string `arg:"architectures,keyword" help:"apt: the architectures, in place of the line's."`
+	SignedBy  string   `arg:"signedby,keyword" help:"apt: the keyring, in place of the line's signed-by."`
+	Refresh   bool     `arg:"refresh,keyword" alias:"refresh_db" default:"true" help:"apt: refresh the lists after a change."`
+	keyArgs
+	Settings *value.Dict `arg:"settings,extra" help:"dnf: the repository's settings, such as baseurl, gpgcheck and gpgkey."`
+	_        struct{}    `unsupported:"ppa,ppa_auth,keyid_ppa,copr" ignored:"aptkey,consolidate,saltenv"`
+}
+
+func (a repoArgs) enabled() bool {
+	return (a.Enabled == nil || *a.Enabled) && (a.Disabled == nil || !*a.Disabled)
+}
+
+func (a repoArgs) check() error {
+	if a.Enabled != nil && a.Disabled != nil {
+		return errors.New("only one of enabled/disabled is allowed")
+	}
+	if a.File != "" && !filepath.IsAbs(a.File) {
+		return fmt.Errorf("the file '%s' must be an absolute path", a.File)
+	}
+	return nil
+}
+
+// A repoStore is the files in which a manager's repositories are written. Its edits stay in memory until saved.
+type repoStore interface {
+	list() *value.Dict
+	// get describes a repository, or returns an empty mapping.
+	get(args repoArgs) (*value.Dict, error)
+	put(args repoArgs) error
+	drop(args repoArgs) error
+	edits() *files
+}
+
+// files are text files as they were read, and as they are to be.
+type files struct{ old, lines map[string][]string }
+
+func readFiles(patterns ...string) (*files, error) {
+	f := &files{map[string][]string{}, map[string][]string{}}
+	for _, pattern := range patterns {
+		for _, path := range hostfs.Glob(pattern) {
+			content, err := os.ReadFile(path)
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return nil, err
+			}
+			for line := range strings.Lines(string(content)) {
+				line = strings.TrimRight(line, "\r\n")
+				f.old[path], f.lines[path] = append(f.old[path], line), append(f.lines[path], line)
+			}
+		}
+	}
+	return f, nil
+}
+
+func (f *files) edits() *files { return f }
+
+func (f *files) changed() (paths []string) {
+	for _, path := range sortedKeys(f.lines) {
+		if strings.Join(f.lines[path], "\n") != strings.Join(f.old[path], "\n") {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func (f *files) save() error {
+	for _, path := range f.changed() {
+		text := strings.Join(f.lines[path], "\n")
+		var err error
+		if strings.TrimSpace(text) == "" && path != sourcesList {
+			err = os.Remove(path)
+		} else if err = os.MkdirAll(filepath.Dir(path), 0o755); err == nil {
+			err = hostfs.Rewrite(path, text+"\n")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *system) repos(extraFile string) (repoStore, error) {
+	if _, isApt := s.manager.(apt); isApt {
+		read, err := readFiles(sourcesList, sourcesList+".d/*.list", extraFile)
+		return aptRepos{read}, err
+	}
+	if family := s.call.Grains().GetString("os_family"); family != "RedHat" {
+		return nil, fmt.Errorf("brine cannot manage repositories on the os_family '%s'", family)
+	}
+	read, err := readFiles(dnfRepoFolder+"/*.repo", extraFile)
+	return dnfRepos{read}, err
+}
+
+func repoStates() []*state.Function {
+	return []*state.Function{
+		state.Declare(doc("pkgrepo.managed", "Configure a package repository, and on apt its signing key.",
+			"{name: 'deb [signed-by=/etc/apt/keyrings/app.gpg] https://example.com/apt stable main', file: /etc/apt/sources.list.d/app.list, key_url: 'salt://app/key.asc'}"), planner(managedRepo)),
+		state.Declare(doc("pkgrepo.absent", "Remove a package repository, and the key that keyid names.", "{name: 'deb https://example.com/apt stable main'}"), planner(absentRepo)),
+	}
+}
+
+func repoFunctions() []*module.Function {
+	return []*module.Function{
+		module.Declare(doc("pkg.list_repos", "Describe the configured repositories.", ""), function(func(sys *system, _ module.NoArgs) (any, error) {
+			store, err := sys.repos("")
+			if err != nil {
+				return nil, err
+			}
+			return store.list(), nil
+		})),
+		module.Declare(doc("pkg.get_repo", "Describe a repository, or return an empty mapping.", "{repo: epel}"), function(getRepo)),
+		module.Declare(doc("pkg.mod_repo", "Add or change a repository, and describe it.", "{repo: app, baseurl: 'https://example.com/rpm'}"), function(func(sys *system, args repoArgs) (any, error) {
+			if plan, err := managedRepo(sys, args); err != nil {
+				return nil, err
+			} else if plan.Apply != nil {
+				if _, err := plan.Apply(); err != nil {
+					return nil, err
+				}
+			}
+			repo, err := getRepo(sys, args)
+			return value.DictOf(args.Name, repo), err
+		})),
+		module.Declare(doc("pkg.del_repo", "Remove a repository.", "{repo: epel}"), function(func(sys *system, args repoArgs) (any, error) {
+			plan, err := absentRepo(sys, args)
+			if err != nil || plan.Apply == nil {
+				return plan.Comment, err
+			}
+			outcome, err := plan.Apply()
+			return outcome.Comment, err
+		})),
+	}
+}
+
+func getRepo(sys *system, args repoArgs) (any, error) {
+	store, err := sys.repos(args.File)
+	if err != nil {
+		return nil, err
+	}
+	return store.get(args)
+}
+
+// editRepos returns the edited store, and what Salt would report of the edit.
+func editRepos(sys *system, args repoArgs, edit func(repoStore, repoArgs) error) (*files, *value.Dict, error) {
+	store, err := sys.repos(args.File)
+	if err = errors.Join(err, args.check()); err != nil {
+		return nil, nil, err
+	}
+	before, err := store.get(args)
+	if err == nil {
+		err = edit(store, args)
+	}
+	changes := value.NewDict()
+	if err != nil || len(store.edits().changed()) == 0 {
+		return store.edits(), changes, err
+	}
+	after, err := store.get(args)
+	for key, updated := range after.All() {
+		if old := before.Get(key); before.Len() > 0 && !value.Equal(old, updated) {
+			changes.Set(key, change(hidden(key, old), hidden(key, updated)))
+		}
+	}
+	if changes.Len() == 0 {
+		changes.Set("repo", hidden("repo", args.Name))
+	}
+	return store.edits(), changes, err
+}
+
+// hidden takes passwords out of a setting, those in URLs too.
+func hidden(key, setting any) any {
+	text, isText := value.AsString(setting)
+	if !isText {
+		return setting
+	}
+	if strings.Contains(value.Str(key), "password") {
+		return "XXX-REDACTED-XXX"
+	}
+	words := strings.Split(text, " ")
+	for i, word := range words {
+		scheme, rest, _ := strings.Cut(word, "://")
+		if host, _, _ := strings.Cut(rest, "/"); strings.Contains(host, "@") {
+			words[i] = scheme + "://<redacted>" + rest[strings.LastIndex(host, "@"):]
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func managedRepo(sys *system, args repoArgs) (state.Plan, error) {
+	edits, changes, err := editRepos(sys, args, repoStore.put)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	addKey, err := planKey(sys, args, changes)
+	name := hidden("name", args.Name)
+	if err != nil || changes.Len() == 0 {
+		return state.Plan{Comment: fmt.Sprintf("Package repo '%s' already configured", name)}, err
+	}
+	return state.Plan{Comment: fmt.Sprintf("Package repo '%s' would be configured.", name), Changes: changes, Apply: func() (state.Outcome, error) {
+		if err := addKey(); err != nil {
+			return state.Outcome{}, err
+		}
+		if err := edits.save(); err != nil {
+			return state.Outcome{}, err
+		}
+		sys.forgetLists()
+		_, isApt := sys.manager.(apt)
+		outcome := state.Outcome{Comment: fmt.Sprintf("Configured package repo '%s'", name), Changes: changes}
+		return outcome, sys.freshen(new(isApt && args.Refresh), options{})
+	}}, nil
+}
+
+func absentRepo(sys *system, args repoArgs) (state.Plan, error) {
+	edits, changes, err := editRepos(sys, args, repoStore.drop)
+	name := hidden("name", args.Name)
+	if err != nil || changes.Len() == 0 {
+		return state.Plan{Comment: fmt.Sprintf("Package repo %s is absent", name)}, err
+	}
+	return state.Plan{Comment: fmt.Sprintf("Package repo '%s' will be removed.", name), Changes: changes, Apply: func() (state.Outcome, error) {
+		if err := edits.save(); err != nil {
+			return state.Outcome{}, err
+		}
+		sys.forgetLists()
+		return state.Outcome{Comment: fmt.Sprintf("Removed repo %s", name), Changes: changes}, removeKeys(sys, args.KeyIDs, changes)
+	}}, nil
+}

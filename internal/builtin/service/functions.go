@@ -1,0 +1,132 @@
+package service
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/glob"
+	"github.com/brine-sh/brine/internal/module"
+)
+
+func doc(name, summary string) decl.Doc {
+	return decl.Doc{Name: "service." + name, Summary: summary, Example: "{name: nginx}"}
+}
+
+// Functions returns the service functions.
+func Functions() []*module.Function {
+	return []*module.Function{
+		module.Declare(doc("start", "Start a service."), controlling("start")),
+		module.Declare(doc("stop", "Stop a service."), controlling("stop")),
+		module.Declare(doc("restart", "Restart a service."), controlling("restart")),
+		module.Declare(doc("reload", "Have a service read its configuration again."), controlling("reload")),
+		module.Declare(doc("force_reload", "Reload a service, or restart one that cannot reload."), controlling("force-reload")),
+		module.Declare(doc("enable", "Have a service start at boot."), enabling(true)),
+		module.Declare(doc("disable", "Keep a service from starting at boot."), enabling(false)),
+		module.Declare(doc("status", "Tell whether a service is running. For a glob, return a mapping."), runningNow),
+		module.Declare(doc("available", "Tell whether a service exists."), asking(func(s status) bool { return s.available })),
+		module.Declare(doc("missing", "Tell whether a service does not exist."), asking(func(s status) bool { return !s.available })),
+		module.Declare(doc("enabled", "Tell whether a service starts at boot."), asking(func(s status) bool { return s.enabled })),
+		module.Declare(doc("disabled", "Tell whether a service does not start at boot."), asking(func(s status) bool { return !s.enabled })),
+		module.Declare(doc("mask", "Keep systemd from starting a service at all."), settingMask(true)),
+		module.Declare(doc("unmask", "Lift a service's mask."), settingMask(false)),
+		module.Declare(doc("masked", "Tell whether a service is masked."), func(_ *module.Call, args maskArgs) (any, error) {
+			return isMasked(args.Name, args.Runtime), args.check()
+		}),
+		module.Declare(doc("show", "Return systemd's properties of a unit, as text."), func(call *module.Call, args named) (any, error) {
+			return properties(call.Context, args.Name)
+		}),
+		module.Declare(decl.Doc{Name: "service.get_all", Summary: "List the services."}, listing(nil)),
+		module.Declare(decl.Doc{Name: "service.get_running", Summary: "List the services that are running."}, listing(func(s status) bool { return s.running })),
+		module.Declare(decl.Doc{Name: "service.get_enabled", Summary: "List the services that are set to start at boot."}, listing(func(s status) bool { return s.enabled && !s.fixed })),
+		module.Declare(decl.Doc{Name: "service.get_disabled", Summary: "List the services that are not."}, listing(func(s status) bool { return !s.enabled })),
+		module.Declare(decl.Doc{Name: "service.systemctl_reload", Summary: "Have systemd read its unit files again."}, func(call *module.Call, _ module.NoArgs) (any, error) {
+			_, err := systemctl(call.Context, "daemon-reload")
+			return true, err
+		}),
+	}
+}
+
+func (a bootArgs) existing(call *module.Call) (status, error) {
+	now, err := a.inspect(call.Context)
+	if !now.available {
+		err = cmp.Or(err, a.unavailable())
+	}
+	return now, err
+}
+
+func controlling(verb string) func(*module.Call, bootArgs) (any, error) {
+	return func(call *module.Call, args bootArgs) (any, error) {
+		now, err := args.existing(call)
+		if err == nil {
+			_, err = args.control(call, verb, args.Name, now)
+		}
+		return true, err
+	}
+}
+
+func enabling(enabled bool) func(*module.Call, bootArgs) (any, error) {
+	return func(call *module.Call, args bootArgs) (any, error) {
+		if _, err := args.existing(call); err != nil {
+			return nil, err
+		}
+		return true, args.setEnabled(call.Context, args.named, enabled)
+	}
+}
+
+func settingMask(masked bool) func(*module.Call, maskArgs) (any, error) {
+	return func(call *module.Call, args maskArgs) (any, error) {
+		if err := args.check(); err != nil {
+			return nil, err
+		}
+		return true, setMasked(call.Context, args.Name, args.Runtime, masked)
+	}
+}
+
+func asking(question func(status) bool) func(*module.Call, named) (any, error) {
+	return func(call *module.Call, args named) (any, error) {
+		now, err := args.inspect(call.Context)
+		return question(now), err
+	}
+}
+
+func statuses(call *module.Call, pattern string) (map[string]status, error) {
+	names, err := managerHere().list(call.Context)
+	found := map[string]status{}
+	for i := 0; i < len(names) && err == nil; i++ {
+		if glob.Match(pattern, names[i]) {
+			found[names[i]], err = managerHere().inspect(call.Context, names[i])
+		}
+	}
+	return found, err
+}
+
+func listing(wanted func(status) bool) func(*module.Call, module.NoArgs) (any, error) {
+	return func(call *module.Call, _ module.NoArgs) (any, error) {
+		if wanted == nil {
+			return managerHere().list(call.Context)
+		}
+		found, err := statuses(call, "*")
+		var names []string
+		for name, now := range found {
+			if wanted(now) {
+				names = append(names, name)
+			}
+		}
+		slices.Sort(names)
+		return names, err
+	}
+}
+
+func runningNow(call *module.Call, args identified) (any, error) {
+	if !glob.IsPattern(args.Name) {
+		now, err := args.inspect(call.Context)
+		return now.running, err
+	}
+	found, err := statuses(call, args.Name)
+	running := map[string]bool{}
+	for name, now := range found {
+		running[name] = now.running
+	}
+	return running, err
+}

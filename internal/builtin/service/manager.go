@@ -1,0 +1,114 @@
+// Package service covers the system's services, under systemd or as init scripts.
+package service
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/epilogue"
+	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+// A manager is an init system. Verbs are systemctl's.
+type manager interface {
+	list(ctx context.Context) ([]string, error)
+	inspect(ctx context.Context, name string) (status, error)
+	// control starts, stops, restarts or reloads. Unless it waits, the change outlives this process.
+	control(ctx context.Context, verb, name string, wait bool) error
+	setEnabled(ctx context.Context, name string, enabled bool) error
+}
+
+type status struct {
+	available, running, enabled bool
+	// fixed says that the service can be neither enabled nor disabled.
+	fixed bool
+	// own says that this process is part of the service.
+	own bool
+}
+
+func managerHere() manager {
+	if hostfs.IsDir("/run/systemd/system") {
+		return systemd{}
+	}
+	return initScripts{}
+}
+
+type named struct {
+	Name string `arg:"name,required" help:"The service."`
+}
+
+// check refuses what would be read as an option, a path or a glob.
+func (n named) check() error {
+	if n.Name == "" || strings.ContainsAny(n.Name[:1], "-.") || strings.ContainsAny(n.Name, "/*?[ \t\r\n") {
+		return fmt.Errorf("%s is not the name of a service", value.Repr(n.Name))
+	}
+	return nil
+}
+
+func (n named) inspect(ctx context.Context) (status, error) {
+	if err := n.check(); err != nil {
+		return status{}, err
+	}
+	return managerHere().inspect(ctx, n.Name)
+}
+
+func (n named) unavailable() error {
+	return fmt.Errorf("The named service %s is not available", n.Name) //nolint:staticcheck // Scripts match Salt's words.
+}
+
+type identified struct {
+	named
+	Sig string `arg:"sig" help:"A pattern that finds its process, for an init script that cannot tell its status."`
+}
+
+func (i identified) inspect(ctx context.Context) (status, error) {
+	found, err := i.named.inspect(ctx)
+	if _, scripted := managerHere().(initScripts); err != nil || i.Sig == "" || !scripted {
+		return found, err
+	}
+	result, err := shell.Run(ctx, shell.Command{Argv: []string{"pgrep", "-f", "--", i.Sig}})
+	if err == nil && result.Code > 1 {
+		err = fmt.Errorf("pgrep failed: %s", strings.TrimSpace(result.Stderr))
+	}
+	found.running = result.Code == 0
+	return found, err
+}
+
+type controlArgs struct {
+	NoBlock       bool `arg:"no_block,keyword" help:"Do not wait for the change to finish."`
+	Unmask        bool `arg:"unmask,keyword" help:"Unmask the service first."`
+	UnmaskRuntime bool `arg:"unmask_runtime,keyword" help:"Lift a mask that lasts until the next boot first."`
+}
+
+func (c controlArgs) unmask(ctx context.Context, name string) error {
+	for runtime, asked := range map[bool]bool{false: c.Unmask, true: c.UnmaskRuntime} {
+		if asked && isMasked(name, runtime) {
+			if err := setMasked(ctx, name, runtime, false); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// control applies a verb. One that would end the agent waits until the job's result is safe, and is then deferred.
+func (c controlArgs) control(call *module.Call, verb, name string, now status) (deferred bool, _ error) {
+	if err := c.unmask(call.Context, name); err != nil {
+		return false, err
+	}
+	if now.own && verb != "start" && verb != "reload" {
+		deferred = epilogue.Defer(call.Context, func() {
+			if err := managerHere().control(context.Background(), verb, name, false); err != nil {
+				call.Host.Log.Error("cannot "+verb+" the agent's own service", "service", name, "error", err)
+			}
+		})
+	}
+	if deferred {
+		return true, nil
+	}
+	return false, managerHere().control(call.Context, verb, name, !c.NoBlock)
+}

@@ -1,0 +1,200 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+// States returns the service states.
+func States() []*state.Function {
+	return []*state.Function{
+		state.DeclareWatching(decl.Doc{
+			Name: "service.running", Summary: "Start a service. A watched change restarts or reloads it.", Example: "{name: nginx, enable: true, reload: true}",
+		}, started.plan, restartOnWatch),
+		state.DeclareWatching(decl.Doc{Name: "service.dead", Summary: "Stop a service.", Example: "{name: nginx, enable: false}"}, stopped.plan, stopped.plan),
+		state.Declare(decl.Doc{Name: "service.enabled", Summary: "Have a service start at boot.", Example: "{name: nginx}"}, atBoot(true)),
+		state.Declare(decl.Doc{Name: "service.disabled", Summary: "Keep a service from starting at boot.", Example: "{name: nginx}"}, atBoot(false)),
+		state.Declare(decl.Doc{Name: "service.masked", Summary: "Keep systemd from starting a service at all.", Example: "{name: nginx}"}, masking(true)),
+		state.Declare(decl.Doc{Name: "service.unmasked", Summary: "Lift a service's mask.", Example: "{name: nginx}"}, masking(false)),
+	}
+}
+
+type stateArgs struct {
+	identified
+	Enable    *bool         `arg:"enable" help:"Whether it starts at boot."`
+	InitDelay time.Duration `arg:"init_delay" help:"Seconds to wait after a change, before checking it."`
+	Reload    bool          `arg:"reload" help:"On a watched change, reload in place of restarting."`
+	Force     bool          `arg:"force" help:"With reload, use force-reload."`
+	controlArgs
+	_ struct{} `unknown:"warn" unsupported:"enabled" ignored:"full_restart,timeout"`
+}
+
+// A goal is a service that runs or does not, with Salt's words for it.
+type goal struct {
+	running                                bool
+	verb, already, predicted, done, failed string
+}
+
+var (
+	started = goal{true, "start", "running", "set to start", "Started service NAME", "failed to start"}
+	stopped = goal{false, "stop", "dead", "set to be killed", "Service NAME was killed", "failed to die"}
+)
+
+// missing plans for a service that an earlier state may yet install.
+func missing(service named, would string) state.Plan {
+	return state.Plan{
+		Comment: fmt.Sprintf("Service %s not present; if created in this state run, it would have been %s", service.Name, would),
+		Apply:   func() (state.Outcome, error) { return state.Outcome{}, service.unavailable() },
+	}
+}
+
+func (g goal) plan(step *state.Step, args stateArgs) (state.Plan, error) {
+	now, err := args.inspect(step.Context)
+	switch {
+	case err != nil:
+		return state.Plan{}, err
+	case !now.available && g.running:
+		return missing(args.named, "started"), nil
+	case !now.available:
+		return state.Plan{Comment: args.unavailable().Error()}, nil
+	}
+	boot := args.planBoot(step, now)
+	if now.running == g.running {
+		if boot.Apply == nil {
+			boot.Comment = fmt.Sprintf("The service %s is already %s", args.Name, g.already)
+		}
+		return boot, nil
+	}
+	return state.Plan{Comment: fmt.Sprintf("Service %s is %s", args.Name, g.predicted), Apply: func() (state.Outcome, error) {
+		outcome, err := g.reach(step, args, g.verb, now)
+		if err != nil || boot.Apply == nil {
+			return outcome, err
+		}
+		outcome.Comment = fmt.Sprintf("Service %s has been %sd, and is %s", args.Name, enableVerb(*args.Enable), g.already)
+		if _, err = boot.Apply(); err == nil {
+			outcome.Changes.Set(args.Name, true)
+		}
+		return outcome, err
+	}}, nil
+}
+
+// reach applies a verb, and checks that the service is then as it should be.
+func (g goal) reach(step *state.Step, args stateArgs, verb string, now status) (state.Outcome, error) {
+	outcome := state.Outcome{Comment: strings.ReplaceAll(g.done, "NAME", args.Name), Changes: value.DictOf(args.Name, g.running)}
+	deferred, err := args.control(step.Call, verb, args.Name, now)
+	if err != nil {
+		return state.Outcome{}, err
+	} else if deferred {
+		outcome.Comment = fmt.Sprintf("Service %s runs this agent, and will %s once the job has ended", args.Name, verb)
+		return outcome, nil
+	}
+	select {
+	case <-time.After(args.InitDelay):
+	case <-step.Context.Done():
+		return outcome, context.Cause(step.Context)
+	}
+	if now, err = args.inspect(step.Context); err == nil && now.running != g.running && (!args.NoBlock || args.InitDelay > 0) {
+		return state.Outcome{}, fmt.Errorf("Service %s %s%s", args.Name, g.failed, lastWords(step.Context, args.Name)) //nolint:staticcheck // Salt's words.
+	}
+	return outcome, err
+}
+
+func restartOnWatch(step *state.Step, args stateArgs) (state.Plan, error) {
+	now, err := args.inspect(step.Context)
+	verb, done := "restart", "restarted"
+	switch {
+	case !now.running:
+		verb, done = "start", "started"
+	case args.Reload && args.Force:
+		verb, done = "force-reload", "forcefully reloaded"
+	case args.Reload:
+		verb, done = "reload", "reloaded"
+	}
+	restarted := started
+	restarted.done, restarted.failed = "Service "+done, "is not running after a "+verb
+	return state.Plan{Comment: "Service is set to be " + done, Apply: func() (state.Outcome, error) {
+		return restarted.reach(step, args, verb, now)
+	}}, err
+}
+
+func (a stateArgs) planBoot(step *state.Step, now status) state.Plan {
+	if a.Enable == nil {
+		return state.Plan{}
+	}
+	word := enableVerb(*a.Enable) + "d"
+	if now.fixed && !*a.Enable {
+		step.Warn(fmt.Sprintf("Service %s has no setting for boot, and cannot be disabled. Mask it to keep it from starting.", a.Name))
+		return state.Plan{Comment: fmt.Sprintf("Service %s is neither enabled nor disabled", a.Name)}
+	} else if now.enabled == *a.Enable {
+		return state.Plan{Comment: fmt.Sprintf("Service %s is already %s, and is in the desired state", a.Name, word)}
+	}
+	return state.Plan{Comment: fmt.Sprintf("Service %s set to be %s", a.Name, word), Apply: func() (state.Outcome, error) {
+		if err := a.setEnabled(step.Context, a.named, *a.Enable); err != nil {
+			return state.Outcome{}, err
+		}
+		comment := fmt.Sprintf("Service %s has been %s, and is in the desired state", a.Name, word)
+		return state.Outcome{Comment: comment, Changes: value.DictOf(a.Name, true)}, nil
+	}}
+}
+
+func (c controlArgs) setEnabled(ctx context.Context, service named, enabled bool) error {
+	if err := c.unmask(ctx, service.Name); err != nil {
+		return err
+	}
+	if err := managerHere().setEnabled(ctx, service.Name, enabled); err != nil {
+		return err
+	}
+	now, err := service.inspect(ctx)
+	if err == nil && now.enabled != enabled {
+		err = fmt.Errorf("service %s could not be %sd", service.Name, enableVerb(enabled))
+	}
+	return err
+}
+
+type bootArgs struct {
+	named
+	controlArgs
+	_ struct{} `unknown:"warn"`
+}
+
+func atBoot(enabled bool) func(*state.Step, bootArgs) (state.Plan, error) {
+	return func(step *state.Step, args bootArgs) (state.Plan, error) {
+		now, err := args.inspect(step.Context)
+		if !now.available && enabled {
+			return missing(args.named, "enabled"), err
+		} else if !now.available {
+			return state.Plan{Comment: args.unavailable().Error()}, err
+		}
+		return stateArgs{identified: identified{named: args.named}, Enable: &enabled, controlArgs: args.controlArgs}.planBoot(step, now), err
+	}
+}
+
+type maskArgs struct {
+	named
+	Runtime bool `arg:"runtime" help:"The mask is one that lasts until the next boot."`
+}
+
+func masking(masked bool) func(*state.Step, maskArgs) (state.Plan, error) {
+	return func(step *state.Step, args maskArgs) (state.Plan, error) {
+		kind, word := "masked", map[bool]string{true: "masked", false: "unmasked"}[masked]
+		if args.Runtime {
+			kind, word = "runtime "+kind, "runtime "+word
+		}
+		if err := args.check(); err != nil || isMasked(args.Name, args.Runtime) == masked {
+			return state.Plan{Comment: fmt.Sprintf("Service %s is already %s", args.Name, word)}, err
+		}
+		changes := value.DictOf(kind, value.DictOf("old", !masked, "new", masked))
+		return state.Plan{Comment: fmt.Sprintf("Service %s would be %s", args.Name, word), Changes: changes, Apply: func() (state.Outcome, error) {
+			if err := setMasked(step.Context, args.Name, args.Runtime, masked); err != nil {
+				return state.Outcome{}, err
+			}
+			return state.Outcome{Comment: fmt.Sprintf("Service %s was %s", args.Name, word), Changes: changes}, nil
+		}}, nil
+	}
+}
