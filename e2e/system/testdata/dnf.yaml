@@ -17,8 +17,8 @@ setup: |
 observe: rpm -qa | sort
 cases:
   - name: add a repository
-    state: {pkgrepo.managed: {name: main, humanname: Main, baseurl: 'file:///srv/main', gpgcheck: false}}
-    changes: {repo: main}
+    state: {pkgrepo.managed: {name: apps, humanname: Main, baseurl: 'file:///srv/main', gpgcheck: false}}
+    changes: {repo: apps}
   - name: change one in place
     state: {pkgrepo.managed: {name: extra, enabled: false, gpgcheck: 0, password: hunter2}}
     changes: {password: {old: null, new: XXX-REDACTED-XXX}, enabled: {old: null, new: '0'}}
@@ -48,5 +48,5 @@ cases:
     state: {pkg.installed: {name: nothing, refresh: false}}
     fails: Unable to find a match
   - name: remove a repository
-    state: {pkgrepo.absent: {name: main}}
-    check: test ! -e /etc/yum.repos.d/main.repo
+    state: {pkgrepo.absent: {name: apps}}
+    check: test ! -e /etc/yum.repos.d/apps.repo

@@ -113,7 +113,8 @@ func settingText(v any) string {
 }
 
 func (r dnfRepos) put(args repoArgs) error {
-	if checkName(args.Name, false) != nil {
+	// dnf passes over a section named main.
+	if checkName(args.Name, false) != nil || args.Name == "main" {
 		return fmt.Errorf("%s is not the id of a repository", value.Repr(args.Name))
 	}
 	if _, found := r.find(args.Name); !found {

@@ -1,0 +1,26 @@
+init: systemd
+setup: |
+  mkdir /etc/server /etc/agent
+  printf 'root_dir: /srv/server\ninterface: 127.0.0.1\nauto_accept: true\n' >/etc/server/master
+  printf 'root_dir: /srv/agent\nid: web\nmaster: 127.0.0.1\n' >/etc/agent/minion
+  for role in server agent; do
+    printf '[Service]\nExecStart=/usr/bin/brine %s -c /etc/%s\n' $role $role >/etc/systemd/system/$role.service
+  done
+  systemctl start server agent
+  timeout 120 sh -c 'until salt -c /etc/server web test.ping; do sleep .2; done'
+  cat >/srv/salt/own.sls <<'END'
+  /etc/agent/minion: {file.append: [{text: 'grains: {fresh: true}'}]}
+  agent: {service.running: [{watch: [{file: /etc/agent/minion}]}]}
+  sleep 3; touch /tmp/finished: cmd.run
+  END
+cases:
+  - name: the run outlasts the agent's time to stop, reports, and is followed by the restart
+    before: |
+      systemctl show agent -p MainPID --value >/tmp/pid
+      salt -c /etc/server -t 60 web state.apply own >/tmp/report
+    call: [file.file_exists, /tmp/finished]
+    returns: true
+    check: |
+      grep 'once the job has ended' /tmp/report
+      timeout 60 sh -c 'until salt -c /etc/server -G fresh:True test.ping; do sleep .2; done'
+      test "$(systemctl show agent -p MainPID --value)" != "$(cat /tmp/pid)"
