@@ -2,7 +2,10 @@ package pybridge_test
 
 import (
 	"context"
+	"io"
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -195,6 +198,22 @@ func TestValuesCrossWholeButForMarks(t *testing.T) {
 	assert.Equal(t, value.Repr(sent), value.Repr(got))
 	assert.False(t, value.HasMarks(got))
 	assert.Equal(t, "{'good.echo': 'Return the argument.'}", value.Repr(s.must("sys.doc", "good.echo")))
+}
+
+func TestHTTPQuery(t *testing.T) {
+	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) }))
+	defer echo.Close()
+	got := newSite(t).must("good.post", echo.URL).(*value.Dict)
+	assert.Equal(t, "(200, {'a': 1})", value.Repr(value.Tuple{got.Get("status"), got.Get("dict")}))
+}
+
+func TestABurstOfCallsKeepsItsResultsApart(t *testing.T) {
+	s := newSite(t)
+	var calls sync.WaitGroup
+	for number := range 100 {
+		calls.Go(func() { assert.Equal(t, number, s.run(t.Context(), "good.call_back", number).Return.V) })
+	}
+	calls.Wait()
 }
 
 func TestPythonUnits(t *testing.T) {

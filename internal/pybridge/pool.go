@@ -34,19 +34,16 @@ func newPool(settings settings, log *slog.Logger) *pool {
 	return &pool{settings: settings, log: log, fresh: make(chan struct{}, min(mostIdle, 2*runtime.GOMAXPROCS(0)))}
 }
 
-// admit waits for a place among the calls that have just begun.
-func (p *pool) admit(ctx context.Context) (leave func(), err error) {
+// admit waits for a place among the calls that have just begun. The clock of slowCall starts with begin, once Python is
+// up: were its start counted, a busy machine would start ever more processes, each slower than the last.
+func (p *pool) admit(ctx context.Context) (begin, leave func(), err error) {
 	select {
 	case p.fresh <- struct{}{}:
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return nil, nil, context.Cause(ctx)
 	}
 	release := sync.OnceFunc(func() { <-p.fresh })
-	slow := time.AfterFunc(slowCall, release)
-	return func() {
-		slow.Stop()
-		release()
-	}, nil
+	return func() { time.AfterFunc(slowCall, release) }, release, nil
 }
 
 func (p *pool) borrow(code *library, borrower *job) (*process, error) {

@@ -2,6 +2,8 @@ import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import salt.utils.http
+
 
 def echo(item):
     """Return the argument."""
@@ -40,3 +42,7 @@ def litter():
 def threads():
     with ThreadPoolExecutor(8) as pool:
         return list(pool.map(call_back, range(8)))
+
+
+def post(url):
+    return salt.utils.http.query(url, "POST", data=b'{"a": 1}', decode=True, decode_type="json", status=True, opts=__opts__)
