@@ -4,6 +4,8 @@ import (
 	"github.com/brine-sh/brine/internal/builtin/git"
 	"github.com/brine-sh/brine/internal/builtin/httpquery"
 	"github.com/brine-sh/brine/internal/builtin/loop"
+	"github.com/brine-sh/brine/internal/builtin/pip"
+	"github.com/brine-sh/brine/internal/builtin/psql"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/state"
 )
@@ -14,11 +16,15 @@ func servicesGroup() group {
 		functions: [][]*module.Function{
 			git.Functions(),
 			httpquery.Functions(),
+			pip.Functions(),
+			psql.Functions(),
 		},
 		states: [][]*state.Function{
 			git.States(),
 			httpquery.States(),
 			loop.States(),
+			pip.States(),
+			psql.States(),
 		},
 	}
 }

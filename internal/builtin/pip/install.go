@@ -1,0 +1,225 @@
+package pip
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/credential"
+	"github.com/brine-sh/brine/internal/fetch"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+// sourceArgs say what to install and from where. pip and virtualenv share them.
+type sourceArgs struct {
+	Requirements  []string `arg:"requirements" help:"Requirements files: paths, or salt:// sources."`
+	IndexURL      string   `arg:"index_url,keyword" help:"The package index."`
+	ExtraIndexURL []string `arg:"extra_index_url,keyword" help:"Further indexes."`
+	FindLinks     []string `arg:"find_links,keyword" help:"Directories or pages that hold packages."`
+	NoIndex       bool     `arg:"no_index,keyword" help:"Use no index."`
+	Proxy         string   `arg:"proxy,keyword" help:"A proxy's URL."`
+	Timeout       string   `arg:"timeout,keyword" help:"Seconds to wait on a socket."`
+	Cert          string   `arg:"cert,keyword" help:"A file of certificates to trust."`
+	TrustedHost   []string `arg:"trusted_host,keyword" help:"Hosts to accept without valid HTTPS."`
+	PreReleases   bool     `arg:"pre_releases,keyword" help:"Accept pre-releases."`
+	NoDeps        bool     `arg:"no_deps,keyword" help:"Leave out dependencies."`
+	NoBinary      []string `arg:"no_binary,keyword" help:"Packages to build from source, or :all:."`
+	Log           string   `arg:"log,keyword" help:"A file for pip's log."`
+	Upgrade       bool     `arg:"upgrade,keyword" alias:"pip_upgrade" help:"Take the newest versions that are allowed."`
+	IgnoreOld     bool     `arg:"ignore_installed,keyword" alias:"pip_ignore_installed" help:"Install over what is there."`
+	ExistsAction  string   `arg:"exists_action,keyword" alias:"pip_exists_action" help:"What to do about a path that exists: s, i, w or b."`
+	NoCacheDir    bool     `arg:"no_cache_dir,keyword" alias:"pip_no_cache_dir" help:"Use no cache."`
+	CacheDir      string   `arg:"cache_dir,keyword" alias:"pip_cache_dir" help:"The cache's directory."`
+	Saltenv       string   `arg:"saltenv,keyword" help:"The environment of salt:// sources."`
+	_             struct{} `unknown:"warn" ignored:"use_wheel,no_use_wheel,download_cache,pip_download_cache,allow_all_external,allow_external,allow_unverified,process_dependency_links,disable_version_check,build,mirrors,no_chown" unsupported:"download,pip_download,no_install,no_download,repo,install_options,global_options"`
+}
+
+type installArgs struct {
+	Pkgs []string `arg:"pkgs" help:"Packages, each with any version specifiers."`
+	sourceArgs
+	placeArgs
+	Editable  []string `arg:"editable,keyword" help:"Paths or repository URLs to install in editable mode."`
+	Source    string   `arg:"source,keyword" help:"Where to check editable packages out."`
+	Target    string   `arg:"target,keyword" help:"A directory to install into."`
+	Reinstall bool     `arg:"force_reinstall,keyword" help:"Install again what is already there."`
+	ExtraArgs []any    `arg:"extra_args,keyword" help:"More options for pip: words, or mappings from an option to its value."`
+}
+
+// environment carries the options that can hold a login, and others that pip reads from there just as well.
+func (a installArgs) environment() map[string]string {
+	return map[string]string{
+		"PIP_INDEX_URL": a.IndexURL, "PIP_EXTRA_INDEX_URL": strings.Join(a.ExtraIndexURL, " "), "PIP_FIND_LINKS": strings.Join(a.FindLinks, " "),
+		"PIP_PROXY": a.Proxy, "PIP_TRUSTED_HOST": strings.Join(a.TrustedHost, " "),
+	}
+}
+
+func (a installArgs) options(call *module.Call) (options []string, err error) {
+	for flag, on := range map[string]bool{
+		"--no-index": a.NoIndex, "--pre": a.PreReleases, "--no-deps": a.NoDeps, "--upgrade": a.Upgrade,
+		"--ignore-installed": a.IgnoreOld, "--no-cache-dir": a.NoCacheDir, "--force-reinstall": a.Reinstall,
+	} {
+		if on {
+			options = append(options, flag)
+		}
+	}
+	for flag, content := range map[string]string{
+		"--timeout": a.Timeout, "--cert": a.Cert, "--no-binary": strings.Join(a.NoBinary, ","), "--log": a.Log,
+		"--exists-action": a.ExistsAction, "--cache-dir": a.CacheDir, "--src": a.Source, "--target": a.Target,
+	} {
+		if content != "" {
+			options = append(options, flag+"="+content)
+		}
+	}
+	slices.Sort(options)
+	extra := []value.Text{{S: "pip"}}
+	for _, item := range a.ExtraArgs {
+		pairs, isMapping := item.(*value.Dict)
+		if !isMapping {
+			extra = append(extra, value.StrText(item))
+		}
+		for flag, content := range pairs.All() {
+			extra = append(extra, value.StrText(flag), value.StrText(content))
+		}
+	}
+	for _, word := range extra[1:] {
+		options = append(options, word.S)
+	}
+	return options, shell.Enforce(call, shell.CheckArgv(extra))
+}
+
+// files returns local paths for the requirements files, and a function that removes the temporary ones.
+func (a installArgs) files(call *module.Call, packages []requirement) (paths []string, remove func(), err error) {
+	var lent []string
+	remove = func() {
+		for _, path := range lent {
+			os.Remove(path)
+		}
+	}
+	// A URL's login must stay off the command line, so such packages go in a file too.
+	var private []string
+	for _, each := range packages {
+		if credential.Redact(each.text) != each.text {
+			private = append(private, each.text)
+		}
+	}
+	for _, each := range a.Editable {
+		private = append(private, "--editable "+shell.Quote(each))
+	}
+	var contents [][]byte
+	if len(private) > 0 {
+		contents = append(contents, []byte(strings.Join(private, "\n")))
+	}
+	for _, source := range a.Requirements {
+		if !strings.Contains(source, "://") {
+			if !filepath.IsAbs(source) {
+				source = filepath.Join("/", a.Cwd, source)
+			}
+			paths = append(paths, source)
+			continue
+		}
+		path, err := fetch.Path(call, source, fetch.Env(call, a.Saltenv))
+		if err != nil {
+			return nil, remove, err
+		}
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return nil, remove, err
+		}
+		contents = append(contents, content)
+	}
+	for _, content := range contents {
+		path, err := credential.Lend(call.Context, a.User, content)
+		if err != nil {
+			return nil, remove, err
+		}
+		lent = append(lent, path)
+	}
+	return append(paths, lent...), remove, nil
+}
+
+func (a installArgs) install(call *module.Call, packages []requirement) (string, error) {
+	options, err := a.options(call)
+	if err != nil {
+		return "", err
+	}
+	files, remove, err := a.files(call, packages)
+	defer remove()
+	if err != nil {
+		return "", err
+	}
+	for _, path := range files {
+		options = append(options, "--requirement="+path)
+	}
+	for _, each := range packages {
+		if credential.Redact(each.text) == each.text {
+			options = append(options, each.text)
+		}
+	}
+	return a.run(call, a.environment(), append([]string{"install"}, options...)...)
+}
+
+// filesAreMet asks pip, offline, whether the requirements files need nothing. It asks only about plain lists of names:
+// for a path or a URL, even pip's dry run downloads and builds.
+func (a installArgs) filesAreMet(call *module.Call) bool {
+	files, remove, err := a.files(call, nil)
+	defer remove()
+	probe := []string{"install", "--dry-run", "--no-index", "--no-cache-dir"}
+	if a.NoDeps {
+		probe = append(probe, "--no-deps")
+	}
+	for _, path := range files {
+		if content, err := os.ReadFile(path); err != nil || !onlyNames(string(content)) {
+			return false
+		}
+		probe = append(probe, "--requirement="+path)
+	}
+	if err != nil || len(files) == 0 || a.Target != "" {
+		return err == nil && len(files) == 0
+	}
+	out, err := a.run(call, nil, probe...)
+	return err == nil && !strings.Contains(out, "Would install")
+}
+
+func onlyNames(requirements string) bool {
+	for line := range strings.Lines(requirements) {
+		line, _, _ = strings.Cut(line, "#")
+		line = strings.TrimSpace(line)
+		if strings.ContainsAny(line, "/@") || strings.HasPrefix(line, ".") || strings.HasPrefix(line, "-") && !strings.HasPrefix(line, "--hash") {
+			return false
+		}
+	}
+	return true
+}
+
+func (a installArgs) installed(call *module.Call) (inventory, error) {
+	if a.Target != "" {
+		return a.list(call, "--path="+a.Target)
+	}
+	return a.list(call)
+}
+
+// pending returns the packages that pip must see, and whether it must run at all.
+func (a installArgs) pending(call *module.Call, installed inventory) ([]requirement, bool, error) {
+	always := a.Upgrade || a.Reinstall || a.IgnoreOld
+	packages, err := parseAll(a.Pkgs)
+	if err != nil {
+		return nil, false, err
+	}
+	// The ones that are met go to pip too, so that it does not trade them away for the others.
+	unmet := slices.ContainsFunc(packages, func(r requirement) bool { return always || !r.metBy(installed) })
+	return packages, unmet || len(a.Editable) > 0 || len(a.Requirements) > 0 && (always || !a.filesAreMet(call)), nil
+}
+
+func parseAll(names []string) (packages []requirement, err error) {
+	for _, name := range names {
+		parsed, err := parseRequirement(name)
+		if err != nil {
+			return nil, err
+		}
+		packages = append(packages, parsed)
+	}
+	return packages, nil
+}

@@ -1,0 +1,61 @@
+package pip_test
+
+import (
+	"archive/zip"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/brine-sh/brine/internal/builtin/pip"
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/state/statetest"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+func writeWheel(t *testing.T, dir, version string) {
+	file, err := os.Create(filepath.Join(dir, "my_demo-"+version+"-py3-none-any.whl"))
+	require.NoError(t, err)
+	defer file.Close()
+	archive := zip.NewWriter(file)
+	for name, content := range map[string]string{
+		"METADATA": "Metadata-Version: 2.1\nName: my-demo\nVersion: " + version + "\n", "RECORD": "",
+		"WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+	} {
+		entry, err := archive.Create("my_demo-" + version + ".dist-info/" + name)
+		require.NoError(t, err)
+		fmt.Fprint(entry, content)
+	}
+	require.NoError(t, archive.Close())
+}
+
+func TestPackagesInAVirtualenv(t *testing.T) {
+	wheels, venv := t.TempDir(), filepath.Join(t.TempDir(), "my env")
+	writeWheel(t, wheels, "1.9")
+	writeWheel(t, wheels, "1.10")
+	requirements := filepath.Join(wheels, "requirements.txt")
+	require.NoError(t, os.WriteFile(requirements, []byte("# pinned\r\nmy-demo==1.9\r\n"), 0o644))
+	b := statetest.New(t, pip.States(), pip.Functions())
+	b.Observe = func() any {
+		found, _ := filepath.Glob(venv + "/lib/*/site-packages/*")
+		return found
+	}
+	with := func(name string) []any {
+		return []any{"name", name, "bin_env", venv, "no_index", true, "find_links", wheels}
+	}
+
+	assert.Equal(t, state.Pending, b.DryRun("pip.installed", with("my-demo")...).Verdict)
+	made := b.Converges("virtualenv.managed", "name", venv, "venv_bin", "venv", "requirements", requirements, "no_index", true, "find_links", wheels)
+	assert.Equal(t, "{'new': ['my-demo==1.9'], 'old': ''}", value.Repr(made.Changes.Get("packages")))
+	assert.Equal(t, value.DictOf("my-demo==1.10", "Installed"), b.Converges("pip.installed", with("My_Demo > 1.9, < 2")...).Changes)
+
+	assert.Contains(t, b.Apply("pip.installed", with("my-demo==3")...).Comment, "No matching distribution")
+	assert.Contains(t, b.Apply("pip.installed", with("--version")...).Comment, "is not a package")
+	private := b.Apply("pip.installed", with("file://me:s3cret@localhost/nope.whl")...)
+	assert.Equal(t, state.Failed, private.Verdict)
+	assert.NotContains(t, private.Comment, "s3cret")
+	b.Converges("pip.removed", "name", "my.demo", "bin_env", venv)
+}

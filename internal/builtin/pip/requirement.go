@@ -1,0 +1,59 @@
+package pip
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	pep440 "github.com/aquasecurity/go-pep440-version"
+
+	"github.com/brine-sh/brine/internal/credential"
+)
+
+// requirement is one package as a user names it.
+type requirement struct {
+	text string
+	// name is canonical, and "" where only pip can tell, as for a path.
+	name       string
+	specifiers *pep440.Specifiers
+}
+
+var (
+	namedPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:([<>=!~][^;]*)|@.*)?(?:;.*)?$`)
+	})
+	eggPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[#&]egg=([\w.-]+)`) })
+)
+
+func parseRequirement(text string) (requirement, error) {
+	r := requirement{text: strings.TrimSpace(text)}
+	if r.text == "" || r.text[0] == '-' || strings.ContainsAny(r.text, "\r\n") {
+		return r, fmt.Errorf("'%s' is not a package", credential.Redact(text))
+	}
+	if egg := eggPattern().FindStringSubmatch(r.text); egg != nil {
+		r.name = canonical(egg[1])
+	}
+	parts := namedPattern().FindStringSubmatch(r.text)
+	if parts == nil {
+		return r, nil
+	}
+	if r.name = canonical(parts[1]); parts[2] == "" {
+		return r, nil
+	}
+	specifiers, err := pep440.NewSpecifiers(strings.ReplaceAll(parts[2], " ", ""))
+	if err != nil || parts[2][0] == '=' && !strings.HasPrefix(parts[2], "==") {
+		return r, fmt.Errorf("invalid version specification in package %s", r.text)
+	}
+	r.specifiers = &specifiers
+	return r, nil
+}
+
+func (r requirement) metBy(installed inventory) bool {
+	found, ok := installed[r.name]
+	if !ok || r.specifiers == nil {
+		return ok
+	}
+	version, err := pep440.Parse(found.Version)
+	return err == nil && r.specifiers.Check(version)
+}

@@ -1,0 +1,107 @@
+package pip
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/credential"
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+// States returns the pip and virtualenv states.
+func States() []*state.Function {
+	return []*state.Function{
+		state.Declare(decl.Doc{Name: "pip.installed", Summary: "Install Python packages.", Example: "{name: 'django >= 4.2, < 5', bin_env: /srv/app/venv}"}, state.Patient(planInstalled)),
+		state.Declare(decl.Doc{Name: "pip.removed", Summary: "Uninstall a Python package.", Example: "{name: django, bin_env: /srv/app/venv}"}, state.Patient(planRemoved)),
+		state.Declare(decl.Doc{Name: "virtualenv.managed", Summary: "Keep a Python virtual environment, and packages in it.", Example: "{name: /srv/app/venv, requirements: /srv/app/requirements.txt}"},
+			state.Patient(planVirtualenv)).Alias("virtualenv.manage"),
+	}
+}
+
+func planInstalled(step *state.Step, args struct {
+	Name string `arg:"name,required" help:"The package, with any version specifiers. Unused with pkgs, requirements or editable."`
+	installArgs
+}) (state.Plan, error) {
+	args.Saltenv = step.Env
+	if args.Pkgs == nil && len(args.Requirements)+len(args.Editable) == 0 {
+		args.Pkgs = []string{args.Name}
+	}
+	before, err := args.installed(step.Call)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	packages, needed, err := args.pending(step.Call, before)
+	if err != nil || !needed {
+		return state.Plan{Comment: "All specified packages are already installed"}, err
+	}
+	comment := "pip would install " + credential.Redact(strings.Join(slices.Concat(args.Pkgs, args.Requirements, args.Editable), ", "))
+	return state.Plan{Comment: comment, Apply: func() (state.Outcome, error) {
+		out, installErr := args.install(step.Call, packages)
+		after, err := args.installed(step.Call)
+		outcome := state.Outcome{Changes: args.changes(packages, before, after, strings.Contains(out, "Successfully installed"))}
+		if err = cmp.Or(installErr, err, args.verify(packages, after)); err != nil {
+			return outcome, err
+		}
+		if outcome.Comment = "All packages were successfully installed"; outcome.Changes.Len() == 0 {
+			outcome.Comment = "All specified packages are already installed and up-to-date"
+		}
+		return outcome, nil
+	}}, nil
+}
+
+// verify catches a run of pip that ended well and left another version in place, as it does in a target directory.
+func (a installArgs) verify(packages []requirement, installed inventory) error {
+	for _, each := range packages {
+		if found, ok := installed[each.name]; ok && !each.metBy(installed) && !strings.Contains(each.text, ";") {
+			return fmt.Errorf("pip reported no error, but %s is installed where %s is wanted", found, each.text)
+		}
+	}
+	return nil
+}
+
+func (a installArgs) changes(packages []requirement, before, after inventory, wrote bool) *value.Dict {
+	changes, added := value.NewDict(), after.since(before)
+	if len(a.Requirements) > 0 && (wrote || len(added) > 0) {
+		changes.Set("requirements", true)
+	}
+	if len(a.Editable) > 0 && wrote {
+		changes.Set("editable", true)
+	}
+	for _, each := range packages {
+		if found, ok := after[each.name]; ok && (slices.Contains(added, found.String()) || wrote && (a.Reinstall || a.IgnoreOld)) {
+			changes.Set(found.String(), "Installed")
+		}
+	}
+	if changes.Len() == 0 {
+		for _, release := range added {
+			changes.Set(release, "Installed")
+		}
+	}
+	if changes.Len() == 0 && wrote && a.Target == "" {
+		changes.Set(credential.Redact(packages[0].text)+"==???", "Installed")
+	}
+	return changes
+}
+
+func planRemoved(step *state.Step, args struct {
+	Name string `arg:"name,required" help:"The package."`
+	placeArgs
+	_ struct{} `ignored:"log,proxy,timeout" unsupported:"requirements"`
+}) (state.Plan, error) {
+	wanted, badName := parseRequirement(args.Name)
+	installed, err := args.list(step.Call)
+	if err = cmp.Or(badName, err); err != nil || !wanted.metBy(installed) {
+		return state.Plan{Comment: "Package is not installed."}, err
+	}
+	return state.Will("Package "+args.Name+" is set to be removed", "Package was successfully removed.", value.DictOf(args.Name, "Removed"), func() error {
+		out, err := args.run(step.Call, nil, "uninstall", "--yes", wanted.name)
+		if err == nil && !strings.Contains(out, "Successfully uninstalled") {
+			err = fmt.Errorf("pip left the package in place: %s", strings.TrimSpace(out))
+		}
+		return err
+	}), nil
+}

@@ -1,0 +1,115 @@
+package pip
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+type createArgs struct {
+	VenvBin    string   `arg:"venv_bin" help:"The virtualenv program, or venv. The default is virtualenv if it is installed, and else venv."`
+	SystemSite bool     `arg:"system_site_packages" help:"Let it see the system's packages."`
+	Clear      bool     `arg:"clear" help:"Empty it and start again."`
+	Python     string   `arg:"python" help:"The interpreter to use."`
+	Prompt     string   `arg:"prompt" help:"Its name in a shell's prompt."`
+	_          struct{} `ignored:"distribute,never_download,pip" unsupported:"extra_search_dir"`
+}
+
+func (a createArgs) create(call *module.Call, path, user string) (string, error) {
+	if !filepath.IsAbs(path) || a.Clear && hostfs.Exists(path) && !hostfs.Exists(filepath.Join(path, "bin", "activate")) {
+		return "", fmt.Errorf("%s must be an absolute path, and to be cleared, a virtual environment", path)
+	}
+	argv := []string{cmp.Or(a.Python, "python3"), "-m", "venv"}
+	if program := cmp.Or(a.VenvBin, shell.Which("virtualenv")); program != "" && program != "venv" && program != "pyvenv" {
+		if argv = []string{program}; a.Python != "" {
+			argv = append(argv, "--python="+a.Python)
+		}
+	}
+	if a.SystemSite {
+		argv = append(argv, "--system-site-packages")
+	}
+	if a.Clear {
+		argv = append(argv, "--clear")
+	}
+	if a.Prompt != "" {
+		argv = append(argv, "--prompt="+a.Prompt)
+	}
+	return shell.Checked(shell.JobContext(call), shell.Command{Argv: append(argv, path), RunAs: user, Cwd: "/", KeepLocale: true})
+}
+
+type virtualenvArgs struct {
+	Name string   `arg:"name,required" help:"The environment's directory."`
+	Pkgs []string `arg:"pip_pkgs" help:"Packages to install in it."`
+	createArgs
+	sourceArgs
+	User    string            `arg:"user" help:"The user who makes and owns it."`
+	Cwd     string            `arg:"cwd" help:"The directory to run pip in."`
+	EnvVars map[string]string `arg:"env_vars" help:"Environment variables for pip."`
+}
+
+func planVirtualenv(step *state.Step, args virtualenvArgs) (state.Plan, error) {
+	args.Saltenv = step.Env
+	pip := installArgs{Pkgs: args.Pkgs, sourceArgs: args.sourceArgs, placeArgs: placeArgs{BinEnv: args.Name, User: args.User, Cwd: args.Cwd, EnvVars: args.EnvVars}}
+	// The script comes last, so a creation that failed half-way is tried again.
+	if exists := hostfs.Exists(filepath.Join(args.Name, "bin", "activate")) && hostfs.Exists(filepath.Join(args.Name, "bin", "python")); !exists || args.Clear {
+		return state.Plan{Comment: "Virtualenv " + args.Name + " is set to be created", Apply: func() (state.Outcome, error) { return args.build(step.Call, pip) }}, nil
+	}
+	fill, err := planContents(step.Call, pip)
+	if fill == nil {
+		return state.Plan{Comment: "virtualenv exists"}, err
+	}
+	return state.Plan{Comment: "Packages are set to be installed in " + args.Name, Apply: func() (state.Outcome, error) {
+		outcome := state.Outcome{Comment: "virtualenv exists", Changes: value.NewDict()}
+		return outcome, fill(outcome.Changes)
+	}}, nil
+}
+
+func (a virtualenvArgs) build(call *module.Call, pip installArgs) (state.Outcome, error) {
+	if _, err := a.create(call, a.Name, a.User); err != nil {
+		return state.Outcome{}, err
+	}
+	version, versionErr := shell.Checked(call.Context, shell.Command{Argv: []string{filepath.Join(a.Name, "bin", "python"), "-V"}, RunAs: a.User, Cwd: "/", MergeStderr: true})
+	outcome := state.Outcome{Comment: "Created new virtualenv", Changes: value.DictOf("new", strings.TrimSpace(version))}
+	fill, err := planContents(call, pip)
+	if fill != nil {
+		err = fill(outcome.Changes)
+	}
+	return outcome, cmp.Or(versionErr, err)
+}
+
+// planContents returns what installs the packages and notes the changes, or nil if there is nothing to do.
+func planContents(call *module.Call, pip installArgs) (func(changes *value.Dict) error, error) {
+	if len(pip.Pkgs)+len(pip.Requirements) == 0 {
+		return nil, nil
+	}
+	before, err := pip.installed(call)
+	if err != nil {
+		return nil, err
+	}
+	packages, needed, err := pip.pending(call, before)
+	if !needed {
+		return nil, err
+	}
+	return func(changes *value.Dict) error {
+		_, installErr := pip.install(call, packages)
+		after, err := pip.installed(call)
+		if added, gone := after.since(before), before.since(after); err == nil && len(added)+len(gone) > 0 {
+			changes.Set("packages", value.DictOf("new", listOrBlank(added), "old", listOrBlank(gone)))
+		}
+		return cmp.Or(installErr, err)
+	}, nil
+}
+
+func listOrBlank(items []string) any {
+	if len(items) == 0 {
+		return ""
+	}
+	return items
+}

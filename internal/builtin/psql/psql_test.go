@@ -1,0 +1,132 @@
+package psql_test
+
+import (
+	"net/url"
+	"os/user"
+	"slices"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/brine-sh/brine/internal/builtin/psql"
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/state/statetest"
+	"github.com/brine-sh/brine/internal/testdb"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+const odd = `-o'dd "name"; \! :x $(y)`
+
+type fixture struct {
+	*statetest.Bench
+	conn *pgx.Conn
+	me   string
+}
+
+func setUp(t *testing.T) fixture {
+	address := testdb.New(t)
+	parsed, err := url.Parse(address)
+	require.NoError(t, err)
+	conn, err := pgx.Connect(t.Context(), address)
+	require.NoError(t, err)
+	me, err := user.Current()
+	require.NoError(t, err)
+	f := fixture{statetest.New(t, psql.States(), psql.Functions()), conn, me.Username}
+	f.Host.Opts = value.DictOf("postgres.host", parsed.Query().Get("host"), "postgres.user", parsed.Query().Get("user"), "postgres.maintenance_db", parsed.Path[1:])
+	f.Observe = func() any {
+		return f.ask(`SELECT concat(array(SELECT a::text FROM pg_authid a), array(SELECT m::text FROM pg_auth_members m),
+			array(SELECT (datname, datdba, datacl)::text FROM pg_database), array(SELECT e::text FROM pg_extension e),
+			array(SELECT n::text FROM pg_namespace n), array(SELECT relacl::text FROM pg_class WHERE relacl IS NOT NULL))`)
+	}
+	return f
+}
+
+func (f fixture) ask(query string, args ...any) (answer string) {
+	require.NoError(f.T, f.conn.QueryRow(f.T.Context(), query, args...).Scan(&answer))
+	return answer
+}
+
+func (f fixture) exec(statements string) {
+	_, err := f.conn.Exec(f.T.Context(), statements)
+	require.NoError(f.T, err)
+}
+
+func (f fixture) converges(function string, arguments ...any) string {
+	f.T.Helper()
+	return value.Repr(f.Converges("postgres_"+function, slices.Concat(arguments, []any{"user", f.me})...).Changes.Values()[0])
+}
+
+func (f fixture) apply(function string, arguments ...any) state.Result {
+	return f.Apply("postgres_"+function, slices.Concat(arguments, []any{"user", f.me})...)
+}
+
+func TestRoles(t *testing.T) {
+	f := setUp(t)
+	f.converges("group.present", "name", "readers")
+	assert.Equal(t, "'Present'", f.converges("user.present", "name", odd, "password", odd))
+	assert.Equal(t, "{'createdb': True, 'groups': ['readers'], 'valid_until': '2040-01-01', 'password': True}",
+		f.converges("user.present", "name", odd, "password", "other", "encrypted", "md5", "createdb", true, "groups", "readers", "valid_until", "2040-01-01"))
+	assert.Equal(t, "true", f.ask("SELECT (rolcanlogin AND rolpassword = 'md5' || md5('other' || rolname))::text FROM pg_authid WHERE rolname = $1", odd))
+
+	f.exec("SET password_encryption = 'scram-sha-256'; ALTER ROLE readers PASSWORD 'hashed by the sérver'")
+	assert.Equal(t, "Group readers is already present", f.apply("group.present", "name", "readers", "password", "hashed by the sérver").Comment)
+	f.converges("group.present", "name", "readers", "password", false)
+
+	failed := f.apply("user.present", "name", "half", "password", "s3cret", "groups", "nobody")
+	assert.Contains(t, failed.Comment, `role "nobody" does not exist`)
+	assert.Equal(t, "0", f.ask("SELECT count(*)::text FROM pg_roles WHERE rolname = 'half'"))
+	f.converges("privileges.absent", "name", odd, "object_type", "group", "object_name", "readers")
+	f.converges("user.absent", "name", odd)
+}
+
+func TestDatabasesSchemasAndExtensions(t *testing.T) {
+	f := setUp(t)
+	f.exec("CREATE ROLE owner")
+	f.converges("database.present", "name", odd, "encoding", "utf-8", "template", "template0")
+	f.converges("schema.present", "name", odd, "dbname", odd)
+	f.converges("extension.present", "name", "hstore", "maintenance_db", odd)
+	assert.Equal(t, "'Upgraded'", f.converges("extension.present", "name", "hstore", "maintenance_db", odd, "schema", odd))
+	assert.Contains(t, f.apply("database.present", "name", odd, "encoding", "LATIN1").Comment, "cannot be changed")
+	f.converges("extension.absent", "name", "hstore", "maintenance_db", odd)
+	f.converges("schema.absent", "name", odd, "dbname", odd)
+	f.converges("database.absent", "name", odd)
+	assert.Equal(t, state.Pending, f.DryRun("postgres_extension.present", "name", "hstore", "maintenance_db", odd, "user", f.me).Verdict)
+
+	f.exec("CREATE TABLE t (id serial); CREATE SEQUENCE s; CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT 1'")
+	f.converges("database.present", "name", f.conn.Config().Database, "owner", "owner", "owner_recurse", true)
+	assert.Equal(t, "3", f.ask("SELECT count(*)::text FROM pg_class WHERE relowner = 'owner'::regrole"))
+}
+
+func TestPrivileges(t *testing.T) {
+	f := setUp(t)
+	f.exec(`CREATE ROLE app; CREATE TABLE a (); CREATE TABLE "B b" (); CREATE FUNCTION f(int, text) RETURNS int LANGUAGE sql AS 'SELECT 1'`)
+	on := func(kind, object string, privileges ...any) []any {
+		return []any{"name", "app", "object_type", kind, "object_name", object, "privileges", privileges}
+	}
+	f.converges("privileges.present", on("table", "a", "select")...)
+	f.converges("privileges.present", append(on("table", "ALL", "ALL"), "grant_option", true)...)
+	f.converges("privileges.absent", on("table", "B b", "INSERT")...)
+	assert.Equal(t, "tf", f.ask(`SELECT concat(has_table_privilege('app', 'a', 'INSERT'), has_table_privilege('app', '"B b"', 'INSERT'))`))
+	f.converges("privileges.present", on("function", "f(integer, text)", "EXECUTE")...)
+	f.converges("privileges.absent", append(on("database", f.conn.Config().Database, "TEMP"), "name", "public")...)
+	assert.Contains(t, f.apply("privileges.present", on("table", "a", "SELECT; --")...).Comment, "invalid privilege")
+	assert.Contains(t, f.apply("privileges.present", on("table", "nope", "SELECT")...).Comment, "table nope does not exist")
+	assert.Contains(t, f.apply("privileges.present", append(on("table", "a", "SELECT"), "name", "public", "db_user", "nobody")...).Comment, "nobody")
+}
+
+func TestFunctions(t *testing.T) {
+	f := setUp(t)
+	call := func(name string, args ...any) string {
+		result, err := f.Call().Invoke("postgres."+name, args, value.DictOf("runas", f.me))
+		require.NoError(t, err, name)
+		return value.Str(result)
+	}
+	assert.Equal(t, `[{'v': ' a,\nb'}, {'v': ''}]`, call("psql_query", `SELECT unnest(ARRAY[E' a,\nb', NULL]) AS v;`))
+	call("user_create", "made")
+	assert.Contains(t, call("role_get", "made"), "'can login': True")
+	call("user_remove", "made")
+	assert.Equal(t, "False", call("user_exists", "made"))
+	assert.Contains(t, call("db_list"), "'template0': {'Owner': ")
+}

@@ -1,0 +1,30 @@
+package psql
+
+import (
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/state"
+)
+
+func declare[A any](name, summary, example string, plan func(*state.Step, A) (state.Plan, error)) *state.Function {
+	return state.Declare(decl.Doc{Name: "postgres_" + name, Summary: summary, Example: example}, state.Patient(plan))
+}
+
+const grantExample = "{name: app, object_name: orders, object_type: table, privileges: [SELECT], maintenance_db: shop}"
+
+// States returns the postgres states.
+func States() []*state.Function {
+	return []*state.Function{
+		declare("user.present", "Keep a Postgres role that can log in.", "{name: app, password: secret}", userRole.planPresent),
+		declare("user.absent", "Drop a Postgres user.", "{name: app}", userRole.planAbsent),
+		declare("group.present", "Keep a Postgres role for others to be members of.", "{name: readers}", groupRole.planPresent),
+		declare("group.absent", "Drop a Postgres group.", "{name: readers}", groupRole.planAbsent),
+		declare("database.present", "Keep a Postgres database.", "{name: shop, owner: app}", planDatabase),
+		declare("database.absent", "Drop a Postgres database.", "{name: shop}", planDatabaseAbsent),
+		declare("schema.present", "Keep a schema in a database.", "{name: audit, dbname: shop}", planSchema),
+		declare("schema.absent", "Drop an empty schema.", "{name: audit, dbname: shop}", planSchemaAbsent),
+		declare("extension.present", "Install an extension in the database maintenance_db.", "{name: hstore, maintenance_db: shop}", planExtension),
+		declare("extension.absent", "Drop an extension.", "{name: hstore, maintenance_db: shop}", planExtensionAbsent),
+		declare("privileges.present", "Grant a role privileges, or membership of a group.", grantExample, planPrivileges(true)),
+		declare("privileges.absent", "Revoke a role's privileges, or its membership of a group.", grantExample, planPrivileges(false)),
+	}
+}
