@@ -2,10 +2,17 @@ package builtin
 
 import (
 	"github.com/brine-sh/brine/internal/builtin/git"
+	"github.com/brine-sh/brine/internal/builtin/hosts"
 	"github.com/brine-sh/brine/internal/builtin/httpquery"
+	"github.com/brine-sh/brine/internal/builtin/iptables"
+	"github.com/brine-sh/brine/internal/builtin/kmod"
+	"github.com/brine-sh/brine/internal/builtin/locale"
 	"github.com/brine-sh/brine/internal/builtin/loop"
+	"github.com/brine-sh/brine/internal/builtin/mount"
 	"github.com/brine-sh/brine/internal/builtin/pip"
 	"github.com/brine-sh/brine/internal/builtin/psql"
+	"github.com/brine-sh/brine/internal/builtin/sysctl"
+	"github.com/brine-sh/brine/internal/builtin/timezone"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/state"
 )
@@ -18,6 +25,13 @@ func servicesGroup() group {
 			httpquery.Functions(),
 			pip.Functions(),
 			psql.Functions(),
+			hosts.Functions(),
+			sysctl.Functions(),
+			timezone.Functions(),
+			locale.Functions(),
+			mount.Functions(),
+			kmod.Functions(),
+			iptables.Functions(),
 		},
 		states: [][]*state.Function{
 			git.States(),
@@ -25,6 +39,13 @@ func servicesGroup() group {
 			loop.States(),
 			pip.States(),
 			psql.States(),
+			hosts.States(),
+			sysctl.States(),
+			timezone.States(),
+			locale.States(),
+			mount.States(),
+			kmod.States(),
+			iptables.States(),
 		},
 	}
 }

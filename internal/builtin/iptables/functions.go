@@ -1,0 +1,78 @@
+package iptables
+
+import (
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+type chainArgs struct {
+	tableArg
+	Chain string `arg:"chain,required" help:"The chain."`
+}
+
+func onChain(name, summary string, run func(chain) (any, error)) *module.Function {
+	return module.Declare(decl.Doc{Name: "iptables." + name, Summary: summary, Example: "{chain: INPUT}"}, func(call *module.Call, args struct {
+		chainArgs
+		familyArg
+	}) (any, error) {
+		return run(chain{call, args.Family, args.Table, args.Chain})
+	})
+}
+
+func onRule(name, summary string, run func(chain, []string) (any, error)) *module.Function {
+	return module.Declare(decl.Doc{Name: "iptables." + name, Summary: summary, Example: "{chain: INPUT, rule: '-s 192.0.2.1 -j DROP'}"}, func(call *module.Call, args struct {
+		chainArgs
+		Rule     value.Text `arg:"rule,required" help:"The rule, as iptables takes it."`
+		Position string     `arg:"position,keyword" help:"For insert, the rule's number, from 1."`
+		familyArg
+	}) (any, error) {
+		rule, err := shell.SplitOptions(call, "iptables", args.Rule)
+		if err != nil {
+			return nil, err
+		}
+		if name == "insert" && args.Position != "" {
+			rule = append([]string{args.Position}, rule...)
+		}
+		return run(chain{call, args.Family, args.Table, args.Chain}, rule)
+	})
+}
+
+// Functions returns the iptables functions.
+func Functions() []*module.Function {
+	return []*module.Function{
+		onRule("check", "Tell whether a chain has a rule.", func(c chain, rule []string) (any, error) { return c.has(rule) }),
+		onRule("append", "Add a rule at the end of a chain, unless it is there.", func(c chain, rule []string) (any, error) {
+			if present, err := c.has(rule); present || err != nil {
+				return false, err
+			}
+			return true, c.do("-A", rule...)
+		}),
+		onRule("insert", "Add a rule at a position.", func(c chain, rule []string) (any, error) { return c.run("-I", rule...) }),
+		onRule("delete", "Remove a rule.", func(c chain, rule []string) (any, error) { return c.run("-D", rule...) }),
+		onChain("check_chain", "Tell whether a chain exists.", func(c chain) (any, error) {
+			exists, _, _, err := c.listing()
+			return exists, err
+		}),
+		onChain("get_policy", "Return a built-in chain's policy.", func(c chain) (any, error) {
+			_, policy, _, err := c.listing()
+			return policy, err
+		}),
+		onChain("new_chain", "Create a chain.", func(c chain) (any, error) { return true, c.do("-N") }),
+		onChain("delete_chain", "Delete an empty chain.", func(c chain) (any, error) { return true, c.do("-X") }),
+		onChain("flush", "Remove every rule of a chain.", func(c chain) (any, error) { return c.run("-F") }),
+		module.Declare(decl.Doc{Name: "iptables.save", Summary: "Save the running rules for the next boot."}, func(call *module.Call, args struct {
+			Path string `arg:"filename" help:"The file. The default is the one that the system reads at boot."`
+			familyArg
+		}) (_ any, err error) {
+			c := chain{call: call, family: args.Family}
+			if args.Path == "" {
+				if args.Path, err = c.bootFile(); err != nil {
+					return nil, err
+				}
+			}
+			return "Saved the rules to " + args.Path, c.save(args.Path)
+		}),
+	}
+}

@@ -1,0 +1,126 @@
+// Package iptables manages firewall rules, through iptables and ip6tables.
+package iptables
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/shell"
+)
+
+// family is the program for ipv4 or ipv6.
+type family string
+
+// UnmarshalValue implements decl.Unmarshaler.
+func (f *family) UnmarshalValue(v any) error {
+	if *f = map[string]family{"ipv4": "iptables", "ipv6": "ip6tables"}[fmt.Sprint(v)]; *f == "" {
+		return fmt.Errorf("must be ipv4 or ipv6, not %v", v)
+	}
+	return nil
+}
+
+type familyArg struct {
+	Family family `arg:"family" default:"ipv4" help:"ipv4 or ipv6."`
+}
+
+type tableArg struct {
+	Table string `arg:"table" default:"filter" help:"The table."`
+}
+
+// chain is one chain, or with no name a whole table.
+type chain struct {
+	call        *module.Call
+	family      family
+	table, name string
+}
+
+func (c chain) run(command string, operands ...string) (string, error) {
+	argv := []string{string(c.family), "--wait", "-t", c.table, command}
+	if strings.HasPrefix(c.name, "-") {
+		return "", fmt.Errorf("%q is not the name of a chain", c.name)
+	}
+	if c.name != "" {
+		argv = append(argv, c.name)
+	}
+	return shell.Output(c.call.Context, append(argv, operands...)...)
+}
+
+func (c chain) do(command string, operands ...string) error {
+	_, err := c.run(command, operands...)
+	return err
+}
+
+// listing returns the policy, which is "" for a user's chain, and the rules. It reads the whole table, because the
+// exit status of iptables does not tell a missing chain from a failure.
+func (c chain) listing() (exists bool, policy string, rules []string, err error) {
+	out, err := chain{c.call, c.family, c.table, ""}.run("-S")
+	for line := range strings.Lines(out) {
+		if words := strings.Fields(line); len(words) > 1 && (words[1] == c.name || c.name == "") {
+			switch exists = true; words[0] {
+			case "-P":
+				policy = words[len(words)-1]
+			case "-A":
+				rules = append(rules, line)
+			}
+		}
+	}
+	return exists, policy, rules, err
+}
+
+func (c chain) has(rule []string) (bool, error) {
+	if exists, _, _, err := c.listing(); !exists {
+		return false, err
+	}
+	err := c.do("-C", rule...)
+	// A rule that names a chain or set which is yet to be made cannot be there.
+	if shell.Exited(err, 1) || shell.Exited(err, 2) && regexp.MustCompile(`does(n't| not) exist|Couldn't load target`).MatchString(err.Error()) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (c chain) bootFile() (string, error) {
+	switch c.call.Grains().GetString("os_family") {
+	case "Debian":
+		return map[family]string{"iptables": "/etc/iptables/rules.v4", "ip6tables": "/etc/iptables/rules.v6"}[c.family], nil
+	case "RedHat":
+		return "/etc/sysconfig/" + string(c.family), nil
+	case "Arch":
+		return "/etc/iptables/" + string(c.family) + ".rules", nil
+	}
+	return "", fmt.Errorf("brine does not know where this system keeps its %s rules; name a file", c.family)
+}
+
+// unsaved returns the running rules, and whether they differ from the file's by more than comments and counters.
+func (c chain) unsaved(path string) ([]string, bool, error) {
+	out, err := shell.Output(c.call.Context, string(c.family)+"-save")
+	if err != nil {
+		return nil, false, err
+	}
+	noise := regexp.MustCompile(`(?m)^#.*$|\[\d+:\d+\]`)
+	essence := func(text string) []string { return strings.Fields(noise.ReplaceAllString(text, "")) }
+	saved, err := hostfs.ReadLines(path)
+	return strings.Split(strings.TrimSuffix(out, "\n"), "\n"), !slices.Equal(essence(out), essence(strings.Join(saved, "\n"))), err
+}
+
+func (c chain) save(path string) error {
+	lines, differ, err := c.unsaved(path)
+	if err != nil || !differ {
+		return err
+	}
+	return hostfs.WriteLines(path, lines)
+}
+
+func display(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; word != "!" {
+			quoted[i] = shell.Quote(word)
+		}
+	}
+	return strings.Join(quoted, " ")
+}

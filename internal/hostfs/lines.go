@@ -1,0 +1,39 @@
+package hostfs
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// ReadLines returns a system file's lines without their ends. A missing file has none.
+func ReadLines(path string) (lines []string, err error) {
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
+		lines = append(lines, strings.TrimRight(line, "\r\n"))
+	}
+	return lines, err
+}
+
+// WriteLines is Rewrite for lines, and makes the directory if need be. A file that is a mount point, as /etc/hosts is
+// in a container, cannot be replaced, and is written in place.
+func WriteLines(path string, lines []string) error {
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(line + "\n")
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	err := Rewrite(path, text.String())
+	if errors.Is(err, syscall.EBUSY) {
+		return os.WriteFile(path, []byte(text.String()), 0o644)
+	}
+	return err
+}
