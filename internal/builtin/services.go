@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"github.com/brine-sh/brine/internal/builtin/docker"
 	"github.com/brine-sh/brine/internal/builtin/git"
 	"github.com/brine-sh/brine/internal/builtin/hosts"
 	"github.com/brine-sh/brine/internal/builtin/httpquery"
@@ -24,6 +25,7 @@ func servicesGroup() group {
 			git.Functions(),
 			httpquery.Functions(),
 			pip.Functions(),
+			docker.Functions(),
 			psql.Functions(),
 			hosts.Functions(),
 			sysctl.Functions(),
@@ -38,6 +40,7 @@ func servicesGroup() group {
 			httpquery.States(),
 			loop.States(),
 			pip.States(),
+			docker.States(),
 			psql.States(),
 			hosts.States(),
 			sysctl.States(),
