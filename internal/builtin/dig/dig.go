@@ -33,6 +33,7 @@ func Functions() []*module.Function {
 		module.Declare(decl.Doc{Name: "dig.check_ip", Summary: "Tell whether text is an address or a network.", Example: "{addr: 10.0.0.0/8}"}, checkIP).Alias("dnsutil.check_ip"),
 		module.Declare(decl.Doc{Name: "dnsutil.A", Summary: "List a name's IPv4 addresses, from /etc/hosts or DNS.", Example: host}, resolved("ip4", dns.TypeA)),
 		module.Declare(decl.Doc{Name: "dnsutil.AAAA", Summary: "List a name's IPv6 addresses, from /etc/hosts or DNS.", Example: host}, resolved("ip6", dns.TypeAAAA)),
+		module.Declare(decl.Doc{Name: "dnsutil.serial", Summary: "Return a zone's serial number, which is kept in a grain.", Example: "{zone: example.com, update: true}"}, serial),
 		module.Declare(decl.Doc{Name: "dnsutil.parse_hosts", Summary: "Return the names of each address in a hosts file.", Example: "{hostsfile: /etc/hosts}"}, parseHosts),
 	}
 }

@@ -1,6 +1,8 @@
 package iptables
 
 import (
+	"strconv"
+
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/shell"
@@ -24,18 +26,32 @@ func onChain(name, summary string, run func(chain) (any, error)) *module.Functio
 func onRule(name, summary string, run func(chain, []string) (any, error)) *module.Function {
 	return module.Declare(decl.Doc{Name: "iptables." + name, Summary: summary, Example: "{chain: INPUT, rule: '-s 192.0.2.1 -j DROP'}"}, func(call *module.Call, args struct {
 		chainArgs
-		Rule     value.Text `arg:"rule,required" help:"The rule, as iptables takes it."`
-		Position string     `arg:"position,keyword" help:"For insert, the rule's number, from 1."`
+		Rule value.Text `arg:"rule,required" help:"The rule, as iptables takes it."`
 		familyArg
 	}) (any, error) {
 		rule, err := shell.SplitOptions(call, "iptables", args.Rule)
 		if err != nil {
 			return nil, err
 		}
-		if name == "insert" && args.Position != "" {
-			rule = append([]string{args.Position}, rule...)
-		}
 		return run(chain{call, args.Family, args.Table, args.Chain}, rule)
+	})
+}
+
+func atPosition(name, summary, command string) *module.Function {
+	return module.Declare(decl.Doc{Name: "iptables." + name, Summary: summary, Example: "{chain: INPUT, rule: '-s 192.0.2.1 -j DROP'}"}, func(call *module.Call, args struct {
+		chainArgs
+		Position int        `arg:"position" help:"The rule's number, from 1."`
+		Rule     value.Text `arg:"rule" help:"The rule, as iptables takes it."`
+		familyArg
+	}) (any, error) {
+		operands, err := shell.SplitOptions(call, "iptables", args.Rule)
+		if err != nil {
+			return nil, err
+		}
+		if args.Position != 0 {
+			operands = append([]string{strconv.Itoa(args.Position)}, operands...)
+		}
+		return chain{call, args.Family, args.Table, args.Chain}.run(command, operands...)
 	})
 }
 
@@ -49,8 +65,8 @@ func Functions() []*module.Function {
 			}
 			return true, c.do("-A", rule...)
 		}),
-		onRule("insert", "Add a rule at a position.", func(c chain, rule []string) (any, error) { return c.run("-I", rule...) }),
-		onRule("delete", "Remove a rule.", func(c chain, rule []string) (any, error) { return c.run("-D", rule...) }),
+		atPosition("insert", "Add a rule at a position.", "-I"),
+		atPosition("delete", "Remove a rule, or the one at a position.", "-D"),
 		onChain("check_chain", "Tell whether a chain exists.", func(c chain) (any, error) {
 			exists, _, _, err := c.listing()
 			return exists, err

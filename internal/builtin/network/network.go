@@ -32,6 +32,7 @@ func Functions() []*module.Function {
 		module.Declare(decl.Doc{Name: "network.reverse_ip", Summary: "Return the name of an address's PTR record.", Example: address}, ofAddress(reverseName)),
 		module.Declare(decl.Doc{Name: "network.routes", Summary: "List the routes.", Example: "{family: inet}"}, routes(false)),
 		module.Declare(decl.Doc{Name: "network.default_route", Summary: "List the default routes.", Example: "{family: inet}"}, routes(true)),
+		module.Declare(decl.Doc{Name: "network.netstat", Summary: "List the TCP and UDP sockets, as ss shows them."}, netstat),
 		module.Declare(decl.Doc{Name: "network.connect", Summary: "Try to reach a port.", Example: "{host: db.example.com, port: 5432}"}, connect),
 		module.Declare(decl.Doc{Name: "network.ping", Summary: "Run ping four times against a host.", Example: "{host: db.example.com, return_boolean: true}"}, ping),
 		module.Declare(decl.Doc{Name: "network.get_hostname", Summary: "Return the host name."},

@@ -26,6 +26,7 @@ func Functions() []*module.Function {
 		module.Declare(decl.Doc{Name: "status.loadavg", Summary: "Return the load averages."}, loadAverage),
 		module.Declare(decl.Doc{Name: "status.nproc", Summary: "Return the number of usable processors."},
 			func(*module.Call, module.NoArgs) (any, error) { return runtime.NumCPU(), nil }),
+		module.Declare(decl.Doc{Name: "status.w", Summary: "List who is logged in, and what they run."}, logins),
 		fromFile("status.version", "Return the kernel's version line.", "/proc/version", func(text string) any { return strings.TrimSpace(text) }),
 		fromFile("status.meminfo", "Return the kernel's memory figures.", "/proc/meminfo", byLine(memoryLine)),
 		fromFile("status.vmstats", "Return the virtual memory counters.", "/proc/vmstat", byLine(counterLine)),
