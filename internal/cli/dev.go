@@ -206,7 +206,8 @@ func (d *devRun) announce(token string) {
 	fmt.Printf(`brine is up, with the agents %s. Ctrl-C stops it and removes %s.
 
   Address   %s
-  Login     %s / %s (eauth: %s)
+  Dashboard %[3]s/ui/login?token=%[9]s
+  Login     %[4]s / %s (eauth: %s)
   Commands  %s cmd -c %[2]s '*' test.ping
   Webhook   curl %[3]s%[8]s -H 'X-Auth-Token: %s' -H 'Content-Type: application/json' -d %s
 

@@ -160,6 +160,7 @@ func (s *server) addAPI(ctx context.Context) error {
 	s.hooks.Backlog, s.upkeep.CountBacklogTo = s.upkeep.Backlog, s.hooks.Settings.MaxBacklog
 	s.hooks.Trace = s.api.TraceFor
 	s.api.MountHooks(s.monitor.TimeHooks(s.hooks))
+	s.addDashboard(access)
 	return nil
 }
 

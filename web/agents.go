@@ -1,0 +1,136 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/brine-sh/brine/internal/roster"
+	"github.com/brine-sh/brine/internal/target"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+// Compound reads a plain glob too, so it is the one kind that most people need.
+const usualTargetType = "compound"
+
+type agentRow struct {
+	ID, Status string
+	Presence   store.Presence
+	// Grains is nil if they are unknown, or not the user's to read.
+	Grains *value.Dict
+	// LastState is nil if there has been no state run that the user may read.
+	LastState *lastState
+}
+
+type lastState struct {
+	store.Task
+	Outcome string
+	Dry     bool
+}
+
+// Grain returns a grain as short text.
+func (a agentRow) Grain(name string) string {
+	if a.Grains.Get(name) == nil {
+		return ""
+	}
+	return shorten(value.Str(a.Grains.Get(name)), 80)
+}
+
+// Tags returns the EC2 tags, which only the server can set.
+func (a agentRow) Tags() []field {
+	return (&budget{bytesPerText}).fields(a.Grains.GetDict("aws").GetDict("tags"))
+}
+
+type agentsPage struct {
+	Agents        []agentRow
+	Up, Down      int
+	Types         []string
+	Type          string
+	Problem, More string
+}
+
+func (v *visit) agents() error {
+	shown := agentsPage{Types: target.Kinds(), Type: cmp.Or(v.param("type"), usualTargetType)}
+	result := page{Template: "agents", Title: "Agents", Section: "agents", Refresh: slowRefresh, Data: &shown}
+	matches, err := v.Dispatcher.Roster.Resolve(v.ctx, v.agentQuery(shown.Type))
+	if err != nil {
+		told := v.explain(err)
+		shown.Problem, result.Status, result.Refresh = told.Message, told.Status, 0
+		return v.show(result)
+	}
+	presences, err := v.store.Presences(v.ctx)
+	if err != nil {
+		return err
+	}
+	byStatus := map[string][]*roster.Agent{}
+	for _, agent := range v.reader.Agents(v.ctx, matches.Agents) {
+		status := statusOfAgent(presences[agent.Agent])
+		byStatus[status] = append(byStatus[status], agent)
+	}
+	shown.Up, shown.Down = len(byStatus["up"]), len(byStatus["down"])
+	listed := slices.Concat(byStatus["down"], byStatus["up"])
+	if status := v.param("status"); status != "" {
+		listed = byStatus[status]
+	}
+	listed, shown.More = pageOf(v, listed, pageSize)
+	if shown.Agents, err = v.agentRows(listed, presences); err != nil {
+		return err
+	}
+	return v.show(result)
+}
+
+func (v *visit) agentQuery(kind string) roster.Query {
+	if v.param("target") == "" {
+		return roster.Query{Target: "*", Type: target.Glob}
+	}
+	return roster.Query{Target: v.param("target"), Type: kind}
+}
+
+func statusOfAgent(presence store.Presence) string {
+	if presence.Online {
+		return "up"
+	}
+	return "down"
+}
+
+func (v *visit) agentRows(agents []*roster.Agent, presences map[string]store.Presence) ([]agentRow, error) {
+	lastStates, err := v.lastStates(roster.Matches{Agents: agents}.IDs())
+	rows := make([]agentRow, len(agents))
+	for i, agent := range agents {
+		presence := presences[agent.Agent]
+		rows[i] = agentRow{ID: agent.Agent, Status: statusOfAgent(presence), Presence: presence, LastState: lastStates[agent.Agent]}
+		if v.may(wire.KindModule, "grains.items", nil, v.Dispatcher.Roster.Subject(v.ctx, agent)) {
+			rows[i].Grains = agent.Grains()
+		}
+	}
+	return rows, err
+}
+
+func (v *visit) lastStates(agents []string) (map[string]*lastState, error) {
+	var functions, jids []string
+	for _, function := range v.Dispatcher.BuiltIns[wire.KindModule].All() {
+		if function.AppliesStates {
+			functions = append(append(functions, function.Name), function.Aliases...)
+		}
+	}
+	tasks, err := v.store.LastTasksOf(v.ctx, agents, functions)
+	if err != nil {
+		return nil, err
+	}
+	for _, task := range tasks {
+		jids = append(jids, task.JID)
+	}
+	jobs, err := v.store.JobsByJID(v.ctx, jids)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err = v.reader.Jobs(v.ctx, jobs)
+	byAgent := map[string]*lastState{}
+	for _, task := range tasks {
+		if at := slices.IndexFunc(jobs, func(job store.Job) bool { return job.JID == task.JID }); at >= 0 {
+			byAgent[task.Agent] = &lastState{task, statusOfTask(task.Status, task.Succeeded()), isDryRun(jobs[at])}
+		}
+	}
+	return byAgent, err
+}

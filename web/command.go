@@ -1,0 +1,170 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/cliargs"
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/dispatch"
+	"github.com/brine-sh/brine/internal/manual"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/target"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+const agentsPerPreview = 60
+
+// command is the form, as it was typed.
+type command struct {
+	Kind, Target, Type, Function, Arguments, Batch string
+	Dry                                            bool
+}
+
+func readCommand(form url.Values) command {
+	get := func(name string) string { return strings.TrimSpace(form.Get(name)) }
+	return command{
+		Kind: cmp.Or(get("kind"), wire.KindModule), Target: get("target"), Type: cmp.Or(get("type"), usualTargetType),
+		Function: get("function"), Arguments: get("arguments"), Batch: get("batch"), Dry: get("dry") != "",
+	}
+}
+
+type commandPage struct {
+	command
+	Types               []string
+	Functions           []*module.Function
+	Help                *functionHelp
+	Problem             string
+	MayRunner, MayWheel bool
+	// Preview is nil until the form is a call that the user may send.
+	Preview *preview
+}
+
+type functionHelp struct {
+	manual.Entry
+	Typed string
+}
+
+type preview struct {
+	// Agents holds the first of the Count that match.
+	Agents      []agentRow
+	Count, Down int
+	Missing     []string
+	Arguments   []field
+	Seal        string
+}
+
+func (v *visit) previewCommand() error {
+	shown := commandPage{command: readCommand(v.query), Types: target.Kinds()}
+	registry := v.Dispatcher.BuiltIns[shown.Kind]
+	if registry == nil {
+		return refusal(http.StatusBadRequest, "'kind' must be module, runner or wheel.")
+	}
+	shown.Functions = v.functionsOf(shown.Kind)
+	shown.MayRunner, shown.MayWheel = len(v.functionsOf(wire.KindRunner)) > 0, len(v.functionsOf(wire.KindWheel)) > 0
+	if function := registry.Lookup(shown.Function); function != nil {
+		shown.Help = helpOf(function)
+	}
+	if shown.Function != "" && (shown.Target != "" || shown.Kind != wire.KindModule) {
+		var err error
+		if shown.Preview, err = v.preview(shown.command); err != nil {
+			shown.Problem = v.explain(err).Message
+		}
+	}
+	return v.show(page{Template: "command", Title: "Run a command", Section: "command", Data: shown})
+}
+
+// functionsOf lists the built-in functions that the user may call somewhere.
+func (v *visit) functionsOf(kind string) []*module.Function {
+	return slices.DeleteFunc(v.Dispatcher.BuiltIns[kind].All(), func(function *module.Function) bool { return !v.may(kind, function.Name, nil) })
+}
+
+// defaultOf is a parameter's default as text, or "" if that is None.
+func defaultOf(param decl.Param) string {
+	if param.Default == nil {
+		return ""
+	}
+	return value.Repr(param.Default)
+}
+
+// helpOf writes the function's example as it would be typed into the form.
+func helpOf(function *module.Function) *functionHelp {
+	entry := manual.OfFunction(function)
+	example, _ := entry.ExampleArguments() // A test binds every example.
+	var words []string
+	for key, item := range example.All() {
+		text, isText := value.AsString(item)
+		if !isText || !value.Equal(cliargs.Value(text), text) {
+			encoded, _ := value.ToJSON(item, value.JSONOptions{})
+			text = string(encoded)
+		}
+		words = append(words, value.Str(key)+"="+shell.Quote(text))
+	}
+	return &functionHelp{entry, strings.Join(words, " ")}
+}
+
+// prepare turns the form into a request, and shows what that would do.
+func (v *visit) prepare(c command) (request dispatch.Request, job store.NewJob, err error) {
+	request = dispatch.Request{Kind: c.Kind, Function: c.Function, CheckArguments: true}
+	if c.Kind == wire.KindModule {
+		request.Target, request.TargetType, request.Batch = c.Target, c.Type, c.Batch
+	}
+	words, err := shell.Split(c.Arguments)
+	if err != nil {
+		return request, job, refusal(http.StatusBadRequest, "The arguments cannot be read: %v.", err)
+	}
+	request.Args, request.Kwargs = cliargs.ParseWords(words)
+	if c.Dry {
+		// Any other function might ignore the argument, and make its changes.
+		function := v.Dispatcher.BuiltIns[c.Kind].Lookup(c.Function)
+		if function == nil || function.Signature == nil || !function.Signature().Has("test") {
+			return request, job, refusal(http.StatusBadRequest, "%s has no dry run. Switch that off to run it for real.", c.Function)
+		}
+		request.Kwargs = request.Kwargs.Clone()
+		request.Kwargs.Set("test", true)
+	}
+	job, err = v.Auth.Preview(v.ctx, v.who, request)
+	return request, job, err
+}
+
+func (v *visit) preview(c command) (*preview, error) {
+	_, job, err := v.prepare(c)
+	if err != nil {
+		return nil, err
+	}
+	shown := &preview{Missing: job.Missing, Arguments: argumentFields(job.Job), Seal: seal(c, job.Agents)}
+	if c.Kind != wire.KindModule {
+		return shown, nil
+	}
+	presences, err := v.store.Presences(v.ctx)
+	for _, id := range job.Agents {
+		if shown.Count++; shown.Count <= agentsPerPreview {
+			shown.Agents = append(shown.Agents, agentRow{ID: id, Status: statusOfAgent(presences[id])})
+		}
+		if !presences[id].Online {
+			shown.Down++
+		}
+	}
+	return shown, err
+}
+
+// sendCommand starts only the call that was shown, and only on the agents that were.
+func (v *visit) sendCommand() error {
+	c := readCommand(v.r.PostForm)
+	request, prepared, err := v.prepare(c)
+	if err != nil || seal(c, prepared.Agents) != v.param("seal") {
+		v.r.PostForm.Del("form_key")
+		return v.goTo(v.link("command")+"?"+v.r.PostForm.Encode(), "Nothing was sent: the command or its agents changed after the preview. Check it again.")
+	}
+	job, err := v.Auth.Start(v.ctx, v.who, request)
+	if err != nil {
+		return err
+	}
+	return v.goTo(v.link("jobs", job.JID), "")
+}

@@ -1,0 +1,91 @@
+package web
+
+import (
+	"strings"
+
+	"github.com/brine-sh/brine/internal/auth/acl"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+type eventRow struct {
+	store.Event
+	Reactions []store.ReactionBrief
+}
+
+type eventsPage struct {
+	Events []eventRow
+	Older  string
+}
+
+func (v *visit) events() error {
+	search := store.EventSearch{Before: int64(v.position("before")), Tag: v.param("tag"), OfJobs: v.param("all") != "", Limit: pageSize}
+	for _, family := range []string{"salt/job", "salt/run", "salt/wheel", "brine/job", "brine/run"} {
+		search.OfJobs = search.OfJobs || strings.HasPrefix(search.Tag, family)
+	}
+	if search.Tag != "" && !strings.ContainsAny(search.Tag, "*?") {
+		search.Tag = "*" + search.Tag + "*"
+	}
+	events, next, err := v.searchEvents(search)
+	if err != nil {
+		return err
+	}
+	var shown eventsPage
+	if shown.Events, err = v.eventRows(events); err != nil {
+		return err
+	}
+	if next > 0 {
+		shown.Older = v.with("before", next)
+	}
+	return v.show(page{Template: "events", Title: "Events", Section: "events", Refresh: quickRefresh, Data: shown})
+}
+
+// searchEvents returns the events that the user may read.
+func (v *visit) searchEvents(search store.EventSearch) (visible []store.Event, next int64, err error) {
+	for range readsPerPage {
+		var found []store.Event
+		if found, next, err = v.store.SearchEvents(v.ctx, search); err != nil {
+			return nil, 0, err
+		}
+		for _, event := range found {
+			if sees, err := v.reader.SeesEvent(v.ctx, event); err != nil {
+				return nil, 0, err
+			} else if sees {
+				visible = append(visible, event)
+			}
+		}
+		if search.Before = next; len(visible) >= search.Limit || len(found) < search.Limit || next == 0 {
+			break
+		}
+	}
+	return visible, next, nil
+}
+
+func (v *visit) eventRows(events []store.Event) ([]eventRow, error) {
+	ids := make([]string, len(events))
+	for i, event := range events {
+		ids[i] = event.ID
+	}
+	reactions, err := v.store.ReactionBriefs(v.ctx, ids)
+	byEvent := map[string][]store.ReactionBrief{}
+	for _, reaction := range reactions {
+		byEvent[reaction.EventID] = append(byEvent[reaction.EventID], reaction)
+	}
+	rows := make([]eventRow, len(events))
+	for i, event := range events {
+		rows[i] = eventRow{event, byEvent[event.ID]}
+	}
+	return rows, err
+}
+
+// refused shows the deliveries that made no event.
+func (v *visit) refused() error {
+	if err := v.who.May(acl.Call{Kind: wire.KindRunner, Function: "hooks.status"}); err != nil {
+		return err
+	}
+	hooks, err := v.Hooks.Statuses(v.ctx)
+	if err != nil {
+		return err
+	}
+	return v.show(page{Template: "refused", Title: "Refused deliveries", Section: "events", Refresh: slowRefresh, Data: hooks})
+}

@@ -1,0 +1,115 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+// jobHead is what the pages of a job and of a run both begin with.
+type jobHead struct {
+	store.Job
+	Arguments                []field
+	RetryOf                  string
+	Dry, MayCancel, MayRetry bool
+}
+
+type jobPage struct {
+	jobHead
+	outcomes
+}
+
+// job shows a job, which is drawn as a run from when it has a plan.
+func (v *visit) job() error {
+	job, err := v.reader.Job(v.ctx, v.r.PathValue("jid"))
+	if err != nil {
+		return err
+	}
+	head := v.headOf(job)
+	if job.Kind == wire.KindRunner {
+		if view, err := v.Runs.View(v.ctx, job.JID); err == nil {
+			return v.showRun(head, view)
+		} else if !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+	results, err := v.outcomesOf(job)
+	if err != nil {
+		return err
+	}
+	return v.show(page{Template: "job", Title: job.Function, Section: "jobs", Refresh: refreshOf(job), Data: jobPage{head, results}})
+}
+
+func refreshOf(job store.Job) int {
+	if job.Ended() {
+		return 0
+	}
+	return quickRefresh
+}
+
+func (v *visit) headOf(job store.Job) jobHead {
+	metadata, _ := job.Metadata.(*value.Dict)
+	this := value.DictOf("jid", job.JID)
+	return jobHead{
+		Job: job, Arguments: argumentFields(job), RetryOf: metadata.GetString("retry_of"), Dry: isDryRun(job),
+		MayCancel: !job.Ended() && v.may(wire.KindRunner, "jobs.cancel", this),
+		MayRetry:  (job.Status == store.JobFailed || job.Status == store.JobCancelled) && v.may(wire.KindRunner, "jobs.retry", this),
+	}
+}
+
+func argumentFields(job store.Job) []field {
+	all := value.NewDict()
+	for i, item := range value.Listify(job.Args) {
+		all.Set(i+1, item)
+	}
+	all.Update(job.Kwargs)
+	return (&budget{2 * bytesPerText}).fields(all)
+}
+
+func isDryRun(job store.Job) bool {
+	return job.Function == "state.test" || job.Kwargs.Get("test") == true && strings.HasPrefix(job.Function, "state.")
+}
+
+// downloadResult sends the whole of what one agent returned, or of a run's result.
+func (v *visit) downloadResult() error {
+	job, err := v.reader.Job(v.ctx, v.r.PathValue("jid"))
+	if err != nil {
+		return err
+	}
+	groups, err := v.store.TaskGroups(v.ctx, job.JID, v.query.Get("agent"))
+	if err != nil || len(groups) == 0 {
+		return cmp.Or(err, store.ErrNotFound)
+	}
+	tasks, err := v.store.TasksByID(v.ctx, []int64{groups[0].First})
+	if err != nil || len(tasks) == 0 {
+		return cmp.Or(err, store.ErrNotFound)
+	}
+	return v.download(job.JID, value.DictOf(tasks[0].Agent, tasks[0].Return))
+}
+
+// steerJob approves, rejects, cancels or retries, by the runner of that name.
+func (v *visit) steerJob() error {
+	jid, action := v.r.PathValue("jid"), v.r.PathValue("action")
+	notice, known := map[string]string{
+		"approve": "Approved.", "reject": "Rejected.", "cancel": "Cancelled.", "retry": "This is the retry. It repeats only what did not succeed.",
+	}[action]
+	if !known {
+		return store.ErrNotFound
+	}
+	kwargs := value.DictOf("jid", jid)
+	if action == "approve" || action == "reject" {
+		kwargs.Update(value.DictOf("step", v.r.PostFormValue("step"), "comment", v.r.PostFormValue("comment")))
+	}
+	result, err := v.perform(wire.KindRunner, "jobs."+action, kwargs)
+	if err != nil {
+		return err
+	}
+	if action == "retry" {
+		jid = result.GetString("jid")
+	}
+	return v.goTo(v.link("jobs", jid), notice)
+}

@@ -1,0 +1,88 @@
+package web
+
+import (
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/api"
+	"github.com/brine-sh/brine/internal/auth"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+type loginPage struct {
+	Backends              []string
+	Eauth, Username, Next string
+	Problem               string
+}
+
+func (v *visit) sendToLogin() {
+	address := v.link("login")
+	if !v.isPost() {
+		address += "?" + url.Values{"next": {strings.TrimPrefix(v.r.URL.RequestURI(), Path)}}.Encode()
+	}
+	http.Redirect(v.w, v.r, address, http.StatusSeeOther)
+}
+
+// showLogin also takes a link with a token, such as `brine dev` prints, but not from another site, which could
+// otherwise put a visitor into an account of its choice.
+func (v *visit) showLogin() error {
+	if site := v.r.Header.Get("Sec-Fetch-Site"); v.param("token") != "" && (site == "" || site == "none") {
+		return v.login()
+	}
+	return v.showLoginForm(&problem{Status: http.StatusOK})
+}
+
+func (v *visit) showLoginForm(told *problem) error {
+	form := loginPage{Eauth: v.r.FormValue("eauth"), Username: v.r.FormValue("username"), Next: v.r.FormValue("next"), Problem: told.Message}
+	if v.API.Sessions {
+		form.Backends = v.Auth.PasswordBackends()
+	}
+	return v.show(page{Template: "login", Title: "Log in", Status: told.Status, Data: form})
+}
+
+func (v *visit) login() error {
+	who, token, err := v.admit()
+	if err != nil {
+		return v.showLoginForm(v.explain(err))
+	}
+	seconds := 0
+	if !who.Expire.IsZero() {
+		seconds = int(time.Until(who.Expire).Seconds())
+	}
+	api.SetSessionCookie(v.w, v.r, token, seconds)
+	return v.goTo(v.within(v.r.FormValue("next")), "")
+}
+
+func (v *visit) admit() (who *auth.Identity, token string, err error) {
+	if token = strings.TrimSpace(v.r.FormValue("token")); token != "" {
+		carrying := v.r.Clone(v.ctx)
+		carrying.Header.Set("X-Auth-Token", token)
+		who, err = v.API.Identify(carrying)
+		return who, token, err
+	}
+	if !v.API.Sessions {
+		return nil, "", auth.ErrBadCredentials
+	}
+	form := v.r.PostForm
+	return v.API.OpenSession(v.r, value.DictOf("eauth", form.Get("eauth"), "username", form.Get("username"), "password", form.Get("password")))
+}
+
+// within turns any text into an address inside the dashboard.
+func (d *dashboard) within(next string) string {
+	parsed, err := url.Parse(next)
+	if err != nil {
+		return d.link()
+	}
+	return (&url.URL{Path: d.base + path.Clean("/"+parsed.Path), RawQuery: parsed.RawQuery}).String()
+}
+
+func (v *visit) logout() error {
+	if err := v.Auth.Logout(v.ctx, v.who); err != nil {
+		return err
+	}
+	api.SetSessionCookie(v.w, v.r, "", -1)
+	return v.goTo(v.link("login"), "")
+}

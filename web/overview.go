@@ -1,0 +1,86 @@
+package web
+
+import (
+	"slices"
+	"time"
+
+	"github.com/brine-sh/brine/internal/roster"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+const rowsPerPanel = 6
+
+type overviewPage struct {
+	Up, Down                 int
+	DownAgents               []string
+	Failed, Running, Waiting jobList
+	FailedReactions          []store.FailedReaction
+	PendingKeys              int
+	// Chart counts everyone's work, so it is nil unless the user may read all of that.
+	Chart *chart
+}
+
+func (v *visit) overview() (err error) {
+	var shown overviewPage
+	since := time.Now().Truncate(time.Hour).Add(-(chartHours - 1) * time.Hour)
+	if err := v.countAgents(&shown); err != nil {
+		return err
+	}
+	for list, search := range map[*jobList]store.JobSearch{
+		&shown.Failed:  {Status: store.JobFailed, Since: since},
+		&shown.Running: {Status: store.JobRunning},
+		&shown.Waiting: {Status: store.JobWaiting, Routine: true},
+	} {
+		search.Limit = rowsPerPanel
+		if *list, err = v.searchJobs(search); err != nil {
+			return err
+		}
+	}
+	if shown.FailedReactions, err = v.failedReactions(since); err != nil {
+		return err
+	}
+	if v.who.SeesAll() {
+		if shown.Chart, err = v.chart(since); err != nil {
+			return err
+		}
+	}
+	return v.show(page{Template: "overview", Title: "Overview", Section: "overview", Refresh: slowRefresh, Data: shown})
+}
+
+func (v *visit) countAgents(shown *overviewPage) error {
+	all, err := v.Dispatcher.Roster.All(v.ctx)
+	if err != nil {
+		return err
+	}
+	if v.may(wire.KindWheel, "key.list_all", nil) {
+		shown.PendingKeys = len(slices.DeleteFunc(slices.Clone(all), func(agent *roster.Agent) bool { return agent.State != wire.KeyPending }))
+	}
+	presences, err := v.store.Presences(v.ctx)
+	for _, agent := range v.reader.Agents(v.ctx, all) {
+		if presences[agent.Agent].Online {
+			shown.Up++
+		} else if shown.Down++; shown.Down <= rowsPerPanel {
+			shown.DownAgents = append(shown.DownAgents, agent.Agent)
+		}
+	}
+	return err
+}
+
+func (v *visit) failedReactions(since time.Time) (visible []store.FailedReaction, err error) {
+	failed, err := v.store.FailedReactions(v.ctx, since, pageSize)
+	if err != nil {
+		return nil, err
+	}
+	for _, reaction := range failed {
+		sees, err := v.reader.SeesEvent(v.ctx, reaction.Event)
+		if err != nil {
+			return nil, err
+		}
+		// A broken file fails for every event, and its latest failure says it all.
+		if sees && !slices.ContainsFunc(visible, func(other store.FailedReaction) bool { return other.SLS == reaction.SLS }) {
+			visible = append(visible, reaction)
+		}
+	}
+	return visible[:min(len(visible), rowsPerPanel)], nil
+}

@@ -1,0 +1,113 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/internal/value"
+)
+
+const stateUnchanged = "unchanged"
+
+// stateResult is one state of a state run.
+type stateResult struct {
+	ID, Function, Name, SLS string
+	Status, Took            string
+	Comment                 excerpt
+	Changes                 []field
+	Warnings                excerpt
+
+	order  int64
+	result *value.Dict
+}
+
+// stateRun is a state run as a page shows it.
+type stateRun struct {
+	Tally []statusCount
+	// Notable holds failures and then changes, and Folded the rest.
+	Notable, Folded []stateResult
+	// Omitted counts the states that the page has no room for.
+	Omitted int
+}
+
+// statesIn returns the states of a result in the order in which they ran, or nil if it is not a state run's.
+func statesIn(returned any) (states []stateResult) {
+	byTag, _ := returned.(*value.Dict)
+	for tag, item := range byTag.All() {
+		parts := strings.Split(value.Str(tag), "_|-")
+		result, _ := item.(*value.Dict)
+		if len(parts) < 4 || !result.Has("result") {
+			return nil
+		}
+		order, _ := result.Get("__run_num__").(int64)
+		states = append(states, stateResult{
+			ID: parts[1], Name: strings.Join(parts[2:len(parts)-1], "_|-"), Function: parts[0] + "." + parts[len(parts)-1],
+			SLS: result.GetString("__sls__"), Status: statusOfState(result), order: order, result: result,
+		})
+	}
+	slices.SortStableFunc(states, func(a, b stateResult) int { return cmp.Compare(a.order, b.order) })
+	return states
+}
+
+func statusOfState(result *value.Dict) string {
+	switch verdict := result.Get("result"); {
+	case verdict == nil:
+		return "would change"
+	case !value.Truth(verdict):
+		return "failed"
+	case value.Truth(result.Get("changes")):
+		return "changed"
+	}
+	return stateUnchanged
+}
+
+// identity is the same for a state that went the same way on two agents, whatever its times and its process's id.
+func (s stateResult) identity() []byte {
+	changes := s.result.Get("changes")
+	if dict, ok := changes.(*value.Dict); ok && dict.Has("pid") {
+		dict = dict.Clone()
+		dict.Delete("pid")
+		changes = dict
+	}
+	encoded, _ := value.Encode(value.Tuple{ // Its parts were stored in this form.
+		s.ID, s.Name, s.Function, s.Status, s.result.Get("comment"), s.result.Get("warnings"), changes,
+	})
+	return encoded
+}
+
+func describeStates(states []stateResult, room *budget) *stateRun {
+	run := &stateRun{}
+	slices.SortStableFunc(states, func(a, b stateResult) int { return cmp.Compare(urgency(a.Status), urgency(b.Status)) })
+	for _, state := range states {
+		run.Tally = addCount(run.Tally, state.Status, 1)
+		if room.spent() {
+			run.Omitted++
+		} else if state.describe(room); state.Status == stateUnchanged && state.Warnings.Text == "" {
+			run.Folded = append(run.Folded, state)
+		} else {
+			run.Notable = append(run.Notable, state)
+		}
+	}
+	return run
+}
+
+func (s *stateResult) describe(room *budget) {
+	s.ID, s.Name, s.Function, s.SLS = shorten(s.ID, 200), shorten(s.Name, 200), shorten(s.Function, 100), shorten(s.SLS, 200)
+	room.left -= len(s.ID) + len(s.Name) + len(s.SLS) + 10*bytesPerElement
+	if milliseconds, ok := s.result.Get("duration").(float64); ok {
+		s.Took = duration(time.Duration(milliseconds * float64(time.Millisecond)))
+	}
+	s.Comment = room.text(strings.Join(value.Strings(s.result.Get("comment")), "\n"))
+	if warnings := value.Strings(s.result.Get("warnings")); len(warnings) > 0 {
+		s.Warnings = room.text(strings.Join(warnings, "\n"))
+	}
+	changes, isDict := s.result.Get("changes").(*value.Dict)
+	if other := s.result.Get("changes"); !isDict && value.Truth(other) {
+		changes = value.DictOf("changes", other)
+	}
+	s.Changes = slices.DeleteFunc(room.fields(changes), func(each field) bool {
+		return each.Name == "pid" || each.Value.Text == "" && !each.Value.Cut
+	})
+}
