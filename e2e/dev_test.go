@@ -41,6 +41,10 @@ func TestDevShowsADeployAndLeavesNothingBehind(t *testing.T) {
 	awaitRuns(4)
 	assert.Contains(t, dev.Stdout(), "web2 serves version 2.0.0")
 
+	overview, err := exec.Command("curl", "-sL", "--noproxy", "*", "-c", filepath.Join(t.TempDir(), "cookies"), printed("Dashboard")).Output()
+	require.NoError(t, err)
+	assert.Contains(t, string(overview), "<h1>Overview</h1>")
+
 	pings, err := exec.Command("sh", "-c", printed("Commands")).Output()
 	require.NoError(t, err)
 	assert.Equal(t, 3, strings.Count(string(pings), "True"))

@@ -40,7 +40,7 @@ func (v *visit) agent() error {
 	if err != nil {
 		return err
 	}
-	shown := agentPage{agentRow: rows[0], Jobs: recent.Jobs, AllGrains: newBudget().fields(rows[0].Grains)}
+	shown := agentPage{agentRow: rows[0], Jobs: recent.Jobs, AllGrains: (&budget{left: bytesPerPage, compact: true}).fields(rows[0].Grains)}
 	slices.SortFunc(shown.AllGrains, func(a, b field) int { return strings.Compare(a.Name, b.Name) })
 	if v.may(wire.KindWheel, "key.finger", value.DictOf("match", id)) {
 		shown.Fingerprint = wire.Fingerprint(found[0].PublicKey)

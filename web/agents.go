@@ -39,7 +39,7 @@ func (a agentRow) Grain(name string) string {
 
 // Tags returns the EC2 tags, which only the server can set.
 func (a agentRow) Tags() []field {
-	return (&budget{bytesPerText}).fields(a.Grains.GetDict("aws").GetDict("tags"))
+	return (&budget{left: bytesPerText}).fields(a.Grains.GetDict("aws").GetDict("tags"))
 }
 
 type agentsPage struct {

@@ -13,7 +13,9 @@ import (
 type eventPage struct {
 	store.Event
 	Verdict string
-	Chain   *link
+	// Idle is set if nothing came of it, and nothing was meant to.
+	Idle  bool
+	Chain *link
 	// Payload is nil for a hook's sender who may follow it, but may not read events.
 	Payload   *excerpt
 	MayReplay bool
@@ -36,8 +38,11 @@ func (v *visit) event() error {
 		return err
 	}
 	shown := eventPage{Event: event, Verdict: traced.Verdict, Chain: drawChain(traced)}
+	for node := range traced.Root.All() {
+		shown.Idle = shown.Idle || node.ID == event.ID && !node.Repeated && !node.Failed && len(node.Children) == 0
+	}
 	if sees {
-		shown.Payload = new(newBudget().data(event.Data))
+		shown.Payload = new(newBudget().data(bodyLast(event.Data)))
 		shown.MayReplay = len(v.store.Rules(event.Tag)) > 0 && v.may(wire.KindRunner, "reactor.replay", value.DictOf("event_id", event.ID))
 	}
 	result := page{Template: "event", Title: event.Tag, Section: "events", Data: shown}
@@ -45,6 +50,15 @@ func (v *visit) event() error {
 		result.Refresh = quickRefresh
 	}
 	return v.show(result)
+}
+
+// bodyLast keeps a hook's raw body from using up the page before the same data, parsed, is shown.
+func bodyLast(data *value.Dict) *value.Dict {
+	data = data.Clone()
+	if body, found := data.Delete("body"); found {
+		data.Set("body", body)
+	}
+	return data
 }
 
 func (v *visit) readableEvent() (store.Event, error) {

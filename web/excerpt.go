@@ -16,9 +16,13 @@ const (
 )
 
 // budget is what a page may still show.
-type budget struct{ left int }
+type budget struct {
+	left int
+	// compact writes the innermost lists and mappings on one line each.
+	compact bool
+}
 
-func newBudget() *budget { return &budget{bytesPerPage} }
+func newBudget() *budget { return &budget{left: bytesPerPage} }
 
 func (b *budget) spent() bool { return b.left <= 0 }
 
@@ -52,7 +56,11 @@ func (b *budget) data(data any) excerpt {
 	}
 	pruning := pruner{left: min(bytesPerText, b.left)}
 	kept := value.Unmark(pruning.prune(data))
-	text, err := yaml.Dump(kept, yaml.DumpOptions{Style: yaml.Block, KeepOrder: true, Width: -1})
+	options := yaml.DumpOptions{Style: yaml.Block, KeepOrder: true, Width: -1}
+	if b.compact {
+		options.Style = yaml.Auto
+	}
+	text, err := yaml.Dump(kept, options)
 	if err != nil {
 		text = value.Repr(kept)
 	}

@@ -101,10 +101,9 @@ func arguments(job store.Job) string {
 		words = append(words, value.Str(item))
 	}
 	for key, item := range job.Kwargs.All() {
-		if key == "pillar" {
-			item = "…"
+		if key != "pillar" {
+			words = append(words, value.Str(key)+"="+value.Str(item))
 		}
-		words = append(words, value.Str(key)+"="+value.Str(item))
 	}
 	return shorten(strings.Join(words, " "), 160)
 }

@@ -64,10 +64,10 @@ func (v *visit) headOf(job store.Job) jobHead {
 func argumentFields(job store.Job) []field {
 	all := value.NewDict()
 	for i, item := range value.Listify(job.Args) {
-		all.Set(i+1, item)
+		all.Set("argument "+number(i+1), item)
 	}
 	all.Update(job.Kwargs)
-	return (&budget{2 * bytesPerText}).fields(all)
+	return (&budget{left: 2 * bytesPerText}).fields(all)
 }
 
 func isDryRun(job store.Job) bool {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/glob"
 	"github.com/brine-sh/brine/internal/orchestrate"
+	"github.com/brine-sh/brine/internal/orchestrate/plan"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
@@ -31,7 +32,7 @@ type stepRow struct {
 	orchestrate.StepView
 	Said  excerpt
 	Needs []requisite
-	// Mark is the status, or "changed" for a success that changed something.
+	// Mark is the status, or "would change" in a dry run.
 	Mark                  string
 	Took                  string
 	MayApprove, MayReject bool
@@ -51,7 +52,7 @@ func (v *visit) showRun(head jobHead, view orchestrate.View) error {
 		}
 		if step.Status == store.StepWaiting && len(shown.Waiting) < stepsPerCallout {
 			shown.Waiting = append(shown.Waiting, v.withDecisions(head.JID, newStepRow(step, view, room)))
-		} else if step.Status == store.StepFailed && len(shown.Broken) < stepsPerCallout {
+		} else if step.Status == store.StepFailed && !failedByAnother(step, view) && len(shown.Broken) < stepsPerCallout {
 			shown.Broken = append(shown.Broken, newStepRow(step, view, room))
 		}
 	}
@@ -62,6 +63,13 @@ func (v *visit) showRun(head jobHead, view orchestrate.View) error {
 	}
 	shown.Timeline = drawTimeline(head.Job, shown.Steps)
 	return v.show(page{Template: "run", Title: "Run " + arguments(head.Job), Section: "runs", Refresh: refreshOf(head.Job), Data: shown})
+}
+
+// failedByAnother tells a step that never ran, because a requisite failed, from the cause that a person looks for.
+func failedByAnother(step orchestrate.StepView, view orchestrate.View) bool {
+	return len(step.JIDs) == 0 && slices.ContainsFunc(step.Requisites, func(edge plan.Edge) bool {
+		return !edge.IsOnFail() && view.Steps[edge.Step].Status == store.StepFailed
+	})
 }
 
 // byLane brings each lane's steps together, within each stretch of the plan that has lanes.
@@ -81,11 +89,8 @@ func byLane(steps []orchestrate.StepView) []orchestrate.StepView {
 
 func newStepRow(step orchestrate.StepView, view orchestrate.View, room *budget) stepRow {
 	row := stepRow{StepView: step, Said: room.text(step.Comment), Mark: step.Status}
-	if step.Status == store.StepSucceeded && step.Changed {
-		row.Mark = "changed"
-		if view.Test {
-			row.Mark = "would change"
-		}
+	if view.Test && step.Status == store.StepSucceeded && step.Changed {
+		row.Mark = "would change"
 	}
 	if row.hasBegun() {
 		row.Took = lasted(step.StartedAt, step.EndedAt)

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"math"
 	"time"
 
 	"github.com/brine-sh/brine/store"
@@ -14,15 +13,15 @@ const (
 	axisWidth   = 92.0
 	pendingAt   = 96.0
 	thinnestBar = 0.8
-	mostTicks   = 4
 )
 
 // timeline is a run's steps against time. Across, its measures are percentages, and down they are pixels.
 type timeline struct {
-	Height int
-	Ticks  []tick
-	Spans  []span
-	Edges  []edge
+	Height   int
+	Ticks    []tick
+	Spans    []span
+	Edges    []edge
+	Squeezed bool
 }
 
 type tick struct {
@@ -50,23 +49,21 @@ func drawTimeline(job store.Job, steps []stepRow) timeline {
 	if job.Ended() {
 		now = *job.EndedAt
 	}
-	length := max(now.Sub(job.CreatedAt), time.Millisecond)
-	across := func(after time.Duration) float64 {
-		return math.Round(100*axisWidth*float64(min(max(after, 0), length))/float64(length)) / 100
+	var working []period
+	for _, step := range steps {
+		if step.hasBegun() && step.Function != "salt.approval" {
+			working = append(working, step.period(job.CreatedAt, now))
+		}
 	}
-	drawn := timeline{Height: len(steps) * rowHeight}
-	for at, every := time.Duration(0), tickEvery(length); at <= length; at += every {
-		drawn.Ticks = append(drawn.Ticks, tick{across(at), duration(at)})
-	}
+	scale := newAxis(max(now.Sub(job.CreatedAt), time.Millisecond), working)
+	drawn := timeline{Height: len(steps) * rowHeight, Ticks: scale.ticks(), Squeezed: scale.squeezed}
 	byStep := map[int]span{}
 	for row, step := range steps {
 		bar := span{X: pendingAt, Y: row*rowHeight + rowHeight/2, Mark: step.Mark, Begun: step.hasBegun()}
-		if end := now; bar.Begun {
-			if step.EndedAt != nil {
-				end = *step.EndedAt
-			}
-			bar.X = across(step.StartedAt.Sub(job.CreatedAt))
-			bar.Width = max(across(end.Sub(job.CreatedAt))-bar.X, thinnestBar)
+		if bar.Begun {
+			during := step.period(job.CreatedAt, now)
+			bar.X = scale.across(during.from)
+			bar.Width = max(scale.across(during.to)-bar.X, thinnestBar)
 		}
 		byStep[step.Step], drawn.Spans = bar, append(drawn.Spans, bar)
 	}
@@ -81,21 +78,9 @@ func drawTimeline(job store.Job, steps []stepRow) timeline {
 	return drawn
 }
 
-// tickEvery picks a round interval.
-func tickEvery(length time.Duration) time.Duration {
-	for _, scale := range []struct {
-		unit      time.Duration
-		multiples []time.Duration
-	}{
-		{time.Millisecond, []time.Duration{1, 2, 5, 10, 20, 50, 100, 200, 500}},
-		{time.Second, []time.Duration{1, 2, 5, 10, 15, 30}},
-		{time.Minute, []time.Duration{1, 2, 5, 10, 15, 30}},
-	} {
-		for _, multiple := range scale.multiples {
-			if every := multiple * scale.unit; length <= every*mostTicks {
-				return every
-			}
-		}
+func (s stepRow) period(began, now time.Time) period {
+	if s.EndedAt != nil {
+		now = *s.EndedAt
 	}
-	return (length / mostTicks).Truncate(time.Hour) + time.Hour
+	return period{s.StartedAt.Sub(began), now.Sub(began)}
 }

@@ -7,8 +7,10 @@ const pause = document.getElementById("pause");
 const RETRY_SECONDS = 2;
 const PREVIEW_DELAY_MS = 250;
 const RESEND_AFTER_MS = 5000;
+const REACTION_MS = 1000;
 let paused = false;
 let timer;
+let rowsMovedAt = -Infinity;
 
 function ago(moment) {
   const seconds = (Date.now() - moment) / 1000;
@@ -91,7 +93,10 @@ function show(page) {
   }
   main.dataset.refresh = fresh.dataset.refresh;
   showLocalTimes(fresh);
+  const placeOf = (form) => form.getBoundingClientRect().top;
+  const places = [...main.querySelectorAll("tr form")].map((form) => [form, placeOf(form)]);
   for (const part of fresh.querySelectorAll("[data-live]")) patch(document.getElementById(idOf(part)), part);
+  if (places.some(([form, place]) => placeOf(form) !== place)) rowsMovedAt = performance.now();
 }
 
 function refreshIn(seconds) {
@@ -137,7 +142,9 @@ if (pause) {
 // One click starts one job: a second is ignored while the first is on its way.
 let sentAt = -Infinity;
 document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
+  let question = event.target.dataset.confirm;
+  // A key that arrives as someone clicks must not be accepted in place of the one that they had checked.
+  if (event.timeStamp - rowsMovedAt < REACTION_MS) question = `The list has just changed. ${event.submitter?.ariaLabel}?`;
   if ((event.submitter?.formMethod || event.target.method) !== "post") return;
   if (event.timeStamp - sentAt < RESEND_AFTER_MS || (question && !confirm(question))) event.preventDefault();
   else sentAt = event.timeStamp;
@@ -154,8 +161,6 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("visibilitychange", () => refreshIn(0));
 document.querySelectorAll("form[data-preview]").forEach(previewAsTyped);
-const section = document.querySelector(".side [aria-current]");
-if (section) section.parentNode.scrollLeft = section.offsetLeft - innerWidth / 3;
 showLocalTimes(main);
 setInterval(() => showLocalTimes(main), 5000);
 refreshIn(main.dataset.refresh);

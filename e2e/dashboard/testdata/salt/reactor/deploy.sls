@@ -1,0 +1,7 @@
+deploy:
+  local.state.apply:
+    - tgt: web*
+    - args:
+        - mods: web
+        - pillar:
+            version: {{ data.post.version }}
