@@ -1,5 +1,7 @@
 # The binary is static, and the tests run what is shipped.
 export CGO_ENABLED := 0
+# One build cache then serves every checkout, and no binary names the folder that it was built in.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 .PHONY: build dist demo test test-system lint postgres clean
 
