@@ -552,10 +552,38 @@ paths:
       responses:
         "200": {description: The answer., content: {application/json: {schema: {type: object}}}}
         default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/enrol:
+    post:
+      tags: [agent]
+      summary: Have an EC2 instance's key accepted on its signed identity document, once
+      description: The JWT is signed by that key, and its subject is `enrolling`. Repeat after a 503.
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Enrolment"}}}}
+      responses:
+        "200": {description: The agent's id., content: {application/json: {schema: {$ref: "#/components/schemas/Enrolled"}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/binary:
+    get:
+      tags: [agent]
+      summary: Download brine, if the server has the setting `autoscale`
+      security: []
+      parameters: &arch [{name: arch, in: query, required: true, schema: {type: string}, description: What `uname -m` prints.}]
+      responses:
+        "200": {description: The executable., content: {application/octet-stream: {}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/binary.sha256:
+    get:
+      tags: [agent]
+      summary: Get the SHA-256 of that download
+      security: []
+      parameters: *arch
+      responses:
+        "200": {description: The digest in hexadecimal., content: {text/plain: {}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
   /agent/v1/settings:
     post:
       tags: [agent]
-      summary: Get the server's settings for the state tree, which replace the agent's own
+      summary: Get the server's settings for the state tree, which replace the agent's own, and its `trusted_grains`
       security: [{agent: []}]
       requestBody: {required: true, content: {application/json: {schema: {type: object}}}}
       responses:
@@ -941,6 +969,17 @@ components:
         id: {type: string}
         public_key: {type: string, description: An Ed25519 key as PEM.}
         wait: {type: number, description: Seconds to hold the answer while the key is pending.}
+    Enrolment:
+      type: object
+      required: [public_key, identity]
+      properties:
+        public_key: {type: string, description: An Ed25519 key as PEM.}
+        identity: {type: string, description: The metadata service's `instance-identity/rsa2048`.}
+    Enrolled:
+      type: object
+      required: [id]
+      properties:
+        id: {type: string}
     KeyStatus:
       type: object
       required: [state]
@@ -970,6 +1009,7 @@ components:
       properties:
         tasks: {type: array, items: {$ref: "#/components/schemas/Task"}}
         cancel: {$ref: "#/components/schemas/TaskIDs"}
+        trusted_grains: {type: object, description: "With any tasks, the grains that the server sets, such as `aws`."}
     Task:
       type: object
       required: [id, jid, kind, fun]

@@ -85,7 +85,8 @@ func TestEveryFieldOfAMessageIsDescribed(t *testing.T) {
 		"Poll": wire.Poll{}, "Work": wire.Work{}, "Claim": wire.Claim{}, "Grant": wire.Grant{}, "Report": wire.Report{},
 		"Receipt": wire.Receipt{}, "PillarRequest": wire.PillarRequest{}, "FileRequest": wire.FileRequest{},
 		"FoundFile": wire.FoundFile{}, "Listing": tree.Listing{}, "MineQuery": wire.MineQuery{}, "MineUpdate": wire.MineUpdate{},
-		"PeerCall": wire.PeerCall{}, "PeerReply": wire.PeerReply{}, "StreamRequest": native.Request{}, "Update": native.Update{},
+		"PeerCall": wire.PeerCall{}, "PeerReply": wire.PeerReply{}, "Enrolment": wire.Enrolment{}, "Enrolled": wire.Enrolled{},
+		"StreamRequest": native.Request{}, "Update": native.Update{},
 	} {
 		assertDescribes(t, document.Components.Schemas[name].Value, reflect.TypeOf(message))
 	}

@@ -27,5 +27,10 @@ func (w *AdvanceWorker) Work(ctx context.Context, job *river.Job[orchestrate.Wat
 	if !again {
 		return err
 	}
+	return snoozeFor(after)
+}
+
+// snoozeFor may wake a job early, so that it is not late.
+func snoozeFor(after time.Duration) error {
 	return river.JobSnooze(max(min(after, exactSnooze), after-snoozeSlack, 0))
 }

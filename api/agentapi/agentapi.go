@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -33,12 +34,15 @@ type Options struct {
 	Fleet  *fleet.Fleet
 	Roster *roster.Roster
 	Files  tree.Source
-	Log    *slog.Logger
+	// Enroller is nil without the setting autoscale.
+	Enroller Enroller
+	Log      *slog.Logger
 }
 
 type server struct {
 	Options
-	tokens tokenCache
+	tokens    tokenCache
+	checksums sync.Map
 }
 
 // New returns the routes.
@@ -54,6 +58,9 @@ func New(options Options) chi.Router {
 	}
 	post(wire.PathKey, s.offer)
 	post(wire.PathRotate, answer(s, acknowledged(fleet.Link.Rotate)))
+	post(wire.PathEnrol, s.enrol)
+	router.Get(wire.Prefix+wire.PathBinary, s.withBinary(sendBinary))
+	router.Get(wire.Prefix+wire.PathChecksum, s.withBinary(s.sendChecksum))
 	post(wire.PathHello, answer(s, acknowledged(fleet.Link.Hello)))
 	post(wire.PathPoll, answer(s, fleet.Link.Poll))
 	post(wire.PathClaim, answer(s, fleet.Link.Claim))

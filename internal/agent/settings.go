@@ -111,9 +111,13 @@ func (s settings) client(cfg *config.Config, grains module.GrainSource, patience
 	if err := cfg.RememberID(); err != nil {
 		log.Warn("cannot record the agent's id", "error", err)
 	}
-	return remote.New(remote.Options{
+	options := remote.Options{
 		ID: cfg.ID, Addresses: addresses, Identity: identity.In(cfg.DataDir()),
 		Finger: cmp.Or(s.ServerFinger, s.MasterFinger), CAFile: authorities,
 		CacheDir: cfg.CacheDir(), Grains: grains.Current, Patience: patience, Log: log,
-	})
+	}
+	if store, ok := grains.(interface{ SetTrusted(*value.Dict) }); ok {
+		options.SetTrustedGrains = store.SetTrusted
+	}
+	return remote.New(options)
 }

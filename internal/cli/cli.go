@@ -32,6 +32,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(hostCommands()...)
 	root.AddCommand(
 		auditCommand(),
+		bootstrapScriptCommand(),
 		completionCommand(),
 		followCommand(),
 		hookCommand(),

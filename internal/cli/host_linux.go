@@ -14,7 +14,7 @@ func hostPrograms() map[string]func() *cobra.Command {
 
 // hostCommands gives brine's own commands that do.
 func hostCommands() []*cobra.Command {
-	return []*cobra.Command{backupCommand(), checkCommand(), devCommand(), doctorCommand(), restoreCommand()}
+	return []*cobra.Command{backupCommand(), checkCommand(), devCommand(), doctorCommand(), enrolCommand(), restoreCommand()}
 }
 
 func knownFunctions() *module.Registry { return builtin.Functions() }

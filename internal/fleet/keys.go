@@ -102,6 +102,7 @@ func (l Link) Rotate(ctx context.Context, offer wire.KeyOffer) (err error) {
 		if key.State != wire.KeyAccepted || key.PublicKey != l.publicKey {
 			return ErrKeyNotAccepted
 		}
+		tx.FollowKeyRotation(key, offer.PublicKey)
 		key.PublicKey = offer.PublicKey
 		tx.SaveKey(key)
 		tx.Emit(store.NewEvent{Tag: "salt/key", Origin: store.OriginSystem, Agent: l.agent,

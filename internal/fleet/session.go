@@ -133,6 +133,9 @@ func (l Link) findWork(ctx context.Context, poll wire.Poll) (wire.Work, error) {
 	if err != nil {
 		return wire.Work{}, err
 	}
+	if len(work.Tasks) > 0 {
+		work.TrustedGrains = known.TrustedGrains()
+	}
 	return work, nil
 }
 

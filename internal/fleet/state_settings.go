@@ -19,6 +19,12 @@ func stateSettingsOf(cfg *config.Config) *value.Dict {
 }
 
 // StateSettings answers wire.PathSettings.
-func (l Link) StateSettings(context.Context, struct{}) (*value.Dict, error) {
-	return l.stateSettings, nil
+func (l Link) StateSettings(ctx context.Context, _ struct{}) (*value.Dict, error) {
+	known, err := l.accepted(ctx, l.agent)
+	if err != nil || known.TrustedGrains() == nil {
+		return l.stateSettings, err
+	}
+	settings := l.stateSettings.Clone()
+	settings.Set(wire.TrustedGrainsSetting, known.TrustedGrains())
+	return settings, nil
 }

@@ -56,6 +56,7 @@ type Store struct {
 	settings settings
 	// gathered and current are nil until they are first needed: many calls need no grains.
 	gathered, static, current *value.Dict
+	trusted                   *value.Dict
 }
 
 // New reads the grains that users wrote, and fails if it cannot: states must not run on part of them.
@@ -139,6 +140,7 @@ func (s *Store) layered(static *value.Dict) *value.Dict {
 		}
 	}
 	s.settings.lay(grains, s.settings.Grains)
+	grains.Update(s.trusted.DeepCopy())
 	return grains
 }
 

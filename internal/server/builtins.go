@@ -18,6 +18,7 @@ func (s *server) declareRunners() (runners, wheel *module.Registry) {
 		s.runners.Runners(),
 		s.addOrchestrator(),
 		s.hooks.Runners(),
+		s.autoscale.Runners(),
 		s.reactor.Runners(),
 	)
 	return runners, module.NewRegistry(s.runners.Wheel(), s.certificate.wheel())

@@ -13,6 +13,7 @@ import (
 	"github.com/brine-sh/brine/api/agentapi"
 	"github.com/brine-sh/brine/internal/agent/worker"
 	"github.com/brine-sh/brine/internal/auth"
+	"github.com/brine-sh/brine/internal/autoscale"
 	"github.com/brine-sh/brine/internal/builtin"
 	"github.com/brine-sh/brine/internal/config"
 	"github.com/brine-sh/brine/internal/dispatch"
@@ -54,6 +55,7 @@ type server struct {
 	upkeep       *jobs.Upkeep
 	membership   *jobs.Membership
 	hooks        *webhooks.Handler
+	autoscale    *autoscale.Service
 	api          *api.API
 	agentAPI     http.Handler
 	// background holds loops that run until their context ends.
@@ -92,6 +94,7 @@ func (s *server) assemble(ctx context.Context) error {
 		s.addAPI,
 		s.addBuiltInAgent,
 		s.addQueue,
+		s.startAutoscaling,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -100,7 +103,7 @@ func (s *server) assemble(ctx context.Context) error {
 	return nil
 }
 
-func (s *server) addFleet(context.Context) (err error) {
+func (s *server) addFleet(ctx context.Context) (err error) {
 	if s.host, err = host.ForServer(s.cfg, s.log); err != nil {
 		return err
 	}
@@ -122,8 +125,9 @@ func (s *server) addFleet(context.Context) (err error) {
 	s.host.Server = s.fleet.Link(s.dispatcher.BuiltInAgent, "")
 	s.upkeep = &jobs.Upkeep{Dispatcher: s.dispatcher, Fleet: s.fleet, Log: s.log}
 	s.membership = &jobs.Membership{Store: s.store, Agent: s.dispatcher.BuiltInAgent, Registered: s.fleet.RecordAllAgain, Log: s.log}
-	s.agentAPI = agentapi.New(agentapi.Options{Fleet: s.fleet, Roster: agents, Files: s.host.Files(), Log: s.log})
-	return nil
+	enroller, err := s.addAutoscale(ctx)
+	s.agentAPI = agentapi.New(agentapi.Options{Fleet: s.fleet, Roster: agents, Files: s.host.Files(), Enroller: enroller, Log: s.log})
+	return err
 }
 
 func (s *server) addHooks(context.Context) (err error) {

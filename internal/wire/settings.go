@@ -1,6 +1,7 @@
 package wire
 
-// PathSettings takes an empty object, and is answered by those of the StateSettings that the server's files give.
+// PathSettings takes an empty object, and is answered by those of the StateSettings that the server's files give,
+// and by TrustedGrainsSetting.
 const PathSettings = "/settings"
 
 // StateSettings names the settings that belong to the state tree, so that the server's replace an agent's own.

@@ -140,6 +140,8 @@ type Work struct {
 	// Tasks are to be started in this order.
 	Tasks  []Task  `json:"tasks,omitempty"`
 	Cancel []int64 `json:"cancel,omitempty"`
+	// TrustedGrains come with any Tasks. They are the grains that the server sets, and replace the agent's own.
+	TrustedGrains *value.Dict `json:"trusted_grains,omitempty"`
 }
 
 // The kinds of task. Only a server's built-in agent gets any but KindModule.

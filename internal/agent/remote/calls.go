@@ -81,7 +81,9 @@ func (c *Client) notAccepted(state string) error {
 
 // Poll implements wire.Server.
 func (c *Client) Poll(ctx context.Context, poll wire.Poll) (work wire.Work, err error) {
-	err = c.call(ctx, wire.PathPoll, poll, &work)
+	if err = c.call(ctx, wire.PathPoll, poll, &work); err == nil && len(work.Tasks) > 0 {
+		c.takeTrusted(work.TrustedGrains)
+	}
 	return work, err
 }
 
@@ -110,12 +112,23 @@ func (c *Client) Pillar(ctx context.Context, request wire.PillarRequest) (*value
 }
 
 // StateSettings returns those of wire.StateSettings that the server sets. Unless patient, it tries just once.
-func (c *Client) StateSettings(ctx context.Context, patient bool) (*value.Dict, error) {
-	given := value.NewDict()
+func (c *Client) StateSettings(ctx context.Context, patient bool) (given *value.Dict, err error) {
+	given = value.NewDict()
 	if patient {
-		return given, c.askForJob(ctx, wire.PathSettings, struct{}{}, given)
+		err = c.askForJob(ctx, wire.PathSettings, struct{}{}, given)
+	} else {
+		err = c.Enrolled(ctx, func() error { return c.ask(ctx, wire.PathSettings, struct{}{}, given) })
 	}
-	return given, c.Enrolled(ctx, func() error { return c.ask(ctx, wire.PathSettings, struct{}{}, given) })
+	if err == nil {
+		c.takeTrusted(given.GetDict(wire.TrustedGrainsSetting))
+	}
+	return given, err
+}
+
+func (c *Client) takeTrusted(grains *value.Dict) {
+	if c.options.SetTrustedGrains != nil {
+		c.options.SetTrustedGrains(grains)
+	}
 }
 
 // MineGet implements wire.Server.

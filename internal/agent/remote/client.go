@@ -39,6 +39,8 @@ type Options struct {
 	CacheDir       string
 	// Grains returns the current grains, which go with a request for pillar when the server lacks them.
 	Grains func() *value.Dict
+	// SetTrustedGrains, if set, is given the grains that the server vouches for, before the job that may read them.
+	SetTrustedGrains func(*value.Dict)
 	// Patience is how long a job's request waits for a server that is away.
 	Patience time.Duration
 	Log      *slog.Logger

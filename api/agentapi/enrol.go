@@ -1,0 +1,107 @@
+package agentapi
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+const downloadTimeout = 10 * time.Minute
+
+// Enroller lets new instances in.
+type Enroller interface {
+	Enrol(ctx context.Context, enrolment wire.Enrolment, sender string) (wire.Enrolled, error)
+	// Binary opens brine's executable for what `uname -m` prints.
+	Binary(machine string) (*os.File, error)
+}
+
+func (s *server) enroller() (Enroller, error) {
+	if s.Enroller == nil {
+		return nil, &wire.Failure{Code: wire.CodeNotFound, Message: "this server has no setting autoscale"}
+	}
+	return s.Enroller, nil
+}
+
+func (s *server) enrol(w http.ResponseWriter, r *http.Request) error {
+	enroller, err := s.enroller()
+	if err != nil {
+		return err
+	}
+	enrolment, err := decode[wire.Enrolment](w, r, largestOffer)
+	if err != nil {
+		return err
+	}
+	key, err := wire.DecodePublicKey(enrolment.PublicKey)
+	if err != nil {
+		return invalid(err)
+	}
+	if err := verify(bearer(r), wire.Enrolling, key); err != nil {
+		return badToken(err)
+	}
+	enrolled, err := enroller.Enrol(r.Context(), enrolment, r.RemoteAddr)
+	if err != nil {
+		return err
+	}
+	return send(w, http.StatusOK, enrolled)
+}
+
+// withBinary serves something of the executable that a request asks for.
+func (s *server) withBinary(serve func(http.ResponseWriter, *os.File) error) http.HandlerFunc {
+	open := func(w http.ResponseWriter, r *http.Request) error {
+		enroller, err := s.enroller()
+		if err != nil {
+			return err
+		}
+		binary, err := enroller.Binary(r.URL.Query().Get("arch"))
+		if err != nil {
+			return err
+		}
+		defer binary.Close()
+		return serve(w, binary)
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := open(w, r); err != nil {
+			s.fail(w, r, err)
+		}
+	}
+}
+
+func sendBinary(w http.ResponseWriter, binary *os.File) error {
+	info, err := binary.Stat()
+	if err != nil {
+		return err
+	}
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(downloadTimeout)) // A writer that has none is no fault.
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Length", strconv.FormatInt(info.Size(), 10))
+	_, _ = io.Copy(w, binary) // An instance that gets a part asks again.
+	return nil
+}
+
+// sendChecksum reads each version of a file once, since anyone may ask.
+func (s *server) sendChecksum(w http.ResponseWriter, binary *os.File) error {
+	info, err := binary.Stat()
+	if err != nil {
+		return err
+	}
+	version := fmt.Sprint(binary.Name(), info.Size(), info.ModTime())
+	sum, known := s.checksums.Load(version)
+	if !known {
+		hash := sha256.New()
+		if _, err := io.Copy(hash, binary); err != nil {
+			return err
+		}
+		sum = hash.Sum(nil)
+		s.checksums.Store(version, sum)
+	}
+	w.Header().Set("Content-Type", "text/plain")
+	_, _ = fmt.Fprintf(w, "%x\n", sum)
+	return nil
+}

@@ -1,0 +1,74 @@
+package awsapi
+
+import (
+	"context"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
+	"github.com/smallstep/pkcs7"
+)
+
+const largestIdentity = 12 << 10
+
+// OwnIdentity returns this instance's signed identity document, from the metadata service. It honours
+// AWS_EC2_METADATA_SERVICE_ENDPOINT and AWS_EC2_METADATA_DISABLED.
+func OwnIdentity(ctx context.Context) (string, error) {
+	answer, err := imds.New(imds.Options{}).GetDynamicData(ctx, &imds.GetDynamicDataInput{Path: "instance-identity/rsa2048"})
+	if err != nil {
+		return "", err
+	}
+	defer answer.Content.Close()
+	signed, err := io.ReadAll(io.LimitReader(answer.Content, largestIdentity))
+	return string(signed), err
+}
+
+// Identity is what AWS has signed about an instance. It never expires, and any process on the instance can read it.
+type Identity struct {
+	Account  string `json:"accountId"`
+	Region   string `json:"region"`
+	Instance string `json:"instanceId"`
+}
+
+// VerifyIdentity checks an rsa2048 document, in BER or DER, against the certificates of the region that it names.
+func VerifyIdentity(signed string, certificates map[string][]*x509.Certificate) (identity Identity, err error) {
+	// The parser indexes into its input, and this comes from anyone.
+	defer func() {
+		if recover() != nil {
+			identity, err = Identity{}, errors.New("the identity document is malformed")
+		}
+	}()
+	encoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(signed), ""))
+	if err != nil {
+		return Identity{}, errors.New("the identity document is not base64")
+	}
+	envelope, err := pkcs7.Parse(encoded)
+	if err != nil {
+		return Identity{}, fmt.Errorf("the identity document is malformed: %v", err)
+	}
+	if json.Unmarshal(envelope.Content, &identity) != nil || identity.Instance == "" {
+		return Identity{}, errors.New("what is signed is not an identity document")
+	}
+	// A certificate that came with the signature proves nothing.
+	if envelope.Certificates = certificates[identity.Region]; len(envelope.Certificates) == 0 {
+		return Identity{}, fmt.Errorf("no group in the region %.40q enrols by identity document", identity.Region)
+	}
+	if err := envelope.Verify(); err != nil {
+		return Identity{}, fmt.Errorf("the identity document is not signed by AWS's certificate for %s: %v", identity.Region, err)
+	}
+	return identity, nil
+}
+
+// CheckIdentityCertificate tells the certificate for rsa2048 from the two weaker ones that AWS lists beside it.
+func CheckIdentityCertificate(certificate *x509.Certificate) error {
+	if key, isRSA := certificate.PublicKey.(*rsa.PublicKey); !isRSA || key.N.BitLen() < 2048 {
+		return errors.New("this is AWS's DSA or RSA certificate; take the one headed RSA-2048")
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+//go:build linux
+
+package cli
+
+import (
+	"fmt"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brine-sh/brine/internal/enrol"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+func enrolCommand() *cobra.Command {
+	options := enrol.Options{Settings: value.NewDict(), Log: slog.New(slog.DiscardHandler)}
+	var settings string
+	var showKey bool
+	command := &cobra.Command{
+		Use: "enrol [flags]", Short: "Enrol this EC2 instance and start its agent; the bootstrap script runs it", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := options.Settings.UnmarshalJSON([]byte(settings)); err != nil {
+				return usageError("--settings: %w", err)
+			}
+			if showKey {
+				key, err := options.PublicKey()
+				fmt.Print(key)
+				return err
+			}
+			id, err := options.Run(command.Context())
+			if err == nil {
+				fmt.Println("Enrolled as", id)
+			}
+			return err
+		},
+	}
+	flags := command.Flags()
+	flags.StringVarP(&options.ConfigDir, "config-dir", "c", "/etc/brine", "the folder for the agent's settings")
+	flags.StringArrayVar(&options.Servers, "server", nil, "a server's host:port; may be repeated")
+	flags.StringVar(&options.Finger, "server-finger", "", "the fingerprint of the server's key")
+	flags.StringVar(&settings, "settings", "{}", "more settings for the agent, as JSON")
+	flags.StringVar(&options.Start, "start", "", "the shell command that starts the agent (default: a systemd unit)")
+	flags.StringVar(&options.ID, "id", "", "the id under which the key is accepted already")
+	flags.BoolVar(&showKey, "show-key", false, "only make the agent's key, and print its public half")
+	for _, name := range []string{"server", "server-finger"} {
+		_ = command.MarkFlagRequired(name) // It fails only for a flag that does not exist.
+	}
+	return command
+}

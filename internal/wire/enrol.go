@@ -1,0 +1,28 @@
+package wire
+
+// The paths by which a new EC2 instance gets its agent. A server has them only if it has the setting autoscale.
+const (
+	// PathEnrol takes an Enrolment, and is answered by Enrolled.
+	PathEnrol = "/enrol"
+	// PathBinary is read by GET, with `uname -m` as the parameter arch, and needs no JWT. PathChecksum gives its SHA-256.
+	PathBinary   = "/binary"
+	PathChecksum = "/binary.sha256"
+)
+
+// Enrolling is the subject of the JWT of an agent that has no id yet.
+const Enrolling = "enrolling"
+
+// TrustedGrainsSetting is the key under which the answer to PathSettings holds the agent's trusted grains.
+const TrustedGrainsSetting = "trusted_grains"
+
+// Enrolment asks to have a key accepted on the strength of an identity document. The request's JWT must be signed by it.
+type Enrolment struct {
+	PublicKey string `json:"public_key"`
+	// Identity is the metadata service's instance-identity/rsa2048.
+	Identity string `json:"identity"`
+}
+
+// Enrolled gives the id under which the key is accepted.
+type Enrolled struct {
+	ID string `json:"id"`
+}
