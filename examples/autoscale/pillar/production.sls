@@ -1,0 +1,1 @@
+banner: A production web server

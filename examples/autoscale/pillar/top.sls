@@ -1,0 +1,3 @@
+base:
+  'G@aws:tags:class:production':
+    - production
