@@ -95,8 +95,27 @@ type Settings struct {
 // InUse tells whether any group is listed.
 func (s *Settings) InUse() bool { return len(s.rules) > 0 }
 
-// ReadSettings reads the settings and the files that they name, and asks nothing of the network.
+// ReadSettings reads the settings, the files that they name and AWS's own settings. It asks nothing of the network.
 func ReadSettings(ctx context.Context, cfg *config.Config) (*Settings, error) {
+	s, err := readRules(cfg)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range s.rules {
+		if r.api, err = awsapi.New(ctx, r.Region, r.Role); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// CheckSettings is ReadSettings for a machine that need not be set up for AWS.
+func CheckSettings(cfg *config.Config) error {
+	_, err := readRules(cfg)
+	return err
+}
+
+func readRules(cfg *config.Config) (*Settings, error) {
 	given, err := config.Read[serverSettings](cfg)
 	if err != nil {
 		return nil, err
@@ -107,14 +126,14 @@ func ReadSettings(ctx context.Context, cfg *config.Config) (*Settings, error) {
 	}
 	for i, entry := range given.Rules {
 		entry.Servers = addresses(entry.Servers, given)
-		if err := s.addRule(ctx, entry, cfg.Dir); err != nil {
+		if err := s.addRule(entry, cfg.Dir); err != nil {
 			return nil, fmt.Errorf("%s: in 'autoscale', item %d: %w", cfg.Where("autoscale"), i+1, err)
 		}
 	}
 	return s, nil
 }
 
-func (s *Settings) addRule(ctx context.Context, entry ruleSettings, configDir string) (err error) {
+func (s *Settings) addRule(entry ruleSettings, configDir string) (err error) {
 	if err := entry.check(); err != nil {
 		return err
 	}
@@ -130,10 +149,6 @@ func (s *Settings) addRule(ctx context.Context, entry ruleSettings, configDir st
 	} else {
 		err = s.addCertificates(entry.Region, under(configDir, cmp.Or(entry.Certificate, "aws/"+entry.Region+".pem")))
 	}
-	if err != nil {
-		return err
-	}
-	r.api, err = awsapi.New(ctx, entry.Region, entry.Role)
 	s.rules = append(s.rules, r)
 	return err
 }

@@ -34,6 +34,7 @@ func checks() []check {
 		{"event-text", checkEventText},
 		{"watch-on-step", checkWatchOnSteps},
 		{"manages-salt", checkManagesSalt},
+		{"autoscale", checkAutoscale},
 	}
 }
 
