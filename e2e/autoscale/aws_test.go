@@ -33,10 +33,9 @@ const (
 type cloud struct {
 	moto, subnet string
 
-	mutex   sync.Mutex
-	holds   []*hold
-	down    bool
-	refused int
+	mutex sync.Mutex
+	holds []*hold
+	down  bool
 }
 
 // hold is a lifecycle action.
@@ -200,7 +199,6 @@ func (c *cloud) answerItself(form url.Values) (status int, body string) {
 	defer c.mutex.Unlock()
 	switch action := form.Get("Action"); {
 	case c.down:
-		c.refused++
 		return 503, "<Response><Errors><Error><Code>RequestLimitExceeded</Code><Message>Slow down.</Message></Error></Errors></Response>"
 	case action == "DescribeAutoScalingInstances":
 		for _, h := range c.holds {

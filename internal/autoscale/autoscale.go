@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
+	"golang.org/x/time/rate"
 
 	"github.com/brine-sh/brine/internal/dispatch"
 	"github.com/brine-sh/brine/internal/fleet"
@@ -35,13 +36,15 @@ type Service struct {
 	serverKey  func() string
 	log        *slog.Logger
 	startedAt  time.Time
+	// refusalLog bounds what strangers can write to the log.
+	refusalLog *rate.Limiter
 }
 
 // New returns a service. serverKey gives the public key that agents pin, as a PEM block.
 func New(settings *Settings, dispatcher *dispatch.Dispatcher, agents *fleet.Fleet, serverKey func() string, log *slog.Logger) *Service {
 	return &Service{
 		Settings: settings, dispatcher: dispatcher, store: dispatcher.Store, fleet: agents, serverKey: serverKey, log: log,
-		startedAt: time.Now(),
+		startedAt: time.Now(), refusalLog: rate.NewLimiter(5, 100),
 	}
 }
 

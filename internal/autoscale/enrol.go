@@ -28,7 +28,9 @@ func (s *Service) Enrol(ctx context.Context, enrolment wire.Enrolment, sender st
 		return wire.Enrolled{ID: agent}, err
 	}
 	if wire.HasCode(err, wire.CodeRefused) {
-		s.log.Warn("an enrolment is refused", "instance", identity.Instance, "sender", sender, "cause", err)
+		if s.refusalLog.Allow() {
+			s.log.Warn("an enrolment is refused", "instance", identity.Instance, "sender", sender, "cause", err)
+		}
 		return wire.Enrolled{}, err
 	}
 	s.log.Warn("an enrolment waits", "instance", identity.Instance, "sender", sender, "cause", err)

@@ -27,7 +27,9 @@ func (r *rule) hook(leaving bool) string {
 }
 
 func sameAs(action store.LifecycleAction) func(store.LifecycleAction) bool {
-	return func(other store.LifecycleAction) bool { return other.Hook == action.Hook && other.Token == action.Token }
+	return func(other store.LifecycleAction) bool {
+		return other.Hook == action.Hook && other.Token == action.Token
+	}
 }
 
 // hold notes that a lifecycle hook is said to hold the instance.

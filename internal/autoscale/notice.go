@@ -68,7 +68,9 @@ func parseNotice(data *value.Dict) (notice NoticeArgs, isOurs bool) {
 	message := cmp.Or(data.GetDict("message"), data.GetDict("post"))
 	details := message
 	// What is stored must fit a job, or it would fail the transaction that other hooks share.
-	text := func(from *value.Dict, key string) string { return store.CleanText(fmt.Sprintf("%.255s", from.GetString(key))) }
+	text := func(from *value.Dict, key string) string {
+		return store.CleanText(fmt.Sprintf("%.255s", from.GetString(key)))
+	}
 	kind := cmp.Or(text(message, "Event"), text(message, "LifecycleTransition"))
 	if message.GetString("source") == "aws.autoscaling" {
 		details, kind = message.GetDict("detail"), text(message, "detail-type")

@@ -42,7 +42,11 @@ func (s *Service) observe(ctx context.Context, seen sighting, more func(*change)
 	// One that was still booting when the rule came into force is new too.
 	seen.launched = seen.launched || seen.LaunchTime.After(since.Add(-seen.rule.Timeout))
 	return s.update(ctx, seen.ID, func(c *change) error {
-		c.Account, c.Region, c.Group = account, seen.rule.Region, cmp.Or(seen.Tag(awsapi.GroupTag), c.Group)
+		c.Account, c.Region = account, seen.rule.Region
+		// One that has left for no listed group stays under its rule, which alone will notice its end.
+		if group := seen.Tag(awsapi.GroupTag); seen.rule.covers(group) {
+			c.Group = group
+		}
 		if err := c.observe(seen, namesake); err != nil || more == nil {
 			return err
 		}
@@ -76,6 +80,9 @@ func (c *change) observe(seen sighting, namesake string) error {
 		c.enter(store.InstanceUnmanaged, "")
 	}
 	restarted := !isNew && c.Grain.GetString("launch_time") > before.GetString("launch_time")
+	if restarted && c.DrainSince == nil {
+		c.DrainJID = ""
+	}
 	if seen.Ended() && !c.Gone {
 		c.Gone = true
 		c.wake()

@@ -14,6 +14,8 @@ func (c *Client) Enrol(ctx context.Context, identity string) (string, error) {
 		return "", err
 	}
 	var enrolled wire.Enrolled
-	err = c.patiently(ctx, func() error { return c.ask(ctx, wire.PathEnrol, wire.Enrolment{PublicKey: key, Identity: identity}, &enrolled) })
+	err = c.patiently(ctx, func() error {
+		return c.ask(ctx, wire.PathEnrol, wire.Enrolment{PublicKey: key, Identity: identity}, &enrolled)
+	})
 	return enrolled.ID, err
 }
