@@ -4,6 +4,7 @@ setup: |
   mkdir -p /etc/dnf/plugins /etc/dnf/vars /etc/rpm; echo 9 >/etc/dnf/vars/releasever; echo '%_dbpath /var/lib/rpm' >/etc/rpm/macros
   touch /etc/dnf/plugins/versionlock.list
   printf '[main]\nenabled=1\nlocklist=/etc/dnf/plugins/versionlock.list\n' >/etc/dnf/plugins/versionlock.conf
+  printf '[main]\nenabled=0\n' >/etc/dnf/plugins/local.conf
   rpm --initdb
   # build FOLDER NAME VERSION [HEADER]
   build() {

@@ -44,6 +44,6 @@ cases:
     fails: not that user's
   - name: a key that is given replaces the old one
     before: echo 'git,other ssh-rsa AAAA' >/home/fred/.ssh/known_hosts
-    state: {ssh_known_hosts.present: {name: git, user: fred, enc: rsa, key: BBBB, hash_known_hosts: false}}
+    state: {ssh_known_hosts.present: {name: git, user: fred, enc: rsa, key: BBBB, fingerprint: 'aa:bb', hash_known_hosts: false}}
     check: test "$(xargs </home/fred/.ssh/known_hosts)" = 'other ssh-rsa AAAA git ssh-rsa BBBB'
   - {name: forget a host, state: {ssh_known_hosts.absent: {name: localhost, port: 2222}}, check: test ! -s /etc/ssh/ssh_known_hosts}

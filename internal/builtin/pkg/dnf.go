@@ -73,8 +73,8 @@ func (d dnf) do(ctx context.Context, o options, arguments ...string) (string, er
 	return d.run(ctx, shell.Command{Argv: append(argv, arguments...), Env: o.Env})
 }
 
-// locks returns each held package's entry, which dnf prints as name-epoch:version-release.* and yum with the epoch first.
-func (d dnf) locks(ctx context.Context) (map[string]string, error) {
+// locks returns each held package's entries, which dnf prints as name-epoch:version-release.* and yum with the epoch first.
+func (d dnf) locks(ctx context.Context) (map[string][]string, error) {
 	listing, err := d.do(ctx, options{}, "versionlock", "list")
 	if err != nil && strings.Contains(err.Error(), "No such command") {
 		// Without the plug-in nothing is held.
@@ -83,15 +83,16 @@ func (d dnf) locks(ctx context.Context) (map[string]string, error) {
 	return parseLocks(listing), err
 }
 
-func parseLocks(listing string) map[string]string {
-	entries := map[string]string{}
+func parseLocks(listing string) map[string][]string {
+	entries := map[string][]string{}
 	for line := range strings.Lines(listing) {
 		entry := strings.TrimSpace(line)
 		if name, isDnf5 := strings.CutPrefix(entry, "Package name: "); isDnf5 {
-			entries[name] = name
+			entries[name] = []string{name}
 		} else if parts := strings.Split(entry, "-"); len(parts) > 2 && !strings.ContainsAny(entry, " !") {
 			name := strings.Join(parts[:len(parts)-2], "-")
-			entries[name[strings.Index(name, ":")+1:]] = entry
+			name = withoutEpoch(name)
+			entries[name] = append(entries[name], entry)
 		}
 	}
 	return entries
@@ -111,7 +112,7 @@ func (d dnf) hold(ctx context.Context, names []string, held bool) error {
 		}
 		arguments = []string{"versionlock", "delete"}
 		for _, name := range names {
-			arguments = append(arguments, entries[name])
+			arguments = append(arguments, entries[name]...)
 		}
 	}
 	_, err := d.do(ctx, options{}, arguments...)

@@ -1,6 +1,7 @@
 package pkg
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -124,9 +125,9 @@ func planHolds(sys *system, hold, release []string) state.Plan {
 		done = append(done, holdComment(name, held))
 	}
 	return state.Plan{Comment: strings.Join(predicted, "\n"), Changes: changes, Apply: func() (state.Outcome, error) {
-		if err := sys.setHolds(hold, true); err != nil {
+		if err := errors.Join(sys.setHolds(hold, true), sys.setHolds(release, false)); err != nil {
 			return state.Outcome{}, err
 		}
-		return state.Outcome{Comment: strings.Join(done, "\n"), Changes: changes}, sys.setHolds(release, false)
+		return state.Outcome{Comment: strings.Join(done, "\n"), Changes: changes}, nil
 	}}
 }

@@ -153,8 +153,10 @@ func (a knownArgs) obtain(ctx context.Context) (keys []key, _ error) {
 func knownPresent(step *state.Step, args knownArgs) (state.Plan, error) {
 	args.Kind, args.Key = fullKind(args.Kind), strings.TrimSpace(args.Key)
 	if args.Key != "" && args.Fingerprint != "" {
-		return state.Plan{}, errors.New(`specify either "key" or "fingerprint", not both`)
-	} else if args.Key != "" && args.Kind == "" {
+		step.Warn(`"fingerprint" is not used where "key" is given`)
+		args.Fingerprint = ""
+	}
+	if args.Key != "" && args.Kind == "" {
 		return state.Plan{}, errors.New(`"enc" is required with "key"`)
 	}
 	host, err := args.open(step.Context, args.User, args.Name)
