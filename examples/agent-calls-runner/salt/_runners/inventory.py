@@ -10,5 +10,5 @@ __salt__: dict[str, Callable[..., Any]]
 
 def register(name: str) -> dict[str, int]:
     """Enter a host in the inventory, and return its number."""
-    path = __opts__["root_dir"] + "/inventory"  # noqa: F821
-    return {"number": __salt__["salt.cmd"]("ledger.enter", path, name)}  # noqa: F821
+    path = __opts__["root_dir"] + "/inventory"
+    return {"number": __salt__["salt.cmd"]("ledger.enter", path, name)}
