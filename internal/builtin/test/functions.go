@@ -43,6 +43,7 @@ func Functions() []*module.Function {
 		module.Declare(decl.Doc{Name: "test.random_hash", Summary: "Return the hash of a random number.", Example: "{hash_type: sha256}"}, randomHash).Alias("test.rand_str"),
 		module.Declare(decl.Doc{Name: "test.get_opts", Summary: "Return the agent's settings."}, getOpts),
 		module.Declare(decl.Doc{Name: "test.version", Summary: "Return the version of Salt that the agent stands for: its saltversion grain."}, saltVersion),
+		module.Declare(decl.Doc{Name: "test.providers", Summary: "Return each module's name with what provides it, which in brine is the same name."}, providers),
 		module.Declare(decl.Doc{Name: "test.versions_information", Summary: "Return the versions of brine and of the system."}, versionsInformation),
 		module.Declare(decl.Doc{Name: "test.versions_report", Summary: "Return the versions of brine and of the system, as text."}, versionsReport).Alias("test.versions"),
 	}
@@ -213,4 +214,14 @@ func versionsReport(call *module.Call, _ module.NoArgs) (any, error) {
 		}
 	}
 	return strings.TrimSpace(report.String()), nil
+}
+
+func providers(call *module.Call, _ module.NoArgs) (any, error) {
+	names, err := call.Host.Functions.Names(call)
+	provided := value.NewDict()
+	for _, name := range names {
+		subject, _, _ := strings.Cut(name, ".")
+		provided.Set(subject, subject)
+	}
+	return provided, err
 }
