@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 # One build cache then serves every checkout, and no binary names the folder that it was built in.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: build dist demo test test-system lint postgres clean
+.PHONY: scale faults build dist demo test test-system lint postgres clean
 
 build:
 	go build -o bin/brine ./cmd/brine
@@ -23,6 +23,14 @@ test: postgres
 test-system:
 	scripts/install debootstrap
 	go test -tags system -timeout 20m ./e2e/system/...
+
+# Prints every figure of docs/performance.md's part on scale. It needs 4 GB of memory and 5 GB of disk.
+scale: postgres build
+	go run ./tools/load $(ARGS)
+
+# The long form of the fault test, about a quarter of an hour.
+faults: postgres
+	go test -v -timeout 60m ./e2e/faults -run Seeded -faults 1000 -seed $(or $(SEED),1)
 
 lint:
 	go vet -tags system ./...

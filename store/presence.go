@@ -37,17 +37,30 @@ func (q Queries) Presences(ctx context.Context, agents ...string) (map[string]Pr
 	return byAgent, err
 }
 
-// OpenSession records an agent's start, and tells whether this session is news. One that has been replaced is not.
-func (t *Tx) OpenSession(ctx context.Context, agent string, hello wire.Hello) (bool, error) {
-	done, err := t.db.Exec(ctx, `
+// Greeting is a Hello, and the agent that sent it.
+type Greeting struct {
+	Agent string
+	wire.Hello
+}
+
+// OpenSessions records the starts of different agents, and returns the agents whose session is news. One that has
+// been replaced is not.
+func (t *Tx) OpenSessions(ctx context.Context, greetings []Greeting) ([]string, error) {
+	return many(ctx, t.db, pgx.RowTo[string], `
 		INSERT INTO presence (agent, server, online, since, session, boot_id, version, capability, replaced, replaced_at)
-		VALUES ($1, $2, false, now(), $3, $4, $5, $6, $7, now())
-		ON CONFLICT (agent) DO UPDATE SET since = now(), silent_for = '0', session = $3, boot_id = $4, version = $5, capability = $6,
-			replaced = $7, replaced_at = now()
-		WHERE presence.session <> $3 AND $3 <> ALL (presence.replaced)`,
-		agent, t.store.ServerID, hello.Session, CleanText(hello.BootID), CleanText(hello.Version), hello.Capability,
-		column(hello.Replaces, CleanText))
-	return done.RowsAffected() > 0, err
+		SELECT agent, $1, false, now(), session, boot_id, version, capability, replaced::text[], now()
+		FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::int[], $7::text[]) g (agent, session, boot_id, version, capability, replaced)
+		ORDER BY agent
+		ON CONFLICT (agent) DO UPDATE SET since = now(), silent_for = '0', session = excluded.session, boot_id = excluded.boot_id,
+			version = excluded.version, capability = excluded.capability, replaced = excluded.replaced, replaced_at = now()
+		WHERE presence.session <> excluded.session AND excluded.session <> ALL (presence.replaced)
+		RETURNING agent`, t.store.ServerID,
+		column(greetings, func(g Greeting) string { return g.Agent }),
+		column(greetings, func(g Greeting) string { return g.Session }),
+		column(greetings, func(g Greeting) string { return CleanText(g.BootID) }),
+		column(greetings, func(g Greeting) string { return CleanText(g.Version) }),
+		column(greetings, func(g Greeting) int { return g.Capability }),
+		column(greetings, func(g Greeting) string { return arrayLiteral(g.Replaces) }))
 }
 
 // MarkOnline records that agents are connected to this server, and returns those that were offline.

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -67,9 +68,10 @@ type Store struct {
 	deliveries  *Shared[Delivery, Delivered]
 	workQueries *Shared[workQuery, wire.Work]
 	// writers has a place for each transaction that may be open.
-	writers       chan struct{}
-	jobsInHand    sync.Map
-	stopListening func()
+	writers        chan struct{}
+	jobsInHand     sync.Map
+	shortageMinute atomic.Int64
+	stopListening  func()
 }
 
 // Open connects and migrates.

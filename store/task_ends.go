@@ -85,12 +85,16 @@ func (t *Tx) LoseTasks(ctx context.Context, silence time.Duration) ([]Task, erro
 		AND `+outageDiscounted, silence)
 }
 
-// InterruptTasks ends what an agent's earlier sessions claimed and it no longer holds. The rest becomes this session's.
-func (t *Tx) InterruptTasks(ctx context.Context, agent, session string, holding []int64) ([]Task, error) {
-	if len(holding) > 0 {
-		t.later(`UPDATE tasks SET session = $2 WHERE agent = $1 AND status = 'running' AND id = ANY ($3)`, agent, session, holding)
+// InterruptTasks ends what agents' earlier sessions claimed and they no longer hold. The rest becomes the new session's.
+func (t *Tx) InterruptTasks(ctx context.Context, greetings []Greeting) ([]Task, error) {
+	for _, each := range greetings {
+		if len(each.Holding) > 0 {
+			t.later(`UPDATE tasks SET session = $2 WHERE agent = $1 AND status = 'running' AND id = ANY ($3)`, each.Agent, each.Session, each.Holding)
+		}
 	}
-	return t.endTasks(ctx, TaskInterrupted, `agent = $1 AND status = 'running' AND session <> $2`, agent, session)
+	return t.endTasks(ctx, TaskInterrupted,
+		`agent = ANY ($1) AND status = 'running' AND session <> ($2::text[])[array_position($1, agent)]`,
+		column(greetings, func(g Greeting) string { return g.Agent }), column(greetings, func(g Greeting) string { return g.Session }))
 }
 
 // InterruptLateClaims ends the tasks that were granted to a session after it had been replaced, as by a server that

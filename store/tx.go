@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -34,7 +37,18 @@ func (s *Store) Write(ctx context.Context, work func(tx *Tx) error) (err error) 
 			break
 		}
 	}
+	s.reportShortage(err)
 	return err
+}
+
+// reportShortage logs a full disk and the like, once a minute. Callers take it for an outage and only try again, and
+// small writes may still work, so nothing else would name it.
+func (s *Store) reportShortage(err error) {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && strings.HasPrefix(refusal.Code, "53") {
+		if minute := time.Now().Unix() / 60; s.shortageMinute.Swap(minute) != minute {
+			s.log.Error("the database lacks the resources to store work", "cause", err)
+		}
+	}
 }
 
 func isConflict(err error) bool {
@@ -122,6 +136,15 @@ func (t *Tx) commit(ctx context.Context) error {
 	return nil
 }
 
+// planOnce is for statements that reach a few rows by their keys, as all in a transaction do. Left alone, Postgres
+// plans most of them anew each time, which costs more than running them. A plan that is kept must not scan a table
+// just because it was small then; and the cost that forbids a scan must not set off the JIT.
+const planOnce = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
+	set_config('jit', 'off', true)`
+
+// beginPlanningOnce does the same in a form that is not itself planned.
+const beginPlanningOnce = `BEGIN; SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off; SET LOCAL jit = off`
+
 // session is a connection that begins its transaction only when a query needs an answer.
 type session struct {
 	conn     *pgx.Conn
@@ -131,7 +154,7 @@ type session struct {
 
 func (s *session) catchUp(ctx context.Context) (err error) {
 	if s.begun == nil {
-		if s.begun, err = s.conn.Begin(ctx); err != nil {
+		if s.begun, err = s.conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: beginPlanningOnce}); err != nil {
 			return err
 		}
 	}
@@ -154,6 +177,8 @@ func (s *session) commit(ctx context.Context) error {
 	}
 	if s.begun != nil {
 		s.pipeline.Queue(`COMMIT`)
+	} else if s.pipeline.Len() > 0 {
+		s.pipeline.QueuedQueries = slices.Insert(s.pipeline.QueuedQueries, 0, &pgx.QueuedQuery{SQL: planOnce})
 	}
 	return s.send(ctx)
 }

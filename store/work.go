@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -23,50 +24,54 @@ func (s *Store) Work(ctx context.Context, agent string, running []int64) (wire.W
 
 func (s *Store) findWork(ctx context.Context, queries []workQuery) ([]wire.Work, error) {
 	found := make([]wire.Work, len(queries))
-	rows, err := s.db.Query(ctx, `
+	var batch pgx.Batch
+	batch.Queue(planOnce)
+	findTasks(&batch, queries, found)
+	findCancelled(&batch, queries, found)
+	return found, s.pool.SendBatch(ctx, &batch).Close()
+}
+
+func findTasks(batch *pgx.Batch, queries []workQuery, into []wire.Work) {
+	scan := func(row pgx.CollectableRow) (place int, err error) {
+		var t wire.Task
+		err = row.Scan(&place, &t.ID, &t.JID, &t.Kind, &t.Function, decoded(&t.Args), decoded(&t.Kwargs), &t.User,
+			decoded(&t.Target.V), &t.TargetType, &t.RunJID)
+		into[place].Tasks = append(into[place].Tasks, t)
+		return place, err
+	}
+	batch.Queue(`
 		SELECT q.place - 1, t.id, j.jid, j.kind, j.function, j.args, j.kwargs, j.username, j.target, j.target_type,
 		       CASE WHEN j.step IS NULL THEN '' ELSE coalesce(j.parent_jid, '') END
 		FROM unnest($1::text[]) WITH ORDINALITY q (agent, place),
 		     LATERAL (SELECT id, jid FROM tasks
 		              WHERE agent = q.agent AND status = 'queued' AND released_at <= now() AND deadline > now() ORDER BY id LIMIT $2) t,
 		     LATERAL (SELECT * FROM jobs WHERE jid = t.jid LIMIT 1) j
-		ORDER BY t.id`, column(queries, func(q workQuery) string { return q.agent }), tasksPerPoll)
-	if err != nil {
-		return nil, err
-	}
-	_, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (place int, err error) {
-		var t wire.Task
-		err = row.Scan(&place, &t.ID, &t.JID, &t.Kind, &t.Function, decoded(&t.Args), decoded(&t.Kwargs), &t.User,
-			decoded(&t.Target.V), &t.TargetType, &t.RunJID)
-		found[place].Tasks = append(found[place].Tasks, t)
-		return place, err
+		ORDER BY t.id`, column(queries, func(q workQuery) string { return q.agent }), tasksPerPoll,
+	).Query(func(rows pgx.Rows) error {
+		_, err := pgx.CollectRows(rows, scan)
+		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return found, s.findCancelled(ctx, queries, found)
 }
 
-func (s *Store) findCancelled(ctx context.Context, queries []workQuery, into []wire.Work) error {
+func findCancelled(batch *pgx.Batch, queries []workQuery, into []wire.Work) {
 	var running []int64
 	for _, query := range queries {
 		running = append(running, query.running...)
 	}
 	if len(running) == 0 {
-		return nil
+		return
 	}
-	cancelled, err := many(ctx, s.db, pgx.RowToStructByPos[TaskClaim],
-		`SELECT id, agent, '' FROM tasks WHERE id = ANY ($1) AND status = 'cancelled'`, running)
-	agentOf := make(map[int64]string, len(cancelled))
-	for _, task := range cancelled {
-		agentOf[task.Task] = task.Agent
-	}
-	for i, query := range queries {
-		for _, task := range query.running {
-			if agentOf[task] == query.agent {
-				into[i].Cancel = append(into[i].Cancel, task)
+	batch.Queue(`SELECT id, agent FROM tasks WHERE id = ANY ($1) AND status = 'cancelled'`, running).Query(func(rows pgx.Rows) error {
+		var task int64
+		var agent string
+		_, err := pgx.ForEachRow(rows, []any{&task, &agent}, func() error {
+			for i, query := range queries {
+				if query.agent == agent && slices.Contains(query.running, task) {
+					into[i].Cancel = append(into[i].Cancel, task)
+				}
 			}
-		}
-	}
-	return err
+			return nil
+		})
+		return err
+	})
 }

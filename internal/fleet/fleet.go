@@ -37,7 +37,7 @@ type Fleet struct {
 	stateSettings *value.Dict
 
 	offers  *store.Shared[wire.KeyOffer, string]
-	hellos  *store.Shared[from[wire.Hello], struct{}]
+	hellos  *store.Shared[store.Greeting, struct{}]
 	claims  *store.Shared[from[wire.Claim], wire.Grant]
 	reports *store.Shared[from[wire.Report], wire.Receipt]
 }

@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/brine-sh/brine/internal/roster"
@@ -25,48 +26,74 @@ func (l Link) Hello(ctx context.Context, hello wire.Hello) error {
 	if err := checkSession(hello.Session); err != nil {
 		return err
 	}
-	_, err := l.hellos.Do(ctx, from[wire.Hello]{l.agent, hello})
+	_, err := l.hellos.Do(ctx, store.Greeting{Agent: l.agent, Hello: hello})
 	return err
 }
 
-func (f *Fleet) writeHellos(ctx context.Context, tx *store.Tx, hellos []from[wire.Hello]) ([]struct{}, error) {
-	for _, hello := range hellos {
-		if err := f.writeHello(ctx, tx, hello.agent, hello.message); err != nil {
+// writeHellos goes in rounds, each of which has an agent at most once.
+func (f *Fleet) writeHellos(ctx context.Context, tx *store.Tx, greetings []store.Greeting) ([]struct{}, error) {
+	for later := greetings; len(later) > 0; {
+		var round, repeats []store.Greeting
+		seen := map[string]bool{}
+		for _, each := range later {
+			if seen[each.Agent] {
+				repeats = append(repeats, each)
+			} else {
+				round, seen[each.Agent] = append(round, each), true
+			}
+		}
+		if err := f.openSessions(ctx, tx, round); err != nil {
 			return nil, err
 		}
+		later = repeats
 	}
-	return make([]struct{}, len(hellos)), nil
+	return make([]struct{}, len(greetings)), nil
 }
 
-func (f *Fleet) writeHello(ctx context.Context, tx *store.Tx, agent string, hello wire.Hello) error {
-	if hello.Grains != nil {
-		if err := tx.SetGrains(agent, hello.Grains); err != nil {
+func (f *Fleet) openSessions(ctx context.Context, tx *store.Tx, greetings []store.Greeting) error {
+	for _, each := range greetings {
+		if each.Grains == nil {
+			continue
+		}
+		if err := tx.SetGrains(each.Agent, each.Grains); err != nil {
 			return err
 		}
 	}
-	if news, err := tx.OpenSession(ctx, agent, hello); err != nil || !news {
+	started, err := tx.OpenSessions(ctx, greetings)
+	if err != nil || len(started) == 0 {
 		return err
 	}
-	interrupted, err := tx.InterruptTasks(ctx, agent, hello.Session, hello.Holding)
+	greetings = slices.DeleteFunc(greetings, func(each store.Greeting) bool { return !slices.Contains(started, each.Agent) })
+	interrupted, err := tx.InterruptTasks(ctx, greetings)
 	if err != nil {
 		return err
 	}
-	if !store.IsBuiltInAgent(agent) {
-		known, err := f.accepted(ctx, agent)
-		if err != nil {
+	for _, each := range greetings {
+		if err := f.announceStart(ctx, tx, each.Agent, each.Hello); err != nil {
 			return err
-		}
-		tx.Emit(authEvent(agent, known.PublicKey, wire.KeyAccepted))
-		note := "Minion " + agent + " started at " + time.Now().Format(time.ANSIC)
-		for _, tag := range []string{"minion_start", "salt/minion/" + agent + "/start"} {
-			data := sentData(agent, tag, note)
-			if len(hello.StartGrains) > 0 {
-				data.Set("grains", startGrains(hello))
-			}
-			tx.Emit(store.NewEvent{Tag: tag, Origin: store.OriginAgent, Agent: agent, Data: data})
 		}
 	}
 	return f.dispatcher.Settle(ctx, tx, interrupted)
+}
+
+func (f *Fleet) announceStart(ctx context.Context, tx *store.Tx, agent string, hello wire.Hello) error {
+	if store.IsBuiltInAgent(agent) {
+		return nil
+	}
+	known, err := f.accepted(ctx, agent)
+	if err != nil {
+		return err
+	}
+	tx.Emit(authEvent(agent, known.PublicKey, wire.KeyAccepted))
+	note := "Minion " + agent + " started at " + time.Now().Format(time.ANSIC)
+	for _, tag := range []string{"minion_start", "salt/minion/" + agent + "/start"} {
+		data := sentData(agent, tag, note)
+		if len(hello.StartGrains) > 0 {
+			data.Set("grains", startGrains(hello))
+		}
+		tx.Emit(store.NewEvent{Tag: tag, Origin: store.OriginAgent, Agent: agent, Data: data})
+	}
+	return nil
 }
 
 func startGrains(hello wire.Hello) *value.Dict {

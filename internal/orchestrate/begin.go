@@ -50,10 +50,8 @@ func (o *Orchestrator) begin(from *module.Call, source states.Source, options ru
 		from.SetRetcode(1)
 		return script.wrap(value.From([]string(faults)), true).Return.V, nil
 	}
-	// Tried until the database answers, since the plan is lost otherwise and the job would fail for no fault of its own.
-	db := o.Dispatcher.Store
-	return nil, db.Signals.Until(from.Context, store.JobTopic(from.Job.JID), func() (bool, error) {
-		return true, db.Write(from.Context, func(tx *store.Tx) error {
+	return nil, o.patiently(from, func() error {
+		return o.Dispatcher.Store.Write(from.Context, func(tx *store.Tx) error {
 			if err := o.insert(from.Context, tx, from.Job.JID, script, pendingSteps(len(script.Steps))); err != nil {
 				return err
 			}
@@ -62,11 +60,20 @@ func (o *Orchestrator) begin(from *module.Call, source states.Source, options ru
 	})
 }
 
+// patiently tries until the database answers. A task runs only once, and must not fail for no fault of its own.
+func (o *Orchestrator) patiently(call *module.Call, attempt func() error) error {
+	return o.Dispatcher.Store.Signals.Until(call.Context, store.JobTopic(call.Job.JID), func() (bool, error) { return true, attempt() })
+}
+
 func (o *Orchestrator) checkNesting(call *module.Call, lock string) error {
 	if len(lock) > longestLockName || store.CleanText(lock) != lock {
 		return fmt.Errorf("a lock's name must be text of at most %d bytes", longestLockName)
 	}
-	above, err := o.Dispatcher.Store.LocksAbove(call.Context, call.Job.JID)
+	var above []string
+	err := o.patiently(call, func() (err error) {
+		above, err = o.Dispatcher.Store.LocksAbove(call.Context, call.Job.JID)
+		return err
+	})
 	switch {
 	case len(above) >= deepestNesting:
 		return fmt.Errorf("orchestrations are nested more than %d deep", deepestNesting)

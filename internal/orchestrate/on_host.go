@@ -77,7 +77,11 @@ func parseResult(returned any) (*state.Result, error) {
 
 // runOnHost is the task. It runs one state of the stored plan; retries and requisites are the run's affair.
 func (o *Orchestrator) runOnHost(from *module.Call, args onHostArgs) (any, error) {
-	script, err := o.scriptOf(from.Context, o.Dispatcher.Store.Queries, from.Job.RunJID)
+	var script *script
+	err := o.patiently(from, func() (err error) {
+		script, err = o.scriptOf(from.Context, o.Dispatcher.Store.Queries, from.Job.RunJID)
+		return err
+	})
 	if errors.Is(err, store.ErrNotFound) || err == nil && (args.Step < 0 || args.Step >= len(script.Steps)) {
 		return nil, fmt.Errorf("only an orchestration can call %s, for a step of its own", functionOnHost)
 	} else if err != nil {

@@ -103,7 +103,8 @@ func (r *Roster) Subject(ctx context.Context, agent *Agent) target.Subject {
 
 // Pillar compiles an agent's pillar from its stored grains.
 func (r *Roster) Pillar(ctx context.Context, agent *Agent, request wire.PillarRequest) (*value.Dict, error) {
-	grains := agent.Grains()
+	// Every agent asks for its pillar, and to keep the parsed grains of all would cost 20 kB for each.
+	grains := agent.readGrains()
 	if grains == nil {
 		grains = agent.vouch(value.NewDict())
 	}

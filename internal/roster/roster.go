@@ -29,6 +29,8 @@ type Agent struct {
 	Grains func() *value.Dict
 	// TrustedGrains are those of Grains that the server set.
 	TrustedGrains func() *value.Dict
+	// readGrains is Grains without keeping them.
+	readGrains func() *value.Dict
 }
 
 // Accepted tells whether the agent may be given work.
@@ -163,7 +165,8 @@ func (r *Roster) newAgent(record store.AgentRecord) *Agent {
 		return key
 	})
 	agent.TrustedGrains = sync.OnceValue(func() *value.Dict { return decode(record.TrustedGrains) })
-	agent.Grains = sync.OnceValue(func() *value.Dict { return agent.vouch(decode(record.Grains)) })
+	agent.readGrains = func() *value.Dict { return agent.vouch(decode(record.Grains)) }
+	agent.Grains = sync.OnceValue(agent.readGrains)
 	return agent
 }
 

@@ -58,7 +58,7 @@ func (s *server) run(ctx context.Context) error {
 		return err
 	}
 	var loops sync.WaitGroup
-	for _, loop := range append(s.background, s.membership.Run, s.upkeep.Run) {
+	for _, loop := range append(s.background, s.membership.Run, s.upkeep.Run, paceCollector) {
 		loops.Go(func() { loop(lasting) })
 	}
 	group, running := errgroup.WithContext(ctx)
