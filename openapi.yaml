@@ -602,6 +602,7 @@ paths:
     post:
       tags: [agent]
       summary: Look a file up
+      description: Any request of an agent may name its job in the header Brine-Job. All that do see the same git commits.
       security: [{agent: []}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/FileRequest"}}}}
       responses:
@@ -651,6 +652,15 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/KeyOffer"}}}}
       responses:
         "200": {description: The answer., content: {application/json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/vault:
+    post:
+      tags: [agent]
+      summary: Read or change a secret in Vault, under the agent's own policies
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/VaultRequest"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {$ref: "#/components/schemas/VaultReply"}}}}
         default: {$ref: "#/components/responses/AgentFailure"}
   /agent/v1/publish:
     post:
@@ -969,6 +979,7 @@ components:
         id: {type: string}
         public_key: {type: string, description: An Ed25519 key as PEM.}
         wait: {type: number, description: Seconds to hold the answer while the key is pending.}
+        salt_proof: {type: string, format: byte, description: The id and the key signed with the Salt key of the minion on the same host.}
     Enrolment:
       type: object
       required: [public_key, identity]
@@ -1074,6 +1085,18 @@ components:
         saltenv: {type: string}
         pillarenv: {type: string}
         override: {type: object, nullable: true}
+    VaultRequest:
+      type: object
+      required: [action, path]
+      properties:
+        action: {type: string, enum: [read, list, write, delete]}
+        path: {type: string}
+        data: {type: object, nullable: true}
+    VaultReply:
+      type: object
+      properties:
+        data: {type: object, nullable: true, description: Absent if there is no such secret.}
+        metadata: {type: object, nullable: true}
     FileRequest:
       type: object
       properties:

@@ -85,6 +85,7 @@ func TestEveryFieldOfAMessageIsDescribed(t *testing.T) {
 		"Poll": wire.Poll{}, "Work": wire.Work{}, "Claim": wire.Claim{}, "Grant": wire.Grant{}, "Report": wire.Report{},
 		"Receipt": wire.Receipt{}, "PillarRequest": wire.PillarRequest{}, "FileRequest": wire.FileRequest{},
 		"FoundFile": wire.FoundFile{}, "Listing": tree.Listing{}, "MineQuery": wire.MineQuery{}, "MineUpdate": wire.MineUpdate{},
+		"VaultRequest": wire.VaultRequest{}, "VaultReply": wire.VaultReply{},
 		"PeerCall": wire.PeerCall{}, "PeerReply": wire.PeerReply{}, "Enrolment": wire.Enrolment{}, "Enrolled": wire.Enrolled{},
 		"StreamRequest": native.Request{}, "Update": native.Update{},
 	} {

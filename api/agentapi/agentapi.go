@@ -34,6 +34,7 @@ type Options struct {
 	Fleet  *fleet.Fleet
 	Roster *roster.Roster
 	Files  tree.Source
+	Vault  VaultFor
 	// Enroller is nil without the setting autoscale.
 	Enroller Enroller
 	Log      *slog.Logger
@@ -49,6 +50,7 @@ type server struct {
 func New(options Options) chi.Router {
 	s := &server{Options: options}
 	router := chi.NewRouter()
+	router.Use(readingForJob)
 	post := func(path string, handle func(http.ResponseWriter, *http.Request) error) {
 		router.Post(wire.Prefix+path, func(w http.ResponseWriter, r *http.Request) {
 			if err := handle(w, r); err != nil {
@@ -70,6 +72,7 @@ func New(options Options) chi.Router {
 	post(wire.PathMineSet, answer(s, acknowledged(fleet.Link.MineSet)))
 	post(wire.PathPublish, answer(s, fleet.Link.Publish))
 	post(wire.PathSettings, answer(s, fleet.Link.StateSettings))
+	post(wire.PathVault, answer(s, s.vault))
 	post(wire.PathEnvs, answer(s, s.envs))
 	post(wire.PathFind, answer(s, s.find))
 	post(wire.PathList, answer(s, s.list))

@@ -113,7 +113,7 @@ func (s settings) client(cfg *config.Config, grains module.GrainSource, patience
 	}
 	options := remote.Options{
 		ID: cfg.ID, Addresses: addresses, Identity: identity.In(cfg.DataDir()),
-		Finger: cmp.Or(s.ServerFinger, s.MasterFinger), CAFile: authorities,
+		Finger: cmp.Or(s.ServerFinger, s.MasterFinger), CAFile: authorities, SaltKeys: cfg.Opts.GetString("pki_dir"),
 		CacheDir: cfg.CacheDir(), Grains: grains.Current, Patience: patience, Log: log,
 	}
 	if store, ok := grains.(interface{ SetTrusted(*value.Dict) }); ok {

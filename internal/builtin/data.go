@@ -18,6 +18,7 @@ import (
 	"github.com/brine-sh/brine/internal/builtin/slsutil"
 	"github.com/brine-sh/brine/internal/builtin/status"
 	"github.com/brine-sh/brine/internal/builtin/sys"
+	"github.com/brine-sh/brine/internal/builtin/vault"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/state"
 )
@@ -28,7 +29,7 @@ func dataGroup() group {
 		functions: [][]*module.Function{
 			config.Functions(), datastore.Functions(), defaults.Functions(), grains.Functions(), hashutil.Functions(),
 			logging.Functions(), match.Functions(), pillar.Functions(), random.Functions(), sdb.Functions(),
-			slsutil.Functions(), sys.Functions(States),
+			slsutil.Functions(), sys.Functions(States), vault.Functions(),
 			dig.Functions(), disk.Functions(), network.Functions(), ps.Functions(), status.Functions(),
 		},
 		states: [][]*state.Function{grains.States()},

@@ -4,6 +4,7 @@ import (
 	"github.com/brine-sh/brine/internal/builtin/beacons"
 	"github.com/brine-sh/brine/internal/builtin/event"
 	"github.com/brine-sh/brine/internal/builtin/key"
+	"github.com/brine-sh/brine/internal/builtin/migrate"
 	"github.com/brine-sh/brine/internal/builtin/mine"
 	"github.com/brine-sh/brine/internal/builtin/power"
 	"github.com/brine-sh/brine/internal/builtin/publish"
@@ -18,7 +19,7 @@ func fleetGroup() group {
 	return group{
 		functions: [][]*module.Function{
 			event.Functions(), key.Functions(), mine.Functions(), publish.Functions(), saltutil.Functions(),
-			beacons.Functions(), schedules.Functions(), power.Functions(),
+			beacons.Functions(), schedules.Functions(), power.Functions(), migrate.Functions(),
 		},
 		states: [][]*state.Function{event.States(), beacons.States(), schedules.States()},
 	}

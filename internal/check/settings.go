@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/extpillar"
 	"github.com/brine-sh/brine/internal/timetable"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
@@ -48,7 +49,7 @@ func (s *Subject) checkPillarSources(cfg *config.Config, report reporter) {
 	for _, item := range value.Listify(cfg.Opts.Get("ext_pillar")) {
 		sources, _ := item.(*value.Dict)
 		for key := range sources.All() {
-			if name := value.Str(key); !s.isCustom("_pillar", name) {
+			if name := value.Str(key); extpillar.Sources(nil)[name] == nil && !s.isCustom("_pillar", name) {
 				report(s.inConfig(cfg, "ext_pillar", name), "brine has no ext_pillar %s, so no agent's pillar would compile", name)
 			}
 		}

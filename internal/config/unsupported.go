@@ -32,7 +32,9 @@ func isSaltsDefault(name string, item any) bool {
 	case "process_count_max":
 		return item == -1
 	case "fileserver_backend":
-		return !slices.ContainsFunc(value.Strings(item), func(backend string) bool { return backend != "roots" })
+		return !slices.ContainsFunc(value.Strings(item), func(backend string) bool {
+			return backend != "roots" && backend != "git" && backend != "gitfs"
+		})
 	}
 	return false
 }
@@ -51,7 +53,7 @@ func unsupported(name string) string {
 	case "cache", "eauth_tokens":
 		return "this data is kept in Postgres"
 	case "fileserver_backend":
-		return "only file_roots are served"
+		return "only file_roots and git remotes are served"
 	case "master_tops":
 		return "only top files assign states"
 	case "master_type":

@@ -32,7 +32,7 @@ func (l Link) MineGet(ctx context.Context, query wire.MineQuery) (*value.Dict, e
 	if store.IsBuiltInAgent(l.agent) {
 		return l.Mine(ctx, roster.Query{Target: query.Target.V, Type: query.TargetType}, query.Functions, nil)
 	}
-	reader, err := l.self(ctx)
+	reader, err := l.Self(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -59,6 +59,9 @@ func (f *Fleet) stateOf(ctx context.Context, offer wire.KeyOffer) (string, error
 		return "", err
 	}
 	if known[0] != nil {
+		if succeeded, err := f.succeed(ctx, known[0].Key, offer); succeeded || err != nil {
+			return wire.KeyAccepted, err
+		}
 		if state := knownState(known[0].Key, offer); state != "" {
 			return state, nil
 		}

@@ -204,7 +204,7 @@ func (l Link) Pillar(ctx context.Context, request wire.PillarRequest) (*value.Di
 			return nil, err
 		}
 	}
-	agent, err := l.self(ctx)
+	agent, err := l.Self(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -215,8 +215,8 @@ func (l Link) Pillar(ctx context.Context, request wire.PillarRequest) (*value.Di
 	return pillar, err
 }
 
-// self returns the agent with its present grains.
-func (l Link) self(ctx context.Context) (*roster.Agent, error) {
+// Self returns the agent with its present grains.
+func (l Link) Self(ctx context.Context) (*roster.Agent, error) {
 	found, err := l.roster.Lookup(ctx, l.agent)
 	if err != nil {
 		return nil, err

@@ -8,7 +8,9 @@ import (
 	"log/slog"
 
 	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/extpillar"
 	"github.com/brine-sh/brine/internal/fileserver"
+	"github.com/brine-sh/brine/internal/gitfs"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/pillar"
 	"github.com/brine-sh/brine/internal/tree"
@@ -20,12 +22,17 @@ import (
 type PillarCompiler struct {
 	base     module.Host
 	pillars  tree.Source
+	git      *gitfs.Remotes
 	onServer bool
 }
 
 // NewPillarCompiler returns a compiler for the pillar tree that cfg names.
 func NewPillarCompiler(cfg *config.Config, log *slog.Logger) (*PillarCompiler, error) {
-	base, err := bare(cfg, log)
+	git, err := gitfs.New(cfg, log)
+	if err != nil {
+		return nil, err
+	}
+	base, err := bare(cfg, git, log)
 	if err != nil {
 		return nil, err
 	}
@@ -33,12 +40,12 @@ func NewPillarCompiler(cfg *config.Config, log *slog.Logger) (*PillarCompiler, e
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", cfg.Where("pillar_roots"), err)
 	}
-	return &PillarCompiler{base: base, pillars: pillars, onServer: cfg.Role == config.Server}, nil
+	return &PillarCompiler{base: base, pillars: pillars, git: git, onServer: cfg.Role == config.Server}, nil
 }
 
-// Compile returns one agent's pillar. Templates get copies of their own of the settings, the grains and the override.
-// The request's grains, if it has any, replace the given ones.
-func (c *PillarCompiler) Compile(ctx context.Context, id string, grains *value.Dict, request wire.PillarRequest) (*value.Dict, error) {
+// CompileOwn is Compile with this machine's own access to Vault. Templates get copies of their own of the settings,
+// the grains and the override. The request's grains, if it has any, replace the given ones.
+func (c *PillarCompiler) CompileOwn(ctx context.Context, id string, grains *value.Dict, request wire.PillarRequest) (*value.Dict, error) {
 	grains = cmp.Or(request.Grains, grains).Clone()
 	if c.onServer {
 		// Pillar files pick secrets by this grain, so an agent must not choose it.
@@ -55,6 +62,7 @@ func (c *PillarCompiler) Compile(ctx context.Context, id string, grains *value.D
 	call := module.NewCall(ctx, &host, module.Job{Function: "pillar.items"})
 	return pillar.Compile(call, pillar.Request{
 		SaltEnv: request.SaltEnv, PillarEnv: request.PillarEnv, Override: request.Override, Remote: c.onServer,
+		External: extpillar.Sources(c.git),
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/brine-sh/brine/internal/builtin"
 	"github.com/brine-sh/brine/internal/config"
 	"github.com/brine-sh/brine/internal/fileserver"
+	"github.com/brine-sh/brine/internal/gitfs"
 	"github.com/brine-sh/brine/internal/grains"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/pybridge"
@@ -57,11 +58,12 @@ func assemble(cfg *config.Config, log *slog.Logger, program string) (*module.Hos
 }
 
 // bare returns a host without grains and pillar.
-func bare(cfg *config.Config, log *slog.Logger) (module.Host, error) {
-	states, err := fileserver.States(cfg.Opts)
+func bare(cfg *config.Config, git *gitfs.Remotes, log *slog.Logger) (module.Host, error) {
+	roots, err := fileserver.States(cfg.Opts)
 	if err != nil {
 		return module.Host{}, fmt.Errorf("%s: %w", cfg.Where("file_roots"), err)
 	}
+	states := git.States(roots)
 	bridge, err := pybridge.New(cfg, log)
 	if err != nil {
 		return module.Host{}, err

@@ -41,6 +41,7 @@ type Call struct {
 
 // NewCall starts a job on a host.
 func NewCall(ctx context.Context, host *Host, job Job) *Call {
+	ctx = tree.WithReader(ctx, job.JID)
 	return &Call{
 		Context: ctx,
 		Host:    host,

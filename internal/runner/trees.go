@@ -38,11 +38,6 @@ func (s *Server) treeRunners() []*module.Function {
 		listing("fileserver.dir_list", "List an environment's folders.", func(l tree.Listing) any { return l.Dirs }),
 		listing("fileserver.empty_dir_list", "List an environment's empty folders.", func(l tree.Listing) any { return l.EmptyDirs }),
 		listing("fileserver.symlink_list", "List an environment's links, with their targets.", func(l tree.Listing) any { return l.Symlinks }),
-		module.Declare(doc("fileserver.update", "Check that the state tree can be read. Files under file_roots are always current.", ""),
-			func(c *module.Call, _ backendArgs) (any, error) {
-				_, err := c.Files().Envs(c.Context)
-				return true, err
-			}).Alias("fileserver.clear_cache", "fileserver.clear_file_list_cache"),
 		module.Declare(doc("pillar.show_pillar", "Compile and show one agent's pillar.", "minion: web1"), s.showPillar),
 	}
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/vault"
+	"github.com/brine-sh/brine/internal/wire"
 )
 
 const scheme = "sdb://"
@@ -22,11 +24,15 @@ type Driver interface {
 	Delete(key string) error
 }
 
-func driverFor(profile *value.Dict) (Driver, error) {
-	if name := profile.GetString("driver"); name != "env" {
+func driverFor(call *module.Call, profile *value.Dict) (Driver, error) {
+	switch name := profile.GetString("driver"); name {
+	case "env":
+		return environment{}, nil
+	case "vault":
+		return secrets(func(request wire.VaultRequest) (wire.VaultReply, error) { return vault.Do(call, request) }), nil
+	default:
 		return nil, fmt.Errorf("brine does not support the sdb driver '%s'", name)
 	}
-	return environment{}, nil
 }
 
 // AddressError reports an address that is malformed or names no profile.
@@ -60,7 +66,7 @@ func Open(call *module.Call, address string) (Driver, string, error) {
 	if !profile.Has("driver") {
 		return nil, "", &AddressError{fmt.Sprintf("no setting or pillar key '%s' is an sdb profile with a driver", name)}
 	}
-	driver, err := driverFor(profile)
+	driver, err := driverFor(call, profile)
 	return driver, key, err
 }
 

@@ -19,9 +19,11 @@ func (s *server) declareRunners() (runners, wheel *module.Registry) {
 		s.addOrchestrator(),
 		s.hooks.Runners(),
 		s.autoscale.Runners(),
+		s.sourceRunners(),
+		s.migrationRunners(),
 		s.reactor.Runners(),
 	)
-	return runners, module.NewRegistry(s.runners.Wheel(), s.certificate.wheel())
+	return runners, module.NewRegistry(s.runners.Wheel(), s.certificate.wheel(), s.migrationWheel())
 }
 
 // BuiltIns returns the functions of each kind of task, and the states and steps. They can be described, but not run.

@@ -85,6 +85,7 @@ func (s *server) assemble(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
 		s.addCertificate,
 		s.addFleet,
+		s.addSources,
 		s.addOperations,
 		s.addTreeWatch,
 		s.addHooks,
@@ -110,8 +111,9 @@ func (s *server) addFleet(ctx context.Context) (err error) {
 	if s.pillars, err = host.NewPillarCompiler(s.cfg, s.log); err != nil {
 		return err
 	}
+	s.host.Files = s.pillars.States
 	s.host.Pillar = host.NewPillar(func(ctx context.Context, request wire.PillarRequest) (*value.Dict, error) {
-		return s.pillars.Compile(ctx, s.cfg.ID, s.host.Grains.Current(), request)
+		return s.pillars.CompileOwn(ctx, s.cfg.ID, s.host.Grains.Current(), request)
 	})
 	node, err := nodeID(s.cfg.DataDir())
 	if err != nil {
@@ -126,7 +128,9 @@ func (s *server) addFleet(ctx context.Context) (err error) {
 	s.upkeep = &jobs.Upkeep{Dispatcher: s.dispatcher, Fleet: s.fleet, Log: s.log}
 	s.membership = &jobs.Membership{Store: s.store, Agent: s.dispatcher.BuiltInAgent, Registered: s.fleet.RecordAllAgain, Log: s.log}
 	enroller, err := s.addAutoscale(ctx)
-	s.agentAPI = agentapi.New(agentapi.Options{Fleet: s.fleet, Roster: agents, Files: s.host.Files(), Enroller: enroller, Log: s.log})
+	s.agentAPI = agentapi.New(agentapi.Options{
+		Fleet: s.fleet, Roster: agents, Files: s.host.Files(), Vault: s.pillars.VaultFor, Enroller: enroller, Log: s.log,
+	})
 	return err
 }
 

@@ -104,6 +104,8 @@ type KeyOffer struct {
 	PublicKey string `json:"public_key"`
 	// Wait asks the server to hold its answer for up to this many seconds while the key is pending.
 	Wait float64 `json:"wait,omitempty"`
+	// SaltProof signs the id and the key with the Salt key of the minion on the same host.
+	SaltProof []byte `json:"salt_proof,omitempty"`
 }
 
 // KeyStatus answers a KeyOffer.

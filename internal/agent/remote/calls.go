@@ -62,7 +62,9 @@ func (c *Client) offer(ctx context.Context, wait time.Duration) (state string, e
 		return "", err
 	}
 	var status wire.KeyStatus
-	err = c.ask(ctx, wire.PathKey, wire.KeyOffer{ID: c.options.ID, PublicKey: key, Wait: wait.Seconds()}, &status)
+	offer := wire.KeyOffer{ID: c.options.ID, PublicKey: key, Wait: wait.Seconds()}
+	offer.SaltProof = c.saltProof(offer)
+	err = c.ask(ctx, wire.PathKey, offer, &status)
 	return status.State, err
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/agent/backoff"
 	"github.com/brine-sh/brine/internal/agent/identity"
+	"github.com/brine-sh/brine/internal/tree"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
 )
@@ -36,7 +37,9 @@ type Options struct {
 	// Finger is the fingerprint that the server's key must have, and CAFile holds the authorities to trust. With
 	// neither, the key is pinned at first contact.
 	Finger, CAFile string
-	CacheDir       string
+	// SaltKeys is the pki_dir of a minion on this host. Its keys vouch for the agent, and at first contact for the server.
+	SaltKeys string
+	CacheDir string
 	// Grains returns the current grains, which go with a request for pillar when the server lacks them.
 	Grains func() *value.Dict
 	// SetTrustedGrains, if set, is given the grains that the server vouches for, before the job that may read them.
@@ -62,7 +65,7 @@ func New(options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	trusted := &trust{store: options.Identity, finger: options.Finger, caFile: options.CAFile, log: options.Log}
+	trusted := &trust{store: options.Identity, finger: options.Finger, caFile: options.CAFile, saltKeys: options.SaltKeys, log: options.Log}
 	tlsConfig, err := trusted.config()
 	if err != nil {
 		return nil, err
@@ -186,6 +189,9 @@ func (c *Client) post(ctx context.Context, by *signer, address, path string, bod
 	}
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Content-Type", "application/json")
+	if jid := tree.ReaderOf(ctx).Job; jid != "" {
+		request.Header.Set(wire.JobHeader, jid)
+	}
 	response, err := c.http.RoundTrip(request)
 	if err != nil {
 		if untrusted := asUntrusted(address, err); untrusted != nil {

@@ -22,6 +22,7 @@ const SystemCA = "system"
 type trust struct {
 	store          identity.Store
 	finger, caFile string
+	saltKeys       string
 	log            *slog.Logger
 
 	mu        sync.Mutex
@@ -81,7 +82,10 @@ func (t *trust) verify(state *tls.ConnectionState) (key string, err error) {
 	if err != nil {
 		return "", &untrustedError{reason: err.Error()}
 	}
-	if pinned != "" && !lineage.Descends(state.PeerCertificates, wire.Fingerprint(pinned)) {
+	if pinned == "" {
+		return key, t.verifyBySalt(state.PeerCertificates)
+	}
+	if !lineage.Descends(state.PeerCertificates, wire.Fingerprint(pinned)) {
 		return "", &untrustedError{reason: fmt.Sprintf("its key is %s, not the %s that was pinned; if the server was replaced, remove %s",
 			finger, wire.Fingerprint(pinned), t.store.PinPath())}
 	}

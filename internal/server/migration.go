@@ -1,0 +1,62 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/brine-sh/brine/internal/compare"
+	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/lineage"
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/saltkey"
+	"github.com/brine-sh/brine/internal/saltmaster"
+	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/store"
+)
+
+type saltFolders struct {
+	Keys  string `arg:"pki_dir" default:"/etc/salt/pki/master" help:"The Salt master's pki_dir, on the server's host."`
+	Cache string `arg:"cachedir" default:"/var/cache/salt/master" help:"Its cachedir."`
+}
+
+func (s *server) migrationWheel() []*module.Function {
+	return []*module.Function{module.Declare(decl.Doc{
+		Name: "migrate.from_salt", Summary: "Import a Salt master's accepted keys, cached grains and mine, as `brine migrate` does.",
+	}, s.importFromSalt)}
+}
+
+func (s *server) migrationRunners() []*module.Function {
+	return []*module.Function{module.Declare(decl.Doc{
+		Name: "migrate.grains_used", Summary: "List the grains that the state tree and pillar_roots name.",
+	}, func(call *module.Call, _ module.NoArgs) (any, error) {
+		return compare.GrainsUsed(call.Context, call.Files(), s.pillars.Pillars())
+	})}
+}
+
+func (s *server) importFromSalt(call *module.Call, folders saltFolders) (any, error) {
+	minions, faults, err := saltmaster.Read(folders.Keys, folders.Cache)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.certificate.adopt(call.Context, filepath.Join(folders.Keys, "master.pem")); err != nil {
+		return nil, fmt.Errorf("the Salt master's key cannot vouch for this server: %w", err)
+	}
+	outcome, err := s.fleet.ImportMinions(call.Context, minions)
+	return value.DictOf("waiting", outcome.Waiting, "moved", outcome.Moved, "barred", outcome.Barred, "removed", outcome.Removed,
+		"faults", faults), err
+}
+
+func (c *certificate) adopt(ctx context.Context, masterKey string) error {
+	key, err := saltkey.ReadPrivate(masterKey)
+	if err != nil {
+		return err
+	}
+	err = c.store.Write(ctx, func(tx *store.Tx) error {
+		return tx.ReplaceSecret(ctx, certificateSecret, func(current []byte) ([]byte, error) { return lineage.Adopt(current, key) })
+	})
+	if err != nil {
+		return err
+	}
+	return c.read(ctx)
+}
