@@ -67,8 +67,9 @@ func TestAServerWithAFullDiskRefusesHooksAndLosesNone(t *testing.T) {
 	f.Server = disk.process
 	f.AwaitLogin()
 	f.Join("web1")
+	padding := noise(20_000)
 	post := func(n int) harness.Reply {
-		return f.HTTP(http.MethodPost, "/hook/mark", Map{"n": n, "noise": noise(20_000)}, "Idempotency-Key", fmt.Sprint(n))
+		return f.HTTP(http.MethodPost, "/hook/mark", Map{"n": n, "noise": padding}, "Idempotency-Key", fmt.Sprint(n))
 	}
 	require.Equal(t, http.StatusOK, post(0).Status)
 
