@@ -12,9 +12,9 @@ import (
 
 // A search walks one index from its cursor, and reads no more rows than this, so that no mix of filters is slow.
 const (
-	rowsPerSearch = 50_000
-	// Each of an agent's tasks costs a look-up of its job.
-	tasksPerSearch = 5_000
+	rowsPerSearch = 25_000
+	// The jobs of one agent, function or user lie apart, and each costs a page.
+	scatteredPerSearch = 5_000
 )
 
 // routineJob holds for the jobs that would drown a list: a run's steps, and calls that only look something up.
@@ -49,7 +49,7 @@ type JobSearch struct {
 // short, or empty, and still not be the last.
 func (q Queries) SearchJobs(ctx context.Context, search JobSearch) (jobs []Job, next string, err error) {
 	var where conditions
-	walk, length := search.walk(&where)
+	walk, order, length := search.walk(&where)
 	walkArgs := where.args
 	where.terms = nil
 	where.addText(`j.status = %s`, search.Status)
@@ -62,12 +62,11 @@ func (q Queries) SearchJobs(ctx context.Context, search JobSearch) (jobs []Job, 
 		where.terms = append(where.terms, `NOT `+routineJob)
 	}
 	from := fmt.Sprintf(`(SELECT * FROM %s LIMIT %d) j`, walk, length)
-	order := `j.jid`
 	if search.Agent != "" {
 		from = fmt.Sprintf(`(SELECT jid FROM %s LIMIT %d) t, LATERAL (SELECT * FROM jobs WHERE jid = t.jid LIMIT 1) j`, walk, length)
-		order = `t.jid`
+		order = `t.jid DESC`
 	}
-	sql := fmt.Sprintf(`SELECT %s FROM %s%s ORDER BY %s DESC LIMIT %d`, jobColumns, from, where.clause(), order, search.Limit+1)
+	sql := fmt.Sprintf(`SELECT %s FROM %s%s ORDER BY %s LIMIT %d`, jobColumns, from, where.clause(), order, search.Limit+1)
 	if jobs, err = many(ctx, q.db, scanJob, sql, where.args...); err != nil {
 		return nil, "", err
 	}
@@ -79,11 +78,16 @@ func (q Queries) SearchJobs(ctx context.Context, search JobSearch) (jobs []Job, 
 }
 
 // walk returns the rows to go through, newest first, by the narrowest index that the filters allow.
-func (s JobSearch) walk(where *conditions) (rows string, length int) {
-	table, length := `jobs j`, rowsPerSearch
+func (s JobSearch) walk(where *conditions) (rows, order string, length int) {
+	table, order, length := `jobs j`, `jid DESC`, rowsPerSearch
+	// With a plain = the order would be the primary key's too, and Postgres would often walk all of that instead.
+	by := func(column, wanted string) {
+		where.addText(column+` = ANY (ARRAY[%s::text])`, wanted)
+		order, length = column+` DESC, jid DESC`, scatteredPerSearch
+	}
 	switch {
 	case s.Agent != "":
-		table, length = `tasks`, tasksPerSearch
+		table, length = `tasks`, scatteredPerSearch
 		where.addText(`agent = %s`, s.Agent)
 	case s.Status == JobRunning || s.Status == JobWaiting:
 		where.terms = []string{`ended_at IS NULL`}
@@ -92,9 +96,9 @@ func (s JobSearch) walk(where *conditions) (rows string, length int) {
 	case s.Status == JobFailed || s.Status == JobCancelled:
 		where.terms = []string{`status IN ('failed', 'cancelled')`}
 	case s.Function != "" && !strings.ContainsAny(s.Function, "*?"):
-		where.addText(`function = %s`, s.Function)
-	default:
-		where.addText(`username = %s`, s.User)
+		by(`function`, s.Function)
+	case s.User != "":
+		by(`username`, s.User)
 	}
 	where.addText(`jid < %s`, s.Before)
 	if !s.Since.IsZero() {
@@ -103,7 +107,7 @@ func (s JobSearch) walk(where *conditions) (rows string, length int) {
 	if !s.Until.IsZero() {
 		where.addText(`jid <= %s`, JIDAt(s.Until))
 	}
-	return table + where.clause() + ` ORDER BY jid DESC`, length
+	return table + where.clause() + ` ORDER BY ` + order, order, length
 }
 
 // endOfWalk returns the key of the last row that a search read, or zero if the rows ran out before it.
@@ -134,9 +138,11 @@ func (q Queries) TaskGroups(ctx context.Context, jid, agent string) ([]TaskGroup
 	where.addText(`split_part(agent, '/', 1) = %s`, agent)
 	return many(ctx, q.db, pgx.RowToStructByPos[TaskGroup], `
 		SELECT min(id), array_agg(split_part(agent, '/', 1) ORDER BY id), CASE status WHEN 'held' THEN 'queued' ELSE status END,
-		       status = 'returned' AND success, coalesce(max(octet_length(result)), 0)
-		FROM tasks`+where.clause()+`
-		GROUP BY status, success, retcode, truncated, (CASE WHEN octet_length(result) > 500 THEN id::text ELSE result END) COLLATE "C"
+		       status = 'returned' AND success, max(size)
+		FROM (SELECT id, agent, status, success, retcode, truncated, coalesce(octet_length(result), 0) AS size,
+		             (CASE WHEN octet_length(result) > 500 THEN '#' || id ELSE result END) COLLATE "C" AS likeness
+		      FROM tasks`+where.clause()+` OFFSET 0) t -- OFFSET keeps the results themselves out of the sort.
+		GROUP BY likeness, status, success, retcode, truncated
 		ORDER BY status = 'returned' AND success, status IN ('held', 'queued', 'running'), min(id)`, where.args...)
 }
 

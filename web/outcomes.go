@@ -14,8 +14,8 @@ import (
 
 // What one page reads of a job's results. The rest are on the next.
 const (
-	resultsPerPage     = 500
-	resultBytesPerPage = 2 << 20
+	resultsPerPage     = 250
+	resultBytesPerPage = 1 << 20
 	outcomesPerPage    = 100
 	namesPerOutcome    = 200
 )

@@ -29,6 +29,8 @@ func openBrowser(t *testing.T, base string) *browser {
 	require.NoError(t, err, "scripts/install test-tools installs it")
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
 		chromedp.WSURLReadTimeout(harness.Patience), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		// Drawn in software, one spinner keeps a core busy.
+		chromedp.Flag("force-prefers-reduced-motion", true),
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)

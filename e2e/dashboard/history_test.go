@@ -28,13 +28,13 @@ func TestPagingFindsEachMatchOnce(t *testing.T) {
 	_, err = db.Exec(t.Context(), `
 		INSERT INTO events (id, tag, data, origin, chain, depth, periodic, happened_at)
 		SELECT id, CASE WHEN n <= 70 THEN 'rare' ELSE 'usual' END, '{}', 'hook', id, 0, false, now()
-		FROM generate_series(1, 50010) n, LATERAL (SELECT lpad(n::text, 32, '0')::uuid) i (id);
+		FROM generate_series(1, 25010) n, LATERAL (SELECT lpad(n::text, 32, '0')::uuid) i (id);
 		INSERT INTO jobs (jid, kind, function, args, kwargs, target, target_type, metadata, username, missing, ttl, batch, batch_wait,
 		                  failhard, status, unfinished, chain, depth, ended_at)
 		SELECT to_char(now() AT TIME ZONE 'UTC', 'YYYYMMDDHH24MISS') || lpad(n::text, 6, '0'), 'module',
 		       CASE WHEN n <= 70 THEN 'rare.call' ELSE 'test.ping' END, '[]', '{}', '"*"', 'glob', 'null', 'user' || n % 2, '{}', '0', 0, '0',
 		       false, CASE WHEN n <= 60 THEN 'failed' ELSE 'succeeded' END, 0, gen_random_uuid(), 0, now()
-		FROM generate_series(1, 50010) n;
+		FROM generate_series(1, 25010) n;
 		INSERT INTO tasks (jid, agent, status, ended_at) SELECT jid, 'web1', 'expired', now() FROM jobs ORDER BY jid LIMIT 55;
 		INSERT INTO agents (id, key_state, grains, trusted_grains, version)
 		VALUES ('web1', 'accepted', '{}', '{"aws":{"tags":{"class":"production"}}}', 1000)`)
@@ -43,7 +43,7 @@ func TestPagingFindsEachMatchOnce(t *testing.T) {
 	rows, older := regexp.MustCompile(`<tr id="[^"]+"`), regexp.MustCompile(`rel="next" href="([^"]+)"`)
 	for first, want := range map[string]int{
 		"events?tag=rare": 70, "jobs?function=rare.*": 70, "jobs?function=rare.call&user=user1": 35, "jobs?status=failed": 60,
-		"jobs?agent=web1": 55, "jobs?until=2020-01-01T00:00": 0,
+		"jobs?agent=web1": 55, "jobs?user=user1&function=rare.*": 35, "jobs?function=rare.call": 70, "jobs?until=2020-01-01T00:00": 0,
 	} {
 		found, count := map[string]bool{}, 0
 		list, _, _ := strings.Cut(first, "?")
@@ -60,7 +60,7 @@ func TestPagingFindsEachMatchOnce(t *testing.T) {
 		assert.Equal(t, []int{want, want}, []int{len(found), count}, first)
 	}
 	overview := fleet.HTTP(http.MethodGet, "/ui", nil).Text
-	assert.Regexp(t, `(?s)<strong>50,010</strong>.*<strong>60</strong>`, overview)
+	assert.Regexp(t, `(?s)<strong>25,010</strong>.*<strong>60</strong>`, overview)
 	assert.Contains(t, overview, `href="/salt/ui/jobs"`)
 	assert.Contains(t, fleet.HTTP(http.MethodGet, "/ui/agents?target=G@aws:tags:class:production", nil).Text, "class: production")
 	assert.Contains(t, fleet.HTTP(http.MethodGet, "/ui/jobs?since=yesterday", nil).Text, "must be a time such as")
