@@ -80,3 +80,10 @@ func TestARemoteAgentIsNotShownAFailingFile(t *testing.T) {
 	_, err = pillar.Compile(treetest.New(t, files+"-- config --\npillar_safe_render_error: false").Call, pillar.Request{Remote: true})
 	require.ErrorContains(t, err, "hunter2")
 }
+
+func TestATopEntryForAnUnknownNodegroupMatchesNobody(t *testing.T) {
+	const files = "-- base/top.sls --\nbase: {'*': [a], gone: [match: nodegroup, b]}\n-- base/a.sls --\na: 1\n-- base/b.sls --\nb: 2"
+	compiled, err := pillar.Compile(treetest.New(t, files).Call, pillar.Request{})
+	require.NoError(t, err)
+	treetest.Equal(t, "a: 1", compiled)
+}

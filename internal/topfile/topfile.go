@@ -144,7 +144,13 @@ func (e Entry) Matches(call *module.Call) (bool, error) {
 		kind = value.Str(named)
 	}
 	opts := call.Opts()
-	compiled, err := target.Compile(e.Target, kind, target.Options{Nodegroups: target.Nodegroups(opts)})
+	groups := target.Nodegroups(opts)
+	if kind == "nodegroup" && !groups.Has(e.Target) {
+		// Top files outlive their groups, and in Salt such an entry matches nobody.
+		call.Host.Log.Warn(e.At.Say("there is no nodegroup '%v', so this entry matches no agent", e.Target))
+		return false, nil
+	}
+	compiled, err := target.Compile(e.Target, kind, target.Options{Nodegroups: groups})
 	if err != nil {
 		return false, errors.New(e.At.Say("%v", err))
 	}
