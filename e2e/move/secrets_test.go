@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -25,7 +26,9 @@ func startVault(t *testing.T) (process *harness.Process, url string, post func(p
 		t.Skip("there is no vault; scripts/install test-tools installs it where micromamba is")
 	}
 	address := fmt.Sprint("127.0.0.1:", harness.FreePort(t))
-	process = harness.Spawn(t, exec.Command(program, "server", "-dev", "-dev-no-store-token", "-dev-root-token-id=root", "-dev-listen-address="+address))
+	cmd := exec.Command(program, "server", "-dev", "-dev-no-store-token", "-dev-root-token-id=root", "-dev-listen-address="+address)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Kill ends a process group.
+	process = harness.Spawn(t, cmd)
 	harness.Until(t, "Vault starts", func() bool { return strings.Contains(process.Stdout(), "Root Token") })
 	return process, "http://" + address, func(path, body string) {
 		request, err := http.NewRequest(http.MethodPost, "http://"+address+"/v1/"+path, strings.NewReader(body))
