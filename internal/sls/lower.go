@@ -124,6 +124,10 @@ func expandNames(s *state, low *value.Dict, names []any) (lows []*value.Dict, er
 				if !ok {
 					errs = append(errs, s.at.Say("the arguments of '%v' in the names of '%s' must be key: value pairs", name, s.owner.key))
 				}
+				// Where the author expects a name, a sender can put a mapping, which would replace the author's arguments.
+				if value.HasMarks(value.Tuple(own.Keys())) {
+					errs = append(errs, s.at.Say("an event gives arguments to '%v' in the names of '%s', and only the file may", name, s.owner.key))
+				}
 				named.Update(own)
 			}
 		}

@@ -140,6 +140,20 @@ w: {test.nop: [require_in: [x]]}
 	assert.Equal(t, []int{2}, compiled.Chunks[1].Requisites[sls.Require])
 }
 
+func TestAnEventGivesNamesAndNotTheirArguments(t *testing.T) {
+	compileWith := func(names string, data any) error {
+		source := render.Source{Name: "/srv/a.sls", Text: value.Text{S: "a:\n  user.present:\n    - names: " + names + "\n"}}
+		high, err := sls.RenderSource(treetest.New(t, "").Call, source, value.DictOf("data", value.MarkAll(data)))
+		require.NoError(t, err)
+		_, err = high.Compile(sls.Options{})
+		return err
+	}
+	assert.NoError(t, compileWith("{{ data }}", value.NewList("ada", "bob")))
+	assert.NoError(t, compileWith("[{ {{ data }}: [{fullname: {{ data }} }]}]", "ada"))
+	asRoot := value.NewList(value.DictOf("bob", value.NewList(value.DictOf("uid", 0))))
+	assert.ErrorContains(t, compileWith("{{ data }}", asRoot), "an event gives arguments to 'bob'")
+}
+
 func TestAPlanKeepsEventTextWhenStored(t *testing.T) {
 	source := render.Source{Name: "/srv/reactor/r.sls", Text: value.Text{S: "r:\n  local.cmd.run:\n    - tgt: {{ data }}\n"}}
 	event := value.Marked("*\n    - arg: [reboot]", value.Raw)

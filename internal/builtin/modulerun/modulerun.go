@@ -100,7 +100,8 @@ func planNewStyle(step *state.Step, calls *value.Dict) (state.Plan, error) {
 		}
 		next := invocation{label: value.Str(key), function: function, kwargs: value.NewDict()}
 		for _, item := range value.Listify(given) {
-			if keywords, ok := item.(*value.Dict); ok {
+			// An event's mapping that stands where the author put one argument is that argument, and not keywords.
+			if keywords, ok := item.(*value.Dict); ok && !value.HasMarks(value.Tuple(keywords.Keys())) {
 				next.kwargs.Update(keywords)
 			} else {
 				next.args = append(next.args, item)
