@@ -77,6 +77,20 @@ func (s *Signature) Named(args []any, kwargs *value.Dict) (named *value.Dict, re
 	return named, args, nil
 }
 
+// Converted returns those of a call's arguments that the function does not receive as the values that they are.
+func (s *Signature) Converted(args []any, kwargs *value.Dict) (converted []any) {
+	named, _, _ := s.Named(args, kwargs) // Arguments that do not bind are never received.
+	for _, param := range s.Params {
+		switch param.Type {
+		case reflect.TypeFor[any](), reflect.TypeFor[[]any](), reflect.TypeFor[Optional](),
+			reflect.TypeFor[*value.Dict](), reflect.TypeFor[[]*value.Dict]():
+		default:
+			converted = append(converted, named.Get(param.Name))
+		}
+	}
+	return converted
+}
+
 func (s *Signature) bind(into reflect.Value, args []any, kwargs *value.Dict) ([]string, error) {
 	named, rest, err := s.Named(args, kwargs)
 	if err != nil {

@@ -17,12 +17,12 @@ import (
 )
 
 type textArgs struct {
-	Text any `arg:"text"`
+	Text string `arg:"text"`
 }
 
 func newCall(t *testing.T, archive string) *module.Call {
 	echo := module.Declare(decl.Doc{Name: "test.echo"}, func(_ *module.Call, args textArgs) (any, error) {
-		return value.Str(args.Text), nil
+		return args.Text, nil
 	})
 	again := module.Declare(decl.Doc{Name: "test.again"}, func(call *module.Call, _ module.NoArgs) (any, error) {
 		return render.Template(call, render.Source{Text: value.Text{S: "{{ salt.test.again() }}"}}, "jinja", nil)

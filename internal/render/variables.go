@@ -76,23 +76,8 @@ func (f functions) Item(key any) (any, bool) {
 		return nil, false
 	}
 	return jinja.Func(func(args []any, kwargs *value.Dict) (any, error) {
-		// What a template's call returns says nothing of whether the job succeeded.
-		result, err := f.call.WithOwnRetcode().Run(function, args, kwargs)
-		if rewritesText(function.Name) && !value.HasMarks(result) && (value.HasMarks(value.Tuple(args)) || value.HasMarks(kwargs)) {
-			result = value.MarkAll(result)
-		}
-		return result, err
+		return f.call.Evaluate(function, args, kwargs)
 	}), true
-}
-
-// rewritesText tells whether a function's result is its argument in another form, and so is event text if that was.
-func rewritesText(function string) bool {
-	switch function {
-	case "test.echo", "slsutil.serialize", "slsutil.deserialize", "slsutil.banner", "slsutil.boolstr",
-		"file.join", "file.basename", "file.dirname", "file.normpath":
-		return true
-	}
-	return strings.HasPrefix(function, "hashutil.")
 }
 
 // Attr implements jinja.Attributer, for the methods that salt has as a mapping.

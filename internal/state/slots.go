@@ -78,7 +78,11 @@ type slot struct {
 }
 
 func (s slot) evaluate(step *Step) (any, error) {
-	returned, err := step.WithOwnRetcode().Invoke(s.function, s.args, s.kwargs)
+	function, err := step.Host.Functions.Resolve(step.Call, s.function)
+	if err != nil {
+		return nil, err
+	}
+	returned, err := step.Evaluate(function, s.args, s.kwargs)
 	if err != nil {
 		return nil, err
 	}

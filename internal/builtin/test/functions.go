@@ -108,7 +108,13 @@ func argType(_ *module.Call, args anyArgs) (any, error) {
 }
 
 func argRepr(_ *module.Call, args anyArgs) (any, error) {
-	return value.DictOf("args", value.Repr(value.Tuple(args.Args)), "kwargs", value.Repr(args.Kwargs)), nil
+	printed := func(v any) any {
+		if value.HasMarks(v) {
+			return value.Marked(value.Repr(v), value.Raw)
+		}
+		return value.Repr(v)
+	}
+	return value.DictOf("args", printed(value.Tuple(args.Args)), "kwargs", printed(args.Kwargs)), nil
 }
 
 func kwarg(_ *module.Call, args struct {
