@@ -88,7 +88,7 @@ type jobDetails struct {
 func (d jobDetails) set(call *module.Call, schedule []string, command value.Text, identifier string) edit {
 	return func(t *table) (verdict, error) {
 		wanted := job{schedule: slices.Clone(schedule), command: strings.TrimSpace(command.S), identifier: strings.TrimSpace(identifier), disabled: d.Commented}
-		if err := cmp.Or(wanted.check(), shell.Guard(call, command)); err != nil {
+		if err := cmp.Or(wanted.check(), shell.Guard(call, command), shell.Enforce(call, checkPercent(command))); err != nil {
 			return "", err
 		}
 		index, current := t.find(wanted.command, wanted.identifier), job{}
@@ -115,6 +115,16 @@ func (d jobDetails) set(call *module.Call, schedule []string, command value.Text
 		t.jobs[index] = wanted
 		return updated, nil
 	}
+}
+
+// checkPercent refuses a percent sign in event text. Cron reads one before the shell does, so quotes do not help.
+func checkPercent(command value.Text) error {
+	for _, span := range command.Spans {
+		if text := command.S[span.Start:span.End]; span.Mark != value.Safe && strings.Contains(text, "%") {
+			return &shell.UnsafeTextError{Text: text, Reason: "holds '%', at which cron ends a command even inside quotes"}
+		}
+	}
+	return nil
 }
 
 func (j job) check() error {
