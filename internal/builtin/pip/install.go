@@ -1,6 +1,7 @@
 package pip
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -106,6 +107,9 @@ func (a installArgs) files(call *module.Call, packages []requirement) (paths []s
 		}
 	}
 	for _, each := range a.Editable {
+		if strings.ContainsAny(each, lineBreaks) {
+			return nil, remove, fmt.Errorf("the editable package %q must be one line", credential.Redact(each))
+		}
 		private = append(private, "--editable "+shell.Quote(each))
 	}
 	var contents [][]byte

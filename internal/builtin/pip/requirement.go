@@ -11,6 +11,9 @@ import (
 	"github.com/brine-sh/brine/internal/credential"
 )
 
+// lineBreaks are all at which pip ends a line of a requirements file, where the next could hold options.
+const lineBreaks = "\r\n\v\f\x1c\x1d\x1e\u0085\u2028\u2029"
+
 // requirement is one package as a user names it.
 type requirement struct {
 	text string
@@ -28,7 +31,7 @@ var (
 
 func parseRequirement(text string) (requirement, error) {
 	r := requirement{text: strings.TrimSpace(text)}
-	if r.text == "" || r.text[0] == '-' || strings.ContainsAny(r.text, "\r\n") {
+	if r.text == "" || r.text[0] == '-' || strings.ContainsAny(r.text, lineBreaks) {
 		return r, fmt.Errorf("'%s' is not a package", credential.Redact(text))
 	}
 	if egg := eggPattern().FindStringSubmatch(r.text); egg != nil {
