@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/fleet"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/value"
@@ -22,10 +23,12 @@ func showSettings(call *module.Call, _ module.NoArgs) (any, error) {
 	return withoutSecrets(call.Opts()), nil
 }
 
-// withoutSecrets copies settings, hiding those whose names suggest a credential. A runner's result goes into the
-// history and an event.
+// withoutSecrets copies settings, hiding those whose names suggest a credential, and the logins in URLs. A runner's
+// result goes into the history and an event.
 func withoutSecrets(settings any) any {
 	switch settings := settings.(type) {
+	case string:
+		return credential.Redact(settings)
 	case *value.List:
 		shown := value.NewList()
 		for _, item := range settings.Items {
@@ -38,7 +41,7 @@ func withoutSecrets(settings any) any {
 			if _, isNumber := item.(int); isSecretName(value.Str(key), isNumber) && value.Truth(item) {
 				item = "<hidden>"
 			}
-			shown.Set(key, withoutSecrets(item))
+			shown.Set(withoutSecrets(key), withoutSecrets(item))
 		}
 		return shown
 	}
@@ -46,10 +49,11 @@ func withoutSecrets(settings any) any {
 }
 
 func isSecretName(name string, holdsNumber bool) bool {
-	words := []string{"secret", "pass", "bindpw", "database_url", "private", "credential"}
+	words := []string{"secret", "pass", "bindpw", "database_url", "private", "credential", "api_key", "apikey", "access_key"}
 	if !holdsNumber {
 		// token_expire is none.
 		words = append(words, "token")
 	}
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(name), word) })
+	name = strings.ToLower(name)
+	return strings.HasSuffix(name, ".key") || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
 }
