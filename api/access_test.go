@@ -46,7 +46,7 @@ func TestAccess(t *testing.T) {
 	})
 	runAll(t, fleet, map[string]func(*testing.T, client){
 		"deny by default": testDenyByDefault, "one token": testOneTokenEverywhere, "expiry": testExpiry, "calls": testResolvedCalls,
-		"reads": testReads, "event stream": testEventReads, "api tokens": testAPITokens, "throttle": testThrottle,
+		"retries": testRetries, "reads": testReads, "event stream": testEventReads, "api tokens": testAPITokens, "throttle": testThrottle,
 		"audit": testAudit, "browsers": testBrowsers, "addresses": testAddresses,
 		"oidc": func(t *testing.T, admin client) { testOIDC(t, admin, sign) },
 	})
@@ -135,6 +135,16 @@ func testResolvedCalls(t *testing.T, admin client) {
 	operator.refused(local("web1", "cmd.run", "echo ok; id"))
 	operator.refused(local("web1", "cmd.run", "echo ok", "cmd=id"))
 	operator.refused(local("db1", "cmd.run", "echo ok"))
+}
+
+func testRetries(t *testing.T, admin client) {
+	viewer := admin.as("viewer")
+	failOn := func(ids ...any) any {
+		return dig(viewer.low(with(local(ids, "test.exception"), "tgt_type", "list", "full_return", true)), "web1", "jid")
+	}
+	assert.Contains(t, viewer.low(runner("jobs.retry", "jid", failOn("web1", "web9"))), "jid")
+	// By the time of a retry, db9 could be an agent.
+	viewer.refused(runner("jobs.retry", "jid", failOn("web1", "db9")))
 }
 
 func testReads(t *testing.T, admin client) {

@@ -77,14 +77,24 @@ func (r *Reader) Jobs(ctx context.Context, jobs []store.Job) ([]store.Job, error
 	return visible, nil
 }
 
-func (r *Reader) judge(ctx context.Context, job store.Job, own bool, agents []target.Subject) (bool, error) {
+// callOf returns the call that a user would have to make to start a job.
+func (r *Reader) callOf(job store.Job, agents []target.Subject) acl.Call {
 	call := acl.Call{Kind: job.Kind, Function: job.Function, Args: value.Listify(job.Args), Kwargs: job.Kwargs}
-	if function := r.service.dispatcher.BuiltIns[job.Kind].Lookup(job.Function); function != nil && function.Signature != nil {
+	if job.Kind == wire.KindModule && job.TargetType == "" {
+		// It ran on the server's own host, which no rule for agents covers.
+		call.Kind, call.Function, call.Args = wire.KindRunner, "salt.cmd", append([]any{job.Function}, call.Args...)
+	}
+	if function := r.service.dispatcher.BuiltIns[call.Kind].Lookup(call.Function); function != nil && function.Signature != nil {
 		call.Signature = function.Signature()
 	}
-	if job.Kind == wire.KindModule {
+	if call.Kind == wire.KindModule {
 		call.Agents = agents
 	}
+	return call
+}
+
+func (r *Reader) judge(ctx context.Context, job store.Job, own bool, agents []target.Subject) (bool, error) {
+	call := r.callOf(job, agents)
 	if own || r.who.May(call) == nil {
 		return r.seesWhatItRead(ctx, job, call)
 	}

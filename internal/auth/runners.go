@@ -50,12 +50,33 @@ func (r *Reader) checkRunner(ctx context.Context, call acl.Call) error {
 	if !names {
 		return nil
 	}
-	_, err := r.Job(ctx, jid)
+	job, err := r.Job(ctx, jid)
 	// Let through, it could name a job that begins a moment later.
 	if errors.Is(err, store.ErrNotFound) {
 		return fmt.Errorf("%w: you have no job %.40s", dispatch.ErrForbidden, jid)
 	}
-	return err
+	if err != nil || call.Function != "jobs.retry" {
+		return err
+	}
+	return r.checkRetry(ctx, job)
+}
+
+// checkRetry refuses a job that the user could not start now. That they may read it is not enough: their rules may
+// have changed, it may be a step of their run, and an id that named no agent then may name one now.
+func (r *Reader) checkRetry(ctx context.Context, job store.Job) error {
+	agents, err := r.agentsOf(ctx, []string{job.JID})
+	if err != nil {
+		return err
+	}
+	missing, err := r.subjects(ctx, job.Missing...)
+	if err != nil {
+		return err
+	}
+	call := r.callOf(job, append(agents[job.JID], missing...))
+	if err := r.who.May(call); err != nil {
+		return err
+	}
+	return r.checkRunner(ctx, call)
 }
 
 // seesWhatItRead keeps a job that read history from showing the user more of it than they may read.
