@@ -55,12 +55,13 @@ func (r *Remotes) Pillar(call *module.Call, _ *value.Dict, options any) (*value.
 func (r *Remotes) pillarView(call *module.Call, e *entry) (view, error) {
 	wanted := call.Opts().GetString("pillarenv")
 	branch, env := e.Branch, e.Env
-	if branch == anyBranch {
+	switch branch {
+	case anyBranch:
 		asked := cmp.Or(wanted, call.Opts().GetString("saltenv"), baseEnv)
 		if branch, env = cmp.Or(e.AllEnvs, asked), cmp.Or(env, asked); branch == baseEnv {
 			branch = e.Base
 		}
-	} else if branch == e.Base {
+	case e.Base:
 		env = cmp.Or(env, baseEnv)
 	}
 	if env = cmp.Or(env, branch); wanted != "" && env != wanted {

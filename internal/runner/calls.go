@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/brine-sh/brine/internal/cliargs"
@@ -66,12 +67,7 @@ func (s *Server) callRunners() []*module.Function {
 					Function: a.Function, Args: args, Kwargs: kwargs, Target: a.Target, TargetType: a.TargetType, TTL: a.Timeout,
 				})
 			}),
-		module.Declare(doc("config.get", "Show one of the server's settings.", "key: file_roots:base"), func(c *module.Call, a configGetArgs) (any, error) {
-			if found, ok := target.Traverse(withoutSecrets(c.Opts()), a.Key, a.Delimiter); ok {
-				return found, nil
-			}
-			return a.Default, nil
-		}),
+		module.Declare(doc("config.get", "Show one of the server's settings.", "key: file_roots:base"), getSetting),
 		documenting("doc.execution", "Describe every execution function.", wire.KindModule),
 		documenting("doc.runner", "Describe every runner.", wire.KindRunner),
 		documenting("doc.wheel", "Describe every wheel function.", wire.KindWheel),
@@ -105,4 +101,16 @@ func (s *Server) TemplateFunctions() []*module.Function {
 		module.Declare(doc("saltutil.runner", "Call a runner. It works on the server only.", "name: manage.up"), calling(wire.KindRunner)),
 		module.Declare(doc("saltutil.wheel", "Call a wheel function. It works on the server only.", "name: key.list_all"), calling(wire.KindWheel)),
 	}
+}
+
+// getSetting refuses a secret, since a template would take the text that hides it for the value.
+func getSetting(call *module.Call, args configGetArgs) (any, error) {
+	found, ok := target.Traverse(call.Opts(), args.Key, args.Delimiter)
+	if !ok {
+		return args.Default, nil
+	}
+	if shown, _ := target.Traverse(withoutSecrets(call.Opts()), args.Key, args.Delimiter); !value.Equal(shown, found) {
+		return nil, fmt.Errorf("'%s' holds a secret, which the job history may not; in a template, call the function config.get", args.Key)
+	}
+	return found, nil
 }

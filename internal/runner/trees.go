@@ -13,7 +13,8 @@ type backendArgs struct {
 
 type envArgs struct {
 	Env string `arg:"saltenv" default:"base" help:"The environment to list."`
-	backendArgs
+
+	_ struct{} `ignored:"backend"`
 }
 
 type showPillarArgs struct {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/value"
 )
 
@@ -19,4 +20,15 @@ func TestSettingsAreShownWithoutSecrets(t *testing.T) {
 	for _, kept := range []string{"@git.test/a.git", "@git.test/b.git", "'token_expire': 60", "/etc/api.key"} {
 		assert.Contains(t, shown, kept)
 	}
+}
+
+func TestASecretSettingIsRefusedAndNotDisguised(t *testing.T) {
+	call := module.NewCall(t.Context(), &module.Host{Opts: value.DictOf("db", value.DictOf("password", "CANARY", "port", 5432))}, module.Job{})
+	for _, key := range []string{"db", "db:password"} {
+		_, err := getSetting(call, configGetArgs{Key: key})
+		assert.ErrorContains(t, err, "holds a secret")
+	}
+	port, err := getSetting(call, configGetArgs{Key: "db:port"})
+	assert.NoError(t, err)
+	assert.Equal(t, 5432, port)
 }

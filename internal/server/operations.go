@@ -16,8 +16,8 @@ import (
 const defaultKeep = 30 * 24 * time.Hour
 
 type retentionSettings struct {
-	Seconds time.Duration `arg:"keep_jobs_seconds"`
-	Hours   float64       `arg:"keep_jobs"`
+	Keep  time.Duration `arg:"keep_jobs_seconds"`
+	Hours float64       `arg:"keep_jobs"`
 }
 
 // addOperations adds monitoring and retention.
@@ -32,7 +32,7 @@ func (s *server) addOperations(context.Context) error {
 
 func retention(cfg *config.Config) (time.Duration, error) {
 	given, err := config.Read[retentionSettings](cfg)
-	keep, setting := given.Seconds, "keep_jobs_seconds"
+	keep, setting := given.Keep, "keep_jobs_seconds"
 	if !cfg.IsSet(setting) {
 		keep, setting = time.Duration(given.Hours*float64(time.Hour)), "keep_jobs"
 	}
