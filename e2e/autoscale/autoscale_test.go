@@ -65,7 +65,7 @@ func (w world) rule(group string, own object) object {
 	rule := object{"groups": []string{group + "*"}, "region": region, "identity_certificate": w.key("aws.pem"), "heartbeat": 1,
 		"reconcile_every": 3600, "install": install}
 	if own["bootstrap"] == "ssh" {
-		rule["ssh"] = object{"user": loginName(w.t), "key_file": w.key("login"), "port": w.sshPort, "sudo": false}
+		rule["ssh"] = object{"user": harness.LoginName(w.t), "key_file": w.key("login"), "port": w.sshPort, "sudo": false}
 		install["start"] = fmt.Sprintf("%s/bin/brine agent -c %[1]s/etc >>%[1]s/etc/log 2>&1 & echo $! >%[1]s/etc/pid", home)
 	}
 	maps.Copy(rule, own)

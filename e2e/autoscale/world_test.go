@@ -11,7 +11,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -190,29 +189,11 @@ func (w world) restartAgent(group string) {
 	output(w.t, "", w.Path("tools/systemctl"), "start")
 }
 
-func loginName(t *testing.T) string {
-	me, err := user.Current()
-	require.NoError(t, err)
-	return me.Username
-}
-
 // startSSHD listens at an instance's address, and lets in the scratch key alone.
 func (w world) startSSHD(group, instance string) {
 	address := w.cloud.call(w.t, "ec2", "DescribeInstances", "privateIpAddress", "InstanceId.1", instance)
-	require.True(w.t, strings.HasPrefix(address, "127."), address)
-	if os.Geteuid() == 0 {
-		// As root, sshd insists on this empty folder.
-		require.NoError(w.t, os.MkdirAll("/run/sshd", 0o755))
-	}
-	w.Write(group+"/sshd_config", fmt.Sprintf("ListenAddress %s:%d\nHostKey %s\nAuthorizedKeysFile %s\nPidFile none\nUsePAM no\n"+
-		"AuthenticationMethods publickey\nStrictModes no\nPermitUserRC no\nDisableForwarding yes\nSetEnv AWS_EC2_METADATA_DISABLED=true\n",
-		address, w.sshPort, w.key("host"), w.key("login.pub")))
 	w.t.Cleanup(func() { w.killAgent(group) })
-	sshd := spawn(w.t, "/usr/sbin/sshd", "-D", "-e", "-f", w.Path(group+"/sshd_config"))
-	harness.Until(w.t, "sshd listens", func() bool {
-		require.False(w.t, sshd.Ended(), sshd.Stderr())
-		return strings.Contains(sshd.Stderr(), "Server listening")
-	})
+	harness.StartSSHD(w.t, fmt.Sprint(address, ":", w.sshPort), w.key("host"), w.key("login.pub"))
 }
 
 func (w world) listed(instance string) object {

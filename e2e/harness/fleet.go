@@ -46,6 +46,8 @@ type Spec struct {
 	Server Map
 	// Agents holds each agent's own settings, by id. Its grain `scratch` names the folder scratch/ID, for states to write to.
 	Agents map[string]Map
+	// Env holds NAME=value pairs for the server and the agents.
+	Env []string
 }
 
 // Fleet is one server and its agents. All are stopped when the test ends, and if it failed their logs are shown.
@@ -190,7 +192,9 @@ func (f *Fleet) writeSettings(path string, own, usual Map) {
 
 func (f *Fleet) daemon(program, dir string) *Process {
 	f.t.Helper()
-	process := spawn(f.t, Command(f.t, program, "-c", f.Path(dir)))
+	cmd := Command(f.t, program, "-c", f.Path(dir))
+	cmd.Env = append(cmd.Env, f.spec.Env...)
+	process := spawn(f.t, cmd)
 	f.started = append(f.started, process)
 	return process
 }
