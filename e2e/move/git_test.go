@@ -25,9 +25,14 @@ func commit(t *testing.T, repo, branch string, files map[string]string) {
 		require.NoError(t, os.WriteFile(filepath.Join(repo, name), []byte(text), 0o644))
 	}
 	for _, args := range [][]string{{"init", "-q"}, {"checkout", "-qB", branch}, {"add", "-A"}, {"commit", "-qm", "change"}} {
-		printed, err := exec.Command("git", append([]string{"-C", repo, "-c", "user.name=t", "-c", "user.email=t@example.com"}, args...)...).CombinedOutput()
-		require.NoError(t, err, "%s", printed)
+		runGit(t, repo, args...)
 	}
+}
+
+func runGit(t *testing.T, repo string, args ...string) {
+	t.Helper()
+	printed, err := exec.Command("git", append([]string{"-C", repo, "-c", "user.name=t", "-c", "user.email=t@example.com"}, args...)...).CombinedOutput()
+	require.NoError(t, err, "%s", printed)
 }
 
 func TestTreesFromGit(t *testing.T) {
