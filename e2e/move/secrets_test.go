@@ -44,19 +44,21 @@ func startVault(t *testing.T) (process *harness.Process, url string, post func(p
 	}
 }
 
+// policy returns the request that makes one.
+func policy(name, path, capability string) (address, body string) {
+	return "sys/policies/acl/" + name, fmt.Sprintf(`{"policy": "path \"%s\" { capabilities = [\"%s\"] }"}`, path, capability)
+}
+
 func TestSecretsFromVault(t *testing.T) {
 	t.Parallel()
 	vault, url, post := startVault(t)
-	policy := func(name, path, capability string) {
-		post("sys/policies/acl/"+name, fmt.Sprintf(`{"policy": "path \"%s\" { capabilities = [\"%s\"] }"}`, path, capability))
-	}
 	post("sys/mounts/old", `{"type": "kv"}`)
 	post("old/shared", `{"motd": "hello"}`)
 	post("secret/data/hosts/web", `{"data": {"password": "of-web"}}`)
 	post("secret/data/hosts/db", `{"data": {"password": "of-db"}}`)
-	policy("saltstack/minions", "old/*", "read")
-	policy("saltstack/minion/web", "secret/data/hosts/web", "read")
-	policy("brine", "auth/token/create/agents", "update")
+	post(policy("saltstack/minions", "old/*", "read"))
+	post(policy("saltstack/minion/web", "secret/data/hosts/web", "read"))
+	post(policy("brine", "auth/token/create/agents", "update"))
 	post("auth/token/roles/agents", `{"allowed_policies_glob": ["saltstack/*"]}`)
 	post("sys/auth/approle", `{"type": "approle"}`)
 	post("auth/approle/role/brine", `{"token_policies": ["brine"], "role_id": "the-role"}`)

@@ -17,7 +17,9 @@ import (
 const (
 	byToken   = "token"
 	byAppRole = "approle"
-	// recheckAfter is the wait after a renewal that failed, and between looks at a token that needs none.
+	// firstRetry is the wait after a renewal that failed. It is short, since a token that ends is lost for good.
+	firstRetry = 250 * time.Millisecond
+	// recheckAfter is the most to which that wait doubles, and the time between looks at a token that needs no renewal.
 	recheckAfter = 30 * time.Second
 )
 
@@ -135,13 +137,14 @@ func (c *Client) withToken(ctx context.Context, use func(token string) error) er
 
 // KeepAlive renews the token while nothing uses it, until ctx ends.
 func (c *Client) KeepAlive(ctx context.Context, log *slog.Logger) {
-	for ctx.Err() == nil {
-		wait := recheckAfter
+	for retry := firstRetry; ctx.Err() == nil; {
+		wait := retry
 		if _, err := c.token(ctx, ""); err == nil {
 			c.login.mutex.Lock()
-			wait = time.Until(c.login.renewAt)
+			wait, retry = time.Until(c.login.renewAt), firstRetry
 			c.login.mutex.Unlock()
 		} else if ctx.Err() == nil {
+			retry = min(2*retry, recheckAfter)
 			log.Warn("the Vault token cannot be renewed", "cause", err)
 		}
 		select {
