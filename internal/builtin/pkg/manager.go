@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/shell"
@@ -98,7 +99,7 @@ func (r runner) run(ctx context.Context, command shell.Command) (string, error) 
 		if err != nil || result.Code == 0 {
 			return result.Stdout, err
 		}
-		failure := fmt.Errorf("%s ended with status %d: %s", command.Argv[0], result.Code, complaint(result))
+		failure := fmt.Errorf("%s ended with status %d: %s", command.Argv[0], result.Code, credential.Redact(complaint(result)))
 		if !isLocked(result.Stderr) {
 			return result.Stdout, failure
 		}

@@ -15,7 +15,7 @@ import (
 )
 
 type repoArgs struct {
-	Name      string   `arg:"name,required" alias:"repo" help:"apt: a line of sources.list. dnf: the repository's id."`
+	Name      string   `arg:"name,required" alias:"repo" help:"apt: a line of sources.list, or ppa:owner/name. dnf: the repository's id."`
 	Enabled   *bool    `arg:"enabled,keyword" help:"Whether it is used. It is by default."`
 	Disabled  *bool    `arg:"disabled,keyword" help:"The opposite of enabled."`
 	HumanName string   `arg:"humanname,keyword" help:"dnf: the name that people see."`
@@ -28,8 +28,12 @@ type repoArgs struct {
 	SignedBy  string   `arg:"signedby,keyword" help:"apt: the keyring, in place of the line's signed-by."`
 	Refresh   bool     `arg:"refresh,keyword" alias:"refresh_db" default:"true" help:"apt: refresh the lists after a change."`
 	keyArgs
+	ppaArgs
 	Settings *value.Dict `arg:"settings,extra" help:"dnf: the repository's settings, such as baseurl, gpgcheck and gpgkey."`
-	_        struct{}    `unsupported:"ppa,ppa_auth,keyid_ppa,copr" ignored:"aptkey,consolidate,saltenv"`
+	_        struct{}    `unsupported:"copr" ignored:"aptkey,consolidate,saltenv"`
+
+	// archive is set by resolved.
+	archive *ppa
 }
 
 func (a repoArgs) enabled() bool {
@@ -103,15 +107,19 @@ func (f *files) save() error {
 	return nil
 }
 
-func (s *system) repos(extraFile string) (repoStore, error) {
+func (s *system) repos(args repoArgs) (repoStore, error) {
+	if args.archive != nil {
+		read, err := readFiles(sourcesList, sourcesList+".d/*.list", sourcesList+".d/*.sources", args.File)
+		return ppaRepos{aptRepos{read}, args.archive}, err
+	}
 	if _, isApt := s.manager.(apt); isApt {
-		read, err := readFiles(sourcesList, sourcesList+".d/*.list", extraFile)
+		read, err := readFiles(sourcesList, sourcesList+".d/*.list", args.File)
 		return aptRepos{read}, err
 	}
 	if family := s.call.Grains().GetString("os_family"); family != "RedHat" {
 		return nil, fmt.Errorf("brine cannot manage repositories on the os_family '%s'", family)
 	}
-	read, err := readFiles(dnfRepoFolder+"/*.repo", extraFile)
+	read, err := readFiles(dnfRepoFolder+"/*.repo", args.File)
 	return dnfRepos{read}, err
 }
 
@@ -126,7 +134,7 @@ func repoStates() []*state.Function {
 func repoFunctions() []*module.Function {
 	return []*module.Function{
 		module.Declare(doc("pkg.list_repos", "Describe the configured repositories.", ""), function(func(sys *system, _ module.NoArgs) (any, error) {
-			store, err := sys.repos("")
+			store, err := sys.repos(repoArgs{})
 			if err != nil {
 				return nil, err
 			}
@@ -156,7 +164,11 @@ func repoFunctions() []*module.Function {
 }
 
 func getRepo(sys *system, args repoArgs) (any, error) {
-	store, err := sys.repos(args.File)
+	args, err := args.resolved(sys)
+	if err != nil {
+		return nil, err
+	}
+	store, err := sys.repos(args)
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +177,7 @@ func getRepo(sys *system, args repoArgs) (any, error) {
 
 // editRepos returns the edited store, and what Salt would report of the edit.
 func editRepos(sys *system, args repoArgs, edit func(repoStore, repoArgs) error) (*files, *value.Dict, error) {
-	store, err := sys.repos(args.File)
+	store, err := sys.repos(args)
 	if err = errors.Join(err, args.check()); err != nil {
 		return nil, nil, err
 	}
@@ -209,12 +221,20 @@ func hidden(key, setting any) any {
 }
 
 func managedRepo(sys *system, args repoArgs) (state.Plan, error) {
+	name := hidden("name", args.Name)
+	args, err := args.resolved(sys)
+	if err != nil {
+		return state.Plan{}, err
+	}
 	edits, changes, err := editRepos(sys, args, repoStore.put)
 	if err != nil {
 		return state.Plan{}, err
 	}
-	addKey, err := planKey(sys, args, changes)
-	name := hidden("name", args.Name)
+	keyPlanner := planKey
+	if args.archive != nil {
+		keyPlanner = planPPAKey
+	}
+	addKey, err := keyPlanner(sys, args, changes)
 	if err != nil || changes.Len() == 0 {
 		return state.Plan{Comment: fmt.Sprintf("Package repo '%s' already configured", name)}, err
 	}
@@ -233,12 +253,24 @@ func managedRepo(sys *system, args repoArgs) (state.Plan, error) {
 }
 
 func absentRepo(sys *system, args repoArgs) (state.Plan, error) {
+	args, err := args.resolved(sys)
+	if err != nil {
+		return state.Plan{}, err
+	}
 	edits, changes, err := editRepos(sys, args, repoStore.drop)
 	name := hidden("name", args.Name)
 	if err != nil || changes.Len() == 0 {
 		return state.Plan{Comment: fmt.Sprintf("Package repo %s is absent", name)}, err
 	}
 	return state.Plan{Comment: fmt.Sprintf("Package repo '%s' will be removed.", name), Changes: changes, Apply: func() (state.Outcome, error) {
+		// Launchpad is asked first: once the PPA is gone, no later run would come back for its key.
+		if args.KeyIDPPA && args.archive != nil {
+			fingerprint, err := args.archive.fingerprint(sys.call)
+			if err != nil {
+				return state.Outcome{}, err
+			}
+			args.KeyIDs = []string{fingerprint}
+		}
 		if err := edits.save(); err != nil {
 			return state.Outcome{}, err
 		}

@@ -91,7 +91,11 @@ func (s aptSource) describe(path string) *value.Dict {
 }
 
 func (a repoArgs) source() (aptSource, error) {
-	source, ok := parseSource(a.Name)
+	line := a.Name
+	if a.archive != nil {
+		line = a.archive.line()
+	}
+	source, ok := parseSource(line)
 	source.disabled, source.dist = source.disabled || !a.enabled(), cmp.Or(a.Dist, source.dist)
 	source.comment = cmp.Or(strings.Join(a.Comments, " "), source.comment)
 	if len(a.Comps) > 0 {
@@ -99,7 +103,7 @@ func (a repoArgs) source() (aptSource, error) {
 	}
 	source.setOption("arch", strings.Join(commaList(a.Archs...), ","))
 	source.setOption("signed-by", a.SignedBy)
-	if !ok || strings.ContainsAny(strings.TrimSpace(a.Name)+source.String(), "\r\n") {
+	if !ok || strings.ContainsAny(strings.TrimSpace(line)+source.String(), "\r\n") {
 		return source, fmt.Errorf("%s is not a line of sources.list, such as 'deb URL RELEASE COMPONENT'", value.Repr(hidden("name", a.Name)))
 	}
 	return source, nil
