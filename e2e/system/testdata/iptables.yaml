@@ -12,6 +12,28 @@ cases:
     state: {iptables.delete: {chain: web, jump: DROP, source: 192.0.2.7}}
   - {name: a jump to a chain that is not there, state: {iptables.delete: {chain: web, jump: later}}, unchanged: true}
   - {name: a bad rule, state: {iptables.append: {chain: web, jump: DROP, proto: tcp, dport: $(id)}}, fails: invalid port}
+  - name: several rules, one of them twice, saved after the last
+    state:
+      iptables.append:
+        rules:
+          - {name: ssh, chain: web, jump: ACCEPT, proto: tcp, dport: 22, save: true}
+          - {name: again, chain: web, jump: ACCEPT, proto: tcp, dport: 22}
+          - {name: there, chain: web, jump: ACCEPT, proto: tcp, dport: 443, source: '! 192.0.2.0/24'}
+          - {chain: web, jump: ACCEPT, proto: udp, dport: 53}
+    changes: {locale: [ssh, case]}
+    check: test $(iptables -S web | grep -c 'dport 22') = 1; grep -q 'dport 53' /etc/iptables/rules.v4
+  - name: several rules at positions
+    state: {iptables.insert: {rules: [{chain: web, position: 1, jump: DROP, source: 192.0.2.8}, {chain: web, position: 2, jump: DROP, source: 192.0.2.9}]}}
+    check: iptables -S web 1 | grep -q 192.0.2.8; iptables -S web 2 | grep -q 192.0.2.9
+  - name: several rules go
+    state: {iptables.delete: {save: true, rules: [{chain: web, jump: DROP, source: 192.0.2.8}, {chain: web, jump: ACCEPT, proto: udp, dport: 53}]}}
+    check: test -z "$(iptables -S web | cat - /etc/iptables/rules.v4 | grep -e 192.0.2.8 -e 'dport 53')"
+  - name: a rule that fails stops the ones after it
+    state: {iptables.append: {rules: [{name: first, chain: web, jump: ACCEPT, source: 192.0.2.10}, {chain: nowhere, jump: ACCEPT}, {chain: web, jump: DROP, source: 192.0.2.11}]}}
+    fails: 'rule 2: '
+    changes: {locale: [first]}
+    check: test -z "$(iptables -S web | grep 192.0.2.11)"
+  - {name: a rule with no chain, state: {iptables.append: {rules: [{jump: DROP}]}}, fails: "rule 1: 'chain' is required"}
   - {name: a policy, state: {iptables.set_policy: {chain: FORWARD, policy: DROP}}}
   - {name: flushed, state: {iptables.flush: {chain: web}}}
   - {name: no chain, state: {iptables.chain_absent: {name: web}}}

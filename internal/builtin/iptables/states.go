@@ -69,48 +69,48 @@ func (a placeArgs) plan(c chain, what string, due bool, act func() error) (_ sta
 
 type ruleArgs struct {
 	placeArgs
-	Chain    string      `arg:"chain,required" help:"The chain."`
+	Chain    string      `arg:"chain" help:"The chain. It is required, unless there are rules."`
 	Position int         `arg:"position" help:"The rule's number, from 1. For insert, a negative one counts from the end."`
 	Options  *value.Dict `arg:"kwargs,extra" help:"The rule: iptables' long options without their dashes. A value that starts with ! is negated."`
-	_        struct{}    `unsupported:"rules"`
 }
 
-func planRules(command string) func(*state.Step, ruleArgs) (state.Plan, error) {
-	return func(step *state.Step, args ruleArgs) (state.Plan, error) {
-		c := args.chain(step, args.Chain)
-		rule, badRule := buildRule(args.Options)
-		_, _, rules, err := c.listing()
-		if err = cmp.Or(badRule, err); err != nil {
+func planRule(step *state.Step, command string, args ruleArgs) (state.Plan, error) {
+	if args.Chain == "" {
+		return state.Plan{}, errors.New("'chain' is required")
+	}
+	c := args.chain(step, args.Chain)
+	rule, badRule := buildRule(args.Options)
+	_, _, rules, err := c.listing()
+	if err = cmp.Or(badRule, err); err != nil {
+		return state.Plan{}, err
+	}
+	if len(rule) == 0 && (command != "-D" || args.Position == 0) {
+		return state.Plan{}, errors.New("the rule is empty")
+	}
+	present := args.Position <= len(rules)
+	if len(rule) > 0 {
+		if present, err = c.has(rule); err != nil {
 			return state.Plan{}, err
 		}
-		if len(rule) == 0 && (command != "-D" || args.Position == 0) {
-			return state.Plan{}, errors.New("the rule is empty")
-		}
-		present := args.Position <= len(rules)
-		if len(rule) > 0 {
-			if present, err = c.has(rule); err != nil {
-				return state.Plan{}, err
-			}
-		}
-		operands := rule
-		if position := cmp.Or(args.Position, 1); command == "-I" || len(rule) == 0 {
-			if position < 0 {
-				position = max(len(rules)+position+2, 1)
-			}
-			operands = append([]string{strconv.Itoa(position)}, rule...)
-		}
-		what := display(append([]string{string(c.family), "-t", c.table, command, c.name}, operands...))
-		return args.plan(c, what, present == (command == "-D"), func() error {
-			err := c.do(command, operands...)
-			// A rule may stand in its chain more than once.
-			for again := command == "-D" && len(rule) > 0; again && err == nil; {
-				if again, err = c.has(rule); again {
-					err = c.do(command, operands...)
-				}
-			}
-			return err
-		})
 	}
+	operands := rule
+	if position := cmp.Or(args.Position, 1); command == "-I" || len(rule) == 0 {
+		if position < 0 {
+			position = max(len(rules)+position+2, 1)
+		}
+		operands = append([]string{strconv.Itoa(position)}, rule...)
+	}
+	what := display(append([]string{string(c.family), "-t", c.table, command, c.name}, operands...))
+	return args.plan(c, what, present == (command == "-D"), func() error {
+		err := c.do(command, operands...)
+		// A rule may stand in its chain more than once.
+		for again := command == "-D" && len(rule) > 0; again && err == nil; {
+			if again, err = c.has(rule); again {
+				err = c.do(command, operands...)
+			}
+		}
+		return err
+	})
 }
 
 func planChain(present bool) func(*state.Step, placeArgs) (state.Plan, error) {
