@@ -57,5 +57,14 @@ func TestPackagesInAVirtualenv(t *testing.T) {
 	private := b.Apply("pip.installed", with("file://me:s3cret@localhost/nope.whl")...)
 	assert.Equal(t, state.Failed, private.Verdict)
 	assert.NotContains(t, private.Comment, "s3cret")
+
+	writeWheel(t, wheels, "2.0")
+	everything := []any{"bin_env", venv, "env_vars", value.DictOf("PIP_NO_INDEX", "1", "PIP_FIND_LINKS", wheels)}
+	assert.Equal(t, "{'my-demo': {'old': '1.10', 'new': '2.0'}}", value.Repr(b.Converges("pip.uptodate", everything...).Changes.Get("changes")))
+	require.NoError(t, os.WriteFile(filepath.Join(wheels, "my_demo-3.0-py3-none-any.whl"), []byte("cut short"), 0o644))
+	damaged := b.Apply("pip.uptodate", everything...)
+	assert.Equal(t, state.Failed, damaged.Verdict)
+	assert.Contains(t, damaged.Comment, "is invalid")
+
 	b.Converges("pip.removed", "name", "my.demo", "bin_env", venv)
 }

@@ -17,6 +17,7 @@ func States() []*state.Function {
 	return []*state.Function{
 		state.Declare(decl.Doc{Name: "pip.installed", Summary: "Install Python packages.", Example: "{name: 'django >= 4.2, < 5', bin_env: /srv/app/venv}"}, state.Patient(planInstalled)),
 		state.Declare(decl.Doc{Name: "pip.removed", Summary: "Uninstall a Python package.", Example: "{name: django, bin_env: /srv/app/venv}"}, state.Patient(planRemoved)),
+		state.Declare(decl.Doc{Name: "pip.uptodate", Summary: "Upgrade every Python package that has a newer version.", Example: "{name: app, bin_env: /srv/app/venv}"}, state.Patient(planUptodate)),
 		state.Declare(decl.Doc{Name: "virtualenv.managed", Summary: "Keep a Python virtual environment, and packages in it.", Example: "{name: /srv/app/venv, requirements: /srv/app/requirements.txt}"},
 			state.Patient(planVirtualenv)).Alias("virtualenv.manage"),
 	}

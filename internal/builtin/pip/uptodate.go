@@ -1,0 +1,63 @@
+package pip
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+// outdated names the packages of which the index has a newer version.
+func (a placeArgs) outdated(call *module.Call) ([]string, error) {
+	found, err := a.list(call, "--outdated")
+	return slices.Sorted(maps.Keys(found)), err
+}
+
+// upgrade takes one package at a time, so that one that cannot be built does not hold back the rest.
+func (a placeArgs) upgrade(call *module.Call, names []string) (*value.Dict, error) {
+	before, err := a.list(call)
+	if err != nil {
+		return nil, err
+	}
+	var failures []error
+	for _, name := range names {
+		_, err := a.run(call, nil, "install", "--upgrade", "--", name)
+		failures = append(failures, err)
+	}
+	after, err := a.list(call)
+	changes := value.NewDict()
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		if old, updated := before[name].Version, after[name]; old != updated.Version {
+			changes.Set(updated.Name, value.DictOf("old", old, "new", updated.Version))
+		}
+	}
+	return changes, errors.Join(append(failures, err)...)
+}
+
+func planUptodate(step *state.Step, args struct {
+	Name string `arg:"name,required" help:"A label."`
+	placeArgs
+}) (state.Plan, error) {
+	names, err := args.outdated(step.Call)
+	if err != nil || len(names) == 0 {
+		return state.Plan{Comment: "System is already up-to-date."}, err
+	}
+	return state.Plan{Comment: "pip would upgrade " + strings.Join(names, ", "), Apply: func() (state.Outcome, error) {
+		changes, err := args.upgrade(step.Call, names)
+		if err == nil {
+			if names, err = args.outdated(step.Call); len(names) > 0 {
+				err = fmt.Errorf("still out of date, as when another package needs an older version: %s", strings.Join(names, ", "))
+			}
+		}
+		if err != nil {
+			return state.Outcome{Changes: changes}, err
+		}
+		// Salt nests the versions so when all went well.
+		return state.Outcome{Comment: "Upgrade successful.", Changes: value.DictOf("changes", changes, "result", true, "comment", "")}, nil
+	}}, nil
+}
