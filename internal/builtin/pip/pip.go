@@ -79,6 +79,10 @@ func (a placeArgs) list(call *module.Call, options ...string) (inventory, error)
 	if err != nil {
 		return nil, err
 	}
+	return parseList(out)
+}
+
+func parseList(out string) (inventory, error) {
 	var releases []release
 	if err := json.NewDecoder(strings.NewReader(out)).Decode(&releases); err != nil {
 		return nil, fmt.Errorf("cannot read pip's list: %w", err)

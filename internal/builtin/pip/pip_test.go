@@ -3,6 +3,8 @@ package pip_test
 import (
 	"archive/zip"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
@@ -65,6 +67,14 @@ func TestPackagesInAVirtualenv(t *testing.T) {
 	damaged := b.Apply("pip.uptodate", everything...)
 	assert.Equal(t, state.Failed, damaged.Verdict)
 	assert.Contains(t, damaged.Comment, "is invalid")
+
+	for status, want := range map[int]state.Verdict{http.StatusNotFound: state.Succeeded, http.StatusServiceUnavailable: state.Failed} {
+		index := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
+		settings := value.DictOf("PIP_CONFIG_FILE", os.DevNull, "PIP_INDEX_URL", index.URL, "PIP_EXTRA_INDEX_URL", index.URL, "PIP_RETRIES", "0")
+		result := b.Apply("pip.uptodate", "bin_env", venv, "env_vars", settings)
+		index.Close()
+		assert.Equal(t, want, result.Verdict, result.Comment)
+	}
 
 	b.Converges("pip.removed", "name", "my.demo", "bin_env", venv)
 }

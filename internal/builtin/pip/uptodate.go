@@ -12,9 +12,22 @@ import (
 	"github.com/brine-sh/brine/internal/value"
 )
 
-// outdated names the packages of which the index has a newer version.
+// outdated names the packages of which the index has a newer version. pip takes an index that it cannot read for
+// an empty one, and says so only in its fullest output. Indexes answer 404 or 403 for a package that they lack.
 func (a placeArgs) outdated(call *module.Call) ([]string, error) {
-	found, err := a.list(call, "--outdated")
+	out, err := a.run(call, nil, "list", "--format=json", "--outdated", "-vv")
+	if err != nil {
+		return nil, err
+	}
+	var listing string
+	for line := range strings.Lines(out) {
+		if strings.HasPrefix(line, "[{") || strings.HasPrefix(line, "[]") {
+			listing = line
+		} else if strings.HasPrefix(line, "Could not fetch URL") && !strings.Contains(line, ": 404 ") && !strings.Contains(line, ": 403 ") {
+			return nil, state.NotYet(fmt.Errorf("pip cannot tell what is out of date: %s", strings.TrimSpace(line)))
+		}
+	}
+	found, err := parseList(listing)
 	return slices.Sorted(maps.Keys(found)), err
 }
 
