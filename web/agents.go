@@ -34,7 +34,7 @@ func (a agentRow) Grain(name string) string {
 	if a.Grains.Get(name) == nil {
 		return ""
 	}
-	return shorten(value.Str(a.Grains.Get(name)), 80)
+	return value.Shorten(value.Str(a.Grains.Get(name)), 80)
 }
 
 // Tags returns the EC2 tags, which only the server can set.

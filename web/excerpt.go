@@ -106,7 +106,7 @@ func (p *pruner) prune(data any) any {
 		return kept
 	}
 	if text, ok := value.AsString(data); ok {
-		short := shorten(text, max(p.left, 200))
+		short := value.Shorten(text, max(p.left, 200))
 		p.left, p.cut = p.left-len(short), p.cut || short != text
 		return short
 	}
@@ -147,7 +147,7 @@ func (b *budget) fields(dict *value.Dict) (fields []field) {
 		if b.spent() {
 			return append(fields, field{"…", excerpt{Cut: true}})
 		}
-		shown := field{Name: shorten(value.Str(key), 200)}
+		shown := field{Name: value.Shorten(value.Str(key), 200)}
 		b.left -= len(shown.Name) + bytesPerElement
 		if text, _ := value.AsString(item); strings.HasPrefix(text, "---") && strings.Contains(text, "\n@@") {
 			shown.Value = b.diff(text)

@@ -20,7 +20,7 @@ func (d *dashboard) functions() template.FuncMap {
 		"asset":     func(name string) string { return d.link("assets", name) + "?v=" + assetVersion() },
 		"version":   version.String,
 		"list":      func(items ...any) []any { return items },
-		"shorten":   func(limit int, text string) string { return shorten(text, limit) },
+		"shorten":   func(limit int, text string) string { return value.Shorten(text, limit) },
 		"tone":      toneOf,
 		"number":    number,
 		"count":     count,
@@ -48,14 +48,6 @@ func toneOf(status string) string {
 		return "idle"
 	}
 	return "off"
-}
-
-// shorten cuts text to about limit bytes, on a character's edge.
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }
 
 func number(n int) string {
@@ -105,12 +97,12 @@ func arguments(job store.Job) string {
 			words = append(words, value.Str(key)+"="+value.Str(item))
 		}
 	}
-	return shorten(strings.Join(words, " "), 160)
+	return value.Shorten(strings.Join(words, " "), 160)
 }
 
 func targetOf(job store.Job) string {
 	if job.Kind != wire.KindModule || job.TargetType == "" {
 		return ""
 	}
-	return shorten(strings.Join(value.Strings(job.Target), ", "), 160)
+	return value.Shorten(strings.Join(value.Strings(job.Target), ", "), 160)
 }

@@ -87,7 +87,7 @@ func (d *dashboard) link(parts ...string) string {
 // goTo ends an action by sending the browser to a page, which shows the notice once.
 func (v *visit) goTo(address, notice string) error {
 	if notice != "" {
-		v.setNotice(url.QueryEscape(shorten(notice, 300)), 60)
+		v.setNotice(url.QueryEscape(value.Shorten(notice, 300)), 60)
 	}
 	http.Redirect(v.w, v.r, address, http.StatusSeeOther)
 	return nil

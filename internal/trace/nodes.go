@@ -96,9 +96,5 @@ func statesGist(result any) (text string, isStates bool) {
 const longestGist = 300
 
 func shorten(text string) string {
-	cut := len(text) > longestGist
-	if cut {
-		text = strings.ToValidUTF8(text[:longestGist], "") + "…"
-	}
-	return strings.Join(strings.Fields(text), " ")
+	return strings.Join(strings.Fields(value.Shorten(text, longestGist)), " ")
 }

@@ -160,3 +160,11 @@ func FormatFloat(f float64) string {
 	}
 	return text
 }
+
+// Shorten cuts text for display to about limit bytes, on a character's edge.
+func Shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}

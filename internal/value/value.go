@@ -185,3 +185,11 @@ func rebuild(v any, convert func(any) any, seen map[any]any) any {
 	}
 	return convert(v)
 }
+
+// OrNone returns text, or None if it is empty.
+func OrNone(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}

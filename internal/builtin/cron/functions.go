@@ -68,18 +68,11 @@ func Functions() []*module.Function {
 	}
 }
 
-func orNone(text string) any {
-	if text == "" {
-		return nil
-	}
-	return text
-}
-
 func listTable(call *module.Call, args owner) (any, error) {
 	text, err := read(call.Context, args.User)
 	t, timed, special, variables := parse(text), value.NewList(), value.NewList(), value.NewList()
 	for _, j := range t.jobs {
-		described := value.DictOf("identifier", orNone(j.identifier), "cmd", j.command, "comment", orNone(j.comment), "commented", j.disabled)
+		described := value.DictOf("identifier", value.OrNone(j.identifier), "cmd", j.command, "comment", value.OrNone(j.comment), "commented", j.disabled)
 		if len(j.schedule) == 1 {
 			described.Set("spec", j.schedule[0])
 			special.Append(described)

@@ -49,7 +49,7 @@ func planDetached(step *state.Step, args detachedArgs) (state.Plan, error) {
 	}
 	return state.Plan{
 		Comment: fmt.Sprintf("Commit ID %s would be checked out at %s", d.wanted.commit, r.dir),
-		Changes: value.DictOf("HEAD", value.DictOf("old", orNone(head), "new", d.wanted.commit)),
+		Changes: value.DictOf("HEAD", value.DictOf("old", value.OrNone(head), "new", d.wanted.commit)),
 		Apply: func() (state.Outcome, error) {
 			outcome := state.Outcome{Comment: fmt.Sprintf("Commit ID %s was checked out at %s", d.wanted.commit, r.dir), Changes: value.NewDict()}
 			if err := d.refresh(); err != nil {
@@ -125,7 +125,7 @@ func (d detaching) checkOut(old string, changes *value.Dict) error {
 	if err := d.do(append(checkout, commit)...); err != nil {
 		return err
 	}
-	changes.Set("HEAD", value.DictOf("old", orNone(old), "new", commit))
+	changes.Set("HEAD", value.DictOf("old", value.OrNone(old), "new", commit))
 	if d.args.Submodules {
 		return d.from.reach(d.repo, repo.updateSubmodules)
 	}

@@ -168,10 +168,3 @@ func lines(text string) []string {
 }
 
 func short(commit string) string { return commit[:min(7, len(commit))] }
-
-func orNone(text string) any {
-	if text == "" {
-		return nil
-	}
-	return text
-}

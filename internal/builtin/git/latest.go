@@ -125,7 +125,7 @@ func (u *update) finishClone(changes *value.Dict) error {
 		}
 	}
 	head, err := u.commit("HEAD")
-	changes.Set("revision", value.DictOf("old", nil, "new", orNone(head)))
+	changes.Set("revision", value.DictOf("old", nil, "new", value.OrNone(head)))
 	return err
 }
 
@@ -180,7 +180,7 @@ func (u *update) planBare() (state.Plan, error) {
 	changes := value.DictOf("refs", stale)
 	head, err := u.commit("HEAD")
 	if head != u.wanted.commit {
-		changes.Set("revision", value.DictOf("old", orNone(head), "new", orNone(u.wanted.commit)))
+		changes.Set("revision", value.DictOf("old", value.OrNone(head), "new", value.OrNone(u.wanted.commit)))
 	}
 	return state.Will("Bare repository at "+u.dir+" would be fetched", "Bare repository at "+u.dir+" was fetched", changes, func() error {
 		_, err := u.from.run(u.repo, fetch...)

@@ -163,12 +163,12 @@ func (u *update) planMove() error {
 		changes.Set("forced update", true)
 	}
 	if u.switching() {
-		changes.Set("local branch", value.DictOf("old", orNone(u.current), "new", u.args.Branch))
+		changes.Set("local branch", value.DictOf("old", value.OrNone(u.current), "new", u.args.Branch))
 	}
 	// weigh runs now if the commit is here already, and again when it has been fetched.
 	weigh := func(commit string) error {
 		if moves {
-			changes.Set("revision", value.DictOf("old", orNone(u.head), "new", commit))
+			changes.Set("revision", value.DictOf("old", value.OrNone(u.head), "new", commit))
 		}
 		return u.checkFastForward(commit, changes)
 	}
@@ -184,7 +184,7 @@ func (u *update) planMove() error {
 	})
 	known, err := u.commit(u.wanted.commit)
 	if known == "" {
-		changes.Set("revision", value.DictOf("old", orNone(u.head), "new", u.wanted.commit))
+		changes.Set("revision", value.DictOf("old", value.OrNone(u.head), "new", u.wanted.commit))
 		return err
 	}
 	return weigh(known)
