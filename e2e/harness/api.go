@@ -52,6 +52,10 @@ func (f *Fleet) Try(method, path string, body any, headers ...string) (Reply, er
 	}
 	// A kept connection would be dead after a restart.
 	request.Close = true
+	// A server that refuses a body unread closes the connection, which would race with sending it.
+	if len(text) > 64<<10 {
+		request.Header.Set("Expect", "100-continue")
+	}
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("Content-Type", "application/json")
 	for i := 0; i < len(headers); i += 2 {
