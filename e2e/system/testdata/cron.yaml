@@ -43,3 +43,19 @@ cases:
     before: printf '@reboot {{ what }}' >/srv/salt/tab
     state: {cron.file: {name: 'salt://tab', user: fred, template: jinja, context: {what: start}}}
     check: test "$(crontab -u fred -l)" = '@reboot start'
+  - name: a backup of the old table
+    before: echo '@reboot other' >/srv/salt/tab
+    state: {cron.file: {name: 'salt://tab', user: fred, backup: minion}}
+    check: |
+      salt-call file.restore_backup /var/spool/cron/crontabs/fred 0
+      test "$(crontab -u fred -l)" = '@reboot start'
+  - name: a table from a local file
+    before: printf '# Lines below here are managed by Salt, do not edit\r\n1 2 * * * twice\r\n3 4 * * * twice' >/srv/tab
+    call: [cron.write_cron_file, fred, /srv/tab]
+    returns: true
+  - {name: no job at that time, call: [cron.rm_job, fred, twice, minute=1, hour=4], returns: absent}
+  - {name: the job at that time, call: [cron.rm_job, fred, twice, '3'], returns: removed}
+  - name: one job
+    call: [cron.get_entry, fred, cmd=twice]
+    returns: {minute: '1', hour: '2', daymonth: '*', month: '*', dayweek: '*', cmd: twice, identifier: null, comment: null, commented: false}
+  - {name: no such job, call: [cron.get_entry, fred, nothing], returns: false}

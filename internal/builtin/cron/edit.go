@@ -52,11 +52,11 @@ func (e edit) run(call *module.Call, user string, save bool) (verdict, error) {
 }
 
 // find matches on the identifier, and takes over a job with the same command that has none.
-func (t *table) find(command, identifier string) int {
-	if i := slices.IndexFunc(t.jobs, func(j job) bool { return identifier != "" && j.identifier == identifier }); i >= 0 {
+func (t *table) find(command, identifier string, fits func(job) bool) int {
+	if i := slices.IndexFunc(t.jobs, func(j job) bool { return identifier != "" && j.identifier == identifier && fits(j) }); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(t.jobs, func(j job) bool { return j.identifier == "" && j.command == command })
+	return slices.IndexFunc(t.jobs, func(j job) bool { return j.identifier == "" && j.command == command && fits(j) })
 }
 
 // pick settles "random" or "low:high" on a number, and keeps one that was chosen before.
@@ -91,7 +91,7 @@ func (d jobDetails) set(call *module.Call, schedule []string, command value.Text
 		if err := cmp.Or(wanted.check(), shell.Guard(call, command), shell.Enforce(call, checkPercent(command))); err != nil {
 			return "", err
 		}
-		index, current := t.find(wanted.command, wanted.identifier), job{}
+		index, current := t.find(wanted.command, wanted.identifier, onSchedule()), job{}
 		if index >= 0 {
 			current = t.jobs[index]
 		}
@@ -139,10 +139,29 @@ func (j job) check() error {
 	return nil
 }
 
-func removeJob(command, identifier, special string) edit {
+// onSchedule tests a job for one special field or for five, of which empty ones match anything.
+func onSchedule(fields ...string) func(job) bool {
+	return func(j job) bool {
+		for i, field := range fields {
+			if field == "" {
+				continue
+			}
+			if len(fields) != len(j.schedule) {
+				return false
+			}
+			chosen := strings.EqualFold(field, "random") && j.schedule[i] != "*"
+			if !chosen && !strings.EqualFold(field, j.schedule[i]) {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+func removeJob(command, identifier string, fits func(job) bool) edit {
 	return func(t *table) (verdict, error) {
-		index := t.find(strings.TrimSpace(command), strings.TrimSpace(identifier))
-		if index < 0 || special != "" && t.jobs[index].schedule[0] != special {
+		index := t.find(strings.TrimSpace(command), strings.TrimSpace(identifier), fits)
+		if index < 0 {
 			return absent, nil
 		}
 		t.jobs = slices.Delete(t.jobs, index, index+1)

@@ -44,15 +44,17 @@ func Functions() []*module.Function {
 		}) (any, error) {
 			return args.change(call, args.set(call, []string{args.Special}, args.Command, args.Identifier))
 		}),
-		module.Declare(decl.Doc{Name: "cron.rm_job", Summary: "Remove a job, and return removed or absent.", Example: "{user: root, cmd: backup}"}, func(call *module.Call, args struct {
+		module.Declare(decl.Doc{Name: "cron.get_entry", Summary: "Describe one job, or return False.", Example: "{user: root, identifier: backup}"}, describeJob),
+		module.Declare(decl.Doc{Name: "cron.rm_job", Summary: "Remove a job, and return removed or absent.", Example: "{user: root, cmd: backup}"}, removeTimed).Alias("cron.rm"),
+		module.Declare(decl.Doc{Name: "cron.rm_special", Summary: "Remove a job with a schedule such as @daily.", Example: "{user: root, cmd: backup, special: '@daily'}"}, func(call *module.Call, args struct {
 			owner
 			commandArg
-			Special    string   `arg:"special,keyword" help:"Only if this is its schedule."`
-			Identifier string   `arg:"identifier,keyword" help:"What the job is known by."`
-			_          struct{} `unsupported:"minute,hour,daymonth,month,dayweek"`
+			Special string `arg:"special" help:"Only if this is its schedule."`
+			identifierArg
 		}) (any, error) {
-			return args.change(call, removeJob(args.Command.S, args.Identifier, args.Special))
-		}).Alias("cron.rm", "cron.rm_special"),
+			return args.change(call, removeJob(args.Command.S, args.Identifier, onSchedule(args.Special)))
+		}),
+		module.Declare(decl.Doc{Name: "cron.write_cron_file", Summary: "Replace a user's crontab with a file on the agent.", Example: "{user: root, path: /srv/crontab}"}, install),
 		module.Declare(decl.Doc{Name: "cron.set_env", Summary: "Set a variable in a user's crontab.", Example: "{user: root, name: MAILTO, value: ops}"}, func(call *module.Call, args struct {
 			owner
 			variableArgs
@@ -72,19 +74,69 @@ func listTable(call *module.Call, args owner) (any, error) {
 	text, err := read(call.Context, args.User)
 	t, timed, special, variables := parse(text), value.NewList(), value.NewList(), value.NewList()
 	for _, j := range t.jobs {
-		described := value.DictOf("identifier", value.OrNone(j.identifier), "cmd", j.command, "comment", value.OrNone(j.comment), "commented", j.disabled)
 		if len(j.schedule) == 1 {
-			described.Set("spec", j.schedule[0])
-			special.Append(described)
-			continue
+			special.Append(j.describe())
+		} else {
+			timed.Append(j.describe())
 		}
-		for i, name := range fieldNames {
-			described.Set(name, j.schedule[i])
-		}
-		timed.Append(described)
 	}
 	for _, v := range t.variables {
 		variables.Append(value.DictOf("name", v.name, "value", v.text))
 	}
 	return value.DictOf("pre", t.unmanaged, "crons", timed, "special", special, "env", variables), err
+}
+
+func (j job) describe() *value.Dict {
+	described := value.DictOf("identifier", value.OrNone(j.identifier), "cmd", j.command, "comment", value.OrNone(j.comment), "commented", j.disabled)
+	if len(j.schedule) == 1 {
+		described.Set("spec", j.schedule[0])
+		return described
+	}
+	for i, name := range fieldNames {
+		described.Set(name, j.schedule[i])
+	}
+	return described
+}
+
+func describeJob(call *module.Call, args struct {
+	owner
+	identifierArg
+	Command string `arg:"cmd" help:"Its command, if there is no identifier to go by."`
+}) (any, error) {
+	text, err := read(call.Context, args.User)
+	for _, j := range parse(text).jobs {
+		if args.Identifier != "" && j.identifier == args.Identifier || args.Identifier == "" && j.command == args.Command {
+			return j.describe(), err
+		}
+	}
+	return false, err
+}
+
+func removeTimed(call *module.Call, args struct {
+	owner
+	commandArg
+	Minute   string `arg:"minute" help:"Only if this is its minute."`
+	Hour     string `arg:"hour" help:"Only if this is its hour."`
+	DayMonth string `arg:"daymonth" help:"Only if this is its day of the month."`
+	Month    string `arg:"month" help:"Only if this is its month."`
+	DayWeek  string `arg:"dayweek" help:"Only if this is its day of the week."`
+	identifierArg
+	Special string `arg:"special,keyword" help:"Only if this is its schedule, in place of the five fields."`
+}) (any, error) {
+	fits := onSchedule(args.Minute, args.Hour, args.DayMonth, args.Month, args.DayWeek)
+	if args.Special != "" {
+		fits = onSchedule(args.Special)
+	}
+	return args.change(call, removeJob(args.Command.S, args.Identifier, fits))
+}
+
+func install(call *module.Call, args struct {
+	owner
+	Path string `arg:"path,required" help:"The file."`
+}) (any, error) {
+	text, err := readFile(args.Path)
+	if err != nil {
+		return nil, err
+	}
+	return true, write(call.Context, args.User, text)
 }

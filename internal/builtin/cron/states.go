@@ -1,11 +1,13 @@
 package cron
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/builtin/file"
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/state"
@@ -60,7 +62,7 @@ func States() []*state.Function {
 			jobArgs
 			_ struct{} `unknown:"warn" ignored:"minute,hour,daymonth,month,dayweek,comment,commented"`
 		}) (state.Plan, error) {
-			return args.plan(step, "Cron", args.Name.S, removeJob(args.Name.S, args.identifier(), args.Special))
+			return args.plan(step, "Cron", args.Name.S, removeJob(args.Name.S, args.identifier(), onSchedule(args.Special)))
 		}),
 		state.Declare(decl.Doc{Name: "cron.env_present", Summary: "Set a variable in a user's crontab.", Example: "{name: MAILTO, value: ops@example.com}"}, func(step *state.Step, args struct {
 			variableArgs
@@ -109,8 +111,8 @@ type fileArgs struct {
 	Name string `arg:"name,required" help:"The source of the crontab."`
 	owner
 	Replace bool        `arg:"replace" default:"true" help:"Replace a crontab that has content."`
+	Backup  any         `arg:"backup" help:"minion keeps a copy of the old crontab, which file.list_backups shows under the crontab's path in /var/spool/cron."`
 	Source  *value.Dict `arg:"options,extra" help:"source_hash, source_hash_name, template, context and defaults, as for file.managed."`
-	_       struct{}    `unsupported:"backup"`
 }
 
 // content has file.managed fetch and render the source, into a folder of its own.
@@ -129,6 +131,11 @@ func (a fileArgs) content(step *state.Step) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return readFile(path)
+}
+
+// readFile ends every line as cron needs it to.
+func readFile(path string) (string, error) {
 	text, err := os.ReadFile(path)
 	return strings.TrimSuffix(strings.ReplaceAll(strings.TrimPrefix(string(text), "\ufeff"), "\r\n", "\n"), "\n") + "\n", err
 }
@@ -145,6 +152,13 @@ func wholeFile(step *state.Step, args fileArgs) (state.Plan, error) {
 	}
 	changes := value.DictOf("diff", hostfs.Diff(current, wanted))
 	return state.Plan{Comment: subject + " is set to be updated", Changes: changes, Apply: func() (state.Outcome, error) {
+		if path := spoolFile(args.User); path != "" {
+			if err := file.BackUp(step.Call, args.Backup, path); err != nil {
+				return state.Outcome{}, fmt.Errorf("cannot back up the crontab: %w", err)
+			}
+		} else if current != "" && value.Truth(args.Backup) {
+			return state.Outcome{}, errors.New("cannot back up the crontab: it is not to be found in /var/spool/cron")
+		}
 		if err := write(step.Context, args.User, wanted); err != nil {
 			return state.Outcome{}, err
 		}

@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/shell"
 )
 
@@ -149,4 +151,14 @@ func read(ctx context.Context, user string) (string, error) {
 func write(ctx context.Context, user, text string) error {
 	_, err := crontab(ctx, user, "-", text)
 	return err
+}
+
+// spoolFile returns where Debian's, SUSE's or Red Hat's cron keeps a user's table, or "" if it is in none of those places.
+func spoolFile(user string) string {
+	for _, folder := range []string{"crontabs", "tabs", ""} {
+		if path := filepath.Join("/var/spool/cron", folder, user); filepath.IsLocal(user) && hostfs.IsFile(path) {
+			return path
+		}
+	}
+	return ""
 }

@@ -36,6 +36,14 @@ func keepBackup(call *module.Call, path string) error {
 	return hostfs.CopyTree(hostfs.Realpath(path), copyPath, hostfs.PermsOf)
 }
 
+// BackUp copies a file that another module is about to replace, if mode or the backup_mode setting asks for that.
+func BackUp(call *module.Call, mode any, path string) error {
+	if !wantsBackup(call, mode) {
+		return nil
+	}
+	return keepBackup(call, path)
+}
+
 type backup struct {
 	hostfs.Entry
 	made time.Time
