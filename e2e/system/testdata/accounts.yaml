@@ -62,6 +62,45 @@ cases:
     state: {user.absent: {name: svc, purge: true}}
     changes: {svc group: removed, svc: removed}
   - {name: remove a group, state: {group.absent: {name: fred}}, changes: {fred: ''}}
+  - name: a primary group does not list its user
+    state: {user.present: {name: barney, gid: 4000, groups: [deploy]}}
+    check: test -z "$(getent group deploy | grep barney)"
+  - {name: one field of a description, call: [user.chworkphone, barney, workphone=555], check: 'getent passwd barney | grep :,,555:'}
+  - {name: a shared number, call: [group.chgid, games, '4000', non_unique=True], check: 'getent group games | grep :4000:'}
+  - name: another system's accounts
+    before: mkdir -p /srv/image/etc; cp -a /etc/{passwd,group,shadow,gshadow,login.defs} /srv/image/etc; cksum /etc/{passwd,group,shadow} >/srv/sums
+    call: [group.add, guests, gid=6000, root=/srv/image]
+    check: |
+      image() { salt-call --retcode-passthrough --out=json "$@" root=/srv/image; }
+      image user.add guest uid=6001 shell=/bin/sh groups=guests
+      image group.adduser adm guest
+      image user.chfullname guest Guest
+      image shadow.set_password guest '$6$salt$hash'
+      image shadow.set_maxdays guest 30
+      image shadow.lock_password guest
+      grep '^guest:!$6$salt$hash:[0-9]*:0:30:' /srv/image/etc/shadow
+      image shadow.list_users | grep guest
+      test -d /srv/image/home/guest
+      cksum /etc/{passwd,group,shadow} | cmp - /srv/sums
+  - name: a user of another system
+    call: [user.info, guest, /srv/image]
+    returns:
+      {gid: 6001, groups: [adm, guest, guests], home: /home/guest, name: guest, passwd: x, shell: /bin/sh, uid: 6001, fullname: Guest,
+       roomnumber: '', workphone: '', homephone: '', other: ''}
+  - {name: who is not one of this system, call: [user.info, guest], returns: {}}
+  - {name: no such system, call: [user.list_users, /srv/nowhere], fails: /srv/nowhere/etc/passwd}
+  # A stand-in for getent plays LDAP.
+  - name: a group that is in a directory
+    before: |
+      printf '#!/bin/sh\ncase "$*" in\n"passwd -- ldap") echo ldap:x:0:0::/:/bin/sh ;;\n"group -- ldap") echo ldap:x:7000: ;;\n*) exec /usr/bin/getent "$@" ;;\nesac\n' >/usr/local/bin/getent
+      chmod +x /usr/local/bin/getent
+    state: {group.present: {name: ldap}}
+    unchanged: true
+  - {name: a local group of that name, state: {group.present: {name: ldap, gid: 7000, local: true}}, check: 'grep ^ldap:x:7000: /etc/group'}
+  - name: a local user of that name
+    state: {user.present: {name: ldap, uid: 7000, groups: [adm], local: true}}
+    check: grep '^ldap:x:7000:7000::/home/ldap:' /etc/passwd; test "$(stat -c %u /home/ldap)" = 7000
+  - {name: remove the local user, state: {user.absent: {name: ldap, local: true}}, check: rm /usr/local/bin/getent}
   - name: an alias among others
     before: |
       printf '# people: us\nroot: a,\n  b\nwww: root' >/etc/aliases

@@ -1,7 +1,6 @@
 package accounts
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,23 +15,27 @@ type named struct {
 	Name string `arg:"name,required" help:"The account's name."`
 }
 
+type nonUniqueArg struct {
+	NonUnique bool `arg:"non_unique,keyword" help:"Allow a number that another group has."`
+}
+
+func (n nonUniqueArg) numbering(gid string) []string {
+	return append(flagged(map[string]bool{"-o": n.NonUnique}), "-g", gid)
+}
+
 type newGroup struct {
 	named
-	GID       *int     `arg:"gid" help:"Its number."`
-	System    bool     `arg:"system" help:"Number a new group as a system one."`
-	NonUnique bool     `arg:"non_unique,keyword" help:"Allow a number that another group has."`
-	_         struct{} `unsupported:"root,local"`
+	GID    *int `arg:"gid" help:"Its number."`
+	System bool `arg:"system" help:"Number a new group as a system one."`
+	nonUniqueArg
 }
 
-func (g newGroup) numbering() []string {
-	if g.GID == nil {
-		return nil
+func (g newGroup) add(db database) error {
+	options := flagged(map[string]bool{"-r": g.System})
+	if g.GID != nil {
+		options = append(options, g.numbering(strconv.Itoa(*g.GID))...)
 	}
-	return append(flagged(map[string]bool{"-o": g.NonUnique}), "-g", strconv.Itoa(*g.GID))
-}
-
-func (g newGroup) add(ctx context.Context) error {
-	return tool(ctx, "groupadd", g.Name, append(g.numbering(), flagged(map[string]bool{"-r": g.System})...)...)
+	return db.create("groupadd", "group", g.Name, options...)
 }
 
 type groupArgs struct {
@@ -40,26 +43,27 @@ type groupArgs struct {
 	AddUsers []string `arg:"addusers" help:"Users who must be members."`
 	DelUsers []string `arg:"delusers" help:"Users who must not be."`
 	Members  any      `arg:"members" help:"Exactly who the members are."`
+	localArg
 }
 
-func setMembers(ctx context.Context, group string, members []string) error {
-	return tool(ctx, "gpasswd", group, "--members", strings.Join(members, ","))
+func (db database) setMembers(group string, members []string) error {
+	return db.tool("gpasswd", group, "--members", strings.Join(members, ","))
 }
 
-func (g groupArgs) differences(ctx context.Context) (found []difference, _ error) {
-	info, err := groupInfo(ctx, g.Name)
+func (g groupArgs) differences(db database) (found []difference, _ error) {
+	info, err := db.groupInfo(g.Name)
 	if g.GID != nil && info.Get("gid") != *g.GID {
-		found = append(found, difference{"gid", *g.GID, func() error { return tool(ctx, "groupmod", g.Name, g.numbering()...) }})
+		found = append(found, difference{"gid", *g.GID, func() error { return db.tool("groupmod", g.Name, g.numbering(strconv.Itoa(*g.GID))...) }})
 	}
 	current := value.Strings(info.Get("members"))
 	if members := commaList(value.Strings(g.Members)...); g.Members != nil && !slices.Equal(sortedSet(members), sortedSet(current)) {
-		found = append(found, difference{"members", members, func() error { return setMembers(ctx, g.Name, members) }})
+		found = append(found, difference{"members", members, func() error { return db.setMembers(g.Name, members) }})
 	}
 	each := func(key, flag string, users []string) {
 		if len(users) > 0 {
 			found = append(found, difference{key, users, func() (err error) {
 				for _, user := range users {
-					err = errors.Join(err, tool(ctx, "gpasswd", g.Name, flag, user))
+					err = errors.Join(err, db.tool("gpasswd", g.Name, flag, user))
 				}
 				return err
 			}})
@@ -71,21 +75,21 @@ func (g groupArgs) differences(ctx context.Context) (found []difference, _ error
 }
 
 func groupPresent(step *state.Step, args groupArgs) (state.Plan, error) {
-	ctx := step.Context
+	db := args.in(step.Context)
 	if args.Members != nil && len(args.AddUsers)+len(args.DelUsers) > 0 {
 		return state.Plan{}, errors.New(`"members" cannot be used together with "addusers" or "delusers"`)
 	} else if len(without(args.AddUsers, args.DelUsers...)) < len(args.AddUsers) {
 		return state.Plan{}, errors.New("the same user cannot be added and deleted")
 	}
-	look := func() ([]difference, error) { return args.differences(ctx) }
-	before, err := groupInfo(ctx, args.Name)
+	look := func() ([]difference, error) { return args.differences(db) }
+	before, err := db.groupInfo(args.Name)
 	if before.Len() == 0 {
 		return state.Plan{Comment: fmt.Sprintf("Group %s set to be added", args.Name), Apply: func() (state.Outcome, error) {
-			if err := args.add(ctx); err != nil {
+			if err := args.add(db); err != nil {
 				return state.Outcome{}, err
 			}
 			failure := settle(look)
-			made, err := groupInfo(ctx, args.Name)
+			made, err := db.groupInfo(args.Name)
 			return state.Outcome{Comment: fmt.Sprintf("New group %s created", args.Name), Changes: made}, errors.Join(failure, err)
 		}}, err
 	}
@@ -103,13 +107,17 @@ func groupPresent(step *state.Step, args groupArgs) (state.Plan, error) {
 	}}, err
 }
 
-func groupAbsent(step *state.Step, args named) (state.Plan, error) {
-	info, err := groupInfo(step.Context, args.Name)
+func groupAbsent(step *state.Step, args struct {
+	named
+	localArg
+}) (state.Plan, error) {
+	db := args.in(step.Context)
+	info, err := db.groupInfo(args.Name)
 	if info.Len() == 0 {
 		return state.Plan{Comment: "Group not present"}, err
 	}
 	return state.Plan{Comment: fmt.Sprintf("Group %s is set for removal", args.Name), Apply: func() (state.Outcome, error) {
-		if err := tool(step.Context, "groupdel", args.Name); err != nil {
+		if err := db.tool("groupdel", args.Name); err != nil {
 			return state.Outcome{}, err
 		}
 		return state.Outcome{Comment: "Removed group " + args.Name, Changes: value.DictOf(args.Name, "")}, nil

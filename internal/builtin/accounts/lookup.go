@@ -1,42 +1,13 @@
-// Package accounts covers users, groups and passwords.
 package accounts
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/value"
 )
-
-// getent's exit status when a key has no entry.
-const notFound = 2
-
-// entries asks getent, because a static binary cannot reach accounts in LDAP and the like by itself.
-func entries(ctx context.Context, database string, keys ...string) (found [][]string, _ error) {
-	result, err := shell.Run(ctx, shell.Command{Argv: append([]string{"getent", database, "--"}, keys...)})
-	if err == nil && result.Code != 0 && result.Code != notFound {
-		err = fmt.Errorf("getent %s failed: %s", database, strings.TrimSpace(result.Stderr))
-	}
-	for line := range strings.Lines(result.Stdout) {
-		// Padded to the longest kind of entry, which is shadow's.
-		fields := strings.Split(strings.TrimSuffix(line, "\n"), ":")
-		found = append(found, append(fields, make([]string, max(0, 9-len(fields)))...))
-	}
-	return found, err
-}
-
-// entry returns nil if there is none. It checks the name, since getent would take digits for an id.
-func entry(ctx context.Context, database, name string) ([]string, error) {
-	found, err := entries(ctx, database, name)
-	if len(found) == 0 || !strings.EqualFold(found[0][0], name) {
-		return nil, err
-	}
-	return found[0], err
-}
 
 func number(text string) int {
 	id, err := strconv.Atoi(text)
@@ -61,12 +32,12 @@ func without(names []string, unwanted ...string) []string {
 var gecosKeys = [...]string{"fullname", "roomnumber", "workphone", "homephone", "other"}
 
 // userInfo is empty if there is no such user; so are groupInfo and shadowInfo.
-func userInfo(ctx context.Context, name string) (*value.Dict, error) {
-	fields, err := entry(ctx, "passwd", name)
+func (db database) userInfo(name string) (*value.Dict, error) {
+	fields, err := db.entry("passwd", name)
 	if fields == nil {
 		return value.NewDict(), err
 	}
-	groups, err := groupsOf(ctx, name)
+	groups, err := db.groupsOf(name, fields[3])
 	info := value.DictOf("gid", number(fields[3]), "groups", groups, "home", fields[5], "name", fields[0], "passwd", fields[1],
 		"shell", fields[6], "uid", number(fields[2]))
 	gecos := append(strings.SplitN(fields[4], ",", len(gecosKeys)), "", "", "", "")
@@ -76,38 +47,25 @@ func userInfo(ctx context.Context, name string) (*value.Dict, error) {
 	return info, err
 }
 
-func groupsOf(ctx context.Context, user string) ([]string, error) {
-	ids, err := shell.Output(ctx, "id", "-G", "--", user)
-	if err != nil {
-		return nil, err
-	}
-	found, err := entries(ctx, "group", strings.Fields(ids)...)
-	names := make([]string, len(found))
-	for i, fields := range found {
-		names[i] = fields[0]
-	}
-	return sortedSet(names), err
-}
-
 // findGroup takes a name or a number, and returns no name and -1 if there is no such group.
-func findGroup(ctx context.Context, key string) (name string, gid int, _ error) {
-	found, err := entries(ctx, "group", key)
+func (db database) findGroup(key string) (name string, gid int, _ error) {
+	found, err := db.entries("group", key)
 	if len(found) == 0 {
 		return "", -1, err
 	}
 	return found[0][0], number(found[0][2]), err
 }
 
-func groupInfo(ctx context.Context, name string) (*value.Dict, error) {
-	fields, err := entry(ctx, "group", name)
+func (db database) groupInfo(name string) (*value.Dict, error) {
+	fields, err := db.entry("group", name)
 	if fields == nil {
 		return value.NewDict(), err
 	}
 	return value.DictOf("name", fields[0], "passwd", fields[1], "gid", number(fields[2]), "members", commaList(fields[3])), err
 }
 
-func shadowInfo(ctx context.Context, name string) (*value.Dict, error) {
-	fields, err := entry(ctx, "shadow", name)
+func (db database) shadowInfo(name string) (*value.Dict, error) {
+	fields, err := db.entry("shadow", name)
 	if fields == nil {
 		return value.NewDict(), err
 	}
@@ -116,12 +74,6 @@ func shadowInfo(ctx context.Context, name string) (*value.Dict, error) {
 		info.Set(limit.key, number(fields[i+2]))
 	}
 	return info, err
-}
-
-// tool runs one of the shadow suite's programs on an account, whose name cannot be taken for an option.
-func tool(ctx context.Context, program, name string, options ...string) error {
-	_, err := shell.Output(ctx, slices.Concat([]string{program}, options, []string{"--", name})...)
-	return err
 }
 
 // flagged returns the flags, of pairs of a flag and whether it applies, that do.

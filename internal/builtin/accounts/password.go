@@ -1,7 +1,6 @@
 package accounts
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -51,19 +50,19 @@ func isHashOf(hash, password string) bool {
 }
 
 // setPassword passes the hash on standard input, where no list of processes shows it.
-func setPassword(ctx context.Context, name, hash string) error {
+func (db database) setPassword(name, hash string) error {
 	if strings.ContainsAny(name+hash, ":\r\n") {
 		return errors.New("neither a user's name nor a password's hash can hold a colon or a line break")
 	}
-	result, err := shell.Run(ctx, shell.Command{Argv: []string{"chpasswd", "--encrypted"}, Stdin: name + ":" + hash + "\n"})
+	result, err := shell.Run(db.ctx, shell.Command{Argv: append(db.command("chpasswd"), "--encrypted"), Stdin: name + ":" + hash + "\n"})
 	if err == nil && result.Code != 0 {
 		err = fmt.Errorf("chpasswd ended with status %d: %s", result.Code, strings.TrimSpace(result.Stderr))
 	}
 	return err
 }
 
-func setLock(ctx context.Context, name string, locked bool) error {
-	return tool(ctx, "usermod", name, flagged(map[string]bool{"--lock": locked, "--unlock": !locked})...)
+func (db database) setLock(name string, locked bool) error {
+	return db.tool("usermod", name, flagged(map[string]bool{"--lock": locked, "--unlock": !locked})...)
 }
 
 type passwordArgs struct {
@@ -95,7 +94,7 @@ func (p passwordArgs) needsPassword(current string) bool {
 	return current != p.Password && unlocked != p.Password
 }
 
-func (p passwordArgs) set(ctx context.Context, name string) (err error) {
+func (p passwordArgs) set(db database, name string) (err error) {
 	hash := p.Password
 	if p.Hash {
 		if hash, err = hashPassword(p.Password, "", "sha512"); err != nil {
@@ -105,18 +104,18 @@ func (p passwordArgs) set(ctx context.Context, name string) (err error) {
 	if p.Lock != nil && *p.Lock && !strings.HasPrefix(hash, "!") {
 		hash = "!" + hash
 	}
-	return setPassword(ctx, name, hash)
+	return db.setPassword(name, hash)
 }
 
-func (p passwordArgs) differences(ctx context.Context, name string, shadow *value.Dict) (found []difference) {
+func (p passwordArgs) differences(db database, name string, shadow *value.Dict) (found []difference) {
 	current := shadow.GetString("passwd")
 	switch locked := strings.HasPrefix(current, "!"); {
 	case p.needsPassword(current):
-		found = append(found, difference{"passwd", redacted, func() error { return p.set(ctx, name) }})
+		found = append(found, difference{"passwd", redacted, func() error { return p.set(db, name) }})
 	case p.Empty && current != "":
-		found = append(found, difference{"empty_password", true, func() error { return tool(ctx, "passwd", name, "--delete") }})
+		found = append(found, difference{"empty_password", true, func() error { return db.tool("passwd", name, "--delete") }})
 	case p.Lock != nil && *p.Lock != locked:
-		found = append(found, difference{"password_lock", *p.Lock, func() error { return setLock(ctx, name, *p.Lock) }})
+		found = append(found, difference{"password_lock", *p.Lock, func() error { return db.setLock(name, *p.Lock) }})
 	}
 	if p.Expire != nil && *p.Expire == 0 {
 		// As in Salt, zero says nothing: it does not end the account in 1970.
@@ -125,7 +124,7 @@ func (p passwordArgs) differences(ctx context.Context, name string, shadow *valu
 	for i, days := range []*int{p.Date, p.MinDays, p.MaxDays, p.WarnDays, p.InactDays, p.Expire} {
 		// A new password resets the date of the last change.
 		if limit := ageLimits[i]; days != nil && (shadow.Get(limit.key) != *days || i == 0 && len(found) > 0) {
-			found = append(found, difference{limit.argument, *days, func() error { return tool(ctx, "chage", name, limit.flag, strconv.Itoa(*days)) }})
+			found = append(found, difference{limit.argument, *days, func() error { return db.tool("chage", name, limit.flag, strconv.Itoa(*days)) }})
 		}
 	}
 	return found

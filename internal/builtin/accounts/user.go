@@ -2,7 +2,6 @@ package accounts
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -33,15 +32,18 @@ type newUser struct {
 	CreateHome bool     `arg:"createhome" default:"true" help:"Make the home directory if it is missing."`
 	NoLogInit  bool     `arg:"nologinit" help:"Leave a new user out of lastlog and faillog."`
 	UserGroup  *bool    `arg:"usergroup" help:"Whether the primary group is one with the user's name."`
-	_          struct{} `unsupported:"root,local" ignored:"loginclass,win_homedrive,win_profile,win_logonscript,win_description"`
+	_          struct{} `ignored:"loginclass,win_homedrive,win_profile,win_logonscript,win_description"`
 }
 
-func (u newUser) gecosFields() []*string {
-	return []*string{u.FullName, u.RoomNumber, u.WorkPhone, u.HomePhone, u.Other}
+// gecos is the fields of a user's description, in the order of gecosKeys. Those that are nil stay as they are.
+type gecos [len(gecosKeys)]*string
+
+func (u newUser) gecos() gecos {
+	return gecos{u.FullName, u.RoomNumber, u.WorkPhone, u.HomePhone, u.Other}
 }
 
-func (u newUser) checkGecos() error {
-	for _, field := range u.gecosFields()[:len(gecosKeys)-1] {
+func (g gecos) check() error {
+	for _, field := range g[:len(g)-1] {
 		if field != nil && strings.Contains(*field, ",") {
 			return fmt.Errorf("unsupported char ',' in %s", *field)
 		}
@@ -49,9 +51,9 @@ func (u newUser) checkGecos() error {
 	return nil
 }
 
-func (u newUser) gecos(current *value.Dict) string {
+func (g gecos) over(current *value.Dict) string {
 	var fields []string
-	for i, field := range u.gecosFields() {
+	for i, field := range g {
 		fields = append(fields, *cmp.Or(field, new(current.GetString(gecosKeys[i]))))
 	}
 	return strings.TrimRight(strings.Join(fields, ","), ",")
@@ -67,29 +69,43 @@ func (u newUser) numbering() []string {
 }
 
 // primary returns the primary group that the arguments name. A group with the user's name serves if there is one.
-func (u newUser) primary(ctx context.Context, isNew bool) (string, error) {
+func (u newUser) primary(db database, isNew bool) (string, error) {
 	if u.GID != "" || u.UserGroup == nil && !isNew || u.UserGroup != nil && !*u.UserGroup {
 		return u.GID, nil
 	}
-	own, err := groupInfo(ctx, u.Name)
+	own, err := db.groupInfo(u.Name)
 	return own.GetString("name"), err
 }
 
-func (u newUser) add(ctx context.Context) error {
-	primary, err := u.primary(ctx, true)
-	if err = errors.Join(err, u.checkGecos()); err != nil {
+// listedIn returns the groups that are to list a new user as a member. As in Salt, the primary one alone is not.
+func (u newUser) listedIn(db database, primary string) ([]string, error) {
+	groups := sortedSet(u.groups())
+	if len(groups) != 1 || primary == "" {
+		return groups, nil
+	}
+	name, _, err := db.findGroup(primary)
+	return without(groups, name), err
+}
+
+func (u newUser) add(db database) error {
+	primary, err := u.primary(db, true)
+	if err = errors.Join(err, u.gecos().check()); err != nil {
+		return err
+	}
+	groups, err := u.listedIn(db, primary)
+	if err != nil {
 		return err
 	}
 	choose := primary == "" && u.UserGroup != nil
 	options := append(u.numbering(), flagged(map[string]bool{
 		"-m": u.CreateHome, "-M": !u.CreateHome, "-r": u.System, "-l": u.NoLogInit, "-U": choose && *u.UserGroup, "-N": choose && !*u.UserGroup,
 	})...)
-	for _, pair := range [][]string{{"-g", primary}, {"-G", strings.Join(u.groups(), ",")}, {"-d", u.Home}, {"-s", u.Shell}, {"-c", u.gecos(nil)}} {
+	for _, pair := range [][]string{{"-g", primary}, {"-G", strings.Join(groups, ",")}, {"-d", u.Home}, {"-s", u.Shell}, {"-c", u.gecos().over(nil)}} {
 		if pair[1] != "" {
 			options = append(options, pair...)
 		}
 	}
-	return tool(ctx, "useradd", u.Name, options...)
+	return db.create("useradd", "passwd", u.Name, options...)
 }
 
 type userArgs struct {
@@ -99,37 +115,38 @@ type userArgs struct {
 	AllowUIDChange bool     `arg:"allow_uid_change" help:"Allow an existing user's number to change."`
 	AllowGIDChange bool     `arg:"allow_gid_change" help:"Allow an existing user's primary group to change."`
 	passwordArgs
+	localArg
 }
 
 // identity compares the user's number and primary group.
-func (u userArgs) identity(ctx context.Context, info *value.Dict) (found []difference, _ error) {
+func (u userArgs) identity(db database, info *value.Dict) (found []difference, _ error) {
 	const refusal = "changing %[1]s (%[2]v -> %[3]v) not permitted, set allow_%[1]s_change to True to force this change. " +
 		"Note that this will not change file ownership"
 	if u.UID != nil && info.Get("uid") != *u.UID {
 		if !u.AllowUIDChange {
 			return nil, fmt.Errorf(refusal, "uid", info.Get("uid"), *u.UID)
 		}
-		found = append(found, difference{"uid", *u.UID, func() error { return tool(ctx, "usermod", u.Name, u.numbering()...) }})
+		found = append(found, difference{"uid", *u.UID, func() error { return db.tool("usermod", u.Name, u.numbering()...) }})
 	}
-	primary, err := u.primary(ctx, false)
+	primary, err := u.primary(db, false)
 	if primary == "" || primary == value.Str(info.Get("gid")) {
 		return found, err
 	}
-	_, gid, err := findGroup(ctx, primary)
+	_, gid, err := db.findGroup(primary)
 	if err != nil || info.Get("gid") == gid {
 		return found, err
 	} else if !u.AllowGIDChange {
 		return nil, fmt.Errorf(refusal, "gid", info.Get("gid"), primary)
 	}
-	return append(found, difference{"gid", primary, func() error { return tool(ctx, "usermod", u.Name, "-g", primary) }}), nil
+	return append(found, difference{"gid", primary, func() error { return db.tool("usermod", u.Name, "-g", primary) }}), nil
 }
 
 // membership compares the groups, leaving the primary one out as Salt does.
-func (u userArgs) membership(ctx context.Context, info *value.Dict) ([]difference, error) {
-	primary, _, err := findGroup(ctx, value.Str(info.Get("gid")))
+func (u userArgs) membership(db database, info *value.Dict) ([]difference, error) {
+	primary, _, err := db.findGroup(value.Str(info.Get("gid")))
 	var wanted []string
 	for i, group := range append(u.groups(), u.OptionalGroups...) {
-		name, _, lookupErr := findGroup(ctx, group)
+		name, _, lookupErr := db.findGroup(group)
 		if err = cmp.Or(err, lookupErr); name != "" || i < len(u.groups()) {
 			wanted = append(wanted, cmp.Or(name, group))
 		}
@@ -144,31 +161,31 @@ func (u userArgs) membership(ctx context.Context, info *value.Dict) ([]differenc
 		return nil, err
 	}
 	options := append(flagged(map[string]bool{"-a": !exact}), "-G", strings.Join(wanted, ","))
-	return []difference{{"groups", wanted, func() error { return tool(ctx, "usermod", u.Name, options...) }}}, err
+	return []difference{{"groups", wanted, func() error { return db.tool("usermod", u.Name, options...) }}}, err
 }
 
-func (u userArgs) details(ctx context.Context, info *value.Dict) (found []difference) {
+func (u userArgs) details(db database, info *value.Dict) (found []difference) {
 	differs := func(key, wanted, flag, setting string) {
 		if wanted != info.GetString(key) {
-			found = append(found, difference{key, wanted, func() error { return tool(ctx, "usermod", u.Name, flag, setting) }})
+			found = append(found, difference{key, wanted, func() error { return db.tool("usermod", u.Name, flag, setting) }})
 		}
 	}
 	home := cmp.Or(u.Home, info.GetString("home"))
 	differs("home", home, "-d", home)
 	differs("shell", cmp.Or(u.Shell, info.GetString("shell")), "-s", u.Shell)
-	for i, field := range u.gecosFields() {
+	for i, field := range u.gecos() {
 		if field != nil {
-			differs(gecosKeys[i], *field, "-c", u.gecos(info))
+			differs(gecosKeys[i], *field, "-c", u.gecos().over(info))
 		}
 	}
 	if u.CreateHome && filepath.IsAbs(home) && !hostfs.Exists(home) {
-		found = append(found, difference{"homeDoesNotExist", home, func() error { return makeHome(ctx, u.Name, home) }})
+		found = append(found, difference{"homeDoesNotExist", home, func() error { return db.makeHome(u.Name, home) }})
 	}
 	return found
 }
 
-func makeHome(ctx context.Context, name, home string) error {
-	info, err := userInfo(ctx, name)
+func (db database) makeHome(name, home string) error {
+	info, err := db.userInfo(name)
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(filepath.Clean(home)), 0o755)
 	}
@@ -181,41 +198,41 @@ func makeHome(ctx context.Context, name, home string) error {
 // snapshot is a user's entries in passwd and shadow.
 type snapshot struct{ info, shadow *value.Dict }
 
-func snapshotOf(ctx context.Context, name string) (snapshot, error) {
-	info, err := userInfo(ctx, name)
-	shadow, shadowErr := shadowInfo(ctx, name)
+func (db database) snapshotOf(name string) (snapshot, error) {
+	info, err := db.userInfo(name)
+	shadow, shadowErr := db.shadowInfo(name)
 	return snapshot{info, shadow}, errors.Join(err, shadowErr)
 }
 
-func (u userArgs) differences(ctx context.Context, now snapshot) ([]difference, error) {
-	identity, err := u.identity(ctx, now.info)
+func (u userArgs) differences(db database, now snapshot) ([]difference, error) {
+	identity, err := u.identity(db, now.info)
 	if err != nil {
 		return nil, err
 	}
-	membership, err := u.membership(ctx, now.info)
-	return slices.Concat(identity, membership, u.details(ctx, now.info), u.passwordArgs.differences(ctx, u.Name, now.shadow)), err
+	membership, err := u.membership(db, now.info)
+	return slices.Concat(identity, membership, u.details(db, now.info), u.passwordArgs.differences(db, u.Name, now.shadow)), err
 }
 
 // settle returns the user as it is afterwards, even if some of it could not be mended.
-func (u userArgs) settle(ctx context.Context) (snapshot, error) {
+func (u userArgs) settle(db database) (snapshot, error) {
 	failure := settle(func() ([]difference, error) {
-		now, err := snapshotOf(ctx, u.Name)
+		now, err := db.snapshotOf(u.Name)
 		if err != nil {
 			return nil, err
 		}
-		return u.differences(ctx, now)
+		return u.differences(db, now)
 	})
-	after, err := snapshotOf(ctx, u.Name)
+	after, err := db.snapshotOf(u.Name)
 	return after, errors.Join(failure, err)
 }
 
-func (u userArgs) create(ctx context.Context) (state.Outcome, error) {
-	if err := u.add(ctx); err != nil {
+func (u userArgs) create(db database) (state.Outcome, error) {
+	if err := u.add(db); err != nil {
 		return state.Outcome{}, err
 	}
-	made, err := shadowInfo(ctx, u.Name)
-	extras := describe(u.passwordArgs.differences(ctx, u.Name, made))
-	after, failure := u.settle(ctx)
+	made, err := db.shadowInfo(u.Name)
+	extras := describe(u.passwordArgs.differences(db, u.Name, made))
+	after, failure := u.settle(db)
 	if _, set := extras.Delete("passwd"); set {
 		extras.Set("password", redacted)
 	} else if _, emptied := extras.Delete("empty_password"); emptied {
@@ -230,9 +247,9 @@ func (u userArgs) create(ctx context.Context) (state.Outcome, error) {
 	return state.Outcome{Comment: fmt.Sprintf("New user %s created", u.Name), Changes: after.info}, errors.Join(err, failure)
 }
 
-func (u userArgs) update(ctx context.Context, before snapshot) (state.Outcome, error) {
+func (u userArgs) update(db database, before snapshot) (state.Outcome, error) {
 	hadHome := hostfs.Exists(before.info.GetString("home"))
-	after, err := u.settle(ctx)
+	after, err := u.settle(db)
 	changes := value.NewDict()
 	for _, pair := range [][2]*value.Dict{{before.info, after.info}, {before.shadow, after.shadow}} {
 		for key, updated := range pair[1].All() {
@@ -251,21 +268,21 @@ func (u userArgs) update(ctx context.Context, before snapshot) (state.Outcome, e
 }
 
 func userPresent(step *state.Step, args userArgs) (state.Plan, error) {
-	ctx := step.Context
-	before, err := snapshotOf(ctx, args.Name)
-	if err = errors.Join(err, args.checkGecos()); err != nil {
+	db := args.in(step.Context)
+	before, err := db.snapshotOf(args.Name)
+	if err = errors.Join(err, args.gecos().check()); err != nil {
 		return state.Plan{}, err
 	}
 	if before.info.Len() == 0 {
-		return state.Plan{Comment: fmt.Sprintf("User %s set to be added", args.Name), Apply: func() (state.Outcome, error) { return args.create(ctx) }}, nil
+		return state.Plan{Comment: fmt.Sprintf("User %s set to be added", args.Name), Apply: func() (state.Outcome, error) { return args.create(db) }}, nil
 	}
-	differences, err := args.differences(ctx, before)
+	differences, err := args.differences(db, before)
 	if len(differences) == 0 {
 		return state.Plan{Comment: fmt.Sprintf("User %s is present and up to date", args.Name)}, err
 	}
 	return state.Plan{
 		Comment: listed("The following user attributes are set to be changed:\n", differences),
-		Apply:   func() (state.Outcome, error) { return args.update(ctx, before) },
+		Apply:   func() (state.Outcome, error) { return args.update(db, before) },
 	}, err
 }
 
@@ -275,23 +292,27 @@ type removalArgs struct {
 	Force bool `arg:"force" help:"Go ahead even if the user is logged in."`
 }
 
-func (r removalArgs) remove(ctx context.Context) error {
-	return tool(ctx, "userdel", r.Name, flagged(map[string]bool{"-r": r.Purge, "-f": r.Force})...)
+func (r removalArgs) remove(db database) error {
+	return db.tool("userdel", r.Name, flagged(map[string]bool{"-r": r.Purge, "-f": r.Force})...)
 }
 
-func userAbsent(step *state.Step, args removalArgs) (state.Plan, error) {
-	info, err := userInfo(step.Context, args.Name)
+func userAbsent(step *state.Step, args struct {
+	removalArgs
+	localArg
+}) (state.Plan, error) {
+	db := args.in(step.Context)
+	info, err := db.userInfo(args.Name)
 	if info.Len() == 0 {
 		return state.Plan{Comment: fmt.Sprintf("User %s is not present", args.Name)}, err
 	}
 	return state.Plan{Comment: fmt.Sprintf("User %s set for removal", args.Name), Apply: func() (state.Outcome, error) {
-		failure, changes := args.remove(step.Context), value.NewDict()
+		failure, changes := args.remove(db), value.NewDict()
 		for _, group := range value.Strings(info.Get("groups")) {
-			if left, err := groupInfo(step.Context, group); err == nil && left.Len() == 0 {
+			if left, err := db.groupInfo(group); err == nil && left.Len() == 0 {
 				changes.Set(group+" group", "removed")
 			}
 		}
-		if left, err := userInfo(step.Context, args.Name); err == nil && left.Len() == 0 {
+		if left, err := db.userInfo(args.Name); err == nil && left.Len() == 0 {
 			changes.Set(args.Name, "removed")
 		}
 		return state.Outcome{Comment: "Removed user " + args.Name, Changes: changes}, failure

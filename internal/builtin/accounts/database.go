@@ -1,0 +1,147 @@
+// Package accounts covers users, groups and passwords.
+package accounts
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/shell"
+)
+
+type localArg struct {
+	Local bool `arg:"local,keyword" help:"Go by the files in /etc alone, even where LDAP or the like has an account of the same name."`
+}
+
+// place is where a function finds its accounts.
+type place struct {
+	Root string `arg:"root" help:"The root directory of another system, whose accounts are meant."`
+	localArg
+}
+
+func (l localArg) in(ctx context.Context) database { return database{ctx, place{localArg: l}} }
+
+func (p place) in(ctx context.Context) database { return database{ctx, p} }
+
+// A database is the accounts of one place.
+type database struct {
+	ctx context.Context
+	place
+}
+
+func (db database) filesOnly() bool { return db.Local || db.Root != "" }
+
+// split pads to the longest kind of entry, which is shadow's.
+func split(text string) (found [][]string) {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimRight(line, "\r\n"); line != "" && !strings.ContainsAny(line[:1], "#+-") {
+			fields := strings.Split(line, ":")
+			found = append(found, append(fields, make([]string, max(0, 9-len(fields)))...))
+		}
+	}
+	return found
+}
+
+// entries returns those of passwd, group or shadow that have the given names or numbers, or else all.
+func (db database) entries(table string, keys ...string) ([][]string, error) {
+	if !db.filesOnly() {
+		return getent(db.ctx, table, keys...)
+	}
+	content, err := os.ReadFile(filepath.Join(cmp.Or(db.Root, "/"), "etc", table))
+	all := split(string(content))
+	if len(keys) == 0 {
+		return all, err
+	}
+	var found [][]string
+	for _, key := range keys {
+		column := 0
+		if number(key) >= 0 && table != "shadow" {
+			column = 2
+		}
+		if i := slices.IndexFunc(all, func(fields []string) bool { return fields[column] == key }); i >= 0 {
+			found = append(found, all[i])
+		}
+	}
+	return found, err
+}
+
+// getent's exit status when a key has no entry.
+const notFound = 2
+
+// getent is asked because a static binary cannot reach accounts in LDAP and the like by itself.
+func getent(ctx context.Context, table string, keys ...string) ([][]string, error) {
+	result, err := shell.Run(ctx, shell.Command{Argv: append([]string{"getent", table, "--"}, keys...)})
+	if err == nil && result.Code != 0 && result.Code != notFound {
+		err = fmt.Errorf("getent %s failed: %s", table, strings.TrimSpace(result.Stderr))
+	}
+	return split(result.Stdout), err
+}
+
+// entry returns nil if there is none. It checks the name, since digits would be taken for a number.
+func (db database) entry(table, name string) ([]string, error) {
+	found, err := db.entries(table, name)
+	if len(found) == 0 || !strings.EqualFold(found[0][0], name) {
+		return nil, err
+	}
+	return found[0], err
+}
+
+func (db database) names(table string) ([]string, error) {
+	found, err := db.entries(table)
+	return namesOf(found), err
+}
+
+func namesOf(entries [][]string) (names []string) {
+	for _, fields := range entries {
+		names = append(names, fields[0])
+	}
+	return sortedSet(names)
+}
+
+func (db database) groupsOf(user, primary string) ([]string, error) {
+	if db.filesOnly() {
+		all, err := db.entries("group")
+		return namesOf(slices.DeleteFunc(all, func(group []string) bool {
+			return group[2] != primary && !slices.Contains(commaList(group[3]), user)
+		})), err
+	}
+	ids, err := shell.Output(db.ctx, "id", "-G", "--", user)
+	if err != nil {
+		return nil, err
+	}
+	found, err := db.entries("group", strings.Fields(ids)...)
+	return namesOf(found), err
+}
+
+// command starts the command line of one of the shadow suite's programs.
+func (db database) command(program string) []string {
+	if db.Root == "" {
+		return []string{program}
+	}
+	return []string{program, "--root", db.Root}
+}
+
+// tool runs such a program on an account, whose name cannot be taken for an option.
+func (db database) tool(program, name string, options ...string) error {
+	_, err := shell.Output(db.ctx, slices.Concat(db.command(program), options, []string{"--", name})...)
+	return err
+}
+
+// create runs useradd or groupadd. They refuse a name that any source of accounts has, unless a prefix keeps them to
+// its files; "/" would count as none.
+func (db database) create(program, table, name string, options ...string) error {
+	if db.Local && db.Root == "" {
+		elsewhere, err := getent(db.ctx, table, name)
+		if err != nil {
+			return err
+		}
+		if len(elsewhere) > 0 {
+			options = append([]string{"--prefix", "/."}, options...)
+		}
+	}
+	return db.tool(program, name, options...)
+}
