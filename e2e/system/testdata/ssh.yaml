@@ -47,3 +47,37 @@ cases:
     state: {ssh_known_hosts.present: {name: git, user: fred, enc: rsa, key: BBBB, fingerprint: 'aa:bb', hash_known_hosts: false}}
     check: test "$(xargs </home/fred/.ssh/known_hosts)" = 'other ssh-rsa AAAA git ssh-rsa BBBB'
   - {name: forget a host, state: {ssh_known_hosts.absent: {name: localhost, port: 2222}}, check: test ! -s /etc/ssh/ssh_known_hosts}
+  - name: a key that is given is reported under its host's name
+    state: {ssh_known_hosts.present: {name: given.example.com, enc: rsa, key: AAAA}}
+    changes: {old: null, new: [{hostname: given.example.com, enc: ssh-rsa, key: AAAA}]}
+  - {name: another key than that, call: [ssh.check_known_host, hostname=given.example.com, key=BBBB], returns: update}
+  - {name: that key again, call: [ssh.set_known_host, hostname=given.example.com, key=AAAA, enc=rsa], returns: {status: exists, keys: [AAAA]}}
+  - {name: forget it, call: [ssh.rm_known_host, hostname=given.example.com]}
+  - {name: it is forgotten, call: [ssh.check_known_host, hostname=given.example.com], returns: add}
+  - name: a host's keys by function
+    before: useradd -m wilma; useradd -M -d /dev/null homeless
+    call: [ssh.set_known_host, wilma, localhost, port=2222, enc=ed25519]
+    check: |
+      key=$(cut -d' ' -f2 /etc/ssh/ssh_host_ed25519_key.pub)
+      ssh-keygen -F '[localhost]:2222' -f /home/wilma/.ssh/known_hosts | grep -F $key
+      salt-call --out=json ssh.recv_known_host_entries localhost ed25519 2222 | grep -F $key
+      salt-call --out=json ssh.host_keys private=False >/srv/keys
+      grep '"ed25519.pub"' /srv/keys | grep -F $key; test -z "$(grep PRIVATE /srv/keys)"
+      salt-call ssh.host_keys | grep PRIVATE
+  - {name: a key to add, call: [ssh.check_key, wilma, AAAA, rsa], returns: add}
+  - {name: a file of keys by function, call: [ssh.set_auth_key_from_file, wilma, 'salt://both'], returns: new}
+  - name: everyone's keys
+    before: rm /home/mallory/.ssh
+    call: [ssh.auth_keys]
+    check: |
+      salt-call --out=json ssh.auth_keys | grep '"wilma"'
+      test "$(salt-call --out=json ssh.check_key_file wilma salt://both | grep -c exists)" = 2
+  - {name: take them away, call: [ssh.rm_auth_key_from_file, wilma, 'salt://both'], returns: Key removed, check: test ! -s /home/wilma/.ssh/authorized_keys}
+  - name: a user's own keys
+    before: echo public >/home/wilma/.ssh/id_rsa.pub; echo private >/home/wilma/.ssh/id_rsa
+    call: [ssh.user_keys, '[wilma, homeless]', prvfile=False]
+    returns: {wilma: {id_rsa.pub: public}}
+  - name: a link to another's file is not a user's key
+    before: su wilma -c 'ln -s /etc/shadow ~/.ssh/id_dsa'
+    call: [ssh.user_keys, wilma]
+    fails: is not that user's

@@ -52,23 +52,28 @@ type authArgs struct {
 	_ struct{} `unknown:"warn"`
 }
 
-func (a authArgs) keys(step *state.Step) (keys []key, _ error) {
+func (a authArgs) keys(step *state.Step) ([]key, error) {
 	if a.Source == "" {
 		return []key{a.complete(a.Name)}, nil
 	}
-	path, err := fetch.Path(step.Call, a.Source, step.Env)
+	return a.fromSource(step.Call, a.Source, step.Env)
+}
+
+// fromSource reads a file of keys, each of which has its own comment or none.
+func (d keyDetails) fromSource(call *module.Call, source, env string) (keys []key, _ error) {
+	path, err := fetch.Path(call, source, env)
 	if err != nil {
 		return nil, err
 	}
 	content, err := os.ReadFile(path)
-	a.Comment = ""
+	d.Comment = ""
 	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		} else if _, ok := parseKey(line); !ok {
 			return nil, fmt.Errorf("the source has a line that is not a public key, after %d that are", len(keys))
 		}
-		keys = append(keys, a.complete(line))
+		keys = append(keys, d.complete(line))
 	}
 	return keys, err
 }
@@ -193,58 +198,4 @@ func authManage(step *state.Step, args struct {
 	}
 	subject := "The authorized keys of user " + args.User
 	return f.plan(changes, subject+" are as listed", subject+" are set to change: "+value.Repr(changes), subject+" were updated"), nil
-}
-
-func listAuthorized(call *module.Call, args struct {
-	userArg
-	authorizedFile
-}) (any, error) {
-	f, err := openKeyFile(call.Context, args.User, args.Config)
-	if err != nil {
-		return nil, err
-	}
-	keys := value.NewDict()
-	for _, line := range f.lines {
-		if k, ok := parseKey(line); ok && k.check() == nil {
-			fingerprint, err := args.fingerprint(k)
-			if err != nil {
-				return nil, err
-			}
-			keys.Set(k.base64, value.DictOf("enc", k.kind, "comment", k.comment, "options", k.options, "fingerprint", fingerprint))
-		}
-	}
-	return keys, nil
-}
-
-type keyArg struct {
-	Key string `arg:"key,required" help:"The key."`
-}
-
-func setAuthorized(call *module.Call, args struct {
-	userArg
-	keyArg
-	keyDetails
-	authorizedFile
-}) (any, error) {
-	f, err := openKeyFile(call.Context, args.User, args.Config)
-	if err != nil {
-		return nil, err
-	}
-	word, err := f.authorize(args.complete(args.Key))
-	if word == "" {
-		return "no change", err
-	}
-	return map[string]string{"New": "new", "Updated": "replace"}[word], f.save()
-}
-
-func removeAuthorized(call *module.Call, args struct {
-	userArg
-	keyArg
-	authorizedFile
-}) (any, error) {
-	f, err := openKeyFile(call.Context, args.User, args.Config)
-	if err != nil || !f.revoke(keyDetails{}.complete(args.Key).base64) {
-		return "Key not present", err
-	}
-	return "Key removed", f.save()
 }

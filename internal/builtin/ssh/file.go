@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/shell"
@@ -45,13 +46,18 @@ func openKeyFile(ctx context.Context, user, path string) (*keyFile, error) {
 		return nil, err
 	}
 	content, err := os.ReadFile(f.path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if isMissing(err) {
 		return f, nil
 	}
 	for line := range strings.Lines(string(content)) {
 		f.lines = append(f.lines, strings.TrimSuffix(line, "\n"))
 	}
 	return f, err
+}
+
+// isMissing counts a path below a home that is no directory, such as /dev/null.
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // checkLinks refuses a link by which a user would have root write to a file that is not that user's.

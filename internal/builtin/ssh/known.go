@@ -14,7 +14,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/state"
 	"github.com/brine-sh/brine/internal/value"
@@ -112,11 +111,19 @@ type hostArgs struct {
 
 type knownArgs struct {
 	hostArgs
+	wantedKey
+	scanArgs
+}
+
+type wantedKey struct {
 	Fingerprint string `arg:"fingerprint" help:"What the host's key must hash to: pairs of hex digits with colons, or SHA256:… as ssh shows it."`
 	Key         string `arg:"key" help:"The host's key. Without it, the host is asked."`
-	Kind        string `arg:"enc" help:"The key's type."`
-	Hash        bool   `arg:"hash_known_hosts" default:"true" help:"Write the host's name as a hash."`
-	Timeout     int    `arg:"timeout" default:"5" help:"Seconds to wait for the host."`
+}
+
+type scanArgs struct {
+	Kind    string `arg:"enc" help:"The key's type."`
+	Hash    bool   `arg:"hash_known_hosts" default:"true" help:"Write the host's name as a hash."`
+	Timeout int    `arg:"timeout" default:"5" help:"Seconds to wait for the host."`
 }
 
 func (a knownArgs) accepts(k key) bool {
@@ -150,40 +157,65 @@ func (a knownArgs) obtain(ctx context.Context) (keys []key, _ error) {
 	return keys, nil
 }
 
+// written is the host as a line is to name it.
+func (h knownHost) written(hash bool) []string {
+	if !hash {
+		return []string{h.address()}
+	}
+	salt := make([]byte, sha1.Size)
+	_, _ = rand.Read(salt) // It cannot fail.
+	return []string{h.hashed(salt)}
+}
+
+// record puts the host's keys in place of those of the same kinds, and describes the old and the new.
+func (a knownArgs) record(ctx context.Context, host knownHost) (*value.Dict, error) {
+	keys, err := a.obtain(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var old []key
+	for i, k := range keys {
+		old = append(old, host.keys(k.kind)...)
+		host.forget(k.kind)
+		keys[i].options = host.written(a.Hash)
+		host.lines = append(host.lines, keys[i].String())
+	}
+	described := host.describe(keys)
+	if a.Key != "" {
+		described = value.NewList(value.DictOf("hostname", a.Name, "enc", a.Kind, "key", a.Key))
+	}
+	return value.DictOf("old", host.describe(old), "new", described), host.save()
+}
+
+// tidy spells the key as a file does. A key that is given outranks a fingerprint.
+func (a *knownArgs) tidy() error {
+	a.Kind, a.Key = fullKind(a.Kind), strings.TrimSpace(a.Key)
+	if a.Key == "" {
+		return nil
+	}
+	if a.Fingerprint = ""; a.Kind == "" {
+		return errors.New(`"enc" is required with "key"`)
+	}
+	return nil
+}
+
 func knownPresent(step *state.Step, args knownArgs) (state.Plan, error) {
-	args.Kind, args.Key = fullKind(args.Kind), strings.TrimSpace(args.Key)
 	if args.Key != "" && args.Fingerprint != "" {
 		step.Warn(`"fingerprint" is not used where "key" is given`)
-		args.Fingerprint = ""
 	}
-	if args.Key != "" && args.Kind == "" {
-		return state.Plan{}, errors.New(`"enc" is required with "key"`)
+	if err := args.tidy(); err != nil {
+		return state.Plan{}, err
 	}
 	host, err := args.open(step.Context, args.User, args.Name)
 	if err != nil || slices.ContainsFunc(host.keys(""), args.accepts) {
 		return state.Plan{Comment: fmt.Sprintf("%s already exists in %s", args.Name, host.Config)}, err
 	}
 	return state.Plan{Comment: fmt.Sprintf("Key for %s is set to be added to %s", args.Name, host.Config), Apply: func() (state.Outcome, error) {
-		keys, err := args.obtain(step.Context)
+		changes, err := args.record(step.Context, host)
 		if err != nil {
 			return state.Outcome{}, err
 		}
-		var old []key
-		for i, k := range keys {
-			old = append(old, host.keys(k.kind)...)
-			host.forget(k.kind)
-			if keys[i].options = []string{host.address()}; args.Hash {
-				salt := make([]byte, sha1.Size)
-				_, _ = rand.Read(salt) // It cannot fail.
-				keys[i].options = []string{host.hashed(salt)}
-			}
-			host.lines = append(host.lines, keys[i].String())
-		}
-		if err := host.save(); err != nil {
-			return state.Outcome{}, err
-		}
-		comment := fmt.Sprintf("%s's key saved to %s", args.Name, host.Config)
-		return state.Outcome{Comment: comment, Changes: value.DictOf("old", host.describe(old), "new", host.describe(keys))}, nil
+		return state.Outcome{Comment: fmt.Sprintf("%s's key saved to %s", args.Name, host.Config), Changes: changes}, nil
 	}}, nil
 }
 
@@ -196,16 +228,4 @@ func knownAbsent(step *state.Step, args hostArgs) (state.Plan, error) {
 	host.forget("")
 	subject := "Key for " + args.Name
 	return host.plan(changes, "", subject+" is set to be removed from "+host.Config, subject+" was removed from "+host.Config), nil
-}
-
-func listKnown(call *module.Call, args struct {
-	User string `arg:"user" help:"The user who connects."`
-	Name string `arg:"hostname,required" help:"The host."`
-	knownFile
-}) (any, error) {
-	host, err := args.open(call.Context, args.User, args.Name)
-	if err != nil {
-		return nil, err
-	}
-	return host.describe(host.keys("")), nil
 }
