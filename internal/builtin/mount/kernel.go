@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/value"
 )
 
 const kernelTable = "/proc/self/mounts"
@@ -52,14 +52,17 @@ func (e entry) mount(ctx context.Context, user string, makeDir bool, more ...str
 	if e.fstype != "" {
 		command.Argv = append(command.Argv, "-t", e.fstype)
 	}
-	command.Argv = append(command.Argv, "--source", e.device, "--target", e.name)
+	if e.device != "" {
+		command.Argv = append(command.Argv, "--source", e.device)
+	}
+	command.Argv = append(command.Argv, "--target", e.name)
 	_, err := shell.Checked(ctx, command)
 	return err
 }
 
 // resolve follows tags such as UUID= and links to the device's own path.
 func resolve(ctx context.Context, device string) string {
-	if tag, _, _ := strings.Cut(device, "="); slices.Contains([]string{"UUID", "LABEL", "PARTUUID", "PARTLABEL"}, tag) {
+	if tag, _, _ := strings.Cut(device, "="); isTag(tag) {
 		if path, err := shell.Output(ctx, "findfs", device); err == nil {
 			device = strings.TrimSpace(path)
 		}
@@ -91,6 +94,12 @@ func (e entry) isSourceOf(ctx context.Context, mounted entry) bool {
 	return wanted == actual || e.fstype == mounted.fstype && !strings.ContainsAny(wanted+actual, "/:=")
 }
 
+// isFrom tells whether a mount is of this device or, as a bind mount, of this path. Any will do if none is named.
+func (e entry) isFrom(ctx context.Context, device string) bool {
+	plain, bound := entry{device: device, name: e.name}, entry{device: device, name: e.name, opts: "bind"}
+	return device == "" || plain.isSourceOf(ctx, e) || bound.isSourceOf(ctx, e)
+}
+
 // invisibleOptions are those that mount keeps to itself, or that the kernel does not print.
 const invisibleOptions = "defaults auto noauto nofail nobootwait _netdev user users nouser owner group bind rbind loop async " +
 	"atime diratime strictatime bg fg intr nointr soft delay_connect reconnect nonempty transform_symlinks " +
@@ -116,6 +125,8 @@ func (e entry) missingOptions(mounted entry, hidden []string, translations map[s
 	return missing
 }
 
+var sizePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d+)([kmgt]?)$`) })
+
 // normalOption writes an option as the kernel prints it.
 func normalOption(option string) string {
 	key, content, _ := strings.Cut(option, "=")
@@ -135,21 +146,10 @@ func normalOption(option string) string {
 			return "gid=" + strconv.Itoa(id)
 		}
 	case "size":
-		if parts := regexp.MustCompile(`^(\d+)([kmgt]?)$`).FindStringSubmatch(strings.ToLower(content)); parts != nil {
+		if parts := sizePattern().FindStringSubmatch(strings.ToLower(content)); parts != nil {
 			size, _ := strconv.Atoi(parts[1])
 			return fmt.Sprint("size=", size<<map[string]int{"k": 10, "m": 20, "g": 30, "t": 40}[parts[2]])
 		}
 	}
 	return option
-}
-
-func swaps() (*value.Dict, error) {
-	lines, err := hostfs.ReadLines("/proc/swaps")
-	all := value.NewDict()
-	for i, line := range lines {
-		if f := strings.Fields(line); i > 0 && len(f) == 5 {
-			all.Set(unescape(f[0]), value.DictOf("type", f[1], "size", f[2], "used", f[3], "priority", f[4]))
-		}
-	}
-	return all, err
 }

@@ -20,7 +20,7 @@ func States() []*state.Function {
 		state.DeclareWatching(decl.Doc{Name: "mount.mounted", Summary: "Mount a file system, now and at boot.", Example: "{name: /data, device: /dev/sdb1, fstype: ext4, mkmnt: true}"}, planMounted, planRemount),
 		state.Declare(decl.Doc{Name: "mount.unmounted", Summary: "Unmount a file system.", Example: "{name: /data, persist: true}"}, planUnmounted),
 		state.Declare(decl.Doc{Name: "mount.swap", Summary: "Use a device or file as swap.", Example: "{name: /swapfile}"}, planSwap),
-		state.Declare(decl.Doc{Name: "mount.fstab_present", Summary: "Keep a line in the fstab.", Example: "{name: /dev/sdb1, fs_file: /data, fs_vfstype: ext4}"}, planFstabPresent),
+		state.Declare(decl.Doc{Name: "mount.fstab_present", Summary: "Keep a line in the fstab.", Example: "{name: /dev/sdb1, fs_file: /data, fs_vfstype: ext4}"}, state.Patient(planFstabPresent)),
 		state.Declare(decl.Doc{Name: "mount.fstab_absent", Summary: "Remove a line from the fstab.", Example: "{name: /dev/sdb1, fs_file: /data}"}, planFstabAbsent),
 	}
 }
@@ -189,8 +189,7 @@ func planUnmounted(step *state.Step, args struct {
 }) (state.Plan, error) {
 	w := &work{}
 	current, err := active(args.Name)
-	if current != nil && (args.Device == "" || (entry{device: args.Device, name: current.name}).isSourceOf(step.Context, *current) ||
-		(entry{device: args.Device, name: current.name, opts: "bind"}).isSourceOf(step.Context, *current)) {
+	if current != nil && current.isFrom(step.Context, args.Device) {
 		w.add("umount", true, func() error { return run(step.Context, args.User, "umount", current.name) })
 	}
 	if args.Persist && err == nil {
@@ -202,13 +201,13 @@ func planUnmounted(step *state.Step, args struct {
 }
 
 func planSwap(step *state.Step, args struct {
-	Name    string `arg:"name,required" help:"The device or file."`
-	Persist bool   `arg:"persist" default:"true" help:"Keep it in the fstab."`
+	swapArg
+	Persist bool `arg:"persist" default:"true" help:"Keep it in the fstab."`
 	configArg
 }) (state.Plan, error) {
 	w := &work{}
-	on, err := swaps()
-	if !on.Has(resolve(step.Context, args.Name)) {
+	stats, err := args.inUse(step.Call)
+	if stats == nil {
 		w.add("swap", true, func() error { return run(step.Context, "", "swapon", "--", args.Name) })
 	}
 	if args.Persist && err == nil {
@@ -223,7 +222,8 @@ type fstabArgs struct {
 	Device string `arg:"name,required" help:"The device."`
 	Point  string `arg:"fs_file,required" help:"The mount point."`
 	configArg
-	_ struct{} `ignored:"fs_mount" unsupported:"mount_by"`
+	By string   `arg:"mount_by,keyword" help:"How the line names the device, whichever way name does: device, label, uuid, partlabel or partuuid."`
+	_  struct{} `ignored:"fs_mount"`
 }
 
 func planFstabPresent(step *state.Step, args struct {
@@ -236,7 +236,11 @@ func planFstabPresent(step *state.Step, args struct {
 	Keep   bool     `arg:"not_change" help:"Leave a line that exists as it is."`
 	matchArg
 }) (state.Plan, error) {
-	wanted, w := lineArgs{pointArg{args.Point}, args.Device, args.Fstype, args.Opts, args.Dump, args.Pass, args.configArg}.entry(), &work{}
+	device, err := nameBy(step.Context, args.Device, args.By)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	wanted, w := lineArgs{pointArg{args.Point}, device, args.Fstype, args.Opts, args.Dump, args.Pass, args.configArg}.entry(), &work{}
 	edit, badLine := setEntry(args.Config, wanted, args.MatchOn, args.Keep)
 	current, err := active(wanted.name)
 	if edit.due() && args.Mount && current == nil && wanted.fstype != "swap" {
@@ -246,9 +250,17 @@ func planFstabPresent(step *state.Step, args struct {
 	return w.plan(args.Point, "in "+args.Config), cmp.Or(badLine, err)
 }
 
-func planFstabAbsent(_ *state.Step, args fstabArgs) (state.Plan, error) {
+func planFstabAbsent(step *state.Step, args fstabArgs) (state.Plan, error) {
 	w := &work{}
-	edit, err := dropEntry(args.Config, args.Point, args.Device)
+	edit, err := dropEntry(args.Config, args.Point, "")
+	// Without a line there is nothing to look up, and the device may be gone for good.
+	if edit.due() || !filepath.IsAbs(args.Point) {
+		device, badDevice := nameBy(step.Context, args.Device, args.By)
+		if badDevice != nil {
+			return state.Plan{}, badDevice
+		}
+		edit, err = dropEntry(args.Config, args.Point, device)
+	}
 	w.persist(edit, nil)
 	return w.plan(args.Point, "absent from "+args.Config), err
 }
