@@ -37,3 +37,26 @@ cases:
   - {name: a policy, state: {iptables.set_policy: {chain: FORWARD, policy: DROP}}}
   - {name: flushed, state: {iptables.flush: {chain: web}}}
   - {name: no chain, state: {iptables.chain_absent: {name: web}}}
+  - name: filtered lines are not saved
+    before: |
+      iptables -N DOCKER; iptables -A FORWARD -j DOCKER
+      echo "iptables.save_filters: ['^:DOCKER', '-j DOCKER$']" >>/etc/salt/minion
+    state: {iptables.append: {chain: OUTPUT, jump: ACCEPT, comment: all out, save: true}}
+    check: grep -q 'all out' /etc/iptables/rules.v4; test -z "$(grep DOCKER /etc/iptables/rules.v4)"
+  - name: and their coming and going saves nothing
+    before: iptables -A OUTPUT -j DOCKER
+    state: {iptables.append: {chain: OUTPUT, jump: ACCEPT, comment: all out, save: true}}
+    unchanged: true
+  - {name: a policy by function, call: [iptables.set_policy, filter, OUTPUT, DROP], returns: '', check: iptables -S | grep -x -- '-P OUTPUT DROP'}
+  - {name: the saved policy, call: [iptables.get_saved_policy, filter, OUTPUT], returns: ACCEPT}
+  - name: a rule that is built is one that iptables takes
+    call: [iptables.build_rule, filter, OUTPUT, I, '1', full=True, proto=tcp, dport=25, jump=REJECT, comment=no mail]
+    returns: iptables --wait -t filter -I OUTPUT 1 --protocol tcp --dport 25 -m comment --comment 'no mail' --jump REJECT
+    check: |
+      eval "$(salt-call --out=newline_values_only iptables.build_rule filter OUTPUT I 1 full=True proto=tcp dport=25 jump=REJECT comment='no mail')"
+      salt-call --out=json iptables.get_rules | grep '"no mail": {'
+      salt-call iptables.version | grep 'v1\.'
+  - {name: flush a table, call: [iptables.flush], check: test -z "$(iptables -S | grep -e -A)"}
+  - name: an IPv6 rule
+    state: {iptables.append: {family: ipv6, chain: INPUT, source: '2001:db8::/32', jump: DROP, save: true}}
+    check: ip6tables -C INPUT -s 2001:db8::/32 -j DROP; grep -q 2001:db8 /etc/iptables/rules.v6

@@ -3,11 +3,9 @@ package iptables
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/shell"
 )
@@ -76,43 +74,12 @@ func (c chain) has(rule []string) (bool, error) {
 		return false, err
 	}
 	err := c.do("-C", rule...)
+	says := func(words string) bool { return strings.Contains(err.Error(), words) }
 	// A rule that names a chain or set which is yet to be made cannot be there.
-	if shell.Exited(err, 1) || shell.Exited(err, 2) && regexp.MustCompile(`does(n't| not) exist|Couldn't load target`).MatchString(err.Error()) {
+	if shell.Exited(err, 1) || shell.Exited(err, 2) && slices.ContainsFunc([]string{"doesn't exist", "does not exist", "Couldn't load target"}, says) {
 		return false, nil
 	}
 	return err == nil, err
-}
-
-func (c chain) bootFile() (string, error) {
-	switch c.call.Grains().GetString("os_family") {
-	case "Debian":
-		return map[family]string{"iptables": "/etc/iptables/rules.v4", "ip6tables": "/etc/iptables/rules.v6"}[c.family], nil
-	case "RedHat":
-		return "/etc/sysconfig/" + string(c.family), nil
-	case "Arch":
-		return "/etc/iptables/" + string(c.family) + ".rules", nil
-	}
-	return "", fmt.Errorf("brine does not know where this system keeps its %s rules; name a file", c.family)
-}
-
-// unsaved returns the running rules, and whether they differ from the file's by more than comments and counters.
-func (c chain) unsaved(path string) ([]string, bool, error) {
-	out, err := shell.Output(c.call.Context, string(c.family)+"-save")
-	if err != nil {
-		return nil, false, err
-	}
-	noise := regexp.MustCompile(`(?m)^#.*$|\[\d+:\d+\]`)
-	essence := func(text string) []string { return strings.Fields(noise.ReplaceAllString(text, "")) }
-	saved, err := hostfs.ReadLines(path)
-	return strings.Split(strings.TrimSuffix(out, "\n"), "\n"), !slices.Equal(essence(out), essence(strings.Join(saved, "\n"))), err
-}
-
-func (c chain) save(path string) error {
-	lines, differ, err := c.unsaved(path)
-	if err != nil || !differ {
-		return err
-	}
-	return hostfs.WriteLines(path, lines)
 }
 
 func display(words []string) string {

@@ -16,7 +16,12 @@ const targetOptions = "add-set del-set exist timeout and-mark or-mark xor-mark s
 	"log-level log-prefix log-uid log-ip-options log-tcp-options log-tcp-sequence nflog-group nflog-prefix nflog-range nflog-threshold " +
 	"queue-num queue-balance queue-bypass queue-cpu-fanout reject-with to to-destination to-source to-ports to-port random persistent " +
 	"on-ip on-port tproxy-mark gateway helper notrack zone ctevents expevents ttl-set ttl-inc ttl-dec hl-set hl-inc hl-dec " +
-	"src-pfx dst-pfx restore selctx label type"
+	"src-pfx dst-pfx restore selctx label type random-fully nflog-size " +
+	"new hashmode clustermac total-nodes local-node hash-init nodst rateest-name rateest-interval rateest-ewmalog " +
+	"hmark-tuple hmark-mod hmark-offset hmark-rnd hmark-src-prefix hmark-dst-prefix hmark-sport-mask hmark-dport-mask " +
+	"hmark-spi-mask hmark-proto-mask led-trigger-id led-delay led-always-blink ulog-nlgroup ulog-prefix ulog-cprange ulog-qthreshold " +
+	// These are the targets of xtables-addons.
+	"addr tname delude tarpit honeypot reset set-mac and-mask or-mask shift prefix reuse static ttl"
 
 // builder turns a state's keywords into iptables' arguments, in an order that it accepts.
 type builder struct {
@@ -97,11 +102,15 @@ func (b *builder) take(keys ...string) {
 	}
 }
 
-func (b *builder) emit(key string, content any) {
-	flag := "--" + key
+func flagFor(key string) string {
 	if len(key) == 1 {
-		flag = flag[1:]
+		return "-" + key
 	}
+	return "--" + key
+}
+
+func (b *builder) emit(key string, content any) {
+	flag := flagFor(key)
 	if key == "comment" || strings.HasSuffix(key, "log-prefix") {
 		b.words = append(b.words, flag, value.Str(content))
 		return
