@@ -8,7 +8,7 @@ import (
 	"github.com/brine-sh/brine/internal/value"
 )
 
-const databasesQuery = `SELECT datname AS name, pg_get_userbyid(datdba) AS "Owner", pg_encoding_to_char(encoding) AS "Encoding",
+const databasesQuery = `SELECT datname AS key, pg_get_userbyid(datdba) AS "Owner", pg_encoding_to_char(encoding) AS "Encoding",
 	datcollate AS "Collate", datctype AS "Ctype", coalesce(datacl::text, '') AS "Access privileges", spcname AS "Tablespace"
 	FROM pg_database JOIN pg_tablespace t ON t.oid = dattablespace`
 
@@ -40,10 +40,32 @@ func spelling(name string) string {
 	return strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))
 }
 
+type recurseArg struct {
+	Recurse bool `arg:"owner_recurse" help:"When the owner changes, give it the schemas, tables, sequences and functions too."`
+}
+
+// changed returns what is wanted, or nothing if that is so already.
+func changed(wanted, current string) string {
+	if wanted == current {
+		return ""
+	}
+	return wanted
+}
+
+// alterDatabase leaves alone what is empty. The contents go first: if they fail, the next run still sees the old owner.
+func (s session) alterDatabase(name, tablespace, owner string, recurse bool) error {
+	if owner != "" && recurse {
+		if err := s.in(name).giveContents(owner); err != nil {
+			return err
+		}
+	}
+	return s.do(alterations("DATABASE", name, clause("SET TABLESPACE", identifier, tablespace), clause("OWNER TO", identifier, owner))...)
+}
+
 func planDatabase(step *state.Step, args struct {
 	namedArgs
 	databaseSettings
-	Recurse bool `arg:"owner_recurse" help:"When the owner changes, give it the schemas, tables, sequences and functions too."`
+	recurseArg
 }) (state.Plan, error) {
 	s, name := args.on(step), args.Name
 	current, err := s.database(name)
@@ -54,27 +76,12 @@ func planDatabase(step *state.Step, args struct {
 	if differs(spelling(args.Encoding), spelling(current.Encoding)) || differs(spelling(args.Collate), spelling(current.Collate)) || differs(spelling(args.Ctype), spelling(current.Ctype)) {
 		return state.Plan{}, fmt.Errorf("database %s has encoding %s, lc_collate %s and lc_ctype %s, which cannot be changed", name, current.Encoding, current.Collate, current.Ctype)
 	}
-	var statements []string
-	if differs(args.Tablespace, current.Tablespace) {
-		statements = append(statements, "ALTER DATABASE "+identifier(name)+" SET TABLESPACE "+identifier(args.Tablespace))
-	}
-	newOwner := differs(args.Owner, current.Owner)
-	if newOwner {
-		statements = append(statements, "ALTER DATABASE "+identifier(name)+" OWNER TO "+identifier(args.Owner))
-	}
-	if len(statements) == 0 {
+	tablespace, owner := changed(args.Tablespace, current.Tablespace), changed(args.Owner, current.Owner)
+	if tablespace == "" && owner == "" {
 		return state.Plan{Comment: "Database " + name + " is already present"}, nil
 	}
 	return state.Will("Database "+name+" exists, but parameters need to be changed", "Parameters for database "+name+" have been changed",
-		value.DictOf(name, "Parameters changed"), func() error {
-			// The contents go first: if they fail, the next run still sees the old owner and tries again.
-			if newOwner && args.Recurse {
-				if err := s.in(name).giveContents(args.Owner); err != nil {
-					return err
-				}
-			}
-			return s.do(statements...)
-		}), nil
+		value.DictOf(name, "Parameters changed"), func() error { return s.alterDatabase(name, tablespace, owner, args.Recurse) }), nil
 }
 
 // contentsQuery leaves out what belongs to the system, to an extension, or to a table's column.
@@ -102,34 +109,4 @@ func planDatabaseAbsent(step *state.Step, args namedArgs) (state.Plan, error) {
 	s := args.on(step)
 	current, err := s.database(args.Name)
 	return s.planDrop("Database", args.Name, current != nil, "DROP DATABASE "+identifier(args.Name)), err
-}
-
-type schemaArgs struct {
-	DBName string `arg:"dbname,required" help:"The database that holds it."`
-	namedArgs
-}
-
-func (s session) hasSchema(name string) (bool, error) {
-	found, err := row[struct{}](s, "SELECT FROM pg_namespace WHERE nspname = "+asName(name))
-	return found != nil, err
-}
-
-func planSchema(step *state.Step, args struct {
-	schemaArgs
-	Owner string `arg:"owner" help:"The role that owns it, when it is created."`
-}) (state.Plan, error) {
-	s, subject := args.on(step).in(args.DBName), "Schema "+args.Name
-	if exists, err := s.hasSchema(args.Name); exists || err != nil {
-		return state.Plan{Comment: subject + " already exists in database " + args.DBName}, err
-	}
-	return state.Will(subject+" is set to be created in database "+args.DBName, subject+" has been created in database "+args.DBName, value.DictOf(args.Name, "Present"),
-		func() error {
-			return s.do("CREATE SCHEMA " + identifier(args.Name) + clause("AUTHORIZATION", identifier, args.Owner))
-		}), nil
-}
-
-func planSchemaAbsent(step *state.Step, args schemaArgs) (state.Plan, error) {
-	s := args.on(step).in(args.DBName)
-	exists, err := s.hasSchema(args.Name)
-	return s.planDrop("Schema", args.Name, exists, "DROP SCHEMA "+identifier(args.Name)), err
 }

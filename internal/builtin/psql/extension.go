@@ -1,6 +1,7 @@
 package psql
 
 import (
+	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/state"
 	"github.com/brine-sh/brine/internal/value"
 )
@@ -11,26 +12,39 @@ func (s session) extension(name string) (*extension, error) {
 	return row[extension](s, "SELECT extversion AS version, nspname AS schema FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = "+asName(name))
 }
 
-func planExtension(step *state.Step, args struct {
-	namedArgs
+type extensionSettings struct {
 	Schema  string   `arg:"schema" help:"The schema to hold its objects."`
 	Version string   `arg:"ext_version" help:"Its version."`
-	_       struct{} `ignored:"if_not_exists" unsupported:"from_version"`
+	From    string   `arg:"from_version,keyword" help:"The version of loose objects to take over, such as unpackaged. Servers from 13 on refuse it."`
+	_       struct{} `ignored:"if_not_exists"`
+}
+
+// statements returns what it takes to install the extension, or to bring the current one in line.
+func (e extensionSettings) statements(name string, current *extension) (statements []string) {
+	if current == nil {
+		return []string{"CREATE EXTENSION " + identifier(name) + clause("SCHEMA", identifier, e.Schema) +
+			clause("VERSION", literal, e.Version) + clause("FROM", literal, e.From)}
+	}
+	if differs(e.Schema, current.Schema) {
+		statements = append(statements, "ALTER EXTENSION "+identifier(name)+" SET SCHEMA "+identifier(e.Schema))
+	}
+	if differs(e.Version, current.Version) {
+		statements = append(statements, "ALTER EXTENSION "+identifier(name)+" UPDATE TO "+literal(e.Version))
+	}
+	return statements
+}
+
+func planExtension(step *state.Step, args struct {
+	namedArgs
+	extensionSettings
 }) (state.Plan, error) {
-	s, name := args.on(step), identifier(args.Name)
+	s := args.on(step)
 	current, err := s.extension(args.Name)
 	verb, change := "upgraded", "Upgraded"
-	var statements []string
 	if current == nil {
 		verb, change = "installed", "Installed"
-		statements = append(statements, "CREATE EXTENSION "+name+clause("SCHEMA", identifier, args.Schema)+clause("VERSION", literal, args.Version))
 	}
-	if current != nil && differs(args.Schema, current.Schema) {
-		statements = append(statements, "ALTER EXTENSION "+name+" SET SCHEMA "+identifier(args.Schema))
-	}
-	if current != nil && differs(args.Version, current.Version) {
-		statements = append(statements, "ALTER EXTENSION "+name+" UPDATE TO "+literal(args.Version))
-	}
+	statements := args.statements(args.Name, current)
 	if len(statements) == 0 {
 		return state.Plan{Comment: "Extension " + args.Name + " is already present"}, nil
 	}
@@ -38,15 +52,55 @@ func planExtension(step *state.Step, args struct {
 		func() error { return s.atomically(statements...) }), err
 }
 
-func planExtensionAbsent(step *state.Step, args struct {
-	namedArgs
+type extensionRemoval struct {
 	Cascade bool     `arg:"cascade" help:"Drop what depends on it too."`
 	_       struct{} `ignored:"if_exists,restrict"`
-}) (state.Plan, error) {
-	s, statement := args.on(step), "DROP EXTENSION "+identifier(args.Name)
-	if args.Cascade {
-		statement += " CASCADE"
+}
+
+func (r extensionRemoval) statement(name string) string {
+	if r.Cascade {
+		return "DROP EXTENSION IF EXISTS " + identifier(name) + " CASCADE"
 	}
+	return "DROP EXTENSION IF EXISTS " + identifier(name)
+}
+
+func planExtensionAbsent(step *state.Step, args struct {
+	namedArgs
+	extensionRemoval
+}) (state.Plan, error) {
+	s := args.on(step)
 	current, err := s.extension(args.Name)
-	return s.planDrop("Extension", args.Name, current != nil, statement), err
+	return s.planDrop("Extension", args.Name, current != nil, args.statement(args.Name)), err
+}
+
+func extensionFunctions() []*module.Function {
+	const named = "{name: hstore}"
+	const available = "SELECT name, name AS key, default_version, coalesce(comment, '') AS comment FROM pg_available_extensions"
+	const installed = "SELECT extname, extname AS key, extversion, nspname AS schema_name FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace"
+	return []*module.Function{
+		listing("available_extensions", "Describe the extensions that the server could install.", available),
+		listing("installed_extensions", "Describe a database's extensions.", installed),
+		lookup("get_available_extension", "Describe an extension that the server could install, or return None.", named, available),
+		lookup("get_installed_extension", "Describe one of a database's extensions, or return None.", named, installed),
+		existence("is_available_extension", "Tell whether the server could install an extension.", named, available),
+		existence("is_installed_extension", "Tell whether a database has an extension.", named, installed),
+		function("create_extension", "Install an extension, or move or upgrade it.", named, func(call *module.Call, a struct {
+			nameArg
+			extensionSettings
+			login
+		}) (any, error) {
+			current, err := a.on(call).extension(a.Name)
+			if err != nil {
+				return nil, err
+			}
+			return true, a.on(call).atomically(a.statements(a.Name, current)...)
+		}),
+		function("drop_extension", "Drop an extension.", named, func(call *module.Call, a struct {
+			nameArg
+			extensionRemoval
+			login
+		}) (any, error) {
+			return true, a.on(call).do(a.statement(a.Name))
+		}),
+	}
 }

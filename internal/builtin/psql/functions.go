@@ -3,6 +3,7 @@ package psql
 import (
 	"encoding/csv"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/decl"
@@ -11,8 +12,12 @@ import (
 	"github.com/brine-sh/brine/internal/value"
 )
 
+type nameArg struct {
+	Name string `arg:"name,required" alias:"username,groupname" help:"Its name."`
+}
+
 type subjectArgs struct {
-	Name string `arg:"name,required" alias:"username" help:"Its name."`
+	nameArg
 	login
 }
 
@@ -20,6 +25,27 @@ type writeRoleArgs struct {
 	subjectArgs
 	roleSettings
 	Secret secret `arg:"rolepassword" help:"The role's password, plain or hashed. False removes it."`
+	Limit  *int   `arg:"connlimit,keyword" help:"How many connections it may have at once; -1 for any number."`
+}
+
+func (a writeRoleArgs) settings() roleChange {
+	return roleChange{a.roleSettings, a.Secret.text, a.Limit}
+}
+
+func (k roleKind) createFunction(call *module.Call, a writeRoleArgs) (any, error) {
+	return true, k.create(a.on(call), a.Name, a.settings())
+}
+
+type listRolesArgs struct {
+	login
+	Passwords bool `arg:"return_password,keyword" help:"Include each password's hash."`
+}
+
+func (a listRolesArgs) list(call *module.Call) (*value.Dict, error) {
+	if a.Passwords {
+		return a.on(call).byKey("SELECT r.*, rolpassword AS password FROM (" + rolesQuery + ") r JOIN pg_authid ON rolname = key")
+	}
+	return a.on(call).byKey(rolesQuery)
 }
 
 type grantArgs struct {
@@ -31,8 +57,30 @@ func function[A any](name, summary, example string, run func(*module.Call, A) (a
 	return module.Declare(decl.Doc{Name: "postgres." + name, Summary: summary, Example: example}, run)
 }
 
+// listing declares a function that returns a query's rows by their key.
+func listing(name, summary, query string) *module.Function {
+	return function(name, summary, "", func(call *module.Call, l login) (any, error) { return l.on(call).byKey(query) })
+}
+
+// lookup declares one that returns the row with a given key, or None.
+func lookup(name, summary, example, query string) *module.Function {
+	return function(name, summary, example, func(call *module.Call, a subjectArgs) (any, error) { return a.on(call).withKey(query, a.Name) })
+}
+
+// existence declares one that tells whether there is such a row.
+func existence(name, summary, example, query string) *module.Function {
+	return function(name, summary, example, func(call *module.Call, a subjectArgs) (any, error) {
+		found, err := a.on(call).withKey(query, a.Name)
+		return found != nil, err
+	})
+}
+
 // Functions returns the postgres functions.
 func Functions() []*module.Function {
+	return slices.Concat(serverFunctions(), extensionFunctions(), schemaFunctions(), tablespaceFunctions(), languageFunctions(), clusterFunctions())
+}
+
+func serverFunctions() []*module.Function {
 	const named = "{name: app}"
 	return []*module.Function{
 		function("version", "Return the server's version.", "", func(call *module.Call, l login) (any, error) {
@@ -41,11 +89,8 @@ func Functions() []*module.Function {
 			return number, err
 		}),
 		function("psql_query", "Run one query, and return its rows as mappings of text.", "{query: 'SELECT 1 AS one'}", query),
-		function("db_list", "Describe every database.", "", func(call *module.Call, l login) (any, error) { return l.on(call).byName(databasesQuery) }),
-		function("db_exists", "Tell whether a database exists.", named, func(call *module.Call, a subjectArgs) (any, error) {
-			found, err := a.on(call).database(a.Name)
-			return found != nil, err
-		}),
+		listing("db_list", "Describe every database.", databasesQuery),
+		existence("db_exists", "Tell whether a database exists.", named, databasesQuery),
 		function("db_create", "Create a database.", named, func(call *module.Call, a struct {
 			subjectArgs
 			databaseSettings
@@ -53,26 +98,37 @@ func Functions() []*module.Function {
 			return true, a.create(a.on(call), a.Name)
 		}),
 		function("db_remove", "Drop a database.", named, drop("DATABASE")),
-		function("user_list", "Describe every role.", "", func(call *module.Call, l login) (any, error) { return l.on(call).byName(rolesQuery) }),
-		function("role_get", "Describe a role, or return None.", named, func(call *module.Call, a subjectArgs) (any, error) {
-			all, err := a.on(call).byName(rolesQuery)
+		function("db_alter", "Change a database's tablespace or owner.", "{name: shop, owner: app}", func(call *module.Call, a struct {
+			subjectArgs
+			Tablespace string `arg:"tablespace" help:"Its default tablespace."`
+			Owner      string `arg:"owner" help:"The role that owns it."`
+			recurseArg
+		}) (any, error) {
+			return true, a.on(call).alterDatabase(a.Name, a.Tablespace, a.Owner, a.Recurse)
+		}),
+		function("owner_to", "Give a role a database and its contents.", "{dbname: shop, ownername: app}", func(call *module.Call, a struct {
+			dbArg
+			Owner string `arg:"ownername,required" help:"The role."`
+			login
+		}) (any, error) {
+			return true, a.on(call).alterDatabase(a.DBName, "", a.Owner, true)
+		}),
+		function("user_list", "Describe every role.", "", func(call *module.Call, a listRolesArgs) (any, error) { return a.list(call) }),
+		function("role_get", "Describe a role, or return None.", named, func(call *module.Call, a struct {
+			nameArg
+			listRolesArgs
+		}) (any, error) {
+			all, err := a.list(call)
 			return all.Get(a.Name), err
 		}),
-		function("user_exists", "Tell whether a role exists.", named, func(call *module.Call, a subjectArgs) (any, error) {
-			found, err := a.on(call).role(a.Name)
-			return found != nil, err
-		}),
-		function("user_create", "Create a role that can log in.", named, func(call *module.Call, a writeRoleArgs) (any, error) {
-			return true, userRole.create(a.on(call), a.Name, a.roleSettings, a.Secret.text)
-		}),
+		existence("user_exists", "Tell whether a role exists.", named, rolesQuery),
+		function("user_create", "Create a role that can log in.", named, userRole.createFunction),
+		function("group_create", "Create a role for others to be members of.", named, groupRole.createFunction),
 		function("user_update", "Alter a role.", "{name: app, createdb: true}", func(call *module.Call, a writeRoleArgs) (any, error) {
-			return true, a.on(call).writeRole("ALTER", a.Name, a.roleSettings, a.Secret.text)
-		}),
+			return true, a.on(call).writeRole("ALTER", a.Name, a.settings())
+		}).Alias("postgres.group_update"),
 		function("user_remove", "Drop a role.", named, drop("ROLE")).Alias("postgres.group_remove"),
-		function("is_installed_extension", "Tell whether a database has an extension.", "{name: hstore}", func(call *module.Call, a subjectArgs) (any, error) {
-			found, err := a.on(call).extension(a.Name)
-			return found != nil, err
-		}),
+		function("privileges_list", "Return who has which privileges on an object, and whether they may pass them on.", "{name: orders, object_type: table, maintenance_db: shop}", listPrivileges),
 		function("has_privileges", "Tell whether a role was granted some privileges.", grantExample, func(call *module.Call, a grantArgs) (any, error) {
 			missing, err := a.statements(a.on(call), true)
 			return len(missing) == 0, err
@@ -88,8 +144,17 @@ func drop(kind string) func(*module.Call, subjectArgs) (any, error) {
 	}
 }
 
-// byName returns a query's rows, keyed by their column name.
-func (s session) byName(query string) (*value.Dict, error) {
+// withKey returns the row whose column key holds a name, or nil.
+func (s session) withKey(query, name string) (any, error) {
+	all, err := s.byKey("SELECT * FROM (" + query + ") q WHERE key = " + asName(name))
+	if all.Len() == 0 {
+		return nil, err
+	}
+	return all.Values()[0], err
+}
+
+// byKey returns a query's rows by their column key.
+func (s session) byKey(query string) (*value.Dict, error) {
 	found, err := rows[json.RawMessage](s, query)
 	all := value.NewDict()
 	for _, raw := range found {
@@ -98,7 +163,7 @@ func (s session) byName(query string) (*value.Dict, error) {
 		if !ok {
 			return nil, err
 		}
-		name, _ := fields.Delete("name")
+		name, _ := fields.Delete("key")
 		all.Set(name, fields)
 	}
 	return all, err

@@ -6,18 +6,28 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/state"
 	"github.com/brine-sh/brine/internal/value"
 )
 
 // grant is some privileges of one role on an object.
 type grant struct {
-	Name        string   `arg:"name,required" help:"The role, or public."`
-	Object      string   `arg:"object_name,required" help:"The object's name. ALL is every table or sequence of the schema."`
-	Type        string   `arg:"object_type,required" help:"table, sequence, schema, tablespace, language, database, function or group."`
-	Privileges  []string `arg:"privileges" help:"The privileges, such as SELECT, or ALL. A group takes none."`
-	GrantOption bool     `arg:"grant_option" help:"Let the role pass them on."`
-	Schema      string   `arg:"prepend" default:"public" help:"The schema of a table, sequence or function."`
+	Name        string     `arg:"name,required" help:"The role, or public."`
+	Object      string     `arg:"object_name,required" help:"The object's name. ALL is every table or sequence of the schema."`
+	Type        objectType `arg:"object_type,required" help:"table, sequence, schema, tablespace, language, database, function or group."`
+	Privileges  []string   `arg:"privileges" help:"The privileges, such as SELECT, or ALL. A group takes none."`
+	GrantOption bool       `arg:"grant_option" help:"Let the role pass them on."`
+	Schema      string     `arg:"prepend" default:"public" help:"The schema of a table, sequence or function."`
+}
+
+// objectType is in lower case, however it was written.
+type objectType string
+
+// UnmarshalValue implements decl.Unmarshaler.
+func (t *objectType) UnmarshalValue(v any) error {
+	*t = objectType(strings.ToLower(value.Str(v)))
+	return nil
 }
 
 // holding is what the role has on one object.
@@ -36,7 +46,7 @@ func (g grant) objects() (string, error) {
 	if g.Object != "ALL" {
 		relations += " AND relname = " + name
 	}
-	query, known := map[string]string{
+	query, known := map[objectType]string{
 		"table":      "oid::regclass::text, relacl, relowner, 'r'" + relations + " AND relkind IN ('r', 'p', 'v', 'm', 'f')",
 		"sequence":   "oid::regclass::text, relacl, relowner, 's'" + relations + " AND relkind = 'S'",
 		"schema":     "quote_ident(nspname), nspacl, nspowner, 'n' FROM pg_namespace WHERE nspname = " + name,
@@ -117,7 +127,7 @@ func (g grant) statements(s session, present bool) (statements []string, err err
 }
 
 func (g grant) statement(object string, privileges []string, present bool) string {
-	what, option := strings.Join(privileges, ", ")+" ON "+g.Type+" "+object, " WITH GRANT OPTION"
+	what, option := strings.Join(privileges, ", ")+" ON "+string(g.Type)+" "+object, " WITH GRANT OPTION"
 	if privileges[0] == membership {
 		what, option = object, " WITH ADMIN OPTION"
 	}
@@ -171,4 +181,38 @@ func planPrivileges(present bool) func(*state.Step, privilegesArgs) (state.Plan,
 		return state.Will(subject+" are set to be "+verb+args.Name, subject+" have been "+verb+args.Name, value.DictOf(args.Name, change),
 			func() error { return args.enforce(s, present) }), nil
 	}
+}
+
+func listPrivileges(call *module.Call, args struct {
+	Object string     `arg:"name,required" help:"The object's name."`
+	Type   objectType `arg:"object_type,required" help:"table, sequence, schema, tablespace, language, database, function or group."`
+	Schema string     `arg:"prepend" default:"public" help:"The schema of a table, sequence or function."`
+	databaseFirst
+}) (any, error) {
+	query := "SELECT pg_get_userbyid(member) AS role, admin_option AS grantable FROM pg_auth_members WHERE pg_get_userbyid(roleid) = " + asName(args.Object)
+	if args.Type != "group" {
+		objects, err := grant{Object: args.Object, Type: args.Type, Schema: args.Schema}.objects()
+		if err != nil {
+			return nil, err
+		}
+		query = `SELECT CASE grantee WHEN 0 THEN 'public' ELSE pg_get_userbyid(grantee) END AS role, privilege_type AS privilege,
+			is_grantable AS grantable FROM (` + objects + `) o (object, acl, owner, kind), aclexplode(coalesce(acl, acldefault(kind::"char", owner)))`
+	}
+	// One that is held twice, from two grantors, counts as grantable if either is.
+	found, err := rows[struct {
+		Role, Privilege string
+		Grantable       bool
+	}](args.on(call), query+" ORDER BY grantable")
+	all := value.NewDict()
+	for _, each := range found {
+		if args.Type == "group" {
+			all.Set(each.Role, each.Grantable)
+			continue
+		}
+		if !all.Has(each.Role) {
+			all.Set(each.Role, value.NewDict())
+		}
+		all.GetDict(each.Role).Set(each.Privilege, each.Grantable)
+	}
+	return all, err
 }

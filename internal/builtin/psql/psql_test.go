@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"os/user"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -129,4 +130,51 @@ func TestFunctions(t *testing.T) {
 	call("user_remove", "made")
 	assert.Equal(t, "False", call("user_exists", "made"))
 	assert.Contains(t, call("db_list"), "'template0': {'Owner': ")
+}
+
+func TestFunctionsOnObjects(t *testing.T) {
+	f := setUp(t)
+	here := f.conn.Config().Database
+	call := func(name string, keywords ...any) string {
+		runAs := "runas"
+		if strings.HasPrefix(name, "schema_") {
+			runAs = "user"
+		}
+		result, err := f.Call().Invoke("postgres."+name, nil, value.DictOf(append(keywords, runAs, f.me)...))
+		require.NoError(t, err, name)
+		return value.Str(result)
+	}
+	call("group_create", "groupname", "team")
+	call("user_create", "username", "member", "connlimit", 3, "groups", "team", "rolepassword", "pw", "encrypted", "md5")
+	assert.Equal(t, "f3", f.ask("SELECT concat((SELECT rolcanlogin FROM pg_roles WHERE rolname = 'team'), rolconnlimit) FROM pg_roles WHERE rolname = 'member'"))
+	assert.NotContains(t, call("role_get", "name", "member"), "password")
+	assert.Contains(t, call("role_get", "name", "member", "return_password", true), f.ask("SELECT md5('pwmember')"))
+	assert.Equal(t, "{'member': False}", call("privileges_list", "name", "team", "object_type", "group"))
+
+	call("schema_create", "dbname", here, "name", odd, "owner", "team")
+	assert.Equal(t, "{'owner': 'team', 'acl': ''}", call("schema_get", "dbname", here, "name", odd))
+	call("privileges_grant", "name", "member", "object_name", odd, "object_type", "SCHEMA", "privileges", "USAGE", "grant_option", true)
+	assert.Contains(t, call("privileges_list", "name", odd, "object_type", "schema"), "'member': {'USAGE': True}")
+
+	assert.Equal(t, "True", call("is_available_extension", "name", "hstore"))
+	call("create_extension", "name", "hstore", "schema", "public")
+	assert.Contains(t, call("get_installed_extension", "name", "hstore"), "'schema_name': 'public'")
+	call("drop_extension", "name", "hstore")
+	assert.NotContains(t, call("installed_extensions"), "hstore")
+	assert.Contains(t, f.apply("extension.present", "name", "hstore", "from_version", "unpackaged").Comment, "FROM is no longer supported")
+
+	call("owner_to", "dbname", here, "ownername", "member")
+	assert.Contains(t, call("schema_get", "dbname", here, "name", odd), "'owner': 'member'")
+	call("db_alter", "name", here, "owner", "team")
+	assert.Equal(t, "team", f.ask("SELECT datdba::regrole::text FROM pg_database WHERE datname = current_database()"))
+	call("schema_remove", "dbname", here, "name", odd)
+	assert.Equal(t, "False", call("schema_exists", "dbname", here, "name", odd))
+}
+
+func TestLanguages(t *testing.T) {
+	f := setUp(t)
+	f.converges("language.absent", "name", "plpgsql")
+	f.converges("language.present", "name", "plpgsql")
+	assert.Contains(t, f.apply("language.present", "name", "hstore").Comment, `language "hstore" does not exist`)
+	assert.Equal(t, "0", f.ask("SELECT count(*)::text FROM pg_extension WHERE extname = 'hstore'"))
 }

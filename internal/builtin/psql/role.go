@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/state"
@@ -49,7 +50,7 @@ func (r roleSettings) method() (string, error) {
 	return "", errors.New("'encrypted' must be md5 or scram-sha-256")
 }
 
-const rolesQuery = `SELECT rolname AS name, rolsuper AS superuser, rolinherit AS "inherits privileges",
+const rolesQuery = `SELECT rolname AS key, rolsuper AS superuser, rolinherit AS "inherits privileges",
 	rolcreaterole AS "can create roles", rolcreatedb AS "can create databases", rolcanlogin AS "can login",
 	rolreplication AS replication, rolconnlimit AS connections, rolvaliduntil::timestamp(0)::text AS "expiry time",
 	rolconfig AS "defaults variables",
@@ -57,11 +58,9 @@ const rolesQuery = `SELECT rolname AS name, rolsuper AS superuser, rolinherit AS
 
 // role returns nil if there is none.
 func (s session) role(name string) (*value.Dict, error) {
-	all, err := s.byName(rolesQuery + " WHERE rolname = " + asName(name))
-	if all.Len() == 0 {
-		return nil, err
-	}
-	return all.GetDict(all.Keys()[0]), err
+	found, err := s.withKey(rolesQuery, name)
+	role, _ := found.(*value.Dict)
+	return role, err
 }
 
 // scalar returns one value as psql prints it.
@@ -70,8 +69,15 @@ func (s session) scalar(query string) (string, error) {
 	return strings.TrimSuffix(out, "\n"), err
 }
 
+// A roleChange is what to write to a role. Whatever is nil or empty stays as it is.
+type roleChange struct {
+	roleSettings
+	password *string
+	limit    *int
+}
+
 // writeRole creates or alters a role, as verb says, together with its memberships.
-func (s session) writeRole(verb, name string, settings roleSettings, password *string) error {
+func (s session) writeRole(verb, name string, settings roleChange) error {
 	statement := verb + " ROLE " + identifier(name)
 	for _, f := range settings.flags() {
 		if f.wanted != nil && *f.wanted {
@@ -80,12 +86,15 @@ func (s session) writeRole(verb, name string, settings roleSettings, password *s
 			statement += " NO" + f.keyword
 		}
 	}
-	if password != nil {
+	if settings.limit != nil {
+		statement += " CONNECTION LIMIT " + strconv.Itoa(*settings.limit)
+	}
+	if settings.password != nil {
 		method, err := settings.method()
 		if method == "" && err == nil {
 			method, err = s.scalar("SHOW password_encryption")
 		}
-		hash, hashErr := hashPassword(name, *password, method)
+		hash, hashErr := hashPassword(name, *settings.password, method)
 		if err = cmp.Or(err, hashErr); err != nil {
 			return err
 		}
@@ -126,9 +135,9 @@ const (
 	groupRole roleKind = "Group"
 )
 
-func (k roleKind) create(s session, name string, settings roleSettings, password *string) error {
+func (k roleKind) create(s session, name string, settings roleChange) error {
 	settings.Login = cmp.Or(settings.Login, new(k == userRole))
-	return s.writeRole("CREATE", name, settings, password)
+	return s.writeRole("CREATE", name, settings)
 }
 
 func (k roleKind) planPresent(step *state.Step, args roleArgs) (state.Plan, error) {
@@ -146,7 +155,7 @@ func (k roleKind) planPresent(step *state.Step, args roleArgs) (state.Plan, erro
 	}
 	if current == nil {
 		return will("created", "Present", func() error {
-			return k.create(s, args.Name, args.roleSettings, cmp.Or(args.Secret.text, args.Initial.text))
+			return k.create(s, args.Name, roleChange{roleSettings: args.roleSettings, password: cmp.Or(args.Secret.text, args.Initial.text)})
 		}), nil
 	}
 	update, needed := args.differences(current)
@@ -154,7 +163,9 @@ func (k roleKind) planPresent(step *state.Step, args roleArgs) (state.Plan, erro
 	if err != nil || update.Len() == 0 {
 		return state.Plan{Comment: fmt.Sprintf("%s %s is already present", k, args.Name)}, err
 	}
-	return will("updated", update, func() error { return s.writeRole("ALTER", args.Name, needed, password) }), nil
+	return will("updated", update, func() error {
+		return s.writeRole("ALTER", args.Name, roleChange{roleSettings: needed, password: password})
+	}), nil
 }
 
 // differences also returns the settings without those that hold already: only a superuser may even restate some.

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -35,6 +34,20 @@ type stateLogin struct {
 	Database string `arg:"maintenance_db" help:"The database to connect to. The default is postgres.maintenance_db, or postgres."`
 	Password string `arg:"db_password" help:"The password to connect with. The default is postgres.pass."`
 	RunAs    string `arg:"user" help:"The system user to run psql as. For a local socket the default is postgres."`
+}
+
+// databaseFirst is login for the functions that take the database before the rest.
+type databaseFirst struct {
+	Database string `arg:"maintenance_db" help:"The database to connect to. The default is postgres.maintenance_db, or postgres."`
+	User     string `arg:"user" help:"The role to connect as. The default is the option postgres.user."`
+	Host     string `arg:"host" help:"The server's host, or its socket's directory. The default is postgres.host."`
+	Port     string `arg:"port" help:"The server's port. The default is postgres.port."`
+	Password string `arg:"password" help:"The password to connect with. The default is postgres.pass."`
+	RunAs    string `arg:"runas" help:"The system user to run psql as. For a local socket the default is postgres."`
+}
+
+func (l databaseFirst) on(call *module.Call) session {
+	return login{l.User, l.Host, l.Port, l.Database, l.Password, l.RunAs}.on(call)
 }
 
 type session struct {
@@ -68,12 +81,9 @@ func (s session) command() (shell.Command, error) {
 	if host := env["PGHOST"]; host == "" || host[0] == '/' {
 		s.RunAs = cmp.Or(s.RunAs, shell.DefaultUser(s.call.Context), "postgres")
 	}
-	program := shell.Which("psql")
-	if program == "" {
-		program = filepath.Join(setting("", "bins_dir"), "psql")
-	}
-	argv := []string{program, "--no-psqlrc", "--no-password", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1"}
-	return shell.Command{Argv: argv, Env: env, RunAs: s.RunAs, Cwd: "/"}, problem
+	path, err := program(s.call, "psql")
+	argv := []string{path, "--no-psqlrc", "--no-password", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1"}
+	return shell.Command{Argv: argv, Env: env, RunAs: s.RunAs, Cwd: "/"}, cmp.Or(problem, err)
 }
 
 // cannotConnect is psql's exit status when it has no session.
@@ -144,6 +154,16 @@ func clause(keyword string, quote func(string) string, operand string) string {
 		return ""
 	}
 	return " " + keyword + " " + quote(operand)
+}
+
+// alterations returns a statement for each clause that is not empty.
+func alterations(kind, name string, clauses ...string) (statements []string) {
+	for _, each := range clauses {
+		if each != "" {
+			statements = append(statements, "ALTER "+kind+" "+identifier(name)+each)
+		}
+	}
+	return statements
 }
 
 // commaList reads a list whose items may themselves hold commas.

@@ -24,6 +24,13 @@ func States() []*state.Function {
 		declare("schema.absent", "Drop an empty schema.", "{name: audit, dbname: shop}", planSchemaAbsent),
 		declare("extension.present", "Install an extension in the database maintenance_db.", "{name: hstore, maintenance_db: shop}", planExtension),
 		declare("extension.absent", "Drop an extension.", "{name: hstore, maintenance_db: shop}", planExtensionAbsent),
+		declare("tablespace.present", "Keep a tablespace.", "{name: fast, directory: /srv/fast}", planTablespace),
+		declare("tablespace.absent", "Drop an empty tablespace.", "{name: fast}", planTablespaceAbsent),
+		declare("language.present", "Install a procedural language in the database maintenance_db.", "{name: plperl, maintenance_db: shop}", planLanguage),
+		declare("language.absent", "Drop a procedural language.", "{name: plperl, maintenance_db: shop}", planLanguageAbsent),
+		declare("cluster.present", "Create one of Debian's Postgres clusters, without starting it.", "{name: main, version: 15, locale: en_US.UTF-8}", planCluster),
+		declare("cluster.absent", "Stop a cluster, and delete it with its data.", "{name: main, version: 15}", planClusterAbsent),
+		declare("initdb.present", "Initialize a data directory.", "{name: /var/lib/pgsql/data, auth: peer}", planInit),
 		declare("privileges.present", "Grant a role privileges, or membership of a group.", grantExample, planPrivileges(true)),
 		declare("privileges.absent", "Revoke a role's privileges, or its membership of a group.", grantExample, planPrivileges(false)),
 	}
