@@ -163,13 +163,6 @@ func remove(call *module.Call, args nameArgs) (any, error) {
 	return args.carryOut(call, view, args.Name, nil, "Beacon: "+args.Name+" would be deleted.", "Deleted beacon: "+args.Name+"."), nil
 }
 
-func switchWords(on bool) (participle, past string) {
-	if on {
-		return "enabled", "Enabled"
-	}
-	return "disabled", "Disabled"
-}
-
 // switched returns a configuration with its enabled key set, and whether it was on before.
 func switched(written any, on bool) (entry *value.List, wasOn bool, err error) {
 	items, err := beacon.Items(written)
@@ -193,7 +186,7 @@ func switchOne(on bool) func(*module.Call, nameArgs) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		participle, past := switchWords(on)
+		participle, past := overlay.SwitchWords(on)
 		return args.carryOut(call, view, args.Name, entry,
 			"Beacon "+args.Name+" would be "+participle+".", past+" beacon "+args.Name+" on minion."), nil
 	}
@@ -201,7 +194,7 @@ func switchOne(on bool) func(*module.Call, nameArgs) (any, error) {
 
 func switchAll(on bool) func(*module.Call, testArgs) (any, error) {
 	return func(call *module.Call, args testArgs) (any, error) {
-		participle, past := switchWords(on)
+		participle, past := overlay.SwitchWords(on)
 		return args.carryOut(call, overlay.View{}, "enabled", on, "Beacons would be "+participle+".", past+" beacons on minion."), nil
 	}
 }

@@ -92,7 +92,7 @@ func keepSwitched(on bool) func(*state.Step, removalArgs) (state.Plan, error) {
 		if err != nil || !exists {
 			return state.Plan{Comment: args.Name + " not a configured beacon"}, err
 		}
-		participle, past := switchWords(on)
+		participle, past := overlay.SwitchWords(on)
 		entry, wasOn, err := switched(current, on)
 		if err != nil || wasOn == on {
 			return state.Plan{Comment: "Beacon " + args.Name + " is already " + participle}, err

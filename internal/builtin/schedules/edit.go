@@ -38,7 +38,7 @@ func removal(name string) change {
 }
 
 func switching(name string, item *value.Dict, on bool) change {
-	participle, past := switchWords(on)
+	participle, past := overlay.SwitchWords(on)
 	return change{
 		name, withEnabled(item, on), value.DictOf(name, participle),
 		"Job: " + name + " would be " + participle + " in schedule.", past + " Job " + name + " in schedule.",
@@ -133,7 +133,7 @@ func switchOne(on bool) func(*module.Call, jobArgs) (any, error) {
 
 func switchAll(on bool) func(*module.Call, wholeArgs) (any, error) {
 	return func(call *module.Call, args wholeArgs) (any, error) {
-		participle, past := switchWords(on)
+		participle, past := overlay.SwitchWords(on)
 		whole := change{"enabled", on, value.DictOf("schedule", participle), "Schedule would be " + participle + ".", past + " schedule on minion."}
 		return whole.carryOut(call, overlay.View{}, args.Persist, args.Test), nil
 	}

@@ -84,10 +84,3 @@ func withEnabled(item *value.Dict, on bool) *value.Dict {
 	item.Set("enabled", on)
 	return item
 }
-
-func switchWords(on bool) (participle, past string) {
-	if on {
-		return "enabled", "Enabled"
-	}
-	return "disabled", "Disabled"
-}

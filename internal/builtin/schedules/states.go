@@ -70,7 +70,7 @@ func keepSwitched(on bool) func(*state.Step, stateArgs) (state.Plan, error) {
 		if err != nil || item == nil {
 			return args.missing(), err
 		}
-		participle, past := switchWords(on)
+		participle, past := overlay.SwitchWords(on)
 		if isEnabled(item) == on {
 			return state.Plan{Comment: "Job " + args.Name + " is already " + participle}, nil
 		}
