@@ -35,3 +35,23 @@ cases:
   - {name: a locale, state: {locale.present: {name: de_DE}}, check: grep -qx 'de_DE ISO-8859-1' /etc/locale.gen}
   - {name: the system's locale, state: {locale.system: {name: de_DE}}, check: grep -qx LANG=de_DE /etc/default/locale}
   - {name: another spelling, state: {locale.present: {name: C.UTF-8}}, unchanged: true}
+  - {name: names with a comment, call: [hosts.set_host, 192.0.2.20, x y, "comment=two  lines"], check: "grep -P '^192.0.2.20\\t+x y\\t+# two lines$' /etc/hosts"}
+  - {name: another comment, call: [hosts.set_comment, 192.0.2.20, other], returns: true, check: "grep '# other$' /etc/hosts"}
+  - {name: no line to comment on, call: [hosts.set_comment, 192.0.2.21, other], returns: false}
+  - {name: all of several names, call: [hosts.has_pair, 192.0.2.20, '[x, y]'], returns: true}
+  - {name: not all of them, call: [hosts.has_pair, 192.0.2.20, '[x, z]'], returns: false}
+  - name: the parameters of a file and of the kernel
+    before: printf '# a = 1\n; b = 2\nvm.swappiness = 10\r\n' >/srv/parameters
+    call: [sysctl.show, /srv/parameters]
+    returns: {vm.swappiness: '10'}
+    check: |
+      salt-call --out=json sysctl.show | grep '"kernel.hostname": "testroot"'
+  - {name: what localedef says, call: [locale.gen_locale, C.UTF-8, verbose=True], returns: {retcode: 0, stdout: '', stderr: ''}}
+  # The clock belongs to the whole machine, so hwclock is a stand-in.
+  - name: the hardware clock keeps local time
+    before: |
+      printf '#!/bin/sh\ncase "$*" in "--systohc --utc") m=UTC ;; "--systohc --localtime") m=LOCAL ;; esac\nprintf "0\\\\n0\\\\n$m\\\\n" >/etc/adjtime\n' >/usr/local/sbin/hwclock
+      chmod +x /usr/local/sbin/hwclock
+    call: [timezone.set_hwclock, localtime]
+    check: grep -x LOCAL /etc/adjtime
+  - {name: and UTC again, state: {timezone.system: {name: Asia/Tokyo}}, changes: {utc: true}}

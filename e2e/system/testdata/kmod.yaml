@@ -28,3 +28,9 @@ cases:
   - {name: none such, state: {kmod.present: {name: nope}}, fails: Module nope not found}
   - {name: not a name, state: {kmod.present: {name: --all}}, fails: not the name of a kernel module}
   - {name: removed, state: {kmod.absent: {name: br_netfilter, persist: true}}, check: "grep -rqx '#br-netfilter' /etc/modules*"}
+  - {name: what is loaded, call: [kmod.lsmod], returns: [{module: bridge, size: '16384', depcount: '0', deps: []}]}
+  - name: what could be
+    before: mkdir -p /lib/modules/$(uname -r)/kernel; cd /lib/modules/*; echo kernel/fs/ext4.ko >modules.builtin; touch kernel/dm-crypt.ko.xz
+    call: [kmod.available]
+    returns: [dm_crypt, ext4]
+  - {name: one of those, call: [kmod.check_available, dm-crypt], returns: true}

@@ -136,3 +136,9 @@ func (f *file) set(ip string, names []string) {
 		}
 	})
 }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func (f *file) comment(ip, text string) {
+	f.editFirst(ip, func(e *entry) { e.comment = oneLine(text) })
+}

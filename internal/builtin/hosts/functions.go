@@ -15,8 +15,10 @@ type ipArg struct {
 
 type pairArgs struct {
 	ipArg
-	Name string `arg:"alias,required" help:"The host name."`
+	Names []string `arg:"alias,required" help:"The host name, or several."`
 }
+
+func (a pairArgs) names() []string { return strings.Fields(strings.Join(a.Names, " ")) }
 
 func reading[A any](name, summary, example string, read func(*file, A) any) *module.Function {
 	return module.Declare(decl.Doc{Name: name, Summary: summary, Example: example}, func(call *module.Call, args A) (any, error) {
@@ -30,24 +32,17 @@ func reading[A any](name, summary, example string, read func(*file, A) any) *mod
 
 const pairExample = "{ip: 192.0.2.5, alias: db}"
 
-func editing(name, summary string, edit func(f *file, ip string, names []string)) *module.Function {
+func editing(name, summary string, edit func(f *file, ip, name string)) *module.Function {
 	return module.Declare(decl.Doc{Name: name, Summary: summary, Example: pairExample}, func(call *module.Call, args pairArgs) (any, error) {
-		names := strings.Fields(args.Name)
-		f, err := load(call, []string{args.IP}, names...)
+		f, err := load(call, []string{args.IP}, args.names()...)
 		if err != nil {
 			return nil, err
 		}
-		edit(f, args.IP, names)
+		for _, name := range args.names() {
+			edit(f, args.IP, name)
+		}
 		return true, f.save()
 	})
-}
-
-func forEach(edit func(f *file, ip, name string)) func(*file, string, []string) {
-	return func(f *file, ip string, names []string) {
-		for _, name := range names {
-			edit(f, ip, name)
-		}
-	}
 }
 
 // Functions returns the hosts functions.
@@ -55,12 +50,43 @@ func Functions() []*module.Function {
 	return []*module.Function{
 		reading("hosts.list_hosts", "Return the names of every address in the hosts file.", "", list),
 		reading("hosts.get_alias", "List an address's names.", "{ip: 127.0.0.1}", func(f *file, a ipArg) any { return f.find(a.IP).names }),
-		reading("hosts.has_pair", "Tell whether an address has a name.", pairExample, func(f *file, a pairArgs) any { return f.has(a.IP, a.Name) }),
+		reading("hosts.has_pair", "Tell whether an address has a name, or all of a list.", pairExample, hasPair),
 		reading("hosts.get_ip", "Return a name's first address, or empty text.", "{host: db}", address),
-		editing("hosts.add_host", "Add a name to an address.", forEach((*file).add)),
-		editing("hosts.rm_host", "Take a name from an address.", forEach((*file).remove)),
-		editing("hosts.set_host", "Replace an address's names.", (*file).set),
+		editing("hosts.add_host", "Add a name to an address.", (*file).add),
+		editing("hosts.rm_host", "Take a name from an address.", (*file).remove),
+		module.Declare(decl.Doc{Name: "hosts.set_host", Summary: "Replace an address's names.", Example: pairExample}, setHost),
+		module.Declare(decl.Doc{Name: "hosts.set_comment", Summary: "Set the comment of an address's line, or return False if it has no line.", Example: "{ip: 192.0.2.5, comment: primary}"}, setComment),
 	}
+}
+
+func hasPair(f *file, args pairArgs) any {
+	return len(args.names()) > 0 && !slices.ContainsFunc(args.names(), func(name string) bool { return !f.has(args.IP, name) })
+}
+
+func setHost(call *module.Call, args struct {
+	pairArgs
+	Comment string `arg:"comment" help:"A comment for its line."`
+}) (any, error) {
+	f, err := load(call, []string{args.IP}, args.names()...)
+	if err != nil {
+		return nil, err
+	}
+	if f.set(args.IP, args.names()); args.Comment != "" {
+		f.comment(args.IP, args.Comment)
+	}
+	return true, f.save()
+}
+
+func setComment(call *module.Call, args struct {
+	ipArg
+	Comment string `arg:"comment,required" help:"The comment."`
+}) (any, error) {
+	f, err := load(call, nil)
+	if err != nil || f.find(args.IP).ip == "" {
+		return false, err
+	}
+	f.comment(args.IP, args.Comment)
+	return true, f.save()
 }
 
 func list(f *file, _ module.NoArgs) any {

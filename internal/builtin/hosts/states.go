@@ -36,7 +36,7 @@ func planPresent(step *state.Step, args struct {
 	if err != nil {
 		return state.Plan{}, err
 	}
-	changes, comment := value.NewDict(), strings.Join(strings.Fields(args.Comment), " ")
+	changes, comment := value.NewDict(), oneLine(args.Comment)
 	note := func(kind, ip, what string) {
 		if !changes.Has(kind) {
 			changes.Set(kind, value.NewDict())
@@ -50,7 +50,7 @@ func planPresent(step *state.Step, args struct {
 				note("added", ip, args.Name)
 			}
 			if comment != "" && f.find(ip).comment != comment {
-				f.editFirst(ip, func(e *entry) { e.comment = comment })
+				f.comment(ip, comment)
 				note("comment_added", ip, comment)
 			}
 		}

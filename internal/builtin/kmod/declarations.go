@@ -42,6 +42,12 @@ func Functions() []*module.Function {
 			}
 			return loaded(call)
 		}),
+		module.Declare(decl.Doc{Name: "kmod.lsmod", Summary: "Describe the loaded kernel modules."}, describeLoaded),
+		module.Declare(decl.Doc{Name: "kmod.available", Summary: "List the modules that the running kernel has."}, func(*module.Call, module.NoArgs) (any, error) { return available() }),
+		module.Declare(decl.Doc{Name: "kmod.check_available", Summary: "Tell whether the running kernel has a module.", Example: example}, func(_ *module.Call, args modArg) (any, error) {
+			all, err := available()
+			return slices.Contains(all, canonical(args.Name)), err
+		}),
 		module.Declare(decl.Doc{Name: "kmod.is_loaded", Summary: "Tell whether a kernel module is loaded.", Example: example}, func(call *module.Call, args modArg) (any, error) {
 			all, err := loaded(call)
 			return slices.Contains(all, canonical(args.Name)), err

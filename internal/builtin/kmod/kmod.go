@@ -54,10 +54,6 @@ func persistent(call *module.Call) ([]string, error) {
 	return firstWords(lines), err
 }
 
-func without(names, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
-}
-
 // load returns the modules that it loaded or listed for boot, dependencies included.
 func load(call *module.Call, name string, persist bool) ([]string, error) {
 	before, err := loaded(call)
@@ -68,7 +64,7 @@ func load(call *module.Call, name string, persist bool) ([]string, error) {
 		return nil, err
 	}
 	after, err := loaded(call)
-	changed := without(after, before)
+	changed := slices.DeleteFunc(after, func(each string) bool { return slices.Contains(before, each) })
 	if err != nil || !persist {
 		return changed, err
 	}
@@ -80,7 +76,10 @@ func load(call *module.Call, name string, persist bool) ([]string, error) {
 }
 
 func including(names []string, name string) []string {
-	return append(without(names, []string{canonical(name)}), canonical(name))
+	if slices.Contains(names, canonical(name)) {
+		return names
+	}
+	return append(names, canonical(name))
 }
 
 // remove returns the modules that it unloaded or took off the list for boot.

@@ -44,7 +44,16 @@ func Functions() []*module.Function {
 		module.Declare(decl.Doc{Name: "locale.avail", Summary: "Tell whether a locale has been generated.", Example: example},
 			func(call *module.Call, a localeArg) (any, error) { return available(call.Context, a.Name) }),
 		module.Declare(decl.Doc{Name: "locale.gen_locale", Summary: "Generate a locale.", Example: example},
-			func(call *module.Call, a localeArg) (any, error) { return true, generate(call.Context, a.Name) }),
+			func(call *module.Call, a struct {
+				localeArg
+				Verbose bool `arg:"verbose,keyword" help:"Return localedef's retcode, stdout and stderr, in place of True."`
+			}) (any, error) {
+				result, err := generate(call.Context, a.Name)
+				if a.Verbose {
+					return value.DictOf("retcode", result.Code, "stdout", result.Stdout, "stderr", result.Stderr), err
+				}
+				return true, err
+			}),
 		module.Declare(decl.Doc{Name: "locale.set_locale", Summary: "Set the system's locale.", Example: example},
 			func(call *module.Call, a localeArg) (any, error) { return true, set(call.Context, a.Name) }),
 	}
@@ -55,7 +64,10 @@ func planPresent(step *state.Step, args nameArg) (state.Plan, error) {
 		return state.Plan{Comment: "Locale " + args.Name + " is already present"}, err
 	}
 	return state.Will("Locale "+args.Name+" needs to be generated", "Generated locale "+args.Name, value.DictOf("locale", args.Name),
-		func() error { return generate(step.Context, args.Name) }), nil
+		func() error {
+			_, err := generate(step.Context, args.Name)
+			return err
+		}), nil
 }
 
 func planSystem(step *state.Step, args nameArg) (state.Plan, error) {
@@ -93,10 +105,10 @@ func available(ctx context.Context, name string) (bool, error) {
 	return slices.ContainsFunc(all, sameAs(name)), err
 }
 
-func generate(ctx context.Context, name string) error {
+func generate(ctx context.Context, name string) (shell.Result, error) {
 	supported, err := hostfs.ReadLines("/usr/share/i18n/SUPPORTED")
 	if err != nil {
-		return err
+		return shell.Result{}, err
 	}
 	base, charmap, modifier := split(name)
 	if i := slices.IndexFunc(supported, sameAs(name)); i >= 0 {
@@ -104,16 +116,20 @@ func generate(ctx context.Context, name string) error {
 	}
 	source := strings.TrimSuffix(base+"@"+modifier, "@")
 	if strings.ContainsAny(name, "/\r\n") || !hostfs.IsFile("/usr/share/i18n/locales/"+source) {
-		return fmt.Errorf("the locale %q has no source in /usr/share/i18n/locales; is the package of locales installed?", name)
+		return shell.Result{}, fmt.Errorf("the locale %q has no source in /usr/share/i18n/locales; is the package of locales installed?", name)
 	}
 	if charmap = strings.ToUpper(cmp.Or(charmap, "UTF-8")); charmap == "UTF8" {
 		charmap = "UTF-8"
 	}
 	name = strings.Fields(name)[0]
-	if _, err := shell.Output(ctx, "localedef", "--inputfile="+source, "--charmap="+charmap, name); err != nil {
-		return err
+	result, err := shell.Run(ctx, shell.Command{Argv: []string{"localedef", "--inputfile=" + source, "--charmap=" + charmap, name}})
+	if err == nil && result.Code != 0 {
+		err = fmt.Errorf("localedef ended with status %d: %s", result.Code, strings.TrimSpace(result.Stderr))
 	}
-	return record(name + " " + charmap)
+	if err != nil {
+		return result, err
+	}
+	return result, record(name + " " + charmap)
 }
 
 // record lists a locale in locale.gen, where there is one: an upgrade generates those afresh, and drops the rest.

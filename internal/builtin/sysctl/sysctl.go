@@ -59,6 +59,7 @@ func Functions() []*module.Function {
 				_, err = plan.Apply()
 				return "Updated", err
 			}),
+		module.Declare(decl.Doc{Name: "sysctl.show", Summary: "Return every kernel parameter, or those that a file sets."}, show),
 		module.Declare(decl.Doc{Name: "sysctl.default_config", Summary: "Return the file in which parameters are kept by default."},
 			func(*module.Call, module.NoArgs) (any, error) { return defaultConfig(), nil }),
 	}
@@ -74,7 +75,7 @@ func defaultConfig() string {
 // relativePath follows sysctl.d(5): if the first separator is a dot, dots and slashes change places.
 func relativePath(name string) string {
 	if i := strings.IndexAny(name, "./"); i >= 0 && name[i] == '.' {
-		return strings.NewReplacer(".", "/", "/", ".").Replace(name)
+		return swapSeparators(name)
 	}
 	return name
 }

@@ -3,6 +3,7 @@ package timezone
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -50,6 +51,12 @@ func Functions() []*module.Function {
 		plain("timezone.get_hwclock", "Say whether the hardware clock keeps UTC or localtime.", hardwareClock),
 		module.Declare(decl.Doc{Name: "timezone.set_zone", Summary: "Set the system's time zone.", Example: example},
 			func(_ *module.Call, args zoneArg) (any, error) { return true, setZone(args.Zone) }),
+		module.Declare(decl.Doc{Name: "timezone.set_hwclock", Summary: "Have the hardware clock keep UTC or localtime.", Example: "{clock: UTC}"},
+			func(call *module.Call, args struct {
+				Mode string `arg:"clock,required" help:"UTC or localtime."`
+			}) (any, error) {
+				return true, setHardwareClock(call.Context, args.Mode)
+			}),
 		module.Declare(decl.Doc{Name: "timezone.zone_compare", Summary: "Tell whether a zone is the system's.", Example: example},
 			func(_ *module.Call, args zoneArg) (any, error) { return isCurrent(args.Zone) }),
 	}
@@ -116,6 +123,20 @@ func hardwareClock() (string, error) {
 	return "UTC", err
 }
 
+// setHardwareClock rewrites the clock itself with its mode, or the next boot would start hours off.
+func setHardwareClock(ctx context.Context, mode string) error {
+	local, known := map[string]string{"utc": "0", "localtime": "1"}[strings.ToLower(mode)]
+	if !known {
+		return fmt.Errorf("the hardware clock keeps UTC or localtime, not %q", mode)
+	}
+	argv := []string{"hwclock", "--systohc", "--" + strings.ToLower(mode)}
+	if hostfs.IsDir("/run/systemd/system") {
+		argv = []string{"timedatectl", "set-local-rtc", local}
+	}
+	_, err := shell.Output(ctx, argv...)
+	return err
+}
+
 func plan(step *state.Step, args struct {
 	Name string `arg:"name,required" help:"The zone, such as Europe/Paris."`
 	UTC  bool   `arg:"utc" default:"true" help:"Keep the hardware clock in UTC. False leaves it as it is."`
@@ -134,12 +155,7 @@ func plan(step *state.Step, args struct {
 	}
 	return state.Will("Timezone "+args.Name+" needs to be set", "Set timezone "+args.Name, changes, func() error {
 		if changes.Has("utc") {
-			// The clock itself must be rewritten with its mode, or the next boot starts hours off.
-			argv := []string{"hwclock", "--systohc", "--utc"}
-			if hostfs.IsDir("/run/systemd/system") {
-				argv = []string{"timedatectl", "set-local-rtc", "0"}
-			}
-			if _, err := shell.Output(step.Context, argv...); err != nil {
+			if err := setHardwareClock(step.Context, "UTC"); err != nil {
 				return err
 			}
 		}
