@@ -31,6 +31,16 @@ cases:
   - {name: a masked service does not start, state: {service.running: {name: cron}}, fails: is masked}
   - {name: unmasked, state: {service.unmasked: {name: cron}}}
   - {name: unmask to start, before: systemctl mask cron, state: {service.running: {name: cron, unmask: true}}}
+  - name: unmask one that runs
+    before: systemctl mask cron
+    state: {service.running: {name: cron, unmask: true}}
+    changes: {masked: {old: true, new: false}}
+  - name: a command's properties
+    sls: |
+      {% set unit = salt.service.show('cron') %}
+      show: {test.succeed_without_changes: [{comment: '{{ unit.ExecStart.path }} {{ "basic.target" in unit.After | list }}'}]}
+    comment: /usr/sbin/cron True
+    unchanged: true
   - {name: the service's own words, state: {service.running: {name: bad}}, fails: no such port}
   - {name: a service that ends at once, state: {service.running: {name: brief, init_delay: 1}}, fails: failed to start}
   - {name: a missing service cannot run, state: {service.running: {name: ghost}}, fails: The named service ghost is not available}

@@ -2,11 +2,14 @@ package pip
 
 import (
 	"errors"
+	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/value"
 )
 
@@ -22,11 +25,20 @@ func Functions() []*module.Function {
 			return ran(args.install(call, packages))
 		}),
 		module.Declare(decl.Doc{Name: "pip.uninstall", Summary: "Uninstall Python packages.", Example: "{pkgs: [django]}"}, func(call *module.Call, args struct {
-			Pkgs []string `arg:"pkgs,required" help:"The packages."`
+			Pkgs []string `arg:"pkgs" help:"The packages."`
+			removeArgs
+		}) (any, error) {
+			return ran(args.uninstall(call, splitNames(args.Pkgs)))
+		}),
+		module.Declare(decl.Doc{Name: "pip.list_upgrades", Summary: "Return the packages that have a newer version, with that version and its kind of file."}, listUpgrades),
+		module.Declare(decl.Doc{Name: "pip.upgrade_available", Summary: "Tell whether a package has a newer version.", Example: "{pkg: django}"}, func(call *module.Call, args struct {
+			Name string `arg:"pkg,required" help:"The package."`
 			placeArgs
 		}) (any, error) {
-			return ran(args.run(call, nil, append([]string{"uninstall", "--yes", "--"}, splitNames(args.Pkgs)...)...))
+			found, err := args.newer(call)
+			return found[canonical(args.Name)].Name != "", err
 		}),
+		module.Declare(decl.Doc{Name: "pip.upgrade", Summary: "Upgrade every package that has a newer version."}, upgradeAll),
 		module.Declare(decl.Doc{Name: "pip.list", Summary: "Return the installed packages' versions."}, func(call *module.Call, args struct {
 			Prefix string `arg:"prefix" help:"Only the packages whose names start so."`
 			placeArgs
@@ -55,9 +67,20 @@ func Functions() []*module.Function {
 		module.Declare(decl.Doc{Name: "virtualenv.create", Summary: "Make a Python virtual environment.", Example: "{path: /srv/app/venv}"}, func(call *module.Call, args struct {
 			Path string `arg:"path,required" help:"Its directory."`
 			createArgs
-			User string `arg:"user" help:"The user who makes and owns it."`
+			User    string   `arg:"user" help:"The user who makes and owns it."`
+			Upgrade bool     `arg:"upgrade,keyword" help:"venv: move an environment to this version of Python."`
+			_       struct{} `unknown:"warn" ignored:"use_vt,saltenv"`
 		}) (any, error) {
+			if args.Upgrade {
+				return ran(args.create(call, args.Path, args.User, "--upgrade"))
+			}
 			return ran(args.create(call, args.Path, args.User))
+		}),
+		module.Declare(decl.Doc{Name: "virtualenv.get_site_packages", Summary: "Return the directory of a virtual environment's packages.", Example: "{venv: /srv/app/venv}"}, func(call *module.Call, args struct {
+			Path string `arg:"venv,required" help:"The environment's directory."`
+		}) (any, error) {
+			out, err := shell.Output(call.Context, filepath.Join(args.Path, "bin", "python"), "-I", "-c", "import sysconfig; print(sysconfig.get_path('purelib'))")
+			return strings.TrimSpace(out), err
 		}),
 	}
 }
@@ -66,10 +89,12 @@ func ran(out string, err error) (any, error) {
 	return value.DictOf("retcode", 0, "stdout", strings.TrimSpace(out), "stderr", ""), err
 }
 
+var namesDivider = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`,\s*(\w)`) })
+
 // splitNames divides one text at the commas between packages, and leaves those between specifiers or extras.
 func splitNames(given []string) []string {
 	if len(given) != 1 || strings.Contains(given[0], "[") {
 		return given
 	}
-	return strings.Split(regexp.MustCompile(`,\s*(\w)`).ReplaceAllString(given[0], "\x00$1"), "\x00")
+	return strings.Split(namesDivider().ReplaceAllString(given[0], "\x00$1"), "\x00")
 }

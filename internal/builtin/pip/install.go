@@ -1,7 +1,11 @@
 package pip
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,26 +20,69 @@ import (
 
 // sourceArgs say what to install and from where. pip and virtualenv share them.
 type sourceArgs struct {
-	Requirements  []string `arg:"requirements" help:"Requirements files: paths, or salt:// sources."`
+	Requirements words `arg:"requirements" help:"Requirements files: paths, or salt:// sources. Commas divide several."`
+	sessionArgs
 	IndexURL      string   `arg:"index_url,keyword" help:"The package index."`
 	ExtraIndexURL []string `arg:"extra_index_url,keyword" help:"Further indexes."`
-	FindLinks     []string `arg:"find_links,keyword" help:"Directories or pages that hold packages."`
+	FindLinks     words    `arg:"find_links,keyword" help:"Directories or pages that hold packages."`
 	NoIndex       bool     `arg:"no_index,keyword" help:"Use no index."`
-	Proxy         string   `arg:"proxy,keyword" help:"A proxy's URL."`
-	Timeout       string   `arg:"timeout,keyword" help:"Seconds to wait on a socket."`
 	Cert          string   `arg:"cert,keyword" help:"A file of certificates to trust."`
 	TrustedHost   []string `arg:"trusted_host,keyword" help:"Hosts to accept without valid HTTPS."`
 	PreReleases   bool     `arg:"pre_releases,keyword" help:"Accept pre-releases."`
 	NoDeps        bool     `arg:"no_deps,keyword" help:"Leave out dependencies."`
 	NoBinary      []string `arg:"no_binary,keyword" help:"Packages to build from source, or :all:."`
-	Log           string   `arg:"log,keyword" help:"A file for pip's log."`
 	Upgrade       bool     `arg:"upgrade,keyword" alias:"pip_upgrade" help:"Take the newest versions that are allowed."`
 	IgnoreOld     bool     `arg:"ignore_installed,keyword" alias:"pip_ignore_installed" help:"Install over what is there."`
 	ExistsAction  string   `arg:"exists_action,keyword" alias:"pip_exists_action" help:"What to do about a path that exists: s, i, w or b."`
 	NoCacheDir    bool     `arg:"no_cache_dir,keyword" alias:"pip_no_cache_dir" help:"Use no cache."`
 	CacheDir      string   `arg:"cache_dir,keyword" alias:"pip_cache_dir" help:"The cache's directory."`
+	OldCacheDir   string   `arg:"download_cache,keyword" alias:"pip_download_cache" help:"An older name for cache_dir."`
+	Download      string   `arg:"download,keyword" alias:"pip_download" help:"Passed as --download, which pip 10 dropped."`
+	NoInstall     bool     `arg:"no_install,keyword" help:"Passed as --no-install, which pip 7 dropped."`
+	NoDownload    bool     `arg:"no_download,keyword" help:"Passed as --no-download, which pip 7 dropped."`
+	InstallOpts   words    `arg:"install_options,keyword" help:"Options for setup.py install, passed as --install-option, which pip 23.1 dropped."`
+	GlobalOpts    words    `arg:"global_options,keyword" help:"Options for setup.py itself, passed as --global-option."`
 	Saltenv       string   `arg:"saltenv,keyword" help:"The environment of salt:// sources."`
-	_             struct{} `unknown:"warn" ignored:"use_wheel,no_use_wheel,download_cache,pip_download_cache,allow_all_external,allow_external,allow_unverified,process_dependency_links,disable_version_check,build,mirrors,no_chown" unsupported:"download,pip_download,no_install,no_download,repo,install_options,global_options"`
+	_             struct{} `unknown:"warn" ignored:"use_wheel,no_use_wheel,repo,allow_all_external,allow_external,allow_unverified,process_dependency_links,disable_version_check,build,mirrors,no_chown"`
+}
+
+// sessionArgs are those that pip takes whatever it is to do.
+type sessionArgs struct {
+	Log     string `arg:"log,keyword" help:"A file for pip's log."`
+	Proxy   any    `arg:"proxy,keyword" help:"A proxy's URL. The default is the proxy_host setting, which False turns off."`
+	Timeout string `arg:"timeout,keyword" help:"Seconds to wait on a socket."`
+}
+
+// environment holds the options, since a proxy's may have a login.
+func (a sessionArgs) environment(call *module.Call) map[string]string {
+	env, opts := map[string]string{"PIP_LOG": a.Log, "PIP_TIMEOUT": a.Timeout}, call.Opts()
+	if value.Truth(a.Proxy) {
+		env["PIP_PROXY"] = value.Str(a.Proxy)
+	} else if a.Proxy != false && value.Truth(opts.Get("proxy_host")) && value.Truth(opts.Get("proxy_port")) {
+		proxy := url.URL{Scheme: "http", Host: net.JoinHostPort(value.Str(opts.Get("proxy_host")), value.Str(opts.Get("proxy_port")))}
+		if user := opts.Get("proxy_username"); value.Truth(user) {
+			proxy.User = url.UserPassword(value.Str(user), value.Str(cmp.Or(opts.Get("proxy_password"), "")))
+		}
+		env["PIP_PROXY"] = proxy.String()
+	}
+	return env
+}
+
+// words are a list, or one text that commas divide.
+type words []string
+
+// UnmarshalValue implements decl.Unmarshaler.
+func (w *words) UnmarshalValue(given any) error {
+	if text, isText := value.AsString(given); isText {
+		for item := range strings.SplitSeq(text, ",") {
+			if item = strings.TrimSpace(item); item != "" {
+				*w = append(*w, item)
+			}
+		}
+	} else if value.Truth(given) {
+		*w = value.Strings(given)
+	}
+	return nil
 }
 
 type installArgs struct {
@@ -50,31 +97,40 @@ type installArgs struct {
 }
 
 // environment carries the options that can hold a login, and others that pip reads from there just as well.
-func (a installArgs) environment() map[string]string {
-	return map[string]string{
+func (a installArgs) environment(call *module.Call) map[string]string {
+	env := a.sessionArgs.environment(call)
+	maps.Copy(env, map[string]string{
 		"PIP_INDEX_URL": a.IndexURL, "PIP_EXTRA_INDEX_URL": strings.Join(a.ExtraIndexURL, " "), "PIP_FIND_LINKS": strings.Join(a.FindLinks, " "),
-		"PIP_PROXY": a.Proxy, "PIP_TRUSTED_HOST": strings.Join(a.TrustedHost, " "),
-	}
+		"PIP_TRUSTED_HOST": strings.Join(a.TrustedHost, " "),
+	})
+	return env
 }
 
 func (a installArgs) options(call *module.Call) (options []string, err error) {
 	for flag, on := range map[string]bool{
 		"--no-index": a.NoIndex, "--pre": a.PreReleases, "--no-deps": a.NoDeps, "--upgrade": a.Upgrade,
 		"--ignore-installed": a.IgnoreOld, "--no-cache-dir": a.NoCacheDir, "--force-reinstall": a.Reinstall,
+		"--no-install": a.NoInstall, "--no-download": a.NoDownload,
 	} {
 		if on {
 			options = append(options, flag)
 		}
 	}
 	for flag, content := range map[string]string{
-		"--timeout": a.Timeout, "--cert": a.Cert, "--no-binary": strings.Join(a.NoBinary, ","), "--log": a.Log,
-		"--exists-action": a.ExistsAction, "--cache-dir": a.CacheDir, "--src": a.Source, "--target": a.Target,
+		"--cert": a.Cert, "--no-binary": strings.Join(a.NoBinary, ","), "--download": a.Download,
+		"--exists-action": a.ExistsAction, "--cache-dir": cmp.Or(a.OldCacheDir, a.CacheDir), "--src": a.Source, "--target": a.Target,
 	} {
 		if content != "" {
 			options = append(options, flag+"="+content)
 		}
 	}
 	slices.Sort(options)
+	for _, option := range a.InstallOpts {
+		options = append(options, "--install-option="+option)
+	}
+	for _, option := range a.GlobalOpts {
+		options = append(options, "--global-option="+option)
+	}
 	extra := []value.Text{{S: "pip"}}
 	for _, item := range a.ExtraArgs {
 		pairs, isMapping := item.(*value.Dict)
@@ -162,7 +218,7 @@ func (a installArgs) install(call *module.Call, packages []requirement) (string,
 			options = append(options, each.text)
 		}
 	}
-	return a.run(call, a.environment(), append([]string{"install"}, options...)...)
+	return a.run(call, a.environment(call), append([]string{"install"}, options...)...)
 }
 
 // filesAreMet asks pip, offline, whether the requirements files need nothing. It asks only about plain lists of names:

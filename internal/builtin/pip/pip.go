@@ -63,6 +63,9 @@ func (a placeArgs) run(call *module.Call, env map[string]string, args ...string)
 
 type release struct {
 	Name, Version string
+	// Latest and Kind describe a newer version, in a list of what is out of date.
+	Latest string `json:"latest_version"`
+	Kind   string `json:"latest_filetype"`
 }
 
 func (r release) String() string { return r.Name + "==" + r.Version }

@@ -76,5 +76,15 @@ func TestPackagesInAVirtualenv(t *testing.T) {
 		assert.Equal(t, want, result.Verdict, result.Comment)
 	}
 
-	b.Converges("pip.removed", "name", "my.demo", "bin_env", venv)
+	dropped := b.Apply("pip.installed", append(with("my-demo==1.9"), "no_install", true, "repo", "unused")...)
+	assert.Equal(t, state.Failed, dropped.Verdict)
+	assert.Contains(t, dropped.Comment, "no such option: --no-install")
+
+	log := filepath.Join(wheels, "log")
+	require.NoError(t, os.WriteFile(requirements, []byte("pip-is-not-asked-for-this\n"), 0o644))
+	removed := b.Converges("pip.removed", "name", "my.demo", "bin_env", venv, "requirements", requirements, "log", log)
+	assert.Equal(t, value.DictOf("my.demo", "Removed"), removed.Changes)
+	logged, err := os.ReadFile(log)
+	require.NoError(t, err)
+	assert.Contains(t, string(logged), "Skipping pip-is-not-asked-for-this")
 }

@@ -26,11 +26,13 @@ var (
 	namedPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:([<>=!~][^;]*)|@.*)?(?:;.*)?$`)
 	})
-	eggPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[#&]egg=([\w.-]+)`) })
+	// Salt lets a semicolon stand for the comma between specifiers.
+	semicolonPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`;\s*([<>=!~])`) })
+	eggPattern       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[#&]egg=([\w.-]+)`) })
 )
 
 func parseRequirement(text string) (requirement, error) {
-	r := requirement{text: strings.TrimSpace(text)}
+	r := requirement{text: semicolonPattern().ReplaceAllString(strings.TrimSpace(text), ",$1")}
 	if r.text == "" || r.text[0] == '-' || strings.ContainsAny(r.text, lineBreaks) {
 		return r, fmt.Errorf("'%s' is not a package", credential.Redact(text))
 	}

@@ -3,11 +3,13 @@ package pip
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/state"
 	"github.com/brine-sh/brine/internal/value"
 )
@@ -39,7 +41,7 @@ func planInstalled(step *state.Step, args struct {
 	if err != nil || !needed {
 		return state.Plan{Comment: "All specified packages are already installed"}, err
 	}
-	comment := "pip would install " + credential.Redact(strings.Join(slices.Concat(args.Pkgs, args.Requirements, args.Editable), ", "))
+	comment := "pip would install " + credential.Redact(strings.Join(slices.Concat(args.Pkgs, []string(args.Requirements), args.Editable), ", "))
 	return state.Plan{Comment: comment, Apply: func() (state.Outcome, error) {
 		out, installErr := args.install(step.Call, packages)
 		after, err := args.installed(step.Call)
@@ -90,19 +92,51 @@ func (a installArgs) changes(packages []requirement, before, after inventory, wr
 
 func planRemoved(step *state.Step, args struct {
 	Name string `arg:"name,required" help:"The package."`
-	placeArgs
-	_ struct{} `ignored:"log,proxy,timeout" unsupported:"requirements"`
+	removeArgs
 }) (state.Plan, error) {
+	args.Saltenv = step.Env
 	wanted, badName := parseRequirement(args.Name)
-	installed, err := args.list(step.Call)
-	if err = cmp.Or(badName, err); err != nil || !wanted.metBy(installed) {
+	before, err := args.list(step.Call)
+	if err = cmp.Or(badName, err); err != nil || !wanted.metBy(before) {
 		return state.Plan{Comment: "Package is not installed."}, err
 	}
-	return state.Will("Package "+args.Name+" is set to be removed", "Package was successfully removed.", value.DictOf(args.Name, "Removed"), func() error {
-		out, err := args.run(step.Call, nil, "uninstall", "--yes", wanted.name)
-		if err == nil && !strings.Contains(out, "Successfully uninstalled") {
-			err = fmt.Errorf("pip left the package in place: %s", strings.TrimSpace(out))
+	return state.Plan{Comment: "Package " + args.Name + " is set to be removed", Changes: value.DictOf(args.Name, "Removed"), Apply: func() (state.Outcome, error) {
+		out, removeErr := args.uninstall(step.Call, []string{wanted.name})
+		after, err := args.list(step.Call)
+		if err != nil {
+			return state.Outcome{}, cmp.Or(removeErr, err)
 		}
-		return err
-	}), nil
+		outcome := state.Outcome{Comment: "Package was successfully removed.", Changes: value.NewDict()}
+		for _, name := range slices.Sorted(maps.Keys(before)) {
+			if after[name] != before[name] && name == wanted.name {
+				outcome.Changes.Set(args.Name, "Removed")
+			} else if after[name] != before[name] {
+				outcome.Changes.Set(before[name].Name, "Removed")
+			}
+		}
+		if removeErr == nil && !outcome.Changes.Has(args.Name) {
+			removeErr = fmt.Errorf("pip left the package in place: %s", strings.TrimSpace(out))
+		}
+		return outcome, removeErr
+	}}, nil
+}
+
+type removeArgs struct {
+	placeArgs
+	Requirements words `arg:"requirements,keyword" help:"Requirements files, whose packages are uninstalled too."`
+	sessionArgs
+	Saltenv string `arg:"saltenv,keyword" help:"The environment of salt:// sources."`
+}
+
+func (a removeArgs) uninstall(call *module.Call, names []string) (string, error) {
+	files, remove, err := installArgs{sourceArgs: sourceArgs{Requirements: a.Requirements, Saltenv: a.Saltenv}, placeArgs: a.placeArgs}.files(call, nil)
+	defer remove()
+	if err != nil {
+		return "", err
+	}
+	argv := []string{"uninstall", "--yes"}
+	for _, path := range files {
+		argv = append(argv, "--requirement="+path)
+	}
+	return a.run(call, a.environment(call), slices.Concat(argv, []string{"--"}, names)...)
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/brine-sh/brine/internal/value"
 )
 
-// outdated names the packages of which the index has a newer version. pip takes an index that it cannot read for
+// newer lists the packages of which the index has a newer version. pip takes an index that it cannot read for
 // an empty one, and says so only in its fullest output. Indexes answer 404 or 403 for a package that they lack.
-func (a placeArgs) outdated(call *module.Call) ([]string, error) {
+func (a placeArgs) newer(call *module.Call) (inventory, error) {
 	out, err := a.run(call, nil, "list", "--format=json", "--outdated", "-vv")
 	if err != nil {
 		return nil, err
@@ -27,8 +27,35 @@ func (a placeArgs) outdated(call *module.Call) ([]string, error) {
 			return nil, state.NotYet(fmt.Errorf("pip cannot tell what is out of date: %s", strings.TrimSpace(line)))
 		}
 	}
-	found, err := parseList(listing)
+	return parseList(listing)
+}
+
+func (a placeArgs) outdated(call *module.Call) ([]string, error) {
+	found, err := a.newer(call)
 	return slices.Sorted(maps.Keys(found)), err
+}
+
+func listUpgrades(call *module.Call, args placeArgs) (any, error) {
+	found, err := args.newer(call)
+	versions := map[string]string{}
+	for _, each := range found {
+		versions[each.Name] = each.Latest + " [" + each.Kind + "]"
+	}
+	return versions, err
+}
+
+func upgradeAll(call *module.Call, args placeArgs) (any, error) {
+	names, err := args.outdated(call)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := args.upgrade(call, names)
+	report := value.DictOf("changes", changes, "result", err == nil, "comment", "")
+	if err != nil {
+		report.Set("comment", err.Error())
+		call.SetRetcode(1)
+	}
+	return report, nil
 }
 
 // upgrade takes one package at a time, so that one that cannot be built does not hold back the rest.

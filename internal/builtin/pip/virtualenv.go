@@ -2,6 +2,7 @@ package pip
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -14,23 +15,49 @@ import (
 )
 
 type createArgs struct {
-	VenvBin    string   `arg:"venv_bin" help:"The virtualenv program, or venv. The default is virtualenv if it is installed, and else venv."`
+	VenvBin    string   `arg:"venv_bin" help:"The virtualenv program, or venv. The default is the setting of this name, virtualenv if it is installed, or else venv."`
 	SystemSite bool     `arg:"system_site_packages" help:"Let it see the system's packages."`
 	Clear      bool     `arg:"clear" help:"Empty it and start again."`
 	Python     string   `arg:"python" help:"The interpreter to use."`
 	Prompt     string   `arg:"prompt" help:"Its name in a shell's prompt."`
-	_          struct{} `ignored:"distribute,never_download,pip" unsupported:"extra_search_dir"`
+	SearchDirs words    `arg:"extra_search_dir,keyword" help:"virtualenv: directories that hold the wheels of pip and setuptools."`
+	NoFetch    bool     `arg:"never_download,keyword" help:"virtualenv: do not download newer ones."`
+	Symlinks   bool     `arg:"symlinks,keyword" help:"Link to the interpreter, and do not copy it."`
+	_          struct{} `ignored:"distribute,pip"`
 }
 
-func (a createArgs) create(call *module.Call, path, user string) (string, error) {
+// maker returns the start of the command, with the options that only virtualenv has.
+func (a createArgs) maker(call *module.Call) ([]string, error) {
+	program := cmp.Or(a.VenvBin, call.Opts().GetString("venv_bin"), shell.Which("virtualenv"))
+	if program == "" || program == "venv" || program == "pyvenv" {
+		if len(a.SearchDirs) > 0 {
+			return nil, errors.New("extra_search_dir needs the virtualenv program: venv has no such option")
+		}
+		return []string{cmp.Or(a.Python, "python3"), "-m", "venv"}, nil
+	}
+	argv := []string{program}
+	if a.Python != "" {
+		argv = append(argv, "--python="+a.Python)
+	}
+	for _, dir := range a.SearchDirs {
+		argv = append(argv, "--extra-search-dir="+dir)
+	}
+	if a.NoFetch {
+		argv = append(argv, "--never-download")
+	}
+	return argv, nil
+}
+
+func (a createArgs) create(call *module.Call, path, user string, options ...string) (string, error) {
 	if !filepath.IsAbs(path) || a.Clear && hostfs.Exists(path) && !hostfs.Exists(filepath.Join(path, "bin", "activate")) {
 		return "", fmt.Errorf("%s must be an absolute path, and to be cleared, a virtual environment", path)
 	}
-	argv := []string{cmp.Or(a.Python, "python3"), "-m", "venv"}
-	if program := cmp.Or(a.VenvBin, shell.Which("virtualenv")); program != "" && program != "venv" && program != "pyvenv" {
-		if argv = []string{program}; a.Python != "" {
-			argv = append(argv, "--python="+a.Python)
-		}
+	argv, err := a.maker(call)
+	if err != nil {
+		return "", err
+	}
+	if argv = append(argv, options...); a.Symlinks {
+		argv = append(argv, "--symlinks")
 	}
 	if a.SystemSite {
 		argv = append(argv, "--system-site-packages")
@@ -71,12 +98,23 @@ func planVirtualenv(step *state.Step, args virtualenvArgs) (state.Plan, error) {
 	}}, nil
 }
 
+func (a virtualenvArgs) pythonVersion(call *module.Call) (string, error) {
+	version, err := shell.Checked(call.Context, shell.Command{Argv: []string{filepath.Join(a.Name, "bin", "python"), "-V"}, RunAs: a.User, Cwd: "/", MergeStderr: true})
+	return strings.TrimSpace(version), err
+}
+
 func (a virtualenvArgs) build(call *module.Call, pip installArgs) (state.Outcome, error) {
+	outcome := state.Outcome{Comment: "Created new virtualenv", Changes: value.NewDict()}
+	if old, err := a.pythonVersion(call); err == nil && a.Clear {
+		// An environment whose pip is broken is one to clear all the same.
+		had, _ := pip.list(call)
+		outcome = state.Outcome{Comment: "Cleared existing virtualenv", Changes: value.DictOf("cleared_packages", had.since(nil), "old", old)}
+	}
 	if _, err := a.create(call, a.Name, a.User); err != nil {
 		return state.Outcome{}, err
 	}
-	version, versionErr := shell.Checked(call.Context, shell.Command{Argv: []string{filepath.Join(a.Name, "bin", "python"), "-V"}, RunAs: a.User, Cwd: "/", MergeStderr: true})
-	outcome := state.Outcome{Comment: "Created new virtualenv", Changes: value.DictOf("new", strings.TrimSpace(version))}
+	version, versionErr := a.pythonVersion(call)
+	outcome.Changes.Set("new", version)
 	fill, err := planContents(call, pip)
 	if fill != nil {
 		err = fill(outcome.Changes)

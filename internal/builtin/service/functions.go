@@ -7,6 +7,7 @@ import (
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/glob"
 	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/shell"
 )
 
 func doc(name, summary string) decl.Doc {
@@ -31,15 +32,21 @@ func Functions() []*module.Function {
 		module.Declare(doc("mask", "Keep systemd from starting a service at all."), settingMask(true)),
 		module.Declare(doc("unmask", "Lift a service's mask."), settingMask(false)),
 		module.Declare(doc("masked", "Tell whether a service is masked."), func(_ *module.Call, args maskArgs) (any, error) {
-			return isMasked(args.Name, args.Runtime), args.check()
+			return args.placed().isMasked(args.Runtime), args.check()
 		}),
-		module.Declare(doc("show", "Return systemd's properties of a unit, as text."), func(call *module.Call, args named) (any, error) {
-			return properties(call.Context, args.Name)
+		module.Declare(doc("show", "Return systemd's properties of a unit."), func(call *module.Call, args named) (any, error) {
+			unit, err := properties(call.Context, args.Name)
+			return described(unit), err
 		}),
 		module.Declare(decl.Doc{Name: "service.get_all", Summary: "List the services."}, listing(nil)),
 		module.Declare(decl.Doc{Name: "service.get_running", Summary: "List the services that are running."}, listing(func(s status) bool { return s.running })),
 		module.Declare(decl.Doc{Name: "service.get_enabled", Summary: "List the services that are set to start at boot."}, listing(func(s status) bool { return s.enabled && !s.fixed })),
 		module.Declare(decl.Doc{Name: "service.get_disabled", Summary: "List the services that are not."}, listing(func(s status) bool { return !s.enabled })),
+		module.Declare(decl.Doc{Name: "service.get_static", Summary: "List the units that have no setting for boot."}, listing(func(s status) bool { return s.static })),
+		module.Declare(decl.Doc{Name: "service.offline", Summary: "Tell whether systemd is installed but not running."}, func(*module.Call, module.NoArgs) (any, error) {
+			_, scripted := managerHere().(initScripts)
+			return scripted && shell.Which("systemctl") != "", nil
+		}),
 		module.Declare(decl.Doc{Name: "service.systemctl_reload", Summary: "Have systemd read its unit files again."}, func(call *module.Call, _ module.NoArgs) (any, error) {
 			_, err := systemctl(call.Context, "daemon-reload")
 			return true, err
@@ -48,7 +55,7 @@ func Functions() []*module.Function {
 }
 
 func (a bootArgs) existing(call *module.Call) (status, error) {
-	now, err := a.inspect(call.Context)
+	now, err := a.placed().inspect(call.Context)
 	if !now.available {
 		err = cmp.Or(err, a.unavailable())
 	}
@@ -59,7 +66,7 @@ func controlling(verb string) func(*module.Call, bootArgs) (any, error) {
 	return func(call *module.Call, args bootArgs) (any, error) {
 		now, err := args.existing(call)
 		if err == nil {
-			_, err = args.control(call, verb, args.Name, now)
+			_, err = args.control(call, verb, args.placed(), now)
 		}
 		return true, err
 	}
@@ -70,7 +77,7 @@ func enabling(enabled bool) func(*module.Call, bootArgs) (any, error) {
 		if _, err := args.existing(call); err != nil {
 			return nil, err
 		}
-		return true, args.setEnabled(call.Context, args.named, enabled)
+		return true, args.setEnabled(call.Context, args.placed(), enabled)
 	}
 }
 
@@ -79,34 +86,42 @@ func settingMask(masked bool) func(*module.Call, maskArgs) (any, error) {
 		if err := args.check(); err != nil {
 			return nil, err
 		}
-		return true, setMasked(call.Context, args.Name, args.Runtime, masked)
+		return true, args.placed().setMasked(call.Context, args.Runtime, masked)
 	}
 }
 
-func asking(question func(status) bool) func(*module.Call, named) (any, error) {
-	return func(call *module.Call, args named) (any, error) {
-		now, err := args.inspect(call.Context)
+func asking(question func(status) bool) func(*module.Call, rooted) (any, error) {
+	return func(call *module.Call, args rooted) (any, error) {
+		now, err := args.placed().inspect(call.Context)
 		return question(now), err
 	}
 }
 
-func statuses(call *module.Call, pattern string) (map[string]status, error) {
-	names, err := managerHere().list(call.Context)
+func statuses(call *module.Call, m manager, pattern string) (map[string]status, error) {
+	names, err := m.list(call.Context)
 	found := map[string]status{}
 	for i := 0; i < len(names) && err == nil; i++ {
 		if glob.Match(pattern, names[i]) {
-			found[names[i]], err = managerHere().inspect(call.Context, names[i])
+			found[names[i]], err = m.inspect(call.Context, names[i])
 		}
 	}
 	return found, err
 }
 
-func listing(wanted func(status) bool) func(*module.Call, module.NoArgs) (any, error) {
-	return func(call *module.Call, _ module.NoArgs) (any, error) {
-		if wanted == nil {
-			return managerHere().list(call.Context)
+type listArgs struct {
+	Root string `arg:"root" help:"The directory of another system, such as an image, whose systemd units are meant."`
+}
+
+func listing(wanted func(status) bool) func(*module.Call, listArgs) (any, error) {
+	return func(call *module.Call, args listArgs) (any, error) {
+		m := managerHere()
+		if args.Root != "" {
+			m = unitFiles{args.Root}
 		}
-		found, err := statuses(call, "*")
+		if wanted == nil {
+			return m.list(call.Context)
+		}
+		found, err := statuses(call, m, "*")
 		var names []string
 		for name, now := range found {
 			if wanted(now) {
@@ -123,7 +138,7 @@ func runningNow(call *module.Call, args identified) (any, error) {
 		now, err := args.inspect(call.Context)
 		return now.running, err
 	}
-	found, err := statuses(call, args.Name)
+	found, err := statuses(call, managerHere(), args.Name)
 	running := map[string]bool{}
 	for name, now := range found {
 		running[name] = now.running

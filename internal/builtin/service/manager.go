@@ -2,6 +2,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -26,6 +27,8 @@ type status struct {
 	available, running, enabled bool
 	// fixed says that the service can be neither enabled nor disabled.
 	fixed bool
+	// static is the usual reason for that: its unit says nothing about being installed.
+	static bool
 	// own says that this process is part of the service.
 	own bool
 }
@@ -39,6 +42,25 @@ func managerHere() manager {
 
 type named struct {
 	Name string `arg:"name,required" help:"The service."`
+	// root is the system that the service is part of, if that is not the running one.
+	root string
+}
+
+// rooted names a service for what can be done without running it.
+type rooted struct {
+	named
+	Root string `arg:"root,keyword" help:"The directory of another system, such as an image, whose systemd units are meant."`
+}
+
+func (r rooted) placed() named { return named{r.Name, r.Root} }
+
+// manager falls back on the unit files for a service with no script, as where an image is being built.
+func (n named) manager() manager {
+	here := managerHere()
+	if _, scripted := here.(initScripts); n.root != "" || scripted && !hasScript(n.Name) && shell.Which("systemctl") != "" {
+		return unitFiles{cmp.Or(n.root, "/")}
+	}
+	return here
 }
 
 // check refuses what would be read as an option, a path or a glob.
@@ -53,7 +75,7 @@ func (n named) inspect(ctx context.Context) (status, error) {
 	if err := n.check(); err != nil {
 		return status{}, err
 	}
-	return managerHere().inspect(ctx, n.Name)
+	return n.manager().inspect(ctx, n.Name)
 }
 
 func (n named) unavailable() error {
@@ -84,10 +106,14 @@ type controlArgs struct {
 	UnmaskRuntime bool `arg:"unmask_runtime,keyword" help:"Lift a mask that lasts until the next boot first."`
 }
 
-func (c controlArgs) unmask(ctx context.Context, name string) error {
+func (c controlArgs) wouldUnmask(service named) bool {
+	return c.Unmask && service.isMasked(false) || c.UnmaskRuntime && service.isMasked(true)
+}
+
+func (c controlArgs) unmask(ctx context.Context, service named) error {
 	for runtime, asked := range map[bool]bool{false: c.Unmask, true: c.UnmaskRuntime} {
-		if asked && isMasked(name, runtime) {
-			if err := setMasked(ctx, name, runtime, false); err != nil {
+		if asked && service.isMasked(runtime) {
+			if err := service.setMasked(ctx, runtime, false); err != nil {
 				return err
 			}
 		}
@@ -96,8 +122,9 @@ func (c controlArgs) unmask(ctx context.Context, name string) error {
 }
 
 // control applies a verb. One that would end the agent waits until the job's result is safe, and is then deferred.
-func (c controlArgs) control(call *module.Call, verb, name string, now status) (deferred bool, _ error) {
-	if err := c.unmask(call.Context, name); err != nil {
+func (c controlArgs) control(call *module.Call, verb string, service named, now status) (deferred bool, _ error) {
+	name := service.Name
+	if err := c.unmask(call.Context, service); err != nil {
 		return false, err
 	}
 	if now.own && verb != "start" && verb != "reload" {
@@ -110,5 +137,5 @@ func (c controlArgs) control(call *module.Call, verb, name string, now status) (
 	if deferred {
 		return true, nil
 	}
-	return false, managerHere().control(call.Context, verb, name, !c.NoBlock)
+	return false, service.manager().control(call.Context, verb, name, !c.NoBlock)
 }

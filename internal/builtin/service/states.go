@@ -32,7 +32,8 @@ type stateArgs struct {
 	Reload    bool          `arg:"reload" help:"On a watched change, reload in place of restarting."`
 	Force     bool          `arg:"force" help:"With reload, use force-reload."`
 	controlArgs
-	_ struct{} `unknown:"warn" unsupported:"enabled" ignored:"full_restart,timeout"`
+	Misspelt any      `arg:"enabled,keyword" help:"An error, as in Salt: the argument is enable."`
+	_        struct{} `unknown:"warn" ignored:"full_restart,timeout,wait"`
 }
 
 // A goal is a service that runs or does not, with Salt's words for it.
@@ -57,6 +58,9 @@ func missing(service named, would string) state.Plan {
 func (g goal) plan(step *state.Step, args stateArgs) (state.Plan, error) {
 	now, err := args.inspect(step.Context)
 	switch {
+	case args.Misspelt != nil:
+		//nolint:staticcheck // Salt's words.
+		return state.Plan{}, fmt.Errorf(`Service %s uses non-existent option "enabled".  Perhaps "enable" option was intended?`, args.Name)
 	case err != nil:
 		return state.Plan{}, err
 	case !now.available && g.running:
@@ -68,6 +72,9 @@ func (g goal) plan(step *state.Step, args stateArgs) (state.Plan, error) {
 	if now.running == g.running {
 		if boot.Apply == nil {
 			boot.Comment = fmt.Sprintf("The service %s is already %s", args.Name, g.already)
+		}
+		if g.running && args.wouldUnmask(args.named) {
+			return args.planUnmask(step, boot), nil
 		}
 		return boot, nil
 	}
@@ -84,10 +91,25 @@ func (g goal) plan(step *state.Step, args stateArgs) (state.Plan, error) {
 	}}, nil
 }
 
+// planUnmask lifts the mask of a service that runs in spite of it, and then carries out another plan.
+func (a stateArgs) planUnmask(step *state.Step, next state.Plan) state.Plan {
+	changes := value.DictOf("masked", value.DictOf("old", true, "new", false))
+	return state.Plan{Comment: fmt.Sprintf("Service %s would be unmasked", a.Name), Changes: changes, Apply: func() (outcome state.Outcome, err error) {
+		if err := a.unmask(step.Context, a.named); err != nil {
+			return outcome, err
+		}
+		if next.Apply != nil {
+			outcome, err = next.Apply()
+			changes.Update(outcome.Changes)
+		}
+		return state.Outcome{Comment: strings.TrimSpace(fmt.Sprintf("Service %s was unmasked\n%s", a.Name, outcome.Comment)), Changes: changes}, err
+	}}
+}
+
 // reach applies a verb, and checks that the service is then as it should be.
 func (g goal) reach(step *state.Step, args stateArgs, verb string, now status) (state.Outcome, error) {
 	outcome := state.Outcome{Comment: strings.ReplaceAll(g.done, "NAME", args.Name), Changes: value.DictOf(args.Name, g.running)}
-	deferred, err := args.control(step.Call, verb, args.Name, now)
+	deferred, err := args.control(step.Call, verb, args.named, now)
 	if err != nil {
 		return state.Outcome{}, err
 	} else if deferred {
@@ -144,10 +166,10 @@ func (a stateArgs) planBoot(step *state.Step, now status) state.Plan {
 }
 
 func (c controlArgs) setEnabled(ctx context.Context, service named, enabled bool) error {
-	if err := c.unmask(ctx, service.Name); err != nil {
+	if err := c.unmask(ctx, service); err != nil {
 		return err
 	}
-	if err := managerHere().setEnabled(ctx, service.Name, enabled); err != nil {
+	if err := service.manager().setEnabled(ctx, service.Name, enabled); err != nil {
 		return err
 	}
 	now, err := service.inspect(ctx)
@@ -158,13 +180,14 @@ func (c controlArgs) setEnabled(ctx context.Context, service named, enabled bool
 }
 
 type bootArgs struct {
-	named
+	rooted
 	controlArgs
 	_ struct{} `unknown:"warn"`
 }
 
 func atBoot(enabled bool) func(*state.Step, bootArgs) (state.Plan, error) {
 	return func(step *state.Step, args bootArgs) (state.Plan, error) {
+		args.named = args.placed()
 		now, err := args.inspect(step.Context)
 		if !now.available && enabled {
 			return missing(args.named, "enabled"), err
@@ -176,7 +199,7 @@ func atBoot(enabled bool) func(*state.Step, bootArgs) (state.Plan, error) {
 }
 
 type maskArgs struct {
-	named
+	rooted
 	Runtime bool `arg:"runtime" help:"The mask is one that lasts until the next boot."`
 }
 
@@ -186,12 +209,12 @@ func masking(masked bool) func(*state.Step, maskArgs) (state.Plan, error) {
 		if args.Runtime {
 			kind, word = "runtime "+kind, "runtime "+word
 		}
-		if err := args.check(); err != nil || isMasked(args.Name, args.Runtime) == masked {
+		if err := args.check(); err != nil || args.placed().isMasked(args.Runtime) == masked {
 			return state.Plan{Comment: fmt.Sprintf("Service %s is already %s", args.Name, word)}, err
 		}
 		changes := value.DictOf(kind, value.DictOf("old", !masked, "new", masked))
 		return state.Plan{Comment: fmt.Sprintf("Service %s would be %s", args.Name, word), Changes: changes, Apply: func() (state.Outcome, error) {
-			if err := setMasked(step.Context, args.Name, args.Runtime, masked); err != nil {
+			if err := args.placed().setMasked(step.Context, args.Runtime, masked); err != nil {
 				return state.Outcome{}, err
 			}
 			return state.Outcome{Comment: fmt.Sprintf("Service %s was %s", args.Name, word), Changes: changes}, nil

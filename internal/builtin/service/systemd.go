@@ -36,8 +36,29 @@ func properties(ctx context.Context, name string, options ...string) (map[string
 	return found, err
 }
 
-func (systemd) list(ctx context.Context) (names []string, _ error) {
-	printed, err := systemctl(ctx, "list-unit-files", "--no-legend", "--full")
+// described gives properties in Salt's shape: a command as a mapping, and the order and wants as lists.
+func described(unit map[string]string) map[string]any {
+	found := map[string]any{}
+	for key, text := range unit {
+		found[key] = text
+		if key == "Before" || key == "After" || key == "Wants" {
+			found[key] = strings.Fields(text)
+		} else if inner, isRecord := strings.CutPrefix(text, "{ "); isRecord {
+			record := map[string]string{}
+			for item := range strings.SplitSeq(strings.TrimSuffix(inner, " }"), " ; ") {
+				name, content, _ := strings.Cut(item, "=")
+				record[name] = content
+			}
+			found[key] = record
+		}
+	}
+	return found
+}
+
+func (systemd) list(ctx context.Context) ([]string, error) { return listUnits(ctx) }
+
+func listUnits(ctx context.Context, options ...string) (names []string, _ error) {
+	printed, err := systemctl(ctx, append(options, "list-unit-files", "--no-legend", "--full")...)
 	for line := range strings.Lines(printed) {
 		if unit, _, _ := strings.Cut(line, " "); !strings.Contains(unit, "@.") {
 			names = append(names, strings.TrimSuffix(unit, ".service"))
@@ -53,18 +74,23 @@ func (systemd) inspect(ctx context.Context, name string) (status, error) {
 		return status{}, err
 	}
 	// The unit's own UnitFileState is as old as the last daemon reload. An alias is asked about by its real name.
-	answer, err := shell.Run(ctx, shell.Command{Argv: []string{"systemctl", "is-enabled", "--", unit["Id"]}})
-	enablement := strings.TrimSpace(answer.Stdout)
-	found := status{
-		running: unit["ActiveState"] == "active" || unit["ActiveState"] == "reloading",
-		enabled: answer.Code == 0,
-		fixed:   slices.Contains([]string{"static", "indirect", "generated", "transient"}, enablement),
-	}
-	found.available = unit["LoadState"] != "not-found" || found.running || enablement != "" && enablement != "not-found" || hasScript(name)
+	found, err := enablement(ctx, unit["Id"])
+	found.running = unit["ActiveState"] == "active" || unit["ActiveState"] == "reloading"
+	found.available = found.available || unit["LoadState"] != "not-found" || found.running || hasScript(name)
 	if groups, _ := os.ReadFile("/proc/self/cgroup"); unit["ControlGroup"] != "" {
 		found.own = strings.Contains(string(groups), ":"+unit["ControlGroup"]+"\n")
 	}
 	return found, err
+}
+
+// enablement is what a unit's files tell of its status.
+func enablement(ctx context.Context, unit string, options ...string) (status, error) {
+	answer, err := shell.Run(ctx, shell.Command{Argv: slices.Concat([]string{"systemctl"}, options, []string{"is-enabled", "--", unit})})
+	word := strings.TrimSpace(answer.Stdout)
+	return status{
+		available: word != "" && word != "not-found", enabled: answer.Code == 0, static: word == "static",
+		fixed: slices.Contains([]string{"static", "indirect", "generated", "transient"}, word),
+	}, err
 }
 
 // reloadIfChanged has systemd read its units again if this one's files are new or have changed.
@@ -117,29 +143,32 @@ func enableVerb(enabled bool) string {
 	return "disable"
 }
 
-func isMasked(name string, runtime bool) bool {
+func (n named) isMasked(runtime bool) bool {
 	folder := "/etc/systemd/system"
 	if runtime {
 		folder = "/run/systemd/system"
 	}
-	target, _ := os.Readlink(filepath.Join(folder, unitOf(name)))
+	target, _ := os.Readlink(filepath.Join(n.root, folder, unitOf(n.Name)))
 	return target == os.DevNull
 }
 
-func setMasked(ctx context.Context, name string, runtime, masked bool) error {
+func (n named) setMasked(ctx context.Context, runtime, masked bool) error {
 	if shell.Which("systemctl") == "" {
 		return errors.New("only systemd can mask a service")
 	}
-	arguments := []string{"unmask", "--", unitOf(name)}
+	arguments := []string{"unmask", "--", unitOf(n.Name)}
 	if masked {
 		arguments[0] = "mask"
 	}
 	if runtime {
 		arguments = slices.Insert(arguments, 0, "--runtime")
 	}
+	if n.root != "" {
+		arguments = slices.Insert(arguments, 0, "--root="+n.root)
+	}
 	_, err := systemctl(ctx, arguments...)
-	if err == nil && isMasked(name, runtime) != masked {
-		err = fmt.Errorf("systemctl did not %s %s", map[bool]string{true: "mask", false: "unmask"}[masked], name)
+	if err == nil && n.isMasked(runtime) != masked {
+		err = fmt.Errorf("systemctl did not %s %s", map[bool]string{true: "mask", false: "unmask"}[masked], n.Name)
 	}
 	return err
 }
