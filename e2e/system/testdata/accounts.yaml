@@ -114,6 +114,7 @@ cases:
     state: {alternatives.install: {name: say, link: /usr/local/bin/say, path: /bin/echo, priority: 20}}
     comment: set to path /bin/echo
   - {name: choose one, state: {alternatives.set: {name: say, path: /bin/true}}, changes: {path: /bin/true}}
+  - {name: its link, call: [alternatives.show_link, say], returns: /usr/local/bin/say}
   - {name: choose one that is not there, state: {alternatives.set: {name: say, path: /bin/ls}}, fails: not registered}
   - {name: back to auto, state: {alternatives.auto: {name: say}}, check: test "$(say hi)" = hi}
   - {name: remove one, state: {alternatives.remove: {name: say, path: /bin/echo}}, changes: {path: /bin/true}}

@@ -22,6 +22,10 @@ setup: |
   gpg -q --batch --passphrase '' --quick-gen-key t@example.com ed25519 sign never
   gpg -q --clearsign -o /srv/signed/InRelease /srv/signed/Release; gpg -a --export >/srv/salt/key.asc
   echo 'deb [trusted=yes] file:/srv/backports ./' >/etc/apt/sources.list
+  # apt keeps a copy of what comes by copy:, as it does of a download.
+  deb /srv/far remote 1.0; deb /srv/far extra 1.0; deb /srv/far social 1.0 'Recommends: extra'
+  deb /srv/far asks 1.0 '' '. /usr/share/debconf/confmodule; db_get asks/word; echo "$RET" >/etc/asked'
+observe: ls /var/cache/apt/archives/*.deb 2>/dev/null || true
 cases:
   - name: add a repository
     state: {pkgrepo.managed: {name: 'deb [trusted=yes] file:/srv/main ./', file: /etc/apt/sources.list.d/main.list, humanname: Main}}
@@ -71,6 +75,18 @@ cases:
   - name: a source with any file name
     state: {pkg.installed: {sources: [{loose: 'salt://download'}]}}
     changes: {loose: {old: '', new: '3.0'}}
+  - name: a source with another version
+    before: deb /srv/salt loose 3.1
+    state: {pkg.installed: {sources: [{loose: 'salt://loose_3.1.deb'}]}}
+    changes: {loose: {old: '3.0', new: '3.1'}}
+  - {name: and back again, state: {pkg.installed: {sources: [{loose: 'salt://download'}]}}, changes: {loose: {old: '3.1', new: '3.0'}}}
+  - name: held by its source
+    state: {pkg.held: {sources: [{loose: 'salt://download'}]}}
+    check: test "$(apt-mark showhold)" = loose
+  - {name: selections, call: [pkg.get_selections, 'loo*'], returns: {hold: [loose]}}
+  - {name: set them, call: [pkg.set_selections, 'selection={purge: [loose]}'], returns: {loose: {old: hold, new: purge}}}
+  - {name: selected for a purge, call: [pkg.list_pkgs, purge_desired=True], returns: {loose: '3.0'}}
+  - {name: select what dpkg does not know, call: [pkg.set_selections, 'selection={hold: [nothing]}'], fails: does not know}
   - name: a source that holds another package
     state: {pkg.installed: {sources: [{other: 'salt://download'}]}}
     fails: holds the package 'loose'
@@ -147,3 +163,40 @@ cases:
     call: [debconf.show, app]
     secret: hunter2
   - {name: versions, call: [pkg.version, app, tiny], returns: {app: '2.0', tiny: ''}}
+  - {name: owners, call: [pkg.owner, /etc/app.conf, /srv], returns: {/etc/app.conf: app, /srv: ''}}
+  - {name: files, call: [pkg.file_list, app, tiny], returns: {errors: [package tiny is not installed], files: [/., /etc, /etc/app.conf]}}
+  - {name: details, call: [pkg.info_installed, lib, 'attr=version,arch'], returns: {lib: {version: '1:1.0-1', arch: all}}}
+  - name: downloaded
+    before: echo 'deb [trusted=yes] copy:/srv/far ./' >/etc/apt/sources.list
+    state: {pkg.downloaded: {name: remote}}
+    comment: 'Packages downloaded: remote'
+    check: test -e /var/cache/apt/archives/remote_1.0_all.deb; test ! -e /etc/remote.conf
+  - name: downloaded though it is installed
+    before: apt-get install -y remote; apt-get clean
+    state: {pkg.downloaded: {name: remote}}
+  - name: downloadonly installs nothing
+    state: {pkg.installed: {name: extra, downloadonly: true}}
+    check: test -e /var/cache/apt/archives/extra_1.0_all.deb; test ! -e /etc/extra.conf
+  - name: upgrades downloaded only
+    before: deb /srv/far remote 2.0
+    state: {pkg.uptodate: {refresh: true, download_only: true, pkgs: ['rem*']}}
+    check: test -e /var/cache/apt/archives/remote_2.0_all.deb; grep 1.0 /etc/remote.conf
+  - {name: on offer, call: [pkg.list_repo_pkgs, 'remo*'], returns: {remote: ['2.0', '1.0']}}
+  - {name: an upgrade by name leaves the rest, call: [pkg.upgrade, name=app], returns: {}}
+  - name: install_recommends counts over apt's setting
+    before: echo 'APT::Install-Recommends "false";' >/etc/apt/apt.conf.d/lean
+    state: {pkg.installed: {name: social, install_recommends: true, resolve_capabilities: true}}
+    changes: {extra: {old: '', new: '1.0'}, social: {old: '', new: '1.0'}}
+  - {name: what is not needed, before: dpkg --purge social; apt-mark manual lib, call: [pkg.autoremove, list_only=True], returns: [extra]}
+  - {name: autoremove, call: [pkg.autoremove, purge=True], returns: {extra: {old: '1.0', new: ''}}, check: test ! -e /etc/extra.conf}
+  - name: answers before installing
+    before: echo 'asks asks/word string please' >/srv/salt/asks
+    state: {pkg.installed: {name: asks, debconf: 'salt://asks'}}
+    check: grep -x please /etc/asked
+  - {name: an answer in several words, call: [debconf.set, asks, asks/word, string, yes please, do]}
+  - {name: is one answer, call: [debconf.show, asks], returns: [[asks/word, string, yes please do]]}
+  - {name: apt cannot verify, state: {pkg.installed: {name: app, pkg_verify: true}}, fails: pkg_verify is not available}
+  - name: failhard
+    before: echo 'deb [trusted=yes] http://localhost:9/ ./' >/etc/apt/sources.list; echo 'Acquire::Retries "0";' >/etc/apt/apt.conf.d/lean
+    call: [pkg.refresh_db, failhard=True]
+    fails: Failed to fetch

@@ -8,8 +8,10 @@ setup: |
   rpm --initdb
   # build FOLDER NAME VERSION [HEADER]
   build() {
-    printf 'Name: %s\nVersion: %s\nRelease: 1\nSummary: tiny\nLicense: MIT\nBuildArch: noarch\n%s\n%%description\ntiny\n%%files\n' $2 $3 "$4" >/tmp/p.spec
-    rpmbuild --quiet -bb --define "_topdir /tmp/rpm" --define "_rpmdir $1" /tmp/p.spec
+    printf '%s\n' "Name: $2" "Version: $3" 'Release: 1' 'Summary: tiny' 'License: MIT' 'BuildArch: noarch' "$4" %description tiny \
+      %install "mkdir -p %{buildroot}/opt; echo $3 | tee %{buildroot}/opt/$2 %{buildroot}/opt/$2.conf" \
+      %files /opt/$2 "%config(noreplace) /opt/$2.conf" >/tmp/p.spec
+    rpmbuild --quiet -bb --define "_topdir /tmp/rpm" --define "_rpmdir $1" --define '__os_install_post %nil' /tmp/p.spec
   }
   for v in 1.0 1.5 2.0; do build /srv/main tiny $v; done
   build /srv/main lib 1.0 'Epoch: 2'; build /srv/main app 1.0 'Requires: lib'; build /srv/extra app 2.0; build /srv/salt loose 3.0
@@ -51,3 +53,26 @@ cases:
   - name: remove a repository
     state: {pkgrepo.absent: {name: apps}}
     check: test ! -e /etc/yum.repos.d/apps.repo
+  - name: pkg_verify repairs a package
+    before: echo junk >/opt/app; echo mine >/opt/app.conf
+    state: {pkg.installed: {name: app, version: 2.0-1, enablerepo: extra, refresh: false, pkg_verify: [{ignore_types: [config]}]}}
+    predicts: {app: {}}
+    changes: {app: {old: 2.0-1, new: 2.0-1}}
+    comment: '/opt/app: size, md5sum'
+    check: grep 2.0 /opt/app; grep mine /opt/app.conf
+  - name: what it cannot repair
+    state: {pkg.installed: {name: app, enablerepo: extra, refresh: false, pkg_verify: true}}
+    fails: "could not be remediated:\n/opt/app.conf"
+  - name: verify
+    before: rm /opt/lib
+    call: [pkg.verify, app, lib, 'verify_options=nomtime,nosize']
+    returns: {/opt/app.conf: {mismatch: [md5sum], type: config}, /opt/lib: {missing: true}}
+  - {name: owners, call: [pkg.owner, /opt/app, /srv], returns: {/opt/app: app, /srv: ''}}
+  - {name: files, call: [pkg.file_dict, 'ap*'], returns: {errors: [], packages: {app: [/opt/app, /opt/app.conf]}}}
+  - {name: details, call: [pkg.info_installed, lib, 'attr=epoch,license'], returns: {lib: {epoch: '2', license: MIT}}}
+  - name: a comment on a repository that exists
+    state: {pkgrepo.managed: {name: extra, enabled: false, comments: [mine, and yours]}}
+    check: test "$(grep '^#' /etc/yum.repos.d/mine.repo | xargs)" = "$(echo \# mine \# and yours)"
+  - name: basedir
+    state: {pkgrepo.managed: {name: apart, baseurl: 'file:///srv/main', basedir: /etc/apart}}
+    check: test "$(xargs </etc/apart/apart.repo)" = '[apart] name=apart baseurl=file:///srv/main'

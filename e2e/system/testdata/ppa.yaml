@@ -96,7 +96,9 @@ cases:
   - name: disabled there
     state: {pkgrepo.managed: {ppa: team/tools, enabled: false}}
     check: test -z "$(apt-cache policy | grep team/tools)"; apt-cache policy | grep team/other
-  - {name: not edited there, state: {pkgrepo.managed: {ppa: team/tools, comps: main/debug}}, fails: with other settings}
+  - name: enabled there
+    state: {pkgrepo.managed: {ppa: team/tools}}
+    check: apt-cache policy | grep team/tools; test -z "$(find /etc/apt -name 'team-*')"
   - name: removed from there
     state: {pkgrepo.absent: {ppa: team/tools}}
     check: test "$(grep -o 'team/[a-z]*' /etc/apt/sources.list.d/new.sources)" = team/other; apt-get update; rm /etc/apt/sources.list.d/new.sources

@@ -64,6 +64,22 @@ func (n named) current() (string, error) {
 	return path, err
 }
 
+// link reads the tool's own record, whose second line it is on every system.
+func (n named) link() (any, error) {
+	if err := n.check(); err != nil {
+		return nil, err
+	}
+	for _, folder := range []string{"/var/lib/dpkg/alternatives", "/var/lib/alternatives", "/var/lib/rpm/alternatives"} {
+		record, err := os.ReadFile(filepath.Join(folder, n.Name))
+		if lines := strings.Split(string(record), "\n"); len(lines) > 1 {
+			return lines[1], nil
+		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return false, nil
+}
+
 type group struct {
 	current    string
 	auto       bool
@@ -116,6 +132,9 @@ func Functions() []*module.Function {
 				return false, err
 			}
 			return path, err
+		}),
+		module.Declare(doc("show_link", "Return the link by which an alternative is run, or False.", nameExample), func(_ *module.Call, args named) (any, error) {
+			return args.link()
 		}),
 		module.Declare(doc("display", "Describe an alternative and its choices.", nameExample), func(call *module.Call, args named) (any, error) {
 			return args.run(call.Context, "--display", args.Name)

@@ -42,14 +42,9 @@ func (a apt) installed(ctx context.Context) (inventory, error) {
 	return found, err
 }
 
-func (a apt) held(ctx context.Context) (names []string, _ error) {
-	listing, err := a.output(ctx, "dpkg", "--get-selections")
-	for line := range strings.Lines(listing) {
-		if fields := strings.Fields(line); len(fields) == 2 && fields[1] == "hold" {
-			names = append(names, a.normal(fields[0]))
-		}
-	}
-	return names, err
+func (a apt) held(ctx context.Context) ([]string, error) {
+	byState, err := a.selections(ctx)
+	return byState["hold"], err
 }
 
 // common keeps apt from reading a name that it does not know as a regular expression.
@@ -118,7 +113,11 @@ func (a apt) refresh(ctx context.Context, o options) error {
 	if lists, err := os.Stat("/var/lib/apt/lists"); err == nil && time.Since(lists.ModTime()) < o.CacheValidTime {
 		return nil
 	}
-	_, err := a.run(ctx, shell.Command{Argv: []string{"apt-get", "-q", "update"}, Env: o.Env})
+	argv := []string{"apt-get", "-q", "update"}
+	if o.failHard {
+		argv = append(argv, "-o", "APT::Update::Error-Mode=any")
+	}
+	_, err := a.run(ctx, shell.Command{Argv: argv, Env: o.Env})
 	return err
 }
 
@@ -135,8 +134,14 @@ func (a apt) change(ctx context.Context, o options, arguments ...string) error {
 	if o.ForceYes {
 		argv = append(argv, "--allow-downgrades", "--allow-change-held-packages", "--allow-remove-essential")
 	}
-	if !o.Recommends {
-		argv = append(argv, "--no-install-recommends")
+	if o.Downgrades {
+		argv = append(argv, "--allow-downgrades")
+	}
+	if o.downloadOnly {
+		argv = append(argv, "--download-only", "--allow-change-held-packages")
+	}
+	if o.Recommends != nil {
+		argv = append(argv, "-o", fmt.Sprint("APT::Install-Recommends=", *o.Recommends))
 	}
 	env := map[string]string{
 		"DEBIAN_FRONTEND": "noninteractive", "APT_LISTBUGS_FRONTEND": "none", "APT_LISTCHANGES_FRONTEND": "none", "UCF_FORCE_CONFFOLD": "1",

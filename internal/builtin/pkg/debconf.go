@@ -30,8 +30,30 @@ func debconfFunctions() []*module.Function {
 			Package  string `arg:"package,required" help:"The package that asks."`
 			Question string `arg:"question,required" help:"The question."`
 			typedAnswer
+			More []any `arg:"extra,rest" help:"Further words of the answer."`
 		}) (any, error) {
-			return true, setAnswers(sys, []answer{args.answer(args.Package, args.Question)})
+			given := args.answer(args.Package, args.Question)
+			given.text = strings.Join(append([]string{given.text}, value.Strings(value.Tuple(args.More))...), " ")
+			return true, setAnswers(sys, []answer{given})
+		})),
+		module.Declare(doc("debconf.get_selections", "Return every package's questions, as debconf.show does.", ""), function(func(sys *system, args struct {
+			Empty bool `arg:"fetchempty" default:"true" help:"Include the questions that have no answer."`
+		}) (any, error) {
+			return allAnswers(sys, args.Empty)
+		})),
+		module.Declare(doc("debconf.set_file", "Load answers from a file in the format of debconf-set-selections.", "{path: 'salt://postfix/answers'}"), function(func(sys *system, args struct {
+			Path    string   `arg:"path,required" help:"The file of answers."`
+			Saltenv string   `arg:"saltenv" help:"The environment of a salt:// source."`
+			_       struct{} `unknown:"warn"`
+		}) (any, error) {
+			return true, loadAnswers(sys, answerFile{Source: args.Path, saltenv: args.Saltenv})
+		})),
+		module.Declare(doc("debconf.set_template", "Render a file of answers, and load it.", "{path: 'salt://postfix/answers', template: jinja}"), function(func(sys *system, args struct {
+			answerFile
+			Saltenv string `arg:"saltenv" help:"The environment of a salt:// source."`
+		}) (any, error) {
+			args.saltenv = args.Saltenv
+			return true, loadAnswers(sys, args.answerFile)
 		})),
 	}
 }
@@ -95,17 +117,23 @@ func debconf(sys *system, input string, argv ...string) (string, error) {
 func showAnswers(sys *system, args struct {
 	Name string `arg:"name,required" help:"The package."`
 }) (any, error) {
+	byOwner, err := allAnswers(sys, true)
+	return byOwner.Get(args.Name), err
+}
+
+func allAnswers(sys *system, withEmpty bool) (*value.Dict, error) {
 	listing, err := debconf(sys, "", "debconf-get-selections")
-	rows := value.NewList()
+	rows := map[string][]any{}
 	for _, a := range parseAnswers(listing) {
-		if a.owner == args.Name {
-			rows.Append(value.NewList(a.question, a.kind, a.shown()))
+		if withEmpty || a.text != "" {
+			rows[a.owner] = append(rows[a.owner], value.NewList(a.question, a.kind, a.shown()))
 		}
 	}
-	if rows.Len() == 0 {
-		return nil, err
+	byOwner := value.NewDict()
+	for _, owner := range sortedKeys(rows) {
+		byOwner.Set(owner, value.NewList(rows[owner]...))
 	}
-	return rows, err
+	return byOwner, err
 }
 
 // unanswered asks debconf-communicate, which unlike debconf-get-selections is on every host.
@@ -187,31 +215,52 @@ func planAnswers(sys *system, answers []answer) (state.Plan, error) {
 	}}, nil
 }
 
-func answersFromFile(sys *system, args struct {
-	Name     string      `arg:"name" help:"Unused."`
-	Source   string      `arg:"source,required" help:"The file of answers."`
+// An answerFile is in the format of debconf-set-selections.
+type answerFile struct {
+	Source   string      `arg:"source,required" alias:"path" help:"The file of answers."`
 	Template string      `arg:"template" help:"The engine that renders it."`
 	Context  *value.Dict `arg:"context" help:"Variables for the template."`
 	Defaults *value.Dict `arg:"defaults" help:"Variables that context may replace."`
 	_        struct{}    `unknown:"warn"`
-}) (state.Plan, error) {
-	text, err := readSource(sys.call, args.Source)
-	if err == nil && args.Template != "" {
-		variables := args.Defaults.DeepCopy()
-		variables.Update(args.Context)
+
+	saltenv string
+}
+
+func (f answerFile) read(call *module.Call) ([]answer, error) {
+	env := fetch.Env(call, f.saltenv)
+	text, err := readSource(call, f.Source, env)
+	if err == nil && f.Template != "" {
+		variables := f.Defaults.DeepCopy()
+		variables.Update(f.Context)
 		var rendered value.Text
-		source := render.Source{Name: strings.TrimPrefix(args.Source, "salt://"), Text: value.Text{S: text}, Env: fetch.Env(sys.call, "")}
-		rendered, err = render.Template(sys.call, source, args.Template, variables)
+		source := render.Source{Name: strings.TrimPrefix(f.Source, "salt://"), Text: value.Text{S: text}, Env: env}
+		rendered, err = render.Template(call, source, f.Template, variables)
 		text = rendered.S
 	}
+	return parseAnswers(strings.TrimPrefix(text, "\ufeff")), err
+}
+
+func loadAnswers(sys *system, file answerFile) error {
+	answers, err := file.read(sys.call)
+	if err != nil {
+		return err
+	}
+	return setAnswers(sys, answers)
+}
+
+func answersFromFile(sys *system, args struct {
+	Name string `arg:"name" help:"Unused."`
+	answerFile
+}) (state.Plan, error) {
+	answers, err := args.read(sys.call)
 	if err != nil {
 		return state.Plan{}, err
 	}
-	return planAnswers(sys, parseAnswers(strings.TrimPrefix(text, "\ufeff")))
+	return planAnswers(sys, answers)
 }
 
-func readSource(call *module.Call, source string) (string, error) {
-	path, err := fetch.Path(call, source, fetch.Env(call, ""))
+func readSource(call *module.Call, source, env string) (string, error) {
+	path, err := fetch.Path(call, source, fetch.Env(call, env))
 	if err != nil {
 		return "", err
 	}

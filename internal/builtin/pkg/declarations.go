@@ -14,7 +14,7 @@ func doc(name, summary, example string) decl.Doc {
 
 // Functions returns the pkg and debconf functions.
 func Functions() []*module.Function {
-	return slices.Concat(repoFunctions(), debconfFunctions(), []*module.Function{
+	return slices.Concat(repoFunctions(), debconfFunctions(), detailFunctions(), groupFunctions(), patchFunctions(), []*module.Function{
 		module.Declare(doc("pkg.version", "Return a package's installed version, or empty text. For several names or a glob, return a mapping.", ""), function(version)),
 		module.Declare(doc("pkg.version_cmp", "Return -1, 0 or 1 as one version is older than another, the same or newer.", "{pkg1: '1.9', pkg2: '1.10'}"), compareVersions),
 		module.Declare(doc("pkg.list_pkgs", "Return the installed packages and their versions.", ""), function(listPackages)),
@@ -27,22 +27,30 @@ func Functions() []*module.Function {
 		module.Declare(doc("pkg.upgrade", "Upgrade all packages, and return the versions that changed.", "{dist_upgrade: true}"), function(upgradeFunction)),
 		module.Declare(doc("pkg.hold", "Keep packages at their versions.", "{name: nginx}"), function(holdFunction(true))),
 		module.Declare(doc("pkg.unhold", "Release held packages.", "{name: nginx}"), function(holdFunction(false))),
-		module.Declare(doc("pkg.list_holds", "Return the names of the held packages.", ""), function(func(sys *system, _ module.NoArgs) (any, error) {
-			return sys.held(sys.call.Context)
-		})),
+		module.Declare(doc("pkg.list_holds", "Return the names of the held packages, or on dnf their locks.", ""), function(listHolds)),
 		module.Declare(doc("pkg.refresh_db", "Refresh the repositories' lists of packages, and return True.", ""), function(func(sys *system, args struct {
 			options
-			_ struct{} `unknown:"warn"`
+			FailHard bool     `arg:"failhard,keyword" help:"apt: fail if any repository cannot be reached."`
+			_        struct{} `unknown:"warn" ignored:"check_update"`
 		}) (any, error) {
+			args.failHard = args.FailHard
 			return true, sys.freshen(new(true), args.options)
-		})),
+		})).Alias("pkg.clean_metadata"),
+		module.Declare(doc("pkg.update", "Upgrade as pkg.upgrade does, but on dnf keep obsolete packages by default.", ""), function(updateFunction)),
+		module.Declare(doc("pkg.autoremove", "Remove the dependencies that nothing needs any more, on apt.", "{list_only: true}"), function(autoremove)),
+		module.Declare(doc("pkg.get_selections", "Return the packages that dpkg has in each state of selection.", "{state: hold}"), function(getSelections)),
+		module.Declare(doc("pkg.set_selections", "Set dpkg's selections, and return those that changed.", "{selection: {hold: [nginx]}}"), function(setSelections)),
+		module.Declare(doc("pkg.list_downloaded", "Describe the package files in the manager's cache, by name and version.", ""), function(listDownloaded)),
+		module.Declare(doc("pkg.verify", "Return the files of some packages, or of all, that rpm finds altered.", "{ignore_types: [config]}"), function(verifyFunction)),
 	})
 }
 
 // States returns the pkg, pkgrepo and debconf states.
 func States() []*state.Function {
-	return slices.Concat(repoStates(), debconfStates(), []*state.Function{
-		state.Declare(doc("pkg.installed", "Install packages that are missing, or not at the version named.", "{pkgs: [git, {nginx: '1.22*'}]}"), planner(installed)),
+	return slices.Concat(repoStates(), debconfStates(), patchStates(), []*state.Function{
+		state.Declare(doc("pkg.installed", "Install packages that are missing, or not at the version named.", "{pkgs: [git, {nginx: '1.22*'}]}"), state.Patient(planner(installed))),
+		state.Declare(doc("pkg.downloaded", "Put packages in the manager's cache, ready to be installed.", "{name: nginx}"), planner(downloaded)),
+		state.Declare(doc("pkg.group_installed", "Install the mandatory and default packages of a dnf group.", "{name: Development Tools, skip: [git]}"), planner(groupInstalled)),
 		state.Declare(doc("pkg.latest", "Install packages, and keep them at the newest version.", "{name: nginx}"), planner(latest)),
 		state.Declare(doc("pkg.removed", "Remove packages. A name may be a glob.", "{name: telnet}"), planner(remove.plan)),
 		state.Declare(doc("pkg.purged", "Remove packages with their configuration files. A name may be a glob.", "{name: telnet}"), planner(purge.plan)),

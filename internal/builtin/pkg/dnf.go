@@ -52,7 +52,11 @@ func (d dnf) installed(ctx context.Context) (inventory, error) {
 }
 
 func (d dnf) do(ctx context.Context, o options, arguments ...string) (string, error) {
-	argv := []string{d.program, "--quiet", "-y"}
+	return d.run(ctx, d.command(o, append([]string{"--quiet", "-y"}, arguments...)))
+}
+
+func (d dnf) command(o options, arguments []string) shell.Command {
+	argv := []string{d.program}
 	flag := func(name string, values ...string) {
 		for _, item := range values {
 			if item != "" {
@@ -66,11 +70,26 @@ func (d dnf) do(ctx context.Context, o options, arguments ...string) (string, er
 	flag("disablerepo", o.DisableRepo...)
 	flag("enablerepo", o.EnableRepo...)
 	flag("disableexcludes", o.DisableExcludes)
-	flag("setopt", o.SetOpt...)
+	flag("branch", o.Branch)
+	flag("setopt", splitSettings(o.SetOpt)...)
 	if o.SkipVerify {
 		argv = append(argv, "--nogpgcheck")
 	}
-	return d.run(ctx, shell.Command{Argv: append(argv, arguments...), Env: o.Env})
+	return shell.Command{Argv: append(argv, arguments...), Env: o.Env}
+}
+
+// splitSettings divides "a=1,b=2", and leaves a list such as "exclude=x,y" whole.
+func splitSettings(given []string) (settings []string) {
+	for _, text := range given {
+		for i, part := range strings.Split(text, ",") {
+			if i > 0 && !strings.Contains(part, "=") {
+				settings[len(settings)-1] += "," + part
+			} else {
+				settings = append(settings, strings.TrimSpace(part))
+			}
+		}
+	}
+	return settings
 }
 
 // locks returns each held package's entries, which dnf prints as name-epoch:version-release.* and yum with the epoch first.
@@ -119,11 +138,16 @@ func (d dnf) hold(ctx context.Context, names []string, held bool) error {
 	return err
 }
 
-func (d dnf) list(ctx context.Context, o options, arguments ...string) (map[string]offer, error) {
+func (d dnf) listing(ctx context.Context, o options, arguments ...string) (string, error) {
 	listing, err := d.do(ctx, o, append([]string{"list"}, arguments...)...)
 	if err != nil && strings.Contains(strings.ToLower(err.Error()), "no matching packages") {
-		return nil, nil
+		return "", nil
 	}
+	return listing, err
+}
+
+func (d dnf) list(ctx context.Context, o options, arguments ...string) (map[string]offer, error) {
+	listing, err := d.listing(ctx, o, arguments...)
 	return d.parseList(listing), err
 }
 
@@ -144,19 +168,6 @@ func (d dnf) parseList(listing string) map[string]offer {
 
 func (d dnf) available(ctx context.Context, names []string, o options) (map[string]offer, error) {
 	return d.list(ctx, o, append([]string{"--showduplicates"}, names...)...)
-}
-
-func (d dnf) upgrades(ctx context.Context, o options) (map[string]string, error) {
-	scope := "--upgrades"
-	if d.program == "yum" {
-		scope = "updates"
-	}
-	offers, err := d.list(ctx, o, scope)
-	versions := map[string]string{}
-	for name, offered := range offers {
-		versions[name] = offered.candidate
-	}
-	return versions, err
 }
 
 func (d dnf) inspect(ctx context.Context, path string) (target, error) {
@@ -204,9 +215,16 @@ func (d dnf) install(ctx context.Context, targets []target, have inventory, o op
 		byVerb[verb] = append(byVerb[verb], nevra(t))
 	}
 	for _, verb := range sortedKeys(byVerb) {
-		if _, err := d.do(ctx, o, append([]string{verb}, byVerb[verb]...)...); err != nil {
+		if _, err := d.do(ctx, o, slices.Concat([]string{verb}, downloadFlag(o), byVerb[verb])...); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func downloadFlag(o options) []string {
+	if o.downloadOnly {
+		return []string{"--downloadonly"}
 	}
 	return nil
 }
@@ -233,10 +251,5 @@ func (d dnf) remove(ctx context.Context, targets []target, _ bool, o options) er
 		arguments = append(arguments, nevra(t))
 	}
 	_, err := d.do(ctx, o, arguments...)
-	return err
-}
-
-func (d dnf) upgrade(ctx context.Context, names []string, o options) error {
-	_, err := d.do(ctx, o, append([]string{"upgrade"}, names...)...)
 	return err
 }

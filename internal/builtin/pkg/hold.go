@@ -1,8 +1,10 @@
 package pkg
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -57,12 +59,45 @@ func (s *system) setHolds(names []string, held bool) error {
 
 type holdArgs struct {
 	selection
-	_ struct{} `unknown:"warn" unsupported:"sources"`
+	Sources any      `arg:"sources,keyword" help:"Packages as pkg.installed takes their files. Only the names count."`
+	_       struct{} `unknown:"warn" ignored:"normalize"`
+}
+
+func (a holdArgs) named(sys *system) ([]target, error) {
+	if value.Truth(a.Pkgs) && value.Truth(a.Sources) {
+		return nil, errPkgsAndSources
+	} else if value.Truth(a.Sources) {
+		a.Pkgs = a.Sources
+	}
+	return a.targets(sys, false)
+}
+
+// listHolds gives names, or on dnf the locks as it prints them.
+func listHolds(sys *system, args struct {
+	Pattern string `arg:"pattern" help:"A regular expression that a package's whole name must match."`
+	Full    bool   `arg:"full" default:"true" help:"dnf: give each lock with its epoch, version and release."`
+}) (any, error) {
+	pattern, err := regexp.Compile("^(?:" + cmp.Or(args.Pattern, ".*") + ")$")
+	if err != nil {
+		return nil, err
+	}
+	unwanted := func(name string) bool { return !pattern.MatchString(name) }
+	m, isDnf := sys.manager.(dnf)
+	if !isDnf || !args.Full {
+		names, err := sys.held(sys.call.Context)
+		return slices.DeleteFunc(names, unwanted), err
+	}
+	locks, err := m.locks(sys.call.Context)
+	var listed []string
+	for _, name := range slices.DeleteFunc(sortedKeys(locks), unwanted) {
+		listed = append(listed, locks[name]...)
+	}
+	return listed, err
 }
 
 func holdFunction(held bool) func(*system, holdArgs) (any, error) {
 	return func(sys *system, args holdArgs) (any, error) {
-		targets, err := args.targets(sys, false)
+		targets, err := args.named(sys)
 		if err != nil {
 			return nil, err
 		}
@@ -85,7 +120,7 @@ func heldState(sys *system, args struct {
 	holdArgs
 	Replace bool `arg:"replace" help:"Release every other package."`
 }) (state.Plan, error) {
-	targets, err := args.targets(sys, false)
+	targets, err := args.named(sys)
 	if err != nil {
 		return state.Plan{}, err
 	}
@@ -104,7 +139,7 @@ func unheldState(sys *system, args struct {
 		holds, err := sys.held(sys.call.Context)
 		return planHolds(sys, nil, holds), err
 	}
-	targets, err := args.targets(sys, false)
+	targets, err := args.named(sys)
 	if err != nil {
 		return state.Plan{}, err
 	}

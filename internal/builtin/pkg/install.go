@@ -18,22 +18,27 @@ type installArgs struct {
 	Sources any   `arg:"sources,keyword" help:"Package files, as a list of mappings from a name to a source."`
 	wanted
 	options
-	Reinstall   bool     `arg:"reinstall,keyword" help:"Install again what is there already."`
-	Hold        *bool    `arg:"hold,keyword" help:"Hold the packages at their versions, or release them."`
-	UpdateHolds bool     `arg:"update_holds,keyword" help:"Change held packages too, and hold them again."`
-	PkgVerify   bool     `arg:"pkg_verify,keyword" help:"Not supported: it must be False."`
-	Resolve     bool     `arg:"resolve_capabilities,keyword" help:"Not supported: it must be False."`
-	_           struct{} `unknown:"warn" unsupported:"debconf,downloadonly,download_only" ignored:"skip_suggestions,normalize,watch_flags,allow_vendor_change,report_reboot_exit_codes,saltenv,split_arch"`
+	reportForm
+	Reinstall    bool         `arg:"reinstall,keyword" help:"Install again what is there already."`
+	Hold         *bool        `arg:"hold,keyword" help:"Hold the packages at their versions, or release them."`
+	UpdateHolds  bool         `arg:"update_holds,keyword" help:"Change held packages too, and hold them again."`
+	Verify       verification `arg:"pkg_verify,keyword" help:"dnf: reinstall packages whose files were altered. True, or a list with ignore_types and verify_options."`
+	Debconf      string       `arg:"debconf,keyword" help:"apt: the source of debconf answers to load before installing."`
+	DownloadOnly bool         `arg:"downloadonly,keyword" alias:"download_only" help:"Put the packages in the manager's cache, and install nothing."`
+	Saltenv      string       `arg:"saltenv,keyword" help:"The environment of salt:// sources."`
+	_            struct{}     `unknown:"warn" ignored:"skip_suggestions,normalize,watch_flags,allow_vendor_change,novendorchange,resolve_capabilities,report_reboot_exit_codes,split_arch"`
 }
+
+var errPkgsAndSources = errors.New(`only one of "pkgs" and "sources" is permitted`)
 
 func (a installArgs) desired(sys *system) ([]target, error) {
 	switch {
-	case a.PkgVerify || a.Resolve:
-		return nil, errors.New("brine does not support pkg_verify or resolve_capabilities")
 	case value.Truth(a.Pkgs) && value.Truth(a.Sources):
-		return nil, errors.New(`only one of "pkgs" and "sources" is permitted`)
+		return nil, errPkgsAndSources
 	case a.Sources == nil || value.Truth(a.Pkgs):
 		return a.targets(sys, false)
+	case a.DownloadOnly:
+		return nil, errors.New(`packages with "sources" are files already, and cannot be downloaded only`)
 	}
 	targets, err := entries(a.Sources)
 	for i, t := range targets {
@@ -74,7 +79,7 @@ func (a installArgs) lacking(sys *system, targets []target) (missing []target, _
 		if a.OnlyUpgrade && have.versions[t.name] == nil {
 			continue
 		}
-		matched, err := a.matching(sys, t.version, have.versions[t.name])
+		matched, err := a.installedAs(sys, t, have.versions[t.name])
 		if err != nil {
 			return nil, err
 		}
@@ -83,6 +88,19 @@ func (a installArgs) lacking(sys *system, targets []target) (missing []target, _
 		}
 	}
 	return missing, nil
+}
+
+// installedAs returns those of a target's installed versions that will do. With a source, that is the file's own.
+func (a installArgs) installedAs(sys *system, t target, versions []string) ([]string, error) {
+	if t.file == "" || len(versions) == 0 {
+		return a.matching(sys, t.version, versions)
+	}
+	found, err := a.fetchPackage(sys, t)
+	if err != nil {
+		// An earlier state may yet make the file, or the server that has it.
+		return nil, state.NotYet(err)
+	}
+	return wanted{IgnoreEpoch: a.IgnoreEpoch}.matching(sys, found.version, versions)
 }
 
 // exact fetches the targets' files, and settles each condition on one version that is on offer.
@@ -95,7 +113,7 @@ func (a installArgs) exact(sys *system, targets []target) ([]target, error) {
 	settled := slices.Clone(targets)
 	for i := 0; i < len(targets) && err == nil; i++ {
 		if t := targets[i]; t.file != "" {
-			settled[i], err = fetchPackage(sys, t)
+			settled[i], err = a.fetchPackage(sys, t)
 		} else if t.version != "" {
 			settled[i].version, err = a.choose(sys, t, offers[t.name])
 		}
@@ -103,8 +121,8 @@ func (a installArgs) exact(sys *system, targets []target) ([]target, error) {
 	return settled, err
 }
 
-func fetchPackage(sys *system, t target) (target, error) {
-	path, err := fetch.Path(sys.call, t.file, fetch.Env(sys.call, ""))
+func (a installArgs) fetchPackage(sys *system, t target) (target, error) {
+	path, err := fetch.Path(sys.call, t.file, fetch.Env(sys.call, a.Saltenv))
 	if err != nil {
 		return t, err
 	}
@@ -138,9 +156,17 @@ func (a installArgs) install(sys *system, targets []target) (*value.Dict, error)
 			return nil, err
 		}
 	}
+	if a.DownloadOnly {
+		return a.download(sys, targets)
+	}
+	if _, isApt := sys.manager.(apt); isApt && a.Debconf != "" {
+		if err := loadAnswers(sys, answerFile{Source: a.Debconf, saltenv: a.Saltenv}); err != nil {
+			return nil, err
+		}
+	}
 	a.reinstall = a.Reinstall
 	var again []string
-	changes, err := sys.tracking(func(before inventory) error {
+	changes, err := a.tracking(sys, func(before inventory) error {
 		again = slices.DeleteFunc(namesOf(targets), func(name string) bool { return !a.Reinstall || before.versions[name] == nil })
 		return a.releasing(sys, namesOf(targets), func() error {
 			settled, err := a.exact(sys, targets)
@@ -196,90 +222,4 @@ func installFunction(sys *system, args installArgs) (any, error) {
 		return value.NewDict(), err
 	}
 	return args.install(sys, targets)
-}
-
-func installed(sys *system, args installArgs) (state.Plan, error) {
-	return args.plan(sys, "All specified packages are already installed")
-}
-
-func latest(sys *system, args installArgs) (state.Plan, error) {
-	if args.Sources != nil {
-		return state.Plan{}, errors.New(`the "sources" parameter is not supported`)
-	}
-	targets, err := args.desired(sys)
-	if err != nil {
-		return state.Plan{}, err
-	}
-	pkgs := value.NewList()
-	for _, t := range targets {
-		pkgs.Append(value.DictOf(t.name, latestVersion))
-	}
-	args.Pkgs, args.IgnoreEpoch = pkgs, new(false)
-	if len(targets) == 1 {
-		return args.plan(sys, fmt.Sprintf("Package %s is already up-to-date", targets[0].name))
-	}
-	return args.plan(sys, fmt.Sprintf("All packages are up-to-date (%s).", strings.Join(namesOf(targets), ", ")))
-}
-
-func (a installArgs) plan(sys *system, settled string) (state.Plan, error) {
-	targets, err := a.desired(sys)
-	if err != nil || len(targets) == 0 {
-		return state.Plan{Comment: "No packages to install provided"}, err
-	}
-	if err := a.pinLatest(sys, targets); err != nil {
-		return state.Plan{}, err
-	}
-	missing, err := a.lacking(sys, targets)
-	if a.Reinstall {
-		missing = targets
-	}
-	var toggled []string
-	if a.Hold != nil && err == nil {
-		toggled, err = sys.notYet(namesOf(targets), *a.Hold)
-	}
-	if err != nil || len(missing)+len(toggled) == 0 {
-		return state.Plan{Comment: settled}, err
-	}
-	plan := state.Plan{Changes: value.NewDict()}
-	var comments []string
-	for _, name := range toggled {
-		plan.Changes.Set(name, holdChange(*a.Hold))
-		comments = append(comments, fmt.Sprintf("Package %s is set to be %s.", name, holdWord(*a.Hold)))
-	}
-	for _, t := range missing {
-		plan.Changes.Set(t.name, change("", "installed"))
-	}
-	if len(missing) > 0 {
-		comments = slices.Insert(comments, 0, "The following packages would be installed/updated: "+strings.Join(namesOf(missing), ", "))
-	}
-	plan.Comment = strings.Join(comments, "\n")
-	plan.Apply = func() (state.Outcome, error) { return a.apply(sys, missing, toggled) }
-	return plan, nil
-}
-
-func (a installArgs) apply(sys *system, missing []target, toggled []string) (outcome state.Outcome, err error) {
-	outcome.Changes = value.NewDict()
-	var comments []string
-	if len(missing) > 0 {
-		if outcome.Changes, err = a.install(sys, missing); err != nil {
-			return outcome, fmt.Errorf("Problem encountered installing package(s): %w", err) //nolint:staticcheck // Salt's words
-		}
-		if failed, err := a.lacking(sys, missing); err != nil || len(failed) > 0 {
-			return outcome, cmp.Or(err, fmt.Errorf("the following packages failed to install/update: %s", strings.Join(namesOf(failed), ", ")))
-		}
-		comments = append(comments, "The following packages were installed/updated: "+strings.Join(namesOf(missing), ", "))
-	}
-	if len(toggled) > 0 {
-		if err := sys.setHolds(toggled, *a.Hold); err != nil {
-			return outcome, err
-		}
-	}
-	for _, name := range toggled {
-		if !outcome.Changes.Has(name) {
-			outcome.Changes.Set(name, holdChange(*a.Hold))
-		}
-		comments = append(comments, holdComment(name, *a.Hold))
-	}
-	outcome.Comment = strings.Join(comments, "\n")
-	return outcome, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/value"
 )
 
 // A manager is apt, or dnf or yum. The names that it is given have been through checkName.
@@ -26,6 +27,15 @@ type manager interface {
 	// inspect reads the name and version of a package file.
 	inspect(ctx context.Context, path string) (target, error)
 	compare(first, second string) (int, error)
+	// cached lists the package files that have been downloaded.
+	cached() []string
+	// owner names the package that a file belongs to, or none.
+	owner(ctx context.Context, path string) (string, error)
+	contents(ctx context.Context, name string) ([]string, error)
+	// details describes every installed version of every package, in Salt's words.
+	details(ctx context.Context) (map[string][]*value.Dict, error)
+	// catalogue lists the versions of the packages that match some globs, or of all.
+	catalogue(ctx context.Context, globs []string, o options) (map[string][]string, error)
 
 	refresh(ctx context.Context, o options) error
 	// install takes files, exact versions or bare names. Those that the inventory has are replaced.
@@ -54,23 +64,33 @@ type offer struct {
 	versions  []string
 }
 
+// repoOptions say which repositories count.
+type repoOptions struct {
+	FromRepo        string        `arg:"fromrepo,keyword" alias:"repo" help:"Use this release (apt), or only these repositories (dnf)."`
+	EnableRepo      []string      `arg:"enablerepo,keyword" help:"dnf: repositories to use as well."`
+	DisableRepo     []string      `arg:"disablerepo,keyword" help:"dnf: repositories to leave out."`
+	DisableExcludes string        `arg:"disableexcludes,keyword" help:"dnf: all, main or a repository, whose excludes do not count."`
+	SetOpt          []string      `arg:"setopt,keyword" help:"dnf: settings, each as key=value. Commas divide several."`
+	Branch          string        `arg:"branch,keyword" help:"yum: the branch, for the plug-in that adds --branch."`
+	CacheValidTime  time.Duration `arg:"cache_valid_time,keyword" help:"apt: skip a refresh if the last was within this many seconds."`
+}
+
 // options are the arguments that reach the manager's command line.
 type options struct {
-	FromRepo        string            `arg:"fromrepo,keyword" alias:"repo" help:"Use this release (apt), or only these repositories (dnf)."`
-	EnableRepo      []string          `arg:"enablerepo,keyword" help:"dnf: repositories to use as well."`
-	DisableRepo     []string          `arg:"disablerepo,keyword" help:"dnf: repositories to leave out."`
-	DisableExcludes string            `arg:"disableexcludes,keyword" help:"dnf: all, main or a repository, whose excludes do not count."`
-	SetOpt          []string          `arg:"setopt,keyword" help:"dnf: settings, each as key=value."`
-	SkipVerify      bool              `arg:"skip_verify,keyword" help:"Accept packages with no valid signature."`
-	Recommends      bool              `arg:"install_recommends,keyword" default:"true" help:"apt: install recommended packages too."`
-	OnlyUpgrade     bool              `arg:"only_upgrade,keyword" help:"apt: leave packages alone that are not installed."`
-	ForceYes        bool              `arg:"force_yes,keyword" help:"apt: allow downgrades, changes to held packages and removal of essential ones."`
-	ForceConfNew    bool              `arg:"force_conf_new,keyword" help:"apt: replace edited configuration files."`
-	DistUpgrade     bool              `arg:"dist_upgrade,keyword" help:"apt: let an upgrade add and remove packages."`
-	CacheValidTime  time.Duration     `arg:"cache_valid_time,keyword" help:"apt: skip a refresh if the last was within this many seconds."`
-	Env             map[string]string `arg:"env,keyword" help:"Environment variables for the package manager."`
+	repoOptions
+	SkipVerify   bool              `arg:"skip_verify,keyword" help:"Accept packages with no valid signature."`
+	Recommends   *bool             `arg:"install_recommends,keyword" help:"apt: whether to install recommended packages too. By default apt's own setting decides."`
+	OnlyUpgrade  bool              `arg:"only_upgrade,keyword" help:"apt: leave packages alone that are not installed."`
+	ForceYes     bool              `arg:"force_yes,keyword" help:"apt: allow downgrades, changes to held packages and removal of essential ones."`
+	Downgrades   bool              `arg:"allow_downgrades,keyword" help:"apt: allow the downgrades that pinning asks for."`
+	ForceConfNew bool              `arg:"force_conf_new,keyword" help:"apt: replace edited configuration files."`
+	DistUpgrade  bool              `arg:"dist_upgrade,keyword" help:"apt: let an upgrade add and remove packages."`
+	Env          map[string]string `arg:"env,keyword" help:"Environment variables for the package manager."`
 
-	reinstall bool
+	reinstall, downloadOnly, failHard bool
+	// minimal, keepObsolete and flags narrow an upgrade by dnf.
+	minimal, keepObsolete bool
+	flags                 []string
 }
 
 const defaultLockTimeout = 10 * time.Minute

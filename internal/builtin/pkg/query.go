@@ -22,9 +22,17 @@ func (f listForm) of(have inventory, name string) any {
 func listPackages(sys *system, args struct {
 	listForm
 	Removed bool     `arg:"removed" help:"List the removed packages whose configuration is left instead."`
-	_       struct{} `unknown:"warn" unsupported:"attr,purge_desired"`
+	ToPurge bool     `arg:"purge_desired" help:"apt: list the packages that are selected to be purged instead."`
+	Attr    []string `arg:"attr,keyword" help:"dnf: describe each version by all, or some of epoch, release, install_date and install_date_time_t."`
+	_       struct{} `unknown:"warn" ignored:"use_context"`
 }) (any, error) {
+	if m, isDnf := sys.manager.(dnf); isDnf && len(args.Attr) > 0 && !args.Removed && !args.ToPurge {
+		return m.attributes(sys.call.Context, args.Attr)
+	}
 	have, err := sys.inventory()
+	if args.ToPurge && err == nil {
+		have.versions, err = selectedForPurge(sys, have)
+	}
 	if args.Removed {
 		have.versions = map[string][]string{}
 		for name, left := range have.leftovers {
@@ -64,8 +72,9 @@ func version(sys *system, args struct {
 }
 
 type newerArgs struct {
-	Names   []any `arg:"names,rest" help:"Packages."`
-	Refresh bool  `arg:"refresh,keyword" default:"true" help:"Refresh the repositories' lists first."`
+	Names     []any `arg:"names,rest" help:"Packages."`
+	Refresh   bool  `arg:"refresh,keyword" default:"true" help:"Refresh the repositories' lists first."`
+	Installed bool  `arg:"show_installed,keyword" help:"Return the repositories' version even if it is installed."`
 	options
 	_ struct{} `unknown:"warn"`
 }
@@ -79,6 +88,13 @@ func newestVersion(sys *system, args newerArgs) (any, error) {
 		return nil, err
 	}
 	versions, err := sys.newer(namesOf(targets), args.options)
+	if args.Installed && err == nil {
+		var offers map[string]offer
+		offers, err = sys.available(sys.call.Context, namesOf(targets), args.options)
+		for name := range versions {
+			versions[name] = offers[name].candidate
+		}
+	}
 	if len(targets) == 1 {
 		return versions[targets[0].name], err
 	}
@@ -86,6 +102,7 @@ func newestVersion(sys *system, args newerArgs) (any, error) {
 }
 
 func upgradeAvailable(sys *system, args newerArgs) (any, error) {
+	args.Installed = false
 	newest, err := newestVersion(sys, args)
 	return newest != "", err
 }

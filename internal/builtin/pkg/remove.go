@@ -3,6 +3,7 @@ package pkg
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/glob"
@@ -111,4 +112,28 @@ func (r removal) plan(sys *system, args removeArgs) (state.Plan, error) {
 		}
 		return state.Outcome{Comment: fmt.Sprintf("All targeted packages were %sd.", r), Changes: changes}, err
 	}}, nil
+}
+
+func autoremove(sys *system, args struct {
+	ListOnly bool `arg:"list_only" help:"Return their names, and remove nothing."`
+	Purge    bool `arg:"purge" help:"Remove their configuration files too."`
+}) (any, error) {
+	m, err := only[apt](sys, "pkg.autoremove")
+	if err != nil {
+		return nil, err
+	}
+	if !args.ListOnly {
+		return sys.tracking(func(inventory) error {
+			return m.change(sys.call.Context, options{}, "-o", fmt.Sprint("APT::Get::Purge=", args.Purge), "autoremove")
+		})
+	}
+	listing, err := m.output(sys.call.Context, "apt-get", "--simulate", "autoremove")
+	var names []string
+	for line := range strings.Lines(listing) {
+		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "Remv" {
+			names = append(names, m.normal(fields[1]))
+		}
+	}
+	slices.Sort(names)
+	return names, err
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/hostfs"
@@ -15,25 +16,29 @@ import (
 )
 
 type repoArgs struct {
-	Name      string   `arg:"name,required" alias:"repo" help:"apt: a line of sources.list, or ppa:owner/name. dnf: the repository's id."`
-	Enabled   *bool    `arg:"enabled,keyword" help:"Whether it is used. It is by default."`
-	Disabled  *bool    `arg:"disabled,keyword" help:"The opposite of enabled."`
-	HumanName string   `arg:"humanname,keyword" help:"dnf: the name that people see."`
-	Comments  []string `arg:"comments,keyword" help:"Comments to keep with it."`
-	File      string   `arg:"file,keyword" help:"The file that a new repository goes in."`
-	CleanFile bool     `arg:"clean_file,keyword" help:"apt: keep nothing else in that file."`
-	Dist      string   `arg:"dist,keyword" help:"apt: the release, in place of the line's."`
-	Comps     []string `arg:"comps,keyword" help:"apt: the components, in place of the line's."`
-	Archs     []string `arg:"architectures,keyword" help:"apt: the architectures, in place of the line's."`
-	SignedBy  string   `arg:"signedby,keyword" help:"apt: the keyring, in place of the line's signed-by."`
-	Refresh   bool     `arg:"refresh,keyword" alias:"refresh_db" default:"true" help:"apt: refresh the lists after a change."`
+	Name        string   `arg:"name,required" alias:"repo" help:"apt: a line of sources.list, or ppa:owner/name. dnf: the repository's id."`
+	Enabled     *bool    `arg:"enabled,keyword" help:"Whether it is used. It is by default."`
+	Disabled    *bool    `arg:"disabled,keyword" help:"The opposite of enabled."`
+	HumanName   string   `arg:"humanname,keyword" help:"dnf: the name that people see."`
+	Comments    []string `arg:"comments,keyword" help:"Comments to keep with it."`
+	File        string   `arg:"file,keyword" help:"The file that a new repository goes in. On apt its name ends in .list or .sources."`
+	CleanFile   bool     `arg:"clean_file,keyword" help:"apt: keep nothing else in that file."`
+	Dist        string   `arg:"dist,keyword" help:"apt: the release, in place of the line's."`
+	Comps       []string `arg:"comps,keyword" help:"apt: the components, in place of the line's."`
+	Archs       []string `arg:"architectures,keyword" help:"apt: the architectures, in place of the line's."`
+	SignedBy    string   `arg:"signedby,keyword" help:"apt: the keyring, in place of the line's signed-by."`
+	Refresh     bool     `arg:"refresh,keyword" alias:"refresh_db" default:"true" help:"apt: refresh the lists after a change."`
+	Consolidate bool     `arg:"consolidate,keyword" help:"apt: move the lines of every .list file to sources.list, and join their components."`
+	Copr        string   `arg:"copr,keyword" help:"dnf: a Copr project, as owner/name, in place of name."`
+	BaseDirs    []string `arg:"basedir,keyword" help:"dnf: the folders of the .repo files, in place of /etc/yum.repos.d."`
 	keyArgs
 	ppaArgs
 	Settings *value.Dict `arg:"settings,extra" help:"dnf: the repository's settings, such as baseurl, gpgcheck and gpgkey."`
-	_        struct{}    `unsupported:"copr" ignored:"aptkey,consolidate,saltenv"`
+	_        struct{}    `ignored:"aptkey,keydir,strict_config"`
 
-	// archive is set by resolved.
+	// archive and project are set by resolved.
 	archive *ppa
+	project string
 }
 
 func (a repoArgs) enabled() bool {
@@ -67,6 +72,9 @@ func readFiles(patterns ...string) (*files, error) {
 	f := &files{map[string][]string{}, map[string][]string{}}
 	for _, pattern := range patterns {
 		for _, path := range hostfs.Glob(pattern) {
+			if f.old[path] != nil {
+				continue
+			}
 			content, err := os.ReadFile(path)
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return nil, err
@@ -81,6 +89,13 @@ func readFiles(patterns ...string) (*files, error) {
 }
 
 func (f *files) edits() *files { return f }
+
+func (f *files) revert() {
+	clear(f.lines)
+	for path, lines := range f.old {
+		f.lines[path] = slices.Clone(lines)
+	}
+}
 
 func (f *files) changed() (paths []string) {
 	for _, path := range sortedKeys(f.lines) {
@@ -108,18 +123,21 @@ func (f *files) save() error {
 }
 
 func (s *system) repos(args repoArgs) (repoStore, error) {
-	if args.archive != nil {
-		read, err := readFiles(sourcesList, sourcesList+".d/*.list", sourcesList+".d/*.sources", args.File)
-		return ppaRepos{aptRepos{read}, args.archive}, err
-	}
 	if _, isApt := s.manager.(apt); isApt {
-		read, err := readFiles(sourcesList, sourcesList+".d/*.list", args.File)
+		read, err := readFiles(sourcesList, sourcesList+".d/*.list", sourcesList+".d/*.sources", args.File)
+		if args.archive != nil {
+			return ppaRepos{aptRepos{read}, args.archive}, err
+		}
 		return aptRepos{read}, err
 	}
 	if family := s.call.Grains().GetString("os_family"); family != "RedHat" {
 		return nil, fmt.Errorf("brine cannot manage repositories on the os_family '%s'", family)
 	}
-	read, err := readFiles(dnfRepoFolder+"/*.repo", args.File)
+	patterns := []string{args.File}
+	for _, folder := range args.repoFolders() {
+		patterns = append(patterns, filepath.Join(folder, "*.repo"))
+	}
+	read, err := readFiles(patterns...)
 	return dnfRepos{read}, err
 }
 
@@ -133,8 +151,11 @@ func repoStates() []*state.Function {
 
 func repoFunctions() []*module.Function {
 	return []*module.Function{
-		module.Declare(doc("pkg.list_repos", "Describe the configured repositories.", ""), function(func(sys *system, _ module.NoArgs) (any, error) {
-			store, err := sys.repos(repoArgs{})
+		module.Declare(doc("pkg.list_repos", "Describe the configured repositories.", ""), function(func(sys *system, args struct {
+			BaseDirs []string `arg:"basedir" help:"dnf: the folders of the .repo files, in place of /etc/yum.repos.d."`
+			_        struct{} `unknown:"warn" ignored:"strict_config"`
+		}) (any, error) {
+			store, err := sys.repos(repoArgs{BaseDirs: args.BaseDirs})
 			if err != nil {
 				return nil, err
 			}
@@ -225,6 +246,15 @@ func managedRepo(sys *system, args repoArgs) (state.Plan, error) {
 	args, err := args.resolved(sys)
 	if err != nil {
 		return state.Plan{}, err
+	}
+	if args.project != "" {
+		store, err := sys.repos(args)
+		if err != nil {
+			return state.Plan{}, err
+		}
+		if described, _ := store.get(args); described.Len() == 0 {
+			return planCopr(sys, args, name)
+		}
 	}
 	edits, changes, err := editRepos(sys, args, repoStore.put)
 	if err != nil {

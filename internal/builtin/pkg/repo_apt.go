@@ -2,6 +2,7 @@ package pkg
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -69,15 +70,21 @@ func sameSet(a, b []string) bool {
 	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }
 
+func without(words, unwanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(unwanted, word) })
+}
+
+func sameURI(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }
+
 // overlaps tells whether two lines are versions of one repository. Lines with no component in common are not.
 func (s aptSource) overlaps(other aptSource) bool {
 	shared := slices.ContainsFunc(s.comps, func(comp string) bool { return slices.Contains(other.comps, comp) })
-	return s.kind == other.kind && s.dist == other.dist && strings.TrimRight(s.uri, "/") == strings.TrimRight(other.uri, "/") &&
-		(shared || len(s.comps) == 0 || len(other.comps) == 0)
+	return s.kind == other.kind && s.dist == other.dist && sameURI(s.uri, other.uri) && (shared || len(s.comps) == 0 || len(other.comps) == 0)
 }
 
+// satisfies allows further components, which other states may want.
 func (s aptSource) satisfies(want aptSource) bool {
-	return s.disabled == want.disabled && sameSet(s.comps, want.comps) && sameSet(s.options, want.options) &&
+	return s.disabled == want.disabled && len(without(want.comps, s.comps)) == 0 && sameSet(s.options, want.options) &&
 		(want.comment == "" || want.comment == s.comment)
 }
 
@@ -97,6 +104,7 @@ func (a repoArgs) source() (aptSource, error) {
 	}
 	source, ok := parseSource(line)
 	source.disabled, source.dist = source.disabled || !a.enabled(), cmp.Or(a.Dist, source.dist)
+	source.uri = cmp.Or(a.Settings.GetString("uri"), source.uri)
 	source.comment = cmp.Or(strings.Join(a.Comments, " "), source.comment)
 	if len(a.Comps) > 0 {
 		source.comps = commaList(a.Comps...)
@@ -114,11 +122,22 @@ type aptRepos struct{ *files }
 type placedSource struct {
 	aptSource
 	path string
+	// line is its index, unless it is part of a stanza.
 	line int
 }
 
+func (s placedSource) inStanza() bool { return isStanzaFile(s.path) }
+
 func (r aptRepos) all() (found []placedSource) {
 	for _, path := range sortedKeys(r.lines) {
+		if isStanzaFile(path) {
+			for _, span := range paragraphs(r.lines[path]) {
+				for _, source := range stanza(r.lines[path][span[0]:span[1]]).sources() {
+					found = append(found, placedSource{aptSource: source, path: path})
+				}
+			}
+			continue
+		}
 		for i, line := range r.lines[path] {
 			if source, ok := parseSource(line); ok {
 				found = append(found, placedSource{source, path, i})
@@ -168,40 +187,114 @@ func (r aptRepos) get(args repoArgs) (*value.Dict, error) {
 func (r aptRepos) put(args repoArgs) error {
 	want, err := args.source()
 	path := cmp.Or(args.File, sourcesList)
-	if args.CleanFile && args.File == "" {
-		return fmt.Errorf("clean_file needs file")
-	} else if !strings.HasSuffix(path, ".list") {
-		return fmt.Errorf("apt would not read '%s': its name must end in .list", path)
-	}
-	existing, found := r.find(want)
-	if found && existing.satisfies(want) {
+	switch {
+	case err != nil:
 		return err
+	case args.CleanFile && args.File == "":
+		return errors.New("clean_file needs file")
+	case !strings.HasSuffix(path, ".list") && !isStanzaFile(path):
+		return fmt.Errorf("apt would not read '%s': its name must end in .list or .sources", path)
 	}
-	if args.CleanFile {
+	r.place(want, path, len(args.Comps) > 0)
+	if args.CleanFile && len(r.changed()) > 0 {
+		r.revert()
 		r.lines[path] = nil
-		existing, found = r.find(want)
+		r.place(want, path, len(args.Comps) > 0)
 	}
-	if found {
+	if args.Consolidate {
+		r.consolidate()
+	}
+	return nil
+}
+
+// place changes a source where it is, or else adds it to a file. With exact, it keeps no other components.
+func (r aptRepos) place(want aptSource, path string, exact bool) {
+	existing, found := r.find(want)
+	inLine := found && !existing.inStanza()
+	if (!inLine || existing.disabled || want.disabled) && r.putInStanzas(want, exact) && (!inLine || existing.disabled) {
+		r.disableLines(want)
+		return
+	}
+	switch {
+	case inLine && existing.satisfies(want) && (!exact || sameSet(existing.comps, want.comps)):
+	case inLine:
+		if !exact && len(without(want.comps, existing.comps)) == 0 {
+			want.comps = existing.comps
+		}
 		r.lines[existing.path][existing.line] = want.String()
-	} else {
+	case isStanzaFile(path):
+		if len(r.lines[path]) > 0 {
+			r.lines[path] = append(r.lines[path], "")
+		}
+		if want.comment != "" {
+			r.lines[path] = append(r.lines[path], "# "+want.comment)
+		}
+		r.lines[path] = append(r.lines[path], stanza{}.as(want)...)
+	default:
 		r.lines[path] = append(r.lines[path], want.String())
+	}
+	r.disableLines(want)
+}
+
+// disableLines leaves no second entry in use of a source that is to be disabled.
+func (r aptRepos) disableLines(want aptSource) {
+	for _, s := range r.all() {
+		if want.disabled && !s.disabled && !s.inStanza() && s.overlaps(want) {
+			s.disabled = true
+			r.lines[s.path][s.line] = s.String()
+		}
+	}
+}
+
+// consolidate moves the lines of every .list file to sources.list, one for each set of components, and drops all else.
+func (r aptRepos) consolidate() {
+	var merged []aptSource
+	for _, s := range r.all() {
+		at := slices.IndexFunc(merged, func(m aptSource) bool {
+			return m.disabled == s.disabled && m.kind == s.kind && m.dist == s.dist && sameURI(m.uri, s.uri) && sameSet(m.options, s.options)
+		})
+		if s.inStanza() {
+			continue
+		} else if at < 0 {
+			merged = append(merged, s.aptSource)
+		} else {
+			merged[at].comps = append(merged[at].comps, without(s.comps, merged[at].comps)...)
+			merged[at].comment = cmp.Or(s.comment, merged[at].comment)
+		}
+	}
+	for path, lines := range r.lines {
+		if !isStanzaFile(path) {
+			// A line that is not understood here may be one that apt reads.
+			r.lines[path] = slices.DeleteFunc(lines, func(line string) bool {
+				_, moved := parseSource(line)
+				return moved || strings.TrimSpace(line) == "" || strings.HasPrefix(strings.TrimSpace(line), "#")
+			})
+		}
+	}
+	for _, s := range merged {
+		r.lines[sourcesList] = append(r.lines[sourcesList], s.String())
+	}
+}
+
+func (r aptRepos) drop(args repoArgs) error {
+	want, err := args.source()
+	if err == nil {
+		r.dropSource(want)
 	}
 	return err
 }
 
-// drop takes the named components off each line, and the line itself once it has none.
-func (r aptRepos) drop(args repoArgs) error {
-	want, err := args.source()
+// dropSource takes the named components off each entry, and the entry itself once it has none.
+func (r aptRepos) dropSource(want aptSource) {
+	r.editStanzas(ofSource(want), func(stanza) []stanza { return nil })
 	for _, s := range slices.Backward(r.all()) {
-		if !s.overlaps(want) {
+		if s.inStanza() || !s.overlaps(want) {
 			continue
 		}
-		s.comps = slices.DeleteFunc(s.comps, func(comp string) bool { return len(want.comps) == 0 || slices.Contains(want.comps, comp) })
-		if len(s.comps) > 0 {
+		if s.comps = without(s.comps, want.comps); len(s.comps) > 0 && len(want.comps) > 0 {
 			r.lines[s.path][s.line] = s.String()
 		} else {
 			r.lines[s.path] = slices.Delete(r.lines[s.path], s.line, s.line+1)
 		}
 	}
-	return err
 }

@@ -11,7 +11,12 @@ import (
 	"github.com/brine-sh/brine/internal/value"
 )
 
-const dnfRepoFolder = "/etc/yum.repos.d"
+func (a repoArgs) repoFolders() []string {
+	if len(a.BaseDirs) == 0 {
+		return []string{"/etc/yum.repos.d"}
+	}
+	return commaList(a.BaseDirs...)
+}
 
 type dnfRepos struct{ *files }
 
@@ -105,6 +110,17 @@ func (r dnfRepos) set(id, key, text string) {
 	}
 }
 
+// comment writes above a section those of the comments that its file lacks.
+func (r dnfRepos) comment(id string, comments []string) {
+	bare := func(text string) string { return strings.TrimLeft(settingText(text), "# ") }
+	for _, comment := range comments {
+		s, _ := r.find(id)
+		if !slices.ContainsFunc(r.lines[s.path], func(line string) bool { return strings.HasPrefix(line, "#") && bare(line) == bare(comment) }) {
+			r.lines[s.path] = slices.Insert(r.lines[s.path], s.start, "# "+bare(comment))
+		}
+	}
+}
+
 func settingText(v any) string {
 	if flag, isFlag := v.(bool); isFlag {
 		return map[bool]string{true: "1", false: "0"}[flag]
@@ -118,12 +134,10 @@ func (r dnfRepos) put(args repoArgs) error {
 		return fmt.Errorf("%s is not the id of a repository", value.Repr(args.Name))
 	}
 	if _, found := r.find(args.Name); !found {
-		path := cmp.Or(args.File, filepath.Join(dnfRepoFolder, args.Name+".repo"))
-		for _, comment := range args.Comments {
-			r.lines[path] = append(r.lines[path], "# "+strings.TrimLeft(settingText(comment), "# "))
-		}
+		path := cmp.Or(args.File, filepath.Join(args.repoFolders()[0], args.Name+".repo"))
 		r.lines[path] = append(r.lines[path], "["+args.Name+"]", "name="+args.Name)
 	}
+	r.comment(args.Name, args.Comments)
 	wanted := args.Settings.Clone()
 	if args.HumanName != "" {
 		wanted.Set("name", args.HumanName)
@@ -152,6 +166,9 @@ func (r dnfRepos) put(args repoArgs) error {
 func (r dnfRepos) drop(args repoArgs) error {
 	if s, found := r.find(args.Name); found {
 		r.lines[s.path] = slices.Delete(r.lines[s.path], s.start, s.end)
+		if strings.HasPrefix(s.id, coprPrefix) {
+			r.dropCompanions(s)
+		}
 	}
 	return nil
 }

@@ -26,6 +26,7 @@ type keyArgs struct {
 	KeyIDs        []string `arg:"keyid,keyword" help:"apt: the ids of signing keys to get from keyserver. This needs gpg."`
 	KeyServer     string   `arg:"keyserver,keyword" help:"apt: the server that has them."`
 	AllowInsecure bool     `arg:"allow_insecure_key,keyword" default:"true" help:"apt: allow a key_url that starts with http:."`
+	Saltenv       string   `arg:"saltenv,keyword" help:"The environment of a salt:// key_url."`
 }
 
 func (k keyArgs) check() error {
@@ -106,7 +107,7 @@ func pathOfIDs(ids []string) (string, error) {
 func (k keyArgs) key(sys *system, path string) (_ []byte, err error) {
 	text := k.KeyText
 	if k.KeyURL != "" {
-		text, err = readSource(sys.call, k.KeyURL)
+		text, err = readSource(sys.call, k.KeyURL, k.Saltenv)
 	} else if len(k.KeyIDs) > 0 {
 		text, err = k.receive(sys)
 	}

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/brine-sh/brine/internal/fetch"
@@ -33,13 +34,28 @@ type ppaArgs struct {
 // A ppa is a personal package archive on Launchpad, for one release.
 type ppa struct{ owner, name, dist, login string }
 
-// resolved returns the arguments with the PPA that they name, if any. As in Salt, other systems pass over the
-// argument, so that one state can hold both a PPA and a line for Debian.
+var (
+	ppaPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^([a-z0-9][a-z0-9+.-]*)(?:/(?:ubuntu/)?([a-z0-9][a-z0-9+._-]*))?$`)
+	})
+	loginPattern       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^\s/#\[\]:]+:[^\s/#\[\]]+$`) })
+	fingerprintPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9A-Fa-f]{40,64}$`) })
+)
+
+// resolved returns the arguments with the PPA or the Copr project that they name, if any.
 func (a repoArgs) resolved(sys *system) (repoArgs, error) {
-	grains := sys.call.Grains()
+	if _, isDnf := sys.manager.(dnf); isDnf {
+		return a.withCopr()
+	}
+	return a.withPPA(sys.call.Grains())
+}
+
+// withPPA passes over the argument on other systems, as Salt does, so that one state can hold both a PPA and a line
+// for Debian.
+func (a repoArgs) withPPA(grains *value.Dict) (repoArgs, error) {
 	spec, named := strings.CutPrefix(a.Name, "ppa:")
 	if distro := grains.GetString("os"); !slices.Contains([]string{"Ubuntu", "Mint", "neon"}, distro) {
-		if _, isLine := parseSource(a.Name); named || a.PPA != "" && !isLine && grains.GetString("os_family") == "Debian" {
+		if _, isLine := parseSource(a.Name); named || a.PPA != "" && !isLine {
 			return a, fmt.Errorf("a PPA needs Ubuntu, Mint or neon, and this is %s", distro)
 		}
 		return a, nil
@@ -49,11 +65,11 @@ func (a repoArgs) resolved(sys *system) (repoArgs, error) {
 	} else if !named {
 		return a, nil
 	}
-	parts := regexp.MustCompile(`^([a-z0-9][a-z0-9+.-]*)(?:/(?:ubuntu/)?([a-z0-9][a-z0-9+._-]*))?$`).FindStringSubmatch(spec)
+	parts := ppaPattern().FindStringSubmatch(spec)
 	if parts == nil {
 		return a, fmt.Errorf("%s is not a PPA, such as 'owner/name'", value.Repr(spec))
 	}
-	if a.PPAAuth != "" && !regexp.MustCompile(`^[^\s/#\[\]:]+:[^\s/#\[\]]+$`).MatchString(a.PPAAuth) {
+	if a.PPAAuth != "" && !loginPattern().MatchString(a.PPAAuth) {
 		return a, errors.New("ppa_auth must be user:password, with any space, /, # or bracket percent-encoded")
 	}
 	dist, err := ubuntuRelease(grains)
@@ -111,7 +127,7 @@ func (p *ppa) fingerprint(call *module.Call) (string, error) {
 	if err := askLaunchpad(call, "/~"+p.owner+"/+archive/"+p.name, &archive); err != nil {
 		return "", fmt.Errorf("cannot look up the PPA %s/%s: %w", p.owner, p.name, err)
 	}
-	if !regexp.MustCompile(`^[0-9A-Fa-f]{40,64}$`).MatchString(archive.Fingerprint) {
+	if !fingerprintPattern().MatchString(archive.Fingerprint) {
 		return "", fmt.Errorf("the PPA %s/%s has no signing key on Launchpad: it may have published nothing yet", p.owner, p.name)
 	}
 	return archive.Fingerprint, nil

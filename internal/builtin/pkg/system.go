@@ -18,6 +18,7 @@ type system struct {
 	manager
 	call   *module.Call
 	normal func(name string) string
+	warn   func(warning string)
 	*memory
 }
 
@@ -35,6 +36,7 @@ type memoryKey struct{}
 func open(call *module.Call) (*system, error) {
 	run, err := runnerFor(call)
 	sys := &system{call: call, memory: module.Memo(call, memoryKey{}, func() *memory { return &memory{} })}
+	sys.warn = func(warning string) { call.Host.Log.Warn(warning) }
 	switch family := call.Grains().GetString("os_family"); family {
 	case "Debian":
 		m := apt{run, call.Grains().GetString("osarch")}
@@ -70,8 +72,18 @@ func planner[A any](plan func(*system, A) (state.Plan, error)) func(*state.Step,
 		if err != nil {
 			return state.Plan{}, err
 		}
+		sys.warn = step.Warn
 		return plan(sys, args)
 	}
+}
+
+// only returns the host's manager, for what only one kind of manager can do.
+func only[M manager](sys *system, what string) (M, error) {
+	m, ok := sys.manager.(M)
+	if !ok {
+		return m, fmt.Errorf("%s is not available on the os_family '%s'", what, sys.call.Grains().GetString("os_family"))
+	}
+	return m, nil
 }
 
 // inventory lists the packages once in a job, and again only if their database has changed, as by a cmd.run.

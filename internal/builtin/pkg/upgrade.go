@@ -7,22 +7,66 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/glob"
 	"github.com/brine-sh/brine/internal/state"
 	"github.com/brine-sh/brine/internal/value"
 )
 
 type upgradeArgs struct {
-	Refresh *bool    `arg:"refresh" help:"Refresh the repositories' lists first. The function does so by default, and the state does not."`
-	Pkgs    []string `arg:"pkgs,keyword" help:"Only these packages."`
+	Pkgs []string `arg:"pkgs,keyword" help:"Only these packages, or globs."`
 	options
-	_ struct{} `unknown:"warn" unsupported:"downloadonly,download_only,minimal,security" ignored:"normalize,saltenv"`
+	reportForm
+	DownloadOnly bool        `arg:"downloadonly,keyword" alias:"download_only" help:"Put the new versions in the manager's cache, and install nothing."`
+	Minimal      bool        `arg:"minimal,keyword" help:"dnf: go only as far as the versions that advisories name."`
+	Obsoletes    *bool       `arg:"obsoletes,keyword" help:"dnf: whether to replace obsolete packages."`
+	Flags        *value.Dict `arg:"flags,extra" help:"dnf: any other of its options, such as security: true or exclude: 'kernel*'."`
+	_            struct{}    `ignored:"normalize,saltenv,resolve_capabilities,allow_vendor_change,novendorchange"`
 }
 
-func (a upgradeArgs) pending(sys *system) (map[string]string, error) {
+// settle moves what the manager needs into the options.
+func (a *upgradeArgs) settle(sys *system) error {
+	a.downloadOnly, a.minimal, a.keepObsolete = a.DownloadOnly, a.Minimal, a.Obsoletes != nil && !*a.Obsoletes
+	_, isApt := sys.manager.(apt)
+	if isApt && a.Minimal {
+		sys.warn("'minimal' has no meaning for this package manager, and is ignored")
+	}
+	for key, setting := range a.Flags.All() {
+		switch name := value.Str(key); {
+		case strings.HasPrefix(name, "__") || setting == nil || setting == false:
+		case isApt || strings.Contains(name, "_"):
+			// None of dnf's options has an underscore.
+			sys.warn(fmt.Sprintf("'%s' has no meaning for this package manager, and is ignored", name))
+		case checkName(name, false) != nil:
+			return fmt.Errorf("%s is not an option of dnf", value.Repr(name))
+		case setting == true:
+			a.flags = append(a.flags, "--"+name)
+		default:
+			for _, text := range value.Strings(setting) {
+				a.flags = append(a.flags, "--"+name+"="+text)
+			}
+		}
+	}
+	return nil
+}
+
+// pending returns the upgrades that there are to make.
+func (a *upgradeArgs) pending(sys *system, refresh bool) (map[string]string, error) {
+	if err := a.settle(sys); err != nil {
+		return nil, err
+	}
+	if err := sys.freshen(&refresh, a.options); err != nil {
+		return nil, err
+	}
 	// Upgrading by name may add dependencies, as a dist-upgrade does.
 	a.DistUpgrade = a.DistUpgrade || len(a.Pkgs) > 0
 	versions, err := sys.upgrades(sys.call.Context, a.options)
-	maps.DeleteFunc(versions, func(name, _ string) bool { return len(a.Pkgs) > 0 && !slices.Contains(a.Pkgs, name) })
+	maps.DeleteFunc(versions, func(name, _ string) bool {
+		return len(a.Pkgs) > 0 && !slices.ContainsFunc(commaList(a.Pkgs...), func(pattern string) bool { return glob.Match(sys.normal(pattern), name) })
+	})
+	if a.DownloadOnly && len(versions) > 0 {
+		have := sys.downloads(sortedKeys(versions))
+		maps.DeleteFunc(versions, func(name, version string) bool { return have.GetDict(name).Has(version) })
+	}
 	return versions, err
 }
 
@@ -31,52 +75,79 @@ func (a upgradeArgs) run(sys *system, pending map[string]string) (*value.Dict, e
 	if len(a.Pkgs) > 0 {
 		names = sortedKeys(pending)
 	}
-	return sys.tracking(func(inventory) error { return sys.upgrade(sys.call.Context, names, a.options) })
-}
-
-func (a upgradeArgs) refreshed(sys *system, byDefault bool) (map[string]string, error) {
-	if err := sys.freshen(cmp.Or(a.Refresh, &byDefault), a.options); err != nil {
-		return nil, err
+	upgrade := func() error { return sys.upgrade(sys.call.Context, names, a.options) }
+	if a.DownloadOnly {
+		return sys.trackingDownloads(upgrade)
 	}
-	return a.pending(sys)
+	return a.tracking(sys, func(inventory) error { return upgrade() })
 }
 
-func upgradeFunction(sys *system, args upgradeArgs) (any, error) {
-	pending, err := args.refreshed(sys, true)
+type upgradeCall struct {
+	// Salt's first argument is refresh on apt, and name on dnf.
+	Refresh any    `arg:"refresh" default:"true" help:"Refresh the repositories' lists first. On dnf, other text than True or False is taken as name."`
+	Name    string `arg:"name,keyword" help:"Only this package. Commas divide several."`
+	upgradeArgs
+}
+
+func upgradeFunction(sys *system, args upgradeCall) (any, error) {
+	word := strings.ToLower(value.Str(args.Refresh))
+	refresh := !slices.Contains([]string{"false", "no", "off", "none", "0", ""}, word)
+	if _, isDnf := sys.manager.(dnf); isDnf && refresh && !slices.Contains([]string{"true", "yes", "on", "1"}, word) {
+		args.Name = cmp.Or(args.Name, value.Str(args.Refresh))
+	}
+	if len(args.Pkgs) == 0 {
+		args.Pkgs = commaList(args.Name)
+	}
+	pending, err := args.pending(sys, refresh)
 	if err != nil || len(pending) == 0 {
 		return value.NewDict(), err
 	}
 	return args.run(sys, pending)
 }
 
+func updateFunction(sys *system, args upgradeCall) (any, error) {
+	args.Obsoletes = cmp.Or(args.Obsoletes, new(false))
+	return upgradeFunction(sys, args)
+}
+
 func listUpgrades(sys *system, args struct {
-	Refresh bool     `arg:"refresh" default:"true" help:"Refresh the repositories' lists first."`
-	Dist    bool     `arg:"dist_upgrade" default:"true" help:"apt: count upgrades that add or remove packages."`
-	Release string   `arg:"fromrepo,keyword" help:"Use this release (apt), or only these repositories (dnf)."`
-	_       struct{} `unknown:"warn"`
+	Refresh bool `arg:"refresh" default:"true" help:"Refresh the repositories' lists first."`
+	Dist    bool `arg:"dist_upgrade" default:"true" help:"apt: count upgrades that add or remove packages."`
+	repoOptions
+	_ struct{} `unknown:"warn"`
 }) (any, error) {
-	return upgradeArgs{options: options{DistUpgrade: args.Dist, FromRepo: args.Release}}.refreshed(sys, args.Refresh)
+	all := upgradeArgs{options: options{DistUpgrade: args.Dist, repoOptions: args.repoOptions}}
+	return all.pending(sys, args.Refresh)
 }
 
 func uptodate(sys *system, args struct {
-	Name string `arg:"name" help:"Unused."`
+	Name    string `arg:"name" help:"Unused."`
+	Refresh bool   `arg:"refresh" help:"Refresh the repositories' lists first."`
 	upgradeArgs
 }) (state.Plan, error) {
-	pending, err := args.refreshed(sys, false)
+	pending, err := args.pending(sys, args.Refresh)
 	if err != nil || len(pending) == 0 {
 		return state.Plan{Comment: "System is already up-to-date"}, err
 	}
+	return args.plan(sys, pending, "System update will be performed", "Upgrade ran successfully")
+}
+
+func (a upgradeArgs) plan(sys *system, pending map[string]string, will, done string) (state.Plan, error) {
 	have, err := sys.inventory()
 	predicted := value.NewDict()
 	for _, name := range sortedKeys(pending) {
 		predicted.Set(name, change(have.version(name), pending[name]))
 	}
-	return state.Plan{Comment: "System update will be performed", Changes: predicted, Apply: func() (state.Outcome, error) {
-		changes, err := args.run(sys, pending)
-		missed := slices.DeleteFunc(sortedKeys(pending), func(name string) bool { return changes.Has(name) })
+	if a.DownloadOnly {
+		names := strings.Join(sortedKeys(pending), ", ")
+		will, done, predicted = wouldDownload+names, didDownload+names, nil
+	}
+	return state.Plan{Comment: will, Changes: predicted, Apply: func() (state.Outcome, error) {
+		changes, err := a.run(sys, pending)
+		missed := slices.DeleteFunc(sortedKeys(pending), func(name string) bool { return a.DownloadOnly || changes.Has(name) })
 		if err == nil && len(missed) > 0 {
 			err = fmt.Errorf("the following package(s) failed to update: %s", strings.Join(missed, ", "))
 		}
-		return state.Outcome{Comment: "Upgrade ran successfully", Changes: changes}, err
+		return state.Outcome{Comment: done, Changes: changes}, err
 	}}, err
 }

@@ -1,0 +1,70 @@
+package pkg
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+func (d dnf) upgradeWords(o options) []string {
+	words := []string{"upgrade"}
+	if d.program == "yum" && (o.keepObsolete || o.minimal) {
+		words[0] = "update"
+	} else if o.keepObsolete {
+		words = append(words, "--setopt=obsoletes=False")
+	}
+	if o.minimal {
+		words[0] += "-minimal"
+	}
+	return append(words, o.flags...)
+}
+
+func (d dnf) upgrade(ctx context.Context, names []string, o options) error {
+	_, err := d.do(ctx, o, slices.Concat(d.upgradeWords(o), downloadFlag(o), names)...)
+	return err
+}
+
+func (d dnf) upgrades(ctx context.Context, o options) (map[string]string, error) {
+	if o.minimal || len(o.flags) > 0 {
+		return d.rehearse(ctx, o)
+	}
+	scope := "--upgrades"
+	if d.program == "yum" {
+		scope = "updates"
+	}
+	offers, err := d.list(ctx, o, scope)
+	versions := map[string]string{}
+	for name, offered := range offers {
+		versions[name] = offered.candidate
+	}
+	return versions, err
+}
+
+// rehearse declines the upgrade that dnf proposes. Under a filter, its list of upgrades names other versions.
+func (d dnf) rehearse(ctx context.Context, o options) (map[string]string, error) {
+	printed, err := d.run(ctx, d.command(o, append([]string{"--assumeno"}, d.upgradeWords(o)...)))
+	table, _, proposed := strings.Cut(printed, "\nTransaction Summary")
+	if !proposed {
+		return nil, err
+	}
+	return d.parseProposal(table), nil
+}
+
+// parseProposal reads rows of name, architecture, version, repository and size, of which long ones are folded.
+func (d dnf) parseProposal(table string) map[string]string {
+	versions, arriving := map[string]string{}, false
+	var row []string
+	for line := range strings.Lines(table) {
+		fields := strings.Fields(line)
+		switch {
+		case len(fields) == 0 || fields[0] == "replacing":
+		case line[0] != ' ':
+			arriving, row = slices.Contains([]string{"Upgrading", "Updating", "Installing"}, strings.TrimSuffix(fields[0], ":")), nil
+		case arriving && (line[1] != ' ' || len(row) > 0):
+			if row = append(row, fields...); len(row) >= 5 {
+				versions[d.normal(row[0]+"."+row[1])], row = strings.TrimPrefix(row[2], "0:"), nil
+			}
+		}
+	}
+	return versions
+}
