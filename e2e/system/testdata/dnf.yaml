@@ -34,6 +34,8 @@ cases:
     state: {pkg.installed: {name: tiny, version: 1.0-1}}
     changes: {tiny: {old: 1.5-1, new: 1.0-1}}
   - {name: held, state: {pkg.held: {name: tiny}}, check: grep tiny /etc/dnf/plugins/versionlock.list}
+  - {name: uptodate leaves a held package, state: {pkg.uptodate: {}}, unchanged: true}
+  - {name: its lock, call: [pkg.list_holds, 't.*'], returns: ['tiny-0:1.0-1.*']}
   - {name: unheld, state: {pkg.unheld: {name: tiny}}}
   - name: uptodate
     state: {pkg.uptodate: {}}
@@ -69,7 +71,7 @@ cases:
     returns: {/opt/app.conf: {mismatch: [md5sum], type: config}, /opt/lib: {missing: true}}
   - {name: owners, call: [pkg.owner, /opt/app, /srv], returns: {/opt/app: app, /srv: ''}}
   - {name: files, call: [pkg.file_dict, 'ap*'], returns: {errors: [], packages: {app: [/opt/app, /opt/app.conf]}}}
-  - {name: details, call: [pkg.info_installed, lib, 'attr=epoch,license'], returns: {lib: {epoch: '2', license: MIT}}}
+  - {name: details, call: [pkg.info_installed, lib, 'attr=epoch,source,url'], returns: {lib: {epoch: '2', source: lib-1.0-1.src.rpm}}}
   - name: a comment on a repository that exists
     state: {pkgrepo.managed: {name: extra, enabled: false, comments: [mine, and yours]}}
     check: test "$(grep '^#' /etc/yum.repos.d/mine.repo | xargs)" = "$(echo \# mine \# and yours)"

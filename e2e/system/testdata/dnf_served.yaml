@@ -77,7 +77,9 @@ cases:
   - name: diff_attr
     call: [pkg.update, name=plain, diff_attr=release, refresh=False]
     returns: {plain: {old: [{version: '1.0', release: '1', arch: noarch}], new: [{version: '2.0', release: '1', arch: noarch}]}}
-  - {name: on offer, call: [pkg.list_repo_pkgs, 'tin*'], returns: {tiny: [2.0-1, 1.5-1, 1.0-1]}}
+  - {name: on offer, call: [pkg.list_repo_pkgs, 'tin*', byrepo=True], returns: {'copr:copr.fedorainfracloud.org:group_team:tools': {tiny: [2.0-1, 1.5-1, 1.0-1]}}}
+  - {name: a group's members, call: [pkg.group_info, tools], returns: {group: Small Tools, id: null, description: 'Some: tools', type: package group,
+      mandatory: [needed], default: [nowhere, unwanted, usual], optional: [plain], conditional: []}}
   - name: a group
     state: {pkg.group_installed: {name: Small Tools, skip: [unwanted]}}
     changes: {needed: {old: '', new: 1.0-1}, usual: {old: '', new: 1.0-1}}

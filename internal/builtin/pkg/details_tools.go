@@ -43,7 +43,7 @@ func parseRecords(listing string, columns []column, normal func(string) string) 
 			if seconds, err := strconv.Atoi(text); err == nil && strings.HasSuffix(c.name, "_date") {
 				facts.Set(c.name, time.Unix(int64(seconds), 0).UTC().Format(time.RFC3339))
 				facts.Set(c.name+"_time_t", seconds)
-			} else if text != "" && text != "(none)" {
+			} else if text != "" {
 				facts.Set(c.name, text)
 			}
 		}
@@ -64,10 +64,11 @@ func (a apt) details(ctx context.Context) (map[string][]*value.Dict, error) {
 
 func (d dnf) details(ctx context.Context) (map[string][]*value.Dict, error) {
 	columns := []column{
-		{"epoch", "%{EPOCH}"}, {"version", "%{VERSION}"}, {"release", "%{RELEASE}"}, {"arch", "%{ARCH}"}, {"vendor", "%{VENDOR}"},
+		{"epoch", "%|EPOCH?{%{EPOCH}}|"}, {"version", "%{VERSION}"}, {"release", "%{RELEASE}"}, {"arch", "%{ARCH}"}, {"vendor", "%{VENDOR}"},
 		{"build_date", "%{BUILDTIME}"}, {"install_date", "%{INSTALLTIME}"}, {"build_host", "%{BUILDHOST}"}, {"group", "%{GROUP}"},
-		{"source_rpm", "%{SOURCERPM}"}, {"size", "%{LONGSIZE}"}, {"license", "%{LICENSE}"}, {"signature", "%{RSAHEADER:pgpsig}"},
-		{"packager", "%{PACKAGER}"}, {"url", "%{URL}"}, {"summary", "%{SUMMARY}"}, {"description", "%{DESCRIPTION}"},
+		{"source", "%{SOURCERPM}"}, {"size", "%{LONGSIZE}"}, {"license", "%|LICENSE?{%{LICENSE}}|"}, {"signature", "%{RSAHEADER:pgpsig}"},
+		{"packager", "%|PACKAGER?{%{PACKAGER}}|"}, {"url", "%|URL?{%{URL}}|"},
+		{"relocations", "%|PREFIXES?{[%{PREFIXES} ]}:{(not relocatable)}|"}, {"summary", "%{SUMMARY}"}, {"description", "%{DESCRIPTION}"},
 	}
 	listing, err := d.output(ctx, "rpm", "--query", "--all", "--queryformat", recordFormat("%{NAME}.%{ARCH}", columns))
 	found := parseRecords(listing, columns, d.normal)
@@ -184,7 +185,7 @@ func (d dnf) catalogues(ctx context.Context, globs []string, o options) (map[str
 	listing, err := d.listing(ctx, o, append([]string{"--showduplicates"}, globs...)...)
 	rows := map[string][]string{}
 	for line := range strings.Lines(strings.ReplaceAll(listing, "\n ", " ")) {
-		if fields := strings.Fields(line); len(fields) == 3 {
+		if fields := strings.Fields(line); len(fields) == 3 && fields[2] != "@System" {
 			repo := strings.TrimPrefix(fields[2], "@")
 			rows[repo] = append(rows[repo], line)
 		}

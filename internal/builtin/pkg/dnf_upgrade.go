@@ -2,6 +2,7 @@ package pkg
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -25,7 +26,7 @@ func (d dnf) upgrade(ctx context.Context, names []string, o options) error {
 }
 
 func (d dnf) upgrades(ctx context.Context, o options) (map[string]string, error) {
-	if o.minimal || len(o.flags) > 0 {
+	if o.minimal || len(o.flags) > 0 || o.everything && d.program == "dnf" {
 		return d.rehearse(ctx, o)
 	}
 	scope := "--upgrades"
@@ -40,14 +41,18 @@ func (d dnf) upgrades(ctx context.Context, o options) (map[string]string, error)
 	return versions, err
 }
 
-// rehearse declines the upgrade that dnf proposes. Under a filter, its list of upgrades names other versions.
+// rehearse declines the upgrade that dnf proposes. Its list of upgrades also has those that a hold or a conflict
+// prevents, and under a filter names other versions.
 func (d dnf) rehearse(ctx context.Context, o options) (map[string]string, error) {
 	printed, err := d.run(ctx, d.command(o, append([]string{"--assumeno"}, d.upgradeWords(o)...)))
 	table, _, proposed := strings.Cut(printed, "\nTransaction Summary")
 	if !proposed {
 		return nil, err
 	}
-	return d.parseProposal(table), nil
+	if versions := d.parseProposal(table); len(versions) > 0 {
+		return versions, nil
+	}
+	return nil, fmt.Errorf("cannot find an upgrade in what %s proposes:\n%s", d.program, table)
 }
 
 // parseProposal reads rows of name, architecture, version, repository and size, of which long ones are folded.

@@ -88,6 +88,8 @@ type options struct {
 	Env          map[string]string `arg:"env,keyword" help:"Environment variables for the package manager."`
 
 	reinstall, downloadOnly, failHard bool
+	// everything says that all that can be upgraded is about to be.
+	everything bool
 	// minimal, keepObsolete and flags narrow an upgrade by dnf.
 	minimal, keepObsolete bool
 	flags                 []string

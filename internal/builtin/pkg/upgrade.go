@@ -98,6 +98,7 @@ func upgradeFunction(sys *system, args upgradeCall) (any, error) {
 	if len(args.Pkgs) == 0 {
 		args.Pkgs = commaList(args.Name)
 	}
+	args.everything = len(args.Pkgs) == 0
 	pending, err := args.pending(sys, refresh)
 	if err != nil || len(pending) == 0 {
 		return value.NewDict(), err
@@ -125,6 +126,7 @@ func uptodate(sys *system, args struct {
 	Refresh bool   `arg:"refresh" help:"Refresh the repositories' lists first."`
 	upgradeArgs
 }) (state.Plan, error) {
+	args.everything = len(args.Pkgs) == 0
 	pending, err := args.pending(sys, args.Refresh)
 	if err != nil || len(pending) == 0 {
 		return state.Plan{Comment: "System is already up-to-date"}, err
