@@ -68,3 +68,13 @@ cases:
     check: |
       test "$(cat /etc/apt/sources.list)" = 'deb [trusted=yes] file:/srv/other stable contrib free main'
       test "$(ls /etc/apt/sources.list.d)" = debian.sources
+  - name: a key for signed-by alone
+    before: rm /etc/apt/trusted.gpg.d/t.gpg; echo 'deb file:/srv/other updates main' >/etc/apt/sources.list
+    call: [pkg.add_repo_key, 'salt://key.asc', aptkey=False, keyfile=alone.gpg]
+    check: cmp /etc/apt/keyrings/alone.gpg /usr/share/keyrings/t.gpg; apt-get update 2>&1 | grep NO_PUBKEY
+  - name: a key for every repository
+    call: [pkg.add_repo_key, 'salt://key.asc']
+    check: |
+      uses 'debian '{deb,deb-src}' stable main' 'other deb updates main'
+      salt-call pkg.del_repo_key keyid="'$(gpg --homedir /tmp/gpg --with-colons -k | awk -F: '/^fpr/ {print $10}')'"
+      apt-get update 2>&1 | grep NO_PUBKEY

@@ -14,7 +14,7 @@ func doc(name, summary, example string) decl.Doc {
 
 // Functions returns the pkg and debconf functions.
 func Functions() []*module.Function {
-	return slices.Concat(repoFunctions(), debconfFunctions(), detailFunctions(), groupFunctions(), patchFunctions(), []*module.Function{
+	return slices.Concat(repoFunctions(), keyFunctions(), debconfFunctions(), detailFunctions(), groupFunctions(), patchFunctions(), []*module.Function{
 		module.Declare(doc("pkg.version", "Return a package's installed version, or empty text. For several names or a glob, return a mapping.", ""), function(version)),
 		module.Declare(doc("pkg.version_cmp", "Return -1, 0 or 1 as one version is older than another, the same or newer.", "{pkg1: '1.9', pkg2: '1.10'}"), compareVersions),
 		module.Declare(doc("pkg.list_pkgs", "Return the installed packages and their versions.", ""), function(listPackages)),

@@ -73,14 +73,18 @@ func planKey(sys *system, args repoArgs, changes *value.Dict) (func() error, err
 	}
 	return func() error {
 		key, err := args.key(sys, path)
-		if err == nil {
-			err = hostfs.MakeDirs(filepath.Dir(path), hostfs.Perms{Mode: hostfs.Mode{Bits: 0o755, Set: true}})
-		}
 		if err != nil {
 			return err
 		}
-		return atomicfile.Write(path, key, 0o644)
+		return writeKey(path, key)
 	}, nil
+}
+
+func writeKey(path string, key []byte) error {
+	if err := hostfs.MakeDirs(filepath.Dir(path), hostfs.Perms{Mode: hostfs.Mode{Bits: 0o755, Set: true}}); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, key, 0o644)
 }
 
 // keyPath is the line's own keyring, or else a file among those that apt trusts for every repository.
