@@ -65,6 +65,9 @@ cases:
   - name: a primary group does not list its user
     state: {user.present: {name: barney, gid: 4000, groups: [deploy]}}
     check: test -z "$(getent group deploy | grep barney)"
+  - name: a second name for root has its own groups
+    state: {user.present: {name: toor, uid: 0, unique: false, gid: users, groups: [adm]}}
+    check: salt-call --out=json user.list_groups toor | tr -d ' \n' | grep -F '["adm","users"]'
   - {name: one field of a description, call: [user.chworkphone, barney, workphone=555], check: 'getent passwd barney | grep :,,555:'}
   - {name: a shared number, call: [group.chgid, games, '4000', non_unique=True], check: 'getent group games | grep :4000:'}
   - name: another system's accounts

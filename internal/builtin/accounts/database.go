@@ -109,11 +109,12 @@ func (db database) groupsOf(user, primary string) ([]string, error) {
 			return group[2] != primary && !slices.Contains(commaList(group[3]), user)
 		})), err
 	}
-	ids, err := shell.Output(db.ctx, "id", "-G", "--", user)
+	// Not id -G, which adds the primary group of another user with the same number.
+	line, err := shell.Output(db.ctx, "getent", "initgroups", "--", user)
 	if err != nil {
 		return nil, err
 	}
-	found, err := db.entries("group", strings.Fields(ids)...)
+	found, err := db.entries("group", append(strings.Fields(strings.TrimPrefix(line, user)), primary)...)
 	return namesOf(found), err
 }
 

@@ -30,9 +30,10 @@ type newUser struct {
 	HomePhone  *string  `arg:"homephone" help:"The telephone number at home."`
 	Other      *string  `arg:"other" help:"The rest of the description."`
 	CreateHome bool     `arg:"createhome" default:"true" help:"Make the home directory if it is missing."`
+	LoginClass any      `arg:"loginclass" help:"For the BSDs, and passed over on Linux."`
 	NoLogInit  bool     `arg:"nologinit" help:"Leave a new user out of lastlog and faillog."`
-	UserGroup  *bool    `arg:"usergroup" help:"Whether the primary group is one with the user's name."`
-	_          struct{} `ignored:"loginclass,win_homedrive,win_profile,win_logonscript,win_description"`
+	UserGroup  *bool    `arg:"usergroup,keyword" help:"Whether the primary group is one with the user's name."`
+	_          struct{} `ignored:"win_homedrive,win_profile,win_logonscript,win_description"`
 }
 
 // gecos is the fields of a user's description, in the order of gecosKeys. Those that are nil stay as they are.
