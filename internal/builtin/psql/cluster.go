@@ -48,7 +48,7 @@ func clusters(ctx context.Context) (*value.Dict, error) {
 type newClusterArgs struct {
 	clusterArgs
 	Port        string `arg:"port" help:"Its port. The default is the first free one from 5432."`
-	Locale      string `arg:"locale" help:"Its locale, when it is created. The default is the system's."`
+	Locale      string `arg:"locale" help:"Its locale, when it is created. As in Salt, the default is C, whose encoding is SQL_ASCII."`
 	Encoding    string `arg:"encoding" help:"Its character set, when it is created."`
 	DataDir     string `arg:"datadir" help:"Its data directory."`
 	GroupAccess bool   `arg:"allow_group_access" help:"Let the owner's group read a new cluster's files."`

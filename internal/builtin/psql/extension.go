@@ -13,10 +13,10 @@ func (s session) extension(name string) (*extension, error) {
 }
 
 type extensionSettings struct {
-	Schema  string   `arg:"schema" help:"The schema to hold its objects."`
-	Version string   `arg:"ext_version" help:"Its version."`
-	From    string   `arg:"from_version,keyword" help:"The version of loose objects to take over, such as unpackaged. Servers from 13 on refuse it."`
-	_       struct{} `ignored:"if_not_exists"`
+	IfNotExists bool   `arg:"if_not_exists" help:"Makes no difference: one that is installed is never created again."`
+	Schema      string `arg:"schema" help:"The schema to hold its objects."`
+	Version     string `arg:"ext_version" help:"Its version."`
+	From        string `arg:"from_version" help:"The version of loose objects to take over, such as unpackaged. Servers from 13 on refuse it."`
 }
 
 // statements returns what it takes to install the extension, or to bring the current one in line.
@@ -53,12 +53,13 @@ func planExtension(step *state.Step, args struct {
 }
 
 type extensionRemoval struct {
-	Cascade bool     `arg:"cascade" help:"Drop what depends on it too."`
-	_       struct{} `ignored:"if_exists,restrict"`
+	IfExists bool `arg:"if_exists" help:"Makes no difference: one that is absent is no error."`
+	Restrict bool `arg:"restrict" help:"Fail if something depends on it, as happens without cascade."`
+	Cascade  bool `arg:"cascade" help:"Drop what depends on it too, unless restrict is set."`
 }
 
 func (r extensionRemoval) statement(name string) string {
-	if r.Cascade {
+	if r.Cascade && !r.Restrict {
 		return "DROP EXTENSION IF EXISTS " + identifier(name) + " CASCADE"
 	}
 	return "DROP EXTENSION IF EXISTS " + identifier(name)
@@ -76,7 +77,9 @@ func planExtensionAbsent(step *state.Step, args struct {
 func extensionFunctions() []*module.Function {
 	const named = "{name: hstore}"
 	const available = "SELECT name, name AS key, default_version, coalesce(comment, '') AS comment FROM pg_available_extensions"
-	const installed = "SELECT extname, extname AS key, extversion, nspname AS schema_name FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace"
+	const installed = `SELECT extname AS key, e.oid::text, extname, extowner::text, extnamespace::text, left(extrelocatable::text, 1) AS extrelocatable,
+		extversion, coalesce(extconfig::text, '') AS extconfig, coalesce(extcondition::text, '') AS extcondition, nspname AS schema_name
+		FROM pg_extension e JOIN pg_namespace n ON n.oid = extnamespace`
 	return []*module.Function{
 		listing("available_extensions", "Describe the extensions that the server could install.", available),
 		listing("installed_extensions", "Describe a database's extensions.", installed),

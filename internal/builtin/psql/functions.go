@@ -24,7 +24,7 @@ type subjectArgs struct {
 type writeRoleArgs struct {
 	subjectArgs
 	roleSettings
-	Secret secret `arg:"rolepassword" help:"The role's password, plain or hashed. False removes it."`
+	Secret secret `arg:"rolepassword,keyword" help:"The role's password, plain or hashed. False removes it."`
 	Limit  *int   `arg:"connlimit,keyword" help:"How many connections it may have at once; -1 for any number."`
 }
 
@@ -50,7 +50,7 @@ func (a listRolesArgs) list(call *module.Call) (*value.Dict, error) {
 
 type grantArgs struct {
 	grant
-	login
+	databaseFirst
 }
 
 func function[A any](name, summary, example string, run func(*module.Call, A) (any, error)) *module.Function {
@@ -109,9 +109,10 @@ func serverFunctions() []*module.Function {
 		function("owner_to", "Give a role a database and its contents.", "{dbname: shop, ownername: app}", func(call *module.Call, a struct {
 			dbArg
 			Owner string `arg:"ownername,required" help:"The role."`
-			login
+			serverArgs
+			passwordArgs
 		}) (any, error) {
-			return true, a.on(call).alterDatabase(a.DBName, "", a.Owner, true)
+			return true, session{call, a.serverArgs, databaseArg{a.DBName}, a.passwordArgs}.alterDatabase(a.DBName, "", a.Owner, true)
 		}),
 		function("user_list", "Describe every role.", "", func(call *module.Call, a listRolesArgs) (any, error) { return a.list(call) }),
 		function("role_get", "Describe a role, or return None.", named, func(call *module.Call, a struct {
@@ -134,7 +135,14 @@ func serverFunctions() []*module.Function {
 			return len(missing) == 0, err
 		}),
 		function("privileges_grant", "Grant privileges.", grantExample, func(call *module.Call, a grantArgs) (any, error) { return true, a.enforce(a.on(call), true) }),
-		function("privileges_revoke", "Revoke privileges.", grantExample, func(call *module.Call, a grantArgs) (any, error) { return true, a.enforce(a.on(call), false) }),
+		function("privileges_revoke", "Revoke privileges.", grantExample, func(call *module.Call, a struct {
+			privilegesOn
+			prependArg
+			databaseFirst
+			_ struct{} `ignored:"grant_option"`
+		}) (any, error) {
+			return true, grant{privilegesOn: a.privilegesOn, prependArg: a.prependArg}.enforce(a.on(call), false)
+		}),
 	}
 }
 

@@ -13,12 +13,20 @@ import (
 
 // grant is some privileges of one role on an object.
 type grant struct {
-	Name        string     `arg:"name,required" help:"The role, or public."`
-	Object      string     `arg:"object_name,required" help:"The object's name. ALL is every table or sequence of the schema."`
-	Type        objectType `arg:"object_type,required" help:"table, sequence, schema, tablespace, language, database, function or group."`
-	Privileges  []string   `arg:"privileges" help:"The privileges, such as SELECT, or ALL. A group takes none."`
-	GrantOption bool       `arg:"grant_option" help:"Let the role pass them on."`
-	Schema      string     `arg:"prepend" default:"public" help:"The schema of a table, sequence or function."`
+	privilegesOn
+	GrantOption bool `arg:"grant_option" help:"Let the role pass them on."`
+	prependArg
+}
+
+type privilegesOn struct {
+	Name       string     `arg:"name,required" help:"The role, or public."`
+	Object     string     `arg:"object_name,required" help:"The object's name. ALL is every table or sequence of the schema."`
+	Type       objectType `arg:"object_type,required" help:"table, sequence, schema, tablespace, language, database, function or group."`
+	Privileges []string   `arg:"privileges" help:"The privileges, such as SELECT, or ALL. A group takes none."`
+}
+
+type prependArg struct {
+	Schema string `arg:"prepend" default:"public" help:"The schema of a table, sequence or function."`
 }
 
 // objectType is in lower case, however it was written.
@@ -186,12 +194,12 @@ func planPrivileges(present bool) func(*state.Step, privilegesArgs) (state.Plan,
 func listPrivileges(call *module.Call, args struct {
 	Object string     `arg:"name,required" help:"The object's name."`
 	Type   objectType `arg:"object_type,required" help:"table, sequence, schema, tablespace, language, database, function or group."`
-	Schema string     `arg:"prepend" default:"public" help:"The schema of a table, sequence or function."`
+	prependArg
 	databaseFirst
 }) (any, error) {
 	query := "SELECT pg_get_userbyid(member) AS role, admin_option AS grantable FROM pg_auth_members WHERE pg_get_userbyid(roleid) = " + asName(args.Object)
 	if args.Type != "group" {
-		objects, err := grant{Object: args.Object, Type: args.Type, Schema: args.Schema}.objects()
+		objects, err := grant{privilegesOn: privilegesOn{Object: args.Object, Type: args.Type}, prependArg: args.prependArg}.objects()
 		if err != nil {
 			return nil, err
 		}

@@ -178,3 +178,22 @@ func TestLanguages(t *testing.T) {
 	assert.Contains(t, f.apply("language.present", "name", "hstore").Comment, `language "hstore" does not exist`)
 	assert.Equal(t, "0", f.ask("SELECT count(*)::text FROM pg_extension WHERE extname = 'hstore'"))
 }
+
+func TestArgumentsByPositionAreSalts(t *testing.T) {
+	f := setUp(t)
+	f.exec("CREATE EXTENSION hstore; CREATE TABLE t (h hstore)")
+	call := func(name string, args ...any) error {
+		_, err := f.Call().Invoke("postgres."+name, args, value.DictOf("runas", f.me))
+		return err
+	}
+	assert.ErrorContains(t, call("drop_extension", "hstore", true), "other objects depend on it")
+	assert.ErrorContains(t, call("drop_extension", "hstore", true, true, true), "other objects depend on it")
+	assert.NoError(t, call("drop_extension", "hstore", true, false, true))
+
+	// The ninth is inherit in Salt, and must not make a superuser.
+	assert.Error(t, call("user_create", "ninth", nil, nil, nil, nil, nil, false, false, true))
+	require.NoError(t, call("user_create", "reader"))
+	require.NoError(t, call("privileges_grant", "reader", "t", "table", "SELECT", false, "public", f.conn.Config().Database))
+	require.NoError(t, call("privileges_revoke", "reader", "t", "table", "SELECT", "public", f.conn.Config().Database))
+	assert.Equal(t, "false", f.ask("SELECT has_table_privilege('reader', 't', 'SELECT')::text"))
+}

@@ -12,14 +12,13 @@ type dbArg struct {
 	DBName string `arg:"dbname,required" help:"The database."`
 }
 
-// Unlike the other functions, those for schemas name the server as states do.
 type schemaArgs struct {
 	dbArg
 	namedArgs
 }
 
 func (a schemaArgs) session(call *module.Call) session {
-	return login(a.stateLogin).on(call).in(a.DBName)
+	return a.connect(call).in(a.DBName)
 }
 
 func (a schemaArgs) find(call *module.Call) (any, error) {
@@ -56,7 +55,7 @@ func schemaFunctions() []*module.Function {
 			dbArg
 			stateLogin
 		}) (any, error) {
-			return login(a.stateLogin).on(call).in(a.DBName).byKey(schemasQuery)
+			return a.connect(call).in(a.DBName).byKey(schemasQuery)
 		}),
 		function("schema_get", "Describe a schema, or return None.", example, func(call *module.Call, a schemaArgs) (any, error) { return a.find(call) }),
 		function("schema_exists", "Tell whether a database has a schema.", example, func(call *module.Call, a schemaArgs) (any, error) {

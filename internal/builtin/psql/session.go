@@ -16,48 +16,65 @@ import (
 	"github.com/brine-sh/brine/internal/state"
 )
 
-// login is how functions name the server.
-type login struct {
-	User     string `arg:"user" help:"The role to connect as. The default is the option postgres.user."`
-	Host     string `arg:"host" help:"The server's host, or its socket's directory. The default is postgres.host."`
-	Port     string `arg:"port" help:"The server's port. The default is postgres.port."`
+type serverArgs struct {
+	User string `arg:"user" help:"The role to connect as. The default is the option postgres.user."`
+	Host string `arg:"host" help:"The server's host, or its socket's directory. The default is postgres.host."`
+	Port string `arg:"port" help:"The server's port. The default is postgres.port."`
+}
+
+type databaseArg struct {
 	Database string `arg:"maintenance_db" help:"The database to connect to. The default is postgres.maintenance_db, or postgres."`
+}
+
+type passwordArgs struct {
 	Password string `arg:"password" help:"The password to connect with. The default is postgres.pass."`
 	RunAs    string `arg:"runas,keyword" help:"The system user to run psql as. For a local socket the default is postgres."`
 }
 
-// stateLogin is login under the names that states use.
-type stateLogin struct {
-	User     string `arg:"db_user" help:"The role to connect as. The default is the option postgres.user."`
-	Host     string `arg:"db_host" help:"The server's host, or its socket's directory. The default is postgres.host."`
-	Port     string `arg:"db_port" help:"The server's port. The default is postgres.port."`
-	Database string `arg:"maintenance_db" help:"The database to connect to. The default is postgres.maintenance_db, or postgres."`
-	Password string `arg:"db_password" help:"The password to connect with. The default is postgres.pass."`
-	RunAs    string `arg:"user" help:"The system user to run psql as. For a local socket the default is postgres."`
+type session struct {
+	call *module.Call
+	serverArgs
+	databaseArg
+	passwordArgs
 }
 
-// databaseFirst is login for the functions that take the database before the rest.
+// login is how most functions name the server.
+type login struct {
+	serverArgs
+	databaseArg
+	passwordArgs
+}
+
+func (l login) on(call *module.Call) session {
+	return session{call, l.serverArgs, l.databaseArg, l.passwordArgs}
+}
+
+// databaseFirst is login in the order of the functions for languages and privileges.
 type databaseFirst struct {
-	Database string `arg:"maintenance_db" help:"The database to connect to. The default is postgres.maintenance_db, or postgres."`
-	User     string `arg:"user" help:"The role to connect as. The default is the option postgres.user."`
-	Host     string `arg:"host" help:"The server's host, or its socket's directory. The default is postgres.host."`
-	Port     string `arg:"port" help:"The server's port. The default is postgres.port."`
-	Password string `arg:"password" help:"The password to connect with. The default is postgres.pass."`
-	RunAs    string `arg:"runas" help:"The system user to run psql as. For a local socket the default is postgres."`
+	databaseArg
+	serverArgs
+	passwordArgs
 }
 
 func (l databaseFirst) on(call *module.Call) session {
-	return login{l.User, l.Host, l.Port, l.Database, l.Password, l.RunAs}.on(call)
+	return session{call, l.serverArgs, l.databaseArg, l.passwordArgs}
 }
 
-type session struct {
-	call *module.Call
-	login
+// stateLogin is login under the names that states use, as the functions for schemas do too.
+type stateLogin struct {
+	RunAs    string `arg:"user" help:"The system user to run psql as. For a local socket the default is postgres."`
+	User     string `arg:"db_user" help:"The role to connect as. The default is the option postgres.user."`
+	Password string `arg:"db_password" help:"The password to connect with. The default is postgres.pass."`
+	Host     string `arg:"db_host" help:"The server's host, or its socket's directory. The default is postgres.host."`
+	Port     string `arg:"db_port" help:"The server's port. The default is postgres.port."`
+	databaseArg
 }
 
-func (l login) on(call *module.Call) session { return session{call, l} }
+func (l stateLogin) connect(call *module.Call) session {
+	return session{call, serverArgs{l.User, l.Host, l.Port}, l.databaseArg, passwordArgs{l.Password, l.RunAs}}
+}
 
-func (l stateLogin) on(step *state.Step) session { return session{step.Call, login(l)} }
+func (l stateLogin) on(step *state.Step) session { return l.connect(step.Call) }
 
 func (s session) in(database string) session {
 	s.Database = database
