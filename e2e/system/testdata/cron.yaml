@@ -59,3 +59,7 @@ cases:
     call: [cron.get_entry, fred, cmd=twice]
     returns: {minute: '1', hour: '2', daymonth: '*', month: '*', dayweek: '*', cmd: twice, identifier: null, comment: null, commented: false}
   - {name: no such job, call: [cron.get_entry, fred, nothing], returns: false}
+  - name: a job with an identifier and no comment
+    before: salt-call cron.set_special fred @daily rotate identifier=logs
+    call: [cron.get_entry, fred, logs]
+    returns: {spec: '@daily', cmd: rotate, identifier: logs, comment: '', commented: false}

@@ -51,7 +51,7 @@ cases:
   - {name: the saved policy, call: [iptables.get_saved_policy, filter, OUTPUT], returns: ACCEPT}
   - name: a rule that is built is one that iptables takes
     call: [iptables.build_rule, filter, OUTPUT, I, '1', full=True, proto=tcp, dport=25, jump=REJECT, comment=no mail]
-    returns: iptables --wait -t filter -I OUTPUT 1 --protocol tcp --dport 25 -m comment --comment 'no mail' --jump REJECT
+    returns: iptables --wait -t filter -I OUTPUT 1 -p tcp --dport 25 -m comment --comment 'no mail' --jump REJECT
     check: |
       eval "$(salt-call --out=newline_values_only iptables.build_rule filter OUTPUT I 1 full=True proto=tcp dport=25 jump=REJECT comment='no mail')"
       salt-call --out=json iptables.get_rules | grep '"no mail": {'

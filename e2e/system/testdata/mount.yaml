@@ -16,6 +16,7 @@ cases:
     state: {mount.mounted: {name: /mnt/my data, device: tmpfs, fstype: tmpfs, opts: [size=4M, noexec]}}
     changes: {umount: 'Forced remount because options (size=4M,noexec) changed', persist: update}
     check: test -e '/mnt/my data/kept'
+  - {name: a size that ramfs does not show, state: {mount.mounted: {name: /mnt/ram, device: ramfs, fstype: ramfs, mkmnt: true, opts: size=1M}}}
   - {name: a bind mount, state: {mount.mounted: {name: /mnt/bound, device: /srv/source, fstype: none, mkmnt: true, opts: 'bind,ro'}}}
   - name: what does not mount stays out of the fstab
     state: {mount.mounted: {name: /mnt/nowhere, device: --all, fstype: tmpfs}}

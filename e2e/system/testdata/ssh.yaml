@@ -81,3 +81,11 @@ cases:
     before: su wilma -c 'ln -s /etc/shadow ~/.ssh/id_dsa'
     call: [ssh.user_keys, wilma]
     fails: is not that user's
+  - name: hash the names that can be
+    before: key=$(cat /srv/salt/a.pub); printf '%s\n' "one,Two $key" "*.example.com $key" "@revoked three $key" >/srv/known
+    call: [ssh.hash_known_hosts, config=/srv/known]
+    check: |
+      for name in one two; do ssh-keygen -F $name -f /srv/known | grep '^|1|'; done
+      test $(grep -c -e '^\*.example.com' -e '^@revoked three' /srv/known) = 2
+  - {name: a key with no passphrase, call: [ssh.key_is_encrypted, /srv/salt/a], returns: false}
+  - {name: a key with one, before: ssh-keygen -q -t ed25519 -N secret -f /srv/locked, call: [ssh.key_is_encrypted, /srv/locked], returns: true}

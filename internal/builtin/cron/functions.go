@@ -88,6 +88,10 @@ func listTable(call *module.Call, args owner) (any, error) {
 
 func (j job) describe() *value.Dict {
 	described := value.DictOf("identifier", value.OrNone(j.identifier), "cmd", j.command, "comment", value.OrNone(j.comment), "commented", j.disabled)
+	if j.identifier != "" {
+		// The identifier's line counts as a comment, if an empty one.
+		described.Set("comment", j.comment)
+	}
 	if len(j.schedule) == 1 {
 		described.Set("spec", j.schedule[0])
 		return described

@@ -32,9 +32,9 @@ type builder struct {
 
 func buildRule(given *value.Dict) ([]string, error) {
 	b := &builder{options: value.NewDict()}
-	renamed := map[string]string{"target": "jump", "j": "jump", "if": "i", "of": "o", "name_": "name"}
+	renamed := map[string]string{"target": "jump", "j": "jump", "if": "i", "of": "o", "protocol": "p", "name_": "name"}
 	if given.GetString("match") != "policy" {
-		renamed["proto"] = "protocol"
+		renamed["proto"] = "p"
 	}
 	for key, content := range given.All() {
 		name := value.Str(key)
@@ -46,7 +46,7 @@ func buildRule(given *value.Dict) ([]string, error) {
 		}
 		b.options.Set(name, content)
 	}
-	b.take("i", "o", "protocol")
+	b.take("i", "o", "p")
 	b.takeMatches()
 	last := append([]string{"jump", "goto"}, strings.Fields(targetOptions)...)
 	for _, key := range value.Strings(value.Tuple(b.options.Keys())) {

@@ -114,6 +114,7 @@ func (e entry) missingOptions(mounted entry, hidden []string, translations map[s
 		switch {
 		case slices.Contains(hidden, option) || slices.Contains(hidden, key) || strings.HasPrefix(strings.ToLower(key), "x-"):
 		case slices.Contains([]string{"exec", "suid", "dev"}, option) && !slices.Contains(shown, "no"+option):
+		case e.fstype == "ramfs" && key == "size":
 		case slices.Contains(shown, translations[option]):
 		case slices.ContainsFunc(shown, func(other string) bool { return normalOption(other) == normalOption(option) }):
 		case e.fstype == "tmpfs" && slices.Contains([]string{"mode=1777", "uid=0", "gid=0"}, normalOption(option)) &&

@@ -33,6 +33,8 @@ func Functions() []*module.Function {
 		module.Declare(decl.Doc{Name: "ssh.set_known_host", Summary: "Record a host's key.", Example: host}, setKnown),
 		module.Declare(decl.Doc{Name: "ssh.rm_known_host", Summary: "Forget a host's keys.", Example: host}, removeKnown),
 		module.Declare(decl.Doc{Name: "ssh.recv_known_host_entries", Summary: "Ask a host for its keys.", Example: "{hostname: git.example.com}"}, receiveKnown),
+		module.Declare(decl.Doc{Name: "ssh.hash_known_hosts", Summary: "Hash every name in a file of known hosts.", Example: "{user: fred}"}, hashKnown),
+		module.Declare(decl.Doc{Name: "ssh.key_is_encrypted", Summary: "Tell whether a private key needs a passphrase.", Example: "{key: /root/.ssh/id_ed25519}"}, isEncrypted),
 		module.Declare(decl.Doc{Name: "ssh.host_keys", Summary: "Return this machine's host keys, by type.", Example: "{private: false}"}, hostKeys),
 		module.Declare(decl.Doc{Name: "ssh.user_keys", Summary: "Return users' own keys.", Example: "{user: fred, prvfile: false}"}, userKeys),
 	}

@@ -19,9 +19,20 @@ import (
 	"github.com/brine-sh/brine/internal/value"
 )
 
-type knownFile struct {
+type knownConfig struct {
 	Config string `arg:"config" help:"The file: by default .ssh/known_hosts in the user's home, or with no user /etc/ssh/ssh_known_hosts."`
-	Port   int    `arg:"port" default:"22" help:"The host's port."`
+}
+
+func (k knownConfig) pathFor(user string) string {
+	if user == "" {
+		return cmp.Or(k.Config, "/etc/ssh/ssh_known_hosts")
+	}
+	return cmp.Or(k.Config, ".ssh/known_hosts")
+}
+
+type knownFile struct {
+	knownConfig
+	Port int `arg:"port" default:"22" help:"The host's port."`
 	hashArg
 }
 
@@ -36,10 +47,7 @@ func (k knownFile) open(ctx context.Context, user, name string) (knownHost, erro
 	if name == "" || strings.ContainsAny(name, ", \t\r\n") || strings.ContainsAny(name[:1], "-#@|") {
 		return knownHost{}, fmt.Errorf("%s is not the name of a host", value.Repr(name))
 	}
-	if user == "" {
-		k.Config = cmp.Or(k.Config, "/etc/ssh/ssh_known_hosts")
-	}
-	k.Config = cmp.Or(k.Config, ".ssh/known_hosts")
+	k.Config = k.pathFor(user)
 	f, err := openKeyFile(ctx, user, k.Config)
 	return knownHost{k, f, name}, err
 }
@@ -51,17 +59,23 @@ func (h knownHost) address() string {
 	return fmt.Sprintf("[%s]:%d", strings.ToLower(h.name), h.Port)
 }
 
-// hashed is the address as HashKnownHosts writes it.
-func (h knownHost) hashed(salt []byte) string {
+// hashed is an address as HashKnownHosts writes it.
+func hashed(address string, salt []byte) string {
 	mac := hmac.New(sha1.New, salt)
-	mac.Write([]byte(h.address()))
+	mac.Write([]byte(address))
 	return "|1|" + base64.StdEncoding.EncodeToString(salt) + "|" + base64.StdEncoding.EncodeToString(mac.Sum(nil))
+}
+
+func hashAnew(address string) string {
+	salt := make([]byte, sha1.Size)
+	_, _ = rand.Read(salt) // It cannot fail.
+	return hashed(address, salt)
 }
 
 func (h knownHost) goesBy(name string) bool {
 	if parts := strings.Split(name, "|"); len(parts) == 4 {
 		salt, _ := base64.StdEncoding.DecodeString(parts[2])
-		return name == h.hashed(salt)
+		return name == hashed(h.address(), salt)
 	}
 	return strings.EqualFold(name, h.address())
 }
@@ -162,9 +176,7 @@ func (h knownHost) written(hash bool) []string {
 	if !hash {
 		return []string{h.address()}
 	}
-	salt := make([]byte, sha1.Size)
-	_, _ = rand.Read(salt) // It cannot fail.
-	return []string{h.hashed(salt)}
+	return []string{hashAnew(h.address())}
 }
 
 // record puts the host's keys in place of those of the same kinds, and describes the old and the new.

@@ -1,8 +1,12 @@
 package ssh
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/value"
 )
@@ -48,16 +52,16 @@ func checkKnown(call *module.Call, args struct {
 type setKnownArgs struct {
 	entryArgs
 	wantedKey
-	Port    int    `arg:"port" default:"22" help:"The host's port."`
-	Kind    string `arg:"enc" help:"The key's type."`
-	Config  string `arg:"config" help:"The file: by default .ssh/known_hosts in the user's home, or with no user /etc/ssh/ssh_known_hosts."`
-	Hash    bool   `arg:"hash_known_hosts" default:"true" help:"Write the host's name as a hash."`
-	Timeout int    `arg:"timeout" default:"5" help:"Seconds to wait for the host."`
+	Port int    `arg:"port" default:"22" help:"The host's port."`
+	Kind string `arg:"enc" help:"The key's type."`
+	knownConfig
+	Hash    bool `arg:"hash_known_hosts" default:"true" help:"Write the host's name as a hash."`
+	Timeout int  `arg:"timeout" default:"5" help:"Seconds to wait for the host."`
 	hashArg
 }
 
 func setKnown(call *module.Call, a setKnownArgs) (any, error) {
-	args := knownArgs{hostArgs{a.Name, a.User, knownFile{a.Config, a.Port, a.hashArg}}, a.wantedKey, scanArgs{a.Kind, a.Hash, a.Timeout}}
+	args := knownArgs{hostArgs{a.Name, a.User, knownFile{a.knownConfig, a.Port, a.hashArg}}, a.wantedKey, scanArgs{a.Kind, a.Hash, a.Timeout}}
 	if err := args.tidy(); err != nil {
 		return nil, err
 	}
@@ -104,4 +108,32 @@ func receiveKnown(call *module.Call, a struct {
 		keys[i].options = host.written(a.Hash)
 	}
 	return host.describe(keys), err
+}
+
+// hashKnown gives each name a line of its own. Patterns cannot be hashed, so their lines stay.
+func hashKnown(call *module.Call, args struct {
+	User string `arg:"user" help:"The user who connects."`
+	knownConfig
+}) (any, error) {
+	f, err := openKeyFile(call.Context, args.User, args.pathFor(args.User))
+	if err != nil {
+		return nil, err
+	}
+	if !hostfs.Exists(f.path) {
+		return nil, cmp.Or(f.unusable, fmt.Errorf("known hosts file %s does not exist", f.path))
+	}
+	var lines []string
+	for _, line := range f.lines {
+		k, ok := parseKey(line)
+		if !ok || k.options == nil || strings.ContainsAny(strings.Join(k.options, ""), "|*?!@") {
+			lines = append(lines, line)
+			continue
+		}
+		for _, name := range k.options {
+			k.options = []string{hashAnew(strings.ToLower(name))}
+			lines = append(lines, k.String())
+		}
+	}
+	f.lines = lines
+	return value.DictOf("status", "updated", "comment", f.path+" updated."), f.save()
 }

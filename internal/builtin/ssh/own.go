@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/crypto/ssh"
+
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/value"
@@ -72,4 +74,18 @@ func userKeys(call *module.Call, args struct {
 		}
 		return keys, nil
 	})
+}
+
+func isEncrypted(_ *module.Call, args struct {
+	Path string `arg:"key,required" help:"The private key's file."`
+}) (any, error) {
+	content, err := os.ReadFile(args.Path)
+	if err != nil {
+		return nil, err
+	}
+	_, err = ssh.ParseRawPrivateKey(content)
+	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
+		return true, nil
+	}
+	return false, err
 }
