@@ -13,8 +13,7 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/encoding/ianaindex"
-
+	"github.com/brine-sh/brine/internal/charset"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/value"
@@ -233,12 +232,9 @@ func (o *options) decode(result shell.Result) (stdout, stderr string, err error)
 }
 
 func fromEncoding(name, text string) (string, error) {
-	lower := strings.ToLower(name)
-	pythonSpelling := strings.NewReplacer("latin-", "latin", "latin_", "latin", "utf8", "utf-8", "cp125", "windows-125", "_", "-")
-	for _, spelling := range []string{lower, pythonSpelling.Replace(lower)} {
-		if encoding, err := ianaindex.IANA.Encoding(spelling); err == nil && encoding != nil {
-			return encoding.NewDecoder().String(text)
-		}
+	decoded, err := charset.Decode(name, text)
+	if err != nil {
+		return "", fmt.Errorf("the command has run, but its output cannot be read: %w", err)
 	}
-	return "", fmt.Errorf("the command has run, but its output cannot be read: '%s' is not a known encoding", name)
+	return decoded, nil
 }
