@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/atomicfile"
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/retry"
 	"github.com/brine-sh/brine/internal/value"
-	"github.com/brine-sh/brine/internal/yaml"
 )
 
 // maxBody bounds a response, which is held in memory.
@@ -24,10 +24,9 @@ const maxBody = 64 << 20
 type queryArgs struct {
 	URL string `arg:"url,required" help:"The URL."`
 	requestArgs
-	Status  bool   `arg:"status,keyword" help:"Return the status code."`
-	Text    bool   `arg:"text,keyword" help:"Return the body as text too."`
-	Test    bool   `arg:"test,keyword" help:"Ask test_url instead, or nothing."`
-	TestURL string `arg:"test_url,keyword" help:"The URL for a test."`
+	Status bool `arg:"status,keyword" help:"Return the status code."`
+	Text   bool `arg:"text,keyword" help:"Return the body as text too."`
+	Test   bool `arg:"test,keyword" help:"Ask test_url instead, or nothing."`
 }
 
 type waitArgs struct {
@@ -74,12 +73,26 @@ func (a queryArgs) query(call *module.Call) (*value.Dict, error) {
 		}
 		data.Set("test", true)
 	}
-	request, badRequest := a.request(call.Context, a.URL)
-	client, err := a.client(call)
-	if err = cmp.Or(badRequest, err); err != nil {
+	if a.Opts != nil {
+		opts := call.Opts().Clone()
+		opts.Update(a.Opts)
+		call = call.WithOpts(opts)
+	}
+	request, badRequest := a.request(call, a.URL)
+	client, badClient := a.client(call)
+	cookies, badJar := a.open(call)
+	if err := cmp.Or(badRequest, badClient, badJar); err != nil {
 		return nil, err
 	}
+	if cookies != nil {
+		client.Jar = cookies
+	}
 	response, body, err := exchange(client, request)
+	if cookies != nil {
+		if err := cookies.save(); err != nil {
+			return nil, fmt.Errorf("the request was made, but its cookies cannot be kept: %w", err)
+		}
+	}
 	if err != nil {
 		if a.Status {
 			data.Set("status", 0)
@@ -104,63 +117,59 @@ func exchange(client *http.Client, request *http.Request) (*http.Response, strin
 	return response, string(body), err
 }
 
-func (a queryArgs) describe(data *value.Dict, response *http.Response, body string) error {
+func (a queryArgs) describe(data *value.Dict, response *http.Response, raw string) error {
 	failed := a.RaiseError && response.StatusCode >= http.StatusMultipleChoices
+	contentType := response.Header.Get("Content-Type")
+	text := textOf(contentType, raw)
+	var body any = text
+	if !a.DecodeBody {
+		body = []byte(raw)
+	}
 	data.Set("body", body)
 	if a.Status || failed {
 		data.Set("status", response.StatusCode)
 	}
 	if a.Headers {
-		headers := map[string]string{}
-		for name, values := range response.Header {
-			headers[name] = strings.Join(values, ",")
-		}
-		data.Set("headers", value.From(headers))
+		data.Set("headers", headersOf(response))
 	}
 	if failed {
 		data.Set("error", fmt.Sprintf("HTTP %d: %s", response.StatusCode, http.StatusText(response.StatusCode)))
 		return nil
 	}
+	if a.Handle || a.Stream {
+		data.Set("handle", value.DictOf("code", response.StatusCode, "reason", http.StatusText(response.StatusCode), "headers", headersOf(response), "body", body))
+	}
 	if a.Text {
-		data.Set("text", body)
+		data.Set("text", text)
 	}
 	if a.Decode {
-		if err := decode(data, a.DecodeType, response.Header.Get("Content-Type"), body); err != nil {
+		if err := decode(data, a.DecodeType, contentType, text); err != nil {
 			data.Set("error", "the response cannot be decoded: "+err.Error())
+			a.DecodeOut = ""
 		}
 	}
-	if a.TextOut != "" {
-		return hostfs.Rewrite(a.TextOut, body)
-	}
-	return nil
+	return a.writeFiles(response, text)
 }
 
-func decode(data *value.Dict, format, contentType, body string) (err error) {
-	if format == "auto" {
-		format = "plain"
-		if contentType == "" {
-			format = "json"
-		}
-		for _, known := range []string{"yaml", "json", "xml"} {
-			if strings.Contains(contentType, known) {
-				format = known
-			}
-		}
+func headersOf(response *http.Response) any {
+	headers := map[string]string{}
+	for name, values := range response.Header {
+		headers[name] = strings.Join(values, ",")
 	}
-	var parsed any
-	switch format {
-	case "plain":
-		data.Set("text", body)
-		return nil
-	case "json":
-		parsed, err = value.FromJSON([]byte(body))
-	case "yaml":
-		parsed, err = yaml.Load("response", value.Text{S: body})
-	default:
-		err = fmt.Errorf("brine reads json, yaml and plain, not %s", format)
+	return value.From(headers)
+}
+
+func (a queryArgs) writeFiles(response *http.Response, text string) (err error) {
+	if a.TextOut != "" {
+		err = hostfs.Rewrite(a.TextOut, text)
 	}
-	if err == nil {
-		data.Set("dict", parsed)
+	if a.Decode && a.DecodeOut != "" {
+		err = errors.Join(err, hostfs.Rewrite(a.DecodeOut, text))
+	}
+	if a.HeadersOut != "" {
+		var lines strings.Builder
+		// A new file is private, since cookies are among the headers.
+		err = errors.Join(err, response.Header.Write(&lines), atomicfile.Rewrite(a.HeadersOut, []byte(strings.ReplaceAll(lines.String(), "\r\n", "\n")), 0o600))
 	}
 	return err
 }

@@ -3,17 +3,19 @@ package httpquery
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
+	"mime/multipart"
 	"net/http"
 	"net/url"
 	"os"
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/fetch"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/value"
@@ -23,23 +25,34 @@ type requestArgs struct {
 	Method     string            `arg:"method,keyword" default:"GET" help:"The HTTP method."`
 	Params     *value.Dict       `arg:"params,keyword" help:"Parameters to add to the URL."`
 	Data       any               `arg:"data,keyword" help:"The body: text, or a mapping to send as a form."`
-	DataFile   string            `arg:"data_file,keyword" help:"A file that holds the body."`
 	HeaderDict map[string]string `arg:"header_dict,keyword" help:"Headers, as a mapping."`
 	HeaderList []string          `arg:"header_list,keyword" help:"Headers, as lines of the form Name: value."`
 	Username   string            `arg:"username,keyword" help:"The user for basic authentication."`
 	Password   string            `arg:"password,keyword" help:"That user's password."`
 	Auth       []string          `arg:"auth,keyword" help:"The user and the password, as a list."`
 	Agent      string            `arg:"agent,keyword" default:"brine" help:"The User-Agent header."`
-	VerifySSL  bool              `arg:"verify_ssl,keyword" default:"true" help:"Check the server's certificate."`
+	VerifySSL  *bool             `arg:"verify_ssl,keyword" help:"Check the server's certificate. The default is the setting of that name, or else true."`
 	CABundle   string            `arg:"ca_bundle,keyword" help:"A file of certificates to trust."`
 	Cert       []string          `arg:"cert,keyword" help:"A client certificate with its key: one file, or a list of two."`
 	Timeout    time.Duration     `arg:"timeout,keyword" help:"Seconds that one request may take. The default is http_request_timeout."`
 	Decode     bool              `arg:"decode,keyword" help:"Parse the body, and return it as dict."`
-	DecodeType string            `arg:"decode_type,keyword" default:"auto" help:"json, yaml or plain. auto goes by the content type."`
+	DecodeType string            `arg:"decode_type,keyword" default:"auto" help:"json, xml, yaml or plain. auto goes by the content type."`
 	Headers    bool              `arg:"headers,keyword" help:"Return the response's headers."`
 	TextOut    string            `arg:"text_out,keyword" help:"A file to write the body to."`
 	RaiseError bool              `arg:"raise_error,keyword" default:"true" help:"Count a status of 300 or more as an error."`
-	_          struct{}          `unknown:"warn" ignored:"backend,node,port,hide_fields,cookie_format,decode_body" unsupported:"opts,header_file,cookies,cookie_jar,persist_session,session_cookie_jar,data_render,data_renderer,header_render,header_renderer,template_dict,headers_out,decode_out,stream,handle,formdata,formdata_fieldname,formdata_filename"`
+	HeadersOut string            `arg:"headers_out,keyword" help:"A file to write the response's headers to."`
+	DecodeOut  string            `arg:"decode_out,keyword" help:"With decode, a file to write the body to."`
+	DecodeBody bool              `arg:"decode_body,keyword" default:"true" help:"False returns the body as bytes."`
+	Handle     bool              `arg:"handle,keyword" help:"Return the response's code, reason, headers and body as handle too."`
+	Stream     bool              `arg:"stream,keyword" help:"The same as handle."`
+	Multipart  bool              `arg:"formdata,keyword" help:"Send the body as a file in a multipart form."`
+	FieldName  string            `arg:"formdata_fieldname,keyword" help:"That file's field in the form."`
+	FileName   string            `arg:"formdata_filename,keyword" help:"That file's name."`
+	Opts       *value.Dict       `arg:"opts,keyword" help:"Settings for this request, such as proxy_host, over the agent's own."`
+	TestURL    string            `arg:"test_url,keyword" help:"The URL to ask instead in a test."`
+	fileArgs
+	cookieArgs
+	_ struct{} `unknown:"warn" ignored:"backend,node,port,hide_fields" unsupported:"streaming_callback,header_callback"`
 }
 
 func form(fields *value.Dict) string {
@@ -52,24 +65,50 @@ func form(fields *value.Dict) string {
 	return strings.Join(pairs, "&")
 }
 
-func (a requestArgs) body() (string, error) {
+// body returns the content and its type.
+func (a requestArgs) body(call *module.Call) (content, kind string, err error) {
+	data := a.Data
 	if a.DataFile != "" {
-		content, err := os.ReadFile(a.DataFile)
-		return string(content), err
+		if data, err = a.read(call, a.DataFile, a.DataRender, a.DataRenderer); err != nil {
+			return "", "", err
+		}
 	}
-	switch data := a.Data.(type) {
+	switch data := data.(type) {
 	case nil:
-		return "", nil
 	case *value.Dict:
-		return form(data), nil
+		content = form(data)
 	case []byte:
-		return string(data), nil
+		content = string(data)
+	default:
+		content = value.Str(data)
 	}
-	return value.Str(a.Data), nil
+	if a.Multipart {
+		return a.multipart(content)
+	}
+	return content, "application/x-www-form-urlencoded", nil
 }
 
-func (a requestArgs) request(ctx context.Context, address string) (*http.Request, error) {
-	body, err := a.body()
+func (a requestArgs) multipart(content string) (whole, kind string, err error) {
+	if a.FieldName == "" {
+		return "", "", errors.New("formdata_fieldname is required when formdata=True")
+	}
+	var body strings.Builder
+	var part io.Writer
+	parts := multipart.NewWriter(&body)
+	if a.FileName == "" {
+		part, err = parts.CreateFormField(a.FieldName)
+	} else {
+		part, err = parts.CreateFormFile(a.FieldName, a.FileName)
+	}
+	if err == nil {
+		_, err = io.WriteString(part, content)
+	}
+	err = cmp.Or(err, parts.Close())
+	return body.String(), parts.FormDataContentType(), err
+}
+
+func (a requestArgs) request(call *module.Call, address string) (*http.Request, error) {
+	body, kind, err := a.body(call)
 	if err != nil {
 		return nil, err
 	}
@@ -79,22 +118,25 @@ func (a requestArgs) request(ctx context.Context, address string) (*http.Request
 		return nil, errors.New("the URL is not a valid http or https one")
 	}
 	parsed.RawQuery = strings.Trim(parsed.RawQuery+"&"+form(a.Params), "&")
-	request, err := http.NewRequestWithContext(ctx, strings.ToUpper(a.Method), parsed.String(), strings.NewReader(body))
+	request, err := http.NewRequestWithContext(call.Context, strings.ToUpper(a.Method), parsed.String(), strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	return request, a.addHeaders(request)
+	if body != "" {
+		request.Header.Set("Content-Type", kind)
+	}
+	return request, a.addHeaders(call, request)
 }
 
-func (a requestArgs) addHeaders(request *http.Request) error {
+func (a requestArgs) addHeaders(call *module.Call, request *http.Request) error {
 	request.Header.Set("User-Agent", a.Agent)
-	if request.ContentLength > 0 {
-		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	}
 	if len(a.Auth) == 2 {
 		request.SetBasicAuth(a.Auth[0], a.Auth[1])
 	} else if a.Username != "" {
 		request.SetBasicAuth(a.Username, a.Password)
+	}
+	for name, content := range a.HeaderDict {
+		request.Header.Set(name, content)
 	}
 	for i, line := range a.HeaderList {
 		name, content, ok := strings.Cut(line, ":")
@@ -103,15 +145,27 @@ func (a requestArgs) addHeaders(request *http.Request) error {
 		}
 		request.Header.Set(name, strings.TrimSpace(content))
 	}
-	for name, content := range a.HeaderDict {
-		request.Header.Set(name, content)
+	fromFile, err := a.headers(call)
+	for name, content := range fromFile.All() {
+		request.Header.Set(value.Str(name), value.Str(content))
 	}
 	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
-	return nil
+	return err
+}
+
+// settings are the agent's defaults for a request.
+type settings struct {
+	VerifySSL bool          `arg:"verify_ssl" default:"true" help:"Check servers' certificates."`
+	Cert      []string      `arg:"cert" help:"A client certificate with its key."`
+	Timeout   time.Duration `arg:"http_request_timeout" help:"Seconds that one request may take."`
 }
 
 func (a requestArgs) client(call *module.Call) (*http.Client, error) {
-	transport, err := fetch.Transport(call, !a.VerifySSL)
+	defaults, err := decl.Pick[settings](call.Opts())
+	if err != nil {
+		return nil, err
+	}
+	transport, err := fetch.Transport(call, !*cmp.Or(a.VerifySSL, &defaults.VerifySSL))
 	if err != nil {
 		return nil, err
 	}
@@ -123,6 +177,9 @@ func (a requestArgs) client(call *module.Call) (*http.Client, error) {
 			return nil, errors.Join(fmt.Errorf("ca_bundle %s gives no certificates", a.CABundle), err)
 		}
 	}
+	if a.Cert == nil {
+		a.Cert = defaults.Cert
+	}
 	if len(a.Cert) > 0 {
 		certificate, err := tls.LoadX509KeyPair(a.Cert[0], a.Cert[len(a.Cert)-1])
 		if err != nil {
@@ -130,8 +187,7 @@ func (a requestArgs) client(call *module.Call) (*http.Client, error) {
 		}
 		config.Certificates = []tls.Certificate{certificate}
 	}
-	seconds, _ := call.Opts().Get("http_request_timeout").(int)
-	return &http.Client{Transport: transport, CheckRedirect: checkRedirect, Timeout: cmp.Or(a.Timeout, time.Duration(seconds)*time.Second, time.Hour)}, nil
+	return &http.Client{Transport: transport, CheckRedirect: checkRedirect, Timeout: cmp.Or(a.Timeout, defaults.Timeout, time.Hour)}, nil
 }
 
 const maxRedirects = 10

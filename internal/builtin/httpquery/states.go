@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/pyre"
 	"github.com/brine-sh/brine/internal/state"
@@ -20,7 +21,7 @@ type checkArgs struct {
 	Status     []string `arg:"status" help:"The status code that is expected, or a list of them."`
 	StatusType string   `arg:"status_type" default:"string" help:"string, list, or pcre for a regular expression."`
 	requestArgs
-	_ struct{} `ignored:"text,test_url"`
+	_ struct{} `ignored:"text"`
 }
 
 // States returns the http states.
@@ -37,7 +38,7 @@ func planQuery(step *state.Step, args struct {
 	WaitFor  time.Duration `arg:"wait_for" help:"Seconds to keep trying while the request fails."`
 	Interval time.Duration `arg:"request_interval" default:"0.25" help:"Seconds between tries."`
 }) (state.Plan, error) {
-	return args.plan(func(query queryArgs) (*value.Dict, error) {
+	return args.plan(step, func(query queryArgs) (*value.Dict, error) {
 		if args.WaitFor > 0 {
 			return query.until(step.Call, waitArgs{args.WaitFor, args.Interval}, succeeded)
 		}
@@ -49,7 +50,7 @@ func planWait(step *state.Step, args struct {
 	checkArgs
 	waitArgs
 }) (state.Plan, error) {
-	return args.plan(func(query queryArgs) (*value.Dict, error) {
+	return args.plan(step, func(query queryArgs) (*value.Dict, error) {
 		return query.until(step.Call, args.waitArgs, func(data *value.Dict) bool {
 			_, ok := args.judge(data)
 			return ok
@@ -79,8 +80,25 @@ func (a checkArgs) validate() error {
 	return nil
 }
 
-// plan sends nothing in a dry run: a request may itself be a change.
-func (a checkArgs) plan(ask func(queryArgs) (*value.Dict, error)) (state.Plan, error) {
+// rehearse asks test_url once. The state stays pending whatever it answers.
+func (a checkArgs) rehearse(step *state.Step) (state.Plan, error) {
+	data, err := queryArgs{requestArgs: a.requestArgs, Status: true, Text: true, Test: true}.query(step.Call)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	comment, _ := a.judge(data)
+	comment += " (TEST MODE, TEST URL WAS: " + credential.Redact(a.TestURL) + ")"
+	return state.Plan{Result: &state.Result{Verdict: state.Pending, Comment: comment, Extra: value.DictOf("data", data)}}, nil
+}
+
+// plan sends nothing to the URL in a dry run: a request may itself be a change.
+func (a checkArgs) plan(step *state.Step, ask func(queryArgs) (*value.Dict, error)) (state.Plan, error) {
+	if err := a.validate(); err != nil {
+		return state.Plan{}, err
+	}
+	if step.DryRun() && a.TestURL != "" {
+		return a.rehearse(step)
+	}
 	return state.Plan{Comment: "The request would be made (TEST MODE)", Apply: func() (state.Outcome, error) {
 		data, err := ask(queryArgs{URL: a.Name, requestArgs: a.requestArgs, Status: true, Text: true})
 		if err != nil {
@@ -93,7 +111,7 @@ func (a checkArgs) plan(ask func(queryArgs) (*value.Dict, error)) (state.Plan, e
 		}
 		outcome.Comment = comment
 		return outcome, nil
-	}}, a.validate()
+	}}, nil
 }
 
 func (a checkArgs) judge(data *value.Dict) (string, bool) {
