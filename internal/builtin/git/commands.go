@@ -2,10 +2,12 @@ package git
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/value"
@@ -51,6 +53,35 @@ func (a optsArgs) exchange(r repo, login keyArgs, command []string, names ...str
 	return remote{keys: login.Identity, env: login.Saltenv}.run(r, argv...)
 }
 
+// runOn is run with paths, which may begin with a dash.
+func (a optsArgs) runOn(r repo, command, names, paths []string) (string, error) {
+	r, argv, err := a.prepare(r, command, names...)
+	if err != nil {
+		return "", err
+	}
+	if len(paths) > 0 {
+		argv = slices.Concat(argv, []string{"--"}, paths)
+	}
+	return r.run(argv...)
+}
+
+// commaList is a list, or text with commas.
+type commaList []string
+
+// UnmarshalValue implements decl.Unmarshaler.
+func (l *commaList) UnmarshalValue(v any) error {
+	text, isText := value.AsString(v)
+	if !isText {
+		*l = value.Strings(v)
+	}
+	for part := range strings.SplitSeq(text, ",") {
+		if part = strings.TrimSpace(part); part != "" {
+			*l = append(*l, part)
+		}
+	}
+	return nil
+}
+
 type plainArgs struct {
 	cwdArgs
 	optsArgs
@@ -71,10 +102,18 @@ func commandFunctions() []*module.Function {
 		module.Declare(decl.Doc{Name: "git.push", Summary: "Run git push.", Example: inRepo}, push),
 		module.Declare(decl.Doc{Name: "git.fetch", Summary: "Run git fetch, and return the branches and tags that changed.", Example: inRepo}, fetchRemote),
 		module.Declare(decl.Doc{Name: "git.reset", Summary: "Run git reset.", Example: "{cwd: /srv/app, opts: '--hard'}"},
-			func(call *module.Call, a plainArgs) (any, error) { return a.run(a.open(call), []string{"reset"}) }),
+			func(call *module.Call, a struct {
+				plainArgs
+				keyArgs
+			}) (any, error) {
+				return a.exchange(a.open(call), a.keyArgs, []string{"reset"})
+			}),
 		module.Declare(decl.Doc{Name: "git.merge", Summary: "Run git merge.", Example: "{cwd: /srv/app, rev: origin/main}"},
-			func(call *module.Call, a onRevArgs) (any, error) {
-				return a.run(a.open(call), []string{"merge"}, a.Rev)
+			func(call *module.Call, a struct {
+				onRevArgs
+				keyArgs
+			}) (any, error) {
+				return a.exchange(a.open(call), a.keyArgs, []string{"merge"}, a.Rev)
 			}),
 		module.Declare(decl.Doc{Name: "git.rev_parse", Summary: "Run git rev-parse.", Example: "{cwd: /srv/app, rev: HEAD}"},
 			func(call *module.Call, a onRevArgs) (any, error) {
@@ -87,11 +126,13 @@ func initialise(call *module.Call, args struct {
 	Cwd  string `arg:"cwd,required" help:"The repository's directory."`
 	Bare bool   `arg:"bare" help:"Make a repository without a working tree."`
 	initArgs
+	optsArgs
 }) (any, error) {
-	if err := checkTarget(args.Cwd); err != nil {
+	r, options, err := args.prepare(args.at(call, args.Cwd), nil)
+	if err != nil {
 		return nil, err
 	}
-	return args.create(args.at(call, args.Cwd), args.Bare)
+	return args.create(r, args.Bare, options...)
 }
 
 func clone(call *module.Call, args struct {
@@ -106,10 +147,15 @@ func clone(call *module.Call, args struct {
 	if err = cmp.Or(badURL, err); err != nil {
 		return nil, err
 	}
-	if args.Name == "" {
+	target := filepath.Join(args.Cwd, args.Name)
+	if filepath.IsAbs(args.Name) {
+		target = args.Name
+	}
+	// Git makes the directories. A relative URL is read from cwd, if that exists.
+	if args.Name == "" || !hostfs.IsDir(args.Cwd) {
 		r = r.outside()
 	}
-	_, err = from.run(r, append(argv, "--", from.url, cmp.Or(args.Name, args.Cwd))...)
+	_, err = from.run(r, append(argv, "--", from.url, target)...)
 	return true, err
 }
 
@@ -126,7 +172,7 @@ func checkout(call *module.Call, args struct {
 	Force bool   `arg:"force" help:"Discard uncommitted changes."`
 	optsArgs
 }) (any, error) {
-	return args.run(args.open(call), forced("checkout", args.Force), args.Rev)
+	return args.run(args.open(call).withStderr(), forced("checkout", args.Force), args.Rev)
 }
 
 func pull(call *module.Call, args struct {
@@ -148,9 +194,9 @@ func push(call *module.Call, args struct {
 
 func fetchRemote(call *module.Call, args struct {
 	cwdArgs
-	Remote   string   `arg:"remote" help:"The remote's name."`
-	Force    bool     `arg:"force" help:"Accept rewritten history."`
-	Refspecs []string `arg:"refspecs" help:"What to fetch."`
+	Remote   string    `arg:"remote" help:"The remote's name."`
+	Force    bool      `arg:"force" help:"Accept rewritten history."`
+	Refspecs commaList `arg:"refspecs" help:"What to fetch: a list, or text with commas."`
 	optsArgs
 	keyArgs
 }) (any, error) {

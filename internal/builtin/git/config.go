@@ -16,8 +16,7 @@ import (
 
 type scopeArgs struct {
 	Global bool `arg:"global,keyword" help:"Use the user's global configuration."`
-	userArg
-	_ struct{} `ignored:"password,output_encoding,ignore_retcode"`
+	runnerArgs
 }
 
 // configuration is a repository's own, or a user's.

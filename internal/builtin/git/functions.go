@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/value"
@@ -13,8 +12,20 @@ import (
 
 type cwdArgs struct {
 	Cwd string `arg:"cwd,required" help:"The repository's directory."`
+	runnerArgs
+}
+
+// runnerArgs say how a function runs git.
+type runnerArgs struct {
 	userArg
-	_ struct{} `ignored:"password,output_encoding,ignore_retcode"`
+	Encoding string   `arg:"output_encoding,keyword" help:"The encoding of git's output, if it is not UTF-8."`
+	_        struct{} `ignored:"password,ignore_retcode"`
+}
+
+func (a runnerArgs) at(call *module.Call, dir string) repo {
+	r := a.userArg.at(call, dir)
+	r.encoding = a.Encoding
+	return r
 }
 
 func (a cwdArgs) open(call *module.Call) repo { return a.at(call, a.Cwd) }
@@ -36,7 +47,7 @@ const inRepo = "{cwd: /srv/app}"
 
 // Functions returns the git functions.
 func Functions() []*module.Function {
-	return slices.Concat(queryFunctions(), commandFunctions(), configFunctions())
+	return slices.Concat(queryFunctions(), commandFunctions(), configFunctions(), remoteFunctions(), historyFunctions(), worktreeFunctions())
 }
 
 func queryFunctions() []*module.Function {
@@ -55,8 +66,6 @@ func queryFunctions() []*module.Function {
 			func(call *module.Call, a cwdArgs) (any, error) { return a.listRefs(call, tagsPrefix) }),
 		module.Declare(decl.Doc{Name: "git.list_branches", Summary: "List a repository's branches.", Example: inRepo}, listBranches),
 		module.Declare(decl.Doc{Name: "git.status", Summary: "List the modified, new, deleted and untracked files.", Example: inRepo}, status),
-		module.Declare(decl.Doc{Name: "git.remotes", Summary: "Return the URLs of a repository's remotes.", Example: inRepo}, remotes),
-		module.Declare(decl.Doc{Name: "git.remote_refs", Summary: "Return a remote repository's refs.", Example: "{url: 'https://git.example.com/app.git'}"}, remoteRefs),
 	}
 }
 
@@ -115,50 +124,6 @@ func status(call *module.Call, args cwdArgs) (any, error) {
 	return files, err
 }
 
-func remotes(call *module.Call, args struct {
-	cwdArgs
-	Redact bool `arg:"redact_auth,keyword" default:"true" help:"Hide logins."`
-}) (any, error) {
-	out, err := args.query(call, []string{"remote", "--verbose"})
-	if args.Redact {
-		out = credential.Redact(out)
-	}
-	found := value.NewDict()
-	for _, line := range lines(out) {
-		name, rest, _ := strings.Cut(line, "\t")
-		if !found.Has(name) {
-			found.Set(name, value.NewDict())
-		}
-		for _, direction := range []string{"fetch", "push"} {
-			if address, _, ok := strings.Cut(rest, " ("+direction+")"); ok {
-				found.GetDict(name).Set(direction, address)
-			}
-		}
-	}
-	return found, err
-}
-
-func remoteRefs(call *module.Call, args struct {
-	URL   string `arg:"url,required" help:"The repository's URL."`
-	Heads bool   `arg:"heads" help:"Only branches."`
-	Tags  bool   `arg:"tags" help:"Only tags."`
-	userArg
-	loginArgs
-}) (any, error) {
-	from, err := args.remote(args.URL)
-	if err != nil {
-		return nil, err
-	}
-	all, err := from.list(args.at(call, ""))
-	for ref := range all.objects {
-		wanted := args.Heads && strings.HasPrefix(ref, headsPrefix) || args.Tags && strings.HasPrefix(ref, tagsPrefix)
-		if (args.Heads || args.Tags) && !wanted {
-			delete(all.objects, ref)
-		}
-	}
-	return all.objects, err
-}
-
 type configKeyArgs struct {
 	Key string `arg:"key,required" help:"The key."`
 }
@@ -172,6 +137,8 @@ func configFunctions() []*module.Function {
 	const example = "{key: user.name, cwd: /srv/app"
 	return []*module.Function{
 		module.Declare(decl.Doc{Name: "git.config_get", Summary: "Return a key of git's configuration, or None.", Example: example + "}"}, configGet),
+		module.Declare(decl.Doc{Name: "git.config_get_regexp", Summary: "Return the values of the keys that match a regular expression.", Example: example + "}"},
+			configMatching).Alias("git.config_get_regex"),
 		module.Declare(decl.Doc{Name: "git.config_set", Summary: "Set a key of git's configuration, and return its values.", Example: example + ", value: Deploy}"}, configSet),
 		module.Declare(decl.Doc{Name: "git.config_unset", Summary: "Remove a key from git's configuration.", Example: example + "}"}, configUnset),
 	}
@@ -196,17 +163,37 @@ func configGet(call *module.Call, args struct {
 	return values[len(values)-1], nil
 }
 
+func configMatching(call *module.Call, args struct {
+	configKeyArgs
+	ValueRegex string `arg:"value_regex" help:"Only the values that match this."`
+	configPlaceArgs
+}) (any, error) {
+	c, err := args.open(call, args.Cwd)
+	if err != nil {
+		return nil, err
+	}
+	return c.matching(args.Key, args.ValueRegex)
+}
+
 func configSet(call *module.Call, args struct {
 	configKeyArgs
 	valueArgs
 	configPlaceArgs
+	Add bool `arg:"add,keyword" help:"Add value to the key's others."`
 }) (any, error) {
 	values, badValues := args.values()
 	c, err := args.open(call, args.Cwd)
 	if err = cmp.Or(badValues, err); err != nil {
 		return nil, err
 	}
-	return shown(values), c.set(args.Key, values)
+	if !args.Add || args.Value == nil {
+		return shown(values), c.set(args.Key, values)
+	}
+	if err := c.do("config", c.scope, "--add", "--", args.Key, *args.Value); err != nil {
+		return nil, err
+	}
+	values, err = c.read("--get-all", args.Key)
+	return shown(values), err
 }
 
 func configUnset(call *module.Call, args struct {

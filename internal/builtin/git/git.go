@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/charset"
 	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/module"
@@ -28,6 +29,9 @@ type repo struct {
 	// options come before git's command, and env is added to its environment.
 	options []string
 	env     map[string]string
+	// encoding is that of git's output, unless it is UTF-8. With chatty, that includes what git writes to stderr.
+	encoding string
+	chatty   bool
 }
 
 func (a userArg) at(call *module.Call, dir string) repo {
@@ -36,6 +40,11 @@ func (a userArg) at(call *module.Call, dir string) repo {
 
 func (r repo) outside() repo {
 	r.dir = ""
+	return r
+}
+
+func (r repo) withStderr() repo {
+	r.chatty = true
 	return r
 }
 
@@ -49,8 +58,11 @@ func (r repo) run(args ...string) (string, error) {
 		argv = append(argv, "-C", r.dir)
 	}
 	out, err := shell.Checked(shell.JobContext(r.call), shell.Command{
-		Argv: slices.Concat(argv, r.options, args), Cwd: "/", RunAs: r.user, Env: env,
+		Argv: slices.Concat(argv, r.options, args), Cwd: "/", RunAs: r.user, Env: env, MergeStderr: r.chatty,
 	})
+	if err == nil && r.encoding != "" {
+		out, err = charset.Decode(r.encoding, out)
+	}
 	return strings.TrimSuffix(out, "\n"), credential.RedactExit(err)
 }
 

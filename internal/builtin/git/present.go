@@ -13,11 +13,11 @@ type initArgs struct {
 	Template       string `arg:"template" help:"A template directory."`
 	SeparateGitDir string `arg:"separate_git_dir" help:"Where to keep the repository, apart from its working tree."`
 	Shared         any    `arg:"shared" help:"Who may push: a value of git's --shared."`
-	userArg
+	runnerArgs
 }
 
-func (a initArgs) create(r repo, bare bool) (string, error) {
-	argv := []string{"init"}
+func (a initArgs) create(r repo, bare bool, options ...string) (string, error) {
+	argv := append([]string{"init"}, options...)
 	if bare {
 		argv = append(argv, "--bare")
 	}
@@ -40,7 +40,6 @@ type presentArgs struct {
 	Force bool   `arg:"force" help:"Delete the contents of a directory that is not a repository."`
 	Bare  bool   `arg:"bare" default:"true" help:"Make a repository without a working tree."`
 	initArgs
-	_ struct{} `ignored:"password,output_encoding"`
 }
 
 func planPresent(step *state.Step, args presentArgs) (state.Plan, error) {
