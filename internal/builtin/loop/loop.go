@@ -63,7 +63,7 @@ func planUntil(step *state.Step, args struct {
 func planUntilNoEval(step *state.Step, args struct {
 	loopArgs
 	Expected any           `arg:"expected,required,nullable" help:"What to compare the result with."`
-	Operator string        `arg:"compare_operator" default:"eq" help:"eq, ne, lt, le, gt, ge, contains, data.subdict_match, or a function of the result and expected."`
+	Operator string        `arg:"compare_operator" default:"eq" help:"eq, ne, lt, le, gt, ge, contains, is_, is_not, data.subdict_match, or a function of the result and expected."`
 	InitWait time.Duration `arg:"init_wait" help:"Seconds to wait before the first call."`
 	Args     []any         `arg:"args" help:"The function's arguments."`
 	Kwargs   *value.Dict   `arg:"kwargs" help:"Its keyword arguments."`

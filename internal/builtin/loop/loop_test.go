@@ -24,6 +24,7 @@ func TestLoops(t *testing.T) {
 	b.Observe = func() any { return calls }
 	for _, each := range [][]any{
 		{"loop.until", "condition", "len(m_ret) == 1 and str(m_ret[0]['n']) == '3'"},
+		{"loop.until", "condition", "m_ret is not None and all([int(m_ret[0].n) > float('2.5'), 'is None' != 'is none', bool(m_ret) is True])"},
 		{"loop.until_no_eval", "expected", []any{value.DictOf("n", 3)}},
 		{"loop.until_no_eval", "expected", value.DictOf("n", 3), "compare_operator", "contains"},
 		{"loop.until_no_eval", "expected", "0:n:3", "compare_operator", "data.subdict_match"},
@@ -39,6 +40,7 @@ func TestLoops(t *testing.T) {
 		"timed out":          {"loop.until", "condition", "m_ret == None"},
 		"text from an event": {"loop.until", "condition", value.Marked("True", value.Raw)},
 		"after 1 attempts":   {"loop.until_no_eval", "expected", nil},
+		"expected result":    {"loop.until_no_eval", "expected", nil, "compare_operator", "is_"},
 		"invalid operator":   {"loop.until_no_eval", "expected", 1, "compare_operator", "near"},
 	} {
 		result := b.Apply(each[0].(string), append(each[1:], "name", "my.count", "timeout", 0)...)

@@ -14,9 +14,6 @@ import (
 
 type predicate func(result any) (bool, error)
 
-// pythonNames gives Jinja, whose expressions are nearly Python's, the built-in functions that conditions use.
-const pythonNames = "{% macro str(x) %}{{ x }}{% endmacro %}"
-
 // condition reads what Salt hands to Python's eval as a Jinja expression.
 func condition(ctx context.Context, expression value.Text) (predicate, error) {
 	if expression.IsMarked() {
@@ -26,37 +23,22 @@ func condition(ctx context.Context, expression value.Text) (predicate, error) {
 }
 
 func evaluator(ctx context.Context, expression string, expected any) (predicate, error) {
-	source := pythonNames + "{% if " + expression + " %}met{% endif %}"
+	source := "{% if " + asJinja(expression) + " %}met{% endif %}"
 	return func(result any) (bool, error) {
-		vars := value.DictOf("m_ret", result, "expected", expected)
-		vars.Set("len", jinja.Func(length))
+		vars := pythonFunctions()
+		vars.Update(value.DictOf("m_ret", result, "expected", expected))
 		output, err := jinja.Render(ctx, "condition", source, vars, jinja.Options{})
 		return strings.HasPrefix(output.Text.S, "met"), err
 	}, jinja.Parse("condition", source, jinja.Options{})
 }
 
-func length(args []any, _ *value.Dict) (any, error) {
-	if len(args) == 1 {
-		if items, ok := value.AsSlice(args[0]); ok {
-			return len(items), nil
-		}
-		if text, ok := value.AsString(args[0]); ok {
-			return len([]rune(text)), nil
-		}
-		if dict, ok := args[0].(*value.Dict); ok {
-			return dict.Len(), nil
-		}
-	}
-	return nil, errors.New("len takes one list, mapping or string")
-}
-
 func comparison(call *module.Call, operator string, expected any) (predicate, error) {
-	symbols := map[string]string{"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-	switch {
-	case symbols[operator] != "":
-		return evaluator(call.Context, "m_ret "+symbols[operator]+" expected", expected)
-	case operator == "contains":
-		return evaluator(call.Context, "expected in m_ret", expected)
+	expressions := map[string]string{"eq": "m_ret == expected", "ne": "m_ret != expected", "lt": "m_ret < expected", "le": "m_ret <= expected",
+		"gt": "m_ret > expected", "ge": "m_ret >= expected", "contains": "expected in m_ret",
+		"is": "m_ret is sameas(expected)", "is_not": "m_ret is not sameas(expected)"}
+	switch expression := expressions[strings.Trim(operator, "_")]; {
+	case expression != "":
+		return evaluator(call.Context, expression, expected)
 	case operator == "data.subdict_match":
 		return subdictMatch(expected)
 	}
