@@ -9,10 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/brine-sh/brine/internal/builtin/config"
 	"github.com/brine-sh/brine/internal/module"
@@ -22,7 +25,31 @@ import (
 )
 
 // engine is the daemon, as one job reaches it. Paths name no API version, so the daemon uses its own.
-type engine struct{ call *module.Call }
+type engine struct {
+	call *module.Call
+	// silence is how long the daemon may say nothing. Zero is for ever.
+	silence time.Duration
+}
+
+func engineOf(call *module.Call) engine { return engine{call: call} }
+
+// regardless returns the engine for cleaning up, which a cancelled job must still do.
+func (e engine) regardless() engine {
+	return engine{e.call.WithContext(context.WithoutCancel(e.call.Context)), time.Minute}
+}
+
+// impatientConn fails a read that waits too long.
+type impatientConn struct {
+	net.Conn
+	silence time.Duration
+}
+
+func (c impatientConn) Read(into []byte) (int, error) {
+	if err := c.SetReadDeadline(time.Now().Add(c.silence)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Read(into)
+}
 
 // refusal is the daemon's own answer to a request that it did not carry out.
 type refusal struct {
@@ -32,22 +59,31 @@ type refusal struct {
 
 func (r *refusal) Error() string { return fmt.Sprintf("Docker answered %d: %s", r.status, r.message) }
 
-func (e engine) client() (*http.Client, error) {
+func (e engine) address() (network, place string, err error) {
 	address, err := config.Option(e.call, "docker.url")
+	env := shell.JobEnvironment(e.call).All()
+	network, place, _ = strings.Cut(cmp.Or(address, env["DOCKER_HOST"], "unix:///var/run/docker.sock"), "://")
+	switch {
+	case network == "unix":
+		return network, "/" + strings.TrimLeft(place, "/"), err
+	case (network == "tcp" || network == "http") && env["DOCKER_TLS_VERIFY"] == "":
+		return "tcp", strings.TrimSuffix(place, "/"), err
+	}
+	return "", "", errors.New("brine reaches Docker only at a unix:// address, or a tcp:// one without TLS")
+}
+
+func (e engine) client() (*http.Client, error) {
+	network, place, err := e.address()
 	if err != nil {
 		return nil, err
-	}
-	env := shell.JobEnvironment(e.call).All()
-	network, place, _ := strings.Cut(cmp.Or(address, env["DOCKER_HOST"], "unix:///var/run/docker.sock"), "://")
-	if network == "unix" {
-		place = "/" + strings.TrimLeft(place, "/")
-	} else if network != "tcp" || env["DOCKER_TLS_VERIFY"] != "" {
-		return nil, errors.New("brine reaches Docker only at a unix:// address, or a tcp:// one without TLS")
 	}
 	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		conn, err := (&net.Dialer{}).DialContext(ctx, network, place)
 		if err != nil {
 			return nil, state.NotYet(fmt.Errorf("cannot reach Docker: %w", err))
+		}
+		if e.silence > 0 {
+			return impatientConn{conn, e.silence}, nil
 		}
 		return conn, nil
 	}}}, nil
@@ -62,7 +98,7 @@ func (e engine) send(method, path string, body io.Reader, header http.Header) ([
 	if err != nil {
 		return nil, err
 	}
-	request.Header = header
+	maps.Copy(request.Header, header)
 	response, err := client.Do(request)
 	if err != nil {
 		return nil, errors.Unwrap(err)
@@ -93,6 +129,26 @@ func (e engine) ask(method, path string, body *value.Dict) (any, error) {
 	return value.FromJSON(answer)
 }
 
+// object is ask for an answer that is a mapping.
+func (e engine) object(method, path string, body *value.Dict) (*value.Dict, error) {
+	answer, err := e.ask(method, path, body)
+	found, ok := answer.(*value.Dict)
+	if !ok && err == nil {
+		err = errors.New("the answer from Docker describes nothing")
+	}
+	return found, err
+}
+
+func (e engine) list(path string) (found []*value.Dict, err error) {
+	answer, err := e.ask(http.MethodGet, path, nil)
+	for _, item := range value.Listify(answer) {
+		if described, ok := item.(*value.Dict); ok {
+			found = append(found, described)
+		}
+	}
+	return found, err
+}
+
 func (e engine) post(path string, body *value.Dict) error {
 	_, err := e.ask(http.MethodPost, path, body)
 	return err
@@ -105,20 +161,48 @@ func (e engine) delete(path string) error {
 
 // inspect returns nil if there is no such object.
 func (e engine) inspect(path string) (*value.Dict, error) {
-	answer, err := e.ask(http.MethodGet, path, nil)
-	if refused, ok := errors.AsType[*refusal](err); ok && refused.status == http.StatusNotFound {
+	found, err := e.object(http.MethodGet, path, nil)
+	if isMissing(err) {
 		return nil, nil
-	}
-	found, ok := answer.(*value.Dict)
-	if !ok && err == nil {
-		err = errors.New("the answer from Docker describes nothing")
 	}
 	return found, err
 }
 
+func isMissing(err error) bool {
+	refused, ok := errors.AsType[*refusal](err)
+	return ok && refused.status == http.StatusNotFound
+}
+
+// speaks tells whether the daemon has version 1.minor of the API.
+func (e engine) speaks(minor int) (bool, error) {
+	versions, err := e.object(http.MethodGet, "/version", nil)
+	own, _ := strconv.Atoi(strings.TrimPrefix(versions.GetString("ApiVersion"), "1."))
+	return own >= minor, err
+}
+
+// withQuery adds parameters to a path, as names and values in turn. Empty ones are left out, and mappings go as JSON.
+func withQuery(path string, parameters ...any) string {
+	query := url.Values{}
+	for name, content := range given(value.DictOf(parameters...)).All() {
+		text := value.Str(content)
+		if _, isMapping := content.(*value.Dict); isMapping || content == true {
+			encoded, _ := value.ToJSON(content, value.JSONOptions{}) // They hold only text.
+			text = string(encoded)
+		}
+		query.Set(value.Str(name), text)
+	}
+	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
+}
+
+const shortID = 12
+
+func short(id string) string {
+	id = strings.TrimPrefix(id, "sha256:")
+	return id[:min(len(id), shortID)]
+}
+
 // named drops an object that Docker found only because its id begins with a short name, such as db.
 func named(found *value.Dict, name string) *value.Dict {
-	const shortID = 12
 	if strings.TrimPrefix(found.GetString("Name"), "/") != name && len(name) < shortID {
 		return nil
 	}
@@ -127,6 +211,7 @@ func named(found *value.Dict, name string) *value.Dict {
 
 func containerPath(name string) string { return "/containers/" + url.PathEscape(name) }
 func imagePath(name string) string     { return "/images/" + url.PathEscape(name) }
+func volumePath(name string) string    { return "/volumes/" + url.PathEscape(name) }
 func networkPath(name string) string   { return "/networks/" + url.PathEscape(name) }
 
 func (e engine) container(name string) (*value.Dict, error) {
@@ -139,6 +224,27 @@ func (e engine) image(name string) (*value.Dict, error) { return e.inspect(image
 func (e engine) network(name string) (*value.Dict, error) {
 	found, err := e.inspect(networkPath(name))
 	return named(found, name), err
+}
+
+func (e engine) volume(name string) (*value.Dict, error) { return e.inspect(volumePath(name)) }
+
+// existing makes absence an error.
+func existing(find func(string) (*value.Dict, error), name string) (*value.Dict, error) {
+	found, err := find(name)
+	if found == nil {
+		return nil, cmp.Or(err, fmt.Errorf("'%s' does not exist", name))
+	}
+	return found, nil
+}
+
+func given(fields *value.Dict) *value.Dict {
+	kept := value.NewDict()
+	for key, content := range fields.All() {
+		if value.Truth(content) {
+			kept.Set(key, content)
+		}
+	}
+	return kept
 }
 
 func oldAndNew(old, updated any) *value.Dict { return value.DictOf("old", old, "new", updated) }

@@ -1,6 +1,8 @@
 package docker
 
 import (
+	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -8,23 +10,80 @@ import (
 	"github.com/brine-sh/brine/internal/value"
 )
 
-// daemonDefaults are the fields that the daemon fills in or adds to. They need only hold what was asked for.
-const daemonDefaults = "Hostname NetworkMode IpcMode ShmSize MemorySwap LogConfig Ulimits SecurityOpt"
+// daemonDecides are the fields that the daemon has defaults for, rewrites, or drops where the kernel lacks them.
+const daemonDecides = `Healthcheck NetworkMode IpcMode PidMode CgroupnsMode ShmSize LogConfig Runtime Ulimits SecurityOpt Links
+	Mounts DeviceRequests Isolation Memory MemorySwap MemoryReservation MemorySwappiness OomKillDisable PidsLimit
+	CpuShares CpuPeriod CpuQuota CpusetCpus CpusetMems BlkioWeight BlkioWeightDevice
+	BlkioDeviceReadBps BlkioDeviceWriteBps BlkioDeviceReadIOps BlkioDeviceWriteIOps`
 
-// differences compares a container with what this spec would make of an image.
-func (s spec) differences(container, image *value.Dict) *value.Dict {
-	return given(value.DictOf(
-		"Config", compare(s.over(image.GetDict("Config")), container.GetDict("Config")),
-		"HostConfig", compare(s.host, container.GetDict("HostConfig"))))
+var sections = [...]string{"Config", "HostConfig"}
+
+// comparison is a container beside its declaration, each as a mapping of the sections.
+type comparison struct {
+	spec
+	wanted, actual *value.Dict
+}
+
+// against works out what a daemon with stock settings would make of this spec and image.
+func (s spec) against(container, image *value.Dict) comparison {
+	config, host := s.over(image.GetDict("Config")), s.host.Clone()
+	stock := value.DictOf("ShmSize", 64<<20, "IpcMode", "private", "Runtime", "runc", "MemorySwap", 2*int(s.Memory),
+		"LogConfig", value.DictOf("Type", "json-file", "Config", value.NewDict()))
+	for key, content := range stock.All() {
+		if !value.Truth(host.Get(key)) {
+			host.Set(key, content)
+		}
+	}
+	actual := value.DictOf("Config", container.GetDict("Config").Clone(), "HostConfig", container.GetDict("HostConfig"))
+	if s.Hostname == "" {
+		config.Delete("Hostname")
+	}
+	if !value.Truth(host.Get("CgroupnsMode")) {
+		host.Delete("CgroupnsMode")
+	}
+	if s.NetworkMode == "" && s.rewirable(container) {
+		host.Delete("NetworkMode")
+	}
+	if mac := macOf(container); s.MacAddress != "" && (mac != "" || runState(container) != stopped) {
+		config.Set("MacAddress", s.MacAddress)
+		actual.GetDict("Config").Set("MacAddress", mac)
+	}
+	// Salt lists the paths of binds as volumes too, and docker run does not.
+	for _, section := range []*value.Dict{config, actual.GetDict("Config")} {
+		volumes := section.GetDict("Volumes").Clone()
+		for _, target := range bindTargets(s.Binds) {
+			volumes.Delete(target)
+		}
+		section.Set("Volumes", volumes)
+	}
+	return comparison{s, value.DictOf("Config", config, "HostConfig", host), actual}
+}
+
+func modeOf(container *value.Dict) string {
+	return firstNetwork(container.GetDict("HostConfig").GetString("NetworkMode"))
+}
+
+// rewirable tells whether a container can move to the declared networks. Its mode then does not matter.
+func (s spec) rewirable(container *value.Dict) bool {
+	mode := modeOf(container)
+	return s.Networks != nil && (mode == "bridge" || isUserNetwork(mode)) && (isUserNetwork(s.mode()) || s.mode() == "bridge" || len(s.Networks) == 0)
+}
+
+// macOf is empty for a stopped container on a recent daemon.
+func macOf(container *value.Dict) string {
+	return cmp.Or(container.GetDict("Config").GetString("MacAddress"), joined(container).GetDict(modeOf(container)).GetString("MacAddress"))
 }
 
 // over merges the spec's Config with an image's, as the daemon does.
 func (s spec) over(image *value.Dict) *value.Dict {
 	merged := s.config.Clone()
-	for _, key := range []string{"User", "WorkingDir", "StopSignal", "Entrypoint", "Cmd"} {
-		if !value.Truth(merged.Get(key)) && (key != "Cmd" || !value.Truth(s.config.Get("Entrypoint"))) {
+	for _, key := range []string{"User", "WorkingDir", "StopSignal", "Healthcheck", "Cmd"} {
+		if !value.Truth(merged.Get(key)) && (key != "Cmd" || !value.Truth(merged.Get("Entrypoint"))) {
 			merged.Set(key, image.Get(key))
 		}
+	}
+	if merged.Get("Entrypoint") == nil {
+		merged.Set("Entrypoint", image.Get("Entrypoint"))
 	}
 	for _, key := range []string{"Labels", "ExposedPorts", "Volumes"} {
 		both := image.GetDict(key).Clone()
@@ -35,18 +94,46 @@ func (s spec) over(image *value.Dict) *value.Dict {
 	return merged
 }
 
+// differences returns what differs, by section, as old and new. It is in doubt if all of that is the daemon's to decide.
+func (c comparison) differences() (found *value.Dict, inDoubt bool) {
+	found, inDoubt = value.NewDict(), true
+	for _, section := range sections {
+		changes := compare(c.wanted.GetDict(section), c.actual.GetDict(section))
+		for _, key := range keysOf(changes) {
+			inDoubt = inDoubt && c.isDaemons(key)
+		}
+		found.Set(section, changes)
+	}
+	found = given(found)
+	return found, inDoubt && found.Len() > 0
+}
+
+func (c comparison) isDaemons(field string) bool {
+	return slices.Contains(strings.Fields(daemonDecides), field) || c.HostConfig.Has(field)
+}
+
+// settle replaces the guesses with what the daemon made of the same spec.
+func (c comparison) settle(trial *value.Dict) {
+	for _, section := range sections {
+		for _, key := range keysOf(c.wanted.GetDict(section)) {
+			if c.isDaemons(key) {
+				c.wanted.GetDict(section).Set(key, trial.GetDict(section).Get(key))
+			}
+		}
+	}
+}
+
 func compare(wanted, actual *value.Dict) *value.Dict {
 	changes := value.NewDict()
 	for key, content := range wanted.All() {
 		name := value.Str(key)
 		want, have := normal(name, content), normal(name, actual.Get(key))
 		switch {
-		case !value.Truth(want) && !value.Truth(have) || value.Equal(want, have):
-		case slices.Contains(strings.Fields(daemonDefaults), name) && covers(have, want):
+		case value.Equal(want, have) || !value.Truth(want) && !value.Truth(have) && !zeroCounts(name):
 		case name == "Env":
 			changes.Set(key, oldAndNew(unshared(have, want), unshared(want, have)))
-		case name == "LogConfig":
-			changes.Set(key, oldAndNew(credential.Hidden, credential.Hidden)) // Drivers take tokens.
+		case name == "LogConfig" || name == "Healthcheck" || name == "Mounts":
+			changes.Set(key, oldAndNew(credential.Hidden, credential.Hidden)) // They often hold tokens and passwords.
 		default:
 			changes.Set(key, oldAndNew(actual.Get(key), content))
 		}
@@ -54,23 +141,8 @@ func compare(wanted, actual *value.Dict) *value.Dict {
 	return changes
 }
 
-// covers tells whether have holds all that want sets.
-func covers(have, want any) bool {
-	switch want := want.(type) {
-	case *value.Dict:
-		fields, _ := have.(*value.Dict)
-		return !slices.ContainsFunc(want.Keys(), func(key any) bool { return !covers(fields.Get(key), want.Get(key)) })
-	case *value.List:
-		return !slices.ContainsFunc(want.Items, func(item any) bool {
-			return !slices.ContainsFunc(value.Listify(have), func(other any) bool { return covers(other, item) })
-		})
-	}
-	return !value.Truth(want) || value.Equal(have, want)
-}
-
 // normal evens out the ways in which clients and versions of Docker write one setting.
 func normal(key string, content any) any {
-	var items []string
 	switch key {
 	case "Env":
 		env := value.NewDict()
@@ -83,25 +155,57 @@ func normal(key string, content any) any {
 		if policy, _ := content.(*value.Dict); policy.GetString("Name") == "" || policy.GetString("Name") == "no" {
 			return nil
 		}
-		return content
+	case "Entrypoint":
+		if slices.Equal(value.Strings(content), []string{""}) {
+			return nil
+		}
 	case "NetworkMode":
-		if content == "default" {
-			return "bridge"
-		}
-		return content
+		return firstNetwork(value.Str(cmp.Or(content, any(""))))
+	case "WorkingDir":
+		return unordered(content, func(dir string) string { return path.Clean("/" + dir) })
+	case "MacAddress":
+		return unordered(content, func(mac string) string { return strings.ToLower(strings.ReplaceAll(mac, "-", ":")) })
 	case "CapAdd", "CapDrop":
-		for _, name := range value.Strings(content) {
-			items = append(items, strings.TrimPrefix(strings.ToUpper(name), "CAP_"))
-		}
+		return unordered(content, func(name string) string { return strings.TrimPrefix(strings.ToUpper(name), "CAP_") })
 	case "Binds":
-		for _, bind := range value.Strings(content) {
-			items = append(items, strings.TrimSuffix(bind, ":rw"))
+		return unordered(content, func(bind string) string { return strings.TrimSuffix(bind, ":rw") })
+	case "ExtraHosts", "Aliases":
+		return unordered(content, strings.TrimSpace)
+	case "Links":
+		return unordered(content, plainLink)
+	case "DeviceRequests":
+		requests := value.NewList()
+		for _, item := range value.Listify(content) {
+			request, _ := item.(*value.Dict)
+			requests.Append(given(request))
 		}
-	default:
-		return content
+		return requests
+	case "Ulimits":
+		byName := value.NewDict()
+		for _, item := range value.Listify(content) {
+			limit, _ := item.(*value.Dict)
+			byName.Set(limit.GetString("Name"), limit)
+		}
+		return byName
 	}
-	slices.Sort(items)
-	return value.From(items)
+	return content
+}
+
+func unordered(content any, respelt func(string) string) any {
+	var all []string
+	for _, item := range value.Strings(cmp.Or(content, any(""))) {
+		if item != "" {
+			all = append(all, respelt(item))
+		}
+	}
+	slices.Sort(all)
+	return value.From(slices.Compact(all))
+}
+
+// plainLink turns db, and the daemon's /db:/web/db, into db:db.
+func plainLink(link string) string {
+	name, alias, _ := strings.Cut(link, ":")
+	return strings.TrimPrefix(name, "/") + ":" + path.Base(cmp.Or(alias, name))
 }
 
 // unshared names the variables of env that other lacks or sets otherwise. Their values may be passwords.

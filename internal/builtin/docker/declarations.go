@@ -1,9 +1,8 @@
 package docker
 
 import (
-	"cmp"
-	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/module"
@@ -19,68 +18,86 @@ const byName = "{name: web}"
 
 // States returns the docker states.
 func States() []*state.Function {
-	return []*state.Function{
+	all := []*state.Function{
 		state.DeclareWatching(decl.Doc{
 			Name: "docker_container.running", Summary: "Run a container, and replace it when its image or settings change.", Example: "{name: web, image: 'nginx:1.27', port_bindings: ['8080:80']}",
 		}, state.Patient(planRunning), state.Patient(watchRunning)),
-		state.Declare(decl.Doc{Name: "docker_container.stopped", Summary: "Stop containers.", Example: byName}, state.Patient(planStopped)),
+		state.DeclareWatching(decl.Doc{
+			Name: "docker_container.run", Summary: "Run a container once, and report its output and exit code.", Example: "{name: migrate, image: 'app:2', command: migrate, auto_remove: true}",
+		}, planRun, planRun),
+		state.DeclareWatching(decl.Doc{Name: "docker_container.stopped", Summary: "Stop containers.", Example: byName}, state.Patient(planStopped), state.Patient(planStopped)),
 		state.Declare(decl.Doc{Name: "docker_container.absent", Summary: "Remove a container.", Example: byName}, state.Patient(planAbsent)),
-		state.DeclareWatching(decl.Doc{Name: "docker_image.present", Summary: "Pull or load an image.", Example: "{name: nginx, tag: '1.27'}"},
-			state.Patient(planImage), state.Patient(func(step *state.Step, args imageArgs) (state.Plan, error) {
-				args.Force = true
-				return planImage(step, args)
-			})),
+		state.DeclareWatching(decl.Doc{Name: "docker_image.present", Summary: "Pull, load or build an image.", Example: "{name: nginx, tag: '1.27'}"}, state.Patient(planImage), state.Patient(watchImage)),
 		state.Declare(decl.Doc{Name: "docker_image.absent", Summary: "Remove images.", Example: "{name: 'nginx:1.25'}"}, state.Patient(planImageAbsent)),
 		state.Declare(decl.Doc{Name: "docker_network.present", Summary: "Keep a network, and replace it when its settings change.", Example: "{name: back, subnet: 10.9.0.0/24}"}, state.Patient(planNetwork)),
 		state.Declare(decl.Doc{Name: "docker_network.absent", Summary: "Disconnect a network's containers, and remove it.", Example: "{name: back}"}, state.Patient(planNetworkAbsent)),
+		state.Declare(decl.Doc{Name: "docker_volume.present", Summary: "Keep a volume.", Example: "{name: data}"}, state.Patient(planVolume)),
+		state.Declare(decl.Doc{Name: "docker_volume.absent", Summary: "Remove a volume with its data.", Example: "{name: data}"}, state.Patient(planVolumeAbsent)),
 	}
+	for _, function := range all {
+		function.Plan, function.Watch = allowCollisions(function, function.Plan), allowCollisions(function, function.Watch)
+	}
+	return all
+}
+
+func allowCollisions(function *state.Function, plan state.Planner) state.Planner {
+	if plan == nil {
+		return nil
+	}
+	return func(step *state.Step, kwargs *value.Dict) (state.Plan, error) {
+		return plan(step, withoutCollisions(function.Signature(), kwargs))
+	}
+}
+
+// withoutCollisions drops, under ignore_collisions, the aliases of arguments that are given by their main names too.
+func withoutCollisions(signature *decl.Signature, kwargs *value.Dict) *value.Dict {
+	if spelling, _ := decl.Pick[spellingArgs](kwargs); !spelling.IgnoreCollisions {
+		return kwargs
+	}
+	kept := kwargs.Clone()
+	for _, param := range signature.Params {
+		for _, alias := range param.Aliases {
+			if kept.Has(param.Name) {
+				kept.Delete(alias)
+			}
+		}
+	}
+	return kept
+}
+
+// Functions returns the docker functions.
+func Functions() []*module.Function {
+	return slices.Concat(containerFunctions(), stateChangeFunctions(), imageFunctions(), networkFunctions(), daemonFunctions(), clientFunctions())
+}
+
+func declare[A any](name, summary, example string, run func(engine, A) (any, error)) *module.Function {
+	function := module.Declare(decl.Doc{Name: "docker." + name, Summary: summary, Example: example},
+		func(call *module.Call, args A) (any, error) { return run(engineOf(call), args) })
+	bound := function.Run
+	function.Run = func(call *module.Call, args []any, kwargs *value.Dict) (any, error) {
+		return bound(call, args, withoutCollisions(function.Signature(), kwargs))
+	}
+	return function
 }
 
 // about declares a function of one object, which must exist.
 func about(name, summary string, find func(engine, string) (*value.Dict, error), run func(engine, *value.Dict) (any, error)) *module.Function {
-	return module.Declare(decl.Doc{Name: "docker." + name, Summary: summary, Example: byName}, func(call *module.Call, args nameArg) (any, error) {
-		found, err := find(engine{call}, args.Name)
-		if found == nil {
-			return nil, cmp.Or(err, fmt.Errorf("'%s' does not exist", args.Name))
+	return declare(name, summary, byName, func(e engine, args nameArg) (any, error) {
+		found, err := existing(func(name string) (*value.Dict, error) { return find(e, name) }, args.Name)
+		if err != nil {
+			return nil, err
 		}
-		return run(engine{call}, found)
+		return run(e, found)
 	})
 }
 
 func whole(_ engine, found *value.Dict) (any, error) { return found, nil }
 
-func transition(action string) func(engine, *value.Dict) (any, error) {
-	return func(e engine, before *value.Dict) (any, error) {
-		if err := e.post(containerPath(before.GetString("Id"))+"/"+action, nil); err != nil {
-			return nil, err
-		}
-		after, err := e.container(before.GetString("Id"))
-		return value.DictOf("result", (runState(after) == running) == (action != "stop"), "state", oldAndNew(runState(before), runState(after))), err
-	}
-}
-
-// Functions returns the docker functions.
-func Functions() []*module.Function {
+func daemonFunctions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "docker.version", Summary: "Return Docker's versions."},
-			func(call *module.Call, _ module.NoArgs) (any, error) {
-				return engine{call}.ask(http.MethodGet, "/version", nil)
-			}),
-		module.Declare(decl.Doc{Name: "docker.exists", Summary: "Tell whether a container exists.", Example: byName}, func(call *module.Call, args nameArg) (any, error) {
-			found, err := engine{call}.container(args.Name)
-			return found != nil, err
-		}),
-		module.Declare(decl.Doc{Name: "docker.pull", Summary: "Pull an image.", Example: "{image: 'nginx:1.27'}"}, func(call *module.Call, args struct {
-			Image string `arg:"image,required" help:"The image."`
-		}) (any, error) {
-			return engine{call}.pull(args.Image)
-		}),
-		about("inspect_container", "Describe a container.", engine.container, whole),
-		about("inspect_image", "Describe an image.", engine.image, whole),
-		about("inspect_network", "Describe a network.", engine.network, whole),
-		about("state", "Say whether a container is running, paused, restarting or stopped.", engine.container, func(_ engine, found *value.Dict) (any, error) { return runState(found), nil }),
-		about("start", "Start a container.", engine.container, transition("start")),
-		about("stop", "Stop a container.", engine.container, transition("stop")),
-		about("restart", "Restart a container.", engine.container, transition("restart")),
+		declare("version", "Return Docker's versions.", "", version),
+		declare("info", "Describe the daemon.", "", func(e engine, _ module.NoArgs) (any, error) { return e.object(http.MethodGet, "/info", nil) }),
+		about("inspect", "Describe a container, image, volume or network.", engine.anything, whole),
+		declare("prune", "Remove what is not in use. Unless a kind other than volumes is named, that is containers, images, networks and the build cache.", "{images: true, until: 24h}", prune),
 	}
 }

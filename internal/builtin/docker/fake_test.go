@@ -1,17 +1,21 @@
 package docker_test
 
 import (
-	"cmp"
+	"archive/tar"
 	"encoding/json"
 	"fmt"
-	"maps"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
-	"strings"
+	"regexp"
+	"strconv"
 	"sync"
 	"testing"
 
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/network"
+	"github.com/moby/moby/api/types/volume"
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/internal/builtin/docker"
@@ -22,23 +26,58 @@ import (
 
 type object = map[string]any
 
-// fake answers as the Engine API's reference says, for what the states use.
+// fake stands in for the daemon. It reads requests into Docker's own types, and refuses a field that they lack. Its
+// defaults and rewriting follow the daemon's source.
 type fake struct {
 	sync.Mutex
-	Containers, Images, Networks map[string]object
-	serial                       int
-	login                        string
+	Containers map[string]*fakeContainer
+	Images     map[string]*fakeImage
+	Tags       map[string]string
+	Networks   map[string]*network.Inspect
+	Volumes    map[string]volume.Volume
+
+	// api is the minor version of the API. cgroup2 has no swappiness, and cannot switch the OOM killer off.
+	api     int
+	cgroup2 bool
+	logging container.LogConfig
+	// program is what a container does when it starts, if it does not keep running.
+	program func(*fakeContainer) (stdout, stderr string, code int, exits bool)
+
+	serial, created int
+	last            *http.Request
+	login           string
+	context         map[string]string
+}
+
+// answer is a status with a body: JSON, an error's text, or bytes as they are.
+type answer struct {
+	status int
+	body   any
+}
+
+// chunks are sent one by one.
+type chunks []object
+
+func newFake(t testing.TB, socket string) *fake {
+	f := &fake{Containers: map[string]*fakeContainer{}, Images: map[string]*fakeImage{}, Tags: map[string]string{},
+		Networks: map[string]*network.Inspect{}, Volumes: map[string]volume.Volume{},
+		api: 52, logging: container.LogConfig{Type: "json-file", Config: map[string]string{}}, program: stockProgram}
+	for _, name := range []string{"bridge", "host", "none"} {
+		f.Networks[name] = &network.Inspect{Network: network.Network{Name: name, ID: f.id()}}
+	}
+	listener, err := unixsock.Listen(socket)
+	require.NoError(t, err)
+	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: f.routes()}}
+	server.Start()
+	t.Cleanup(server.Close)
+	return f
 }
 
 func setUp(t *testing.T) (*statetest.Bench, *fake) {
 	t.Setenv("HOME", t.TempDir())
-	f := &fake{Containers: map[string]object{}, Images: map[string]object{}, Networks: map[string]object{}}
+	t.Setenv("DOCKER_CONFIG", "")
 	socket := filepath.Join(t.TempDir(), "d.sock")
-	listener, err := unixsock.Listen(socket)
-	require.NoError(t, err)
-	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: f}}
-	server.Start()
-	t.Cleanup(server.Close)
+	f := newFake(t, socket)
 	b := statetest.New(t, docker.States(), docker.Functions())
 	b.Host.Opts.Set("docker.url", "unix://"+socket)
 	b.Observe = func() any {
@@ -51,131 +90,119 @@ func setUp(t *testing.T) (*statetest.Bench, *fake) {
 	return b, f
 }
 
-func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	f.Lock()
-	defer f.Unlock()
-	body := object{}
-	_ = json.NewDecoder(r.Body).Decode(&body)
-	parts := append(strings.Split(r.URL.EscapedPath(), "/"), "")
-	handle := map[string]func(*http.Request, string, string, object) (int, any){"containers": f.containers, "images": f.images, "networks": f.networks}[parts[1]]
-	status, answer := handle(r, strings.ReplaceAll(parts[2], "%2F", "/"), r.Method+" "+parts[3], body)
-	if text, ok := answer.(string); ok {
-		answer = object{"message": text}
+func (f *fake) routes() http.Handler {
+	table := map[*regexp.Regexp]func(*http.Request, string, string) answer{
+		regexp.MustCompile(`^/containers/([^/]+)/?(\w*)$`):         f.containers,
+		regexp.MustCompile(`^/images/(.+?)(?:/(json|tag|push))?$`): f.images,
+		regexp.MustCompile(`^/networks/?([^/]*)/?(\w*)$`):          f.networks,
+		regexp.MustCompile(`^/volumes/?([^/]*)()$`):                f.volumes,
+		regexp.MustCompile(`^/(build|commit|version|info)()$`):     f.daemon,
 	}
-	w.WriteHeader(status)
-	if answer != nil {
-		_ = json.NewEncoder(w).Encode(answer)
+	versioned := regexp.MustCompile(`^/v1\.\d+`)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		f.Lock()
+		defer f.Unlock()
+		given := answer{404, "page not found"}
+		for pattern, handle := range table {
+			if parts := pattern.FindStringSubmatch(versioned.ReplaceAllString(r.URL.Path, "")); parts != nil {
+				given = handle(r, parts[1], r.Method+" "+parts[2])
+			}
+		}
+		if r.Method != http.MethodGet {
+			f.last = r
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(given.status)
+		switch body := given.body.(type) {
+		case nil:
+		case []byte:
+			_, _ = w.Write(body)
+		case chunks:
+			for _, each := range body {
+				_ = json.NewEncoder(w).Encode(each)
+				w.(http.Flusher).Flush()
+			}
+		case string:
+			_ = json.NewEncoder(w).Encode(object{"message": body})
+		default:
+			_ = json.NewEncoder(w).Encode(body)
+		}
+	})
+}
+
+func (f *fake) daemon(r *http.Request, name, _ string) answer {
+	switch name {
+	case "build":
+		return f.build(r)
+	case "commit":
+		return f.commit(r)
 	}
+	return answer{200, object{"Version": "29.1.3-ce", "ApiVersion": "1." + strconv.Itoa(f.api)}}
 }
 
 func (f *fake) id() string {
 	f.serial++
-	return fmt.Sprintf("db%062x", f.serial)
+	return fmt.Sprintf("db%010x%052x", f.serial, 0)
 }
 
-func (f *fake) images(r *http.Request, name, action string, _ object) (int, any) {
-	switch image := r.URL.Query().Get("fromImage"); {
-	case strings.HasPrefix(image, "broken"):
-		return 200, object{"errorDetail": object{"message": "no space left on device"}}
-	case name == "create":
-		f.login = r.Header.Get("X-Registry-Auth")
-		if f.Images[image] == nil {
-			f.Images[image] = object{"Id": "sha256:" + f.id(), "Config": object{"Env": []any{"PATH=/bin"}, "Cmd": []any{"serve"}}}
+func strictly(r *http.Request, into any) error {
+	decoder := json.NewDecoder(r.Body)
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
+}
+
+// flag reads a query's boolean as the daemon does.
+func flag(r *http.Request, name string) bool {
+	return !regexp.MustCompile(`(?i)^(|0|no|false|none)$`).MatchString(r.FormValue(name))
+}
+
+func stream(messages ...object) answer { return answer{200, chunks(messages)} }
+
+// untar returns contents by name. A link's content is its target, after an arrow.
+func untar(body io.Reader) (map[string]string, error) {
+	files := map[string]string{}
+	for archive := tar.NewReader(body); ; {
+		header, err := archive.Next()
+		if err == io.EOF {
+			return files, nil
+		} else if err != nil {
+			return nil, err
 		}
-		return 200, object{"status": "Status: Downloaded newer image for " + image}
-	case f.Images[name] == nil:
-		return 404, "No such image: " + name
+		content, _ := io.ReadAll(archive)
+		if header.Linkname != "" {
+			files[header.Name] = "-> " + header.Linkname
+		} else if header.Typeflag != tar.TypeDir {
+			files[header.Name] = string(content)
+		}
+	}
+}
+
+func (f *fake) volumes(r *http.Request, name, action string) answer {
+	found, exists := f.Volumes[name]
+	switch {
+	case name == "":
+		listed := volume.ListResponse{}
+		for _, each := range f.Volumes {
+			listed.Volumes = append(listed.Volumes, each)
+		}
+		return answer{200, listed}
+	case name == "create":
+		var request volume.CreateRequest
+		if err := strictly(r, &request); err != nil {
+			return answer{400, err.Error()}
+		}
+		if request.Driver == "" {
+			request.Driver = "local"
+		}
+		f.Volumes[request.Name] = volume.Volume{Name: request.Name, Driver: request.Driver, Options: request.DriverOpts}
+		return answer{201, f.Volumes[request.Name]}
+	case name == "prune":
+		return answer{200, volume.PruneReport{}}
+	case !exists:
+		return answer{404, "get " + name + ": no such volume"}
 	case action == "DELETE ":
-		delete(f.Images, name)
-		return 200, []any{object{"Untagged": name}}
+		delete(f.Volumes, name)
+		return answer{204, nil}
 	}
-	return 200, f.Images[name]
-}
-
-func (f *fake) container(name string) (found object) {
-	for id, c := range f.Containers {
-		if c["Name"] == "/"+name {
-			return c
-		} else if strings.HasPrefix(id, name) {
-			found = c
-		}
-	}
-	return found
-}
-
-func at(o object, keys ...string) object {
-	for _, key := range keys {
-		o, _ = o[key].(object)
-	}
-	return o
-}
-
-func (f *fake) create(name string, config object) (int, any) {
-	host, image := object{"NetworkMode": "bridge", "ShmSize": 1 << 26, "LogConfig": object{"Type": "json-file"}}, f.Images[config["Image"].(string)]
-	maps.Copy(host, at(config, "HostConfig"))
-	if memory, ok := host["Memory"].(float64); ok && memory < 6<<20 {
-		return 400, "Minimum memory limit allowed is 6MB"
-	}
-	env, _ := config["Env"].([]any)
-	id, mode := f.id(), host["NetworkMode"].(string)
-	config["Env"], config["Hostname"] = append(env, "PATH=/bin"), id[:12]
-	if config["Cmd"] == nil {
-		config["Cmd"] = at(image, "Config")["Cmd"]
-	}
-	endpoint := object{}
-	maps.Copy(endpoint, at(config, "NetworkingConfig", "EndpointsConfig", mode))
-	f.Containers[id] = object{"Id": id, "Name": "/" + name, "Image": image["Id"], "Config": config, "HostConfig": host,
-		"State": object{"Running": false, "ExitCode": 3}, "NetworkSettings": object{"Networks": object{mode: endpoint}}}
-	return 201, object{"Id": id}
-}
-
-func (f *fake) containers(r *http.Request, name, action string, body object) (int, any) {
-	c := f.container(name)
-	switch {
-	case name == "create":
-		return f.create(r.URL.Query().Get("name"), body)
-	case c == nil:
-		return 404, "No such container: " + name
-	case action == "GET json":
-		return 200, c
-	case action == "POST start" || action == "POST stop":
-		at(c, "State")["Running"] = action == "POST start" && fmt.Sprint(at(c, "Config")["Cmd"]) != "[false]"
-	case action == "POST rename":
-		c["Name"] = "/" + r.URL.Query().Get("name")
-	case at(c, "State")["Running"] == true:
-		return 409, "You cannot remove a running container"
-	default:
-		delete(f.Containers, c["Id"].(string))
-	}
-	return 204, nil
-}
-
-func (f *fake) networks(_ *http.Request, name, action string, body object) (int, any) {
-	members := object{}
-	for id, c := range f.Containers {
-		if at(c, "NetworkSettings", "Networks")[name] != nil {
-			members[id] = object{"Name": c["Name"].(string)[1:]}
-		}
-	}
-	switch {
-	case name == "create":
-		body["Driver"] = cmp.Or(body["Driver"], any("bridge"))
-		f.Networks[body["Name"].(string)] = body
-		return 201, object{"Id": f.id()}
-	case f.Networks[name] == nil && name != "bridge":
-		return 404, "network " + name + " not found"
-	case action == "POST connect":
-		at(f.container(body["Container"].(string)), "NetworkSettings", "Networks")[name] = body["EndpointConfig"]
-	case action == "POST disconnect":
-		delete(at(f.container(body["Container"].(string)), "NetworkSettings", "Networks"), name)
-	case action == "GET ":
-		described := maps.Clone(f.Networks[name])
-		described["Containers"] = members
-		return 200, described
-	case len(members) > 0:
-		return 403, "network has active endpoints"
-	default:
-		delete(f.Networks, name)
-	}
-	return 200, nil
+	return answer{200, found}
 }

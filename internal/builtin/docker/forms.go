@@ -4,41 +4,156 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/value"
 )
 
+// items returns a list's items, or the parts of text with commas.
+func items(v any) (all []any) {
+	text, isText := value.AsString(v)
+	if !isText {
+		return value.Listify(v)
+	}
+	for part := range strings.SplitSeq(text, ",") {
+		if part = strings.TrimSpace(part); part != "" {
+			all = append(all, part)
+		}
+	}
+	return all
+}
+
+// authorsItems is items without the commas in an event's text, which must not add a key.
+func authorsItems(v any) (all []any) {
+	text, _ := value.AsText(v)
+	if !text.IsMarked() {
+		return items(v)
+	}
+	start := 0
+	for at := range len(text.S) {
+		if text.S[at] == ',' && !text.Slice(at, at+1).IsMarked() {
+			all, start = append(all, text.S[start:at]), at+1
+		}
+	}
+	return append(all, text.S[start:])
+}
+
 // words is a list, or text with commas.
 type words []string
 
 // UnmarshalValue implements decl.Unmarshaler.
 func (w *words) UnmarshalValue(v any) error {
-	if *w = value.Strings(v); value.TypeName(v) == "str" {
-		*w = strings.Split(value.Str(v), ",")
+	*w = words{}
+	for _, item := range items(v) {
+		if _, isMapping := item.(*value.Dict); isMapping {
+			return errors.New("must be a list of texts, without mappings")
+		}
+		*w = append(*w, value.Str(item))
 	}
 	return nil
 }
 
-// pairs is a mapping, or a list of mappings and key=value texts.
+// pairs is a mapping, or a list of mappings and key=value texts, or such texts with commas.
 type pairs map[string]string
 
 // UnmarshalValue implements decl.Unmarshaler.
 func (p *pairs) UnmarshalValue(v any) error {
-	*p = pairs{}
-	for _, item := range value.Listify(v) {
+	all := authorsItems(v)
+	// A=1,2 is one value with a comma.
+	if slices.ContainsFunc(all, func(item any) bool { return !strings.Contains(value.Str(item), "=") }) {
+		all = value.Listify(v)
+	}
+	*p = pairsOf(all)
+	return nil
+}
+
+// labels is pairs whose values may be left out.
+type labels map[string]string
+
+// UnmarshalValue implements decl.Unmarshaler.
+func (l *labels) UnmarshalValue(v any) error {
+	*l = pairsOf(authorsItems(v))
+	return nil
+}
+
+func pairsOf(all []any) map[string]string {
+	found := map[string]string{}
+	for _, item := range all {
 		mapping, isMapping := item.(*value.Dict)
 		if !isMapping {
 			key, content, _ := strings.Cut(value.Str(item), "=")
-			(*p)[key] = content
+			found[strings.TrimSpace(key)] = strings.TrimSpace(content)
 		}
 		for key, content := range mapping.All() {
-			(*p)[value.Str(key)] = value.Str(cmp.Or(content, any("")))
+			found[value.Str(key)] = value.Str(cmp.Or(content, any("")))
+		}
+	}
+	return found
+}
+
+func (p pairs) lines() (all []string) {
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		all = append(all, name+"="+p[name])
+	}
+	return all
+}
+
+// colonPairs is texts of the form a:b, which may be written as mappings too.
+type colonPairs []string
+
+// UnmarshalValue implements decl.Unmarshaler.
+func (c *colonPairs) UnmarshalValue(v any) error {
+	for _, item := range items(v) {
+		mapping, isMapping := item.(*value.Dict)
+		if pair, isList := value.AsSlice(item); isList && len(pair) == 2 {
+			mapping = value.DictOf(pair...)
+		} else if !isMapping {
+			*c = append(*c, value.Str(item))
+		}
+		for key, content := range mapping.All() {
+			*c = append(*c, strings.TrimSuffix(value.Str(key)+":"+value.Str(cmp.Or(content, any(""))), ":"))
 		}
 	}
 	return nil
+}
+
+// binds is mounts of the form source:path[:options]. A mapping leads from a source to its path, or to bind and mode.
+type binds []string
+
+// UnmarshalValue implements decl.Unmarshaler.
+func (b *binds) UnmarshalValue(v any) error {
+	for _, item := range items(v) {
+		mapping, isMapping := item.(*value.Dict)
+		if !isMapping {
+			*b = append(*b, value.Str(item))
+		}
+		for source, place := range mapping.All() {
+			mode := "rw"
+			if details, ok := place.(*value.Dict); ok {
+				if place, mode = details.Get("bind"), cmp.Or(details.GetString("mode"), mode); value.Truth(details.Get("ro")) {
+					mode = "ro"
+				}
+			}
+			if place == nil {
+				return fmt.Errorf("gives no path for %s", value.Str(source))
+			}
+			*b = append(*b, value.Str(source)+":"+value.Str(place)+":"+mode)
+		}
+	}
+	return nil
+}
+
+// bindTargets returns the paths inside the container.
+func bindTargets(all []string) (paths []string) {
+	for _, bind := range all {
+		if parts := strings.Split(bind, ":"); len(parts) > 1 {
+			paths = append(paths, parts[1])
+		}
+	}
+	return paths
 }
 
 // size is a number of bytes, which may be written as 512m.
@@ -57,78 +172,33 @@ func (s *size) UnmarshalValue(v any) error {
 	return nil
 }
 
-// portRange expands 80, 53/udp or 8000-8002 into numbers and their protocol.
-func portRange(text string) (numbers []string, protocol string, err error) {
-	span, protocol, _ := strings.Cut(text, "/")
-	first, last, _ := strings.Cut(span, "-")
-	low, lowErr := strconv.ParseUint(first, 10, 16)
-	high, highErr := strconv.ParseUint(cmp.Or(last, first), 10, 16)
-	if lowErr != nil || highErr != nil || low > high {
-		return nil, "", fmt.Errorf("%q is not a port or a range of ports", text)
+// merged reads a mapping, or a list of mappings as one.
+func merged(v any) (*value.Dict, error) {
+	all := value.NewDict()
+	for _, item := range value.Listify(v) {
+		mapping, ok := item.(*value.Dict)
+		if !ok {
+			return nil, errors.New("must be a mapping, or a list of mappings")
+		}
+		all.Update(mapping)
 	}
-	for port := low; port <= high; port++ {
-		numbers = append(numbers, strconv.FormatUint(port, 10))
-	}
-	return numbers, cmp.Or(protocol, "tcp"), nil
+	return all, nil
 }
 
-// portBindings reads [[ip:]host:]container, as docker run -p does.
-func portBindings(specs []string) (*value.Dict, error) {
-	bindings := value.NewDict()
-	for _, spec := range specs {
-		cut := strings.LastIndex(spec, ":")
-		ip, host := "", spec[:max(cut, 0)]
-		if address, port, err := net.SplitHostPort(host); err == nil {
-			ip, host = address, port
+// respell returns a mapping under the API's names. Its keys may be those in any case, and with underscores.
+func respell(v any, names ...string) (*value.Dict, error) {
+	written, err := merged(v)
+	fields := value.NewDict()
+	for key, content := range written.All() {
+		at := slices.IndexFunc(names, func(name string) bool {
+			return strings.EqualFold(name, strings.ReplaceAll(value.Str(key), "_", ""))
+		})
+		if at < 0 {
+			return nil, fmt.Errorf("has the key '%s', which is none of %s", value.Str(key), strings.Join(names, ", "))
 		}
-		inside, protocol, badInside := portRange(spec[cut+1:])
-		outside, _, badOutside := portRange(cmp.Or(host, "0"))
-		if err := cmp.Or(badInside, badOutside); err != nil {
-			return nil, err
-		}
-		if host != "" && len(inside) > 1 && len(inside) != len(outside) {
-			return nil, fmt.Errorf("the two ranges of %s differ in length", spec)
-		}
-		for i, port := range inside {
-			if len(inside) == len(outside) && host != "" {
-				host = outside[i]
-			}
-			key := port + "/" + protocol
-			bindings.Set(key, value.NewList(append(value.Listify(bindings.Get(key)), value.DictOf("HostIp", ip, "HostPort", host))...))
-		}
+		fields.Set(names[at], content)
 	}
-	return bindings, nil
-}
-
-func restartPolicy(text string) (*value.Dict, error) {
-	name, count, _ := strings.Cut(text, ":")
-	if name == "" || name == "False" { // YAML reads a bare no as False.
-		name = "no"
-	}
-	retries, err := strconv.Atoi(cmp.Or(count, "0"))
-	return value.DictOf("Name", name, "MaximumRetryCount", retries), err
-}
-
-func ulimits(specs []string) (limits []any, err error) {
-	for _, spec := range specs {
-		name, bounds, _ := strings.Cut(spec, "=")
-		first, second, _ := strings.Cut(bounds, ":")
-		soft, softErr := strconv.Atoi(first)
-		hard, hardErr := strconv.Atoi(cmp.Or(second, first))
-		if softErr != nil || hardErr != nil {
-			return nil, fmt.Errorf("the ulimit %q is not name=soft:hard", spec)
-		}
-		limits = append(limits, value.DictOf("Name", name, "Soft", soft, "Hard", hard))
-	}
-	return limits, nil
-}
-
-func devices(specs []string) (all []any) {
-	for _, spec := range specs {
-		parts := append(strings.Split(spec, ":"), "", "")
-		all = append(all, value.DictOf("PathOnHost", parts[0], "PathInContainer", cmp.Or(parts[1], parts[0]), "CgroupPermissions", cmp.Or(parts[2], "rwm")))
-	}
-	return all
+	return fields, err
 }
 
 func setOf(keys []string) *value.Dict {
@@ -138,3 +208,5 @@ func setOf(keys []string) *value.Dict {
 	}
 	return set
 }
+
+func keysOf(mapping *value.Dict) []string { return value.Strings(value.Tuple(mapping.Keys())) }

@@ -1,138 +1,129 @@
 package docker
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/url"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
+	"github.com/brine-sh/brine/internal/credential"
+	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/fetch"
-	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/state"
 	"github.com/brine-sh/brine/internal/value"
 )
 
-// withTag completes a reference. Without a tag, Docker would pull every one.
-func withTag(image, tag string) string {
-	if strings.ContainsAny(image[strings.LastIndex(image, "/")+1:], ":@") {
-		return image
-	}
-	return image + ":" + cmp.Or(tag, "latest")
+func (e engine) tag(image, reference string) error {
+	repository, tag := splitTag(reference)
+	return e.post(withQuery(imagePath(image)+"/tag", "repo", repository, "tag", tag), nil)
 }
 
-// registryOf returns the registry's host, for an image or for a key under which a login is kept.
-func registryOf(name string) string {
-	name = strings.TrimPrefix(strings.TrimPrefix(name, "https://"), "http://")
-	host, _, hasPath := strings.Cut(name, "/")
-	if !hasPath || host == "index.docker.io" || !strings.ContainsAny(host, ".:") && host != "localhost" {
-		return "docker.io"
-	}
-	return host
-}
-
-// login finds a registry's user and password: in the pillar's docker-registries, or where docker login keeps them.
-func (e engine) login(registry string) (user, password string, err error) {
-	pillar, err := e.call.Pillar()
-	for key := range pillar.All() {
-		if !strings.HasSuffix(value.Str(key), "docker-registries") {
-			continue
-		}
-		for address := range pillar.GetDict(key).All() {
-			if found := pillar.GetDict(key).GetDict(address); registryOf(value.Str(address)+"/") == registry {
-				return value.Str(found.Get("username")), value.Str(found.Get("password")), nil
-			}
-		}
-	}
-	var saved struct {
-		Auths map[string]struct{ Auth []byte }
-	}
-	if content, readErr := os.ReadFile(hostfs.ExpandUser("~/.docker/config.json")); readErr == nil && err == nil {
-		err = json.Unmarshal(content, &saved)
-	}
-	for address, found := range saved.Auths {
-		if registryOf(address+"/") == registry {
-			user, password, _ = strings.Cut(string(found.Auth), ":")
-		}
-	}
-	return user, password, err
-}
-
-// follow runs a request whose answer is a stream of progress. A failure comes inside it, after a status of 200.
-func (e engine) follow(path string, body io.Reader, header http.Header) (status string, err error) {
-	answer, err := e.send(http.MethodPost, path, body, header)
-	for decoder := json.NewDecoder(bytes.NewReader(answer)); err == nil && decoder.More(); {
-		var message struct {
-			Status, Error string
-			ErrorDetail   struct{ Message string }
-		}
-		err = decoder.Decode(&message)
-		if complaint := cmp.Or(message.ErrorDetail.Message, message.Error); complaint != "" {
-			err = errors.New(complaint)
-		}
-		status = cmp.Or(strings.TrimPrefix(message.Status, "Status: "), status)
-	}
-	return status, err
-}
-
-func (e engine) pull(image string) (*value.Dict, error) {
-	header, registry := http.Header{}, registryOf(image)
-	user, password, err := e.login(registry)
+// load reads an archive from docker save. With a reference, the image in it gets that name.
+func (e engine) load(source, env, reference string) (*value.Dict, error) {
+	began := time.Now()
+	path, err := fetch.Path(e.call, source, env)
 	if err != nil {
 		return nil, err
 	}
-	if user != "" {
-		encoded, _ := json.Marshal(map[string]string{"username": user, "password": password, "serveraddress": registry})
-		header.Set("X-Registry-Auth", base64.URLEncoding.EncodeToString(encoded))
-	}
-	status, err := e.follow("/images/create?fromImage="+url.QueryEscape(withTag(image, "")), nil, header)
-	if err != nil {
-		return nil, fmt.Errorf("cannot pull %s: %w", image, err)
-	}
-	return value.DictOf("Status", status), nil
-}
-
-func (e engine) load(source, env string) error {
-	path, err := fetch.Path(e.call, source, env)
-	if err != nil {
-		return err
-	}
 	archive, err := os.Open(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer archive.Close()
-	_, err = e.follow("/images/load", archive, http.Header{"Content-Type": {"application/x-tar"}})
-	return err
+	done, err := e.follow("/images/load?quiet=1", archive, http.Header{"Content-Type": {"application/x-tar"}})
+	if err != nil {
+		return nil, err
+	}
+	ids, err := e.loaded(done)
+	if err == nil && reference != "" {
+		err = e.nameLoaded(ids, reference)
+	}
+	return timed(given(value.DictOf("Path", credential.Redact(source), "Layers", ids, "Image", reference)), began), err
+}
+
+// loaded returns the short ids of the images that a load announces.
+func (e engine) loaded(done progress) (ids []string, err error) {
+	for line := range strings.Lines(done.output()) {
+		announcement, name, _ := strings.Cut(strings.TrimSpace(line), ": ")
+		if !strings.HasPrefix(announcement, "Loaded image") {
+			continue
+		}
+		image, err := existing(e.image, name)
+		if err != nil {
+			return nil, err
+		}
+		if id := short(image.GetString("Id")); !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids, nil
+}
+
+func (e engine) nameLoaded(ids []string, reference string) error {
+	if named, err := e.image(reference); err != nil || slices.Contains(ids, short(named.GetString("Id"))) {
+		return err
+	}
+	if len(ids) != 1 {
+		return fmt.Errorf("the archive holds %d images, and none of them is %s", len(ids), reference)
+	}
+	return e.tag(ids[0], reference)
 }
 
 type imageArgs struct {
-	Name  string   `arg:"name,required" help:"The image."`
-	Tag   string   `arg:"tag" help:"Its tag, unless name has one. The default is latest."`
-	Load  string   `arg:"load" help:"An archive from docker save that holds this tag, to load instead of pulling."`
-	Force bool     `arg:"force" help:"Pull or load it even if it is there."`
-	_     struct{} `unknown:"warn" ignored:"client_timeout,insecure_registry,base,pillarenv,pillar" unsupported:"build,dockerfile,sls"`
+	Name  string `arg:"name,required" help:"The image."`
+	Tag   string `arg:"tag" help:"Its tag, unless name has one. The default is latest."`
+	Force bool   `arg:"force" help:"Pull, load or build it even if it is there."`
+	Load  string `arg:"load" help:"An archive from docker save, to load instead of pulling."`
+	Build string `arg:"build" help:"A directory or URL with a Dockerfile, to build instead of pulling."`
+	buildOptions
+	Nested *value.Dict `arg:"kwargs" help:"buildargs, cache, rm, logfile and api_response, where Salt takes them."`
+	SLS    words       `arg:"sls" help:"SLS files to apply to the image base, instead of pulling."`
+	stateOptions
+	timeoutArg
+	_ struct{} `unknown:"warn" ignored:"insecure_registry"`
+}
+
+// maker returns how the image comes about, and the word for that.
+func (a imageArgs) maker(step *state.Step, image string) (verb string, run func() (*value.Dict, error), err error) {
+	e := engineOf(step.Call)
+	switch {
+	case given(value.DictOf("build", a.Build, "load", a.Load, "sls", a.SLS)).Len() > 1:
+		return "", nil, errors.New("only one of 'build', 'load' and 'sls' is permitted")
+	case a.Build != "":
+		options := a.buildOptions
+		if a.Nested != nil {
+			written := step.Low.Clone()
+			written.Update(a.Nested)
+			if _, _, err = decl.Bind[buildOptions](nil, a.Nested); err == nil {
+				options, err = decl.Pick[buildOptions](written)
+			}
+		}
+		return "built", func() (*value.Dict, error) { return e.build(a.Build, image, options) }, err
+	case len(a.SLS) > 0:
+		build := stateBuild{stateOptions: a.stateOptions, mods: a.SLS, env: step.Env}
+		return "built", func() (*value.Dict, error) { return build.run(e, image) }, build.check()
+	case a.Load != "":
+		return "loaded", func() (*value.Dict, error) { return e.load(a.Load, step.Env, image) }, nil
+	}
+	return "pulled", func() (*value.Dict, error) { return a.engine(step.Call).pull(image, a.Raw) }, nil
 }
 
 func planImage(step *state.Step, args imageArgs) (state.Plan, error) {
-	e, image := engine{step.Call}, withTag(args.Name, args.Tag)
+	e, image := engineOf(step.Call), withTag(args.Name, args.Tag)
+	verb, run, err := args.maker(step, image)
+	if err != nil {
+		return state.Plan{}, err
+	}
 	before, err := e.image(image)
 	if err != nil || before != nil && !args.Force {
 		return state.Plan{Comment: "Image " + image + " already present"}, err
 	}
-	return state.Plan{Comment: "Image " + image + " will be fetched", Apply: func() (_ state.Outcome, err error) {
-		changes := value.NewDict()
-		if args.Load != "" {
-			err = e.load(args.Load, step.Env)
-		} else {
-			changes, err = e.pull(image)
-		}
+	return state.Plan{Comment: "Image " + image + " will be " + verb, Apply: func() (state.Outcome, error) {
+		changes, err := run()
 		if err != nil {
 			return state.Outcome{}, err
 		}
@@ -141,11 +132,16 @@ func planImage(step *state.Step, args imageArgs) (state.Plan, error) {
 			return state.Outcome{}, cmp.Or(err, fmt.Errorf("image %s is still missing", image))
 		}
 		if after.Get("Id") == before.Get("Id") {
-			return state.Outcome{Comment: "Image " + image + " was fetched, but there were no changes"}, nil
+			return state.Outcome{Comment: "Image '" + image + "' was " + verb + ", but there were no changes"}, nil
 		}
-		changes.Set("Id", after.Get("Id"))
-		return state.Outcome{Comment: "Image " + image + " was fetched", Changes: changes}, nil
+		changes.Set("Id", cmp.Or(changes.Get("Id"), after.Get("Id")))
+		return state.Outcome{Comment: "Image '" + image + "' was " + verb, Changes: changes}, nil
 	}}, nil
+}
+
+func watchImage(step *state.Step, args imageArgs) (state.Plan, error) {
+	args.Force = true
+	return planImage(step, args)
 }
 
 func planImageAbsent(step *state.Step, args struct {
@@ -156,27 +152,35 @@ func planImageAbsent(step *state.Step, args struct {
 	if args.Images == nil {
 		args.Images = []string{args.Name}
 	}
-	e := engine{step.Call}
+	e := engineOf(step.Call)
 	var present []string
 	for _, name := range args.Images {
-		if found, err := e.image(withTag(name, "")); err != nil {
+		reference := withTag(name, "")
+		if isID(name) {
+			reference = name
+		}
+		switch found, err := e.image(reference); {
+		case err != nil:
 			return state.Plan{}, err
-		} else if found != nil {
-			present = append(present, withTag(name, ""))
+		case found != nil:
+			present = append(present, reference)
 		}
 	}
 	if len(present) == 0 {
 		return state.Plan{Comment: "All specified images are not present"}, nil
 	}
 	return state.Plan{Comment: "These images will be removed: " + strings.Join(present, ", "), Apply: func() (state.Outcome, error) {
-		outcome := state.Outcome{Changes: value.NewDict()}
-		for i, name := range present {
-			if err := e.delete(fmt.Sprintf("%s?force=%t", imagePath(name), args.Force)); err != nil {
-				return outcome, err
+		changes := emptyRemoval()
+		for _, name := range present {
+			if err := e.removeImage(name, args.Force, false, changes); err != nil {
+				return state.Outcome{Changes: given(changes)}, err
 			}
-			outcome.Changes.Set("Tags", value.From(present[:i+1]))
 		}
-		outcome.Comment = "These images were removed: " + strings.Join(present, ", ")
-		return outcome, nil
+		return state.Outcome{Comment: "These images were removed: " + strings.Join(present, ", "), Changes: changes}, nil
 	}}, nil
+}
+
+// isID needs twelve digits, so that a name such as db is never taken for the start of an id.
+func isID(name string) bool {
+	return len(name) >= shortID && strings.Trim(name, "0123456789abcdef") == ""
 }

@@ -3,7 +3,6 @@ package docker
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/state"
@@ -43,10 +42,15 @@ func (e engine) stop(container *value.Dict, timeout *int) error {
 			return err
 		}
 	}
-	if timeout != nil {
-		return e.post(fmt.Sprintf("%s/stop?t=%d", path, *timeout), nil)
+	return e.post(path+"/stop"+graceQuery(timeout), nil)
+}
+
+// graceQuery is empty for the container's own stop_timeout.
+func graceQuery(seconds *int) string {
+	if seconds == nil {
+		return ""
 	}
-	return e.post(path+"/stop", nil)
+	return fmt.Sprintf("?t=%d", *seconds)
 }
 
 // retire stops a container, and returns once it has gone.
@@ -58,11 +62,10 @@ func (e engine) retire(container *value.Dict, timeout *int) error {
 	if container.GetDict("HostConfig").Get("AutoRemove") != true || runState(container) == stopped {
 		return e.delete(path)
 	}
-	err := e.post(path+"/wait?condition=removed", nil)
-	if refused, ok := errors.AsType[*refusal](err); ok && refused.status == http.StatusNotFound {
-		return nil
+	if err := e.post(path+"/wait?condition=removed", nil); !isMissing(err) {
+		return err
 	}
-	return err
+	return nil
 }
 
 func planStopped(step *state.Step, args struct {
@@ -76,7 +79,7 @@ func planStopped(step *state.Step, args struct {
 	if args.Containers == nil {
 		args.Containers = words{args.Name}
 	}
-	e, due := engine{step.Call}, value.NewDict()
+	e, due := engineOf(step.Call), value.NewDict()
 	for _, name := range args.Containers {
 		switch container, err := e.container(name); {
 		case err != nil:
@@ -111,7 +114,7 @@ type removeArgs struct {
 }
 
 func planAbsent(step *state.Step, args removeArgs) (state.Plan, error) {
-	e, subject := engine{step.Call}, "Container '"+args.Name+"'"
+	e, subject := engineOf(step.Call), "Container '"+args.Name+"'"
 	container, err := e.container(args.Name)
 	if container == nil {
 		return state.Plan{Comment: subject + " does not exist"}, err

@@ -6,95 +6,20 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/state"
 	"github.com/brine-sh/brine/internal/value"
 )
 
-// endpoint is a container's place on one network, with its settings in the API's terms.
-type endpoint struct {
-	network string
-	config  *value.Dict
-}
-
-type endpoints []endpoint
-
-// UnmarshalValue implements decl.Unmarshaler. An item is a name, or a mapping from a name to its options.
-func (all *endpoints) UnmarshalValue(v any) error {
-	for _, item := range value.Listify(v) {
-		networks, ok := item.(*value.Dict)
-		if !ok {
-			networks = value.DictOf(item, nil)
-		}
-		for name, listed := range networks.All() {
-			options := value.NewDict()
-			for _, option := range value.Listify(listed) {
-				mapping, ok := option.(*value.Dict)
-				if !ok {
-					return errors.New("must give each network's options as mappings")
-				}
-				options.Update(mapping)
-			}
-			o, _, err := decl.Bind[struct {
-				Aliases words  `arg:"aliases" help:"Other names on the network."`
-				IPv4    string `arg:"ipv4_address" help:"A fixed address."`
-				IPv6    string `arg:"ipv6_address" help:"A fixed address."`
-			}](nil, options)
-			if err != nil {
-				return err
-			}
-			addresses := given(value.DictOf("IPv4Address", o.IPv4, "IPv6Address", o.IPv6))
-			*all = append(*all, endpoint{value.Str(name), given(value.DictOf("Aliases", []string(o.Aliases), "IPAMConfig", addresses))})
-		}
-	}
-	return nil
-}
-
-func joined(container *value.Dict) *value.Dict {
-	return container.GetDict("NetworkSettings").GetDict("Networks")
-}
-
-// differences is empty if no networks are declared: docker_network.present may manage them instead.
-func (all endpoints) differences(container *value.Dict) *value.Dict {
-	changes := value.NewDict()
-	for name := range joined(container).All() {
-		if len(all) > 0 && !slices.ContainsFunc(all, func(each endpoint) bool { return each.network == name }) {
-			changes.Set(name, oldAndNew("connected", "not connected"))
-		}
-	}
-	for _, each := range all {
-		if current := joined(container).GetDict(each.network); current == nil {
-			changes.Set(each.network, oldAndNew("not connected", "connected"))
-		} else if !covers(current, each.config) {
-			changes.Set(each.network, oldAndNew(chosen(current), each.config))
-		}
-	}
-	return changes
-}
-
-// chosen returns the part of an endpoint's settings that a user can choose.
-func chosen(config *value.Dict) *value.Dict {
-	return given(value.DictOf("Aliases", config.Get("Aliases"), "IPAMConfig", config.Get("IPAMConfig")))
-}
-
-func (e engine) connect(container string, to endpoint) error {
-	return e.post(networkPath(to.network)+"/connect", value.DictOf("Container", container, "EndpointConfig", to.config))
-}
-
-func (e engine) disconnect(container, network string) error {
-	return e.post(networkPath(network)+"/disconnect", value.DictOf("Container", container))
-}
-
 // members returns the settings of a network's running containers, by their names.
 func (e engine) members(network *value.Dict) (*value.Dict, error) {
 	found := value.NewDict()
-	for id := range network.GetDict("Containers").All() {
-		container, err := e.container(value.Str(id))
+	for _, id := range keysOf(network.GetDict("Containers")) {
+		container, err := e.container(id)
 		if err != nil {
 			return nil, err
 		}
 		if container != nil {
-			found.Set(network.GetDict("Containers").GetDict(id).Get("Name"), chosen(joined(container).GetDict(network.Get("Name"))))
+			found.Set(nameOf(container), given(chosen(container, joined(container).GetDict(network.Get("Name")))))
 		}
 	}
 	return found, nil
@@ -105,8 +30,8 @@ func note(changes *value.Dict, key string, item any) {
 }
 
 func (e engine) removeNetwork(name string, members, changes *value.Dict) error {
-	for member := range members.All() {
-		if err := e.disconnect(value.Str(member), name); err != nil {
+	for _, member := range keysOf(members) {
+		if err := e.disconnect(member, name); err != nil {
 			return err
 		}
 		note(changes, "disconnected", member)
@@ -114,132 +39,182 @@ func (e engine) removeNetwork(name string, members, changes *value.Dict) error {
 	return e.delete(networkPath(name))
 }
 
-type poolArgs struct {
-	Subnet  string `arg:"subnet" help:"The subnet."`
-	IPRange string `arg:"iprange" alias:"ip_range" help:"The part of it to hand out."`
-	Gateway string `arg:"gateway" help:"Its gateway."`
-}
-
-type networkArgs struct {
+// networkSpec is what a network is created with.
+type networkSpec struct {
 	Name       string `arg:"name,required" help:"The network's name."`
-	Containers words  `arg:"containers" help:"The containers to be connected, and no others."`
-	Reconnect  bool   `arg:"reconnect" default:"true" help:"Without containers, connect its members again when it is replaced."`
-	Driver     string `arg:"driver" help:"Its driver."`
-	Options    pairs  `arg:"driver_opts" alias:"options" help:"The driver's options."`
-	Labels     pairs  `arg:"labels" help:"Labels."`
-	Internal   bool   `arg:"internal" help:"Keep it from the outside."`
-	IPv6       bool   `arg:"enable_ipv6" alias:"ipv6" help:"Enable IPv6."`
-	Attachable bool   `arg:"attachable" help:"Let containers join a swarm's network."`
-	poolArgs
-	Pools []poolArgs `arg:"ipam_pools" help:"Several subnets, each with any iprange and gateway."`
-	_     struct{}   `ignored:"check_duplicate,ignore_collisions,validate_ip_addrs" unsupported:"skip_translate,ipam,ipam_driver,ipam_opts,aux_addresses,scope,ingress"`
+	Driver     string `arg:"driver,keyword" help:"Its driver."`
+	Options    pairs  `arg:"options,keyword" alias:"driver_opts,driver_opt" help:"The driver's options."`
+	Labels     labels `arg:"labels,keyword" help:"Labels."`
+	Internal   bool   `arg:"internal,keyword" help:"Keep it from the outside."`
+	IPv6       bool   `arg:"enable_ipv6,keyword" alias:"ipv6" help:"Enable IPv6."`
+	Attachable bool   `arg:"attachable,keyword" help:"Let containers join a swarm's network."`
+	Scope      string `arg:"scope,keyword" help:"local, global or swarm."`
+	Ingress    bool   `arg:"ingress,keyword" help:"Make it a swarm's routing mesh."`
+	Unique     bool   `arg:"check_duplicate,keyword" default:"true" help:"Have a daemon before version 25 refuse a name that is taken."`
+	ipamArgs
+	spellingArgs
+	_ struct{} `ignored:"client_timeout"`
 }
 
-func (a networkArgs) body() *value.Dict {
-	pools := value.NewList()
-	for _, pool := range append(a.Pools, a.poolArgs) {
-		if pool != (poolArgs{}) {
-			pools.Append(given(value.DictOf("Subnet", pool.Subnet, "IPRange", pool.IPRange, "Gateway", pool.Gateway)))
-		}
-	}
-	return value.DictOf("Name", a.Name, "Driver", a.Driver, "Options", map[string]string(a.Options), "Labels", map[string]string(a.Labels),
-		"Internal", a.Internal, "EnableIPv6", a.IPv6, "Attachable", a.Attachable, "IPAM", given(value.DictOf("Config", pools)))
+func (s networkSpec) body() (*value.Dict, error) {
+	ipam, err := s.ipam()
+	return given(value.DictOf("Name", s.Name, "Driver", s.Driver, "Options", s.Options, "Labels", s.Labels, "Internal", s.Internal,
+		"EnableIPv6", s.IPv6, "Attachable", s.Attachable, "Scope", s.Scope, "Ingress", s.Ingress, "IPAM", ipam, "CheckDuplicate", s.Unique)), err
 }
 
-func (a networkArgs) differences(current *value.Dict) *value.Dict {
+// networkFields returns the fields by which a network could be created again.
+func networkFields() []string {
+	return []string{"Driver", "Scope", "Options", "Labels", "Internal", "EnableIPv6", "Attachable", "Ingress", "IPAM"}
+}
+
+// networkDifferences leaves a driver, a scope and options that are not declared to the daemon, which has its own.
+func networkDifferences(current, wanted *value.Dict) *value.Dict {
 	changes := value.NewDict()
-	for key, want := range a.body().All() {
-		if have := current.Get(key); current != nil && (!covers(have, want) || want == false && have == true) {
+	for _, key := range networkFields() {
+		have, want := current.Get(key), wanted.Get(key)
+		same := value.Equal(have, want) || !value.Truth(have) && !value.Truth(want)
+		switch key {
+		case "Driver", "Scope":
+			same = same || want == nil
+		case "Options":
+			same = !slices.ContainsFunc(keysOf(wanted.GetDict(key)), func(name string) bool {
+				return current.GetDict(key).Get(name) != wanted.GetDict(key).Get(name)
+			})
+		case "IPAM":
+			same = sameIPAM(current.GetDict(key), wanted.GetDict(key))
+		}
+		if !same && current != nil {
 			changes.Set(key, oldAndNew(have, want))
 		}
 	}
 	return changes
 }
 
-func planNetwork(step *state.Step, args networkArgs) (state.Plan, error) {
-	e, subject := engine{step.Call}, "Network '"+args.Name+"'"
-	current, err := e.network(args.Name)
-	members, membersErr := e.members(current)
-	if err = cmp.Or(err, membersErr); err != nil {
+type networkArgs struct {
+	networkSpec
+	Containers words `arg:"containers" help:"Containers to connect. When it is replaced, only these are connected again."`
+	Reconnect  bool  `arg:"reconnect" default:"true" help:"Without containers, connect its members again when it is replaced."`
+}
+
+// networking makes one network match its declaration.
+type networking struct {
+	engine
+	name string
+	// current is nil if there is no such network. members and joining have settings by the names of containers.
+	current, wanted, differences, members, joining *value.Dict
+}
+
+func planNetwork(step *state.Step, args networkArgs) (_ state.Plan, err error) {
+	n, subject := networking{engine: engineOf(step.Call), name: args.Name}, "Network '"+args.Name+"'"
+	if n.wanted, err = args.body(); err != nil {
 		return state.Plan{}, err
 	}
-	differences := args.differences(current)
-	build := current == nil || differences.Len() > 0
-	join, leave, err := args.rewiring(e, members, build)
-	if err != nil || !build && join.Len()+leave.Len() == 0 {
+	if n.current, err = n.network(args.Name); err != nil {
+		return state.Plan{}, err
+	}
+	if n.members, err = n.engine.members(n.current); err != nil {
+		return state.Plan{}, err
+	}
+	n.differences = networkDifferences(n.current, n.wanted)
+	if n.joining, err = n.newcomers(step, args); err != nil || !n.isDue() && n.joining.Len() == 0 {
 		return state.Plan{Comment: subject + " already exists, and is configured as specified"}, err
 	}
-	return state.Plan{Comment: subject + " would be set up as specified", Changes: given(value.DictOf(args.Name, differences)), Apply: func() (state.Outcome, error) {
-		outcome := state.Outcome{Changes: value.NewDict()}
-		if build {
-			if err := args.build(e, current, members, outcome.Changes); err != nil {
-				return outcome, err
+	return state.Plan{Comment: subject + " would be set up as specified", Changes: given(value.DictOf(args.Name, n.differences)), Apply: func() (state.Outcome, error) {
+		changes := value.NewDict()
+		if n.isDue() {
+			if err := n.build(changes); err != nil {
+				return state.Outcome{Changes: changes}, err
 			}
 		}
-		var failures error
-		for name := range leave.All() {
-			if !build {
-				failures = errors.Join(failures, e.disconnect(value.Str(name), args.Name))
-			}
-			note(outcome.Changes, "disconnected", name)
+		if err := n.join(n.joining, changes); err != nil {
+			return state.Outcome{Changes: changes}, err
 		}
-		for name := range join.All() {
-			if err := e.connect(value.Str(name), endpoint{args.Name, join.GetDict(name)}); err != nil {
-				failures = errors.Join(failures, err)
-			} else {
-				note(outcome.Changes, map[bool]string{true: "reconnected", false: "connected"}[members.Has(name)], name)
-			}
-		}
-		if failures == nil {
-			outcome.Comment = subject + " was set up as specified"
-		}
-		return outcome, failures
+		return state.Outcome{Comment: subject + " was set up as specified", Changes: changes}, nil
 	}}, nil
 }
 
-// rewiring returns the containers to connect, with their settings, and those that do not belong.
-func (a networkArgs) rewiring(e engine, members *value.Dict, rebuilt bool) (join, leave *value.Dict, err error) {
-	switch {
-	case a.Containers == nil && rebuilt && a.Reconnect:
-		return members, nil, nil
-	case a.Containers == nil && rebuilt:
-		return nil, members, nil
-	case a.Containers == nil:
-		return nil, nil, nil
+func (n networking) isDue() bool { return n.current == nil || n.differences.Len() > 0 }
+
+func (n networking) newcomers(step *state.Step, args networkArgs) (*value.Dict, error) {
+	if args.Containers == nil && n.isDue() && args.Reconnect {
+		return n.members, nil
 	}
-	join, leave = value.NewDict(), members.Clone()
-	for _, name := range a.Containers {
-		container, err := e.container(name)
-		if container == nil {
-			return nil, nil, cmp.Or(err, state.NotYet(fmt.Errorf("container '%s' does not exist", name)))
+	joining := value.NewDict()
+	for _, name := range args.Containers {
+		container, err := n.container(name)
+		if err != nil {
+			return nil, err
 		}
-		leave.Delete(container.GetString("Name")[1:])
-		if current := joined(container).GetDict(a.Name); rebuilt || current == nil {
-			join.Set(name, chosen(current))
+		if current := joined(container).GetDict(n.name); container == nil {
+			step.Warn(fmt.Sprintf("Container '%s' does not exist, and is not connected", name))
+		} else if n.isDue() || current == nil {
+			joining.Set(nameOf(container), given(chosen(container, current)))
 		}
 	}
-	return join, leave, nil
+	return joining, nil
 }
 
-func (a networkArgs) build(e engine, current, members, changes *value.Dict) error {
-	action := "created"
-	if current != nil {
-		if err := e.removeNetwork(a.Name, members, changes); err != nil {
-			return err
+func (n networking) join(containers, changes *value.Dict) (failures error) {
+	for _, name := range keysOf(containers) {
+		settings := containers.GetDict(name).Clone()
+		err := n.connect(name, endpoint{n.name, settings})
+		// A fixed address may lie outside the new subnet.
+		if _, fixed := settings.Delete("IPAMConfig"); err != nil && fixed {
+			err = n.connect(name, endpoint{n.name, settings})
 		}
-		action = "recreated"
-		changes.Set("removed", true)
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("cannot connect %s: %w", name, err))
+		} else {
+			note(changes, map[bool]string{true: "reconnected", false: "connected"}[n.members.Has(name)], name)
+		}
 	}
-	if err := e.post("/networks/create", given(a.body())); err != nil {
+	return failures
+}
+
+func (n networking) build(changes *value.Dict) error {
+	if n.current == nil {
+		err := n.post("/networks/create", n.wanted)
+		changes.Update(given(value.DictOf("created", err == nil)))
 		return err
 	}
-	changes.Clear()
-	changes.Update(given(value.DictOf(a.Name, a.differences(current), action, true)))
+	gone := value.NewDict()
+	if err := n.removeNetwork(n.name, n.members, gone); err != nil {
+		return errors.Join(err, n.restore(false, value.Strings(gone.Get("disconnected"))))
+	}
+	if err := n.post("/networks/create", n.wanted); err != nil {
+		return errors.Join(err, n.restore(true, keysOf(n.members)))
+	}
+	changes.Update(value.DictOf(n.name, n.differences, "recreated", true))
+	for _, name := range keysOf(n.members) {
+		if !n.joining.Has(name) {
+			note(changes, "disconnected", name)
+		}
+	}
+	return nil
+}
+
+// restore undoes a replacement that failed, so that a mistake in a declaration does not cut containers off.
+func (n networking) restore(removed bool, disconnected []string) (err error) {
+	n.engine = n.regardless()
+	if removed {
+		old := value.DictOf("Name", n.name)
+		for _, key := range networkFields() {
+			old.Set(key, n.current.Get(key))
+		}
+		err = n.post("/networks/create", given(old))
+	}
+	former := value.NewDict()
+	for _, name := range disconnected {
+		former.Set(name, n.members.Get(name))
+	}
+	if err = cmp.Or(err, n.join(former, value.NewDict())); err != nil {
+		return fmt.Errorf("the old network could not be put back: %w", err)
+	}
 	return nil
 }
 
 func planNetworkAbsent(step *state.Step, args nameArg) (state.Plan, error) {
-	e, subject := engine{step.Call}, "Network '"+args.Name+"'"
+	e, subject := engineOf(step.Call), "Network '"+args.Name+"'"
 	current, err := e.network(args.Name)
 	if current == nil {
 		return state.Plan{Comment: subject + " already absent"}, err

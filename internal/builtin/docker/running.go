@@ -2,24 +2,19 @@ package docker
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
-	"strings"
 
 	"github.com/brine-sh/brine/internal/state"
 	"github.com/brine-sh/brine/internal/value"
 )
 
 type runningArgs struct {
-	Name        string    `arg:"name,required" help:"The container's name."`
-	Image       string    `arg:"image,required" help:"Its image, which is pulled if it is missing."`
-	Force       bool      `arg:"force" help:"Replace it on every run."`
-	WatchAction string    `arg:"watch_action" default:"force" help:"On watch: force replaces it, and a signal's name sends that."`
-	Start       bool      `arg:"start" default:"true" help:"Start it."`
-	Networks    endpoints `arg:"networks" help:"The networks to join, each with any aliases, ipv4_address and ipv6_address."`
+	Name        string `arg:"name,required" help:"The container's name."`
+	Image       string `arg:"image,required" help:"Its image, which is pulled if it is missing."`
+	Force       bool   `arg:"force" help:"Replace it on every run."`
+	WatchAction string `arg:"watch_action" default:"force" help:"On watch: force replaces it, and a signal's name sends that."`
+	Start       bool   `arg:"start" default:"true" help:"False starts it only when it is first created, and lets it stop."`
 	shutdownArg
 	settings
 }
@@ -27,36 +22,49 @@ type runningArgs struct {
 // deployment makes one container match its declaration.
 type deployment struct {
 	engine
+	step *state.Step
 	args runningArgs
 	spec spec
 	// current and image are nil if they do not exist.
 	current, image *value.Dict
 }
 
-func planRunning(step *state.Step, args runningArgs) (state.Plan, error) {
-	d := deployment{engine: engine{step.Call}, args: args}
-	if args.NetworkMode == "" && len(args.Networks) > 0 {
-		args.NetworkMode = args.Networks[0].network
+func warn(step *state.Step, warnings []string) {
+	for _, warning := range warnings {
+		if warning != "" {
+			step.Warn(warning)
+		}
 	}
-	var err error
+}
+
+func inspectDeployment(step *state.Step, args runningArgs) (d deployment, err error) {
+	d = deployment{engine: engineOf(step.Call), step: step, args: args}
+	warn(step, args.idle())
 	if d.spec, err = args.spec(step.Call); err != nil {
-		return state.Plan{}, err
+		return d, err
 	}
-	// A container that Salt made keeps the default mode, whichever networks it has joined.
-	compared := spec{d.spec.config, d.spec.host.Clone()}
-	compared.host.Set("NetworkMode", d.args.NetworkMode)
 	if d.current, err = d.container(args.Name); err != nil {
+		return d, err
+	}
+	d.image, err = d.engine.image(args.Image)
+	return d, err
+}
+
+func planRunning(step *state.Step, args runningArgs) (state.Plan, error) {
+	d, err := inspectDeployment(step, args)
+	if err != nil {
 		return state.Plan{}, err
 	}
-	if d.image, err = d.engine.image(args.Image); err != nil {
+	changes, err := d.reasonsToReplace()
+	if err != nil {
 		return state.Plan{}, err
 	}
-	changes, verb, act := d.reasonsToReplace(compared), "replaced", d.replace
+	verb, act := "replaced", d.replace
 	if d.current == nil {
 		verb = "created"
 	} else if changes.Len() == 0 {
-		verb, act = "updated", d.adjust
-		if rewiring := args.Networks.differences(d.current); rewiring.Len() > 0 {
+		verb, act = "updated", func(*value.Dict) error { return d.rewire(d.current, args.wiring()) }
+		if rewiring := args.wiring().differences(d.current); rewiring.Len() > 0 {
 			changes.Set("container", value.DictOf("Networks", rewiring))
 		} else if !args.Start || runState(d.current) == running {
 			return state.Plan{Comment: fmt.Sprintf("Container '%s' is already configured as specified", args.Name)}, nil
@@ -75,23 +83,36 @@ func planRunning(step *state.Step, args runningArgs) (state.Plan, error) {
 	}}, nil
 }
 
-func (d deployment) reasonsToReplace(wanted spec) *value.Dict {
+func (d deployment) reasonsToReplace() (*value.Dict, error) {
 	if d.current == nil {
-		return value.NewDict()
+		return value.NewDict(), nil
 	}
-	reasons := value.DictOf("forced_update", d.args.Force)
+	reasons := given(value.DictOf("forced_update", d.args.Force))
 	if d.image.Get("Id") != d.current.Get("Image") {
 		reasons.Set("image", oldAndNew(d.current.Get("Image"), cmp.Or(d.image.GetString("Id"), d.args.Image)))
-	} else {
-		reasons.Set("container", wanted.differences(d.current, d.image))
+		return reasons, nil
 	}
-	return given(reasons)
+	both := d.spec.against(d.current, d.image)
+	differences, inDoubt := both.differences()
+	if inDoubt && !d.args.Force {
+		trial, warnings, err := d.trial(d.args.Name, d.args.Image, d.spec)
+		if err != nil {
+			// An earlier state may have yet to provide a linked container or a mount's source.
+			return nil, state.NotYet(err)
+		}
+		both.settle(trial)
+		if differences, _ = both.differences(); differences.Len() == 0 {
+			warn(d.step, warnings)
+		}
+	}
+	reasons.Set("container", differences)
+	return given(reasons), nil
 }
 
 // replace creates the new container before it touches the old one, which so outlives a declaration that Docker refuses.
 func (d deployment) replace(changes *value.Dict) error {
 	if d.image == nil {
-		pulled, err := d.pull(d.args.Image)
+		pulled, err := d.args.engine(d.call).pull(d.args.Image, false)
 		if err != nil {
 			return err
 		}
@@ -99,74 +120,29 @@ func (d deployment) replace(changes *value.Dict) error {
 	}
 	name, ids := d.args.Name, value.NewDict()
 	if d.current != nil {
-		name += "_" + strings.ToLower(rand.Text()[:8])
+		name = spareName(name)
 	}
-	id, err := d.create(name)
+	created, err := d.create(name, d.args.Image, d.spec)
 	if err != nil {
 		return err
 	}
+	warn(d.step, value.Strings(created.Get("Warnings")))
+	id := created.GetString("Id")
 	if d.current != nil {
 		if err := d.retire(d.current, d.args.Shutdown); err != nil {
-			return errors.Join(err, d.delete(containerPath(id)))
+			return errors.Join(err, d.discard(id))
 		}
 		ids.Set("removed", value.NewList(d.current.Get("Id")))
-		err = d.post(containerPath(id)+"/rename?name="+url.QueryEscape(d.args.Name), nil)
+		err = d.regardless().post(withQuery(containerPath(id)+"/rename", "name", d.args.Name), nil)
 	}
 	ids.Set("added", id)
 	changes.Set("container_id", ids)
 	return err
 }
 
-func (d deployment) create(name string) (string, error) {
-	body, others := d.spec.body(d.args.Image), endpoints{}
-	// Older daemons take only one network at creation.
-	for _, each := range d.args.Networks {
-		if each.network == d.spec.host.GetString("NetworkMode") {
-			body.Set("NetworkingConfig", value.DictOf("EndpointsConfig", value.DictOf(each.network, each.config)))
-		} else {
-			others = append(others, each)
-		}
-	}
-	answer, err := d.ask(http.MethodPost, "/containers/create?name="+url.QueryEscape(name), body)
-	if err != nil {
-		return "", err
-	}
-	created, _ := answer.(*value.Dict)
-	id := created.GetString("Id")
-	for _, each := range others {
-		if err := d.connect(id, each); err != nil {
-			return "", errors.Join(err, d.delete(containerPath(id)))
-		}
-	}
-	return id, nil
-}
-
-func (d deployment) adjust(*value.Dict) error {
-	id := d.current.GetString("Id")
-	for network := range d.args.Networks.differences(d.current).All() {
-		if joined(d.current).Has(network) {
-			if err := d.disconnect(id, value.Str(network)); err != nil {
-				return err
-			}
-		}
-		for _, each := range d.args.Networks {
-			if each.network != network {
-				continue
-			}
-			if err := d.connect(id, each); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 func (d deployment) start(changes *value.Dict) error {
-	if !d.args.Start {
-		return nil
-	}
 	now, err := d.container(d.args.Name)
-	if err == nil && runState(now) != running {
+	if err == nil && runState(now) != running && (d.args.Start || d.current == nil) {
 		action := map[bool]string{false: "/start", true: "/unpause"}[runState(now) == paused]
 		if err = d.post(containerPath(d.args.Name)+action, nil); err == nil {
 			now, err = d.container(d.args.Name)
@@ -178,8 +154,8 @@ func (d deployment) start(changes *value.Dict) error {
 	if runState(now) != runState(d.current) {
 		changes.Set("state", oldAndNew(runState(d.current), runState(now)))
 	}
-	if runState(now) != running {
-		return fmt.Errorf("container '%s' does not stay running; its exit code is %v", d.args.Name, now.GetDict("State").Get("ExitCode"))
+	if d.args.Start && runState(now) != running {
+		return fmt.Errorf("container '%s' does not stay running; its exit code is %s", d.args.Name, value.Str(now.GetDict("State").Get("ExitCode")))
 	}
 	return nil
 }
@@ -190,7 +166,9 @@ func watchRunning(step *state.Step, args runningArgs) (state.Plan, error) {
 		return planRunning(step, args)
 	}
 	return state.Will("Signal "+args.WatchAction+" would be sent to container", "Sent signal "+args.WatchAction+" to container", value.DictOf("signal", args.WatchAction),
-		func() error {
-			return engine{step.Call}.post(containerPath(args.Name)+"/kill?signal="+url.QueryEscape(args.WatchAction), nil)
-		}), nil
+		func() error { return engineOf(step.Call).signal(args.Name, args.WatchAction) }), nil
+}
+
+func (e engine) signal(name, signal string) error {
+	return e.post(withQuery(containerPath(name)+"/kill", "signal", signal), nil)
 }

@@ -1,66 +1,58 @@
 package docker
 
 import (
+	"cmp"
 	"errors"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/value"
 )
 
-// settings are what a container is created with.
-type settings struct {
-	Command      any      `arg:"command" alias:"cmd" help:"The command: text, or a list."`
-	Entrypoint   any      `arg:"entrypoint" help:"The entry point: text, or a list."`
-	Environment  pairs    `arg:"environment" alias:"env" help:"Environment variables."`
-	Labels       pairs    `arg:"labels" alias:"label" help:"Labels."`
-	User         string   `arg:"user" help:"The user inside the container."`
-	WorkingDir   string   `arg:"working_dir" alias:"workdir" help:"The working directory."`
-	Hostname     string   `arg:"hostname" help:"The host name."`
-	StopSignal   string   `arg:"stop_signal" help:"The signal that stops it."`
-	StopTimeout  int      `arg:"stop_timeout" help:"Seconds that it has to stop."`
-	TTY          bool     `arg:"tty" help:"Give it a terminal."`
-	StdinOpen    bool     `arg:"stdin_open" alias:"interactive" help:"Keep its input open."`
-	Ports        words    `arg:"ports" alias:"expose" help:"Ports to expose."`
-	PortBindings words    `arg:"port_bindings" alias:"publish" help:"Ports to publish, as [[ip:]host:]container."`
-	PublishAll   bool     `arg:"publish_all_ports" alias:"publish_all" help:"Publish every exposed port."`
-	Volumes      words    `arg:"volumes" alias:"volume" help:"Paths to make volumes of."`
-	Binds        words    `arg:"binds" help:"Mounts, as source:path[:options]."`
-	VolumesFrom  words    `arg:"volumes_from" help:"Containers whose volumes it shares."`
-	Tmpfs        pairs    `arg:"tmpfs" help:"Paths for tmpfs mounts, with their options."`
-	Devices      words    `arg:"devices" help:"Devices, as host[:container[:permissions]]."`
-	Restart      string   `arg:"restart_policy" alias:"restart" help:"no, always, unless-stopped or on-failure[:count]."`
-	AutoRemove   bool     `arg:"auto_remove" alias:"rm" help:"Remove it when it exits."`
-	NetworkMode  string   `arg:"network_mode" help:"bridge, host, none, or a network."`
-	DNS          words    `arg:"dns" help:"Name servers."`
-	DNSSearch    words    `arg:"dns_search" help:"Search domains."`
-	ExtraHosts   words    `arg:"extra_hosts" help:"Lines for its hosts file, as name:address."`
-	Privileged   bool     `arg:"privileged" help:"Give it every privilege."`
-	ReadOnly     bool     `arg:"read_only" help:"Make its root read-only."`
-	CapAdd       words    `arg:"cap_add" help:"Capabilities to add."`
-	CapDrop      words    `arg:"cap_drop" help:"Capabilities to drop."`
-	SecurityOpt  words    `arg:"security_opt" alias:"security_opts" help:"Security options."`
-	GroupAdd     words    `arg:"group_add" help:"Further groups."`
-	PidMode      string   `arg:"pid_mode" help:"host, to share the host's processes."`
-	IpcMode      string   `arg:"ipc_mode" alias:"ipc" help:"The IPC namespace."`
-	Sysctls      pairs    `arg:"sysctls" alias:"sysctl" help:"Kernel parameters."`
-	Ulimits      words    `arg:"ulimits" alias:"ulimit" help:"Limits, as name=soft:hard."`
-	Memory       size     `arg:"mem_limit" alias:"memory" help:"Its memory limit."`
-	MemorySwap   size     `arg:"memswap_limit" alias:"memory_swap" help:"Its limit of memory and swap together."`
-	ShmSize      size     `arg:"shm_size" help:"The size of /dev/shm."`
-	CPUShares    int      `arg:"cpu_shares" help:"Its relative share of the processors."`
-	CPUSet       string   `arg:"cpuset_cpus" alias:"cpuset" help:"The processors that it may use."`
-	LogDriver    string   `arg:"log_driver" help:"The logging driver."`
-	LogOptions   pairs    `arg:"log_opt" help:"That driver's options."`
-	_            struct{} `ignored:"detach,client_timeout,ignore_collisions,validate_ip_addrs" unsupported:"skip_translate,links,blkio_weight,blkio_weight_device,cpuset_mems,cpu_group,cpu_period,device_read_bps,device_read_iops,device_write_bps,device_write_iops,dns_opt,domainname,isolation,lxc_conf,mac_address,mem_swappiness,network_disabled,oom_kill_disable,oom_score_adj,pids_limit,storage_opt,userns_mode,volume_driver"`
+// spec is settings in the API's terms. Every key is there, empty if it was not given.
+type spec struct {
+	settings
+	config, host *value.Dict
 }
 
-// spec is settings in the API's terms. Every key is there, empty if it was not given.
-type spec struct{ config, host *value.Dict }
+func (s settings) spec(call *module.Call) (spec, error) {
+	command, badCommand := argv(call, s.Command)
+	entrypoint, badEntrypoint := argv(call, s.Entrypoint)
+	config := value.DictOf("Cmd", command, "Entrypoint", entrypoint, "Env", s.Environment.lines(), "Labels", s.Labels, "User", s.User,
+		"WorkingDir", s.WorkingDir, "Hostname", s.Hostname, "Domainname", s.Domainname, "StopSignal", s.StopSignal,
+		"StopTimeout", optional(s.StopTimeout), "Tty", s.TTY, "OpenStdin", s.StdinOpen, "NetworkDisabled", s.NetworkDisabled,
+		"Healthcheck", s.Healthcheck.fields, "Volumes", setOf(slices.Concat(s.Volumes, bindTargets(s.Binds))),
+		"ExposedPorts", setOf(slices.Concat(keysOf(s.Ports.bindings), keysOf(s.PortBindings.bindings))))
+	host := value.DictOf("RestartPolicy", s.Restart.fields, "AutoRemove", s.AutoRemove, "LogConfig", s.logging(), "Runtime", s.Runtime,
+		"Isolation", s.Isolation, "Init", optional(s.Init))
+	for _, part := range []*value.Dict{s.networkFields(), s.storageFields(), s.accessFields(), s.limitFields(), s.HostConfig} {
+		host.Update(part)
+	}
+	return spec{s, config, host}, errors.Join(badCommand, badEntrypoint, s.Healthcheck.guard(call))
+}
 
-func argv(call *module.Call, command any) ([]string, error) {
+// idle returns a warning for each setting that Salt documents and Docker lacks.
+func (s settings) idle() (warnings []string) {
+	for name := range given(value.DictOf("cpu_group", s.CPUGroup, "lxc_conf", s.LXC)).All() {
+		warnings = append(warnings, "Docker has no setting for '"+value.Str(name)+"', so it has no effect")
+	}
+	return warnings
+}
+
+func optional[T any](setting *T) any {
+	if setting == nil {
+		return nil
+	}
+	return *setting
+}
+
+// argv returns None for no command, which differs from an empty one.
+func argv(call *module.Call, command any) (any, error) {
+	if command == nil {
+		return nil, nil
+	}
 	if line, ok := value.AsText(command); ok {
 		split, err := shell.Split(line.S)
 		return split, errors.Join(err, shell.Guard(call, line))
@@ -70,46 +62,98 @@ func argv(call *module.Call, command any) ([]string, error) {
 		texts = append(texts, value.StrText(word))
 	}
 	if len(texts) == 0 {
-		return nil, nil
+		return value.NewList(), nil
 	}
 	return value.Strings(command), shell.Enforce(call, shell.CheckArgv(texts))
 }
 
-func (s settings) spec(call *module.Call) (spec, error) {
-	command, badCommand := argv(call, s.Command)
-	entrypoint, badEntrypoint := argv(call, s.Entrypoint)
-	bindings, badBindings := portBindings(s.PortBindings)
-	exposed, badPorts := portBindings(slices.Concat(s.Ports, s.PortBindings))
-	restart, badRestart := restartPolicy(s.Restart)
-	limits, badLimits := ulimits(s.Ulimits)
-	var env []string
-	for _, name := range slices.Sorted(maps.Keys(s.Environment)) {
-		env = append(env, name+"="+s.Environment[name])
+func (h healthcheck) guard(call *module.Call) error {
+	test := value.Listify(h.fields.Get("Test"))
+	if len(test) < 2 {
+		return nil
 	}
-	var logging any
-	if s.LogDriver != "" || s.LogOptions != nil {
-		logging = value.DictOf("Type", s.LogDriver, "Config", map[string]string(s.LogOptions))
+	if value.Str(test[0]) == "CMD" {
+		_, err := argv(call, value.Tuple(test[1:]))
+		return err
 	}
-	type list = []string
-	type mapping = map[string]string
-	return spec{
-		config: value.DictOf("Cmd", command, "Entrypoint", entrypoint, "Env", env, "Labels", mapping(s.Labels), "User", s.User,
-			"WorkingDir", s.WorkingDir, "Hostname", s.Hostname, "StopSignal", s.StopSignal, "StopTimeout", s.StopTimeout, "Tty", s.TTY,
-			"OpenStdin", s.StdinOpen, "ExposedPorts", setOf(value.Strings(value.Tuple(exposed.Keys()))), "Volumes", setOf(s.Volumes)),
-		host: value.DictOf("PortBindings", bindings, "PublishAllPorts", s.PublishAll, "Binds", list(s.Binds), "VolumesFrom", list(s.VolumesFrom),
-			"Tmpfs", mapping(s.Tmpfs), "Devices", devices(s.Devices), "RestartPolicy", restart, "AutoRemove", s.AutoRemove,
-			"NetworkMode", s.NetworkMode, "Dns", list(s.DNS), "DnsSearch", list(s.DNSSearch), "ExtraHosts", list(s.ExtraHosts),
-			"Privileged", s.Privileged, "ReadonlyRootfs", s.ReadOnly, "CapAdd", list(s.CapAdd), "CapDrop", list(s.CapDrop),
-			"SecurityOpt", list(s.SecurityOpt), "GroupAdd", list(s.GroupAdd), "PidMode", s.PidMode, "IpcMode", s.IpcMode,
-			"Sysctls", mapping(s.Sysctls), "Ulimits", limits, "Memory", int(s.Memory), "MemorySwap", int(s.MemorySwap), "ShmSize", int(s.ShmSize),
-			"CpuShares", s.CPUShares, "CpusetCpus", s.CPUSet, "LogConfig", logging),
-	}, errors.Join(badCommand, badEntrypoint, badBindings, badPorts, badRestart, badLimits)
+	return shell.Guard(call, value.StrText(test[1]))
 }
 
-func given(fields *value.Dict) *value.Dict {
+func (s settings) logging() any {
+	log := cmp.Or(s.LogConfig, &logConfig{s.LogDriver, s.LogOptions})
+	if log.driver == "" && len(log.options) == 0 {
+		return nil
+	}
+	return value.DictOf("Type", log.driver, "Config", log.options)
+}
+
+// mode is the network that the container is created on. Links work only on the default one, which it may then leave.
+func (s networkSettings) mode() string {
+	switch {
+	case s.NetworkMode != "" || s.Networks == nil || len(s.Links) > 0:
+		return s.NetworkMode
+	case len(s.Networks) == 0:
+		return "none"
+	}
+	return s.Networks[0].network
+}
+
+func isUserNetwork(mode string) bool {
+	return !slices.Contains([]string{"", "default", "bridge", "host", "none"}, mode) && !strings.HasPrefix(mode, "container:")
+}
+
+func (s networkSettings) networkFields() *value.Dict {
+	links := s.Links
+	if isUserNetwork(s.mode()) {
+		links = nil
+	}
+	return value.DictOf("PortBindings", s.PortBindings.bindings, "PublishAllPorts", s.PublishAll, "NetworkMode", s.mode(), "Links", links,
+		"Dns", s.DNS, "DnsSearch", s.DNSSearch, "DnsOptions", s.DNSOptions, "ExtraHosts", s.ExtraHosts)
+}
+
+// wiring returns the networks to be on. On a user's network, links belong to the endpoint.
+func (s networkSettings) wiring() wiring {
+	wanted := wiring{endpoints: slices.Clone(s.Networks), exclusive: s.Networks != nil}
+	if !isUserNetwork(s.NetworkMode) || len(s.Links) == 0 {
+		return wanted
+	}
+	first := endpoint{s.NetworkMode, wanted.on(s.NetworkMode).Clone()}
+	first.config.Set("Links", value.From(slices.Concat(value.Strings(first.config.Get("Links")), s.Links)))
+	wanted.endpoints = append(slices.DeleteFunc(wanted.endpoints, func(each endpoint) bool { return each.network == first.network }), first)
+	return wanted
+}
+
+func (s storageSettings) storageFields() *value.Dict {
+	return value.DictOf("Binds", s.Binds, "Mounts", s.Mounts, "VolumesFrom", s.VolumesFrom, "VolumeDriver", s.VolumeDriver,
+		"Tmpfs", s.Tmpfs, "StorageOpt", s.StorageOpt, "ReadonlyRootfs", s.ReadOnly, "ShmSize", s.ShmSize)
+}
+
+func (s accessSettings) accessFields() *value.Dict {
+	return value.DictOf("Privileged", s.Privileged, "CapAdd", s.CapAdd, "CapDrop", s.CapDrop, "SecurityOpt", s.SecurityOpt,
+		"GroupAdd", s.GroupAdd, "Devices", s.Devices, "DeviceCgroupRules", s.DeviceRules, "DeviceRequests", s.DeviceRequests,
+		"PidMode", s.PidMode, "IpcMode", s.IpcMode, "UTSMode", s.UTSMode, "UsernsMode", s.UsernsMode, "CgroupnsMode", s.CgroupnsMode,
+		"Sysctls", s.Sysctls)
+}
+
+func (s limitSettings) limitFields() *value.Dict {
+	return value.DictOf("Ulimits", s.Ulimits, "PidsLimit", s.PidsLimit, "CgroupParent", s.CgroupParent,
+		"Memory", s.Memory, "MemorySwap", s.MemorySwap, "MemoryReservation", s.MemoryReservation, "MemorySwappiness", optional(s.Swappiness),
+		"OomKillDisable", s.OomKillDisable, "OomScoreAdj", s.OomScoreAdj,
+		"CpuShares", s.CPUShares, "CpuPeriod", s.CPUPeriod, "CpuQuota", s.CPUQuota, "NanoCpus", s.NanoCPUs,
+		"CpuRealtimePeriod", s.RealtimePeriod, "CpuRealtimeRuntime", s.RealtimeRuntime, "CpusetCpus", s.CPUSet, "CpusetMems", s.MemorySet,
+		"BlkioWeight", s.BlkioWeight, "BlkioWeightDevice", s.DeviceWeights, "BlkioDeviceReadBps", s.ReadBytes,
+		"BlkioDeviceWriteBps", s.WriteBytes, "BlkioDeviceReadIOps", s.Reads, "BlkioDeviceWriteIOps", s.Writes)
+}
+
+// zeroCounts tells whether a field's zero differs from its absence.
+func zeroCounts(field string) bool {
+	return field == "StopTimeout" || field == "MemorySwappiness" || field == "Init"
+}
+
+func sent(fields *value.Dict) *value.Dict {
 	kept := value.NewDict()
 	for key, content := range fields.All() {
-		if value.Truth(content) {
+		if value.Truth(content) || content != nil && (zeroCounts(value.Str(key)) || key == "Entrypoint") {
 			kept.Set(key, content)
 		}
 	}
@@ -118,7 +162,10 @@ func given(fields *value.Dict) *value.Dict {
 
 // body is the request that creates the container.
 func (s spec) body(image string) *value.Dict {
-	body := given(s.config)
-	body.Update(value.DictOf("Image", image, "HostConfig", given(s.host)))
+	body, host := sent(s.config), sent(s.host)
+	host.Update(s.HostConfig)
+	input := s.StdinOpen && !s.Detach
+	body.Update(given(value.DictOf("AttachStdout", !s.Detach, "AttachStderr", !s.Detach, "AttachStdin", input, "StdinOnce", input)))
+	body.Update(value.DictOf("Image", image, "HostConfig", host))
 	return body
 }

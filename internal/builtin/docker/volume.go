@@ -1,0 +1,62 @@
+package docker
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/value"
+)
+
+type volumeSpec struct {
+	Name    string `arg:"name,required" help:"The volume's name."`
+	Driver  string `arg:"driver" help:"Its driver."`
+	Options pairs  `arg:"driver_opts" help:"The driver's options. They count only when it is created."`
+}
+
+func (e engine) createVolume(s volumeSpec) (*value.Dict, error) {
+	return e.object(http.MethodPost, "/volumes/create", given(value.DictOf("Name", s.Name, "Driver", s.Driver, "DriverOpts", s.Options)))
+}
+
+func planVolume(step *state.Step, args struct {
+	volumeSpec
+	Force bool `arg:"force" help:"Replace a volume that has another driver. Its data is lost."`
+}) (state.Plan, error) {
+	e, subject := engineOf(step.Call), "Volume '"+args.Name+"'"
+	current, err := e.volume(args.Name)
+	if err != nil || current != nil && (args.Driver == "" || args.Driver == current.GetString("Driver")) {
+		return state.Plan{Comment: subject + " already exists."}, err
+	}
+	if current != nil && !args.Force {
+		return state.Plan{}, fmt.Errorf("volume '%s' has the driver '%s'; set 'force' to True to replace it and lose its data", args.Name, current.GetString("Driver"))
+	}
+	verb := map[bool]string{true: "created", false: "replaced"}[current == nil]
+	return state.Plan{Comment: subject + " will be " + verb, Apply: func() (state.Outcome, error) {
+		changes := value.NewDict()
+		if current != nil {
+			if err := e.delete(volumePath(args.Name)); err != nil {
+				return state.Outcome{}, err
+			}
+			changes.Set("removed", true)
+		}
+		created, err := e.createVolume(args.volumeSpec)
+		if err != nil {
+			return state.Outcome{Changes: changes}, err
+		}
+		created.Delete("Options") // A share's password is among them.
+		changes.Set("created", created)
+		return state.Outcome{Comment: subject + " was " + verb, Changes: changes}, nil
+	}}, nil
+}
+
+func planVolumeAbsent(step *state.Step, args struct {
+	nameArg
+	_ struct{} `ignored:"driver"`
+}) (state.Plan, error) {
+	e, subject := engineOf(step.Call), "Volume '"+args.Name+"'"
+	if current, err := e.volume(args.Name); current == nil {
+		return state.Plan{Comment: subject + " already absent"}, err
+	}
+	return state.Will(subject+" will be removed", subject+" was removed", value.DictOf("removed", true),
+		func() error { return e.delete(volumePath(args.Name)) }), nil
+}
