@@ -1,6 +1,7 @@
 package git_test
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -74,4 +75,13 @@ func TestWorkingInARepository(t *testing.T) {
 	listing, err := exec.Command("tar", "-tf", work+"/app.tar").Output()
 	require.NoError(t, err)
 	assert.Equal(t, "top/\ntop/-new\ntop/file\n", string(listing))
+}
+
+func TestAListOfKeysMayNameMissingOnes(t *testing.T) {
+	f, dir := setUp(t), t.TempDir()
+	write(t, dir+"/key", "")
+	write(t, dir+"/ssh", "#!/bin/sh\necho \"given: $*\" >&2; exit 1\n")
+	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	f.fails("IdentitiesOnly=yes -i "+dir+"/key", "git.latest", f.with("name", "app.invalid:app", "identity", []any{dir + "/none", dir + "/key"})...)
+	f.fails("/other does not exist", "git.latest", f.with("name", "app.invalid:app", "identity", []any{dir + "/none", dir + "/other"})...)
 }

@@ -75,9 +75,13 @@ func (m remote) reach(r repo, use func(repo) error) error {
 		r.env["BRINE_GIT_USER"], r.env["BRINE_GIT_PASSWORD"] = m.user, m.password
 	}
 	ssh := "ssh -o BatchMode=yes -o IdentitiesOnly=yes"
+	missing := 0
 	for _, key := range m.keys {
 		path, err := fetch.Path(r.call, key, fetch.Env(r.call, m.env))
-		if err != nil {
+		if errors.Is(err, fetch.ErrNotFound) && missing < len(m.keys)-1 {
+			missing++ // One key of a list is enough.
+			continue
+		} else if err != nil {
 			return fmt.Errorf("identity %s: %w", key, err)
 		}
 		if strings.HasPrefix(key, "salt://") {
