@@ -28,7 +28,15 @@ func clientFunctions() []*module.Function {
 		exec("run_stderr", "its errors", "stderr"),
 		exec("retcode", "its exit code", "retcode"),
 		exec("run_all", "its output, errors and exit code", ""),
-		declare("login", "Save the logins of docker-registries for the docker program. Brine itself needs no such step.", "", saveLogins),
+		declare("login", "Save the logins of docker-registries for the docker program. Brine itself needs no such step.", "",
+			func(e engine, args registriesArg) (any, error) {
+				return args.each(e, func(l login) shell.Command {
+					return shell.Command{Argv: []string{"docker", "login", "--username=" + l.User, "--password-stdin", "--", l.Address}, Stdin: l.Password}
+				})
+			}),
+		declare("logout", "Have the docker program forget those logins.", "", func(e engine, args registriesArg) (any, error) {
+			return args.each(e, func(l login) shell.Command { return shell.Command{Argv: []string{"docker", "logout", "--", l.Address}} })
+		}),
 	}
 }
 
@@ -108,14 +116,16 @@ func (a execArgs) environment(e engine) []string {
 	return append([]string{"env", "-i"}, kept.lines()...)
 }
 
-func saveLogins(e engine, args struct {
+type registriesArg struct {
 	Registries []any `arg:"registries,rest" help:"The registries. By default, all of them."`
-}) (any, error) {
+}
+
+func (a registriesArg) each(e engine, command func(login) shell.Command) (any, error) {
 	known, err := e.declaredLogins()
 	if err != nil {
 		return nil, err
 	}
-	names := value.Strings(value.Tuple(args.Registries))
+	names := value.Strings(value.Tuple(a.Registries))
 	if len(names) == 0 {
 		names = slices.Sorted(maps.Keys(known))
 	}
@@ -125,7 +135,7 @@ func saveLogins(e engine, args struct {
 		entry, found := known[registryOf(name+"/")]
 		result := shell.Result{Code: 1, Stderr: "No match found for registry '" + name + "'"}
 		if found {
-			if result, err = e.runClient(shell.Command{Argv: []string{"docker", "login", "--username=" + entry.User, "--password-stdin", "--", entry.Address}, Stdin: entry.Password}); err != nil {
+			if result, err = e.runClient(command(entry)); err != nil {
 				return nil, err
 			}
 		}

@@ -89,7 +89,8 @@ func (e engine) client() (*http.Client, error) {
 	}}}, nil
 }
 
-func (e engine) send(method, path string, body io.Reader, header http.Header) ([]byte, error) {
+// open returns a response that is no refusal. The caller closes its body.
+func (e engine) open(method, path string, body io.Reader, header http.Header) (*http.Response, error) {
 	client, err := e.client()
 	if err != nil {
 		return nil, err
@@ -103,15 +104,26 @@ func (e engine) send(method, path string, body io.Reader, header http.Header) ([
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if response.StatusCode >= http.StatusBadRequest {
-		var complaint struct{ Message string }
-		_ = json.Unmarshal(answer, &complaint) // Anything but JSON is quoted whole.
-		return nil, &refusal{response.StatusCode, cmp.Or(complaint.Message, string(answer))}
+	if response.StatusCode < http.StatusBadRequest {
+		return response, nil
 	}
-	return answer, err
+	defer response.Body.Close()
+	answer, _ := io.ReadAll(response.Body) // The status is the error.
+	var complaint struct{ Message string }
+	_ = json.Unmarshal(answer, &complaint) // Anything but JSON is quoted whole.
+	return nil, &refusal{response.StatusCode, cmp.Or(complaint.Message, string(answer))}
 }
+
+func (e engine) send(method, path string, body io.Reader, header http.Header) ([]byte, error) {
+	response, err := e.open(method, path, body, header)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	return io.ReadAll(response.Body)
+}
+
+func tarHeader() http.Header { return http.Header{"Content-Type": {"application/x-tar"}} }
 
 // ask sends body, if there is one, as JSON, and returns the answer as a value.
 func (e engine) ask(method, path string, body *value.Dict) (any, error) {

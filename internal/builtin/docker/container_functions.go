@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -24,6 +25,7 @@ func containerFunctions() []*module.Function {
 		about("pid", "Return the id of a container's first process.", engine.container,
 			func(_ engine, found *value.Dict) (any, error) { return found.GetDict("State").Get("Pid"), nil }),
 		about("top", "List a container's processes.", engine.container, top),
+		about("diff", "List the paths that a container has changed, added and deleted.", engine.container, diff),
 		declare("ps", "Describe containers, by their ids.", "{all: true}", ps),
 		declare("list_containers", "List containers' names.", "{all: true}", func(e engine, args allArg) (any, error) { return e.containerNames(args.All) }),
 		declare("port", "Return where a container's ports are published. Its name may be a glob.", byName, port),
@@ -59,9 +61,7 @@ func byID(listed []*value.Dict, inspect func(string) (*value.Dict, error)) (*val
 	found := value.NewDict()
 	for _, entry := range listed {
 		id, _ := entry.Delete("Id")
-		created, _ := entry.Delete("Created")
-		seconds, _ := created.(int)
-		entry.Update(value.DictOf("Time_Created_Epoch", created, "Time_Created_Local", time.Unix(int64(seconds), 0).Format("2006-01-02 15:04:05 MST")))
+		dated(entry)
 		if found.Set(id, entry); inspect != nil {
 			info, err := inspect(value.Str(id))
 			if err != nil {
@@ -71,6 +71,12 @@ func byID(listed []*value.Dict, inspect func(string) (*value.Dict, error)) (*val
 		}
 	}
 	return found, nil
+}
+
+func dated(entry *value.Dict) {
+	created, _ := entry.Delete("Created")
+	seconds, _ := created.(int)
+	entry.Update(value.DictOf("Time_Created_Epoch", created, "Time_Created_Local", time.Unix(int64(seconds), 0).Format("2006-01-02 15:04:05 MST")))
 }
 
 type verboseArg struct {
@@ -125,6 +131,15 @@ func top(e engine, container *value.Dict) (any, error) {
 		processes.Append(process)
 	}
 	return processes, err
+}
+
+func diff(e engine, container *value.Dict) (any, error) {
+	changes, err := e.list(containerPath(container.GetString("Id")) + "/changes")
+	kinds, paths := map[any]string{0: "Changed", 1: "Added", 2: "Deleted"}, value.NewDict()
+	for _, change := range changes {
+		note(paths, cmp.Or(kinds[change.Get("Kind")], "Unknown"), change.Get("Path"))
+	}
+	return paths, err
 }
 
 func port(e engine, args struct {

@@ -55,8 +55,8 @@ func addContent(archive *tar.Writer, name, content string) error {
 	return err
 }
 
-// addFile adds what is at path as it is, a link too, but as root's.
-func addFile(archive *tar.Writer, name, path string, addedMode int64) error {
+// addFile adds what is at path as it is, a link too, but as root's. A mode of 0 stands for its own.
+func addFile(archive *tar.Writer, name, path string, mode fs.FileMode) error {
 	info, err := os.Lstat(path)
 	if err != nil || info.Mode()&fs.ModeSocket != 0 {
 		return err
@@ -66,7 +66,7 @@ func addFile(archive *tar.Writer, name, path string, addedMode int64) error {
 	if err != nil {
 		return err
 	}
-	header.Name, header.Mode = name, header.Mode|addedMode
+	header.Name, header.Mode = name, cmp.Or(int64(mode.Perm()), header.Mode)
 	header.Uid, header.Gid, header.Uname, header.Gname = 0, 0, "", ""
 	if err := archive.WriteHeader(header); err != nil || !info.Mode().IsRegular() {
 		return err

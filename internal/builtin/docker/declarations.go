@@ -67,7 +67,7 @@ func withoutCollisions(signature *decl.Signature, kwargs *value.Dict) *value.Dic
 
 // Functions returns the docker functions.
 func Functions() []*module.Function {
-	return slices.Concat(containerFunctions(), stateChangeFunctions(), imageFunctions(), networkFunctions(), daemonFunctions(), clientFunctions())
+	return slices.Concat(containerFunctions(), stateChangeFunctions(), imageFunctions(), networkFunctions(), daemonFunctions(), clientFunctions(), fileFunctions())
 }
 
 func declare[A any](name, summary, example string, run func(engine, A) (any, error)) *module.Function {

@@ -2,8 +2,10 @@ package docker_test
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
+	"io/fs"
 	"maps"
 	"net/http"
 	"path"
@@ -11,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/api/types/network"
 )
 
@@ -138,7 +141,7 @@ func (f *fake) create(r *http.Request) answer {
 		config.Entrypoint = nil
 	}
 	config.Hostname = cmp.Or(config.Hostname, id[:12])
-	c := &fakeContainer{links: map[string]string{}, mac: request.MacAddress, InspectResponse: container.InspectResponse{
+	c := &fakeContainer{links: map[string]string{}, files: map[string]string{}, mac: request.MacAddress, InspectResponse: container.InspectResponse{
 		ID: id, Name: "/" + name, Image: image.ID, Config: config, HostConfig: host, State: &container.State{Status: "created"},
 		NetworkSettings: &container.NetworkSettings{Networks: map[string]*network.EndpointSettings{}},
 	}}
@@ -230,9 +233,16 @@ func (f *fake) containers(r *http.Request, name, action string) answer {
 		return answer{200, container.TopResponse{Titles: []string{"PID", "CMD"}, Processes: [][]string{{"7", c.Config.Cmd[0]}}}}
 	case action == "POST wait":
 		return answer{200, container.WaitResponse{StatusCode: int64(c.State.ExitCode)}}
-	case action == "PUT archive":
-		c.files, _ = untar(r.Body)
-		return answer{200, nil}
+	case strings.HasSuffix(action, " archive"):
+		return c.archive(r)
+	case action == "GET export":
+		return answer{200, tarOf(c.files)}
+	case action == "GET changes":
+		changes := []container.FilesystemChange{}
+		for name := range c.files {
+			changes = append(changes, container.FilesystemChange{Kind: container.ChangeAdd, Path: name})
+		}
+		return answer{200, changes}
 	case action == "POST rename":
 		c.Name = "/" + r.FormValue("name")
 	case action == "DELETE " && c.State.Running && !flag(r, "force"):
@@ -243,6 +253,28 @@ func (f *fake) containers(r *http.Request, name, action string) answer {
 		return f.changeState(c, action, r.FormValue("signal"))
 	}
 	return answer{204, nil}
+}
+
+// archive keeps files by their absolute paths. A directory exists if it holds one, or is a mount.
+func (c *fakeContainer) archive(r *http.Request) answer {
+	name := path.Clean(r.FormValue("path"))
+	content, isFile := c.files[name]
+	isDir := name == "/" || slices.ContainsFunc(c.HostConfig.Mounts, func(m mount.Mount) bool { return m.Target == name }) ||
+		slices.ContainsFunc(slices.Collect(maps.Keys(c.files)), func(other string) bool { return strings.HasPrefix(other, name+"/") })
+	switch {
+	case !isFile && !isDir:
+		return answer{404, "Could not find the file " + name + " in container"}
+	case r.Method == http.MethodHead:
+		stat, _ := json.Marshal(container.PathStat{Name: path.Base(name), Mode: map[bool]fs.FileMode{true: fs.ModeDir}[isDir] | 0o640})
+		return answer{200, http.Header{"X-Docker-Container-Path-Stat": {base64.StdEncoding.EncodeToString(stat)}}}
+	case r.Method == http.MethodGet:
+		return answer{200, tarOf(map[string]string{path.Base(name): content})}
+	}
+	files, _ := untar(r.Body)
+	for relative, content := range files {
+		c.files[path.Join(name, relative)] = content
+	}
+	return answer{200, nil}
 }
 
 func (f *fake) changeState(c *fakeContainer, action, signal string) answer {

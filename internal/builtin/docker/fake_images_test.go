@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -80,6 +81,11 @@ func (f *fake) load(r *http.Request) answer {
 func (f *fake) images(r *http.Request, name, action string) answer {
 	image := f.image(name)
 	switch {
+	case name == "create" && r.URL.Query().Get("fromSrc") == "-":
+		content, _ := io.ReadAll(r.Body)
+		return stream(object{"status": f.store(content, container.Config{}, r.FormValue("repo")+":"+r.FormValue("tag"))})
+	case name == "search":
+		return answer{200, []object{{"name": "nginx", "is_official": true, "star_count": 9}, {"name": "me/nginx"}}}
 	case name == "create":
 		return f.pull(r)
 	case name == "load":
@@ -99,6 +105,10 @@ func (f *fake) images(r *http.Request, name, action string) answer {
 		return stream(object{"status": "Pushed", "id": "a1"})
 	case image == nil:
 		return answer{404, "No such image: " + name}
+	case action == "GET get":
+		return answer{200, tarOf(map[string]string{name: name})}
+	case action == "GET history":
+		return answer{200, []object{{"Id": image.ID, "CreatedBy": "/bin/sh -c #(nop) CMD serve", "Size": 5}, {"Id": "<missing>"}}}
 	case action == "POST tag":
 		f.Tags[r.FormValue("repo")+":"+r.FormValue("tag")] = image.ID
 		return answer{201, nil}
@@ -117,7 +127,7 @@ func (f *fake) images(r *http.Request, name, action string) answer {
 	return answer{200, f.describeImage(image)}
 }
 
-func (f *fake) build(r *http.Request) (_ answer) {
+func (f *fake) build(r *http.Request) answer {
 	var err error
 	if f.context, err = untar(r.Body); err != nil {
 		return answer{500, err.Error()}
@@ -142,6 +152,9 @@ func (f *fake) commit(r *http.Request) answer {
 		return answer{400, fmt.Sprint("cannot commit: ", err)}
 	}
 	mergeConfig(&config, *c.Config)
-	f.context = c.files
+	f.context = map[string]string{}
+	for name, content := range c.files {
+		f.context[strings.TrimPrefix(name, "/.brine/")] = content
+	}
 	return answer{201, object{"Id": f.store(c.ID, config, r.FormValue("repo")+":"+r.FormValue("tag"))}}
 }

@@ -2,9 +2,11 @@ package docker_test
 
 import (
 	"archive/tar"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -92,11 +94,11 @@ func setUp(t *testing.T) (*statetest.Bench, *fake) {
 
 func (f *fake) routes() http.Handler {
 	table := map[*regexp.Regexp]func(*http.Request, string, string) answer{
-		regexp.MustCompile(`^/containers/([^/]+)/?(\w*)$`):         f.containers,
-		regexp.MustCompile(`^/images/(.+?)(?:/(json|tag|push))?$`): f.images,
-		regexp.MustCompile(`^/networks/?([^/]*)/?(\w*)$`):          f.networks,
-		regexp.MustCompile(`^/volumes/?([^/]*)()$`):                f.volumes,
-		regexp.MustCompile(`^/(build|commit|version|info)()$`):     f.daemon,
+		regexp.MustCompile(`^/containers/([^/]+)/?(\w*)$`):                     f.containers,
+		regexp.MustCompile(`^/images/(.+?)(?:/(json|tag|push|get|history))?$`): f.images,
+		regexp.MustCompile(`^/networks/?([^/]*)/?(\w*)$`):                      f.networks,
+		regexp.MustCompile(`^/volumes/?([^/]*)()$`):                            f.volumes,
+		regexp.MustCompile(`^/(build|commit|version|info)()$`):                 f.daemon,
 	}
 	versioned := regexp.MustCompile(`^/v1\.\d+`)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -112,9 +114,12 @@ func (f *fake) routes() http.Handler {
 			f.last = r
 		}
 		w.Header().Set("Content-Type", "application/json")
+		if header, ok := given.body.(http.Header); ok {
+			maps.Copy(w.Header(), header)
+		}
 		w.WriteHeader(given.status)
 		switch body := given.body.(type) {
-		case nil:
+		case nil, http.Header:
 		case []byte:
 			_, _ = w.Write(body)
 		case chunks:
@@ -157,6 +162,17 @@ func flag(r *http.Request, name string) bool {
 }
 
 func stream(messages ...object) answer { return answer{200, chunks(messages)} }
+
+func tarOf(files map[string]string) []byte {
+	var content bytes.Buffer
+	archive := tar.NewWriter(&content)
+	for name, text := range files {
+		_ = archive.WriteHeader(&tar.Header{Name: name, Mode: 0o640, Size: int64(len(text))})
+		_, _ = archive.Write([]byte(text))
+	}
+	_ = archive.Close()
+	return content.Bytes()
+}
 
 // untar returns contents by name. A link's content is its target, after an arrow.
 func untar(body io.Reader) (map[string]string, error) {

@@ -3,6 +3,7 @@ package docker_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,6 +16,7 @@ import (
 // Each step is a function, its arguments, and part of its result or error.
 func TestFunctions(t *testing.T) {
 	b, _ := setUp(t)
+	dir := folder(t, map[string]string{"app.conf": "one"})
 	for _, step := range [][3]string{
 		{"version", `{}`, "'VersionInfo': [29, 1, 3], 'ApiVersionInfo': [1, 52]"},
 		{"info", `{}`, "'Version'"},
@@ -28,6 +30,22 @@ func TestFunctions(t *testing.T) {
 		{"ps", `{verbose: true}`, "'Time_Created_Epoch': 86400"},
 		{"top", `{name: web}`, "[{'PID': '7', 'CMD': 'serve'}]"},
 		{"port", `{name: 'w*'}`, "{'web': {}}"},
+		{"copy_to", `{name: web, source: DIR/app.conf, dest: /etc/app/a.conf}`, "set 'makedirs'"},
+		{"copy_to", `{name: web, source: DIR/app.conf, dest: /etc/app/a.conf, makedirs: true}`, "True"},
+		{"copy_to", `{name: web, source: DIR/app.conf, dest: /etc/app}`, "True"},
+		{"copy_to", `{name: web, source: DIR/app.conf, dest: /etc/app}`, "set 'overwrite'"},
+		{"copy_from", `{name: web, source: /etc/app/app.conf, dest: DIR}`, "set 'overwrite'"},
+		{"copy_from", `{name: web, source: /etc/app, dest: DIR/x}`, "not a regular file"},
+		{"copy_from", `{name: web, source: /etc/app/a.conf, dest: DIR/new/b.conf, makedirs: true}`, "True"},
+		{"diff", `{name: web}`, "{'Added': ['/etc/app/a"},
+		{"export", `{name: web, path: DIR/web.tgz}`, "'Size_Human'"},
+		{"import", `{source: DIR/web.tgz, repository: flat}`, "'Image': 'flat:latest'"},
+		{"save", `{name: 'app:1', path: DIR/app.tar.xz}`, "'Path'"},
+		{"save", `{name: none, path: DIR/app.tar.xz, overwrite: true}`, "No such image"},
+		{"save", `{name: 'app:1', path: DIR/app.tbz2}`, "not bzip2"},
+		{"history", `{name: 'app:1', quiet: true}`, "['FROM scratch', 'CMD serve']"},
+		{"layers", `{name: 'app:1'}`, "['<missing>', '"},
+		{"search", `{name: nginx, official: true}`, "{'nginx': {'Description': None, 'Official': True, 'Trusted': False, 'Stars': 9}}"},
 		{"pause", `{name: web}`, "{'result': True, 'state': {'old': 'running', 'new': 'paused'}}"},
 		{"unpause", `{name: web}`, "'new': 'running'"},
 		{"signal", `{name: web, signal: HUP}`, "True"},
@@ -38,11 +56,12 @@ func TestFunctions(t *testing.T) {
 		{"networks", `{}`, "'Name': 'web'"},
 		{"remove_network", `{network_id: back}`, "active endpoints"},
 		{"disconnect_container_from_network", `{container: web, network_id: back}`, "True"},
+		{"disconnect_all_containers_from_network", `{network_id: bridge}`, "['web']"},
 		{"inspect", `{name: back}`, "10.9.0.0/24"},
 		{"remove_network", `{network_id: back}`, "True"},
 		{"commit", `{name: web, repository: snapshot}`, "'Id': 'sha256:"},
 		{"tag", `{name: snapshot, repository: 'r.example.com:5000/s'}`, "True"},
-		{"list_tags", `{}`, "['app:1', 'r.example.com:5000/s:latest', 'snapshot:latest']"},
+		{"list_tags", `{}`, "['app:1', 'flat:latest', 'r.example.com:5000/s:latest', 'snapshot:latest']"},
 		{"push", `{image: 'r.example.com:5000/s'}`, "{'Pushed': ['a1']}"},
 		{"images", `{}`, "'Size_Human': '1.5 MiB'"},
 		{"resolve_tag", `{name: 'app:1', all: true}`, "['app:1']"},
@@ -57,11 +76,15 @@ func TestFunctions(t *testing.T) {
 		{"remove_volume", `{name: data}`, "True"},
 		{"prune", `{images: true, until: 24h}`, "{'images': {'SpaceReclaimed': 0}}"},
 	} {
-		result, err := b.Call().Invoke("docker."+step[0], nil, treetest.Load(t, step[1]).(*value.Dict))
+		result, err := b.Call().Invoke("docker."+step[0], nil, treetest.Load(t, strings.ReplaceAll(step[1], "DIR", dir)).(*value.Dict))
 		if err != nil {
 			result = err.Error()
 		}
 		assert.Contains(t, value.Repr(result), step[2], step[0])
+	}
+	for name, start := range map[string]string{"new/b.conf": "one", "web.tgz": "\x1f\x8b", "app.tar.xz": "\xfd7zXZ"} {
+		content, _ := os.ReadFile(filepath.Join(dir, name))
+		assert.True(t, strings.HasPrefix(string(content), start), name)
 	}
 	removed, err := b.Call().Invoke("docker.rmi", []any{"snapshot:latest", "none"}, nil)
 	require.NoError(t, err)

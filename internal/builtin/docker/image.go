@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -22,19 +21,23 @@ func (e engine) tag(image, reference string) error {
 	return e.post(withQuery(imagePath(image)+"/tag", "repo", repository, "tag", tag), nil)
 }
 
+func (e engine) upload(path, source, env string) (progress, error) {
+	file, err := fetch.Path(e.call, source, env)
+	if err != nil {
+		return progress{}, err
+	}
+	archive, err := os.Open(file)
+	if err != nil {
+		return progress{}, err
+	}
+	defer archive.Close()
+	return e.follow(path, archive, tarHeader())
+}
+
 // load reads an archive from docker save. With a reference, the image in it gets that name.
 func (e engine) load(source, env, reference string) (*value.Dict, error) {
 	began := time.Now()
-	path, err := fetch.Path(e.call, source, env)
-	if err != nil {
-		return nil, err
-	}
-	archive, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer archive.Close()
-	done, err := e.follow("/images/load?quiet=1", archive, http.Header{"Content-Type": {"application/x-tar"}})
+	done, err := e.upload("/images/load?quiet=1", source, env)
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,12 @@
 package docker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/brine-sh/brine/internal/fetch"
 	"github.com/brine-sh/brine/internal/module"
@@ -44,6 +46,16 @@ func imageFunctions() []*module.Function {
 			return found.Get("Id"), nil
 		}),
 		declare("resolve_tag", "Return an image's tag, or else its id, or False.", named, resolveTag),
+		declare("history", "Describe the steps that made an image, from the first.", named, history),
+		declare("layers", "List the ids of an image's layers, from the first.", named, func(e engine, args nameArg) (any, error) {
+			steps, err := e.steps(args.Name)
+			ids := value.NewList()
+			for _, step := range steps {
+				ids.Append(short(step.GetString("Id")))
+			}
+			return ids, err
+		}),
+		declare("search", "Search Docker Hub.", "{name: nginx}", search),
 		declare("pull", "Pull an image.", image, func(e engine, args transferArgs) (any, error) { return args.engine(e.call).pull(args.Image, args.Raw) }),
 		declare("push", "Push an image.", image, func(e engine, args transferArgs) (any, error) { return args.engine(e.call).push(args.Image, args.Raw) }),
 		declare("build", "Build an image from a Dockerfile.", "{path: /srv/app, repository: app, tag: '2'}", func(e engine, args struct {
@@ -143,6 +155,48 @@ func resolveTag(e engine, args struct {
 		return tags, nil
 	}
 	return tags[0], nil
+}
+
+func (e engine) steps(image string) ([]*value.Dict, error) {
+	steps, err := e.list(imagePath(image) + "/history")
+	slices.Reverse(steps)
+	return steps, err
+}
+
+func history(e engine, args struct {
+	nameArg
+	Quiet bool `arg:"quiet" help:"Return only the commands."`
+}) (any, error) {
+	steps, err := e.steps(args.Name)
+	var commands []string
+	for _, step := range steps {
+		command := cmp.Or(strings.TrimPrefix(strings.TrimPrefix(step.GetString("CreatedBy"), "/bin/sh -c "), "#(nop) "), "FROM scratch")
+		bytes, _ := step.Get("Size").(int)
+		step.Delete("CreatedBy")
+		step.Update(value.DictOf("Command", command, "Size_Human", humanSize(bytes)))
+		dated(step)
+		commands = append(commands, command)
+	}
+	if args.Quiet {
+		return commands, err
+	}
+	return steps, err
+}
+
+func search(e engine, args struct {
+	Name     string `arg:"name,required" help:"What to look for."`
+	Official bool   `arg:"official" help:"Only official images."`
+	Trusted  bool   `arg:"trusted" help:"Only trusted images."`
+}) (any, error) {
+	listed, err := e.list(withQuery("/images/search", "term", args.Name))
+	found := value.NewDict()
+	for _, each := range listed {
+		official, trusted := each.Get("is_official") == true, each.Get("is_trusted") == true
+		if args.Official && official || args.Trusted && trusted || !args.Official && !args.Trusted {
+			found.Set(each.Get("name"), value.DictOf("Description", each.Get("description"), "Official", official, "Trusted", trusted, "Stars", each.Get("star_count")))
+		}
+	}
+	return found, err
 }
 
 func slsBuild(e engine, args struct {

@@ -1,8 +1,6 @@
 package docker_test
 
 import (
-	"archive/tar"
-	"bytes"
 	"encoding/base64"
 	"maps"
 	"net"
@@ -63,14 +61,11 @@ func TestClientTimeout(t *testing.T) {
 }
 
 func saved(t *testing.T, names ...string) string {
-	var content bytes.Buffer
-	archive := tar.NewWriter(&content)
+	files := map[string]string{}
 	for _, name := range names {
-		require.NoError(t, archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(name))}))
-		_, _ = archive.Write([]byte(name))
+		files[name] = name
 	}
-	require.NoError(t, archive.Close())
-	return filepath.Join(folder(t, map[string]string{"saved.tar": content.String()}), "saved.tar")
+	return filepath.Join(folder(t, map[string]string{"saved.tar": string(tarOf(files))}), "saved.tar")
 }
 
 func TestLoad(t *testing.T) {

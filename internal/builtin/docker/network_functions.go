@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"errors"
 	"net/http"
 
 	"github.com/brine-sh/brine/internal/module"
@@ -45,6 +46,7 @@ func networkFunctions() []*module.Function {
 		}),
 		declare("disconnect_container_from_network", "Disconnect a container from a network.", member,
 			func(e engine, args memberArgs) (any, error) { return true, e.disconnect(args.Container, args.Network) }),
+		declare("disconnect_all_containers_from_network", "Disconnect a network's running containers, and list them.", network, disconnectAll),
 
 		about("inspect_volume", "Describe a volume.", engine.volume, whole),
 		declare("volumes", "Describe volumes.", "{filters: {dangling: true}}", func(e engine, args struct {
@@ -71,6 +73,15 @@ func networks(e engine, args struct {
 		network.Set("Containers", whole.GetDict("Containers").Clone())
 	}
 	return listed, err
+}
+
+func disconnectAll(e engine, args networkIDArg) (any, error) {
+	network, missing := existing(e.network, args.Network)
+	members, err := e.members(network)
+	for _, name := range keysOf(members) {
+		err = errors.Join(err, e.disconnect(name, args.Network))
+	}
+	return members.Keys(), errors.Join(missing, err)
 }
 
 func connected(e engine, args struct {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"path"
@@ -83,10 +82,7 @@ func (b stateBuild) run(e engine, reference string) (_ *value.Dict, err error) {
 }
 
 func (b stateBuild) apply(e engine, id string) (*value.Dict, error) {
-	err := streamArchive(func(archive *tar.Writer) error { return b.pack(e, archive) }, func(archive io.Reader) error {
-		_, err := e.send(http.MethodPut, withQuery(containerPath(id)+"/archive", "path", stage), archive, http.Header{"Content-Type": {"application/x-tar"}})
-		return err
-	})
+	err := e.unpackInto(id, stage, func(archive *tar.Writer) error { return b.pack(e, archive) })
 	if err == nil {
 		err = e.post(containerPath(id)+"/start", nil)
 	}
@@ -172,7 +168,7 @@ func (b stateBuild) packTree(e engine, archive *tar.Writer) error {
 	for _, name := range listing.Files {
 		file, err := e.call.Files().Find(e.call.Context, b.env, name)
 		if err == nil {
-			err = addFile(archive, path.Join("states", name), hostfs.Realpath(file.Path), int64(file.Mode.Perm())|0o444)
+			err = addFile(archive, path.Join("states", name), hostfs.Realpath(file.Path), file.Mode|0o444)
 		}
 		if err != nil {
 			return fmt.Errorf("salt://%s: %w", name, err)
