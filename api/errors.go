@@ -13,6 +13,7 @@ import (
 	"github.com/brine-sh/brine/internal/auth"
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/dispatch"
+	"github.com/brine-sh/brine/internal/httpbody"
 	"github.com/brine-sh/brine/internal/native"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/store"
@@ -52,7 +53,9 @@ func (a *API) WriteError(w http.ResponseWriter, r *http.Request, err error) {
 	if told.Field != "" {
 		body.Set("field", told.Field)
 	}
-	_ = a.reply(w, r, told.Status, body) // Two strings and a number can always be written out.
+	httpbody.Refuse(w, r, told.Status, func() {
+		_ = a.reply(w, r, told.Status, body) // Two strings and a number can always be written out.
+	})
 }
 
 // explain parts what the client is told from what is only logged.

@@ -3,44 +3,34 @@ package api
 import (
 	"bytes"
 	"errors"
-	"io"
 	"mime"
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/go-chi/chi/v5"
 
 	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/httpbody"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/yaml"
 )
 
 const (
-	bodyTimeout = time.Minute
-	mostChunks  = 1000
+	mostChunks = 1000
 	// Anyone may send a login, so it gets less room than other bodies.
 	largestLogin = 64 << 10
 )
 
 // readBody reads at most limit bytes, in bounded time.
 func readBody(w http.ResponseWriter, r *http.Request, limit int) ([]byte, error) {
-	tooLarge := failure(http.StatusRequestEntityTooLarge, "the body is larger than %d bytes (see max_request_body_size)", limit)
-	if r.ContentLength > int64(limit) {
-		return nil, tooLarge
-	}
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // Only a test's recorder has no deadlines.
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(limit)))
-	if _, exceeded := errors.AsType[*http.MaxBytesError](err); exceeded {
-		return nil, tooLarge
+	body, err := httpbody.Read(w, r, limit)
+	if errors.Is(err, httpbody.ErrTooLarge) {
+		return nil, failure(http.StatusRequestEntityTooLarge, "the body is larger than %d bytes (see max_request_body_size)", limit)
 	} else if err != nil {
 		return nil, badField("body", "the body could not be read: %v", err)
 	}
-	// Left in place, the deadline would cancel a call that waits for a long job.
-	_ = control.SetReadDeadline(time.Time{})
 	return bytes.TrimPrefix(body, []byte("\ufeff")), nil
 }
 

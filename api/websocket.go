@@ -11,6 +11,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/brine-sh/brine/internal/auth"
+	"github.com/brine-sh/brine/internal/httpbody"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/store"
 )
@@ -50,7 +51,7 @@ func (a *API) socketEvents(w http.ResponseWriter, r *http.Request, who *auth.Ide
 func (a *API) serveSocket(ctx context.Context, conn *websocket.Conn, events *subscription, format func(store.Event) ([][]byte, error)) error {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	greeting, cancel := context.WithTimeout(ctx, bodyTimeout)
+	greeting, cancel := context.WithTimeout(ctx, httpbody.Timeout)
 	defer cancel()
 	for message := ""; message != clientReady; {
 		var err error

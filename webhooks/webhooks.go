@@ -6,23 +6,20 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/httpbody"
 	"github.com/brine-sh/brine/internal/trace"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/store"
 )
 
-const (
-	tagPrefix   = "salt/netapi/hook"
-	bodyTimeout = time.Minute
-)
+const tagPrefix = "salt/netapi/hook"
 
 // Settings are the server's settings for hooks.
 type Settings struct {
@@ -123,13 +120,16 @@ func (h *Handler) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if refused.status == http.StatusServiceUnavailable {
 		w.Header().Set("Retry-After", "5")
 	}
-	reply(w, refused.status, value.DictOf("success", false, "status", refused.status, "return", refused.cause))
+	httpbody.Refuse(w, r, refused.status, func() {
+		reply(w, refused.status, value.DictOf("success", false, "status", refused.status, "return", refused.cause))
+	})
 }
 
 func reply(w http.ResponseWriter, status int, body *value.Dict) {
 	// Flat text and numbers always encode, and a sender that has gone needs no answer.
 	encoded, _ := value.ToJSON(body, value.JSONOptions{})
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(encoded)))
 	w.WriteHeader(status)
 	_, _ = w.Write(encoded)
 }
@@ -197,21 +197,11 @@ func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (*hook, error) {
 }
 
 func (h *hook) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	tooLarge := func() error {
-		return refuse(http.StatusRequestEntityTooLarge, "the body is larger than %s, %d bytes", h.limit, h.maxBody)
-	}
-	if r.ContentLength > int64(h.maxBody) {
-		return nil, tooLarge()
-	}
-	// The deadline is lifted afterwards, or it would end a wait for the verdict. A writer that has none is no fault.
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(h.maxBody)))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, tooLarge()
+	body, err := httpbody.Read(w, r, h.maxBody)
+	if errors.Is(err, httpbody.ErrTooLarge) {
+		return nil, refuse(http.StatusRequestEntityTooLarge, "the body is larger than %s, %d bytes", h.limit, h.maxBody)
 	} else if err != nil {
 		return nil, refuse(http.StatusBadRequest, "the body could not be read: %v", err)
 	}
-	_ = control.SetReadDeadline(time.Time{})
 	return body, nil
 }
