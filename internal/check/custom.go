@@ -2,26 +2,20 @@ package check
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/brine-sh/brine/internal/pybridge"
 	"github.com/brine-sh/brine/internal/value"
 )
-
-var virtualName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^__virtualname__\s*=\s*["'](\w+)|^def __virtual__(?:.*\n(?:[ \t].*|))*?\breturn \(?["'](\w+)["']`)
-})
 
 // addCustom notes the names that one of the users' Python files goes by. All of its functions count as present.
 func (s *Subject) addCustom(folder, path string) {
 	if s.custom[folder] == nil {
 		s.custom[folder] = map[string]bool{}
 	}
-	s.custom[folder][filepath.Base(strings.TrimSuffix(strings.TrimSuffix(path, ".py"), "/__init__"))] = true
 	code, _ := s.text(path) // One that cannot be read goes by its file's name.
-	for _, match := range virtualName().FindAllStringSubmatch(code, -1) {
-		s.custom[folder][match[1]+match[2]] = true
+	for _, name := range pybridge.NamesOf(filepath.Base(strings.TrimSuffix(strings.TrimSuffix(path, ".py"), "/__init__")), code) {
+		s.custom[folder][name] = true
 	}
 }
 

@@ -133,6 +133,9 @@ func outlineOf(stem, source string) outline {
 	return o
 }
 
+// NamesOf returns the names that a Python file may go by, as far as its text tells. Stem is its name without .py.
+func NamesOf(stem, source string) []string { return outlineOf(stem, source).names }
+
 // defines tells whether the name stands by itself in the text: as in a def, an assignment or an alias, and not as in
 // salt['test.ping'].
 func (o outline) defines(function string) bool {

@@ -16,3 +16,6 @@ ours:
   widget.present:
     - size: {{ salt['inventory.size']() }}
 {% if 'boto_ec2.get_id' in salt %}{% do salt['boto_ec2.get_id']() %}{% endif %}
+
+by its alias:
+  gadget.present: []

@@ -1,1 +1,2 @@
 __virtualname__ = "widget"
+__virtual_aliases__ = ("gadget",)
