@@ -99,3 +99,17 @@ func TestPickLeavesOtherKeysAlone(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "x", picked.User)
 }
+
+func TestOrderChoosesThePositionalParameters(t *testing.T) {
+	type ordered struct {
+		A string   `arg:"a"`
+		B string   `arg:"b" alias:"bee"`
+		C string   `arg:"c,keyword"`
+		_ struct{} `order:"c,a"`
+	}
+	bound, _, err := Bind[ordered]([]any{"1", "2"}, value.DictOf("bee", "3"))
+	require.NoError(t, err)
+	assert.Equal(t, ordered{A: "2", B: "3", C: "1"}, bound)
+	_, _, err = Bind[ordered]([]any{"1", "2", "3"}, nil)
+	assert.ErrorContains(t, err, "too many arguments")
+}

@@ -14,6 +14,8 @@
 //
 //	_ struct{} `unknown:"warn" unsupported:"selinux,attrs" ignored:"win_owner"`
 //
+// Its tag order lists the positional parameters, for functions that share their fields but not their order.
+//
 // Unknown keywords are an error unless unknown is "warn", which is for functions whose Salt original takes
 // **kwargs. Unsupported ones are Salt's and would change the outcome, so any value but None is an error. Ignored
 // ones have no meaning here. Keywords that start with two underscores are Salt's own, and are never refused.
@@ -66,6 +68,7 @@ type Signature struct {
 
 	declared reflect.Type
 	byName   map[string]int
+	order    []string
 }
 
 var signatures sync.Map
@@ -81,6 +84,7 @@ func signatureOf(declared reflect.Type) *Signature {
 	}
 	signature := &Signature{declared: declared, byName: map[string]int{}}
 	signature.addFields(declared, nil)
+	signature.reorder()
 	signatures.Store(declared, signature)
 	return signature
 }
@@ -93,6 +97,7 @@ func (s *Signature) addFields(declared reflect.Type, parent []int) {
 			s.WarnUnknown = s.WarnUnknown || field.Tag.Get("unknown") == "warn"
 			s.Unsupported = append(s.Unsupported, words(field.Tag.Get("unsupported"))...)
 			s.Ignored = append(s.Ignored, words(field.Tag.Get("ignored"))...)
+			s.order = append(s.order, words(field.Tag.Get("order"))...)
 		case field.Tag.Get("arg") != "":
 			s.addParam(field, index)
 		case field.Anonymous:
@@ -134,6 +139,33 @@ func (s *Signature) addParam(field reflect.StructField, index []int) {
 		}
 		s.Params = append(s.Params, param)
 	}
+}
+
+// reorder puts the parameters of the order tag first, and makes the others keywords.
+func (s *Signature) reorder() {
+	if s.order == nil {
+		return
+	}
+	var ordered []Param
+	for _, name := range s.order {
+		at, ok := s.byName[name]
+		if !ok {
+			panic(fmt.Sprintf("decl: the order names %q, which is no parameter", name))
+		}
+		ordered = append(ordered, s.Params[at])
+	}
+	for _, param := range s.Params {
+		if !slices.Contains(s.order, param.Name) {
+			ordered = append(ordered, param)
+		}
+	}
+	for at, param := range ordered {
+		ordered[at].Keyword = at >= len(s.order)
+		for _, name := range append([]string{param.Name}, param.Aliases...) {
+			s.byName[name] = at
+		}
+	}
+	s.Params = ordered
 }
 
 func words(list string) []string {
