@@ -48,7 +48,7 @@ type Custom interface {
 func builtins() map[string]Maker {
 	return map[string]Maker{
 		"diskusage": newDiskUsage, "inotify": newInotify, "load": newLoad, "memusage": newMemoryUsage,
-		"ps": newProcesses, "service": newServices, "status": newStatus,
+		"pkg": newPackages, "ps": newProcesses, "service": newServices, "status": newStatus,
 	}
 }
 

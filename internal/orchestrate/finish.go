@@ -82,7 +82,7 @@ func (a *advance) result(withChanges bool) wire.Result {
 		if planned.Role == plan.Listener {
 			tagged.Fun, tagged.Index = "mod_watch", -1
 		}
-		results.Set(tagged.Tag(), result.Dict(planned.Chunk, results.Len()))
+		state.AddResult(results, tagged.Tag(), result.Dict(planned.Chunk, results.Len()))
 		failed = failed || result.Verdict == state.Failed && !state.Recovered(past, &tagged)
 	}
 	return a.wrap(results, failed || results.Len() == 0)

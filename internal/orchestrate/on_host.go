@@ -109,7 +109,9 @@ func (o *Orchestrator) runOnHost(from *module.Call, args onHostArgs) (any, error
 	if result.Verdict == state.Failed {
 		from.SetRetcode(1)
 	}
-	return value.DictOf(chunk.Tag(), result.Dict(chunk, args.Step)), nil
+	results := value.NewDict()
+	state.AddResult(results, chunk.Tag(), result.Dict(chunk, args.Step))
+	return results, nil
 }
 
 func (o *Orchestrator) callFor(from *module.Call, script *script, planned plan.Step) *module.Call {

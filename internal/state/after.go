@@ -63,7 +63,7 @@ func ResultEvent(jid, host string, chunk *sls.Chunk, result *value.Dict, number,
 	case named && suffix != "":
 		return tag + suffix, data
 	case value.Truth(fire):
-		return tag + value.Str(chunk.Name()), data
+		return tag + hideLogins(value.Str(chunk.Name())), data
 	}
 	data.Set("len", total)
 	return fmt.Sprintf("salt/job/%s/prog/%s/%d", jid, host, number), data

@@ -177,7 +177,7 @@ func declares(function *Function, name string) bool {
 func argumentsOf(low *value.Dict, function *Function) *value.Dict {
 	kwargs := value.NewDict()
 	for key, item := range low.All() {
-		if name := value.Str(key); !IsGlobalArgument(name) || declares(function, name) {
+		if name := value.Str(key); !IsGlobalArgument(name) && !isBeaconArgument(function, name) || declares(function, name) {
 			kwargs.Set(key, value.Copy(item))
 		}
 	}

@@ -45,6 +45,8 @@ type Function struct {
 	Plan      Planner
 	// Watch is Salt's mod_watch, or nil. It plans the reaction to a watched state's change.
 	Watch Planner
+	// Beacon is nil for a function that takes no beacon argument.
+	Beacon BeaconMaker
 }
 
 // Declare makes a state function whose parameters are the fields of A; package decl has the tags. The engine takes

@@ -103,7 +103,7 @@ func (j *journal) report() *Report {
 	j.wait()
 	report := &Report{Results: value.NewDict()}
 	for _, ended := range j.entries {
-		report.Results.Set(ended.tag, ended.dict(ended.result))
+		AddResult(report.Results, ended.tag, ended.dict(ended.result))
 		report.Failed = report.Failed || ended.result.Verdict == Failed && !Recovered(j, ended.chunk)
 	}
 	return report

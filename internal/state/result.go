@@ -63,15 +63,16 @@ func failure(format string, details ...any) Result {
 }
 
 // Dict returns the result in Salt's shape. RunNumber is the state's place among the run's results.
+// The logins of URLs are hidden in its comment and warnings, and everywhere if the state's name or ID has one.
 func (r Result) Dict(chunk *sls.Chunk, runNumber int) *value.Dict {
 	changes := r.Changes
 	if changes == nil {
 		changes = value.NewDict()
 	}
-	dict := value.DictOf("name", chunk.Name(), "changes", changes, "result", r.Verdict.Value(), "comment", r.Comment)
+	dict := value.DictOf("name", chunk.Name(), "changes", changes, "result", r.Verdict.Value(), "comment", hideLogins(r.Comment))
 	dict.Update(r.Extra)
 	if len(r.Warnings) > 0 {
-		dict.Set("warnings", value.From(r.Warnings))
+		dict.Set("warnings", withoutLogins(value.From(r.Warnings)))
 	}
 	if r.SkipWatch {
 		dict.Set("skip_watch", true)
@@ -84,6 +85,12 @@ func (r Result) Dict(chunk *sls.Chunk, runNumber int) *value.Dict {
 	dict.Set("start_time", r.Started.Format("15:04:05.000000"))
 	dict.Set("duration", float64(r.Duration.Microseconds())/1000)
 	dict.Set("__id__", chunk.ID)
+	if namesLogin(chunk) {
+		return withoutLogins(dict).(*value.Dict)
+	}
+	if r.Extra.Has("name") {
+		dict.Set("name", withoutLogins(dict.Get("name")))
+	}
 	return dict
 }
 

@@ -58,6 +58,7 @@ func Run(call *module.Call, compiled *sls.Compiled, options Options) *Report {
 	journal.wait()
 	if options.OnlyID == "" {
 		r.notifyListeners()
+		r.addBeacons()
 	}
 	return journal.report()
 }

@@ -48,11 +48,11 @@ func Functions() []*module.Function {
 // States returns the pkg, pkgrepo and debconf states.
 func States() []*state.Function {
 	return slices.Concat(repoStates(), debconfStates(), patchStates(), []*state.Function{
-		state.Declare(doc("pkg.installed", "Install packages that are missing, or not at the version named.", "{pkgs: [git, {nginx: '1.22*'}]}"), state.Patient(planner(installed))),
+		state.Declare(doc("pkg.installed", "Install packages that are missing, or not at the version named.", "{pkgs: [git, {nginx: '1.22*'}]}"), state.Patient(planner(installed))).WithBeacon(statusBeacon),
 		state.Declare(doc("pkg.downloaded", "Put packages in the manager's cache, ready to be installed.", "{name: nginx}"), planner(downloaded)),
 		state.Declare(doc("pkg.group_installed", "Install the mandatory and default packages of a dnf group.", "{name: Development Tools, skip: [git]}"), planner(groupInstalled)),
 		state.Declare(doc("pkg.latest", "Install packages, and keep them at the newest version.", "{name: nginx}"), planner(latest)),
-		state.Declare(doc("pkg.removed", "Remove packages. A name may be a glob.", "{name: telnet}"), planner(remove.plan)),
+		state.Declare(doc("pkg.removed", "Remove packages. A name may be a glob.", "{name: telnet}"), planner(remove.plan)).WithBeacon(statusBeacon),
 		state.Declare(doc("pkg.purged", "Remove packages with their configuration files. A name may be a glob.", "{name: telnet}"), planner(purge.plan)),
 		state.Declare(doc("pkg.uptodate", "Upgrade every package that has a newer version.", "{refresh: true}"), planner(uptodate)),
 		state.Declare(doc("pkg.held", "Keep packages at their installed versions.", "{name: nginx}"), planner(heldState)),

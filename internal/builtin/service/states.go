@@ -16,8 +16,8 @@ func States() []*state.Function {
 	return []*state.Function{
 		state.DeclareWatching(decl.Doc{
 			Name: "service.running", Summary: "Start a service. A watched change restarts or reloads it.", Example: "{name: nginx, enable: true, reload: true}",
-		}, started.plan, restartOnWatch),
-		state.DeclareWatching(decl.Doc{Name: "service.dead", Summary: "Stop a service.", Example: "{name: nginx, enable: false}"}, stopped.plan, stopped.plan),
+		}, started.plan, restartOnWatch).WithBeacon(statusBeacon),
+		state.DeclareWatching(decl.Doc{Name: "service.dead", Summary: "Stop a service.", Example: "{name: nginx, enable: false}"}, stopped.plan, stopped.plan).WithBeacon(statusBeacon),
 		state.Declare(decl.Doc{Name: "service.enabled", Summary: "Have a service start at boot.", Example: "{name: nginx}"}, atBoot(true)),
 		state.Declare(decl.Doc{Name: "service.disabled", Summary: "Keep a service from starting at boot.", Example: "{name: nginx}"}, atBoot(false)),
 		state.Declare(decl.Doc{Name: "service.masked", Summary: "Keep systemd from starting a service at all.", Example: "{name: nginx}"}, masking(true)),
