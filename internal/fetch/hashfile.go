@@ -36,7 +36,7 @@ func (c Choice) Sum(call *module.Call, env string, names Names, options Options)
 	if err != nil {
 		return Sum{}, fmt.Errorf("source_hash: %w", err)
 	}
-	sum := c.pickSum(text, names)
+	sum := PickSum(text, "", c.Path, names)
 	if sum.IsZero() {
 		return sum, fmt.Errorf("source_hash: %s holds no hash for %s; source_hash_name can name the entry", source, c.Source)
 	}
@@ -57,16 +57,17 @@ func (s Source) readHashFile(call *module.Call, options Options) (string, error)
 	return string(text), err
 }
 
-// pickSum finds the line that names the source. If none does it takes the first hash, as Salt does.
-func (c Choice) pickSum(text string, names Names) Sum {
-	wanted := []string{names.HashName, path.Base(names.Dest), path.Base(c.Path)}
+// PickSum finds the line of a file of hashes that names a source's path. If none does it takes the first hash, as Salt
+// does. Only hashes of hashType count, unless that is empty.
+func PickSum(text, hashType, source string, names Names) Sum {
+	wanted := []string{names.HashName, path.Base(names.Dest), path.Base(source)}
 	best, bestRank := Sum{}, len(wanted)+1
 	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
 		sum, rank := firstSum(line), 0
 		for rank < len(wanted) && !mentions(strings.TrimSpace(line), wanted[rank]) {
 			rank++
 		}
-		if !sum.IsZero() && rank < bestRank {
+		if !sum.IsZero() && (hashType == "" || hashType == sum.Type) && rank < bestRank {
 			best, bestRank = sum, rank
 		}
 	}

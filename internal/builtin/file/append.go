@@ -20,10 +20,6 @@ type additionArgs struct {
 	Text     any  `arg:"text" help:"The text, or a list of texts, each of which is added if the file lacks it."`
 	MakeDirs bool `arg:"makedirs" help:"Create missing parent directories."`
 	fragmentArgs
-}
-
-type appendArgs struct {
-	additionArgs
 	IgnoreWhitespace bool `arg:"ignore_whitespace" default:"true" help:"False looks for the exact text, or for it as a regular expression."`
 }
 
@@ -43,7 +39,7 @@ type addition struct {
 func appendState() *state.Function {
 	return state.Declare(decl.Doc{
 		Name: "file.append", Summary: "Add text at the end of a file, unless the file has it.", Example: "{name: /etc/motd, text: [Managed by brine]}",
-	}, func(step *state.Step, args appendArgs) (state.Plan, error) {
+	}, func(step *state.Step, args additionArgs) (state.Plan, error) {
 		added, err := args.missing(step, args.isPresent)
 		if err != nil {
 			return state.Plan{}, err
@@ -58,7 +54,7 @@ func appendState() *state.Function {
 	})
 }
 
-func (a appendArgs) isPresent(text, chunk string) (bool, error) {
+func (a additionArgs) isPresent(text, chunk string) (bool, error) {
 	if a.IgnoreWhitespace {
 		return textedit.HasLines(text, chunk)
 	}
@@ -75,7 +71,7 @@ func prependState() *state.Function {
 			if args.Header {
 				return false, nil
 			}
-			return textedit.HasLines(text, chunk)
+			return args.isPresent(text, chunk)
 		})
 		if err == nil {
 			err = added.apply(func(text string) (string, error) {

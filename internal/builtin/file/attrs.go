@@ -4,11 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/value"
 )
 
@@ -105,8 +109,8 @@ type chattrCall struct {
 	Files      []any  `arg:"files,rest" help:"The paths."`
 	Operator   string `arg:"operator,required" help:"add or remove."`
 	Attributes string `arg:"attributes,required" help:"The attributes' letters."`
-
-	_ struct{} `unsupported:"flags,version"`
+	Flags      string `arg:"flags" help:"Letters of options for the chattr program, such as R."`
+	Version    *int   `arg:"version" help:"The generation number to set, with the chattr program."`
 }
 
 func attrFunctions() []*module.Function {
@@ -115,11 +119,11 @@ func attrFunctions() []*module.Function {
 			flags, err := changeAttrs(path, 0, 0)
 			return value.DictOf(path, strings.Split(formatAttrs(flags), "")), err
 		}),
-		onHost("chattr", "Add attributes to some paths, or remove them.", "{operator: add, attributes: i}", chattrCall.run),
+		module.Declare(decl.Doc{Name: "file.chattr", Summary: "Add attributes to some paths, or remove them.", Example: "{operator: add, attributes: i}"}, chattr),
 	}
 }
 
-func (a chattrCall) run() (any, error) {
+func chattr(call *module.Call, a chattrCall) (any, error) {
 	flags, err := parseAttrs(a.Attributes)
 	add := flags
 	if a.Operator == "remove" {
@@ -127,8 +131,25 @@ func (a chattrCall) run() (any, error) {
 	} else if a.Operator != "add" {
 		err = fmt.Errorf("operator must be add or remove, not '%s'", a.Operator)
 	}
+	if err == nil && (a.Flags != "" || a.Version != nil) {
+		return true, a.runProgram(call)
+	}
 	for i := 0; i < len(a.Files) && err == nil; i++ {
 		_, err = changeAttrs(value.Str(a.Files[i]), flags, add)
 	}
 	return true, err
+}
+
+func (a chattrCall) runProgram(call *module.Call) error {
+	argv := []string{"chattr", map[string]string{"add": "+", "remove": "-"}[a.Operator] + a.Attributes}
+	if strings.Trim(a.Flags, "RVf") != "" {
+		return fmt.Errorf("'flags' takes the letters R, V and f, not '%s'", a.Flags)
+	} else if a.Flags != "" {
+		argv = append(argv, "-"+a.Flags)
+	}
+	if a.Version != nil {
+		argv = append(argv, "-v", strconv.Itoa(*a.Version))
+	}
+	_, err := shell.Output(call.Context, slices.Concat(argv, []string{"--"}, value.Strings(value.Tuple(a.Files)))...)
+	return err
 }

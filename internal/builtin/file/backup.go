@@ -80,6 +80,7 @@ func backupFunctions() []*module.Function {
 	const example = "{path: /etc/app.conf, backup_id: 0}"
 	return []*module.Function{
 		module.Declare(decl.Doc{Name: "file.list_backups", Summary: "List the backups of a managed file, newest first.", Example: pathExample}, listBackups).Alias("file.list_backup"),
+		module.Declare(decl.Doc{Name: "file.list_backups_dir", Summary: "List the backups of each file in a directory.", Example: "{path: /etc/app/}"}, listBackupsInDir),
 		module.Declare(decl.Doc{Name: "file.restore_backup", Summary: "Put a backup back, after backing up the present content.", Example: example},
 			func(call *module.Call, args backupArgs) (any, error) {
 				return args.use(call, "restored", func(location string) error {
@@ -104,6 +105,26 @@ func listBackups(call *module.Call, args listBackupsArgs) (any, error) {
 		if args.Limit <= 0 || i < args.Limit {
 			listed.Set(i, value.DictOf("Backup Time", backup.made.Format("Mon Jan 02 2006 15:04:05.000000"), "Size", backup.Info.Size(), "Location", backup.Path))
 		}
+	}
+	return listed, err
+}
+
+func listBackupsInDir(call *module.Call, args listBackupsArgs) (any, error) {
+	dir := args.path()
+	if !hostfs.IsDir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	entries, err := hostfs.Walk(strings.TrimSuffix(backupPrefix(call, dir), "_"), 1)
+	listed := value.NewDict()
+	for _, entry := range entries {
+		name := entry.Info.Name()
+		name = name[:max(len(name)-len("_"+backupStamp), 0)]
+		if err != nil || name == "" || listed.Has(name) || entry.Info.IsDir() {
+			continue
+		}
+		var backups any
+		backups, err = listBackups(call, listBackupsArgs{pathArg{filepath.Join(dir, name)}, args.Limit})
+		listed.Set(name, backups)
 	}
 	return listed, err
 }

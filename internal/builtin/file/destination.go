@@ -11,13 +11,17 @@ import (
 	"github.com/brine-sh/brine/internal/value"
 )
 
-const hiddenDiff = "<show_changes=False>"
+const (
+	hiddenDiff     = "<show_changes=False>"
+	obfuscatedDiff = "<Obfuscated Template>"
+)
 
 // destination is a file whose whole content a state manages.
 type destination struct {
 	name        string
 	perms       hostfs.Perms
 	attrs       *string
+	label       label
 	makeDirs    bool
 	dirMode     hostfs.Mode
 	backup      any
@@ -47,6 +51,14 @@ func (d *destination) isRegular() bool { return d.info != nil && d.info.Mode().I
 
 // plan brings the file in line. With no content, a file that exists keeps its own.
 func (d *destination) plan(step *state.Step, wanted *content) (state.Plan, error) {
+	plan, err := d.planUnlabelled(step, wanted)
+	if err != nil || d.label.isZero() {
+		return plan, err
+	}
+	return d.planLabel(step, plan)
+}
+
+func (d *destination) planUnlabelled(step *state.Step, wanted *content) (state.Plan, error) {
 	if d.info == nil {
 		return d.planCreation(step, wanted)
 	}
@@ -91,7 +103,7 @@ func (d *destination) diff(step *state.Step, wanted *content) (string, error) {
 	case same || err != nil:
 		return "", err
 	case value.Truth(step.Opts().Get("obfuscate_templates")):
-		return "<Obfuscated Template>", nil
+		return obfuscatedDiff, nil
 	case !d.showChanges:
 		return hiddenDiff, nil
 	}

@@ -32,7 +32,7 @@ type directoryArgs struct {
 	AllowSymlink   bool            `arg:"allow_symlink" default:"true" help:"False does not accept a link to a directory."`
 	ChildrenOnly   bool            `arg:"children_only" help:"Leave the owner and mode of the directory itself alone."`
 
-	_ struct{} `unknown:"warn" unsupported:"beacon" ignored:"beacon_data"`
+	_ struct{} `unknown:"warn"`
 }
 
 // recursion is what file.directory enforces below the directory.

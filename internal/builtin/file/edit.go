@@ -18,6 +18,7 @@ type edit struct {
 	// path has its links resolved.
 	path         string
 	old, updated string
+	inPlace      bool
 }
 
 var errNoFile = errors.New("file not found")
@@ -86,7 +87,27 @@ func (e *edit) save(backup any) error {
 			return err
 		}
 	}
+	if e.inPlace {
+		return e.overwrite()
+	}
 	return hostfs.Replace(e.path, strings.NewReader(e.updated), hostfs.Perms{})
+}
+
+// overwrite first adds what the file grows by, so that a full disk is met while the old text is whole.
+func (e *edit) overwrite() error {
+	if len(e.updated) > len(e.old) {
+		if err := appendText(e.path, e.updated[len(e.old):], 0); err != nil {
+			return err
+		}
+	}
+	file, err := os.OpenFile(e.path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	if _, err = file.WriteString(e.updated); err == nil {
+		err = file.Truncate(int64(len(e.updated)))
+	}
+	return errors.Join(err, syncAndClose(file))
 }
 
 const noChanges = "No changes needed to be made"

@@ -6,13 +6,17 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/japanese"
+	"golang.org/x/text/encoding/korean"
+	"golang.org/x/text/encoding/simplifiedchinese"
+	"golang.org/x/text/encoding/traditionalchinese"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 // encodingArgs say how text is stored.
 type encodingArgs struct {
-	Encoding string `arg:"encoding" help:"The encoding for contents: UTF-8, UTF-16, UTF-32, ASCII or a single-byte code page."`
+	Encoding string `arg:"encoding" help:"The encoding for contents: UTF-8, UTF-16, UTF-32, ASCII, a code page, or an East Asian one such as Shift_JIS."`
 	Errors   string `arg:"encoding_errors" default:"strict" help:"For characters that it lacks: strict, ignore, replace, xmlcharrefreplace or backslashreplace."`
 }
 
@@ -25,6 +29,9 @@ func (a encodingArgs) encode(text string) (string, error) {
 		return wide.NewEncoder().String(text)
 	}
 	encodeRune := codePage(name)
+	if wide := eastAsianEncoding(name); wide != nil {
+		return a.encodeWhole(wide, text)
+	}
 	if encodeRune == nil {
 		return "", fmt.Errorf("brine does not have the encoding '%s'", a.Encoding)
 	}
@@ -41,6 +48,21 @@ func (a encodingArgs) encode(text string) (string, error) {
 		encoded = append(encoded, substitute...)
 	}
 	return string(encoded), nil
+}
+
+// encodeWhole substitutes first, because an encoding such as ISO-2022-JP carries its state from one character on.
+func (a encodingArgs) encodeWhole(wide encoding.Encoding, text string) (string, error) {
+	var known strings.Builder
+	for _, r := range text {
+		piece := string(r)
+		if _, err := wide.NewEncoder().String(piece); err != nil {
+			if piece, err = a.substitute(r); err != nil {
+				return "", err
+			}
+		}
+		known.WriteString(piece)
+	}
+	return wide.NewEncoder().String(known.String())
 }
 
 func (a encodingArgs) substitute(r rune) (string, error) {
@@ -76,6 +98,14 @@ func unicodeEncoding(name string) encoding.Encoding {
 		"utf32":   utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
 		"utf32le": utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM),
 		"utf32be": utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM),
+	}[name]
+}
+
+func eastAsianEncoding(name string) encoding.Encoding {
+	return map[string]encoding.Encoding{
+		"shiftjis": japanese.ShiftJIS, "sjis": japanese.ShiftJIS, "cp932": japanese.ShiftJIS, "eucjp": japanese.EUCJP, "iso2022jp": japanese.ISO2022JP,
+		"gb2312": simplifiedchinese.GBK, "gbk": simplifiedchinese.GBK, "cp936": simplifiedchinese.GBK, "gb18030": simplifiedchinese.GB18030,
+		"big5": traditionalchinese.Big5, "cp950": traditionalchinese.Big5, "euckr": korean.EUCKR, "cp949": korean.EUCKR,
 	}[name]
 }
 

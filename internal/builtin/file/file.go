@@ -14,7 +14,8 @@ import (
 // States returns the file states.
 func States() []*state.Function {
 	return []*state.Function{
-		managedState(), directoryState(), recurseState(), serializeState(), decodeState(), accumulatedState(),
+		managedState().WithBeacon(fileBeacon), directoryState().WithBeacon(directoryBeacon),
+		recurseState(), serializeState(), decodeState(), accumulatedState(),
 		symlinkState(), hardlinkState(), mknodState(), copyState(), renameState(), touchState(),
 		absentState(), existsState(), missingState(), tidiedState(), prunedState(), retentionState(),
 		appendState(), prependState(), replaceState(), lineState(), keyValueState(), blockState(),
@@ -25,7 +26,8 @@ func States() []*state.Function {
 // Functions returns the file execution functions.
 func Functions() []*module.Function {
 	return slices.Concat(pathFunctions(), statFunctions(), ownerFunctions(), contentFunctions(), editFunctions(),
-		entryFunctions(), backupFunctions(), findFunctions(), attrFunctions(), templateFunctions())
+		entryFunctions(), backupFunctions(), findFunctions(), attrFunctions(), templateFunctions(),
+		sourceFunctions(), manageFunctions(), labelFunctions(), sedFunctions(), nodeFunctions())
 }
 
 // ownership is the owner that a state asks for.

@@ -168,7 +168,6 @@ func TestBadInputLosesNothing(t *testing.T) {
 	b.write(b.salt+"/tree/b", "{{ nowhere }}")
 	b.refuses("octal mode", "file.managed", "name", file, "mode", 999)
 	b.refuses("check_cmd execution failed\nno good", "file.managed", "name", file, "contents", "new", "check_cmd", "echo no good; false")
-	b.refuses("does not support Salt's 'selinux'", "file.managed", "name", file, "selinux", value.DictOf("setype", "etc_t"))
 	b.refuses("leads out of the state tree", "file.managed", "name", file, "source", "salt://a/../../x")
 	b.refuses("nowhere", "file.recurse", "name", b.path("d"), "source", "salt://tree", "template", "jinja", "clean", true)
 	b.refuses("does not exist", "file.recurse", "name", b.path("d"), "source", "salt://tre", "clean", true)

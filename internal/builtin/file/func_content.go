@@ -69,8 +69,9 @@ type diffArgs struct {
 	Env         string `arg:"saltenv" default:"base" help:"The environment of salt:// sources."`
 	ShowNames   bool   `arg:"show_filenames" default:"true" help:"Put the paths in the diff's header."`
 	ShowChanges bool   `arg:"show_changes" default:"true" help:"False says only whether they differ."`
-
-	_ struct{} `unsupported:"source_hash_file1,source_hash_file2,template"`
+	Template    bool   `arg:"template" help:"They are templates, whose diff the setting obfuscate_templates hides."`
+	FirstHash   string `arg:"source_hash_file1" help:"The hash of the old file, if it is a download."`
+	SecondHash  string `arg:"source_hash_file2" help:"The hash of the new file, if it is a download."`
 }
 
 func contentFunctions() []*module.Function {
@@ -95,6 +96,7 @@ func contentFunctions() []*module.Function {
 			return err == nil && glob.Match(args.Text, string(data)), nil
 		}),
 		onHost("contains_regex", "Tell whether a line of a file matches a regular expression.", "{path: /etc/hosts, regex: '^127'}", containsRegexArgs.search),
+		onHost("open_files", "Return the processes that have each file open.", "{by_pid: true}", openFilesCall.run),
 		module.Declare(decl.Doc{Name: "file.grep", Summary: "Run grep on the files that a glob matches.", Example: "{path: /etc/hosts, pattern: localhost}"}, grep),
 		module.Declare(decl.Doc{Name: "file.get_diff", Summary: "Return the diff between two files.", Example: "{file1: /etc/motd, file2: 'salt://motd'}"}, getDiff),
 	}
@@ -192,11 +194,25 @@ func grep(call *module.Call, args grepArgs) (any, error) {
 	return commandResult(result), err
 }
 
+// fetchChecked returns where to read a source. A download must have the hash, if there is one.
+func fetchChecked(call *module.Call, source, hash, env string) (string, error) {
+	var options fetch.Options
+	choice, err := fetch.Choose(call, source, hash, env, options)
+	if err == nil && choice.Kind == fetch.Remote {
+		options.Sum, err = choice.Sum(call, env, fetch.Names{}, options)
+	}
+	if err != nil {
+		return "", err
+	}
+	found, err := choice.Get(call, options)
+	return found.Path, err
+}
+
 func getDiff(call *module.Call, args diffArgs) (any, error) {
 	var paths, texts [2]string
 	for i, source := range []string{args.First, args.Second} {
 		var err error
-		if paths[i], err = fetch.Path(call, source, args.Env); err != nil {
+		if paths[i], err = fetchChecked(call, source, []string{args.FirstHash, args.SecondHash}[i], args.Env); err != nil {
 			return nil, err
 		}
 		data, err := os.ReadFile(paths[i])
@@ -206,7 +222,9 @@ func getDiff(call *module.Call, args diffArgs) (any, error) {
 		texts[i] = string(data)
 	}
 	diff := hostfs.Diff(texts[0], texts[1])
-	if diff != "" && !args.ShowChanges {
+	if diff != "" && args.Template && value.Truth(call.Opts().Get("obfuscate_templates")) {
+		return obfuscatedDiff, nil
+	} else if diff != "" && !args.ShowChanges {
 		return hiddenDiff, nil
 	} else if hunks, ok := strings.CutPrefix(diff, "--- \n+++ \n"); ok && args.ShowNames {
 		return "--- " + paths[0] + "\n+++ " + paths[1] + "\n" + hunks, nil

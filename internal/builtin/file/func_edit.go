@@ -33,8 +33,7 @@ type replaceCall struct {
 	SearchOnly bool `arg:"search_only" help:"Tell only whether the pattern matches."`
 	showChangesArg
 	ifMissingArg
-
-	_ struct{} `ignored:"preserve_inode"`
+	InPlace bool `arg:"preserve_inode" help:"Write in place, so that other hard links get the change, and not atomically."`
 }
 
 type searchCall struct {
@@ -116,6 +115,7 @@ func (a replaceCall) run() (any, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	edited.inPlace = a.InPlace
 	return a.finish(edited, a.Backup, a.ShowChanges)
 }
 

@@ -12,41 +12,44 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/builtin/file/textedit"
+	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/fetch"
 	"github.com/brine-sh/brine/internal/glob"
 	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/pyre"
+	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/value"
 )
 
 type findArgs struct {
 	pathArg
-	Words    []any  `arg:"args,rest" help:"The word delete, or print."`
-	Glob     string `arg:"name" help:"A glob for the name."`
-	IGlob    string `arg:"iname" help:"A glob for the name, whatever its case."`
-	Regex    string `arg:"regex" help:"A regular expression for the start of the name."`
-	IRegex   string `arg:"iregex" help:"The same, whatever its case."`
-	Type     string `arg:"type" help:"Letters for the types: f, d, l, b, c, p, s."`
-	Owner    string `arg:"owner" alias:"user" help:"The owners, separated by commas."`
-	Group    string `arg:"group" help:"The groups, separated by commas."`
-	Size     string `arg:"size" help:"A size such as 10k, or +10m for at least and -1g for at most."`
-	Mtime    string `arg:"mtime" help:"Unchanged for this long, such as 7d or 1w2h; with a leading -, changed within it."`
-	Grep     string `arg:"grep" help:"A regular expression for the content."`
-	MinDepth int    `arg:"mindepth" help:"The first level to look at; the path itself is 0."`
-	MaxDepth *int   `arg:"maxdepth" help:"The last level to look at."`
-	Print    string `arg:"print" help:"What to return of each: path, name, size, type, mode, mtime, user, group, md5."`
-	Delete   string `arg:"delete" help:"Delete the matches of these types; a is for all."`
-	Test     bool   `arg:"test" help:"Only list what delete would remove."`
-
-	_ struct{} `unsupported:"exec"`
+	Words    []any      `arg:"args,rest" help:"The word delete, or print."`
+	Glob     string     `arg:"name" help:"A glob for the name."`
+	IGlob    string     `arg:"iname" help:"A glob for the name, whatever its case."`
+	Regex    string     `arg:"regex" help:"A regular expression for the start of the name."`
+	IRegex   string     `arg:"iregex" help:"The same, whatever its case."`
+	Type     string     `arg:"type" help:"Letters for the types: f, d, l, b, c, p, s."`
+	Owner    string     `arg:"owner" alias:"user" help:"The owners, separated by commas."`
+	Group    string     `arg:"group" help:"The groups, separated by commas."`
+	Size     string     `arg:"size" help:"A size such as 10k, or +10m for at least and -1g for at most."`
+	Mtime    string     `arg:"mtime" help:"Unchanged for this long, such as 7d or 1w2h; with a leading -, changed within it."`
+	Grep     string     `arg:"grep" help:"A regular expression for the content."`
+	MinDepth int        `arg:"mindepth" help:"The first level to look at; the path itself is 0."`
+	MaxDepth *int       `arg:"maxdepth" help:"The last level to look at."`
+	Print    string     `arg:"print" help:"What to return of each: path, name, size, type, mode, mtime, user, group, md5."`
+	Delete   string     `arg:"delete" help:"Delete the matches of these types; a is for all."`
+	Test     bool       `arg:"test" help:"Only list what delete would remove."`
+	Exec     value.Text `arg:"exec" help:"A command to run on each, with {} for its path. No shell reads it."`
 }
 
 func findFunctions() []*module.Function {
-	return []*module.Function{onHost("find", "List, or delete, the files under a path that meet some conditions.", "{path: /var/log, name: '*.gz', type: f, mtime: 30d}", findArgs.run)}
+	return []*module.Function{module.Declare(decl.Doc{
+		Name: "file.find", Summary: "List, or delete, the files under a path that meet some conditions.", Example: "{path: /var/log, name: '*.gz', type: f, mtime: 30d}",
+	}, find)}
 }
 
-func (a findArgs) run() (any, error) {
+func find(call *module.Call, a findArgs) (any, error) {
 	if value.Contains(a.Words, "delete") {
 		a.Delete = "f"
 	}
@@ -65,7 +68,16 @@ func (a findArgs) run() (any, error) {
 		} else if !matches {
 			continue
 		}
-		found = append(found, a.describe(entry))
+		if a.Exec.S == "" || a.Print != "" {
+			found = append(found, a.describe(entry))
+		}
+		if a.Exec.S != "" {
+			report, err := a.execute(call, entry.Path)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, report)
+		}
 		if a.Delete != "" && !a.Test {
 			if err := hostfs.Remove(entry.Path); err != nil {
 				return nil, err
@@ -74,6 +86,28 @@ func (a findArgs) run() (any, error) {
 	}
 	slices.SortFunc(found, value.CompareKeys)
 	return value.NewList(found...), nil
+}
+
+// execute puts the path into the command's words, so that no name of a file can add one.
+func (a findArgs) execute(call *module.Call, path string) (string, error) {
+	if err := shell.Guard(call, a.Exec); err != nil {
+		return "", err
+	}
+	words, err := shell.Split(a.Exec.S)
+	if err != nil || len(words) == 0 {
+		return "", errors.Join(errors.New("'exec' must be a command"), err)
+	}
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, "{}", path)
+	}
+	result, err := shell.Run(shell.JobContext(call), shell.Command{Argv: words})
+	if result.Code != 0 {
+		call.SetRetcode(result.Code)
+	}
+	return strings.ReplaceAll(a.Exec.S, "{}", path) + ":\n" + result.Stdout + "\n", err
 }
 
 func (a findArgs) candidates() (entries []hostfs.Entry, err error) {

@@ -59,9 +59,13 @@ type sourceSumArgs struct {
 	VerifySSL bool   `arg:"verify_ssl" default:"true" help:"False accepts any server certificate."`
 }
 
+type namedPathArg struct {
+	Path string `arg:"path,required" alias:"name" help:"The path."`
+}
+
 func isOfType(name, summary string, follow bool, want fs.FileMode) *module.Function {
-	return onPath(name, summary, func(path string) (any, error) {
-		info, _ := hostfs.Stat(path, follow)
+	return onHost(name, summary, pathExample, func(args namedPathArg) (any, error) {
+		info, _ := hostfs.Stat(hostfs.ExpandUser(args.Path), follow)
 		return info != nil && info.Mode().Type() == want, nil
 	})
 }
@@ -203,5 +207,5 @@ func sourceSum(call *module.Call, args sourceSumArgs) (any, error) {
 		return nil, err
 	}
 	sum, err := choice.Sum(call, args.Env, fetch.Names{HashName: args.HashName, Dest: args.FileName}, fetch.Options{Insecure: !args.VerifySSL})
-	return value.DictOf("hash_type", sum.Type, "hsum", sum.Hex), err
+	return sumDict(sum), err
 }

@@ -40,9 +40,10 @@ type fileOptions struct {
 	ShowDiff       bool        `arg:"show_diff" default:"true" help:"The old name of show_changes."`
 	FollowSymlinks bool        `arg:"follow_symlinks" default:"true" help:"False replaces a link with the file, instead of writing through it."`
 	KeepSource     bool        `arg:"keep_source" default:"true" help:"False drops a download from the cache afterwards."`
+	Label          label       `arg:"selinux" help:"The SELinux label, as a mapping of any of seuser, serole, setype and serange."`
 	Variables      *value.Dict `arg:"kwargs,extra" help:"Other arguments are variables for the template."`
 
-	_ struct{} `unsupported:"selinux,beacon" ignored:"env,saltenv,beacon_data"`
+	_ struct{} `ignored:"env,saltenv,beacon_data"`
 }
 
 type managedArgs struct {
@@ -54,6 +55,9 @@ type managedArgs struct {
 	MakeDirs bool         `arg:"makedirs" help:"Create missing parent directories."`
 	encodingArgs
 	fileOptions
+
+	// The engine takes this one out; another state that hands it on gets no beacon, as in Salt.
+	_ struct{} `ignored:"beacon"`
 }
 
 // sourceArgs name a source and say how to check it.
@@ -104,6 +108,7 @@ func (a managedArgs) plan(step *state.Step) (state.Plan, error) {
 	file := destination{
 		name: path, perms: a.perms(a.Mode.Mode), attrs: a.Attrs, makeDirs: a.MakeDirs, dirMode: a.DirMode,
 		backup: a.Backup, showChanges: a.ShowChanges && a.ShowDiff, vetting: a.vetting, hasSource: value.Truth(a.Source),
+		label: a.Label,
 	}
 	hasContent := inline != nil || file.hasSource
 	if err := file.inspect(a.FollowSymlinks); err != nil {
@@ -159,7 +164,9 @@ func (a managedArgs) planSource(step *state.Step, file destination) (state.Plan,
 	}
 	wanted := &content{path: found.Path, sum: found.Sum}
 	if a.Template != "" {
-		text, err := a.renderFile(step, choice.Source, found, a.templateVariables(step, file, choice))
+		variables := fileVariables(a.Variables, file, a.Mode.Mode, choice)
+		variables.Update(accumulatorsOf(step).variables(file.name))
+		text, err := a.renderFile(step, choice.Source, found, variables)
 		if err != nil {
 			return state.Plan{}, err
 		}
@@ -186,15 +193,15 @@ func (a sourceArgs) choose(step *state.Step, dest string) (fetch.Choice, fetch.O
 	return choice, options, err
 }
 
-func (a managedArgs) templateVariables(step *state.Step, file destination, choice fetch.Choice) *value.Dict {
-	variables := a.Variables.Clone()
+// fileVariables adds what a template is told of its file to the further arguments.
+func fileVariables(further *value.Dict, file destination, mode hostfs.Mode, choice fetch.Choice) *value.Dict {
+	variables := further.Clone()
 	variables.Update(value.DictOf("name", file.name, "source", choice.Given, "user", file.perms.User, "group", file.perms.Group, "mode", nil, "attrs", nil))
-	if a.Mode.Set {
-		variables.Set("mode", a.Mode.String())
+	if mode.Set {
+		variables.Set("mode", mode.String())
 	}
-	if a.Attrs != nil {
-		variables.Set("attrs", *a.Attrs)
+	if file.attrs != nil {
+		variables.Set("attrs", *file.attrs)
 	}
-	variables.Update(accumulatorsOf(step).variables(file.name))
 	return variables
 }

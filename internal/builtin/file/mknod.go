@@ -8,7 +8,9 @@ import (
 
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/value"
 )
 
 type mknodArgs struct {
@@ -69,4 +71,52 @@ func (a mknodArgs) plan() (state.Plan, error) {
 	}
 	return pending(kind+" "+path+" is set to be changed", changes, state.Outcome{Comment: kind + " " + path + " updated", Changes: changes},
 		func() error { return perms.Apply(path, true) })
+}
+
+type nodeCall struct {
+	nameArg
+	Major int `arg:"major" help:"The device's major number."`
+	Minor int `arg:"minor" help:"The device's minor number."`
+	userArg
+	groupArg
+	Mode hostfs.Mode `arg:"mode" default:"660" help:"The node's mode."`
+}
+
+type fifoCall struct {
+	nameArg
+	userArg
+	groupArg
+	Mode hostfs.Mode `arg:"mode" default:"660" help:"The pipe's mode."`
+}
+
+func nodeFunctions() []*module.Function {
+	device := func(name, summary, kind string) *module.Function {
+		return module.Declare(decl.Doc{Name: name, Summary: summary, Example: "{name: /dev/app, major: 240, minor: 0}"}, func(call *module.Call, a nodeCall) (any, error) {
+			return makeNode(call, mknodArgs{a.Name, kind, a.Major, a.Minor, a.User, a.Group, a.Mode})
+		})
+	}
+	return []*module.Function{
+		module.Declare(decl.Doc{Name: "file.mknod", Summary: "Create a device node or a named pipe, and return a state's result.", Example: "{name: /run/app/control, ntype: p}"}, makeNode),
+		device("file.mknod_chrdev", "Create a character device, and return a state's result.", "c"),
+		device("file.mknod_blkdev", "Create a block device, and return a state's result.", "b"),
+		module.Declare(decl.Doc{Name: "file.mknod_fifo", Summary: "Create a named pipe, and return a state's result.", Example: "{name: /run/app/control}"}, func(call *module.Call, a fifoCall) (any, error) {
+			return makeNode(call, mknodArgs{Name: a.Name, Type: "p", User: a.User, Group: a.Group, Mode: a.Mode})
+		}),
+		onHost("get_devmm", "Return a device's major and minor numbers, or two zeros.", "{name: /dev/sda}", func(args nameArg) (any, error) {
+			var device uint64
+			info, err := hostfs.Stat(hostfs.ExpandUser(args.Name), true)
+			if info != nil {
+				device = hostfs.Raw(info).Rdev
+			}
+			return value.Tuple{int(unix.Major(device)), int(unix.Minor(device))}, err
+		}),
+	}
+}
+
+func makeNode(call *module.Call, args mknodArgs) (any, error) {
+	plan, err := args.plan()
+	result := settle(&state.Step{Call: call}, plan, err)
+	returned := returnArg{}.with(args.Name, result)
+	returned.Set("comment", result.Comment)
+	return returned, nil
 }

@@ -22,7 +22,7 @@ type recurseArgs struct {
 	ForceSymlinks bool         `arg:"force_symlinks" help:"Remove what is in the way of a link."`
 	fileOptions
 
-	_ struct{} `ignored:"makedirs"`
+	_ struct{} `ignored:"makedirs" unsupported:"beacon"`
 }
 
 func recurseState() *state.Function {

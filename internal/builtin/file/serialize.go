@@ -10,6 +10,7 @@ import (
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/merge"
+	"github.com/brine-sh/brine/internal/render"
 	"github.com/brine-sh/brine/internal/serialize"
 	"github.com/brine-sh/brine/internal/state"
 	"github.com/brine-sh/brine/internal/value"
@@ -27,7 +28,7 @@ type serializeArgs struct {
 	Create bool `arg:"create" default:"true" help:"False manages the file only if it exists."`
 	Merge  bool `arg:"merge_if_exists" help:"Merge the data into what the file holds."`
 	encodingArgs
-	Serializer   string        `arg:"serializer" alias:"formatter" help:"yaml (the default), json, toml, configparser or keyvalue."`
+	Serializer   string        `arg:"serializer" alias:"formatter" help:"yaml (the default), json, toml, configparser, keyvalue or python."`
 	WriteOptions []*value.Dict `arg:"serializer_opts" help:"Options for the serializer, such as indent."`
 	ReadOptions  []*value.Dict `arg:"deserializer_opts" help:"Options for reading the file, under merge_if_exists."`
 	vetting
@@ -67,7 +68,7 @@ func (a serializeArgs) plan(step *state.Step) (state.Plan, error) {
 			return file.plan(step, nil)
 		}
 	}
-	text, err := serialize.Dump(a.Serializer, data, a.writeOptions())
+	text, err := a.dump(step, data)
 	if err == nil {
 		text, err = a.encode(text + "\n")
 	}
@@ -79,6 +80,18 @@ func (a serializeArgs) plan(step *state.Step) (state.Plan, error) {
 		plan.Changes.Set("diff", merged)
 	}
 	return plan, err
+}
+
+func (a serializeArgs) dump(step *state.Step, data any) (string, error) {
+	if a.Serializer != "python" {
+		return serialize.Dump(a.Serializer, data, a.writeOptions())
+	} else if len(a.WriteOptions) > 0 {
+		return "", errors.New("the python serializer takes no options")
+	}
+	// As in Salt, the data goes through JSON, which makes every key text.
+	source := render.Source{Name: "dataset", Text: value.Text{S: "{{ dataset | json | load_json | pprint }}"}, Env: step.Env}
+	text, err := render.Template(step.Call, source, "jinja", value.DictOf("dataset", value.Unmark(data)))
+	return text.S, err
 }
 
 func (a serializeArgs) dataset(step *state.Step) (any, error) {

@@ -187,10 +187,16 @@ class Functions(Mapping):  # type: ignore[type-arg]
         # Functions hand on their **kwargs whole.
         kwargs = {key: item for key, item in kwargs.items() if not key.startswith("__pub_")}
         try:
-            return scope.ask("invoke", kind=self._kind, name=name, args=args, kwargs=kwargs)
+            answer = scope.ask("invoke", kind=self._kind, name=name, args=args, kwargs=kwargs)
         finally:
             if name.startswith(("grains.", "saltutil.")):
                 scope.remembered.pop("grains", None)
+        # Salt's two fill in the caller's own result, and many a state relies on that alone.
+        if name == "file.check_perms":
+            _fill_in(args[1] if len(args) > 1 else kwargs.get("ret"), answer[0])
+        elif name == "file.manage_file":
+            _fill_in(args[2] if len(args) > 2 else kwargs.get("ret"), answer)
+        return answer
 
     def __iter__(self) -> Iterator[str]:
         return iter(scope.ask("names", kind=self._kind))
@@ -255,3 +261,8 @@ class _LowState:
 
     def __len__(self) -> int:
         return len(self._chunks)
+
+
+def _fill_in(own: Any, returned: dict[str, Any]) -> None:
+    if isinstance(own, dict) and own:
+        own.update(returned)
