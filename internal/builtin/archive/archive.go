@@ -1,4 +1,4 @@
-// Package archive has the archive.extracted state and the archive functions. It reads tar and zip itself, and writes
+// Package archive has the archive.extracted state and the archive functions. It reads the formats itself, and writes
 // through an os.Root, so that no member can land outside the target.
 package archive
 
@@ -60,25 +60,22 @@ func guessFormat(name string) (string, error) {
 	if suffix := path.Ext(name); suffix == ".zip" || suffix == ".rar" {
 		return suffix[1:], nil
 	}
-	return "", fmt.Errorf("cannot tell the format of '%s' from its name; set archive_format to tar or zip", path.Base(name))
+	return "", fmt.Errorf("cannot tell the format of '%s' from its name; set archive_format to tar, zip or rar", path.Base(name))
 }
 
 func chooseFormat(given, name string) (format string, err error) {
 	if format = strings.ToLower(given); format == "" {
 		format, err = guessFormat(name)
 	}
-	if err == nil && format != "tar" && format != "zip" {
-		err = fmt.Errorf("brine reads tar and zip archives, not '%s'", format)
+	if err == nil && format != "tar" && format != "zip" && format != "rar" {
+		err = fmt.Errorf("brine reads tar, zip and rar archives, not '%s'", format)
 	}
 	return format, err
 }
 
 // each visits the members that count, in order. A member can be opened only during its visit.
 func (a archive) each(ctx context.Context, visit func(member) error) error {
-	read := a.readTar
-	if a.format == "zip" {
-		read = a.readZip
-	}
+	read := map[string]func(func(member) error) error{"tar": a.readTar, "zip": a.readZip, "rar": a.readRar}[a.format]
 	return read(func(m member) error {
 		if m.name = a.stripped(m.raw); m.name == "" || a.excludes(m.raw) || ctx.Err() != nil {
 			return ctx.Err()
@@ -99,10 +96,10 @@ func (a archive) stripped(name string) string {
 	return name
 }
 
-// excludes matches as tar does: a pattern may match any run of a name's parts. For zip it must match the whole name.
+// excludes matches as tar does: a pattern may match any run of a name's parts. Otherwise it must match the whole name.
 func (a archive) excludes(name string) bool {
 	return slices.ContainsFunc(a.exclude, func(pattern string) bool {
-		if a.format == "zip" {
+		if a.format != "tar" {
 			return name == pattern || glob.Match(pattern, name)
 		}
 		pattern = strings.TrimSuffix(pattern, "/")

@@ -4,7 +4,9 @@ import (
 	"archive/tar"
 	"bytes"
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -19,6 +21,7 @@ import (
 	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/state"
 	"github.com/brine-sh/brine/internal/state/statetest"
+	"github.com/brine-sh/brine/internal/value"
 )
 
 // newBench watches a directory that holds the target, and a file beside it that no archive may reach.
@@ -148,5 +151,66 @@ func TestOwnershipIsEnforcedWithoutFollowingLinks(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, want, hostfs.PermsOf(info).User, path)
 		}
+	}
+}
+
+// rarOf stores entries, written as for tarOf but without hard links, in the format of rar 4.
+func rarOf(entries ...string) []byte {
+	data, order := []byte("Rar!\x1a\x07\x00"), binary.LittleEndian
+	block := func(kind byte, flags uint16, fields []byte) {
+		header := append(order.AppendUint16(order.AppendUint16([]byte{kind}, flags), uint16(7+len(fields))), fields...)
+		data = append(order.AppendUint16(data, uint16(crc32.ChecksumIEEE(header))), header...)
+	}
+	block(0x73, 0, make([]byte, 6))
+	for _, entry := range entries {
+		name, content, _ := strings.Cut(entry, "=")
+		mode, flags := uint32(0o100750), uint16(0x8000)
+		if link, target, ok := strings.Cut(entry, "->"); ok {
+			name, content, mode = link, target, 0o120777
+		} else if dir, ok := strings.CutSuffix(entry, "/"); ok {
+			name, mode, flags = dir, 0o40755, 0x80e0
+		}
+		const onUnix, version, stored, newYear2020 = 3, 20, 0x30, 0x50210000
+		fields := append(order.AppendUint32(order.AppendUint32(nil, uint32(len(content))), uint32(len(content))), onUnix)
+		fields = append(order.AppendUint32(order.AppendUint32(fields, crc32.ChecksumIEEE([]byte(content))), newYear2020), version, stored)
+		block(0x74, flags, append(order.AppendUint32(order.AppendUint16(fields, uint16(len(name))), mode), name...))
+		data = append(data, content...)
+	}
+	block(0x7b, 0x4000, nil)
+	return data
+}
+
+func TestRar(t *testing.T) {
+	b, target := newBench(t)
+	sound := rarOf("app/", "app/f=some text", "app/link->f")
+	for cause, data := range map[string][]byte{
+		"leads outside":    rarOf("app/../../outside=x"),
+		"through its link": rarOf("app/up->../..", "app/up/outside=x"),
+		"checksum":         bytes.Replace(sound, []byte("some"), []byte("same"), 1),
+		"is damaged":       sound[:len(sound)-20],
+	} {
+		refuses(t, b, cause, "name", target, "source", saved(t, data), "archive_format", "rar")
+	}
+	b.Converges("archive.extracted", "name", target, "source", saved(t, sound), "archive_format", "rar")
+	assert.Equal(t, "some text", read(t, target+"/app/link"))
+
+	names, err := b.Call().Invoke("archive.unrar", []any{saved(t, sound), target + "/{{ 1 + 1 }}", "app/link", "jinja"}, nil)
+	require.NoError(t, err)
+	assert.Equal(t, value.NewList("app/", "app/f"), names)
+	assert.Equal(t, "some text", read(t, target+"/2/app/f"))
+}
+
+func TestPathsAreRenderedBeforeTheyAreSplit(t *testing.T) {
+	b, target := newBench(t)
+	dir := filepath.Dir(target)
+	for function, args := range map[string][]any{
+		"archive.zip": {dir + "/{{ 'a' }}.zip", "{{ ['out', 'side'] | join }}", "jinja", dir},
+		"archive.tar": {"cf", dir + "/{{ 'a' }}.tar", "{{ ['out', 'side'] | join }}", nil, dir, "jinja"},
+	} {
+		_, err := b.Call().Invoke(function, args, nil)
+		require.NoError(t, err)
+		listed, err := b.Call().Invoke("archive.list", []any{dir + "/a." + function[len("archive."):]}, nil)
+		require.NoError(t, err)
+		assert.Equal(t, value.NewList("outside"), listed)
 	}
 }

@@ -26,7 +26,7 @@ type extractedArgs struct {
 	UseETag      bool       `arg:"use_etag" help:"Download again only when the server's ETag has changed."`
 	VerifySSL    bool       `arg:"verify_ssl" default:"true" help:"False accepts any server certificate."`
 	KeepSource   bool       `arg:"keep_source" alias:"keep" default:"true" help:"False drops a download from the cache afterwards."`
-	Format       string     `arg:"archive_format" help:"tar or zip. By default the source's name decides."`
+	Format       string     `arg:"archive_format" help:"tar, zip or rar. By default the source's name decides."`
 	Password     string     `arg:"password" help:"The password of a zip archive."`
 	Options      value.Text `arg:"options" help:"Options for tar or unzip, such as --strip-components=1."`
 	Force        bool       `arg:"force" help:"Remove what has another type than the member of its name."`
@@ -73,7 +73,7 @@ func (t trimming) apply(names []string) []string {
 func States() []*state.Function {
 	return []*state.Function{state.Declare(decl.Doc{
 		Name:    "archive.extracted",
-		Summary: "Extract a tar or zip archive into a directory, unless all its files are there.",
+		Summary: "Extract a tar, zip or rar archive into a directory, unless all its files are there.",
 		Example: "{name: /opt, source: 'https://example.com/app-1.2.tar.gz', source_hash: 'https://example.com/SHA256SUMS', user: app}",
 	}, func(step *state.Step, args extractedArgs) (state.Plan, error) { return args.plan(step) })}
 }
@@ -142,6 +142,8 @@ func (e *extraction) open(options fetch.Options) error {
 		return err
 	} else if e.Password != "" && format != "zip" {
 		return errors.New("'password' is only for zip archives")
+	} else if e.Options.S != "" && format == "rar" {
+		return errors.New("'options' is only for tar and zip archives")
 	}
 	words, err := shell.SplitOptions(e.step.Call, format, e.Options)
 	if err == nil {

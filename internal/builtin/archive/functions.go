@@ -16,36 +16,23 @@ import (
 	"github.com/brine-sh/brine/internal/fetch"
 	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/value"
 )
 
 // Functions returns the archive execution functions.
 func Functions() []*module.Function {
 	return append(toolFunctions(),
-		module.Declare(decl.Doc{Name: "archive.list", Summary: "List the members of a tar or zip archive.", Example: "{name: 'salt://app.tar.gz', verbose: true}"}, list),
+		module.Declare(decl.Doc{Name: "archive.list", Summary: "List the members of a tar, zip or rar archive.", Example: "{name: 'salt://app.tar.gz', verbose: true}"}, list),
 		module.Declare(decl.Doc{Name: "archive.is_encrypted", Summary: "Tell whether a zip archive needs a password.", Example: "{name: /tmp/app.zip}"}, isEncrypted),
 		module.Declare(decl.Doc{Name: "archive.unzip", Summary: "Extract a zip archive, and list what it held.", Example: "{zip_file: /tmp/app.zip, dest: /opt}"}, unzip),
 		module.Declare(decl.Doc{Name: "archive.zip", Summary: "Create a zip archive, and list what it holds.", Example: "{zip_file: /tmp/conf.zip, sources: '/etc/app/*.conf'}"}, createZip),
 	)
 }
 
-// nameList is a list, or names separated by commas.
-type nameList []string
-
-// UnmarshalValue implements decl.Unmarshaler.
-func (l *nameList) UnmarshalValue(v any) error {
-	if *l = value.Strings(v); value.TypeName(v) == "str" {
-		*l = strings.Split(value.Str(v), ",")
-		for i, name := range *l {
-			(*l)[i] = strings.TrimSpace(name)
-		}
-	}
-	return nil
-}
-
 // expand replaces each glob by its matches, relative to dir if it was.
 func (l *nameList) expand(dir string) (paths []string) {
-	for _, name := range *l {
+	for _, name := range l.names() {
 		base := ""
 		if dir != "" && !filepath.IsAbs(name) {
 			base = filepath.Clean(dir) + "/"
@@ -91,7 +78,7 @@ func (a sourceArgs) with(call *module.Call, use func(source fetch.Source, path s
 
 type listArgs struct {
 	sourceArgs
-	Format  string `arg:"archive_format" help:"tar or zip. By default the name decides."`
+	Format  string `arg:"archive_format" help:"tar, zip or rar. By default the name decides."`
 	Options any    `arg:"options" help:"Has no effect: the compression is recognised."`
 	Strip   int    `arg:"strip_components" help:"How many leading parts to drop from each name."`
 	Verbose bool   `arg:"verbose,keyword" help:"Sort the names by type."`
@@ -123,17 +110,22 @@ func isEncrypted(call *module.Call, args sourceArgs) (any, error) {
 	})
 }
 
-type unzipArgs struct {
-	Zip      string   `arg:"zip_file,required" help:"The archive's path."`
-	Dest     string   `arg:"dest,required" help:"The directory to extract into."`
-	Exclude  nameList `arg:"excludes" help:"The members to leave out."`
-	Trim     trimming `arg:"trim_output,keyword" help:"List only this many; True means 100."`
-	Password string   `arg:"password,keyword" help:"The archive's password."`
-
-	_ struct{} `unsupported:"template"`
+// unpackingArgs are those of a function that extracts, after its archive.
+type unpackingArgs struct {
+	Dest    value.Text `arg:"dest,required" help:"The directory to extract into."`
+	Exclude nameList   `arg:"excludes" help:"The members to leave out."`
+	templateArg
+	runAsArg
+	Trim trimming `arg:"trim_output" help:"List only this many; True means 100."`
 }
 
-func (a unzipArgs) report(names []string) []string {
+type unzipArgs struct {
+	Zip value.Text `arg:"zip_file,required" help:"The archive's path."`
+	unpackingArgs
+	Password string `arg:"password" help:"The archive's password."`
+}
+
+func (a unpackingArgs) report(names []string) []string {
 	if trimmed := a.Trim.apply(names); len(trimmed) < len(names) {
 		return append(trimmed, fmt.Sprintf("List trimmed after %d files.", len(trimmed)))
 	}
@@ -142,55 +134,82 @@ func (a unzipArgs) report(names []string) []string {
 
 type nativeUnzipArgs struct {
 	unzipArgs
-	ExtractPerms bool `arg:"extract_perms,keyword" default:"true" help:"False ignores the members' modes."`
+	Options      any  `arg:"options" help:"Has no effect, as in Salt: archive.cmd_unzip takes options."`
+	ExtractPerms bool `arg:"extract_perms" default:"true" help:"False ignores the members' modes."`
 
-	_ struct{} `unsupported:"runas" ignored:"options"`
+	_ struct{} `order:"zip_file,dest,excludes,options,template,runas,trim_output,password,extract_perms"`
 }
 
 func unzip(call *module.Call, args nativeUnzipArgs) (any, error) {
-	source := archive{path: args.Zip, format: "zip", password: args.Password, exclude: args.Exclude}
-	members, err := source.list(call.Context)
-	if err == nil {
-		err = confine(members)
-	}
-	if err == nil {
-		err = hostfs.MakeDirs(args.Dest, hostfs.Perms{})
-	}
-	if err != nil {
+	return args.unpack(call, args.Zip, archive{format: "zip", password: args.Password}, unpacking{defaultPerms: !args.ExtractPerms})
+}
+
+func (a unpackingArgs) unpack(call *module.Call, path value.Text, source archive, how unpacking) (any, error) {
+	if err := a.render(call, a.Exclude.and(&path, &a.Dest)...); err != nil {
 		return nil, err
 	}
+	source.path, source.exclude = path.S, a.Exclude.names()
 	var names []string
-	for _, m := range members {
-		names = append(names, m.raw)
-	}
-	return args.report(names), source.unpack(call.Context, args.Dest, unpacking{defaultPerms: !args.ExtractPerms})
+	err := shell.ActAs(call.Context, a.RunAs, func() error {
+		members, err := source.list(call.Context)
+		if err == nil {
+			err = confine(members)
+		}
+		if err == nil {
+			err = hostfs.MakeDirs(a.Dest.S, hostfs.Perms{})
+		}
+		if err != nil {
+			return err
+		}
+		for _, m := range members {
+			names = append(names, m.raw)
+		}
+		return source.unpack(call.Context, a.Dest.S, how)
+	})
+	return a.report(names), err
+}
+
+// packingArgs are those of a function that makes an archive, after its path.
+type packingArgs struct {
+	Sources nameList `arg:"sources,required" help:"The files and directories to add; globs are expanded."`
+	templateArg
+	Cwd value.Text `arg:"cwd" help:"The directory to which sources and members' names are relative."`
+	runAsArg
 }
 
 type zipArgs struct {
-	Zip     string   `arg:"zip_file,required" help:"The archive's path."`
-	Sources nameList `arg:"sources,required" help:"The files and directories to add; globs are expanded."`
-	Cwd     string   `arg:"cwd,keyword" help:"The directory to which sources and members' names are relative."`
-
-	_ struct{} `unsupported:"template"`
+	Zip value.Text `arg:"zip_file,required" help:"The archive's path."`
+	packingArgs
 }
 
 type nativeZipArgs struct {
 	zipArgs
-
-	_ struct{} `unsupported:"runas" ignored:"zip64"`
+	Zip64 any `arg:"zip64" help:"Has no effect: a large archive gets that format anyway."`
 }
 
-func createZip(_ *module.Call, args nativeZipArgs) (any, error) {
-	file, err := atomicfile.Create(args.Zip)
+func createZip(call *module.Call, args nativeZipArgs) (any, error) {
+	if err := args.render(call, args.Sources.and(&args.Zip, &args.Cwd)...); err != nil {
+		return nil, err
+	}
+	var names []string
+	err := shell.ActAs(call.Context, args.RunAs, func() (err error) {
+		names, err = writeZip(args.Zip.S, args.Cwd.S, args.Sources.expand(args.Cwd.S))
+		return err
+	})
+	return names, err
+}
+
+func writeZip(target, dir string, sources []string) ([]string, error) {
+	file, err := atomicfile.Create(target)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Discard()
 	writer := zip.NewWriter(file)
 	var names []string
-	for _, source := range args.Sources.expand(args.Cwd) {
+	for _, source := range sources {
 		if !filepath.IsAbs(source) {
-			if source = filepath.Join(args.Cwd, source); !filepath.IsAbs(source) {
+			if source = filepath.Join(dir, source); !filepath.IsAbs(source) {
 				return nil, errors.New("relative paths need an absolute 'cwd'")
 			}
 		}
@@ -198,7 +217,7 @@ func createZip(_ *module.Call, args nativeZipArgs) (any, error) {
 			if err != nil || path == filepath.Clean(file.Name()) {
 				return err
 			}
-			name, err := addToZip(writer, path, args.Cwd)
+			name, err := addToZip(writer, path, dir)
 			names = append(names, name)
 			return err
 		})

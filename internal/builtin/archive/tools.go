@@ -12,62 +12,57 @@ import (
 )
 
 type runAsArg struct {
-	RunAs string `arg:"runas,keyword" help:"The user to run the program as."`
+	RunAs string `arg:"runas" help:"The user to do the work as."`
 }
 
 type tarArgs struct {
 	Options value.Text `arg:"options,required" help:"Options for tar, ending in f, such as czf."`
-	Tar     string     `arg:"tarfile,required" help:"The archive's path."`
+	Tar     value.Text `arg:"tarfile,required" help:"The archive's path."`
 	Sources nameList   `arg:"sources" help:"The files to add or extract; globs are expanded."`
-	Dest    string     `arg:"dest" help:"The directory to extract into."`
-	Cwd     string     `arg:"cwd" help:"The directory to run in."`
+	Dest    value.Text `arg:"dest" help:"The directory to extract into."`
+	Cwd     value.Text `arg:"cwd" help:"The directory to run in."`
+	templateArg
 	runAsArg
-
-	_ struct{} `unsupported:"template"`
 }
 
 type gzipArgs struct {
-	File    string     `arg:"sourcefile,required" alias:"gzipfile" help:"The file's path."`
-	Options value.Text `arg:"options,keyword" help:"Options for the program."`
+	File value.Text `arg:"sourcefile,required" alias:"gzipfile" help:"The file's path."`
+	templateArg
 	runAsArg
-
-	_ struct{} `unsupported:"template"`
-}
-
-type toolZipArgs struct {
-	zipArgs
-	runAsArg
+	Options value.Text `arg:"options" help:"Options for the program."`
 }
 
 type toolUnzipArgs struct {
 	unzipArgs
 	Options value.Text `arg:"options" help:"Options for unzip."`
-	runAsArg
+
+	_ struct{} `order:"zip_file,dest,excludes,options,template,runas,trim_output,password"`
+}
+
+type rarArgs struct {
+	Rar value.Text `arg:"rarfile,required" help:"The archive's path."`
+	packingArgs
+}
+
+type unrarArgs struct {
+	Rar value.Text `arg:"rarfile,required" help:"The archive's path."`
+	unpackingArgs
 }
 
 func toolFunctions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "archive.tar", Summary: "Run tar, and return the lines that it prints.", Example: "{options: czf, tarfile: /tmp/etc.tar.gz, sources: /etc/app}"},
-			func(call *module.Call, args tarArgs) (any, error) {
-				rest := []string{args.Tar}
-				if args.Dest != "" {
-					rest = append(rest, "-C", args.Dest)
-				}
-				return args.run(call, args.Cwd, "tar", args.Options, slices.Concat(rest, []string{"--"}, args.Sources.expand(args.Cwd))...)
-			}),
-		module.Declare(decl.Doc{Name: "archive.gzip", Summary: "Compress a file with gzip.", Example: "{sourcefile: /var/log/app.log.1}"},
-			func(call *module.Call, args gzipArgs) (any, error) {
-				return args.run(call, "", "gzip", args.Options, "--", args.File)
-			}),
-		module.Declare(decl.Doc{Name: "archive.gunzip", Summary: "Decompress a file with gunzip.", Example: "{gzipfile: /var/log/app.log.1.gz}"},
-			func(call *module.Call, args gzipArgs) (any, error) {
-				return args.run(call, "", "gunzip", args.Options, "--", args.File)
-			}),
+		module.Declare(decl.Doc{Name: "archive.tar", Summary: "Run tar, and return the lines that it prints.", Example: "{options: czf, tarfile: /tmp/etc.tar.gz, sources: /etc/app}"}, runTar),
+		module.Declare(decl.Doc{Name: "archive.gzip", Summary: "Compress a file with gzip.", Example: "{sourcefile: /var/log/app.log.1}"}, onOneFile("gzip")),
+		module.Declare(decl.Doc{Name: "archive.gunzip", Summary: "Decompress a file with gunzip.", Example: "{gzipfile: /var/log/app.log.1.gz}"}, onOneFile("gunzip")),
 		module.Declare(decl.Doc{Name: "archive.cmd_zip", Summary: "Create a zip archive with the zip program.", Example: "{zip_file: /tmp/conf.zip, sources: /etc/app}"},
-			func(call *module.Call, args toolZipArgs) (any, error) {
-				return args.run(call, args.Cwd, "zip", value.Text{S: "-r"}, append([]string{notAnOption(args.Zip), "--"}, args.Sources.expand(args.Cwd)...)...)
-			}),
+			func(call *module.Call, args zipArgs) (any, error) { return args.pack(call, "zip", "-r", args.Zip) }),
 		module.Declare(decl.Doc{Name: "archive.cmd_unzip", Summary: "Extract a zip archive with the unzip program.", Example: "{zip_file: /tmp/app.zip, dest: /opt}"}, toolUnzip),
+		module.Declare(decl.Doc{Name: "archive.rar", Summary: "Create a rar archive with the rar program.", Example: "{rarfile: /tmp/conf.rar, sources: /etc/app}"},
+			func(call *module.Call, args rarArgs) (any, error) { return args.pack(call, "rar", "a -idp", args.Rar) }),
+		module.Declare(decl.Doc{Name: "archive.unrar", Summary: "Extract a rar archive, and list what it held.", Example: "{rarfile: /tmp/app.rar, dest: /opt}"},
+			func(call *module.Call, args unrarArgs) (any, error) {
+				return args.unpack(call, args.Rar, archive{format: "rar"}, unpacking{})
+			}),
 	}
 }
 
@@ -78,13 +73,43 @@ func notAnOption(path string) string {
 	return path
 }
 
+func runTar(call *module.Call, args tarArgs) (any, error) {
+	if err := args.render(call, args.Sources.and(&args.Options, &args.Tar, &args.Dest, &args.Cwd)...); err != nil {
+		return nil, err
+	}
+	rest := []string{args.Tar.S}
+	if args.Dest.S != "" {
+		rest = append(rest, "-C", args.Dest.S)
+	}
+	return args.run(call, args.Cwd.S, "tar", args.Options, slices.Concat(rest, []string{"--"}, args.Sources.expand(args.Cwd.S))...)
+}
+
+func onOneFile(program string) func(*module.Call, gzipArgs) (any, error) {
+	return func(call *module.Call, args gzipArgs) (any, error) {
+		if err := args.render(call, &args.File, &args.Options); err != nil {
+			return nil, err
+		}
+		return args.run(call, "", program, args.Options, "--", args.File.S)
+	}
+}
+
+func (a packingArgs) pack(call *module.Call, program, options string, path value.Text) (any, error) {
+	if err := a.render(call, a.Sources.and(&path, &a.Cwd)...); err != nil {
+		return nil, err
+	}
+	return a.run(call, a.Cwd.S, program, value.Text{S: options}, append([]string{notAnOption(path.S), "--"}, a.Sources.expand(a.Cwd.S)...)...)
+}
+
 func toolUnzip(call *module.Call, args toolUnzipArgs) (any, error) {
-	rest := []string{notAnOption(args.Zip), "-d", args.Dest}
+	if err := args.render(call, args.Exclude.and(&args.Zip, &args.Dest, &args.Options)...); err != nil {
+		return nil, err
+	}
+	rest := []string{notAnOption(args.Zip.S), "-d", args.Dest.S}
 	if args.Password != "" {
 		rest = append([]string{"-P", args.Password}, rest...)
 	}
-	if len(args.Exclude) > 0 {
-		rest = slices.Concat(rest, []string{"-x"}, args.Exclude)
+	if excluded := args.Exclude.names(); len(excluded) > 0 {
+		rest = slices.Concat(rest, []string{"-x"}, excluded)
 	}
 	lines, err := args.run(call, "", "unzip", args.Options, rest...)
 	return args.report(lines), err
