@@ -123,3 +123,30 @@ func TestAScriptRunsAsItsUserAndIsRemoved(t *testing.T) {
 		assert.Equal(t, state.Failed, result.Verdict)
 	}
 }
+
+func TestPositionsAreSalts(t *testing.T) {
+	call := newBench(t).Call()
+	_, err := call.Invoke("cmd.run_bg", []any{"true", "/", "no-such-user"}, nil)
+	require.ErrorContains(t, err, "user 'no-such-user' is not available")
+	for want, invocation := range map[string][]any{
+		"from args": {"cmd.exec_code", "sh", `echo "$@"`, "/", value.NewList("from", "args")},
+		"from env":  {"cmd.shell", "echo $A", "/", nil, nil, nil, "/bin/sh", value.DictOf("A", "from env")},
+	} {
+		got, err := call.Invoke(invocation[0].(string), invocation[1:], nil)
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+}
+
+func TestOnlyPowerShellTakesAnEncodedCommand(t *testing.T) {
+	bench, standIn := newBench(t), filepath.Join(t.TempDir(), "pwsh")
+	require.NoError(t, os.WriteFile(standIn, []byte("#!/bin/sh\necho \"$@\""), 0o700))
+	assert.Equal(t, "-NonInteractive -NoProfile -EncodedCommand bABzAA==", job(bench, "cmd.run", "cmd", "bABzAA==", "shell", standIn, "encoded_cmd", true).Return.V)
+	assert.Equal(t, "plain", job(bench, "cmd.run", "cmd", "echo plain", "encoded_cmd", true).Return.V)
+}
+
+func TestTerminalsAndShells(t *testing.T) {
+	bench := newBench(t)
+	assert.Contains(t, value.Str(job(bench, "cmd.tty", "device", "tty/../null", "echo", "x").Return.V), "is not a terminal")
+	assert.Regexp(t, `^\d+\.\d+\.\d+$`, job(bench, "cmd.shell_info", "shell", "bash").Return.V.(*value.Dict).Get("version"))
+}

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -114,7 +115,7 @@ func (o options) execute(call *module.Call, c command, throughShell bool) (endin
 	if err != nil {
 		return ending{}, err
 	}
-	result, err := shell.Run(shell.JobContext(call), prepared)
+	result, err := o.start(shell.JobContext(call), prepared)
 	end := ending{Result: result, timedOut: errors.Is(err, shell.ErrTimeout), inBackground: o.Background}
 	if err != nil && !end.timedOut {
 		return end, err
@@ -130,6 +131,13 @@ func (o options) execute(call *module.Call, c command, throughShell bool) (endin
 	}
 	o.conclude(call, &end)
 	return end, nil
+}
+
+func (o *options) start(ctx context.Context, prepared shell.Command) (shell.Result, error) {
+	if o.root != "" {
+		return runInRoot(ctx, prepared, o.binds)
+	}
+	return shell.Run(ctx, prepared)
 }
 
 func containsAny(output string, texts []string) bool {
@@ -175,6 +183,8 @@ func (o *options) prepare(call *module.Call, c command, throughShell bool) (shel
 	}
 	switch {
 	case c.words != nil:
+	case o.Encoded && slices.Contains([]string{"pwsh", "powershell"}, filepath.Base(prepared.Shell)):
+		prepared.Argv = []string{prepared.Shell, "-NonInteractive", "-NoProfile", "-EncodedCommand", c.line.S}
 	case throughShell:
 		prepared.Line = c.line.S
 	default:

@@ -22,21 +22,23 @@ func Functions() []*module.Function {
 	whole := func(end ending) any { return end.dict() }
 	retcode := func(end ending) any { return end.dict().Get("retcode") }
 	return []*module.Function{
-		runner{name: "cmd.run", merged: true, answer: stdout}.declare("Run a command, and return its output and errors together."),
-		runner{name: "cmd.shell", merged: true, alwaysShell: true, answer: stdout}.declare("Run a command through a shell, and return its output and errors together."),
-		runner{name: "cmd.run_stdout", answer: stdout}.declare("Run a command, and return its output."),
-		runner{name: "cmd.run_stderr", answer: func(end ending) any { return end.Stderr }}.declare("Run a command, and return its errors."),
-		runner{name: "cmd.run_all", answer: whole}.declare("Run a command, and return its pid, retcode, stdout and stderr."),
-		runner{name: "cmd.retcode", merged: true, answer: retcode}.declare("Run a command, and return its exit status."),
-		runner{name: "cmd.run_bg", background: true, answer: func(end ending) any { return value.DictOf("pid", end.PID) }}.declare("Start a command, and return its pid without waiting."),
+		declareRunner[runArgs](runner{name: "cmd.run", merged: true, answer: stdout}, "Run a command, and return its output and errors together."),
+		declareRunner[shellArgs](runner{name: "cmd.shell", merged: true, alwaysShell: true, answer: stdout}, "Run a command through a shell, and return its output and errors together."),
+		declareRunner[runArgs](runner{name: "cmd.run_stdout", answer: stdout}, "Run a command, and return its output."),
+		declareRunner[runArgs](runner{name: "cmd.run_stderr", answer: func(end ending) any { return end.Stderr }}, "Run a command, and return its errors."),
+		declareRunner[runArgs](runner{name: "cmd.run_all", answer: whole}, "Run a command, and return its pid, retcode, stdout and stderr."),
+		declareRunner[retcodeArgs](runner{name: "cmd.retcode", merged: true, answer: retcode}, "Run a command, and return its exit status."),
+		declareRunner[backgroundArgs](runner{name: "cmd.run_bg", background: true, answer: func(end ending) any { return value.DictOf("pid", end.PID) }}, "Start a command, and return its pid without waiting."),
 		module.Declare(decl.Doc{Name: "cmd.run_chroot", Summary: "Run a command with another folder as its root.", Example: "{root: /srv/image, cmd: ls /}"}, runChroot),
-		module.Declare(decl.Doc{Name: "cmd.script", Summary: "Fetch a script and run it; return its pid, retcode, stdout and stderr.", Example: scriptExample}, scriptFunction("cmd.script", "", whole)),
-		module.Declare(decl.Doc{Name: "cmd.script_retcode", Summary: "Fetch a script, render it with Jinja and run it; return its exit status.", Example: scriptExample}, scriptFunction("cmd.script_retcode", "jinja", retcode)),
+		module.Declare(decl.Doc{Name: "cmd.script", Summary: "Fetch a script and run it; return its pid, retcode, stdout and stderr.", Example: scriptExample}, scriptFunction[plainScriptArgs]("cmd.script", "", whole)),
+		module.Declare(decl.Doc{Name: "cmd.script_retcode", Summary: "Fetch a script, render it with Jinja and run it; return its exit status.", Example: scriptExample}, scriptFunction[scriptRetcodeArgs]("cmd.script_retcode", "jinja", retcode)),
 		module.Declare(decl.Doc{Name: "cmd.exec_code", Summary: "Run code in an interpreter, and return its output.", Example: codeExample}, codeFunction(stdout)),
 		module.Declare(decl.Doc{Name: "cmd.exec_code_all", Summary: "Run code in an interpreter; return its pid, retcode, stdout and stderr.", Example: codeExample}, codeFunction(whole)),
 		module.Declare(decl.Doc{Name: "cmd.which", Summary: "Return the path of a program, or None.", Example: "{cmd: git}"}, which),
 		module.Declare(decl.Doc{Name: "cmd.which_bin", Summary: "Return the path of the first of some programs that exists, or None.", Example: "{cmds: [dnf, yum]}"}, whichFirst),
 		module.Declare(decl.Doc{Name: "cmd.has_exec", Summary: "Tell whether a program exists.", Example: "{cmd: git}"}, hasProgram),
+		module.Declare(decl.Doc{Name: "cmd.shell_info", Summary: "Tell whether a shell or an interpreter is installed, and its version.", Example: "{shell: bash}"}, describeShell),
+		module.Declare(decl.Doc{Name: "cmd.tty", Summary: "Write some text to a terminal.", Example: "{device: pts3, echo: Rebooting soon}"}, writeToTerminal),
 		module.Declare(decl.Doc{Name: "cmd.shells", Summary: "List the login shells in /etc/shells."}, shells),
 	}
 }
@@ -54,8 +56,27 @@ type runArgs struct {
 	RaiseError bool `arg:"raise_err,keyword" help:"Fail with the output if the exit status is not 0."`
 }
 
-func (r runner) declare(summary string) *module.Function {
-	return module.Declare(decl.Doc{Name: r.name, Summary: summary, Example: "{cmd: ls -l, cwd: /etc}"}, r.run)
+func (a runArgs) shared() runArgs { return a }
+
+// These have the same arguments, but by position Salt takes them in other orders.
+type (
+	shellArgs struct {
+		runArgs
+		_ struct{} `order:"cmd,cwd,stdin,runas,group,shell,env,clean_env,template,rstrip,umask,output_encoding,output_loglevel"`
+	}
+	retcodeArgs struct {
+		runArgs
+		_ struct{} `order:"cmd,cwd,stdin,runas,group,shell,python_shell,env,clean_env,template,umask,output_encoding,output_loglevel"`
+	}
+	backgroundArgs struct {
+		runArgs
+		_ struct{} `order:"cmd,cwd,runas,group,shell,python_shell,env,clean_env,template,umask,timeout,output_encoding,output_loglevel"`
+	}
+)
+
+func declareRunner[A interface{ shared() runArgs }](r runner, summary string) *module.Function {
+	return module.Declare(decl.Doc{Name: r.name, Summary: summary, Example: "{cmd: ls -l, cwd: /etc}"},
+		func(call *module.Call, args A) (any, error) { return r.run(call, args.shared()) })
 }
 
 func (r runner) run(call *module.Call, args runArgs) (any, error) {
@@ -105,12 +126,13 @@ func checkPermitted(call *module.Call, line string) error {
 }
 
 func runChroot(call *module.Call, args struct {
-	Root    string  `arg:"root,required" help:"The new root. Brine mounts nothing in it."`
+	Root    string  `arg:"root,required" help:"The new root. The command sees /dev, /proc and /sys in it."`
 	Command command `arg:"cmd,required" help:"The command: a line, or a list of words."`
 	options
-	_ struct{} `unsupported:"binds"`
+	Binds []string `arg:"binds" help:"Folders of the host to show at the same paths, which must exist in the root."`
+	_     struct{} `order:"root,cmd,cwd,stdin,runas,group,shell,python_shell,binds,env,clean_env,template,rstrip,umask,output_encoding,output_loglevel"`
 }) (any, error) {
-	args.root = args.Root
+	args.root, args.binds = args.Root, args.Binds
 	end, err := args.execute(call, args.Command, args.usesShell(call, true))
 	return end.dict(), err
 }

@@ -40,10 +40,12 @@ type options struct {
 	SaltEnv         string        `arg:"saltenv,keyword" help:"The environment of a script's source and of a template's imports."`
 	PillarEnv       string        `arg:"pillarenv,keyword" help:"The pillar environment for template."`
 	Pillar          *value.Dict   `arg:"pillar,keyword" alias:"pillar_override" help:"Pillar data to add for template."`
-	_               struct{}      `unknown:"warn" ignored:"use_vt,password,windows_codepage,log_callback" unsupported:"encoded_cmd"`
+	Encoded         bool          `arg:"encoded_cmd,keyword" help:"The command is encoded for -EncodedCommand, if the shell is PowerShell."`
+	_               struct{}      `unknown:"warn" ignored:"use_vt,password,windows_codepage,log_callback"`
 
-	// root is a folder to change the root to.
-	root string
+	// root is a folder to change the root to, and binds are the host's folders to show in it.
+	root  string
+	binds []string
 }
 
 // variables are environment variables.

@@ -32,7 +32,7 @@ type runStateArgs struct {
 	Name command `arg:"name,required" help:"The command."`
 	options
 	judging
-	Root string `arg:"root,keyword" help:"A folder to change the root to. Brine mounts nothing in it."`
+	Root string `arg:"root,keyword" help:"A folder to change the root to. The command sees /dev, /proc and /sys in it."`
 }
 
 func planWait[A any](*state.Step, A) (state.Plan, error) { return state.Plan{}, nil }
