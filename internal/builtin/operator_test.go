@@ -18,19 +18,22 @@ import (
 func TestReportsHaveSaltsShapes(t *testing.T) {
 	call := dataCall(t, "")
 	for name, expected := range map[string][2]string{
-		"status.uptime":      {"since_t", "int"},
-		"status.loadavg":     {"1-min", "float"},
-		"status.meminfo":     {"MemTotal:unit", "str"},
-		"status.cpustats":    {"cpu:idle", "int"},
-		"status.netdev":      {"lo:tx_compressed", "int"},
-		"status.diskusage":   {"/:total", "int"},
-		"status.procs":       {value.Str(os.Getpid()) + ":cmd", "str"},
-		"disk.usage":         {"/:1K-blocks", "str"},
-		"disk.inodeusage":    {"/:use", "str"},
-		"disk.percent":       {"/", "str"},
-		"network.interfaces": {"lo:inet:0:netmask", "str"},
-		"ps.virtual_memory":  {"percent", "float"},
-		"sys.state_doc":      {"grains.present", "str"},
+		"status.uptime":          {"since_t", "int"},
+		"status.loadavg":         {"1-min", "float"},
+		"status.meminfo":         {"MemTotal:unit", "str"},
+		"status.cpustats":        {"cpu:idle", "int"},
+		"status.netdev":          {"lo:tx_compressed", "int"},
+		"status.diskusage":       {"/:total", "int"},
+		"status.procs":           {value.Str(os.Getpid()) + ":cmd", "str"},
+		"disk.usage":             {"/:1K-blocks", "str"},
+		"disk.inodeusage":        {"/:use", "str"},
+		"disk.percent":           {"/", "str"},
+		"network.interfaces":     {"lo:inet:0:netmask", "str"},
+		"ps.virtual_memory":      {"percent", "float"},
+		"ps.cpu_times":           {"idle", "float"},
+		"ps.network_io_counters": {"bytes_sent", "int"},
+		"status.netstats":        {"IpExt:InOctets", "int"},
+		"sys.state_doc":          {"grains.present", "str"},
 	} {
 		found, _ := target.Traverse(invoke(t, call, name), expected[0], "")
 		assert.Equal(t, expected[1], value.TypeName(found), name)

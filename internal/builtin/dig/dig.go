@@ -35,6 +35,9 @@ func Functions() []*module.Function {
 		module.Declare(decl.Doc{Name: "dnsutil.AAAA", Summary: "List a name's IPv6 addresses, from /etc/hosts or DNS.", Example: host}, resolved("ip6", dns.TypeAAAA)),
 		module.Declare(decl.Doc{Name: "dnsutil.serial", Summary: "Return a zone's serial number, which is kept in a grain.", Example: "{zone: example.com, update: true}"}, serial),
 		module.Declare(decl.Doc{Name: "dnsutil.parse_hosts", Summary: "Return the names of each address in a hosts file.", Example: "{hostsfile: /etc/hosts}"}, parseHosts),
+		module.Declare(decl.Doc{Name: "dnsutil.hosts_append", Summary: "Add a line to a hosts file for the names that an address lacks.", Example: "{ip_addr: 10.0.0.7, entries: 'db,db.example.com'}"}, appendHosts),
+		module.Declare(decl.Doc{Name: "dnsutil.hosts_remove", Summary: "Remove names from a hosts file.", Example: "{entries: 'db,db.example.com'}"}, removeHosts),
+		module.Declare(decl.Doc{Name: "dnsutil.parse_zone", Summary: "Return a zone file's records, by type.", Example: "{zonefile: /etc/bind/db.example.com}"}, parseZone),
 	}
 }
 

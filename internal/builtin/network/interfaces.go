@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/big"
 	"net/netip"
 	"os"
 	"slices"
@@ -114,23 +115,54 @@ type deviceNames struct {
 }
 
 func subnets(family netinfo.Family) func(*module.Call, deviceNames) (any, error) {
-	return func(_ *module.Call, args deviceNames) (any, error) {
+	return func(call *module.Call, args deviceNames) (any, error) {
+		return networks(family)(call, networkFilter{Interfaces: args.Interfaces})
+	}
+}
+
+type networkFilter struct {
+	Interfaces []string `arg:"interface" help:"Only these interfaces, by name or glob."`
+	Loopback   bool     `arg:"include_loopback" help:"Include the loopback network."`
+	Verbose    bool     `arg:"verbose" help:"Return each one's address, mask and size too."`
+}
+
+func networks(family netinfo.Family) func(*module.Call, networkFilter) (any, error) {
+	return func(_ *module.Call, args networkFilter) (any, error) {
 		devices, err := named(args.Interfaces)
-		var networks []netip.Prefix
+		var prefixes []netip.Prefix
 		for _, device := range devices {
 			for _, address := range device.Addresses {
-				if family.Has(address.Addr()) && !address.Addr().IsLoopback() {
-					networks = append(networks, address.Masked())
+				if family.Has(address.Addr()) && (args.Loopback || !address.Addr().IsLoopback()) {
+					prefixes = append(prefixes, address.Masked())
 				}
 			}
 		}
-		slices.SortFunc(networks, netip.Prefix.Compare)
-		texts := value.NewList()
-		for _, prefix := range slices.Compact(networks) {
-			texts.Append(prefix.String())
+		slices.SortFunc(prefixes, netip.Prefix.Compare)
+		described := value.NewDict()
+		for _, prefix := range prefixes {
+			size := value.Integer(new(big.Int).Lsh(big.NewInt(1), uint(prefix.Addr().BitLen()-prefix.Bits())))
+			described.Set(prefix.String(), value.DictOf("address", prefix.Addr().String(), "netmask", netmask(prefix), "num_addresses", size, "prefixlen", prefix.Bits()))
 		}
-		return texts, err
+		if args.Verbose {
+			return described, err
+		}
+		return value.NewList(described.Keys()...), err
 	}
+}
+
+func startingWith(_ *module.Call, args struct {
+	Start string `arg:"cidr,required" help:"How the address begins."`
+}) (any, error) {
+	devices, err := netinfo.Interfaces()
+	labels := value.NewList()
+	for _, device := range devices {
+		for _, address := range device.Addresses {
+			if address.Addr().Is4() && !address.Secondary && strings.HasPrefix(address.Addr().String(), args.Start) {
+				labels.Append(address.Label)
+			}
+		}
+	}
+	return labels, err
 }
 
 func hostInSubnet(_ *module.Call, args networkArg) (any, error) {

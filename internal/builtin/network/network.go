@@ -13,7 +13,7 @@ import (
 // Functions returns the network functions.
 func Functions() []*module.Function {
 	const device, address = "{iface: eth0}", "{ip_addr: 10.0.0.7}"
-	return []*module.Function{
+	return append(toolFunctions(),
 		module.Declare(decl.Doc{Name: "network.interfaces", Summary: "Describe each network interface."}, interfaces),
 		module.Declare(decl.Doc{Name: "network.interface", Summary: "Return an interface's IPv4 addresses, with their masks.", Example: device}, ofInterface(inetOf)),
 		module.Declare(decl.Doc{Name: "network.interface_ip", Summary: "Return an interface's first IPv4 address.", Example: device}, ofInterface(firstAddress)),
@@ -43,5 +43,9 @@ func Functions() []*module.Function {
 			func(call *module.Call, _ module.NoArgs) (any, error) {
 				return value.DictOf("fqdns", call.Grains().Get("fqdns")), nil
 			}),
-	}
+		module.Declare(decl.Doc{Name: "network.ip_networks", Summary: "List the host's IPv4 networks.", Example: "{interface: eth0, verbose: true}"}, networks(netinfo.IPv4)),
+		module.Declare(decl.Doc{Name: "network.ip_networks6", Summary: "List the host's IPv6 networks.", Example: "{interface: eth0}"}, networks(netinfo.IPv6)),
+		module.Declare(decl.Doc{Name: "network.ifacestartswith", Summary: "List the interfaces that have an IPv4 address which begins with some text.", Example: "{cidr: '10.0'}"}, startingWith),
+		module.Declare(decl.Doc{Name: "network.iphexval", Summary: "Return an address in hexadecimal.", Example: "{ip: 10.0.0.7}"}, inHexadecimal),
+	)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,10 +25,6 @@ type timeArgs struct {
 	At string `arg:"at_time" help:"Minutes from now, or hh:mm. By default, as soon as the job's result is safe."`
 }
 
-type clockArgs struct {
-	_ struct{} `unsupported:"utc_offset"`
-}
-
 // Functions returns the system.* functions.
 func Functions() []*module.Function {
 	stopping := func(name, summary, flag string) *module.Function {
@@ -35,23 +32,27 @@ func Functions() []*module.Function {
 			return stop(call, flag, args.At)
 		})
 	}
-	telling := func(name, summary, layout string) *module.Function {
-		return module.Declare(decl.Doc{Name: name, Summary: summary}, func(*module.Call, clockArgs) (any, error) {
-			return time.Now().Format(layout), nil
-		})
-	}
-	return []*module.Function{
+	return slices.Concat(clockFunctions(), nameFunctions(), []*module.Function{
 		stopping("system.reboot", "Reboot the machine.", "-r"),
 		stopping("system.shutdown", "Shut the machine down.", "-h"),
 		stopping("system.poweroff", "Power the machine off.", "-P"),
 		stopping("system.halt", "Halt the machine.", "-H"),
-		telling("system.get_system_time", "Give the local time.", "03:04:05 PM"),
-		telling("system.get_system_date", "Give the local date.", "Mon 01/02/2006"),
-		telling("system.get_system_date_time", "Give the local date and time.", time.DateTime),
-		module.Declare(decl.Doc{Name: "system.get_computer_name", Summary: "Give the machine's name."}, func(*module.Call, module.NoArgs) (any, error) {
-			return os.Hostname()
-		}),
+		module.Declare(decl.Doc{Name: "system.init", Summary: "Change the run level.", Example: "{runlevel: 3}"}, changeRunLevel),
+	})
+}
+
+func changeRunLevel(call *module.Call, args struct {
+	Level string `arg:"runlevel,required" help:"A digit from 0 to 6, or S, Q or U."`
+}) (any, error) {
+	if len(args.Level) != 1 || !strings.Contains("0123456SsQqUu", args.Level) {
+		return nil, fmt.Errorf("'%s' is not a run level", args.Level)
 	}
+	argv := []string{"init", args.Level}
+	// These levels stop the agent.
+	if strings.Contains("016Ss", args.Level) && shell.Which("init") != "" && epilogue.Defer(call.Context, func() { stopNow(call, argv) }) {
+		return "", nil
+	}
+	return shell.Output(call.Context, argv...)
 }
 
 func stop(call *module.Call, flag, at string) (any, error) {

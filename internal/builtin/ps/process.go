@@ -142,6 +142,12 @@ func commands(call *module.Call, _ module.NoArgs) (any, error) {
 	return byID, err
 }
 
+// statusOf uses the words of Python's psutil.
+func statusOf(p *process.Process) string {
+	status := strings.Join(known(p.Status()), "")
+	return cmp.Or(map[string]string{process.Sleep: "sleeping", process.Stop: "stopped", process.Blocked: "disk-sleep"}[status], status)
+}
+
 func facts(p *process.Process) map[string]any {
 	times, sizes := value.NewDict(), value.NewDict()
 	if t := known(p.Times()); t != nil {
@@ -150,11 +156,10 @@ func facts(p *process.Process) map[string]any {
 	if m := known(p.MemoryInfo()); m != nil {
 		sizes = value.DictOf("rss", m.RSS, "vms", m.VMS)
 	}
-	status := strings.Join(known(p.Status()), "")
 	return map[string]any{
 		"pid": p.Pid, "ppid": known(p.Ppid()), "name": known(p.Name()), "exe": known(p.Exe()), "cwd": known(p.Cwd()),
 		"cmdline": known(p.CmdlineSlice()), "username": known(p.Username()), "num_threads": known(p.NumThreads()),
-		"status":      cmp.Or(map[string]string{process.Sleep: "sleeping", process.Stop: "stopped", process.Blocked: "disk-sleep"}[status], status),
+		"status":      statusOf(p),
 		"create_time": float64(known(p.CreateTime())) / 1000, "cpu_times": times, "memory_info": sizes,
 	}
 }

@@ -34,6 +34,15 @@ func Functions() []*module.Function {
 		module.Declare(decl.Doc{Name: "ps.swap_memory", Summary: "Return the use of swap, in bytes."}, swap),
 		module.Declare(decl.Doc{Name: "ps.total_physical_memory", Summary: "Return the size of memory, in bytes."}, totalMemory),
 		module.Declare(decl.Doc{Name: "ps.boot_time", Summary: "Return when the host booted.", Example: "{time_format: '%Y-%m-%d'}"}, bootTime),
+		module.Declare(decl.Doc{Name: "ps.cpu_times", Summary: "Return the seconds that the processors have spent in each mode.", Example: "{per_cpu: true}"}, processorTimes),
+		module.Declare(decl.Doc{Name: "ps.network_io_counters", Summary: "Return the network's counters, or False for an unknown interface.", Example: "{interface: eth0}"}, networkCounters),
+		module.Declare(decl.Doc{Name: "ps.disk_io_counters", Summary: "Return the disks' counters, or False for an unknown device.", Example: "{device: sda}"}, diskCounters),
+		module.Declare(decl.Doc{Name: "ps.get_users", Summary: "List who is logged in."}, loggedIn),
+		module.Declare(decl.Doc{Name: "ps.status", Summary: "List the processes that have a status.", Example: "{status: zombie}"}, withStatus),
+		module.Declare(decl.Doc{Name: "ps.lsof", Summary: "Return a program's name, and what lsof prints for it.", Example: "{name: nginx}"}, openFiles),
+		module.Declare(decl.Doc{Name: "ps.netstat", Summary: "Return some text, and the lines of netstat that hold it.", Example: "{name: nginx}"}, linesOf("netstat", "-nap")),
+		module.Declare(decl.Doc{Name: "ps.ss", Summary: "Return some text, and the lines of ss that hold it.", Example: "{name: nginx}"}, linesOf("ss", "-neap")),
+		module.Declare(decl.Doc{Name: "ps.psaux", Summary: "Return a regular expression, the lines of ps aux that match it, and their count.", Example: "{name: 'www-data.+nginx'}"}, processLines),
 	}
 }
 

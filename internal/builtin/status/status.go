@@ -34,6 +34,9 @@ func Functions() []*module.Function {
 		fromFile("status.diskstats", "Return each disk's counters.", "/proc/diskstats", byLine(diskLine)),
 		fromFile("status.netdev", "Return each network interface's counters.", "/proc/net/dev", interfaceCounters),
 		fromFile("status.cpuinfo", "Describe the processor.", "/proc/cpuinfo", processor),
+		fromFile("status.netstats", "Return the network protocols' counters.", "/proc/net/netstat", protocolCounters),
+		module.Declare(decl.Doc{Name: "status.all_status", Summary: "Return what the other status functions report, by their names."}, everything),
+		module.Declare(decl.Doc{Name: "status.custom", Summary: "Return the figures that settings such as status.cpustats.custom list."}, chosen),
 	}
 }
 
