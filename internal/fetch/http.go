@@ -85,18 +85,13 @@ func (s Source) request(call *module.Call, method, etag string, options Options)
 	if err != nil {
 		return nil, err
 	}
-	client, err := settings.client(options)
-	if err != nil {
-		return nil, err
-	}
 	request := (&http.Request{Method: method, URL: s.url, Header: http.Header{"User-Agent": {"brine"}}}).WithContext(call.Context)
 	if etag != "" {
 		request.Header.Set("If-None-Match", etag)
 	}
-	response, err := client.Do(request)
+	response, err := s.send(call, settings, request, options)
 	if err != nil {
-		// The outer error quotes the URL.
-		return nil, fmt.Errorf("cannot fetch %s: %w", s, errors.Unwrap(err))
+		return nil, fmt.Errorf("cannot fetch %s: %w", s, err)
 	}
 	if response.StatusCode == http.StatusOK || response.StatusCode == http.StatusNotModified && etag != "" {
 		response.Body = http.MaxBytesReader(nil, response.Body, int64(settings.MaxBody))
@@ -104,6 +99,22 @@ func (s Source) request(call *module.Call, method, etag string, options Options)
 	}
 	_ = response.Body.Close()
 	return nil, fmt.Errorf("cannot fetch %s: HTTP %s", s, response.Status)
+}
+
+func (s Source) send(call *module.Call, settings settings, request *http.Request, options Options) (*http.Response, error) {
+	switch s.url.Scheme {
+	case "ftp":
+		return s.retrieve(call.Context, settings)
+	case "s3":
+		return askS3(call, settings, request, options)
+	}
+	client, err := settings.client(options)
+	if err != nil {
+		return nil, err
+	}
+	response, err := client.Do(request)
+	// The outer error quotes the URL.
+	return response, errors.Unwrap(err)
 }
 
 func (s Source) head(call *module.Call, options Options) error {

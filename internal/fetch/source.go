@@ -67,7 +67,7 @@ func Parse(source, env string) (Source, error) {
 			return Source{}, fmt.Errorf("source %s leads out of the state tree", source)
 		}
 		return Source{Kind: Tree, Path: path.Clean("/" + strings.TrimPrefix(rest, "|"))[1:], Env: cmp.Or(named, env)}, nil
-	case "http", "https":
+	case "http", "https", "ftp", "s3":
 		parsed, err := url.Parse(source)
 		if err != nil || parsed.Host == "" {
 			// The parser's message quotes the URL, password included.
@@ -75,7 +75,7 @@ func Parse(source, env string) (Source, error) {
 		}
 		return Source{Kind: Remote, Path: parsed.Path, url: parsed}, nil
 	}
-	return Source{}, fmt.Errorf("brine cannot fetch %s:// sources; it has salt://, http://, https://, file:// and local paths", scheme)
+	return Source{}, fmt.Errorf("brine cannot fetch %s:// sources; it has salt://, http://, https://, ftp://, s3://, file:// and local paths", scheme)
 }
 
 // String names the source for results and logs. It hides a URL's login, and its query, which often holds a token.

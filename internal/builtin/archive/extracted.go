@@ -17,7 +17,7 @@ import (
 
 type extractedArgs struct {
 	Name         string     `arg:"name,required" help:"The absolute path of the directory to extract into."`
-	Source       any        `arg:"source,required" help:"A salt:// or http(s):// URL or a local path, or a list of which the first that exists is used."`
+	Source       any        `arg:"source,required" help:"A salt://, http(s)://, ftp:// or s3:// URL or a local path, or a list of which the first that exists is used."`
 	Hash         string     `arg:"source_hash" help:"The archive's hash, or the path or URL of a file of hashes."`
 	HashName     string     `arg:"source_hash_name" help:"The archive's name in the file of hashes."`
 	HashUpdate   bool       `arg:"source_hash_update" help:"Extract again when the hash changes, even if no file is missing."`

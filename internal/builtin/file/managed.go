@@ -62,7 +62,7 @@ type managedArgs struct {
 
 // sourceArgs name a source and say how to check it.
 type sourceArgs struct {
-	Source     any    `arg:"source" help:"A salt:// or http(s):// URL or a local path, or a list of which the first that exists is used."`
+	Source     any    `arg:"source" help:"A salt://, http(s)://, ftp:// or s3:// URL or a local path, or a list of which the first that exists is used."`
 	Hash       string `arg:"source_hash" help:"The source's hash, or the path or URL of a file of hashes."`
 	HashName   string `arg:"source_hash_name" help:"The source's name in the file of hashes."`
 	SkipVerify bool   `arg:"skip_verify" help:"Use a download without checking its hash."`
