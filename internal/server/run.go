@@ -104,7 +104,7 @@ func (s *server) listen() (endpoints []endpoint, err error) {
 	if err != nil {
 		return endpoints, fmt.Errorf("listening for this host's command lines: %w", err)
 	}
-	return append(endpoints, endpoint{local, s.api.Trusted(), nil}), nil
+	return append(endpoints, endpoint{local, withProfiles(s.api.Trusted()), nil}), nil
 }
 
 // serve has no limit on a whole request, since polls and streams last. They end with ctx.
