@@ -37,8 +37,18 @@ func scan(where places, epoch int64) *library {
 	found := &library{epoch: epoch, files: map[string][]*file{}}
 	digest := sha256.New()
 	_, _ = fmt.Fprintln(digest, epoch)
+	// Every job looks, and on most hosts all these folders have a parent that does not exist.
+	absent := map[string]bool{}
 	for _, kind := range slices.Sorted(maps.Keys(where.folders)) {
 		for _, folder := range where.folders[kind] {
+			parent := filepath.Dir(folder)
+			if _, looked := absent[parent]; !looked {
+				_, err := os.Stat(parent)
+				absent[parent] = err != nil
+			}
+			if absent[parent] {
+				continue
+			}
 			for _, path := range stampFolder(digest, folder, deepestPackage) {
 				found.add(kind, path)
 			}

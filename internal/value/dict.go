@@ -3,6 +3,7 @@ package value
 import (
 	"fmt"
 	"iter"
+	"maps"
 	"math"
 	"math/big"
 	"slices"
@@ -197,11 +198,12 @@ func (d *Dict) Update(other *Dict) {
 
 // Clone returns a shallow copy, which is never nil.
 func (d *Dict) Clone() *Dict {
-	clone := &Dict{Ordered: d != nil && d.Ordered, entries: make([]entry, 0, d.Len())}
-	for key, item := range d.All() {
-		clone.add(key, item)
+	if d == nil {
+		return NewDict()
 	}
-	return clone
+	// A clone is mostly made to be added to.
+	entries := append(make([]entry, 0, len(d.entries)+len(d.entries)/16), d.entries...)
+	return &Dict{Ordered: d.Ordered, entries: entries, index: maps.Clone(d.index)}
 }
 
 // DeepCopy is Copy for a dict; the result is never nil.

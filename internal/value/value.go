@@ -153,7 +153,7 @@ func Copy(v any) any {
 	return rebuild(v, func(leaf any) any { return leaf }, map[any]any{})
 }
 
-// rebuild copies v's containers, passing every key and leaf through convert.
+// rebuild copies v's containers, passing every key and leaf through convert, which may not change a string's letters.
 func rebuild(v any, convert func(any) any, seen map[any]any) any {
 	switch v := v.(type) {
 	case *List:
@@ -176,10 +176,20 @@ func rebuild(v any, convert func(any) any, seen map[any]any) any {
 		if done, ok := seen[v]; ok {
 			return done
 		}
-		dict := &Dict{Ordered: v != nil && v.Ordered, entries: make([]entry, 0, v.Len())}
+		dict := v.Clone()
 		seen[v] = dict
-		for key, item := range v.All() {
-			dict.add(rebuild(key, convert, seen), rebuild(item, convert, seen))
+		rehashed := false
+		for at := range dict.entries {
+			each := &dict.entries[at]
+			_, keepsHash := each.hash.(string)
+			each.key, each.value = rebuild(each.key, convert, seen), rebuild(each.value, convert, seen)
+			if !keepsHash {
+				each.hash, rehashed = hashOf(each.key), true
+			}
+		}
+		if rehashed && dict.index != nil {
+			clear(dict.index)
+			dict.reindex(0)
 		}
 		return dict
 	}

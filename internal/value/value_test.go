@@ -157,3 +157,19 @@ func TestMarksFollowText(t *testing.T) {
 	assert.True(t, text.Derive("other").IsMarked())
 	assert.True(t, StrText(MarkAll(DictOf("key", 1))).IsMarked())
 }
+
+func TestACopyOfALargeDictFindsItsKeysAndSharesNothing(t *testing.T) {
+	original := NewDict()
+	for n := range 20 {
+		original.Set(n, NewList(n))
+	}
+	original.Set([]byte("raw"), true)
+	clone, marked := original.Clone(), MarkAll(original).(*Dict)
+	clone.Delete(0)
+	clone.Set("new", 1)
+	marked.Get(5).(*List).Append("more")
+	assert.Equal(t, NewList(5), clone.Get(5))
+	assert.Equal(t, NewList(5), original.Get(5))
+	assert.False(t, original.Has("new"))
+	assert.Equal(t, true, marked.Get("raw"), "marking makes text of bytes")
+}
