@@ -86,9 +86,9 @@ func (r *Roster) resolveIDs(ctx context.Context, ids []string) (matches Matches,
 	return matches, err
 }
 
-// Subject returns an agent as targets see it. Its pillar is compiled only if a target asks for it.
+// Subject returns an agent as targets see it. Its grains are parsed, and its pillar compiled, only if a target asks.
 func (r *Roster) Subject(ctx context.Context, agent *Agent) target.Subject {
-	return target.Subject{ID: agent.Agent, Grains: agent.Grains(), Pillar: func() (*value.Dict, error) {
+	return target.Subject{ID: agent.Agent, Grain: agent.grain, Pillar: func() (*value.Dict, error) {
 		if agent.Grains() == nil {
 			return nil, nil
 		}
@@ -103,8 +103,7 @@ func (r *Roster) Subject(ctx context.Context, agent *Agent) target.Subject {
 
 // Pillar compiles an agent's pillar from its stored grains.
 func (r *Roster) Pillar(ctx context.Context, agent *Agent, request wire.PillarRequest) (*value.Dict, error) {
-	// Every agent asks for its pillar, and to keep the parsed grains of all would cost 20 kB for each.
-	grains := agent.readGrains()
+	grains := agent.Grains()
 	if grains == nil {
 		grains = agent.vouch(value.NewDict())
 	}

@@ -3,7 +3,6 @@ package roster
 
 import (
 	"context"
-	"crypto/ed25519"
 	"log/slog"
 	"maps"
 	"slices"
@@ -19,24 +18,6 @@ import (
 const keyCacheLife = 5 * time.Second
 
 const readTimeout = 30 * time.Second
-
-// Agent is one id's keys and grains at one moment. It never changes.
-type Agent struct {
-	store.Key
-	// Verifier returns the parsed PublicKey, or nil.
-	Verifier func() ed25519.PublicKey
-	// Grains returns nil if they are unknown. They must not be changed.
-	Grains func() *value.Dict
-	// TrustedGrains are those of Grains that the server set.
-	TrustedGrains func() *value.Dict
-	// readGrains is Grains without keeping them.
-	readGrains func() *value.Dict
-}
-
-// Accepted tells whether the agent may be given work.
-func (a *Agent) Accepted() bool {
-	return a != nil && a.State == wire.KeyAccepted
-}
 
 // PillarCompiler compiles one agent's pillar.
 type PillarCompiler interface {
@@ -140,43 +121,8 @@ func (r *Roster) refresh(ctx context.Context) error {
 		if record.State == "" && record.DeniedKey == "" {
 			delete(r.agents, record.Agent)
 		} else {
-			r.agents[record.Agent] = r.newAgent(record)
+			r.agents[record.Agent] = newAgent(record, r.log)
 		}
 	}
 	return nil
-}
-
-// newAgent parses nothing yet: most targets need no grains, and parsed ones take several times the memory.
-func (r *Roster) newAgent(record store.AgentRecord) *Agent {
-	decode := func(data []byte) *value.Dict {
-		if data == nil {
-			return nil
-		}
-		grains := value.NewDict()
-		if err := grains.UnmarshalJSON(data); err != nil {
-			r.log.Error("an agent's stored grains cannot be read", "agent", record.Agent, "cause", err)
-			return nil
-		}
-		return grains
-	}
-	agent := &Agent{Key: record.Key}
-	agent.Verifier = sync.OnceValue(func() ed25519.PublicKey {
-		key, _ := wire.DecodePublicKey(record.PublicKey)
-		return key
-	})
-	agent.TrustedGrains = sync.OnceValue(func() *value.Dict { return decode(record.TrustedGrains) })
-	agent.readGrains = func() *value.Dict { return agent.vouch(decode(record.Grains)) }
-	agent.Grains = sync.OnceValue(agent.readGrains)
-	return agent
-}
-
-// vouch replaces what an agent may not say of itself: its id, and the grains that only the server sets.
-func (a *Agent) vouch(grains *value.Dict) *value.Dict {
-	if grains == nil {
-		return nil
-	}
-	grains.Set("id", a.Agent)
-	grains.Delete("aws")
-	grains.Update(a.TrustedGrains())
-	return grains
 }

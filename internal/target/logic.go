@@ -30,7 +30,12 @@ type candidate struct {
 	groups map[*sharedGroup]verdict
 }
 
-func (c *candidate) loadGrains() (*value.Dict, error) { return c.Grains, nil }
+func (c *candidate) grainsWith(name string) *value.Dict {
+	if c.Grain != nil {
+		return c.Grain(name)
+	}
+	return c.Grains
+}
 
 func (c *candidate) loadPillar() (_ *value.Dict, err error) {
 	if c.Pillar != nil {

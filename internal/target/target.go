@@ -47,11 +47,17 @@ type Options struct {
 	Delimiter string
 }
 
+// AllGrains is the name by which a target asks a Subject for every grain.
+const AllGrains = "*"
+
 // Subject is an agent as a target sees it.
 type Subject struct {
 	ID string
 	// Grains is nil if they are unknown.
 	Grains *value.Dict
+	// Grain, if set, stands in for Grains. It returns a mapping with at least the grain of that name, if there is one,
+	// or with all of them for AllGrains.
+	Grain func(name string) *value.Dict
 	// Pillar is called at most once in a match, and only if the outcome depends on it. The pillar is unknown if this
 	// is nil or returns nil.
 	Pillar func() (*value.Dict, error)

@@ -31,7 +31,12 @@ func (c *compiler) term(kind, pattern, delimiter string) (node, error) {
 		return address(pattern)
 	case Grain, GrainPCRE:
 		c.needsGrains = true
-		return dataTerm((*candidate).loadGrains, kind, pattern, delimiter)
+		name, _, _ := strings.Cut(pattern, delimiter)
+		if len(delimiter) > 1 {
+			// Such delimiters can overlap, so that a pattern has more than one first key.
+			name = AllGrains
+		}
+		return dataTerm(func(c *candidate) (*value.Dict, error) { return c.grainsWith(name), nil }, kind, pattern, delimiter)
 	}
 	c.needsPillar = true
 	if c.exactPillar {
@@ -88,10 +93,11 @@ func address(pattern string) (node, error) {
 		grain = "ipv4"
 	}
 	return nodeFunc(func(c *candidate) (verdict, error) {
-		if c.Grains == nil {
+		grains := c.grainsWith(grain)
+		if grains == nil {
 			return unknown, nil
 		}
-		for _, item := range value.Listify(c.Grains.Get(grain)) {
+		for _, item := range value.Listify(grains.Get(grain)) {
 			if own, err := netip.ParseAddr(value.Str(item)); err == nil && network.Contains(own.WithZone("")) {
 				return yes, nil
 			}
