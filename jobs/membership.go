@@ -29,8 +29,9 @@ type Membership struct {
 	Registered func()
 	Log        *slog.Logger
 
-	beatAt   time.Time
-	suspects map[store.DeadServer]time.Time
+	beatAt            time.Time
+	wasJustRegistered bool
+	suspects          map[store.DeadServer]time.Time
 }
 
 // Join discounts the outage, and takes over from this server's last life. It comes before any agent is served.
@@ -72,6 +73,11 @@ func (m *Membership) beat(ctx context.Context) error {
 	if registered {
 		m.Registered()
 	}
+	// Others signal only servers that are registered, and a commit of theirs may have been under way just then.
+	if registered || m.wasJustRegistered {
+		m.Store.Signals.WakeAll()
+	}
+	m.wasJustRegistered = registered
 	if err == nil {
 		m.beatAt = time.Now()
 	} else if time.Since(m.beatAt) > store.OutageFrom {

@@ -83,9 +83,7 @@ func (u *Upkeep) watchBacklog(ctx context.Context) error {
 		return err
 	}
 	return db.Write(ctx, func(tx *store.Tx) error {
-		for _, tag := range slices.Concat(due, stalled) {
-			tx.Enqueue(store.ReactArgs{Tag: tag}, nil)
-		}
+		tx.React(slices.Concat(due, stalled))
 		return nil
 	})
 }

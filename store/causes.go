@@ -2,10 +2,6 @@ package store
 
 import "context"
 
-// eventHeads reads an event without its data.
-const eventHeads = `e.seq, e.id, e.tag, NULL::text, e.origin, coalesce(e.agent, ''), coalesce(e.cause_jid, ''),
-	e.chain, e.depth, e.periodic, e.happened_at`
-
 // LastReplacement returns, without its Data, the event whose reaction stands in for one that was held back. That is the
 // last of a row, if one replaced another.
 func (q Queries) LastReplacement(ctx context.Context, held Reaction) (Event, error) {

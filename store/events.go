@@ -120,8 +120,16 @@ func (t *Tx) storeEvents(reactions []newReaction) error {
 	return values.err
 }
 
-const eventColumns = `e.seq, e.id, e.tag, e.data, e.origin, coalesce(e.agent, ''), coalesce(e.cause_jid, ''),
-	e.chain, e.depth, e.periodic, e.happened_at`
+func eventColumnsWith(data string) string {
+	return `e.seq, e.id, e.tag, ` + data + `, e.origin, coalesce(e.agent, ''), coalesce(e.cause_jid, ''),
+		e.chain, e.depth, e.periodic, e.happened_at`
+}
+
+var (
+	eventColumns = eventColumnsWith(`e.data`)
+	// eventHeads reads an event without its data.
+	eventHeads = eventColumnsWith(`NULL::text`)
+)
 
 func (e *Event) fields() []any {
 	return []any{&e.Seq, &e.ID, &e.Tag, decoded(&e.Data), &e.Origin, &e.Agent, &e.CauseJID,
@@ -152,16 +160,13 @@ func (q Queries) LastEventSeq(ctx context.Context) (int64, error) {
 func (q Queries) EventsAfter(ctx context.Context, seq int64, limit int) ([]Event, error) {
 	return many(ctx, q.db, scanEvent, `
 		SELECT `+eventColumns+`
-		FROM (SELECT e.*, `+bytesBefore("e.seq")+` FROM (SELECT * FROM events WHERE seq > $1 ORDER BY seq LIMIT $2) e) e
+		FROM (SELECT e.*, sum(octet_length(data)) OVER (ORDER BY seq) - octet_length(data) AS bytes_before
+		      FROM (SELECT * FROM events WHERE seq > $1 ORDER BY seq LIMIT $2) e) e
 		WHERE bytes_before < $3 ORDER BY seq`, seq, limit, bytesPerRead)
 }
 
 // A read of many events stops early once it has this much, so that large ones do not fill the memory.
 const bytesPerRead = 16 << 20
-
-func bytesBefore(order string) string {
-	return `sum(octet_length(e.data)) OVER (ORDER BY ` + order + `) - octet_length(e.data) AS bytes_before`
-}
 
 // EventsCausedBy returns the events that a job led to, its own among them, oldest first.
 func (q Queries) EventsCausedBy(ctx context.Context, jid string) ([]Event, error) {

@@ -116,6 +116,20 @@ func (q Queries) Job(ctx context.Context, jid string) (Job, error) {
 	return one(ctx, q.db, scanJob, `SELECT `+jobColumns+` FROM jobs j WHERE jid = $1`, CleanText(jid))
 }
 
+// Outcome returns a job and, if it has ended, its tasks with their results.
+func (s *Store) Outcome(ctx context.Context, jid string) (job Job, tasks []Task, err error) {
+	var batch pgx.Batch
+	batch.Queue(`SELECT `+jobColumns+` FROM jobs j WHERE jid = $1`, CleanText(jid)).Query(func(rows pgx.Rows) (err error) {
+		job, err = pgx.CollectOneRow(rows, scanJob)
+		return notFound(err)
+	})
+	batch.Queue(`
+		SELECT `+withResult+` FROM tasks t WHERE jid = $1 AND (SELECT ended_at IS NOT NULL FROM jobs WHERE jid = $1) ORDER BY id`,
+		CleanText(jid)).Query(collect(&tasks, scanTask))
+	err = s.pool.SendBatch(ctx, &batch).Close()
+	return job, tasks, err
+}
+
 // JobFilter picks jobs. A zero field picks all.
 type JobFilter struct {
 	// Before is a jid: only older jobs are listed. It is the cursor for paging.
@@ -181,7 +195,9 @@ func (t *Tx) CountEnded(ctx context.Context, ended []Task) ([]Job, error) {
 		column(ended, Task.Succeeded),
 		column(ended, func(task Task) bool { return task.Status == TaskCancelled }))
 	for _, job := range jobs {
-		t.Wake(JobTopic(job.JID))
+		if t.Wake(JobTopic(job.JID)); job.Ended() {
+			t.Wake(JobEndTopic(job.JID))
+		}
 	}
 	return jobs, err
 }

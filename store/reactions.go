@@ -3,9 +3,11 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
 
 	"github.com/brine-sh/brine/internal/value"
 )
@@ -80,10 +82,7 @@ type newReaction struct {
 	Rule
 }
 
-// matchRules also enqueues one River job for each tag that has reactions. The jobs are not unique: River would drop
-// one whose twin is running, and perhaps past its last read.
 func (t *Tx) matchRules() (reactions []newReaction) {
-	enqueued := map[string]bool{}
 	for _, event := range t.events {
 		for _, rule := range t.store.Rules(event.Tag) {
 			reaction := newReaction{eventID: event.ID, tag: event.Tag, Rule: rule}
@@ -91,13 +90,26 @@ func (t *Tx) matchRules() (reactions []newReaction) {
 				reaction.gate = rule.Gate(event.Tag, event.Data)
 			}
 			reactions = append(reactions, reaction)
-			if !enqueued[event.Tag] {
-				enqueued[event.Tag] = true
-				t.Enqueue(ReactArgs{Tag: event.Tag}, nil)
-			}
 		}
 	}
+	t.React(column(reactions, func(r newReaction) string { return r.tag }))
 	return reactions
+}
+
+// React has tags drained: by this server as soon as the transaction has committed, and by a River job each, which
+// stands in if this server is busy or dies. The jobs are not unique: River would drop one whose twin is running, and
+// perhaps past its last read. River's own insert would cost three round trips; it finds these at its next poll.
+func (t *Tx) React(tags []string) {
+	if len(tags) == 0 {
+		return
+	}
+	tags = slices.Compact(slices.Sorted(slices.Values(tags)))
+	t.later(`
+		INSERT INTO river_job (kind, queue, max_attempts, args) SELECT $1, $2, $3, jsonb_build_object('tag', unnest($4::text[]))`,
+		ReactArgs{}.Kind(), river.QueueDefault, river.MaxAttemptsDefault, tags)
+	if t.store.OnPending != nil {
+		t.AfterCommit(func() { t.store.OnPending(tags) })
+	}
 }
 
 func (t *Tx) storeReactions(reactions []newReaction) {
@@ -140,22 +152,34 @@ func (q Queries) Reactions(ctx context.Context, eventIDs ...string) ([]Reaction,
 // isReady picks the pending reactions, but for those that a gate keeps waiting.
 const isReady = `status = 'pending' AND (due_at IS NULL OR due_at <= now())`
 
-// PendingReactions returns the oldest reactions that are ready under a tag.
-func (q Queries) PendingReactions(ctx context.Context, tag string, limit int) ([]PendingReaction, error) {
+// PendingReactions returns the oldest reactions that are ready under a tag, and whether that may not be all of them.
+// One whose event is large comes alone, so that many cannot fill the memory.
+func (s *Store) PendingReactions(ctx context.Context, tag string, limit int) (found []PendingReaction, more bool, err error) {
 	scan := func(row pgx.CollectableRow) (pending PendingReaction, err error) {
 		fields := append(pending.fields(), pending.Event.fields()...)
 		err = row.Scan(append(fields, &pending.Age, &pending.ChainCount)...)
 		return pending, err
 	}
-	return many(ctx, q.db, scan, `
-		SELECT `+reactionColumns+`, `+eventColumns+`, now() - e.happened_at,
+	var batch pgx.Batch
+	batch.Queue(planOnce)
+	batch.Queue(`
+		SELECT `+reactionColumns+`, `+eventColumnsWith(`CASE WHEN octet_length(e.data) <= $3 THEN e.data END`)+`, now() - e.happened_at,
 		       coalesce((SELECT count FROM chain_counts c WHERE c.chain = e.chain AND c.sls = r.sls), 0)
-		FROM (SELECT r.*, e.seq AS event_seq, `+bytesBefore("r.seq")+`
-		      FROM (SELECT * FROM reactions WHERE `+isReady+` AND tag = $1 ORDER BY seq LIMIT $2) r,
-		           LATERAL (SELECT seq, data FROM events WHERE id = r.event_id LIMIT 1) e) r,
-		     LATERAL (SELECT * FROM events WHERE seq = r.event_seq LIMIT 1) e
-		WHERE bytes_before < $3
-		ORDER BY r.seq`, tag, limit, bytesPerRead)
+		FROM (SELECT * FROM reactions WHERE `+isReady+` AND tag = $1 ORDER BY seq LIMIT $2) r,
+		     LATERAL (SELECT * FROM events WHERE id = r.event_id LIMIT 1) e
+		ORDER BY r.seq`, tag, limit, bytesPerRead/limit).Query(collect(&found, scan))
+	if err := s.pool.SendBatch(ctx, &batch).Close(); err != nil {
+		return nil, false, err
+	}
+	switch large := slices.IndexFunc(found, func(r PendingReaction) bool { return r.Event.Data == nil }); large {
+	case -1:
+		return found, len(found) == limit, nil
+	case 0:
+		found[0].Event, err = s.Event(ctx, found[0].EventID)
+		return found[:1], true, err
+	default:
+		return found[:large], true, nil
+	}
 }
 
 // PendingTag is a tag under which reactions wait, and the first of them.
@@ -178,11 +202,10 @@ func (q Queries) Backlog(ctx context.Context, limit int) (int, error) {
 // pending it returns ErrAlreadySettled, and the transaction must not commit.
 func (t *Tx) SettleReactions(ctx context.Context, settled []PendingReaction) error {
 	done, err := t.db.Exec(ctx, `
-		UPDATE reactions r SET status = s.status, error = s.error, jids = s.jids::text[], settled_at = now(),
-		       suppressed_by = s.suppressed_by, replaced_by = nullif(s.replaced_by, '')::uuid
-		FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[])
-		     s (seq, status, error, jids, suppressed_by, replaced_by)
-		WHERE r.seq = ANY ($1) AND r.seq = s.seq AND r.settled_at IS NULL`,
+		UPDATE reactions SET settled_at = now(), (status, error, jids, suppressed_by, replaced_by) = (
+			SELECT ($2::text[])[i], ($3::text[])[i], ($4::text[])[i]::text[], ($5::text[])[i], nullif(($6::text[])[i], '')::uuid
+			FROM array_position($1::bigint[], seq) i)
+		WHERE seq = ANY ($1) AND settled_at IS NULL`,
 		column(settled, func(r PendingReaction) int64 { return r.Seq }),
 		column(settled, func(r PendingReaction) string { return r.Status }),
 		column(settled, func(r PendingReaction) string { return CleanText(r.Error) }),

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 
@@ -26,10 +28,36 @@ func one[T any](ctx context.Context, db database, scan pgx.RowToFunc[T], sql str
 	if err != nil {
 		return found, err
 	}
-	if found, err = pgx.CollectOneRow(rows, scan); errors.Is(err, pgx.ErrNoRows) {
-		err = ErrNotFound
+	found, err = pgx.CollectOneRow(rows, scan)
+	return found, notFound(err)
+}
+
+func notFound(err error) error {
+	if errors.Is(err, pgx.ErrNoRows) {
+		return ErrNotFound
 	}
-	return found, err
+	return err
+}
+
+// collect reads the answer to a statement of a pipeline.
+func collect[T any](into *[]T, scan pgx.RowToFunc[T]) func(pgx.Rows) error {
+	return func(rows pgx.Rows) (err error) {
+		*into, err = pgx.CollectRows(rows, scan)
+		return err
+	}
+}
+
+// Rounds splits items, in order, so that no round has a key twice.
+func Rounds[T any, K comparable](items []T, key func(T) K) (rounds [][]T) {
+	seen := make(map[K]int, len(items))
+	for _, item := range items {
+		round := seen[key(item)]
+		if seen[key(item)]++; round == len(rounds) {
+			rounds = append(rounds, nil)
+		}
+		rounds[round] = append(rounds[round], item)
+	}
+	return rounds
 }
 
 // column gathers one field of each item, as a parameter for unnest.
@@ -80,8 +108,19 @@ func CleanText(s string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", "\ufffd"), "\ufffd")
 }
 
+var arrayEscapes = sync.OnceValue(func() *strings.Replacer { return strings.NewReplacer(`\`, `\\`, `"`, `\"`) })
+
 // arrayLiteral writes a text[] as text, because unnest flattens an array of arrays.
 func arrayLiteral(items []string) string {
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-	return "{" + strings.Join(column(items, func(item string) string { return `"` + escape.Replace(CleanText(item)) + `"` }), ",") + "}"
+	return "{" + strings.Join(column(items, func(item string) string { return `"` + arrayEscapes().Replace(CleanText(item)) + `"` }), ",") + "}"
+}
+
+// updates splits items among statements that find each row's values by the array_position of its key. That is far
+// cheaper than a join with unnest, which is planned as a loop in a loop; but it finds only a key's first place, and it
+// too slows down with the length of the array.
+func updates[T any](items []T, key func(T) int64) (parts [][]T) {
+	for _, round := range Rounds(items, key) {
+		parts = slices.AppendSeq(parts, slices.Chunk(round, largestShare))
+	}
+	return parts
 }

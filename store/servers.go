@@ -28,17 +28,22 @@ func (s *Store) Heartbeat(ctx context.Context, agent string) (registered bool, e
 	}
 	// It is one statement, so that a server that is paused holds no lock by it. A heartbeat that a crash forgets only
 	// makes the outage look a little longer.
-	var outage bool
+	var outage, alone bool
 	err = s.db.QueryRow(ctx, `
 		WITH up AS (UPDATE uptime SET heartbeat = greatest(heartbeat, now()) WHERE heartbeat > now() - $3::interval RETURNING 1),
 		     own AS (INSERT INTO servers (id, agent, heartbeat) VALUES ($1, $2, now()) ON CONFLICT (id) DO UPDATE SET heartbeat = now())
-		SELECT NOT EXISTS (SELECT FROM up), NOT EXISTS (SELECT FROM servers WHERE id = $1), set_config('synchronous_commit', 'off', true)`,
-		s.ServerID, agent, OutageFrom).Scan(&outage, &registered, nil)
+		SELECT NOT EXISTS (SELECT FROM up), NOT EXISTS (SELECT FROM servers WHERE id = $1), NOT EXISTS (SELECT FROM servers WHERE id <> $1),
+		       set_config('synchronous_commit', 'off', true)`,
+		s.ServerID, agent, OutageFrom).Scan(&outage, &registered, &alone, nil)
+	s.alone.Store(alone)
 	if err == nil && outage {
 		err = s.Write(ctx, func(tx *Tx) error { return tx.discountOutage(ctx) })
 	}
 	return registered, err
 }
+
+// Alone tells whether the last heartbeat found no other server. One may have joined since.
+func (s *Store) Alone() bool { return s.alone.Load() }
 
 func (t *Tx) discountOutage(ctx context.Context) error {
 	// If another server has been first, this is a moment ago.

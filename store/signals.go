@@ -23,6 +23,9 @@ func AgentTopic(agent string) string { return "a:" + agent }
 // JobTopic is signalled when a task of the job has ended, or its status has changed.
 func JobTopic(jid string) string { return "j:" + jid }
 
+// JobEndTopic is signalled when the job has ended.
+func JobEndTopic(jid string) string { return "e:" + jid }
+
 const (
 	signalChannel = "brine"
 	everyTopic    = "*"
@@ -67,18 +70,20 @@ func (s *Signals) Watch(topic string) (changed <-chan struct{}, stop func()) {
 	}
 }
 
-// Wake signals a topic on this server alone.
-func (s *Signals) Wake(topic string) {
+// Wake signals topics on this server alone. Whoever wakes and watches again finds all of them signalled.
+func (s *Signals) Wake(topics ...string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if topic == everyTopic {
-		for _, each := range s.watches {
-			close(each.changed)
+	for _, topic := range topics {
+		if topic == everyTopic {
+			for _, each := range s.watches {
+				close(each.changed)
+			}
+			clear(s.watches)
+		} else if current := s.watches[topic]; current != nil {
+			close(current.changed)
+			delete(s.watches, topic)
 		}
-		clear(s.watches)
-	} else if current := s.watches[topic]; current != nil {
-		close(current.changed)
-		delete(s.watches, topic)
 	}
 }
 
@@ -105,6 +110,14 @@ func (s *Signals) Until(ctx context.Context, topic string, look func() (done boo
 		stop()
 	}
 	return ctx.Err()
+}
+
+// signalOthers sends nothing while this server is the only one, since every NOTIFY wakes every listener's process.
+func (t *Tx) signalOthers() {
+	if len(t.topics) > 0 {
+		t.later(`SELECT pg_notify($1, $2) WHERE EXISTS (SELECT FROM servers WHERE id <> $3)`,
+			signalChannel, signalPayload(t.store.ServerID, t.topics), t.store.ServerID)
+	}
 }
 
 func signalPayload(serverID string, topics map[string]struct{}) string {
@@ -154,9 +167,7 @@ func (s *Store) listen(ctx context.Context, config *pgx.ConnConfig) error {
 			return err
 		}
 		if sender, topics, _ := strings.Cut(notification.Payload, "\n"); sender != s.ServerID {
-			for topic := range strings.SplitSeq(topics, "\n") {
-				s.Signals.Wake(topic)
-			}
+			s.Signals.Wake(strings.Split(topics, "\n")...)
 		}
 	}
 }

@@ -58,6 +58,8 @@ type Store struct {
 	Locks    *Locks
 	// Rules gives the reactions that an event with this tag gets. Set it before the first write.
 	Rules func(tag string) []Rule
+	// OnPending, if set, hears of tags once reactions under them are committed. It must not wait.
+	OnPending func(tags []string)
 	// OnSettled, if set, hears of reactions once their outcome is committed.
 	OnSettled func([]PendingReaction)
 	// Queue takes River jobs. Set it before the first write.
@@ -71,6 +73,7 @@ type Store struct {
 	writers        chan struct{}
 	jobsInHand     sync.Map
 	shortageMinute atomic.Int64
+	alone          atomic.Bool
 	stopListening  func()
 }
 

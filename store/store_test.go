@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -233,4 +235,59 @@ func TestTransactionsThatReadThroughThePoolDoNotStarve(t *testing.T) {
 		})
 	}
 	writers.Wait()
+}
+
+func TestASignalReachesAServerThatHasRegistered(t *testing.T) {
+	url := testdb.New(t)
+	writer, reader := open(t, url), open(t, url)
+	for _, db := range []*store.Store{writer, reader} {
+		_, err := db.Heartbeat(t.Context(), "server/"+db.ServerID)
+		require.NoError(t, err)
+	}
+	assert.True(t, writer.Alone())
+	assert.False(t, reader.Alone())
+	// One wake may come from the start of listening, so only a later one counts.
+	for range 2 {
+		changed, stop := reader.Signals.Watch(store.TopicEvents)
+		_, err := writer.Deliver(t.Context(), hook("news"))
+		require.NoError(t, err)
+		<-changed
+		stop()
+	}
+}
+
+func TestAReactionCommitsWithItsRiverJobAndALargeEventIsReadAlone(t *testing.T) {
+	db := open(t, testdb.New(t))
+	db.Rules = func(string) []store.Rule { return []store.Rule{{SLS: "a.sls", Options: "{}"}} }
+	var prompted []string
+	db.OnPending = func(tags []string) { prompted = append(prompted, tags...) }
+	sizes := []int{1, 2, 1 << 20, 3}
+	for _, size := range sizes {
+		delivery := hook(`a "tag"`)
+		delivery.Event.Data = value.DictOf("text", strings.Repeat("x", size))
+		_, err := db.Deliver(t.Context(), delivery)
+		require.NoError(t, err)
+	}
+	assert.Equal(t, slices.Repeat([]string{`a "tag"`}, len(sizes)), prompted)
+	var jobs int
+	require.NoError(t, db.Pool().QueryRow(t.Context(),
+		`SELECT count(*) FROM river_job WHERE kind = 'react' AND state = 'available' AND args->>'tag' = $1`, `a "tag"`).Scan(&jobs))
+	assert.Equal(t, len(sizes), jobs)
+
+	var reads [][]int
+	for more := true; more; {
+		var pending []store.PendingReaction
+		var err error
+		pending, more, err = db.PendingReactions(t.Context(), `a "tag"`, 100)
+		require.NoError(t, err)
+		var read []int
+		for i, reaction := range pending {
+			read, pending[i].Status = append(read, len(reaction.Event.Data.GetString("text"))), store.ReactionEmpty
+		}
+		reads = append(reads, read)
+		settle := func(tx *store.Tx) error { return tx.SettleReactions(t.Context(), pending) }
+		require.NoError(t, db.Write(t.Context(), settle))
+		require.ErrorIs(t, db.Write(t.Context(), settle), store.ErrAlreadySettled)
+	}
+	assert.Equal(t, [][]int{{1, 2}, {1 << 20}, {3}}, reads)
 }

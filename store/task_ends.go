@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -21,10 +22,27 @@ type TaskResult struct {
 
 // StoreResults ends running tasks with their results. A result for a task that was claimed and has since been given
 // up on is recorded, but changes no status, and is not returned. Any other is a repeat or a forgery, and is dropped.
-func (t *Tx) StoreResults(ctx context.Context, results []TaskResult) ([]Task, error) {
-	if len(results) == 0 {
-		return nil, nil
+func (t *Tx) StoreResults(ctx context.Context, results []TaskResult) (ended []Task, err error) {
+	type sender struct {
+		task  int64
+		agent string
 	}
+	seen := make(map[sender]bool, len(results))
+	results = slices.DeleteFunc(slices.Clone(results), func(r TaskResult) (repeat bool) {
+		repeat, seen[sender{r.Task, r.Agent}] = seen[sender{r.Task, r.Agent}], true
+		return repeat
+	})
+	for _, round := range updates(results, func(r TaskResult) int64 { return r.Task }) {
+		more, err := t.storeResultsOnce(ctx, round)
+		if err != nil {
+			return nil, err
+		}
+		ended = append(ended, more...)
+	}
+	return ended, nil
+}
+
+func (t *Tx) storeResultsOnce(ctx context.Context, results []TaskResult) ([]Task, error) {
 	var values encoder
 	returns := column(results, func(r TaskResult) string { return values.encode(r.Return.V) })
 	if values.err != nil {
@@ -32,13 +50,11 @@ func (t *Tx) StoreResults(ctx context.Context, results []TaskResult) ([]Task, er
 	}
 	ended, err := many(ctx, t.db, scanTask, `
 		WITH stored AS (
-			UPDATE tasks t SET
-				status = CASE WHEN t.status <> 'running' THEN t.status WHEN r.interrupted THEN 'interrupted' ELSE 'returned' END,
-				ended_at = coalesce(t.ended_at, now()),
-				result = r.result, retcode = r.retcode, success = r.success, outputter = r.outputter, truncated = r.truncated
-			FROM unnest($1::bigint[], $2::text[], $3::text[], $4::int[], $5::bool[], $6::text[], $7::bool[], $8::bool[])
-			     r (id, agent, result, retcode, success, outputter, truncated, interrupted)
-			WHERE t.id = ANY ($1) AND t.id = r.id AND t.agent = r.agent AND t.claimed_at IS NOT NULL AND t.result IS NULL
+			UPDATE tasks t SET ended_at = coalesce(t.ended_at, now()), (status, result, retcode, success, outputter, truncated) = (
+				SELECT CASE WHEN t.status <> 'running' THEN t.status WHEN ($8::bool[])[i] THEN 'interrupted' ELSE 'returned' END,
+				       ($3::text[])[i], ($4::int[])[i], ($5::bool[])[i], ($6::text[])[i], ($7::bool[])[i]
+				FROM array_position($1::bigint[], t.id) i)
+			WHERE id = ANY ($1) AND agent = ($2::text[])[array_position($1, id)] AND claimed_at IS NOT NULL AND result IS NULL
 			RETURNING t.*)
 		SELECT `+withoutResult+` FROM stored t WHERE status IN ('returned', 'interrupted') AND ended_at = now() ORDER BY id`,
 		column(results, func(r TaskResult) int64 { return r.Task }),
@@ -55,16 +71,12 @@ func (t *Tx) StoreResults(ctx context.Context, results []TaskResult) ([]Task, er
 
 // attachReturns spares reading back what was just written.
 func attachReturns(ended []Task, results []TaskResult) {
-	type sender struct {
-		task  int64
-		agent string
-	}
-	returns := make(map[sender]any, len(results))
+	returns := make(map[int64]any, len(results))
 	for _, result := range results {
-		returns[sender{result.Task, shownName(result.Agent)}] = result.Return.V
+		returns[result.Task] = result.Return.V
 	}
 	for i, task := range ended {
-		ended[i].Return = returns[sender{task.ID, task.Agent}]
+		ended[i].Return = returns[task.ID]
 	}
 }
 

@@ -143,16 +143,24 @@ type TaskClaim struct {
 }
 
 // ClaimTasks grants each task that is still within its deadline, by the database's clock, to one session. A session
-// that asks again gets the same answer.
-func (t *Tx) ClaimTasks(ctx context.Context, claims []TaskClaim) ([]TaskClaim, error) {
-	return many(ctx, t.db, pgx.RowToStructByPos[TaskClaim], `
-		UPDATE tasks t SET status = 'running', session = c.session, claimed_at = coalesce(t.claimed_at, now())
-		FROM unnest($1::bigint[], $2::text[], $3::text[]) c (id, agent, session)
-		WHERE t.id = ANY ($1) AND t.id = c.id AND t.agent = c.agent AND CASE t.status
-			WHEN 'queued' THEN t.released_at <= now() AND t.deadline > now()
-			WHEN 'running' THEN t.session = c.session END
-		RETURNING t.id, t.agent, t.session`,
-		column(claims, func(c TaskClaim) int64 { return c.Task }),
-		column(claims, func(c TaskClaim) string { return c.Agent }),
-		column(claims, func(c TaskClaim) string { return c.Session }))
+// that asks again gets the same answer. The claims that hold are passed to granted once they are committed.
+func (t *Tx) ClaimTasks(claims []TaskClaim, granted func(TaskClaim)) {
+	for _, round := range updates(claims, func(c TaskClaim) int64 { return c.Task }) {
+		var given []TaskClaim
+		t.later(`
+			UPDATE tasks SET status = 'running', session = ($3::text[])[array_position($1, id)], claimed_at = coalesce(claimed_at, now())
+			WHERE id = ANY ($1::bigint[]) AND agent = ($2::text[])[array_position($1, id)] AND CASE status
+				WHEN 'queued' THEN released_at <= now() AND deadline > now()
+				WHEN 'running' THEN session = ($3::text[])[array_position($1, id)] END
+			RETURNING id, agent, session`,
+			column(round, func(c TaskClaim) int64 { return c.Task }),
+			column(round, func(c TaskClaim) string { return c.Agent }),
+			column(round, func(c TaskClaim) string { return c.Session }),
+		).Query(collect(&given, pgx.RowToStructByPos[TaskClaim]))
+		t.AfterCommit(func() {
+			for _, claim := range given {
+				granted(claim)
+			}
+		})
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -104,113 +105,31 @@ func (t *Tx) Enqueue(args river.JobArgs, options *river.InsertOpts) {
 }
 
 // later runs a statement before the transaction's next query, or with its commit.
-func (t *Tx) later(sql string, args ...any) {
-	t.session.pipeline.Queue(sql, args...)
+func (t *Tx) later(sql string, args ...any) *pgx.QueuedQuery {
+	return t.session.pipeline.Queue(sql, args...)
 }
 
 func (t *Tx) commit(ctx context.Context) error {
 	reactions := t.matchRules()
 	if len(t.work) > 0 {
-		if err := t.session.catchUp(ctx); err != nil {
+		begun, err := t.session.asTx(ctx)
+		if err != nil {
 			return err
 		}
-		if _, err := t.store.Queue.InsertManyTx(ctx, t.session.begun, t.work); err != nil {
+		if _, err := t.store.Queue.InsertManyTx(ctx, begun, t.work); err != nil {
 			return err
 		}
 	}
 	if err := t.storeEvents(reactions); err != nil {
 		return err
 	}
-	if len(t.topics) > 0 {
-		t.later(`SELECT pg_notify($1, $2)`, signalChannel, signalPayload(t.store.ServerID, t.topics))
-	}
+	t.signalOthers()
 	if err := t.session.commit(ctx); err != nil {
 		return err
 	}
-	for topic := range t.topics {
-		t.store.Signals.Wake(topic)
-	}
+	t.store.Signals.Wake(slices.Collect(maps.Keys(t.topics))...)
 	for _, work := range t.after {
 		work()
 	}
 	return nil
 }
-
-// planOnce is for statements that reach a few rows by their keys, as all in a transaction do. Left alone, Postgres
-// plans most of them anew each time, which costs more than running them. A plan that is kept must not scan a table
-// just because it was small then; and the cost that forbids a scan must not set off the JIT.
-const planOnce = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
-	set_config('jit', 'off', true)`
-
-// beginPlanningOnce does the same in a form that is not itself planned.
-const beginPlanningOnce = `BEGIN; SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off; SET LOCAL jit = off`
-
-// session is a connection that begins its transaction only when a query needs an answer.
-type session struct {
-	conn     *pgx.Conn
-	begun    pgx.Tx
-	pipeline pgx.Batch
-}
-
-func (s *session) catchUp(ctx context.Context) (err error) {
-	if s.begun == nil {
-		if s.begun, err = s.conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: beginPlanningOnce}); err != nil {
-			return err
-		}
-	}
-	return s.send(ctx)
-}
-
-func (s *session) send(ctx context.Context) error {
-	if s.pipeline.Len() == 0 {
-		return nil
-	}
-	pipeline := s.pipeline
-	s.pipeline = pgx.Batch{}
-	return s.conn.SendBatch(ctx, &pipeline).Close()
-}
-
-// commit needs no BEGIN if nothing was asked: Postgres runs a pipeline as one transaction.
-func (s *session) commit(ctx context.Context) error {
-	if s.conn.PgConn().TxStatus() == 'E' {
-		return pgx.ErrTxCommitRollback
-	}
-	if s.begun != nil {
-		s.pipeline.Queue(`COMMIT`)
-	} else if s.pipeline.Len() > 0 {
-		s.pipeline.QueuedQueries = slices.Insert(s.pipeline.QueuedQueries, 0, &pgx.QueuedQuery{SQL: planOnce})
-	}
-	return s.send(ctx)
-}
-
-// rollback may fail unseen: the pool discards a connection that is still in a transaction.
-func (s *session) rollback(ctx context.Context) {
-	if s.begun != nil {
-		_ = s.begun.Rollback(ctx)
-	}
-}
-
-func (s *session) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	if err := s.catchUp(ctx); err != nil {
-		return pgconn.CommandTag{}, err
-	}
-	return s.conn.Exec(ctx, sql, args...)
-}
-
-func (s *session) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	if err := s.catchUp(ctx); err != nil {
-		return nil, err
-	}
-	return s.conn.Query(ctx, sql, args...)
-}
-
-func (s *session) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
-	if err := s.catchUp(ctx); err != nil {
-		return failedRow{err}
-	}
-	return s.conn.QueryRow(ctx, sql, args...)
-}
-
-type failedRow struct{ err error }
-
-func (r failedRow) Scan(...any) error { return r.err }

@@ -9,7 +9,8 @@ import (
 	"github.com/brine-sh/brine/internal/wire"
 )
 
-const tasksPerPoll = 200
+// TasksPerPoll is the most that one Work holds.
+const TasksPerPoll = 200
 
 type workQuery struct {
 	agent   string
@@ -46,7 +47,7 @@ func findTasks(batch *pgx.Batch, queries []workQuery, into []wire.Work) {
 		     LATERAL (SELECT id, jid FROM tasks
 		              WHERE agent = q.agent AND status = 'queued' AND released_at <= now() AND deadline > now() ORDER BY id LIMIT $2) t,
 		     LATERAL (SELECT * FROM jobs WHERE jid = t.jid LIMIT 1) j
-		ORDER BY t.id`, column(queries, func(q workQuery) string { return q.agent }), tasksPerPoll,
+		ORDER BY t.id`, column(queries, func(q workQuery) string { return q.agent }), TasksPerPoll,
 	).Query(func(rows pgx.Rows) error {
 		_, err := pgx.CollectRows(rows, scan)
 		return err

@@ -16,14 +16,11 @@ type Outcome struct {
 // Wait returns once a job has ended. Every job ends: a task that is not claimed expires, and one whose agent falls
 // silent is lost.
 func (d *Dispatcher) Wait(ctx context.Context, jid string) (outcome Outcome, err error) {
-	err = d.Store.Signals.Until(ctx, store.JobTopic(jid), func() (done bool, err error) {
-		if outcome.Job, err = d.Store.Job(ctx, jid); err != nil || !outcome.Job.Ended() {
-			return false, err
-		}
-		outcome.Tasks, err = d.Store.Tasks(ctx, jid)
-		d.reveal(outcome.Tasks)
-		return true, err
+	err = d.Store.Signals.Until(ctx, store.JobEndTopic(jid), func() (done bool, err error) {
+		outcome.Job, outcome.Tasks, err = d.Store.Outcome(ctx, jid)
+		return outcome.Job.Ended(), err
 	})
+	d.reveal(outcome.Tasks)
 	return outcome, err
 }
 

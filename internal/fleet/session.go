@@ -2,11 +2,11 @@ package fleet
 
 import (
 	"context"
-	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/brine-sh/brine/internal/roster"
+	"github.com/brine-sh/brine/internal/stack"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
@@ -30,22 +30,11 @@ func (l Link) Hello(ctx context.Context, hello wire.Hello) error {
 	return err
 }
 
-// writeHellos goes in rounds, each of which has an agent at most once.
 func (f *Fleet) writeHellos(ctx context.Context, tx *store.Tx, greetings []store.Greeting) ([]struct{}, error) {
-	for later := greetings; len(later) > 0; {
-		var round, repeats []store.Greeting
-		seen := map[string]bool{}
-		for _, each := range later {
-			if seen[each.Agent] {
-				repeats = append(repeats, each)
-			} else {
-				round, seen[each.Agent] = append(round, each), true
-			}
-		}
+	for _, round := range store.Rounds(greetings, func(g store.Greeting) string { return g.Agent }) {
 		if err := f.openSessions(ctx, tx, round); err != nil {
 			return nil, err
 		}
-		later = repeats
 	}
 	return make([]struct{}, len(greetings)), nil
 }
@@ -114,91 +103,9 @@ func (f *Fleet) accepted(ctx context.Context, agent string) (*roster.Agent, erro
 	return known, err
 }
 
-// Poll implements wire.Server. It holds no connection while it waits, and the commit that makes a task wakes it.
-func (l Link) Poll(ctx context.Context, poll wire.Poll) (wire.Work, error) {
-	idleUntil, leave := l.contacts.arrive(l.agent)
-	defer leave()
-	// A poll's end is the only sign of an agent that has frozen. The jitter spreads out agents that came together.
-	longest := max(min(wire.PollWait, l.Settings.AgentTimeout/2), time.Second)
-	timeout := time.NewTimer(longest - rand.N(longest/10))
-	defer timeout.Stop()
-	if len(poll.Running) > 0 {
-		// What is known of idleness was learned for another list of running tasks.
-		idleUntil = nil
-	}
-	for {
-		if idleUntil != nil {
-			select {
-			case <-idleUntil:
-			case <-timeout.C:
-				return wire.Work{}, nil
-			case <-ctx.Done():
-				return wire.Work{}, ctx.Err()
-			}
-		}
-		changed, stop := l.store.Signals.Watch(store.AgentTopic(l.agent))
-		work, err := l.findWork(ctx, poll)
-		if err != nil || len(work.Tasks)+len(work.Cancel) > 0 {
-			stop()
-			return work, err
-		}
-		idleUntil = changed
-		l.contacts.setIdle(l.agent, changed, stop)
-	}
-}
-
-// findWork looks at the key last, so that a task made for a new key never goes down the poll of the one before it.
-func (l Link) findWork(ctx context.Context, poll wire.Poll) (wire.Work, error) {
-	work, err := l.store.Work(ctx, l.agent, poll.Running)
-	if err != nil || store.IsBuiltInAgent(l.agent) {
-		return work, err
-	}
-	known, err := l.accepted(ctx, l.agent)
-	if err == nil && known.PublicKey != l.publicKey {
-		err = ErrKeyNotAccepted
-	}
-	if err != nil {
-		return wire.Work{}, err
-	}
-	if len(work.Tasks) > 0 {
-		work.TrustedGrains = known.TrustedGrains()
-	}
-	return work, nil
-}
-
-// Claim implements wire.Server.
-func (l Link) Claim(ctx context.Context, claim wire.Claim) (wire.Grant, error) {
-	if err := checkSession(claim.Session); err != nil {
-		return wire.Grant{}, err
-	}
-	return l.claims.Do(ctx, from[wire.Claim]{l.agent, claim})
-}
-
-func writeClaims(ctx context.Context, tx *store.Tx, claims []from[wire.Claim]) ([]wire.Grant, error) {
-	var asked []store.TaskClaim
-	for _, claim := range claims {
-		for _, task := range claim.message.Tasks {
-			asked = append(asked, store.TaskClaim{Task: task, Agent: claim.agent, Session: claim.message.Session})
-		}
-	}
-	given, err := tx.ClaimTasks(ctx, asked)
-	granted := make(map[store.TaskClaim]bool, len(given))
-	for _, claim := range given {
-		granted[claim] = true
-	}
-	grants := make([]wire.Grant, len(claims))
-	for i, claim := range claims {
-		for _, task := range claim.message.Tasks {
-			if granted[store.TaskClaim{Task: task, Agent: claim.agent, Session: claim.message.Session}] {
-				grants[i].Tasks = append(grants[i].Tasks, task)
-			}
-		}
-	}
-	return grants, err
-}
-
 // Pillar implements wire.Server.
 func (l Link) Pillar(ctx context.Context, request wire.PillarRequest) (*value.Dict, error) {
+	stack.Reserve()
 	if request.Grains != nil {
 		if _, err := l.Report(ctx, wire.Report{Grains: request.Grains}); err != nil {
 			return nil, err

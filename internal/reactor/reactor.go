@@ -3,9 +3,7 @@ package reactor
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/brine-sh/brine/internal/config"
@@ -18,12 +16,7 @@ const (
 	reactionsPerCommit = 100
 	// Jobs that are ready do not wait long for slow templates behind them.
 	longestBatch = 25 * time.Millisecond
-	// A worker gives up its place after this long, so that a flood under one tag starves no other.
-	longestDrain = 10 * time.Second
 )
-
-// ErrNotDrained means that reactions may still be pending, and that Drain should soon be called again.
-var ErrNotDrained = errors.New("the tag has not been drained")
 
 // Reactor reacts to events.
 type Reactor struct {
@@ -32,77 +25,16 @@ type Reactor struct {
 	dispatcher *dispatch.Dispatcher
 	host       *module.Host
 	log        *slog.Logger
-
-	mutex sync.Mutex
-	// draining has the tags that a worker here is draining, and whether more has come since it last looked.
-	draining map[string]bool
+	drains     drains
 }
 
 // New returns a reactor whose templates run on host.
 func New(ctx context.Context, cfg *config.Config, dispatcher *dispatch.Dispatcher, host *module.Host, log *slog.Logger) (*Reactor, error) {
-	r := &Reactor{store: dispatcher.Store, dispatcher: dispatcher, host: host, log: log, draining: map[string]bool{}}
+	r := &Reactor{store: dispatcher.Store, dispatcher: dispatcher, host: host, log: log, drains: newDrains()}
 	if _, err := r.Configure(cfg); err != nil {
 		return nil, err
 	}
 	return r, r.readAddedRules(ctx)
-}
-
-// Drain settles a tag's pending reactions, oldest first. It is safe to repeat, and to run on several servers at once.
-func (r *Reactor) Drain(ctx context.Context, tag string) error {
-	if !r.enter(tag) {
-		// The worker that has the tag looks once more, and its own River job stands for this one if it fails.
-		return nil
-	}
-	for {
-		err := r.drainLocked(ctx, tag)
-		if r.leave(tag, err != nil) {
-			return err
-		}
-	}
-}
-
-func (r *Reactor) enter(tag string) bool {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	_, busy := r.draining[tag]
-	r.draining[tag] = busy
-	return !busy
-}
-
-// leave gives the tag up, unless more has come and there is no need to.
-func (r *Reactor) leave(tag string, must bool) bool {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if r.draining[tag] && !must {
-		r.draining[tag] = false
-		return false
-	}
-	delete(r.draining, tag)
-	return true
-}
-
-// drainLocked takes the tag's lock, which spares two servers rendering the same reactions. Order and uniqueness do not
-// depend on it: each batch is the oldest of what is pending, and commits only if all of it still is.
-func (r *Reactor) drainLocked(ctx context.Context, tag string) error {
-	lock := "brine tag " + tag
-	if taken, err := r.store.Locks.Try(lock); err != nil {
-		return err
-	} else if !taken {
-		return ErrNotDrained
-	}
-	defer r.store.Locks.Release(lock)
-	for began := time.Now(); time.Since(began) < longestDrain; {
-		pending, err := r.store.PendingReactions(ctx, tag, reactionsPerCommit)
-		if err != nil || len(pending) == 0 {
-			return err
-		}
-		if err := r.settle(ctx, pending); errors.Is(err, store.ErrAlreadySettled) {
-			return ErrNotDrained
-		} else if err != nil {
-			return err
-		}
-	}
-	return ErrNotDrained
 }
 
 func (r *Reactor) settle(ctx context.Context, pending []store.PendingReaction) error {

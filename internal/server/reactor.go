@@ -19,14 +19,15 @@ func (s *server) addReactor(ctx context.Context) (err error) {
 	if s.reactor, err = reactor.New(ctx, s.cfg, s.dispatcher, s.host, s.log); err != nil {
 		return err
 	}
-	s.store.Rules = s.reactor.Match
+	s.store.Rules, s.store.OnPending = s.reactor.Match, s.reactor.Prompt
 	river.AddWorker(s.workers, &jobs.ReactWorker{Reactor: s.reactor})
 	schedule := &timetable.Timetable{Dispatcher: s.dispatcher, Log: s.log}
 	apply := func(cfg *config.Config) ([]string, error) {
 		files, err := s.reactor.Configure(cfg)
 		return files, errors.Join(err, schedule.Configure(cfg))
 	}
-	s.background = append(s.background, s.reactor.FollowAddedRules, schedule.Run, s.fleet.AnnouncePresent, func(ctx context.Context) {
+	s.background = append(s.background, s.reactor.DrainPrompted, s.reactor.FollowAddedRules)
+	s.background = append(s.background, schedule.Run, s.fleet.AnnouncePresent, func(ctx context.Context) {
 		config.Watch(ctx, s.cfg, apply, func(cause error) { s.reportBrokenEdit(ctx, cause) })
 	})
 	return schedule.Configure(s.cfg)

@@ -39,8 +39,15 @@ const (
 	PathPublish  = "/publish"
 )
 
+// PathTunnel opens, by GET, a WebSocket that carries the other requests. Package tunnel has its format.
+const PathTunnel = "/tunnel"
+
 // PollWait is the longest that a server holds a poll: less than proxies' usual idle limit of 60 s.
 const PollWait = 50 * time.Second
+
+// HeaderTableSize has both ends of an HTTP/2 connection remember no headers. A table would fill up with dates, lengths
+// and jids, and cost the server more than 10 kB for each agent.
+const HeaderTableSize = 1
 
 // Server is what one accepted agent can ask of a server. An agent reaches it over HTTPS; the agent that is built
 // into a server calls it directly. Every method may be repeated safely.
@@ -166,6 +173,8 @@ type Task struct {
 	TargetType string      `json:"tgt_type"`
 	// RunJID is the orchestration of which this job is a step, if any.
 	RunJID string `json:"run_jid,omitempty"`
+	// StateSettings may come with a state function, and spares asking PathSettings.
+	StateSettings *value.Dict `json:"state_settings,omitempty"`
 }
 
 // Claim (PathClaim) asks leave to run tasks that the agent has journalled.

@@ -1,0 +1,131 @@
+package fleet
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+const (
+	// An agent polls again at once, so one that has had no poll open for this long has gone.
+	goneAfter = 2 * time.Second
+	// Another server may have recorded an agent's leaving after it came back here, so all are recorded again.
+	recordAllEvery = 15 * time.Second
+)
+
+// contacts is what this server remembers of the agents that poll it, so that a renewed poll needs no query.
+type contacts struct {
+	mutex         sync.Mutex
+	byAgent       map[string]*contact
+	allRecordedAt time.Time
+}
+
+type contact struct {
+	polls    int
+	leftAt   time.Time
+	recorded bool
+	last     look
+}
+
+// look is what one query found of an agent's work. It holds until changed is closed.
+type look struct {
+	changed   <-chan struct{}
+	stopWatch func()
+	// unclaimed tasks must be offered again, since the answer that held them may have been lost.
+	unclaimed []int64
+	// uncancelled has the tasks that were running or offered.
+	uncancelled []int64
+}
+
+// newLook takes over a watch that began before the query.
+func newLook(changed <-chan struct{}, stopWatch func(), running []int64, offered []wire.Task) look {
+	found := look{changed: changed, stopWatch: stopWatch}
+	for _, task := range offered {
+		found.unclaimed = append(found.unclaimed, task.ID)
+	}
+	found.uncancelled = slices.Concat(running, found.unclaimed)
+	slices.Sort(found.uncancelled)
+	return found
+}
+
+// idleUntil returns a channel that is open for as long as a poll would find nothing, or nil if that is not known.
+func (l look) idleUntil(running []int64) <-chan struct{} {
+	unknown := func(task int64) bool {
+		_, found := slices.BinarySearch(l.uncancelled, task)
+		return !found
+	}
+	if len(l.unclaimed) > 0 || slices.ContainsFunc(running, unknown) {
+		return nil
+	}
+	return l.changed
+}
+
+// arrive counts a poll, and returns what is known of the agent's idleness and a function to call when the poll ends.
+func (c *contacts) arrive(agent string, running []int64) (idleUntil <-chan struct{}, leave func()) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	current := c.byAgent[agent]
+	if current == nil {
+		current = &contact{last: look{stopWatch: func() {}}}
+		c.byAgent[agent] = current
+	}
+	current.polls++
+	return current.last.idleUntil(running), func() {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		current.polls--
+		current.leftAt = time.Now()
+	}
+}
+
+// remember is for an agent that has a poll open.
+func (c *contacts) remember(agent string, found look) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	current := c.byAgent[agent]
+	current.last.stopWatch()
+	current.last = found
+}
+
+func (c *contacts) claimed(agent string, tasks []int64) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if current := c.byAgent[agent]; current != nil {
+		current.last.unclaimed = slices.DeleteFunc(current.last.unclaimed, func(task int64) bool { return slices.Contains(tasks, task) })
+	}
+}
+
+func (c *contacts) unrecorded() (here, gone []string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	all := time.Since(c.allRecordedAt) > recordAllEvery
+	if all {
+		c.allRecordedAt = time.Now()
+	}
+	for agent, current := range c.byAgent {
+		if current.polls == 0 && time.Since(current.leftAt) > goneAfter {
+			gone = append(gone, agent)
+		} else if all || !current.recorded {
+			current.recorded = false
+			here = append(here, agent)
+		}
+	}
+	return here, gone
+}
+
+func (c *contacts) markRecorded(here, gone []string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, agent := range here {
+		c.byAgent[agent].recorded = true
+	}
+	for _, agent := range gone {
+		current := c.byAgent[agent]
+		if current.recorded = false; current.polls == 0 {
+			current.last.stopWatch()
+			delete(c.byAgent, agent)
+		}
+	}
+}

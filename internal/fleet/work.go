@@ -1,0 +1,100 @@
+package fleet
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+// Poll implements wire.Server. It holds no connection while it waits, and the commit that makes a task wakes it.
+func (l Link) Poll(ctx context.Context, poll wire.Poll) (wire.Work, error) {
+	idleUntil, leave := l.contacts.arrive(l.agent, poll.Running)
+	defer leave()
+	// A poll's end is the only sign of an agent that has frozen. The jitter spreads out agents that came together.
+	longest := max(min(wire.PollWait, l.Settings.AgentTimeout/2), time.Second)
+	timeout := time.NewTimer(longest - rand.N(longest/10))
+	defer timeout.Stop()
+	for {
+		if idleUntil != nil {
+			select {
+			case <-idleUntil:
+			case <-timeout.C:
+				return wire.Work{}, nil
+			case <-ctx.Done():
+				return wire.Work{}, ctx.Err()
+			}
+		}
+		changed, stop := l.store.Signals.Watch(store.AgentTopic(l.agent))
+		work, err := l.findWork(ctx, poll)
+		if err != nil || len(work.Cancel) > 0 || len(work.Tasks) == store.TasksPerPoll {
+			stop()
+			return work, err
+		}
+		l.contacts.remember(l.agent, newLook(changed, stop, poll.Running, work.Tasks))
+		if len(work.Tasks) > 0 {
+			return work, nil
+		}
+		idleUntil = changed
+	}
+}
+
+// findWork looks at the key last, so that a task made for a new key never goes down the poll of the one before it.
+func (l Link) findWork(ctx context.Context, poll wire.Poll) (wire.Work, error) {
+	work, err := l.store.Work(ctx, l.agent, poll.Running)
+	if err != nil || store.IsBuiltInAgent(l.agent) {
+		return work, err
+	}
+	known, err := l.accepted(ctx, l.agent)
+	if err == nil && known.PublicKey != l.publicKey {
+		err = ErrKeyNotAccepted
+	}
+	if err != nil {
+		return wire.Work{}, err
+	}
+	if len(work.Tasks) > 0 {
+		work.TrustedGrains = known.TrustedGrains()
+	}
+	for i, task := range work.Tasks {
+		if strings.HasPrefix(task.Function, "state.") {
+			work.Tasks[i].StateSettings = l.stateSettings
+		}
+	}
+	return work, nil
+}
+
+// Claim implements wire.Server.
+func (l Link) Claim(ctx context.Context, claim wire.Claim) (wire.Grant, error) {
+	if err := checkSession(claim.Session); err != nil {
+		return wire.Grant{}, err
+	}
+	grant, err := l.claims.Do(ctx, from[wire.Claim]{l.agent, claim})
+	l.contacts.claimed(l.agent, grant.Tasks)
+	return grant, err
+}
+
+func writeClaims(_ context.Context, tx *store.Tx, claims []from[wire.Claim]) ([]wire.Grant, error) {
+	var asked []store.TaskClaim
+	for _, claim := range claims {
+		for _, task := range slices.Compact(slices.Sorted(slices.Values(claim.message.Tasks))) {
+			asked = append(asked, store.TaskClaim{Task: task, Agent: claim.agent, Session: claim.message.Session})
+		}
+	}
+	granted := make(map[store.TaskClaim]bool, len(asked))
+	tx.ClaimTasks(asked, func(given store.TaskClaim) { granted[given] = true })
+	grants := make([]wire.Grant, len(claims))
+	tx.AfterCommit(func() {
+		for i, claim := range claims {
+			for _, task := range claim.message.Tasks {
+				if granted[store.TaskClaim{Task: task, Agent: claim.agent, Session: claim.message.Session}] {
+					grants[i].Tasks = append(grants[i].Tasks, task)
+				}
+			}
+		}
+	})
+	return grants, nil
+}
