@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/brine-sh/brine/internal/agent/control"
@@ -39,6 +40,7 @@ type agent struct {
 	spool     spool
 	greetings chan struct{}
 	log       *slog.Logger
+	foreseen  atomic.Pointer[headStart]
 
 	loading sync.Mutex
 	// pillar is the latest that compiled, and contacts counts the sessions that the server has opened.
@@ -104,7 +106,7 @@ func assemble(cfg *config.Config, log *slog.Logger) (*agent, error) {
 	a.worker, err = worker.New(worker.Options{
 		Server: server, Dir: journalDir(local.DataDir), Version: version.String(), Grains: local.Grains.Current,
 		BootID:  string(s.BootID),
-		Prepare: a.prepare, Execute: a.execute, Greeted: a.greeted,
+		Foresee: a.foresee, Prepare: a.prepare, Execute: a.execute, Greeted: a.greeted,
 		StartGrains: value.Strings(s.StartGrains), MaxResult: s.MaxResultBytes, Log: log,
 	})
 	local.Events = a.worker

@@ -23,23 +23,29 @@ func journalDir(dataDir string) string { return filepath.Join(dataDir, "jobs") }
 func (a *agent) prepare(ctx context.Context, task wire.Task) (context.Context, func()) {
 	ctx = control.WithHandler(ctx, a.handle)
 	ended := a.activity.begin(task)
-	if function := a.builtins.Lookup(task.Function); function == nil || !function.AppliesStates {
+	var place *turn.Place
+	release := func() { place.Release() }
+	if early := a.takeHeadStart(task); early != nil {
+		ctx, place, release = context.WithValue(ctx, headStartKey{}, early), early.place, early.end
+	} else if place = a.reserveTurn(task); place == nil {
 		return ctx, ended
 	}
-	place, err := turn.Reserve(a.host.DataDir, turn.Holder{JID: task.JID, Function: task.Function})
-	if err != nil {
-		return ctx, ended // the run tries for itself, and reports why it cannot
-	}
 	return turn.WithPlace(ctx, place), func() {
-		place.Release()
+		release()
 		ended()
 	}
 }
 
-func (a *agent) execute(ctx context.Context, task wire.Task) wire.Result {
-	if task.Kind != wire.KindModule {
-		return failure(fmt.Errorf("an agent cannot run a task of the kind %q", task.Kind))
+// reserveTurn returns nil for a task that applies no states. If it fails, the run tries for itself and reports why.
+func (a *agent) reserveTurn(task wire.Task) *turn.Place {
+	if function := a.builtins.Lookup(task.Function); function == nil || !function.AppliesStates {
+		return nil
 	}
+	place, _ := turn.Reserve(a.host.DataDir, turn.Holder{JID: task.JID, Function: task.Function})
+	return place
+}
+
+func jobOf(task wire.Task) module.Job {
 	job := module.Job{
 		JID: task.JID, Function: task.Function, Kwargs: task.Kwargs.DeepCopy(), User: task.User,
 		Target: task.Target.V, TargetType: task.TargetType, RunJID: task.RunJID,
@@ -47,12 +53,23 @@ func (a *agent) execute(ctx context.Context, task wire.Task) wire.Result {
 	if task.Args != nil {
 		job.Args = value.Listify(value.Copy(task.Args))
 	}
+	return job
+}
+
+func (a *agent) execute(ctx context.Context, task wire.Task) wire.Result {
+	if task.Kind != wire.KindModule {
+		return failure(fmt.Errorf("an agent cannot run a task of the kind %q", task.Kind))
+	}
 	a.log.Debug("running a job", "jid", task.JID, "function", task.Function, "user", task.User)
-	jobHost, err := a.hostFor(ctx, task.Function)
+	jobHost, err := a.hostFor(ctx, task)
 	if err != nil {
 		return failure(fmt.Errorf("cannot get the server's settings for state runs: %w", err))
 	}
-	result := module.Execute(module.NewCall(ctx, jobHost, job))
+	call := module.NewCall(ctx, jobHost, jobOf(task))
+	if early, ok := ctx.Value(headStartKey{}).(*headStart); ok {
+		call = early.serve(call)
+	}
+	result := module.Execute(call)
 	if task.ID == 0 && !result.Success && ctx.Err() == nil {
 		// No caller waits for it. A state run's details may hold secrets, and are in the job history.
 		reason, _ := value.AsString(result.Return.V)
@@ -66,12 +83,15 @@ func failure(err error) wire.Result {
 	return wire.Result{Return: value.Box{V: "ERROR: " + err.Error()}, Retcode: 1}
 }
 
-// hostFor gives the state functions the server's settings, asked for each time since a restart may change them.
-func (a *agent) hostFor(ctx context.Context, function string) (*module.Host, error) {
-	if a.client == nil || a.settings.localFiles() || !strings.HasPrefix(function, "state.") {
+// hostFor gives the state functions the server's settings, anew each time since a restart may change them.
+func (a *agent) hostFor(ctx context.Context, task wire.Task) (_ *module.Host, err error) {
+	if a.client == nil || a.settings.localFiles() || !strings.HasPrefix(task.Function, "state.") {
 		return a.host, nil
 	}
-	given, err := a.client.StateSettings(ctx, true)
+	given := task.StateSettings
+	if given == nil {
+		given, err = a.client.StateSettings(ctx, true)
+	}
 	derived := *a.host
 	derived.Opts = withStateSettings(a.host.Opts, given)
 	return &derived, err

@@ -86,6 +86,9 @@ func (p *Place) join() error {
 	return err
 }
 
+// IsFirst tells whether the queue was empty when the place was taken.
+func (p *Place) IsFirst() bool { return p.number == 1 }
+
 // Release gives up the place, whether or not its turn came. It may be called again.
 func (p *Place) Release() {
 	p.once.Do(func() {

@@ -120,6 +120,19 @@ func (j *Journal) Sync() error {
 	return err
 }
 
+// Tend is Sync if the file has refused a write or is mostly dead records, and otherwise does nothing.
+func (j *Journal) Tend() error {
+	j.mu.Lock()
+	needed := j.needsRewriting()
+	j.mu.Unlock()
+	if needed {
+		return j.Sync()
+	}
+	return nil
+}
+
+func (j *Journal) needsRewriting() bool { return j.behind || j.size > 2*j.live+slack }
+
 // Close syncs the journal, and lets another process open it.
 func (j *Journal) Close() error {
 	err := j.Sync()
@@ -134,7 +147,7 @@ func (j *Journal) Close() error {
 func (j *Journal) flush() (covered uint64, err error) {
 	j.mu.Lock()
 	covered = j.changes
-	if j.file != nil && (j.behind || j.size > 2*j.live+slack) {
+	if j.file != nil && j.needsRewriting() {
 		if err := j.rewrite(); err == nil || j.behind {
 			j.mu.Unlock()
 			return covered, err

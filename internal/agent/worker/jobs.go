@@ -14,6 +14,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/epilogue"
 	"github.com/brine-sh/brine/internal/procgroup"
+	"github.com/brine-sh/brine/internal/stack"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
 )
@@ -114,6 +115,7 @@ func (w *Worker) start(task wire.Task, own *Own) *job {
 		ctx, release = w.options.Prepare(ctx, task)
 	}
 	go func() {
+		stack.Reserve()
 		defer w.active.Done()
 		defer stop(nil)
 		result := w.execute(ctx, task)

@@ -60,6 +60,9 @@ func (p *poller) step(ctx context.Context) error {
 		if err := p.fetch(ctx); err != nil || len(p.unclaimed) == 0 {
 			return err
 		}
+		if p.options.Foresee != nil && len(p.unclaimed) == 1 && len(p.Jobs()) == 0 {
+			defer p.options.Foresee(p.unclaimed[0])()
+		}
 	}
 	return p.claim()
 }
@@ -110,8 +113,9 @@ func (p *poller) fetch(ctx context.Context) error {
 			p.store(taskKey(task), entry{Kind: kindOffered})
 		}
 	}
-	// The claim alone keeps a task from running twice, and a job is how an operator clears a full disk.
-	if err := p.journal.Sync(); err != nil {
+	// The claim alone keeps a task from running twice. So it waits for no fsync, and goes ahead on a full disk, which
+	// an operator clears with a job.
+	if err := p.journal.Tend(); err != nil {
 		p.log.Error("cannot write the journal; results are kept in memory until there is room", "error", err)
 	}
 	p.unclaimed = work.Tasks

@@ -39,6 +39,9 @@ type Options struct {
 	Grains func() *value.Dict
 	// StartGrains names those that the start event carries.
 	StartGrains []string
+	// Foresee, if set, is shown a task that is about to be claimed while nothing else runs. It may fetch what the task
+	// needs, but must neither run it nor wait. forget is called when that claim is over, after Prepare if it was granted.
+	Foresee func(task wire.Task) (forget func())
 	// Prepare is called for each task in the order of starting, and must not wait. The task runs in the context
 	// that it returns, and release is called afterwards.
 	Prepare func(ctx context.Context, task wire.Task) (prepared context.Context, release func())

@@ -106,7 +106,8 @@ func (o options) patience(settings *value.Dict) turn.Options {
 	return patience
 }
 
-func (s *session) prepare(defaultEnv string) error {
+// configure gives the session its opts and its pillar override.
+func (s *session) configure(defaultEnv string) (err error) {
 	opts, o := s.Opts().Clone(), s.options
 	if o.SaltEnv != "" && value.Truth(opts.Get("lock_saltenv")) && o.SaltEnv != opts.GetString("saltenv") {
 		return errors.New("lock_saltenv is enabled, saltenv cannot be changed")
@@ -123,9 +124,12 @@ func (s *session) prepare(defaultEnv string) error {
 		opts.Set("state_events", *o.StateEvents)
 	}
 	s.Call = s.WithOpts(opts)
+	s.override, err = s.readOverride()
+	return err
+}
 
-	var err error
-	if s.override, err = s.readOverride(); err != nil {
+func (s *session) prepare(defaultEnv string) error {
+	if err := s.configure(defaultEnv); err != nil {
 		return err
 	}
 	pillar, err := s.compilePillar(s.Call)
@@ -133,8 +137,8 @@ func (s *session) prepare(defaultEnv string) error {
 		return pillarError{err}
 	}
 	s.Call = s.WithPillar(pillar)
-	if o.Test != nil {
-		opts.Set("test", *o.Test)
+	if opts := s.Opts(); s.options.Test != nil {
+		opts.Set("test", *s.options.Test)
 	} else if s.Grains().Get("test") == true || !s.Grains().Has("test") && pillar.Get("test") == true {
 		opts.Set("test", true)
 	}
