@@ -524,6 +524,20 @@ paths:
       responses:
         "200": {description: The answer., content: {application/json: {schema: {$ref: "#/components/schemas/Work"}}}}
         default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/tunnel:
+    get:
+      tags: [agent]
+      summary: Open a WebSocket that carries the other POST requests, any number at once
+      description: |
+        An agent need not use it. Each binary message is a line, header lines (`Name: value`), an empty line and a body;
+        lines end with a line feed. A request's line is `NUMBER PATH`, and it has its own `Authorization` header. The
+        answer's line is `NUMBER STATUS`; status 0 says to ask again outside the tunnel. `NUMBER` alone cancels a request.
+        The server closes a tunnel with a malformed message, a request over 72 KiB, more than 250 open requests, or none
+        for two minutes.
+      security: []
+      responses:
+        "101": {description: The tunnel is open.}
+        default: {description: The request is no WebSocket handshake., content: {text/plain: {}}}
   /agent/v1/claim:
     post:
       tags: [agent]
@@ -1035,6 +1049,7 @@ components:
         tgt: {$ref: "#/components/schemas/Value"}
         tgt_type: {type: string}
         run_jid: {type: string}
+        state_settings: {type: object, description: With a state function; it spares asking /settings.}
     Claim:
       type: object
       required: [session, tasks]

@@ -13,10 +13,12 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/brine-sh/brine/internal/fleet"
 	"github.com/brine-sh/brine/internal/roster"
 	"github.com/brine-sh/brine/internal/tree"
+	"github.com/brine-sh/brine/internal/tunnel"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
@@ -27,6 +29,8 @@ const (
 	// A report holds at least one result, and JSON can make its text six times longer.
 	largestRequest = 128 << 20
 	bodyTimeout    = 5 * time.Minute
+
+	heavyRequestsAtOnce = 500
 )
 
 // Options are what the routes are made of.
@@ -37,6 +41,7 @@ type Options struct {
 	Vault  VaultFor
 	// Enroller is nil without the setting autoscale.
 	Enroller Enroller
+	Tunnels  *tunnel.Server
 	Log      *slog.Logger
 }
 
@@ -58,16 +63,17 @@ func New(options Options) chi.Router {
 			}
 		})
 	}
+	router.Get(wire.Prefix+wire.PathTunnel, s.Tunnels.Accept(router))
 	post(wire.PathKey, s.offer)
 	post(wire.PathRotate, answer(s, acknowledged(fleet.Link.Rotate)))
 	post(wire.PathEnrol, s.enrol)
 	router.Get(wire.Prefix+wire.PathBinary, s.withBinary(sendBinary))
 	router.Get(wire.Prefix+wire.PathChecksum, s.withBinary(s.sendChecksum))
-	post(wire.PathHello, answer(s, acknowledged(fleet.Link.Hello)))
+	post(wire.PathHello, s.fewAtOnce(answer(s, acknowledged(fleet.Link.Hello))))
 	post(wire.PathPoll, answer(s, fleet.Link.Poll))
 	post(wire.PathClaim, answer(s, fleet.Link.Claim))
 	post(wire.PathReport, answer(s, fleet.Link.Report))
-	post(wire.PathPillar, answer(s, fleet.Link.Pillar))
+	post(wire.PathPillar, s.fewAtOnce(answer(s, fleet.Link.Pillar)))
 	post(wire.PathMineGet, answer(s, fleet.Link.MineGet))
 	post(wire.PathMineSet, answer(s, acknowledged(fleet.Link.MineSet)))
 	post(wire.PathPublish, answer(s, fleet.Link.Publish))
@@ -97,6 +103,22 @@ func answer[In, Out any](s *server, operate operation[In, Out]) func(http.Respon
 			return err
 		}
 		return send(w, http.StatusOK, output)
+	}
+}
+
+// fewAtOnce is for requests that take much memory, and that a whole fleet makes together when it starts. Only an
+// accepted agent can take a place.
+func (s *server) fewAtOnce(handle func(http.ResponseWriter, *http.Request) error) func(http.ResponseWriter, *http.Request) error {
+	places := semaphore.NewWeighted(heavyRequestsAtOnce)
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if _, err := s.authenticate(r); err != nil {
+			return err
+		}
+		if err := places.Acquire(r.Context(), 1); err != nil {
+			return err
+		}
+		defer places.Release(1)
+		return handle(w, r)
 	}
 }
 

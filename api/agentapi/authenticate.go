@@ -1,6 +1,7 @@
 package agentapi
 
 import (
+	"context"
 	"crypto/ed25519"
 	"errors"
 	"net/http"
@@ -18,18 +19,30 @@ const clockLeeway = time.Minute
 
 // tokenCache remembers each agent's latest token, since an agent uses one for minutes and checking it is costly.
 type tokenCache struct {
-	byAgent sync.Map
+	mutex   sync.Mutex
+	byToken map[string]verifiedToken
+	latest  map[string]string
 }
 
 type verifiedToken struct {
-	token, publicKey string
+	agent, publicKey string
 	expires          time.Time
 }
 
-func (c *tokenCache) holds(agent, token, publicKey string) bool {
-	known, ok := c.byAgent.Load(agent)
-	verified, _ := known.(verifiedToken)
-	return ok && verified.token == token && verified.publicKey == publicKey && time.Now().Before(verified.expires)
+func (c *tokenCache) find(token string) verifiedToken {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.byToken[token]
+}
+
+func (c *tokenCache) add(token string, verified verifiedToken) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.byToken == nil {
+		c.byToken, c.latest = map[string]verifiedToken{}, map[string]string{}
+	}
+	delete(c.byToken, c.latest[verified.agent])
+	c.byToken[token], c.latest[verified.agent] = verified, token
 }
 
 func bearer(r *http.Request) string {
@@ -42,26 +55,35 @@ func badToken(err error) error {
 
 func (s *server) authenticate(r *http.Request) (fleet.Link, error) {
 	token := bearer(r)
+	known := s.tokens.find(token)
+	if time.Now().Before(known.expires) {
+		if agent, err := s.Roster.Cached(r.Context(), known.agent); err != nil {
+			return fleet.Link{}, err
+		} else if agent.Accepted() && agent.PublicKey == known.publicKey {
+			return s.Fleet.Link(agent.Agent, agent.PublicKey), nil
+		}
+	}
+	return s.checkToken(r.Context(), token)
+}
+
+func (s *server) checkToken(ctx context.Context, token string) (fleet.Link, error) {
 	var claims jwt.RegisteredClaims
 	if _, _, err := jwt.NewParser().ParseUnverified(token, &claims); err != nil {
 		return fleet.Link{}, badToken(err)
 	}
-	agent, err := s.Roster.Cached(r.Context(), claims.Subject)
+	agent, err := s.Roster.Cached(ctx, claims.Subject)
 	if err != nil {
 		return fleet.Link{}, err
 	}
 	if !agent.Accepted() {
 		return fleet.Link{}, fleet.ErrKeyNotAccepted
 	}
-	if !s.tokens.holds(agent.Agent, token, agent.PublicKey) {
-		err := verify(token, agent.Agent, agent.Verifier())
-		if errors.Is(err, jwt.ErrTokenSignatureInvalid) {
-			return fleet.Link{}, fleet.ErrKeyNotAccepted
-		} else if err != nil {
-			return fleet.Link{}, badToken(err)
-		}
-		s.tokens.byAgent.Store(agent.Agent, verifiedToken{token, agent.PublicKey, claims.ExpiresAt.Time})
+	if err := verify(token, agent.Agent, agent.Verifier()); errors.Is(err, jwt.ErrTokenSignatureInvalid) {
+		return fleet.Link{}, fleet.ErrKeyNotAccepted
+	} else if err != nil {
+		return fleet.Link{}, badToken(err)
 	}
+	s.tokens.add(token, verifiedToken{agent.Agent, agent.PublicKey, claims.ExpiresAt.Time})
 	return s.Fleet.Link(agent.Agent, agent.PublicKey), nil
 }
 

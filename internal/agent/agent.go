@@ -96,7 +96,7 @@ func assemble(cfg *config.Config, log *slog.Logger) (*agent, error) {
 	}
 	var server wire.Server = noServer{}
 	if s.hasServer() {
-		if a.client, err = s.client(cfg, local.Grains, jobPatience, log); err != nil {
+		if a.client, err = s.client(cfg, local.Grains, jobPatience, true, log); err != nil {
 			return nil, err
 		}
 		attach(local, a.client, s)

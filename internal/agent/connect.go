@@ -36,7 +36,7 @@ func Connect(ctx context.Context, cfg *config.Config, log *slog.Logger) (*module
 	if err != nil || !s.hasServer() || s.localFiles() && !s.MasterAnyway {
 		return local, func() {}, err
 	}
-	client, err := s.client(cfg, local.Grains, callPatience, log)
+	client, err := s.client(cfg, local.Grains, callPatience, false, log)
 	if err != nil {
 		return nil, nil, err
 	}

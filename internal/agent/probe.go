@@ -19,7 +19,7 @@ func Probe(ctx context.Context, cfg *config.Config, log *slog.Logger) ([]remote.
 	if err != nil || !s.hasServer() {
 		return nil, err
 	}
-	client, err := s.client(cfg, local.Grains, 0, log)
+	client, err := s.client(cfg, local.Grains, 0, false, log)
 	if err != nil {
 		return nil, err
 	}

@@ -62,6 +62,7 @@ func (s *server) run(ctx context.Context) error {
 		loops.Go(func() { loop(lasting) })
 	}
 	group, running := errgroup.WithContext(ctx)
+	context.AfterFunc(running, s.tunnels.Close)
 	group.Go(func() error { return s.builtIn.Run(running) })
 	for _, each := range endpoints {
 		group.Go(func() error { return s.serve(running, each) })
@@ -111,6 +112,7 @@ func (s *server) listen() (endpoints []endpoint, err error) {
 func (s *server) serve(ctx context.Context, at endpoint) error {
 	web := &http.Server{
 		Handler: at.handler, TLSConfig: at.tls, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: largestHeader,
+		HTTP2:       &http.HTTP2Config{MaxEncoderHeaderTableSize: wire.HeaderTableSize},
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
 	}

@@ -27,6 +27,7 @@ import (
 	"github.com/brine-sh/brine/internal/roster"
 	"github.com/brine-sh/brine/internal/runner"
 	"github.com/brine-sh/brine/internal/target"
+	"github.com/brine-sh/brine/internal/tunnel"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/version"
 	"github.com/brine-sh/brine/internal/wire"
@@ -58,6 +59,7 @@ type server struct {
 	autoscale    *autoscale.Service
 	api          *api.API
 	agentAPI     http.Handler
+	tunnels      *tunnel.Server
 	// background holds loops that run until their context ends.
 	background []func(context.Context)
 }
@@ -74,7 +76,8 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer db.Close()
-	s := &server{cfg: cfg, log: log, store: db, workers: river.NewWorkers()}
+	s := &server{cfg: cfg, log: log, store: db, workers: river.NewWorkers(), tunnels: tunnel.NewServer(log)}
+	defer s.tunnels.Close()
 	if err := s.assemble(ctx); err != nil {
 		return err
 	}
@@ -129,7 +132,7 @@ func (s *server) addFleet(ctx context.Context) (err error) {
 	s.membership = &jobs.Membership{Store: s.store, Agent: s.dispatcher.BuiltInAgent, Registered: s.fleet.RecordAllAgain, Log: s.log}
 	enroller, err := s.addAutoscale(ctx)
 	s.agentAPI = agentapi.New(agentapi.Options{
-		Fleet: s.fleet, Roster: agents, Files: s.host.Files(), Vault: s.pillars.VaultFor, Enroller: enroller, Log: s.log,
+		Fleet: s.fleet, Roster: agents, Files: s.host.Files(), Vault: s.pillars.VaultFor, Enroller: enroller, Tunnels: s.tunnels, Log: s.log,
 	})
 	return err
 }

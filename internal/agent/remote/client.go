@@ -18,12 +18,15 @@ import (
 	"github.com/brine-sh/brine/internal/agent/backoff"
 	"github.com/brine-sh/brine/internal/agent/identity"
 	"github.com/brine-sh/brine/internal/tree"
+	"github.com/brine-sh/brine/internal/tunnel"
 	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
 const (
 	connectLimit = 5 * time.Second
+	// idleLimit ends a connection that served only a large file or result.
+	idleLimit = 15 * time.Second
 	// largestAnswer bounds any answer but a file.
 	largestAnswer = 512 << 20
 )
@@ -46,17 +49,24 @@ type Options struct {
 	SetTrustedGrains func(*value.Dict)
 	// Patience is how long a job's request waits for a server that is away.
 	Patience time.Duration
-	Log      *slog.Logger
+	// Lasting says that the client will make many requests, for which it pays to open a tunnel.
+	Lasting bool
+	Log     *slog.Logger
 }
 
 // Client implements wire.Server.
 type Client struct {
 	options    Options
-	http       *http.Transport
+	http       transport
 	trust      *trust
 	signer     *signer
 	current    atomic.Int64 // which address
 	sentGrains atomic.Pointer[value.Dict]
+}
+
+type transport interface {
+	http.RoundTripper
+	CloseIdleConnections()
 }
 
 // New makes a client, and the agent's key if it has none. It does not connect.
@@ -76,19 +86,26 @@ func New(options Options) (*Client, error) {
 		Timeout:         connectLimit,
 		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 15 * time.Second, Interval: 5 * time.Second, Count: 3},
 	}
-	pings := &http.HTTP2Config{SendPingTimeout: wire.PollWait + 5*time.Second, PingTimeout: 15 * time.Second}
+	http2 := &http.HTTP2Config{SendPingTimeout: wire.PollWait + 5*time.Second, PingTimeout: 15 * time.Second}
 	if len(options.Addresses) > 1 {
 		// With another server to go to, it pays to leave one that hangs before a task's usual ttl has passed.
-		pings = &http.HTTP2Config{SendPingTimeout: 10 * time.Second, PingTimeout: connectLimit}
+		http2 = &http.HTTP2Config{SendPingTimeout: 10 * time.Second, PingTimeout: connectLimit}
 	}
-	transport := &http.Transport{
+	http2.MaxEncoderHeaderTableSize = wire.HeaderTableSize
+	plain := &http.Transport{
 		DialContext:         dialer.DialContext,
 		TLSClientConfig:     tlsConfig,
 		TLSHandshakeTimeout: 4 * connectLimit,
 		ForceAttemptHTTP2:   true,
-		HTTP2:               pings,
+		IdleConnTimeout:     idleLimit,
+		DisableCompression:  true,
+		HTTP2:               http2,
 	}
-	return &Client{options: options, http: transport, trust: trusted, signer: &signer{id: options.ID, key: key}}, nil
+	client := &Client{options: options, http: plain, trust: trusted, signer: &signer{id: options.ID, key: key}}
+	if options.Lasting {
+		client.http = tunnel.NewTransport(wire.Prefix+wire.PathTunnel, plain)
+	}
+	return client, nil
 }
 
 // Close drops the connection.
