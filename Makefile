@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 # One build cache then serves every checkout, and no binary names the folder that it was built in.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: scale faults build dist demo test test-system lint postgres clean
+.PHONY: scale faults build dist demo test test-race test-system lint postgres clean
 
 build:
 	go build -o bin/brine ./cmd/brine
@@ -18,6 +18,12 @@ demo: postgres build
 test: postgres
 	scripts/install test-tools
 	go test -timeout 20m ./...
+
+# The same tests, and the binary that they drive, under the race detector. It needs a C compiler.
+test-race: postgres
+	scripts/install test-tools
+	scripts/install compiler
+	scripts/test-race
 
 # These need root. They run in throw-away Debian roots, and leave this machine's own system alone.
 test-system:
