@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -68,36 +69,45 @@ func identityFor(ctx context.Context, command Command) (identity, error) {
 		}
 		who.env = loginEnvironment(ctx, account, command)
 	}
+	gid := account.GID
 	if command.Group != "" {
-		if account.GID, err = lookupGroup(ctx, command.Group); err != nil {
+		if gid, err = lookupGroup(ctx, command.Group); err != nil {
 			return who, err
 		}
 	}
 	if os.Geteuid() != 0 {
-		if account.UID != os.Geteuid() || command.Group != "" && account.GID != os.Getegid() {
+		if account.UID != os.Geteuid() || command.Group != "" && gid != os.Getegid() {
 			return who, fmt.Errorf("only root can run a command as '%s'", strings.Trim(command.RunAs+":"+command.Group, ":"))
 		}
 		return who, nil
 	}
-	who.credential = &syscall.Credential{Uid: uint32(account.UID), Gid: uint32(account.GID), NoSetGroups: command.RunAs == ""}
-	if command.RunAs != "" {
-		who.credential.Groups, err = groupsOf(ctx, account)
+	who.credential = &syscall.Credential{Uid: uint32(account.UID), Gid: uint32(gid), NoSetGroups: command.RunAs == ""}
+	if command.RunAs == "" {
+		return who, nil
+	}
+	groups, err := account.Groups(ctx)
+	for _, each := range groups {
+		who.credential.Groups = append(who.credential.Groups, uint32(each))
 	}
 	return who, err
 }
 
-func groupsOf(ctx context.Context, account Account) ([]uint32, error) {
-	listed, err := Output(ctx, "id", "-G", "--", account.Name)
-	if err != nil {
-		return nil, fmt.Errorf("cannot list the groups of '%s': %w", account.Name, err)
+// Groups returns the numbers of the user's groups, the primary one included.
+func (a Account) Groups(ctx context.Context) ([]int, error) {
+	listed, err := Output(ctx, "getent", "initgroups", "--", a.Name)
+	if listed = strings.TrimPrefix(listed, a.Name); err != nil {
+		// Only glibc's getent has that table. id is second best: it adds the primary group of a user with the same number.
+		listed, err = Output(ctx, "id", "-G", "--", a.Name)
 	}
-	var groups []uint32
+	groups := []int{a.GID}
 	for field := range strings.FieldsSeq(listed) {
-		gid, err := strconv.ParseUint(field, 10, 32)
-		if err != nil {
-			return nil, fmt.Errorf("cannot list the groups of '%s': %w", account.Name, err)
+		gid, notNumber := strconv.Atoi(field)
+		if err = cmp.Or(err, notNumber); !slices.Contains(groups, gid) {
+			groups = append(groups, gid)
 		}
-		groups = append(groups, uint32(gid))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the groups of '%s': %w", a.Name, err)
 	}
 	return groups, nil
 }

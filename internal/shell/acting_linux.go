@@ -26,14 +26,10 @@ func ActAs(ctx context.Context, name string, work func() error) error {
 	case os.Geteuid() != 0:
 		return fmt.Errorf("only root can act as '%s'", name)
 	}
-	memberships, err := groupsOf(ctx, account)
+	groups, err := account.Groups(ctx)
 	own, ownErr := unix.Getgroups()
 	if err = errors.Join(err, ownErr); err != nil {
 		return err
-	}
-	groups := make([]int, len(memberships))
-	for i, gid := range memberships {
-		groups[i] = int(gid)
 	}
 	runtime.LockOSThread()
 	defer func() {

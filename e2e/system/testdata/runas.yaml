@@ -17,3 +17,14 @@ cases:
     state: {cmd.run: {name: touch /opt/ran, runas: nobody-here}}
     fails: nobody-here
     check: test ! -e /opt/ran
+  - name: a user who shares a number has only its own groups
+    before: useradd -o -u "$(id -u fred)" -g users -G games alias
+    call: [cmd.run, 'grep -E "^(Gid|Groups)" /proc/self/status | xargs', runas=alias, cwd=/, python_shell=True]
+    returns: 'Gid: 100 100 100 100 Groups: 60 100'
+  - name: another primary group leaves it a member of its own
+    call: [cmd.run, 'grep -E "^(Gid|Groups)" /proc/self/status | xargs', runas=alias, group=adm, cwd=/, python_shell=True]
+    returns: 'Gid: 4 4 4 4 Groups: 60 100'
+  - name: a getent without initgroups, as beside musl
+    before: printf '#!/bin/sh\ntest $1 != initgroups && exec /usr/bin/getent "$@"\n' >/usr/local/bin/getent; chmod +x /usr/local/bin/getent
+    call: [user.list_groups, fred]
+    returns: [adm, deploy, fred]

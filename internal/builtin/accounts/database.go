@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/value"
 )
 
 type localArg struct {
@@ -109,12 +110,11 @@ func (db database) groupsOf(user, primary string) ([]string, error) {
 			return group[2] != primary && !slices.Contains(commaList(group[3]), user)
 		})), err
 	}
-	// Not id -G, which adds the primary group of another user with the same number.
-	line, err := shell.Output(db.ctx, "getent", "initgroups", "--", user)
+	ids, err := shell.Account{Name: user, GID: number(primary)}.Groups(db.ctx)
 	if err != nil {
 		return nil, err
 	}
-	found, err := db.entries("group", append(strings.Fields(strings.TrimPrefix(line, user)), primary)...)
+	found, err := db.entries("group", value.Strings(value.From(ids))...)
 	return namesOf(found), err
 }
 
