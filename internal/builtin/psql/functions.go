@@ -24,16 +24,51 @@ type subjectArgs struct {
 type writeRoleArgs struct {
 	subjectArgs
 	roleSettings
-	Secret secret `arg:"rolepassword,keyword" help:"The role's password, plain or hashed. False removes it."`
-	Limit  *int   `arg:"connlimit,keyword" help:"How many connections it may have at once; -1 for any number."`
+	Secret secret `arg:"rolepassword" help:"The role's password, plain or hashed. False removes it."`
+	Limit  *int   `arg:"connlimit" help:"How many connections it may have at once; -1 for any number."`
 }
 
 func (a writeRoleArgs) settings() roleChange {
 	return roleChange{a.roleSettings, a.Secret.text, a.Limit}
 }
 
-func (k roleKind) createFunction(call *module.Call, a writeRoleArgs) (any, error) {
-	return true, k.create(a.on(call), a.Name, a.settings())
+func (a writeRoleArgs) create(call *module.Call, kind roleKind) (any, error) {
+	return true, kind.create(a.on(call), a.Name, a.settings())
+}
+
+func (a writeRoleArgs) update(call *module.Call) (any, error) {
+	return true, a.on(call).writeRole("ALTER", a.Name, a.settings())
+}
+
+// roleWriters each take the settings in another order, as Salt's do.
+func roleWriters() []*module.Function {
+	const named, changed = "{name: app}", "{name: app, createdb: true}"
+	return []*module.Function{
+		function("user_create", "Create a role that can log in.", named, func(call *module.Call, a struct {
+			writeRoleArgs
+			_ struct{} `order:"name,user,host,port,maintenance_db,password,createdb,createroles,inherit,login,connlimit,encrypted,superuser,replication,rolepassword,valid_until,groups,runas"`
+		}) (any, error) {
+			return a.create(call, userRole)
+		}),
+		function("user_update", "Alter a role.", changed, func(call *module.Call, a struct {
+			writeRoleArgs
+			_ struct{} `order:"name,user,host,port,maintenance_db,password,createdb,createroles,encrypted,superuser,inherit,login,connlimit,replication,rolepassword,valid_until,groups,runas"`
+		}) (any, error) {
+			return a.update(call)
+		}),
+		function("group_create", "Create a role for others to be members of.", named, func(call *module.Call, a struct {
+			writeRoleArgs
+			_ struct{} `order:"name,user,host,port,maintenance_db,password,createdb,createroles,encrypted,login,inherit,superuser,replication,rolepassword,groups,runas"`
+		}) (any, error) {
+			return a.create(call, groupRole)
+		}),
+		function("group_update", "Alter a role that others are members of.", changed, func(call *module.Call, a struct {
+			writeRoleArgs
+			_ struct{} `order:"name,user,host,port,maintenance_db,password,createdb,createroles,encrypted,inherit,login,superuser,replication,rolepassword,groups,runas"`
+		}) (any, error) {
+			return a.update(call)
+		}),
+	}
 }
 
 type listRolesArgs struct {
@@ -77,7 +112,7 @@ func existence(name, summary, example, query string) *module.Function {
 
 // Functions returns the postgres functions.
 func Functions() []*module.Function {
-	return slices.Concat(serverFunctions(), extensionFunctions(), schemaFunctions(), tablespaceFunctions(), languageFunctions(), clusterFunctions())
+	return slices.Concat(serverFunctions(), roleWriters(), extensionFunctions(), schemaFunctions(), tablespaceFunctions(), languageFunctions(), clusterFunctions())
 }
 
 func serverFunctions() []*module.Function {
@@ -123,11 +158,6 @@ func serverFunctions() []*module.Function {
 			return all.Get(a.Name), err
 		}),
 		existence("user_exists", "Tell whether a role exists.", named, rolesQuery),
-		function("user_create", "Create a role that can log in.", named, userRole.createFunction),
-		function("group_create", "Create a role for others to be members of.", named, groupRole.createFunction),
-		function("user_update", "Alter a role.", "{name: app, createdb: true}", func(call *module.Call, a writeRoleArgs) (any, error) {
-			return true, a.on(call).writeRole("ALTER", a.Name, a.settings())
-		}).Alias("postgres.group_update"),
 		function("user_remove", "Drop a role.", named, drop("ROLE")).Alias("postgres.group_remove"),
 		function("privileges_list", "Return who has which privileges on an object, and whether they may pass them on.", "{name: orders, object_type: table, maintenance_db: shop}", listPrivileges),
 		function("has_privileges", "Tell whether a role was granted some privileges.", grantExample, func(call *module.Call, a grantArgs) (any, error) {

@@ -191,7 +191,14 @@ func TestArgumentsByPositionAreSalts(t *testing.T) {
 	assert.NoError(t, call("drop_extension", "hstore", true, false, true))
 
 	// The ninth is inherit in Salt, and must not make a superuser.
-	assert.Error(t, call("user_create", "ninth", nil, nil, nil, nil, nil, false, false, true))
+	role := func(function, name string, settings ...any) string {
+		require.NoError(t, call(function, append([]any{name, nil, nil, nil, nil, nil, false, false}, settings...)...))
+		return f.ask("SELECT (rolinherit, rolcanlogin, rolsuper, rolreplication, rolconnlimit)::text FROM pg_roles WHERE rolname = $1", name)
+	}
+	assert.Equal(t, "(t,f,f,t,3)", role("user_create", "ninth", true, false, 3, "md5", false, true))
+	assert.Equal(t, "(f,t,t,f,4)", role("user_update", "ninth", "md5", true, false, true, 4, false))
+	assert.Equal(t, "(f,t,f,t,-1)", role("group_create", "tenth", "md5", true, false, false, true))
+	assert.Equal(t, "(t,f,t,f,-1)", role("group_update", "tenth", "md5", true, false, true, false))
 	require.NoError(t, call("user_create", "reader"))
 	require.NoError(t, call("privileges_grant", "reader", "t", "table", "SELECT", false, "public", f.conn.Config().Database))
 	require.NoError(t, call("privileges_revoke", "reader", "t", "table", "SELECT", "public", f.conn.Config().Database))

@@ -12,17 +12,16 @@ import (
 	"github.com/brine-sh/brine/internal/value"
 )
 
-// Salt's functions each take the later settings in another order, so here they go by name alone.
 type roleSettings struct {
 	CreateDB    *bool    `arg:"createdb" help:"Whether it may create databases."`
 	CreateRoles *bool    `arg:"createroles" help:"Whether it may create roles."`
-	Superuser   *bool    `arg:"superuser,keyword" help:"Whether it is a superuser."`
-	Replication *bool    `arg:"replication,keyword" help:"Whether it may stream replication."`
-	Inherit     *bool    `arg:"inherit,keyword" help:"Whether it has the privileges of its groups."`
-	Login       *bool    `arg:"login,keyword" help:"Whether it may log in."`
-	Encrypted   string   `arg:"encrypted,keyword" help:"md5 or scram-sha-256. The default is the server's own method."`
-	ValidUntil  string   `arg:"valid_until,keyword" help:"When its password expires."`
-	Groups      []string `arg:"groups,keyword" help:"Roles to be a member of. Other memberships stay."`
+	Superuser   *bool    `arg:"superuser" help:"Whether it is a superuser."`
+	Replication *bool    `arg:"replication" help:"Whether it may stream replication."`
+	Inherit     *bool    `arg:"inherit" help:"Whether it has the privileges of its groups."`
+	Login       *bool    `arg:"login" help:"Whether it may log in."`
+	Encrypted   string   `arg:"encrypted" help:"md5 or scram-sha-256. The default is the server's own method."`
+	ValidUntil  string   `arg:"valid_until" help:"When its password expires."`
+	Groups      []string `arg:"groups" help:"Roles to be a member of. Other memberships stay."`
 }
 
 type flag struct {
