@@ -41,7 +41,7 @@ mark/waited:
 		},
 		Server: object{
 			"failhard": true,
-			"peer":     object{"web1": []string{"test.echo"}},
+			"peer":     object{"web1": []string{"test.echo", "schedule.add"}},
 			"reactor": []object{
 				{"mark/*": []string{"$ROOT/reactor/mark.sls"}},
 				{"salt/minion/db1/start": []string{"$ROOT/reactor/start.sls"}},
@@ -101,7 +101,20 @@ func schedule(t *testing.T, fleet *harness.Fleet) {
 	harness.Until(t, "the run is in the history", func() bool { return strings.Contains(fmt.Sprint(fleet.Runner("jobs.list_jobs", nil)), "echo tick") })
 	assert.Equal(t, true, harness.Dig(fleet.Local("web1", "schedule.run_job", "tick"), "web1", "result"))
 	fleet.AwaitFile("ticks", "tick\ntick")
-	assert.NotEmpty(t, harness.Dig(fleet.Local("web1", "schedule.show_next_fire_time", "tick"), "web1", "next_fire_time"))
+	on := func(agent, function string, args ...any) any {
+		return fleet.Local(agent, "schedule."+function, args...)[agent]
+	}
+	next := harness.Dig(on("web1", "show_next_fire_time", "tick"), "next_fire_time")
+	assert.Equal(t, object{"comment": "Postponed Job tick in schedule.", "result": true, "changes": object{}}, on("web1", "postpone_job", "tick", next, "2099-01-01T00:00:00"))
+	status := on("web1", "job_status", "tick")
+	assert.Greater(t, harness.Dig(status, "_next_fire_time"), next)
+	assert.Less(t, harness.Dig(status, "_last_run"), next)
+
+	assert.Equal(t, false, harness.Dig(on("web1", "move", "tick", "*", "timeout=60"), "result"), "web1 has it already")
+	assert.Equal(t, []any{"echo tick >> " + fleet.Path("ticks")}, harness.Dig(on("db1", "is_enabled", "tick"), "args"))
+	on("db1", "delete", "tick")
+	assert.Equal(t, []any{"db1"}, harness.Dig(on("web1", "move", "tick", "db1", "timeout=60"), "minions"))
+	assert.Empty(t, on("web1", "is_enabled", "tick"))
 }
 
 func beaconLoop(t *testing.T, fleet *harness.Fleet) {

@@ -132,7 +132,7 @@ func (a *agent) handle(ctx context.Context, request control.Request) (reply cont
 	case control.RunScheduled:
 		err = a.scheduler.RunNow(request.Name)
 	case control.NextScheduled:
-		reply.Time = a.scheduler.NextStart(request.Name)
+		reply.Time, reply.Past = a.scheduler.NextStart(request.Name), a.scheduler.Past(request.Name)
 	default:
 		err = fmt.Errorf("the running agent is too old to know %q; restart it", request.Op)
 	}

@@ -20,7 +20,9 @@ type Entry struct {
 	MaxRunning int
 	// Record is false if its runs stay out of the job history.
 	Record bool
-	// SkipFunction runs in its place at times that a range rules out.
+	// DryRun keeps its times, and starts nothing.
+	DryRun bool
+	// SkipFunction runs in its place at times that a range or skip_explicit rules out.
 	SkipFunction string
 	Timing       Timing
 	// Written is the entry as given, with what it takes from the schedule's own keys.
@@ -34,6 +36,7 @@ type entryFields struct {
 	Enabled    bool        `arg:"enabled" default:"true"`
 	MaxRunning int         `arg:"maxrunning" default:"1"`
 	Record     bool        `arg:"return_job" default:"true"`
+	DryRun     bool        `arg:"dry_run"`
 }
 
 // IsSetting tells a key that applies to a whole schedule from an entry's name.
@@ -81,16 +84,12 @@ func ParseEntry(name string, written *value.Dict, env Environment) (Entry, error
 	if err == nil && fields.MaxRunning < 1 {
 		err = errors.New("maxrunning must be at least 1")
 	}
-	// Ignoring these would run a job at a time when its author asked that it should not.
-	if err == nil && (value.Truth(written.Get("skip_explicit")) || value.Truth(written.Get("run_explicit")) || value.Truth(written.Get("dry_run"))) {
-		err = errors.New("skip_explicit, run_explicit and dry_run are not supported")
-	}
 	if err != nil {
 		return Entry{}, fmt.Errorf("the scheduled job %s: %w", name, err)
 	}
 	return Entry{
 		Name: name, Function: fields.Function, Args: value.Listify(fields.Args), Kwargs: fields.Kwargs, Enabled: fields.Enabled,
-		MaxRunning: fields.MaxRunning, Record: fields.Record, Timing: timing, Written: written,
+		MaxRunning: fields.MaxRunning, Record: fields.Record, DryRun: fields.DryRun, Timing: timing, Written: written,
 	}, nil
 }
 

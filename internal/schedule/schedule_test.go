@@ -73,6 +73,7 @@ func TestBadEntriesAreNamedAndSpareTheOthers(t *testing.T) {
 		`{function: f, once: '5pm'}`:                "lacks a date",
 		`{function: f, splay: {start: 9, end: 3}}`:  "splay:",
 		`{function: f, range: {start: '5pm'}}`:      "range:",
+		`{function: f, skip_explicit: [5pm]}`:       "skip_explicit:",
 		`{function: f, maxrunning: 0}`:              "maxrunning",
 	} {
 		entries, err := schedule.Parse(load(t, "bad: "+entry+"\ngood: {function: f, days: 1}"), schedule.Environment{})
@@ -127,4 +128,49 @@ barred: {function: barred, minutes: 25, range: {start: '1999-01-01', end: '1999-
 		time.Sleep(time.Hour)
 		assert.Equal(t, map[string]int{"often": 9, "stuck": 2, "paused": 1, "splayed": 5, "instead": 2}, jobs.launched)
 	})
+}
+
+func TestSingleTimes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		jobs := &launcher{launched: map[string]int{}}
+		scheduler := schedule.NewScheduler(jobs, slog.New(slog.DiscardHandler))
+		update := func(marks string) {
+			entries, err := schedule.Parse(load(t, `
+skip_function: instead
+dry: {function: dry, hours: 1, dry_run: true}
+splayed: {function: splayed, cron: '0 * * * *', splay: {start: 30, end: 40}, skip_explicit: ['2000-01-01 02:00']}
+job: {function: job, hours: 1, run_on_start: true`+marks+`}`), schedule.Environment{Zone: time.UTC})
+			require.NoError(t, err)
+			scheduler.Update(entries)
+		}
+		clock := func(at time.Time) string { return at.UTC().Format(time.TimeOnly) }
+		time.Sleep(300 * time.Millisecond)
+		update("")
+		time.Sleep(10 * time.Minute)
+		marks := ", skip_explicit: [{time: '2000 01h', time_fmt: '%Y %Hh'}], run_explicit: ['2000-01-01 01:30', '1999-01-01']"
+		update(marks)
+		assert.Equal(t, "01:30:00", clock(scheduler.NextStart("job")))
+		time.Sleep(time.Hour)
+		assert.Equal(t, "skip_explicit", scheduler.Past("job").Reason)
+		time.Sleep(20*time.Minute - 300*time.Millisecond)
+		update(marks) // at the very time of the extra run, which is neither lost nor doubled
+		time.Sleep(time.Minute)
+		assert.Equal(t, "01:30:00", clock(scheduler.Past("job").Ran))
+		assert.Equal(t, "02:00:00", clock(scheduler.NextStart("job")))
+		time.Sleep(time.Hour)
+		assert.Equal(t, "02:00:00", clock(scheduler.Past("dry").Ran))
+		scheduler.Update(nil)
+		assert.Equal(t, map[string]int{"job": 3, "splayed": 1, "instead": 2}, jobs.launched)
+	})
+}
+
+func TestMayRunAt(t *testing.T) {
+	noon := time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+	for _, entry := range []string{`{hours: 1}`, `{cron: '0 * * * *'}`} {
+		timing, err := schedule.ParseTiming(load(t, entry), schedule.Environment{Zone: time.UTC})
+		require.NoError(t, err)
+		for later, want := range map[time.Duration]bool{0: true, 5 * time.Hour: true, time.Hour + time.Second: false, time.Hour - time.Second: false} {
+			assert.Equal(t, want, timing.MayRunAt(noon.Add(later), noon.Add(700*time.Millisecond)), "%s %s", entry, later)
+		}
+	}
 }

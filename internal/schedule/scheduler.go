@@ -35,6 +35,16 @@ type slot struct {
 	Entry
 	// due is before splay and start is after it. They are zero if the entry is not to run again.
 	due, start time.Time
+	// extra is the next time of run_explicit, which leaves the others as they are.
+	extra time.Time
+	past  Past
+}
+
+// Past is what has become of an entry's times since the scheduler began.
+type Past struct {
+	Ran, Skipped time.Time
+	// Reason says why the latest time was skipped, and is empty if it was not.
+	Reason string
 }
 
 // NewScheduler returns a scheduler with no entries.
@@ -51,7 +61,8 @@ func (s *Scheduler) Update(entries []Entry) {
 	for i, entry := range entries {
 		slots[i] = &slot{Entry: entry}
 		old := s.find(entry.Name)
-		if old != nil && old.Enabled == entry.Enabled && value.Equal(old.Written, entry.Written) {
+		slots[i].inherit(old, now)
+		if old != nil && old.Enabled == entry.Enabled && value.Equal(regular(old.Written), regular(entry.Written)) {
 			slots[i].due, slots[i].start = old.due, old.start
 			// The names in `when` may stand for other times by now.
 			if entry.Written.Has("when") && old.due.After(now) || entry.Enabled && old.due.IsZero() {
@@ -67,7 +78,7 @@ func (s *Scheduler) Update(entries []Entry) {
 		}
 		slots[i].plan(now)
 		if entry.Timing.RunOnStart {
-			s.launchOrSay(entry)
+			s.launchOrSay(slots[i], entry)
 		}
 	}
 	s.slots = slots
@@ -82,17 +93,58 @@ func (s *Scheduler) RunNow(name string) error {
 	if found == nil {
 		return fmt.Errorf("the agent has not loaded a scheduled job %s; its log says if that is faulty", name)
 	}
-	return s.launch(found.Entry)
+	return s.launch(found, found.Entry)
 }
 
-// NextStart returns when an entry is next due, splay included, or the zero time.
+// NextStart returns when an entry is next due, splay included, or the zero time. It passes over skip_explicit's times.
 func (s *Scheduler) NextStart(name string) time.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if found := s.find(name); found != nil {
-		return found.start
+	found := s.find(name)
+	if found == nil {
+		return time.Time{}
 	}
-	return time.Time{}
+	due, start, extra := found.due, found.start, found.extra
+	for !start.IsZero() && found.Timing.calledOff(due, start) {
+		// The splay of a later run has yet to be drawn.
+		due, _ = found.Timing.Next(due)
+		start = due
+	}
+	for !extra.IsZero() && found.Timing.calledOff(extra, extra) {
+		extra = found.Timing.nextExtra(extra)
+	}
+	return earlier(start, extra)
+}
+
+// Past returns what has become of an entry's times.
+func (s *Scheduler) Past(name string) Past {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if found := s.find(name); found != nil {
+		return found.past
+	}
+	return Past{}
+}
+
+// earlier takes the zero time for never.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// inherit keeps the past of the slot that this one replaces, and an extra run that is due but has yet to start.
+func (s *slot) inherit(old *slot, now time.Time) {
+	if old != nil {
+		s.past = old.past
+		if !old.extra.IsZero() && !old.extra.After(now) {
+			now = old.extra.Add(-time.Nanosecond)
+		}
+	}
+	if s.Enabled {
+		s.extra = s.Timing.nextExtra(now)
+	}
 }
 
 func (s *Scheduler) find(name string) *slot {
@@ -117,8 +169,8 @@ func (s *Scheduler) sleep() {
 	}
 	nap, needed := longestNap, false
 	for _, each := range s.slots {
-		if !each.start.IsZero() {
-			nap, needed = min(nap, time.Until(each.start)), true
+		if next := earlier(each.start, each.extra); !next.IsZero() {
+			nap, needed = min(nap, time.Until(next)), true
 		}
 	}
 	if needed {
@@ -130,17 +182,17 @@ func (s *Scheduler) wake() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
+	reached := func(at time.Time) bool { return !at.IsZero() && !at.After(now) }
 	for _, each := range s.slots {
-		if each.start.IsZero() || each.start.After(now) {
+		isRegular, isExtra := reached(each.start), reached(each.extra)
+		if !isRegular && !isExtra {
 			continue
 		}
-		switch {
-		case each.Timing.Allows(now):
-			s.launchOrSay(each.Entry)
-		case each.SkipFunction != "" && each.Timing.Skips(now):
-			standIn := each.Entry
-			standIn.Function, standIn.Args, standIn.Kwargs = each.SkipFunction, nil, nil
-			s.launchOrSay(standIn)
+		wanted := isRegular && !each.Timing.calledOff(each.due, each.start) || isExtra && !each.Timing.calledOff(each.extra, each.extra)
+		s.fire(each, wanted, now)
+		each.extra = each.Timing.nextExtra(now)
+		if !isRegular {
+			continue
 		}
 		// Counting from the due time keeps an interval from drifting. After a stall, missed times are passed over.
 		if each.plan(each.due); !each.due.After(now) {
@@ -150,15 +202,38 @@ func (s *Scheduler) wake() {
 	s.sleep()
 }
 
-func (s *Scheduler) launchOrSay(entry Entry) {
-	if err := s.launch(entry); err != nil {
+func (s *Scheduler) fire(each *slot, wanted bool, now time.Time) {
+	reason := each.Timing.objection(now)
+	if !wanted {
+		reason = SkipExplicit
+	}
+	if reason == "" {
+		s.launchOrSay(each, each.Entry)
+		return
+	}
+	if each.SkipFunction != "" && (!wanted || each.Timing.Skips(now)) {
+		standIn := each.Entry
+		standIn.Function, standIn.Args, standIn.Kwargs = each.SkipFunction, nil, nil
+		s.launchOrSay(each, standIn)
+	}
+	each.past.Skipped, each.past.Reason = now, reason
+}
+
+func (s *Scheduler) launchOrSay(each *slot, entry Entry) {
+	if err := s.launch(each, entry); err != nil {
 		s.log.Warn("skipped a run", "reason", err)
 	}
 }
 
-func (s *Scheduler) launch(entry Entry) error {
+func (s *Scheduler) launch(each *slot, entry Entry) error {
 	if running := s.launcher.Running(entry.Name); running >= entry.MaxRunning {
+		each.past.Skipped, each.past.Reason = time.Now(), "maxrunning"
 		return fmt.Errorf("the scheduled job %s has %d running, which is its maxrunning", entry.Name, running)
+	}
+	each.past.Ran, each.past.Reason = time.Now(), ""
+	if entry.DryRun {
+		s.log.Info("a scheduled job has dry_run, and is not started", "job", entry.Name)
+		return nil
 	}
 	s.launcher.Launch(entry)
 	return nil

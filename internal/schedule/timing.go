@@ -28,6 +28,7 @@ type Timing struct {
 	during, skip       *window
 	runAfterSkip       bool
 	after, until       *moment
+	skipAt, runAt      []time.Time
 }
 
 // Environment is what reading an entry depends on.
@@ -54,6 +55,8 @@ type timingFields struct {
 	After        any     `arg:"after"`
 	Until        any     `arg:"until"`
 	RunOnStart   bool    `arg:"run_on_start"`
+	SkipAt       any     `arg:"skip_explicit"`
+	RunAt        any     `arg:"run_explicit"`
 }
 
 // ParseTiming reads the keys of an entry that say when it runs. An entry with none runs only when asked.
@@ -108,7 +111,7 @@ func (t *Timing) parseTrigger(fields timingFields, whens *value.Dict) (err error
 }
 
 func (t *Timing) parseLimits(fields timingFields) error {
-	var rangeErr, skipErr, afterErr, untilErr error
+	var rangeErr, skipErr, afterErr, untilErr, skipAtErr, runAtErr error
 	if fields.Range != nil {
 		t.during, rangeErr = parseWindow(fields.Range, t.zone)
 	}
@@ -123,8 +126,10 @@ func (t *Timing) parseLimits(fields timingFields) error {
 		t.until = new(moment)
 		*t.until, untilErr = parseMoment(fields.Until, t.zone)
 	}
+	t.skipAt, skipAtErr = explicitTimes(fields.SkipAt, t.zone)
+	t.runAt, runAtErr = explicitTimes(fields.RunAt, t.zone)
 	return errors.Join(within("range", rangeErr), within("skip_during_range", skipErr), within("after", afterErr),
-		within("until", untilErr), within("splay", t.parseSplay(fields.Splay)))
+		within("until", untilErr), within(SkipExplicit, skipAtErr), within(RunExplicit, runAtErr), within("splay", t.parseSplay(fields.Splay)))
 }
 
 func (t *Timing) parseSplay(written any) error {
@@ -216,8 +221,21 @@ func (t Timing) Splay(fraction float64) time.Duration {
 }
 
 // Allows tells whether range, skip_during_range, after and until let the entry run at a time.
-func (t Timing) Allows(at time.Time) bool {
-	return !t.Skips(at) && (t.after == nil || !at.Before(t.after.seenFrom(at))) && (t.until == nil || at.Before(t.until.seenFrom(at)))
+func (t Timing) Allows(at time.Time) bool { return t.objection(at) == "" }
+
+// objection is Salt's word for what rules a time out, or "".
+func (t Timing) objection(at time.Time) string {
+	switch {
+	case t.during != nil && !t.during.holds(at) && !t.during.invert:
+		return "not_in_range"
+	case t.Skips(at):
+		return "in_skip_range"
+	case t.after != nil && at.Before(t.after.seenFrom(at)):
+		return "after_not_passed"
+	case t.until != nil && !at.Before(t.until.seenFrom(at)):
+		return "until_passed"
+	}
+	return ""
 }
 
 // Skips tells whether a range is what rules a time out, in which case a schedule's skip_function runs instead.

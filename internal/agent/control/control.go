@@ -17,6 +17,7 @@ import (
 	"github.com/brine-sh/brine/internal/agent/backoff"
 	"github.com/brine-sh/brine/internal/agent/worker"
 	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/schedule"
 	"github.com/brine-sh/brine/internal/unixsock"
 )
 
@@ -38,7 +39,7 @@ const (
 	CollectSpool Op = "spool"
 	// RunScheduled starts the schedule's entry Name now.
 	RunScheduled Op = "run"
-	// NextScheduled sets Time to the next start of the entry Name, if it has one.
+	// NextScheduled sets Time to the next start of the entry Name, if it has one, and Past.
 	NextScheduled Op = "next"
 )
 
@@ -54,6 +55,7 @@ type Reply struct {
 	Jobs  []worker.Running
 	Found bool
 	Time  time.Time
+	Past  schedule.Past
 }
 
 // Handler is an agent's side of the exchange.

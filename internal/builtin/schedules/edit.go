@@ -90,7 +90,7 @@ func modify(call *module.Call, args defineArgs) (any, error) {
 		return verdict(false, "Job %s does not exist in schedule.", args.Name), nil
 	}
 	args.Function = cmp.Or(args.Function, old.GetString("function"))
-	item, err := args.build(call)
+	item, err := args.replacing(call, old)
 	if err != nil {
 		return verdict(false, "%v", err), nil
 	}

@@ -1,6 +1,7 @@
 package schedules
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/brine-sh/brine/internal/module"
@@ -38,6 +39,9 @@ type itemArgs struct {
 	Metadata        any         `arg:"metadata,keyword" help:"Anything, kept with the job's definition."`
 	MaxRunning      int         `arg:"maxrunning,keyword" default:"1" help:"How many of its runs may overlap."`
 	Enabled         any         `arg:"enabled,keyword" help:"False keeps the job without running it."`
+	DryRun          any         `arg:"dry_run,keyword" help:"Keep its times, and start nothing."`
+	SkipAt          any         `arg:"skip_explicit,keyword" help:"Single times at which it does not run. Without this, those of schedule.skip_job stay."`
+	RunAt           any         `arg:"run_explicit,keyword" help:"Single times at which it runs as well. Without this, those of schedule.postpone_job stay."`
 	editArgs
 	_ struct{} `unknown:"warn" unsupported:"returner,return_config,return_kwargs" ignored:"jid_include"`
 }
@@ -62,17 +66,28 @@ func (a itemArgs) build(call *module.Call) (*value.Dict, error) {
 		"seconds", a.Seconds, "minutes", a.Minutes, "hours", a.Hours, "days", a.Days, "cron", a.Cron, "when", a.When,
 		"once", a.Once, "once_fmt", a.OnceFormat, "splay", a.Splay, "range", a.Range, "skip_during_range", a.SkipDuringRange,
 		"run_after_skip_range", a.RunAfterSkip, "after", a.After, "until", a.Until, "run_on_start", a.RunOnStart,
-		"return_job", a.ReturnJob, "metadata", a.Metadata,
+		"return_job", a.ReturnJob, "metadata", a.Metadata, "dry_run", a.DryRun, schedule.SkipExplicit, a.SkipAt, schedule.RunExplicit, a.RunAt,
 	).All() {
 		if given != nil {
 			item.Set(key, given)
 		}
 	}
-	pillar, err := call.Pillar()
-	if err == nil {
-		_, err = schedule.ParseEntry(a.Name, item, schedule.EnvironmentOf(call.Grains(), pillar))
-	}
+	_, err := parse(call, a.Name, item)
 	return item, err
+}
+
+// replacing is build for a job that may exist, whose single times stay unless others are given.
+func (a itemArgs) replacing(call *module.Call, old *value.Dict) (*value.Dict, error) {
+	a.SkipAt, a.RunAt = cmp.Or(a.SkipAt, old.Get(schedule.SkipExplicit)), cmp.Or(a.RunAt, old.Get(schedule.RunExplicit))
+	return a.build(call)
+}
+
+func parse(call *module.Call, name string, item *value.Dict) (schedule.Entry, error) {
+	pillar, err := call.Pillar()
+	if err != nil {
+		return schedule.Entry{}, err
+	}
+	return schedule.ParseEntry(name, item, schedule.EnvironmentOf(call.Grains(), pillar))
 }
 
 func isEnabled(item *value.Dict) bool {

@@ -18,8 +18,9 @@ import (
 const (
 	table = overlay.Schedule
 
-	exampleName = "{name: nightly}"
-	exampleItem = "{name: nightly, function: state.apply, cron: '0 3 * * *', splay: 600}"
+	exampleName   = "{name: nightly}"
+	exampleTarget = "{name: nightly, target: web2}"
+	exampleItem   = "{name: nightly, function: state.apply, cron: '0 3 * * *', splay: 600}"
 )
 
 // Functions returns the schedule functions.
@@ -31,6 +32,14 @@ func Functions() []*module.Function {
 		}, describe),
 		module.Declare(decl.Doc{Name: "schedule.show_next_fire_time", Summary: "Return when a job next starts.", Example: exampleName}, nextTime),
 		module.Declare(decl.Doc{Name: "schedule.run_job", Summary: "Start a scheduled job now.", Example: exampleName}, runNow),
+		module.Declare(decl.Doc{Name: "schedule.job_status", Summary: "Return a job's definition, with its next start and what became of its latest.", Example: exampleName}, status),
+		module.Declare(decl.Doc{Name: "schedule.skip_job", Summary: "Call off one run of a job.", Example: "{name: nightly, current_time: '2030-01-31T03:00:00'}"}, skip),
+		module.Declare(decl.Doc{
+			Name: "schedule.postpone_job", Summary: "Move one run of a job to another time.",
+			Example: "{name: nightly, current_time: '2030-01-31T03:00:00', new_time: '2030-01-31T05:00:00'}",
+		}, postpone),
+		module.Declare(decl.Doc{Name: "schedule.copy", Summary: "Add a job to other agents' schedules.", Example: exampleTarget}, copyTo),
+		module.Declare(decl.Doc{Name: "schedule.move", Summary: "Add a job to other agents' schedules, and then delete it here.", Example: exampleTarget}, moveTo),
 		module.Declare(decl.Doc{Name: "schedule.build_schedule_item", Summary: "Return the definition that schedule.add would store.", Example: exampleItem},
 			func(call *module.Call, args itemArgs) (any, error) { return args.build(call) }),
 		module.Declare(decl.Doc{Name: "schedule.add", Summary: "Add a job to the schedule.", Example: exampleItem}, add),

@@ -42,13 +42,17 @@ func TestRefusals(t *testing.T) {
 	b.Host.Pillar = statetest.Pillar{Dict: value.DictOf("schedule", value.DictOf("theirs", value.DictOf("function", "f", "days", 1)))}
 	before := b.Observe()
 	for want, answer := range map[string]*value.Dict{
-		"already exists":        invoke(b, "schedule.add", "name", "theirs", "function", "f"),
-		"must be changed there": invoke(b, "schedule.delete", "name", "theirs"),
-		"does not exist":        invoke(b, "schedule.disable_job", "name", "nothing"),
-		"is not a time":         invoke(b, "schedule.add", "name", "new", "function", "f", "when", "soon"),
-		"needs a function":      invoke(b, "schedule.add", "name", "new"),
-		"would have no effect":  invoke(b, "schedule.add", "name", "new", "function", "f", "persist", false),
-		"agent is not running":  invoke(b, "schedule.run_job", "name", "theirs"),
+		"already exists":          invoke(b, "schedule.add", "name", "theirs", "function", "f"),
+		"must be changed there":   invoke(b, "schedule.delete", "name", "theirs"),
+		"does not exist":          invoke(b, "schedule.disable_job", "name", "nothing"),
+		"is not a time":           invoke(b, "schedule.add", "name", "new", "function", "f", "when", "soon"),
+		"needs a function":        invoke(b, "schedule.add", "name", "new"),
+		"would have no effect":    invoke(b, "schedule.add", "name", "new", "function", "f", "persist", false),
+		"and must be changed":     invoke(b, "schedule.move", "name", "theirs", "target", "other"),
+		"theirs is in the pillar": invoke(b, "schedule.skip_job", "name", "theirs", "current_time", "2099-01-01T00:00:00"),
+		"could not be parsed":     invoke(b, "schedule.skip_job", "name", "theirs", "current_time", "soon"),
+		"has passed":              invoke(b, "schedule.postpone_job", "name", "theirs", "current_time", "2099-01-01T00:00:00", "new_time", "2001-01-01T00:00:00"),
+		"agent is not running":    invoke(b, "schedule.run_job", "name", "theirs"),
 	} {
 		assert.Equal(t, false, answer.Get("result"), want)
 		assert.Contains(t, answer.Get("comment"), want)
@@ -67,4 +71,18 @@ func TestAChangeLapsesWhenTheConfigurationIsEdited(t *testing.T) {
 	assert.False(t, listed(b).Has("job"))
 	configure(2)
 	assert.True(t, listed(b).Has("job"))
+}
+
+func TestASkippedRunOutlastsTheStateAndARestart(t *testing.T) {
+	b := newBench(t)
+	job := []any{"name", "job", "function", "test.echo", "cron", "0 3 * * *"}
+	b.Converges("schedule.present", job...)
+	assert.False(t, invoke(b, "schedule.skip_job", "name", "job", "current_time", "2099-01-01T03:00:00").Has("warnings"))
+	assert.True(t, invoke(b, "schedule.skip_job", "name", "job", "current_time", "2099-01-01T04:00:00").Has("warnings"))
+	assert.Equal(t, "Job job in correct state", invoke(b, "schedule.modify", job...).Get("comment"))
+	b.Converges("schedule.present", append(job, "dry_run", true)...)
+	require.NoError(t, overlay.Schedule.DropUnsaved(b.Host))
+	assert.Len(t, value.Listify(listed(b).GetDict("job").Get("skip_explicit")), 2)
+	b.Converges("schedule.present", append(job, "skip_explicit", value.NewList())...)
+	assert.Empty(t, value.Listify(listed(b).GetDict("job").Get("skip_explicit")))
 }

@@ -32,8 +32,8 @@ func present(step *state.Step, args itemArgs) (state.Plan, error) {
 	if err != nil {
 		return state.Plan{}, err
 	}
-	item, err := args.build(step.Call)
 	old := view.All().GetDict(args.Name)
+	item, err := args.replacing(step.Call, old)
 	switch {
 	case err != nil:
 		return state.Plan{}, err
