@@ -37,9 +37,18 @@ cases:
     changes: {masked: {old: true, new: false}}
   - name: a command's properties
     sls: |
-      {% set unit = salt.service.show('cron') %}
+      {% set unit = salt.service.show('cron', parsed=True) %}
       show: {test.succeed_without_changes: [{comment: '{{ unit.ExecStart.path }} {{ "basic.target" in unit.After | list }}'}]}
     comment: /usr/sbin/cron True
+    unchanged: true
+  - name: and as text
+    call: [service.show, cron]
+    check: salt-call --out=json service.show cron | grep -F '"{ path=/usr/sbin/cron ;'
+  - name: each service's program
+    sls: |
+      {% set all = salt.service.execs() %}
+      execs: {test.succeed_without_changes: [{comment: '{{ all.cron }} {{ all.brief }} {{ "basic.target" in all }}'}]}
+    comment: /usr/sbin/cron /bin/true False
     unchanged: true
   - {name: the service's own words, state: {service.running: {name: bad}}, fails: no such port}
   - {name: a service that ends at once, state: {service.running: {name: brief, init_delay: 1}}, fails: failed to start}

@@ -34,10 +34,8 @@ func Functions() []*module.Function {
 		module.Declare(doc("masked", "Tell whether a service is masked."), func(_ *module.Call, args maskArgs) (any, error) {
 			return args.placed().isMasked(args.Runtime), args.check()
 		}),
-		module.Declare(doc("show", "Return systemd's properties of a unit."), func(call *module.Call, args named) (any, error) {
-			unit, err := properties(call.Context, args.Name)
-			return described(unit), err
-		}),
+		module.Declare(doc("show", "Return systemd's properties of a unit, as text."), show),
+		module.Declare(decl.Doc{Name: "service.execs", Summary: "Return the program that systemd starts for each service."}, programs),
 		module.Declare(decl.Doc{Name: "service.get_all", Summary: "List the services."}, listing(nil)),
 		module.Declare(decl.Doc{Name: "service.get_running", Summary: "List the services that are running."}, listing(func(s status) bool { return s.running })),
 		module.Declare(decl.Doc{Name: "service.get_enabled", Summary: "List the services that are set to start at boot."}, listing(func(s status) bool { return s.enabled && !s.fixed })),
@@ -144,4 +142,30 @@ func runningNow(call *module.Call, args identified) (any, error) {
 		running[name] = now.running
 	}
 	return running, err
+}
+
+func show(call *module.Call, args struct {
+	named
+	Parsed bool `arg:"parsed,keyword" help:"Give a command as a mapping, and Before, After and Wants as lists, as Salt does."`
+}) (any, error) {
+	unit, err := properties(call.Context, args.Name)
+	if args.Parsed {
+		return described(unit), err
+	}
+	return unit, err
+}
+
+func programs(call *module.Call, _ struct {
+	_ struct{} `unsupported:"root"`
+}) (any, error) {
+	names, err := systemd{}.list(call.Context)
+	paths := map[string]string{}
+	for i := 0; i < len(names) && err == nil; i++ {
+		var unit map[string]string
+		unit, err = properties(call.Context, names[i], "--property=ExecStart")
+		if command, starts := described(unit)["ExecStart"].(map[string]string); starts {
+			paths[names[i]] = command["path"]
+		}
+	}
+	return paths, err
 }
