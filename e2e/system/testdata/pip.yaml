@@ -1,11 +1,12 @@
 # Debian's pip and virtualenv, on packages that are made here.
 setup: |
   mkdir -p /srv/wheels /srv/seeds; cd /tmp
-  for wheel in one-1.0 one-2.0 two-1.0; do
+  for wheel in one-1.0 one-2.0 one-3.0rc1 one-3.0b1 two-1.0; do
     mkdir $wheel.dist-info; touch $wheel.dist-info/RECORD
     printf 'Metadata-Version: 2.1\nName: %s\nVersion: %s\n' ${wheel/-/ } >$wheel.dist-info/METADATA
     printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n' >$wheel.dist-info/WHEEL
-    python3 -m zipfile -c /srv/wheels/$wheel-py3-none-any.whl $wheel.dist-info
+    mkdir -p ${wheel%-*}/data; touch ${wheel%-*}/__init__.py; echo $wheel >${wheel%-*}/data/name
+    python3 -m zipfile -c /srv/wheels/$wheel-py3-none-any.whl $wheel.dist-info ${wheel%-*}
   done
   echo 'one==1.0' >/srv/salt/one.txt; echo two >/srv/salt/two.txt
   printf '#!/bin/sh\necho "$PIP_PROXY $*" >>/tmp/asked; exec /srv/env/bin/pip "$@"\n' >/srv/spy; chmod +x /srv/spy
@@ -33,3 +34,28 @@ cases:
   - name: removed with its requirements
     state: {pip.removed: {name: one, bin_env: /srv/env, requirements: 'salt://two.txt'}}
     changes: {one: Removed, two: Removed}
+  - {name: versions, call: [pip.list_all_versions, one, /srv/env, include_rc=True], returns: ['1.0', '2.0', 3.0rc1]}
+  - {name: no versions, call: [pip.list_all_versions, three], returns: null}
+  - name: an index that does not answer is not an empty one
+    call: [pip.list_all_versions, one, 'index_url=http://me:hunter2@localhost:9/', 'env_vars={PIP_CONFIG_FILE: /dev/null, PIP_RETRIES: "0"}']
+    fails: Could not fetch URL
+    secret: hunter2
+  - {name: an upgrade is available, before: /srv/env/bin/pip install one==1.0, call: [pip.upgrade_available, One, /srv/env], returns: true}
+  - {name: upgrade, call: [pip.upgrade, /srv/env], returns: {changes: {one: {old: '1.0', new: '2.0'}}, result: true, comment: ''}}
+  - name: what an environment holds
+    call: [virtualenv.get_resource_content, /srv/env, one, data/name]
+    returns: "one-2.0\n"
+    check: |
+      site=$(echo /srv/env/lib/*/site-packages)
+      salt-call --out=txt virtualenv.get_site_packages /srv/env | grep -x "local: $site"
+      salt-call --out=txt virtualenv.get_distribution_path /srv/env one | grep -x "local: $site"
+      salt-call --out=txt virtualenv.get_resource_path /srv/env one data/name | grep -x "local: $site/one/data/name"
+  - {name: and what it does not, call: [virtualenv.get_distribution_path, /srv/env, three], fails: three}
+  - {name: virtualenv has no upgrade, call: [virtualenv.create, /srv/env, upgrade=True], fails: needs venv}
+  - name: clear
+    call: [state.single, virtualenv.managed, /srv/env, clear=True, symlinks=True, 'pip_pkgs=[two]']
+    check: test -L /srv/env/bin/python; test "$(cd /srv/env/lib/*/site-packages; echo one* two*)" = 'one* two two-1.0.dist-info'
+  - {name: clear spares what is no environment, call: [virtualenv.create, /srv/wheels, clear=True], fails: a virtual environment, check: ls /srv/wheels/one*}
+  - name: venv upgrades an environment and keeps its packages
+    call: [virtualenv.create, /srv/env, venv_bin=venv, upgrade=True, symlinks=True]
+    check: /srv/env/bin/python -c 'import two'; grep -e --upgrade /srv/env/pyvenv.cfg

@@ -2,20 +2,18 @@ package pip
 
 import (
 	"errors"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/value"
 )
 
 // Functions returns the pip and virtualenv functions.
 func Functions() []*module.Function {
-	return []*module.Function{
+	return append(contentFunctions(), []*module.Function{
 		module.Declare(decl.Doc{Name: "pip.install", Summary: "Install Python packages.", Example: "{pkgs: [django]}"}, func(call *module.Call, args installArgs) (any, error) {
 			args.Pkgs = splitNames(args.Pkgs)
 			packages, err := parseAll(args.Pkgs)
@@ -38,6 +36,7 @@ func Functions() []*module.Function {
 			found, err := args.newer(call)
 			return found[canonical(args.Name)].Name != "", err
 		}),
+		module.Declare(decl.Doc{Name: "pip.list_all_versions", Summary: "Return the versions that the indexes have of a package, oldest first, or None.", Example: "{pkg: django}"}, allVersions),
 		module.Declare(decl.Doc{Name: "pip.upgrade", Summary: "Upgrade every package that has a newer version."}, upgradeAll),
 		module.Declare(decl.Doc{Name: "pip.list", Summary: "Return the installed packages' versions."}, func(call *module.Call, args struct {
 			Prefix string `arg:"prefix" help:"Only the packages whose names start so."`
@@ -71,18 +70,10 @@ func Functions() []*module.Function {
 			Upgrade bool     `arg:"upgrade,keyword" help:"venv: move an environment to this version of Python."`
 			_       struct{} `unknown:"warn" ignored:"use_vt,saltenv"`
 		}) (any, error) {
-			if args.Upgrade {
-				return ran(args.create(call, args.Path, args.User, "--upgrade"))
-			}
+			args.upgrade = args.Upgrade
 			return ran(args.create(call, args.Path, args.User))
 		}),
-		module.Declare(decl.Doc{Name: "virtualenv.get_site_packages", Summary: "Return the directory of a virtual environment's packages.", Example: "{venv: /srv/app/venv}"}, func(call *module.Call, args struct {
-			Path string `arg:"venv,required" help:"The environment's directory."`
-		}) (any, error) {
-			out, err := shell.Output(call.Context, filepath.Join(args.Path, "bin", "python"), "-I", "-c", "import sysconfig; print(sysconfig.get_path('purelib'))")
-			return strings.TrimSpace(out), err
-		}),
-	}
+	}...)
 }
 
 func ran(out string, err error) (any, error) {

@@ -12,19 +12,29 @@ import (
 	"github.com/brine-sh/brine/internal/value"
 )
 
-// newer lists the packages of which the index has a newer version. pip takes an index that it cannot read for
-// an empty one, and says so only in its fullest output. Indexes answer 404 or 403 for a package that they lack.
+// unreadIndex returns pip's words on an index that it could not read. It takes that for an empty one, and says so only
+// in its fullest output. Indexes answer 404 or 403 for a package that they lack.
+func unreadIndex(out string) string {
+	for line := range strings.Lines(out) {
+		if strings.HasPrefix(line, "Could not fetch URL") && !strings.Contains(line, ": 404 ") && !strings.Contains(line, ": 403 ") {
+			return strings.TrimSpace(line)
+		}
+	}
+	return ""
+}
+
+// newer lists the packages of which the index has a newer version.
 func (a placeArgs) newer(call *module.Call) (inventory, error) {
 	out, err := a.run(call, nil, "list", "--format=json", "--outdated", "-vv")
 	if err != nil {
 		return nil, err
+	} else if failure := unreadIndex(out); failure != "" {
+		return nil, state.NotYet(fmt.Errorf("pip cannot tell what is out of date: %s", failure))
 	}
 	var listing string
 	for line := range strings.Lines(out) {
 		if strings.HasPrefix(line, "[{") || strings.HasPrefix(line, "[]") {
 			listing = line
-		} else if strings.HasPrefix(line, "Could not fetch URL") && !strings.Contains(line, ": 404 ") && !strings.Contains(line, ": 403 ") {
-			return nil, state.NotYet(fmt.Errorf("pip cannot tell what is out of date: %s", strings.TrimSpace(line)))
 		}
 	}
 	return parseList(listing)

@@ -24,16 +24,25 @@ type createArgs struct {
 	NoFetch    bool     `arg:"never_download,keyword" help:"virtualenv: do not download newer ones."`
 	Symlinks   bool     `arg:"symlinks,keyword" help:"Link to the interpreter, and do not copy it."`
 	_          struct{} `ignored:"distribute,pip"`
+
+	upgrade bool
 }
 
-// maker returns the start of the command, with the options that only virtualenv has.
+// maker returns the start of the command, with the options that only one of the two programs has.
 func (a createArgs) maker(call *module.Call) ([]string, error) {
 	program := cmp.Or(a.VenvBin, call.Opts().GetString("venv_bin"), shell.Which("virtualenv"))
 	if program == "" || program == "venv" || program == "pyvenv" {
 		if len(a.SearchDirs) > 0 {
 			return nil, errors.New("extra_search_dir needs the virtualenv program: venv has no such option")
 		}
-		return []string{cmp.Or(a.Python, "python3"), "-m", "venv"}, nil
+		argv := []string{cmp.Or(a.Python, "python3"), "-m", "venv"}
+		if a.upgrade {
+			argv = append(argv, "--upgrade")
+		}
+		return argv, nil
+	} else if a.upgrade {
+		// virtualenv would read --upgrade as --upgrade-embed-wheels, and succeed without a look at the environment.
+		return nil, errors.New("upgrade needs venv: give venv_bin=venv")
 	}
 	argv := []string{program}
 	if a.Python != "" {
@@ -48,7 +57,7 @@ func (a createArgs) maker(call *module.Call) ([]string, error) {
 	return argv, nil
 }
 
-func (a createArgs) create(call *module.Call, path, user string, options ...string) (string, error) {
+func (a createArgs) create(call *module.Call, path, user string) (string, error) {
 	if !filepath.IsAbs(path) || a.Clear && hostfs.Exists(path) && !hostfs.Exists(filepath.Join(path, "bin", "activate")) {
 		return "", fmt.Errorf("%s must be an absolute path, and to be cleared, a virtual environment", path)
 	}
@@ -56,7 +65,7 @@ func (a createArgs) create(call *module.Call, path, user string, options ...stri
 	if err != nil {
 		return "", err
 	}
-	if argv = append(argv, options...); a.Symlinks {
+	if a.Symlinks {
 		argv = append(argv, "--symlinks")
 	}
 	if a.SystemSite {
