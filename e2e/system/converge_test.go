@@ -38,6 +38,7 @@ type example struct {
 	Changes   *value.Dict   `arg:"changes" help:"Exactly what the real run reports."`
 	Predicts  *value.Dict   `arg:"predicts" help:"Exactly what the dry run reports."`
 	Comment   string        `arg:"comment" help:"Part of the real run's comment."`
+	Warns     string        `arg:"warns" help:"Part of the real run's warnings."`
 	Fails     string        `arg:"fails" help:"Part of the comment with which the real run fails."`
 	Unchanged bool          `arg:"unchanged" help:"There is nothing to do."`
 	Secret    string        `arg:"secret" help:"Text that no result or log may hold."`
@@ -102,6 +103,7 @@ func (e example) converge(t *testing.T, observe func(*testing.T) []string) {
 	require.Equal(t, before, observe(t), "the dry run changed something")
 	applied := e.apply(t, "test=False")
 	assert.Contains(t, applied.GetString("comment"), cmp.Or(e.Fails, e.Comment))
+	assert.Contains(t, value.Str(applied.Get("warnings")), e.Warns)
 	if e.Changes != nil {
 		assertSame(t, e.Changes, applied.Get("changes"))
 	}

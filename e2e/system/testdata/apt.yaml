@@ -56,9 +56,15 @@ cases:
   - name: release
     state: {pkg.unheld: {name: tiny}}
     check: test -z "$(apt-mark showhold)"
+  - name: pkg.hold only predicts where the settings say test
+    before: "echo 'test: true' >>/etc/salt/minion"
+    call: [pkg.hold, lib]
+    returns: {lib: {name: lib, changes: {}, result: null, comment: Package lib is set to be held.}}
+    check: sed -i '$d' /etc/salt/minion; test -z "$(apt-mark showhold)"
   - name: held
     state: {pkg.held: {name: lib}}
     changes: {lib: {name: lib, changes: {old: install, new: hold}, result: true, comment: Package lib is now being held.}}
+  - {name: held at another version, state: {pkg.held: {name: lib, version: '2.0'}}, unchanged: true, warns: 'held as it is (1:1.0-1), not at 2.0'}
   - name: latest keeps an edited configuration file
     before: apt-mark unhold lib; echo mine >/etc/tiny.conf
     state: {pkg.latest: {pkgs: [tiny, app]}}
@@ -72,6 +78,27 @@ cases:
     state: {pkg.uptodate: {refresh: true}}
     predicts: {tiny: {old: '2.0', new: '3.0'}}
     changes: {tiny: {old: '2.0', new: '3.0'}}
+  - name: pinning asks for a downgrade
+    before: printf 'Package%s tiny\nPin%s version 2.0\nPin-Priority%s 1001\n' ':' ':' ':' >/etc/apt/preferences.d/tiny
+    state: {pkg.uptodate: {}}
+    fails: without --allow-downgrades
+  - name: allow_downgrades
+    state: {pkg.uptodate: {allow_downgrades: true}}
+    changes: {tiny: {old: '3.0', new: '2.0'}}
+    check: rm /etc/apt/preferences.d/tiny; salt-call pkg.upgrade name=tiny refresh=False
+  - {name: records, call: [pkg.show, 'ap[p]', nothing, 'filter=depends,Description'], returns: {app: {'1.0': {Depends: lib, Description: tiny}, '2.0': {Description: tiny}}}}
+  - {name: no records, call: [pkg.show, nothing], returns: {}}
+  - {name: architecture, call: [pkg.parse_arch, 'zsh:i386'], returns: {name: zsh, arch: i386}}
+  - name: a repository as it would be
+    call: [pkg.expand_repo_def, 'repo=deb [signed-by=/k.gpg] http://localhost/ a main', architectures=arm64, file=/etc/apt/sources.list.d/a.list]
+    returns: {file: /etc/apt/sources.list.d/a.list, comps: [main], disabled: false, dist: a, type: deb, uri: 'http://localhost/',
+      line: 'deb [signed-by=/k.gpg arch=arm64] http://localhost/ a main', architectures: [arm64], signedby: /k.gpg}
+    check: test ! -e /etc/apt/sources.list.d/a.list
+  - {name: no checkrestart, call: [pkg.services_need_restart], fails: debian-goodies}
+  - name: a stand-in for checkrestart
+    before: printf '#!/bin/sh\necho PROCESSES; echo SERVICE:cron,7,/usr/sbin/cron; echo SERVICE:cron,8,/usr/sbin/cron; echo OTHER:a,9,/a' >/usr/sbin/checkrestart; chmod +x /usr/sbin/checkrestart
+    call: [pkg.services_need_restart]
+    returns: [cron]
   - name: a source with any file name
     state: {pkg.installed: {sources: [{loose: 'salt://download'}]}}
     changes: {loose: {old: '', new: '3.0'}}
@@ -139,6 +166,23 @@ cases:
       deb [signed-by=/etc/apt/keyrings/t.gpg] file:/srv/signed ./:
         pkgrepo.managed: [{key_url: 'salt://key.asc'}, {aptkey: false}]
       secure: pkg.installed
+  - name: keys for signed-by
+    sls: |
+      {% set key = salt.pkg.get_repo_keys(aptkey=False).values() | first %}
+      {% set trusted = salt.pkg.get_repo_keys() %}
+      keys: {test.succeed_without_changes: [{comment: '{{ key.uid }} {{ key.bits }} {{ key.fingerprint.endswith(key.keyid) }} {{ key.keyid in trusted }} {{ trusted | length > 1 }}'}]}
+    comment: t@example.com 255 True False True
+    unchanged: true
+  - {name: a key that is not there, call: [pkg.del_repo_key, keyid=0123ABCD, aptkey=False], returns: false}
+  - name: keys removed by their ids
+    call: [pkg.add_repo_key, 'salt://key.asc']
+    check: |
+      id=$(GNUPGHOME=/tmp/gpg gpg --with-colons -k | awk -F: '/^pub/ {print $5}')
+      mkdir /etc/keys; cp /srv/salt/key.asc /etc/keys; cat /etc/apt/keyrings/t.gpg /usr/share/keyrings/debian-archive-keyring.gpg >/etc/keys/many.gpg
+      salt-call pkg.del_repo_key keyid="'0x$id'" aptkey=False keydir=/etc/keys 2>&1 | grep 'many.gpg holds other keys'; test "$(ls /etc/keys)" = many.gpg
+      salt-call pkg.get_repo_keys | grep $id; salt-call pkg.del_repo_key keyid="'$id'"; test -z "$(salt-call pkg.get_repo_keys | grep $id)"
+      mv /usr/bin/apt-key /tmp; salt-call pkg.add_repo_key salt://key.asc
+      salt-call pkg.get_repo_keys | grep $id; salt-call pkg.del_repo_key keyid="'$id'"; test -z "$(salt-call pkg.get_repo_keys | grep $id)"
   - name: disable it in place
     state: {pkgrepo.managed: {name: 'deb [signed-by=/etc/apt/keyrings/t.gpg] file:/srv/signed ./', disabled: true}}
     check: test "$(grep -c signed /etc/apt/sources.list)" = 1; grep '^# deb .*signed' /etc/apt/sources.list
@@ -159,6 +203,9 @@ cases:
     before: printf 'app app/say string {{ word }}\r\n' >/srv/salt/answers
     state: {debconf.set_file: {source: 'salt://answers', template: jinja, context: {word: hello}}}
     changes: {app/say: hello}
+  - name: debconf.set_template
+    call: [debconf.set_template, 'salt://answers', jinja, '{word: first}', '{word: second}']
+    check: debconf-show app | grep 'app/say. first'
   - name: debconf.show
     call: [debconf.show, app]
     secret: hunter2
@@ -171,6 +218,11 @@ cases:
     state: {pkg.downloaded: {name: remote}}
     comment: 'Packages downloaded: remote'
     check: test -e /var/cache/apt/archives/remote_1.0_all.deb; test ! -e /etc/remote.conf
+  - name: another system's cache
+    before: mkdir -p /srv/image/var/cache/apt/archives; cp /srv/far/extra_1.0.deb /srv/image/var/cache/apt/archives
+    call: [pkg.list_downloaded, root=/srv/image]
+    check: test "$(salt-call pkg.list_downloaded /srv/image | grep -o '/[a-z/]*_')" = /srv/image/var/cache/apt/archives/extra_
+  - {name: apt has no other root, call: [pkg.info_installed, root=/srv/image], fails: root is not available}
   - name: downloaded though it is installed
     before: apt-get install -y remote; apt-get clean
     state: {pkg.downloaded: {name: remote}}

@@ -75,6 +75,10 @@ cases:
     state: {pkgrepo.managed: {ppa: team/tools, disabled: true}}
     check: test "$(cut -c1-5 /etc/apt/sources.list.d/team-tools-jammy.list)" = '# deb'
   - {name: enable it, state: {pkgrepo.managed: {ppa: team/tools}}}
+  - name: its key alone
+    before: cp /etc/apt/trusted.gpg.d/brine-* /tmp
+    call: [pkg.del_repo_key, 'ppa:team/tools', keyid_ppa=True]
+    check: test -z "$(find /etc/apt -name 'brine-*')"; cp /tmp/brine-*.gpg /etc/apt/trusted.gpg.d
   - name: remove it with its key
     state: {pkgrepo.absent: {ppa: team/tools, keyid_ppa: true}}
     check: test -z "$(find /etc/apt -name 'team-*' -o -name 'brine-*')"

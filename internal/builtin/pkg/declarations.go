@@ -27,7 +27,7 @@ func Functions() []*module.Function {
 		module.Declare(doc("pkg.upgrade", "Upgrade all packages, and return the versions that changed.", "{dist_upgrade: true}"), function(upgradeFunction)),
 		module.Declare(doc("pkg.hold", "Keep packages at their versions.", "{name: nginx}"), function(holdFunction(true))),
 		module.Declare(doc("pkg.unhold", "Release held packages.", "{name: nginx}"), function(holdFunction(false))),
-		module.Declare(doc("pkg.list_holds", "Return the names of the held packages, or on dnf their locks.", ""), function(listHolds)),
+		module.Declare(doc("pkg.list_holds", "Return the names of the held packages.", ""), function(listHolds)),
 		module.Declare(doc("pkg.refresh_db", "Refresh the repositories' lists of packages, and return True.", ""), function(func(sys *system, args struct {
 			options
 			FailHard bool     `arg:"failhard,keyword" help:"apt: fail if any repository cannot be reached."`

@@ -64,6 +64,12 @@ func detailFunctions() []*module.Function {
 			slices.Sort(all)
 			return value.DictOf("errors", complaints, "files", slices.Compact(all)), err
 		})),
+		module.Declare(doc("pkg.show", "Return apt's records of packages, by name and version.", "{filter: 'section,depends'}"), function(showRecords)),
+		module.Declare(doc("pkg.modified", "Return how the files of some packages, or of all, differ from rpm's records.", "{checksum: true, config: false}"), function(modifiedFiles)),
+		module.Declare(doc("pkg.diff", "Return how files differ from those of their installed packages, which dnf downloads.", ""), function(diffFiles)),
+		module.Declare(doc("pkg.download", "Have dnf download packages to "+downloadFolder+", and return their paths.", ""), function(downloadFiles)),
+		module.Declare(doc("pkg.services_need_restart", "List the services that still run what an upgrade has replaced. On apt these are their packages.", ""), function(needingRestart)),
+		module.Declare(doc("pkg.parse_arch", "Divide a package's name from its architecture.", "{name: 'zsh:amd64'}"), function(parseArch)),
 		module.Declare(doc("pkg.normalize_name", "Return a package's name without the host's own architecture.", "{name: 'zsh:amd64'}"), function(func(sys *system, args struct {
 			Name string `arg:"name,required" help:"The package."`
 		}) (any, error) {
@@ -74,11 +80,16 @@ func detailFunctions() []*module.Function {
 
 func describeInstalled(sys *system, args struct {
 	packageNames
+	rootArg
 	Attr     []string `arg:"attr,keyword" help:"Only these facts."`
 	All      bool     `arg:"all_versions,keyword" help:"Give a list for each package, with every installed version."`
 	FailHard bool     `arg:"failhard,keyword" default:"true" help:"apt: fail if a package is not installed."`
 	_        struct{} `ignored:"errors"`
 }) (any, error) {
+	sys, err := args.in(sys)
+	if err != nil {
+		return nil, err
+	}
 	names, complaints, err := args.installed(sys)
 	if _, isApt := sys.manager.(apt); err == nil && isApt && args.FailHard && len(complaints) > 0 {
 		err = fmt.Errorf("%s", complaints[0])

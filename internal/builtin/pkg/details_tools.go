@@ -1,6 +1,7 @@
 package pkg
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -70,9 +71,11 @@ func (d dnf) details(ctx context.Context) (map[string][]*value.Dict, error) {
 		{"packager", "%|PACKAGER?{%{PACKAGER}}|"}, {"url", "%|URL?{%{URL}}|"},
 		{"relocations", "%|PREFIXES?{[%{PREFIXES} ]}:{(not relocatable)}|"}, {"summary", "%{SUMMARY}"}, {"description", "%{DESCRIPTION}"},
 	}
-	listing, err := d.output(ctx, "rpm", "--query", "--all", "--queryformat", recordFormat("%{NAME}.%{ARCH}", columns))
+	listing, err := d.output(ctx, d.rpm("--query", "--all", "--queryformat", recordFormat("%{NAME}.%{ARCH}", columns))...)
 	found := parseRecords(listing, columns, d.normal)
-	edition := func(facts *value.Dict) string { return facts.GetString("version") + "-" + facts.GetString("release") }
+	edition := func(facts *value.Dict) string {
+		return cmp.Or(facts.GetString("epoch"), "0") + ":" + facts.GetString("version") + "-" + facts.GetString("release")
+	}
 	for _, versions := range found {
 		slices.SortFunc(versions, func(a, b *value.Dict) int { order, _ := d.compare(edition(a), edition(b)); return order })
 	}

@@ -15,6 +15,15 @@ import (
 type dnf struct {
 	runner
 	program, arch string
+	// root is another system's directory, for rpm.
+	root string
+}
+
+func (d dnf) rpm(arguments ...string) []string {
+	if d.root != "" {
+		return append([]string{"rpm", "--root", d.root}, arguments...)
+	}
+	return append([]string{"rpm"}, arguments...)
 }
 
 const rpmFormat = `%{NAME}.%{ARCH} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\n`
@@ -40,7 +49,7 @@ func (d dnf) sorted(versions []string) []string {
 }
 
 func (d dnf) installed(ctx context.Context) (inventory, error) {
-	listing, err := d.output(ctx, "rpm", "--query", "--all", "--queryformat", rpmFormat)
+	listing, err := d.output(ctx, d.rpm("--query", "--all", "--queryformat", rpmFormat)...)
 	found := inventory{versions: map[string][]string{}}
 	for line := range strings.Lines(listing) {
 		if fields := strings.Fields(line); len(fields) == 2 {
@@ -195,12 +204,12 @@ func (d dnf) refresh(ctx context.Context, o options) error {
 
 // nevra puts the version before any architecture.
 func nevra(t target) string {
-	arch := filepath.Ext(t.name)
-	if t.file != "" || !slices.Contains([]string{".i386", ".i586", ".i686", ".x86_64", ".aarch64", ".armv7hl", ".ppc64le", ".s390x"}, arch) {
-		arch = ""
+	bare, arch := dnf{}.splitArch(t.name)
+	if t.file != "" || arch == "" {
+		return t.spelled("-")
 	}
-	t.name = strings.TrimSuffix(t.name, arch)
-	return t.spelled("-") + arch
+	t.name = bare
+	return t.spelled("-") + "." + arch
 }
 
 func (d dnf) install(ctx context.Context, targets []target, have inventory, o options) error {

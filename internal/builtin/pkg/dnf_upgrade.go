@@ -73,3 +73,42 @@ func (d dnf) parseProposal(table string) map[string]string {
 	}
 	return versions
 }
+
+// heirs names, for each installed package that is obsolete, those that would replace it.
+func (d dnf) heirs(ctx context.Context, o options) (map[string][]string, error) {
+	listing, err := d.listing(ctx, o, "--obsoletes")
+	heirs, heir := map[string][]string{}, ""
+	for line := range strings.Lines(listing) {
+		switch fields := strings.Fields(line); {
+		case len(fields) != 3 || !strings.Contains(fields[0], "."):
+		case line[0] != ' ':
+			heir = d.normal(fields[0])
+		case d.normal(fields[0]) != heir:
+			heirs[d.normal(fields[0])] = append(heirs[d.normal(fields[0])], heir)
+		}
+	}
+	return heirs, err
+}
+
+// obsolete returns the packages that an upgrade by name may replace, which dnf does not list among its upgrades. If they
+// are to be kept it excludes their heirs instead, since dnf takes those whatever its setting obsoletes says.
+func (a *upgradeArgs) obsolete(sys *system) ([]string, error) {
+	m, isDnf := sys.manager.(dnf)
+	byName := len(a.Pkgs) > 0 && len(a.flags) == 0 && !a.minimal && !a.downloadOnly
+	if !isDnf || m.program != "dnf" || !a.keepObsolete && !byName {
+		return nil, nil
+	}
+	heirs, err := m.heirs(sys.call.Context, a.options)
+	if err != nil || !a.keepObsolete {
+		return sortedKeys(heirs), err
+	}
+	have, err := sys.inventory()
+	for _, name := range sortedKeys(heirs) {
+		for _, heir := range heirs[name] {
+			if have.versions[heir] == nil {
+				a.flags = append(a.flags, "--exclude="+heir)
+			}
+		}
+	}
+	return nil, err
+}

@@ -15,10 +15,11 @@ import (
 
 const (
 	wouldDownload = "The following packages would be downloaded: "
+	aptCache      = "/var/cache/apt/archives/*.deb"
 	didDownload   = "Packages downloaded: "
 )
 
-func (apt) cached() []string { return hostfs.Glob("/var/cache/apt/archives/*.deb") }
+func (apt) cached() []string { return hostfs.Glob(aptCache) }
 
 func (dnf) cached() []string {
 	return slices.Concat(hostfs.Glob("/var/cache/dnf/*/packages/*.rpm"), hostfs.Glob("/var/cache/libdnf5/*/packages/*.rpm"),
@@ -65,10 +66,17 @@ func (s *system) trackingDownloads(action func() error) (*value.Dict, error) {
 	return changes, err
 }
 
-func listDownloaded(sys *system, _ struct {
-	_ struct{} `unknown:"warn" unsupported:"root"`
+func listDownloaded(sys *system, args struct {
+	Root string   `arg:"root" help:"apt: the directory of another system, whose cache is meant."`
+	_    struct{} `unknown:"warn"`
 }) (any, error) {
-	return sys.downloads(nil), nil
+	if args.Root == "" {
+		return sys.downloads(nil), nil
+	} else if !hostfs.IsDir(args.Root) {
+		return nil, fmt.Errorf("the root '%s' is not a directory", args.Root)
+	}
+	_, err := only[apt](sys, "root")
+	return sys.describeFiles(hostfs.Glob(filepath.Join(args.Root, aptCache))), err
 }
 
 // download names a version of each target, so that one that is installed is fetched too.

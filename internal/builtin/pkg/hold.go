@@ -64,18 +64,22 @@ type holdArgs struct {
 }
 
 func (a holdArgs) named(sys *system) ([]target, error) {
-	if value.Truth(a.Pkgs) && value.Truth(a.Sources) {
+	if !value.Truth(a.Sources) {
+		return a.targets(sys, false)
+	} else if value.Truth(a.Pkgs) {
 		return nil, errPkgsAndSources
-	} else if value.Truth(a.Sources) {
-		a.Pkgs = a.Sources
 	}
-	return a.targets(sys, false)
+	targets, err := selection{Pkgs: a.Sources}.targets(sys, false)
+	for i := range targets {
+		targets[i].version = ""
+	}
+	return targets, err
 }
 
-// listHolds gives names, or on dnf the locks as it prints them.
+// listHolds gives names, or with full the locks of dnf as it prints them.
 func listHolds(sys *system, args struct {
 	Pattern string `arg:"pattern" help:"A regular expression that a package's whole name must match."`
-	Full    bool   `arg:"full" default:"true" help:"dnf: give each lock with its epoch, version and release."`
+	Full    bool   `arg:"full" help:"dnf: give each lock with its epoch, version and release, as Salt does by default."`
 }) (any, error) {
 	pattern, err := regexp.Compile("^(?:" + cmp.Or(args.Pattern, ".*") + ")$")
 	if err != nil {
@@ -109,6 +113,12 @@ func holdFunction(held bool) func(*system, holdArgs) (any, error) {
 		for _, t := range targets {
 			reports.Set(t.name, holdReport(t.name, value.NewDict(), fmt.Sprintf("Package %s is already set to be %s.", t.name, holdWord(held))))
 		}
+		if value.Truth(sys.call.Opts().Get("test")) {
+			for _, name := range toggled {
+				reports.GetDict(name).Update(value.DictOf("result", nil, "comment", fmt.Sprintf("Package %s is set to be %s.", name, holdWord(held))))
+			}
+			return reports, nil
+		}
 		for _, name := range toggled {
 			reports.Set(name, holdReport(name, holdChange(held), holdComment(name, held)))
 		}
@@ -124,11 +134,31 @@ func heldState(sys *system, args struct {
 	if err != nil {
 		return state.Plan{}, err
 	}
+	if err := warnOfOtherVersions(sys, targets); err != nil {
+		return state.Plan{}, err
+	}
 	holds, err := sys.held(sys.call.Context)
 	names := namesOf(targets)
 	hold := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(holds, name) })
 	release := slices.DeleteFunc(holds, func(name string) bool { return !args.Replace || slices.Contains(names, name) })
 	return planHolds(sys, hold, release), err
+}
+
+// warnOfOtherVersions is all that a version does: Salt holds the installed one on apt and dnf, and says nothing.
+func warnOfOtherVersions(sys *system, targets []target) error {
+	for _, t := range targets {
+		if t.version == "" || t.version == latestVersion {
+			continue
+		}
+		have, err := sys.inventory()
+		if err != nil {
+			return err
+		}
+		if matched, err := (wanted{}).matching(sys, t.version, have.versions[t.name]); err != nil || len(matched) == 0 {
+			sys.warn(fmt.Sprintf("%s is held as it is (%s), not at %s: use pkg.installed with hold for that", t.name, cmp.Or(have.version(t.name), "not installed"), t.version))
+		}
+	}
+	return nil
 }
 
 func unheldState(sys *system, args struct {

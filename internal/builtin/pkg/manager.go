@@ -27,8 +27,11 @@ type manager interface {
 	// inspect reads the name and version of a package file.
 	inspect(ctx context.Context, path string) (target, error)
 	compare(first, second string) (int, error)
+	splitArch(name string) (bare, arch string)
 	// cached lists the package files that have been downloaded.
 	cached() []string
+	// outdatedServices lists those that still run what an upgrade has replaced.
+	outdatedServices(ctx context.Context) ([]string, error)
 	// owner names the package that a file belongs to, or none.
 	owner(ctx context.Context, path string) (string, error)
 	contents(ctx context.Context, name string) ([]string, error)

@@ -1,6 +1,7 @@
 package pkg
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -162,6 +163,7 @@ func repoFunctions() []*module.Function {
 			return store.list(), nil
 		})),
 		module.Declare(doc("pkg.get_repo", "Describe a repository, or return an empty mapping.", "{repo: epel}"), function(getRepo)),
+		module.Declare(doc("pkg.expand_repo_def", "Describe an apt repository as pkg.mod_repo would leave it, and change nothing.", "{repo: 'deb https://example.com/apt stable main'}"), function(expandRepo)),
 		module.Declare(doc("pkg.mod_repo", "Add or change a repository, and describe it.", "{repo: app, baseurl: 'https://example.com/rpm'}"), function(func(sys *system, args repoArgs) (any, error) {
 			if plan, err := managedRepo(sys, args); err != nil {
 				return nil, err
@@ -190,6 +192,22 @@ func getRepo(sys *system, args repoArgs) (any, error) {
 		return nil, err
 	}
 	store, err := sys.repos(args)
+	if err != nil {
+		return nil, err
+	}
+	return store.get(args)
+}
+
+func expandRepo(sys *system, args repoArgs) (any, error) {
+	_, familyErr := only[apt](sys, "pkg.expand_repo_def")
+	args, err := args.resolved(sys)
+	if err = cmp.Or(familyErr, err, args.check()); err != nil {
+		return nil, err
+	}
+	store, err := sys.repos(args)
+	if err == nil {
+		err = store.put(args)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/brine-sh/brine/internal/atomicfile"
 	"github.com/brine-sh/brine/internal/fetch"
 	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/value"
 )
 
@@ -128,19 +127,14 @@ func (k keyArgs) key(sys *system, path string) (_ []byte, err error) {
 	return []byte(text), nil
 }
 
-func (k keyArgs) receive(sys *system) (string, error) {
-	home, err := os.MkdirTemp("", "brine-gpg")
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = os.RemoveAll(home) }()
-	gpg := func(arguments ...string) (string, error) {
-		return shell.Output(sys.call.Context, append([]string{"gpg", "--batch", "--homedir", home}, arguments...)...)
-	}
-	if _, err := gpg(append([]string{"--keyserver=" + k.KeyServer, "--recv-keys", "--"}, k.KeyIDs...)...); err != nil {
-		return "", err
-	}
-	return gpg("--armor", "--export")
+func (k keyArgs) receive(sys *system) (text string, err error) {
+	err = withGPG(sys.call.Context, func(gpg func(...string) (string, error)) error {
+		if _, err = gpg(append([]string{"--keyserver=" + k.KeyServer, "--recv-keys", "--"}, k.KeyIDs...)...); err == nil {
+			text, err = gpg("--armor", "--export")
+		}
+		return err
+	})
+	return text, err
 }
 
 // dearmor returns the packets of OpenPGP public keys, given as text or as they are.
@@ -174,14 +168,7 @@ func removeKeys(sys *system, ids []string, changes *value.Dict) error {
 	if _, isApt := sys.manager.(apt); !isApt || len(ids) == 0 {
 		return nil
 	}
-	path, err := pathOfIDs(ids)
-	if err == nil {
-		err = os.Remove(path)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		// Salt added it, then.
-		_, err = shell.Output(sys.call.Context, append([]string{"apt-key", "del"}, ids...)...)
-	}
+	err := distrust(sys.call.Context, ids)
 	if err == nil {
 		changes.Set("keyid", strings.Join(ids, ","))
 	}

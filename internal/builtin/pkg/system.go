@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
+	"github.com/brine-sh/brine/internal/hostfs"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/state"
@@ -39,10 +41,10 @@ func open(call *module.Call) (*system, error) {
 	sys.warn = func(warning string) { call.Host.Log.Warn(warning) }
 	switch family := call.Grains().GetString("os_family"); family {
 	case "Debian":
-		m := apt{run, call.Grains().GetString("osarch")}
+		m := apt{runner: run, arch: call.Grains().GetString("osarch")}
 		sys.manager, sys.normal = m, m.normal
 	case "RedHat", "Suse":
-		m := dnf{run, "dnf", call.Grains().GetString("cpuarch")}
+		m := dnf{runner: run, program: "dnf", arch: call.Grains().GetString("cpuarch")}
 		if shell.Which("dnf") == "" && shell.Which("yum") != "" {
 			m.program = "yum"
 		}
@@ -84,6 +86,34 @@ func only[M manager](sys *system, what string) (M, error) {
 		return m, fmt.Errorf("%s is not available on the os_family '%s'", what, sys.call.Grains().GetString("os_family"))
 	}
 	return m, nil
+}
+
+type rootArg struct {
+	Root string `arg:"root,keyword" help:"dnf: the directory of another system, whose rpm database is meant."`
+}
+
+// in returns the system under the root. Only rpm heeds that, so it is not for what dnf itself does.
+func (r rootArg) in(sys *system) (*system, error) {
+	if r.Root == "" {
+		return sys, nil
+	}
+	m, err := only[dnf](sys, "root")
+	if err != nil {
+		return sys, err
+	} else if !filepath.IsAbs(r.Root) || !hostfs.IsDir(r.Root) {
+		return sys, fmt.Errorf("the root '%s' is not the absolute path of a directory", r.Root)
+	}
+	other := *sys
+	m.root = r.Root
+	other.manager, other.memory = m, &memory{}
+	return &other, nil
+}
+
+// rpmIn returns the manager under the root, for what only rpm can do.
+func (r rootArg) rpmIn(sys *system, what string) (dnf, error) {
+	sys, err := r.in(sys)
+	m, familyErr := only[dnf](sys, what)
+	return m, cmp.Or(familyErr, err)
 }
 
 // inventory lists the packages once in a job, and again only if their database has changed, as by a cmd.run.

@@ -59,7 +59,17 @@ func (a *upgradeArgs) pending(sys *system, refresh bool) (map[string]string, err
 	}
 	// Upgrading by name may add dependencies, as a dist-upgrade does.
 	a.DistUpgrade = a.DistUpgrade || len(a.Pkgs) > 0
+	replaced, err := a.obsolete(sys)
+	if err != nil {
+		return nil, err
+	}
 	versions, err := sys.upgrades(sys.call.Context, a.options)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range replaced {
+		versions[name] = ""
+	}
 	maps.DeleteFunc(versions, func(name, _ string) bool {
 		return len(a.Pkgs) > 0 && !slices.ContainsFunc(commaList(a.Pkgs...), func(pattern string) bool { return glob.Match(sys.normal(pattern), name) })
 	})
@@ -67,7 +77,7 @@ func (a *upgradeArgs) pending(sys *system, refresh bool) (map[string]string, err
 		have := sys.downloads(sortedKeys(versions))
 		maps.DeleteFunc(versions, func(name, version string) bool { return have.GetDict(name).Has(version) })
 	}
-	return versions, err
+	return versions, nil
 }
 
 func (a upgradeArgs) run(sys *system, pending map[string]string) (*value.Dict, error) {

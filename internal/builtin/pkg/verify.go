@@ -43,7 +43,7 @@ func (v *verification) UnmarshalValue(given any) (err error) {
 
 // verify describes each altered file of some packages, or of all.
 func (d dnf) verify(ctx context.Context, names []string, o verifyOptions) (*value.Dict, error) {
-	argv := []string{"rpm", "--verify"}
+	argv := d.rpm("--verify")
 	for _, option := range commaList(o.Options...) {
 		if !strings.HasPrefix(option, "no") || checkName(option, false) != nil {
 			return nil, fmt.Errorf("'%s' is not a check to leave out, such as nodeps", option)
@@ -60,10 +60,15 @@ func (d dnf) verify(ctx context.Context, names []string, o verifyOptions) (*valu
 	return parseVerification(result.Stdout, commaList(o.IgnoreTypes...)), err
 }
 
+// rpmChecks are in the order of rpm's marks.
+func rpmChecks() []string {
+	return []string{"size", "mode", "md5sum", "device major/minor number", "readlink path", "user", "group", "mtime", "capabilities"}
+}
+
 // parseVerification reads rows such as "S.5....T.  c /etc/motd", and passes over those about dependencies.
 func parseVerification(listing string, ignoredTypes []string) *value.Dict {
 	kinds := map[string]string{"c": "config", "d": "doc", "g": "ghost", "l": "license", "r": "readme"}
-	checks := []string{"size", "mode", "md5sum", "device major/minor number", "readlink path", "user", "group", "mtime", "capabilities"}
+	checks := rpmChecks()
 	files := value.NewDict()
 	for line := range strings.Lines(listing) {
 		head, path, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
@@ -94,17 +99,22 @@ func parseVerification(listing string, ignoredTypes []string) *value.Dict {
 func verifyFunction(sys *system, args struct {
 	Names []any `arg:"names,rest" help:"Packages."`
 	verifyOptions
-	_ struct{} `unknown:"warn" unsupported:"root"`
+	rootArg
+	_ struct{} `unknown:"warn"`
 }) (any, error) {
-	m, err := only[dnf](sys, "pkg.verify")
+	return verifyNamed(sys, "pkg.verify", args.rootArg, args.Names, args.verifyOptions)
+}
+
+func verifyNamed(sys *system, function string, root rootArg, names []any, o verifyOptions) (*value.Dict, error) {
+	m, err := root.rpmIn(sys, function)
 	if err != nil {
 		return nil, err
 	}
-	targets, err := selection{Pkgs: value.Tuple(args.Names)}.targets(sys, false)
+	targets, err := selection{Pkgs: value.Tuple(names)}.targets(sys, false)
 	if err != nil {
 		return nil, err
 	}
-	return m.verify(sys.call.Context, namesOf(targets), args.verifyOptions)
+	return m.verify(sys.call.Context, namesOf(targets), o)
 }
 
 // An alteration is an installed package, and those of its files that are not as it left them.
