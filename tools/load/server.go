@@ -167,7 +167,7 @@ func (s *server) post(ctx context.Context, path string, body, answer any) error 
 // ping fails unless just that many agents answer.
 func (s *server) ping(ctx context.Context, target string, expected int) error {
 	var answer struct{ Return []object }
-	if err := s.post(ctx, "/", []object{{"client": "local", "tgt": target, "fun": "test.ping"}}, &answer); err != nil {
+	if err := s.post(ctx, "/", []object{{"client": "local", "tgt": target, "tgt_type": "compound", "fun": "test.ping"}}, &answer); err != nil {
 		return err
 	}
 	answered := 0

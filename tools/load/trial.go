@@ -50,6 +50,7 @@ func (t *trial) run() error {
 		t.pingAll()
 		t.memory()
 	}
+	t.timed("the first ping to all by a grain", 1, func() error { return t.server.ping(t.ctx, "G@kernel:Linux", t.joined) })
 	t.idleCPU()
 	t.restart()
 	t.firstHighstates()
