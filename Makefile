@@ -1,9 +1,9 @@
-# The binary is static, and the tests run what is shipped.
+# The binary is static.
 export CGO_ENABLED := 0
 # One build cache then serves every checkout, and no binary names the folder that it was built in.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: scale faults build dist demo test test-race test-system lint postgres clean
+.PHONY: scale faults build dist demo test test-system lint postgres clean
 
 build:
 	go build -o bin/brine ./cmd/brine
@@ -15,12 +15,8 @@ dist:
 demo: postgres build
 	bin/brine dev examples/quickstart --hook deploy/web --data '{"version": "1.0.0"}'
 
+# The tests, and the servers and agents that they drive, run under the race detector. Plain `go test` is quicker.
 test: postgres
-	scripts/install test-tools
-	go test -timeout 20m ./...
-
-# The same tests, and the binary that they drive, under the race detector. It needs a C compiler.
-test-race: postgres
 	scripts/install test-tools
 	scripts/install compiler
 	scripts/test-race
