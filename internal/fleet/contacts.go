@@ -89,6 +89,14 @@ func (c *contacts) remember(agent string, found look) {
 	current.last = found
 }
 
+// doubtRunning has the next poll that names a running task ask the database. A signal can be lost, and the sweep makes
+// up only for those of new tasks, not of cancellations. The agent must have a poll open.
+func (c *contacts) doubtRunning(agent string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.byAgent[agent].last.uncancelled = nil
+}
+
 func (c *contacts) claimed(agent string, tasks []int64) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

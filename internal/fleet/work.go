@@ -24,8 +24,10 @@ func (l Link) Poll(ctx context.Context, poll wire.Poll) (wire.Work, error) {
 			select {
 			case <-idleUntil:
 			case <-timeout.C:
+				l.contacts.doubtRunning(l.agent)
 				return wire.Work{}, nil
 			case <-ctx.Done():
+				l.contacts.doubtRunning(l.agent)
 				return wire.Work{}, ctx.Err()
 			}
 		}

@@ -85,3 +85,17 @@ func TestAForgeryInTheSameCommitHidesNoClaimAndNoResult(t *testing.T) {
 	}))
 	assert.Equal(t, "true", b.tasks(jid)[0].Return)
 }
+
+func TestACancellationWhoseSignalWasLostStillArrives(t *testing.T) {
+	b := newBench(t, value.DictOf("agent_timeout", 2), "web1")
+	b.start(dispatch.Request{Target: "web1"})
+	task := b.take("web1")
+	// So it is when a commit succeeds, and its answer is cut off.
+	_, err := b.db.Pool().Exec(b.ctx, `UPDATE tasks SET status = 'cancelled', ended_at = now()`)
+	require.NoError(t, err)
+	_, cancelled := b.poll("web1", task)
+	if cancelled == nil {
+		_, cancelled = b.poll("web1", task)
+	}
+	assert.Equal(t, []int64{task}, cancelled)
+}
