@@ -19,8 +19,9 @@ import (
 const largestAnswer = 512 << 20
 
 var (
-	errClosed = errors.New("the connection was closed")
-	errSilent = errors.New("it has fallen silent")
+	errClosed  = errors.New("the connection was closed")
+	errSilent  = errors.New("it has fallen silent")
+	errUseless = errors.New("it has been unavailable for too long")
 )
 
 // nearEnd is the client's end of one tunnel.
@@ -35,6 +36,8 @@ type nearEnd struct {
 	silence                *time.Timer
 	// reads counts the signs of life. Part of a long answer is one.
 	reads atomic.Int64
+	// unavailableSince is when the present row of 503s began, or nil.
+	unavailableSince atomic.Pointer[time.Time]
 
 	mutex   sync.Mutex
 	last    uint64
@@ -170,8 +173,22 @@ func (e *nearEnd) responseOf(answer message) (*http.Response, error) {
 	} else if status == statusAskOutside {
 		return nil, errOutside
 	}
+	e.leaveIfUseless(status)
 	return &http.Response{
 		StatusCode: status, Status: fmt.Sprint(status, " ", http.StatusText(status)), Header: answer.header, TLS: e.tls,
 		Body: io.NopCloser(bytes.NewReader(answer.body)), ContentLength: int64(len(answer.body)),
 	}, nil
+}
+
+// leaveIfUseless ends a tunnel that has had only 503s for as long as silence is borne. A balancer that would send each
+// plain request to a healthy server cannot move a tunnel; and to leave at once would have a whole fleet reconnect
+// at every short outage of the database.
+func (e *nearEnd) leaveIfUseless(status int) {
+	if status != http.StatusServiceUnavailable {
+		e.unavailableSince.Store(nil)
+	} else if since := e.unavailableSince.Load(); since == nil {
+		e.unavailableSince.Store(new(time.Now()))
+	} else if time.Since(*since) > e.pingTimeout {
+		e.end(errUseless)
+	}
 }

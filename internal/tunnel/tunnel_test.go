@@ -252,3 +252,17 @@ func TestAPeerThatBreaksTheRulesIsCutOff(t *testing.T) {
 		})
 	}
 }
+
+func TestATunnelToAServerThatStaysUnavailableIsGivenUp(t *testing.T) {
+	p := newPair(t, time.Minute, nil)
+	// A balancer has led the first tunnel to a server that is cut off from its database.
+	p.routes.HandleFunc("/work", func(w http.ResponseWriter, _ *http.Request) {
+		if p.opened.Load() == 1 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	})
+	for range 2 {
+		require.Equal(t, "503 ", p.post("/work", ""), "a short outage costs no new connection")
+	}
+	assert.Eventually(t, func() bool { return p.post("/work", "") == "200 " }, 20*time.Second, 50*time.Millisecond)
+}
