@@ -21,6 +21,9 @@ type session struct {
 	conn     *pgx.Conn
 	begun    bool
 	pipeline pgx.Batch
+	// broken is why a pipeline failed. One that cannot be prepared or encoded is never sent, the BEGIN included, so
+	// Postgres would not know to refuse the rest of the transaction.
+	broken error
 }
 
 func (s *session) prepend(statements ...string) {
@@ -46,6 +49,8 @@ func (s *session) commit(ctx context.Context) error {
 	switch {
 	case s.conn.PgConn().TxStatus() == 'E':
 		return pgx.ErrTxCommitRollback
+	case s.broken != nil:
+		return s.broken
 	case s.begun:
 		s.pipeline.Queue(`COMMIT`)
 	case s.pipeline.Len() == 0:
@@ -65,6 +70,9 @@ func (s *session) rollback(ctx context.Context) {
 
 // asTx gives the transaction in the form that River takes.
 func (s *session) asTx(ctx context.Context) (pgx.Tx, error) {
+	if s.broken != nil {
+		return nil, s.broken
+	}
 	if s.begin(); s.pipeline.Len() > 0 {
 		if err := s.send(ctx).Close(); err != nil {
 			return nil, err
@@ -73,17 +81,23 @@ func (s *session) asTx(ctx context.Context) (pgx.Tx, error) {
 	return s.conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: ";"})
 }
 
-func (s *session) Exec(ctx context.Context, sql string, args ...any) (done pgconn.CommandTag, err error) {
+func (s *session) Exec(ctx context.Context, sql string, args ...any) (done pgconn.CommandTag, _ error) {
+	if s.broken != nil {
+		return done, s.broken
+	}
 	s.begin()
 	s.pipeline.Queue(sql, args...).Exec(func(tag pgconn.CommandTag) error {
 		done = tag
 		return nil
 	})
-	err = s.send(ctx).Close()
-	return done, err
+	s.broken = s.send(ctx).Close()
+	return done, s.broken
 }
 
 func (s *session) Query(ctx context.Context, sql string, args ...any) (_ pgx.Rows, err error) {
+	if s.broken != nil {
+		return nil, s.broken
+	}
 	s.begin()
 	earlier := s.pipeline.QueuedQueries
 	s.pipeline.Queue(sql, args...)
@@ -101,6 +115,7 @@ func (s *session) Query(ctx context.Context, sql string, args ...any) (_ pgx.Row
 	}
 	if err != nil {
 		_ = results.Close()
+		s.broken = err
 		return nil, err
 	}
 	return last, nil
