@@ -69,11 +69,11 @@ func New(options Options) chi.Router {
 	post(wire.PathEnrol, s.enrol)
 	router.Get(wire.Prefix+wire.PathBinary, s.withBinary(sendBinary))
 	router.Get(wire.Prefix+wire.PathChecksum, s.withBinary(s.sendChecksum))
-	post(wire.PathHello, s.fewAtOnce(answer(s, acknowledged(fleet.Link.Hello))))
+	post(wire.PathHello, fewAtOnce(s, acknowledged(fleet.Link.Hello)))
 	post(wire.PathPoll, answer(s, fleet.Link.Poll))
 	post(wire.PathClaim, answer(s, fleet.Link.Claim))
 	post(wire.PathReport, answer(s, fleet.Link.Report))
-	post(wire.PathPillar, s.fewAtOnce(answer(s, fleet.Link.Pillar)))
+	post(wire.PathPillar, fewAtOnce(s, fleet.Link.Pillar))
 	post(wire.PathMineGet, answer(s, fleet.Link.MineGet))
 	post(wire.PathMineSet, answer(s, acknowledged(fleet.Link.MineSet)))
 	post(wire.PathPublish, answer(s, fleet.Link.Publish))
@@ -106,19 +106,39 @@ func answer[In, Out any](s *server, operate operation[In, Out]) func(http.Respon
 	}
 }
 
-// fewAtOnce is for requests that take much memory, and that a whole fleet makes together when it starts. Only an
-// accepted agent can take a place.
-func (s *server) fewAtOnce(handle func(http.ResponseWriter, *http.Request) error) func(http.ResponseWriter, *http.Request) error {
+// fewAtOnce is answer for requests that take much memory once parsed, and that a whole fleet makes together when it
+// starts. Only an accepted agent can take a place, and it holds none while it sends or receives, where it might stall.
+func fewAtOnce[In, Out any](s *server, operate operation[In, Out]) func(http.ResponseWriter, *http.Request) error {
 	places := semaphore.NewWeighted(heavyRequestsAtOnce)
+	inPlace := func(r *http.Request, body []byte) (output Out, err error) {
+		if err := places.Acquire(r.Context(), 1); err != nil {
+			return output, err
+		}
+		defer places.Release(1)
+		// The key may have gone during the wait.
+		link, err := s.authenticate(r)
+		if err != nil {
+			return output, err
+		}
+		input, err := parse[In](body)
+		if err != nil {
+			return output, err
+		}
+		return operate(link, r.Context(), input)
+	}
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if _, err := s.authenticate(r); err != nil {
 			return err
 		}
-		if err := places.Acquire(r.Context(), 1); err != nil {
+		body, err := readBody(w, r, largestRequest)
+		if err != nil {
 			return err
 		}
-		defer places.Release(1)
-		return handle(w, r)
+		output, err := inPlace(r, body)
+		if err != nil {
+			return err
+		}
+		return send(w, http.StatusOK, output)
 	}
 }
 
@@ -137,16 +157,28 @@ func receive[In any](s *server, w http.ResponseWriter, r *http.Request) (link fl
 }
 
 func decode[In any](w http.ResponseWriter, r *http.Request, limit int64) (input In, err error) {
+	body, err := readBody(w, r, limit)
+	if err != nil {
+		return input, err
+	}
+	return parse[In](body)
+}
+
+func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	// The deadline is lifted afterwards, or it would end a long poll. A writer that has none is no fault.
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	_ = control.SetReadDeadline(time.Time{})
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return input, invalid(fmt.Errorf("the request is larger than the limit of %d bytes", limit))
+		return nil, invalid(fmt.Errorf("the request is larger than the limit of %d bytes", limit))
 	} else if err != nil {
-		return input, &wire.Failure{Code: wire.CodeUnavailable, Message: "the request was cut off"}
+		return nil, &wire.Failure{Code: wire.CodeUnavailable, Message: "the request was cut off"}
 	}
+	return body, nil
+}
+
+func parse[In any](body []byte) (input In, err error) {
 	if err := json.Unmarshal(body, &input); err != nil {
 		return input, invalid(fmt.Errorf("the request cannot be read: %w", err))
 	}
