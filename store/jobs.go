@@ -119,6 +119,7 @@ func (q Queries) Job(ctx context.Context, jid string) (Job, error) {
 // Outcome returns a job and, if it has ended, its tasks with their results.
 func (s *Store) Outcome(ctx context.Context, jid string) (job Job, tasks []Task, err error) {
 	var batch pgx.Batch
+	batch.Queue(planOnce)
 	batch.Queue(`SELECT `+jobColumns+` FROM jobs j WHERE jid = $1`, CleanText(jid)).Query(func(rows pgx.Rows) (err error) {
 		job, err = pgx.CollectOneRow(rows, scanJob)
 		return notFound(err)
