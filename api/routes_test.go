@@ -59,6 +59,10 @@ func testLocal(t *testing.T, admin client) {
 func testLocalKin(t *testing.T, admin client) {
 	batch := admin.expect(http.StatusOK, http.MethodPost, "/", "client=local_batch&tgt=web*&fun=test.ping&batch=50%", "Content-Type", asForm)
 	assert.Equal(t, list{object{"web1": true}, object{"web2": true}}, dig(batch, "return"))
+	// A subset prefers those that are recorded as online, and the record lags behind the first answer.
+	harness.Until(t, "both are present", func() bool {
+		return assert.ObjectsAreEqual(list{"web1", "web2"}, admin.fleet.Runner("manage.present", nil))
+	})
 	assert.Equal(t, object{"web1": true, "web2": true}, admin.low(with(local("*", "test.ping"), "client", "local_subset", "subset", 2)))
 
 	job := admin.low(with(local("down", "test.ping"), "client", "local_async", "ttl", 0.1, "metadata", object{"by": "ci"}))
