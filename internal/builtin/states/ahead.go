@@ -20,6 +20,7 @@ func ReadsAhead(function string) bool {
 // ReadAhead asks, all at once, for the pillar and the files that the call's job will begin with, so that sources which
 // remember have them ready. It renders and runs nothing, and leaves any fault for the job to find.
 func ReadAhead(call *module.Call) {
+	defer leaveToTheJob()
 	args, _, err := decl.Bind[applyArgs](call.Job.Args, call.Job.Kwargs)
 	if err != nil || args.PillarEncryption != "" {
 		return
@@ -36,8 +37,14 @@ func ReadAhead(call *module.Call) {
 	env := run.Opts().GetString("saltenv")
 	for _, name := range args.Mods[:min(len(args.Mods), mostFilesAhead)] {
 		if !glob.IsPattern(name) {
-			reading.Go(func() { _, _ = render.FindSLS(run.Call, env, name) })
+			reading.Go(func() {
+				defer leaveToTheJob()
+				_, _ = render.FindSLS(run.Call, env, name)
+			})
 		}
 	}
 	_, _ = run.compilePillar(run.Call)
 }
+
+// leaveToTheJob keeps a panic from ending the agent. The job meets it again, and reports it.
+func leaveToTheJob() { _ = recover() }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/internal/builtin"
+	"github.com/brine-sh/brine/internal/builtin/states"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/state/statetest"
 	"github.com/brine-sh/brine/internal/turn"
@@ -35,6 +36,15 @@ type brokenPillar struct{ statetest.Pillar }
 
 func (brokenPillar) Compile(context.Context, wire.PillarRequest) (*value.Dict, error) {
 	return nil, errors.New("secrets.sls:3: no such key")
+}
+
+func TestAPanicInReadingAheadIsLeftForTheJob(t *testing.T) {
+	host := newHost(t)
+	host.Pillar, host.Files = nil, nil
+	job := module.Job{Function: "state.apply", Args: []any{"web"}}
+	assert.NotPanics(t, func() { states.ReadAhead(module.NewCall(t.Context(), host, job)) })
+	result := module.Execute(module.NewCall(t.Context(), host, job))
+	assert.Contains(t, value.Str(result.Return.V), "a fault in brine")
 }
 
 func TestRetcodes(t *testing.T) {
