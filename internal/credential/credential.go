@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/brine-sh/brine/internal/shell"
@@ -22,7 +23,20 @@ var loginInURL = sync.OnceValue(func() *regexp.Regexp {
 
 // Redact hides the login of every URL in text.
 func Redact(text string) string {
+	// Every comment of a state run comes here, and few hold a URL.
+	if !strings.Contains(text, "@") || !strings.Contains(text, "://") {
+		return text
+	}
 	return loginInURL().ReplaceAllString(text, "${1}${2}"+Hidden+"@")
+}
+
+// RedactEach returns the texts, each with its logins hidden.
+func RedactEach(texts []string) []string {
+	hidden := make([]string, len(texts))
+	for i, text := range texts {
+		hidden[i] = Redact(text)
+	}
+	return hidden
 }
 
 // RedactExit hides logins in a program's complaint, and returns the same error.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/builtin/states"
+	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/dispatch"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/orchestrate/plan"
@@ -48,7 +49,7 @@ func (o *Orchestrator) begin(from *module.Call, source states.Source, options ru
 			faults = sls.Errors{err.Error()}
 		}
 		from.SetRetcode(1)
-		return script.wrap(value.From([]string(faults)), true).Return.V, nil
+		return script.wrap(value.From(credential.RedactEach(faults)), true).Return.V, nil
 	}
 	return nil, o.patiently(from, func() error {
 		return o.Dispatcher.Store.Write(from.Context, func(tx *store.Tx) error {

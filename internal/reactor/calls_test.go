@@ -98,3 +98,9 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		assert.ErrorContains(t, err, want, declaration)
 	}
 }
+
+func TestAFaultHidesTheLoginInItsLine(t *testing.T) {
+	_, err := callsOf(t, "id: https://fred:hunter2@example.com/{{ data.absent.key }}\n", "{}")
+	require.Error(t, err)
+	assert.Contains(t, failed(store.PendingReaction{}, err).Error, "https://<redacted>@example.com/")
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/dispatch"
 	"github.com/brine-sh/brine/store"
 )
@@ -25,7 +26,7 @@ type decision struct {
 }
 
 func failed(reaction store.PendingReaction, cause error) decision {
-	reaction.Status, reaction.Error = store.ReactionFailed, cause.Error()
+	reaction.Status, reaction.Error = store.ReactionFailed, credential.Redact(cause.Error())
 	return decision{PendingReaction: reaction}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/sls"
 	"github.com/brine-sh/brine/internal/value"
@@ -63,7 +64,7 @@ func ResultEvent(jid, host string, chunk *sls.Chunk, result *value.Dict, number,
 	case named && suffix != "":
 		return tag + suffix, data
 	case value.Truth(fire):
-		return tag + hideLogins(value.Str(chunk.Name())), data
+		return tag + credential.Redact(value.Str(chunk.Name())), data
 	}
 	data.Set("len", total)
 	return fmt.Sprintf("salt/job/%s/prog/%s/%d", jid, host, number), data

@@ -12,23 +12,15 @@ import (
 // A state's name or ID may be a URL with a login, as git.latest's often is. The engine works with the real ones, so
 // that requisites match as written, and hides the login only in what it reports.
 
-// hideLogins keeps the pattern off the path of the many texts that hold no URL.
-func hideLogins(text string) string {
-	if !strings.Contains(text, "@") || !strings.Contains(text, "://") {
-		return text
-	}
-	return credential.Redact(text)
-}
-
 func namesLogin(chunk *sls.Chunk) bool {
 	name, _ := value.AsString(chunk.Name())
-	return hideLogins(name) != name || hideLogins(chunk.ID) != chunk.ID
+	return credential.Redact(name) != name || credential.Redact(chunk.ID) != chunk.ID
 }
 
 // withoutLogins copies a value, and hides the logins in all its texts and keys.
 func withoutLogins(v any) any {
 	if text, ok := value.AsText(v); ok {
-		if hidden := hideLogins(text.S); hidden != text.S {
+		if hidden := credential.Redact(text.S); hidden != text.S {
 			return text.Derive(hidden).Value()
 		}
 	} else if items, ok := value.AsSlice(v); ok {
@@ -50,7 +42,9 @@ func withoutLogins(v any) any {
 // AddResult puts a result among a run's, under its tag without logins. Tags that differ only in those are numbered,
 // so that no result takes another's place.
 func AddResult(results *value.Dict, tag string, result *value.Dict) {
-	hidden := hideLogins(tag)
+	// Part by part, or a URL in the ID and an address in the name would read as one login.
+	const separator = "_|-"
+	hidden := strings.Join(credential.RedactEach(strings.Split(tag, separator)), separator)
 	key := hidden
 	for n := 2; hidden != tag && results.Has(key); n++ {
 		key = strings.ReplaceAll(hidden, credential.Hidden, fmt.Sprintf("<redacted-%d>", n))

@@ -34,3 +34,10 @@ https://fred:hunter2@example.com/c: {test.nop: [listen: [mirrors]]}
 	assert.Equal(t, "One or more requisite failed: app.https://<redacted>@example.com/a", report.Results.GetDict("test_|-held back_|-held back_|-nop").Get("comment"))
 	assert.NotZero(t, report.Results.GetDict("test_|-follows_|-follows_|-succeed_with_changes").GetDict("changes").Len())
 }
+
+func TestHidingLoginsKeepsTheFourPartsOfAKey(t *testing.T) {
+	const tag = "test_|-http://localhost:80_|-fred@example.com_|-nop"
+	results := value.NewDict()
+	state.AddResult(results, tag, value.NewDict())
+	assert.Equal(t, []any{tag}, results.Keys())
+}

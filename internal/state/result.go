@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/sls"
 	"github.com/brine-sh/brine/internal/value"
 )
@@ -69,10 +70,10 @@ func (r Result) Dict(chunk *sls.Chunk, runNumber int) *value.Dict {
 	if changes == nil {
 		changes = value.NewDict()
 	}
-	dict := value.DictOf("name", chunk.Name(), "changes", changes, "result", r.Verdict.Value(), "comment", hideLogins(r.Comment))
+	dict := value.DictOf("name", chunk.Name(), "changes", changes, "result", r.Verdict.Value(), "comment", credential.Redact(r.Comment))
 	dict.Update(r.Extra)
 	if len(r.Warnings) > 0 {
-		dict.Set("warnings", withoutLogins(value.From(r.Warnings)))
+		dict.Set("warnings", value.From(credential.RedactEach(r.Warnings)))
 	}
 	if r.SkipWatch {
 		dict.Set("skip_watch", true)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/render"
 	"github.com/brine-sh/brine/internal/sls"
@@ -67,11 +68,11 @@ func (s subject) inSession(call *module.Call, options options, defaultEnv string
 	}
 	if faults, ok := errors.AsType[sls.Errors](err); ok {
 		call.SetRetcode(retcodeCompileError)
-		return []string(faults), nil
+		return credential.RedactEach(faults), nil
 	}
 	if failed, ok := errors.AsType[pillarError](err); ok {
 		call.SetRetcode(retcodePillarFailure)
-		return []string{"Pillar failed to render with the following messages:", failed.Error()}, nil
+		return []string{"Pillar failed to render with the following messages:", credential.Redact(failed.Error())}, nil
 	}
 	return result, err
 }
