@@ -134,10 +134,10 @@ func (d *destination) reportNewPerms(changes *value.Dict) {
 	if access.GID >= 0 && access.GID != os.Getegid() {
 		changes.Set("group", d.perms.Group)
 	}
-	if d.perms.Mode.Set {
-		changes.Set("mode", d.perms.Mode.String())
-	} else if d.hasSource {
-		changes.Set("mode", hostfs.Mode{Bits: 0o666 &^ hostfs.Umask()}.String())
+	// Salt's new file begins as a private one, so that mode is no change.
+	mode := d.perms.Mode.Or(hostfs.Mode{Bits: 0o666 &^ hostfs.Umask(), Set: d.hasSource})
+	if mode.Set && mode.Bits != 0o600 {
+		changes.Set("mode", mode.String())
 	}
 }
 

@@ -39,7 +39,7 @@ type findArgs struct {
 	MaxDepth *int       `arg:"maxdepth" help:"The last level to look at."`
 	Print    string     `arg:"print" help:"What to return of each: path, name, size, type, mode, mtime, user, group, md5."`
 	Delete   string     `arg:"delete" help:"Delete the matches of these types; a is for all."`
-	Test     bool       `arg:"test" help:"Only list what delete would remove."`
+	Test     bool       `arg:"test" help:"Only list what delete would remove, or exec would run on."`
 	Exec     value.Text `arg:"exec" help:"A command to run on each, with {} for its path. No shell reads it."`
 }
 
@@ -68,10 +68,11 @@ func find(call *module.Call, a findArgs) (any, error) {
 		} else if !matches {
 			continue
 		}
-		if a.Exec.S == "" || a.Print != "" {
+		runs := a.Exec.S != "" && !a.Test
+		if !runs || a.Print != "" {
 			found = append(found, a.describe(entry))
 		}
-		if a.Exec.S != "" {
+		if runs {
 			report, err := a.execute(call, entry.Path)
 			if err != nil {
 				return nil, err
@@ -100,6 +101,9 @@ func (a findArgs) execute(call *module.Call, path string) (string, error) {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
+	if err := checkPathIsData(words, path); err != nil {
+		return "", err
+	}
 	for i, word := range words {
 		words[i] = strings.ReplaceAll(word, "{}", path)
 	}
@@ -108,6 +112,25 @@ func (a findArgs) execute(call *module.Call, path string) (string, error) {
 		call.SetRetcode(result.Code)
 	}
 	return strings.ReplaceAll(a.Exec.S, "{}", path) + ":\n" + result.Stdout + "\n", err
+}
+
+// checkPathIsData holds a file's name to the rules for an event's text where a shell would read it, as after sh -c.
+func checkPathIsData(words []string, path string) error {
+	argv := []value.Text{{S: words[0]}}
+	for _, word := range words[1:] {
+		var filled value.Builder
+		for i, piece := range strings.Split(word, "{}") {
+			if i > 0 {
+				filled.AddText(value.Marked(path, value.Raw))
+			}
+			filled.Add(piece)
+		}
+		argv = append(argv, filled.Text())
+	}
+	if shell.CheckArgv(argv) != nil {
+		return fmt.Errorf(`'exec' would run the name %q as code; hand it over as an argument, as in sh -c 'gzip "$1"' sh {}`, path)
+	}
+	return nil
 }
 
 func (a findArgs) candidates() (entries []hostfs.Entry, err error) {

@@ -125,8 +125,8 @@ func getManaged(call *module.Call, args getManagedCall) (any, error) {
 		return value.Tuple{"", value.NewDict(), err.Error()}, nil //nolint:nilerr // Salt's callers read the error from the result.
 	case wanted == nil:
 		return value.Tuple{"", value.NewDict(), ""}, nil
-	case choice.Kind == fetch.Tree && args.Template == "":
-		// Callers remove the path that they get, which must then not be the tree's own file.
+	case choice.Kind != fetch.Remote && args.Template == "":
+		// Callers remove the path that they get, which must then not be the source itself.
 		wanted.path = ""
 	}
 	return value.Tuple{wanted.path, sumDict(wanted.sum), ""}, nil

@@ -56,6 +56,39 @@ func TestFindPassesNamesAsData(t *testing.T) {
 	found, err := b.invokeWith("file.find", "path", b.out, "type", "f", "exec", "cat {}")
 	require.NoError(t, err)
 	assert.Equal(t, value.NewList("cat "+path+":\ntext\n"), found)
+
+	_, err = b.invokeWith("file.find", "path", b.out, "type", "f", "exec", "sh -c 'cat {}'")
+	require.ErrorContains(t, err, "as code")
+	found, err = b.invokeWith("file.find", "path", b.out, "type", "f", "exec", `sh -c 'cat "$1"' sh {}`)
+	require.NoError(t, err)
+	assert.Contains(t, value.Repr(found), "text")
+}
+
+func TestFindRunsNothingInATest(t *testing.T) {
+	b := newBench(t)
+	path := b.put("f", "text")
+	found, err := b.invokeWith("file.find", "path", b.out, "type", "f", "exec", "rm {}", "test", true)
+	require.NoError(t, err)
+	assert.Equal(t, value.NewList(path), found)
+	assert.FileExists(t, path)
+}
+
+func TestGetManagedHandsOutNoSourceToBeRemoved(t *testing.T) {
+	b := newBench(t)
+	source := b.put("source", "text")
+	got := b.invoke("file.get_managed", b.path("f"), nil, source).(value.Tuple)
+	assert.Empty(t, got[0])
+	b.invoke("file.manage_file", b.path("f"), got[0], nil, source, got[1])
+	assert.Equal(t, "text", b.read("f"))
+}
+
+func TestANewPrivateFileReportsNoMode(t *testing.T) {
+	b := newBench(t)
+	for mode, reported := range map[string]any{"0600": nil, "0640": "0640"} {
+		returned, err := b.invokeWith("file.manage_file", "name", b.path(mode), "contents", "x", "mode", mode)
+		require.NoError(t, err)
+		assert.Equal(t, reported, returned.(*value.Dict).GetDict("changes").Get("mode"))
+	}
 }
 
 func TestEventTextCannotCommandSed(t *testing.T) {
