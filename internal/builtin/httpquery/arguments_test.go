@@ -173,3 +173,29 @@ func TestADryRunAsksTheTestURL(t *testing.T) {
 	assert.Equal(t, state.Pending, result.Verdict)
 	assert.Equal(t, "Status 200 was found. (TEST MODE, TEST URL WAS: "+m.url+")", result.Comment)
 }
+
+func TestADryRunWritesNoFile(t *testing.T) {
+	m, dir := newMirror(t), t.TempDir()
+	m.Observe = func() any { return nil }
+	result := m.DryRun("http.query", "name", m.url, "status", 200, "test_url", m.url, "text_out", dir+"/text", "headers_out", dir+"/headers",
+		"decode", true, "decode_type", "plain", "decode_out", dir+"/decoded", "cookies", true, "cookie_jar", dir+"/jar")
+	assert.Contains(t, result.Comment, "Status 200 was found")
+	written, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	assert.Empty(t, written)
+}
+
+func TestTextOutKeepsTheBytes(t *testing.T) {
+	const body = "caf\xe9\n"
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		_, _ = w.Write([]byte(body))
+	}))
+	defer server.Close()
+	path := filepath.Join(t.TempDir(), "out")
+	_, err := newMirror(t).Call().Invoke("http.query", []any{server.URL}, value.DictOf("text_out", path))
+	require.NoError(t, err)
+	written, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, body, string(written))
+}

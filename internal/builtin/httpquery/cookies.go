@@ -27,6 +27,9 @@ type cookieArgs struct {
 	Format     string `arg:"cookie_format,keyword" default:"lwp" help:"That file's format: lwp or mozilla."`
 	Session    bool   `arg:"persist_session,keyword" help:"Send and keep session cookies."`
 	SessionJar string `arg:"session_cookie_jar,keyword" help:"The file for those. The default is cookies.session.p in the cache."`
+
+	// sendOnly leaves the files as they are.
+	sendOnly bool
 }
 
 // cookie is one as it is kept. Its Domain begins with a dot if subdomains get it too.

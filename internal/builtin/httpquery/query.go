@@ -88,7 +88,7 @@ func (a queryArgs) query(call *module.Call) (*value.Dict, error) {
 		client.Jar = cookies
 	}
 	response, body, err := exchange(client, request)
-	if cookies != nil {
+	if cookies != nil && !a.sendOnly {
 		if err := cookies.save(); err != nil {
 			return nil, fmt.Errorf("the request was made, but its cookies cannot be kept: %w", err)
 		}
@@ -148,7 +148,7 @@ func (a queryArgs) describe(data *value.Dict, response *http.Response, raw strin
 			a.DecodeOut = ""
 		}
 	}
-	return a.writeFiles(response, text)
+	return a.writeFiles(response, raw)
 }
 
 func headersOf(response *http.Response) any {
@@ -159,12 +159,13 @@ func headersOf(response *http.Response) any {
 	return value.From(headers)
 }
 
-func (a queryArgs) writeFiles(response *http.Response, text string) (err error) {
+// writeFiles keeps the bytes as they came, since servers name a character set for downloads that have none.
+func (a queryArgs) writeFiles(response *http.Response, raw string) (err error) {
 	if a.TextOut != "" {
-		err = hostfs.Rewrite(a.TextOut, text)
+		err = hostfs.Rewrite(a.TextOut, raw)
 	}
 	if a.Decode && a.DecodeOut != "" {
-		err = errors.Join(err, hostfs.Rewrite(a.DecodeOut, text))
+		err = errors.Join(err, hostfs.Rewrite(a.DecodeOut, raw))
 	}
 	if a.HeadersOut != "" {
 		var lines strings.Builder

@@ -80,8 +80,9 @@ func (a checkArgs) validate() error {
 	return nil
 }
 
-// rehearse asks test_url once. The state stays pending whatever it answers.
+// rehearse asks test_url once, and writes no file. The state stays pending whatever it answers.
 func (a checkArgs) rehearse(step *state.Step) (state.Plan, error) {
+	a.TextOut, a.DecodeOut, a.HeadersOut, a.sendOnly = "", "", "", true
 	data, err := queryArgs{requestArgs: a.requestArgs, Status: true, Text: true, Test: true}.query(step.Call)
 	if err != nil {
 		return state.Plan{}, err
