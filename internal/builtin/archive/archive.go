@@ -27,6 +27,8 @@ type member struct {
 	// link is what a symbolic link points to, or if hard is set, the member that this one duplicates.
 	link string
 	hard bool
+	// copied makes such a duplicate a file of its own.
+	copied bool
 	// owner is nil if the format has none.
 	owner  *owner
 	device uint64

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -178,6 +179,39 @@ func rarOf(entries ...string) []byte {
 	}
 	block(0x7b, 0x4000, nil)
 	return data
+}
+
+// rar5Of makes an archive of the newer format, with the file app/f and one member of a kind that points elsewhere.
+func rar5Of(kind byte, name, target string) []byte {
+	data := []byte("Rar!\x1a\x07\x01\x00")
+	sized := func(field []byte) []byte { return append(binary.AppendUvarint(nil, uint64(len(field))), field...) }
+	block := func(fields ...byte) {
+		data = append(binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(sized(fields))), sized(fields)...)
+	}
+	file := func(name, content string, mode uint64, extra []byte) {
+		const fileBlock, hasExtraAndData, stored, onUnix = 2, 3, 0, 1
+		size := byte(len(content))
+		fields := binary.AppendUvarint([]byte{fileBlock, hasExtraAndData, byte(len(extra)), size, 0, size}, mode)
+		block(slices.Concat(fields, []byte{stored, onUnix}, sized([]byte(name)), extra)...)
+		data = append(data, content...)
+	}
+	const redirection = 5
+	block(1, 0, 0)
+	file("app/f", "some text", 0o100644, nil)
+	file(name, "", 0o100700, sized(append([]byte{redirection, kind, 0}, sized([]byte(target))...)))
+	block(5, 0, 0)
+	return data
+}
+
+func TestRarLinksAndCopies(t *testing.T) {
+	const hardLink, fileCopy = 4, 5
+	b, target := newBench(t)
+	for _, kind := range []byte{hardLink, fileCopy} {
+		refuses(t, b, "outside", "name", target, "source", saved(t, rar5Of(kind, "app/twin", "../outside")), "archive_format", "rar")
+	}
+	b.Converges("archive.extracted", "name", target, "source", saved(t, rar5Of(fileCopy, "app/twin", "app/f")), "archive_format", "rar")
+	require.NoError(t, os.WriteFile(target+"/app/f", []byte("edited"), 0o600))
+	assert.Equal(t, "some text", read(t, target+"/app/twin"))
 }
 
 func TestRar(t *testing.T) {

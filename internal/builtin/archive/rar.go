@@ -48,7 +48,8 @@ func rarMember(header *rardecode.FileHeader, content io.Reader) (m member, err e
 	m = member{
 		raw: header.Name, mode: header.Mode(), hasPerms: header.HostOS == rardecode.HostOSUnix, modified: header.ModificationTime,
 		link: header.LinkTarget, hard: header.LinkType == rardecode.LinkTypeHardLink || header.LinkType == rardecode.LinkTypeFileCopy,
-		open: func() (io.ReadCloser, error) { return io.NopCloser(content), nil },
+		copied: header.LinkType == rardecode.LinkTypeFileCopy,
+		open:   func() (io.ReadCloser, error) { return io.NopCloser(content), nil },
 	}
 	switch {
 	case header.LinkType == rardecode.LinkTypeWindowsJunction, m.mode&fs.ModeSymlink != 0:

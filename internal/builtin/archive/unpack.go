@@ -79,7 +79,7 @@ func (u *unpacker) write(m member) error {
 	temporary := atomicfile.TemporaryName(m.path())
 	defer func() { _ = u.root.Remove(temporary) }()
 	err := u.create(temporary, m)
-	if err == nil && !m.hard {
+	if err == nil && (!m.hard || m.copied) {
 		err = u.describe(temporary, m)
 	}
 	if err != nil {
@@ -90,6 +90,8 @@ func (u *unpacker) write(m member) error {
 
 func (u *unpacker) create(name string, m member) error {
 	switch {
+	case m.copied:
+		m.open = func() (io.ReadCloser, error) { return u.openRegular(m.link) }
 	case m.hard:
 		return u.root.Link(m.link, name)
 	case m.mode&fs.ModeSymlink != 0:
@@ -111,6 +113,14 @@ func (u *unpacker) create(name string, m member) error {
 	}
 	u.flushing.Go(func() error { return errors.Join(file.Sync(), file.Close()) })
 	return nil
+}
+
+// openRegular refuses a device or a pipe, which an earlier member may have made.
+func (u *unpacker) openRegular(name string) (io.ReadCloser, error) {
+	if info, err := u.root.Lstat(name); err != nil || !info.Mode().IsRegular() {
+		return nil, errors.Join(fmt.Errorf("'%s' is not a file to copy", name), err)
+	}
+	return u.root.Open(name)
 }
 
 func (u *unpacker) createNode(name string, m member) error {
