@@ -80,9 +80,11 @@ func TestWhatChangesTheHostRunsTheRightCommand(t *testing.T) {
 		require.Error(t, err, function)
 		assert.Empty(t, calls(), function)
 	}
+	_, err := call.Invoke("system.set_system_time", []any{"11:20", treetest.Load(t, "-0500")}, nil)
+	require.ErrorContains(t, err, "octal")
 	invoke(t, call, "system.set_system_time", "11:20 pm", "+0000")
 	var seconds int
-	_, err := fmt.Sscanf(calls(), "date -s @%d", &seconds)
+	_, err = fmt.Sscanf(calls(), "date -s @%d", &seconds)
 	require.NoError(t, err)
 	assert.Equal(t, 23*3600+20*60, seconds%86400)
 }
@@ -120,6 +122,8 @@ func TestHostsAndZoneFiles(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, []byte("# old\n10.0.0.1  a b # both\n10.0.0.2 c"), 0o600))
 	invoke(t, call, "dnsutil.hosts_append", path, "10.0.0.1", "a,b,d")
 	assert.Contains(t, invoke(t, call, "dnsutil.hosts_append", path, "10.0.0.1", "d"), "No additional hosts")
+	_, err := call.Invoke("dnsutil.hosts_append", []any{path, "fe80::1%a\n10.0.0.9", "bank"}, nil)
+	require.ErrorContains(t, err, "not an IP address")
 	invoke(t, call, "dnsutil.hosts_remove", path, "b,c,old")
 	assert.Equal(t, "# old\n10.0.0.1 a # both\n10.0.0.1 d\n", invoke(t, call, "file.read", path))
 

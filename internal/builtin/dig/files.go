@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/miekg/dns"
 
@@ -34,7 +35,8 @@ func appendHosts(_ *module.Call, args struct {
 	namesArg
 }) (any, error) {
 	address, err := netip.ParseAddr(args.Address)
-	if err != nil {
+	// The parser takes any text for an IPv6 zone.
+	if err != nil || strings.ContainsFunc(address.Zone(), unicode.IsSpace) {
 		return nil, fmt.Errorf("'%s' is not an IP address", args.Address)
 	}
 	lines, err := hostfs.ReadLines(args.Path)

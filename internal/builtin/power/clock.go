@@ -2,6 +2,7 @@ package power
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -19,8 +20,10 @@ type offset struct{ zone *time.Location }
 // UnmarshalValue implements decl.Unmarshaler.
 func (o *offset) UnmarshalValue(v any) error {
 	text := value.Str(v)
-	if number, isNumber := v.(int); isNumber {
-		text = fmt.Sprintf("%+05d", number)
+	if v == 0 {
+		text = "+0000"
+	} else if _, isNumber := v.(int); isNumber {
+		return errors.New(`must be text, such as "'-0600'" on a command line: without quotes, YAML reads that as an octal number`)
 	} else if len(text) == len("hhmm") {
 		text = "+" + text
 	}
