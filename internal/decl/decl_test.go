@@ -113,3 +113,11 @@ func TestOrderChoosesThePositionalParameters(t *testing.T) {
 	_, _, err = Bind[ordered]([]any{"1", "2", "3"}, nil)
 	assert.ErrorContains(t, err, "too many arguments")
 }
+
+func TestCommaListSplitsOnlyText(t *testing.T) {
+	var list CommaList
+	require.NoError(t, list.UnmarshalValue(" a,, b c ,"))
+	assert.Equal(t, CommaList{"a", "b c"}, list)
+	require.NoError(t, list.UnmarshalValue(value.NewList("a,b", 0)))
+	assert.Equal(t, CommaList{"a,b", "0"}, list)
+}

@@ -9,21 +9,16 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/value"
 )
 
 // items returns a list's items, or the parts of text with commas.
-func items(v any) (all []any) {
-	text, isText := value.AsString(v)
-	if !isText {
-		return value.Listify(v)
+func items(v any) []any {
+	if text, isText := value.AsString(v); isText {
+		v = value.From(decl.SplitCommas(text))
 	}
-	for part := range strings.SplitSeq(text, ",") {
-		if part = strings.TrimSpace(part); part != "" {
-			all = append(all, part)
-		}
-	}
-	return all
+	return value.Listify(v)
 }
 
 // authorsItems is items without the commas in an event's text, which must not add a key.

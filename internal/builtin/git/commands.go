@@ -65,23 +65,6 @@ func (a optsArgs) runOn(r repo, command, names, paths []string) (string, error) 
 	return r.run(argv...)
 }
 
-// commaList is a list, or text with commas.
-type commaList []string
-
-// UnmarshalValue implements decl.Unmarshaler.
-func (l *commaList) UnmarshalValue(v any) error {
-	text, isText := value.AsString(v)
-	if !isText {
-		*l = value.Strings(v)
-	}
-	for part := range strings.SplitSeq(text, ",") {
-		if part = strings.TrimSpace(part); part != "" {
-			*l = append(*l, part)
-		}
-	}
-	return nil
-}
-
 type plainArgs struct {
 	cwdArgs
 	optsArgs
@@ -194,9 +177,9 @@ func push(call *module.Call, args struct {
 
 func fetchRemote(call *module.Call, args struct {
 	cwdArgs
-	Remote   string    `arg:"remote" help:"The remote's name."`
-	Force    bool      `arg:"force" help:"Accept rewritten history."`
-	Refspecs commaList `arg:"refspecs" help:"What to fetch: a list, or text with commas."`
+	Remote   string         `arg:"remote" help:"The remote's name."`
+	Force    bool           `arg:"force" help:"Accept rewritten history."`
+	Refspecs decl.CommaList `arg:"refspecs" help:"What to fetch: a list, or text with commas."`
 	optsArgs
 	keyArgs
 }) (any, error) {

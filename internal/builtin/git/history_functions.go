@@ -119,9 +119,9 @@ func diff(call *module.Call, args struct {
 	First  string `arg:"item1" help:"A revision, or with no_index a path."`
 	Second string `arg:"item2" help:"What to compare it with."`
 	optsArgs
-	NoIndex bool      `arg:"no_index,keyword" help:"Compare two paths outside the repository."`
-	Cached  bool      `arg:"cached,keyword" help:"Compare what is staged."`
-	Paths   commaList `arg:"paths,keyword" help:"Only these files."`
+	NoIndex bool           `arg:"no_index,keyword" help:"Compare two paths outside the repository."`
+	Cached  bool           `arg:"cached,keyword" help:"Compare what is staged."`
+	Paths   decl.CommaList `arg:"paths,keyword" help:"Only these files."`
 }) (any, error) {
 	if args.NoIndex && args.Cached {
 		return nil, errors.New("'no_index' and 'cached' cannot be used together")
@@ -152,11 +152,11 @@ func archive(call *module.Call, args struct {
 
 func mergeBase(call *module.Call, args struct {
 	cwdArgs
-	Refs        commaList `arg:"refs" help:"The revisions."`
-	Octopus     bool      `arg:"octopus" help:"Find the ancestor of them all, for a merge of many."`
-	IsAncestor  bool      `arg:"is_ancestor" help:"Tell whether the first is an ancestor of the second."`
-	Independent bool      `arg:"independent" help:"Find one that the others do not lead to."`
-	ForkPoint   string    `arg:"fork_point" help:"Find where a revision forked from this ref."`
+	Refs        decl.CommaList `arg:"refs" help:"The revisions."`
+	Octopus     bool           `arg:"octopus" help:"Find the ancestor of them all, for a merge of many."`
+	IsAncestor  bool           `arg:"is_ancestor" help:"Tell whether the first is an ancestor of the second."`
+	Independent bool           `arg:"independent" help:"Find one that the others do not lead to."`
+	ForkPoint   string         `arg:"fork_point" help:"Find where a revision forked from this ref."`
 	optsArgs
 	All bool `arg:"all,keyword" help:"Return a list of every answer."`
 }) (any, error) {

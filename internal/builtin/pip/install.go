@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/credential"
+	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/fetch"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/shell"
@@ -73,16 +74,10 @@ type words []string
 
 // UnmarshalValue implements decl.Unmarshaler.
 func (w *words) UnmarshalValue(given any) error {
-	if text, isText := value.AsString(given); isText {
-		for item := range strings.SplitSeq(text, ",") {
-			if item = strings.TrimSpace(item); item != "" {
-				*w = append(*w, item)
-			}
-		}
-	} else if value.Truth(given) {
-		*w = value.Strings(given)
+	if !value.Truth(given) {
+		return nil
 	}
-	return nil
+	return (*decl.CommaList)(w).UnmarshalValue(given)
 }
 
 type installArgs struct {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/builtin/config"
+	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/shell"
 	"github.com/brine-sh/brine/internal/state"
@@ -184,11 +185,6 @@ func alterations(kind, name string, clauses ...string) (statements []string) {
 }
 
 // commaList reads a list whose items may themselves hold commas.
-func commaList(items []string) (all []string) {
-	for item := range strings.SplitSeq(strings.Join(items, ","), ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			all = append(all, item)
-		}
-	}
-	return all
+func commaList(items []string) []string {
+	return decl.SplitCommas(strings.Join(items, ","))
 }

@@ -110,6 +110,15 @@ type jobArgs struct {
 	wholeArgs
 }
 
+// findJob reads the schedule. If it has no such job, missing is the answer to give.
+func findJob(call *module.Call, name string) (view overlay.View, item, missing *value.Dict, err error) {
+	view, err = table.Read(call)
+	if item = view.All().GetDict(name); item == nil {
+		missing = verdict(false, "Job %s does not exist.", name)
+	}
+	return view, item, missing, err
+}
+
 func changeExisting(call *module.Call, args jobArgs, decide func(item *value.Dict) change) (any, error) {
 	view, err := table.Read(call)
 	if err != nil {

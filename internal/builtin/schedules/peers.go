@@ -57,13 +57,10 @@ func (a sendArgs) send(call *module.Call, item *value.Dict) (*value.Dict, error)
 }
 
 func copyTo(call *module.Call, args sendArgs) (any, error) {
-	view, err := table.Read(call)
-	item := view.All().GetDict(args.Name)
+	_, item, missing, err := findJob(call, args.Name)
 	switch {
-	case err != nil:
-		return nil, err
-	case item == nil:
-		return verdict(false, "Job %s does not exist.", args.Name), nil
+	case err != nil || item == nil:
+		return missing, err
 	case args.Test:
 		return verdict(true, "Job: %s would be copied from schedule.", args.Name), nil
 	}
@@ -71,10 +68,9 @@ func copyTo(call *module.Call, args sendArgs) (any, error) {
 }
 
 func moveTo(call *module.Call, args sendArgs) (any, error) {
-	view, err := table.Read(call)
-	item := view.All().GetDict(args.Name)
+	view, item, missing, err := findJob(call, args.Name)
 	if err != nil || item == nil {
-		return verdict(false, "Job %s does not exist.", args.Name), err
+		return missing, err
 	}
 	// A job that cannot be deleted here is not copied, or it would run twice.
 	deletion, err := table.Plan(view, args.Name, nil, true)

@@ -128,13 +128,10 @@ type runArgs struct {
 }
 
 func runNow(call *module.Call, args runArgs) (any, error) {
-	view, err := table.Read(call)
-	item := view.All().GetDict(args.Name)
+	_, item, missing, err := findJob(call, args.Name)
 	switch {
-	case err != nil:
-		return nil, err
-	case item == nil:
-		return verdict(false, "Job %s does not exist.", args.Name), nil
+	case err != nil || item == nil:
+		return missing, err
 	case !isEnabled(item) && !args.Force:
 		return verdict(true, "Job %s is disabled.", args.Name), nil
 	}

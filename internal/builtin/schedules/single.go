@@ -50,13 +50,10 @@ func postpone(call *module.Call, args struct {
 
 // mark calls off one run, and with instead adds another. That lasts as long as the job itself does.
 func (a markArgs) mark(call *module.Call, c change, run oneRunArgs, instead string) (any, error) {
-	view, err := table.Read(call)
-	item := view.All().GetDict(run.Name)
+	view, item, missing, err := findJob(call, run.Name)
 	switch {
-	case err != nil:
-		return nil, err
-	case item == nil:
-		return verdict(false, "Job %s does not exist.", run.Name), nil
+	case err != nil || item == nil:
+		return missing, err
 	case !isEnabled(item):
 		return verdict(false, "Job %s is disabled.", run.Name), nil
 	}

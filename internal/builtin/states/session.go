@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/credential"
+	"github.com/brine-sh/brine/internal/decl"
 	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/render"
 	"github.com/brine-sh/brine/internal/sls"
@@ -210,17 +211,7 @@ func (n *names) UnmarshalValue(given any) error {
 	if _, isMapping := given.(*value.Dict); isMapping {
 		return errors.New("must be a name, or a list of names")
 	}
-	text, isText := value.AsString(given)
-	if !isText {
-		*n = value.Strings(given)
-		return nil
-	}
-	for name := range strings.SplitSeq(text, ",") {
-		if name = strings.TrimSpace(name); name != "" {
-			*n = append(*n, name)
-		}
-	}
-	return nil
+	return (*decl.CommaList)(n).UnmarshalValue(given)
 }
 
 func (s *session) renderMods(mods names) (*sls.High, error) {
