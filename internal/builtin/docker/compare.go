@@ -96,7 +96,8 @@ func (s spec) over(image *value.Dict) *value.Dict {
 
 // differences returns what differs, by section, as old and new. It is in doubt if all of that is the daemon's to decide.
 func (c comparison) differences() (found *value.Dict, inDoubt bool) {
-	found, inDoubt = value.NewDict(), true
+	// A trial would create a named volume that is new, in a dry run too.
+	found, inDoubt = value.NewDict(), slices.Equal(sourcesOf(c.wanted), sourcesOf(c.actual))
 	for _, section := range sections {
 		changes := compare(c.wanted.GetDict(section), c.actual.GetDict(section))
 		for _, key := range keysOf(changes) {
@@ -106,6 +107,25 @@ func (c comparison) differences() (found *value.Dict, inDoubt bool) {
 	}
 	found = given(found)
 	return found, inDoubt && found.Len() > 0
+}
+
+// sourcesOf lists what a container mounts. The daemon reads a mount's keys in any case.
+func sourcesOf(container *value.Dict) (sources []string) {
+	host := container.GetDict("HostConfig")
+	for _, bind := range value.Strings(host.Get("Binds")) {
+		source, _, _ := strings.Cut(bind, ":")
+		sources = append(sources, source)
+	}
+	for _, item := range value.Listify(host.Get("Mounts")) {
+		mount, _ := item.(*value.Dict)
+		for key, content := range mount.All() {
+			if strings.EqualFold(value.Str(key), "Source") && value.Truth(content) {
+				sources = append(sources, value.Str(content))
+			}
+		}
+	}
+	slices.Sort(sources)
+	return slices.Compact(sources)
 }
 
 func (c comparison) isDaemons(field string) bool {

@@ -186,3 +186,11 @@ func TestRun(t *testing.T) {
 	assert.Contains(t, b.Apply(run, web("replace", true)...).Comment, "is running")
 	assert.Equal(t, state.Succeeded, b.Apply(run, web("replace", true, "force", true, "command", "echo")...).Verdict)
 }
+
+func TestADryRunMakesNoTrialThatWouldCreateAVolume(t *testing.T) {
+	b, f := setUp(t)
+	b.Converges(running, web()...)
+	result := b.DryRun(running, web(written(t, `{mounts: [{Type: volume, Source: data, Target: /data}]}`)...)...)
+	assert.Contains(t, result.Comment, "replaced")
+	assert.Equal(t, 1, f.created)
+}
