@@ -61,9 +61,12 @@ func (a *Agent) grain(name string) *value.Dict {
 	if kept, ok := a.byName[name]; ok {
 		return kept
 	}
-	grains := a.parsed()
-	if grains == nil || name == target.AllGrains {
-		return grains
+	if a.stored == nil || name == target.AllGrains {
+		return a.parsed()
+	}
+	grains := a.vouch(a.readable(value.DecodePart(a.stored, name)))
+	if grains == nil {
+		return nil
 	}
 	kept := value.NewDict()
 	if found, ok := target.TraverseValue(grains, value.Tuple{name}, ""); ok {
@@ -89,8 +92,12 @@ func (a *Agent) decode(data []byte) *value.Dict {
 	if data == nil {
 		return nil
 	}
-	grains := value.NewDict()
-	if err := grains.UnmarshalJSON(data); err != nil {
+	return a.readable(value.Decode(data))
+}
+
+func (a *Agent) readable(decoded any, err error) *value.Dict {
+	grains, isDict := decoded.(*value.Dict)
+	if err != nil || !isDict {
 		a.log.Error("an agent's stored grains cannot be read", "agent", a.Agent, "cause", err)
 		return nil
 	}

@@ -14,8 +14,15 @@ import (
 )
 
 func TestTargetsMatchOneKeptGrainAsTheyWouldAllOfThem(t *testing.T) {
-	stored, err := value.Encode(value.DictOf("id", "forged", "aws", "forged", "os", "Debian", "ipv4", []any{"10.0.0.5"},
-		"app", value.DictOf("tier", "web:front"), 8080, "open", "a:", "b"))
+	// A key that is not text changes the form in which all are stored.
+	for _, port := range []any{"8080", 8080} {
+		testTargets(t, value.DictOf("id", "forged", "aws", "forged", "os", "Debian", "ipv4", []any{"10.0.0.5"},
+			"app", value.DictOf("tier", "web:front"), port, "open"))
+	}
+}
+
+func testTargets(t *testing.T, grains *value.Dict) {
+	stored, err := value.Encode(grains)
 	require.NoError(t, err)
 	record := store.AgentRecord{Key: store.Key{Agent: "web1"}, Grains: stored, TrustedGrains: []byte(`{"aws": {"region": "eu"}}`)}
 	agent := newAgent(record, slog.New(slog.DiscardHandler))

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"math"
@@ -34,6 +35,27 @@ func Encode(v any) ([]byte, error) {
 // Decode reads what Encode wrote.
 func Decode(data []byte) (any, error) {
 	return readJSON(data, MaxDepth+1, true)
+}
+
+// DecodePart is Decode for a dict of which only one key is wanted. It leaves out the others, unless some key is not
+// plain text.
+func DecodePart(data []byte, key string) (any, error) {
+	if !bytes.HasPrefix(data, []byte("{")) || bytes.HasPrefix(data, []byte(`{"`+tagPrefix)) {
+		return Decode(data)
+	}
+	r := jsonReader{data: data, nesting: MaxDepth + 1, lossless: true}
+	if err := r.validate(); err != nil {
+		return nil, err
+	}
+	for r.at++; r.peek() != '}'; r.skip() {
+		if name, err := r.string(); err != nil {
+			return nil, err
+		} else if name == key {
+			item, err := r.read(1)
+			return DictOf(key, item), err
+		}
+	}
+	return NewDict(), nil
 }
 
 func tagged(v any) (tag string, content any, needed bool) {

@@ -155,8 +155,26 @@ func (r *jsonReader) object(depth int) (any, error) {
 	return dict, nil
 }
 
-func (r *jsonReader) string() (string, error) {
-	start, escaped := r.at, false
+// skip passes over the value of an object's member.
+func (r *jsonReader) skip() {
+	for depth := 0; ; {
+		switch r.peek() {
+		case '"':
+			r.skipString()
+		case '{', '[':
+			r.at, depth = r.at+1, depth+1
+		case '}', ']':
+			r.at, depth = r.at+1, depth-1
+		default:
+			r.at += bytes.IndexAny(r.data[r.at:], ",}]")
+		}
+		if depth == 0 {
+			return
+		}
+	}
+}
+
+func (r *jsonReader) skipString() (escaped bool) {
 	for r.at++; r.data[r.at] != '"'; r.at++ {
 		if r.data[r.at] == '\\' {
 			escaped = true
@@ -164,7 +182,12 @@ func (r *jsonReader) string() (string, error) {
 		}
 	}
 	r.at++
-	if !escaped {
+	return escaped
+}
+
+func (r *jsonReader) string() (string, error) {
+	start := r.at
+	if escaped := r.skipString(); !escaped {
 		return string(r.data[start+1 : r.at-1]), nil
 	}
 	var text string

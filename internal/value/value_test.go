@@ -173,3 +173,25 @@ func TestACopyOfALargeDictFindsItsKeysAndSharesNothing(t *testing.T) {
 	assert.False(t, original.Has("new"))
 	assert.Equal(t, true, marked.Get("raw"), "marking makes text of bytes")
 }
+
+func TestDecodePartFindsWhatDecodeDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		keys := rapid.SliceOfN(rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{`a"}`, `\\`, tagPairs})), 1, 6).Draw(t, "keys")
+		whole := NewDict()
+		for _, key := range keys[1:] {
+			whole.Set(key, anyValue(t, 3))
+		}
+		encoded, err := Encode(whole)
+		require.NoError(t, err)
+		decoded, err := Decode(encoded)
+		require.NoError(t, err)
+		for _, key := range keys {
+			part, err := DecodePart(encoded, key)
+			require.NoError(t, err)
+			assert.Equal(t, whole.Has(key), part.(*Dict).Has(key))
+			assert.Equal(t, Repr(decoded.(*Dict).Get(key)), Repr(part.(*Dict).Get(key)))
+		}
+	})
+	_, err := DecodePart([]byte(`{"a": [1`), "b")
+	assert.Error(t, err)
+}
