@@ -56,7 +56,8 @@ func (e engine) submit(place, reference string, options buildOptions) (progress,
 	for _, each := range known {
 		byAddress[each.Address] = each
 	}
-	header := http.Header{"Content-Type": {"application/x-tar"}, "X-Registry-Config": {encodeHeader(byAddress)}}
+	header := tarHeader()
+	header.Set("X-Registry-Config", encodeHeader(byAddress))
 	request := func(remote, dockerfile string, archive io.Reader) (progress, error) {
 		return e.follow(withQuery("/build", "t", reference, "remote", remote, "dockerfile", dockerfile, "nocache", !options.Cache,
 			"rm", fmt.Sprint(options.Remove), "forcerm", options.Remove, "buildargs", options.Arguments), archive, header)

@@ -95,7 +95,7 @@ func planStopped(step *state.Step, args struct {
 	if due.Len() == 0 {
 		return state.Plan{Comment: "All specified containers are not running"}, nil
 	}
-	names := strings.Join(value.Strings(value.Tuple(due.Keys())), ", ")
+	names := strings.Join(keysOf(due), ", ")
 	return state.Plan{Comment: "These containers will be stopped: " + names, Apply: func() (state.Outcome, error) {
 		changes := value.NewDict()
 		for name := range due.All() {
