@@ -142,20 +142,13 @@ func clone(call *module.Call, args struct {
 	return true, err
 }
 
-func forced(command string, force bool) []string {
-	if force {
-		return []string{command, "--force"}
-	}
-	return []string{command}
-}
-
 func checkout(call *module.Call, args struct {
 	cwdArgs
 	Rev   string `arg:"rev" help:"The revision."`
 	Force bool   `arg:"force" help:"Discard uncommitted changes."`
 	optsArgs
 }) (any, error) {
-	return args.run(args.open(call).withStderr(), forced("checkout", args.Force), args.Rev)
+	return args.run(args.open(call).withStderr(), switches([]string{"checkout"}, "--force", args.Force), args.Rev)
 }
 
 func pull(call *module.Call, args struct {
@@ -188,7 +181,8 @@ func fetchRemote(call *module.Call, args struct {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := args.exchange(r, args.keyArgs, forced("fetch", args.Force), append([]string{args.Remote}, args.Refspecs...)...); err != nil {
+	command := switches([]string{"fetch"}, "--force", args.Force)
+	if _, err := args.exchange(r, args.keyArgs, command, append([]string{args.Remote}, args.Refspecs...)...); err != nil {
 		return nil, err
 	}
 	after, err := r.refs()
