@@ -106,11 +106,7 @@ func shown(values []string) any {
 	if values == nil {
 		return nil
 	}
-	list := value.NewList()
-	for _, content := range values {
-		list.Append(credential.Redact(content))
-	}
-	return list
+	return value.From(credential.RedactEach(values))
 }
 
 type configSetArgs struct {
