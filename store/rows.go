@@ -47,6 +47,17 @@ func collect[T any](into *[]T, scan pgx.RowToFunc[T]) func(pgx.Rows) error {
 	}
 }
 
+// firstOfEach drops repeats, each of which would cost a round of its own.
+func firstOfEach[T any, K comparable](items []T, key func(T) K) (firsts []T) {
+	seen := make(map[K]bool, len(items))
+	for _, item := range items {
+		if !seen[key(item)] {
+			firsts, seen[key(item)] = append(firsts, item), true
+		}
+	}
+	return firsts
+}
+
 // Rounds splits items, in order, so that no round has a key twice.
 func Rounds[T any, K comparable](items []T, key func(T) K) (rounds [][]T) {
 	seen := make(map[K]int, len(items))

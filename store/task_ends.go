@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -27,11 +26,7 @@ func (t *Tx) StoreResults(ctx context.Context, results []TaskResult) (ended []Ta
 		task  int64
 		agent string
 	}
-	seen := make(map[sender]bool, len(results))
-	results = slices.DeleteFunc(slices.Clone(results), func(r TaskResult) (repeat bool) {
-		repeat, seen[sender{r.Task, r.Agent}] = seen[sender{r.Task, r.Agent}], true
-		return repeat
-	})
+	results = firstOfEach(results, func(r TaskResult) sender { return sender{r.Task, r.Agent} })
 	for _, round := range updates(results, func(r TaskResult) int64 { return r.Task }) {
 		more, err := t.storeResultsOnce(ctx, round)
 		if err != nil {

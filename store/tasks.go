@@ -145,6 +145,7 @@ type TaskClaim struct {
 // ClaimTasks grants each task that is still within its deadline, by the database's clock, to one session. A session
 // that asks again gets the same answer. The claims that hold are passed to granted once they are committed.
 func (t *Tx) ClaimTasks(claims []TaskClaim, granted func(TaskClaim)) {
+	claims = firstOfEach(claims, func(c TaskClaim) TaskClaim { return c })
 	for _, round := range updates(claims, func(c TaskClaim) int64 { return c.Task }) {
 		var given []TaskClaim
 		t.later(`

@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"time"
 
@@ -82,7 +81,7 @@ func (l Link) Claim(ctx context.Context, claim wire.Claim) (wire.Grant, error) {
 func writeClaims(_ context.Context, tx *store.Tx, claims []from[wire.Claim]) ([]wire.Grant, error) {
 	var asked []store.TaskClaim
 	for _, claim := range claims {
-		for _, task := range slices.Compact(slices.Sorted(slices.Values(claim.message.Tasks))) {
+		for _, task := range claim.message.Tasks {
 			asked = append(asked, store.TaskClaim{Task: task, Agent: claim.agent, Session: claim.message.Session})
 		}
 	}
