@@ -118,16 +118,15 @@ func (q Queries) Job(ctx context.Context, jid string) (Job, error) {
 
 // Outcome returns a job and, if it has ended, its tasks with their results.
 func (s *Store) Outcome(ctx context.Context, jid string) (job Job, tasks []Task, err error) {
-	var batch pgx.Batch
-	batch.Queue(planOnce)
-	batch.Queue(`SELECT `+jobColumns+` FROM jobs j WHERE jid = $1`, CleanText(jid)).Query(func(rows pgx.Rows) (err error) {
-		job, err = pgx.CollectOneRow(rows, scanJob)
-		return notFound(err)
-	})
-	batch.Queue(`
+	err = s.readByKeys(ctx, func(batch *pgx.Batch) {
+		batch.Queue(`SELECT `+jobColumns+` FROM jobs j WHERE jid = $1`, CleanText(jid)).Query(func(rows pgx.Rows) (err error) {
+			job, err = pgx.CollectOneRow(rows, scanJob)
+			return notFound(err)
+		})
+		batch.Queue(`
 		SELECT `+withResult+` FROM tasks t WHERE jid = $1 AND (SELECT ended_at IS NOT NULL FROM jobs WHERE jid = $1) ORDER BY id`,
-		CleanText(jid)).Query(collect(&tasks, scanTask))
-	err = s.pool.SendBatch(ctx, &batch).Close()
+			CleanText(jid)).Query(collect(&tasks, scanTask))
+	})
 	return job, tasks, err
 }
 

@@ -160,15 +160,15 @@ func (s *Store) PendingReactions(ctx context.Context, tag string, limit int) (fo
 		err = row.Scan(append(fields, &pending.Age, &pending.ChainCount)...)
 		return pending, err
 	}
-	var batch pgx.Batch
-	batch.Queue(planOnce)
-	batch.Queue(`
+	err = s.readByKeys(ctx, func(batch *pgx.Batch) {
+		batch.Queue(`
 		SELECT `+reactionColumns+`, `+eventColumnsWith(`CASE WHEN octet_length(e.data) <= $3 THEN e.data END`)+`, now() - e.happened_at,
 		       coalesce((SELECT count FROM chain_counts c WHERE c.chain = e.chain AND c.sls = r.sls), 0)
 		FROM (SELECT * FROM reactions WHERE `+isReady+` AND tag = $1 ORDER BY seq LIMIT $2) r,
 		     LATERAL (SELECT * FROM events WHERE id = r.event_id LIMIT 1) e
 		ORDER BY r.seq`, tag, limit, bytesPerRead/limit).Query(collect(&found, scan))
-	if err := s.pool.SendBatch(ctx, &batch).Close(); err != nil {
+	})
+	if err != nil {
 		return nil, false, err
 	}
 	switch large := slices.IndexFunc(found, func(r PendingReaction) bool { return r.Event.Data == nil }); large {

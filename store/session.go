@@ -15,6 +15,14 @@ import (
 const planOnce = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
 	set_config('jit', 'off', true)`
 
+// readByKeys sends the statements that queue adds in one round trip, under planOnce.
+func (s *Store) readByKeys(ctx context.Context, queue func(*pgx.Batch)) error {
+	var batch pgx.Batch
+	batch.Queue(planOnce)
+	queue(&batch)
+	return s.pool.SendBatch(ctx, &batch).Close()
+}
+
 // session is a connection that sends nothing until a statement's answer is needed. All that waits goes with that one,
 // the BEGIN included.
 type session struct {

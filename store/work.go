@@ -25,11 +25,11 @@ func (s *Store) Work(ctx context.Context, agent string, running []int64) (wire.W
 
 func (s *Store) findWork(ctx context.Context, queries []workQuery) ([]wire.Work, error) {
 	found := make([]wire.Work, len(queries))
-	var batch pgx.Batch
-	batch.Queue(planOnce)
-	findTasks(&batch, queries, found)
-	findCancelled(&batch, queries, found)
-	return found, s.pool.SendBatch(ctx, &batch).Close()
+	err := s.readByKeys(ctx, func(batch *pgx.Batch) {
+		findTasks(batch, queries, found)
+		findCancelled(batch, queries, found)
+	})
+	return found, err
 }
 
 func findTasks(batch *pgx.Batch, queries []workQuery, into []wire.Work) {
