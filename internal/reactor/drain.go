@@ -115,14 +115,21 @@ func (r *Reactor) drain(ctx context.Context, tag string, backed bool) error {
 	if current == nil {
 		return nil
 	}
-	for until := time.Now().Add(longestDrain); mine; {
+	if !mine {
+		return current.await(ctx)
+	}
+	until := time.Now().Add(longestDrain)
+	for {
 		if err := r.drainLocked(ctx, tag, until); r.drains.leave(tag, err) {
 			return err
 		}
 	}
+}
+
+func (d *drain) await(ctx context.Context) error {
 	select {
-	case <-current.ended:
-		if current.err != nil {
+	case <-d.ended:
+		if d.err != nil {
 			return ErrNotDrained
 		}
 		return nil
