@@ -28,7 +28,7 @@ func (c caller) Name() string { return c.name }
 func (c caller) Authorise(call dispatch.Resolved) error { return c.authorise(acl.Call(call)) }
 
 func (s *Service) callerOf(ctx context.Context, who *Identity, request dispatch.Request) dispatch.Caller {
-	// This spares the dispatcher from reading every matched agent's grains.
+	// This spares the dispatcher from judging every matched agent.
 	if who.RequireAdministrator() == nil {
 		return dispatch.Trusted(who.Name())
 	}

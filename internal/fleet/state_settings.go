@@ -21,10 +21,14 @@ func stateSettingsOf(cfg *config.Config) *value.Dict {
 // StateSettings answers wire.PathSettings.
 func (l Link) StateSettings(ctx context.Context, _ struct{}) (*value.Dict, error) {
 	known, err := l.accepted(ctx, l.agent)
-	if err != nil || known.TrustedGrains() == nil {
+	if err != nil {
 		return l.stateSettings, err
 	}
+	trusted := known.TrustedGrains()
+	if trusted == nil {
+		return l.stateSettings, nil
+	}
 	settings := l.stateSettings.Clone()
-	settings.Set(wire.TrustedGrainsSetting, known.TrustedGrains())
+	settings.Set(wire.TrustedGrainsSetting, trusted)
 	return settings, nil
 }
