@@ -151,17 +151,14 @@ func wholeFile(step *state.Step, args fileArgs) (state.Plan, error) {
 		return state.Plan{Comment: subject + " is in the correct state"}, err
 	}
 	changes := value.DictOf("diff", hostfs.Diff(current, wanted))
-	return state.Plan{Comment: subject + " is set to be updated", Changes: changes, Apply: func() (state.Outcome, error) {
+	return state.Will(subject+" is set to be updated", subject+" was updated", changes, func() error {
 		if path := spoolFile(args.User); path != "" {
 			if err := file.BackUp(step.Call, args.Backup, path); err != nil {
-				return state.Outcome{}, fmt.Errorf("cannot back up the crontab: %w", err)
+				return fmt.Errorf("cannot back up the crontab: %w", err)
 			}
 		} else if current != "" && value.Truth(args.Backup) {
-			return state.Outcome{}, errors.New("cannot back up the crontab: it is not to be found in /var/spool/cron")
+			return errors.New("cannot back up the crontab: it is not to be found in /var/spool/cron")
 		}
-		if err := write(step.Context, args.User, wanted); err != nil {
-			return state.Outcome{}, err
-		}
-		return state.Outcome{Comment: subject + " was updated", Changes: changes}, nil
-	}}, nil
+		return write(step.Context, args.User, wanted)
+	}), nil
 }

@@ -189,10 +189,7 @@ func planHolds(sys *system, hold, release []string) state.Plan {
 		predicted = append(predicted, fmt.Sprintf("The following package would be %s: %s", holdWord(held), name))
 		done = append(done, holdComment(name, held))
 	}
-	return state.Plan{Comment: strings.Join(predicted, "\n"), Changes: changes, Apply: func() (state.Outcome, error) {
-		if err := errors.Join(sys.setHolds(hold, true), sys.setHolds(release, false)); err != nil {
-			return state.Outcome{}, err
-		}
-		return state.Outcome{Comment: strings.Join(done, "\n"), Changes: changes}, nil
-	}}
+	return state.Will(strings.Join(predicted, "\n"), strings.Join(done, "\n"), changes, func() error {
+		return errors.Join(sys.setHolds(hold, true), sys.setHolds(release, false))
+	})
 }

@@ -213,11 +213,8 @@ func masking(masked bool) func(*state.Step, maskArgs) (state.Plan, error) {
 			return state.Plan{Comment: fmt.Sprintf("Service %s is already %s", args.Name, word)}, err
 		}
 		changes := value.DictOf(kind, value.DictOf("old", !masked, "new", masked))
-		return state.Plan{Comment: fmt.Sprintf("Service %s would be %s", args.Name, word), Changes: changes, Apply: func() (state.Outcome, error) {
-			if err := args.placed().setMasked(step.Context, args.Runtime, masked); err != nil {
-				return state.Outcome{}, err
-			}
-			return state.Outcome{Comment: fmt.Sprintf("Service %s was %s", args.Name, word), Changes: changes}, nil
-		}}, nil
+		return state.Will(fmt.Sprintf("Service %s would be %s", args.Name, word), fmt.Sprintf("Service %s was %s", args.Name, word), changes, func() error {
+			return args.placed().setMasked(step.Context, args.Runtime, masked)
+		}), nil
 	}
 }
