@@ -73,6 +73,11 @@ func (c chain) has(rule []string) (bool, error) {
 	if exists, _, _, err := c.listing(); !exists {
 		return false, err
 	}
+	return c.check(rule)
+}
+
+// check is has for a chain that is known to exist.
+func (c chain) check(rule []string) (bool, error) {
 	err := c.do("-C", rule...)
 	says := func(words string) bool { return strings.Contains(err.Error(), words) }
 	// A rule that names a chain or set which is yet to be made cannot be there.

@@ -80,16 +80,16 @@ func planRule(step *state.Step, command string, args ruleArgs) (state.Plan, erro
 	}
 	c := args.chain(step, args.Chain)
 	rule, badRule := buildRule(args.Options)
-	_, _, rules, err := c.listing()
+	exists, _, rules, err := c.listing()
 	if err = cmp.Or(badRule, err); err != nil {
 		return state.Plan{}, err
 	}
 	if len(rule) == 0 && (command != "-D" || args.Position == 0) {
 		return state.Plan{}, errors.New("the rule is empty")
 	}
-	present := args.Position <= len(rules)
-	if len(rule) > 0 {
-		if present, err = c.has(rule); err != nil {
+	present := len(rule) == 0 && args.Position <= len(rules)
+	if len(rule) > 0 && exists {
+		if present, err = c.check(rule); err != nil {
 			return state.Plan{}, err
 		}
 	}
