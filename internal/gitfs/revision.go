@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/brine-sh/brine/internal/retry"
 	"github.com/brine-sh/brine/internal/tree"
 )
 
@@ -169,9 +170,6 @@ func (r *Remotes) Run(ctx context.Context) {
 func every(ctx context.Context, interval time.Duration, work func()) {
 	for ctx.Err() == nil {
 		work()
-		select {
-		case <-ctx.Done():
-		case <-time.After(interval):
-		}
+		_ = retry.Pause(ctx, interval) // The loop looks at ctx.
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/retry"
 	"github.com/brine-sh/brine/internal/value"
 )
 
@@ -137,19 +138,16 @@ func (c *Client) withToken(ctx context.Context, use func(token string) error) er
 
 // KeepAlive renews the token while nothing uses it, until ctx ends.
 func (c *Client) KeepAlive(ctx context.Context, log *slog.Logger) {
-	for retry := firstRetry; ctx.Err() == nil; {
-		wait := retry
+	for backoff := firstRetry; ctx.Err() == nil; {
+		wait := backoff
 		if _, err := c.token(ctx, ""); err == nil {
 			c.login.mutex.Lock()
-			wait, retry = time.Until(c.login.renewAt), firstRetry
+			wait, backoff = time.Until(c.login.renewAt), firstRetry
 			c.login.mutex.Unlock()
 		} else if ctx.Err() == nil {
-			retry = min(2*retry, recheckAfter)
+			backoff = min(2*backoff, recheckAfter)
 			log.Warn("the Vault token cannot be renewed", "cause", err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-		}
+		_ = retry.Pause(ctx, wait) // The loop looks at ctx.
 	}
 }
