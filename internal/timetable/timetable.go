@@ -55,6 +55,14 @@ func Read(cfg *config.Config) ([]schedule.Entry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", cfg.Where("schedule"), err)
 	}
+	// Only an agent's scheduler honours these. Ignoring them would run a job when its author asked that it should not.
+	for _, entry := range entries {
+		for _, key := range []string{"skip_explicit", "run_explicit", "dry_run"} {
+			if value.Truth(entry.Written.Get(key)) {
+				return nil, fmt.Errorf("%s: the scheduled job %s: %s is not supported on a server", cfg.Where("schedule"), entry.Name, key)
+			}
+		}
+	}
 	return entries, nil
 }
 
