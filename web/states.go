@@ -19,7 +19,7 @@ type stateResult struct {
 	Changes                 []field
 	Warnings                excerpt
 
-	order  int64
+	order  int
 	result *value.Dict
 }
 
@@ -41,7 +41,7 @@ func statesIn(returned any) (states []stateResult) {
 		if len(parts) < 4 || !result.Has("result") {
 			return nil
 		}
-		order, _ := result.Get("__run_num__").(int64)
+		order, _ := result.Get("__run_num__").(int)
 		states = append(states, stateResult{
 			ID: parts[1], Name: strings.Join(parts[2:len(parts)-1], "_|-"), Function: parts[0] + "." + parts[len(parts)-1],
 			SLS: result.GetString("__sls__"), Status: statusOfState(result), order: order, result: result,

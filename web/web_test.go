@@ -86,3 +86,11 @@ func TestALoginLeadsOnlyIntoTheDashboard(t *testing.T) {
 		assert.Equal(t, want, d.within(next), next)
 	}
 }
+
+func TestStatesAreShownInTheOrderInWhichTheyRan(t *testing.T) {
+	returned, err := value.Decode([]byte(`{"test_|-b_|-b_|-nop": {"result": true, "__run_num__": 1}, "test_|-a_|-a_|-nop": {"result": true, "__run_num__": 0}}`))
+	require.NoError(t, err)
+	states := statesIn(returned)
+	require.Len(t, states, 2)
+	assert.Equal(t, []string{"a", "b"}, []string{states[0].ID, states[1].ID})
+}
