@@ -19,9 +19,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/e2e/harness"
-	"github.com/brine-sh/brine/internal/native"
-	"github.com/brine-sh/brine/internal/tree"
+	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
 // testAgentProtocol plays an agent from openapi.yaml alone.
@@ -87,7 +87,7 @@ func TestEveryFieldOfAMessageIsDescribed(t *testing.T) {
 		"FoundFile": wire.FoundFile{}, "Listing": tree.Listing{}, "MineQuery": wire.MineQuery{}, "MineUpdate": wire.MineUpdate{},
 		"VaultRequest": wire.VaultRequest{}, "VaultReply": wire.VaultReply{},
 		"PeerCall": wire.PeerCall{}, "PeerReply": wire.PeerReply{}, "Enrolment": wire.Enrolment{}, "Enrolled": wire.Enrolled{},
-		"StreamRequest": native.Request{}, "Update": native.Update{},
+		"StreamRequest": stream.Request{}, "Update": stream.Update{},
 	} {
 		assertDescribes(t, document.Components.Schemas[name].Value, reflect.TypeOf(message))
 	}

@@ -13,11 +13,11 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/brine-sh/brine/internal/auth"
-	"github.com/brine-sh/brine/internal/config"
-	"github.com/brine-sh/brine/internal/dispatch"
-	"github.com/brine-sh/brine/internal/monitor"
-	"github.com/brine-sh/brine/internal/native"
+	"github.com/brine-sh/brine/internal/core/auth"
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/core/monitor"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/wire/stream"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -91,8 +91,8 @@ func (a *API) addRoutes() {
 	r.Get("/ws/{token}", a.guarded(a.socketEvents))
 	r.Get("/stats", a.open(a.showStats))
 
-	r.Post(native.PathJobs, a.guarded(a.startAndFollow))
-	r.Get(native.PathJobs+"/{jid}", a.guarded(a.attach))
+	r.Post(stream.PathJobs, a.guarded(a.startAndFollow))
+	r.Get(stream.PathJobs+"/{jid}", a.guarded(a.attach))
 	r.Get("/traces/{id}", a.guarded(a.showTrace))
 	r.Get("/tokens", a.guarded(a.listTokens))
 	r.Post("/tokens", a.guarded(a.createToken))

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/cliargs"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/dispatch"
-	"github.com/brine-sh/brine/internal/suggest"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/suggest"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

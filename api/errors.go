@@ -10,23 +10,23 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/brine-sh/brine/internal/auth"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/dispatch"
-	"github.com/brine-sh/brine/internal/httpbody"
-	"github.com/brine-sh/brine/internal/native"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/core/auth"
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/core/httpbody"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/wire/stream"
 	"github.com/brine-sh/brine/store"
 )
 
 var errNoRoute = failure(http.StatusNotFound, "there is no such route")
 
 func failure(status int, format string, details ...any) error {
-	return &native.Failure{Status: status, Message: fmt.Sprintf(format, details...)}
+	return &stream.Failure{Status: status, Message: fmt.Sprintf(format, details...)}
 }
 
 func badField(field, format string, details ...any) error {
-	return &native.Failure{Status: http.StatusBadRequest, Field: field, Message: fmt.Sprintf(format, details...)}
+	return &stream.Failure{Status: http.StatusBadRequest, Field: field, Message: fmt.Sprintf(format, details...)}
 }
 
 // open adapts a handler that needs no token, or that finds its caller by itself.
@@ -59,8 +59,8 @@ func (a *API) WriteError(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 // explain parts what the client is told from what is only logged.
-func (a *API) explain(r *http.Request, err error) native.Failure {
-	told := native.Failure{Message: err.Error()}
+func (a *API) explain(r *http.Request, err error) stream.Failure {
+	told := stream.Failure{Message: err.Error()}
 	if told.Status, told.Field = statusOf(err); told.Status != 0 {
 		return told
 	}
@@ -82,7 +82,7 @@ func (a *API) explain(r *http.Request, err error) native.Failure {
 
 // statusOf knows the errors whose text is for the client, and returns 0 for any other.
 func statusOf(err error) (status int, field string) {
-	if known, ok := errors.AsType[*native.Failure](err); ok {
+	if known, ok := errors.AsType[*stream.Failure](err); ok {
 		return known.Status, known.Field
 	}
 	if invalid, ok := errors.AsType[*dispatch.InvalidError](err); ok {

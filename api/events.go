@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/brine-sh/brine/internal/auth"
-	"github.com/brine-sh/brine/internal/dispatch"
-	"github.com/brine-sh/brine/internal/glob"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/core/auth"
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/glob"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/store"
 )
 

@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/brine-sh/brine/internal/auth"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/core/auth"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -3,9 +3,9 @@ package api
 import (
 	"net/http"
 
-	"github.com/brine-sh/brine/internal/auth"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/core/auth"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 func (a *API) promptLogin(w http.ResponseWriter, r *http.Request) error {

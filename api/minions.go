@@ -3,10 +3,10 @@ package api
 import (
 	"net/http"
 
-	"github.com/brine-sh/brine/internal/auth"
-	"github.com/brine-sh/brine/internal/auth/acl"
-	"github.com/brine-sh/brine/internal/target"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/core/auth"
+	"github.com/brine-sh/brine/internal/core/auth/acl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/target"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/value"
-	"github.com/brine-sh/brine/internal/yaml"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 )
 
 const (

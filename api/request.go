@@ -11,10 +11,10 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/brine-sh/brine/internal/cliargs"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/httpbody"
-	"github.com/brine-sh/brine/internal/value"
-	"github.com/brine-sh/brine/internal/yaml"
+	"github.com/brine-sh/brine/internal/core/httpbody"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/e2e/harness"
-	"github.com/brine-sh/brine/internal/testdb"
+	"github.com/brine-sh/brine/internal/testkit/testdb"
 )
 
 func TestServersThatShareADatabase(t *testing.T) {

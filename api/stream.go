@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/auth"
-	"github.com/brine-sh/brine/internal/dispatch"
-	"github.com/brine-sh/brine/internal/native"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/core/auth"
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/stream"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -28,7 +28,7 @@ func (a *API) startAndFollow(w http.ResponseWriter, r *http.Request, who *auth.I
 		return err
 	}
 	job, err := a.startNative(r.Context(), who, asked)
-	started := &native.Job{
+	started := &stream.Job{
 		JID: job.JID, Kind: asked.Kind, Function: asked.Function, Agents: shownNames(job.Agents), Unknown: job.Missing,
 	}
 	if none, ok := errors.AsType[*dispatch.NoMatchError](err); ok {
@@ -36,14 +36,14 @@ func (a *API) startAndFollow(w http.ResponseWriter, r *http.Request, who *auth.I
 	} else if err != nil {
 		return err
 	}
-	out := a.beginStream(w, native.ContentType)
-	if sendUpdates(out, native.Update{Job: started}) == nil && job.JID != "" && !asked.Async {
+	out := a.beginStream(w, stream.ContentType)
+	if sendUpdates(out, stream.Update{Job: started}) == nil && job.JID != "" && !asked.Async {
 		a.followJob(r, who, out, job.Job)
 	}
 	return nil
 }
 
-func (a *API) readNative(w http.ResponseWriter, r *http.Request) (asked native.Request, err error) {
+func (a *API) readNative(w http.ResponseWriter, r *http.Request) (asked stream.Request, err error) {
 	body, err := readBody(w, r, a.LargestBody)
 	if err != nil {
 		return asked, err
@@ -65,7 +65,7 @@ func (a *API) readNative(w http.ResponseWriter, r *http.Request) (asked native.R
 }
 
 // clientFor names the client that netapi_enable_clients must list for a request.
-func clientFor(asked native.Request) string {
+func clientFor(asked stream.Request) string {
 	client := asked.Kind
 	if client == wire.KindModule {
 		client = clientLocal
@@ -81,7 +81,7 @@ func clientFor(asked native.Request) string {
 	return client
 }
 
-func (a *API) startNative(ctx context.Context, who *auth.Identity, asked native.Request) (store.NewJob, error) {
+func (a *API) startNative(ctx context.Context, who *auth.Identity, asked stream.Request) (store.NewJob, error) {
 	request := dispatch.Request{
 		Kind: asked.Kind, Function: asked.Function, Args: value.Listify(asked.Args), Kwargs: asked.Kwargs,
 		Target: asked.Target.V, TargetType: asked.TargetType, Delimiter: asked.Delimiter, TTL: seconds(asked.TTL),
@@ -110,8 +110,8 @@ func (a *API) attach(w http.ResponseWriter, r *http.Request, who *auth.Identity)
 	if err != nil {
 		return err
 	}
-	found := &native.Job{JID: job.JID, Kind: job.Kind, Function: job.Function, Agents: agentsOf(tasks), Unknown: job.Missing}
-	if out := a.beginStream(w, native.ContentType); sendUpdates(out, native.Update{Job: found}) == nil {
+	found := &stream.Job{JID: job.JID, Kind: job.Kind, Function: job.Function, Agents: agentsOf(tasks), Unknown: job.Missing}
+	if out := a.beginStream(w, stream.ContentType); sendUpdates(out, stream.Update{Job: found}) == nil {
 		a.followJob(r, who, out, job)
 	}
 	return nil
@@ -134,7 +134,7 @@ func agentsOf(tasks []store.Task) []string {
 	return agents
 }
 
-func sendUpdates(out *outlet, updates ...native.Update) error {
+func sendUpdates(out *outlet, updates ...stream.Update) error {
 	if len(updates) == 0 {
 		return out.keepAlive("{}\n")
 	}
@@ -154,7 +154,7 @@ type follower struct {
 	*API
 	who      *auth.Identity
 	lookedAt time.Time
-	waiting  native.Waiting
+	waiting  stream.Waiting
 }
 
 func (a *API) followJob(r *http.Request, who *auth.Identity, out *outlet, job store.Job) {
@@ -171,31 +171,31 @@ func (a *API) followJob(r *http.Request, who *auth.Identity, out *outlet, job st
 		return
 	}
 	if told := a.explain(r, err); told.Status != http.StatusServiceUnavailable {
-		_ = sendUpdates(out, native.Update{Failure: &told}) // There is nobody left to tell.
+		_ = sendUpdates(out, stream.Update{Failure: &told}) // There is nobody left to tell.
 	}
 }
 
-func (f *follower) updates(ctx context.Context, progress dispatch.Progress) (updates []native.Update, err error) {
+func (f *follower) updates(ctx context.Context, progress dispatch.Progress) (updates []stream.Update, err error) {
 	for _, step := range progress.Steps {
-		shown := &native.Step{
+		shown := &stream.Step{
 			Index: step.Step, ID: step.ID, Function: step.Function, Status: step.Status, Changed: step.Changed, Comment: step.Comment, JIDs: step.JIDs,
 		}
 		if step.EndedAt != nil {
 			shown.Seconds = step.EndedAt.Sub(step.StartedAt).Seconds()
 		}
 		if step.Status != store.StepPending {
-			updates = append(updates, native.Update{Step: shown})
+			updates = append(updates, stream.Update{Step: shown})
 		}
 	}
 	for _, task := range progress.Ended {
-		result := &native.Result{Agent: task.Agent, Status: task.Status}
+		result := &stream.Result{Agent: task.Agent, Status: task.Status}
 		if task.Status == store.TaskReturned {
 			result.Retcode, result.Success, result.Outputter, result.Truncated = task.Retcode, task.Success, task.Outputter, task.Truncated
 			if result.Return.V, err = f.auth.Reader(f.who).Result(ctx, progress.Job, task.Return); err != nil {
 				return nil, err
 			}
 		}
-		updates = append(updates, native.Update{Result: result})
+		updates = append(updates, stream.Update{Result: result})
 	}
 	if time.Since(f.lookedAt) > waitingEvery {
 		f.lookedAt = time.Now()
@@ -207,16 +207,16 @@ func (f *follower) updates(ctx context.Context, progress dispatch.Progress) (upd
 			return nil, err
 		}
 		if len(progress.Open) > 0 && !reflect.DeepEqual(waiting, f.waiting) {
-			f.waiting, updates = waiting, append(updates, native.Update{Waiting: &waiting})
+			f.waiting, updates = waiting, append(updates, stream.Update{Waiting: &waiting})
 		}
 	}
 	if progress.Job.Ended() {
-		updates = append(updates, native.Update{End: &native.End{Status: progress.Job.Status}})
+		updates = append(updates, stream.Update{End: &stream.End{Status: progress.Job.Status}})
 	}
 	return updates, nil
 }
 
-func (f *follower) awaited(ctx context.Context, progress dispatch.Progress) (waiting native.Waiting, err error) {
+func (f *follower) awaited(ctx context.Context, progress dispatch.Progress) (waiting stream.Waiting, err error) {
 	if len(progress.Open) == 0 || progress.Job.Kind != wire.KindModule {
 		return waiting, nil
 	}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/brine-sh/brine/internal/auth"
-	"github.com/brine-sh/brine/internal/trace"
+	"github.com/brine-sh/brine/internal/core/auth"
+	"github.com/brine-sh/brine/internal/core/trace"
 	"github.com/brine-sh/brine/store"
 )
 

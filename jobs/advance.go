@@ -6,7 +6,7 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/brine-sh/brine/internal/orchestrate"
+	"github.com/brine-sh/brine/internal/core/orchestrate"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
-	"github.com/brine-sh/brine/internal/autoscale"
+	"github.com/brine-sh/brine/internal/core/autoscale"
 )
 
 const (

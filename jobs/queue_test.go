@@ -10,7 +10,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/stretchr/testify/require"
 
-	"github.com/brine-sh/brine/internal/testdb"
+	"github.com/brine-sh/brine/internal/testkit/testdb"
 	"github.com/brine-sh/brine/jobs"
 	"github.com/brine-sh/brine/store"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/brine-sh/brine/internal/reactor"
+	"github.com/brine-sh/brine/internal/core/reactor"
 	"github.com/brine-sh/brine/store"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/tree"
+	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/store"
 )
 

@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/brine-sh/brine/internal/fileserver"
-	"github.com/brine-sh/brine/internal/testdb"
-	"github.com/brine-sh/brine/internal/tree"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/tree"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/source/roots"
+	"github.com/brine-sh/brine/internal/testkit/testdb"
 	"github.com/brine-sh/brine/jobs"
 	"github.com/brine-sh/brine/store"
 )
@@ -35,7 +35,7 @@ func TestServersWarnOfALastingDifferenceInTheirTrees(t *testing.T) {
 		require.NoError(t, os.Mkdir(filepath.Join(dirs[i], ".git"), 0o755))
 		write(i, ".git/index", name)
 		write(i, "top.sls", "same")
-		roots, err := fileserver.New(value.DictOf("base", []string{dirs[i]}), fileserver.Options{})
+		roots, err := roots.New(value.DictOf("base", []string{dirs[i]}), roots.Options{})
 		require.NoError(t, err)
 		watches = append(watches, &jobs.TreeWatch{Store: db, Trees: map[string]tree.Source{"file_roots": roots}, Log: slog.New(slog.NewTextHandler(&log, nil))})
 	}

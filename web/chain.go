@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/brine-sh/brine/internal/trace"
+	"github.com/brine-sh/brine/internal/core/trace"
 	"github.com/brine-sh/brine/store"
 )
 

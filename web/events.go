@@ -3,7 +3,7 @@ package web
 import (
 	"strings"
 
-	"github.com/brine-sh/brine/internal/auth/acl"
+	"github.com/brine-sh/brine/internal/core/auth/acl"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )

@@ -3,8 +3,8 @@ package web
 import (
 	"strings"
 
-	"github.com/brine-sh/brine/internal/value"
-	"github.com/brine-sh/brine/internal/yaml"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 )
 
 // What a page holds of users' data, so that no result can freeze a browser. The whole is there to download.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/value"
-	"github.com/brine-sh/brine/internal/version"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/sys/version"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )

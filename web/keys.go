@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/auth/acl"
-	"github.com/brine-sh/brine/internal/fleet"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/core/auth/acl"
+	"github.com/brine-sh/brine/internal/core/fleet"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )

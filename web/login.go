@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/api"
-	"github.com/brine-sh/brine/internal/auth"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/core/auth"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 type loginPage struct {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/dispatch"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/store"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brine-sh/brine/internal/roster"
+	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )

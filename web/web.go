@@ -12,10 +12,10 @@ import (
 	"sync"
 
 	"github.com/brine-sh/brine/api"
-	"github.com/brine-sh/brine/internal/auth"
-	"github.com/brine-sh/brine/internal/dispatch"
-	"github.com/brine-sh/brine/internal/fleet"
-	"github.com/brine-sh/brine/internal/orchestrate"
+	"github.com/brine-sh/brine/internal/core/auth"
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/core/fleet"
+	"github.com/brine-sh/brine/internal/core/orchestrate"
 	"github.com/brine-sh/brine/store"
 	"github.com/brine-sh/brine/webhooks"
 )

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // github signs the raw body, and nothing else.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/config"
-	"github.com/brine-sh/brine/internal/suggest"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/suggest"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/store"
 )
 

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/brine-sh/brine/internal/value"
-	"github.com/brine-sh/brine/internal/yaml"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 )
 
 // These headers carry credentials, and stay out of events.

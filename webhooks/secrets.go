@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // secrets are a hook's valid secrets. Files are read for each delivery, so that a rotation needs no restart.

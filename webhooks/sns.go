@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/brine-sh/brine/internal/trace"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/core/trace"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // replyWithVerdict answers once all that an event caused has ended. The event is stored whatever happens here, so no

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/brine-sh/brine/internal/config"
-	"github.com/brine-sh/brine/internal/httpbody"
-	"github.com/brine-sh/brine/internal/trace"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/core/httpbody"
+	"github.com/brine-sh/brine/internal/core/trace"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/store"
 )
 

@@ -15,11 +15,11 @@ import (
 	"github.com/go-chi/chi/v5"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/brine-sh/brine/internal/fleet"
-	"github.com/brine-sh/brine/internal/roster"
-	"github.com/brine-sh/brine/internal/tree"
-	"github.com/brine-sh/brine/internal/tunnel"
+	"github.com/brine-sh/brine/internal/core/fleet"
+	"github.com/brine-sh/brine/internal/core/roster"
+	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/tunnel"
 	"github.com/brine-sh/brine/store"
 )
 

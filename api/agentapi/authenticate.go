@@ -11,7 +11,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"github.com/brine-sh/brine/internal/fleet"
+	"github.com/brine-sh/brine/internal/core/fleet"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

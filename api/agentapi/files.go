@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/brine-sh/brine/internal/fleet"
-	"github.com/brine-sh/brine/internal/tree"
+	"github.com/brine-sh/brine/internal/core/fleet"
+	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/e2e/harness"
-	"github.com/brine-sh/brine/internal/testdb"
+	"github.com/brine-sh/brine/internal/testkit/testdb"
 )
 
 // BenchmarkPages serves each page over a long history. Beside the mean it reports the first request, which fills the

@@ -20,7 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/e2e/harness"
-	"github.com/brine-sh/brine/internal/postgres"
+	"github.com/brine-sh/brine/store/postgres"
 )
 
 type Map = harness.Map

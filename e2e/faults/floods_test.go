@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/e2e/harness"
-	"github.com/brine-sh/brine/internal/agent/identity"
 	"github.com/brine-sh/brine/internal/agent/remote"
+	"github.com/brine-sh/brine/internal/host/identity"
 )
 
 func TestFloodsAndSlowReadersHoldNobodyUp(t *testing.T) {

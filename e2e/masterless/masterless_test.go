@@ -20,7 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/e2e/harness"
-	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 const casesDir = "../../testdata/masterless"

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/e2e/harness"
-	"github.com/brine-sh/brine/internal/testdb"
+	"github.com/brine-sh/brine/internal/testkit/testdb"
 )
 
 type Map = harness.Map

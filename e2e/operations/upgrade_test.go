@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/e2e/harness"
-	"github.com/brine-sh/brine/internal/testdb"
+	"github.com/brine-sh/brine/internal/testkit/testdb"
 )
 
 var newRelease = flag.String("record-release", "", "write what this build stores to testdata/releases/NAME")

@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/testroot"
-	"github.com/brine-sh/brine/internal/value"
-	"github.com/brine-sh/brine/internal/yaml"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
+	"github.com/brine-sh/brine/internal/testkit/testroot"
 )
 
 type suite struct {

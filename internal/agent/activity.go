@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/brine-sh/brine/internal/turn"
+	"github.com/brine-sh/brine/internal/host/turn"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

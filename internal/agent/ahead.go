@@ -7,12 +7,12 @@ import (
 	"sync/atomic"
 
 	"github.com/brine-sh/brine/internal/builtin/states"
+	"github.com/brine-sh/brine/internal/data/tree"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host"
-	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/host/turn"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/stack"
-	"github.com/brine-sh/brine/internal/tree"
-	"github.com/brine-sh/brine/internal/turn"
-	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/brine-sh/brine/internal/agent/overlay"
 	"github.com/brine-sh/brine/internal/agent/worker"
-	"github.com/brine-sh/brine/internal/schedule"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/schedule"
 )
 
 // pillarRetry is how soon a pillar that did not compile is asked for again.

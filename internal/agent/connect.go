@@ -9,12 +9,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/brine-sh/brine/internal/agent/control"
 	"github.com/brine-sh/brine/internal/agent/remote"
-	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/host/control"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

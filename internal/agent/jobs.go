@@ -8,12 +8,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/brine-sh/brine/internal/agent/control"
 	"github.com/brine-sh/brine/internal/agent/worker"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/schedule"
-	"github.com/brine-sh/brine/internal/turn"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/control"
+	"github.com/brine-sh/brine/internal/host/schedule"
+	"github.com/brine-sh/brine/internal/host/turn"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

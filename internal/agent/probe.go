@@ -5,7 +5,7 @@ import (
 	"log/slog"
 
 	"github.com/brine-sh/brine/internal/agent/remote"
-	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/host"
 )
 

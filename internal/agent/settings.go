@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/agent/identity"
 	"github.com/brine-sh/brine/internal/agent/remote"
-	"github.com/brine-sh/brine/internal/config"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/identity"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/atomicfile"
+	"github.com/brine-sh/brine/internal/sys/atomicfile"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -12,10 +12,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/atomicfile"
-	"github.com/brine-sh/brine/internal/config"
-	"github.com/brine-sh/brine/internal/postgres"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/sys/atomicfile"
 	"github.com/brine-sh/brine/store"
+	"github.com/brine-sh/brine/store/postgres"
 )
 
 // Save writes one moment of the database, whether or not a server is running. The file appears whole or not at all.

@@ -7,8 +7,8 @@ package builtin
 import (
 	"sync"
 
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // group is the functions and states of related subjects.

@@ -19,8 +19,8 @@ import (
 	"github.com/brine-sh/brine/internal/builtin/status"
 	"github.com/brine-sh/brine/internal/builtin/sys"
 	"github.com/brine-sh/brine/internal/builtin/vault"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // dataGroup reads and reshapes data: grains, pillar, config and the like.

@@ -13,11 +13,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/internal/builtin"
-	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/state/statetest"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/testkit/statetest"
 )
 
 // dataRoot copies testdata/data, with further settings. It gathers nothing from the machine.

@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/internal/builtin"
-	"github.com/brine-sh/brine/internal/manual"
-	"github.com/brine-sh/brine/internal/orchestrate"
+	"github.com/brine-sh/brine/internal/builtin/manual"
+	"github.com/brine-sh/brine/internal/core/orchestrate"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/server"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -6,8 +6,8 @@ import (
 	"github.com/brine-sh/brine/internal/builtin/modulerun"
 	"github.com/brine-sh/brine/internal/builtin/states"
 	"github.com/brine-sh/brine/internal/builtin/test"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // engineGroup runs states and commands.

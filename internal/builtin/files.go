@@ -5,8 +5,8 @@ import (
 	"github.com/brine-sh/brine/internal/builtin/cp"
 	"github.com/brine-sh/brine/internal/builtin/file"
 	"github.com/brine-sh/brine/internal/builtin/ini"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // filesGroup manages files and archives.

@@ -10,8 +10,8 @@ import (
 	"github.com/brine-sh/brine/internal/builtin/publish"
 	"github.com/brine-sh/brine/internal/builtin/saltutil"
 	"github.com/brine-sh/brine/internal/builtin/schedules"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // fleetGroup needs a server, or the agent around it.

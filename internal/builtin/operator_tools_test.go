@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/treetest"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/testkit/treetest"
 )
 
 func standIn(t *testing.T, program, output string) {

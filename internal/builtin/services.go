@@ -14,8 +14,8 @@ import (
 	"github.com/brine-sh/brine/internal/builtin/psql"
 	"github.com/brine-sh/brine/internal/builtin/sysctl"
 	"github.com/brine-sh/brine/internal/builtin/timezone"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // servicesGroup deploys onto a host, sets up its system, and talks to the services on it.

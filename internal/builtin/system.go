@@ -8,8 +8,8 @@ import (
 	"github.com/brine-sh/brine/internal/builtin/pkg"
 	"github.com/brine-sh/brine/internal/builtin/service"
 	"github.com/brine-sh/brine/internal/builtin/ssh"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // systemGroup manages the operating system: packages, services, accounts and their settings.

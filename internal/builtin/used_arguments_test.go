@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/internal/builtin"
-	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/host/state"
 )
 
 // Each line of used-arguments.txt is a state function and the arguments that public trees give it. Some of those are

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-sh/brine/internal/backup"
-	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/data/config"
 )
 
 func backupCommand() *cobra.Command {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brine-sh/brine/internal/native"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
 func bootstrapScriptCommand() *cobra.Command {
@@ -20,7 +20,7 @@ func bootstrapScriptCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			request := native.Request{Kind: wire.KindRunner, Function: "autoscale.bootstrap_script", Kwargs: value.NewDict()}
+			request := stream.Request{Kind: wire.KindRunner, Function: "autoscale.bootstrap_script", Kwargs: value.NewDict()}
 			if len(args) > 0 {
 				request.Kwargs.Set("group", args[0])
 			}

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/brine-sh/brine/internal/output"
+	"github.com/brine-sh/brine/internal/data/output"
 )
 
 // saltCommands gives the command that each of Salt's names stands for.

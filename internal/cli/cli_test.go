@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/brine-sh/brine/internal/native"
+	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
 func TestNoFailingCodeBecomesZero(t *testing.T) {
@@ -21,9 +21,9 @@ func TestNoFailingCodeBecomesZero(t *testing.T) {
 
 func TestProgressLineNamesAFewOfThoseStillAwaited(t *testing.T) {
 	var line progress
-	line.note(native.Update{Job: &native.Job{Agents: []string{"a", "b", "c", "d", "e", "f", "g"}}})
+	line.note(stream.Update{Job: &stream.Job{Agents: []string{"a", "b", "c", "d", "e", "f", "g"}}})
 	assert.Empty(t, line.line())
-	line.note(native.Update{Waiting: &native.Waiting{Busy: []string{"a", "b", "c", "d", "e", "f"}, Offline: []string{"g"}}})
-	line.note(native.Update{Result: &native.Result{Agent: "a"}})
+	line.note(stream.Update{Waiting: &stream.Waiting{Busy: []string{"a", "b", "c", "d", "e", "f"}, Offline: []string{"g"}}})
+	line.note(stream.Update{Result: &stream.Result{Agent: "a"}})
 	assert.Equal(t, "1 of 7 done; busy: b, c, d and 2 more; offline: g", line.line())
 }

@@ -7,14 +7,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-sh/brine/internal/cliargs"
-	"github.com/brine-sh/brine/internal/config"
-	"github.com/brine-sh/brine/internal/native"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
 type cmdFlags struct {
 	serverFlags
-	request native.Request
+	request stream.Request
 
 	static, showJID, verbose, summary, hideTimeout, doc bool
 	safeLimit                                           int
@@ -105,7 +105,7 @@ func (f *cmdFlags) run(ctx context.Context, words []string) error {
 	return report.finish()
 }
 
-func (f *cmdFlags) requestFor(ctx context.Context, s *session, words []string) (native.Request, error) {
+func (f *cmdFlags) requestFor(ctx context.Context, s *session, words []string) (stream.Request, error) {
 	request := f.request
 	request.Target.V, request.Function = words[0], words[1]
 	if request.TargetType == "list" {
@@ -127,7 +127,7 @@ func (f *cmdFlags) requestFor(ctx context.Context, s *session, words []string) (
 	}
 	preview := request
 	preview.Preview = true
-	err := s.runJob(ctx, preview, func(update native.Update) error {
+	err := s.runJob(ctx, preview, func(update stream.Update) error {
 		if update.Job != nil && len(update.Job.Agents) >= f.safeLimit {
 			s.say("\nNOTICE: Too many minions targeted, switching to batch execution.")
 			request.Batch = f.safeSize

@@ -5,17 +5,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/native"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
 // jobReport prints a job's results as they arrive, and judges the job.
 type jobReport struct {
 	*session
 	flags   *cmdFlags
-	request native.Request
+	request stream.Request
 
-	job    native.Job
+	job    stream.Job
 	status string
 	// held keeps the results that are printed together at the end.
 	held      *value.Dict
@@ -25,11 +25,11 @@ type jobReport struct {
 	failed, silent, cut []string
 }
 
-func newJobReport(s *session, flags *cmdFlags, request native.Request) *jobReport {
+func newJobReport(s *session, flags *cmdFlags, request stream.Request) *jobReport {
 	return &jobReport{session: s, flags: flags, request: request, held: value.NewDict()}
 }
 
-func (r *jobReport) add(update native.Update) error {
+func (r *jobReport) add(update stream.Update) error {
 	switch {
 	case update.Job != nil:
 		return r.begin(*update.Job)
@@ -47,7 +47,7 @@ func (r *jobReport) waits() bool {
 	return r.job.JID != "" && !r.request.Async
 }
 
-func (r *jobReport) begin(job native.Job) error {
+func (r *jobReport) begin(job stream.Job) error {
 	r.job = job
 	switch {
 	case r.request.Preview:
@@ -97,7 +97,7 @@ func (r *jobReport) addSilent(agent, why string) error {
 	return r.show(agent, "Minion did not return. ["+why+"]", "no_return", true)
 }
 
-func (r *jobReport) addReturn(result *native.Result) error {
+func (r *jobReport) addReturn(result *stream.Result) error {
 	r.returned++
 	r.worstCode = max(r.worstCode, result.Retcode)
 	failed := result.Retcode != 0 || !result.Success

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brine-sh/brine/internal/glob"
-	"github.com/brine-sh/brine/internal/native"
-	"github.com/brine-sh/brine/internal/output"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/glob"
+	"github.com/brine-sh/brine/internal/data/output"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
 type compareFlags struct {
@@ -50,7 +50,7 @@ func (f *compareFlags) run(ctx context.Context, target string) error {
 	if err != nil {
 		return err
 	}
-	used, err := s.runOnServer(ctx, native.Request{Kind: wire.KindRunner, Function: "migrate.grains_used"})
+	used, err := s.runOnServer(ctx, stream.Request{Kind: wire.KindRunner, Function: "migrate.grains_used"})
 	if err != nil {
 		return err
 	} else if !used.Success {
@@ -85,7 +85,7 @@ func (c *comparison) note(agent, format string, details ...any) {
 	c.findings[finding] = append(c.findings[finding], agent)
 }
 
-func (c *comparison) add(update native.Update) error {
+func (c *comparison) add(update stream.Update) error {
 	if job := update.Job; job != nil {
 		for _, agent := range slices.Concat(job.Agents, job.Unknown) {
 			c.awaited[agent] = true
@@ -97,7 +97,7 @@ func (c *comparison) add(update native.Update) error {
 	return nil
 }
 
-func (c *comparison) addResult(result *native.Result) {
+func (c *comparison) addResult(result *stream.Result) {
 	returned, _ := result.Return.V.(*value.Dict)
 	switch {
 	case !result.Success || result.Truncated || !returned.Has("has_salt"):

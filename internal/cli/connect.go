@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/brine-sh/brine/internal/apiclient"
-	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/cli/client"
+	"github.com/brine-sh/brine/internal/data/config"
 )
 
 // serverFlags are the flags of every command that is a client of the server.
@@ -24,7 +24,7 @@ type serverFlags struct {
 	config configFlags
 	output outputFlags
 	url    string
-	login  apiclient.Credentials
+	login  client.Credentials
 }
 
 func (f *serverFlags) register(command *cobra.Command) {
@@ -34,7 +34,7 @@ func (f *serverFlags) register(command *cobra.Command) {
 	registerCredentials(command.Flags(), &f.login)
 }
 
-func registerCredentials(flags *pflag.FlagSet, credentials *apiclient.Credentials) {
+func registerCredentials(flags *pflag.FlagSet, credentials *client.Credentials) {
 	flags.StringVarP(&credentials.EAuth, "eauth", freeShorthand(flags, "a"), "", "log in through this external_auth backend, such as pam or ldap")
 	flags.StringVar(&credentials.Username, "username", "", "the user to log in as")
 	flags.StringVar(&credentials.Password, "password", "", "the password; others can see it here, so prefer the prompt or BRINE_PASSWORD")
@@ -52,7 +52,7 @@ func freeShorthand(flags *pflag.FlagSet, letter string) string {
 type session struct {
 	*printer
 	cfg    *config.Config
-	client *apiclient.Client
+	client *client.Client
 }
 
 func (f *serverFlags) connect(ctx context.Context) (*session, error) {
@@ -76,17 +76,17 @@ func (f *serverFlags) connect(ctx context.Context) (*session, error) {
 	if remote.URL == "" && f.login.EAuth != "" {
 		return nil, usageError("--eauth logs in to the API, so it needs --url or BRINE_URL")
 	} else if remote.URL == "" {
-		s.client = apiclient.OverSocket(s.cfg.SocketPath())
+		s.client = client.OverSocket(s.cfg.SocketPath())
 		return s, nil
 	}
-	if s.client, err = apiclient.OverURL(remote); err == nil && f.login.EAuth != "" {
+	if s.client, err = client.OverURL(remote); err == nil && f.login.EAuth != "" {
 		_, err = logIn(ctx, s.client, f.login)
 	}
 	return s, err
 }
 
 // remote has no URL if the server on this host is meant. A saved token goes only to the server that gave it.
-func (f *serverFlags) remote() (remote apiclient.Remote, err error) {
+func (f *serverFlags) remote() (remote client.Remote, err error) {
 	if f.url == "" && f.config.dir != "" {
 		return remote, nil
 	}
@@ -94,13 +94,13 @@ func (f *serverFlags) remote() (remote apiclient.Remote, err error) {
 		return remote, err
 	}
 	if url := strings.TrimRight(cmp.Or(f.url, os.Getenv("BRINE_URL")), "/"); url != "" && url != remote.URL {
-		remote = apiclient.Remote{URL: url}
+		remote = client.Remote{URL: url}
 	}
 	remote.Token = cmp.Or(os.Getenv("BRINE_TOKEN"), remote.Token)
 	return withTrust(remote, "", "")
 }
 
-func withTrust(remote apiclient.Remote, caFile, finger string) (apiclient.Remote, error) {
+func withTrust(remote client.Remote, caFile, finger string) (client.Remote, error) {
 	remote.Finger = cmp.Or(finger, os.Getenv("BRINE_SERVER_FINGER"), remote.Finger)
 	if caFile = cmp.Or(caFile, os.Getenv("BRINE_CA_FILE")); caFile != "" {
 		ca, err := os.ReadFile(caFile)
@@ -113,16 +113,16 @@ func withTrust(remote apiclient.Remote, caFile, finger string) (apiclient.Remote
 }
 
 // logIn asks for what the credentials lack.
-func logIn(ctx context.Context, client *apiclient.Client, credentials apiclient.Credentials) (_ apiclient.Session, err error) {
+func logIn(ctx context.Context, client *client.Client, credentials client.Credentials) (_ client.Session, err error) {
 	if credentials.Username == "" && credentials.EAuth != "oidc" {
 		if credentials.Username, err = ask(ctx, os.Stderr, "username: ", false); err != nil {
-			return apiclient.Session{}, err
+			return client.Session{}, err
 		}
 	}
 	secret := cmp.Or(credentials.Password, os.Getenv("BRINE_PASSWORD"))
 	if secret == "" {
 		if secret, err = ask(ctx, os.Stderr, "password: ", true); err != nil {
-			return apiclient.Session{}, err
+			return client.Session{}, err
 		}
 	}
 	credentials.Password = secret

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-sh/brine/internal/agent"
-	"github.com/brine-sh/brine/internal/config"
+	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/server"
 )
 

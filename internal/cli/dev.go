@@ -21,14 +21,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-sh/brine/internal/agent"
-	"github.com/brine-sh/brine/internal/agent/identity"
-	"github.com/brine-sh/brine/internal/apiclient"
-	"github.com/brine-sh/brine/internal/config"
-	"github.com/brine-sh/brine/internal/devfleet"
-	"github.com/brine-sh/brine/internal/native"
+	"github.com/brine-sh/brine/internal/cli/client"
+	"github.com/brine-sh/brine/internal/cli/dev"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/identity"
+	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/server"
-	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
 type devFlags struct {
@@ -67,7 +67,7 @@ func (f *devFlags) run(ctx context.Context, tree string) error {
 	if err := os.Unsetenv("DATABASE_URL"); err != nil {
 		return err
 	}
-	fleet, err := devfleet.New(tree, f.port)
+	fleet, err := dev.New(tree, f.port)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (f *devFlags) run(ctx context.Context, tree string) error {
 	running, fail := context.WithCancelCause(ctx)
 	d := &devRun{
 		devFlags: f, fleet: fleet, fail: fail,
-		session: &session{printer: printer, cfg: fleet.Server, client: apiclient.OverSocket(fleet.Server.SocketPath())},
+		session: &session{printer: printer, cfg: fleet.Server, client: client.OverSocket(fleet.Server.SocketPath())},
 		log:     slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level})),
 	}
 	fail(d.serve(running))
@@ -98,7 +98,7 @@ func (f *devFlags) run(ctx context.Context, tree string) error {
 type devRun struct {
 	*devFlags
 	*session
-	fleet *devfleet.Fleet
+	fleet *dev.Fleet
 	log   *slog.Logger
 	// fail ends the run, for the first reason given.
 	fail context.CancelCauseFunc
@@ -106,13 +106,13 @@ type devRun struct {
 
 func (d *devRun) serve(ctx context.Context) error {
 	defer d.start(server.Run, d.fleet.Server)()
-	api, err := apiclient.OverURL(apiclient.Remote{URL: d.fleet.URL})
+	api, err := client.OverURL(client.Remote{URL: d.fleet.URL})
 	if err != nil {
 		return err
 	}
-	var login apiclient.Session
+	var login client.Session
 	err = retry(ctx, "the server to start", func() (err error) {
-		login, err = api.Login(ctx, apiclient.Credentials{EAuth: devfleet.EAuth, Username: devfleet.User, Password: d.fleet.Password})
+		login, err = api.Login(ctx, client.Credentials{EAuth: dev.EAuth, Username: dev.User, Password: d.fleet.Password})
 		return err
 	})
 	if err != nil {
@@ -178,8 +178,8 @@ func (d *devRun) handOutKeys(ctx context.Context) error {
 func (d *devRun) pingAll(ctx context.Context) error {
 	ids := d.agentIDs()
 	answered := 0
-	ping := native.Request{Function: "test.ping", Target: value.Box{V: value.From(ids)}, TargetType: "list", TTL: 5}
-	err := d.client.Run(ctx, ping, func(update native.Update) error {
+	ping := stream.Request{Function: "test.ping", Target: value.Box{V: value.From(ids)}, TargetType: "list", TTL: 5}
+	err := d.client.Run(ctx, ping, func(update stream.Update) error {
 		if update.Result != nil && update.Result.Success {
 			answered++
 		}
@@ -211,7 +211,7 @@ func (d *devRun) announce(token string) {
   Commands  %s cmd -c %[2]s '*' test.ping
   Webhook   curl %[3]s%[8]s -H 'X-Auth-Token: %s' -H 'Content-Type: application/json' -d %s
 
-`, strings.Join(d.agentIDs(), ", "), d.fleet.Dir, d.fleet.URL, devfleet.User, d.fleet.Password, devfleet.EAuth,
+`, strings.Join(d.agentIDs(), ", "), d.fleet.Dir, d.fleet.URL, dev.User, d.fleet.Password, dev.EAuth,
 		os.Args[0], d.hookPath(), token, shell.Quote(d.data))
 }
 

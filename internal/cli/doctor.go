@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brine-sh/brine/internal/config"
-	"github.com/brine-sh/brine/internal/doctor"
-	"github.com/brine-sh/brine/internal/output"
+	"github.com/brine-sh/brine/internal/cli/doctor"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/output"
 )
 
 func doctorCommand() *cobra.Command {

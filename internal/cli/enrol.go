@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brine-sh/brine/internal/enrol"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/agent/enrol"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 func enrolCommand() *cobra.Command {

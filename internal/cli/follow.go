@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brine-sh/brine/internal/native"
-	"github.com/brine-sh/brine/internal/output"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/output"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
 func followCommand() *cobra.Command {
@@ -34,10 +34,10 @@ func followCommand() *cobra.Command {
 }
 
 func (s *session) follow(ctx context.Context, jid string) error {
-	var job native.Job
+	var job stream.Job
 	var ending error
-	attach := func(handle func(native.Update) error) error { return s.client.Follow(ctx, jid, handle) }
-	err := s.watchJob(ctx, attach, func(update native.Update) error {
+	attach := func(handle func(stream.Update) error) error { return s.client.Follow(ctx, jid, handle) }
+	err := s.watchJob(ctx, attach, func(update stream.Update) error {
 		switch result := update.Result; {
 		case update.Job != nil:
 			job = *update.Job
@@ -60,7 +60,7 @@ func (s *session) follow(ctx context.Context, jid string) error {
 }
 
 // showStep prints a line on stderr as an orchestration's step starts, waits or ends.
-func showStep(jid string, step native.Step) {
+func showStep(jid string, step stream.Step) {
 	line := fmt.Sprintf("%-9s  %s  (%s", step.Status, step.ID, step.Function)
 	if step.Seconds > 0 {
 		line += fmt.Sprintf(", %.1f s", step.Seconds)

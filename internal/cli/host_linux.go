@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-sh/brine/internal/builtin"
-	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // hostPrograms gives those of Salt's commands that work on the machine itself, by name.

@@ -5,7 +5,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // Servers and agents run on Linux. Elsewhere, brine is the client of a server.

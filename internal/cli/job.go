@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/brine-sh/brine/internal/native"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
 // The statuses on which the commands decide.
@@ -18,15 +18,15 @@ const (
 )
 
 // runJob starts a job, and watches it.
-func (s *session) runJob(ctx context.Context, request native.Request, handle func(native.Update) error) error {
-	return s.watchJob(ctx, func(handle func(native.Update) error) error { return s.client.Run(ctx, request, handle) }, handle)
+func (s *session) runJob(ctx context.Context, request stream.Request, handle func(stream.Update) error) error {
+	return s.watchJob(ctx, func(handle func(stream.Update) error) error { return s.client.Run(ctx, request, handle) }, handle)
 }
 
 // watchJob passes a job's updates to handle. Meanwhile it shows the steps or the progress line. Ctrl-C ends only the wait.
-func (s *session) watchJob(ctx context.Context, stream func(func(native.Update) error) error, handle func(native.Update) error) error {
+func (s *session) watchJob(ctx context.Context, stream func(func(stream.Update) error) error, handle func(stream.Update) error) error {
 	var jid string
 	var line progress
-	err := stream(func(update native.Update) error {
+	err := stream(func(update stream.Update) error {
 		line.clear()
 		defer line.show()
 		line.note(update)
@@ -51,15 +51,15 @@ func (s *session) watchJob(ctx context.Context, stream func(func(native.Update) 
 }
 
 func needsLogin(err error) bool {
-	failure, ok := errors.AsType[*native.Failure](err)
+	failure, ok := errors.AsType[*stream.Failure](err)
 	return ok && failure.Status == http.StatusUnauthorized
 }
 
 // runOnServer runs a runner or a wheel function, and returns its one result.
-func (s *session) runOnServer(ctx context.Context, request native.Request) (*native.Result, error) {
-	result := &native.Result{Status: "ended with no result"}
+func (s *session) runOnServer(ctx context.Context, request stream.Request) (*stream.Result, error) {
+	result := &stream.Result{Status: "ended with no result"}
 	var jid string
-	err := s.runJob(ctx, request, func(update native.Update) error {
+	err := s.runJob(ctx, request, func(update stream.Update) error {
 		if update.Job != nil {
 			jid = update.Job.JID
 		} else if update.Result != nil {
@@ -75,7 +75,7 @@ func (s *session) runOnServer(ctx context.Context, request native.Request) (*nat
 
 // wheel calls a wheel function that returns a mapping.
 func (s *session) wheel(ctx context.Context, function string, keywords ...any) (*value.Dict, error) {
-	result, err := s.runOnServer(ctx, native.Request{Kind: wire.KindWheel, Function: function, Kwargs: value.DictOf(keywords...)})
+	result, err := s.runOnServer(ctx, stream.Request{Kind: wire.KindWheel, Function: function, Kwargs: value.DictOf(keywords...)})
 	if err != nil {
 		return nil, err
 	}

@@ -14,13 +14,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brine-sh/brine/internal/apiclient"
-	"github.com/brine-sh/brine/internal/atomicfile"
-	"github.com/brine-sh/brine/internal/output"
+	"github.com/brine-sh/brine/internal/cli/client"
+	"github.com/brine-sh/brine/internal/data/output"
+	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
 
 type loginFlags struct {
-	credentials    apiclient.Credentials
+	credentials    client.Credentials
 	caFile, finger string
 }
 
@@ -44,7 +44,7 @@ func (f *loginFlags) run(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	remote := apiclient.Remote{URL: strings.TrimRight(url, "/")}
+	remote := client.Remote{URL: strings.TrimRight(url, "/")}
 	// Logging in again is also the way to replace a saved login that cannot be read.
 	if earlier, _ := savedLogin(); earlier.URL == remote.URL && f.caFile == "" && f.finger == "" {
 		remote.CA, remote.Finger = earlier.CA, earlier.Finger
@@ -52,7 +52,7 @@ func (f *loginFlags) run(ctx context.Context, url string) error {
 	if remote, err = withTrust(remote, f.caFile, f.finger); err != nil {
 		return err
 	}
-	client, err := apiclient.OverURL(remote)
+	client, err := client.OverURL(remote)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func logOut(ctx context.Context) error {
 	if err := os.Remove(path); err != nil {
 		return err
 	}
-	client, err := apiclient.OverURL(remote)
+	client, err := client.OverURL(remote)
 	if err == nil {
 		err = client.Logout(ctx)
 	}
@@ -108,7 +108,7 @@ func loginPath() (string, error) {
 	return filepath.Join(dir, "brine", "login.json"), err
 }
 
-func saveLogin(path string, remote apiclient.Remote) error {
+func saveLogin(path string, remote client.Remote) error {
 	text, err := json.MarshalIndent(remote, "", "  ")
 	if err != nil {
 		return err
@@ -120,7 +120,7 @@ func saveLogin(path string, remote apiclient.Remote) error {
 }
 
 // savedLogin has no URL if nobody has logged in, or if there is no home folder, as under some schedulers.
-func savedLogin() (remote apiclient.Remote, _ error) {
+func savedLogin() (remote client.Remote, _ error) {
 	path, err := loginPath()
 	if err != nil {
 		return remote, nil
@@ -132,7 +132,7 @@ func savedLogin() (remote apiclient.Remote, _ error) {
 		err = json.Unmarshal(text, &remote)
 	}
 	if err != nil {
-		return apiclient.Remote{}, fmt.Errorf("the login saved in %s cannot be read; log in again: %w", path, err)
+		return client.Remote{}, fmt.Errorf("the login saved in %s cannot be read; log in again: %w", path, err)
 	}
 	return remote, nil
 }

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/brine-sh/brine/internal/cliargs"
-	"github.com/brine-sh/brine/internal/config"
-	"github.com/brine-sh/brine/internal/output"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/output"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // outputFlags are the flags of every command that prints results.

@@ -8,19 +8,19 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/brine-sh/brine/internal/native"
-	"github.com/brine-sh/brine/internal/output"
+	"github.com/brine-sh/brine/internal/data/output"
+	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
 // progress keeps one line on stderr, if that is a terminal, that says who is still awaited.
 type progress struct {
 	total    int
 	answered map[string]bool
-	waiting  native.Waiting
+	waiting  stream.Waiting
 	shown    bool
 }
 
-func (p *progress) note(update native.Update) {
+func (p *progress) note(update stream.Update) {
 	switch {
 	case update.Job != nil:
 		p.total, p.answered = len(update.Job.Agents), map[string]bool{}

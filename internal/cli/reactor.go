@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brine-sh/brine/internal/native"
-	"github.com/brine-sh/brine/internal/output"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/output"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/wire"
-	"github.com/brine-sh/brine/internal/yaml"
+	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
 func reactorCommand() *cobra.Command {
@@ -44,7 +44,7 @@ func testReactor(ctx context.Context, f *serverFlags, tag, word string) error {
 	if err != nil {
 		return err
 	}
-	result, err := s.runOnServer(ctx, native.Request{Kind: wire.KindRunner, Function: "reactor.test", Args: value.NewList(tag, data)})
+	result, err := s.runOnServer(ctx, stream.Request{Kind: wire.KindRunner, Function: "reactor.test", Args: value.NewList(tag, data)})
 	if err != nil {
 		return err
 	}

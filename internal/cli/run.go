@@ -9,20 +9,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-sh/brine/internal/cliargs"
-	"github.com/brine-sh/brine/internal/native"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
 type runFlags struct {
 	serverFlags
-	request native.Request
+	request stream.Request
 	doc     bool
 	noParse []string
 }
 
 func runCommand() *cobra.Command {
-	f := runFlags{request: native.Request{Kind: wire.KindRunner}}
+	f := runFlags{request: stream.Request{Kind: wire.KindRunner}}
 	command := &cobra.Command{
 		Use:               "run [flags] FUNCTION [ARGUMENT...] [KEY=VALUE...]",
 		Short:             "Run a runner or an orchestration on the server (salt-run)",
@@ -56,7 +56,7 @@ func (f *runFlags) run(ctx context.Context, words []string) error {
 	request.Function, request.Args, request.Kwargs = words[0], value.NewList(args...), kwargs
 	switch {
 	case request.Async:
-		return s.runJob(ctx, request, func(update native.Update) error {
+		return s.runJob(ctx, request, func(update stream.Update) error {
 			if update.Job != nil {
 				fmt.Println("Executed command with job ID: " + update.Job.JID)
 			}
@@ -73,7 +73,7 @@ func (f *runFlags) run(ctx context.Context, words []string) error {
 }
 
 // printRunnerResult heeds a runner that names its own outputter or exit code in what it returns.
-func (s *session) printRunnerResult(result *native.Result) error {
+func (s *session) printRunnerResult(result *stream.Result) error {
 	shown, code := result.Return.V, result.Retcode
 	wrapper, _ := shown.(*value.Dict)
 	for _, holder := range []*value.Dict{wrapper, wrapper.GetDict("data")} {
@@ -96,7 +96,7 @@ func (s *session) printRunnerResult(result *native.Result) error {
 }
 
 func (s *session) printRunnerDocs(ctx context.Context, prefix string) error {
-	result, err := s.runOnServer(ctx, native.Request{Kind: wire.KindRunner, Function: "doc.runner"})
+	result, err := s.runOnServer(ctx, stream.Request{Kind: wire.KindRunner, Function: "doc.runner"})
 	if err != nil {
 		return err
 	}

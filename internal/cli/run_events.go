@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/glob"
-	"github.com/brine-sh/brine/internal/output"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/glob"
+	"github.com/brine-sh/brine/internal/data/output"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 type watchArgs struct {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brine-sh/brine/internal/trace"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/core/trace"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // exitStillRunning tells a wait that ran out from a failure.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brine-sh/brine/internal/version"
+	"github.com/brine-sh/brine/internal/sys/version"
 )
 
 func versionCommand() *cobra.Command {

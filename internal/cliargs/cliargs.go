@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/brine-sh/brine/internal/value"
-	"github.com/brine-sh/brine/internal/yaml"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 )
 
 // Parse splits words into positional arguments and keywords, which is never nil. A mapping with `__kwarg__: true`

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 func TestWordsAreReadAsSaltReadsThem(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // Absent stands for a value that one side lacks.

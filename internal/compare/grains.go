@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/brine-sh/brine/internal/tree"
+	"github.com/brine-sh/brine/internal/data/tree"
 )
 
 // A larger file is taken not to be a template.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 // Hidden stands for a secret, as it does in Salt.

@@ -7,14 +7,14 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/brine-sh/brine/internal/config"
-	"github.com/brine-sh/brine/internal/extpillar"
-	"github.com/brine-sh/brine/internal/fileserver"
-	"github.com/brine-sh/brine/internal/gitfs"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/pillar"
-	"github.com/brine-sh/brine/internal/tree"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/tree"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/source/extpillar"
+	"github.com/brine-sh/brine/internal/host/source/gitfs"
+	"github.com/brine-sh/brine/internal/host/source/roots"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/pillar"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -36,7 +36,7 @@ func NewPillarCompiler(cfg *config.Config, log *slog.Logger) (*PillarCompiler, e
 	if err != nil {
 		return nil, err
 	}
-	pillars, err := fileserver.Pillars(cfg.Opts)
+	pillars, err := roots.Pillars(cfg.Opts)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", cfg.Where("pillar_roots"), err)
 	}

@@ -9,14 +9,14 @@ import (
 	"log/slog"
 
 	"github.com/brine-sh/brine/internal/builtin"
-	"github.com/brine-sh/brine/internal/config"
-	"github.com/brine-sh/brine/internal/fileserver"
-	"github.com/brine-sh/brine/internal/gitfs"
-	"github.com/brine-sh/brine/internal/grains"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/pybridge"
-	"github.com/brine-sh/brine/internal/tree"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/tree"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/grains"
+	"github.com/brine-sh/brine/internal/host/python"
+	"github.com/brine-sh/brine/internal/host/source/gitfs"
+	"github.com/brine-sh/brine/internal/host/source/roots"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -59,12 +59,12 @@ func assemble(cfg *config.Config, log *slog.Logger, program string) (*module.Hos
 
 // bare returns a host without grains and pillar.
 func bare(cfg *config.Config, git *gitfs.Remotes, log *slog.Logger) (module.Host, error) {
-	roots, err := fileserver.States(cfg.Opts)
+	roots, err := roots.States(cfg.Opts)
 	if err != nil {
 		return module.Host{}, fmt.Errorf("%s: %w", cfg.Where("file_roots"), err)
 	}
 	states := git.States(roots)
-	bridge, err := pybridge.New(cfg, log)
+	bridge, err := python.New(cfg, log)
 	if err != nil {
 		return module.Host{}, err
 	}
@@ -88,7 +88,7 @@ func customGrains(base module.Host) func(context.Context, *value.Dict) []*value.
 		defer end()
 		host := base
 		host.Grains, host.Pillar = fixedGrains{gathered}, unfinishedPillar{}
-		return host.Custom.(*pybridge.Bridge).Grains(module.NewCall(ctx, &host, module.Job{}))
+		return host.Custom.(*python.Bridge).Grains(module.NewCall(ctx, &host, module.Job{}))
 	}
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/brine-sh/brine/internal/config"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -1,7 +1,7 @@
 package host
 
 import (
-	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // Share lets pillar files use a server's own functions, custom code and mine. Call it before the first Compile.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"sync"
 
-	"github.com/brine-sh/brine/internal/gitfs"
-	"github.com/brine-sh/brine/internal/tree"
-	"github.com/brine-sh/brine/internal/value"
-	"github.com/brine-sh/brine/internal/vault"
+	"github.com/brine-sh/brine/internal/data/tree"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/source/gitfs"
+	"github.com/brine-sh/brine/internal/host/source/vault"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

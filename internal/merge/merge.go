@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/brine-sh/brine/internal/suggest"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/suggest"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // Strategy says what happens to a key that both dicts have.

@@ -3,9 +3,9 @@ package merge_test
 import (
 	"testing"
 
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/merge"
-	"github.com/brine-sh/brine/internal/treetest"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/testkit/treetest"
 )
 
 func TestStrategies(t *testing.T) {

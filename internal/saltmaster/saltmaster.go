@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/saltkey"
-	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

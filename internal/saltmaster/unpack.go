@@ -10,7 +10,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 const deepest = 200

@@ -3,7 +3,7 @@ package sdb
 import (
 	"errors"
 
-	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // Get returns the value at an address. Unless strict, an address that names no profile is its own value.

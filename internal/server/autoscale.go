@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/brine-sh/brine/api/agentapi"
-	"github.com/brine-sh/brine/internal/autoscale"
+	"github.com/brine-sh/brine/internal/core/autoscale"
 	"github.com/brine-sh/brine/jobs"
 )
 

@@ -4,11 +4,11 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/brine-sh/brine/internal/builtin"
-	"github.com/brine-sh/brine/internal/dispatch"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/orchestrate"
-	"github.com/brine-sh/brine/internal/runner"
-	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/core/orchestrate"
+	"github.com/brine-sh/brine/internal/core/runner"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

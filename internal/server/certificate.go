@@ -6,10 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/lineage"
-	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/trust"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -34,7 +34,7 @@ func (s *server) addCertificate(ctx context.Context) error {
 }
 
 func (c *certificate) read(ctx context.Context) error {
-	blocks, err := c.store.Secret(ctx, certificateSecret, func() ([]byte, error) { return lineage.Next(nil) })
+	blocks, err := c.store.Secret(ctx, certificateSecret, func() ([]byte, error) { return trust.Next(nil) })
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (c *certificate) current(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 
 func (c *certificate) publicKey() string {
 	latest, _ := c.current(nil)
-	return lineage.PublicKey(latest.Leaf)
+	return trust.PublicKey(latest.Leaf)
 }
 
 func (c *certificate) wheel() []*module.Function {
@@ -79,7 +79,7 @@ func (c *certificate) wheel() []*module.Function {
 }
 
 func (c *certificate) rotate(call *module.Call, _ module.NoArgs) (any, error) {
-	err := c.store.Write(call.Context, func(tx *store.Tx) error { return tx.ReplaceSecret(call.Context, certificateSecret, lineage.Next) })
+	err := c.store.Write(call.Context, func(tx *store.Tx) error { return tx.ReplaceSecret(call.Context, certificateSecret, trust.Next) })
 	if err == nil {
 		err = c.read(call.Context)
 	}

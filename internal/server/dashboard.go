@@ -1,7 +1,7 @@
 package server
 
 import (
-	"github.com/brine-sh/brine/internal/auth"
+	"github.com/brine-sh/brine/internal/core/auth"
 	"github.com/brine-sh/brine/web"
 )
 

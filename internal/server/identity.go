@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/atomicfile"
+	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
 
 // nodeID tells this server from others with the same host name. It lasts as long as the journal beside it.

@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 
 	"github.com/brine-sh/brine/internal/compare"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/lineage"
-	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/saltkey"
 	"github.com/brine-sh/brine/internal/saltmaster"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/wire/trust"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -53,7 +53,7 @@ func (c *certificate) adopt(ctx context.Context, masterKey string) error {
 		return err
 	}
 	err = c.store.Write(ctx, func(tx *store.Tx) error {
-		return tx.ReplaceSecret(ctx, certificateSecret, func(current []byte) ([]byte, error) { return lineage.Adopt(current, key) })
+		return tx.ReplaceSecret(ctx, certificateSecret, func(current []byte) ([]byte, error) { return trust.Adopt(current, key) })
 	})
 	if err != nil {
 		return err

@@ -7,8 +7,8 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/brine-sh/brine/internal/config"
-	"github.com/brine-sh/brine/internal/monitor"
+	"github.com/brine-sh/brine/internal/core/monitor"
+	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/jobs"
 )
 

@@ -4,9 +4,9 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/brine-sh/brine/internal/builtin"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/orchestrate"
-	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/core/orchestrate"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/jobs"
 )
 

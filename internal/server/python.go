@@ -6,19 +6,19 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/cliargs"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/dispatch"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/pybridge"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/python"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
 // addCustomCode adds users' own runners, and lets custom code reach runners, the wheel and agents.
 func (s *server) addCustomCode(context.Context) error {
-	bridge, resolvers := s.host.Custom.(*pybridge.Bridge), s.runners.Resolvers
+	bridge, resolvers := s.host.Custom.(*python.Bridge), s.runners.Resolvers
 	resolvers[wire.KindRunner] = bridge.Runners(resolvers[wire.KindRunner])
-	bridge.Server = &pybridge.Server{
+	bridge.Server = &python.Server{
 		Resolvers: map[string]module.Resolver{
 			wire.KindModule: s.host.Functions, wire.KindRunner: resolvers[wire.KindRunner], wire.KindWheel: resolvers[wire.KindWheel],
 		},

@@ -6,10 +6,10 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/brine-sh/brine/internal/config"
-	"github.com/brine-sh/brine/internal/reactor"
-	"github.com/brine-sh/brine/internal/timetable"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/core/reactor"
+	"github.com/brine-sh/brine/internal/core/timetable"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/jobs"
 	"github.com/brine-sh/brine/store"
 )

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/vault"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/host/source/vault"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // addSources keeps the git remotes and the Vault token fresh.

@@ -1,6 +1,6 @@
 package wire
 
-import "github.com/brine-sh/brine/internal/value"
+import "github.com/brine-sh/brine/internal/data/value"
 
 // EventOwnJob is the kind of an event that carries an OwnJob, for the job history. Reactors never see it as it is.
 const EventOwnJob = "job"

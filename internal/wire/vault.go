@@ -3,7 +3,7 @@ package wire
 import (
 	"context"
 
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // PathVault takes a VaultRequest, which the server makes of Vault under the agent's own policies.

@@ -9,8 +9,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/brine-sh/brine/internal/tree"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/tree"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // Capability rises whenever an agent learns something that a server may rely on.

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/brine-sh/brine/internal/agent/control"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/control"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // Edit is a change to one entry that has been worked out and not yet made. Functions and states share it.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/agent/backoff"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

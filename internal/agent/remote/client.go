@@ -16,11 +16,11 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/agent/backoff"
-	"github.com/brine-sh/brine/internal/agent/identity"
-	"github.com/brine-sh/brine/internal/tree"
-	"github.com/brine-sh/brine/internal/tunnel"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/tree"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/identity"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/tunnel"
 )
 
 const (
@@ -58,7 +58,7 @@ type Options struct {
 type Client struct {
 	options    Options
 	http       transport
-	trust      *trust
+	verifier   *verifier
 	signer     *signer
 	current    atomic.Int64 // which address
 	sentGrains atomic.Pointer[value.Dict]
@@ -75,7 +75,7 @@ func New(options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	trusted := &trust{store: options.Identity, finger: options.Finger, caFile: options.CAFile, saltKeys: options.SaltKeys, log: options.Log}
+	trusted := &verifier{store: options.Identity, finger: options.Finger, caFile: options.CAFile, saltKeys: options.SaltKeys, log: options.Log}
 	tlsConfig, err := trusted.config()
 	if err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func New(options Options) (*Client, error) {
 		DisableCompression:  true,
 		HTTP2:               http2,
 	}
-	client := &Client{options: options, http: plain, trust: trusted, signer: &signer{id: options.ID, key: key}}
+	client := &Client{options: options, http: plain, verifier: trusted, signer: &signer{id: options.ID, key: key}}
 	if options.Lasting {
 		client.http = tunnel.NewTransport(wire.Prefix+wire.PathTunnel, plain)
 	}
@@ -220,7 +220,7 @@ func (c *Client) post(ctx context.Context, by *signer, address, path string, bod
 	if response.StatusCode != http.StatusOK {
 		return failureOf(address, response)
 	}
-	if err := c.trust.confirm(response.TLS); err != nil {
+	if err := c.verifier.confirm(response.TLS); err != nil {
 		// The connection may date from before the server's key was rotated.
 		_ = response.Body.Close()
 		c.Close()

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/e2e/harness"
-	"github.com/brine-sh/brine/internal/agent/identity"
 	"github.com/brine-sh/brine/internal/agent/worker"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/identity"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/brine-sh/brine/internal/tree"
+	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -26,10 +26,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/brine-sh/brine/internal/agent/identity"
 	"github.com/brine-sh/brine/internal/agent/remote"
-	"github.com/brine-sh/brine/internal/tree"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/tree"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/identity"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/brine-sh/brine/internal/lineage"
 	"github.com/brine-sh/brine/internal/saltkey"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/trust"
 )
 
 // saltProof is nil on a host that has no minion's key.
@@ -28,7 +28,7 @@ func (c *Client) saltProof(offer wire.KeyOffer) (proof []byte) {
 }
 
 // verifyBySalt stands in for trust at first contact, on a host whose minion knows a master.
-func (t *trust) verifyBySalt(presented []*x509.Certificate) error {
+func (t *verifier) verifyBySalt(presented []*x509.Certificate) error {
 	if t.saltKeys == "" {
 		return nil
 	}
@@ -39,7 +39,7 @@ func (t *trust) verifyBySalt(presented []*x509.Certificate) error {
 		return nil
 	case err != nil:
 		return &untrustedError{reason: err.Error()}
-	case !lineage.Descends(presented, wire.Fingerprint(master)):
+	case !trust.Descends(presented, wire.Fingerprint(master)):
 		return &untrustedError{reason: fmt.Sprintf(
 			"the Salt master whose key is in %s has not vouched for it; run `brine migrate` on the server, or set server_finger", path)}
 	}

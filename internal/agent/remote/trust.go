@@ -10,16 +10,16 @@ import (
 	"os"
 	"sync"
 
-	"github.com/brine-sh/brine/internal/agent/identity"
-	"github.com/brine-sh/brine/internal/lineage"
+	"github.com/brine-sh/brine/internal/host/identity"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/trust"
 )
 
 // SystemCA, as the CAFile, stands for the machine's own authorities.
 const SystemCA = "system"
 
-// trust decides whether a peer is the server.
-type trust struct {
+// verifier decides whether a peer is the server.
+type verifier struct {
 	store          identity.Store
 	finger, caFile string
 	saltKeys       string
@@ -41,7 +41,7 @@ func asUntrusted(address string, err error) error {
 	return nil
 }
 
-func (t *trust) config() (*tls.Config, error) {
+func (t *verifier) config() (*tls.Config, error) {
 	config := &tls.Config{
 		MinVersion: tls.VersionTLS12,
 		// Without an authority the certificate is only a wrapper for the key, which VerifyConnection checks.
@@ -67,12 +67,12 @@ func (t *trust) config() (*tls.Config, error) {
 
 // verify returns the peer's key if it may be the server's. The pin is read each time, so that removing a stale one
 // needs no restart.
-func (t *trust) verify(state *tls.ConnectionState) (key string, err error) {
+func (t *verifier) verify(state *tls.ConnectionState) (key string, err error) {
 	if key, err = wire.EncodePublicKey(state.PeerCertificates[0].PublicKey); err != nil {
 		return "", &untrustedError{reason: err.Error()}
 	}
 	finger := wire.Fingerprint(key)
-	if t.finger != "" && !lineage.Descends(state.PeerCertificates, t.finger) {
+	if t.finger != "" && !trust.Descends(state.PeerCertificates, t.finger) {
 		return "", &untrustedError{reason: fmt.Sprintf("its key is %s, and server_finger (or master_finger) says %s", finger, t.finger)}
 	}
 	if t.finger != "" || t.caFile != "" {
@@ -85,7 +85,7 @@ func (t *trust) verify(state *tls.ConnectionState) (key string, err error) {
 	if pinned == "" {
 		return key, t.verifyBySalt(state.PeerCertificates)
 	}
-	if !lineage.Descends(state.PeerCertificates, wire.Fingerprint(pinned)) {
+	if !trust.Descends(state.PeerCertificates, wire.Fingerprint(pinned)) {
 		return "", &untrustedError{reason: fmt.Sprintf("its key is %s, not the %s that was pinned; if the server was replaced, remove %s",
 			finger, wire.Fingerprint(pinned), t.store.PinPath())}
 	}
@@ -94,7 +94,7 @@ func (t *trust) verify(state *tls.ConnectionState) (key string, err error) {
 
 // confirm pins the key of a peer that has answered as a server does. Pinning at the handshake would let a mistyped
 // port pin a stranger.
-func (t *trust) confirm(state *tls.ConnectionState) error {
+func (t *verifier) confirm(state *tls.ConnectionState) error {
 	presented := state.PeerCertificates[0].RawSubjectPublicKeyInfo
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/agent/journal"
-	"github.com/brine-sh/brine/internal/procgroup"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/sys/procgroup"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -12,10 +12,10 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/epilogue"
-	"github.com/brine-sh/brine/internal/procgroup"
 	"github.com/brine-sh/brine/internal/stack"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/sys/procgroup"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

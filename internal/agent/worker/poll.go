@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/agent/backoff"
-	"github.com/brine-sh/brine/internal/procgroup"
+	"github.com/brine-sh/brine/internal/sys/procgroup"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

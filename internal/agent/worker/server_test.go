@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

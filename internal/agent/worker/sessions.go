@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/atomicfile"
+	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
 
 const rememberedSessions = 8

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/agent/journal"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/internal/agent/worker"
-	"github.com/brine-sh/brine/internal/procgroup"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/sys/procgroup"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 type localArg struct {

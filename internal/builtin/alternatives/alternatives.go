@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 type named struct {

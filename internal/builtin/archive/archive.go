@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/glob"
+	"github.com/brine-sh/brine/internal/data/glob"
 )
 
 // member is one entry of an archive.

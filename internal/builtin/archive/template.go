@@ -3,10 +3,10 @@ package archive
 import (
 	"strings"
 
-	"github.com/brine-sh/brine/internal/fetch"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/render"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/fetch"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/render"
 )
 
 type templateArg struct {

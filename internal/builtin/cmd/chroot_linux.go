@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 // runInRoot gives a command /dev, /proc, /sys and its binds. They are mounted in a namespace of the command's own, so

@@ -14,10 +14,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/brine-sh/brine/internal/charset"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/charset"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // command is a user's command: a line, or a list of words that no shell reads.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // options are what every way of running a command shares. The first few are in Salt's positional order.

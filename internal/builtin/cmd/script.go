@@ -8,11 +8,11 @@ import (
 	"path"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/fetch"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/render"
-	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/fetch"
+	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/render"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/host/state"
 )
 
 // stateful is True, or a list whose test_name is a command that is safe to run in a dry run.

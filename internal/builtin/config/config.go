@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/glob"
-	"github.com/brine-sh/brine/internal/lookup"
+	"github.com/brine-sh/brine/internal/builtin/lookup"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/glob"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/target"
 	"github.com/brine-sh/brine/internal/merge"
-	"github.com/brine-sh/brine/internal/module"
 	"github.com/brine-sh/brine/internal/sdb"
-	"github.com/brine-sh/brine/internal/target"
-	"github.com/brine-sh/brine/internal/value"
 )
 
 // Functions returns the config functions.

@@ -1,8 +1,8 @@
 package config
 
 import (
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // Option is config.option for other modules: a setting, grain or pillar key as text, or "" if there is none.

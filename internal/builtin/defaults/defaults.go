@@ -8,13 +8,13 @@ import (
 	"path"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/lookup"
+	"github.com/brine-sh/brine/internal/builtin/lookup"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/serialize"
+	"github.com/brine-sh/brine/internal/data/tree"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/merge"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/serialize"
-	"github.com/brine-sh/brine/internal/tree"
-	"github.com/brine-sh/brine/internal/value"
 )
 
 // Functions returns the defaults functions.

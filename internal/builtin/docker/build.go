@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/credential"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 type buildOptions struct {

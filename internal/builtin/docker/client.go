@@ -18,10 +18,10 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/builtin/config"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // engine is the daemon, as one job reaches it. Paths name no API version, so the daemon uses its own.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/credential"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // daemonDecides are the fields that the daemon has defaults for, rewrites, or drops where the kernel lacks them.

@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/state/statetest"
-	"github.com/brine-sh/brine/internal/treetest"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/testkit/statetest"
+	"github.com/brine-sh/brine/internal/testkit/treetest"
 )
 
 const running = "docker_container.running"

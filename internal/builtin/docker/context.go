@@ -16,7 +16,7 @@ import (
 	"github.com/moby/patternmatcher"
 	"github.com/moby/patternmatcher/ignorefile"
 
-	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/host/hostfs"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // endpointMacSince is the version of the API from which a MAC address belongs to an endpoint.

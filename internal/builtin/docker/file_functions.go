@@ -18,11 +18,11 @@ import (
 
 	"github.com/ulikunitz/xz"
 
-	"github.com/brine-sh/brine/internal/atomicfile"
-	"github.com/brine-sh/brine/internal/fetch"
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/fetch"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
 
 func fileFunctions() []*module.Function {

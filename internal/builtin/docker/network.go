@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
 )
 
 // members returns the settings of a network's running containers, by their names.

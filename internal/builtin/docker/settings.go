@@ -3,7 +3,7 @@ package docker
 import (
 	"time"
 
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // settings are what a container is created with.

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
+	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/wire"
-	"github.com/brine-sh/brine/internal/yaml"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 
 	"github.com/brine-sh/brine/internal/builtin/cmd"
 	"github.com/brine-sh/brine/internal/builtin/environ"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/state/statetest"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/testkit/statetest"
 )
 
 func TestAVariableLastsForItsJobUnlessItUpdatesTheAgent(t *testing.T) {

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/builtin/file/textedit"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/pyre"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/pyre"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/host/state"
 )
 
 // additionArgs are what file.append and file.prepend share.

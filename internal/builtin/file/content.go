@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/fetch"
-	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/host/fetch"
+	"github.com/brine-sh/brine/internal/host/hostfs"
 )
 
 // content is what a file should hold: data, or else what the file at path does.

@@ -8,9 +8,9 @@ import (
 	"syscall"
 
 	"github.com/brine-sh/brine/internal/builtin/file/textedit"
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/host/state"
 )
 
 // edit is a change within a text file, which has not been saved yet.

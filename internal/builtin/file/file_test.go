@@ -13,12 +13,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/brine-sh/brine/internal/fileserver"
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/state/statetest"
-	"github.com/brine-sh/brine/internal/tree"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/tree"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/host/source/roots"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/testkit/statetest"
 )
 
 // bench runs states on the files under out, with a state tree under salt.
@@ -29,7 +29,7 @@ type bench struct {
 
 func newBench(t testing.TB) bench {
 	b := bench{Bench: statetest.New(t, States(), Functions()), out: t.TempDir(), salt: t.TempDir()}
-	roots, err := fileserver.New(value.DictOf("base", []string{b.salt}), fileserver.Options{})
+	roots, err := roots.New(value.DictOf("base", []string{b.salt}), roots.Options{})
 	require.NoError(t, err)
 	b.Host.Files, b.Host.CacheDir, b.Host.Log = func() tree.Source { return roots }, t.TempDir(), slog.New(slog.DiscardHandler)
 	b.Observe = statetest.Tree(t, b.out)

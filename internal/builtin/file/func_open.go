@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/hostfs"
 )
 
 type openFilesCall struct {

@@ -3,8 +3,8 @@ package file
 import (
 	"io/fs"
 
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 type describeArgs struct {

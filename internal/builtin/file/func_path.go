@@ -4,10 +4,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 const pathExample = "{path: /etc/app.conf}"

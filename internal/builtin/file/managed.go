@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/fetch"
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/suggest"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/suggest"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/fetch"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/host/state"
 )
 
 // keepableMode is a mode, or "keep" for that of the source.

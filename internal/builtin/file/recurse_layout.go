@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/fetch"
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/tree"
+	"github.com/brine-sh/brine/internal/data/tree"
+	"github.com/brine-sh/brine/internal/host/fetch"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // treeSelection says which part of the state tree file.recurse copies.

@@ -7,13 +7,13 @@ import (
 	"os"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/serialize"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/render"
 	"github.com/brine-sh/brine/internal/merge"
-	"github.com/brine-sh/brine/internal/render"
-	"github.com/brine-sh/brine/internal/serialize"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/value"
 )
 
 type serializeArgs struct {

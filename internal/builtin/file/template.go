@@ -7,12 +7,12 @@ import (
 	"sync"
 
 	"github.com/brine-sh/brine/internal/builtin/file/textedit"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/fetch"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/render"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/fetch"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/render"
 )
 
 // templateName is a template engine, or empty for None and False.

@@ -1,8 +1,8 @@
 package git
 
 import (
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/host/state"
 )
 
 // States returns the git states.

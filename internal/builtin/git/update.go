@@ -6,9 +6,9 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/glob"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/glob"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
 )
 
 // update brings an existing clone to the revision that git.latest wants.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/target"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 // refusal is a change that does not fit the grains as they are. Salt's functions return its text as their result.

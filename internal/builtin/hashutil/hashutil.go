@@ -18,10 +18,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/brine-sh/brine/internal/atomicfile"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
 
 // Functions returns the hashutil functions.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/builtin/config"
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // file keeps the lines that an edit does not concern as they were written.

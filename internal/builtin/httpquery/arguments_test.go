@@ -15,10 +15,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/internal/builtin/httpquery"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/state/statetest"
-	"github.com/brine-sh/brine/internal/treetest"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/testkit/statetest"
+	"github.com/brine-sh/brine/internal/testkit/treetest"
 )
 
 // mirror answers with the headers that its query names, and with the request's body or else its cookies.

@@ -16,9 +16,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/atomicfile"
 	"github.com/brine-sh/brine/internal/filelock"
-	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
 
 type cookieArgs struct {

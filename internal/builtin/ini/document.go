@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/hostfs"
 )
 
 // entry is an option, or if it has no key, a line that is kept as it is.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 // describe reads the output of iptables-save into Salt's shape: by table, and then by chain.

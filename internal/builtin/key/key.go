@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/brine-sh/brine/internal/agent/identity"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/host/identity"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

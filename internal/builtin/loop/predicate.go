@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/jinja"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/target"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/jinja"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 type predicate func(result any) (bool, error)

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/brine-sh/brine/internal/jinja"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/jinja"
 )
 
 // identityTest matches strings too, so that what is inside them is passed over.

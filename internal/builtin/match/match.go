@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/lookup"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/target"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/builtin/lookup"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 // Functions returns the match functions.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 const saltTimeout = 15 * time.Minute

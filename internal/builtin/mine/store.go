@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/brine-sh/brine/internal/atomicfile"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/target"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/target"
+	"github.com/brine-sh/brine/internal/sys/atomicfile"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -6,10 +6,10 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/brine-sh/brine/internal/builtin/modulerun"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/state/statetest"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/testkit/statetest"
 )
 
 func TestAnEventCannotTurnAnArgumentIntoKeywords(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/host/hostfs"
 )
 
 // entry is a line of an fstab, or of the kernel's table in the same format.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 const kernelTable = "/proc/self/mounts"

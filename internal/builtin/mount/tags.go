@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/host/state"
 )
 
 func isTag(word string) bool {

@@ -10,8 +10,8 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/brine-sh/brine/internal/cidr"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // network is an argument that names one. Empty text names none, and contains nothing.

@@ -6,15 +6,15 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/fileserver"
-	"github.com/brine-sh/brine/internal/lookup"
+	"github.com/brine-sh/brine/internal/builtin/lookup"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/tree"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/source/roots"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/render"
+	"github.com/brine-sh/brine/internal/lang/target"
 	"github.com/brine-sh/brine/internal/merge"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/render"
-	"github.com/brine-sh/brine/internal/target"
-	"github.com/brine-sh/brine/internal/tree"
-	"github.com/brine-sh/brine/internal/value"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -211,7 +211,7 @@ func fileExists(call *module.Call, args struct {
 	Path string `arg:"path,required" help:"A path relative to the roots."`
 	Env  string `arg:"saltenv" help:"The environment to look in. The default is all of them."`
 }) (any, error) {
-	pillars, err := fileserver.Pillars(call.Host.Opts)
+	pillars, err := roots.Pillars(call.Host.Opts)
 	if err != nil {
 		return nil, err
 	}

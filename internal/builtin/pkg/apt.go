@@ -12,7 +12,7 @@ import (
 
 	debversion "github.com/knqyf263/go-deb-version"
 
-	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 type apt struct {

@@ -1,6 +1,6 @@
 package pkg
 
-import "github.com/brine-sh/brine/internal/value"
+import "github.com/brine-sh/brine/internal/data/value"
 
 // statusBeacon watches a state's packages by name, whatever versions or sources it gives them.
 func statusBeacon(kwargs, _ *value.Dict) (string, *value.Dict) {

@@ -6,12 +6,12 @@ import (
 	"os"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/fetch"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/render"
-	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/fetch"
+	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/render"
 )
 
 type answer struct{ owner, question, kind, text string }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/brine-sh/brine/internal/glob"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/glob"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 type packageNames struct {

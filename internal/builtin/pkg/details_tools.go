@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/glob"
-	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/glob"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 // A column is a fact about a package: Salt's name for it, and the tool's.

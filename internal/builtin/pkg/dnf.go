@@ -8,7 +8,7 @@ import (
 
 	rpmversion "github.com/knqyf263/go-rpm-version"
 
-	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 // dnf also drives yum, which takes nearly the same words.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
 )
 
 func installed(sys *system, args installArgs) (state.Plan, error) {

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/fetch"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/fetch"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 func keyFunctions() []*module.Function {

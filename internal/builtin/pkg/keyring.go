@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 // withGPG lends gpg an empty home, so that root's own keys are neither read nor changed.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 const sourcesList = "/etc/apt/sources.list"

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 func (a repoArgs) repoFolders() []string {

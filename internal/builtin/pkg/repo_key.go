@@ -11,10 +11,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/atomicfile"
-	"github.com/brine-sh/brine/internal/fetch"
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/fetch"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
 
 const trustedKeys = "/etc/apt/trusted.gpg.d"

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/glob"
-	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/glob"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 // selections lists the packages by what dpkg is to do with them: install, hold, deinstall or purge.

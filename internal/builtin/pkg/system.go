@@ -8,11 +8,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/shell"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // A system is the host's packages as one job sees them.

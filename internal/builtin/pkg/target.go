@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/glob"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/glob"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // A target is a package that a user named. Its version may be a condition, a glob, "latest" or empty.

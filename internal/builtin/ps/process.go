@@ -16,9 +16,9 @@ import (
 
 	"github.com/shirou/gopsutil/v4/process"
 
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/pyre"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/pyre"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // known gives the zero value for a fact about a process that has ended, or that is not ours to read.

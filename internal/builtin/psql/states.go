@@ -1,8 +1,8 @@
 package psql
 
 import (
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/host/state"
 )
 
 func declare[A any](name, summary, example string, plan func(*state.Step, A) (state.Plan, error)) *state.Function {

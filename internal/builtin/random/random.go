@@ -14,10 +14,10 @@ import (
 	"github.com/GehirnInc/crypt/sha512_crypt"
 
 	"github.com/brine-sh/brine/internal/builtin/hashutil"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/pyrandom"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/pyrandom"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // Functions returns the random functions.

@@ -4,7 +4,7 @@ package saltutil
 import (
 	"slices"
 
-	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // Functions returns the saltutil functions.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/sls"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/sls"
 )
 
 // Salt's kinds of custom code. Those that brine does not load always sync nothing, so that scripts that name them work.

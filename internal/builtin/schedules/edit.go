@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/agent/overlay"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/schedule"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/schedule"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 type testArgs struct {

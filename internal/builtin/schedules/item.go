@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/schedule"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/schedule"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 type editArgs struct {

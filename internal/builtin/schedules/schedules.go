@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/agent/control"
 	"github.com/brine-sh/brine/internal/agent/overlay"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/schedule"
-	"github.com/brine-sh/brine/internal/value"
-	"github.com/brine-sh/brine/internal/yaml"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
+	"github.com/brine-sh/brine/internal/host/control"
+	"github.com/brine-sh/brine/internal/host/schedule"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"github.com/brine-sh/brine/internal/agent/overlay"
 	"github.com/brine-sh/brine/internal/builtin/schedules"
-	"github.com/brine-sh/brine/internal/state/statetest"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/testkit/statetest"
 )
 
 func invoke(b *statetest.Bench, function string, keywords ...any) *value.Dict {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/ncruces/go-strftime"
 
-	"github.com/brine-sh/brine/internal/agent/control"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/schedule"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/control"
+	"github.com/brine-sh/brine/internal/host/schedule"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 type formatArg struct {

@@ -2,9 +2,9 @@ package schedules
 
 import (
 	"github.com/brine-sh/brine/internal/agent/overlay"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
 )
 
 // States returns the schedule states.

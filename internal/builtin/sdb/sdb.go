@@ -3,10 +3,10 @@ package sdb
 
 import (
 	"github.com/brine-sh/brine/internal/builtin/random"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/module"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/sdb"
-	"github.com/brine-sh/brine/internal/value"
 )
 
 // Functions returns the sdb functions.

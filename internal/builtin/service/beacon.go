@@ -1,8 +1,8 @@
 package service
 
 import (
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
 )
 
 func statusBeacon(kwargs, data *value.Dict) (string, *value.Dict) {

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 const scriptFolder = "/etc/init.d"

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 type systemd struct{}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/brine-sh/brine/internal/hostfs"
+	"github.com/brine-sh/brine/internal/host/hostfs"
 )
 
 // unitFiles are the units of a system whose systemd is not running. They can be enabled, but not started.

@@ -2,11 +2,11 @@
 package slsutil
 
 import (
-	"github.com/brine-sh/brine/internal/decl"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/serialize"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/merge"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/serialize"
-	"github.com/brine-sh/brine/internal/value"
 )
 
 // Functions returns the slsutil functions.

@@ -3,8 +3,8 @@ package ssh
 import (
 	"cmp"
 
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // usersArg is one user, several, or all.

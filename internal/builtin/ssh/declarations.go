@@ -1,9 +1,9 @@
 package ssh
 
 import (
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/state"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // States returns the ssh_auth and ssh_known_hosts states.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/brine-sh/brine/internal/hostfs"
-	"github.com/brine-sh/brine/internal/shell"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 // A keyFile is a file of keys, one to a line, that is edited in memory.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/fetch"
+	"github.com/brine-sh/brine/internal/host/fetch"
 )
 
 // A key is a line of authorized_keys, or of known_hosts, whose hosts stand where the options do.

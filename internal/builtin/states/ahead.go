@@ -4,10 +4,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/glob"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/render"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/glob"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/render"
 )
 
 const mostFilesAhead = 4

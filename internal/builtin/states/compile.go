@@ -1,9 +1,9 @@
 package states
 
 import (
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/sls"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/sls"
 )
 
 // Source says what to compile, in the arguments of state.sls, or of state.high if High is set.

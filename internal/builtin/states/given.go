@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/render"
-	"github.com/brine-sh/brine/internal/sls"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/render"
+	"github.com/brine-sh/brine/internal/lang/sls"
 )
 
 func (s subject) single(call *module.Call, args struct {

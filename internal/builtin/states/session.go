@@ -8,15 +8,15 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/credential"
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/render"
-	"github.com/brine-sh/brine/internal/sls"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/turn"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/host/turn"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/render"
+	"github.com/brine-sh/brine/internal/lang/sls"
 	"github.com/brine-sh/brine/internal/wire"
-	"github.com/brine-sh/brine/internal/yaml"
 )
 
 // Salt's retcodes for state functions.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/brine-sh/brine/internal/builtin"
 	"github.com/brine-sh/brine/internal/builtin/states"
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/state/statetest"
-	"github.com/brine-sh/brine/internal/turn"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/turn"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/testkit/statetest"
 	"github.com/brine-sh/brine/internal/wire"
 )
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/sls"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/turn"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/host/turn"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/sls"
 )
 
 func running(call *module.Call, args struct {

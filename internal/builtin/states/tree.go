@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/sls"
-	"github.com/brine-sh/brine/internal/suggest"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/suggest"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/sls"
 )
 
 // selection narrows what is applied from the tree.

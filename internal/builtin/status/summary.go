@@ -3,8 +3,8 @@ package status
 import (
 	"strings"
 
-	"github.com/brine-sh/brine/internal/module"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // protocolCounters reads pairs of lines: the names of a protocol's counters, and then their figures.

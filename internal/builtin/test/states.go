@@ -7,11 +7,11 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/decl"
-	"github.com/brine-sh/brine/internal/sls"
-	"github.com/brine-sh/brine/internal/state"
-	"github.com/brine-sh/brine/internal/target"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/sls"
+	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 // States returns the test.* states. Each reacts to watch by reporting which of the watched states changed.

@@ -3,7 +3,7 @@ package textedit
 import (
 	"strings"
 
-	"github.com/brine-sh/brine/internal/pyre"
+	"github.com/brine-sh/brine/internal/data/pyre"
 )
 
 // Commenting is the edit of file.comment and file.uncomment.

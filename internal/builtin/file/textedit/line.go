@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/brine-sh/brine/internal/pyre"
+	"github.com/brine-sh/brine/internal/data/pyre"
 )
 
 // Line is file.line's edit.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/pyre"
+	"github.com/brine-sh/brine/internal/data/pyre"
 )
 
 func splitLines(text string) []string { return slices.Collect(strings.Lines(text)) }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/pyre"
-	"github.com/brine-sh/brine/internal/value"
+	"github.com/brine-sh/brine/internal/data/pyre"
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // Flags is an argument that holds regular expression flags.

@@ -1,0 +1,161 @@
+// Package enrol is what a new instance does once it has brine: it gets its name, writes its settings and starts the agent.
+package enrol
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/internal/agent/remote"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
+	"github.com/brine-sh/brine/internal/host/identity"
+	"github.com/brine-sh/brine/internal/sys/atomicfile"
+	"github.com/brine-sh/brine/internal/sys/awsapi"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+// patience outlasts a server's outage, and the minutes for which EC2 may not list a new instance.
+const patience = time.Hour
+
+const unitName = "brine-agent.service"
+
+// Options say how an instance joins.
+type Options struct {
+	// ConfigDir is made if it is missing.
+	ConfigDir string
+	// Servers are host:port, and Finger is the fingerprint of their key.
+	Servers []string
+	Finger  string
+	// Settings are the agent's other settings.
+	Settings *value.Dict
+	// ID is given by a server that has accepted the key already. Without it, the instance proves itself.
+	ID string
+	// Start is a shell command that starts the agent. Without it, systemd does.
+	Start string
+	Log   *slog.Logger
+}
+
+// PublicKey returns the agent's key, and makes one if there is none.
+func (o Options) PublicKey() (string, error) {
+	keys, err := o.keys()
+	if err != nil {
+		return "", err
+	}
+	return keys.PublicKey()
+}
+
+func (o Options) keys() (identity.Store, error) {
+	if err := os.MkdirAll(filepath.Join(o.ConfigDir, "minion.d"), 0o755); err != nil {
+		return identity.Store{}, err
+	}
+	cfg, err := config.LoadWith(config.Agent, o.ConfigDir, o.Settings)
+	if err != nil {
+		return identity.Store{}, err
+	}
+	return identity.In(cfg.DataDir()), nil
+}
+
+// Run enrols, starts the agent and returns its id. It may be run again.
+func (o Options) Run(ctx context.Context) (id string, err error) {
+	keys, err := o.keys()
+	if err != nil {
+		return "", err
+	}
+	if id = o.ID; id == "" {
+		if id, err = o.prove(ctx, keys); err != nil {
+			return "", err
+		}
+	}
+	settings := o.Settings.Clone()
+	settings.Update(value.DictOf("id", id, "master", o.Servers, "server_finger", o.Finger))
+	text, err := yaml.Dump(settings, yaml.DumpOptions{Style: yaml.Block})
+	if err != nil {
+		return "", err
+	}
+	if err := atomicfile.Write(filepath.Join(o.ConfigDir, "minion.d", "enrolment.conf"), []byte(text), 0o600); err != nil {
+		return "", err
+	}
+	if o.Start != "" {
+		return id, run(ctx, "/bin/sh", "-c", o.Start)
+	}
+	return id, o.startUnit(ctx)
+}
+
+func (o Options) prove(ctx context.Context, keys identity.Store) (string, error) {
+	document, err := awsapi.OwnIdentity(ctx)
+	if err != nil {
+		return "", fmt.Errorf("cannot get the instance's identity document: %w", err)
+	}
+	client, err := remote.New(remote.Options{
+		ID: wire.Enrolling, Addresses: o.Servers, Identity: keys, Finger: o.Finger, Patience: patience, Log: o.Log,
+	})
+	if err != nil {
+		return "", err
+	}
+	defer client.Close()
+	return client.Enrol(ctx, document)
+}
+
+// The unit's KillMode leaves alone the daemons that states have started.
+const unit = `[Unit]
+Description=brine agent
+Wants=network-online.target
+After=network-online.target
+
+[Service]
+ExecStart=%q agent -c %q
+Restart=always
+RestartSec=2
+KillMode=process
+
+[Install]
+WantedBy=multi-user.target
+`
+
+func (o Options) startUnit(ctx context.Context) error {
+	if _, err := exec.LookPath("systemctl"); err != nil {
+		return errors.New("this machine has no systemd: give the command that starts the agent as start, under install")
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	dir, err := filepath.Abs(o.ConfigDir)
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(dir, unitName)
+	if err := atomicfile.Write(path, fmt.Appendf(nil, unit, self, dir), 0o644); err != nil {
+		return err
+	}
+	if err := run(ctx, "systemctl", "enable", path); err != nil {
+		return err
+	}
+	// A restart would cut off the first state run, if this is a repeat.
+	return run(ctx, "systemctl", "start", unitName)
+}
+
+// run gives a command a file to write to: a daemon that it leaves behind would hold a pipe, or an SSH session, open.
+func run(ctx context.Context, argv ...string) error {
+	printed, err := os.CreateTemp("", "brine-enrol-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(printed.Name())
+	defer printed.Close()
+	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	command.Stdout, command.Stderr = printed, printed
+	if err := command.Run(); err != nil {
+		text, _ := os.ReadFile(printed.Name()) // The error stands without it.
+		return fmt.Errorf("cannot start the agent: %s: %w: %.2000s", strings.Join(argv, " "), err, text)
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/cli/check/sketch"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
+	"github.com/brine-sh/brine/internal/lang/sls"
+)
+
+// Declaration is one state, step or reaction. Its values may hold placeholders: see sketch.IsKnown.
+type Declaration struct {
+	Place
+	ID               any
+	Module, Function string
+	Args             *value.Dict
+	// Partial says that it may have more arguments than can be seen.
+	Partial bool
+
+	block    block
+	argLines map[string]int
+	// written is its list of arguments.
+	written any
+}
+
+// Name is its name argument.
+func (d *Declaration) Name() any {
+	if name, ok := d.Args.Lookup("name"); ok {
+		return name
+	}
+	return d.ID
+}
+
+// At returns where an argument is written.
+func (d *Declaration) At(arg string) Place {
+	if line, ok := d.argLines[arg]; ok {
+		return d.block.place(line)
+	}
+	return d.Place
+}
+
+// Holding returns the declaration's first line that holds some text.
+func (d *Declaration) Holding(text string) Place {
+	for i, line := range strings.Split(d.block.text.S, "\n") {
+		if strings.Contains(line, text) {
+			return d.block.place(i + 1)
+		}
+	}
+	return d.Place
+}
+
+// block is one top-level key of a drawing, with all that is under it. Each is read alone, so that one which cannot be
+// drawn well costs no other.
+type block struct {
+	drawing *sketch.Drawing
+	text    value.Text
+	// above counts the drawing's lines before it.
+	above int
+}
+
+func (b block) place(line int) Place {
+	return Place{b.drawing.File, b.drawing.SourceOf(b.above + line)}
+}
+
+func (b block) hasGap() bool {
+	last := b.above + strings.Count(b.text.S, "\n") + 1
+	return slices.ContainsFunc(b.drawing.Gaps, func(line int) bool { return line > b.above && line <= last })
+}
+
+func blocksOf(drawing *sketch.Drawing) (blocks []block) {
+	var start, offset, above, number int
+	margin := len(drawing.Text.S)
+	for line := range strings.Lines(drawing.Text.S) {
+		content := strings.TrimLeft(line, " ")
+		if indent := len(line) - len(content); indent <= margin && strings.TrimSpace(content) != "" && !strings.ContainsAny(content[:1], "#-]}:") {
+			blocks = append(blocks, block{drawing, drawing.Text.Slice(start, offset), above})
+			start, above, margin = offset, number, indent
+		}
+		offset, number = offset+len(line), number+1
+	}
+	return append(blocks, block{drawing, drawing.Text.Slice(start, offset), above})
+}
+
+// addDeclarations takes from a macro only what can be nothing but a state, since it may print any part of one.
+func (s *Subject) addDeclarations(file *File, drawing *sketch.Drawing, isMacro bool) {
+	for _, each := range blocksOf(drawing) {
+		loaded, lines, _ := yaml.LoadWithLines(drawing.File, each.text) // checkSyntax judges the whole.
+		top, _ := loaded.(*value.Dict)
+		for id, body := range top.All() {
+			switch value.Str(id) {
+			case "include":
+				for _, name := range value.Strings(body) {
+					file.include(name)
+				}
+			case "extend", "exclude":
+			default:
+				if drawing.Exact && !isMacro {
+					file.verify(each.place(lines.Key(top, id)), id, body)
+				}
+				for _, declared := range each.declarations(id, body, lines, lines.Key(top, id), isMacro) {
+					file.Declarations = append(file.Declarations, declared)
+					file.Calls = append(file.Calls, s.callsOf(file, declared)...)
+				}
+			}
+		}
+	}
+}
+
+// verify has the compiler judge the form of a declaration.
+func (f *File) verify(at Place, id, body any) {
+	high, err := sls.FromData(value.DictOf(id, body))
+	if err == nil {
+		err = high.Verify()
+	}
+	if faults, ok := errors.AsType[sls.Errors](err); ok {
+		message := strings.NewReplacer(" in SLS ''", "", " in SLS  ", " ", ` in SLS ""`, "").Replace(faults[0])
+		f.faults = append(f.faults, fmt.Errorf("%s:%d: %s", at.File, at.Line, message))
+	}
+}
+
+func (b block) declarations(id, body any, lines *yaml.Lines, line int, onlyDotted bool) (found []*Declaration) {
+	if short, ok := value.AsString(body); ok && strings.Contains(short, ".") && !onlyDotted {
+		body = value.DictOf(short, nil)
+	}
+	states, _ := body.(*value.Dict)
+	for key, items := range states.All() {
+		d := &Declaration{
+			Place: b.place(max(lines.Key(states, key), line)), ID: id, Args: value.NewDict(), Partial: b.hasGap(),
+			block: b, argLines: map[string]int{}, written: items,
+		}
+		var dotted bool
+		d.Module, d.Function, dotted = strings.Cut(value.Str(key), ".")
+		list, isList := value.AsSlice(items)
+		d.Partial = d.Partial || !isList && items != nil
+		for _, item := range list {
+			d.add(item, lines)
+		}
+		if isName(d.Module) && isName(d.Function) && (dotted || !onlyDotted) && (isList || items == nil || !sketch.IsKnown(items)) {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+func (d *Declaration) add(item any, lines *yaml.Lines) {
+	pair, isPair := item.(*value.Dict)
+	switch {
+	case !isPair && !sketch.IsKnown(item):
+		d.Partial = true
+	case !isPair && d.Function == "":
+		d.Function = value.Str(item)
+	}
+	for name, given := range pair.All() {
+		if sketch.IsKnown(name) {
+			d.Args.Set(name, given)
+			d.argLines[value.Str(name)] = lines.Key(pair, name)
+		} else {
+			d.Partial = true
+		}
+	}
+}
+
+func isName(text string) bool {
+	return text != "" && sketch.IsKnown(text) && strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.") == ""
+}

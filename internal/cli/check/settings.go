@@ -1,0 +1,57 @@
+package check
+
+import (
+	"errors"
+	"io/fs"
+	"log/slog"
+	"path/filepath"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/core/timetable"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/source/extpillar"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/webhooks"
+)
+
+func checkSettings(s *Subject, report reporter) {
+	for _, fault := range s.configFaults {
+		report.fault(Place{s.ConfigDir, 1}, fault.Error())
+	}
+	for _, cfg := range s.Configs {
+		main := Place{filepath.Join(cfg.Dir, string(cfg.Role)), 1}
+		for _, warning := range cfg.Warnings {
+			report.fault(main, warning)
+		}
+		s.checkSchedule(cfg, main, report)
+		s.checkPillarSources(cfg, report)
+		// Secrets are seldom at hand where a check runs.
+		_, err := webhooks.New(cfg, nil, slog.New(slog.DiscardHandler))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			report.fault(main, err.Error())
+		}
+	}
+}
+
+func (s *Subject) checkSchedule(cfg *config.Config, main Place, report reporter) {
+	entries, err := timetable.Read(cfg)
+	if err != nil {
+		report.fault(main, strings.ReplaceAll(err.Error(), "\n", "; "))
+	}
+	kind := map[config.Role]string{config.Server: wire.KindRunner, config.Agent: wire.KindModule}[cfg.Role]
+	for _, entry := range entries {
+		s.requireFunction(&Call{Place: s.inConfig(cfg, "schedule", entry.Function), Kind: kind, Function: entry.Function}, report)
+	}
+}
+
+func (s *Subject) checkPillarSources(cfg *config.Config, report reporter) {
+	for _, item := range value.Listify(cfg.Opts.Get("ext_pillar")) {
+		sources, _ := item.(*value.Dict)
+		for key := range sources.All() {
+			if name := value.Str(key); extpillar.Sources(nil)[name] == nil && !s.isCustom("_pillar", name) {
+				report(s.inConfig(cfg, "ext_pillar", name), "brine has no ext_pillar %s, so no agent's pillar would compile", name)
+			}
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package check
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+func checkSupport(s *Subject, report reporter) {
+	for _, file := range s.Files {
+		for _, stage := range file.Pipe {
+			if name, _, _ := strings.Cut(stage, " "); !slices.Contains([]string{"jinja", "yaml", "json", "gpg", "py"}, name) {
+				report(Place{file.Path, 1}, "brine has no renderer %s", name)
+			}
+		}
+		for _, d := range file.Declarations {
+			if _, err := s.stateOf(file, d); err != nil {
+				report(d.Place, "brine has no state %s.%s%s", d.Module, d.Function, hintOf(err))
+			}
+		}
+		for _, call := range file.Calls {
+			s.requireFunction(call, report)
+		}
+	}
+}
+
+func (s *Subject) requireFunction(call *Call, report reporter) {
+	if _, err := s.functionOf(call); err != nil && !call.Optional {
+		noun := map[string]string{wire.KindModule: "function", wire.KindRunner: "runner", wire.KindWheel: "wheel function"}[call.Kind]
+		report(call.Place, "brine has no %s %s%s", noun, call.Function, hintOf(err))
+	}
+}
+
+// hintOf passes on a likelier name only within the same module: across them it is seldom what was meant.
+func hintOf(err error) string {
+	if missing, ok := errors.AsType[*module.NotAvailableError](err); ok {
+		if subject, _, _ := strings.Cut(missing.Name, "."); strings.Contains(missing.Detail, "'"+subject+".") {
+			return missing.Detail
+		}
+	}
+	return ""
+}
+
+// stateOf returns neither a function nor an error if the declaration is not for brine's own states to answer.
+func (s *Subject) stateOf(file *File, d *Declaration) (*state.Function, error) {
+	if d.isReaction(file) || s.isCustom("_states", d.Module) {
+		return nil, nil
+	}
+	return s.States.Resolve(nil, d.Module+"."+d.Function)
+}
+
+// functionOf is as stateOf.
+func (s *Subject) functionOf(call *Call) (*module.Function, error) {
+	folder := map[string]string{wire.KindModule: "_modules", wire.KindRunner: "_runners"}[call.Kind]
+	if !isName(call.Function) || s.isCustom(folder, call.Function) {
+		return nil, nil
+	}
+	return s.Functions[call.Kind].Resolve(nil, call.Function)
+}

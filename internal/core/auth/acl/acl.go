@@ -1,0 +1,185 @@
+// Package acl compiles Salt's access lists, and judges calls by them.
+//
+// Unlike Salt's, patterns match whole names and whole values, and arguments are matched after binding, so that it
+// makes no difference whether one is given by position, by name or by an alias.
+package acl
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/pyre"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/target"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+// Call is a call whose target has been resolved.
+type Call struct {
+	// Kind is wire.KindModule, wire.KindRunner or wire.KindWheel.
+	Kind     string
+	Function string
+	Args     []any
+	Kwargs   *value.Dict
+	// Signature is nil for a function that the server does not know, whose arguments are then matched as given.
+	Signature *decl.Signature
+	Agents    []target.Subject
+}
+
+// List is a set of rules, each of which allows something. The empty list allows nothing.
+type List []Rule
+
+// Rule is one entry of an access list.
+type Rule struct {
+	// Source is the entry as it was written.
+	Source any
+	// Directory is the DN in a target of the form ldap(DN). Such a rule allows nothing until Within gives its agents.
+	Directory string
+
+	// kind is empty for "@name", which covers the runners and the wheel functions of one module.
+	kind, module string
+	// agents is nil for all of them.
+	agents func(target.Subject) bool
+	grants []grant
+}
+
+// grant allows the functions that match, with any arguments, or with those that one of the conditions describes.
+type grant struct {
+	function    pattern
+	conditional bool
+	conditions  []condition
+}
+
+type condition struct {
+	args   []pattern
+	kwargs map[string]pattern
+}
+
+// pattern matches a whole text. The zero pattern matches anything.
+type pattern struct {
+	regexp *pyre.Regexp
+}
+
+func (p pattern) matches(text string) bool {
+	if p.regexp == nil {
+		return true
+	}
+	match, err := p.regexp.FullMatch(text)
+	return err == nil && match != nil
+}
+
+// Within returns the rule with these agents as its target.
+func (r Rule) Within(ids []string) Rule {
+	r.agents = func(agent target.Subject) bool { return slices.Contains(ids, agent.ID) }
+	return r
+}
+
+// Check returns nil if the list allows the call, and otherwise what it lacks. Each agent needs a rule that allows the
+// function on it; different rules may cover different agents.
+func (l List) Check(call Call) error {
+	var allowing List
+	for _, rule := range l {
+		if rule.allows(call) {
+			allowing = append(allowing, rule)
+		}
+	}
+	if len(allowing) == 0 {
+		return fmt.Errorf("no rule allows the %s %.100s, or none with these arguments", nounOf(call.Kind), call.Function)
+	}
+	for _, agent := range call.Agents {
+		if !allowing.Reaches(agent) {
+			// Naming the agent would tell the caller what matched a target that they may not use.
+			return fmt.Errorf("the target takes in agents on which no rule allows %.100s", call.Function)
+		}
+	}
+	return nil
+}
+
+func nounOf(kind string) string {
+	return map[string]string{wire.KindModule: "function", wire.KindRunner: "runner", wire.KindWheel: "wheel function"}[kind]
+}
+
+// Reaches tells whether some rule allows some function on the agent.
+func (l List) Reaches(agent target.Subject) bool {
+	return slices.ContainsFunc(l, func(rule Rule) bool {
+		return rule.kind == wire.KindModule && len(rule.grants) > 0 && (rule.agents == nil || rule.agents(agent))
+	})
+}
+
+// AllowsAll tells whether the list allows every call of one kind, whatever its function, arguments and target.
+func (l List) AllowsAll(kind string) bool {
+	return slices.ContainsFunc(l, func(rule Rule) bool {
+		return rule.kind == kind && rule.agents == nil && slices.ContainsFunc(rule.grants, func(g grant) bool {
+			return g.function.regexp == nil && !g.conditional
+		})
+	})
+}
+
+// AllowsEverywhere tells whether the list allows a function, with no arguments, on all agents that there can be.
+func (l List) AllowsEverywhere(function string) bool {
+	return slices.ContainsFunc(l, func(rule Rule) bool {
+		return rule.agents == nil && rule.allows(Call{Kind: wire.KindModule, Function: function})
+	})
+}
+
+func (r Rule) allows(call Call) bool {
+	name, covered := call.Function, r.kind == call.Kind
+	if r.module != "" {
+		name, covered = strings.CutPrefix(call.Function, r.module+".")
+		covered = covered && call.Kind != wire.KindModule
+	}
+	return covered && slices.ContainsFunc(r.grants, func(g grant) bool {
+		return g.function.matches(name) &&
+			(!g.conditional || slices.ContainsFunc(g.conditions, func(c condition) bool { return c.holds(call) }))
+	})
+}
+
+func (c condition) holds(call Call) bool {
+	signature := call.Signature
+	if signature == nil {
+		signature = &decl.Signature{}
+	}
+	named, rest, err := signature.Named(call.Args, call.Kwargs)
+	if err != nil {
+		return false
+	}
+	for i, wanted := range c.args {
+		if given, ok := positional(signature, named, rest, i); !ok || !wanted.matches(value.Str(given)) {
+			return false
+		}
+	}
+	for name, wanted := range c.kwargs {
+		if given, ok := named.Lookup(ownName(signature, name)); !ok || !wanted.matches(value.Str(given)) {
+			return false
+		}
+	}
+	return true
+}
+
+// positional returns the argument that fills a position, however it was passed.
+func positional(signature *decl.Signature, named *value.Dict, rest []any, position int) (any, bool) {
+	for _, param := range signature.Params {
+		if param.Keyword {
+			continue
+		}
+		if position == 0 {
+			return named.Lookup(param.Name)
+		}
+		position--
+	}
+	if position < len(rest) {
+		return rest[position], true
+	}
+	return nil, false
+}
+
+func ownName(signature *decl.Signature, name string) string {
+	for _, param := range signature.Params {
+		if slices.Contains(param.Aliases, name) {
+			return param.Name
+		}
+	}
+	return name
+}

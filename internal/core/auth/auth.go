@@ -1,0 +1,73 @@
+// Package auth says who a caller is, what they may start and what they may read, and records what they did.
+//
+// Every way in ends in an Identity: a password or a CI token by Login or Verify, a token by Identify, the server's
+// own socket by Root. Jobs start through Service.Start, and history is read through a Reader.
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+
+	"github.com/brine-sh/brine/internal/core/auth/backend"
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/store"
+)
+
+var (
+	// ErrUnauthenticated means that the caller must log in. Its text never tells which part of a login was wrong.
+	ErrUnauthenticated = errors.New("not logged in")
+	// ErrThrottled means that too many logins have failed of late.
+	ErrThrottled = errors.New("too many logins have failed; try again later")
+	// ErrBackend means that a backend could not check a login. The log has the cause.
+	ErrBackend = errors.New("the login could not be checked just now; the server's log says why")
+)
+
+// Each check may be a process or a slow hash, and anyone can ask for one.
+const checksAtOnce = 8
+
+// Service is one server's authority on access.
+type Service struct {
+	*policy
+	store      *store.Store
+	dispatcher *dispatch.Dispatcher
+	log        *slog.Logger
+	signingKey []byte
+	oidc       backend.OIDC
+	throttle   *throttle
+	checking   chan struct{}
+	// prunedAt is when old audit entries were last removed, in Unix seconds.
+	prunedAt atomic.Int64
+}
+
+// New compiles external_auth, and takes the key that signs tokens from the database, so that every server has the same.
+func New(ctx context.Context, cfg *config.Config, db *store.Store, dispatcher *dispatch.Dispatcher, log *slog.Logger) (*Service, error) {
+	compiled, warnings, err := compilePolicy(cfg)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range warnings {
+		log.Warn(warning)
+	}
+	key, err := db.Secret(ctx, "token signing key", func() ([]byte, error) {
+		key := make([]byte, 32)
+		_, err := rand.Read(key)
+		return key, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Service{
+		policy: compiled, store: db, dispatcher: dispatcher, log: log, signingKey: key,
+		throttle: newThrottle(compiled.FailureLimit, compiled.FailureWindow), checking: make(chan struct{}, checksAtOnce),
+	}, nil
+}
+
+// Check compiles the settings of access without a database, and returns their warnings or their first fault.
+func Check(cfg *config.Config) (warnings []string, err error) {
+	_, warnings, err = compilePolicy(cfg)
+	return warnings, err
+}

@@ -1,0 +1,31 @@
+package auth
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+
+	"github.com/brine-sh/brine/internal/core/roster"
+)
+
+// PasswordBackends lists the backends that take a name and a password, for a login form.
+func (s *Service) PasswordBackends() []string {
+	return slices.Sorted(maps.Keys(s.backends))
+}
+
+// FormKey is a secret of one session, which its forms carry to show that they came from our own pages.
+func (s *Service) FormKey(who *Identity) string {
+	mac := hmac.New(sha256.New, s.signingKey)
+	mac.Write([]byte("form key " + who.tokenID))
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+// Agents returns those of the agents that are accepted, and on which the user may call something.
+func (r *Reader) Agents(ctx context.Context, agents []*roster.Agent) []*roster.Agent {
+	return slices.DeleteFunc(slices.Clone(agents), func(agent *roster.Agent) bool {
+		return !agent.Accepted() || !r.seesAll && !r.who.rules.Reaches(r.service.dispatcher.Roster.Subject(ctx, agent))
+	})
+}

@@ -1,0 +1,170 @@
+package autoscale
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/target"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+// needsFirstJob also holds for an instance whose agent connects after it was given up on.
+func needsFirstJob(instance store.Instance) bool {
+	waits := instance.Phase == store.InstanceEnrolled || instance.Phase == store.InstanceFailed
+	return waits && instance.PublicKey != "" && len(instance.JIDs) == 0 && !instance.Gone
+}
+
+// configure starts the first job once the agent has reported its grains. The job commits with the instance's note of
+// it, so there is one, whatever restarts.
+func (t *tending) configure() error {
+	if !needsFirstJob(t.Instance) {
+		return nil
+	}
+	if connected, err := t.service.hasConnected(t.ctx, t.Instance); !connected {
+		if t.Phase == store.InstanceEnrolled {
+			t.comeBack(min(max(time.Since(t.PhaseSince)/10, 100*time.Millisecond), 30*time.Second))
+		}
+		return err
+	}
+	var prepared []*dispatch.Prepared
+	if t.rule.Configure {
+		job, err := t.service.dispatcher.Prepare(t.ctx, t.firstJob())
+		if err != nil {
+			return err
+		}
+		prepared = append(prepared, job)
+	}
+	return t.update(func(c *change) error {
+		if !needsFirstJob(c.Instance) {
+			return nil
+		}
+		jobs, err := c.service.dispatcher.Insert(c.tx, prepared...)
+		if len(jobs) == 0 {
+			c.enter(store.InstanceConfigured, "")
+			c.announce("configured")
+			return err
+		}
+		c.JIDs = []string{jobs[0].JID}
+		c.enter(store.InstanceConfiguring, "")
+		c.announce("configuring", "jid", jobs[0].JID)
+		return err
+	})
+}
+
+func (s *Service) hasConnected(ctx context.Context, instance store.Instance) (bool, error) {
+	presences, err := s.store.Presences(ctx, instance.Agent)
+	return instance.PublicKey != "" && presences[instance.Agent].Session != "", err
+}
+
+func (t *tending) firstJob() dispatch.Request {
+	if t.rule.Orchestrate != "" {
+		return t.orchestration(t.rule.Orchestrate, describe(t.Instance))
+	}
+	request := t.request("state.highstate")
+	request.Target, request.TargetType = value.NewList(t.Agent), target.List
+	if len(t.rule.SLS) > 0 {
+		request.Function, request.Args = "state.sls", []any{value.From(t.rule.SLS)}
+	}
+	return request
+}
+
+func (t *tending) orchestration(name string, about *value.Dict) dispatch.Request {
+	request := t.request("state.orchestrate")
+	request.Kind, request.Args = wire.KindRunner, []any{name}
+	request.Kwargs.Set("pillar", value.DictOf("autoscale", about))
+	return request
+}
+
+func (t *tending) request(function string) dispatch.Request {
+	request := dispatch.Request{
+		Function: function, Kwargs: value.NewDict(), TTL: t.rule.Timeout, Caller: user, Metadata: value.DictOf("instance", t.ID),
+	}
+	if t.rule.SaltEnv != "" {
+		request.Kwargs.Set("saltenv", t.rule.SaltEnv)
+	}
+	return request
+}
+
+// giveUpWaiting fails an instance that has not enrolled or connected in time. One that is stopped is not late.
+func (t *tending) giveUpWaiting() error {
+	if !isAwaited(t.Instance) || t.Gone || isStopped(t.Instance) {
+		return nil
+	}
+	if left := time.Until(t.service.deadline(t.rule, t.PhaseSince)); left > 0 {
+		t.comeBack(left)
+		return nil
+	}
+	return t.update(func(c *change) error {
+		if !c.PhaseSince.Equal(t.PhaseSince) {
+			return nil
+		}
+		problem := fmt.Sprintf("it did not enrol within %s", t.rule.Timeout)
+		if c.PublicKey != "" {
+			problem = fmt.Sprintf("its agent did not connect within %s", t.rule.Timeout)
+		}
+		if c.Problem != "" {
+			problem += ": " + c.Problem
+		}
+		c.fail(problem)
+		return nil
+	})
+}
+
+func isStopped(instance store.Instance) bool {
+	state := instance.Grain.GetString("state")
+	return state == "stopping" || state == "stopped"
+}
+
+// OnEnded notes the end of first jobs, of retries of them, and of drains.
+func (s *Service) OnEnded(ctx context.Context, tx *store.Tx, jobs []store.Job) error {
+	for _, job := range jobs {
+		metadata, _ := job.Metadata.(*value.Dict)
+		known := metadata.GetString("retry_of")
+		if job.User == user.Name() && metadata.Has("instance") {
+			known = job.JID
+		} else if known == "" {
+			continue
+		}
+		instances, err := tx.InstancesOfJob(ctx, known)
+		if err != nil {
+			return err
+		}
+		for _, id := range instances {
+			if _, err := s.updateIn(ctx, tx, id, func(c *change) error { return c.noteEnd(job, known) }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// noteEnd takes the end of a job that is known to the instance, or that is a retry of one that is.
+func (c *change) noteEnd(job store.Job, known string) error {
+	succeeded := job.Status == store.JobSucceeded
+	c.wake()
+	if known == c.DrainJID {
+		c.DrainSince = nil
+		c.announce("drained", "jid", job.JID, "success", succeeded)
+		return nil
+	}
+	if !slices.Contains(c.JIDs, job.JID) {
+		c.JIDs = append(c.JIDs, job.JID)
+	}
+	if succeeded {
+		c.enter(store.InstanceConfigured, "")
+		c.announce("configured", "jid", job.JID)
+		return nil
+	}
+	tasks, err := c.tx.TaskStatuses(c.ctx, job.JID)
+	outcome := job.Status
+	if len(tasks) == 1 && tasks[0].Status != store.TaskReturned {
+		outcome = "was " + tasks[0].Status
+	}
+	c.fail(fmt.Sprintf("its first job %s; the runner `jobs.retry %s` runs it again", outcome, job.JID), "jid", job.JID)
+	return err
+}

@@ -1,0 +1,239 @@
+package autoscale
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/glob"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/sys/awsapi"
+)
+
+// The ways to enrol.
+const (
+	byUserData = "user-data"
+	bySSH      = "ssh"
+)
+
+type serverSettings struct {
+	Rules     []ruleSettings    `arg:"autoscale" help:"The Auto Scaling groups to look after."`
+	Binaries  map[string]string `arg:"agent_binaries" help:"brine's executables for other processors, such as arm64."`
+	Interface string            `arg:"interface" default:"0.0.0.0"`
+	Port      int               `arg:"ret_port" default:"4506"`
+}
+
+// ruleSettings is one entry of the setting autoscale.
+type ruleSettings struct {
+	Groups    []string `arg:"groups,required" help:"The groups' names, or globs."`
+	Region    string   `arg:"region,required"`
+	Role      string   `arg:"role_arn" help:"A role to assume, for another account."`
+	Name      string   `arg:"name" default:"$instance-id" help:"The template of agents' ids."`
+	Bootstrap string   `arg:"bootstrap" default:"user-data" help:"user-data or ssh."`
+	Servers   []string `arg:"server" help:"The server's address as instances reach it, or a list."`
+
+	Certificate string          `arg:"identity_certificate" help:"AWS's RSA-2048 certificate for the region."`
+	SSH         sshSettings     `arg:"ssh" default:"{}"`
+	Install     installSettings `arg:"install" default:"{}"`
+
+	Configure   bool     `arg:"configure" default:"true" help:"Whether a new instance gets a first job."`
+	SLS         []string `arg:"sls" help:"States to apply in place of the highstate."`
+	Orchestrate string   `arg:"orchestrate" help:"An orchestration to run in place of the highstate."`
+	Drain       string   `arg:"drain" help:"An orchestration to run for an instance that leaves."`
+	SaltEnv     string   `arg:"saltenv"`
+
+	LaunchHook     string        `arg:"launch_hook" help:"The lifecycle hook that brine answers at a launch."`
+	TerminateHook  string        `arg:"terminate_hook" help:"The lifecycle hook that brine answers at a termination."`
+	Timeout        time.Duration `arg:"timeout" default:"900" help:"Seconds to enrol, to connect, and to drain."`
+	Heartbeat      time.Duration `arg:"heartbeat" default:"15" help:"Seconds between a lifecycle hook's heartbeats."`
+	ReconcileEvery time.Duration `arg:"reconcile_every" default:"60" help:"Seconds between comparisons with EC2."`
+}
+
+type installSettings struct {
+	BinDir    string      `arg:"bin_dir" default:"/usr/local/bin"`
+	ConfigDir string      `arg:"config_dir" default:"/etc/brine"`
+	Settings  *value.Dict `arg:"settings" help:"More settings for the agent."`
+	Start     string      `arg:"start" help:"The command that starts the agent, where there is no systemd."`
+}
+
+// rule is an entry, checked and ready for use.
+type rule struct {
+	ruleSettings
+	api   *awsapi.Client
+	name  template
+	login *login
+}
+
+// key names the rule in the database.
+func (r *rule) key() string {
+	return strings.Join(append([]string{r.Region, r.Role}, r.Groups...), " ")
+}
+
+func (r *rule) covers(group string) bool {
+	return group != "" && slices.ContainsFunc(r.Groups, func(pattern string) bool { return glob.Match(pattern, group) })
+}
+
+// Settings are the server's settings for autoscaling.
+type Settings struct {
+	rules    []*rule
+	binaries map[string]string
+	// certificates check identity documents, by region.
+	certificates map[string][]*x509.Certificate
+}
+
+// InUse tells whether any group is listed.
+func (s *Settings) InUse() bool { return len(s.rules) > 0 }
+
+// ReadSettings reads the settings, the files that they name and AWS's own settings. It asks nothing of the network.
+func ReadSettings(ctx context.Context, cfg *config.Config) (*Settings, error) {
+	s, err := readRules(cfg)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range s.rules {
+		if r.api, err = awsapi.New(ctx, r.Region, r.Role); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// CheckSettings is ReadSettings for a machine that need not be set up for AWS.
+func CheckSettings(cfg *config.Config) error {
+	_, err := readRules(cfg)
+	return err
+}
+
+func readRules(cfg *config.Config) (*Settings, error) {
+	given, err := config.Read[serverSettings](cfg)
+	if err != nil {
+		return nil, err
+	}
+	s := &Settings{binaries: map[string]string{}, certificates: map[string][]*x509.Certificate{}}
+	for machine, path := range given.Binaries {
+		s.binaries[architecture(machine)] = under(cfg.Dir, path)
+	}
+	for i, entry := range given.Rules {
+		entry.Servers = addresses(entry.Servers, given)
+		if err := s.addRule(entry, cfg.Dir); err != nil {
+			return nil, fmt.Errorf("%s: in 'autoscale', item %d: %w", cfg.Where("autoscale"), i+1, err)
+		}
+	}
+	return s, nil
+}
+
+func (s *Settings) addRule(entry ruleSettings, configDir string) (err error) {
+	if err := entry.check(); err != nil {
+		return err
+	}
+	r := &rule{ruleSettings: entry}
+	if slices.ContainsFunc(s.rules, func(earlier *rule) bool { return earlier.key() == r.key() }) {
+		return errors.New("an earlier item lists the same groups")
+	}
+	if r.name, err = parseTemplate(entry.Name); err != nil {
+		return err
+	}
+	if entry.Bootstrap == bySSH {
+		r.login, err = newLogin(entry.SSH, configDir)
+	} else {
+		err = s.addCertificates(entry.Region, under(configDir, cmp.Or(entry.Certificate, "aws/"+entry.Region+".pem")))
+	}
+	s.rules = append(s.rules, r)
+	return err
+}
+
+func (s ruleSettings) check() error {
+	switch {
+	case len(s.Groups) == 0:
+		return errors.New("groups names no group")
+	case s.Region == "" || strings.Trim(s.Region, "abcdefghijklmnopqrstuvwxyz0123456789-") != "":
+		return fmt.Errorf("'%s' is not a region, such as us-east-1", s.Region)
+	case s.Bootstrap != byUserData && s.Bootstrap != bySSH:
+		return fmt.Errorf("bootstrap must be user-data or ssh, not '%s'", s.Bootstrap)
+	case len(s.SLS) > 0 && s.Orchestrate != "":
+		return errors.New("give sls or orchestrate, not both")
+	case !s.Configure && (len(s.SLS) > 0 || s.Orchestrate != ""):
+		return errors.New("with configure: False, neither sls nor orchestrate would run")
+	case min(s.Timeout, s.Heartbeat, s.ReconcileEvery) < time.Second:
+		return errors.New("timeout, heartbeat and reconcile_every must each be at least 1")
+	}
+	return nil
+}
+
+func (s *Settings) addCertificates(region, path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("bootstrap: user-data needs identity_certificate, the RSA-2048 certificate for %s "+
+			"from the page \"AWS public certificates\" of the EC2 User Guide: %w", region, err)
+	}
+	// Text copied from a web page is often indented.
+	var plain strings.Builder
+	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+		plain.WriteString(strings.TrimSpace(line) + "\n")
+	}
+	block, rest := pem.Decode([]byte(plain.String()))
+	if block == nil {
+		return fmt.Errorf("%s holds no PEM certificate", path)
+	}
+	for ; block != nil; block, rest = pem.Decode(rest) {
+		certificate, err := x509.ParseCertificate(block.Bytes)
+		if err == nil {
+			err = awsapi.CheckIdentityCertificate(certificate)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		s.certificates[region] = append(s.certificates[region], certificate)
+	}
+	return nil
+}
+
+// addresses gives each server its port. With none, it is the address that this one listens on, or else its name.
+func addresses(servers []string, own serverSettings) (complete []string) {
+	if ip := net.ParseIP(own.Interface); len(servers) == 0 && ip != nil && ip.IsUnspecified() {
+		name, _ := os.Hostname() // Linux always has one.
+		servers = []string{name}
+	} else if len(servers) == 0 {
+		servers = []string{own.Interface}
+	}
+	for _, server := range servers {
+		if _, _, err := net.SplitHostPort(server); err != nil {
+			server = net.JoinHostPort(strings.Trim(server, "[]"), strconv.Itoa(own.Port))
+		}
+		complete = append(complete, server)
+	}
+	return complete
+}
+
+func under(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// ruleFor returns the first rule for a group of an account and region, or nil.
+func (s *Settings) ruleFor(ctx context.Context, account, region, group string) (*rule, error) {
+	for _, r := range s.rules {
+		if r.Region != region || !r.covers(group) {
+			continue
+		}
+		if own, err := r.api.Account(ctx); err != nil {
+			return nil, err
+		} else if own == account {
+			return r, nil
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,92 @@
+// Package dispatch is the one way to start work: the API, the command lines, reactors and orchestration all use it.
+// It also keeps a job's status in step with its tasks.
+package dispatch
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/brine-sh/brine/internal/core/roster"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+// Dispatcher makes and follows jobs.
+type Dispatcher struct {
+	Store  *store.Store
+	Roster *roster.Roster
+	// BuiltInAgent runs this server's runners and wheel functions.
+	BuiltInAgent string
+	// BuiltIns holds the built-in functions of each kind. Fill it before the first job.
+	BuiltIns map[string]*module.Registry
+	// MayBeReplaced, if set, tells whether custom code may stand in for a built-in function, with other parameters.
+	MayBeReplaced func(ctx context.Context, kind, function string) bool
+	// OnEnded is called with the jobs that a transaction ends, inside it. Fill it before the first job.
+	OnEnded []func(ctx context.Context, tx *store.Tx, jobs []store.Job) error
+
+	starts  *store.Shared[*Prepared, store.NewJob]
+	lastJID atomic.Int64
+	secrets sync.Map
+}
+
+// New returns a dispatcher.
+func New(db *store.Store, agents *roster.Roster, builtInAgent string) *Dispatcher {
+	d := &Dispatcher{Store: db, Roster: agents, BuiltInAgent: builtInAgent, BuiltIns: map[string]*module.Registry{}}
+	d.starts = store.Share(db, func(_ context.Context, tx *store.Tx, prepared []*Prepared) ([]store.NewJob, error) {
+		return d.Insert(tx, prepared...)
+	})
+	return d
+}
+
+// Start resolves, authorises and commits a job. It fails with *InvalidError, *NoMatchError or ErrForbidden.
+func (d *Dispatcher) Start(ctx context.Context, request Request) (store.NewJob, error) {
+	prepared, err := d.Prepare(ctx, request)
+	if err != nil {
+		return store.NewJob{}, err
+	}
+	return d.starts.Do(ctx, prepared)
+}
+
+// Insert adds jobs to a transaction, in order, with the events that announce them.
+func (d *Dispatcher) Insert(tx *store.Tx, prepared ...*Prepared) ([]store.NewJob, error) {
+	if len(prepared) == 0 {
+		return nil, nil
+	}
+	jobs := make([]store.NewJob, len(prepared))
+	for i, each := range prepared {
+		jobs[i] = each.NewJob
+		jobs[i].JID = d.NewJID()
+		tx.Emit(newJobEvent(jobs[i]))
+	}
+	return jobs, tx.InsertJobs(jobs)
+}
+
+// NewJID returns the present time as a jid, later than any that this server has made.
+func (d *Dispatcher) NewJID() string {
+	for {
+		last := d.lastJID.Load()
+		if next := max(time.Now().UnixMicro(), last+1); d.lastJID.CompareAndSwap(last, next) {
+			return store.JIDAt(time.UnixMicro(next))
+		}
+	}
+}
+
+// Arguments returns a job's arguments as Salt lists them: the keywords last, in a mapping that has __kwarg__.
+func Arguments(job store.Job) *value.List {
+	list := value.NewList(slices.Clone(value.Listify(job.Args))...)
+	if job.Kwargs.Len() > 0 {
+		keywords := job.Kwargs.Clone()
+		keywords.Set("__kwarg__", true)
+		list.Append(keywords)
+	}
+	return list
+}
+
+func isOnServer(job store.Job) bool {
+	return job.Kind != wire.KindModule
+}

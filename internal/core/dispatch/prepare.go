@@ -1,0 +1,156 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/core/roster"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/target"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+const longestFunctionName = 255
+
+// Prepared is a job that has been resolved and authorised, and has no jid yet.
+type Prepared struct {
+	store.NewJob
+}
+
+// Prepare does all that Start does but store the job, so that it can go into a caller's transaction, or be shown.
+func (d *Dispatcher) Prepare(ctx context.Context, request Request) (*Prepared, error) {
+	request.Kind = cmp.Or(request.Kind, wire.KindModule)
+	if err := d.check(request); err != nil {
+		return nil, err
+	}
+	job := newJob(request)
+	call := Resolved{Kind: request.Kind, Function: request.Function, Args: request.Args, Kwargs: job.Kwargs}
+	function := d.BuiltIns[request.Kind].Lookup(request.Function)
+	if function != nil && function.Signature != nil {
+		call.Signature = function.Signature()
+	}
+	if isOnServer(job.Job) || request.OnServer {
+		job.Agents, job.Target, job.TargetType = []string{cmp.Or(request.BuiltInAgent, d.BuiltInAgent)}, "", ""
+	} else if err := d.resolve(ctx, request, &job, &call); err != nil {
+		return nil, err
+	}
+	if err := request.Caller.Authorise(call); err != nil {
+		return nil, err
+	}
+	if err := checkArguments(request, function); err != nil && (d.MayBeReplaced == nil || !d.MayBeReplaced(ctx, request.Kind, request.Function)) {
+		return nil, err
+	}
+	if len(job.Agents) == 0 {
+		return nil, &NoMatchError{Target: request.Target, Missing: job.Missing}
+	}
+	if err := d.narrow(ctx, request, &job); err != nil {
+		return nil, err
+	}
+	return &Prepared{job}, nil
+}
+
+func (d *Dispatcher) check(request Request) error {
+	switch {
+	case d.BuiltIns[request.Kind] == nil:
+		return invalid("client", "there is no kind of job named '%s'", request.Kind)
+	case request.Function == "":
+		return invalid("fun", "a function is required")
+	case len(request.Function) > longestFunctionName:
+		return invalid("fun", "a function's name may not be longer than %d bytes", longestFunctionName)
+	case request.Kind == wire.KindModule && request.Target == nil && !request.OnServer:
+		return invalid("tgt", "a target is required")
+	case request.TTL < 0:
+		return invalid("ttl", "ttl may not be negative")
+	case request.BatchWait < 0:
+		return invalid("batch_wait", "batch_wait may not be negative")
+	case request.Subset < 0:
+		return invalid("subset", "subset may not be negative")
+	}
+	// Found now, it fails this request, and not the transaction that others share.
+	if _, err := value.Encode(value.Tuple{value.Tuple(request.Args), request.Kwargs, request.Target, request.Metadata}); err != nil {
+		return &InvalidError{Field: "arg", Cause: err}
+	}
+	return nil
+}
+
+func newJob(request Request) store.NewJob {
+	job := store.Job{
+		Kind: request.Kind, Function: request.Function, Args: value.NewList(request.Args...), Kwargs: request.Kwargs.Clone(),
+		Target: request.Target, TargetType: cmp.Or(request.TargetType, target.Glob), Metadata: request.Metadata,
+		User: request.Caller.Name(), TTL: cmp.Or(request.TTL, DefaultTTL), BatchWait: request.BatchWait, FailHard: request.FailHard,
+		Status: store.JobRunning, ParentJID: request.ParentJID, Step: request.Step, Chain: store.NewID(),
+	}
+	if cause := request.Cause; cause != nil {
+		job.CauseEvent, job.Chain, job.Depth = cause.ID, cause.Chain, cause.Depth+1
+	}
+	return store.NewJob{Job: job}
+}
+
+func (d *Dispatcher) resolve(ctx context.Context, request Request, job *store.NewJob, call *Resolved) error {
+	matches, err := d.Roster.Resolve(ctx, roster.Query{Target: request.Target, Type: request.TargetType, Delimiter: request.Delimiter})
+	if _, malformed := errors.AsType[*target.Error](err); malformed {
+		return &InvalidError{Field: "tgt", Cause: err}
+	}
+	job.Agents, job.Missing = matches.IDs(), matches.Missing
+	if _, trusted := request.Caller.(Trusted); !trusted {
+		for _, agent := range matches.Agents {
+			call.Agents = append(call.Agents, d.Roster.Subject(ctx, agent))
+		}
+	}
+	return err
+}
+
+func checkArguments(request Request, function *module.Function) error {
+	if !request.CheckArguments || function == nil || function.Check == nil {
+		return nil
+	}
+	if err := function.Check(request.Args, request.Kwargs); err != nil {
+		return &InvalidError{Field: "arg", Cause: err}
+	}
+	return nil
+}
+
+// narrow applies subset and batch.
+func (d *Dispatcher) narrow(ctx context.Context, request Request, job *store.NewJob) (err error) {
+	if request.Subset > 0 && request.Subset < len(job.Agents) {
+		presences, err := d.Store.Presences(ctx, job.Agents...)
+		if err != nil {
+			return err
+		}
+		var online, offline []string
+		for _, at := range rand.Perm(len(job.Agents)) {
+			if agent := job.Agents[at]; presences[agent].Online {
+				online = append(online, agent)
+			} else {
+				offline = append(offline, agent)
+			}
+		}
+		job.Agents = append(online, offline...)[:request.Subset]
+		slices.Sort(job.Agents)
+	}
+	if request.Batch != "" {
+		job.Batch, err = BatchSize(request.Batch, len(job.Agents))
+	}
+	return err
+}
+
+// BatchSize reads a number, or a percentage of total. As in Salt, a percentage rounds down, but not below one.
+func BatchSize(text string, total int) (int, error) {
+	number, isShare := strings.CutSuffix(strings.TrimSpace(text), "%")
+	size, err := strconv.ParseFloat(number, 64)
+	if err != nil || math.IsNaN(size) || size <= 0 || !isShare && size != math.Trunc(size) {
+		return 0, invalid("batch", "a batch must be a positive number or a percentage, not '%s'", text)
+	}
+	if isShare {
+		size = size * float64(total) / 100
+	}
+	return max(int(min(size, float64(total))), 1), nil
+}

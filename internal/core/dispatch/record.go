@@ -1,0 +1,44 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"sync"
+
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/target"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+var jidForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9]{20}$`) })
+
+// Record adds to the history a job that an agent started by itself and has finished. It keeps the agent's jid, by
+// which the job's events name their cause, unless that is taken.
+func (d *Dispatcher) Record(ctx context.Context, tx *store.Tx, agent string, own wire.OwnJob) error {
+	job := newJob(Request{
+		Kind: wire.KindModule, Function: own.Function, Args: value.Listify(own.Args), Kwargs: own.Kwargs,
+		Target: agent, TargetType: target.Glob, Caller: Trusted(agent),
+	})
+	job.JID, job.Agents = own.JID, []string{agent}
+	if own.Schedule != "" {
+		job.Metadata = value.DictOf("schedule", own.Schedule)
+	}
+	if _, err := tx.Job(ctx, own.JID); !errors.Is(err, store.ErrNotFound) || !jidForm().MatchString(own.JID) {
+		job.JID = d.NewJID()
+	}
+	if err := tx.InsertJobs([]store.NewJob{job}); err != nil {
+		return err
+	}
+	tasks, err := tx.ClaimAll(ctx, job.JID)
+	if err != nil {
+		return err
+	}
+	own.Result.Task = tasks[0]
+	ended, err := tx.StoreResults(ctx, []store.TaskResult{{Agent: agent, Result: own.Result}})
+	if err != nil {
+		return err
+	}
+	return d.Settle(ctx, tx, ended)
+}

@@ -1,0 +1,86 @@
+// Package fleet is the server's side of its agents: their keys, their presence, and all that they ask for.
+package fleet
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/core/roster"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+// Settings are the server's settings for agents.
+type Settings struct {
+	AutoAccept     bool          `arg:"auto_accept"`
+	MaxPendingKeys int           `arg:"max_pending_keys" default:"10000"`
+	AgentTimeout   time.Duration `arg:"agent_timeout" default:"300"`
+	PresenceEvents bool          `arg:"presence_events"`
+	LoopInterval   time.Duration `arg:"loop_interval" default:"60"`
+	Peer           peerRules     `arg:"peer"`
+	PeerRun        peerRules     `arg:"peer_run"`
+}
+
+// Fleet serves agents.
+type Fleet struct {
+	Settings Settings
+
+	store      *store.Store
+	roster     *roster.Roster
+	dispatcher *dispatch.Dispatcher
+	log        *slog.Logger
+	contacts   contacts
+
+	stateSettings *value.Dict
+
+	offers  *store.Shared[wire.KeyOffer, string]
+	hellos  *store.Shared[store.Greeting, struct{}]
+	claims  *store.Shared[from[wire.Claim], wire.Grant]
+	reports *store.Shared[from[wire.Report], wire.Receipt]
+}
+
+// from is a message, and the agent whose key signed it.
+type from[T any] struct {
+	agent   string
+	message T
+}
+
+// New returns a fleet, or says which setting is wrong.
+func New(cfg *config.Config, dispatcher *dispatch.Dispatcher, log *slog.Logger) (*Fleet, error) {
+	settings, err := config.Read[Settings](cfg)
+	if err != nil {
+		return nil, err
+	}
+	db := dispatcher.Store
+	f := &Fleet{Settings: settings, store: db, roster: dispatcher.Roster, dispatcher: dispatcher, log: log}
+	f.stateSettings = stateSettingsOf(cfg)
+	f.contacts.byAgent = map[string]*contact{}
+	f.offers = store.Share(db, f.writeOffers)
+	f.hellos = store.Share(db, f.writeHellos)
+	f.claims = store.Share(db, writeClaims)
+	f.reports = store.Share(db, f.writeReports)
+	return f, nil
+}
+
+// Link is the server as one agent sees it.
+type Link struct {
+	*Fleet
+	agent, publicKey string
+}
+
+var _ wire.Server = Link{}
+
+// Link returns the server's side of an agent that has proved that it holds a key. The built-in agent has none.
+func (f *Fleet) Link(agent, publicKey string) Link {
+	return Link{Fleet: f, agent: agent, publicKey: publicKey}
+}
+
+func refusal(code, message string) error {
+	return &wire.Failure{Code: code, Message: message}
+}
+
+// ErrKeyNotAccepted answers an agent that may not be served.
+var ErrKeyNotAccepted = refusal(wire.CodeKeyNotAccepted, "the agent's key is not accepted")

@@ -1,0 +1,207 @@
+package orchestrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
+	"github.com/brine-sh/brine/store"
+)
+
+var errNoOpenRun = errors.New("no orchestration with that jid is under way")
+
+// advance is one transaction's work on one locked run.
+type advance struct {
+	*Orchestrator
+	*script
+	ctx context.Context
+	tx  *store.Tx
+	run store.LockedRun
+	// steps shares all that has not changed with the snapshot; changed has the indexes of those that are its own.
+	steps   []*step
+	changed map[int]bool
+	// watching says that the run's River job is the caller, and will come back by itself.
+	watching bool
+	// abandoned lists the jobs to cancel, and fault is why the run ended without running.
+	abandoned []string
+	fault     string
+}
+
+// update locks a run, lets change alter it, starts all that can then start, and stores the outcome.
+func (o *Orchestrator) update(ctx context.Context, tx *store.Tx, jid string, change func(*advance) error) error {
+	run, err := tx.LockRun(ctx, jid)
+	if errors.Is(err, store.ErrNotFound) || err == nil && run.Ended {
+		return errNoOpenRun
+	} else if err != nil {
+		return err
+	}
+	before, err := o.load(ctx, tx, run.Run)
+	if err != nil {
+		return err
+	}
+	if !run.AgentAlive {
+		run.Agent = o.Dispatcher.BuiltInAgent
+	}
+	a := &advance{Orchestrator: o, script: before.script, ctx: ctx, tx: tx, run: run, steps: slices.Clone(before.steps), changed: map[int]bool{}}
+	for _, part := range []func(*advance) error{(*advance).hearEvents, change, (*advance).wakeDue, (*advance).schedule} {
+		if err := part(a); err != nil {
+			return err
+		}
+	}
+	if err := a.save(before); err != nil {
+		return err
+	}
+	// These come last, because ending a job comes back here, for this run or those above and below it.
+	if err := a.cancelAbandoned(); err != nil || !a.run.Ended {
+		return err
+	}
+	return a.finish()
+}
+
+// edit returns a step that may be changed.
+func (a *advance) edit(index int) *step {
+	if !a.changed[index] {
+		a.changed[index], a.steps[index] = true, a.steps[index].clone()
+	}
+	return a.steps[index]
+}
+
+func (a *advance) progress() []plan.Progress {
+	progress := make([]plan.Progress, len(a.steps))
+	for i, each := range a.steps {
+		progress[i] = each.Progress
+	}
+	return progress
+}
+
+// collect takes note of jobs that have ended, and goes on with each step that awaits no more.
+func (a *advance) collect(ended []string) error {
+	hasEnded := make(map[string]bool, len(ended))
+	for _, jid := range ended {
+		hasEnded[jid] = true
+	}
+	isAmong := func(jid string) bool { return hasEnded[jid] }
+	for i, each := range a.steps {
+		if !slices.ContainsFunc(each.Awaited, isAmong) {
+			continue
+		}
+		each = a.edit(i)
+		if each.Awaited = slices.DeleteFunc(slices.Clone(each.Awaited), isAmong); len(each.Awaited) == 0 {
+			if err := a.resume(i); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (a *advance) wakeDue() error {
+	for i, each := range a.steps {
+		if each.Phase == plan.Running && !each.WakeAt.IsZero() && !each.WakeAt.After(a.run.Now) {
+			if err := a.resume(i); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// schedule repeats because a step can end as it starts: in a dry run, or with a target that matches nothing.
+func (a *advance) schedule() error {
+	if !a.run.Admitted && !a.run.Ended {
+		a.awaitLock()
+		return nil
+	}
+	for again := !a.run.Ended; again; {
+		var moves []plan.Move
+		moves, a.run.Ended = plan.Next(&a.Plan, a.progress())
+		again = false
+		for _, move := range moves {
+			if err := a.apply(move); err != nil {
+				return err
+			}
+			again = again || a.steps[move.Step].Phase != move.Phase
+		}
+	}
+	return nil
+}
+
+func (a *advance) apply(move plan.Move) error {
+	moved := a.edit(move.Step)
+	moved.Progress, moved.React, moved.StartedAt = move.Progress, move.React, a.run.Now
+	switch move.Phase {
+	case plan.Running:
+		return a.begin(move.Step)
+	case plan.Ended:
+		a.end(move.Step, *move.Result)
+	default:
+		moved.EndedAt = a.run.Now
+	}
+	return nil
+}
+
+// dispatch makes the jobs of a step's present stage.
+func (a *advance) dispatch(index int, requests ...dispatch.Request) ([]store.NewJob, error) {
+	prepared := make([]*dispatch.Prepared, len(requests))
+	for i, request := range requests {
+		var err error
+		if prepared[i], err = a.Dispatcher.Prepare(a.ctx, a.asStep(index, request)); err != nil {
+			return nil, err
+		}
+	}
+	jobs, err := a.Dispatcher.Insert(a.tx, prepared...)
+	for _, job := range jobs {
+		a.await(index, job.JID)
+	}
+	return jobs, err
+}
+
+func (a *advance) asStep(index int, request dispatch.Request) dispatch.Request {
+	request.Caller, request.BuiltInAgent = dispatch.Trusted(a.User), a.run.Agent
+	request.ParentJID, request.Step = a.run.JID, cmp.Or(a.Steps[index].Chunk.ID, "(no id)")
+	return request
+}
+
+func (a *advance) await(index int, jid string) {
+	waiting := a.edit(index)
+	waiting.AllJIDs = append(waiting.AllJIDs, jid)
+	waiting.Latest, waiting.Awaited = append(slices.Clip(waiting.Latest), jid), append(slices.Clip(waiting.Awaited), jid)
+	if waiting.Stage == stageWork {
+		waiting.Work = waiting.Latest
+	}
+}
+
+func (a *advance) save(before *snapshot) error {
+	rows := make([]store.RunStep, 0, len(a.changed))
+	for _, index := range slices.Sorted(maps.Keys(a.changed)) {
+		if a.steps[index].Phase == plan.Pending && a.steps[index].Redo == nil {
+			continue
+		}
+		row, err := a.steps[index].row(index, a.Steps[index])
+		if err != nil {
+			return err
+		}
+		rows = append(rows, row)
+	}
+	if len(rows) > 0 {
+		a.run.Revision, a.run.Sequence = rand.Int64(), a.run.Sequence+1
+	}
+	awaitsPerson := func(each *step) bool { return each.Phase == plan.Running && each.Approval }
+	if waiting := slices.ContainsFunc(a.steps, awaitsPerson); waiting != slices.ContainsFunc(before.steps, awaitsPerson) {
+		a.tx.SetWaiting(a.run.JID, waiting)
+	}
+	a.setTimer()
+	a.run.SeenSeq = a.run.LastSeq
+	a.tx.SaveRun(a.run.Run, rows)
+	if a.run.Ended {
+		a.remember(a.run.JID, nil)
+	} else {
+		a.remember(a.run.JID, &snapshot{script: a.script, revision: a.run.Revision, steps: a.steps})
+	}
+	return nil
+}

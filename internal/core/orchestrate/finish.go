@@ -1,0 +1,134 @@
+package orchestrate
+
+import (
+	"errors"
+
+	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/sls"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+// Past this, a run's result leaves its steps' changes to their own jobs.
+const largestResult = 64 << 20
+
+// cancel ends a run whose job has been cancelled.
+func (a *advance) cancel() error {
+	for i, each := range a.steps {
+		if each.Phase == plan.Running {
+			a.end(i, *failure("The run was cancelled"))
+			a.edit(i).Cancelled = true
+		}
+	}
+	a.run.Ended = true
+	return nil
+}
+
+// cancelAbandoned stops the jobs of steps that ended without them.
+func (a *advance) cancelAbandoned() error {
+	for _, jid := range a.abandoned {
+		if _, err := a.Dispatcher.CancelIn(a.ctx, a.tx, jid); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish gives the run's job its result, and passes its lock on.
+func (a *advance) finish() error {
+	if a.Lock != "" {
+		next, err := a.tx.AdmitNext(a.ctx, a.Lock)
+		if err == nil {
+			a.tx.Enqueue(WatchArgs{JID: next}, nil)
+		} else if !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+	task, err := a.tx.RunTask(a.ctx, a.run.JID)
+	if err != nil {
+		return err
+	}
+	result := a.result(true)
+	if encoded, err := value.Encode(result.Return.V); err != nil || len(encoded) > largestResult {
+		result = a.result(false)
+		result.Truncated = true
+	}
+	result.Task = task.Task
+	ended, err := a.tx.StoreResults(a.ctx, []store.TaskResult{{Agent: task.Agent, Result: result}})
+	if err != nil {
+		return err
+	}
+	return a.Dispatcher.Settle(a.ctx, a.tx, ended)
+}
+
+func (a *advance) result(withChanges bool) wire.Result {
+	if a.fault != "" {
+		return a.wrap(value.NewList(a.fault), true)
+	}
+	results, failed, past := value.NewDict(), false, historyOf(a.Steps, a.steps)
+	for i, each := range a.steps {
+		planned := a.Steps[i]
+		// Only a cancelled run has steps that never began.
+		failed = failed || each.Phase == plan.Pending
+		if each.Result == nil || planned.Role == plan.Prediction {
+			continue
+		}
+		result, tagged := *each.Result, *planned.Chunk
+		if !withChanges && result.Changed() {
+			result.Changes = value.DictOf("too large to show; see the jobs", each.AllJIDs)
+		}
+		if planned.Role == plan.Listener {
+			tagged.Fun, tagged.Index = "mod_watch", -1
+		}
+		state.AddResult(results, tagged.Tag(), result.Dict(planned.Chunk, results.Len()))
+		failed = failed || result.Verdict == state.Failed && !state.Recovered(past, &tagged)
+	}
+	return a.wrap(results, failed || results.Len() == 0)
+}
+
+// wrap gives results, or a list of errors, the shape of Salt's state.orchestrate.
+func (s *script) wrap(results any, failed bool) wire.Result {
+	result := wire.Result{Success: !failed, Outputter: "highstate"}
+	if failed {
+		result.Retcode = 1
+	}
+	if result.Return.V = value.DictOf(s.Server, results); !s.Bare {
+		result.Return.V = value.DictOf("data", result.Return.V, "outputter", "highstate", "retcode", result.Retcode)
+	}
+	return result
+}
+
+// history is a run's written steps, as a state.History.
+type history struct {
+	chunks  []*sls.Chunk
+	results map[int]*state.Result
+}
+
+// historyOf lists the chunks by their Index. Steps may be nil, if results are not needed.
+func historyOf(planned []plan.Step, steps []*step) history {
+	past := history{results: map[int]*state.Result{}}
+	for i, each := range planned {
+		if each.Role != plan.Written {
+			continue
+		}
+		// A state that repeats another's tag has no step of its own; its place is filled too.
+		for len(past.chunks) <= each.Chunk.Index {
+			past.chunks = append(past.chunks, each.Chunk)
+		}
+		if past.chunks[each.Chunk.Index] = each.Chunk; steps != nil {
+			past.results[each.Chunk.Index] = steps[i].Result
+		}
+	}
+	return past
+}
+
+func (h history) Chunks() []*sls.Chunk { return h.chunks }
+
+func (h history) ResultOf(chunk *sls.Chunk) (state.Result, bool) {
+	if result := h.results[chunk.Index]; result != nil {
+		return *result, true
+	}
+	return state.Result{}, false
+}

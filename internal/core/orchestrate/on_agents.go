@@ -1,0 +1,169 @@
+package orchestrate
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/target"
+	"github.com/brine-sh/brine/store"
+)
+
+// targeted holds the arguments of every step that works on agents.
+type targeted struct {
+	Target     any           `arg:"tgt,required" help:"The agents."`
+	TargetType string        `arg:"tgt_type" alias:"expr_form" default:"glob" help:"The kind of target."`
+	TTL        time.Duration `arg:"ttl" help:"Seconds that an agent has to take its task; 30 unless timeout is set."`
+	Subset     int           `arg:"subset" help:"Use this many of the agents, picked at random."`
+}
+
+// fanned holds the arguments that salt.state and salt.function share.
+type fanned struct {
+	targeted
+	Timeout       time.Duration `arg:"timeout" help:"Salt's name for ttl. It does not limit how long a task runs."`
+	Batch         string        `arg:"batch" help:"How many agents at once: a number or a percentage."`
+	BatchWait     time.Duration `arg:"batch_wait" help:"Seconds before a place in the batch is used again."`
+	FailHard      bool          `arg:"failhard" help:"Stop the batch, and the run, at the first failure."`
+	ExpectMinions bool          `arg:"expect_minions" default:"true" help:"Fail if a targeted agent never answers."`
+	FailMinions   ids           `arg:"fail_minions" help:"Agents whose failure does not count."`
+	SSH           bool          `arg:"ssh" help:"Only False is supported."`
+	Returner      string        `arg:"ret" help:"Returners are not supported."`
+
+	_ struct{} `unknown:"warn" unsupported:"roster,ret_config,ret_kwargs" ignored:"orchestration_jid"`
+}
+
+// ids is a list, or text with commas between its items.
+type ids []string
+
+// UnmarshalValue implements decl.Unmarshaler.
+func (i *ids) UnmarshalValue(v any) error {
+	for _, item := range value.Strings(v) {
+		for id := range strings.SplitSeq(item, ",") {
+			*i = append(*i, strings.TrimSpace(id))
+		}
+	}
+	return nil
+}
+
+func (f fanned) check() error {
+	switch {
+	case f.SSH:
+		return errors.New("brine does not support salt-ssh")
+	case f.Returner != "":
+		return errors.New("brine does not support returners")
+	case f.Batch != "":
+		_, err := dispatch.BatchSize(f.Batch, 1)
+		return err
+	}
+	return nil
+}
+
+// laneAgent returns the one agent that the target spells out, if it does.
+func (t targeted) laneAgent() string {
+	compiled, err := target.Compile(t.Target, t.TargetType, target.Options{})
+	if err != nil {
+		return ""
+	}
+	if named, ok := compiled.Literal(); ok && len(named) == 1 {
+		return named[0]
+	}
+	return ""
+}
+
+func (f fanned) fanOut(a *advance, index int, request dispatch.Request) (matched bool, err error) {
+	request.Batch, request.BatchWait, request.FailHard = f.Batch, f.BatchWait, f.FailHard || a.FailHard
+	f.TTL = cmp.Or(f.TTL, f.Timeout)
+	return f.send(a, index, request)
+}
+
+// send makes a step's job, and tells whether any agent was there to get it.
+func (t targeted) send(a *advance, index int, request dispatch.Request) (matched bool, err error) {
+	sending := a.edit(index)
+	request.Target, request.TargetType, request.TTL, request.Subset = t.Target, t.TargetType, t.TTL, t.Subset
+	if sending.Redo != nil && len(sending.Redo.Agents) > 0 {
+		request.Target, request.TargetType, request.Subset = value.From(sending.Redo.Agents), target.List, 0
+	}
+	jobs, err := a.dispatch(index, request)
+	if nobody, ok := errors.AsType[*dispatch.NoMatchError](err); ok {
+		sending.Missing = nobody.Missing
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	sending.Agents, sending.Missing, sending.Cursor = jobs[0].Agents, jobs[0].Missing, a.run.LastSeq
+	return true, nil
+}
+
+// answer is how one agent's part of a step ended.
+type answer struct {
+	Agent  string    `json:"agent"`
+	Return value.Box `json:"return"`
+	// Success is the task's own verdict.
+	Success bool `json:"success"`
+	// Silence says why there is no return, and Skipped that the agent was never asked.
+	Silence string `json:"-"`
+	Skipped bool   `json:"-"`
+}
+
+// answers returns how a step's work ended on each agent, with what an earlier run got from those that succeeded.
+func (a *advance) answers(of *step) (answers []answer, err error) {
+	if of.Redo != nil {
+		answers = slices.Clone(of.Redo.Passed)
+	}
+	for _, id := range of.Missing {
+		answers = append(answers, answer{Agent: id, Return: value.Box{V: false}, Silence: "no accepted agent is named " + id})
+	}
+	var tasks []store.Task
+	if len(of.Work) > 0 {
+		tasks, err = a.tx.Tasks(a.ctx, of.Work[0])
+	}
+	for _, task := range tasks {
+		each := answer{Agent: task.Agent, Return: value.Box{V: task.Return}, Success: task.Succeeded()}
+		if task.Status != store.TaskReturned {
+			each.Return.V, each.Silence = false, dispatch.WhyNoReturn(task)
+			each.Skipped = task.Status == store.TaskSkipped || task.Status == store.TaskCancelled
+		}
+		answers = append(answers, each)
+	}
+	slices.SortFunc(answers, func(x, y answer) int { return strings.Compare(x.Agent, y.Agent) })
+	return answers, err
+}
+
+// tally sorts a step's answers.
+type tally struct {
+	// counted leaves out the agents that never answered, if the step does not expect them to.
+	counted []answer
+	failed  []string
+	notes   []string
+}
+
+func (f fanned) tally(answers []answer, passed func(answer) bool) (t tally) {
+	for _, each := range answers {
+		if each.Silence != "" {
+			t.notes = append(t.notes, each.Silence)
+			if !f.ExpectMinions && !each.Skipped {
+				continue
+			}
+		}
+		t.counted = append(t.counted, each)
+		if !passed(each) && !slices.Contains(f.FailMinions, each.Agent) {
+			t.failed = append(t.failed, each.Agent)
+		}
+	}
+	return t
+}
+
+// explain adds to a result why some agents gave no return.
+func (t tally) explain(result *state.Result) *state.Result {
+	result.Comment = strings.Join(append([]string{result.Comment}, t.notes...), "\n")
+	return result
+}
+
+func (t targeted) nobody(lead string) *state.Result {
+	return failure("%s: no agent that the target '%s' names gave a result", lead, value.Str(t.Target))
+}

@@ -1,0 +1,132 @@
+package orchestrate
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/store"
+)
+
+// stage is where a running step is within one attempt.
+type stage string
+
+const (
+	// stageGate evaluates conditions and slots on the server's host.
+	stageGate stage = "gate"
+	stageWork stage = "work"
+	// stageCheck runs check_cmd and fail_function on the server's host.
+	stageCheck stage = "check"
+	// stagePause waits for the next attempt of a retry.
+	stagePause stage = "pause"
+)
+
+const longestShownComment = 2000
+
+// step is all that is known of one step of a run. It is stored as JSON.
+type step struct {
+	plan.Progress
+	React     bool      `json:"react,omitempty"`
+	Cancelled bool      `json:"cancelled,omitempty"`
+	StartedAt time.Time `json:"started_at,omitzero"`
+	EndedAt   time.Time `json:"ended_at,omitzero"`
+	// Attempts holds the comments of the attempts before this one.
+	Attempts []string `json:"attempts,omitempty"`
+	// AllJIDs lists every job that it has made.
+	AllJIDs []string `json:"all_jids,omitempty"`
+	// Cursor is where the events stood when it last started work on Agents.
+	Cursor int64    `json:"cursor,omitempty"`
+	Agents []string `json:"agents,omitempty"`
+	// Heard holds the events that its waits have used up.
+	Heard []heard `json:"heard,omitempty"`
+	// FailedParts lists the ids of the parallel runners, or of the agents to reboot, that failed.
+	FailedParts []string `json:"failed_parts,omitempty"`
+	// Redo narrows it, in a run that retries another.
+	Redo *redo `json:"redo,omitempty"`
+	attempt
+}
+
+// attempt is what starts afresh with each try.
+type attempt struct {
+	Stage stage `json:"stage,omitempty"`
+	// Arguments replace the written ones once slots are filled.
+	Arguments *value.Dict `json:"arguments,omitempty"`
+	// Work lists the jobs of stageWork, Latest those of the present stage, and Awaited those that have yet to end.
+	Work    []string `json:"work,omitempty"`
+	Latest  []string `json:"latest,omitempty"`
+	Awaited []string `json:"awaited,omitempty"`
+	// Missing holds the listed ids that name no accepted agent.
+	Missing []string `json:"missing,omitempty"`
+	// WakeAt is when to look at it again, and Deadline when it gives up.
+	WakeAt   time.Time `json:"wake_at,omitzero"`
+	Deadline time.Time `json:"deadline,omitzero"`
+	Wait     *wait     `json:"wait,omitempty"`
+	// Approval says that it waits for a person.
+	Approval bool `json:"approval,omitempty"`
+	// Boots gives the boot id that each agent had when it was told to reboot.
+	Boots map[string]string `json:"boots,omitempty"`
+}
+
+func pendingSteps(count int) []*step {
+	steps := make([]*step, count)
+	for i := range steps {
+		steps[i] = &step{}
+	}
+	return steps
+}
+
+// clone returns a copy that can be changed, provided that its slices are only appended to or replaced.
+func (s *step) clone() *step {
+	own := *s
+	own.Attempts, own.AllJIDs, own.Heard = slices.Clip(s.Attempts), slices.Clip(s.AllJIDs), slices.Clip(s.Heard)
+	return &own
+}
+
+func (s *step) status() string {
+	switch {
+	case s.Cancelled:
+		return store.StepCancelled
+	case s.Phase == plan.Pending:
+		return store.StepPending
+	case s.Phase == plan.Running && s.Approval:
+		return store.StepWaiting
+	case s.Phase == plan.Running:
+		return store.StepRunning
+	case s.Phase == plan.Skipped || s.Result.NotRun || s.Inherited:
+		return store.StepSkipped
+	case s.Result.Verdict == state.Failed:
+		return store.StepFailed
+	}
+	return store.StepSucceeded
+}
+
+func (s *step) row(index int, planned plan.Step) (store.RunStep, error) {
+	encoded, err := json.Marshal(s)
+	row := store.RunStep{
+		Step: index, ID: planned.Chunk.ID, Function: planned.Chunk.Function(), Status: s.status(),
+		JIDs: s.AllJIDs, StartedAt: s.StartedAt, State: encoded,
+	}
+	if planned.Role == plan.Prediction {
+		row.ID += " (dry run for prereq)"
+	}
+	if s.Phase >= plan.Ended {
+		row.EndedAt = &s.EndedAt
+	}
+	if s.Result != nil {
+		row.Changed, row.Comment = s.Result.Changed(), fmt.Sprintf("%.*s", longestShownComment, s.Result.Comment)
+	}
+	return row, err
+}
+
+func failure(format string, details ...any) *state.Result {
+	return &state.Result{Verdict: state.Failed, Comment: fmt.Sprintf(format, details...)}
+}
+
+// predicted is a dry run's result for a step that would do something.
+func predicted(format string, details ...any) *state.Result {
+	return &state.Result{Verdict: state.Pending, Comment: fmt.Sprintf(format, details...)}
+}

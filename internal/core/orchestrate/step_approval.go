@@ -1,0 +1,103 @@
+package orchestrate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
+	"github.com/brine-sh/brine/internal/data/glob"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/store"
+)
+
+type approvalStep struct {
+	Name      string        `arg:"name" help:"What is to be approved."`
+	Approvers []string      `arg:"approvers" help:"Globs of the users who may decide. By default, anyone who may call jobs.approve."`
+	Timeout   time.Duration `arg:"timeout" default:"86400" help:"Seconds after which the step fails."`
+}
+
+func (p approvalStep) start(a *advance, index int) (*state.Result, error) {
+	if a.isDryRun(index) {
+		return predicted("The run would wait for an approval"), nil
+	}
+	waiting := a.edit(index)
+	waiting.Approval, waiting.WakeAt = true, a.run.Now.Add(p.Timeout)
+	a.emitApproval(index, "waiting", value.DictOf("name", p.Name, "approvers", p.Approvers, "user", a.User))
+	return nil, nil
+}
+
+func (p approvalStep) resume(*advance, int) (*state.Result, error) {
+	return failure("Nobody approved within %g seconds", p.Timeout.Seconds()), nil
+}
+
+func (a *advance) emitApproval(index int, what string, data *value.Dict) {
+	data.Update(value.DictOf("jid", a.run.JID, "step", a.Steps[index].Chunk.ID))
+	a.tx.Emit(store.NewEvent{Tag: "brine/run/" + a.run.JID + "/approval/" + what, Data: data, Origin: store.OriginJob, CauseJID: a.run.JID})
+}
+
+type decisionArgs struct {
+	JID     string `arg:"jid,required" help:"The run's id."`
+	Step    string `arg:"step" help:"The step's id. It may be left out if only one step waits."`
+	Comment string `arg:"comment" help:"Words to record with the decision."`
+}
+
+func (o *Orchestrator) decide(approved bool) func(*module.Call, decisionArgs) (any, error) {
+	return func(call *module.Call, args decisionArgs) (any, error) {
+		err := o.Dispatcher.Store.Write(call.Context, func(tx *store.Tx) error {
+			return o.update(call.Context, tx, args.JID, func(a *advance) error {
+				index, err := a.awaitingApproval(args.Step)
+				if err == nil {
+					args.Step = a.Steps[index].Chunk.ID
+					err = a.decide(index, call.Job.User, approved, args.Comment)
+				}
+				return err
+			})
+		})
+		return value.DictOf("jid", args.JID, "step", args.Step, "approved", approved, "user", call.Job.User), err
+	}
+}
+
+func (a *advance) awaitingApproval(id string) (int, error) {
+	var waiting, named []int
+	var waitingIDs []string
+	for i, each := range a.steps {
+		if each.Phase == plan.Running && each.Approval && each.WakeAt.After(a.run.Now) {
+			waiting, waitingIDs = append(waiting, i), append(waitingIDs, a.Steps[i].Chunk.ID)
+			if a.Steps[i].Chunk.ID == id {
+				named = append(named, i)
+			}
+		}
+	}
+	switch {
+	case len(named) > 0:
+		return named[0], nil
+	case len(waiting) == 0:
+		return 0, fmt.Errorf("no step of %s waits for an approval", a.run.JID)
+	case id == "" && len(waiting) == 1:
+		return waiting[0], nil
+	}
+	return 0, fmt.Errorf("'step' must name a step that waits for an approval: %s", strings.Join(waitingIDs, ", "))
+}
+
+func (a *advance) decide(index int, user string, approved bool, comment string) error {
+	bound, _, err := actionOf(a.Steps[index].Chunk, a.steps[index].Arguments)
+	if err != nil {
+		return err
+	}
+	approvers := bound.(approvalStep).Approvers
+	if approvers != nil && !slices.ContainsFunc(approvers, func(pattern string) bool { return glob.Match(pattern, user) }) {
+		return fmt.Errorf("%s may not decide on '%s'; its approvers are %s", user, a.Steps[index].Chunk.ID, strings.Join(approvers, ", "))
+	}
+	result, decision := state.Result{Verdict: state.Failed}, "rejected"
+	if approved {
+		result.Verdict, decision = state.Succeeded, "approved"
+	}
+	result.Changes = value.DictOf(decision+"_by", user, "at", a.run.Now.UTC().Format(time.RFC3339))
+	result.Comment = strings.TrimSuffix(fmt.Sprintf("%s by %s: %s", titleOf(decision), user, comment), ": ")
+	a.emitApproval(index, decision, value.DictOf("user", user, "comment", comment))
+	return a.worked(index, result)
+}

@@ -1,0 +1,111 @@
+package orchestrate
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
+)
+
+type stateStep struct {
+	Name string `arg:"name" help:"Any name."`
+	fanned
+	Highstate  bool        `arg:"highstate" help:"Apply the highstate."`
+	SLS        any         `arg:"sls" help:"Apply these SLS files."`
+	Top        any         `arg:"top" help:"Apply this top file."`
+	SaltEnv    any         `arg:"saltenv" help:"The environment of the state tree."`
+	PillarEnv  any         `arg:"pillarenv" help:"The environment of the pillar tree."`
+	Pillar     *value.Dict `arg:"pillar" help:"Pillar data for this run."`
+	Exclude    any         `arg:"exclude" help:"SLS files or ids to leave out."`
+	Test       *bool       `arg:"test" help:"Only report what would change. False does not override a dry run of the whole."`
+	AllowFail  int         `arg:"allow_fail" help:"How many agents may fail."`
+	Concurrent any         `arg:"concurrent" help:"Run at once, beside any other state run on the agent."`
+	Queue      any         `arg:"queue" help:"False fails on an agent that is already applying states."`
+}
+
+func (s stateStep) check() error {
+	if !s.Highstate && !value.Truth(s.Top) && !value.Truth(s.SLS) {
+		return errors.New("it needs one of 'sls', 'top' and 'highstate'")
+	}
+	return s.fanned.check()
+}
+
+func (s stateStep) isDryRun(a *advance, index int) bool {
+	return a.isDryRun(index) || s.Test != nil && *s.Test
+}
+
+func (s stateStep) start(a *advance, index int) (*state.Result, error) {
+	request := dispatch.Request{Function: "state.sls", Args: []any{s.SLS}, Kwargs: value.NewDict()}
+	if s.Highstate {
+		request.Function, request.Args = "state.highstate", nil
+	} else if value.Truth(s.Top) {
+		request.Function, request.Args = "state.top", []any{s.Top}
+	}
+	given := value.DictOf("saltenv", s.SaltEnv, "pillarenv", s.PillarEnv, "exclude", s.Exclude, "concurrent", s.Concurrent, "queue", s.Queue)
+	for key, item := range given.All() {
+		if item != nil {
+			request.Kwargs.Set(key, item)
+		}
+	}
+	if s.Pillar.Len() > 0 {
+		request.Kwargs.Set("pillar", s.Pillar)
+	}
+	if dry := s.isDryRun(a, index); dry || s.Test != nil {
+		request.Kwargs.Set("test", dry)
+	}
+	if matched, err := s.fanOut(a, index, request); matched || err != nil {
+		return nil, err
+	}
+	return s.resume(a, index)
+}
+
+// passed needs a mapping of results as well as a zero retcode, since errors come as a list.
+func (stateStep) passed(given answer) bool {
+	_, isMapping := given.Return.V.(*value.Dict)
+	return given.Success && isMapping
+}
+
+func (s stateStep) resume(a *advance, index int) (*state.Result, error) {
+	answers, err := a.answers(a.steps[index])
+	if err != nil {
+		return nil, err
+	}
+	if len(answers) == 0 && s.ExpectMinions {
+		return s.nobody("No minions returned"), nil
+	}
+	tally, changes := s.tally(answers, s.passed), value.NewDict()
+	var unchanged []string
+	for _, each := range tally.counted {
+		if !s.passed(each) || reportsChanges(each.Return.V.(*value.Dict)) {
+			changes.Set(each.Agent, each.Return.V)
+		} else {
+			unchanged = append(unchanged, each.Agent)
+		}
+	}
+	result := &state.Result{Verdict: state.Succeeded, Comment: "States ran successfully."}
+	if changes.Len() > 0 {
+		result.Changes = value.DictOf("out", "highstate", "ret", changes)
+		result.Comment += " Updating " + strings.Join(value.Strings(value.Tuple(changes.Keys())), ", ") + "."
+	}
+	if len(unchanged) > 0 {
+		result.Comment += " No changes made to " + strings.Join(unchanged, ", ") + "."
+	}
+	if len(tally.failed) > s.AllowFail {
+		result.Verdict, result.Comment = state.Failed, "Run failed on minions: "+strings.Join(tally.failed, ", ")
+	} else if s.isDryRun(a, index) && result.Changed() {
+		result.Verdict = state.Pending
+	}
+	return tally.explain(result), nil
+}
+
+// reportsChanges tells whether any state changed something or, in a dry run, would.
+func reportsChanges(results *value.Dict) bool {
+	return slices.ContainsFunc(results.Values(), func(item any) bool {
+		result, _ := item.(*value.Dict)
+		verdict, hasVerdict := result.Lookup("result")
+		return value.Truth(result.Get("changes")) || hasVerdict && verdict == nil
+	})
+}

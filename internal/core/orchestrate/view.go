@@ -1,0 +1,54 @@
+package orchestrate
+
+import (
+	"context"
+
+	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
+	"github.com/brine-sh/brine/store"
+)
+
+// View is a run as a person follows it.
+type View struct {
+	// Steps are in the order of the plan, pending ones included.
+	Steps []StepView
+	Test  bool
+	Lock  string
+}
+
+// StepView is one step of a View.
+type StepView struct {
+	store.RunStep
+	// Lane is the agent whose lane it is in, or "".
+	Lane       string
+	Parallel   bool
+	Requisites []plan.Edge
+	// Approvers holds the globs of who may decide a salt.approval step; nil means anyone who may call jobs.approve.
+	Approvers []string
+}
+
+// View returns a run, or store.ErrNotFound if the job has no plan.
+func (o *Orchestrator) View(ctx context.Context, jid string) (View, error) {
+	db := o.Dispatcher.Store
+	script, err := o.scriptOf(ctx, db.Queries, jid)
+	if err != nil {
+		return View{}, err
+	}
+	view := View{Steps: make([]StepView, len(script.Steps)), Test: script.Test, Lock: script.Lock}
+	for i, planned := range script.Steps {
+		shown := &view.Steps[i]
+		shown.RunStep = store.RunStep{Step: i, ID: planned.Chunk.ID, Function: planned.Chunk.Function(), Status: store.StepPending}
+		shown.Parallel, shown.Requisites = planned.Parallel, planned.Requisites
+		if planned.Lane != 0 {
+			shown.Lane = script.Lanes[planned.Lane-1].Agent
+		}
+		if shown.Function == "salt.approval" {
+			bound, _, _ := actionOf(planned.Chunk, nil)
+			shown.Approvers = bound.(approvalStep).Approvers
+		}
+	}
+	rows, err := db.RunSteps(ctx, jid, 0)
+	for _, row := range rows {
+		view.Steps[row.Step].RunStep = row
+	}
+	return view, err
+}

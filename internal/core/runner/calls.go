@@ -1,0 +1,116 @@
+package runner
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/brine-sh/brine/internal/cliargs"
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/target"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+type cmdArgs struct {
+	Function string      `arg:"fun,required" help:"The execution function."`
+	Args     []any       `arg:"args,rest" help:"Its arguments."`
+	Kwargs   *value.Dict `arg:"kwargs,extra" help:"Its keyword arguments."`
+
+	_ struct{} `ignored:"with_pillar"`
+}
+
+type executeArgs struct {
+	Target     any           `arg:"tgt,required" help:"The agents to run it on."`
+	Function   string        `arg:"fun,required" help:"The execution function."`
+	Args       []any         `arg:"arg" help:"Its arguments."`
+	Timeout    time.Duration `arg:"timeout" default:"5" help:"Seconds that an agent has to take the task."`
+	TargetType string        `arg:"tgt_type" default:"glob" help:"The kind of target."`
+	Kwargs     *value.Dict   `arg:"kwarg" help:"Its keyword arguments."`
+
+	_ struct{} `unsupported:"ret,jid"`
+}
+
+type namedCallArgs struct {
+	Name   string      `arg:"name,required" help:"The function."`
+	Args   []any       `arg:"arg" help:"Its arguments."`
+	Kwargs *value.Dict `arg:"kwarg" help:"Its keyword arguments."`
+	Other  *value.Dict `arg:"kwargs,extra" help:"More keyword arguments."`
+
+	_ struct{} `unsupported:"jid" ignored:"saltenv"`
+}
+
+type configGetArgs struct {
+	Key       string `arg:"key,required" help:"The setting, or a path into one."`
+	Default   any    `arg:"default" default:"\"\"" help:"What to return if it is not set."`
+	Delimiter string `arg:"delimiter" default:":" help:"What separates the parts of a path."`
+}
+
+func (s *Server) callRunners() []*module.Function {
+	documenting := func(name, summary, kind string) *module.Function {
+		return module.Declare(doc(name, summary, ""), func(c *module.Call, _ module.NoArgs) (any, error) {
+			// sys.doc describes the functions of the host that it runs on.
+			describe := s.Dispatcher.BuiltIns[wire.KindModule].Lookup("sys.doc")
+			return s.newCall(c.Context, kind, c.Job).Run(describe, nil, nil)
+		})
+	}
+	return []*module.Function{
+		module.Declare(doc("salt.cmd", "Run an execution function on the server's host.", "fun: test.ping"), func(c *module.Call, a cmdArgs) (any, error) {
+			return s.invoke(c, wire.KindModule, a.Function, a.Args, a.Kwargs)
+		}),
+		module.Declare(doc("salt.execute", "Run an execution function on agents, and show what each returned.", "{tgt: web*, fun: test.ping}"),
+			func(c *module.Call, a executeArgs) (any, error) {
+				args, kwargs := cliargs.Parse(a.Args)
+				kwargs.Update(a.Kwargs)
+				return s.runOnAgents(c, dispatch.Request{
+					Function: a.Function, Args: args, Kwargs: kwargs, Target: a.Target, TargetType: a.TargetType, TTL: a.Timeout,
+				})
+			}),
+		module.Declare(doc("config.get", "Show one of the server's settings.", "key: file_roots:base"), getSetting),
+		documenting("doc.execution", "Describe every execution function.", wire.KindModule),
+		documenting("doc.runner", "Describe every runner.", wire.KindRunner),
+		documenting("doc.wheel", "Describe every wheel function.", wire.KindWheel),
+	}
+}
+
+// runOnAgents fails the runner unless the job succeeded everywhere. An agent that did not return shows as False.
+func (s *Server) runOnAgents(call *module.Call, request dispatch.Request) (any, error) {
+	outcome, err := s.Dispatcher.Run(call.Context, onBehalf(call, request))
+	if outcome.Job.Status != store.JobSucceeded {
+		call.SetRetcode(1)
+	}
+	returns := value.NewDict()
+	for _, task := range outcome.Tasks {
+		returns.Set(task.Agent, false)
+	}
+	returns.Update(outcome.Returns())
+	return returns, err
+}
+
+// TemplateFunctions are the execution functions that only a server has: for pillar, reactors and orchestrations.
+func (s *Server) TemplateFunctions() []*module.Function {
+	calling := func(kind string) func(*module.Call, namedCallArgs) (any, error) {
+		return func(c *module.Call, a namedCallArgs) (any, error) {
+			kwargs := a.Kwargs.Clone()
+			kwargs.Update(a.Other)
+			return s.invoke(c, kind, a.Name, a.Args, kwargs)
+		}
+	}
+	return []*module.Function{
+		module.Declare(doc("saltutil.runner", "Call a runner. It works on the server only.", "name: manage.up"), calling(wire.KindRunner)),
+		module.Declare(doc("saltutil.wheel", "Call a wheel function. It works on the server only.", "name: key.list_all"), calling(wire.KindWheel)),
+	}
+}
+
+// getSetting refuses a secret, since a template would take the text that hides it for the value.
+func getSetting(call *module.Call, args configGetArgs) (any, error) {
+	found, ok := target.Traverse(call.Opts(), args.Key, args.Delimiter)
+	if !ok {
+		return args.Default, nil
+	}
+	if shown, _ := target.Traverse(withoutSecrets(call.Opts()), args.Key, args.Delimiter); !value.Equal(shown, found) {
+		return nil, fmt.Errorf("'%s' holds a secret, which the job history may not; in a template, call the function config.get", args.Key)
+	}
+	return found, nil
+}

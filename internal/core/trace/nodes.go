@@ -1,0 +1,100 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
+)
+
+func eventNode(event store.Event) *Node {
+	return &Node{
+		Kind: KindEvent, ID: event.ID, Name: event.Tag, By: cmp.Or(event.Agent, event.Origin), Time: &event.HappenedAt, event: &event,
+	}
+}
+
+// reactionNode counts as a failure whatever a file asked for and did not get, unless a later event stands in for it.
+func reactionNode(reaction store.Reaction) *Node {
+	node := &Node{
+		Kind: KindReaction, Name: reaction.SLS, Status: reaction.Status, By: reaction.SuppressedBy, Detail: reaction.Error,
+		Open:   reaction.Status == store.ReactionPending,
+		Failed: reaction.Error != "" && reaction.ReplacedBy == "" && reaction.SuppressedBy != store.ByOwnRun,
+	}
+	if node.Open && reaction.DueAt != nil {
+		node.Detail = "its rule holds it until " + reaction.DueAt.UTC().Format(time.RFC3339)
+	}
+	return node
+}
+
+func jobNode(job store.Job) *Node {
+	node := &Node{
+		Kind: KindJob, ID: job.JID, Name: job.Function, Status: job.Status, By: job.User, Step: job.Step,
+		Time: &job.CreatedAt, Ended: job.EndedAt, Open: !job.Ended(), Failed: job.Ended() && job.Status != store.JobSucceeded,
+		Target: shorten(strings.Join(value.Strings(job.Target), ",")), job: &job,
+	}
+	if job.Kind != wire.KindModule {
+		node.Name = job.Kind + "." + job.Function
+	}
+	if len(job.Missing) > 0 {
+		node.Detail = shorten((&dispatch.NoMatchError{Missing: job.Missing}).Error())
+	}
+	return node
+}
+
+func resultNode(task store.Task) *Node {
+	node := &Node{
+		Kind: KindResult, Name: task.Agent, Status: task.Status, Time: task.ClaimedAt, Ended: task.EndedAt,
+		Open: !task.Ended(), Failed: task.Ended() && !task.Succeeded(), task: &task,
+	}
+	if task.Ended() && task.Status != store.TaskReturned {
+		node.Detail = strings.TrimPrefix(dispatch.WhyNoReturn(task), task.Agent+" ")
+	}
+	return node
+}
+
+// gist puts a result in a line.
+func gist(task store.Task) string {
+	text, isStates := statesGist(task.Return)
+	if !isStates {
+		if text = value.Str(task.Return); task.Retcode != 0 {
+			text = strings.TrimSuffix(fmt.Sprintf("retcode %d: %s", task.Retcode, text), ": ")
+		}
+	}
+	return shorten(text)
+}
+
+func statesGist(result any) (text string, isStates bool) {
+	states, _ := result.(*value.Dict)
+	// An orchestration wraps its steps' results as Salt's runner does.
+	if byServer := states.GetDict("data"); states.Has("outputter") && byServer.Len() > 0 {
+		states, _ = byServer.Values()[0].(*value.Dict)
+	}
+	var changed, failed int
+	var first string
+	for key, item := range states.All() {
+		state, _ := item.(*value.Dict)
+		parts := strings.Split(value.Str(key), "_|-")
+		if len(parts) < 4 || !state.Has("result") {
+			return "", false
+		}
+		if value.Truth(state.Get("changes")) {
+			changed++
+		}
+		if state.Get("result") == false {
+			failed++
+			first = cmp.Or(first, fmt.Sprintf("; %s: %s", parts[1], value.Str(state.Get("comment"))))
+		}
+	}
+	return fmt.Sprintf("%d ok, %d failed, %d changed%s", states.Len()-failed, failed, changed, first), states.Len() > 0
+}
+
+const longestGist = 300
+
+func shorten(text string) string {
+	return strings.Join(strings.Fields(value.Shorten(text, longestGist)), " ")
+}

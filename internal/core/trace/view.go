@@ -1,0 +1,143 @@
+package trace
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/store"
+)
+
+const (
+	// Results can be large, so only so many get a gist, failures first, and few are read at once.
+	mostGists      = 200
+	resultsPerRead = 10
+)
+
+// Viewer says what someone may read. An *auth.Reader is one.
+type Viewer interface {
+	SeesEvent(ctx context.Context, event store.Event) (bool, error)
+	Jobs(ctx context.Context, jobs []store.Job) ([]store.Job, error)
+}
+
+// Build returns the trace of an event or a job, as a viewer may see it. Whoever has the id of a hook's event may
+// follow it, since its sender is given that. It fails with store.ErrNotFound or dispatch.ErrForbidden.
+func Build(ctx context.Context, db *store.Store, viewer Viewer, id string) (*Trace, error) {
+	top, err := below(ctx, db, id)
+	if err != nil {
+		return nil, err
+	}
+	built := &Trace{ID: top.ID, Verdict: verdictOn(top)}
+	if built.Root, err = above(ctx, db, top); err != nil {
+		return nil, err
+	}
+	if err := hide(ctx, viewer, built.Root, top); err != nil {
+		return nil, err
+	}
+	if top.Hidden {
+		return nil, errNotYours
+	}
+	if err := addResults(ctx, db, top); err != nil {
+		return nil, err
+	}
+	built.Failures = failuresBelow(top)
+	return built, nil
+}
+
+var errNotYours = fmt.Errorf("%w: you did not cause this event or job, and could not have", dispatch.ErrForbidden)
+
+// Admit fails as Build would, but reads no more than the one event or job.
+func Admit(ctx context.Context, db *store.Store, viewer Viewer, id string) error {
+	top, err := find(ctx, db, id)
+	if err == nil {
+		err = hide(ctx, viewer, top, top)
+	}
+	if err == nil && top.Hidden {
+		err = errNotYours
+	}
+	return err
+}
+
+func hide(ctx context.Context, viewer Viewer, root, top *Node) error {
+	var jobs []store.Job
+	for node := range root.All() {
+		if node.job != nil {
+			jobs = append(jobs, *node.job)
+		}
+	}
+	jobs, err := viewer.Jobs(ctx, jobs)
+	if err != nil {
+		return err
+	}
+	visible := map[string]bool{}
+	for _, job := range jobs {
+		visible[job.JID] = true
+	}
+	for node := range root.All() {
+		switch {
+		case node.job != nil && !visible[node.ID]:
+			node.hide()
+		case node.event == nil || node == top && node.event.Origin == store.OriginHook:
+		default:
+			if sees, err := viewer.SeesEvent(ctx, *node.event); err != nil {
+				return err
+			} else if !sees {
+				node.hide()
+			}
+		}
+	}
+	return nil
+}
+
+// hide keeps only how a node has ended. An event's reactions go with it, as their errors can quote it.
+func (n *Node) hide() {
+	*n = Node{Kind: n.Kind, Status: n.Status, Open: n.Open, Failed: n.Failed, Hidden: true, Children: n.Children, job: n.job}
+	for _, child := range n.Children {
+		if child.Kind == KindReaction {
+			child.hide()
+		}
+	}
+}
+
+func addResults(ctx context.Context, db *store.Store, top *Node) error {
+	jids, jobs := byID(slices.DeleteFunc(slices.Collect(top.All()), func(n *Node) bool { return n.Kind != KindJob || n.Hidden }))
+	tasks, err := db.TaskStatuses(ctx, jids...)
+	if err != nil {
+		return err
+	}
+	results := map[string][]*Node{}
+	var failed, succeeded []*Node
+	for _, task := range tasks {
+		node := resultNode(task)
+		results[task.JID] = append(results[task.JID], node)
+		if task.Succeeded() {
+			succeeded = append(succeeded, node)
+		} else if task.Status == store.TaskReturned {
+			failed = append(failed, node)
+		}
+	}
+	for jid, nodes := range results {
+		jobs[jid][0].Children = append(nodes, jobs[jid][0].Children...)
+	}
+	returned := slices.Concat(failed, succeeded)
+	return addGists(ctx, db, returned[:min(len(returned), mostGists)])
+}
+
+func addGists(ctx context.Context, db *store.Store, results []*Node) error {
+	for some := range slices.Chunk(results, resultsPerRead) {
+		byTask := map[int64]*Node{}
+		var ids []int64
+		for _, node := range some {
+			byTask[node.task.ID], ids = node, append(ids, node.task.ID)
+		}
+		tasks, err := db.TasksByID(ctx, ids)
+		if err != nil {
+			return err
+		}
+		for _, task := range tasks {
+			byTask[task.ID].Detail = gist(task)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/data/value"
+)
+
+// These are Salt 3006's defaults for the settings that templates and functions read from opts.
+const (
+	sharedDefaults = `{
+"interface": "0.0.0.0", "user": "root", "root_dir": "/", "log_level": "warning", "transport": "zeromq", "ipv6": null,
+"file_roots": {"base": ["/srv/salt", "/srv/spm/salt"]}, "pillar_roots": {"base": ["/srv/pillar", "/srv/spm/pillar"]},
+"fileserver_backend": ["roots"], "fileserver_followsymlinks": true, "fileserver_ignoresymlinks": false,
+"file_ignore_regex": [], "file_ignore_glob": [], "hash_type": "sha256",
+"saltenv": null, "lock_saltenv": false, "pillarenv": null, "pillarenv_from_saltenv": false, "pillar_opts": false,
+"pillar_source_merging_strategy": "smart", "pillar_merge_lists": false, "pillar_includes_override_sls": false,
+"ext_pillar": [], "decrypt_pillar": [], "decrypt_pillar_delimiter": ":", "decrypt_pillar_default": "gpg",
+"renderer": "jinja|yaml", "jinja_env": {}, "jinja_sls_env": {}, "jinja_lstrip_blocks": false, "jinja_trim_blocks": false,
+"state_top": "top.sls", "state_top_saltenv": null, "top_file_merging_strategy": "merge", "env_order": [],
+"default_top": "base", "failhard": false, "test": false, "state_auto_order": true, "state_events": false,
+"state_aggregate": false, "state_verbose": true, "state_output": "full", "state_output_diff": false,
+"state_output_profile": true, "module_dirs": [], "utils_dirs": [], "schedule": {}, "nodegroups": {}, "open_mode": false
+}`
+	agentDefaults = `{
+"master": "salt", "master_port": 4506, "master_type": "str", "master_finger": "", "acceptance_wait_time": 10,
+"file_client": "remote", "local": false, "backup_mode": "", "startup_states": "", "sls_list": [], "top_file": "",
+"start_event_grains": [], "grains": {}, "grains_deep_merge": false, "grains_refresh_every": 0, "providers": {},
+"beacons": {}, "mine_enabled": true, "mine_interval": 60, "loop_interval": 1, "disabled_requisites": [],
+"states_dirs": [], "grains_dirs": [], "disable_modules": [], "autoload_dynamic_modules": true,
+"minion_id_caching": true, "minion_id_lowercase": false, "minion_id_remove_domain": false, "multiprocessing": true,
+"enable_fqdns_grains": false, "default_include": "minion.d/*.conf"
+}`
+	serverDefaults = `{
+"ret_port": 4506, "publish_port": 4505, "timeout": 5, "gather_job_timeout": 10, "worker_threads": 5,
+"file_client": "local", "local": true, "auto_accept": false, "external_auth": {}, "token_expire": 43200, "peer": {},
+"reactor": [], "runner_dirs": [], "show_timeout": true, "show_jid": false, "cli_summary": false,
+"default_include": "master.d/*.conf"
+}`
+)
+
+func defaults(role Role) *value.Dict {
+	own := agentDefaults
+	if role == Server {
+		own = serverDefaults
+	}
+	opts := value.NewDict()
+	for _, text := range []string{sharedDefaults, own} {
+		parsed, err := value.FromJSON([]byte(text))
+		if err != nil {
+			panic(err)
+		}
+		opts.Update(parsed.(*value.Dict))
+	}
+	return opts
+}
+
+// apply lays the given settings over the defaults, and fills in those that follow from others.
+func (c *Config) apply(given *value.Dict) error {
+	c.Opts = defaults(c.Role)
+	fromEnvironment(given, given)
+	for key, item := range given.All() {
+		if item == nil && c.Opts.Get(key) != nil {
+			// A setting whose lines were all commented out.
+			delete(c.where, value.Str(key))
+			continue
+		}
+		if c.Opts.GetDict(key) != nil && given.GetDict(key) == nil && value.Truth(item) && !mayBeList(key) {
+			return fmt.Errorf("%s: '%s' must be a mapping, not a %s", c.Where(value.Str(key)), key, value.TypeName(item))
+		}
+		c.Opts.Set(key, item)
+	}
+	if c.Opts.Get("saltenv") == nil && given.Has("environment") {
+		c.Opts.Set("saltenv", given.Get("environment"))
+	}
+	c.Opts.Set("hash_type", strings.ToLower(value.Str(c.Opts.Get("hash_type"))))
+	c.Opts.Set("__role", string(c.Role))
+	c.Opts.Set("conf_file", c.mainFile())
+	c.Opts.Set("config_dir", c.Dir)
+	c.warnOfUnsupported()
+	if err := c.placePaths(); err != nil {
+		return err
+	}
+	return c.chooseID()
+}
+
+// mayBeList names the mappings that Salt also takes as a list of mappings.
+func mayBeList(key any) bool {
+	return key == "nodegroups"
+}
+
+// placePaths puts each of Salt's path settings under root_dir.
+func (c *Config) placePaths() error {
+	settings, err := Read[struct {
+		Root string `arg:"root_dir"`
+	}](c)
+	if err != nil {
+		return err
+	}
+	if c.root, err = filepath.Abs(settings.Root); err != nil {
+		return err
+	}
+	c.Opts.Set("root_dir", c.root)
+	cache := filepath.Join("/var/cache/brine", c.Role.folder())
+	for _, path := range []struct{ key, usual string }{
+		{"cachedir", cache},
+		{"extension_modules", filepath.Join(cache, "extmods")},
+		{"pki_dir", filepath.Join("/etc/salt/pki", string(c.Role))},
+		{"sock_dir", "/var/run/brine"},
+		{"log_file", filepath.Join("/var/log/salt", string(c.Role))},
+	} {
+		switch given := c.Opts.GetString(path.key); {
+		case given == "":
+			delete(c.where, path.key)
+			c.Opts.Set(path.key, filepath.Join(c.root, path.usual))
+		case !strings.Contains(given, "://"):
+			c.Opts.Set(path.key, c.Path(given))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/data/value"
+)
+
+type idSettings struct {
+	ID           string `arg:"id"`
+	Caching      bool   `arg:"minion_id_caching"`
+	Lowercase    bool   `arg:"minion_id_lowercase"`
+	RemoveDomain any    `arg:"minion_id_remove_domain"`
+	AppendDomain string `arg:"append_domain"`
+}
+
+func (c *Config) chooseID() error {
+	settings, err := Read[idSettings](c)
+	if err != nil {
+		return err
+	}
+	c.ID = settings.ID
+	if c.ID == "" && c.Role == Agent && settings.Caching {
+		if c.ID, err = c.cachedID(); err != nil {
+			return err
+		}
+	}
+	if c.ID == "" {
+		c.ID = settings.shape(hostName())
+		if c.Role == Server {
+			c.ID += "_master"
+		} else if settings.Caching {
+			c.guessedID = c.ID
+		}
+	}
+	if domain := settings.AppendDomain; domain != "" && !strings.HasSuffix(c.ID, domain) && !strings.HasSuffix(c.ID, ".") {
+		c.ID += "." + domain
+	}
+	c.Opts.Set("id", c.ID)
+	return nil
+}
+
+func (s idSettings) shape(name string) string {
+	if s.Lowercase {
+		name = strings.ToLower(name)
+	}
+	if s.RemoveDomain == true {
+		name, _, _ = strings.Cut(name, ".")
+	} else if domain, ok := value.AsString(s.RemoveDomain); ok && strings.HasSuffix(strings.ToLower(name), "."+strings.ToLower(domain)) {
+		name = name[:len(name)-len(domain)-1]
+	}
+	return name
+}
+
+// cachedID reads minion_id from the config folder, or else from where Salt keeps it.
+func (c *Config) cachedID() (string, error) {
+	for _, dir := range []string{c.Dir, filepath.Join(c.root, "etc/salt")} {
+		data, err := os.ReadFile(filepath.Join(dir, "minion_id"))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
+		line, _, _ := strings.Cut(strings.TrimPrefix(string(data), "\ufeff"), "\n")
+		if id := strings.TrimSpace(line); id != "" && id != "localhost" {
+			return id, nil
+		}
+	}
+	return "", nil
+}
+
+// RememberID writes an id that was taken from the host's name to minion_id, so that renaming the host keeps its key.
+func (c *Config) RememberID() error {
+	if c.guessedID == "" {
+		return nil
+	}
+	err := os.MkdirAll(c.Dir, 0o755)
+	if err == nil {
+		err = os.WriteFile(filepath.Join(c.Dir, "minion_id"), []byte(c.guessedID+"\n"), 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("the id '%s' cannot be remembered: %w", c.guessedID, err)
+	}
+	return nil
+}
+
+// hostName asks no name server, whose silence would hold up every command.
+func hostName() string {
+	name, err := os.Hostname()
+	if err != nil {
+		return "localhost"
+	}
+	hosts, _ := os.ReadFile("/etc/hosts")
+	return qualify(name, string(hosts))
+}
+
+// qualify finds the full form of a host's name in the text of /etc/hosts.
+func qualify(name, hosts string) string {
+	if strings.Contains(name, ".") {
+		return name
+	}
+	for line := range strings.Lines(hosts) {
+		line, _, _ = strings.Cut(line, "#")
+		names := strings.Fields(line)
+		if len(names) < 2 || !slices.Contains(names[1:], name) {
+			continue
+		}
+		for _, candidate := range names[1:] {
+			if strings.Contains(candidate, ".") && !strings.HasPrefix(candidate, "localhost") {
+				return candidate
+			}
+		}
+	}
+	return name
+}

@@ -1,0 +1,189 @@
+package python
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/brine-sh/brine/internal/cliargs"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/target"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+var errNeedsServer = errors.New("this works only in code that runs on the server, such as a runner")
+
+// answer replies to one of Python's questions. A failure becomes an exception there.
+func (x *exchange) answer(question *value.Dict) *value.Dict {
+	call := x.call.WithOwnRetcode()
+	// Custom code switches __opts__['test'] to learn what a state would do.
+	if test := value.Truth(question.Get("test")); test != value.Truth(call.Opts().Get("test")) {
+		opts := call.Opts().Clone()
+		opts.Set("test", test)
+		call = call.WithOpts(opts)
+	}
+	// Run turns a panic into an error.
+	result, err := call.Run(&module.Function{
+		Doc: decl.Doc{Name: x.label},
+		Run: func(call *module.Call, _ []any, question *value.Dict) (any, error) { return x.lookInto(call, question) },
+	}, nil, question)
+	if err != nil {
+		_, misused := errors.AsType[*module.InvalidArgumentsError](err)
+		return value.DictOf("error", err.Error(), "misused", misused)
+	}
+	return value.DictOf("value", result, "retcode", call.Retcode())
+}
+
+func (x *exchange) lookInto(call *module.Call, q *value.Dict) (any, error) {
+	switch topic := q.GetString("ask"); topic {
+	case "grains":
+		return call.Grains(), nil
+	case "pillar":
+		pillar, err := call.Pillar()
+		return pillar.Clone(), err
+	case "find":
+		return x.find(call, q)
+	case "names":
+		return x.names(call, q.GetString("kind"))
+	case "invoke":
+		return x.invoke(call, q)
+	case "lowstate", "running":
+		return x.runSoFar(topic), nil
+	case "config":
+		return x.loadConfig(q.GetString("role"), q.GetString("path"))
+	case "match":
+		return match(call, q)
+	case "publish", "collect":
+		if x.bridge.Server == nil {
+			return nil, errNeedsServer
+		} else if topic == "collect" {
+			return x.bridge.Server.Collect(call, q.GetString("jid"))
+		}
+		return x.bridge.Server.Publish(call, q.GetDict("request"))
+	case "parse_arguments":
+		args, kwargs := cliargs.Parse(value.Listify(q.Get("args")))
+		return value.Tuple{value.Tuple(args), kwargs}, nil
+	case "yaml_load":
+		return yaml.Load("<string>", value.Text{S: q.GetString("text")})
+	case "yaml_dump":
+		return dumpYAML(q)
+	default:
+		return nil, fmt.Errorf("there is no question named '%s'", topic)
+	}
+}
+
+// find tells Python which files to try for a name, so that one module calls another with no copying of values.
+func (x *exchange) find(call *module.Call, q *value.Dict) (any, error) {
+	kind, name, code := q.GetString("kind"), q.GetString("name"), x.library
+	if opts := q.GetDict("opts"); opts != nil {
+		var err error
+		if code, err = x.agentLibrary(opts); err != nil {
+			return nil, err
+		}
+	}
+	builtIn, hint := x.isBuiltIn(call, kind, name)
+	paths := value.NewList()
+	for _, candidate := range code.candidates(kind, name, builtIn) {
+		paths.Append(candidate.path)
+	}
+	return value.DictOf("paths", paths, "built_in", builtIn, "hint", hint), nil
+}
+
+type builtInOnlyKey struct{}
+
+// builtInOnly makes the resolvers of this package pass over custom code, under whatever else wraps them.
+func builtInOnly(call *module.Call) *module.Call {
+	return call.WithContext(context.WithValue(call.Context, builtInOnlyKey{}, true))
+}
+
+func (x *exchange) isBuiltIn(call *module.Call, kind, name string) (found bool, otherwise string) {
+	var err error
+	if kind == kindStates {
+		_, err = x.builtInState(name)
+	} else if call, err = x.callOf(call, kind); err == nil {
+		_, err = call.Host.Functions.Resolve(builtInOnly(call), name)
+	}
+	if err != nil {
+		return false, err.Error()
+	}
+	return true, ""
+}
+
+func (x *exchange) names(call *module.Call, kind string) (any, error) {
+	if kind == kindStates && x.step != nil {
+		return x.step.Functions().Names(call)
+	}
+	call, err := x.callOf(call, kind)
+	if err != nil {
+		return nil, err
+	}
+	return call.Host.Functions.Names(call)
+}
+
+// invoke runs a built-in function. Python has already tried the custom ones.
+func (x *exchange) invoke(from *module.Call, q *value.Dict) (any, error) {
+	kind, name, args, kwargs := q.GetString("kind"), q.GetString("name"), value.Listify(q.Get("args")), q.GetDict("kwargs")
+	if kind == kindStates {
+		return x.applyState(from, name, args, kwargs)
+	}
+	call, err := x.callOf(from, kind)
+	if err != nil {
+		return nil, err
+	}
+	function, err := call.Host.Functions.Resolve(builtInOnly(call), name)
+	if err != nil {
+		return nil, err
+	}
+	return call.Run(function, args, kwargs)
+}
+
+// callOf returns the job with functions of a kind: a runner's own are runners, and it may want others.
+func (x *exchange) callOf(call *module.Call, kind string) (*module.Call, error) {
+	taskKind, known := map[string]string{kindModules: wire.KindModule, kindRunners: wire.KindRunner, "wheel": wire.KindWheel}[kind]
+	switch {
+	case !known:
+		return nil, fmt.Errorf("brine has no built-in %s that custom code can call here", kind)
+	case kind == kindModules && x.kind != kindRunners:
+		return call, nil
+	case x.bridge.Server == nil:
+		return nil, errNeedsServer
+	}
+	host := *call.Host
+	host.Functions = x.bridge.Server.Resolvers[taskKind]
+	return call.WithHost(&host), nil
+}
+
+func match(call *module.Call, q *value.Dict) (any, error) {
+	compiled, err := target.Compile(q.Get("target"), q.GetString("type"),
+		target.Options{Nodegroups: target.Nodegroups(call.Opts()), Delimiter: q.GetString("delimiter")})
+	if err != nil {
+		return nil, err
+	}
+	subject := target.Subject{ID: cmp.Or(q.GetString("id"), call.Host.ID), Grains: q.GetDict("grains"), Pillar: call.Pillar}
+	if subject.Grains == nil {
+		subject.Grains = call.Grains()
+	}
+	if pillar := q.GetDict("pillar"); pillar != nil {
+		subject.Pillar = func() (*value.Dict, error) { return pillar, nil }
+	}
+	return compiled.Match(subject)
+}
+
+func dumpYAML(q *value.Dict) (any, error) {
+	options := yaml.DumpOptions{
+		KeepOrder: q.Get("sort_keys") == false, ASCII: q.Get("allow_unicode") == false,
+		ExplicitStart: q.Get("explicit_start") == true, ExplicitEnd: q.Get("explicit_end") == true,
+	}
+	options.Indent, _ = q.Get("indent").(int)
+	options.Width, _ = q.Get("width").(int)
+	if flow, given := q.Get("default_flow_style").(bool); given && flow {
+		options.Style = yaml.Flow
+	} else if given {
+		options.Style = yaml.Block
+	}
+	return yaml.Dump(q.Get("data"), options)
+}

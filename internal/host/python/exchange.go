@@ -1,0 +1,194 @@
+package python
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/sys/procgroup"
+)
+
+// deepestNesting bounds Python that calls brine that calls Python, since each level takes a process.
+const deepestNesting = 12
+
+// exchange is one request to a process, with the questions that Python asks before it replies.
+type exchange struct {
+	bridge *Bridge
+	call   *module.Call
+	// step is nil unless a state is running.
+	step    *state.Step
+	library *library
+	// kind is the kind of code that runs, and label what errors call it.
+	kind, label string
+	limit       limit
+	// globals are further names that the code sees.
+	globals *value.Dict
+	// begin is called when the process is up.
+	begin func()
+}
+
+// limit is a time limit, with the setting that it comes from.
+type limit struct {
+	setting  string
+	duration time.Duration
+}
+
+func (b *Bridge) newExchange(call *module.Call, kind, label string) *exchange {
+	x := &exchange{
+		bridge: b, call: call, library: b.libraryOf(call), kind: kind, label: label,
+		limit: limit{"python_timeout", b.settings.Timeout}, globals: value.NewDict(), begin: func() {},
+	}
+	if call.Job.RunJID != "" {
+		x.globals.Set("__orchestration_jid__", call.Job.RunJID)
+	}
+	return x
+}
+
+// brief gives the exchange the shorter time limit.
+func (x *exchange) brief() *exchange {
+	x.limit = limit{"python_load_timeout", x.bridge.settings.LoadTimeout}
+	return x
+}
+
+// brokenError is a call that cost its process: it hung, crashed or was cancelled.
+type brokenError struct {
+	label string
+	cause error
+}
+
+func (e *brokenError) Error() string { return e.label + ": " + e.cause.Error() }
+func (e *brokenError) Unwrap() error { return e.cause }
+
+type depthKey struct{}
+
+// run sends a request to a process of the pool.
+func (x *exchange) run(request *value.Dict) (any, error) {
+	pool, job := x.bridge.pool, x.bridge.jobOf(x.call)
+	// A nested call never waits: its callers may hold every place.
+	if x.call.Context.Value(depthKey{}) == nil {
+		begin, leave, err := pool.admit(x.call.Context)
+		if err != nil {
+			return nil, err
+		}
+		defer leave()
+		x.begin = begin
+	}
+	worker, err := pool.borrow(x.library, job)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", x.label, err)
+	}
+	result, err := x.runOn(worker, job, request)
+	if _, broken := errors.AsType[*brokenError](err); !broken {
+		pool.giveBack(worker)
+	}
+	return result, err
+}
+
+// runOn has killed the process if it returns a *brokenError.
+func (x *exchange) runOn(worker *process, job *job, request *value.Dict) (any, error) {
+	depth, _ := x.call.Context.Value(depthKey{}).(int)
+	if depth >= deepestNesting {
+		return nil, fmt.Errorf("%s: custom code and built-in functions call one another deeper than the limit of %d", x.label, deepestNesting)
+	}
+	ctx := context.WithValue(x.call.Context, depthKey{}, depth+1)
+	if x.limit.duration > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, x.limit.duration,
+			fmt.Errorf("it was stopped after %s, the limit that %s sets", x.limit.duration, x.limit.setting))
+		defer cancel()
+	}
+	x.call = x.call.WithContext(ctx)
+	defer procgroup.Started(ctx, worker.command.Process.Pid)()
+	spare := context.AfterFunc(ctx, worker.kill)
+	reply, err := x.converse(worker, x.withScope(job, request))
+	if !spare() {
+		err = context.Cause(ctx)
+	}
+	if errors.Is(err, errUnsendable) {
+		return nil, fmt.Errorf("%s: %w", x.label, err)
+	} else if err != nil {
+		worker.kill()
+		return nil, &brokenError{x.label, err}
+	}
+	worker.holder, worker.hasThreads = nil, reply.Get("has_threads") == true
+	if worker.hasThreads || reply.Get("keeps_context") == true {
+		worker.holder = job
+	}
+	return x.outcome(reply)
+}
+
+func (x *exchange) withScope(job *job, request *value.Dict) *value.Dict {
+	scoped := value.DictOf(
+		"job", job.id, "kind", x.kind, "opts", x.call.Opts(), "globals", x.globals, "utils_dirs", x.bridge.places.folders[kindUtils],
+		"umask", hostfs.Umask(), "environ", shell.JobEnvironment(x.call).All(), "log_level", x.logLevel(),
+	)
+	scoped.Update(request)
+	return scoped
+}
+
+// Python's levels of logging are 20 for info, and ten apart; slog's are 0 for info, and four apart.
+const pythonInfo, pythonStep, slogStep = 20, 10, 4
+
+func (x *exchange) logLevel() int {
+	level := slog.LevelDebug
+	for level < slog.LevelError && !x.call.Host.Log.Enabled(x.call.Context, level) {
+		level += slogStep
+	}
+	return pythonInfo + int(level)/slogStep*pythonStep
+}
+
+func (x *exchange) converse(worker *process, request *value.Dict) (*value.Dict, error) {
+	worker.output.take()
+	if worker.greeted {
+		x.begin()
+	}
+	if err := worker.send(request); err != nil {
+		return nil, err
+	}
+	for {
+		message, err := worker.receive()
+		switch {
+		case err != nil:
+			return nil, err
+		case message.Has("ready"):
+			x.begin()
+		case message.Has("log"):
+			level, _ := message.Get("level").(int)
+			x.call.Host.Log.Log(x.call.Context, slog.Level((level-pythonInfo)/pythonStep*slogStep), message.GetString("log"),
+				"logger", message.Get("logger"), "jid", x.call.Job.JID)
+		case message.Has("ask"):
+			if err = worker.send(x.answer(message)); errors.Is(err, errUnsendable) {
+				err = worker.send(value.DictOf("error", err.Error()))
+			}
+			if err != nil {
+				return nil, err
+			}
+		default:
+			return message, nil
+		}
+	}
+}
+
+func (x *exchange) outcome(reply *value.Dict) (any, error) {
+	if retcode, set := reply.Get("retcode").(int); set {
+		x.call.SetRetcode(retcode)
+	}
+	if !reply.Has("error") {
+		return reply.Get("value"), nil
+	}
+	cause := errors.New(reply.GetString("error"))
+	switch reply.GetString("fault") {
+	case "arguments":
+		return nil, &module.InvalidArgumentsError{Function: x.label, Cause: cause}
+	case "reported":
+		return nil, cause
+	}
+	return nil, fmt.Errorf("%s: %w", x.label, cause)
+}

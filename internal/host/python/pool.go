@@ -1,0 +1,129 @@
+package python
+
+import (
+	"context"
+	"log/slog"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// mostIdle bounds the processes that wait for a call.
+	mostIdle = 8
+	// slowCall is when a call stops counting against those that may begin. A burst of quick calls thus shares a few
+	// processes, and slow ones hold nobody up for longer than this.
+	slowCall = 250 * time.Millisecond
+	// longestHold is how long an unused process is kept for the sake of a running job's __context__.
+	longestHold = time.Hour
+)
+
+// pool lends out processes, and starts one when none is free.
+type pool struct {
+	settings settings
+	log      *slog.Logger
+	fresh    chan struct{}
+
+	mu sync.Mutex
+	// idle has the most recently used last.
+	idle []*process
+}
+
+func newPool(settings settings, log *slog.Logger) *pool {
+	return &pool{settings: settings, log: log, fresh: make(chan struct{}, min(mostIdle, 2*runtime.GOMAXPROCS(0)))}
+}
+
+// admit waits for a place among the calls that have just begun. The clock of slowCall starts with begin, once Python is
+// up: were its start counted, a busy machine would start ever more processes, each slower than the last.
+func (p *pool) admit(ctx context.Context) (begin, leave func(), err error) {
+	select {
+	case p.fresh <- struct{}{}:
+	case <-ctx.Done():
+		return nil, nil, context.Cause(ctx)
+	}
+	release := sync.OnceFunc(func() { <-p.fresh })
+	return func() { time.AfterFunc(slowCall, release) }, release, nil
+}
+
+func (p *pool) borrow(code *library, borrower *job) (*process, error) {
+	for {
+		found := p.takeIdle(code, borrower)
+		if found == nil {
+			break
+		}
+		if found.alive() {
+			return found, nil
+		}
+	}
+	started, err := startProcess(p.settings.Python, p.log)
+	if err == nil {
+		started.library = code
+	}
+	return started, err
+}
+
+// takeIdle prefers the process that has the job's __context__, and leaves alone those that have another running job's.
+func (p *pool) takeIdle(code *library, borrower *job) *process {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	best := -1
+	for i, each := range p.idle {
+		if each.library != code {
+			continue
+		}
+		if each.holder == borrower {
+			best = i
+			break
+		}
+		if !each.isHeld() && !each.hasThreads {
+			best = i
+		}
+	}
+	if best < 0 {
+		return nil
+	}
+	return p.remove(best)
+}
+
+func (p *process) isHeld() bool {
+	return p.holder != nil && !p.holder.ended()
+}
+
+func (p *pool) remove(index int) *process {
+	removed := p.idle[index]
+	removed.expiry.Stop()
+	p.idle = slices.Delete(p.idle, index, index+1)
+	return removed
+}
+
+func (p *pool) giveBack(used *process) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.idle) == mostIdle {
+		p.remove(max(0, slices.IndexFunc(p.idle, func(each *process) bool { return !each.isHeld() }))).retire()
+	}
+	since := time.Now()
+	used.expiry = time.AfterFunc(p.settings.IdleTimeout, func() { p.expire(used, since) })
+	p.idle = append(p.idle, used)
+}
+
+func (p *pool) expire(unused *process, since time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch index := slices.Index(p.idle, unused); {
+	case index < 0:
+	case unused.isHeld() && time.Since(since) < longestHold:
+		unused.expiry.Reset(max(p.settings.IdleTimeout, slowCall))
+	default:
+		p.remove(index).retire()
+	}
+}
+
+func (p *pool) retireAll() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for len(p.idle) > 0 {
+		p.remove(0).retire()
+	}
+}

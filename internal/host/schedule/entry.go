@@ -1,0 +1,101 @@
+package schedule
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+)
+
+// Entry is one job of a schedule.
+type Entry struct {
+	Name     string
+	Function string
+	Args     []any
+	Kwargs   *value.Dict
+	// Enabled is false if the entry or the whole schedule is disabled.
+	Enabled    bool
+	MaxRunning int
+	// Record is false if its runs stay out of the job history.
+	Record bool
+	// DryRun keeps its times, and starts nothing.
+	DryRun bool
+	// SkipFunction runs in its place at times that a range or skip_explicit rules out.
+	SkipFunction string
+	Timing       Timing
+	// Written is the entry as given, with what it takes from the schedule's own keys.
+	Written *value.Dict
+}
+
+type entryFields struct {
+	Function   string      `arg:"function,required" alias:"func,fun"`
+	Args       any         `arg:"args"`
+	Kwargs     *value.Dict `arg:"kwargs"`
+	Enabled    bool        `arg:"enabled" default:"true"`
+	MaxRunning int         `arg:"maxrunning" default:"1"`
+	Record     bool        `arg:"return_job" default:"true"`
+	DryRun     bool        `arg:"dry_run"`
+}
+
+// IsSetting tells a key that applies to a whole schedule from an entry's name.
+func IsSetting(key string) bool {
+	return slices.Contains([]string{"enabled", "skip_function", "skip_during_range", "splay"}, key)
+}
+
+// Parse reads a whole schedule. It returns the good entries, and an error that names each bad one.
+func Parse(table *value.Dict, env Environment) (entries []Entry, err error) {
+	for key, written := range table.All() {
+		name := value.Str(key)
+		if IsSetting(name) {
+			continue
+		}
+		definition, ok := written.(*value.Dict)
+		if !ok {
+			err = errors.Join(err, fmt.Errorf("the scheduled job %s is not a mapping", name))
+			continue
+		}
+		definition = definition.Clone()
+		for _, inherited := range []string{"splay", "skip_during_range"} {
+			if table.Has(inherited) && !definition.Has(inherited) {
+				definition.Set(inherited, table.Get(inherited))
+			}
+		}
+		entry, entryErr := ParseEntry(name, definition, env)
+		if entryErr != nil {
+			err = errors.Join(err, entryErr)
+			continue
+		}
+		entry.Enabled = entry.Enabled && (!table.Has("enabled") || value.Truth(table.Get("enabled")))
+		entry.SkipFunction = table.GetString("skip_function")
+		entries = append(entries, entry)
+	}
+	return entries, err
+}
+
+// ParseEntry reads one entry.
+func ParseEntry(name string, written *value.Dict, env Environment) (Entry, error) {
+	fields, err := decl.Pick[entryFields](written)
+	var timing Timing
+	if err == nil {
+		timing, err = ParseTiming(written, env)
+	}
+	if err == nil && fields.MaxRunning < 1 {
+		err = errors.New("maxrunning must be at least 1")
+	}
+	if err != nil {
+		return Entry{}, fmt.Errorf("the scheduled job %s: %w", name, err)
+	}
+	return Entry{
+		Name: name, Function: fields.Function, Args: value.Listify(fields.Args), Kwargs: fields.Kwargs, Enabled: fields.Enabled,
+		MaxRunning: fields.MaxRunning, Record: fields.Record, DryRun: fields.DryRun, Timing: timing, Written: written,
+	}, nil
+}
+
+// EnvironmentOf takes the names of times from an agent's grains and, above those, its pillar.
+func EnvironmentOf(grains, pillar *value.Dict) Environment {
+	whens := grains.GetDict("whens").Clone()
+	whens.Update(pillar.GetDict("whens"))
+	return Environment{Whens: whens}
+}

@@ -1,0 +1,127 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/brine-sh/brine/internal/credential"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/sls"
+)
+
+// Verdict is the "result" of a state. Its zero value is a failure, so that nothing succeeds by omission.
+type Verdict int
+
+// The verdicts are Salt's False, True and None.
+const (
+	Failed Verdict = iota
+	Succeeded
+	// Pending is a dry run's verdict on a state that would change something.
+	Pending
+)
+
+// VerdictOf reads Salt's True, False or None.
+func VerdictOf(v any) Verdict {
+	switch {
+	case v == nil:
+		return Pending
+	case value.Truth(v):
+		return Succeeded
+	}
+	return Failed
+}
+
+// Value returns Salt's True, False or None.
+func (v Verdict) Value() any {
+	if v == Pending {
+		return nil
+	}
+	return v == Succeeded
+}
+
+// Result is how one state ended. It survives encoding/json whole.
+type Result struct {
+	Verdict  Verdict     `json:"verdict"`
+	Comment  string      `json:"comment"`
+	Changes  *value.Dict `json:"changes,omitempty"`
+	Warnings []string    `json:"warnings,omitempty"`
+	// NotRun says that onchanges or onfail held the state back, and SkipWatch that a condition did.
+	NotRun    bool `json:"not_run,omitempty"`
+	SkipWatch bool `json:"skip_watch,omitempty"`
+	// Extra has further keys, or another name.
+	Extra    *value.Dict   `json:"extra,omitempty"`
+	Started  time.Time     `json:"started"`
+	Duration time.Duration `json:"duration"`
+}
+
+// Changed tells whether the state reports changes.
+func (r Result) Changed() bool { return r.Changes.Len() > 0 }
+
+func failure(format string, details ...any) Result {
+	return Result{Verdict: Failed, Comment: fmt.Sprintf(format, details...), Started: time.Now()}
+}
+
+// Dict returns the result in Salt's shape. RunNumber is the state's place among the run's results.
+// The logins of URLs are hidden in its comment and warnings, and everywhere if the state's name or ID has one.
+func (r Result) Dict(chunk *sls.Chunk, runNumber int) *value.Dict {
+	changes := r.Changes
+	if changes == nil {
+		changes = value.NewDict()
+	}
+	dict := value.DictOf("name", chunk.Name(), "changes", changes, "result", r.Verdict.Value(), "comment", credential.Redact(r.Comment))
+	dict.Update(r.Extra)
+	if len(r.Warnings) > 0 {
+		dict.Set("warnings", value.From(credential.RedactEach(r.Warnings)))
+	}
+	if r.SkipWatch {
+		dict.Set("skip_watch", true)
+	}
+	if r.NotRun {
+		dict.Set("__state_ran__", false)
+	}
+	dict.Set("__sls__", chunk.Low.Get("__sls__"))
+	dict.Set("__run_num__", runNumber)
+	dict.Set("start_time", r.Started.Format("15:04:05.000000"))
+	dict.Set("duration", float64(r.Duration.Microseconds())/1000)
+	dict.Set("__id__", chunk.ID)
+	if namesLogin(chunk) {
+		return withoutLogins(dict).(*value.Dict)
+	}
+	if r.Extra.Has("name") {
+		dict.Set("name", withoutLogins(dict.Get("name")))
+	}
+	return dict
+}
+
+// ParseResult reads a result in Salt's shape, such as a user's state returns.
+func ParseResult(returned any) (Result, error) {
+	dict, ok := returned.(*value.Dict)
+	if !ok {
+		return Result{}, fmt.Errorf("a state must return a mapping, not a value of type %s", value.TypeName(returned))
+	}
+	for _, key := range []string{"name", "result", "changes", "comment"} {
+		if !dict.Has(key) {
+			return Result{}, fmt.Errorf("the state's return lacks the key '%s'", key)
+		}
+	}
+	rest := dict.Clone()
+	take := func(key string) any {
+		taken, _ := rest.Delete(key)
+		return taken
+	}
+	changes, ok := take("changes").(*value.Dict)
+	if !ok {
+		return Result{}, errors.New("the state's 'changes' must be a mapping")
+	}
+	return Result{
+		Verdict:   VerdictOf(take("result")),
+		Comment:   strings.Join(value.Strings(take("comment")), "\n"),
+		Changes:   changes,
+		Warnings:  value.Strings(take("warnings")),
+		SkipWatch: value.Truth(take("skip_watch")),
+		NotRun:    take("__state_ran__") == false,
+		Extra:     rest,
+	}, nil
+}

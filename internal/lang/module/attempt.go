@@ -1,0 +1,23 @@
+package module
+
+import (
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+// Attempt is Execute for a caller that shows a function's error apart from its results.
+func Attempt(call *Call) (wire.Result, error) {
+	function, err := call.Host.Functions.Resolve(call, call.Job.Function)
+	if err != nil {
+		return wire.Result{}, err
+	}
+	returned, err := call.Run(function, call.Job.Args, call.Job.Kwargs)
+	if err != nil {
+		return wire.Result{}, err
+	}
+	retcode := call.Retcode()
+	if retcode == 0 && reportsFailure(returned) {
+		retcode = 1
+	}
+	return wire.Result{Return: value.Box{V: returned}, Retcode: retcode, Success: retcode == 0, Outputter: function.Outputter}, nil
+}

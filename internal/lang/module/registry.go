@@ -1,0 +1,83 @@
+package module
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/brine-sh/brine/internal/data/suggest"
+)
+
+// Resolver finds functions by name. A Registry holds the built-in ones; users' own are layered over it.
+type Resolver interface {
+	// Resolve returns a *NotAvailableError if there is no such function.
+	Resolve(call *Call, name string) (*Function, error)
+	// Names lists every function, aliases included, sorted.
+	Names(call *Call) ([]string, error)
+}
+
+// NotAvailableError reports a function that does not exist here.
+type NotAvailableError struct {
+	Name string
+	// Detail follows the message: a likelier name, or why a module did not load.
+	Detail string
+}
+
+func (e *NotAvailableError) Error() string {
+	if e.Detail == "" {
+		return fmt.Sprintf("'%s' is not available.", e.Name)
+	}
+	return fmt.Sprintf("'%s' is not available%s", e.Name, e.Detail)
+}
+
+// Registry is a fixed set of functions.
+type Registry struct {
+	byName map[string]*Function
+}
+
+// NewRegistry gathers functions. Two with one name are a programming error.
+func NewRegistry(groups ...[]*Function) *Registry {
+	registry := &Registry{byName: map[string]*Function{}}
+	for _, function := range slices.Concat(groups...) {
+		for _, name := range append([]string{function.Name}, function.Aliases...) {
+			if registry.byName[name] != nil {
+				panic("module: " + name + " is declared twice")
+			}
+			registry.byName[name] = function
+		}
+	}
+	return registry
+}
+
+// Lookup returns the function of that name, or nil.
+func (r *Registry) Lookup(name string) *Function {
+	return r.byName[name]
+}
+
+// All returns each function once, sorted by name.
+func (r *Registry) All() []*Function {
+	var functions []*Function
+	for _, name := range r.sortedNames() {
+		if function := r.byName[name]; function.Name == name {
+			functions = append(functions, function)
+		}
+	}
+	return functions
+}
+
+// Resolve implements Resolver.
+func (r *Registry) Resolve(_ *Call, name string) (*Function, error) {
+	if function := r.byName[name]; function != nil {
+		return function, nil
+	}
+	return nil, &NotAvailableError{Name: name, Detail: suggest.Hint(name, r.sortedNames())}
+}
+
+// Names implements Resolver.
+func (r *Registry) Names(*Call) ([]string, error) {
+	return r.sortedNames(), nil
+}
+
+func (r *Registry) sortedNames() []string {
+	return slices.Sorted(maps.Keys(r.byName))
+}

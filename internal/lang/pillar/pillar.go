@@ -1,0 +1,185 @@
+// Package pillar compiles one agent's pillar from a pillar tree and from external sources.
+package pillar
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/data/suggest"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/render"
+	"github.com/brine-sh/brine/internal/merge"
+)
+
+// Request says which pillar to compile.
+type Request struct {
+	// SaltEnv and PillarEnv replace the settings of those names.
+	SaltEnv, PillarEnv string
+	// Override is a call's own pillar. Pillar files can read it, and it is merged over the result.
+	Override *value.Dict
+	// External holds the built-in sources that the ext_pillar setting may name.
+	External map[string]External
+	// Remote says that the agent is on another machine. It is then not shown the text of a file that fails, which
+	// may hold another agent's secrets, unless pillar_safe_render_error is off.
+	Remote bool
+}
+
+// External is a source of pillar outside the tree. It gets the pillar so far, and its value in ext_pillar.
+type External func(call *module.Call, pillar *value.Dict, config any) (*value.Dict, error)
+
+// Custom is implemented by a host's module.CustomCode if it brings more sources, which hide the built-in ones.
+type Custom interface {
+	// ExternalPillar returns nil if there is none of that name.
+	ExternalPillar(call *module.Call, name string) External
+}
+
+type compiler struct {
+	Request
+	call     *module.Call
+	opts     *value.Dict
+	strategy merge.Strategy
+}
+
+// Compile returns the pillar of the agent whose id and grains the call has; the call's files are the pillar tree.
+// If any part fails, there is no pillar.
+func Compile(call *module.Call, request Request) (*value.Dict, error) {
+	c, err := newCompiler(call, request)
+	if err != nil {
+		return nil, err
+	}
+	pillar, err := c.fromAllSources()
+	if err != nil {
+		return nil, err
+	}
+	if value.Truth(c.opts.Get("pillar_opts")) {
+		settings := c.opts.DeepCopy()
+		for _, private := range []string{"grains", "database_url", "webhooks", "vault", "ext_pillar",
+			"gitfs_remotes", "gitfs_password", "gitfs_passphrase", "git_pillar_password", "git_pillar_passphrase"} {
+			settings.Delete(private)
+		}
+		pillar.Set("master", settings)
+	}
+	pillar = c.merge(pillar, request.Override)
+	if err := c.decrypt(pillar); err != nil {
+		return nil, err
+	}
+	return pillar, nil
+}
+
+func newCompiler(call *module.Call, request Request) (*compiler, error) {
+	opts := call.Opts().Clone()
+	strategy, err := merge.ParseStrategy(opts.GetString("pillar_source_merging_strategy"))
+	if err != nil {
+		return nil, fmt.Errorf("pillar_source_merging_strategy: %w", err)
+	}
+	request.SaltEnv = cmp.Or(request.SaltEnv, opts.GetString("saltenv"))
+	if request.PillarEnv == "" && value.Truth(opts.Get("pillarenv_from_saltenv")) {
+		request.PillarEnv = request.SaltEnv
+	}
+	request.PillarEnv = cmp.Or(request.PillarEnv, opts.GetString("pillarenv"))
+	for name, env := range map[string]string{"saltenv": request.SaltEnv, "pillarenv": request.PillarEnv} {
+		if env != "" {
+			opts.Set(name, env)
+		}
+	}
+	call = call.WithOpts(opts).WithPillar(request.Override.DeepCopy())
+	return &compiler{Request: request, call: call, opts: opts, strategy: strategy}, nil
+}
+
+// merge changes dest, and leaves nothing shared with later.
+func (c *compiler) merge(dest, later *value.Dict) *value.Dict {
+	return merge.Into(dest, later.DeepCopy(), c.strategy, value.Truth(c.opts.Get("pillar_merge_lists")))
+}
+
+func (c *compiler) fromAllSources() (*value.Dict, error) {
+	if !value.Truth(c.opts.Get("ext_pillar_first")) {
+		pillar, err := c.fromTree()
+		if err != nil {
+			return nil, err
+		}
+		return c.withExternal(c.merge(pillar, c.Override))
+	}
+	external, err := c.withExternal(c.Override.DeepCopy())
+	if err != nil {
+		return nil, err
+	}
+	c.call = c.call.WithPillar(external.DeepCopy())
+	pillar, err := c.fromTree()
+	return c.merge(external, pillar), err
+}
+
+func (c *compiler) withExternal(pillar *value.Dict) (*value.Dict, error) {
+	excluded := value.Strings(c.opts.Get("exclude_ext_pillar"))
+	for _, entry := range value.Listify(c.opts.Get("ext_pillar")) {
+		sources, ok := entry.(*value.Dict)
+		if !ok {
+			return nil, fmt.Errorf("each entry of ext_pillar is a source's name with its options, not %s", value.Repr(entry))
+		}
+		for key, config := range sources.All() {
+			name := value.Str(key)
+			if slices.Contains(excluded, name) {
+				continue
+			}
+			source := c.source(name)
+			if source == nil {
+				return nil, fmt.Errorf("the ext_pillar '%s' is not supported, and no synced file of _pillar defines it%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(c.External))))
+			}
+			more, err := source(c.call, pillar, config)
+			if err != nil {
+				return nil, c.conceal(fmt.Sprintf("the ext_pillar '%s' failed", name), err)
+			}
+			pillar = c.merge(pillar, more)
+		}
+	}
+	return pillar, nil
+}
+
+func (c *compiler) source(name string) External {
+	if custom, ok := c.call.Host.Custom.(Custom); ok {
+		if source := custom.ExternalPillar(c.call, name); source != nil {
+			return source
+		}
+	}
+	return c.External[name]
+}
+
+// conceal joins a summary and its cause, or logs the cause if the agent may not see it.
+func (c *compiler) conceal(summary string, cause error) error {
+	if safe, set := c.opts.Lookup("pillar_safe_render_error"); !c.Remote || set && !value.Truth(safe) {
+		return fmt.Errorf("%s: %w", summary, cause)
+	}
+	c.call.Host.Log.Error(summary, "agent", c.opts.GetString("id"), "error", cause)
+	return fmt.Errorf("%s; the server's log has the details", summary)
+}
+
+// decrypt applies the decrypt_pillar setting: paths of keys, each perhaps with its renderer.
+func (c *compiler) decrypt(pillar *value.Dict) error {
+	delimiter := cmp.Or(c.opts.GetString("decrypt_pillar_delimiter"), ":")
+	for _, entry := range value.Listify(c.opts.Get("decrypt_pillar")) {
+		paths, ok := entry.(*value.Dict)
+		if !ok {
+			paths = value.DictOf(value.Str(entry), nil)
+		}
+		for path := range paths.All() {
+			keys := strings.Split(value.Str(path), delimiter)
+			parent, last := pillar, keys[len(keys)-1]
+			for _, key := range keys[:len(keys)-1] {
+				parent = parent.GetDict(key)
+			}
+			if !parent.Has(last) {
+				continue
+			}
+			renderer := cmp.Or(paths.GetString(path), c.opts.GetString("decrypt_pillar_default"), "gpg")
+			decrypted, err := render.Decrypt(c.call, parent.Get(last), renderer)
+			if err != nil {
+				return fmt.Errorf("decrypting the pillar key '%v' failed: %w", path, err)
+			}
+			parent.Set(last, decrypted)
+		}
+	}
+	return nil
+}

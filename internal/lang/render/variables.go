@@ -1,0 +1,148 @@
+package render
+
+import (
+	"cmp"
+	"path"
+	"sort"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/jinja"
+	"github.com/brine-sh/brine/internal/lang/module"
+)
+
+func (r *rendering) variables() *value.Dict {
+	call, source := r.call, r.source
+	file := source.Name
+	if path.IsAbs(file) || r.asData && source.SLS == "" {
+		file = path.Base(file)
+	}
+	folder, _ := path.Split(file)
+	folder = strings.TrimSuffix(folder, "/")
+	joined := func(separator string) string { return strings.ReplaceAll(folder, "/", separator) }
+	vars := value.DictOf(
+		"salt", functions{call},
+		"grains", jinja.Lazy(func() (any, error) { return call.Grains(), nil }),
+		"pillar", jinja.Lazy(func() (any, error) { return call.Pillar() }),
+		"opts", call.Opts(),
+		"proxy", value.NewDict(),
+		"saltenv", source.Env,
+		"tplpath", cmp.Or(source.Path, source.Name),
+		"tplfile", file,
+		"tpldir", cmp.Or(folder, "."),
+		"tpldot", joined("."),
+	)
+	if r.asData {
+		vars.Update(value.DictOf(
+			"sls", source.SLS,
+			"slspath", folder,
+			"slsdotpath", joined("."),
+			"slscolonpath", joined(":"),
+			"sls_path", joined("_"),
+		))
+	}
+	vars.Update(r.vars)
+	return vars
+}
+
+// plainVariables leaves out those that stand for parts of the call, unless the caller has replaced them with data.
+func (r *rendering) plainVariables() *value.Dict {
+	vars := r.variables()
+	for _, name := range []string{"salt", "grains", "pillar", "opts"} {
+		if !r.vars.Has(name) {
+			vars.Delete(name)
+		}
+	}
+	return vars
+}
+
+// functions is the variable salt: salt['test.ping'](), salt.test.ping() and 'test.ping' in salt.
+type functions struct {
+	call *module.Call
+}
+
+func (functions) TypeName() string { return "salt" }
+
+func (functions) Repr() string { return "<salt functions>" }
+
+// Item implements jinja.Indexer.
+func (f functions) Item(key any) (any, bool) {
+	name := value.Str(key)
+	if !strings.Contains(name, ".") {
+		return f.module(name)
+	}
+	function, err := f.call.Host.Functions.Resolve(f.call, name)
+	if err != nil {
+		return nil, false
+	}
+	return jinja.Func(func(args []any, kwargs *value.Dict) (any, error) {
+		return f.call.Evaluate(function, args, kwargs)
+	}), true
+}
+
+// Attr implements jinja.Attributer, for the methods that salt has as a mapping.
+func (f functions) Attr(name string) (any, bool) {
+	switch name {
+	case "get":
+		return jinja.Func(func(args []any, _ *value.Dict) (any, error) {
+			args = append(args[:len(args):len(args)], nil, nil)
+			if found, ok := f.Item(args[0]); ok {
+				return found, nil
+			}
+			return args[1], nil
+		}), true
+	case "keys":
+		return jinja.Func(func([]any, *value.Dict) (any, error) { return value.From(f.Names()), nil }), true
+	}
+	return f.Item(name)
+}
+
+type modulesKey struct{}
+
+func (f functions) module(name string) (any, bool) {
+	has := func(names []string) bool {
+		at := sort.SearchStrings(names, name+".")
+		return at < len(names) && strings.HasPrefix(names[at], name+".")
+	}
+	// A sync can add modules in the course of a job.
+	return moduleFunctions{f, name + "."}, has(module.Memo(f.call, modulesKey{}, f.Names)) || has(f.Names())
+}
+
+// Contains implements jinja.Container.
+func (f functions) Contains(item any) bool {
+	_, err := f.call.Host.Functions.Resolve(f.call, value.Str(item))
+	return err == nil
+}
+
+// Names implements jinja.Namer.
+func (f functions) Names() []string {
+	names, err := f.call.Host.Functions.Names(f.call)
+	if err != nil {
+		f.call.Host.Log.Warn("cannot list functions for a template", "error", err)
+	}
+	return names
+}
+
+// Missing implements jinja.Explainer.
+func (f functions) Missing(name string) string {
+	if _, err := f.call.Host.Functions.Resolve(f.call, name); err != nil && strings.Contains(name, ".") {
+		return err.Error()
+	}
+	return "there is no module '" + name + "'"
+}
+
+// moduleFunctions is one module of salt, such as salt.test.
+type moduleFunctions struct {
+	all    functions
+	prefix string
+}
+
+func (moduleFunctions) TypeName() string { return "module" }
+
+func (m moduleFunctions) Repr() string { return "<salt functions " + m.prefix + "*>" }
+
+// Attr implements jinja.Attributer.
+func (m moduleFunctions) Attr(name string) (any, bool) { return m.all.Item(m.prefix + name) }
+
+// Missing implements jinja.Explainer.
+func (m moduleFunctions) Missing(name string) string { return m.all.Missing(m.prefix + name) }
