@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/suggest"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -133,7 +133,7 @@ func splitKeywords(words []any) (args []any, kwargs *value.Dict) {
 	for _, word := range words {
 		if text, isText := value.AsString(word); isText && !strings.Contains(text, "=") {
 			args = append(args, word)
-		} else if positional, keywords := cliargs.Parse([]any{word}); len(positional) > 0 {
+		} else if positional, keywords := yaml.ParseArgs([]any{word}); len(positional) > 0 {
 			args = append(args, word)
 		} else {
 			kwargs.Update(keywords)
@@ -154,7 +154,7 @@ var (
 // serverRequest makes the request of a runner or a wheel function, whose keywords may stand in the chunk itself.
 func (a *API) serverRequest(c call, chunk *value.Dict) dispatch.Request {
 	request := dispatch.Request{Kind: strings.TrimSuffix(c.Client, "_async"), Function: c.Function}
-	request.Args, request.Kwargs = cliargs.Parse(value.Listify(c.Args))
+	request.Args, request.Kwargs = yaml.ParseArgs(value.Listify(c.Args))
 	request.Kwargs.Update(c.Kwargs)
 	request.Kwargs.Delete("__kwarg__")
 	function := a.dispatcher.BuiltIns[request.Kind].Lookup(c.Function)

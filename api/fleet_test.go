@@ -184,8 +184,8 @@ func runAll(t *testing.T, fleet *harness.Fleet, tests map[string]func(*testing.T
 	}
 }
 
-// stream is an open GET /events.
-type stream struct {
+// streamReader is an open GET /events.
+type streamReader struct {
 	t      *testing.T
 	header http.Header
 	lines  *bufio.Reader
@@ -197,7 +197,7 @@ type event struct {
 	data              any
 }
 
-func (c client) subscribe(query string, headers ...string) stream {
+func (c client) subscribe(query string, headers ...string) streamReader {
 	c.t.Helper()
 	ctx, cancel := context.WithTimeout(c.t.Context(), harness.Patience)
 	c.t.Cleanup(cancel)
@@ -211,10 +211,10 @@ func (c client) subscribe(query string, headers ...string) stream {
 	c.t.Cleanup(func() { _ = response.Body.Close() })
 	require.Equal(c.t, http.StatusOK, response.StatusCode)
 	holdAgainstDescription(c.t, http.MethodGet, "/events", harness.Reply{Status: response.StatusCode, Header: response.Header})
-	return stream{c.t, response.Header, bufio.NewReader(response.Body), cancel}
+	return streamReader{c.t, response.Header, bufio.NewReader(response.Body), cancel}
 }
 
-func (s stream) next() (e event) {
+func (s streamReader) next() (e event) {
 	s.t.Helper()
 	for {
 		line, err := s.lines.ReadString('\n')
@@ -234,7 +234,7 @@ func (s stream) next() (e event) {
 }
 
 // rest reads until the server ends the stream.
-func (s stream) rest() string {
+func (s streamReader) rest() string {
 	s.t.Helper()
 	text, err := io.ReadAll(s.lines)
 	require.NoError(s.t, err)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/core/httpbody"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -133,7 +132,7 @@ func parseForm(body string) (*value.Dict, error) {
 		}
 		var item any = text
 		if name == "arg" || name == "kwarg" {
-			item = cliargs.Value(text)
+			item = yaml.ParseArgValue(text)
 		}
 		if !fields.Has(name) {
 			fields.Set(name, value.NewList())

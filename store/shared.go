@@ -4,8 +4,6 @@ import (
 	"context"
 	"sync"
 	"time"
-
-	"github.com/brine-sh/brine/internal/stack"
 )
 
 const (
@@ -60,7 +58,6 @@ func (s *Shared[In, Out]) Do(ctx context.Context, input In) (output Out, err err
 }
 
 func (s *Shared[In, Out]) drain() {
-	stack.Reserve()
 	for shares := s.take(); len(shares) > 0; shares = s.take() {
 		s.commit(shares)
 	}

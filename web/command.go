@@ -8,10 +8,11 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/builtin/manual"
-	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/target"
@@ -100,11 +101,11 @@ func helpOf(function *module.Function) *functionHelp {
 	var words []string
 	for key, item := range example.All() {
 		text, isText := value.AsString(item)
-		if !isText || !value.Equal(cliargs.Value(text), text) {
+		if !isText || !value.Equal(yaml.ParseArgValue(text), text) {
 			encoded, _ := value.ToJSON(item, value.JSONOptions{})
 			text = string(encoded)
 		}
-		words = append(words, value.Str(key)+"="+shell.Quote(text))
+		words = append(words, value.Str(key)+"="+serialize.ShellQuote(text))
 	}
 	return &functionHelp{entry, strings.Join(words, " ")}
 }
@@ -119,7 +120,7 @@ func (v *visit) prepare(c command) (request dispatch.Request, job store.NewJob, 
 	if err != nil {
 		return request, job, refusal(http.StatusBadRequest, "The arguments cannot be read: %v.", err)
 	}
-	request.Args, request.Kwargs = cliargs.ParseWords(words)
+	request.Args, request.Kwargs = yaml.ParseArgWords(words)
 	if c.Dry {
 		// Any other function might ignore the argument, and make its changes.
 		function := v.Dispatcher.BuiltIns[c.Kind].Lookup(c.Function)

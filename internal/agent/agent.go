@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/brine-sh/brine/internal/agent/overlay"
 	"github.com/brine-sh/brine/internal/agent/remote"
 	"github.com/brine-sh/brine/internal/agent/worker"
 	"github.com/brine-sh/brine/internal/builtin"
@@ -62,7 +61,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	if a.client != nil {
 		defer a.client.Close()
 	}
-	for _, table := range []overlay.Table{overlay.Beacons, overlay.Schedule} {
+	for _, table := range []control.Table{control.Beacons, control.Schedule} {
 		a.logFault("cannot drop unsaved changes", table.DropUnsaved(a.host))
 	}
 	// Neither salt-call's news nor its spool is a reason to refuse jobs.
@@ -85,7 +84,7 @@ func assemble(cfg *config.Config, log *slog.Logger) (*agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	local, err := host.Local(cfg, log)
+	local, err := host.Local(cfg, builtin.Functions(), log)
 	if err != nil {
 		return nil, err
 	}

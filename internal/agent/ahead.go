@@ -12,7 +12,6 @@ import (
 	"github.com/brine-sh/brine/internal/host"
 	"github.com/brine-sh/brine/internal/host/turn"
 	"github.com/brine-sh/brine/internal/lang/module"
-	"github.com/brine-sh/brine/internal/stack"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -58,7 +57,6 @@ func (a *agent) foresee(task wire.Task) (forget func()) {
 
 func (a *agent) fetchAhead(ctx context.Context, h *headStart, task wire.Task) {
 	defer close(h.fetched)
-	stack.Reserve()
 	h.place = a.reserveTurn(task)
 	close(h.placed)
 	if h.place == nil || !h.place.IsFirst() {

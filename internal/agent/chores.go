@@ -5,9 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/brine-sh/brine/internal/agent/overlay"
-	"github.com/brine-sh/brine/internal/agent/worker"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/control"
 	"github.com/brine-sh/brine/internal/host/schedule"
 )
 
@@ -36,11 +35,11 @@ func (a *agent) applyStartupStates() {
 	switch s := a.settings; s.StartupStates {
 	case "":
 	case "sls":
-		a.startOwn("state.sls", []any{s.SLSList}, nil, worker.Own{})
+		a.startOwn("state.sls", []any{s.SLSList}, nil, control.Own{})
 	case "top":
-		a.startOwn("state.top", []any{s.TopFile}, nil, worker.Own{})
+		a.startOwn("state.top", []any{s.TopFile}, nil, control.Own{})
 	default:
-		a.startOwn("state.highstate", nil, nil, worker.Own{})
+		a.startOwn("state.highstate", nil, nil, control.Own{})
 	}
 }
 
@@ -90,11 +89,11 @@ func (a *agent) takeUpPillar(ctx context.Context) error {
 func (a *agent) reload() error {
 	a.loading.Lock()
 	defer a.loading.Unlock()
-	beacons, beaconsErr := overlay.Beacons.ReadWith(a.host, a.pillar)
+	beacons, beaconsErr := control.Beacons.ReadWith(a.host, a.pillar)
 	if beaconsErr == nil {
 		a.beacons.Update(beacons.All())
 	}
-	jobs, err := overlay.Schedule.ReadWith(a.host, a.pillar)
+	jobs, err := control.Schedule.ReadWith(a.host, a.pillar)
 	if err == nil && a.contacts > 0 {
 		table := jobs.All()
 		// Salt leaves its own entries in _schedule.conf; the settings behind them are honoured below.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/agent/remote"
+	"github.com/brine-sh/brine/internal/builtin"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host"
@@ -32,7 +33,7 @@ func Connect(ctx context.Context, cfg *config.Config, log *slog.Logger) (*module
 	if err != nil {
 		return nil, nil, err
 	}
-	local, err := host.Local(cfg, log)
+	local, err := host.Local(cfg, builtin.Functions(), log)
 	if err != nil || !s.hasServer() || s.localFiles() && !s.MasterAnyway {
 		return local, func() {}, err
 	}

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/brine-sh/brine/internal/agent/worker"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/control"
 	"github.com/brine-sh/brine/internal/host/schedule"
@@ -97,7 +96,7 @@ func (a *agent) hostFor(ctx context.Context, task wire.Task) (_ *module.Host, er
 	return &derived, err
 }
 
-func (a *agent) startOwn(function string, args []any, kwargs *value.Dict, own worker.Own) {
+func (a *agent) startOwn(function string, args []any, kwargs *value.Dict, own control.Own) {
 	a.worker.StartOwn(wire.Task{
 		JID: newJID(), Kind: wire.KindModule, Function: function, Args: value.NewList(args...), Kwargs: kwargs.Clone(),
 		Target: value.Box{V: a.host.ID}, TargetType: "glob",
@@ -120,7 +119,7 @@ func newJID() string {
 type launcher struct{ *agent }
 
 func (l launcher) Launch(entry schedule.Entry) {
-	l.startOwn(entry.Function, entry.Args, entry.Kwargs, worker.Own{Schedule: entry.Name, Quiet: !entry.Record})
+	l.startOwn(entry.Function, entry.Args, entry.Kwargs, control.Own{Schedule: entry.Name, Quiet: !entry.Record})
 }
 
 func (l launcher) Running(name string) (count int) {

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"github.com/brine-sh/brine/internal/agent/remote"
+	"github.com/brine-sh/brine/internal/builtin"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/host"
 )
@@ -15,7 +16,7 @@ func Probe(ctx context.Context, cfg *config.Config, log *slog.Logger) ([]remote.
 	if err != nil {
 		return nil, err
 	}
-	local, err := host.Local(cfg, log)
+	local, err := host.Local(cfg, builtin.Functions(), log)
 	if err != nil || !s.hasServer() {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func dataHost(t *testing.T, root string) *module.Host {
 	t.Helper()
 	cfg, err := config.Load(config.Agent, filepath.Join(root, "conf"))
 	require.NoError(t, err)
-	local, err := host.Local(cfg, slog.New(slog.DiscardHandler))
+	local, err := host.Local(cfg, builtin.Functions(), slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	return local
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brine-sh/brine/internal/backup"
 	"github.com/brine-sh/brine/internal/data/config"
 )
 
@@ -19,7 +18,7 @@ func backupCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			cfg, log, err := f.load(config.Server, nil)
 			if err == nil {
-				err = backup.Save(command.Context(), cfg, args[0], log)
+				err = saveBackup(command.Context(), cfg, args[0], log)
 			}
 			if err == nil {
 				fmt.Printf("Saved to %s. It holds the servers' private keys: keep it secret.\n", args[0])
@@ -42,7 +41,7 @@ func restoreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			ended, err := backup.Restore(command.Context(), cfg, args[0], resume, log)
+			ended, err := restoreBackup(command.Context(), cfg, args[0], resume, log)
 			if err == nil {
 				fmt.Printf("Restored. Jobs cancelled: %d. Reactions suppressed: %d.\n", ended.Jobs, ended.Reactions)
 			}

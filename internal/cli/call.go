@@ -14,10 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-sh/brine/internal/agent"
-	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/epilogue"
+	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
 )
@@ -92,10 +91,10 @@ func (f *callFlags) run(ctx context.Context, words []string) error {
 		return err
 	}
 	defer closeHost()
-	ctx, runEpilogue := epilogue.With(ctx)
+	ctx, runEpilogue := module.WithEpilogue(ctx)
 	defer runEpilogue()
 	job := module.Job{JID: localJID(), Function: words[0], User: userName(), Target: "salt-call", TargetType: "glob"}
-	job.Args, job.Kwargs = cliargs.ParseWords(words[1:], f.noParse...)
+	job.Args, job.Kwargs = yaml.ParseArgWords(words[1:], f.noParse...)
 	result, err := module.Attempt(module.NewCall(ctx, machine, job))
 	if missing, ok := errors.AsType[*module.NotAvailableError](err); ok && missing.Name == job.Function {
 		return exit(exitNotAvailable, err.Error())

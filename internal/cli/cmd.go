@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
@@ -111,7 +111,7 @@ func (f *cmdFlags) requestFor(ctx context.Context, s *session, words []string) (
 	if request.TargetType == "list" {
 		request.Target.V = value.From(strings.Fields(strings.ReplaceAll(words[0], ",", " ")))
 	}
-	args, kwargs := cliargs.ParseWords(words[2:], f.noParse...)
+	args, kwargs := yaml.ParseArgWords(words[2:], f.noParse...)
 	request.Args, request.Kwargs = value.NewList(args...), kwargs
 	if request.TTL <= 0 && !request.Async {
 		settings, err := config.Read[struct {

@@ -113,7 +113,7 @@ func withTrust(remote client.Remote, caFile, finger string) (client.Remote, erro
 }
 
 // logIn asks for what the credentials lack.
-func logIn(ctx context.Context, client *client.Client, credentials client.Credentials) (_ client.Session, err error) {
+func logIn(ctx context.Context, api *client.Client, credentials client.Credentials) (_ client.Session, err error) {
 	if credentials.Username == "" && credentials.EAuth != "oidc" {
 		if credentials.Username, err = ask(ctx, os.Stderr, "username: ", false); err != nil {
 			return client.Session{}, err
@@ -129,7 +129,7 @@ func logIn(ctx context.Context, client *client.Client, credentials client.Creden
 	if credentials.EAuth == "oidc" {
 		credentials.Password, credentials.Token = "", secret
 	}
-	return client.Login(ctx, credentials)
+	return api.Login(ctx, credentials)
 }
 
 var stdin = sync.OnceValue(func() *bufio.Reader { return bufio.NewReader(os.Stdin) })

@@ -24,9 +24,9 @@ import (
 	"github.com/brine-sh/brine/internal/cli/client"
 	"github.com/brine-sh/brine/internal/cli/dev"
 	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/identity"
-	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/server"
 	"github.com/brine-sh/brine/internal/wire/stream"
 )
@@ -212,7 +212,7 @@ func (d *devRun) announce(token string) {
   Webhook   curl %[3]s%[8]s -H 'X-Auth-Token: %s' -H 'Content-Type: application/json' -d %s
 
 `, strings.Join(d.agentIDs(), ", "), d.fleet.Dir, d.fleet.URL, dev.User, d.fleet.Password, dev.EAuth,
-		os.Args[0], d.hookPath(), token, shell.Quote(d.data))
+		os.Args[0], d.hookPath(), token, serialize.ShellQuote(d.data))
 }
 
 // showStateRun prints the event if it is an agent's result of applying states.

@@ -23,10 +23,10 @@ func (s *session) runJob(ctx context.Context, request stream.Request, handle fun
 }
 
 // watchJob passes a job's updates to handle. Meanwhile it shows the steps or the progress line. Ctrl-C ends only the wait.
-func (s *session) watchJob(ctx context.Context, stream func(func(stream.Update) error) error, handle func(stream.Update) error) error {
+func (s *session) watchJob(ctx context.Context, follow func(func(stream.Update) error) error, handle func(stream.Update) error) error {
 	var jid string
 	var line progress
-	err := stream(func(update stream.Update) error {
+	err := follow(func(update stream.Update) error {
 		line.clear()
 		defer line.show()
 		line.note(update)

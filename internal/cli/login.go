@@ -52,12 +52,12 @@ func (f *loginFlags) run(ctx context.Context, url string) error {
 	if remote, err = withTrust(remote, f.caFile, f.finger); err != nil {
 		return err
 	}
-	client, err := client.OverURL(remote)
+	api, err := client.OverURL(remote)
 	if err != nil {
 		return err
 	}
 	f.credentials.EAuth = cmp.Or(f.credentials.EAuth, "pam")
-	opened, err := logIn(ctx, client, f.credentials)
+	opened, err := logIn(ctx, api, f.credentials)
 	if err != nil {
 		return err
 	}
@@ -93,9 +93,9 @@ func logOut(ctx context.Context) error {
 	if err := os.Remove(path); err != nil {
 		return err
 	}
-	client, err := client.OverURL(remote)
+	api, err := client.OverURL(remote)
 	if err == nil {
-		err = client.Logout(ctx)
+		err = api.Logout(ctx)
 	}
 	if err != nil && !needsLogin(err) {
 		return fmt.Errorf("the login is forgotten here, but its token holds until it expires: %w", err)

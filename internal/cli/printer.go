@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/output"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 )
 
 // outputFlags are the flags of every command that prints results.
@@ -66,7 +66,7 @@ func (f *outputFlags) printer(cfg *config.Config) (*printer, error) {
 	}
 	p.options.StateOutput = cmp.Or(f.stateOutput, states.StateOutput)
 	if f.stateVerbose != "" {
-		p.options.StateVerbose = value.Truth(cliargs.Value(f.stateVerbose))
+		p.options.StateVerbose = value.Truth(yaml.ParseArgValue(f.stateVerbose))
 	}
 	if f.set.Changed("out-indent") {
 		p.options.Indent = &f.indent

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/internal/wire/stream"
 )
@@ -52,7 +52,7 @@ func (f *runFlags) run(ctx context.Context, words []string) error {
 		return s.printRunnerDocs(ctx, strings.Join(words, ""))
 	}
 	request := f.request
-	args, kwargs := cliargs.ParseWords(words[1:], f.noParse...)
+	args, kwargs := yaml.ParseArgWords(words[1:], f.noParse...)
 	request.Function, request.Args, request.Kwargs = words[0], value.NewList(args...), kwargs
 	switch {
 	case request.Async:

@@ -27,12 +27,12 @@ type PillarCompiler struct {
 }
 
 // NewPillarCompiler returns a compiler for the pillar tree that cfg names.
-func NewPillarCompiler(cfg *config.Config, log *slog.Logger) (*PillarCompiler, error) {
+func NewPillarCompiler(cfg *config.Config, builtins *module.Registry, log *slog.Logger) (*PillarCompiler, error) {
 	git, err := gitfs.New(cfg, log)
 	if err != nil {
 		return nil, err
 	}
-	base, err := bare(cfg, git, log)
+	base, err := bare(cfg, builtins, git, log)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/brine-sh/brine/internal/builtin"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -22,17 +21,17 @@ import (
 
 // Local returns a host that needs no server: its trees are file_roots and pillar_roots. An agent replaces its Pillar,
 // Files, Server and Events. Grains and pillar are worked out when first read.
-func Local(cfg *config.Config, log *slog.Logger) (*module.Host, error) {
-	return assemble(cfg, log, "salt-call")
+func Local(cfg *config.Config, builtins *module.Registry, log *slog.Logger) (*module.Host, error) {
+	return assemble(cfg, builtins, log, "salt-call")
 }
 
 // ForServer returns the host of the server's own reactors, runners and orchestrations.
-func ForServer(cfg *config.Config, log *slog.Logger) (*module.Host, error) {
-	return assemble(cfg, log, "salt-master")
+func ForServer(cfg *config.Config, builtins *module.Registry, log *slog.Logger) (*module.Host, error) {
+	return assemble(cfg, builtins, log, "salt-master")
 }
 
-func assemble(cfg *config.Config, log *slog.Logger, program string) (*module.Host, error) {
-	compiler, err := NewPillarCompiler(cfg, log)
+func assemble(cfg *config.Config, builtins *module.Registry, log *slog.Logger, program string) (*module.Host, error) {
+	compiler, err := NewPillarCompiler(cfg, builtins, log)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +57,7 @@ func assemble(cfg *config.Config, log *slog.Logger, program string) (*module.Hos
 }
 
 // bare returns a host without grains and pillar.
-func bare(cfg *config.Config, git *gitfs.Remotes, log *slog.Logger) (module.Host, error) {
+func bare(cfg *config.Config, builtins *module.Registry, git *gitfs.Remotes, log *slog.Logger) (module.Host, error) {
 	roots, err := roots.States(cfg.Opts)
 	if err != nil {
 		return module.Host{}, fmt.Errorf("%s: %w", cfg.Where("file_roots"), err)
@@ -74,7 +73,7 @@ func bare(cfg *config.Config, git *gitfs.Remotes, log *slog.Logger) (module.Host
 		ConfigDir: cfg.Dir,
 		DataDir:   cfg.DataDir(),
 		CacheDir:  cfg.CacheDir(),
-		Functions: bridge.Modules(builtin.Functions()),
+		Functions: bridge.Modules(builtins),
 		Custom:    bridge,
 		Files:     func() tree.Source { return states },
 		Log:       log,

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/brine-sh/brine/internal/builtin"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
@@ -26,7 +27,7 @@ func compilerFor(t *testing.T, sls string) *PillarCompiler {
 	cfg, err := config.FromDict(config.Server, dir, value.DictOf("id", "server", "pillar_safe_render_error", false, "root_dir", dir, "shared", []string{},
 		"file_roots", value.DictOf("base", []string{dir + "/salt"}), "pillar_roots", value.DictOf("base", []string{dir + "/pillar"})))
 	require.NoError(t, err)
-	compiler, err := NewPillarCompiler(cfg, slog.New(slog.DiscardHandler))
+	compiler, err := NewPillarCompiler(cfg, builtin.Functions(), slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	return compiler
 }

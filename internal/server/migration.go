@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/brine-sh/brine/internal/compare"
+	"github.com/brine-sh/brine/internal/builtin/migrate"
+	"github.com/brine-sh/brine/internal/core/fleet"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
-	"github.com/brine-sh/brine/internal/saltkey"
-	"github.com/brine-sh/brine/internal/saltmaster"
 	"github.com/brine-sh/brine/internal/wire/trust"
 	"github.com/brine-sh/brine/store"
 )
@@ -30,12 +29,12 @@ func (s *server) migrationRunners() []*module.Function {
 	return []*module.Function{module.Declare(decl.Doc{
 		Name: "migrate.grains_used", Summary: "List the grains that the state tree and pillar_roots name.",
 	}, func(call *module.Call, _ module.NoArgs) (any, error) {
-		return compare.GrainsUsed(call.Context, call.Files(), s.pillars.Pillars())
+		return migrate.GrainsUsed(call.Context, call.Files(), s.pillars.Pillars())
 	})}
 }
 
 func (s *server) importFromSalt(call *module.Call, folders saltFolders) (any, error) {
-	minions, faults, err := saltmaster.Read(folders.Keys, folders.Cache)
+	minions, faults, err := fleet.ReadSaltMaster(folders.Keys, folders.Cache)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +47,7 @@ func (s *server) importFromSalt(call *module.Call, folders saltFolders) (any, er
 }
 
 func (c *certificate) adopt(ctx context.Context, masterKey string) error {
-	key, err := saltkey.ReadPrivate(masterKey)
+	key, err := trust.ReadSaltPrivateKey(masterKey)
 	if err != nil {
 		return err
 	}

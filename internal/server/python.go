@@ -5,10 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/host/python"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
@@ -51,7 +51,7 @@ func (s *server) publish(call *module.Call, request *value.Dict) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	args, kwargs := cliargs.Parse(p.Args)
+	args, kwargs := yaml.ParseArgs(p.Args)
 	kwargs.Update(p.Kwargs)
 	job, err := s.dispatcher.Start(call.Context, dispatch.Request{
 		Function: p.Function, Args: args, Kwargs: kwargs, Target: p.Target, TargetType: p.TargetType, Delimiter: p.Delimiter,

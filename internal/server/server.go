@@ -108,10 +108,10 @@ func (s *server) assemble(ctx context.Context) error {
 }
 
 func (s *server) addFleet(ctx context.Context) (err error) {
-	if s.host, err = host.ForServer(s.cfg, s.log); err != nil {
+	if s.host, err = host.ForServer(s.cfg, builtin.Functions(), s.log); err != nil {
 		return err
 	}
-	if s.pillars, err = host.NewPillarCompiler(s.cfg, s.log); err != nil {
+	if s.pillars, err = host.NewPillarCompiler(s.cfg, builtin.Functions(), s.log); err != nil {
 		return err
 	}
 	s.host.Files = s.pillars.States

@@ -18,7 +18,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/brine-sh/brine/internal/agent/backoff"
+	"github.com/brine-sh/brine/internal/sys/retry"
 )
 
 type object = map[string]any
@@ -188,7 +188,7 @@ func (s *server) acceptAll(ctx context.Context) error {
 
 func until(ctx context.Context, what string, holds func() bool) error {
 	for !holds() {
-		if !backoff.Sleep(ctx, 100*time.Millisecond) {
+		if !retry.Sleep(ctx, 100*time.Millisecond) {
 			return fmt.Errorf("waiting until %s: %w", what, ctx.Err())
 		}
 	}

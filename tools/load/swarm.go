@@ -12,13 +12,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/brine-sh/brine/internal/agent/backoff"
 	"github.com/brine-sh/brine/internal/agent/remote"
+	"github.com/brine-sh/brine/internal/builtin"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host"
 	"github.com/brine-sh/brine/internal/host/identity"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -42,7 +43,7 @@ func newSwarm(ctx context.Context, address string) (s *swarm, err error) {
 	}
 	cfg, err := config.FromDict(config.Agent, s.dir, value.DictOf("root_dir", s.dir, "id", "model"))
 	if err == nil {
-		s.model, err = host.Local(cfg, slog.New(slog.DiscardHandler))
+		s.model, err = host.Local(cfg, builtin.Functions(), slog.New(slog.DiscardHandler))
 	}
 	return s, err
 }
@@ -146,6 +147,6 @@ func (a *agent) execute(ctx context.Context, task wire.Task) {
 
 // insist repeats a request at a real agent's pace.
 func insist(ctx context.Context, request func() error) {
-	for delay := (backoff.Backoff{}); request() != nil && delay.Wait(ctx); {
+	for delay := (retry.Backoff{}); request() != nil && delay.Wait(ctx); {
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/brine-sh/brine/internal/agent/backoff"
+	"github.com/brine-sh/brine/internal/sys/retry"
 )
 
 const (
@@ -125,9 +125,9 @@ func (t *trial) memory() {
 }
 
 func (t *trial) idleCPU() {
-	if t.err == nil && backoff.Sleep(t.ctx, time.Second) {
+	if t.err == nil && retry.Sleep(t.ctx, time.Second) {
 		before := cpuTime(t.processes()...)
-		backoff.Sleep(t.ctx, t.idle)
+		retry.Sleep(t.ctx, t.idle)
 		t.print("idle, server and Postgres", "%9.1f %% of a core", 100*float64(cpuTime(t.processes()...)-before)/float64(t.idle))
 		t.memory()
 	}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/brine-sh/brine/internal/agent/backoff"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -50,7 +50,7 @@ func (c *Client) awaitAcceptance(ctx context.Context) error {
 			c.options.Log.Warn(c.notAccepted(state).Error())
 		}
 		last, wait = state, wire.PollWait
-		if !backoff.Sleep(ctx, pause) {
+		if !retry.Sleep(ctx, pause) {
 			return ctx.Err()
 		}
 	}

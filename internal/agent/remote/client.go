@@ -15,10 +15,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/brine-sh/brine/internal/agent/backoff"
 	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/identity"
+	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/internal/wire/tunnel"
 )
@@ -148,7 +148,7 @@ func (c *Client) call(ctx context.Context, path string, request, reply any) erro
 
 // patiently repeats an attempt while the server is away, so that a job outlasts a restart.
 func (c *Client) patiently(ctx context.Context, attempt func() error) error {
-	var delay backoff.Backoff
+	var delay retry.Backoff
 	var deadline time.Time
 	for {
 		err := attempt()

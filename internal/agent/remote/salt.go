@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/brine-sh/brine/internal/saltkey"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/internal/wire/trust"
 )
@@ -17,9 +16,9 @@ func (c *Client) saltProof(offer wire.KeyOffer) (proof []byte) {
 	if c.options.SaltKeys == "" {
 		return nil
 	}
-	key, err := saltkey.ReadPrivate(filepath.Join(c.options.SaltKeys, "minion.pem"))
+	key, err := trust.ReadSaltPrivateKey(filepath.Join(c.options.SaltKeys, "minion.pem"))
 	if err == nil {
-		proof, err = saltkey.Prove(key, offer)
+		proof, err = trust.ProveSaltKey(key, offer)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		c.options.Log.Warn("the minion's Salt key cannot vouch for this agent", "cause", err)
@@ -33,7 +32,7 @@ func (t *verifier) verifyBySalt(presented []*x509.Certificate) error {
 		return nil
 	}
 	path := filepath.Join(t.saltKeys, "minion_master.pub")
-	master, err := saltkey.ReadPublic(path)
+	master, err := trust.ReadSaltPublicKey(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil

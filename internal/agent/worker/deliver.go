@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brine-sh/brine/internal/agent/backoff"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -28,7 +28,7 @@ type batch struct {
 }
 
 func (o *outbox) deliver(ctx context.Context) {
-	var delay backoff.Backoff
+	var delay retry.Backoff
 	for ctx.Err() == nil {
 		next := o.nextBatch()
 		if len(next.items) == 0 && next.report.Grains == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/agent/journal"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/control"
 	"github.com/brine-sh/brine/internal/sys/procgroup"
 	"github.com/brine-sh/brine/internal/wire"
 )
@@ -27,7 +28,7 @@ type entry struct {
 	Kind string `json:"kind"`
 	// Task and Own describe what has started.
 	Task   *wire.Task       `json:"task,omitempty"`
-	Own    *Own             `json:"own,omitempty"`
+	Own    *control.Own     `json:"own,omitempty"`
 	Result *wire.Result     `json:"result,omitempty"`
 	Event  *wire.Event      `json:"event,omitempty"`
 	Group  *procgroup.Group `json:"group,omitempty"`

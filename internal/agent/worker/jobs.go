@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/epilogue"
-	"github.com/brine-sh/brine/internal/stack"
+	"github.com/brine-sh/brine/internal/host/control"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/sys/procgroup"
 	"github.com/brine-sh/brine/internal/wire"
 )
@@ -24,27 +24,9 @@ var (
 	errCancelled   = errors.New("the job was cancelled")
 )
 
-// Own describes a job that the agent starts by itself.
-type Own struct {
-	// Schedule names the entry that started it, if any.
-	Schedule string `json:"schedule,omitempty"`
-	// Quiet keeps it out of the job history.
-	Quiet bool `json:"quiet,omitempty"`
-}
-
-// Running describes a job that has not ended.
-type Running struct {
-	Task wire.Task
-	// Own is nil for a task from the server.
-	Own *Own
-	// PID is the agent's own process, in which jobs run, and Groups are the process groups of the job's commands.
-	PID    int
-	Groups []int
-}
-
 type job struct {
 	task     wire.Task
-	own      *Own
+	own      *control.Own
 	stop     context.CancelCauseFunc
 	underWay chan struct{}
 	begun    func()
@@ -56,15 +38,15 @@ type job struct {
 }
 
 // StartOwn starts a job that no server asked for. Its task has no ID. Once the worker is stopping it does nothing.
-func (w *Worker) StartOwn(task wire.Task, own Own) { w.start(task, &own) }
+func (w *Worker) StartOwn(task wire.Task, own control.Own) { w.start(task, &own) }
 
 // Jobs lists what is running, in the order of starting.
-func (w *Worker) Jobs() []Running {
+func (w *Worker) Jobs() []control.Running {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	running := make([]Running, len(w.jobs))
+	running := make([]control.Running, len(w.jobs))
 	for i, j := range w.jobs {
-		running[i] = Running{Task: j.task, Own: j.own, PID: os.Getpid(), Groups: slices.Clone(j.groups)}
+		running[i] = control.Running{Task: j.task, Own: j.own, PID: os.Getpid(), Groups: slices.Clone(j.groups)}
 	}
 	return running
 }
@@ -94,7 +76,7 @@ func (w *Worker) Signal(jid string, signal syscall.Signal) bool {
 	return true
 }
 
-func (w *Worker) start(task wire.Task, own *Own) *job {
+func (w *Worker) start(task wire.Task, own *control.Own) *job {
 	ctx, stop := context.WithCancelCause(w.jobsContext)
 	j := &job{task: task, own: own, stop: stop, underWay: make(chan struct{})}
 	j.begun = sync.OnceFunc(func() { close(j.underWay) })
@@ -109,13 +91,12 @@ func (w *Worker) start(task wire.Task, own *Own) *job {
 	w.store(taskKey(task), entry{Kind: kindStarted, Task: &noted, Own: own})
 
 	ctx = procgroup.WithObserver(ctx, func(pid int) func() { return w.track(j, pid) })
-	ctx, runEpilogue := epilogue.With(ctx)
+	ctx, runEpilogue := module.WithEpilogue(ctx)
 	release := func() {}
 	if w.options.Prepare != nil {
 		ctx, release = w.options.Prepare(ctx, task)
 	}
 	go func() {
-		stack.Reserve()
 		defer w.active.Done()
 		defer stop(nil)
 		result := w.execute(ctx, task)
@@ -178,7 +159,7 @@ func failed(reason string) wire.Result {
 }
 
 // conclude replaces a started task in the journal by its result. It returns nil if there is nothing to send.
-func (w *Worker) conclude(task wire.Task, own *Own, result wire.Result) *item {
+func (w *Worker) conclude(task wire.Task, own *control.Own, result wire.Result) *item {
 	if own != nil && own.Quiet {
 		w.journal.Delete(taskKey(task))
 		return nil

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brine-sh/brine/internal/agent/backoff"
 	"github.com/brine-sh/brine/internal/sys/procgroup"
+	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -25,12 +25,12 @@ type poller struct {
 	// unclaimed tasks are in the journal. Their claim is repeated until it is answered, since it may have been granted.
 	unclaimed []wire.Task
 	// fruitless keeps a server that offers what it will not grant from causing a busy loop.
-	fruitless backoff.Backoff
+	fruitless retry.Backoff
 }
 
 func (w *Worker) poll(ctx context.Context) {
 	p := poller{Worker: w}
-	var delay backoff.Backoff
+	var delay retry.Backoff
 	var complaint string
 	for ctx.Err() == nil {
 		err := p.step(ctx)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/agent/worker"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/control"
 	"github.com/brine-sh/brine/internal/sys/procgroup"
 	"github.com/brine-sh/brine/internal/wire"
 )
@@ -277,8 +278,8 @@ func TestOfflineKeepsTheLatestBeaconEventPerTag(t *testing.T) {
 func TestOwnJobsReachTheHistoryEvenAfterACrash(t *testing.T) {
 	r := newRig(t)
 	r.start()
-	r.StartOwn(wire.Task{JID: "1", Function: "quiet"}, worker.Own{Quiet: true})
-	r.StartOwn(wire.Task{JID: "2", Function: "wait", Args: value.NewList("x")}, worker.Own{Schedule: "nightly"})
+	r.StartOwn(wire.Task{JID: "1", Function: "quiet"}, control.Own{Quiet: true})
+	r.StartOwn(wire.Task{JID: "2", Function: "wait", Args: value.NewList("x")}, control.Own{Schedule: "nightly"})
 	require.Eventually(t, func() bool { return len(r.Jobs()) == 1 }, 30*time.Second, time.Millisecond)
 	r.crash()
 	r.start()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/brine-sh/brine/internal/agent/overlay"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
@@ -15,7 +14,7 @@ import (
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
-const table = overlay.Beacons
+const table = control.Beacons
 
 // Functions returns the beacons functions.
 func Functions() []*module.Function {
@@ -95,7 +94,7 @@ func verdict(result bool, format string, parts ...any) *value.Dict {
 }
 
 // carryOut changes one entry, and answers as Salt's functions do.
-func (a testArgs) carryOut(call *module.Call, view overlay.View, name string, entry any, would, did string) *value.Dict {
+func (a testArgs) carryOut(call *module.Call, view control.View, name string, entry any, would, did string) *value.Dict {
 	edit, err := table.Plan(view, name, entry, false)
 	if err == nil && a.Test {
 		return verdict(true, "%s", would)
@@ -186,7 +185,7 @@ func switchOne(on bool) func(*module.Call, nameArgs) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		participle, past := overlay.SwitchWords(on)
+		participle, past := control.SwitchWords(on)
 		return args.carryOut(call, view, args.Name, entry,
 			"Beacon "+args.Name+" would be "+participle+".", past+" beacon "+args.Name+" on minion."), nil
 	}
@@ -194,8 +193,8 @@ func switchOne(on bool) func(*module.Call, nameArgs) (any, error) {
 
 func switchAll(on bool) func(*module.Call, testArgs) (any, error) {
 	return func(call *module.Call, args testArgs) (any, error) {
-		participle, past := overlay.SwitchWords(on)
-		return args.carryOut(call, overlay.View{}, "enabled", on, "Beacons would be "+participle+".", past+" beacons on minion."), nil
+		participle, past := control.SwitchWords(on)
+		return args.carryOut(call, control.View{}, "enabled", on, "Beacons would be "+participle+".", past+" beacons on minion."), nil
 	}
 }
 
@@ -212,7 +211,7 @@ func reset(call *module.Call, args testArgs) (any, error) {
 	}
 	err := table.DropUnsaved(call.Host)
 	if err == nil {
-		err = overlay.Reload(call)
+		err = control.ReloadTables(call)
 	}
 	if err != nil && !errors.Is(err, control.ErrNoAgent) {
 		return nil, err

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/brine-sh/brine/internal/agent/overlay"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/beacon"
+	"github.com/brine-sh/brine/internal/host/control"
 	"github.com/brine-sh/brine/internal/host/state"
 )
 
@@ -40,7 +40,7 @@ type removalArgs struct {
 	_ struct{} `unknown:"warn"`
 }
 
-func (a stateArgs) plan(step *state.Step, view overlay.View, entry any, changes *value.Dict, would, did string) (state.Plan, error) {
+func (a stateArgs) plan(step *state.Step, view control.View, entry any, changes *value.Dict, would, did string) (state.Plan, error) {
 	edit, err := table.Plan(view, a.Name, entry, a.Save)
 	return state.Plan{Comment: would, Changes: changes, Apply: func() (state.Outcome, error) {
 		if err := edit.Apply(step.Call); err != nil {
@@ -92,7 +92,7 @@ func keepSwitched(on bool) func(*state.Step, removalArgs) (state.Plan, error) {
 		if err != nil || !exists {
 			return state.Plan{Comment: args.Name + " not a configured beacon"}, err
 		}
-		participle, past := overlay.SwitchWords(on)
+		participle, past := control.SwitchWords(on)
 		entry, wasOn, err := switched(current, on)
 		if err != nil || wasOn == on {
 			return state.Plan{Comment: "Beacon " + args.Name + " is already " + participle}, err

@@ -8,6 +8,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/fetch"
 	"github.com/brine-sh/brine/internal/host/shell"
@@ -69,7 +70,7 @@ func (s *scriptOptions) command(script value.Text) command {
 		return c
 	}
 	var line value.Builder
-	line.AddText(script.Derive(shell.Quote(script.S)))
+	line.AddText(script.Derive(serialize.ShellQuote(script.S)))
 	if s.Args != nil {
 		line.Add(" ")
 		line.AddText(value.StrText(s.Args))

@@ -10,10 +10,9 @@ import (
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/source/vault"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/target"
-	"github.com/brine-sh/brine/internal/merge"
-	"github.com/brine-sh/brine/internal/sdb"
 )
 
 // Functions returns the config functions.
@@ -83,8 +82,8 @@ func get(call *module.Call, args getArgs) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if found, ok := target.TraverseValue(source, args.Key, args.Delimiter.Delimiter); sdb.IsAddress(found) {
-			return sdb.Get(call, value.Str(found), false)
+		if found, ok := target.TraverseValue(source, args.Key, args.Delimiter.Delimiter); vault.IsSDBAddress(found) {
+			return vault.GetSDB(call, value.Str(found), false)
 		} else if ok {
 			return found, nil
 		}
@@ -95,9 +94,9 @@ func get(call *module.Call, args getArgs) (any, error) {
 // merged merges only the top-level key that the path starts with: formulas call this hundreds of times.
 func (a getArgs) merged(call *module.Call, omitted omissions) (*value.Dict, error) {
 	sources, err := omitted.weakestFirst(call)
-	strategy := merge.Recurse
-	if value.Str(a.Merge) == string(merge.Overwrite) {
-		strategy = merge.Overwrite
+	strategy := value.MergeRecurse
+	if value.Str(a.Merge) == string(value.MergeOverwrite) {
+		strategy = value.MergeOverwrite
 	}
 	first := a.Key
 	if path, ok := value.AsString(a.Key); ok {
@@ -108,7 +107,7 @@ func (a getArgs) merged(call *module.Call, omitted omissions) (*value.Dict, erro
 	merged := value.NewDict()
 	for _, source := range sources {
 		if found, ok := target.TraverseValue(source, value.Tuple{first}, ""); ok {
-			merge.Into(merged, value.DictOf(first, value.Copy(found)), strategy, value.Truth(call.Opts().Get("pillar_merge_lists")))
+			value.MergeInto(merged, value.DictOf(first, value.Copy(found)), strategy, value.Truth(call.Opts().Get("pillar_merge_lists")))
 		}
 	}
 	return merged, err

@@ -10,7 +10,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/filelock"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
@@ -60,7 +59,7 @@ func reading[A any](read func(store *value.Dict, args A) any) func(*module.Call,
 
 func writing[A any](change func(store *value.Dict, args A) any) func(*module.Call, A) (any, error) {
 	return func(call *module.Call, args A) (any, error) {
-		unlock, err := filelock.Lock(pathOf(call) + ".lock")
+		unlock, err := atomicfile.Lock(pathOf(call) + ".lock")
 		if err != nil {
 			return nil, err
 		}

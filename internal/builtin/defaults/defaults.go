@@ -14,7 +14,6 @@ import (
 	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
-	"github.com/brine-sh/brine/internal/merge"
 )
 
 // Functions returns the defaults functions.
@@ -96,7 +95,7 @@ func mergeInto(_ *module.Call, args struct {
 	if err := errors.Join(destErr, sourceErr); err != nil {
 		return nil, err
 	}
-	return merge.Update(dest, source, args.MergeLists), nil
+	return value.Update(dest, source, args.MergeLists), nil
 }
 
 func update(_ *module.Call, args struct {
@@ -115,7 +114,7 @@ func update(_ *module.Call, args struct {
 		if err != nil {
 			return nil, err
 		}
-		nodes.Set(name, merge.Update(defaults.DeepCopy(), own, args.MergeLists))
+		nodes.Set(name, value.Update(defaults.DeepCopy(), own, args.MergeLists))
 	}
 	return nodes, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -98,7 +99,7 @@ func (a execArgs) command(e engine) (shell.Command, error) {
 		return shell.Command{Argv: append(argv, words...)}, err
 	}
 	for i, word := range argv {
-		argv[i] = shell.Quote(word)
+		argv[i] = serialize.ShellQuote(word)
 	}
 	return shell.Command{Shell: shell.DefaultShell, Line: strings.Join(append(argv, a.Command.S), " ")}, nil
 }

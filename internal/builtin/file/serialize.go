@@ -13,7 +13,6 @@ import (
 	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/render"
-	"github.com/brine-sh/brine/internal/merge"
 )
 
 type serializeArgs struct {
@@ -123,7 +122,7 @@ func (a serializeArgs) mergeInto(path string, data any) (any, *value.Dict, error
 	if !presentIsDict || !wantedIsDict {
 		return nil, nil, errors.New("merge_if_exists needs a mapping, both in the file and as the dataset")
 	}
-	merged := merge.Merge(present, wanted, merge.Recurse, false)
+	merged := value.Merge(present, wanted, value.MergeRecurse, false)
 	return merged, dataDiff(present, merged), nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/host/shell"
@@ -39,7 +40,7 @@ func (v vetting) vet(step *state.Step, wanted *content, perms hostfs.Perms) erro
 		if err := shell.Guard(step.Call, command); err != nil {
 			return err
 		}
-		line := strings.TrimSpace(command.S) + " " + shell.Quote(candidate)
+		line := strings.TrimSpace(command.S) + " " + serialize.ShellQuote(candidate)
 		result, err := shell.Run(step.Context, shell.Command{Line: line, MergeStderr: true})
 		if err != nil {
 			return fmt.Errorf("check_cmd execution failed: %w", err)

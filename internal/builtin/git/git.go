@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/host/shell"
@@ -63,7 +62,7 @@ func (r repo) run(args ...string) (string, error) {
 	if err == nil && r.encoding != "" {
 		out, err = charset.Decode(r.encoding, out)
 	}
-	return strings.TrimSuffix(out, "\n"), credential.RedactExit(err)
+	return strings.TrimSuffix(out, "\n"), shell.RedactExit(err)
 }
 
 func (r repo) do(args ...string) error {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/credential"
+	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/host/fetch"
 	"github.com/brine-sh/brine/internal/host/shell"
 )
@@ -90,7 +90,7 @@ func (m remote) reach(r repo, use func(repo) error) error {
 			}
 			defer os.Remove(path)
 		}
-		ssh += " -i " + shell.Quote(path)
+		ssh += " -i " + serialize.ShellQuote(path)
 		r.env["GIT_SSH_COMMAND"] = ssh
 	}
 	return use(r)
@@ -101,7 +101,7 @@ func lendKey(r repo, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return credential.Lend(r.call.Context, r.user, key)
+	return shell.LendCredential(r.call.Context, r.user, key)
 }
 
 func (m remote) run(r repo, args ...string) (out string, err error) {

@@ -6,9 +6,9 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
@@ -43,7 +43,7 @@ type remotesArgs struct {
 func (a remotesArgs) remotes(call *module.Call) (*value.Dict, error) {
 	out, err := a.query(call, []string{"remote", "--verbose"})
 	if a.Redact {
-		out = credential.Redact(out)
+		out = shell.Redact(out)
 	}
 	found := value.NewDict()
 	for _, line := range lines(out) {

@@ -16,7 +16,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/filelock"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
@@ -110,7 +109,7 @@ func (j *jar) SetCookies(from *url.URL, cookies []*http.Cookie) {
 
 // save reads each file again under a lock, since other jobs share it.
 func (j *jar) save() error {
-	unlock, err := filelock.Lock(j.lock)
+	unlock, err := atomicfile.Lock(j.lock)
 	if err != nil {
 		return err
 	}

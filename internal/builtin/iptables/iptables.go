@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
@@ -91,7 +92,7 @@ func display(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		if quoted[i] = word; word != "!" {
-			quoted[i] = shell.Quote(word)
+			quoted[i] = serialize.ShellQuote(word)
 		}
 	}
 	return strings.Join(quoted, " ")

@@ -7,7 +7,6 @@ import (
 	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/target"
-	"github.com/brine-sh/brine/internal/merge"
 )
 
 // Delimiter is the argument of that name.
@@ -43,7 +42,7 @@ func (c Choice) FilterBy(table, data *value.Dict, path any) (any, error) {
 		case chosen == nil:
 			chosen = base
 		case baseIsDict && chosenIsDict:
-			chosen = merge.Update(baseDict.DeepCopy(), chosenDict, false)
+			chosen = value.Update(baseDict.DeepCopy(), chosenDict, false)
 		case baseIsDict:
 			return nil, errors.New("the base entry is a mapping, so the chosen entry must be one too")
 		}
@@ -85,5 +84,5 @@ func MergeOver(chosen, over any, mergeLists bool) (any, error) {
 	if !ok {
 		return nil, errors.New("'merge' needs the chosen entry to be a mapping, not a " + value.TypeName(chosen))
 	}
-	return merge.Update(chosenDict, overDict.DeepCopy(), mergeLists), nil
+	return value.Update(chosenDict, overDict.DeepCopy(), mergeLists), nil
 }

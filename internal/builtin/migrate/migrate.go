@@ -4,7 +4,6 @@ package migrate
 import (
 	"fmt"
 
-	"github.com/brine-sh/brine/internal/compare"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -52,13 +51,13 @@ func compareWithSalt(call *module.Call, args compareArgs) (any, error) {
 		return nil, fmt.Errorf("in brine, %w", err)
 	}
 	differences := value.NewList()
-	for _, found := range compare.Differences(theirs, ours, compare.Options{Grains: args.Grains, HashKey: args.HashKey}) {
+	for _, found := range Differences(theirs, ours, Options{Grains: args.Grains, HashKey: args.HashKey}) {
 		differences.Append(value.DictOf("place", found.Place, "salt", found.Salt, "brine", found.Brine))
 	}
 	return value.DictOf("has_salt", true, "states", len(theirs.Chunks), "differences", differences), nil
 }
 
-func (a compareArgs) compile(run caller) (compiled compare.Compiled, err error) {
+func (a compareArgs) compile(run caller) (compiled Compiled, err error) {
 	envs := value.NewDict()
 	for name, env := range map[string]string{"saltenv": a.SaltEnv, "pillarenv": a.PillarEnv} {
 		if env != "" {

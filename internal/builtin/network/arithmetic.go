@@ -9,9 +9,9 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/brine-sh/brine/internal/cidr"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 // network is an argument that names one. Empty text names none, and contains nothing.
@@ -21,7 +21,7 @@ type network struct {
 
 // UnmarshalValue implements decl.Unmarshaler.
 func (n *network) UnmarshalValue(v any) (err error) {
-	if n.Prefix, err = cidr.Parse(value.Str(v)); err != nil && value.Truth(v) {
+	if n.Prefix, err = target.ParseNetwork(value.Str(v)); err != nil && value.Truth(v) {
 		return fmt.Errorf("must be a network such as 10.0.0.0/8, not %s", value.Repr(v))
 	}
 	return nil
@@ -76,7 +76,7 @@ func networkOf(_ *module.Call, args struct {
 	if args.Mask != "" {
 		args.Address += "/" + args.Mask
 	}
-	prefix, err := cidr.Parse(args.Address)
+	prefix, err := target.ParseNetwork(args.Address)
 	return prefix.Masked().String(), err
 }
 
@@ -92,7 +92,7 @@ func netmask(prefix netip.Prefix) string {
 func convertCIDR(_ *module.Call, args struct {
 	Network string `arg:"cidr,required" help:"The network, such as 10.0.0.0/8."`
 }) (any, error) {
-	prefix, err := cidr.Parse(args.Network)
+	prefix, err := target.ParseNetwork(args.Network)
 	if err != nil {
 		return nil, err
 	}

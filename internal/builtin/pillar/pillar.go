@@ -14,7 +14,6 @@ import (
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/render"
 	"github.com/brine-sh/brine/internal/lang/target"
-	"github.com/brine-sh/brine/internal/merge"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -97,7 +96,7 @@ func (a getArgs) merged(call *module.Call, found any) any {
 	if _, isList := found.(*value.List); isList {
 		mergeLists = true
 	}
-	return merge.Update(value.DictOf("", value.Copy(a.Default.Value)), value.DictOf("", found), mergeLists).Get("")
+	return value.Update(value.DictOf("", value.Copy(a.Default.Value)), value.DictOf("", found), mergeLists).Get("")
 }
 
 type itemArgs struct {

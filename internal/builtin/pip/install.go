@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/fetch"
 	"github.com/brine-sh/brine/internal/host/shell"
@@ -153,15 +153,15 @@ func (a installArgs) files(call *module.Call, packages []requirement) (paths []s
 	// A URL's login must stay off the command line, so such packages go in a file too.
 	var private []string
 	for _, each := range packages {
-		if credential.Redact(each.text) != each.text {
+		if shell.Redact(each.text) != each.text {
 			private = append(private, each.text)
 		}
 	}
 	for _, each := range a.Editable {
 		if strings.ContainsAny(each, lineBreaks) {
-			return nil, remove, fmt.Errorf("the editable package %q must be one line", credential.Redact(each))
+			return nil, remove, fmt.Errorf("the editable package %q must be one line", shell.Redact(each))
 		}
-		private = append(private, "--editable "+shell.Quote(each))
+		private = append(private, "--editable "+serialize.ShellQuote(each))
 	}
 	var contents [][]byte
 	if len(private) > 0 {
@@ -186,7 +186,7 @@ func (a installArgs) files(call *module.Call, packages []requirement) (paths []s
 		contents = append(contents, content)
 	}
 	for _, content := range contents {
-		path, err := credential.Lend(call.Context, a.User, content)
+		path, err := shell.LendCredential(call.Context, a.User, content)
 		if err != nil {
 			return nil, remove, err
 		}
@@ -209,7 +209,7 @@ func (a installArgs) install(call *module.Call, packages []requirement) (string,
 		options = append(options, "--requirement="+path)
 	}
 	for _, each := range packages {
-		if credential.Redact(each.text) == each.text {
+		if shell.Redact(each.text) == each.text {
 			options = append(options, each.text)
 		}
 	}

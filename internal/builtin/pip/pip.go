@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/host/shell"
@@ -58,7 +57,7 @@ func (a placeArgs) run(call *module.Call, env map[string]string, args ...string)
 	if err != nil && strings.Contains(err.Error(), "No module named pip") {
 		err = state.NotYet(err)
 	}
-	return credential.Redact(out), credential.RedactExit(err)
+	return shell.Redact(out), shell.RedactExit(err)
 }
 
 type release struct {

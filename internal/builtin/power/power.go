@@ -13,7 +13,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/epilogue"
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
@@ -49,7 +48,7 @@ func changeRunLevel(call *module.Call, args struct {
 	}
 	argv := []string{"init", args.Level}
 	// These levels stop the agent.
-	if strings.Contains("016Ss", args.Level) && shell.Which("init") != "" && epilogue.Defer(call.Context, func() { stopNow(call, argv) }) {
+	if strings.Contains("016Ss", args.Level) && shell.Which("init") != "" && module.AddEpilogue(call.Context, func() { stopNow(call, argv) }) {
 		return "", nil
 	}
 	return shell.Output(call.Context, argv...)
@@ -69,7 +68,7 @@ func stop(call *module.Call, flag, at string) (any, error) {
 		return shell.Output(call.Context, program, flag, at)
 	}
 	now := []string{program, flag, "now"}
-	if epilogue.Defer(call.Context, func() { stopNow(call, now) }) {
+	if module.AddEpilogue(call.Context, func() { stopNow(call, now) }) {
 		return "", nil
 	}
 	return shell.Output(call.Context, now...)

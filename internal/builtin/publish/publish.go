@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
 )
@@ -114,11 +114,11 @@ func ask(call *module.Call, request wire.PeerCall, arg any) (wire.PeerReply, err
 	}
 	// A list may come as text. Text from an event is not a plain string, and so is never parsed.
 	if text, plain := arg.(string); plain {
-		if list, ok := cliargs.Value(text).(*value.List); ok {
+		if list, ok := yaml.ParseArgValue(text).(*value.List); ok {
 			arg = list
 		}
 	}
-	args, kwargs := cliargs.Parse(value.Listify(arg))
+	args, kwargs := yaml.ParseArgs(value.Listify(arg))
 	request.ID, request.CauseJID = rand.Text(), call.Job.JID
 	request.Args, request.Kwargs = value.NewList(args...), kwargs
 	reply, err := call.Host.Server.Publish(call.Context, request)

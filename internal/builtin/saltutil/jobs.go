@@ -5,7 +5,6 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/brine-sh/brine/internal/agent/worker"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -40,12 +39,12 @@ func jobFunctions() []*module.Function {
 }
 
 // otherJobs lists the agent's jobs but for the caller.
-func otherJobs(call *module.Call) ([]worker.Running, error) {
+func otherJobs(call *module.Call) ([]control.Running, error) {
 	reply, err := control.Optional(control.Ask(call, control.Request{Op: control.ListJobs}))
-	return slices.DeleteFunc(reply.Jobs, func(job worker.Running) bool { return job.Task.JID == call.Job.JID }), err
+	return slices.DeleteFunc(reply.Jobs, func(job control.Running) bool { return job.Task.JID == call.Job.JID }), err
 }
 
-func describe(job worker.Running) *value.Dict {
+func describe(job control.Running) *value.Dict {
 	arguments := value.NewList()
 	if job.Task.Args != nil {
 		arguments.Append(job.Task.Args.Items...)
@@ -86,7 +85,7 @@ type jobArgs struct {
 }
 
 // find takes a jid that a command line has read as a number too.
-func (a jobArgs) find(call *module.Call) (*worker.Running, error) {
+func (a jobArgs) find(call *module.Call) (*control.Running, error) {
 	jobs, err := otherJobs(call)
 	for _, job := range jobs {
 		if job.Task.JID == value.Str(a.JID) {
@@ -121,7 +120,7 @@ func signalJob(call *module.Call, args signalArgs) (any, error) {
 	return signal(call, *job, syscall.Signal(args.Signal))
 }
 
-func signal(call *module.Call, job worker.Running, number syscall.Signal) (string, error) {
+func signal(call *module.Call, job control.Running, number syscall.Signal) (string, error) {
 	reply, err := control.Ask(call, control.Request{Op: control.SignalJob, Name: job.Task.JID, Signal: number})
 	if !reply.Found {
 		return "", err

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/agent/overlay"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/control"
 	"github.com/brine-sh/brine/internal/host/schedule"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
@@ -38,7 +38,7 @@ func removal(name string) change {
 }
 
 func switching(name string, item *value.Dict, on bool) change {
-	participle, past := overlay.SwitchWords(on)
+	participle, past := control.SwitchWords(on)
 	return change{
 		name, withEnabled(item, on), value.DictOf(name, participle),
 		"Job: " + name + " would be " + participle + " in schedule.", past + " Job " + name + " in schedule.",
@@ -46,7 +46,7 @@ func switching(name string, item *value.Dict, on bool) change {
 }
 
 // carryOut makes the change, and answers as Salt's functions do.
-func (c change) carryOut(call *module.Call, view overlay.View, persist, test bool) *value.Dict {
+func (c change) carryOut(call *module.Call, view control.View, persist, test bool) *value.Dict {
 	edit, err := table.Plan(view, c.name, c.entry, persist)
 	if err == nil && test {
 		return verdict(true, "%s", c.would)
@@ -111,7 +111,7 @@ type jobArgs struct {
 }
 
 // findJob reads the schedule. If it has no such job, missing is the answer to give.
-func findJob(call *module.Call, name string) (view overlay.View, item, missing *value.Dict, err error) {
+func findJob(call *module.Call, name string) (view control.View, item, missing *value.Dict, err error) {
 	view, err = table.Read(call)
 	if item = view.All().GetDict(name); item == nil {
 		missing = verdict(false, "Job %s does not exist.", name)
@@ -142,9 +142,9 @@ func switchOne(on bool) func(*module.Call, jobArgs) (any, error) {
 
 func switchAll(on bool) func(*module.Call, wholeArgs) (any, error) {
 	return func(call *module.Call, args wholeArgs) (any, error) {
-		participle, past := overlay.SwitchWords(on)
+		participle, past := control.SwitchWords(on)
 		whole := change{"enabled", on, value.DictOf("schedule", participle), "Schedule would be " + participle + ".", past + " schedule on minion."}
-		return whole.carryOut(call, overlay.View{}, args.Persist, args.Test), nil
+		return whole.carryOut(call, control.View{}, args.Persist, args.Test), nil
 	}
 }
 

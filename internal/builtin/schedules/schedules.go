@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/agent/overlay"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
@@ -16,7 +15,7 @@ import (
 )
 
 const (
-	table = overlay.Schedule
+	table = control.Schedule
 
 	exampleName   = "{name: nightly}"
 	exampleTarget = "{name: nightly, target: web2}"

@@ -6,9 +6,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/brine-sh/brine/internal/agent/overlay"
 	"github.com/brine-sh/brine/internal/builtin/schedules"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/control"
 	"github.com/brine-sh/brine/internal/testkit/statetest"
 )
 
@@ -67,7 +67,7 @@ func TestAChangeLapsesWhenTheConfigurationIsEdited(t *testing.T) {
 	}
 	configure(1)
 	assert.Equal(t, "{'job': 'removed'}", value.Repr(invoke(b, "schedule.purge").Get("changes")))
-	require.NoError(t, overlay.Schedule.DropUnsaved(b.Host))
+	require.NoError(t, control.Schedule.DropUnsaved(b.Host))
 	assert.False(t, listed(b).Has("job"))
 	configure(2)
 	assert.True(t, listed(b).Has("job"))
@@ -81,7 +81,7 @@ func TestASkippedRunOutlastsTheStateAndARestart(t *testing.T) {
 	assert.True(t, invoke(b, "schedule.skip_job", "name", "job", "current_time", "2099-01-01T04:00:00").Has("warnings"))
 	assert.Equal(t, "Job job in correct state", invoke(b, "schedule.modify", job...).Get("comment"))
 	b.Converges("schedule.present", append(job, "dry_run", true)...)
-	require.NoError(t, overlay.Schedule.DropUnsaved(b.Host))
+	require.NoError(t, control.Schedule.DropUnsaved(b.Host))
 	assert.Len(t, value.Listify(listed(b).GetDict("job").Get("skip_explicit")), 2)
 	b.Converges("schedule.present", append(job, "skip_explicit", value.NewList())...)
 	assert.Empty(t, value.Listify(listed(b).GetDict("job").Get("skip_explicit")))

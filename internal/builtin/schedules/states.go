@@ -1,9 +1,9 @@
 package schedules
 
 import (
-	"github.com/brine-sh/brine/internal/agent/overlay"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/control"
 	"github.com/brine-sh/brine/internal/host/state"
 )
 
@@ -17,7 +17,7 @@ func States() []*state.Function {
 	}
 }
 
-func (c change) plan(step *state.Step, view overlay.View, persist bool, did string) (state.Plan, error) {
+func (c change) plan(step *state.Step, view control.View, persist bool, did string) (state.Plan, error) {
 	edit, err := table.Plan(view, c.name, c.entry, persist)
 	return state.Plan{Comment: c.would, Changes: c.changes, Apply: func() (state.Outcome, error) {
 		if err := edit.Apply(step.Call); err != nil {
@@ -70,7 +70,7 @@ func keepSwitched(on bool) func(*state.Step, stateArgs) (state.Plan, error) {
 		if err != nil || item == nil {
 			return args.missing(), err
 		}
-		participle, past := overlay.SwitchWords(on)
+		participle, past := control.SwitchWords(on)
 		if isEnabled(item) == on {
 			return state.Plan{Comment: "Job " + args.Name + " is already " + participle}, nil
 		}

@@ -5,8 +5,8 @@ import (
 	"github.com/brine-sh/brine/internal/builtin/random"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/source/vault"
 	"github.com/brine-sh/brine/internal/lang/module"
-	"github.com/brine-sh/brine/internal/sdb"
 )
 
 // Functions returns the sdb functions.
@@ -28,7 +28,7 @@ func get(call *module.Call, args struct {
 	address
 	Strict bool `arg:"strict" help:"Fail on an address that names no profile, instead of returning it."`
 }) (any, error) {
-	found, err := sdb.Get(call, args.URI.S, args.Strict)
+	found, err := vault.GetSDB(call, args.URI.S, args.Strict)
 	if found == any(args.URI.S) {
 		return args.URI, err
 	}
@@ -39,7 +39,7 @@ func set(call *module.Call, args struct {
 	address
 	Value any `arg:"value,required" help:"What to store."`
 }) (any, error) {
-	driver, key, err := sdb.Open(call, args.URI.S)
+	driver, key, err := vault.OpenSDB(call, args.URI.S)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func set(call *module.Call, args struct {
 }
 
 func remove(call *module.Call, args address) (any, error) {
-	driver, key, err := sdb.Open(call, args.URI.S)
+	driver, key, err := vault.OpenSDB(call, args.URI.S)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func getOrSet(call *module.Call, args struct {
 	Length int    `arg:"length" default:"8" help:"The length of a new value."`
 	Chars  string `arg:"chars" default:"abcdefghijklmnopqrstuvwxyz0123456789!@#$%^&*(-_=+)" help:"The characters of a new value."`
 }) (any, error) {
-	driver, key, err := sdb.Open(call, args.URI.S)
+	driver, key, err := vault.OpenSDB(call, args.URI.S)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/epilogue"
 	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -128,7 +127,7 @@ func (c controlArgs) control(call *module.Call, verb string, service named, now 
 		return false, err
 	}
 	if now.own && verb != "start" && verb != "reload" {
-		deferred = epilogue.Defer(call.Context, func() {
+		deferred = module.AddEpilogue(call.Context, func() {
 			if err := managerHere().control(context.Background(), verb, name, false); err != nil {
 				call.Host.Log.Error("cannot "+verb+" the agent's own service", "service", name, "error", err)
 			}

@@ -6,7 +6,6 @@ import (
 	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
-	"github.com/brine-sh/brine/internal/merge"
 )
 
 // Functions returns the slsutil functions.
@@ -37,7 +36,7 @@ func update(_ *module.Call, args struct {
 		args.Dest.Update(args.Later)
 		return args.Dest, nil
 	}
-	return merge.Update(args.Dest, args.Later, args.MergeLists), nil
+	return value.Update(args.Dest, args.Later, args.MergeLists), nil
 }
 
 type merging struct {
@@ -47,14 +46,14 @@ type merging struct {
 }
 
 func (m merging) merge(earlier, later *value.Dict) (*value.Dict, error) {
-	strategy, err := merge.ParseStrategy(m.Strategy)
+	strategy, err := value.ParseMergeStrategy(m.Strategy)
 	if err != nil {
 		return nil, err
 	}
-	if strategy == merge.Smart && m.Renderer == "yamlex" {
-		strategy = merge.Aggregate
+	if strategy == value.MergeSmart && m.Renderer == "yamlex" {
+		strategy = value.MergeAggregate
 	}
-	if strategy == merge.Overwrite {
+	if strategy == value.MergeOverwrite {
 		// Salt also replaces the keys in the first mapping itself, which a template can see.
 		for key, item := range later.All() {
 			if earlier.Has(key) {
@@ -62,7 +61,7 @@ func (m merging) merge(earlier, later *value.Dict) (*value.Dict, error) {
 			}
 		}
 	}
-	return merge.Merge(earlier, later, strategy, m.MergeLists), nil
+	return value.Merge(earlier, later, strategy, m.MergeLists), nil
 }
 
 func mergeTwo(_ *module.Call, args struct {

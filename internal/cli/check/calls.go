@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/cli/check/sketch"
-	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/core/reactor"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/lang/sls"
 	"github.com/brine-sh/brine/internal/wire"
 )
@@ -115,7 +115,7 @@ func stepCalls(d *Declaration) []*Call {
 		Place: d.Place, By: d, Kind: wire.KindModule, Function: value.Str(d.Name()), Partial: true,
 		Target: d.Args.Get("tgt"), TargetType: cmp.Or(d.Args.GetString("tgt_type"), d.Args.GetString("expr_form")),
 	}
-	call.Args, call.Kwargs = cliargs.Parse(value.Listify(d.Args.Get("arg")))
+	call.Args, call.Kwargs = yaml.ParseArgs(value.Listify(d.Args.Get("arg")))
 	call.Kwargs.Update(d.Args.GetDict("kwarg"))
 	switch d.Function {
 	case "state":

@@ -11,8 +11,8 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -57,7 +57,7 @@ func (s *Service) enrolCommand(r *rule) (string, error) {
 func quoteAll(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = shell.Quote(word)
+		quoted[i] = serialize.ShellQuote(word)
 	}
 	return strings.Join(quoted, " ")
 }
@@ -84,6 +84,6 @@ func (s *Service) userData(r *rule) (string, error) {
 	key, _ := pem.Decode([]byte(s.serverKey()))
 	pin := sha256.Sum256(key.Bytes)
 	enrol, err := s.enrolCommand(r)
-	return fmt.Sprintf(userData, shell.Quote(r.binaryPath()), "sha256//"+base64.StdEncoding.EncodeToString(pin[:]), wire.Prefix,
+	return fmt.Sprintf(userData, serialize.ShellQuote(r.binaryPath()), "sha256//"+base64.StdEncoding.EncodeToString(pin[:]), wire.Prefix,
 		quoteAll(r.Servers), wire.PathBinary, wire.PathChecksum, enrol), err
 }

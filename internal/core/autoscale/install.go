@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -83,7 +83,7 @@ func (s *Service) install(ctx context.Context, instance store.Instance) error {
 	if instance, err = s.update(ctx, instance.ID, func(c *change) error { return c.accept(publicKey) }); err != nil {
 		return err
 	}
-	_, err = remote.run(enrol+" --id "+shell.Quote(instance.Agent), nil)
+	_, err = remote.run(enrol+" --id "+serialize.ShellQuote(instance.Agent), nil)
 	return err
 }
 
@@ -134,7 +134,7 @@ func (s *Service) upload(remote *connection, r *rule) error {
 	if err != nil {
 		return err
 	}
-	prelude := fmt.Sprintf(`brine=%s; fits() { echo "%x  $1" | sha256sum -c; }; `, shell.Quote(r.binaryPath()), hash.Sum(nil))
+	prelude := fmt.Sprintf(`brine=%s; fits() { echo "%x  $1" | sha256sum -c; }; `, serialize.ShellQuote(r.binaryPath()), hash.Sum(nil))
 	if _, err := remote.run(prelude+`fits "$brine"`, nil); err == nil {
 		return nil
 	}

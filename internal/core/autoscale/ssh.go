@@ -12,10 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/serialize"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
-
-	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 const (
@@ -120,7 +119,7 @@ func (c *connection) run(script string, input io.Reader) (string, error) {
 	defer session.Close()
 	var printed, complained boundedBuffer
 	session.Stdin, session.Stdout, session.Stderr = input, &printed, &complained
-	command := "sh -ec " + shell.Quote(script)
+	command := "sh -ec " + serialize.ShellQuote(script)
 	if c.sudo {
 		command = "sudo -n " + command
 	}

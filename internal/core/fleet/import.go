@@ -6,9 +6,8 @@ import (
 	"slices"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/saltkey"
-	"github.com/brine-sh/brine/internal/saltmaster"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/trust"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -24,7 +23,7 @@ type Import struct {
 
 // ImportMinions makes the minions that have no agent yet the same here as in Salt. It fires no key events: reactors
 // must not take a known minion for a new one.
-func (f *Fleet) ImportMinions(ctx context.Context, minions []saltmaster.Minion) (outcome Import, err error) {
+func (f *Fleet) ImportMinions(ctx context.Context, minions []SaltMinion) (outcome Import, err error) {
 	err = f.store.Write(ctx, func(tx *store.Tx) error {
 		outcome = Import{}
 		earlier, err := tx.ImportedKeys(ctx)
@@ -56,9 +55,11 @@ func (f *Fleet) ImportMinions(ctx context.Context, minions []saltmaster.Minion) 
 	return outcome, err
 }
 
-func isWaiting(key store.Key) bool { return key.State == wire.KeyAccepted && saltkey.Is(key.PublicKey) }
+func isWaiting(key store.Key) bool {
+	return key.State == wire.KeyAccepted && trust.IsSaltKey(key.PublicKey)
+}
 
-func (i *Import) add(tx *store.Tx, minion saltmaster.Minion, key store.Key, earlier string) error {
+func (i *Import) add(tx *store.Tx, minion SaltMinion, key store.Key, earlier string) error {
 	if minion.PublicKey == "" {
 		return nil
 	}
@@ -91,7 +92,7 @@ func (f *Fleet) succeed(ctx context.Context, minion store.Key, offer wire.KeyOff
 	if !isWaiting(minion) || offer.SaltProof == nil {
 		return false, nil
 	}
-	if saltkey.Verify(minion.PublicKey, offer) != nil {
+	if trust.VerifySaltProof(minion.PublicKey, offer) != nil {
 		return false, refusal(wire.CodeRefused, "the Salt key on this host is not the one that the Salt master accepted for "+
 			offer.ID+", which is "+wire.Fingerprint(minion.PublicKey))
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/stack"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
@@ -105,7 +104,6 @@ func (f *Fleet) accepted(ctx context.Context, agent string) (*roster.Agent, erro
 
 // Pillar implements wire.Server.
 func (l Link) Pillar(ctx context.Context, request wire.PillarRequest) (*value.Dict, error) {
-	stack.Reserve()
 	if request.Grains != nil {
 		if _, err := l.Report(ctx, wire.Report{Grains: request.Grains}); err != nil {
 			return nil, err

@@ -43,7 +43,7 @@ func newLaneRun(b *testing.B, lanes int) func() {
 	b.Cleanup(db.Close)
 	cfg, err := config.FromDict(config.Server, b.TempDir(), value.DictOf("root_dir", b.TempDir(), "pillar_roots", value.NewDict()))
 	require.NoError(b, err)
-	server, err := host.ForServer(cfg, log)
+	server, err := host.ForServer(cfg, builtin.Functions(), log)
 	require.NoError(b, err)
 	dispatcher := dispatch.New(db, roster.New(db, nil, nil, log), store.BuiltInAgent(cfg.ID, "1"))
 	orchestrator := &orchestrate.Orchestrator{Dispatcher: dispatcher, Host: server, States: state.NewRegistry()}

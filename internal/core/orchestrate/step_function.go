@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/host/state"
 )
 
@@ -27,7 +27,7 @@ func (f functionStep) start(a *advance, index int) (*state.Result, error) {
 	if line, isText := value.AsText(f.Args); isText {
 		words = fields(line)
 	}
-	args, kwargs := cliargs.Parse(words)
+	args, kwargs := yaml.ParseArgs(words)
 	kwargs.Update(f.Kwargs)
 	if matched, err := f.fanOut(a, index, dispatch.Request{Function: f.Name, Args: args, Kwargs: kwargs}); matched || err != nil {
 		return nil, err

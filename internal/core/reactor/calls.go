@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/sls"
 	"github.com/brine-sh/brine/internal/wire"
@@ -178,7 +178,7 @@ func (c *Call) addArguments(declared declaration, function *module.Function) err
 		request.Args, keywords = declared.Arg, []*value.Dict{declared.Kwarg}
 	default:
 		var parsed *value.Dict
-		request.Args, parsed = cliargs.Parse(declared.Arg)
+		request.Args, parsed = yaml.ParseArgs(declared.Arg)
 		keywords = []*value.Dict{parsed, declared.Kwarg}
 	}
 	c.Unused = value.Strings(value.Tuple(loose.Keys()))

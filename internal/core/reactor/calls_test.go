@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/brine-sh/brine/internal/builtin"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/decl"
@@ -38,7 +39,7 @@ func callsOf(t *testing.T, text, data string) ([]Call, error) {
 	dir := t.TempDir()
 	cfg, err := config.FromDict(config.Server, dir, value.DictOf("root_dir", dir, "id", "server"))
 	require.NoError(t, err)
-	on, err := host.ForServer(cfg, slog.New(slog.DiscardHandler))
+	on, err := host.ForServer(cfg, builtin.Functions(), slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	decoded, err := value.FromJSON([]byte(data))
 	require.NoError(t, errors.Join(err, os.WriteFile(filepath.Join(dir, "r.sls"), []byte(text), 0o600)))

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
-	"github.com/brine-sh/brine/internal/credential"
+	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -26,7 +26,7 @@ type decision struct {
 }
 
 func failed(reaction store.PendingReaction, cause error) decision {
-	reaction.Status, reaction.Error = store.ReactionFailed, credential.Redact(cause.Error())
+	reaction.Status, reaction.Error = store.ReactionFailed, shell.Redact(cause.Error())
 	return decision{PendingReaction: reaction}
 }
 

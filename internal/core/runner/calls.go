@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/target"
 	"github.com/brine-sh/brine/internal/wire"
@@ -61,7 +61,7 @@ func (s *Server) callRunners() []*module.Function {
 		}),
 		module.Declare(doc("salt.execute", "Run an execution function on agents, and show what each returned.", "{tgt: web*, fun: test.ping}"),
 			func(c *module.Call, a executeArgs) (any, error) {
-				args, kwargs := cliargs.Parse(a.Args)
+				args, kwargs := yaml.ParseArgs(a.Args)
 				kwargs.Update(a.Kwargs)
 				return s.runOnAgents(c, dispatch.Request{
 					Function: a.Function, Args: args, Kwargs: kwargs, Target: a.Target, TargetType: a.TargetType, TTL: a.Timeout,

@@ -11,7 +11,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
-	"github.com/brine-sh/brine/internal/merge"
 )
 
 // readFiles returns the settings of the main file and its includes. As in Salt, included files merge deeply with each
@@ -57,7 +56,7 @@ func (c *Config) include(into *value.Dict, patterns any, chain []string, expecte
 			if err := c.include(part, part.Get("include"), append(chain, path), expected); err != nil {
 				return err
 			}
-			merge.Update(merged, part, true)
+			value.Update(merged, part, true)
 		}
 	}
 	into.Update(merged)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 type keyValueOptions struct {
@@ -31,7 +30,7 @@ func dumpKeyValues(v any, o keyValueOptions) (string, error) {
 			return "", errors.New("data for keyvalue must be a mapping, or a list of pairs")
 		}
 		if o.Quoting {
-			parts[1] = shell.Quote(parts[1])
+			parts[1] = ShellQuote(parts[1])
 		}
 		lines[i] = parts[0] + o.Separator + parts[1]
 	}

@@ -14,10 +14,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/brine-sh/brine/internal/agent/backoff"
-	"github.com/brine-sh/brine/internal/agent/worker"
 	"github.com/brine-sh/brine/internal/host/schedule"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/internal/sys/unixsock"
 )
 
@@ -52,7 +51,7 @@ type Request struct {
 
 // Reply answers a Request.
 type Reply struct {
-	Jobs  []worker.Running
+	Jobs  []Running
 	Found bool
 	Time  time.Time
 	Past  schedule.Past
@@ -136,7 +135,7 @@ func Serve(ctx context.Context, dataDir string, handler Handler) (stop func(), e
 			conn, err := listener.Accept()
 			if err == nil {
 				go respond(ctx, conn, handler)
-			} else if errors.Is(err, net.ErrClosed) || !backoff.Sleep(ctx, time.Second) {
+			} else if errors.Is(err, net.ErrClosed) || !retry.Sleep(ctx, time.Second) {
 				return
 			}
 		}

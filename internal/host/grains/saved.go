@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/filelock"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
@@ -92,7 +91,7 @@ func (s *Store) readSaved() (*savedGrains, error) {
 
 // editSaved holds a lock across processes, since an agent and its salt-call share the file.
 func (s *Store) editSaved(edit func(saved *savedGrains, file *value.Dict)) error {
-	unlock, err := filelock.Lock(s.savedPath() + ".lock")
+	unlock, err := atomicfile.Lock(s.savedPath() + ".lock")
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,6 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/lang/module"
-	"github.com/brine-sh/brine/internal/merge"
 )
 
 // Options say whose grains a Store holds.
@@ -146,7 +145,7 @@ func (s *Store) layered(static *value.Dict) *value.Dict {
 
 func (s settings) lay(grains, layer *value.Dict) {
 	if s.DeepMerge {
-		merge.Update(grains, layer.DeepCopy(), false)
+		value.Update(grains, layer.DeepCopy(), false)
 	} else {
 		grains.Update(layer.DeepCopy())
 	}

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/brine-sh/brine/internal/filelock"
 	"github.com/brine-sh/brine/internal/sys/atomicfile"
 	"github.com/brine-sh/brine/internal/wire"
 )
@@ -54,7 +53,9 @@ func (s Store) Promote() error {
 }
 
 // Lock keeps the agent and salt-call from changing keys at the same time.
-func (s Store) Lock() (unlock func(), err error) { return filelock.Lock(filepath.Join(s.dir, "lock")) }
+func (s Store) Lock() (unlock func(), err error) {
+	return atomicfile.Lock(filepath.Join(s.dir, "lock"))
+}
 
 func (s Store) keyAt(path string) (ed25519.PrivateKey, error) {
 	text, err := os.ReadFile(path)

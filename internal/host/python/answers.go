@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/brine-sh/brine/internal/cliargs"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
@@ -65,7 +64,7 @@ func (x *exchange) lookInto(call *module.Call, q *value.Dict) (any, error) {
 		}
 		return x.bridge.Server.Publish(call, q.GetDict("request"))
 	case "parse_arguments":
-		args, kwargs := cliargs.Parse(value.Listify(q.Get("args")))
+		args, kwargs := yaml.ParseArgs(value.Listify(q.Get("args")))
 		return value.Tuple{value.Tuple(args), kwargs}, nil
 	case "yaml_load":
 		return yaml.Load("<string>", value.Text{S: q.GetString("text")})

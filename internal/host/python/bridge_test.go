@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/brine-sh/brine/internal/builtin"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host"
@@ -43,7 +44,7 @@ func newSite(t testing.TB, settings ...any) site {
 	opts.Update(value.DictOf(settings...))
 	cfg, err := config.FromDict(config.Agent, root, opts)
 	require.NoError(t, err)
-	local, err := host.Local(cfg, slog.New(slog.DiscardHandler))
+	local, err := host.Local(cfg, builtin.Functions(), slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	t.Cleanup(local.Custom.(*python.Bridge).Close)
 	s := site{t, local, root}
@@ -218,7 +219,7 @@ func TestABurstOfCallsKeepsItsResultsApart(t *testing.T) {
 
 func TestPythonUnits(t *testing.T) {
 	command := exec.CommandContext(t.Context(), "python3", "-B", "-m", "unittest", "discover", "-s", "tests")
-	command.Dir = "python"
+	command.Dir = "lib"
 	output, err := command.CombinedOutput()
 	require.NoError(t, err, string(output))
 }

@@ -27,7 +27,7 @@ var packages embed.FS
 // sources are sent down the pipe, so that no copy on disk can be stale or tampered with.
 var sources = sync.OnceValues(func() (*value.Dict, error) {
 	all := value.NewDict()
-	return all, fs.WalkDir(packages, "python", func(path string, entry fs.DirEntry, err error) error {
+	return all, fs.WalkDir(packages, "lib", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}

@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/filelock"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
@@ -32,7 +31,7 @@ func (b *Bridge) Sync(call *module.Call, request module.SyncRequest) (module.Syn
 	if err := os.MkdirAll(b.places.synced, 0o700); err != nil {
 		return synced, err
 	}
-	unlock, err := filelock.Lock(b.places.synced + ".lock")
+	unlock, err := atomicfile.Lock(b.places.synced + ".lock")
 	if err != nil {
 		return synced, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -19,7 +20,7 @@ import (
 func fill(line, event string) value.Text {
 	for name, text := range map[string]value.Text{
 		"RAW":   value.Marked(event, value.Raw),
-		"QUOTE": value.Marked(shell.Quote(event), value.Quoted),
+		"QUOTE": value.Marked(serialize.ShellQuote(event), value.Quoted),
 		"SAFE":  value.Marked(event, value.Safe),
 	} {
 		if before, after, found := strings.Cut(line, name); found {

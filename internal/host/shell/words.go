@@ -50,14 +50,6 @@ func Split(line string) ([]string, error) {
 	return words, nil
 }
 
-// Quote returns s as one shell word, as Python's shlex.quote does.
-func Quote(s string) string {
-	if s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r > '~' || !isPlain(r) }) {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'"'"'`) + "'"
-}
-
 // ParseUmask reads a umask as users write it: the digits are octal, whether they came as text or as a number.
 // None gives nil.
 func ParseUmask(v any) (*int, error) {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/sls"
 	"github.com/brine-sh/brine/internal/wire"
@@ -64,7 +64,7 @@ func ResultEvent(jid, host string, chunk *sls.Chunk, result *value.Dict, number,
 	case named && suffix != "":
 		return tag + suffix, data
 	case value.Truth(fire):
-		return tag + credential.Redact(value.Str(chunk.Name())), data
+		return tag + shell.Redact(value.Str(chunk.Name())), data
 	}
 	data.Set("len", total)
 	return fmt.Sprintf("salt/job/%s/prog/%s/%d", jid, host, number), data

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/sls"
 )
 
@@ -14,13 +14,13 @@ import (
 
 func namesLogin(chunk *sls.Chunk) bool {
 	name, _ := value.AsString(chunk.Name())
-	return credential.Redact(name) != name || credential.Redact(chunk.ID) != chunk.ID
+	return shell.Redact(name) != name || shell.Redact(chunk.ID) != chunk.ID
 }
 
 // withoutLogins copies a value, and hides the logins in all its texts and keys.
 func withoutLogins(v any) any {
 	if text, ok := value.AsText(v); ok {
-		if hidden := credential.Redact(text.S); hidden != text.S {
+		if hidden := shell.Redact(text.S); hidden != text.S {
 			return text.Derive(hidden).Value()
 		}
 	} else if items, ok := value.AsSlice(v); ok {
@@ -44,10 +44,10 @@ func withoutLogins(v any) any {
 func AddResult(results *value.Dict, tag string, result *value.Dict) {
 	// Part by part, or a URL in the ID and an address in the name would read as one login.
 	const separator = "_|-"
-	hidden := strings.Join(credential.RedactEach(strings.Split(tag, separator)), separator)
+	hidden := strings.Join(shell.RedactEach(strings.Split(tag, separator)), separator)
 	key := hidden
 	for n := 2; hidden != tag && results.Has(key); n++ {
-		key = strings.ReplaceAll(hidden, credential.Hidden, fmt.Sprintf("<redacted-%d>", n))
+		key = strings.ReplaceAll(hidden, shell.Redacted, fmt.Sprintf("<redacted-%d>", n))
 	}
 	results.Set(key, result)
 }

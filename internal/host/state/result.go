@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/credential"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/sls"
 )
 
@@ -70,10 +70,10 @@ func (r Result) Dict(chunk *sls.Chunk, runNumber int) *value.Dict {
 	if changes == nil {
 		changes = value.NewDict()
 	}
-	dict := value.DictOf("name", chunk.Name(), "changes", changes, "result", r.Verdict.Value(), "comment", credential.Redact(r.Comment))
+	dict := value.DictOf("name", chunk.Name(), "changes", changes, "result", r.Verdict.Value(), "comment", shell.Redact(r.Comment))
 	dict.Update(r.Extra)
 	if len(r.Warnings) > 0 {
-		dict.Set("warnings", value.From(credential.RedactEach(r.Warnings)))
+		dict.Set("warnings", value.From(shell.RedactEach(r.Warnings)))
 	}
 	if r.SkipWatch {
 		dict.Set("skip_watch", true)

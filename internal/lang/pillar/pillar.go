@@ -12,7 +12,6 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/render"
-	"github.com/brine-sh/brine/internal/merge"
 )
 
 // Request says which pillar to compile.
@@ -41,7 +40,7 @@ type compiler struct {
 	Request
 	call     *module.Call
 	opts     *value.Dict
-	strategy merge.Strategy
+	strategy value.MergeStrategy
 }
 
 // Compile returns the pillar of the agent whose id and grains the call has; the call's files are the pillar tree.
@@ -72,7 +71,7 @@ func Compile(call *module.Call, request Request) (*value.Dict, error) {
 
 func newCompiler(call *module.Call, request Request) (*compiler, error) {
 	opts := call.Opts().Clone()
-	strategy, err := merge.ParseStrategy(opts.GetString("pillar_source_merging_strategy"))
+	strategy, err := value.ParseMergeStrategy(opts.GetString("pillar_source_merging_strategy"))
 	if err != nil {
 		return nil, fmt.Errorf("pillar_source_merging_strategy: %w", err)
 	}
@@ -92,7 +91,7 @@ func newCompiler(call *module.Call, request Request) (*compiler, error) {
 
 // merge changes dest, and leaves nothing shared with later.
 func (c *compiler) merge(dest, later *value.Dict) *value.Dict {
-	return merge.Into(dest, later.DeepCopy(), c.strategy, value.Truth(c.opts.Get("pillar_merge_lists")))
+	return value.MergeInto(dest, later.DeepCopy(), c.strategy, value.Truth(c.opts.Get("pillar_merge_lists")))
 }
 
 func (c *compiler) fromAllSources() (*value.Dict, error) {

@@ -13,7 +13,6 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/render"
 	"github.com/brine-sh/brine/internal/lang/topfile"
-	"github.com/brine-sh/brine/internal/merge"
 )
 
 func (c *compiler) fromTree() (*value.Dict, error) {
@@ -48,7 +47,7 @@ func (c *compiler) readTops() (*topfile.Merged, error) {
 		return nil, err
 	}
 	own := cmp.Or(c.PillarEnv, c.SaltEnv, "base")
-	if c.PillarEnv != "" || c.strategy == merge.None {
+	if c.PillarEnv != "" || c.strategy == value.MergeNone {
 		envs = []string{own}
 	} else if at := slices.Index(envs, topfile.AnyEnv); at >= 0 {
 		if envs = slices.Delete(envs, at, at+1); !slices.Contains(envs, own) {

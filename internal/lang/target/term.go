@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/cidr"
 	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/pyre"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -81,7 +80,7 @@ func idRegexp(pattern string) (node, error) {
 }
 
 func address(pattern string) (node, error) {
-	network, err := cidr.Parse(pattern)
+	network, err := ParseNetwork(pattern)
 	if err != nil {
 		return nil, err
 	}

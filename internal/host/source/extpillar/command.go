@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/host/shell"
@@ -29,7 +30,7 @@ func fromYAMLCommand(call *module.Call, _ *value.Dict, args commandArgs) (*value
 // run names only the program in its errors, since an argument may be a credential.
 func (a commandArgs) run(call *module.Call, parse func(string) (any, error)) (*value.Dict, error) {
 	id := call.Host.ID
-	if strings.Contains(a.Command, "%s") && (shell.Quote(id) != id || strings.HasPrefix(id, "-")) {
+	if strings.Contains(a.Command, "%s") && (serialize.ShellQuote(id) != id || strings.HasPrefix(id, "-")) {
 		return nil, fmt.Errorf("the id %q is not safe to put in a command", id)
 	}
 	program, _, _ := strings.Cut(strings.TrimSpace(a.Command), " ")

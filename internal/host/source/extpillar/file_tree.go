@@ -16,7 +16,6 @@ import (
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/render"
 	"github.com/brine-sh/brine/internal/lang/target"
-	"github.com/brine-sh/brine/internal/merge"
 )
 
 type fileTree struct {
@@ -45,7 +44,7 @@ func fromFileTree(call *module.Call, _ *value.Dict, t fileTree) (*value.Dict, er
 			if err != nil {
 				return nil, err
 			}
-			all = merge.Update(all, part, false)
+			all = value.Update(all, part, false)
 		}
 	}
 	return all, nil

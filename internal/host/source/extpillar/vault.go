@@ -8,7 +8,6 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/source/vault"
 	"github.com/brine-sh/brine/internal/lang/module"
-	"github.com/brine-sh/brine/internal/merge"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -31,7 +30,7 @@ func (a vaultArgs) paths(call *module.Call, soFar *value.Dict) ([]string, error)
 
 // fromVault takes a path that has no secret for an empty one. Any refusal fails it.
 func fromVault(call *module.Call, soFar *value.Dict, args vaultArgs) (*value.Dict, error) {
-	strategy, err := merge.ParseStrategy(cmp.Or(args.Strategy, call.Opts().GetString("pillar_source_merging_strategy")))
+	strategy, err := value.ParseMergeStrategy(cmp.Or(args.Strategy, call.Opts().GetString("pillar_source_merging_strategy")))
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +46,7 @@ func fromVault(call *module.Call, soFar *value.Dict, args vaultArgs) (*value.Dic
 		} else if err != nil {
 			return nil, err
 		}
-		secrets = merge.Into(secrets, reply.Data.Clone(), strategy, args.MergeLists || value.Truth(call.Opts().Get("pillar_merge_lists")))
+		secrets = value.MergeInto(secrets, reply.Data.Clone(), strategy, args.MergeLists || value.Truth(call.Opts().Get("pillar_merge_lists")))
 	}
 	if args.NestingKey != "" {
 		return value.DictOf(args.NestingKey, secrets), nil

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/brine-sh/brine/internal/filelock"
+	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
@@ -84,7 +84,7 @@ func (m *mirror) transfer(ctx context.Context, commits []string) error {
 	if err := os.MkdirAll(filepath.Join(m.dir, "info"), 0o700); err != nil {
 		return err
 	}
-	unlock, err := filelock.Lock(m.dir + ".lock")
+	unlock, err := atomicfile.Lock(m.dir + ".lock")
 	if err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func (m *mirror) environment(ctx context.Context) (env map[string]string, err er
 		}
 	} else if m.PrivateKey != "" {
 		secret, env["SSH_ASKPASS"], env["SSH_ASKPASS_REQUIRE"] = m.Passphrase, filepath.Join(m.dir, "askpass"), "force"
-		env["GIT_SSH_COMMAND"] = cmp.Or(os.Getenv("GIT_SSH_COMMAND"), "ssh") + " -i " + shell.Quote(m.PrivateKey) +
+		env["GIT_SSH_COMMAND"] = cmp.Or(os.Getenv("GIT_SSH_COMMAND"), "ssh") + " -i " + serialize.ShellQuote(m.PrivateKey) +
 			" -o IdentitiesOnly=yes -o PreferredAuthentications=publickey -o StrictHostKeyChecking=yes -o ConnectTimeout=30"
 		err = atomicfile.Write(env["SSH_ASKPASS"], []byte(passphraseHelper), 0o700)
 	}

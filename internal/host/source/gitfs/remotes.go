@@ -15,7 +15,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/source/roots"
-	"github.com/brine-sh/brine/internal/sdb"
+	"github.com/brine-sh/brine/internal/host/source/vault"
 )
 
 const (
@@ -86,7 +86,7 @@ func (r *Remotes) add(prefix string, listed any) ([]*entry, error) {
 }
 
 func (r *Remotes) reveal(ctx context.Context, setting string) (string, error) {
-	return sdb.Setting(ctx, r.opts, setting)
+	return vault.SDBSetting(ctx, r.opts, setting)
 }
 
 func (r *Remotes) backends() []string { return value.Strings(r.opts.Get("fileserver_backend")) }

@@ -1,5 +1,4 @@
-// Package saltmaster reads what a Salt master knows of its minions. It changes none of its files.
-package saltmaster
+package fleet
 
 import (
 	"errors"
@@ -10,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/saltkey"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/trust"
 )
 
-// Minion is one accepted minion.
-type Minion struct {
+// SaltMinion is one accepted minion.
+type SaltMinion struct {
 	ID string
 	// PublicKey is "" if its file cannot be read.
 	PublicKey string
@@ -24,8 +23,8 @@ type Minion struct {
 	Mine   *wire.MineUpdate
 }
 
-// Read returns the accepted minions, and a message for each file that it had to pass over.
-func Read(pkiDir, cacheDir string) (minions []Minion, faults []string, err error) {
+// ReadSaltMaster returns the accepted minions, and a message for each file that it had to pass over.
+func ReadSaltMaster(pkiDir, cacheDir string) (minions []SaltMinion, faults []string, err error) {
 	accepted, err := os.ReadDir(filepath.Join(pkiDir, "minions"))
 	if err != nil {
 		return nil, nil, fmt.Errorf("the Salt master's accepted keys cannot be read: %w", err)
@@ -39,14 +38,14 @@ func Read(pkiDir, cacheDir string) (minions []Minion, faults []string, err error
 		note(fmt.Errorf("there are no cached grains or mine data: %w", err))
 	}
 	for _, entry := range accepted {
-		minion := Minion{ID: entry.Name()}
+		minion := SaltMinion{ID: entry.Name()}
 		if strings.HasPrefix(minion.ID, ".") {
 			continue
 		} else if err := wire.CheckID(minion.ID); err != nil {
 			note(err)
 			continue
 		}
-		minion.PublicKey, err = saltkey.ReadPublic(filepath.Join(pkiDir, "minions", minion.ID))
+		minion.PublicKey, err = trust.ReadSaltPublicKey(filepath.Join(pkiDir, "minions", minion.ID))
 		note(err)
 		data, err := readCache(filepath.Join(cacheDir, "minions", minion.ID, "data.p"))
 		note(err)

@@ -1,4 +1,4 @@
-package sdb
+package vault
 
 import (
 	"context"
@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/source/vault"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -26,7 +25,7 @@ func (s secrets) read(path string) (*value.Dict, error) {
 	return reply.Data, err
 }
 
-// Get returns a whole secret if the key is the path of one.
+// GetSDB returns a whole secret if the key is the path of one.
 func (s secrets) Get(key string) (any, error) {
 	path, field := splitField(key)
 	if strings.Contains(path, "/") {
@@ -65,8 +64,8 @@ func (s secrets) edit(key string, change func(secret *value.Dict, field string))
 	return err
 }
 
-// Setting returns a credential of this machine's own: as it is, or from Vault if it is an sdb address.
-func Setting(ctx context.Context, opts *value.Dict, setting string) (string, error) {
+// SDBSetting returns a credential of this machine's own: as it is, or from Vault if it is an sdb address.
+func SDBSetting(ctx context.Context, opts *value.Dict, setting string) (string, error) {
 	rest, isAddress := strings.CutPrefix(setting, scheme)
 	if !isAddress {
 		return setting, nil
@@ -75,7 +74,7 @@ func Setting(ctx context.Context, opts *value.Dict, setting string) (string, err
 	if opts.GetDict(name).GetString("driver") != "vault" {
 		return "", fmt.Errorf("%s names no sdb profile with the driver env or vault", setting)
 	}
-	client, err := vault.Open(opts)
+	client, err := Open(opts)
 	if err != nil {
 		return "", err
 	}

@@ -1,6 +1,4 @@
-// Package cliargs reads arguments as Salt's command lines do: key=value is a keyword, and values are YAML. Salt
-// applies the same to the `arg` lists of API calls and reactions.
-package cliargs
+package yaml
 
 import (
 	"slices"
@@ -8,22 +6,21 @@ import (
 	"unicode"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/data/yaml"
 )
 
-// Parse splits words into positional arguments and keywords, which is never nil. A mapping with `__kwarg__: true`
+// ParseArgs splits words into positional arguments and keywords, which is never nil. A mapping with `__kwarg__: true`
 // holds keywords too. The keywords named in noParse keep their text. Text from an event is never parsed.
-func Parse(words []any, noParse ...string) (args []any, kwargs *value.Dict) {
+func ParseArgs(words []any, noParse ...string) (args []any, kwargs *value.Dict) {
 	kwargs = value.NewDict()
 	for _, word := range words {
 		switch word := word.(type) {
 		case string:
 			if key, text, ok := splitKeyword(word); !ok {
-				args = append(args, Value(word))
+				args = append(args, ParseArgValue(word))
 			} else if slices.Contains(noParse, key) {
 				kwargs.Set(key, text)
 			} else {
-				kwargs.Set(key, Value(text))
+				kwargs.Set(key, ParseArgValue(text))
 			}
 		case value.Text:
 			if key, text, ok := splitAuthorsKeyword(word); ok {
@@ -45,9 +42,9 @@ func Parse(words []any, noParse ...string) (args []any, kwargs *value.Dict) {
 	return args, kwargs
 }
 
-// ParseWords is Parse for the words of a command line.
-func ParseWords(words []string, noParse ...string) (args []any, kwargs *value.Dict) {
-	return Parse(value.Listify(value.From(words)), noParse...)
+// ParseArgWords is ParseArgs for the words of a command line.
+func ParseArgWords(words []string, noParse ...string) (args []any, kwargs *value.Dict) {
+	return ParseArgs(value.Listify(value.From(words)), noParse...)
 }
 
 func isKwargFlag(key any) bool { return value.Equal(key, "__kwarg__") }
@@ -81,16 +78,16 @@ func isName(key string) bool {
 	return key != ""
 }
 
-// Value reads one word as YAML where that was plainly meant: a number, a boolean, None, quoted text, or a list or
+// ParseArgValue reads one word as YAML where that was plainly meant: a number, a boolean, None, quoted text, or a list or
 // mapping in brackets. Any other word stays as it is.
-func Value(word string) any {
+func ParseArgValue(word string) any {
 	if word == "None" {
 		return nil
 	}
 	if staysText(word) {
 		return word
 	}
-	parsed, err := yaml.Load("argument", value.Text{S: word})
+	parsed, err := Load("argument", value.Text{S: word})
 	if err != nil {
 		return word
 	}

@@ -1,4 +1,4 @@
-package cliargs
+package yaml
 
 import (
 	"testing"
@@ -16,12 +16,12 @@ func TestWordsAreReadAsSaltReadsThem(t *testing.T) {
 		"5 # apples": "'5 # apples'", "*": "'*'", "[a": "'[a'", "a\tb": `'a\tb'`, "2024-01-02": "'2024-01-02'",
 		"20261225113106123456": "'20261225113106123456'",
 	} {
-		assert.Equal(t, want, value.Repr(Value(word)), word)
+		assert.Equal(t, want, value.Repr(ParseArgValue(word)), word)
 	}
 }
 
 func TestKeywordsAreSplitOff(t *testing.T) {
-	args, kwargs := Parse([]any{"a=1", "b.c-d=x=y", "pkg==1", "1a=2", "a b=1", "x=1\n2", "v=1.10", "e=", 3,
+	args, kwargs := ParseArgs([]any{"a=1", "b.c-d=x=y", "pkg==1", "1a=2", "a b=1", "x=1\n2", "v=1.10", "e=", 3,
 		value.DictOf("__kwarg__", true, "k", "2"), value.DictOf("k", 1)}, "v")
 	assert.Equal(t, `['pkg==1', '1a=2', 'a b=1', 'x=1\n2', 3, {'k': 1}]`, value.Repr(value.NewList(args...)))
 	assert.Equal(t, "{'a': 1, 'b.c-d': 'x=y', 'v': '1.10', 'e': '', 'k': '2'}", value.Repr(kwargs))
@@ -33,7 +33,7 @@ func TestEventTextIsNeverParsed(t *testing.T) {
 	authors.AddText(value.Marked("[1]", value.Raw))
 	events := []any{value.MarkAll("runas=root"), value.MarkAll("[1]"), value.MarkAll(value.DictOf("__kwarg__", true, "runas", "root"))}
 
-	args, kwargs := Parse(append([]any{authors.Text()}, events...))
+	args, kwargs := ParseArgs(append([]any{authors.Text()}, events...))
 	assert.Equal(t, events, args)
 	assert.Equal(t, []any{"name"}, kwargs.Keys())
 	assert.Equal(t, value.MarkAll("[1]"), kwargs.Get("name"))

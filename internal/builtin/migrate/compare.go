@@ -1,5 +1,4 @@
-// Package compare finds where Salt and brine compile one host differently.
-package compare
+package migrate
 
 import (
 	"crypto/hmac"

@@ -1,5 +1,4 @@
-// Package cidr reads networks in the forms that Python's ipaddress accepts.
-package cidr
+package target
 
 import (
 	"fmt"
@@ -8,8 +7,8 @@ import (
 	"strings"
 )
 
-// Parse reads an address alone, or one with a prefix length or an IPv4 netmask. Host bits are kept.
-func Parse(text string) (netip.Prefix, error) {
+// ParseNetwork reads an address alone, or one with a prefix length or an IPv4 netmask. Host bits are kept.
+func ParseNetwork(text string) (netip.Prefix, error) {
 	if prefix, err := netip.ParsePrefix(text); err == nil {
 		return prefix, nil
 	}

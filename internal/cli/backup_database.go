@@ -1,6 +1,4 @@
-// Package backup saves a server's database to one file, and loads it into an empty one. The file is pg_dump's, so it
-// also carries the data to another Postgres, or to a newer major version.
-package backup
+package cli
 
 import (
 	"bytes"
@@ -18,8 +16,8 @@ import (
 	"github.com/brine-sh/brine/store/postgres"
 )
 
-// Save writes one moment of the database, whether or not a server is running. The file appears whole or not at all.
-func Save(ctx context.Context, cfg *config.Config, path string, log *slog.Logger) error {
+// saveBackup writes one moment of the database, whether or not a server is running. The file appears whole or not at all.
+func saveBackup(ctx context.Context, cfg *config.Config, path string, log *slog.Logger) error {
 	database, err := postgres.Reach(ctx, cfg, log)
 	if err != nil {
 		return err
@@ -32,14 +30,16 @@ func Save(ctx context.Context, cfg *config.Config, path string, log *slog.Logger
 	}
 	dump, written := io.Pipe()
 	defer dump.Close()
-	go func() { written.CloseWithError(run(ctx, database, nil, written, "pg_dump", "--format=custom")) }()
+	go func() {
+		written.CloseWithError(runPostgresTool(ctx, database, nil, written, "pg_dump", "--format=custom"))
+	}()
 	// It holds the servers' private keys.
 	return atomicfile.WriteFrom(path, dump, 0o600)
 }
 
-// Restore loads a backup into a database that holds nothing of brine's. Unless told to resume, it then ends the work
+// restoreBackup loads a backup into a database that holds nothing of brine's. Unless told to resume, it then ends the work
 // that was open in the backup, which has probably been done since.
-func Restore(ctx context.Context, cfg *config.Config, path string, resume bool, log *slog.Logger) (ended store.OpenWork, err error) {
+func restoreBackup(ctx context.Context, cfg *config.Config, path string, resume bool, log *slog.Logger) (ended store.OpenWork, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return ended, err
@@ -55,7 +55,7 @@ func Restore(ctx context.Context, cfg *config.Config, path string, resume bool, 
 	if err := checkEmpty(ctx, cfg, database); err != nil {
 		return ended, err
 	}
-	if err := run(ctx, database, file, io.Discard, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges"); err != nil {
+	if err := runPostgresTool(ctx, database, file, io.Discard, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges"); err != nil {
 		return ended, err
 	}
 	// An interruption now would leave a database that repeats work.
@@ -79,7 +79,7 @@ func checkEmpty(ctx context.Context, cfg *config.Config, database *postgres.Data
 	return errors.New("the database is not empty, and has been left untouched; name a new one in database_url")
 }
 
-func run(ctx context.Context, database *postgres.Database, in io.Reader, out io.Writer, tool string, args ...string) error {
+func runPostgresTool(ctx context.Context, database *postgres.Database, in io.Reader, out io.Writer, tool string, args ...string) error {
 	command, err := database.Tool(ctx, tool, args...)
 	if err != nil {
 		return err

@@ -1,5 +1,4 @@
-// Package filelock makes processes take turns at a short change to a file.
-package filelock
+package atomicfile
 
 import (
 	"errors"

@@ -1,5 +1,4 @@
-// Package backoff spaces out an agent's retries.
-package backoff
+package retry
 
 import (
 	"context"

@@ -1,5 +1,4 @@
-// Package credential keeps logins out of results and command lines.
-package credential
+package shell
 
 import (
 	"cmp"
@@ -9,12 +8,10 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-
-	"github.com/brine-sh/brine/internal/host/shell"
 )
 
-// Hidden stands for a secret, as it does in Salt.
-const Hidden = "<redacted>"
+// Redacted stands for a secret, as it does in Salt.
+const Redacted = "<redacted>"
 
 // A web URL's user name is often a token. In other URLs only a login with a password is secret.
 var loginInURL = sync.OnceValue(func() *regexp.Regexp {
@@ -27,7 +24,7 @@ func Redact(text string) string {
 	if !strings.Contains(text, "@") || !strings.Contains(text, "://") {
 		return text
 	}
-	return loginInURL().ReplaceAllString(text, "${1}${2}"+Hidden+"@")
+	return loginInURL().ReplaceAllString(text, "${1}${2}"+Redacted+"@")
 }
 
 // RedactEach returns the texts, each with its logins hidden.
@@ -41,18 +38,18 @@ func RedactEach(texts []string) []string {
 
 // RedactExit hides logins in a program's complaint, and returns the same error.
 func RedactExit(err error) error {
-	if exit, ok := errors.AsType[*shell.ExitError](err); ok {
+	if exit, ok := errors.AsType[*ExitError](err); ok {
 		exit.Complaint = Redact(exit.Complaint)
 	}
 	return err
 }
 
-// Lend writes content to a temporary file that only the user of a command can read. The caller removes it.
-func Lend(ctx context.Context, user string, content []byte) (string, error) {
-	account := shell.Account{UID: -1, GID: -1}
-	if user = cmp.Or(user, shell.DefaultUser(ctx)); user != "" {
+// LendCredential writes content to a temporary file that only the user of a command can read. The caller removes it.
+func LendCredential(ctx context.Context, user string, content []byte) (string, error) {
+	account := Account{UID: -1, GID: -1}
+	if user = cmp.Or(user, DefaultUser(ctx)); user != "" {
 		var err error
-		if account, err = shell.LookupUser(ctx, user); err != nil {
+		if account, err = LookupUser(ctx, user); err != nil {
 			return "", err
 		}
 	}

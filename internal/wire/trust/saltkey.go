@@ -1,5 +1,4 @@
-// Package saltkey reads Salt's RSA keys, with which a minion's host proves who it is to brine.
-package saltkey
+package trust
 
 import (
 	"crypto"
@@ -28,8 +27,8 @@ func readBlock(path string) (*pem.Block, error) {
 	return block, nil
 }
 
-// ReadPrivate reads a minion.pem or master.pem.
-func ReadPrivate(path string) (*rsa.PrivateKey, error) {
+// ReadSaltPrivateKey reads a minion.pem or master.pem.
+func ReadSaltPrivateKey(path string) (*rsa.PrivateKey, error) {
 	block, err := readBlock(path)
 	if err != nil {
 		return nil, err
@@ -48,8 +47,8 @@ func ReadPrivate(path string) (*rsa.PrivateKey, error) {
 	return key, nil
 }
 
-// ReadPublic returns a public key's file in one spelling, which has the fingerprint that salt-key shows.
-func ReadPublic(path string) (string, error) {
+// ReadSaltPublicKey returns a public key's file in one spelling, which has the fingerprint that salt-key shows.
+func ReadSaltPublicKey(path string) (string, error) {
 	block, err := readBlock(path)
 	if err != nil {
 		return "", err
@@ -78,8 +77,8 @@ func decodePublic(text string) *rsa.PublicKey {
 	return parsePublic(block)
 }
 
-// Is tells a minion's key from an agent's.
-func Is(publicKey string) bool { return decodePublic(publicKey) != nil }
+// IsSaltKey tells a minion's key from an agent's.
+func IsSaltKey(publicKey string) bool { return decodePublic(publicKey) != nil }
 
 // statement is what a proof signs. Salt signs nothing that begins so.
 func statement(offer wire.KeyOffer) []byte {
@@ -87,13 +86,13 @@ func statement(offer wire.KeyOffer) []byte {
 	return sum[:]
 }
 
-// Prove signs an offer's id and key with the minion's key.
-func Prove(key *rsa.PrivateKey, offer wire.KeyOffer) ([]byte, error) {
+// ProveSaltKey signs an offer's id and key with the minion's key.
+func ProveSaltKey(key *rsa.PrivateKey, offer wire.KeyOffer) ([]byte, error) {
 	return rsa.SignPSS(rand.Reader, key, crypto.SHA256, statement(offer), nil)
 }
 
-// Verify checks an offer's proof against the minion's public key.
-func Verify(publicKey string, offer wire.KeyOffer) error {
+// VerifySaltProof checks an offer's proof against the minion's public key.
+func VerifySaltProof(publicKey string, offer wire.KeyOffer) error {
 	key := decodePublic(publicKey)
 	if key == nil {
 		return errors.New("it is not a Salt key")

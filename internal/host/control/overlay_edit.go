@@ -1,11 +1,10 @@
-package overlay
+package control
 
 import (
 	"errors"
 	"fmt"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/control"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
@@ -31,9 +30,9 @@ func (e Edit) Apply(call *module.Call) error {
 	if err := e.Table.Set(call.Host, e.Name, e.Entry, e.Saved); err != nil {
 		return err
 	}
-	err := Reload(call)
+	err := ReloadTables(call)
 	switch {
-	case !errors.Is(err, control.ErrNoAgent):
+	case !errors.Is(err, ErrNoAgent):
 		return err
 	case e.Saved:
 		return nil
@@ -41,8 +40,8 @@ func (e Edit) Apply(call *module.Call) error {
 	return errors.Join(fmt.Errorf("%w, so a change that is not saved would have no effect", err), e.Table.DropUnsaved(call.Host))
 }
 
-// Reload has the agent read both tables again.
-func Reload(call *module.Call) error {
-	_, err := control.Ask(call, control.Request{Op: control.Reload})
+// ReloadTables has the agent read both tables again.
+func ReloadTables(call *module.Call) error {
+	_, err := Ask(call, Request{Op: Reload})
 	return err
 }

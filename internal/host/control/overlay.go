@@ -1,9 +1,4 @@
-// Package overlay holds a table of named entries, the beacons or the schedule, that comes from pillar and from the
-// configuration and that functions can change.
-//
-// Changes go to a file of the agent's own, never into the operator's files. A change to an entry of the
-// configuration lapses when that entry is edited there, so that the later word holds.
-package overlay
+package control
 
 import (
 	"encoding/json"
@@ -15,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/filelock"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
@@ -154,7 +148,7 @@ func (t Table) load(host *module.Host) ([]change, error) {
 
 // edit holds a lock, since the agent's jobs and salt-call may all edit at once.
 func (t Table) edit(host *module.Host, apply func([]change) []change) error {
-	unlock, err := filelock.Lock(t.Path(host) + ".lock")
+	unlock, err := atomicfile.Lock(t.Path(host) + ".lock")
 	if err != nil {
 		return err
 	}

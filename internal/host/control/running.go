@@ -1,0 +1,21 @@
+package control
+
+import "github.com/brine-sh/brine/internal/wire"
+
+// Own describes a job that the agent starts by itself.
+type Own struct {
+	// Schedule names the entry that started it, if any.
+	Schedule string `json:"schedule,omitempty"`
+	// Quiet keeps it out of the job history.
+	Quiet bool `json:"quiet,omitempty"`
+}
+
+// Running describes a job that has not ended.
+type Running struct {
+	Task wire.Task
+	// Own is nil for a task from the server.
+	Own *Own
+	// PID is the agent's own process, in which jobs run, and Groups are the process groups of the job's commands.
+	PID    int
+	Groups []int
+}
