@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 # One build cache then serves every checkout, and no binary names the folder that it was built in.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: scale faults build dist demo test test-system lint postgres clean
+.PHONY: bench scale faults build dist demo test test-system lint postgres clean
 
 build:
 	go build -o bin/brine ./cmd/brine
@@ -25,6 +25,11 @@ test: postgres
 test-system:
 	scripts/install debootstrap
 	go test -tags system -timeout 20m ./e2e/system/...
+
+# Prints the figures of docs/performance.md's table. ARGS='-against DIR' sets the Salt in DIR beside them.
+bench: build
+	scripts/install postgres wrk
+	go run ./tools/bench $(ARGS)
 
 # Prints every figure of docs/performance.md's part on scale. It needs 4 GB of memory and 5 GB of disk.
 scale: postgres build

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -12,6 +11,8 @@ import (
 	"runtime/debug"
 	"syscall"
 	"time"
+
+	"github.com/brine-sh/brine/tools/internal/rig"
 )
 
 const (
@@ -52,18 +53,17 @@ func run(given options) error {
 	defer stop()
 	ctx, cancel := context.WithTimeout(ctx, given.limit)
 	defer cancel()
-	server, err := newServer(given.binary)
+	site, err := rig.New(serverFiles)
 	if err != nil {
 		return err
 	}
-	defer server.remove()
-	agents, err := newSwarm(ctx, server.agentAddress())
+	defer site.Remove()
+	site.Transport.MaxIdleConnsPerHost = hookSenders
+	agents, err := newSwarm(ctx, fmt.Sprint("127.0.0.1:", site.AgentPort))
 	if err != nil {
 		return err
 	}
 	defer agents.remove()
-	if err = (&trial{ctx: ctx, options: given, server: server, swarm: agents}).run(); err != nil {
-		err = errors.Join(err, server.lastWords())
-	}
-	return err
+	trial := &trial{ctx: ctx, options: given, server: &server{Site: site, binary: given.binary}, swarm: agents}
+	return site.Explain(trial.run())
 }

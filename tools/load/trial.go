@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -12,11 +11,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/brine-sh/brine/internal/sys/retry"
+	"github.com/brine-sh/brine/tools/internal/rig"
 )
 
 const (
 	hookSenders = 32
 	hookWindow  = 3 * time.Second
+	pollEvery   = 100 * time.Millisecond
 )
 
 // trial is one run. After a part has failed, the later ones do nothing.
@@ -30,12 +31,10 @@ type trial struct {
 	err      error
 }
 
-func (t *trial) run() error {
-	fsync, err := fsyncTime(t.server.root)
-	if err != nil {
+func (t *trial) run() (err error) {
+	if err := rig.PrintMachine(); err != nil {
 		return err
 	}
-	fmt.Printf("%d cores (%s), fsync %.2f ms, load average %s before the run\n", runtime.NumCPU(), processor(), milliseconds(fsync), loadAverage())
 	if err := t.server.start(t.ctx); err != nil {
 		return err
 	}
@@ -65,30 +64,28 @@ func (t *trial) run() error {
 	return t.err
 }
 
-func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
-
 func (t *trial) print(what, format string, details ...any) {
 	if t.err == nil {
 		fmt.Printf("  %-48s %s\n", what, fmt.Sprintf(format, details...))
 	}
 }
 
-func (t *trial) processes() []int { return family(t.server.process.Process.Pid) }
+func (t *trial) processes() []int { return rig.Family(t.server.pid) }
 
 // timed prints the median time of some work, and the mean CPU time that it costs the server and Postgres.
 func (t *trial) timed(what string, times int, work func() error) {
 	if t.err != nil {
 		return
 	}
-	before := cpuTime(t.processes()...)
+	before := rig.CPUTime(t.processes()...)
 	var taken time.Duration
-	taken, t.err = median(times, work)
-	used := (cpuTime(t.processes()...) - before) / time.Duration(times)
-	t.print(what, "%9.1f ms, %9.1f ms of CPU", milliseconds(taken), milliseconds(used))
+	taken, t.err = rig.MedianTime(times, 0, work)
+	used := (rig.CPUTime(t.processes()...) - before) / time.Duration(times)
+	t.print(what, "%9.1f ms, %9.1f ms of CPU", rig.Milliseconds(taken), rig.Milliseconds(used))
 }
 
 func (t *trial) await(what, sql string, args ...any) error {
-	return until(t.ctx, what, func() (holds bool) {
+	return rig.Until(t.ctx, pollEvery, what, func() (holds bool) {
 		return t.database.QueryRow(t.ctx, sql, args...).Scan(&holds) == nil && holds
 	})
 }
@@ -105,10 +102,10 @@ func (t *trial) joining(prefix string, count int) func() error {
 		if err := t.await("all keys are offered", `SELECT count(*) = $1 FROM agents WHERE key_state = 'pending'`, count); err != nil {
 			return err
 		}
-		if err := t.server.acceptAll(t.ctx); err != nil {
+		if err := t.server.AcceptKeys(t.ctx); err != nil {
 			return err
 		}
-		return until(t.ctx, "all agents have started", func() bool { return int(t.swarm.greeted.Load()) == t.joined })
+		return rig.Until(t.ctx, pollEvery, "all agents have started", func() bool { return int(t.swarm.greeted.Load()) == t.joined })
 	}
 }
 
@@ -119,16 +116,16 @@ func (t *trial) pingAll() {
 func (t *trial) memory() {
 	if t.err == nil {
 		pids := t.processes()
-		t.print("memory", "server %d MiB (peak %d), Postgres %d MiB",
-			mebibytes("smaps_rollup", "Pss", pids[0]), mebibytes("status", "VmHWM", pids[0]), mebibytes("smaps_rollup", "Pss", pids[1:]...))
+		t.print("memory", "server %.0f MiB (peak %.0f), Postgres %.0f MiB",
+			rig.Memory(pids[0]), rig.PeakMemory(pids[0]), rig.Memory(pids[1:]...))
 	}
 }
 
 func (t *trial) idleCPU() {
 	if t.err == nil && retry.Sleep(t.ctx, time.Second) {
-		before := cpuTime(t.processes()...)
+		before := rig.CPUTime(t.processes()...)
 		retry.Sleep(t.ctx, t.idle)
-		t.print("idle, server and Postgres", "%9.1f %% of a core", 100*float64(cpuTime(t.processes()...)-before)/float64(t.idle))
+		t.print("idle, server and Postgres", "%9.1f %% of a core", 100*float64(rig.CPUTime(t.processes()...)-before)/float64(t.idle))
 		t.memory()
 	}
 }
@@ -138,12 +135,12 @@ func (t *trial) restart() {
 		return
 	}
 	began := time.Now()
-	t.server.stop()
+	t.server.Stop()
 	t.database.Reset()
 	if t.err = t.server.start(t.ctx); t.err == nil {
 		t.err = t.server.ping(t.ctx, "*", t.joined)
 		t.print("from a restart until all have answered a ping", "%9.1f ms, %9.1f ms of CPU",
-			milliseconds(time.Since(began)), milliseconds(cpuTime(t.processes()...)))
+			rig.Milliseconds(time.Since(began)), rig.Milliseconds(rig.CPUTime(t.processes()...)))
 	}
 }
 
@@ -168,17 +165,17 @@ func (t *trial) firstHighstates() {
 
 func (t *trial) smallWork() {
 	t.timed("a ping to one", 200, func() error { return t.server.ping(t.ctx, "agent-0", 1) })
-	t.timed("a hook, its reaction and that job's result", 100, func() error { return t.server.post(t.ctx, "/hook/ping?wait=60", object{}, nil) })
+	t.timed("a hook, its reaction and that job's result", 100, func() error { return t.server.Post(t.ctx, "/hook/ping?wait=60", object{}, nil) })
 	if t.err != nil {
 		return
 	}
 	var senders errgroup.Group
 	var sent atomic.Int64
-	body, before, began := object{"padding": strings.Repeat("x", 1000)}, cpuTime(t.processes()...), time.Now()
+	body, before, began := object{"padding": strings.Repeat("x", 1000)}, rig.CPUTime(t.processes()...), time.Now()
 	for range hookSenders {
 		senders.Go(func() (err error) {
 			for ; err == nil && time.Since(began) < hookWindow; sent.Add(1) {
-				err = t.server.post(t.ctx, "/hook/unmatched", body, nil)
+				err = t.server.Post(t.ctx, "/hook/unmatched", body, nil)
 			}
 			return err
 		})
@@ -186,5 +183,5 @@ func (t *trial) smallWork() {
 	t.err = senders.Wait()
 	count := float64(sent.Load())
 	t.print("hooks of 1 kB, with a token", "%9.0f /s, %9.2f ms of CPU",
-		count/time.Since(began).Seconds(), milliseconds(cpuTime(t.processes()...)-before)/count)
+		count/time.Since(began).Seconds(), rig.Milliseconds(rig.CPUTime(t.processes()...)-before)/count)
 }
