@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 # One build cache then serves every checkout, and no binary names the folder that it was built in.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: bench scale faults build dist demo test test-system lint postgres clean
+.PHONY: bench scale faults build dist demo tools test test-system lint postgres clean
 
 build:
 	go build -o bin/brine ./cmd/brine
@@ -15,10 +15,12 @@ dist:
 demo: postgres build
 	bin/brine dev examples/quickstart --hook deploy/web --data '{"version": "1.0.0"}'
 
+# Lists what the tests need and this machine lacks, and installs it.
+tools:
+	scripts/install postgres test-tools
+
 # The tests, and the servers and agents that they drive, run under the race detector. Plain `go test` is quicker.
-test: postgres
-	scripts/install test-tools
-	scripts/install compiler
+test: tools
 	scripts/test-race
 
 # These need root. They run in throw-away Debian roots, and leave this machine's own system alone.
@@ -36,13 +38,14 @@ scale: postgres build
 	go run ./tools/load $(ARGS)
 
 # The long form of the fault test, about a quarter of an hour.
-faults: postgres
+faults: tools
 	go test -v -timeout 60m ./e2e/faults -run Seeded -faults 1000 -seed $(or $(SEED),1)
 
 lint:
 	go vet -tags system ./...
 	scripts/golangci-lint run ./...
 	scripts/lint-python
+	scripts/go-tool actionlint
 
 postgres:
 	scripts/install postgres
