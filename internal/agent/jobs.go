@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/control"
@@ -57,12 +55,12 @@ func jobOf(task wire.Task) module.Job {
 
 func (a *agent) execute(ctx context.Context, task wire.Task) wire.Result {
 	if task.Kind != wire.KindModule {
-		return failure(fmt.Errorf("an agent cannot run a task of the kind %q", task.Kind))
+		return wire.ErrorResult(fmt.Errorf("an agent cannot run a task of the kind %q", task.Kind))
 	}
 	a.log.Debug("running a job", "jid", task.JID, "function", task.Function, "user", task.User)
 	jobHost, err := a.hostFor(ctx, task)
 	if err != nil {
-		return failure(fmt.Errorf("cannot get the server's settings for state runs: %w", err))
+		return wire.ErrorResult(fmt.Errorf("cannot get the server's settings for state runs: %w", err))
 	}
 	call := module.NewCall(ctx, jobHost, jobOf(task))
 	if early, ok := ctx.Value(headStartKey{}).(*headStart); ok {
@@ -76,10 +74,6 @@ func (a *agent) execute(ctx context.Context, task wire.Task) wire.Result {
 	}
 	a.worker.GrainsChanged()
 	return result
-}
-
-func failure(err error) wire.Result {
-	return wire.Result{Return: value.Box{V: "ERROR: " + err.Error()}, Retcode: 1}
 }
 
 // hostFor gives the state functions the server's settings, anew each time since a restart may change them.
@@ -98,21 +92,9 @@ func (a *agent) hostFor(ctx context.Context, task wire.Task) (_ *module.Host, er
 
 func (a *agent) startOwn(function string, args []any, kwargs *value.Dict, own control.Own) {
 	a.worker.StartOwn(wire.Task{
-		JID: newJID(), Kind: wire.KindModule, Function: function, Args: value.NewList(args...), Kwargs: kwargs.Clone(),
+		JID: wire.NewJID(), Kind: wire.KindModule, Function: function, Args: value.NewList(args...), Kwargs: kwargs.Clone(),
 		Target: value.Box{V: a.host.ID}, TargetType: "glob",
 	}, own)
-}
-
-var lastJID atomic.Int64
-
-// newJID is the time in microseconds, and never the same twice.
-func newJID() string {
-	for {
-		last := lastJID.Load()
-		if next := max(time.Now().UnixMicro(), last+1); lastJID.CompareAndSwap(last, next) {
-			return strings.Replace(time.UnixMicro(next).UTC().Format("20060102150405.000000"), ".", "", 1)
-		}
-	}
 }
 
 // launcher runs the schedule's entries as jobs.

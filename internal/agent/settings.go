@@ -6,13 +6,13 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/brine-sh/brine/internal/agent/remote"
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/identity"
@@ -51,11 +51,11 @@ type fileText string
 
 // UnmarshalValue implements decl.Unmarshaler.
 func (f *fileText) UnmarshalValue(path any) error {
-	text, err := os.ReadFile(value.Str(path))
+	text, err := charset.ReadFile(value.Str(path))
 	if err != nil {
 		return fmt.Errorf("cannot be read: %w", err)
 	}
-	*f = fileText(strings.TrimSpace(string(text)))
+	*f = fileText(strings.TrimSpace(text))
 	return nil
 }
 

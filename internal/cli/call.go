@@ -93,7 +93,7 @@ func (f *callFlags) run(ctx context.Context, words []string) error {
 	defer closeHost()
 	ctx, runEpilogue := module.WithEpilogue(ctx)
 	defer runEpilogue()
-	job := module.Job{JID: localJID(), Function: words[0], User: userName(), Target: "salt-call", TargetType: "glob"}
+	job := module.Job{JID: wire.NewJID(), Function: words[0], User: userName(), Target: "salt-call", TargetType: "glob"}
 	job.Args, job.Kwargs = yaml.ParseArgWords(words[1:], f.noParse...)
 	result, err := module.Attempt(module.NewCall(ctx, machine, job))
 	if missing, ok := errors.AsType[*module.NotAvailableError](err); ok && missing.Name == job.Function {
@@ -168,11 +168,6 @@ func (f *callFlags) overrides() (*value.Dict, error) {
 		}
 	}
 	return overrides, nil
-}
-
-// localJID has the form of a server's job ids, for a job that no server makes.
-func localJID() string {
-	return strings.Replace(time.Now().UTC().Format("20060102150405.000000"), ".", "", 1)
 }
 
 func userName() string {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/brine-sh/brine/internal/cli/client"
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/config"
 )
 
@@ -103,11 +104,11 @@ func (f *serverFlags) remote() (remote client.Remote, err error) {
 func withTrust(remote client.Remote, caFile, finger string) (client.Remote, error) {
 	remote.Finger = cmp.Or(finger, os.Getenv("BRINE_SERVER_FINGER"), remote.Finger)
 	if caFile = cmp.Or(caFile, os.Getenv("BRINE_CA_FILE")); caFile != "" {
-		ca, err := os.ReadFile(caFile)
+		ca, err := charset.ReadFile(caFile)
 		if err != nil {
 			return remote, err
 		}
-		remote.CA = string(ca)
+		remote.CA = ca
 	}
 	return remote, nil
 }

@@ -28,6 +28,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/identity"
 	"github.com/brine-sh/brine/internal/server"
+	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
@@ -111,7 +112,7 @@ func (d *devRun) serve(ctx context.Context) error {
 		return err
 	}
 	var login client.Session
-	err = retry(ctx, "the server to start", func() (err error) {
+	err = waitFor(ctx, "the server to start", func() (err error) {
 		login, err = api.Login(ctx, client.Credentials{EAuth: dev.EAuth, Username: dev.User, Password: d.fleet.Password})
 		return err
 	})
@@ -122,7 +123,7 @@ func (d *devRun) serve(ctx context.Context) error {
 		return err
 	}
 	defer d.start(agent.Run, d.fleet.Agents...)()
-	if err := retry(ctx, "the agents to join", func() error { return d.pingAll(ctx) }); err != nil {
+	if err := waitFor(ctx, "the agents to join", func() error { return d.pingAll(ctx) }); err != nil {
 		return err
 	}
 	events, err := d.client.Events(ctx)
@@ -225,7 +226,7 @@ func (d *devRun) showStateRun(event *value.Dict) error {
 	return d.print(value.DictOf(data.Get("id"), data.Get("return")), "highstate", false)
 }
 
-func retry(ctx context.Context, awaited string, try func() error) error {
+func waitFor(ctx context.Context, awaited string, try func() error) error {
 	for deadline := time.Now().Add(2 * time.Minute); ; {
 		err := try()
 		if err == nil {
@@ -233,10 +234,8 @@ func retry(ctx context.Context, awaited string, try func() error) error {
 		} else if time.Now().After(deadline) {
 			return fmt.Errorf("gave up waiting for %s: %w", awaited, err)
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(100 * time.Millisecond):
+		if err := retry.Pause(ctx, 100*time.Millisecond); err != nil {
+			return err
 		}
 	}
 }

@@ -3,12 +3,15 @@ package journal
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
 
 // ErrInUse means that another process has the journal open.
@@ -40,12 +43,9 @@ func lockDir(dir string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+	if taken, err := atomicfile.TryFlock(lock, syscall.LOCK_EX); !taken {
 		_ = lock.Close()
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			err = ErrInUse
-		}
-		return nil, fmt.Errorf("cannot lock %s: %w", dir, err)
+		return nil, fmt.Errorf("cannot lock %s: %w", dir, cmp.Or(err, ErrInUse))
 	}
 	return lock, nil
 }

@@ -50,7 +50,7 @@ func (c *Client) awaitAcceptance(ctx context.Context) error {
 			c.options.Log.Warn(c.notAccepted(state).Error())
 		}
 		last, wait = state, wire.PollWait
-		if !retry.Sleep(ctx, pause) {
+		if retry.Pause(ctx, pause) != nil {
 			return ctx.Err()
 		}
 	}

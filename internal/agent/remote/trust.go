@@ -3,11 +3,9 @@ package remote
 import (
 	"bytes"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"sync"
 
 	"github.com/brine-sh/brine/internal/host/identity"
@@ -54,14 +52,11 @@ func (t *verifier) config() (*tls.Config, error) {
 	if t.caFile == "" || t.caFile == SystemCA {
 		return config, nil
 	}
-	authorities, err := os.ReadFile(t.caFile)
+	authorities, err := trust.ReadAuthorities(t.caFile)
 	if err != nil {
 		return nil, fmt.Errorf("server_ca: %w", err)
 	}
-	config.RootCAs = x509.NewCertPool()
-	if !config.RootCAs.AppendCertsFromPEM(authorities) {
-		return nil, fmt.Errorf("server_ca: %s holds no PEM certificate", t.caFile)
-	}
+	config.RootCAs = authorities
 	return config, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -151,7 +152,7 @@ func (o *outbox) giveUp(bad *item, cause error) {
 	default:
 	}
 	if bad.task != 0 && !bad.replaced {
-		result := failed("the job ran, but its result could not be delivered: " + cause.Error())
+		result := wire.ErrorResult(fmt.Errorf("the job ran, but its result could not be delivered: %w", cause))
 		result.Task, result.Truncated = bad.task, true
 		encoded, err := json.Marshal(entry{Kind: kindResult, Result: &result})
 		if err == nil {

@@ -17,7 +17,7 @@ func fit(result wire.Result, limit int) wire.Result {
 	whole := result.Return.V
 	encoded, err := value.Encode(whole)
 	if err != nil {
-		return failed("the result cannot be sent: " + err.Error())
+		return wire.ErrorResult(fmt.Errorf("the result cannot be sent: %w", err))
 	}
 	if len(encoded) <= limit {
 		return result

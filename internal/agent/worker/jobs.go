@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/control"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/sys/panics"
 	"github.com/brine-sh/brine/internal/sys/procgroup"
 	"github.com/brine-sh/brine/internal/wire"
 )
@@ -136,26 +136,17 @@ func (j *job) awaitUnderWay() {
 }
 
 func (w *Worker) execute(ctx context.Context, task wire.Task) (result wire.Result) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			w.log.Error("a job panicked", "jid", task.JID, "cause", cause, "stack", string(debug.Stack()))
-			result = failed(fmt.Sprintf("%s hit a fault in brine: %v", task.Function, cause))
-		}
-	}()
+	defer panics.Recover(w.log, task.Function, func(fault error) { result = wire.ErrorResult(fault) })
 	result = w.options.Execute(ctx, task)
 	if cause := context.Cause(ctx); cause != nil {
 		// Whatever the function says, it may not have done all of its work. What a state run did is worth keeping.
 		if _, detailed := result.Return.V.(*value.Dict); !detailed {
-			result = failed(cause.Error())
+			result = wire.ErrorResult(cause)
 		}
 		result.Success, result.Retcode = false, max(result.Retcode, 1)
 		result.Interrupted = errors.Is(cause, errInterrupted)
 	}
 	return result
-}
-
-func failed(reason string) wire.Result {
-	return wire.Result{Return: value.Box{V: "ERROR: " + reason}, Retcode: 1}
 }
 
 // conclude replaces a started task in the journal by its result. It returns nil if there is nothing to send.
@@ -175,7 +166,7 @@ func (w *Worker) conclude(task wire.Task, own *control.Own, result wire.Result) 
 	}
 	queued, err := w.outbox.add(taskKey(task), wrap(fit(result, w.options.MaxResult)))
 	if err != nil {
-		queued, _ = w.outbox.add(taskKey(task), wrap(failed("the result cannot be sent: "+err.Error())))
+		queued, _ = w.outbox.add(taskKey(task), wrap(wire.ErrorResult(fmt.Errorf("the result cannot be sent: %w", err))))
 	}
 	return queued
 }

@@ -4,12 +4,12 @@ package accounts
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/shell"
 )
@@ -36,24 +36,13 @@ type database struct {
 
 func (db database) filesOnly() bool { return db.Local || db.Root != "" }
 
-// split pads to the longest kind of entry, which is shadow's.
-func split(text string) (found [][]string) {
-	for line := range strings.Lines(text) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" && !strings.ContainsAny(line[:1], "#+-") {
-			fields := strings.Split(line, ":")
-			found = append(found, append(fields, make([]string, max(0, 9-len(fields)))...))
-		}
-	}
-	return found
-}
-
 // entries returns those of passwd, group or shadow that have the given names or numbers, or else all.
 func (db database) entries(table string, keys ...string) ([][]string, error) {
 	if !db.filesOnly() {
-		return getent(db.ctx, table, keys...)
+		return shell.Getent(db.ctx, table, keys...)
 	}
 	content, err := os.ReadFile(filepath.Join(cmp.Or(db.Root, "/"), "etc", table))
-	all := split(string(content))
+	all := shell.SplitEntries(string(content))
 	if len(keys) == 0 {
 		return all, err
 	}
@@ -68,18 +57,6 @@ func (db database) entries(table string, keys ...string) ([][]string, error) {
 		}
 	}
 	return found, err
-}
-
-// getent's exit status when a key has no entry.
-const notFound = 2
-
-// getent is asked because a static binary cannot reach accounts in LDAP and the like by itself.
-func getent(ctx context.Context, table string, keys ...string) ([][]string, error) {
-	result, err := shell.Run(ctx, shell.Command{Argv: append([]string{"getent", table, "--"}, keys...)})
-	if err == nil && result.Code != 0 && result.Code != notFound {
-		err = fmt.Errorf("getent %s failed: %s", table, strings.TrimSpace(result.Stderr))
-	}
-	return split(result.Stdout), err
 }
 
 // entry returns nil if there is none. It checks the name, since digits would be taken for a number.
@@ -107,7 +84,7 @@ func (db database) groupsOf(user, primary string) ([]string, error) {
 	if db.filesOnly() {
 		all, err := db.entries("group")
 		return namesOf(slices.DeleteFunc(all, func(group []string) bool {
-			return group[2] != primary && !slices.Contains(commaList(group[3]), user)
+			return group[2] != primary && !slices.Contains(decl.SplitCommas(group[3]), user)
 		})), err
 	}
 	ids, err := shell.Account{Name: user, GID: number(primary)}.Groups(db.ctx)
@@ -136,7 +113,7 @@ func (db database) tool(program, name string, options ...string) error {
 // its files; "/" would count as none.
 func (db database) create(program, table, name string, options ...string) error {
 	if db.Local && db.Root == "" {
-		elsewhere, err := getent(db.ctx, table, name)
+		elsewhere, err := shell.Getent(db.ctx, table, name)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
 )
@@ -56,7 +57,7 @@ func (g groupArgs) differences(db database) (found []difference, _ error) {
 		found = append(found, difference{"gid", *g.GID, func() error { return db.tool("groupmod", g.Name, g.numbering(strconv.Itoa(*g.GID))...) }})
 	}
 	current := value.Strings(info.Get("members"))
-	if members := commaList(value.Strings(g.Members)...); g.Members != nil && !slices.Equal(sortedSet(members), sortedSet(current)) {
+	if members := decl.SplitCommas(value.Strings(g.Members)...); g.Members != nil && !slices.Equal(sortedSet(members), sortedSet(current)) {
 		found = append(found, difference{"members", members, func() error { return db.setMembers(g.Name, members) }})
 	}
 	each := func(key, flag string, users []string) {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
@@ -15,10 +16,6 @@ func number(text string) int {
 		return -1
 	}
 	return id
-}
-
-func commaList(items ...string) []string {
-	return strings.FieldsFunc(strings.Join(items, ","), func(r rune) bool { return r == ',' })
 }
 
 func sortedSet(names ...[]string) []string {
@@ -61,7 +58,7 @@ func (db database) groupInfo(name string) (*value.Dict, error) {
 	if fields == nil {
 		return value.NewDict(), err
 	}
-	return value.DictOf("name", fields[0], "passwd", fields[1], "gid", number(fields[2]), "members", commaList(fields[3])), err
+	return value.DictOf("name", fields[0], "passwd", fields[1], "gid", number(fields[2]), "members", decl.SplitCommas(fields[3])), err
 }
 
 func (db database) shadowInfo(name string) (*value.Dict, error) {

@@ -54,10 +54,8 @@ func (db database) setPassword(name, hash string) error {
 	if strings.ContainsAny(name+hash, ":\r\n") {
 		return errors.New("neither a user's name nor a password's hash can hold a colon or a line break")
 	}
-	result, err := shell.Run(db.ctx, shell.Command{Argv: append(db.command("chpasswd"), "--encrypted"), Stdin: name + ":" + hash + "\n"})
-	if err == nil && result.Code != 0 {
-		err = fmt.Errorf("chpasswd ended with status %d: %s", result.Code, strings.TrimSpace(result.Stderr))
-	}
+	command := shell.Command{Argv: append(db.command("chpasswd"), "--encrypted"), Stdin: name + ":" + hash + "\n"}
+	_, err := shell.Checked(db.ctx, command)
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/host/state"
@@ -60,7 +61,7 @@ func (g gecos) over(current *value.Dict) string {
 	return strings.TrimRight(strings.Join(fields, ","), ",")
 }
 
-func (u newUser) groups() []string { return commaList(value.Strings(u.Groups)...) }
+func (u newUser) groups() []string { return decl.SplitCommas(value.Strings(u.Groups)...) }
 
 func (u newUser) numbering() []string {
 	if u.UID == nil {

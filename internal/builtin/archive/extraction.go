@@ -159,11 +159,7 @@ func (e *extraction) unpack() error {
 	if !e.options.needsTool {
 		return e.archive.unpack(e.step.Context, e.Name, e.options.unpacking)
 	}
-	command := e.options.command(e.archive, e.Name)
-	result, err := shell.Run(e.step.Context, command)
-	if err == nil && result.Code != 0 {
-		err = fmt.Errorf("%s exited with %d: %s", command.Argv[0], result.Code, strings.TrimSpace(result.Stderr))
-	}
+	_, err := shell.Checked(e.step.Context, e.options.command(e.archive, e.Name))
 	return err
 }
 

@@ -120,9 +120,7 @@ func (o options) execute(call *module.Call, c command, throughShell bool) (endin
 	if err != nil && !end.timedOut {
 		return end, err
 	}
-	if end.Stdout, end.Stderr, err = o.decode(result); err != nil {
-		return end, err
-	}
+	end.Stdout, end.Stderr = o.decode(result.Stdout), o.decode(result.Stderr)
 	if end.timedOut {
 		notice := fmt.Sprintf("%s : Timed out after %g seconds", c, o.Timeout.Seconds())
 		end.Code, end.Stdout = 1, strings.TrimSuffix(notice+"\n"+end.Stdout, "\n")
@@ -226,25 +224,10 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func (o *options) decode(result shell.Result) (stdout, stderr string, err error) {
-	texts := []string{result.Stdout, result.Stderr}
-	for i := range texts {
-		if o.OutputEncoding != "" {
-			if texts[i], err = fromEncoding(o.OutputEncoding, texts[i]); err != nil {
-				return "", "", err
-			}
-		}
-		if texts[i] = strings.ToValidUTF8(texts[i], "\uFFFD"); o.Rstrip {
-			texts[i] = strings.TrimRightFunc(texts[i], unicode.IsSpace)
-		}
+func (o *options) decode(output string) string {
+	text := cmp.Or(o.OutputEncoding, charset.UTF8).Decode(output)
+	if o.Rstrip {
+		return strings.TrimRightFunc(text, unicode.IsSpace)
 	}
-	return texts[0], texts[1], nil
-}
-
-func fromEncoding(name, text string) (string, error) {
-	decoded, err := charset.Decode(name, text)
-	if err != nil {
-		return "", fmt.Errorf("the command has run, but its output cannot be read: %w", err)
-	}
-	return decoded, nil
+	return text
 }

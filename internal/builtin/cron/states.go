@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/builtin/file"
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/hostfs"
@@ -136,8 +137,8 @@ func (a fileArgs) content(step *state.Step) (string, error) {
 
 // readFile ends every line as cron needs it to.
 func readFile(path string) (string, error) {
-	text, err := os.ReadFile(path)
-	return strings.TrimSuffix(strings.ReplaceAll(strings.TrimPrefix(string(text), "\ufeff"), "\r\n", "\n"), "\n") + "\n", err
+	text, err := charset.ReadFile(path)
+	return strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n") + "\n", err
 }
 
 func wholeFile(step *state.Step, args fileArgs) (state.Plan, error) {

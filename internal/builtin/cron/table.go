@@ -3,6 +3,7 @@ package cron
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -119,20 +120,16 @@ func (t *table) String() string {
 	return text.String()
 }
 
-func crontab(ctx context.Context, user, argument, input string) (shell.Result, error) {
+func crontab(ctx context.Context, user, argument, input string) (string, error) {
 	account, err := shell.LookupUser(ctx, user)
 	if err != nil {
-		return shell.Result{}, err
+		return "", err
 	}
 	argv := []string{"crontab", "-u", user, argument}
 	if account.UID == os.Geteuid() && account.UID != 0 {
 		argv = []string{"crontab", argument}
 	}
-	result, err := shell.Run(ctx, shell.Command{Argv: argv, Stdin: input})
-	if err == nil && result.Code != 0 {
-		err = fmt.Errorf("crontab ended with status %d: %s", result.Code, strings.TrimSpace(result.Stderr))
-	}
-	return result, err
+	return shell.Checked(ctx, shell.Command{Argv: argv, Stdin: input})
 }
 
 // read takes a missing user or crontab program for an empty table, since an earlier state may yet provide them. Any
@@ -141,11 +138,11 @@ func read(ctx context.Context, user string) (string, error) {
 	if _, err := shell.LookupUser(ctx, user); err != nil || shell.Which("crontab") == "" {
 		return "", nil
 	}
-	result, err := crontab(ctx, user, "-l", "")
-	if strings.Contains(result.Stderr, "no crontab for") {
+	text, err := crontab(ctx, user, "-l", "")
+	if exit, ok := errors.AsType[*shell.ExitError](err); ok && strings.Contains(exit.Complaint, "no crontab for") {
 		return "", nil
 	}
-	return result.Stdout, err
+	return text, err
 }
 
 func write(ctx context.Context, user, text string) error {

@@ -4,11 +4,11 @@ package defaults
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/builtin/lookup"
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/tree"
@@ -47,11 +47,11 @@ func load(call *module.Call, formula string) (any, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		data, err := os.ReadFile(file.Path)
+		data, err := charset.ReadFile(file.Path)
 		if err != nil {
 			return nil, err
 		}
-		loaded, err := serialize.Load(format, name, value.Text{S: string(data)}, nil)
+		loaded, err := serialize.Load(format, name, value.Text{S: data}, nil)
 		if !value.Truth(loaded) {
 			loaded = value.NewDict()
 		}

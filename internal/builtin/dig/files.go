@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -80,11 +80,11 @@ func parseZone(_ *module.Call, args struct {
 	Text string `arg:"zone" help:"Text to read in place of the file."`
 }) (any, error) {
 	if args.Path != "" {
-		data, err := os.ReadFile(args.Path)
+		data, err := charset.ReadFile(args.Path)
 		if err != nil {
 			return nil, err
 		}
-		args.Text = strings.TrimPrefix(string(data), "\ufeff")
+		args.Text = data
 	} else if args.Text == "" {
 		return nil, errors.New("give 'zonefile' or 'zone'")
 	}

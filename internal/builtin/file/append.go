@@ -84,7 +84,7 @@ func prependState() *state.Function {
 		if err != nil {
 			return state.Plan{}, err
 		}
-		return args.plan(added, "Prepended", func() error { return hostfs.Rewrite(added.path, added.updated) })
+		return args.plan(added, "Prepended", func() error { return hostfs.Rewrite(added.path, added.content()) })
 	})
 }
 

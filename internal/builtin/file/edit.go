@@ -7,7 +7,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/brine-sh/brine/internal/builtin/file/textedit"
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/host/state"
@@ -16,7 +16,9 @@ import (
 // edit is a change within a text file, which has not been saved yet.
 type edit struct {
 	// path has its links resolved.
-	path         string
+	path string
+	// bom is the file's byte order mark, if any. It stays first, and is no part of old or updated.
+	bom          string
 	old, updated string
 	inPlace      bool
 }
@@ -36,8 +38,9 @@ func openText(name string) (edit, error) {
 		return opened, fmt.Errorf("%s is not a regular file", name)
 	}
 	data, err := os.ReadFile(opened.path)
-	opened.old = string(data)
-	if opened.updated = opened.old; err == nil && !hostfs.IsText(opened.old) {
+	opened.bom, opened.old = charset.CutBOM(string(data))
+	opened.updated = opened.old
+	if err == nil && !charset.IsText(opened.old) {
 		err = fmt.Errorf("cannot edit the text of a binary file: %s", name)
 	}
 	return opened, err
@@ -52,7 +55,7 @@ func openManagedText(name string) (edit, error) {
 }
 
 func (e *edit) apply(change func(string) (string, error)) (err error) {
-	e.updated, err = textedit.BehindBOM(e.old, change)
+	e.updated, err = change(e.old)
 	return err
 }
 
@@ -66,6 +69,9 @@ func editText(open func(string) (edit, error), name string, change func(string) 
 }
 
 func (e *edit) changed() bool { return e.old != e.updated }
+
+// content is what the file is to hold.
+func (e *edit) content() string { return e.bom + e.updated }
 
 func (e *edit) diff() string { return hostfs.Diff(e.old, e.updated) }
 
@@ -90,7 +96,7 @@ func (e *edit) save(backup any) error {
 	if e.inPlace {
 		return e.overwrite()
 	}
-	return hostfs.Replace(e.path, strings.NewReader(e.updated), hostfs.Perms{})
+	return hostfs.Replace(e.path, strings.NewReader(e.content()), hostfs.Perms{})
 }
 
 // overwrite first adds what the file grows by, so that a full disk is met while the old text is whole.
@@ -104,8 +110,8 @@ func (e *edit) overwrite() error {
 	if err != nil {
 		return err
 	}
-	if _, err = file.WriteString(e.updated); err == nil {
-		err = file.Truncate(int64(len(e.updated)))
+	if _, err = file.WriteString(e.content()); err == nil {
+		err = file.Truncate(int64(len(e.content())))
 	}
 	return errors.Join(err, syncAndClose(file))
 }

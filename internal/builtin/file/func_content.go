@@ -144,7 +144,7 @@ func (a linesArgs) prependTo() (any, error) {
 	if err != nil && !errors.Is(err, errNoFile) {
 		return nil, err
 	}
-	return report, hostfs.Rewrite(opened.path, text+opened.old)
+	return report, hostfs.Rewrite(opened.path, opened.bom+text+opened.old)
 }
 
 func (a seekReadArgs) read() (any, error) { return a.bytes() }

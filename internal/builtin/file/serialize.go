@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -107,11 +107,11 @@ func (a serializeArgs) dataset(step *state.Step) (any, error) {
 
 // mergeInto returns the data to write, and what that changes of the file's own, or nil if the file holds none.
 func (a serializeArgs) mergeInto(path string, data any) (any, *value.Dict, error) {
-	text, err := os.ReadFile(path)
-	if err != nil || strings.TrimSpace(string(text)) == "" {
+	text, err := charset.ReadFile(path)
+	if err != nil || strings.TrimSpace(text) == "" {
 		return data, nil, err
 	}
-	existing, err := serialize.Load(a.Serializer, path, value.Text{S: string(text)}, joinOptions(value.NewDict(), a.ReadOptions))
+	existing, err := serialize.Load(a.Serializer, path, value.Text{S: text}, joinOptions(value.NewDict(), a.ReadOptions))
 	if err != nil {
 		return nil, nil, fmt.Errorf("failed to deserialize the existing data: %w", err)
 	} else if existing == nil {
@@ -148,7 +148,7 @@ func (a serializeArgs) writeOptions() *value.Dict {
 	options := value.NewDict()
 	switch a.Serializer {
 	case "yaml":
-		options = value.DictOf("default_flow_style", false, "allow_unicode", a.Encoding != "")
+		options = value.DictOf("default_flow_style", false, "allow_unicode", !a.Encoding.IsZero())
 	case "json":
 		options = value.DictOf("indent", 2, "sort_keys", true)
 	}

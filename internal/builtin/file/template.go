@@ -3,10 +3,9 @@ package file
 import (
 	"errors"
 	"os"
-	"strings"
 	"sync"
 
-	"github.com/brine-sh/brine/internal/builtin/file/textedit"
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/fetch"
@@ -90,12 +89,11 @@ func (t templating) renderFile(step *state.Step, source fetch.Source, found fetc
 	if source.Kind == fetch.Remote {
 		name = source.String()
 	}
-	text, err := t.render(step.Call, render.Source{Name: name, Text: value.Text{S: data}, Path: found.Path, Env: step.Env}, variables)
-	// The engine drops a byte order mark, but whoever reads the file may need it.
-	if strings.HasPrefix(data, textedit.BOM) {
-		return textedit.BOM + text.S, err
-	}
-	return text.S, err
+	// Whoever reads the file may need its byte order mark.
+	bom, code := charset.CutBOM(data)
+	template := render.Source{Name: name, Text: value.Text{S: code}, Path: found.Path, Env: step.Env}
+	text, err := t.render(step.Call, template, variables)
+	return bom + text.S, err
 }
 
 // fragmentArgs give the text that a state adds to a file from sources.
@@ -142,7 +140,7 @@ func (t templating) read(step *state.Step, source sourceArgs) (string, error) {
 		return "", err
 	}
 	text, err := t.renderFile(step, choice.Source, found, nil)
-	return strings.TrimPrefix(text, textedit.BOM), err
+	return charset.Text([]byte(text)), err
 }
 
 type applyTemplateCall struct {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -18,8 +19,8 @@ type cwdArgs struct {
 // runnerArgs say how a function runs git.
 type runnerArgs struct {
 	userArg
-	Encoding string   `arg:"output_encoding,keyword" help:"The encoding of git's output, if it is not UTF-8."`
-	_        struct{} `ignored:"password,ignore_retcode"`
+	Encoding charset.Encoding `arg:"output_encoding,keyword" help:"The encoding of git's output, if it is not UTF-8."`
+	_        struct{}         `ignored:"password,ignore_retcode"`
 }
 
 func (a runnerArgs) at(call *module.Call, dir string) repo {

@@ -4,7 +4,6 @@ package git
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +28,7 @@ type repo struct {
 	options []string
 	env     map[string]string
 	// encoding is that of git's output, unless it is UTF-8. With chatty, that includes what git writes to stderr.
-	encoding string
+	encoding charset.Encoding
 	chatty   bool
 }
 
@@ -49,20 +48,13 @@ func (r repo) withStderr() repo {
 
 // run returns git's output, less the final newline.
 func (r repo) run(args ...string) (string, error) {
-	// Without optional locks, looking at a working tree does not rewrite its index.
-	env := map[string]string{"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
-	maps.Copy(env, r.env)
-	argv := []string{"git"}
+	argv := slices.Concat(r.options, args)
 	if r.dir != "" {
-		argv = append(argv, "-C", r.dir)
+		argv = slices.Insert(argv, 0, "-C", r.dir)
 	}
-	out, err := shell.Checked(shell.JobContext(r.call), shell.Command{
-		Argv: slices.Concat(argv, r.options, args), Cwd: "/", RunAs: r.user, Env: env, MergeStderr: r.chatty,
-	})
-	if err == nil && r.encoding != "" {
-		out, err = charset.Decode(r.encoding, out)
-	}
-	return strings.TrimSuffix(out, "\n"), shell.RedactExit(err)
+	command := shell.Command{Argv: argv, Cwd: "/", RunAs: r.user, Env: r.env, MergeStderr: r.chatty}
+	out, err := shell.Git(shell.JobContext(r.call), command)
+	return strings.TrimSuffix(r.encoding.Decode(out), "\n"), err
 }
 
 func (r repo) do(args ...string) error {

@@ -3,16 +3,12 @@ package hashutil
 
 import (
 	"crypto/hmac"
-	"crypto/md5"
-	"crypto/sha1"
 	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -22,6 +18,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/sys/atomicfile"
+	"github.com/brine-sh/brine/internal/sys/hashes"
 )
 
 // Functions returns the hashutil functions.
@@ -42,29 +39,9 @@ func Functions() []*module.Function {
 	}
 }
 
-func algorithm(name string) (func() hash.Hash, error) {
-	found, ok := map[string]func() hash.Hash{
-		"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
-	}[name]
-	if !ok {
-		return nil, fmt.Errorf("there is no hash '%s', only md5, sha1, sha224, sha256, sha384 and sha512", name)
-	}
-	return found, nil
-}
-
 // Digest returns the named hash of text, in hex.
 func Digest(name, text string) (string, error) {
-	return digestOf(name, strings.NewReader(text))
-}
-
-func digestOf(name string, content io.Reader) (string, error) {
-	start, err := algorithm(name)
-	if err != nil {
-		return "", err
-	}
-	state := start()
-	_, err = io.Copy(state, content)
-	return hex.EncodeToString(state.Sum(nil)), err
+	return hashes.Hex(name, strings.NewReader(text))
 }
 
 type input struct {
@@ -96,7 +73,7 @@ func digestFile(_ *module.Call, args struct {
 		return nil, err
 	}
 	defer file.Close()
-	return digestOf(args.Name, file)
+	return hashes.Hex(args.Name, file)
 }
 
 func encode(_ *module.Call, args input) (any, error) {
@@ -180,7 +157,7 @@ func checkGitHub(_ *module.Call, args challenge) (any, error) {
 	if !ok {
 		return nil, errors.New("the signature must have the form sha256=HEX")
 	}
-	start, err := algorithm(name)
+	start, err := hashes.Lookup(name)
 	if err != nil {
 		return nil, err
 	}

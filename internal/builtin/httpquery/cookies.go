@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
@@ -135,15 +136,15 @@ func (j *jar) save() error {
 }
 
 func (f cookieFile) read() ([]cookie, error) {
-	content, err := os.ReadFile(f.path)
+	content, err := charset.ReadFile(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	// Salt's session jar is msgpack, and does not say which host its cookie is for.
-	if text := string(content); text == "" || text == "\xa0" || strings.HasPrefix(text, "\x81\xa6Cookie") {
+	if content == "" || content == "\xa0" || strings.HasPrefix(content, "\x81\xa6Cookie") {
 		return nil, err
 	}
-	cookies, ok := f.parse(strings.TrimPrefix(string(content), "\uFEFF"))
+	cookies, ok := f.parse(content)
 	if !ok {
 		return nil, fmt.Errorf("%s is not a cookie jar in the %s format", f.path, map[bool]string{true: "mozilla", false: "lwp"}[f.mozilla])
 	}

@@ -1,38 +1,47 @@
 package httpquery
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
 	"mime"
+	"net/http"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 )
 
-// textOf reads a body in the character set that its type names, if that is one that brine knows.
-func textOf(contentType, body string) string {
-	kind, parameters, _ := mime.ParseMediaType(contentType) // Without one, the body stands as it is.
-	if name := parameters["charset"]; strings.HasPrefix(kind, "text/") && name != "" {
-		if text, err := charset.Decode(name, body); err == nil {
-			return text
-		}
-	}
-	return body
+// content is a response's body.
+type content struct {
+	kind, raw string
+	// encoding is the one that the response names for text, if any.
+	encoding charset.Encoding
 }
 
-func decode(data *value.Dict, format, contentType, body string) (err error) {
+func contentOf(response *http.Response, raw string) (c content, err error) {
+	c = content{kind: response.Header.Get("Content-Type"), raw: raw}
+	kind, parameters, _ := mime.ParseMediaType(c.kind) // Without one, the body stands as it is.
+	if name := parameters["charset"]; strings.HasPrefix(kind, "text/") && name != "" {
+		c.encoding, err = charset.Lookup(name)
+	}
+	return c, err
+}
+
+func (c content) text() string { return c.encoding.Decode(c.raw) }
+
+// decode parses the body into data. As in Salt, the format auto goes by the content type.
+func (c content) decode(data *value.Dict, format string) (err error) {
+	body := c.text()
 	if format == "auto" {
 		format = "plain"
-		if contentType == "" {
+		if c.kind == "" {
 			format = "json"
 		}
 		for _, known := range []string{"yaml", "json", "xml"} {
-			if strings.Contains(contentType, known) {
+			if strings.Contains(c.kind, known) {
 				format = known
 			}
 		}
@@ -43,11 +52,11 @@ func decode(data *value.Dict, format, contentType, body string) (err error) {
 		data.Set("text", body)
 		return nil
 	case "json":
-		parsed, err = value.FromJSON([]byte(strings.TrimPrefix(body, "\uFEFF")))
+		parsed, err = value.FromJSON([]byte(body))
 	case "yaml":
 		parsed, err = yaml.Load("response", value.Text{S: body})
 	case "xml":
-		parsed, err = fromXML(body)
+		parsed, err = c.fromXML()
 	default:
 		err = fmt.Errorf("decode_type must be json, xml, yaml or plain, not %s", format)
 	}
@@ -64,15 +73,15 @@ type element struct {
 }
 
 // fromXML lists the root's children. As in Salt, attributes are left out.
-func fromXML(body string) (any, error) {
-	decoder := xml.NewDecoder(strings.NewReader(body))
-	decoder.CharsetReader = func(name string, input io.Reader) (io.Reader, error) {
-		rest, err := io.ReadAll(input)
-		if err != nil || utf8.Valid(rest) { // The response's own charset has been applied.
-			return bytes.NewReader(rest), err
+func (c content) fromXML() (any, error) {
+	decoder := xml.NewDecoder(strings.NewReader(c.text()))
+	decoder.CharsetReader = func(declared string, input io.Reader) (io.Reader, error) {
+		if !c.encoding.IsZero() { // The header overrules the document, and has been applied.
+			return input, nil
 		}
-		text, err := charset.Decode(name, string(rest))
-		return strings.NewReader(text), err
+		encoding, unknown := charset.Lookup(declared)
+		rest, err := io.ReadAll(input)
+		return strings.NewReader(encoding.Decode(string(rest))), cmp.Or(unknown, err)
 	}
 	var root element
 	err := decoder.Decode(&root)

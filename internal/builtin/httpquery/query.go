@@ -119,11 +119,10 @@ func exchange(client *http.Client, request *http.Request) (*http.Response, strin
 
 func (a queryArgs) describe(data *value.Dict, response *http.Response, raw string) error {
 	failed := a.RaiseError && response.StatusCode >= http.StatusMultipleChoices
-	contentType := response.Header.Get("Content-Type")
-	text := textOf(contentType, raw)
-	var body any = text
-	if !a.DecodeBody {
-		body = []byte(raw)
+	content, unreadable := contentOf(response, raw)
+	var body any = []byte(raw)
+	if a.DecodeBody && unreadable == nil {
+		body = content.text()
 	}
 	data.Set("body", body)
 	if a.Status || failed {
@@ -136,14 +135,18 @@ func (a queryArgs) describe(data *value.Dict, response *http.Response, raw strin
 		data.Set("error", fmt.Sprintf("HTTP %d: %s", response.StatusCode, http.StatusText(response.StatusCode)))
 		return nil
 	}
+	if unreadable != nil && (a.DecodeBody || a.Text || a.Decode) {
+		data.Set("error", fmt.Sprintf("the response's charset %v; decode_body=False returns its bytes", unreadable))
+		return nil
+	}
 	if a.Handle || a.Stream {
 		data.Set("handle", value.DictOf("code", response.StatusCode, "reason", http.StatusText(response.StatusCode), "headers", headersOf(response), "body", body))
 	}
 	if a.Text {
-		data.Set("text", text)
+		data.Set("text", content.text())
 	}
 	if a.Decode {
-		if err := decode(data, a.DecodeType, contentType, text); err != nil {
+		if err := content.decode(data, a.DecodeType); err != nil {
 			data.Set("error", "the response cannot be decoded: "+err.Error())
 			a.DecodeOut = ""
 		}

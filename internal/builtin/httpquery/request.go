@@ -4,7 +4,6 @@ package httpquery
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -68,10 +67,13 @@ func form(fields *value.Dict) string {
 // body returns the content and its type.
 func (a requestArgs) body(call *module.Call) (content, kind string, err error) {
 	data := a.Data
-	if a.DataFile != "" {
-		if data, err = a.read(call, a.DataFile, a.DataRender, a.DataRenderer); err != nil {
-			return "", "", err
-		}
+	if a.DataFile != "" && a.DataRender {
+		data, err = a.read(call, a.DataFile, true, a.DataRenderer)
+	} else if a.DataFile != "" {
+		data, err = os.ReadFile(a.DataFile)
+	}
+	if err != nil {
+		return "", "", err
 	}
 	switch data := data.(type) {
 	case nil:
@@ -155,9 +157,8 @@ func (a requestArgs) addHeaders(call *module.Call, request *http.Request) error 
 
 // settings are the agent's defaults for a request.
 type settings struct {
-	VerifySSL bool          `arg:"verify_ssl" default:"true" help:"Check servers' certificates."`
-	Cert      []string      `arg:"cert" help:"A client certificate with its key."`
-	Timeout   time.Duration `arg:"http_request_timeout" help:"Seconds that one request may take."`
+	VerifySSL bool     `arg:"verify_ssl" default:"true" help:"Check servers' certificates."`
+	Cert      []string `arg:"cert" help:"A client certificate with its key."`
 }
 
 func (a requestArgs) client(call *module.Call) (*http.Client, error) {
@@ -165,18 +166,13 @@ func (a requestArgs) client(call *module.Call) (*http.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	transport, err := fetch.Transport(call, !*cmp.Or(a.VerifySSL, &defaults.VerifySSL))
+	client, err := fetch.NewClient(call, !*cmp.Or(a.VerifySSL, &defaults.VerifySSL), a.CABundle)
 	if err != nil {
 		return nil, err
 	}
+	client.Timeout = cmp.Or(a.Timeout, client.Timeout, time.Hour)
+	transport := client.Transport.(*http.Transport)
 	transport.DisableCompression = false
-	config := transport.TLSClientConfig
-	if a.CABundle != "" {
-		bundle, err := os.ReadFile(a.CABundle)
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(bundle) {
-			return nil, errors.Join(fmt.Errorf("ca_bundle %s gives no certificates", a.CABundle), err)
-		}
-	}
 	if a.Cert == nil {
 		a.Cert = defaults.Cert
 	}
@@ -185,20 +181,7 @@ func (a requestArgs) client(call *module.Call) (*http.Client, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cert: %w", err)
 		}
-		config.Certificates = []tls.Certificate{certificate}
+		transport.TLSClientConfig.Certificates = []tls.Certificate{certificate}
 	}
-	return &http.Client{Transport: transport, CheckRedirect: checkRedirect, Timeout: cmp.Or(a.Timeout, defaults.Timeout, time.Hour)}, nil
-}
-
-const maxRedirects = 10
-
-func checkRedirect(next *http.Request, earlier []*http.Request) error {
-	next.Header.Del("Referer")
-	if len(earlier) > maxRedirects {
-		return errors.New("too many redirects")
-	}
-	if earlier[0].URL.Scheme == "https" && next.URL.Scheme != "https" {
-		return errors.New("it redirects from HTTPS to plain HTTP")
-	}
-	return nil
+	return client, nil
 }

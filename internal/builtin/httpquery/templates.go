@@ -55,7 +55,7 @@ func (a fileArgs) headers(call *module.Call) (*value.Dict, error) {
 		}
 	}
 	found := value.NewDict()
-	for line := range strings.Lines(strings.TrimPrefix(text.S, "\uFEFF")) {
+	for line := range strings.Lines(text.S) {
 		if name, content, ok := strings.Cut(line, ":"); ok && !strings.HasPrefix(line, "#") {
 			found.Set(strings.TrimSpace(name), strings.TrimSpace(content))
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/hostfs"
 )
@@ -38,8 +39,8 @@ func load(path, separator string) (*document, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	text := strings.TrimPrefix(string(data), "\uFEFF")
-	d.bom = string(data[:len(data)-len(text)])
+	bom, text := charset.CutBOM(string(data))
+	d.bom = bom
 	current, optionIndent := d.sections[0], 0
 	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, "\r\n")

@@ -122,10 +122,8 @@ func generate(ctx context.Context, name string) (shell.Result, error) {
 		charmap = "UTF-8"
 	}
 	name = strings.Fields(name)[0]
-	result, err := shell.Run(ctx, shell.Command{Argv: []string{"localedef", "--inputfile=" + source, "--charmap=" + charmap, name}})
-	if err == nil && result.Code != 0 {
-		err = fmt.Errorf("localedef ended with status %d: %s", result.Code, strings.TrimSpace(result.Stderr))
-	}
+	argv := []string{"localedef", "--inputfile=" + source, "--charmap=" + charmap, name}
+	result, err := shell.RunChecked(ctx, shell.Command{Argv: argv})
 	if err != nil {
 		return result, err
 	}

@@ -3,9 +3,9 @@ package pkg
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/fetch"
 	"github.com/brine-sh/brine/internal/host/shell"
@@ -237,7 +237,7 @@ func (f answerFile) read(call *module.Call) ([]answer, error) {
 		rendered, err = render.Template(call, source, f.Template, variables)
 		text = rendered.S
 	}
-	return parseAnswers(strings.TrimPrefix(text, "\ufeff")), err
+	return parseAnswers(text), err
 }
 
 func loadAnswers(sys *system, file answerFile) error {
@@ -264,6 +264,5 @@ func readSource(call *module.Call, source, env string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	content, err := os.ReadFile(path)
-	return string(content), err
+	return charset.ReadFile(path)
 }

@@ -134,11 +134,10 @@ func (p *ppa) fingerprint(call *module.Call) (string, error) {
 }
 
 func askLaunchpad(call *module.Call, path string, answer any) error {
-	transport, err := fetch.Transport(call, false)
+	client, err := fetch.NewClient(call, false, "")
 	if err != nil {
 		return err
 	}
-	defer transport.CloseIdleConnections()
 	ctx, cancel := context.WithTimeout(call.Context, launchpadTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, launchpadAPI+path, nil)
@@ -146,12 +145,6 @@ func askLaunchpad(call *module.Call, path string, answer any) error {
 		return err
 	}
 	request.Header.Set("Accept", "application/json")
-	client := http.Client{Transport: transport, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-		if next.URL.Scheme != "https" || len(earlier) > 5 {
-			return errors.New("it redirects too often, or away from HTTPS")
-		}
-		return nil
-	}}
 	response, err := client.Do(request)
 	if err != nil {
 		return err

@@ -19,6 +19,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/pyre"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/sys/retry"
 )
 
 // known gives the zero value for a fact about a process that has ended, or that is not ours to read.
@@ -203,10 +204,8 @@ func top(call *module.Call, args struct {
 	for _, p := range all {
 		used[p.Pid] = -secondsUsed(p)
 	}
-	select {
-	case <-time.After(args.Interval):
-	case <-call.Context.Done():
-		return nil, context.Cause(call.Context)
+	if err := retry.Pause(call.Context, args.Interval); err != nil {
+		return nil, err
 	}
 	for _, p := range all {
 		used[p.Pid] += secondsUsed(p)

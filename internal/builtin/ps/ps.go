@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/ncruces/go-strftime"
+	"github.com/itchyny/timefmt-go"
 	"github.com/shirou/gopsutil/v4/cpu"
 	"github.com/shirou/gopsutil/v4/host"
 	"github.com/shirou/gopsutil/v4/mem"
@@ -95,5 +95,5 @@ func bootTime(call *module.Call, args struct {
 	if args.Format == "" {
 		return booted, err
 	}
-	return strftime.Format(args.Format, time.Unix(int64(booted), 0)), err
+	return timefmt.Format(time.Unix(int64(booted), 0), args.Format), err
 }

@@ -2,7 +2,6 @@ package psql
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
@@ -52,7 +51,10 @@ func (a initArgs) initialize(call *module.Call) error {
 	}
 	var passwordFile string
 	if a.Password != "" {
-		if passwordFile, err = a.writePassword(); err != nil {
+		if strings.ContainsAny(a.Password, "\r\n") {
+			return errors.New("the password cannot hold a line break")
+		}
+		if passwordFile, err = shell.LendCredential(call.Context, a.RunAs, []byte(a.Password+"\n")); err != nil {
 			return err
 		}
 		defer func() { _ = os.Remove(passwordFile) }()
@@ -62,15 +64,6 @@ func (a initArgs) initialize(call *module.Call) error {
 		"waldir", a.WALDir, "data-checksums", a.Checksums, "pwfile", passwordFile,
 	))})
 	return err
-}
-
-// writePassword returns a file that only the server's user can read. initdb reads no password from its input.
-func (a initArgs) writePassword() (string, error) {
-	if strings.ContainsAny(a.Password, "\r\n") {
-		return "", errors.New("the password cannot hold a line break")
-	}
-	path := filepath.Join(os.TempDir(), "brine-initdb-"+rand.Text())
-	return path, hostfs.Replace(path, strings.NewReader(a.Password+"\n"), hostfs.Perms{User: a.RunAs, Mode: hostfs.Mode{Bits: 0o600, Set: true}})
 }
 
 func planInit(step *state.Step, args initArgs) (state.Plan, error) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ncruces/go-strftime"
+	"github.com/itchyny/timefmt-go"
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/control"
@@ -119,7 +119,7 @@ func status(call *module.Call, args struct {
 	item.Set("name", args.Name)
 	note := func(key string, at time.Time) {
 		if !at.IsZero() {
-			item.Set(key, strftime.Format(args.Format, at.Local()))
+			item.Set(key, timefmt.Format(at.Local(), args.Format))
 		}
 	}
 	note("_next_fire_time", reply.Time)

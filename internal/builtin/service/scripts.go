@@ -62,10 +62,7 @@ func (initScripts) inspect(ctx context.Context, name string) (status, error) {
 func (initScripts) control(ctx context.Context, verb, name string, wait bool) error {
 	command := script(name, verb)
 	command.Background, command.MergeStderr = !wait, true
-	result, err := shell.Run(ctx, command)
-	if err == nil && result.Code != 0 {
-		err = errors.New(strings.Join(command.Argv, " ") + " ended with status " + strconv.Itoa(result.Code) + ": " + strings.TrimSpace(result.Stdout))
-	}
+	_, err := shell.Checked(ctx, command)
 	return err
 }
 

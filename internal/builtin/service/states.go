@@ -9,6 +9,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/sys/retry"
 )
 
 // States returns the service states.
@@ -116,10 +117,8 @@ func (g goal) reach(step *state.Step, args stateArgs, verb string, now status) (
 		outcome.Comment = fmt.Sprintf("Service %s runs this agent, and will %s once the job has ended", args.Name, verb)
 		return outcome, nil
 	}
-	select {
-	case <-time.After(args.InitDelay):
-	case <-step.Context.Done():
-		return outcome, context.Cause(step.Context)
+	if err := retry.Pause(step.Context, args.InitDelay); err != nil {
+		return outcome, err
 	}
 	if now, err = args.inspect(step.Context); err == nil && now.running != g.running && (!args.NoBlock || args.InitDelay > 0) {
 		return state.Outcome{}, fmt.Errorf("Service %s %s%s", args.Name, g.failed, lastWords(step.Context, args.Name)) //nolint:staticcheck // Salt's words.

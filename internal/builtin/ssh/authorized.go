@@ -2,10 +2,10 @@ package ssh
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/fetch"
 	"github.com/brine-sh/brine/internal/host/state"
@@ -65,9 +65,9 @@ func (d keyDetails) fromSource(call *module.Call, source, env string) (keys []ke
 	if err != nil {
 		return nil, err
 	}
-	content, err := os.ReadFile(path)
+	content, err := charset.ReadFile(path)
 	d.Comment = ""
-	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
+	for line := range strings.Lines(content) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		} else if _, ok := parseKey(line); !ok {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ncruces/go-strftime"
+	"github.com/itchyny/timefmt-go"
 	"github.com/shirou/gopsutil/v4/host"
 	"github.com/shirou/gopsutil/v4/load"
 
@@ -43,7 +43,7 @@ func Functions() []*module.Function {
 func now(_ *module.Call, args struct {
 	Format string `arg:"format" default:"%A, %d. %B %Y %I:%M%p" help:"A strftime format."`
 }) (any, error) {
-	return strftime.Format(args.Format, time.Now()), nil
+	return timefmt.Format(time.Now(), args.Format), nil
 }
 
 func uptime(call *module.Call, _ module.NoArgs) (any, error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/fetch"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/internal/sys/version"
 )
 
@@ -78,12 +79,10 @@ func randomSleep(call *module.Call, args struct {
 }
 
 func pause(ctx context.Context, length time.Duration) (any, error) {
-	select {
-	case <-time.After(length):
-		return true, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	if err := retry.Pause(ctx, length); err != nil {
+		return nil, err
 	}
+	return true, nil
 }
 
 type anyArgs struct {

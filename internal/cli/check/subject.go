@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/core/reactor"
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -202,9 +203,9 @@ func (s *Subject) text(path string) (string, error) {
 	if text, ok := s.texts[path]; ok {
 		return text, nil
 	}
-	content, err := os.ReadFile(path)
+	content, err := charset.ReadFile(path)
 	if err == nil {
-		s.texts[path] = strings.TrimSuffix(strings.TrimPrefix(string(content), "\ufeff"), "\n") + "\n"
+		s.texts[path] = strings.TrimSuffix(content, "\n") + "\n"
 	}
 	return s.texts[path], err
 }

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -65,10 +64,11 @@ func OverURL(remote Remote) (*Client, error) {
 func (r Remote) tlsConfig() (*tls.Config, error) {
 	config := &tls.Config{}
 	if r.CA != "" {
-		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM([]byte(r.CA)) {
-			return nil, errors.New("the CA file holds no PEM certificate")
+		authorities, err := trust.ParseAuthorities("the CA file", r.CA)
+		if err != nil {
+			return nil, err
 		}
+		config.RootCAs = authorities
 	}
 	if r.Finger != "" {
 		config.InsecureSkipVerify = true

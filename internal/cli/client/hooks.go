@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/core/trace"
+	"github.com/brine-sh/brine/internal/sys/retry"
 )
 
 const (
@@ -59,10 +60,8 @@ func persist(ctx context.Context, deadline time.Time, try func() error) error {
 		if err := try(); err == nil || !mayPass(err) || !time.Now().Before(deadline) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(reconnectEvery):
+		if err := retry.Pause(ctx, reconnectEvery); err != nil {
+			return err
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
@@ -109,10 +110,8 @@ func (f *follower) isRepeat(update stream.Update) (repeat bool) {
 
 func (f *follower) reconnect(ctx context.Context, err error) (reply io.ReadCloser, _ error) {
 	for mayPass(err) && time.Since(f.lastHeard) < reconnectFor {
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(reconnectEvery):
+		if err := retry.Pause(ctx, reconnectEvery); err != nil {
+			return nil, err
 		}
 		if reply, err = f.client.attach(ctx, f.jid); err == nil {
 			return reply, nil

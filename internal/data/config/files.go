@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 )
@@ -85,12 +86,12 @@ func matchFiles(dir, pattern string) ([]string, error) {
 }
 
 func (c *Config) readFile(path string) (*value.Dict, error) {
-	data, err := os.ReadFile(path)
+	data, err := charset.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	// A block scalar that ends the file must not depend on whether the editor ended the last line.
-	loaded, lines, err := yaml.LoadWithLines(path, value.Text{S: strings.TrimSuffix(string(data), "\n") + "\n"})
+	loaded, lines, err := yaml.LoadWithLines(path, value.Text{S: strings.TrimSuffix(data, "\n") + "\n"})
 	if err != nil {
 		return nil, err
 	}

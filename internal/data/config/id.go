@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
@@ -61,11 +62,11 @@ func (s idSettings) shape(name string) string {
 // cachedID reads minion_id from the config folder, or else from where Salt keeps it.
 func (c *Config) cachedID() (string, error) {
 	for _, dir := range []string{c.Dir, filepath.Join(c.root, "etc/salt")} {
-		data, err := os.ReadFile(filepath.Join(dir, "minion_id"))
+		data, err := charset.ReadFile(filepath.Join(dir, "minion_id"))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
-		line, _, _ := strings.Cut(strings.TrimPrefix(string(data), "\ufeff"), "\n")
+		line, _, _ := strings.Cut(data, "\n")
 		if id := strings.TrimSpace(line); id != "" && id != "localhost" {
 			return id, nil
 		}

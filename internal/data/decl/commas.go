@@ -20,8 +20,8 @@ func (l *CommaList) UnmarshalValue(given any) error {
 }
 
 // SplitCommas trims the items, and drops empty ones: as a pattern or a name, empty text would match everything.
-func SplitCommas(text string) (items []string) {
-	for item := range strings.SplitSeq(text, ",") {
+func SplitCommas(texts ...string) (items []string) {
+	for item := range strings.SplitSeq(strings.Join(texts, ","), ",") {
 		if item = strings.TrimSpace(item); item != "" {
 			items = append(items, item)
 		}

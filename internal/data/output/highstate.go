@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/statetag"
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
@@ -37,7 +38,7 @@ func (o Options) highstate(data any, depth int) (text string, ok bool) {
 
 func isStateRun(results *value.Dict) bool {
 	for key := range results.All() {
-		if !results.GetDict(key).Has("result") || strings.Count(value.Str(key), "_|-") < 3 {
+		if _, isTag := statetag.Parse(value.Str(key)); !isTag || !results.GetDict(key).Has("result") {
 			return false
 		}
 	}
@@ -96,9 +97,8 @@ type stateResult struct {
 func statesInOrder(results *value.Dict) []stateResult {
 	var states []stateResult
 	for key := range results.All() {
-		parts := strings.Split(Harmless(value.Str(key)), "_|-")
-		last := len(parts) - 1
-		states = append(states, stateResult{results.GetDict(key), parts[0], parts[1], strings.Join(parts[2:last], "_|-"), parts[last]})
+		tag, _ := statetag.Parse(Harmless(value.Str(key)))
+		states = append(states, stateResult{results.GetDict(key), tag.Module, tag.ID, tag.Name, tag.Function})
 	}
 	slices.SortStableFunc(states, func(a, b stateResult) int { return cmp.Compare(a.number("__run_num__"), b.number("__run_num__")) })
 	return states

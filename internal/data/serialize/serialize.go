@@ -63,7 +63,7 @@ func Load(formatName, name string, text value.Text, options *value.Dict) (any, e
 		return nil, fmt.Errorf("in the deserializer's options: %w", err)
 	}
 	// The author asks for the text's structure, so that is not held back as it is in an SLS file.
-	loaded, err := found.load(name, value.Text{S: strings.TrimPrefix(text.S, "\ufeff")})
+	loaded, err := found.load(name, value.Text{S: text.S})
 	if text.IsMarked() {
 		loaded = value.MarkAll(loaded)
 	}

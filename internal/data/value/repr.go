@@ -131,15 +131,22 @@ func (p *printer) quote(s string, asBytes bool) {
 			p.out.WriteString(`\t`)
 		case unicode.IsPrint(r) && (!single || r < utf8.RuneSelf):
 			p.out.WriteRune(r)
-		case r <= 0xff:
-			fmt.Fprintf(&p.out, `\x%02x`, r)
-		case r <= 0xffff:
-			fmt.Fprintf(&p.out, `\u%04x`, r)
 		default:
-			fmt.Fprintf(&p.out, `\U%08x`, r)
+			p.out.WriteString(EscapeRune(r))
 		}
 	}
 	p.out.WriteRune(quote)
+}
+
+// EscapeRune returns Python's backslash escape for a character.
+func EscapeRune(r rune) string {
+	switch {
+	case r <= 0xff:
+		return fmt.Sprintf(`\x%02x`, r)
+	case r <= 0xffff:
+		return fmt.Sprintf(`\u%04x`, r)
+	}
+	return fmt.Sprintf(`\U%08x`, r)
 }
 
 // FormatFloat prints f as Python's repr does.

@@ -3,9 +3,10 @@ package beacon
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
+
+	sysload "github.com/shirou/gopsutil/v4/load"
 
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -48,16 +49,12 @@ func newLoad(settings []any) (Beacon, error) {
 	return beacon, nil
 }
 
-func (l *load) Check(*module.Call) ([]Reading, error) {
-	text, err := os.ReadFile("/proc/loadavg")
+func (l *load) Check(call *module.Call) ([]Reading, error) {
+	now, err := sysload.AvgWithContext(call.Context)
 	if err != nil {
 		return nil, err
 	}
-	var averages [3]float64
-	if _, err := fmt.Sscan(string(text), &averages[0], &averages[1], &averages[2]); err != nil {
-		return nil, fmt.Errorf("cannot read /proc/loadavg: %w", err)
-	}
-	return l.judge(averages), nil
+	return l.judge([3]float64{now.Load1, now.Load5, now.Load15}), nil
 }
 
 func (l *load) judge(averages [3]float64) []Reading {

@@ -2,13 +2,13 @@ package beacon
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"sync"
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/sys/panics"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -158,11 +158,7 @@ func (r *runner) check(ctx context.Context) bool {
 }
 
 func (r *runner) read(ctx context.Context) (readings []Reading, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("it hit a fault in brine: %v", cause)
-		}
-	}()
+	defer panics.Recover(r.host.Log, r.beacon.name, func(fault error) { err = fault })
 	return r.beacon.Check(r.call(ctx))
 }
 

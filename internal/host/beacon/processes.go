@@ -1,9 +1,7 @@
 package beacon
 
 import (
-	"os"
-	"path/filepath"
-	"strings"
+	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -40,22 +38,11 @@ func (p processes) Check(*module.Call) (readings []Reading, err error) {
 }
 
 func processNames() (map[string]bool, error) {
-	const cutAt = 15 // the kernel's limit on a name
-	entries, err := os.ReadDir("/proc")
+	pids, err := process.Pids()
 	names := map[string]bool{}
-	for _, entry := range entries {
-		if first := entry.Name()[0]; first < '0' || first > '9' {
-			continue
-		}
-		comm, _ := os.ReadFile("/proc/" + entry.Name() + "/comm") // it may have just ended
-		name := strings.TrimSuffix(string(comm), "\n")
-		names[name] = true
-		if len(name) >= cutAt {
-			line, _ := os.ReadFile("/proc/" + entry.Name() + "/cmdline")
-			program, _, _ := strings.Cut(string(line), "\x00")
-			if whole := filepath.Base(program); strings.HasPrefix(whole, name) {
-				names[whole] = true
-			}
+	for _, pid := range pids {
+		if name, err := (&process.Process{Pid: pid}).Name(); err == nil { // It may have just ended.
+			names[name] = true
 		}
 	}
 	return names, err

@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"strconv"
 	"strings"
-	"syscall"
+
+	"github.com/shirou/gopsutil/v4/disk"
+	"github.com/shirou/gopsutil/v4/mem"
 
 	"github.com/brine-sh/brine/internal/data/pyre"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -22,13 +23,8 @@ func parsePercent(written any) (float64, error) {
 	return percent, nil
 }
 
-// share is a percentage to one decimal, as psutil gives it.
-func share(used, total float64) float64 {
-	if total == 0 {
-		return 0
-	}
-	return math.Round(1000*used/total) / 10
-}
+// rounded is a percentage to one decimal, as psutil gives it.
+func rounded(percent float64) float64 { return math.Round(10*percent) / 10 }
 
 type diskUsage []diskLimit
 
@@ -64,13 +60,14 @@ func (d diskUsage) Check(*module.Call) (readings []Reading, err error) {
 			if err != nil {
 				return readings, err
 			}
-			var disk syscall.Statfs_t
-			if match == nil || syscall.Statfs(mount, &disk) != nil {
+			if match == nil {
 				continue
 			}
-			// As df does, this leaves out the blocks that are kept for root.
-			used := float64(disk.Blocks - disk.Bfree)
-			if percent := share(used, used+float64(disk.Bavail)); percent >= limit.percent {
+			usage, err := disk.Usage(mount)
+			if err != nil {
+				continue // It has just been unmounted, or is closed to this user.
+			}
+			if percent := rounded(usage.UsedPercent); percent >= limit.percent {
 				readings = append(readings, Reading{Data: value.DictOf("diskusage", percent, "mount", mount)})
 			}
 		}
@@ -79,13 +76,12 @@ func (d diskUsage) Check(*module.Call) (readings []Reading, err error) {
 }
 
 func mountPoints() (mounts []string, err error) {
-	table, err := os.ReadFile("/proc/self/mounts")
-	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
+	partitions, err := disk.Partitions(true)
 	seen := map[string]bool{}
-	for line := range strings.Lines(string(table)) {
-		if fields := strings.Fields(line); len(fields) > 1 && !seen[fields[1]] {
-			seen[fields[1]] = true
-			mounts = append(mounts, unescape.Replace(fields[1]))
+	for _, partition := range partitions {
+		if !seen[partition.Mountpoint] {
+			seen[partition.Mountpoint] = true
+			mounts = append(mounts, partition.Mountpoint)
 		}
 	}
 	return mounts, err
@@ -103,21 +99,11 @@ func newMemoryUsage(settings []any) (Beacon, error) {
 }
 
 func (m memoryUsage) Check(*module.Call) ([]Reading, error) {
-	info, err := os.ReadFile("/proc/meminfo")
+	memory, err := mem.VirtualMemory()
 	if err != nil {
 		return nil, err
 	}
-	sizes := map[string]float64{}
-	for line := range strings.Lines(string(info)) {
-		if fields := strings.Fields(line); len(fields) > 1 {
-			sizes[fields[0]], _ = strconv.ParseFloat(fields[1], 64)
-		}
-	}
-	available, known := sizes["MemAvailable:"]
-	if !known {
-		available = sizes["MemFree:"] + sizes["Buffers:"] + sizes["Cached:"]
-	}
-	if percent := share(sizes["MemTotal:"]-available, sizes["MemTotal:"]); percent >= m.percent {
+	if percent := rounded(100 - 100*float64(memory.Available)/float64(memory.Total)); percent >= m.percent {
 		return []Reading{{Data: value.DictOf("memusage", percent)}}, nil
 	}
 	return nil, nil

@@ -135,7 +135,7 @@ func Serve(ctx context.Context, dataDir string, handler Handler) (stop func(), e
 			conn, err := listener.Accept()
 			if err == nil {
 				go respond(ctx, conn, handler)
-			} else if errors.Is(err, net.ErrClosed) || !retry.Sleep(ctx, time.Second) {
+			} else if errors.Is(err, net.ErrClosed) || retry.Pause(ctx, time.Second) != nil {
 				return
 			}
 		}

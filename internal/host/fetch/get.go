@@ -25,6 +25,8 @@ type Options struct {
 	ReuseCached bool
 	// Insecure turns off the check of the server's certificate.
 	Insecure bool
+	// probing is set for a request that only asks whether the source exists.
+	probing bool
 }
 
 // File is a source that can be read on this machine. It may be the tree's own file, and must not be changed.

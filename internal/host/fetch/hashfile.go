@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
@@ -54,7 +55,7 @@ func (s Source) readHashFile(call *module.Call, options Options) (string, error)
 	}
 	defer func() { _ = file.Close() }()
 	text, err := io.ReadAll(io.LimitReader(file, maxHashFile))
-	return string(text), err
+	return charset.Text(text), err
 }
 
 // PickSum finds the line of a file of hashes that names a source's path. If none does it takes the first hash, as Salt
@@ -62,7 +63,7 @@ func (s Source) readHashFile(call *module.Call, options Options) (string, error)
 func PickSum(text, hashType, source string, names Names) Sum {
 	wanted := []string{names.HashName, path.Base(names.Dest), path.Base(source)}
 	best, bestRank := Sum{}, len(wanted)+1
-	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
+	for line := range strings.Lines(text) {
 		sum, rank := firstSum(line), 0
 		for rank < len(wanted) && !mentions(strings.TrimSpace(line), wanted[rank]) {
 			rank++

@@ -1,8 +1,6 @@
 package fetch
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -48,37 +46,6 @@ func (s settings) proxy(request *http.Request) (*url.URL, error) {
 	return proxy, nil
 }
 
-const maxRedirects = 10
-
-func (s settings) client(options Options) (*http.Client, error) {
-	config := &tls.Config{InsecureSkipVerify: options.Insecure} //nolint:gosec // The state said verify_ssl: False.
-	if s.CABundle != "" {
-		bundle, err := os.ReadFile(s.CABundle)
-		if config.RootCAs = x509.NewCertPool(); err != nil || !config.RootCAs.AppendCertsFromPEM(bundle) {
-			return nil, errors.Join(fmt.Errorf("ca_bundle %s gives no certificates", s.CABundle), err)
-		}
-	}
-	return &http.Client{
-		Timeout: s.RequestTimeout,
-		Transport: &http.Transport{
-			Proxy: s.proxy, TLSClientConfig: config, TLSHandshakeTimeout: s.ConnectTimeout,
-			DialContext: (&net.Dialer{Timeout: s.ConnectTimeout}).DialContext,
-			// Some servers label a .tar.gz as gzip-encoded; unpacking it on the way would change its hash.
-			DisableCompression: true, DisableKeepAlives: true,
-		},
-		CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-			next.Header.Del("Referer")
-			if len(earlier) > maxRedirects {
-				return errors.New("too many redirects")
-			}
-			if earlier[0].URL.Scheme == "https" && next.URL.Scheme != "https" && options.Sum.IsZero() && next.Method == http.MethodGet {
-				return errors.New("it redirects from HTTPS to plain HTTP, and there is no source_hash to check it by")
-			}
-			return nil
-		},
-	}, nil
-}
-
 // request returns a response of status 200, or 304 if an etag was given.
 func (s Source) request(call *module.Call, method, etag string, options Options) (*http.Response, error) {
 	settings, err := decl.Pick[settings](call.Opts())
@@ -118,6 +85,7 @@ func (s Source) send(call *module.Call, settings settings, request *http.Request
 }
 
 func (s Source) head(call *module.Call, options Options) error {
+	options.probing = true
 	response, err := s.request(call, http.MethodHead, "", options)
 	if err != nil {
 		return err

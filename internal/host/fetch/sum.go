@@ -2,16 +2,13 @@ package fetch
 
 import (
 	"cmp"
-	"crypto/md5"  //nolint:gosec // Users' hashes come in this type too.
-	"crypto/sha1" //nolint:gosec // As above.
-	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/hex"
 	"fmt"
-	"hash"
 	"io"
 	"os"
 	"strings"
+
+	"github.com/brine-sh/brine/internal/sys/hashes"
 )
 
 // Sum is a hash of some content.
@@ -36,29 +33,16 @@ func (s Sum) check(source Source, actual Sum) error {
 	return fmt.Errorf("specified %s checksum for %s (%s) does not match actual checksum (%s)", s.Type, source, s.Hex, actual.Hex)
 }
 
-type algorithm struct {
-	name   string
-	digits int
-	create func() hash.Hash
-}
-
-var algorithms = []algorithm{
-	{"md5", 32, md5.New}, {"sha1", 40, sha1.New}, {"sha224", 56, sha256.New224},
-	{"sha256", 64, sha256.New}, {"sha384", 96, sha512.New384}, {"sha512", 128, sha512.New},
-}
+// typeByDigits gives the type of a digest in hex by its length.
+var typeByDigits = map[int]string{32: "md5", 40: "sha1", 56: "sha224", 64: "sha256", 96: "sha384", 128: "sha512"}
 
 const algorithmNames = "md5, sha1, sha224, sha256, sha384 or sha512"
 
 // Hash reads content to its end. The type defaults to sha256.
 func Hash(content io.Reader, hashType string) (Sum, error) {
-	for _, algorithm := range algorithms {
-		if algorithm.name == strings.ToLower(cmp.Or(hashType, "sha256")) {
-			digest := algorithm.create()
-			_, err := io.Copy(digest, content)
-			return Sum{Type: algorithm.name, Hex: hex.EncodeToString(digest.Sum(nil))}, err
-		}
-	}
-	return Sum{}, fmt.Errorf("'%s' is not a hash type; use %s", hashType, algorithmNames)
+	hashType = strings.ToLower(cmp.Or(hashType, "sha256"))
+	digest, err := hashes.Hex(hashType, content)
+	return Sum{Type: hashType, Hex: digest}, err
 }
 
 // HashFile is Hash for a file.
@@ -73,14 +57,11 @@ func HashFile(path, hashType string) (Sum, error) {
 
 // bareSum reads a digest, whose length gives its type.
 func bareSum(digest string) (Sum, bool) {
-	if _, err := hex.DecodeString(digest); err == nil {
-		for _, algorithm := range algorithms {
-			if algorithm.digits == len(digest) {
-				return Sum{Type: algorithm.name, Hex: strings.ToLower(digest)}, true
-			}
-		}
+	hashType, known := typeByDigits[len(digest)]
+	if _, err := hex.DecodeString(digest); err != nil || !known {
+		return Sum{}, false
 	}
-	return Sum{}, false
+	return Sum{Type: hashType, Hex: strings.ToLower(digest)}, true
 }
 
 // ParseSum reads a digest, on its own or as type=digest or type:digest.

@@ -166,7 +166,7 @@ func (m machine) packageArch(family, arch string) string {
 func assignments(text string) map[string]string {
 	unescape := strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`, "\\`", "`", `\'`, `'`)
 	assigned := map[string]string{}
-	for key, text := range pairs(strings.TrimPrefix(text, "\ufeff"), "=") {
+	for key, text := range pairs(text, "=") {
 		if last := len(text) - 1; last > 0 && text[0] == text[last] && (text[0] == '"' || text[0] == '\'') {
 			text = text[1:last]
 		}

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/sys/netinfo"
 )
@@ -68,7 +69,7 @@ func (m machine) path(name string) string {
 func (m machine) read(names ...string) (string, bool) {
 	for _, name := range names {
 		if data, err := os.ReadFile(m.path(name)); err == nil {
-			return strings.ToValidUTF8(strings.TrimSpace(string(data)), "\ufffd"), true
+			return strings.ToValidUTF8(strings.TrimSpace(charset.Text(data)), "\ufffd"), true
 		}
 	}
 	return "", false

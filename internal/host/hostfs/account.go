@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"os/user"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
 
@@ -48,7 +48,7 @@ func resolveID(given any, kind, database string, local func(name string) string)
 	if id == "" && strings.Trim(name, "0123456789") == "" {
 		id = name
 	} else if id == "" {
-		id = getent(database, name, 2)
+		id = remoteField(database, name, 2)
 	}
 	number, err := strconv.ParseUint(id, 10, 32)
 	if err != nil {
@@ -107,7 +107,7 @@ func PrimaryGroup(uid int) int {
 	if account, err := user.LookupId(strconv.Itoa(uid)); err == nil {
 		gid = account.Gid
 	} else {
-		gid = getent("passwd", strconv.Itoa(uid), 3)
+		gid = remoteField("passwd", strconv.Itoa(uid), 3)
 	}
 	if number, err := strconv.Atoi(gid); err == nil {
 		return number
@@ -116,22 +116,17 @@ func PrimaryGroup(uid int) int {
 }
 
 func remoteName(database string, id int) any {
-	if name := getent(database, strconv.Itoa(id), 0); name != "" {
+	if name := remoteField(database, strconv.Itoa(id), 0); name != "" {
 		return name
 	}
 	return id
 }
 
-// getent returns one field of an account from LDAP or the like, which a static binary cannot ask by itself.
-func getent(database, key string, field int) string {
-	if strings.HasPrefix(key, "-") {
+// remoteField returns one field of an account that the local files lack, or "".
+func remoteField(database, key string, field int) string {
+	entries, _ := shell.Getent(context.Background(), database, key) // A host need not have getent.
+	if len(entries) == 0 {
 		return ""
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
-	defer cancel()
-	output, err := exec.CommandContext(ctx, "getent", database, key).Output()
-	if fields := strings.Split(string(output), ":"); err == nil && len(fields) > 3 {
-		return fields[field]
-	}
-	return ""
+	return entries[0][field]
 }

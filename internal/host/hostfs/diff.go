@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/pmezard/go-difflib/difflib"
+
+	"github.com/brine-sh/brine/internal/data/charset"
 )
 
 // MaxDiffSize is the largest file whose changes are spelled out.
@@ -17,7 +18,7 @@ const LargeDiff = "Replace large file"
 
 // Diff returns the unified diff of two contents as Salt shows it, or says that they are binary or large.
 func Diff(old, updated string) string {
-	switch oldText, updatedText := IsText(old), IsText(updated); {
+	switch oldText, updatedText := charset.IsText(old), charset.IsText(updated); {
 	case old == updated:
 		return ""
 	case !oldText && !updatedText:
@@ -61,22 +62,4 @@ func lineRange(start, end int) string {
 		return fmt.Sprint(end)
 	}
 	return fmt.Sprintf("%d,%d", start+1, end-start)
-}
-
-// IsText judges content by its start, as Salt does: no NUL, and either UTF-8 or mostly printable ASCII.
-func IsText(content string) bool {
-	const sampled = 512
-	end := min(sampled, len(content))
-	for end < len(content) && end < sampled+utf8.UTFMax && !utf8.RuneStart(content[end]) {
-		end++
-	}
-	sample, odd := content[:end], 0
-	for i := range len(sample) {
-		if c := sample[i]; c == 0 {
-			return false
-		} else if c > '~' || c < ' ' && !strings.ContainsRune("\n\r\t\f\b", rune(c)) {
-			odd++
-		}
-	}
-	return utf8.ValidString(sample) || odd*10 <= len(sample)*3
 }

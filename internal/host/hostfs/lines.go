@@ -7,15 +7,17 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/brine-sh/brine/internal/data/charset"
 )
 
 // ReadLines returns a system file's lines without their ends. A missing file has none.
 func ReadLines(path string) (lines []string, err error) {
-	content, err := os.ReadFile(path)
+	content, err := charset.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
+	for line := range strings.Lines(content) {
 		lines = append(lines, strings.TrimRight(line, "\r\n"))
 	}
 	return lines, err

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/brine-sh/brine/internal/data/charset"
 )
 
 // library is a host's custom files at one moment. A process serves one library, so no stale import outlives a change.
@@ -88,8 +90,8 @@ func (l *library) add(kind, path string) {
 		return
 	}
 	l.files[kind] = append(l.files[kind], &file{kind: kind, stem: stem, path: path, outline: sync.OnceValue(func() outline {
-		source, _ := os.ReadFile(path) // Python reports it, if the file is asked for by name.
-		return outlineOf(stem, string(source))
+		source, _ := charset.ReadFile(path) // Python reports it, if the file is asked for by name.
+		return outlineOf(stem, source)
 	})})
 }
 
@@ -133,7 +135,6 @@ var (
 )
 
 func outlineOf(stem, source string) outline {
-	source = strings.TrimPrefix(source, "\ufeff")
 	o := outline{source: source, names: []string{stem}, computesName: strings.Contains(source, "__virtual")}
 	for _, passage := range naming().FindAllString(source, -1) {
 		for _, match := range quotedName().FindAllStringSubmatch(passage, -1) {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/itchyny/timefmt-go"
+
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
@@ -124,9 +126,7 @@ func parseOnce(written any, format string, zone *time.Location) (moment, error) 
 		}
 		return m, err
 	}
-	layout := strings.NewReplacer("%Y", "2006", "%y", "06", "%m", "1", "%d", "2", "%H", "15", "%I", "3", "%M", "4", "%S", "5",
-		"%p", "PM", "%b", "Jan", "%B", "January", "%a", "Mon", "%A", "Monday", "%z", "Z0700").Replace(format)
-	at, err := time.ParseInLocation(layout, value.Str(written), zone)
+	at, err := timefmt.ParseInLocation(value.Str(written), format, zone)
 	if err != nil {
 		return moment{}, fmt.Errorf("%s does not fit the format %q", value.Repr(written), format)
 	}

@@ -22,10 +22,11 @@ type Account struct {
 func LookupUser(ctx context.Context, name string) (Account, error) {
 	found, err := user.Lookup(name)
 	if err != nil {
-		fields := getent(ctx, "passwd", name)
-		if len(fields) < 6 {
+		entries, _ := Getent(ctx, "passwd", name) // A host need not have getent.
+		if len(entries) == 0 {
 			return Account{}, fmt.Errorf("user '%s' %w", name, ErrNoUser)
 		}
+		fields := entries[0]
 		found = &user.User{Username: fields[0], Uid: fields[2], Gid: fields[3], HomeDir: fields[5]}
 	}
 	uid, uidErr := strconv.Atoi(found.Uid)
@@ -37,16 +38,10 @@ func lookupGroup(ctx context.Context, name string) (int, error) {
 	if found, err := user.LookupGroup(name); err == nil {
 		return strconv.Atoi(found.Gid)
 	}
-	if fields := getent(ctx, "group", name); len(fields) >= 3 {
-		return strconv.Atoi(fields[2])
+	if entries, _ := Getent(ctx, "group", name); len(entries) > 0 {
+		return strconv.Atoi(entries[0][2])
 	}
 	return 0, fmt.Errorf("group '%s' is not available", name)
-}
-
-// getent reaches LDAP and the like, which a static binary cannot ask by itself.
-func getent(ctx context.Context, database, name string) []string {
-	entry, _ := Output(WithDefaults(ctx, "", nil), "getent", database, "--", name)
-	return strings.Split(strings.TrimSpace(entry), ":")
 }
 
 // identity is whom a command runs as. The zero value is this process's own.

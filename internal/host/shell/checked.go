@@ -24,11 +24,17 @@ func (e *ExitError) Error() string {
 
 // Checked is Output for a whole Command. A non-zero exit status is an *ExitError.
 func Checked(ctx context.Context, command Command) (string, error) {
+	result, err := RunChecked(ctx, command)
+	return result.Stdout, err
+}
+
+// RunChecked is Checked for a caller that needs the whole Result.
+func RunChecked(ctx context.Context, command Command) (Result, error) {
 	result, err := Run(ctx, command)
 	if err == nil && result.Code != 0 {
 		err = &ExitError{command.Argv[0], result.Code, strings.TrimSpace(cmp.Or(result.Stderr, result.Stdout))}
 	}
-	return result.Stdout, err
+	return result, err
 }
 
 // Exited tells whether err is that of a program which ended with this status.

@@ -3,7 +3,6 @@ package state
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/decl"
@@ -11,6 +10,7 @@ import (
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/sls"
+	"github.com/brine-sh/brine/internal/sys/panics"
 )
 
 // Executor runs single states, with their conditions, slots, checks and retries. Requisites are its caller's affair.
@@ -111,12 +111,7 @@ func (e Executor) newStep(chunk *sls.Chunk) (*Step, *int, error) {
 }
 
 func (e Executor) perform(step *Step, function *Function, planner Planner) (result Result) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			step.Host.Log.Error("a state panicked", "function", function.Name, "cause", cause, "stack", string(debug.Stack()))
-			result = failure("%s hit a fault in brine: %v", function.Name, cause)
-		}
-	}()
+	defer panics.Recover(step.Host.Log, function.Name, func(fault error) { result = failure("%v", fault) })
 	result, held, err := conditions(step)
 	if err != nil {
 		return failure("%s%v", position(step.Chunk), err)

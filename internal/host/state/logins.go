@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/statetag"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/sls"
@@ -43,8 +44,7 @@ func withoutLogins(v any) any {
 // so that no result takes another's place.
 func AddResult(results *value.Dict, tag string, result *value.Dict) {
 	// Part by part, or a URL in the ID and an address in the name would read as one login.
-	const separator = "_|-"
-	hidden := strings.Join(shell.RedactEach(strings.Split(tag, separator)), separator)
+	hidden := strings.Join(shell.RedactEach(strings.Split(tag, statetag.Separator)), statetag.Separator)
 	key := hidden
 	for n := 2; hidden != tag && results.Has(key); n++ {
 		key = strings.ReplaceAll(hidden, shell.Redacted, fmt.Sprintf("<redacted-%d>", n))

@@ -8,6 +8,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/sls"
+	"github.com/brine-sh/brine/internal/sys/retry"
 )
 
 // Retry is a state's retry argument.
@@ -72,11 +73,4 @@ func (e Executor) withRetries(chunk *sls.Chunk, function *Function, planner Plan
 	return result
 }
 
-func (e Executor) sleep(pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-		return true
-	case <-e.Call.Context.Done():
-		return false
-	}
-}
+func (e Executor) sleep(pause time.Duration) bool { return retry.Pause(e.Call.Context, pause) == nil }

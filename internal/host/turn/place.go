@@ -16,6 +16,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
 
 // Holder says whose a place is. Reserve fills in PID and Since.
@@ -64,8 +66,8 @@ func (p *Place) join() error {
 	if err != nil {
 		return err
 	}
-	defer unlockAndClose(folder)
-	if err := flock(folder, syscall.LOCK_EX); err != nil {
+	defer atomicfile.Unlock(folder)
+	if err := atomicfile.Flock(folder, syscall.LOCK_EX); err != nil {
 		return err
 	}
 	numbers, err := p.queue.numbers()
@@ -77,7 +79,7 @@ func (p *Place) join() error {
 		return err
 	}
 	local.Store(p.file.Name(), p)
-	if err = flock(p.file, syscall.LOCK_EX); err == nil {
+	if err = atomicfile.Flock(p.file, syscall.LOCK_EX); err == nil {
 		err = json.NewEncoder(p.file).Encode(p.holder)
 	}
 	if err != nil {
@@ -95,7 +97,7 @@ func (p *Place) Release() {
 		local.Delete(p.file.Name())
 		// A file that stays is unlocked, and the next run clears it away.
 		_ = os.Remove(p.file.Name())
-		unlockAndClose(p.file)
+		atomicfile.Unlock(p.file)
 		close(p.released)
 	})
 }
@@ -141,23 +143,7 @@ func (q queue) isLive(number int) (bool, error) {
 	} else if err != nil {
 		return false, err
 	}
-	defer unlockAndClose(file)
-	if err = flock(file, syscall.LOCK_SH|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-		return true, nil
-	}
-	return false, err
-}
-
-func flock(file *os.File, how int) error {
-	for {
-		if err := syscall.Flock(int(file.Fd()), how); !errors.Is(err, syscall.EINTR) {
-			return err
-		}
-	}
-}
-
-// unlockAndClose does not leave the unlocking to Close: a child being forked shares the lock for a moment.
-func unlockAndClose(file *os.File) {
-	_ = flock(file, syscall.LOCK_UN)
-	_ = file.Close()
+	defer atomicfile.Unlock(file)
+	free, err := atomicfile.TryFlock(file, syscall.LOCK_SH)
+	return err == nil && !free, err
 }

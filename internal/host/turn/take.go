@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/brine-sh/brine/internal/sys/retry"
 )
 
 // pollInterval is how often a run looks whether one in another process has ended.
@@ -141,10 +143,8 @@ func (p *Place) outlast(ctx context.Context, first, previous int) error {
 		if live, err := p.queue.isLive(previous); err != nil || !live {
 			return err
 		}
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := retry.Pause(ctx, pollInterval); err != nil {
+			return err
 		}
 	}
 }

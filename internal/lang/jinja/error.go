@@ -82,12 +82,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func shorten(s string) string {
-	if len(s) > longestQuote {
-		return strings.ToValidUTF8(s[:longestQuote], "") + "..."
-	}
-	return s
-}
+func shorten(s string) string { return value.Shorten(s, longestQuote) }
 
 // quoted prints a value for a message.
 func quoted(v any) string {

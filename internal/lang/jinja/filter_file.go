@@ -1,7 +1,6 @@
 package jinja
 
 import (
-	"bytes"
 	"encoding/hex"
 	"errors"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
@@ -39,11 +39,11 @@ func addFileFilters(t table) {
 	})
 	t.deriving("is_text_file(blocksize=)", func(c *call) any {
 		head, ok := readHead(c.path(), min(c.intArg(0, 512), c.limits.Bytes))
-		return ok && !bytes.Contains(head, []byte{0}) && (utf8.Valid(head) || isMostlyText(head))
+		return ok && charset.IsTextSample(head)
 	})
 	t.deriving("is_bin_file()", func(c *call) any {
 		head, _ := readHead(c.path(), 2048)
-		return !utf8.Valid(head) || bytes.Contains(head, []byte{0}) || !isMostlyText(head)
+		return !utf8.ValidString(head) || !charset.IsTextSample(head) || !charset.IsMostlyASCII(head)
 	})
 	t.deriving("file_hashsum(form=, chunk_size=)", hashFile)
 	t.deriving("list_files()", func(c *call) any {
@@ -76,24 +76,14 @@ func openRegular(path string) (*os.File, error) {
 	return os.Open(path)
 }
 
-func readHead(path string, size int) ([]byte, bool) {
+func readHead(path string, size int) (string, bool) {
 	file, err := openRegular(path)
 	if err != nil {
-		return nil, false
+		return "", false
 	}
 	defer func() { _ = file.Close() }()
 	head, err := io.ReadAll(io.LimitReader(file, int64(size)))
-	return head, err == nil
-}
-
-func isMostlyText(data []byte) bool {
-	odd := 0
-	for _, b := range data {
-		if (b < ' ' || b > '~') && bytes.IndexByte([]byte("\n\r\t\f\b"), b) < 0 {
-			odd++
-		}
-	}
-	return odd*10 <= len(data)*3
+	return string(head), err == nil
 }
 
 func hashFile(c *call) any {

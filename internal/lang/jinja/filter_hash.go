@@ -2,11 +2,9 @@ package jinja
 
 import (
 	"crypto/hmac"
-	"crypto/md5"
 	cryptorand "crypto/rand"
 	"crypto/sha1"
 	"crypto/sha256"
-	"crypto/sha3"
 	"crypto/sha512"
 	"encoding/base64"
 	"encoding/hex"
@@ -18,29 +16,10 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/pyrandom"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/sys/hashes"
 )
 
-func newHash(name string) hash.Hash {
-	switch name {
-	case "md5":
-		return md5.New()
-	case "sha1":
-		return sha1.New()
-	case "sha224":
-		return sha256.New224()
-	case "sha256":
-		return sha256.New()
-	case "sha384":
-		return sha512.New384()
-	case "sha512":
-		return sha512.New()
-	case "sha3_256":
-		return sha3.New256()
-	case "sha3_512":
-		return sha3.New512()
-	}
-	panic(problem("brine does not know the hash type %s", quoted(name)))
-}
+func newHash(name string) hash.Hash { return must(hashes.Lookup(name))() }
 
 func digest(h hash.Hash, data []byte) []byte {
 	h.Write(data)

@@ -1,13 +1,11 @@
 package jinja
 
 import (
-	"encoding/binary"
 	"encoding/hex"
-	"fmt"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
@@ -79,123 +77,13 @@ func mapLeaves(v any, change func(any) any) any {
 	return value.NewList(changed...)
 }
 
-// codec is an encoding: a byte order for UTF-16, or else the highest character that fits in one byte, if not UTF-8.
-type codec struct {
-	order interface {
-		binary.ByteOrder
-		binary.AppendByteOrder
-	}
-	bom     bool
-	highest rune
-}
-
-func codecOf(name string) codec {
-	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name)) {
-	case "utf8":
-		return codec{}
-	case "ascii", "usascii":
-		return codec{highest: 0x7f}
-	case "latin1", "iso88591":
-		return codec{highest: 0xff}
-	case "utf16":
-		return codec{order: binary.LittleEndian, bom: true}
-	case "utf16le":
-		return codec{order: binary.LittleEndian}
-	case "utf16be":
-		return codec{order: binary.BigEndian}
-	}
-	panic(problem("brine does not know the encoding %s; it has utf-8, utf-16, ascii and latin-1", quoted(name)))
-}
-
 func encode(s, encoding, onError string) []byte {
-	codec, data := codecOf(encoding), []byte{}
-	if codec.bom {
-		s = "\ufeff" + s
-	}
-	if codec.order != nil {
-		for _, unit := range utf16.Encode([]rune(s)) {
-			data = codec.order.AppendUint16(data, unit)
-		}
-		return data
-	}
-	if codec.highest == 0 {
-		return []byte(s)
-	}
-	for _, r := range s {
-		switch {
-		case r <= codec.highest:
-			data = append(data, byte(r))
-		case onError == "replace":
-			data = append(data, '?')
-		case onError == "xmlcharrefreplace":
-			data = fmt.Appendf(data, "&#%d;", r)
-		case onError == "backslashreplace":
-			data = append(data, escapeNonASCII(string(r))...)
-		case onError != "ignore":
-			fail("the character %q cannot be encoded as %s", r, encoding)
-		}
-	}
-	return data
+	return []byte(must(must(charset.Lookup(encoding)).Encode(s, onError)))
 }
 
 func decode(data []byte, encoding, onError string) string {
-	codec := codecOf(encoding)
-	if codec.order != nil {
-		return decodeUTF16(data, codec)
-	}
-	var text strings.Builder
-	for len(data) > 0 {
-		r, size := rune(data[0]), 1
-		valid := r <= codec.highest
-		if codec.highest == 0 {
-			r, size = utf8.DecodeRune(data)
-			valid = r != utf8.RuneError || size > 1
-		}
-		switch {
-		case valid:
-			text.WriteRune(r)
-		case onError == "replace":
-			text.WriteRune(utf8.RuneError)
-		case onError != "ignore":
-			fail("the byte 0x%02x cannot be decoded as %s", data[0], encoding)
-		}
-		data = data[size:]
-	}
-	return text.String()
-}
-
-func decodeUTF16(data []byte, codec codec) string {
-	if len(data)%2 != 0 {
-		fail("an odd number of bytes cannot be decoded as utf-16")
-	}
-	if codec.bom && strings.HasPrefix(string(data), "\xfe\xff") {
-		codec.order = binary.BigEndian
-	}
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = codec.order.Uint16(data[2*i:])
-	}
-	text := string(utf16.Decode(units))
-	if codec.bom {
-		return strings.TrimPrefix(text, "\ufeff")
-	}
-	return text
+	return must(must(charset.Lookup(encoding)).DecodeWith(string(data), onError))
 }
 
 // escapeNonASCII is what Python's ascii() does to a repr.
-func escapeNonASCII(s string) string {
-	var escaped strings.Builder
-	for _, r := range s {
-		switch {
-		case r < utf8.RuneSelf:
-			escaped.WriteRune(r)
-		case r <= 0xff:
-			fmt.Fprintf(&escaped, `\x%02x`, r)
-		case r <= 0xffff:
-			fmt.Fprintf(&escaped, `\u%04x`, r)
-		default:
-			fmt.Fprintf(&escaped, `\U%08x`, r)
-		}
-	}
-	return escaped.String()
-}
+func escapeNonASCII(s string) string { return string(encode(s, "ascii", "backslashreplace")) }

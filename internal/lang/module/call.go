@@ -2,13 +2,12 @@ package module
 
 import (
 	"context"
-	"fmt"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
 	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/sys/panics"
 )
 
 // Job says on whose behalf functions run.
@@ -147,12 +146,7 @@ func (c *Call) Invoke(name string, args []any, kwargs *value.Dict) (any, error) 
 
 // Run calls a function. A panic in it fails this call alone.
 func (c *Call) Run(function *Function, args []any, kwargs *value.Dict) (result any, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			c.Host.Log.Error("a function panicked", "function", function.Name, "cause", cause, "stack", string(debug.Stack()))
-			result, err = nil, fmt.Errorf("%s hit a fault in brine: %v", function.Name, cause)
-		}
-	}()
+	defer panics.Recover(c.Host.Log, function.Name, func(fault error) { err = fault })
 	return function.Run(c, args, kwargs)
 }
 

@@ -24,7 +24,7 @@ func failure(err error) wire.Result {
 	if missing, ok := errors.AsType[*NotAvailableError](err); ok && missing.Error() == err.Error() {
 		return wire.Result{Return: value.Box{V: err.Error()}, Retcode: retcodeNotAvailable}
 	}
-	return wire.Result{Return: value.Box{V: "ERROR: " + err.Error()}, Retcode: 1}
+	return wire.ErrorResult(err)
 }
 
 func reportsFailure(returned any) bool {

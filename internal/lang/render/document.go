@@ -83,10 +83,7 @@ func lineOf(text string, number int) string {
 	const longest = 200
 	for line := range strings.Lines(text) {
 		if number--; number == 0 {
-			if line = strings.TrimSpace(line); len(line) > longest {
-				return strings.ToValidUTF8(line[:longest], "") + "..."
-			}
-			return line
+			return value.Shorten(strings.TrimSpace(line), longest)
 		}
 	}
 	return ""

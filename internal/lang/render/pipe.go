@@ -47,9 +47,6 @@ func start(call *module.Call, source Source, vars *value.Dict) (*rendering, erro
 		return nil, fmt.Errorf("%s: templates render one another deeper than the limit of %d", source.Name, deepestNesting)
 	}
 	source.Env = cmp.Or(source.Env, "base")
-	if withoutBOM := strings.TrimPrefix(source.Text.S, "\ufeff"); len(withoutBOM) < len(source.Text.S) {
-		source.Text = source.Text.Slice(len(source.Text.S)-len(withoutBOM), len(source.Text.S))
-	}
 	return &rendering{
 		call:     call.WithContext(context.WithValue(call.Context, nestingKey{}, depth+1)),
 		source:   source,

@@ -45,7 +45,7 @@ func TestPipesAndVariables(t *testing.T) {
 		"a: {{ 1 + 1 }}":                      "a: 2",
 		"a: |\n  last":                        `a: "last\n"`,
 		"#!/bin/sh\na: {{ 2 }}":               "a: 2",
-		"\ufeff#!yaml\r\na: '{{ x }}'\r\n":    "a: '{{ x }}'",
+		"#!yaml\r\na: '{{ x }}'\r\n":          "a: '{{ x }}'",
 		"#!json\n{\"a\": \"\\ud83d\\ude00\"}": "a: 😀",
 		"#! jinja | json\n{\"a\": {{ 2 }}}":   "a: 2",
 		"#!yaml_jinja\na: {{ 2 }}":            "a: 2",

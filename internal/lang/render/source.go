@@ -4,10 +4,10 @@ package render
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/suggest"
 	"github.com/brine-sh/brine/internal/data/tree"
@@ -43,8 +43,8 @@ func Find(call *module.Call, env, path string) (Source, error) {
 
 // ReadFile reads a file outside the tree, such as a reactor's.
 func ReadFile(path string) (Source, error) {
-	content, err := os.ReadFile(path)
-	return Source{Name: path, Path: path, Text: value.Text{S: string(content)}}, err
+	content, err := charset.ReadFile(path)
+	return Source{Name: path, Path: path, Text: value.Text{S: content}}, err
 }
 
 // FindSLS is Find for a dotted name, such as app.conf: app/conf.sls, or else app/conf/init.sls.

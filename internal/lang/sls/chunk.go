@@ -7,6 +7,7 @@ package sls
 import (
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/statetag"
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
@@ -83,7 +84,7 @@ func (c *Chunk) Function() string { return c.State + "." + c.Fun }
 
 // Tag is the key of the state's result.
 func (c *Chunk) Tag() string {
-	return strings.Join([]string{c.State, c.ID, value.Str(c.Name()), c.Fun}, "_|-")
+	return statetag.Tag{Module: c.State, ID: c.ID, Name: value.Str(c.Name()), Function: c.Fun}.String()
 }
 
 // Lows returns the chunks as state.show_lowstate prints them.

@@ -10,6 +10,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -24,6 +25,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go"
 )
 
 const (
@@ -63,12 +65,19 @@ func (c *Client) Account(ctx context.Context) (string, error) {
 	if c.account != "" {
 		return c.account, nil
 	}
-	var answer struct {
-		Account string `xml:"GetCallerIdentityResult>Account"`
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	once := func(options *sts.Options) { options.RetryMaxAttempts = 1 }
+	caller, err := sts.NewFromConfig(c.config, once).GetCallerIdentity(ctx, nil)
+	if refused, ok := errors.AsType[smithy.APIError](err); ok {
+		return "", &Error{"GetCallerIdentity", refused.ErrorCode(), refused.ErrorMessage()}
+	} else if err != nil {
+		return "", errors.New(err.Error()) // Plain text, as from call.
 	}
-	err := c.call(ctx, service{"sts", "STS", "2011-06-15"}, "GetCallerIdentity", url.Values{}, &answer)
-	c.account = answer.Account
-	return c.account, err
+	if c.account = aws.ToString(caller.Account); c.account == "" {
+		return "", errors.New("GetCallerIdentity: the answer is not AWS's")
+	}
+	return c.account, nil
 }
 
 // service is one of AWS's Query APIs. id is its name in the SDK's settings.

@@ -20,7 +20,7 @@ type Backoff struct {
 // Wait pauses for between half and all of the delay, and returns false if ctx ends first.
 func (b *Backoff) Wait(ctx context.Context) bool {
 	b.delay = min(max(2*b.delay, shortest), longest)
-	return Sleep(ctx, b.delay/2+rand.N(b.delay/2))
+	return Pause(ctx, b.delay/2+rand.N(b.delay/2)) == nil
 }
 
 // Failing tells whether there has been a Wait since the last Reset.
@@ -30,13 +30,4 @@ func (b *Backoff) Failing() bool { return b.delay > 0 }
 func (b *Backoff) Reset() { b.delay = 0 }
 
 // Sleep pauses, and returns false if ctx ends first.
-func Sleep(ctx context.Context, pause time.Duration) bool {
-	timer := time.NewTimer(pause)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
-}
+func Sleep(ctx context.Context, pause time.Duration) bool { return Pause(ctx, pause) == nil }

@@ -23,12 +23,11 @@ func Until(ctx context.Context, limit, period time.Duration, try func() (bool, e
 	}
 }
 
-// Pause waits, unless ctx ends first.
+// Pause waits, unless ctx ends first. It returns the cause if ctx has ended.
 func Pause(ctx context.Context, length time.Duration) error {
 	select {
 	case <-time.After(length):
-		return nil
 	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
+	return context.Cause(ctx)
 }

@@ -42,7 +42,7 @@ func (c Commenting) IsActive(text string) (bool, error) {
 }
 
 func searchLines(pattern, text string) (bool, error) {
-	return Search(pattern, pyre.Multiline, strings.ReplaceAll(strings.TrimPrefix(text, BOM), "\r\n", "\n"))
+	return Search(pattern, pyre.Multiline, strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
 func editMatching(text, pattern string, edit func(line string) string) (string, error) {

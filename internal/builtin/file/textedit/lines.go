@@ -42,7 +42,7 @@ func HasLines(text, chunk string) (bool, error) {
 		}
 		words[i] = pyre.Escape(word)
 	}
-	return Search(`^[^\S\n]*`+strings.Join(words, `\s*`)+`[^\S\n]*$`, pyre.Multiline, strings.TrimPrefix(text, BOM))
+	return Search(`^[^\S\n]*`+strings.Join(words, `\s*`)+`[^\S\n]*$`, pyre.Multiline, text)
 }
 
 // AsLines returns the lines of the chunks, each ended by one newline.
@@ -55,14 +55,4 @@ func AsLines(chunks []string) (text string, count int) {
 		}
 	}
 	return lines.String(), count
-}
-
-// BOM is the byte order mark with which some editors start a file.
-const BOM = "\uFEFF"
-
-// BehindBOM applies an edit to what follows a byte order mark, which stays first.
-func BehindBOM(text string, edit func(string) (string, error)) (string, error) {
-	body := strings.TrimPrefix(text, BOM)
-	edited, err := edit(body)
-	return text[:len(text)-len(body)] + edited, err
 }

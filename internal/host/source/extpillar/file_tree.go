@@ -11,6 +11,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -136,7 +137,7 @@ func (t fileTree) readFile(call *module.Call, top, name string) (any, error) {
 	}
 	opts := call.Opts().Clone()
 	opts.Set("renderer", cmp.Or(t.Renderer, opts.GetString("renderer")))
-	document, err := render.Data(call.WithOpts(opts), render.Source{Name: path, Path: path, Text: value.Text{S: string(content)}}, nil)
+	document, err := render.Data(call.WithOpts(opts), render.Source{Name: path, Path: path, Text: value.Text{S: charset.Text(content)}}, nil)
 	return document.Value, err
 }
 

@@ -48,13 +48,14 @@ type mirror struct {
 }
 
 func (m *mirror) git(ctx context.Context, env map[string]string, args ...string) (string, error) {
-	all := map[string]string{"GIT_DIR": m.dir, "GIT_TERMINAL_PROMPT": "0"}
-	maps.Copy(all, env)
-	result, err := shell.Run(ctx, shell.Command{Argv: append([]string{"git"}, args...), Env: all, Timeout: gitTimeout})
-	if err == nil && result.Code != 0 {
-		err = errors.New(cmp.Or(strings.Join(strings.Fields(result.Stderr), " "), fmt.Sprintf("git ended with %d", result.Code)))
+	command := shell.Command{Argv: args, Env: map[string]string{"GIT_DIR": m.dir}, Timeout: gitTimeout}
+	maps.Copy(command.Env, env)
+	// The mirror is this process's own, whomever the state that reads it runs as.
+	out, err := shell.Git(shell.WithDefaults(ctx, "", nil), command)
+	if exit, ok := errors.AsType[*shell.ExitError](err); ok {
+		exit.Complaint = strings.Join(strings.Fields(exit.Complaint), " ")
 	}
-	return strings.TrimSpace(result.Stdout), err
+	return strings.TrimSpace(out), err
 }
 
 // fetch brings every branch and tag, or else only the commits given, and returns the refs.

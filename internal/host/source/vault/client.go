@@ -5,13 +5,11 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +17,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/wire/trust"
 )
 
 const (
@@ -77,13 +76,8 @@ func newClient(given *value.Dict) (c *Client, err error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: c.Verify == false} //nolint:gosec // The operator's own choice.
 	if file, ok := value.AsString(c.Verify); ok {
-		authorities, err := os.ReadFile(file)
-		if err != nil {
+		if transport.TLSClientConfig.RootCAs, err = trust.ReadAuthorities(file); err != nil {
 			return nil, fmt.Errorf("verify: %w", err)
-		}
-		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("verify: %s holds no PEM certificate", file)
 		}
 	}
 	c.http = &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: followStandby}

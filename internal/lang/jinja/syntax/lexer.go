@@ -57,7 +57,6 @@ func IsSpace(r rune) bool {
 
 // tokenise returns the tokens up to the first mistake, if there is one, and then the end of the file.
 func tokenise(source string, settings Settings) ([]token, *Error) {
-	source = strings.TrimPrefix(source, "\ufeff")
 	source = strings.ReplaceAll(strings.ReplaceAll(source, "\r\n", "\n"), "\r", "\n")
 	if !settings.KeepTrailingNewline {
 		source = strings.TrimSuffix(source, "\n")

@@ -23,7 +23,7 @@ type parser struct {
 	open token
 }
 
-// Parse reads a template. A BOM and CRLF line ends make no difference. Every error is an *Error.
+// Parse reads a template. CRLF line ends make no difference. Every error is an *Error.
 func Parse(source string, settings Settings) (*Template, error) {
 	if err := settings.Validate(); err != nil {
 		return nil, &Error{1, err.Error()}

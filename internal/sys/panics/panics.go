@@ -1,0 +1,16 @@
+// Package panics keeps a fault in one piece of work from ending the process.
+package panics
+
+import (
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+)
+
+// Recover, when deferred, ends a panic: it logs the stack, and gives fail an error that names the work.
+func Recover(log *slog.Logger, work string, fail func(error)) {
+	if cause := recover(); cause != nil {
+		log.Error("recovered from a panic", "in", work, "cause", cause, "stack", string(debug.Stack()))
+		fail(fmt.Errorf("%s hit a fault in brine: %v", work, cause))
+	}
+}
