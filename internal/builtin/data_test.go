@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -132,7 +133,7 @@ func TestConcurrentChangesAreAllKept(t *testing.T) {
 
 func TestGrainsStates(t *testing.T) {
 	root := dataRoot(t, "")
-	bench := statetest.New(t, builtin.States()[0])
+	bench := statetest.New(t, slices.Concat(builtin.States()...))
 	bench.Host = dataHost(t, root)
 	bench.Observe = func() any { return value.Repr(dataHost(t, root).Grains.Current()) }
 	for _, step := range []struct {

@@ -12,19 +12,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/testkit/standin"
 	"github.com/brine-sh/brine/internal/testkit/treetest"
 )
 
-func standIn(t *testing.T, program, output string) {
-	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, program), fmt.Appendf(nil, "#!/bin/sh\ncat <<'END'\n%s\nEND\n", output), 0o755))
-	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
-}
-
 func TestLoginsAndSockets(t *testing.T) {
-	standIn(t, "w", " 10:00:00 up 1 day,  1 user\nUSER TTY FROM LOGIN@ IDLE JCPU PCPU WHAT\nfred pts/0 192.0.2.1 09:00 1.00s 0.1s 0.2s vi a b")
-	standIn(t, "ss", `tcp ESTAB 0 4 127.0.0.1:22 127.0.0.1:5000 users:(("sshd",pid=7,fd=3)) uid:9 ino:123 sk:1`)
+	standin.Printing(t, "w", " 10:00:00 up 1 day,  1 user\nUSER TTY FROM LOGIN@ IDLE JCPU PCPU WHAT\nfred pts/0 192.0.2.1 09:00 1.00s 0.1s 0.2s vi a b")
+	standin.Printing(t, "ss", `tcp ESTAB 0 4 127.0.0.1:22 127.0.0.1:5000 users:(("sshd",pid=7,fd=3)) uid:9 ino:123 sk:1`)
 	call := dataCall(t, "")
 	assert.Equal(t, "[{'what': 'vi a b', 'user': 'fred', 'tty': 'pts/0', 'from': '192.0.2.1', 'login': '09:00', 'idle': '1.00s', 'jcpu': '0.1s', 'pcpu': '0.2s'}]",
 		value.Repr(invoke(t, call, "status.w")))
@@ -40,23 +34,8 @@ func TestSerialsOnlyRise(t *testing.T) {
 	assert.Equal(t, "2999010108", invoke(t, call, "dnsutil.serial", "example.com"))
 }
 
-// recorders stands in for programs that would change this machine, and returns a reader of the calls made so far.
-func recorders(t *testing.T, programs ...string) func() string {
-	dir := t.TempDir()
-	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
-	for _, program := range programs {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, program), fmt.Appendf(nil, "#!/bin/sh\necho %s \"$@\" >>'%s/calls'\n", program, dir), 0o755))
-		require.Equal(t, filepath.Join(dir, program), shell.Which(program))
-	}
-	return func() string {
-		calls, _ := os.ReadFile(dir + "/calls")
-		_ = os.Remove(dir + "/calls")
-		return strings.ReplaceAll(strings.TrimSpace(string(calls)), "\n", "; ")
-	}
-}
-
 func TestWhatChangesTheHostRunsTheRightCommand(t *testing.T) {
-	calls, call := recorders(t, "date", "hwclock", "init", "mkfs", "sync", "wipefs", "blockdev", "ethtool", "chattr", "rar"), dataCall(t, "")
+	calls, call := standin.Recording(t, "date", "hwclock", "init", "mkfs", "sync", "wipefs", "blockdev", "ethtool", "chattr", "rar"), dataCall(t, "")
 	for _, c := range []struct{ function, arguments, want string }{
 		{"system.set_system_date_time", "{years: 2030, months: 1, days: 2, hours: 3, minutes: 4, seconds: 5, utc_offset: '-0130'}",
 			"date -s @1893558845; hwclock --test --systohc; hwclock --systohc"},
@@ -110,7 +89,7 @@ func TestReportsOfTools(t *testing.T) {
 		{"ps", "USER PID COMMAND\nwww 0 nginx: worker\nroot 0 sshd", "ps.psaux", []any{"www.+nginx"}, "[www.+nginx, ['www 0 nginx: worker'], 1 occurence(s).]"}, //nolint:misspell // Salt's.
 		{"ss", "tcp sshd\ntcp nginx", "ps.ss", []any{"sshd"}, "[sshd, [tcp sshd]]"},
 	} {
-		standIn(t, c.program, c.output)
+		standin.Printing(t, c.program, c.output)
 		treetest.Equal(t, c.want, invoke(t, call, c.function, c.args...))
 	}
 	_, err := call.Invoke("disk.hdparms", []any{"sda", "-trim-sector-ranges"}, nil)

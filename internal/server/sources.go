@@ -24,8 +24,10 @@ func (s *server) addSources(context.Context) error {
 	return nil
 }
 
+// updateArgs would narrow the update in Salt. Here every remote is fetched, whichever name is called.
 type updateArgs struct {
-	_ struct{} `ignored:"backend,sources,remote,remotes,branch,repo"`
+	Narrowing []any    `arg:"args,rest" help:"Have no effect."`
+	_         struct{} `ignored:"backend,sources,remote,remotes,branch,repo,saltenv"`
 }
 
 func (s *server) sourceRunners() []*module.Function {

@@ -1,7 +1,6 @@
 // Package wire holds the messages that agents and servers exchange, and nothing else.
 //
 // Each is JSON, sent by POST to Prefix plus the path beside it, with a JWT that the agent signs with its own key.
-// Released agents must keep working, so fields are only ever added.
 package wire
 
 import (

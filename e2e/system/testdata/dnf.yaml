@@ -38,8 +38,8 @@ cases:
     changes: {tiny: {old: 1.5-1, new: 1.0-1}}
   - {name: held, state: {pkg.held: {name: tiny}}, check: grep tiny /etc/dnf/plugins/versionlock.list}
   - {name: uptodate leaves a held package, state: {pkg.uptodate: {}}, unchanged: true}
-  - {name: its name, call: [pkg.list_holds], returns: [tiny]}
-  - {name: its lock, call: [pkg.list_holds, 't.*', full=True], returns: ['tiny-0:1.0-1.*']}
+  - {name: its name, call: [pkg.list_holds, 't.*', False], returns: [tiny]}
+  - {name: its lock, call: [pkg.list_holds], returns: ['tiny-0:1.0-1.*']}
   - {name: unheld, state: {pkg.unheld: {name: tiny}}}
   - name: uptodate
     state: {pkg.uptodate: {}}

@@ -37,13 +37,10 @@ cases:
     changes: {masked: {old: true, new: false}}
   - name: a command's properties
     sls: |
-      {% set unit = salt.service.show('cron', parsed=True) %}
+      {% set unit = salt.service.show('cron') %}
       show: {test.succeed_without_changes: [{comment: '{{ unit.ExecStart.path }} {{ "basic.target" in unit.After | list }}'}]}
     comment: /usr/sbin/cron True
     unchanged: true
-  - name: and as text
-    call: [service.show, cron]
-    check: salt-call --out=json service.show cron | grep -F '"{ path=/usr/sbin/cron ;'
   - name: each service's program
     sls: |
       {% set all = salt.service.execs() %}

@@ -97,7 +97,8 @@ func userFunctions() []*module.Function {
 			place
 		}) error {
 			return a.add(db)
-		}),
+		}).Order("name,uid,gid,groups,home,shell,unique,system,fullname,roomnumber,workphone,homephone,other",
+			"createhome,loginclass,nologinit,root,usergroup"),
 		action("user.delete", "Remove a user.", "{name: fred, remove: true}", func(db database, a struct {
 			removalArgs
 			place
@@ -186,14 +187,14 @@ func groupFunctions() []*module.Function {
 			place
 		}) error {
 			return a.add(db)
-		}),
+		}).Order("name,gid,system,root,non_unique"),
 		action("group.delete", "Remove a group.", "{name: deploy}", func(db database, a account) error { return db.tool("groupdel", a.Name) }),
 		action("group.chgid", "Change a group's number.", "{name: deploy, gid: 4000}", func(db database, a struct {
 			gidArgs
 			nonUniqueArg
 		}) error {
 			return db.tool("groupmod", a.Name, a.numbering(a.GID)...)
-		}),
+		}).Order("name,gid,root,non_unique"),
 		action("group.adduser", "Add a user to a group.", "{name: deploy, username: fred}", func(db database, a memberArgs) error { return db.tool("gpasswd", a.Name, "--add", a.User) }),
 		action("group.deluser", "Take a user out of a group.", "{name: deploy, username: fred}", func(db database, a memberArgs) error {
 			if info, err := db.groupInfo(a.Name); err != nil || info.Len() > 0 && !slices.Contains(value.Strings(info.Get("members")), a.User) {

@@ -23,9 +23,12 @@ import (
 // Functions returns the archive execution functions.
 func Functions() []*module.Function {
 	return append(toolFunctions(),
-		module.Declare(decl.Doc{Name: "archive.list", Summary: "List the members of a tar, zip or rar archive.", Example: "{name: 'salt://app.tar.gz', verbose: true}"}, list),
-		module.Declare(decl.Doc{Name: "archive.is_encrypted", Summary: "Tell whether a zip archive needs a password.", Example: "{name: /tmp/app.zip}"}, isEncrypted),
-		module.Declare(decl.Doc{Name: "archive.unzip", Summary: "Extract a zip archive, and list what it held.", Example: "{zip_file: /tmp/app.zip, dest: /opt}"}, unzip),
+		module.Declare(decl.Doc{Name: "archive.list", Summary: "List the members of a tar, zip or rar archive.", Example: "{name: 'salt://app.tar.gz', verbose: true}"}, list).
+			Order("name,archive_format,options,strip_components,clean,verbose,saltenv,source_hash,use_etag"),
+		module.Declare(decl.Doc{Name: "archive.is_encrypted", Summary: "Tell whether a zip archive needs a password.", Example: "{name: /tmp/app.zip}"}, isEncrypted).
+			Order("name,clean,saltenv,source_hash,use_etag"),
+		module.Declare(decl.Doc{Name: "archive.unzip", Summary: "Extract a zip archive, and list what it held.", Example: "{zip_file: /tmp/app.zip, dest: /opt}"}, unzip).
+			Order("zip_file,dest,excludes,options,template,runas,trim_output,password,extract_perms"),
 		module.Declare(decl.Doc{Name: "archive.zip", Summary: "Create a zip archive, and list what it holds.", Example: "{zip_file: /tmp/conf.zip, sources: '/etc/app/*.conf'}"}, createZip),
 	)
 }
@@ -136,8 +139,6 @@ type nativeUnzipArgs struct {
 	unzipArgs
 	Options      any  `arg:"options" help:"Has no effect, as in Salt: archive.cmd_unzip takes options."`
 	ExtractPerms bool `arg:"extract_perms" default:"true" help:"False ignores the members' modes."`
-
-	_ struct{} `order:"zip_file,dest,excludes,options,template,runas,trim_output,password,extract_perms"`
 }
 
 func unzip(call *module.Call, args nativeUnzipArgs) (any, error) {

@@ -35,8 +35,6 @@ type gzipArgs struct {
 type toolUnzipArgs struct {
 	unzipArgs
 	Options value.Text `arg:"options" help:"Options for unzip."`
-
-	_ struct{} `order:"zip_file,dest,excludes,options,template,runas,trim_output,password"`
 }
 
 type rarArgs struct {
@@ -56,7 +54,8 @@ func toolFunctions() []*module.Function {
 		module.Declare(decl.Doc{Name: "archive.gunzip", Summary: "Decompress a file with gunzip.", Example: "{gzipfile: /var/log/app.log.1.gz}"}, onOneFile("gunzip")),
 		module.Declare(decl.Doc{Name: "archive.cmd_zip", Summary: "Create a zip archive with the zip program.", Example: "{zip_file: /tmp/conf.zip, sources: /etc/app}"},
 			func(call *module.Call, args zipArgs) (any, error) { return args.pack(call, "zip", "-r", args.Zip) }),
-		module.Declare(decl.Doc{Name: "archive.cmd_unzip", Summary: "Extract a zip archive with the unzip program.", Example: "{zip_file: /tmp/app.zip, dest: /opt}"}, toolUnzip),
+		module.Declare(decl.Doc{Name: "archive.cmd_unzip", Summary: "Extract a zip archive with the unzip program.", Example: "{zip_file: /tmp/app.zip, dest: /opt}"}, toolUnzip).
+			Order("zip_file,dest,excludes,options,template,runas,trim_output,password"),
 		module.Declare(decl.Doc{Name: "archive.rar", Summary: "Create a rar archive with the rar program.", Example: "{rarfile: /tmp/conf.rar, sources: /etc/app}"},
 			func(call *module.Call, args rarArgs) (any, error) { return args.pack(call, "rar", "a -idp", args.Rar) }),
 		module.Declare(decl.Doc{Name: "archive.unrar", Summary: "Extract a rar archive, and list what it held.", Example: "{rarfile: /tmp/app.rar, dest: /opt}"},

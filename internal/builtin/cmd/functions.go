@@ -22,18 +22,54 @@ func Functions() []*module.Function {
 	whole := func(end ending) any { return end.dict() }
 	retcode := func(end ending) any { return end.dict().Get("retcode") }
 	return []*module.Function{
-		declareRunner[runArgs](runner{name: "cmd.run", merged: true, answer: stdout}, "Run a command, and return its output and errors together."),
-		declareRunner[shellArgs](runner{name: "cmd.shell", merged: true, alwaysShell: true, answer: stdout}, "Run a command through a shell, and return its output and errors together."),
-		declareRunner[runArgs](runner{name: "cmd.run_stdout", answer: stdout}, "Run a command, and return its output."),
-		declareRunner[runArgs](runner{name: "cmd.run_stderr", answer: func(end ending) any { return end.Stderr }}, "Run a command, and return its errors."),
-		declareRunner[runArgs](runner{name: "cmd.run_all", answer: whole}, "Run a command, and return its pid, retcode, stdout and stderr."),
-		declareRunner[retcodeArgs](runner{name: "cmd.retcode", merged: true, answer: retcode}, "Run a command, and return its exit status."),
-		declareRunner[backgroundArgs](runner{name: "cmd.run_bg", background: true, answer: func(end ending) any { return value.DictOf("pid", end.PID) }}, "Start a command, and return its pid without waiting."),
-		module.Declare(decl.Doc{Name: "cmd.run_chroot", Summary: "Run a command with another folder as its root.", Example: "{root: /srv/image, cmd: ls /}"}, runChroot),
-		module.Declare(decl.Doc{Name: "cmd.script", Summary: "Fetch a script and run it; return its pid, retcode, stdout and stderr.", Example: scriptExample}, scriptFunction[plainScriptArgs]("cmd.script", "", whole)),
-		module.Declare(decl.Doc{Name: "cmd.script_retcode", Summary: "Fetch a script, render it with Jinja and run it; return its exit status.", Example: scriptExample}, scriptFunction[scriptRetcodeArgs]("cmd.script_retcode", "jinja", retcode)),
-		module.Declare(decl.Doc{Name: "cmd.exec_code", Summary: "Run code in an interpreter, and return its output.", Example: codeExample}, codeFunction(stdout)),
-		module.Declare(decl.Doc{Name: "cmd.exec_code_all", Summary: "Run code in an interpreter; return its pid, retcode, stdout and stderr.", Example: codeExample}, codeFunction(whole)),
+		declareRunner(runner{name: "cmd.run", merged: true, answer: stdout}, "Run a command, and return its output and errors together.").
+			Order("cmd,cwd,stdin,runas,group,shell,python_shell,env,clean_env,template,rstrip,umask",
+				"output_encoding,output_loglevel,log_callback,hide_output,timeout,reset_system_locale",
+				"ignore_retcode,saltenv,use_vt,bg,password,encoded_cmd,raise_err,prepend_path,success_retcodes",
+				"success_stdout,success_stderr"),
+		declareRunner(runner{name: "cmd.shell", merged: true, alwaysShell: true, answer: stdout}, "Run a command through a shell, and return its output and errors together.").
+			Order("cmd,cwd,stdin,runas,group,shell,env,clean_env,template,rstrip,umask,output_encoding",
+				"output_loglevel,log_callback,hide_output,timeout,reset_system_locale,ignore_retcode,saltenv",
+				"use_vt,bg,password,prepend_path,success_retcodes,success_stdout,success_stderr"),
+		declareRunner(runner{name: "cmd.run_stdout", answer: stdout}, "Run a command, and return its output.").
+			Order("cmd,cwd,stdin,runas,group,shell,python_shell,env,clean_env,template,rstrip,umask",
+				"output_encoding,output_loglevel,log_callback,hide_output,timeout,reset_system_locale",
+				"ignore_retcode,saltenv,use_vt,password,prepend_path,success_retcodes,success_stdout",
+				"success_stderr"),
+		declareRunner(runner{name: "cmd.run_stderr", answer: func(end ending) any { return end.Stderr }}, "Run a command, and return its errors.").
+			Order("cmd,cwd,stdin,runas,group,shell,python_shell,env,clean_env,template,rstrip,umask",
+				"output_encoding,output_loglevel,log_callback,hide_output,timeout,reset_system_locale",
+				"ignore_retcode,saltenv,use_vt,password,prepend_path,success_retcodes,success_stdout",
+				"success_stderr"),
+		declareRunner(runner{name: "cmd.run_all", answer: whole}, "Run a command, and return its pid, retcode, stdout and stderr.").
+			Order("cmd,cwd,stdin,runas,group,shell,python_shell,env,clean_env,template,rstrip,umask",
+				"output_encoding,output_loglevel,log_callback,hide_output,timeout,reset_system_locale",
+				"ignore_retcode,saltenv,use_vt,redirect_stderr,password,encoded_cmd,prepend_path",
+				"success_retcodes,success_stdout,success_stderr"),
+		declareRunner(runner{name: "cmd.retcode", merged: true, answer: retcode}, "Run a command, and return its exit status.").
+			Order("cmd,cwd,stdin,runas,group,shell,python_shell,env,clean_env,template,umask,output_encoding",
+				"output_loglevel,log_callback,timeout,reset_system_locale,ignore_retcode,saltenv,use_vt",
+				"password,success_retcodes,success_stdout,success_stderr"),
+		declareRunner(runner{name: "cmd.run_bg", background: true, answer: func(end ending) any { return value.DictOf("pid", end.PID) }}, "Start a command, and return its pid without waiting.").
+			Order("cmd,cwd,runas,group,shell,python_shell,env,clean_env,template,umask,timeout,output_encoding",
+				"output_loglevel,log_callback,reset_system_locale,ignore_retcode,saltenv,password,prepend_path",
+				"success_retcodes,success_stdout,success_stderr"),
+		module.Declare(decl.Doc{Name: "cmd.run_chroot", Summary: "Run a command with another folder as its root.", Example: "{root: /srv/image, cmd: ls /}"}, runChroot).
+			Order("root,cmd,cwd,stdin,runas,group,shell,python_shell,binds,env,clean_env,template,rstrip,umask",
+				"output_encoding,output_loglevel,log_callback,hide_output,timeout,reset_system_locale",
+				"ignore_retcode,saltenv,use_vt,bg,success_retcodes,success_stdout,success_stderr"),
+		module.Declare(decl.Doc{Name: "cmd.script", Summary: "Fetch a script and run it; return its pid, retcode, stdout and stderr.", Example: scriptExample}, scriptFunction("cmd.script", "", whole)).
+			Order("source,args,cwd,stdin,runas,group,shell,python_shell,env,template,umask,output_encoding",
+				"output_loglevel,log_callback,hide_output,timeout,reset_system_locale,saltenv,use_vt,bg",
+				"password,success_retcodes,success_stdout,success_stderr"),
+		module.Declare(decl.Doc{Name: "cmd.script_retcode", Summary: "Fetch a script, render it with Jinja and run it; return its exit status.", Example: scriptExample}, scriptFunction("cmd.script_retcode", "jinja", retcode)).
+			Order("source,args,cwd,stdin,runas,group,shell,python_shell,env,template,umask,timeout",
+				"reset_system_locale,saltenv,output_encoding,output_loglevel,log_callback,use_vt,password",
+				"success_retcodes,success_stdout,success_stderr"),
+		module.Declare(decl.Doc{Name: "cmd.exec_code", Summary: "Run code in an interpreter, and return its output.", Example: codeExample}, codeFunction(stdout)).
+			Order("lang,code,cwd,args"),
+		module.Declare(decl.Doc{Name: "cmd.exec_code_all", Summary: "Run code in an interpreter; return its pid, retcode, stdout and stderr.", Example: codeExample}, codeFunction(whole)).
+			Order("lang,code,cwd,args"),
 		module.Declare(decl.Doc{Name: "cmd.which", Summary: "Return the path of a program, or None.", Example: "{cmd: git}"}, which),
 		module.Declare(decl.Doc{Name: "cmd.which_bin", Summary: "Return the path of the first of some programs that exists, or None.", Example: "{cmds: [dnf, yum]}"}, whichFirst),
 		module.Declare(decl.Doc{Name: "cmd.has_exec", Summary: "Tell whether a program exists.", Example: "{cmd: git}"}, hasProgram),
@@ -56,27 +92,8 @@ type runArgs struct {
 	RaiseError bool `arg:"raise_err,keyword" help:"Fail with the output if the exit status is not 0."`
 }
 
-func (a runArgs) shared() runArgs { return a }
-
-// These have the same arguments, but by position Salt takes them in other orders.
-type (
-	shellArgs struct {
-		runArgs
-		_ struct{} `order:"cmd,cwd,stdin,runas,group,shell,env,clean_env,template,rstrip,umask,output_encoding,output_loglevel"`
-	}
-	retcodeArgs struct {
-		runArgs
-		_ struct{} `order:"cmd,cwd,stdin,runas,group,shell,python_shell,env,clean_env,template,umask,output_encoding,output_loglevel"`
-	}
-	backgroundArgs struct {
-		runArgs
-		_ struct{} `order:"cmd,cwd,runas,group,shell,python_shell,env,clean_env,template,umask,timeout,output_encoding,output_loglevel"`
-	}
-)
-
-func declareRunner[A interface{ shared() runArgs }](r runner, summary string) *module.Function {
-	return module.Declare(decl.Doc{Name: r.name, Summary: summary, Example: "{cmd: ls -l, cwd: /etc}"},
-		func(call *module.Call, args A) (any, error) { return r.run(call, args.shared()) })
+func declareRunner(r runner, summary string) *module.Function {
+	return module.Declare(decl.Doc{Name: r.name, Summary: summary, Example: "{cmd: ls -l, cwd: /etc}"}, r.run)
 }
 
 func (r runner) run(call *module.Call, args runArgs) (any, error) {
@@ -130,7 +147,6 @@ func runChroot(call *module.Call, args struct {
 	Command command `arg:"cmd,required" help:"The command: a line, or a list of words."`
 	options
 	Binds []string `arg:"binds" help:"Folders of the host to show at the same paths, which must exist in the root."`
-	_     struct{} `order:"root,cmd,cwd,stdin,runas,group,shell,python_shell,binds,env,clean_env,template,rstrip,umask,output_encoding,output_loglevel"`
 }) (any, error) {
 	args.root, args.binds = args.Root, args.Binds
 	end, err := args.execute(call, args.Command, args.usesShell(call, true))

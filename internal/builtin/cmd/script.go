@@ -31,23 +31,8 @@ type scriptArgs struct {
 	scriptOptions
 }
 
-func (a scriptArgs) shared() scriptArgs { return a }
-
-// By position, Salt takes the two functions' arguments in these orders.
-type (
-	plainScriptArgs struct {
-		scriptArgs
-		_ struct{} `order:"source,args,cwd,stdin,runas,group,shell,python_shell,env,template,umask,output_encoding,output_loglevel"`
-	}
-	scriptRetcodeArgs struct {
-		scriptArgs
-		_ struct{} `order:"source,args,cwd,stdin,runas,group,shell,python_shell,env,template,umask,timeout,reset_system_locale"`
-	}
-)
-
-func scriptFunction[A interface{ shared() scriptArgs }](name, template string, answer func(ending) any) func(*module.Call, A) (any, error) {
-	return func(call *module.Call, given A) (any, error) {
-		args := given.shared()
+func scriptFunction(name, template string, answer func(ending) any) func(*module.Call, scriptArgs) (any, error) {
+	return func(call *module.Call, args scriptArgs) (any, error) {
 		args.Template = cmp.Or(args.Template, template)
 		isJob := call.Job.Function == name
 		if isJob {
@@ -182,7 +167,6 @@ type codeArgs struct {
 	Code     value.Text `arg:"code,required" help:"The code to run."`
 	options
 	Args []value.Text `arg:"args" help:"Arguments for the code."`
-	_    struct{}     `order:"lang,code,cwd,args"`
 }
 
 func codeFunction(answer func(ending) any) func(*module.Call, codeArgs) (any, error) {

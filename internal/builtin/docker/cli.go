@@ -24,11 +24,16 @@ func clientFunctions() []*module.Function {
 		})
 	}
 	return []*module.Function{
-		exec("run", "its output and errors together", "stdout"),
-		exec("run_stdout", "its output", "stdout"),
-		exec("run_stderr", "its errors", "stderr"),
-		exec("retcode", "its exit code", "retcode"),
-		exec("run_all", "its output, errors and exit code", ""),
+		exec("run", "its output and errors together", "stdout").
+			Order("name,cmd,exec_driver,stdin,python_shell,output_loglevel,use_vt,ignore_retcode,keep_env"),
+		exec("run_stdout", "its output", "stdout").
+			Order("name,cmd,exec_driver,stdin,python_shell,output_loglevel,use_vt,ignore_retcode,keep_env"),
+		exec("run_stderr", "its errors", "stderr").
+			Order("name,cmd,exec_driver,stdin,python_shell,output_loglevel,use_vt,ignore_retcode,keep_env"),
+		exec("retcode", "its exit code", "retcode").
+			Order("name,cmd,exec_driver,stdin,python_shell,output_loglevel,use_vt,ignore_retcode,keep_env"),
+		exec("run_all", "its output, errors and exit code", "").
+			Order("name,cmd,exec_driver,stdin,python_shell,output_loglevel,use_vt,ignore_retcode,keep_env"),
 		declare("login", "Save the logins of docker-registries for the docker program. Brine itself needs no such step.", "",
 			func(e engine, args registriesArg) (any, error) {
 				return args.each(e, func(l login) shell.Command {

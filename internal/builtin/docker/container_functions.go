@@ -35,9 +35,12 @@ func containerFunctions() []*module.Function {
 		}) (any, error) {
 			return e.logs(args.Name, args.logArgs)
 		}),
-		declare("create", "Create a container.", "{image: 'nginx:1.27', name: web}", create),
+		declare("create", "Create a container.", "{image: 'nginx:1.27', name: web}", create).
+			Order("image,name,start,skip_translate,ignore_collisions,validate_ip_addrs,client_timeout"),
 		declare("run_container", "Run a container once, and return its output and exit code.", "{image: 'app:2', command: migrate}",
-			func(e engine, args runArgs) (any, error) { return args.run(e.call) }),
+			func(e engine, args runArgs) (any, error) { return args.run(e.call) }).
+			Order("image,name,skip_translate,ignore_collisions,validate_ip_addrs,client_timeout,bg,replace,force",
+				"networks"),
 		declare("rm", "Remove a container, and return its id in a list.", byName, remove),
 		declare("rename", "Rename a container.", "{name: web, new_name: old-web}", func(e engine, args struct {
 			nameArg

@@ -56,8 +56,10 @@ func imageFunctions() []*module.Function {
 			return ids, err
 		}),
 		declare("search", "Search Docker Hub.", "{name: nginx}", search),
-		declare("pull", "Pull an image.", image, func(e engine, args transferArgs) (any, error) { return args.engine(e.call).pull(args.Image, args.Raw) }),
-		declare("push", "Push an image.", image, func(e engine, args transferArgs) (any, error) { return args.engine(e.call).push(args.Image, args.Raw) }),
+		declare("pull", "Pull an image.", image, func(e engine, args transferArgs) (any, error) { return args.engine(e.call).pull(args.Image, args.Raw) }).
+			Order("image,insecure_registry,api_response,client_timeout"),
+		declare("push", "Push an image.", image, func(e engine, args transferArgs) (any, error) { return args.engine(e.call).push(args.Image, args.Raw) }).
+			Order("image,insecure_registry,api_response,client_timeout"),
 		declare("build", "Build an image from a Dockerfile.", "{path: /srv/app, repository: app, tag: '2'}", func(e engine, args struct {
 			Path string `arg:"path,required" help:"A directory or URL with a Dockerfile."`
 			referenceArgs
@@ -65,7 +67,7 @@ func imageFunctions() []*module.Function {
 			_ struct{} `unsupported:"fileobj"`
 		}) (any, error) {
 			return e.build(args.Path, args.reference(), args.buildOptions)
-		}),
+		}).Order("path,repository,tag,cache,rm,api_response,fileobj,dockerfile,buildargs,logfile"),
 		declare("sls_build", "Build an image by applying SLS files to another.", "{repository: app, base: 'debian:12', mods: app}", slsBuild),
 		declare("load", "Load an archive from docker save.", "{path: 'salt://images/app.tar'}", func(e engine, args struct {
 			Path string `arg:"path,required" help:"The archive: a path, a URL or a salt:// source."`
@@ -90,7 +92,7 @@ func imageFunctions() []*module.Function {
 				return nil, errors.New("'repository' is required")
 			}
 			return true, e.tag(args.Name, args.reference())
-		}),
+		}).Order("name,repository,tag,force"),
 		declare("rmi", "Remove images.", "{force: false}", removeImages),
 		declare("dangling", "List the images that have no tag, or remove them.", "{prune: true}", dangling),
 	}

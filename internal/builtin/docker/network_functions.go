@@ -30,7 +30,7 @@ func networkFunctions() []*module.Function {
 				return nil, err
 			}
 			return e.object(http.MethodPost, "/networks/create", body)
-		}),
+		}).Order("name,skip_translate,ignore_collisions,validate_ip_addrs,client_timeout"),
 		declare("remove_network", "Remove a network.", network, func(e engine, args networkIDArg) (any, error) {
 			found, err := existing(e.network, args.Network)
 			if err != nil {

@@ -23,8 +23,10 @@ func Functions() []*module.Function {
 		module.Declare(decl.Doc{Name: "environ.item", Summary: "Return some environment variables.", Example: "{keys: [HOME, PATH]}"}, item),
 		module.Declare(decl.Doc{Name: "environ.items", Summary: "Return all environment variables."}, items),
 		module.Declare(decl.Doc{Name: "environ.has_value", Summary: "Tell whether a variable is set, or is set to a value.", Example: "{key: LANG, value: C}"}, hasValue),
-		module.Declare(decl.Doc{Name: "environ.setval", Summary: "Set one variable for the rest of this job.", Example: "{key: LANG, val: C}"}, setValue),
-		module.Declare(decl.Doc{Name: "environ.setenv", Summary: "Set several variables for the rest of this job.", Example: "{environ: {LANG: C}}"}, setEnv),
+		module.Declare(decl.Doc{Name: "environ.setval", Summary: "Set one variable for the rest of this job.", Example: "{key: LANG, val: C}"}, setValue).
+			Order("key,val,false_unsets,permanent"),
+		module.Declare(decl.Doc{Name: "environ.setenv", Summary: "Set several variables for the rest of this job.", Example: "{environ: {LANG: C}}"}, setEnv).
+			Order("environ,false_unsets,clear_all,update_minion,permanent"),
 	}
 }
 

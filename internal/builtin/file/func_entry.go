@@ -88,7 +88,8 @@ func entryFunctions() []*module.Function {
 			return nil, args.create(filepath.Dir(args.Path))
 		}),
 		onHost("remove", "Remove a file, a link or a whole directory, and tell whether there was one.", pathExample, removeCall.run),
-		onHost("rmdir", "Remove a directory if it is empty.", "{path: /srv/old}", rmdirCall.run),
+		onHost("rmdir", "Remove a directory if it is empty.", "{path: /srv/old}", rmdirCall.run).
+			Order("path,recurse,verbose,older_than"),
 		onHost("copy", "Copy a file or directory, with its owner and mode.", transferExample, copyCall.run),
 		onHost("move", "Move a file or directory, to another file system if need be.", transferExample, moveCall.run),
 		onHost("rename", "Rename a file or directory.", transferExample, transferArgs.rename),

@@ -47,8 +47,6 @@ type fetchedCall struct {
 type checkMetaCall struct {
 	fetchedCall
 	ownLinkArg
-
-	_ struct{} `order:"name,sfn,source,source_sum,user,group,mode,attrs,saltenv,contents,seuser,serole,setype,serange,verify_ssl,follow_symlinks"`
 }
 
 type keepModeArg struct {
@@ -70,7 +68,6 @@ type manageCall struct {
 	UseETag bool `arg:"use_etag" help:"Download again only when the server's ETag has changed."`
 
 	_ struct{} `unknown:"warn" ignored:"win_owner,win_perms,win_deny_perms,win_inheritance,win_perms_reset"`
-	_ struct{} `order:"name,sfn,ret,source,source_sum,user,group,mode,attrs,saltenv,backup,makedirs,template,show_changes,contents,dir_mode,follow_symlinks,skip_verify,keep_mode,encoding,encoding_errors,seuser,serole,setype,serange,verify_ssl,use_etag"`
 }
 
 type checkCall struct {
@@ -81,32 +78,26 @@ type checkCall struct {
 	ownLinkArg
 }
 
-type checkManagedCall struct {
-	checkCall
-
-	_ struct{} `order:"name,source,source_hash,source_hash_name,user,group,mode,attrs,template,context,defaults,saltenv,contents,skip_verify,seuser,serole,setype,serange,follow_symlinks"`
-}
-
-type checkChangesCall struct {
-	checkCall
-
-	_ struct{} `order:"name,source,source_hash,source_hash_name,user,group,mode,attrs,template,context,defaults,saltenv,contents,skip_verify,keep_mode,seuser,serole,setype,serange,verify_ssl,follow_symlinks"`
-}
-
 func manageFunctions() []*module.Function {
 	const example = "{name: /etc/app.conf, source: 'salt://app.conf', mode: '0640'}"
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "file.manage_file", Summary: "Bring a file in line with a source or some text, and return a state's result.", Example: example}, manageFile),
+		module.Declare(decl.Doc{Name: "file.manage_file", Summary: "Bring a file in line with a source or some text, and return a state's result.", Example: example}, manageFile).
+			Order("name,sfn,ret,source,source_sum,user,group,mode,attrs,saltenv,backup,makedirs,template",
+				"show_changes,contents,dir_mode,follow_symlinks,skip_verify,keep_mode,encoding,encoding_errors",
+				"seuser,serole,setype,serange,verify_ssl,use_etag"),
 		module.Declare(decl.Doc{Name: "file.check_file_meta", Summary: "Return what file.manage_file would change.", Example: example}, checkFileMeta),
 		module.Declare(decl.Doc{Name: "file.check_managed_changes", Summary: "Return what file.managed would change, or False and an error.", Example: example},
-			func(call *module.Call, args checkChangesCall) (any, error) {
+			func(call *module.Call, args checkCall) (any, error) {
 				changes, err := args.changes(call)
 				if err != nil {
 					return value.Tuple{false, err.Error()}, nil //nolint:nilerr // Salt's callers read the error from the result.
 				}
 				return changes, nil
-			}),
-		module.Declare(decl.Doc{Name: "file.check_managed", Summary: "Return the result and the comment of a dry run of file.managed.", Example: example}, checkManaged),
+			}).Order("name,source,source_hash,source_hash_name,user,group,mode,attrs,template,context,defaults",
+			"saltenv,contents,skip_verify,keep_mode,seuser,serole,setype,serange,verify_ssl,follow_symlinks"),
+		module.Declare(decl.Doc{Name: "file.check_managed", Summary: "Return the result and the comment of a dry run of file.managed.", Example: example}, checkManaged).
+			Order("name,source,source_hash,source_hash_name,user,group,mode,attrs,template,context,defaults",
+				"saltenv,contents,skip_verify,seuser,serole,setype,serange,follow_symlinks"),
 		module.Declare(decl.Doc{
 			Name: "file.check_perms", Summary: "Set a path's owner, mode and attributes. Return a state's result, and what they were.",
 			Example: "{name: /etc/app.conf, user: app, mode: '0640'}",
@@ -145,7 +136,7 @@ func (a checkCall) changes(call *module.Call) (*value.Dict, error) {
 	return plan.Changes.Clone(), err
 }
 
-func checkManaged(call *module.Call, args checkManagedCall) (any, error) {
+func checkManaged(call *module.Call, args checkCall) (any, error) {
 	changes, err := args.changes(call)
 	if err != nil {
 		return value.Tuple{false, err.Error()}, nil //nolint:nilerr // Salt's callers read the error from the result.

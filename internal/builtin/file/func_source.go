@@ -66,12 +66,6 @@ func (a renderingCall) content(step *state.Step) (wanted *content, choice fetch.
 	return &content{data: text}, choice, found, err
 }
 
-type getManagedCall struct {
-	renderingCall
-
-	_ struct{} `order:"name,template,source,source_hash,source_hash_name,user,group,mode,attrs,saltenv,context,defaults,skip_verify,verify_ssl,use_etag"`
-}
-
 type sourceListCall struct {
 	Source any `arg:"source" help:"A source, or a list of them."`
 	Hash   any `arg:"source_hash" help:"The hash of those that have none of their own."`
@@ -94,7 +88,9 @@ func sourceFunctions() []*module.Function {
 		module.Declare(decl.Doc{
 			Name: "file.get_managed", Summary: "Fetch and render a source. Return its path here, its hash, and an error or empty text.",
 			Example: "{name: /etc/app.conf, template: jinja, source: 'salt://app.conf.j2'}",
-		}, getManaged),
+		}, getManaged).
+			Order("name,template,source,source_hash,source_hash_name,user,group,mode,attrs,saltenv,context",
+				"defaults,skip_verify,verify_ssl,use_etag"),
 		onHost("extract_hash", "Find a source's hash in a file of hashes, or return None.", "{hash_fn: /tmp/SHA256SUMS, source: app.zip}", extractHashCall.run),
 	}
 }
@@ -112,7 +108,7 @@ func sourceList(call *module.Call, args sourceListCall) (any, error) {
 
 func sumDict(sum fetch.Sum) *value.Dict { return value.DictOf("hash_type", sum.Type, "hsum", sum.Hex) }
 
-func getManaged(call *module.Call, args getManagedCall) (any, error) {
+func getManaged(call *module.Call, args renderingCall) (any, error) {
 	wanted, choice, _, err := args.content(args.step(call))
 	if err == nil && wanted != nil && args.Template != "" {
 		wanted.path, err = saveRendered(call, wanted.data)

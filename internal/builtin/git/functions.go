@@ -57,16 +57,20 @@ func queryFunctions() []*module.Function {
 		module.Declare(decl.Doc{Name: "git.current_branch", Summary: "Return the branch that is checked out, or HEAD.", Example: inRepo},
 			func(call *module.Call, a cwdArgs) (any, error) {
 				return a.query(call, []string{"rev-parse", "--abbrev-ref"}, "HEAD")
-			}),
-		module.Declare(decl.Doc{Name: "git.revision", Summary: "Return a revision's id.", Example: inRepo}, revisionID),
+			}).Order("cwd,user,password,ignore_retcode,output_encoding"),
+		module.Declare(decl.Doc{Name: "git.revision", Summary: "Return a revision's id.", Example: inRepo}, revisionID).
+			Order("cwd,rev,short,user,password,ignore_retcode,output_encoding"),
 		module.Declare(decl.Doc{Name: "git.describe", Summary: "Name a revision by its nearest tag.", Example: inRepo},
 			func(call *module.Call, a revArgs) (any, error) {
 				return a.query(call, []string{"describe", "--always"}, a.Rev)
-			}),
+			}).Order("cwd,rev,user,password,ignore_retcode,output_encoding"),
 		module.Declare(decl.Doc{Name: "git.list_tags", Summary: "List a repository's tags.", Example: inRepo},
-			func(call *module.Call, a cwdArgs) (any, error) { return a.listRefs(call, tagsPrefix) }),
-		module.Declare(decl.Doc{Name: "git.list_branches", Summary: "List a repository's branches.", Example: inRepo}, listBranches),
-		module.Declare(decl.Doc{Name: "git.status", Summary: "List the modified, new, deleted and untracked files.", Example: inRepo}, status),
+			func(call *module.Call, a cwdArgs) (any, error) { return a.listRefs(call, tagsPrefix) }).
+			Order("cwd,user,password,ignore_retcode,output_encoding"),
+		module.Declare(decl.Doc{Name: "git.list_branches", Summary: "List a repository's branches.", Example: inRepo}, listBranches).
+			Order("cwd,remote,user,password,ignore_retcode,output_encoding"),
+		module.Declare(decl.Doc{Name: "git.status", Summary: "List the modified, new, deleted and untracked files.", Example: inRepo}, status).
+			Order("cwd,user,password,ignore_retcode,output_encoding"),
 	}
 }
 
@@ -137,11 +141,15 @@ type configPlaceArgs struct {
 func configFunctions() []*module.Function {
 	const example = "{key: user.name, cwd: /srv/app"
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "git.config_get", Summary: "Return a key of git's configuration, or None.", Example: example + "}"}, configGet),
+		module.Declare(decl.Doc{Name: "git.config_get", Summary: "Return a key of git's configuration, or None.", Example: example + "}"}, configGet).
+			Order("key,cwd,user,password,ignore_retcode,output_encoding"),
 		module.Declare(decl.Doc{Name: "git.config_get_regexp", Summary: "Return the values of the keys that match a regular expression.", Example: example + "}"},
-			configMatching).Alias("git.config_get_regex"),
-		module.Declare(decl.Doc{Name: "git.config_set", Summary: "Set a key of git's configuration, and return its values.", Example: example + ", value: Deploy}"}, configSet),
-		module.Declare(decl.Doc{Name: "git.config_unset", Summary: "Remove a key from git's configuration.", Example: example + "}"}, configUnset),
+			configMatching).Alias("git.config_get_regex").
+			Order("key,value_regex,cwd,user,password,ignore_retcode,output_encoding"),
+		module.Declare(decl.Doc{Name: "git.config_set", Summary: "Set a key of git's configuration, and return its values.", Example: example + ", value: Deploy}"}, configSet).
+			Order("key,value,multivar,cwd,user,password,ignore_retcode,output_encoding"),
+		module.Declare(decl.Doc{Name: "git.config_unset", Summary: "Remove a key from git's configuration.", Example: example + "}"}, configUnset).
+			Order("key,value_regex,cwd,user,password,ignore_retcode,output_encoding"),
 	}
 }
 

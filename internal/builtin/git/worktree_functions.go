@@ -16,11 +16,17 @@ import (
 func worktreeFunctions() []*module.Function {
 	return []*module.Function{
 		module.Declare(decl.Doc{Name: "git.is_worktree", Summary: "Tell whether a directory is in a working tree that was added to a repository.", Example: inRepo},
-			func(call *module.Call, a cwdArgs) (any, error) { return a.addedWorktree(call) != "", nil }),
-		module.Declare(decl.Doc{Name: "git.list_worktrees", Summary: "Describe a repository's working trees.", Example: inRepo}, listWorktrees),
-		module.Declare(decl.Doc{Name: "git.worktree_add", Summary: "Add a working tree.", Example: "{cwd: /srv/app, worktree_path: /srv/hotfix}"}, addWorktree),
-		module.Declare(decl.Doc{Name: "git.worktree_prune", Summary: "Forget the working trees that have been deleted.", Example: inRepo}, pruneWorktrees),
-		module.Declare(decl.Doc{Name: "git.worktree_rm", Summary: "Delete an added working tree, with its changes.", Example: "{cwd: /srv/hotfix}"}, removeWorktree),
+			func(call *module.Call, a cwdArgs) (any, error) { return a.addedWorktree(call) != "", nil }).
+			Order("cwd,user,password,output_encoding"),
+		module.Declare(decl.Doc{Name: "git.list_worktrees", Summary: "Describe a repository's working trees.", Example: inRepo}, listWorktrees).
+			Order("cwd,stale,user,password,output_encoding"),
+		module.Declare(decl.Doc{Name: "git.worktree_add", Summary: "Add a working tree.", Example: "{cwd: /srv/app, worktree_path: /srv/hotfix}"}, addWorktree).
+			Order("cwd,worktree_path,ref,reset_branch,force,detach,opts,git_opts,user,password,ignore_retcode",
+				"output_encoding"),
+		module.Declare(decl.Doc{Name: "git.worktree_prune", Summary: "Forget the working trees that have been deleted.", Example: inRepo}, pruneWorktrees).
+			Order("cwd,dry_run,verbose,expire,opts,git_opts,user,password,ignore_retcode,output_encoding"),
+		module.Declare(decl.Doc{Name: "git.worktree_rm", Summary: "Delete an added working tree, with its changes.", Example: "{cwd: /srv/hotfix}"}, removeWorktree).
+			Order("cwd,user,output_encoding"),
 	}
 }
 

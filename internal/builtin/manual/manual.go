@@ -41,23 +41,59 @@ func signatureOf(declared func() *decl.Signature) *decl.Signature {
 	return declared()
 }
 
-// Params lists the parameters, with Python's stars before the names of those that take any number.
+// Positional lists the arguments that can be given by position, in order. A state's are all given by name.
+func (e Entry) Positional() (params []decl.Param) {
+	if e.Signature == nil || e.IsState {
+		return nil
+	}
+	for _, name := range e.Signature.Positional {
+		switch param := e.Signature.Param(name); {
+		case param != nil:
+			params = append(params, *param)
+		case slices.Contains(e.Signature.Ignored, name):
+			params = append(params, decl.Param{Name: name, Help: "Has no effect here."})
+		default:
+			params = append(params, decl.Param{Name: name, Help: "Not supported: it must be None."})
+		}
+	}
+	return params
+}
+
+// Params lists the parameters, the positional ones first, with Python's stars before those that take any number.
 func (e Entry) Params() []decl.Param {
 	if e.Signature == nil {
 		return nil
 	}
-	params := slices.Clone(e.Signature.Params)
+	params := e.Positional()
 	if rest := e.Signature.Rest; rest != nil {
-		at := slices.IndexFunc(params, func(p decl.Param) bool { return p.Keyword })
-		if at < 0 {
-			at = len(params)
+		params = append(params, decl.Param{Name: "*" + rest.Name, Help: rest.Help})
+	}
+	for _, param := range e.Signature.Params {
+		if e.IsState || !slices.Contains(e.Signature.Positional, param.Name) {
+			params = append(params, param)
 		}
-		params = slices.Insert(params, at, decl.Param{Name: "*" + rest.Name, Help: rest.Help})
 	}
 	if extra := e.Signature.Extra; extra != nil {
 		params = append(params, decl.Param{Name: "**" + extra.Name, Help: extra.Help})
 	}
 	return params
+}
+
+// orderNote says how far the order of Params binds. It is empty if all of it does. code writes a list of names.
+func (e Entry) orderNote(code func([]string) string) string {
+	if e.Signature == nil || e.IsState {
+		return ""
+	}
+	var notes []string
+	positional := e.Signature.Positional
+	byNameOnly := func(param decl.Param) bool { return !slices.Contains(positional, param.Name) }
+	if first := slices.IndexFunc(e.Signature.Params, byNameOnly); first >= 0 {
+		notes = append(notes, "By name only: "+code([]string{e.Signature.Params[first].Name})+" and all after it.")
+	}
+	if other := e.Signature.OnRedHat; other != nil {
+		notes = append(notes, "On Red Hat and its kin the order is "+code(other.Positional)+".")
+	}
+	return strings.Join(notes, " ")
 }
 
 // ExampleArguments reads the example.
@@ -103,6 +139,9 @@ func (e Entry) Text() string {
 			param.Name += " (" + usual + ")"
 		}
 		fmt.Fprintf(&out, "    %s\n        %s\n\n", param.Name, param.Help)
+	}
+	if note := e.orderNote(func(names []string) string { return strings.Join(names, ", ") }); note != "" {
+		out.WriteString("    " + note + "\n\n")
 	}
 	out.WriteString("    Example:\n\n        " + strings.ReplaceAll(e.Usage(), "\n", "\n        ") + "\n")
 	return out.String()

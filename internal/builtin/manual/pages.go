@@ -85,6 +85,9 @@ func (e Entry) writeMarkdown(out *strings.Builder) {
 			fmt.Fprintf(out, "| %s | %s | %s |\n", codeList(append([]string{param.Name}, param.Aliases...)), usual, prose.Replace(param.Help))
 		}
 	}
+	if note := e.orderNote(codeList); note != "" {
+		out.WriteString("\n" + note + "\n")
+	}
 	if e.Signature != nil && len(e.Signature.Unsupported) > 0 {
 		fmt.Fprintf(out, "\nNot supported: %s.\n", codeList(e.Signature.Unsupported))
 	}

@@ -199,11 +199,9 @@ func bindOldStyle(step *state.Step, function *module.Function, given *value.Dict
 	}
 	if len(rest) > 0 && signature != nil {
 		// The parameters that come before *args have to be given by position too.
-		for _, param := range signature.Params {
-			if !param.Keyword {
-				item, _ := bound.kwargs.Delete(param.Name)
-				bound.args = append(bound.args, item)
-			}
+		for _, name := range signature.Positional {
+			item, _ := bound.kwargs.Delete(name)
+			bound.args = append(bound.args, item)
 		}
 	}
 	bound.args = append(bound.args, rest...)

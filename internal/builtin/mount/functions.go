@@ -94,7 +94,7 @@ func Functions() []*module.Function {
 				return edit.verdict, err
 			}
 			return edit.verdict, edit.save()
-		}),
+		}).Order("name,device,fstype,opts,dump,pass_num,config,test,match_on,not_change"),
 		module.Declare(decl.Doc{Name: "mount.rm_fstab", Summary: "Remove a line from the fstab.", Example: point}, func(_ *module.Call, a struct {
 			pointArg
 			Device string `arg:"device" help:"Only the line of this device."`

@@ -19,7 +19,6 @@ type versionsArgs struct {
 	Candidate     bool     `arg:"include_rc" help:"Include release candidates."`
 	IndexURL      string   `arg:"index_url" help:"The package index."`
 	ExtraIndexURL []string `arg:"extra_index_url" help:"Further indexes."`
-	_             struct{} `order:"pkg,bin_env,include_alpha,include_beta,include_rc,user,cwd,index_url,extra_index_url"`
 }
 
 func (a versionsArgs) unwanted(version string) bool {

@@ -109,16 +109,15 @@ func (apt) compare(first, second string) (int, error) {
 	return cmp.Compare(one.Compare(other), 0), nil
 }
 
-func (a apt) refresh(ctx context.Context, o options) error {
+func (a apt) refresh(ctx context.Context, o options) (string, error) {
 	if lists, err := os.Stat("/var/lib/apt/lists"); err == nil && time.Since(lists.ModTime()) < o.CacheValidTime {
-		return nil
+		return "", nil
 	}
 	argv := []string{"apt-get", "-q", "update"}
 	if o.failHard {
 		argv = append(argv, "-o", "APT::Update::Error-Mode=any")
 	}
-	_, err := a.run(ctx, shell.Command{Argv: argv, Env: o.Env})
-	return err
+	return a.run(ctx, shell.Command{Argv: argv, Env: o.Env})
 }
 
 func (a apt) change(ctx context.Context, o options, arguments ...string) error {

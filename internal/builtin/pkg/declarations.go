@@ -14,29 +14,33 @@ func doc(name, summary, example string) decl.Doc {
 
 // Functions returns the pkg and debconf functions.
 func Functions() []*module.Function {
+	const dnfUpgradeOrder = "name,pkgs,refresh,skip_verify,normalize,minimal,obsoletes"
 	return slices.Concat(repoFunctions(), keyFunctions(), debconfFunctions(), detailFunctions(), groupFunctions(), patchFunctions(), []*module.Function{
 		module.Declare(doc("pkg.version", "Return a package's installed version, or empty text. For several names or a glob, return a mapping.", ""), function(version)),
 		module.Declare(doc("pkg.version_cmp", "Return -1, 0 or 1 as one version is older than another, the same or newer.", "{pkg1: '1.9', pkg2: '1.10'}"), compareVersions),
 		module.Declare(doc("pkg.list_pkgs", "Return the installed packages and their versions.", ""), function(listPackages)),
 		module.Declare(doc("pkg.latest_version", "Return the version that a package would be installed at or upgraded to, or empty text. For several, return a mapping.", ""), function(newestVersion)).Alias("pkg.available_version"),
-		module.Declare(doc("pkg.upgrade_available", "Tell whether the repositories have a newer version of a package.", ""), function(upgradeAvailable)),
+		module.Declare(doc("pkg.upgrade_available", "Tell whether the repositories have a newer version of a package.", "{name: nginx}"), function(upgradeAvailable)),
 		module.Declare(doc("pkg.list_upgrades", "Return the packages that can be upgraded, and their new versions.", ""), function(listUpgrades)),
-		module.Declare(doc("pkg.install", "Install or upgrade packages, and return the versions that changed.", "{name: nginx}"), function(installFunction)),
-		module.Declare(doc("pkg.remove", "Remove packages, and return the versions that changed.", "{name: nginx}"), function(remove.function)),
-		module.Declare(doc("pkg.purge", "Remove packages with their configuration files.", "{name: nginx}"), function(purge.function)),
-		module.Declare(doc("pkg.upgrade", "Upgrade all packages, and return the versions that changed.", "{dist_upgrade: true}"), function(upgradeFunction)),
-		module.Declare(doc("pkg.hold", "Keep packages at their versions.", "{name: nginx}"), function(holdFunction(true))),
-		module.Declare(doc("pkg.unhold", "Release held packages.", "{name: nginx}"), function(holdFunction(false))),
-		module.Declare(doc("pkg.list_holds", "Return the names of the held packages.", ""), function(listHolds)),
-		module.Declare(doc("pkg.refresh_db", "Refresh the repositories' lists of packages, and return True.", ""), function(func(sys *system, args struct {
-			options
-			FailHard bool     `arg:"failhard,keyword" help:"apt: fail if any repository cannot be reached."`
-			_        struct{} `unknown:"warn" ignored:"check_update"`
-		}) (any, error) {
-			args.failHard = args.FailHard
-			return true, sys.freshen(new(true), args.options)
-		})).Alias("pkg.clean_metadata"),
-		module.Declare(doc("pkg.update", "Upgrade as pkg.upgrade does, but on dnf keep obsolete packages by default.", ""), function(updateFunction)),
+		module.Declare(doc("pkg.install", "Install or upgrade packages, and return the versions that changed.", "{name: nginx}"), function(installFunction)).
+			Order("name,refresh,fromrepo,skip_verify,debconf,pkgs,sources,reinstall,downloadonly,ignore_epoch").
+			OrderOnRedHat("name,refresh,skip_verify,pkgs,sources,downloadonly,reinstall,normalize,update_holds",
+				"saltenv,ignore_epoch"),
+		module.Declare(doc("pkg.remove", "Remove packages, and return the versions that changed.", "{name: nginx}"), function(remove.function)).
+			Order("name,pkgs"),
+		module.Declare(doc("pkg.purge", "Remove packages with their configuration files.", "{name: nginx}"), function(purge.function)).
+			Order("name,pkgs"),
+		module.Declare(doc("pkg.upgrade", "Upgrade all packages, and return the versions that changed.", "{dist_upgrade: true}"), function(upgradeFunction)).
+			Order("refresh,dist_upgrade").OrderOnRedHat(dnfUpgradeOrder, "diff_attr"),
+		module.Declare(doc("pkg.hold", "Keep packages at their versions.", "{name: nginx}"), function(holdFunction(true))).
+			Order("name,pkgs,sources,normalize"),
+		module.Declare(doc("pkg.unhold", "Release held packages.", "{name: nginx}"), function(holdFunction(false))).
+			Order("name,pkgs,sources"),
+		module.Declare(doc("pkg.list_holds", "List the held packages.", ""), function(listHolds)),
+		module.Declare(doc("pkg.refresh_db", refreshSummary, ""), function(refreshLists)).
+			Order("cache_valid_time,failhard").Alias("pkg.clean_metadata"),
+		module.Declare(doc("pkg.update", "Upgrade as pkg.upgrade does, but on dnf keep obsolete packages by default.", ""), function(updateFunction)).
+			Order(dnfUpgradeOrder),
 		module.Declare(doc("pkg.autoremove", "Remove the dependencies that nothing needs any more, on apt.", "{list_only: true}"), function(autoremove)),
 		module.Declare(doc("pkg.get_selections", "Return the packages that dpkg has in each state of selection.", "{state: hold}"), function(getSelections)),
 		module.Declare(doc("pkg.set_selections", "Set dpkg's selections, and return those that changed.", "{selection: {hold: [nginx]}}"), function(setSelections)),

@@ -194,12 +194,11 @@ func (dnf) compare(first, second string) (int, error) {
 	return rpmversion.NewVersion(first).Compare(rpmversion.NewVersion(second)), nil
 }
 
-func (d dnf) refresh(ctx context.Context, o options) error {
+func (d dnf) refresh(ctx context.Context, o options) (string, error) {
 	if _, err := d.do(ctx, o, "clean", "expire-cache"); err != nil {
-		return err
+		return "", err
 	}
-	_, err := d.do(ctx, o, "makecache")
-	return err
+	return d.do(ctx, o, "makecache")
 }
 
 // nevra puts the version before any architecture.

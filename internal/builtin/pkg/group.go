@@ -166,7 +166,8 @@ func groupFunctions() []*module.Function {
 	const example = "{name: Development Tools}"
 	return []*module.Function{
 		module.Declare(doc("pkg.group_list", "List dnf's groups and environments, installed and available.", ""), function(listGroups)),
-		module.Declare(doc("pkg.group_info", "Describe a dnf group and its members.", example), function(describeGroup)),
+		module.Declare(doc("pkg.group_info", "Describe a dnf group and its members.", example), function(describeGroup)).
+			Order("name,expand,ignore_groups"),
 		module.Declare(doc("pkg.group_diff", "Tell which members of a dnf group are installed.", example), function(diffGroup)),
 		module.Declare(doc("pkg.group_install", "Install the mandatory and default packages of dnf groups. Commas divide several.", example), function(func(sys *system, args groupArgs) (any, error) {
 			missing, err := args.missing(sys, strings.Split(args.Name, ",")...)
@@ -199,7 +200,8 @@ func listGroups(sys *system, _ module.NoArgs) (any, error) {
 
 func describeGroup(sys *system, args struct {
 	groupName
-	Expand bool `arg:"expand" help:"List an environment's packages in place of its groups."`
+	Expand bool     `arg:"expand" help:"List an environment's packages in place of its groups."`
+	_      struct{} `unsupported:"ignore_groups"`
 }) (any, error) {
 	g, err := sys.group(args.Name, args.Expand, options{})
 	described := value.DictOf("group", g.name, "id", value.OrNone(g.id), "description", g.description, "type", "package group")

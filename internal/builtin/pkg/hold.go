@@ -76,10 +76,10 @@ func (a holdArgs) named(sys *system) ([]target, error) {
 	return targets, err
 }
 
-// listHolds gives names, or with full the locks of dnf as it prints them.
+// listHolds gives dnf's locks as it prints them, and apt's by name.
 func listHolds(sys *system, args struct {
 	Pattern string `arg:"pattern" help:"A regular expression that a package's whole name must match."`
-	Full    bool   `arg:"full" help:"dnf: give each lock with its epoch, version and release, as Salt does by default."`
+	Full    bool   `arg:"full" default:"true" help:"dnf: False gives names, without epoch, version and release."`
 }) (any, error) {
 	pattern, err := regexp.Compile("^(?:" + cmp.Or(args.Pattern, ".*") + ")$")
 	if err != nil {

@@ -16,9 +16,12 @@ import (
 
 func keyFunctions() []*module.Function {
 	return []*module.Function{
-		module.Declare(doc("pkg.add_repo_key", "Give apt or rpm a signing key.", "{path: 'salt://app/key.asc'}"), function(addRepoKey)),
-		module.Declare(doc("pkg.del_repo_key", "Remove a signing key. On apt return its id, or False if keydir does not have it.", "{keyid: 0123ABCD}"), function(deleteRepoKey)),
-		module.Declare(doc("pkg.get_repo_keys", "Describe apt's signing keys by their ids, or list rpm's.", ""), function(listRepoKeys)),
+		module.Declare(doc("pkg.add_repo_key", "Give apt or rpm a signing key.", "{path: 'salt://app/key.asc'}"), function(addRepoKey)).
+			OrderOnRedHat("path,text,root,saltenv"),
+		module.Declare(doc("pkg.del_repo_key", "Remove a signing key. On apt return its id, or False if keydir does not have it.", "{keyid: 0123ABCD}"), function(deleteRepoKey)).
+			OrderOnRedHat("keyid,root"),
+		module.Declare(doc("pkg.get_repo_keys", "Describe apt's signing keys by their ids, or list rpm's.", ""), function(listRepoKeys)).
+			OrderOnRedHat("info,root"),
 	}
 }
 
@@ -32,14 +35,14 @@ func (p keyPlace) trusted() bool { return p.Trusted == nil || *p.Trusted }
 
 func listRepoKeys(sys *system, args struct {
 	keyPlace
-	Info bool     `arg:"info,keyword" help:"dnf: describe each key. There this is the first argument."`
+	Info bool     `arg:"info,keyword" help:"dnf: describe each key."`
 	_    struct{} `unknown:"warn"`
 }) (any, error) {
 	sys, err := args.in(sys)
 	if err != nil {
 		return nil, err
 	}
-	if m, isDnf := sys.manager.(dnf); isDnf && (args.Info || args.Trusted != nil && *args.Trusted) {
+	if m, isDnf := sys.manager.(dnf); isDnf && args.Info {
 		return m.describeKeys(sys.call.Context)
 	} else if isDnf {
 		return m.keys(sys.call.Context)
@@ -59,7 +62,7 @@ func listRepoKeys(sys *system, args struct {
 }
 
 type deleteKeyArgs struct {
-	Name string `arg:"name" help:"apt: the PPA, as ppa:owner/name, for keyid_ppa. dnf: the key."`
+	Name string `arg:"name" help:"apt: the PPA, as ppa:owner/name, for keyid_ppa."`
 	keyPlace
 	KeyID string   `arg:"keyid,keyword" help:"The key's id, or on dnf its name."`
 	OfPPA bool     `arg:"keyid_ppa,keyword" help:"Remove the key that Launchpad names for the PPA."`
@@ -87,7 +90,7 @@ func deleteRepoKey(sys *system, args deleteKeyArgs) (any, error) {
 	}
 	ctx := sys.call.Context
 	if m, isDnf := sys.manager.(dnf); isDnf {
-		return true, m.removeKey(ctx, cmp.Or(args.KeyID, args.Name))
+		return true, m.removeKey(ctx, args.KeyID)
 	}
 	id, shown, err := args.identify(sys)
 	if err != nil {
@@ -133,7 +136,7 @@ func (a addKeyArgs) destination() (string, error) {
 
 func (a addKeyArgs) addTo(sys *system, m dnf) (err error) {
 	if (a.Path == "") == (a.Text == "") || a.KeyServer != "" {
-		return errors.New("rpm takes a key from one of path and text, and root goes by name")
+		return errors.New("rpm takes a key from one of path and text")
 	} else if a.Path != "" {
 		if a.Text, err = readSource(sys.call, a.Path, a.Saltenv); err != nil {
 			return err

@@ -39,7 +39,8 @@ type manager interface {
 	// catalogue lists the versions of the packages that match some globs, or of all.
 	catalogue(ctx context.Context, globs []string, o options) (map[string][]string, error)
 
-	refresh(ctx context.Context, o options) error
+	// refresh fetches the repositories' lists, and returns what the program printed.
+	refresh(ctx context.Context, o options) (string, error)
 	// install takes files, exact versions or bare names. Those that the inventory has are replaced.
 	install(ctx context.Context, targets []target, have inventory, o options) error
 	remove(ctx context.Context, targets []target, purge bool, o options) error

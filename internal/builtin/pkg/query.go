@@ -101,9 +101,13 @@ func newestVersion(sys *system, args newerArgs) (any, error) {
 	return versions, err
 }
 
-func upgradeAvailable(sys *system, args newerArgs) (any, error) {
-	args.Installed = false
-	newest, err := newestVersion(sys, args)
+func upgradeAvailable(sys *system, args struct {
+	Name    string `arg:"name,required" help:"The package."`
+	Refresh bool   `arg:"refresh,keyword" default:"true" help:"Refresh the repositories' lists first."`
+	options
+	_ struct{} `unknown:"warn"`
+}) (any, error) {
+	newest, err := newestVersion(sys, newerArgs{Names: []any{args.Name}, Refresh: args.Refresh, options: args.options})
 	return newest != "", err
 }
 

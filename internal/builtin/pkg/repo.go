@@ -162,7 +162,8 @@ func repoFunctions() []*module.Function {
 			}
 			return store.list(), nil
 		})),
-		module.Declare(doc("pkg.get_repo", "Describe a repository, or return an empty mapping.", "{repo: epel}"), function(getRepo)),
+		module.Declare(doc("pkg.get_repo", "Describe a repository, or return an empty mapping.", "{repo: epel}"), function(getRepo)).
+			Order("repo,basedir"),
 		module.Declare(doc("pkg.expand_repo_def", "Describe an apt repository as pkg.mod_repo would leave it, and change nothing.", "{repo: 'deb https://example.com/apt stable main'}"), function(expandRepo)),
 		module.Declare(doc("pkg.mod_repo", "Add or change a repository, and describe it.", "{repo: app, baseurl: 'https://example.com/rpm'}"), function(func(sys *system, args repoArgs) (any, error) {
 			if plan, err := managedRepo(sys, args); err != nil {
@@ -174,7 +175,7 @@ func repoFunctions() []*module.Function {
 			}
 			repo, err := getRepo(sys, args)
 			return value.DictOf(args.Name, repo), err
-		})),
+		})).Order("repo,saltenv,aptkey").OrderOnRedHat("repo,basedir"),
 		module.Declare(doc("pkg.del_repo", "Remove a repository.", "{repo: epel}"), function(func(sys *system, args repoArgs) (any, error) {
 			plan, err := absentRepo(sys, args)
 			if err != nil || plan.Apply == nil {
@@ -182,7 +183,7 @@ func repoFunctions() []*module.Function {
 			}
 			outcome, err := plan.Apply()
 			return outcome.Comment, err
-		})),
+		})).Order("repo,basedir"),
 	}
 }
 
@@ -293,7 +294,7 @@ func managedRepo(sys *system, args repoArgs) (state.Plan, error) {
 		if err := edits.save(); err != nil {
 			return state.Outcome{}, err
 		}
-		sys.forgetLists()
+		sys.setRefreshed(false)
 		_, isApt := sys.manager.(apt)
 		outcome := state.Outcome{Comment: fmt.Sprintf("Configured package repo '%s'", name), Changes: changes}
 		return outcome, sys.freshen(new(isApt && args.Refresh), options{})
@@ -322,7 +323,7 @@ func absentRepo(sys *system, args repoArgs) (state.Plan, error) {
 		if err := edits.save(); err != nil {
 			return state.Outcome{}, err
 		}
-		sys.forgetLists()
+		sys.setRefreshed(false)
 		return state.Outcome{Comment: fmt.Sprintf("Removed repo %s", name), Changes: changes}, removeKeys(sys, args.KeyIDs, changes)
 	}}, nil
 }

@@ -38,7 +38,7 @@ func planCopr(sys *system, args repoArgs, name any) (state.Plan, error) {
 		if _, err := m.do(sys.call.Context, options{}, "copr", "enable", args.project); err != nil {
 			return err
 		}
-		sys.forgetLists()
+		sys.setRefreshed(false)
 		edits, _, err := editRepos(sys, args, repoStore.put)
 		if err != nil {
 			return err

@@ -146,15 +146,16 @@ func (s *system) freshen(asked *bool, o options) error {
 	if asked != nil && !*asked || asked == nil && s.refreshed {
 		return nil
 	}
-	err := s.refresh(s.call.Context, o)
+	_, err := s.refresh(s.call.Context, o)
 	s.refreshed = err == nil
 	return err
 }
 
-func (s *system) forgetLists() {
+// setRefreshed records whether the job's next freshen may trust the lists that the host has.
+func (s *system) setRefreshed(refreshed bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.refreshed = false
+	s.refreshed = refreshed
 }
 
 // tracking returns the old and new version of each package that an action changed, even if it then failed.

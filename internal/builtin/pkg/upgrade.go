@@ -93,23 +93,17 @@ func (a upgradeArgs) run(sys *system, pending map[string]string) (*value.Dict, e
 }
 
 type upgradeCall struct {
-	// Salt's first argument is refresh on apt, and name on dnf.
-	Refresh any    `arg:"refresh" default:"true" help:"Refresh the repositories' lists first. On dnf, other text than True or False is taken as name."`
+	Refresh bool   `arg:"refresh,nullable" default:"true" help:"Refresh the repositories' lists first."`
 	Name    string `arg:"name,keyword" help:"Only this package. Commas divide several."`
 	upgradeArgs
 }
 
 func upgradeFunction(sys *system, args upgradeCall) (any, error) {
-	word := strings.ToLower(value.Str(args.Refresh))
-	refresh := !slices.Contains([]string{"false", "no", "off", "none", "0", ""}, word)
-	if _, isDnf := sys.manager.(dnf); isDnf && refresh && !slices.Contains([]string{"true", "yes", "on", "1"}, word) {
-		args.Name = cmp.Or(args.Name, value.Str(args.Refresh))
-	}
 	if len(args.Pkgs) == 0 {
 		args.Pkgs = commaList(args.Name)
 	}
 	args.everything = len(args.Pkgs) == 0
-	pending, err := args.pending(sys, refresh)
+	pending, err := args.pending(sys, args.Refresh)
 	if err != nil || len(pending) == 0 {
 		return value.NewDict(), err
 	}

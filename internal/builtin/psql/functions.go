@@ -44,36 +44,28 @@ func (a writeRoleArgs) update(call *module.Call) (any, error) {
 func roleWriters() []*module.Function {
 	const named, changed = "{name: app}", "{name: app, createdb: true}"
 	return []*module.Function{
-		function("user_create", "Create a role that can log in.", named, func(call *module.Call, a struct {
-			writeRoleArgs
-			_ struct{} `order:"name,user,host,port,maintenance_db,password,createdb,createroles,inherit,login,connlimit,encrypted,superuser,replication,rolepassword,valid_until,groups,runas"`
-		}) (any, error) {
+		function("user_create", "Create a role that can log in.", named, func(call *module.Call, a writeRoleArgs) (any, error) {
 			return a.create(call, userRole)
-		}),
-		function("user_update", "Alter a role.", changed, func(call *module.Call, a struct {
-			writeRoleArgs
-			_ struct{} `order:"name,user,host,port,maintenance_db,password,createdb,createroles,encrypted,superuser,inherit,login,connlimit,replication,rolepassword,valid_until,groups,runas"`
-		}) (any, error) {
+		}).Order("username,user,host,port,maintenance_db,password,createdb,createroles,inherit,login,connlimit",
+			"encrypted,superuser,replication,rolepassword,valid_until,groups,runas"),
+		function("user_update", "Alter a role.", changed, func(call *module.Call, a writeRoleArgs) (any, error) {
 			return a.update(call)
-		}),
-		function("group_create", "Create a role for others to be members of.", named, func(call *module.Call, a struct {
-			writeRoleArgs
-			_ struct{} `order:"name,user,host,port,maintenance_db,password,createdb,createroles,encrypted,login,inherit,superuser,replication,rolepassword,groups,runas"`
-		}) (any, error) {
+		}).Order("username,user,host,port,maintenance_db,password,createdb,createroles,encrypted,superuser",
+			"inherit,login,connlimit,replication,rolepassword,valid_until,groups,runas"),
+		function("group_create", "Create a role for others to be members of.", named, func(call *module.Call, a writeRoleArgs) (any, error) {
 			return a.create(call, groupRole)
-		}),
-		function("group_update", "Alter a role that others are members of.", changed, func(call *module.Call, a struct {
-			writeRoleArgs
-			_ struct{} `order:"name,user,host,port,maintenance_db,password,createdb,createroles,encrypted,inherit,login,superuser,replication,rolepassword,groups,runas"`
-		}) (any, error) {
+		}).Order("groupname,user,host,port,maintenance_db,password,createdb,createroles,encrypted,login,inherit",
+			"superuser,replication,rolepassword,groups,runas"),
+		function("group_update", "Alter a role that others are members of.", changed, func(call *module.Call, a writeRoleArgs) (any, error) {
 			return a.update(call)
-		}),
+		}).Order("groupname,user,host,port,maintenance_db,password,createdb,createroles,encrypted,inherit,login",
+			"superuser,replication,rolepassword,groups,runas"),
 	}
 }
 
 type listRolesArgs struct {
 	login
-	Passwords bool `arg:"return_password,keyword" help:"Include each password's hash."`
+	Passwords bool `arg:"return_password" help:"Include each password's hash."`
 }
 
 func (a listRolesArgs) list(call *module.Call) (*value.Dict, error) {
@@ -131,7 +123,8 @@ func serverFunctions() []*module.Function {
 			databaseSettings
 		}) (any, error) {
 			return true, a.create(a.on(call), a.Name)
-		}),
+		}).Order("name,user,host,port,maintenance_db,password,tablespace,encoding,lc_collate,lc_ctype,owner",
+			"template,runas"),
 		function("db_remove", "Drop a database.", named, drop("DATABASE")),
 		function("db_alter", "Change a database's tablespace or owner.", "{name: shop, owner: app}", func(call *module.Call, a struct {
 			subjectArgs
@@ -140,7 +133,7 @@ func serverFunctions() []*module.Function {
 			recurseArg
 		}) (any, error) {
 			return true, a.on(call).alterDatabase(a.Name, a.Tablespace, a.Owner, a.Recurse)
-		}),
+		}).Order("name,user,host,port,maintenance_db,password,tablespace,owner,owner_recurse,runas"),
 		function("owner_to", "Give a role a database and its contents.", "{dbname: shop, ownername: app}", func(call *module.Call, a struct {
 			dbArg
 			Owner string `arg:"ownername,required" help:"The role."`
@@ -210,7 +203,7 @@ func (s session) byKey(query string) (*value.Dict, error) {
 func query(call *module.Call, args struct {
 	Query value.Text `arg:"query,required" help:"The query. One that writes needs a RETURNING clause."`
 	login
-	Write bool `arg:"write,keyword" help:"Ask for a transaction that can write, where the default is read-only."`
+	Write bool `arg:"write" help:"Ask for a transaction that can write, where the default is read-only."`
 }) (any, error) {
 	if err := shell.Enforce(call, shell.CheckCode("psql", args.Query)); err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ type databaseArg struct {
 
 type passwordArgs struct {
 	Password string `arg:"password" help:"The password to connect with. The default is postgres.pass."`
-	RunAs    string `arg:"runas,keyword" help:"The system user to run psql as. For a local socket the default is postgres."`
+	RunAs    string `arg:"runas" help:"The system user to run psql as. For a local socket the default is postgres."`
 }
 
 type session struct {

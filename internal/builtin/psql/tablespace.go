@@ -104,7 +104,8 @@ func tablespaceFunctions() []*module.Function {
 		}) (any, error) {
 			return true, a.create(a.on(call), a.Name)
 		}),
-		function("tablespace_alter", "Change a tablespace's name, owner or options.", "{name: fast, new_owner: app}", alterTablespace),
+		function("tablespace_alter", "Change a tablespace's name, owner or options.", "{name: fast, new_owner: app}", alterTablespace).
+			Order("name,user,host,port,maintenance_db,password,new_name,new_owner,set_option,reset_option,runas"),
 		function("tablespace_remove", "Drop an empty tablespace.", named, drop("TABLESPACE")),
 	}
 }

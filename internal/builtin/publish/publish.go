@@ -33,7 +33,8 @@ func Functions() []*module.Function {
 			Name:    "publish.publish",
 			Summary: "Run a function on other agents, if peer allows it, and return the results that come in time.",
 			Example: "{tgt: 'web*', fun: test.ping}",
-		}, onPeers(func(result wire.Result) any { return result.Return.V })),
+		}, onPeers(func(result wire.Result) any { return result.Return.V })).
+			Order("tgt,fun,arg,tgt_type,returner,timeout,via_master"),
 		module.Declare(decl.Doc{
 			Name:    "publish.full_data",
 			Summary: "Like publish.publish, with each result as a mapping of ret, retcode and success.",

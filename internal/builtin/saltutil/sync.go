@@ -67,8 +67,11 @@ func declareSyncs[A any](allKinds string, sync func(*module.Call, []string, A) (
 			report, err := sync(call, []string{kind}, args)
 			return report.Get(kind), err
 		})
-		if kind == "output" {
+		switch kind {
+		case "output":
 			function.Alias("saltutil.sync_outputters")
+		case "sdb":
+			function.Order("saltenv,extmod_whitelist,extmod_blacklist")
 		}
 		functions = append(functions, function)
 	}

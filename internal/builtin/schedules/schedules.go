@@ -25,7 +25,8 @@ const (
 // Functions returns the schedule functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "schedule.list", Summary: "Return the agent's scheduled jobs.", Example: "{return_yaml: false}"}, list),
+		module.Declare(decl.Doc{Name: "schedule.list", Summary: "Return the agent's scheduled jobs.", Example: "{return_yaml: false}"}, list).
+			Order("show_all,show_disabled,where,return_yaml,offline"),
 		module.Declare(decl.Doc{
 			Name: "schedule.is_enabled", Summary: "Return one job's definition, or with no name whether the schedule runs.", Example: exampleName,
 		}, describe),

@@ -17,25 +17,35 @@ func doc(name, summary string) decl.Doc {
 // Functions returns the service functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		module.Declare(doc("start", "Start a service."), controlling("start")),
-		module.Declare(doc("stop", "Stop a service."), controlling("stop")),
-		module.Declare(doc("restart", "Restart a service."), controlling("restart")),
-		module.Declare(doc("reload", "Have a service read its configuration again."), controlling("reload")),
-		module.Declare(doc("force_reload", "Reload a service, or restart one that cannot reload."), controlling("force-reload")),
-		module.Declare(doc("enable", "Have a service start at boot."), enabling(true)),
-		module.Declare(doc("disable", "Keep a service from starting at boot."), enabling(false)),
+		module.Declare(doc("start", "Start a service."), controlling("start")).
+			Order("name,no_block,unmask,unmask_runtime"),
+		module.Declare(doc("stop", "Stop a service."), controlling("stop")).Order("name,no_block"),
+		module.Declare(doc("restart", "Restart a service."), controlling("restart")).
+			Order("name,no_block,unmask,unmask_runtime"),
+		module.Declare(doc("reload", "Have a service read its configuration again."), controlling("reload")).
+			Order("name,no_block,unmask,unmask_runtime"),
+		module.Declare(doc("force_reload", "Reload a service, or restart one that cannot reload."), controlling("force-reload")).
+			Order("name,no_block,unmask,unmask_runtime"),
+		module.Declare(doc("enable", "Have a service start at boot."), enabling(true)).
+			Order("name,no_block,unmask,unmask_runtime,root"),
+		module.Declare(doc("disable", "Keep a service from starting at boot."), enabling(false)).
+			Order("name,no_block,root"),
 		module.Declare(doc("status", "Tell whether a service is running. For a glob, return a mapping."), runningNow),
 		module.Declare(doc("available", "Tell whether a service exists."), asking(func(s status) bool { return s.available })),
 		module.Declare(doc("missing", "Tell whether a service does not exist."), asking(func(s status) bool { return !s.available })),
-		module.Declare(doc("enabled", "Tell whether a service starts at boot."), asking(func(s status) bool { return s.enabled })),
-		module.Declare(doc("disabled", "Tell whether a service does not start at boot."), asking(func(s status) bool { return !s.enabled })),
-		module.Declare(doc("mask", "Keep systemd from starting a service at all."), settingMask(true)),
-		module.Declare(doc("unmask", "Lift a service's mask."), settingMask(false)),
+		module.Declare(doc("enabled", "Tell whether a service starts at boot."), asking(func(s status) bool { return s.enabled })).
+			Order("name,root"),
+		module.Declare(doc("disabled", "Tell whether a service does not start at boot."), asking(func(s status) bool { return !s.enabled })).
+			Order("name,root"),
+		module.Declare(doc("mask", "Keep systemd from starting a service at all."), settingMask(true)).
+			Order("name,runtime,root"),
+		module.Declare(doc("unmask", "Lift a service's mask."), settingMask(false)).Order("name,runtime,root"),
 		module.Declare(doc("masked", "Tell whether a service is masked."), func(_ *module.Call, args maskArgs) (any, error) {
 			return args.placed().isMasked(args.Runtime), args.check()
-		}),
-		module.Declare(doc("show", "Return systemd's properties of a unit, as text."), show),
-		module.Declare(decl.Doc{Name: "service.execs", Summary: "Return the program that systemd starts for each service."}, programs),
+		}).Order("name,runtime,root"),
+		module.Declare(doc("show", "Return systemd's properties of a unit."), show).Order("name,root"),
+		module.Declare(decl.Doc{Name: "service.execs", Summary: "Return the program that systemd starts for each service."}, programs).
+			Order("root"),
 		module.Declare(decl.Doc{Name: "service.get_all", Summary: "List the services."}, listing(nil)),
 		module.Declare(decl.Doc{Name: "service.get_running", Summary: "List the services that are running."}, listing(func(s status) bool { return s.running })),
 		module.Declare(decl.Doc{Name: "service.get_enabled", Summary: "List the services that are set to start at boot."}, listing(func(s status) bool { return s.enabled && !s.fixed })),
@@ -146,13 +156,10 @@ func runningNow(call *module.Call, args identified) (any, error) {
 
 func show(call *module.Call, args struct {
 	named
-	Parsed bool `arg:"parsed,keyword" help:"Give a command as a mapping, and Before, After and Wants as lists, as Salt does."`
+	_ struct{} `unsupported:"root"`
 }) (any, error) {
 	unit, err := properties(call.Context, args.Name)
-	if args.Parsed {
-		return described(unit), err
-	}
-	return unit, err
+	return described(unit), err
 }
 
 func programs(call *module.Call, _ struct {

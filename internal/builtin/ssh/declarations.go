@@ -22,13 +22,18 @@ func Functions() []*module.Function {
 	const listed, host = "{user: fred, source: 'salt://keys/fred.pub'}", "{user: fred, hostname: git.example.com}"
 	return []*module.Function{
 		module.Declare(decl.Doc{Name: "ssh.auth_keys", Summary: "Describe the keys that may log in as a user.", Example: "{user: fred}"}, listAuthorized),
-		module.Declare(decl.Doc{Name: "ssh.set_auth_key", Summary: "Let a key log in as a user, and return new, replace or no change.", Example: "{user: fred, key: AAAAC3Nz, enc: ed25519}"}, setAuthorized[oneKeyArgs]),
+		module.Declare(decl.Doc{Name: "ssh.set_auth_key", Summary: "Let a key log in as a user, and return new, replace or no change.", Example: "{user: fred, key: AAAAC3Nz, enc: ed25519}"}, setAuthorized[oneKeyArgs]).
+			Order("user,key,enc,comment,options,config,cache_keys,fingerprint_hash_type"),
 		module.Declare(decl.Doc{Name: "ssh.rm_auth_key", Summary: "Keep a key from logging in as a user.", Example: "{user: fred, key: AAAAC3Nz}"}, removeAuthorized),
 		module.Declare(decl.Doc{Name: "ssh.get_known_host_entries", Summary: "Describe a host's recorded keys, or return None.", Example: host}, listKnown),
-		module.Declare(decl.Doc{Name: "ssh.check_key", Summary: "Say what a key needs in order to log in as described: add, update or exists.", Example: "{user: fred, key: AAAAC3Nz, enc: ed25519}"}, checkAuthorized),
-		module.Declare(decl.Doc{Name: "ssh.check_key_file", Summary: "Say what each key of a file needs: add, update or exists.", Example: listed}, checkListed),
-		module.Declare(decl.Doc{Name: "ssh.set_auth_key_from_file", Summary: "Let a file's keys log in as a user, and return new, replace or no change.", Example: listed}, setAuthorized[keySourceArgs]),
-		module.Declare(decl.Doc{Name: "ssh.rm_auth_key_from_file", Summary: "Keep a file's keys from logging in as a user.", Example: listed}, removeListed),
+		module.Declare(decl.Doc{Name: "ssh.check_key", Summary: "Say what a key needs in order to log in as described: add, update or exists.", Example: "{user: fred, key: AAAAC3Nz, enc: ed25519}"}, checkAuthorized).
+			Order("user,key,enc,comment,options,config,cache_keys,fingerprint_hash_type"),
+		module.Declare(decl.Doc{Name: "ssh.check_key_file", Summary: "Say what each key of a file needs: add, update or exists.", Example: listed}, checkListed).
+			Order("user,source,config,saltenv,fingerprint_hash_type"),
+		module.Declare(decl.Doc{Name: "ssh.set_auth_key_from_file", Summary: "Let a file's keys log in as a user, and return new, replace or no change.", Example: listed}, setAuthorized[keySourceArgs]).
+			Order("user,source,config,saltenv,fingerprint_hash_type"),
+		module.Declare(decl.Doc{Name: "ssh.rm_auth_key_from_file", Summary: "Keep a file's keys from logging in as a user.", Example: listed}, removeListed).
+			Order("user,source,config,saltenv,fingerprint_hash_type"),
 		module.Declare(decl.Doc{Name: "ssh.check_known_host", Summary: "Say what a host's record needs: add, update or exists.", Example: host}, checkKnown),
 		module.Declare(decl.Doc{Name: "ssh.set_known_host", Summary: "Record a host's key.", Example: host}, setKnown),
 		module.Declare(decl.Doc{Name: "ssh.rm_known_host", Summary: "Forget a host's keys.", Example: host}, removeKnown),

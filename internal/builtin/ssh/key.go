@@ -83,7 +83,7 @@ func (k key) check() error {
 }
 
 type hashArg struct {
-	HashType string `arg:"fingerprint_hash_type,keyword" default:"sha256" help:"The hash that fingerprints use."`
+	HashType string `arg:"fingerprint_hash_type" default:"sha256" help:"The hash that fingerprints use."`
 }
 
 // fingerprint is in Salt's form: hexadecimal pairs with colons between them.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/decl"
@@ -81,8 +82,12 @@ func (s subject) inSession(call *module.Call, options options, defaultEnv string
 // inTurn is inSession for work that applies states. Nothing is read until the turn has come, since the run before
 // may change grains, pillar or files.
 func (s subject) inTurn(call *module.Call, options options, defaultEnv string, work func(*session) (any, error)) (any, error) {
+	patience, err := options.patience(call.Host.Opts)
+	if err != nil {
+		return nil, err
+	}
 	holder := turn.Holder{JID: call.Job.JID, Function: cmp.Or(call.Job.Function, "state.apply")}
-	ctx, release, err := turn.Take(call.Context, call.Host.DataDir, holder, options.patience(call.Host.Opts))
+	ctx, release, err := turn.Take(call.Context, call.Host.DataDir, holder, patience)
 	if busy, ok := errors.AsType[*turn.BusyError](err); ok && busy.Nested {
 		// An error, since module.run would take a list for success.
 		return nil, err
@@ -96,16 +101,22 @@ func (s subject) inTurn(call *module.Call, options options, defaultEnv string, w
 	return s.inSession(call.WithContext(ctx), options, defaultEnv, work)
 }
 
-func (o options) patience(settings *value.Dict) turn.Options {
+// patience reads queue and concurrent. A queue that is neither a boolean nor a number is most likely an argument in
+// the wrong place, such as what to exclude.
+func (o options) patience(settings *value.Dict) (turn.Options, error) {
 	patience := turn.Options{Concurrent: o.Concurrent && o.Queue != true}
-	if o.Queue == nil {
+	word := strings.ToLower(value.Str(o.Queue))
+	switch limit, err := strconv.Atoi(word); {
+	case o.Queue == nil:
 		patience.RefuseAt, _ = settings.Get("state_queue").(int)
-	} else if limit, ok := o.Queue.(int); ok {
+	case err == nil:
 		patience.RefuseAt = max(limit, 1)
-	} else if strings.EqualFold(value.Str(o.Queue), "false") {
+	case word == "false" || word == "no":
 		patience.RefuseAt = 1
+	case word != "true" && word != "yes":
+		return patience, fmt.Errorf("'queue' must be True, False or a number, not %s", value.Repr(o.Queue))
 	}
-	return patience
+	return patience, nil
 }
 
 // configure gives the session its opts and its pillar override.

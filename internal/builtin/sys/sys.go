@@ -2,6 +2,7 @@
 package sys
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -17,7 +18,12 @@ import (
 func Functions(builtinStates func() [][]*state.Function) []*module.Function {
 	functions := catalogue(func(call *module.Call) ([]string, describer, error) {
 		names, err := call.Host.Functions.Names(call)
-		return names, describeWith(call, call.Host.Functions.Resolve, manual.OfFunction), err
+		onThisHost := func(function *module.Function) manual.Entry {
+			entry := manual.OfFunction(function)
+			entry.Signature = function.SignatureOn(call)
+			return entry
+		}
+		return names, describeWith(call, call.Host.Functions.Resolve, onThisHost), err
 	})
 	states := catalogue(func(call *module.Call) ([]string, describer, error) {
 		resolver := state.ResolverFor(call, state.NewRegistry(builtinStates()...))
@@ -112,7 +118,8 @@ func (c catalogue) specs(call *module.Call, args struct {
 	return c.report(call, selection{Patterns: []any{args.Pattern}}, specOf)
 }
 
-// specOf has Python's shape, in which the defaults belong to the last of the names, and None stands for none.
+// specOf has Python's shape, in which the defaults belong to the last of the names, and None stands for none. What a
+// function takes by name only counts among its kwargs.
 func specOf(entry manual.Entry) any {
 	if entry.ArgSpec != nil {
 		return entry.ArgSpec.DeepCopy()
@@ -122,15 +129,23 @@ func specOf(entry manual.Entry) any {
 	if signature == nil {
 		return spec
 	}
+	params := entry.Positional()
+	if entry.IsState {
+		params = signature.Params
+	}
+	takesOthers := signature.Extra != nil || signature.WarnUnknown || slices.ContainsFunc(signature.Params,
+		func(param decl.Param) bool {
+			return !entry.IsState && !slices.Contains(signature.Positional, param.Name)
+		})
 	names, defaults := value.NewList(), value.NewList()
-	for _, param := range signature.Params {
+	for _, param := range params {
 		names.Append(param.Name)
 		if !param.Required || defaults.Len() > 0 {
 			defaults.Append(usualValue(param))
 		}
 	}
 	for key, item := range map[string]any{
-		"args": names, "defaults": defaults, "varargs": signature.Rest != nil, "kwargs": signature.Extra != nil || signature.WarnUnknown,
+		"args": names, "defaults": defaults, "varargs": signature.Rest != nil, "kwargs": takesOthers,
 	} {
 		if !value.Truth(item) {
 			item = nil
@@ -141,7 +156,7 @@ func specOf(entry manual.Entry) any {
 }
 
 func usualValue(param decl.Param) any {
-	if param.Default == nil && param.Type.Name() == "bool" {
+	if param.Default == nil && param.Type == reflect.TypeFor[bool]() {
 		return false
 	}
 	return value.Copy(param.Default)

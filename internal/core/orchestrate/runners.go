@@ -51,6 +51,8 @@ type singleArgs struct {
 type highArgs struct {
 	Data *value.Dict `arg:"data,required" help:"The steps, as an SLS file would give them."`
 	Test *bool       `arg:"test" help:"Only report what would change."`
+	// Unlike an ignored argument, this refuses a pillar that is given in its place.
+	Queue string `arg:"queue" help:"Has no effect: runs do not wait for each other."`
 	renderOptions
 	runOptions
 }
@@ -70,11 +72,13 @@ func (o *Orchestrator) Runners() []*module.Function {
 	const decision = "{jid: '20260102030405060708', step: go_live}"
 	return []*module.Function{
 		o.asJob(module.Declare(doc("state.orchestrate", "Run an orchestration.", "{mods: orch.deploy, lanes: 10%}"), o.orchestrate)).
-			Alias("state.orch", "state.sls"),
-		o.asJob(module.Declare(doc("state.orchestrate_single", "Run one step.", "{fun: salt.wheel, name: key.list_all}"), o.single)),
+			Alias("state.orch", "state.sls").
+			Order("mods,saltenv,test,exclude,pillar,pillarenv,pillar_enc,orchestration_jid"),
+		o.asJob(module.Declare(doc("state.orchestrate_single", "Run one step.", "{fun: salt.wheel, name: key.list_all}"), o.single)).
+			Order("fun,name,test,queue,pillar"),
 		o.asJob(module.Declare(doc("state.orchestrate_high", "Run steps that are given as data.", "{data: {ok: {test: [nop]}}}"), o.high)),
 		module.Declare(doc("state.orchestrate_show_sls", "Show an orchestration as it renders, and run nothing.", "mods: orch.deploy"), o.show).
-			Alias("state.orch_show_sls"),
+			Alias("state.orch_show_sls").Order("mods,saltenv,test,queue,pillar,pillarenv,pillar_enc"),
 		module.Declare(doc(functionOnHost, "Run one part of a step on the server's host. Only an orchestration calls it.", "{step: 0, stage: work}"),
 			o.runOnHost).ShownAs("highstate"),
 		module.Declare(doc("jobs.approve", "Let a run go on past a salt.approval step.", decision), o.decide(true)),

@@ -42,9 +42,11 @@ func (r *Reactor) Runners() []*module.Function {
 		return decl.Doc{Name: "reactor." + name, Summary: summary, Example: example}
 	}
 	return []*module.Function{
-		module.Declare(doc("list", "List the rules in force.", ""), r.list),
-		module.Declare(doc("add", "Add a rule, for all servers and for good.", "{event: app/ready, reactors: salt://reactor/ready.sls}"), r.add),
-		module.Declare(doc("delete", "Delete a rule that reactor.add made.", "event: app/ready"), r.delete),
+		module.Declare(doc("list", "List the rules in force.", ""), r.list).Order("saltenv,test"),
+		module.Declare(doc("add", "Add a rule, for all servers and for good.", "{event: app/ready, reactors: salt://reactor/ready.sls}"), r.add).
+			Order("event,reactors,saltenv,test"),
+		module.Declare(doc("delete", "Delete a rule that reactor.add made.", "event: app/ready"), r.delete).
+			Order("event,saltenv,test"),
 		module.Declare(doc("replay", "Fire a copy of a stored event, to which today's rules and files react.",
 			"event_id: 019b5432-7c1e-7f00-8000-3d1f0c5e9a21"), r.replay),
 		module.Declare(doc("test", "Show what an event would dispatch, and to whom. It starts nothing.",

@@ -32,13 +32,20 @@ type executeArgs struct {
 	_ struct{} `unsupported:"ret,jid"`
 }
 
-type namedCallArgs struct {
-	Name   string      `arg:"name,required" help:"The function."`
+type runnerCallArgs struct {
+	Name   string      `arg:"name,required" help:"The runner."`
 	Args   []any       `arg:"arg" help:"Its arguments."`
 	Kwargs *value.Dict `arg:"kwarg" help:"Its keyword arguments."`
+	Full   bool        `arg:"full_return" help:"Give its result under return, beside fun, jid, user and success."`
 	Other  *value.Dict `arg:"kwargs,extra" help:"More keyword arguments."`
 
 	_ struct{} `unsupported:"jid" ignored:"saltenv"`
+}
+
+type wheelCallArgs struct {
+	Name   string      `arg:"name,required" help:"The wheel function."`
+	Args   []any       `arg:"args,rest" help:"Its arguments."`
+	Kwargs *value.Dict `arg:"kwargs,extra" help:"Its keyword arguments."`
 }
 
 type configGetArgs struct {
@@ -66,7 +73,7 @@ func (s *Server) callRunners() []*module.Function {
 				return s.runOnAgents(c, dispatch.Request{
 					Function: a.Function, Args: args, Kwargs: kwargs, Target: a.Target, TargetType: a.TargetType, TTL: a.Timeout,
 				})
-			}),
+			}).Order("tgt,fun,arg,timeout,tgt_type,ret,jid,kwarg"),
 		module.Declare(doc("config.get", "Show one of the server's settings.", "key: file_roots:base"), getSetting),
 		documenting("doc.execution", "Describe every execution function.", wire.KindModule),
 		documenting("doc.runner", "Describe every runner.", wire.KindRunner),
@@ -90,17 +97,33 @@ func (s *Server) runOnAgents(call *module.Call, request dispatch.Request) (any, 
 
 // TemplateFunctions are the execution functions that only a server has: for pillar, reactors and orchestrations.
 func (s *Server) TemplateFunctions() []*module.Function {
-	calling := func(kind string) func(*module.Call, namedCallArgs) (any, error) {
-		return func(c *module.Call, a namedCallArgs) (any, error) {
-			kwargs := a.Kwargs.Clone()
-			kwargs.Update(a.Other)
-			return s.invoke(c, kind, a.Name, a.Args, kwargs)
-		}
-	}
 	return []*module.Function{
-		module.Declare(doc("saltutil.runner", "Call a runner. It works on the server only.", "name: manage.up"), calling(wire.KindRunner)),
-		module.Declare(doc("saltutil.wheel", "Call a wheel function. It works on the server only.", "name: key.list_all"), calling(wire.KindWheel)),
+		module.Declare(doc("saltutil.runner", "Call a runner. It works on the server only.", "name: manage.up"),
+			func(c *module.Call, a runnerCallArgs) (any, error) {
+				kwargs := a.Kwargs.Clone()
+				kwargs.Update(a.Other)
+				if a.Full {
+					return s.invokeInFull(c, wire.KindRunner, a.Name, a.Args, kwargs)
+				}
+				return s.invoke(c, wire.KindRunner, a.Name, a.Args, kwargs)
+			}).Order("name,arg,kwarg,full_return,saltenv,jid"),
+		module.Declare(doc("saltutil.wheel",
+			"Call a wheel function, and give its result under return. It works on the server only.", "name: key.list_all"),
+			func(c *module.Call, a wheelCallArgs) (any, error) {
+				return s.invokeInFull(c, wire.KindWheel, a.Name, a.Args, a.Kwargs)
+			}),
 	}
+}
+
+// invokeInFull is invoke with the result in the mapping that Salt calls the full return.
+func (s *Server) invokeInFull(from *module.Call, kind, name string, args []any, kwargs *value.Dict) (any, error) {
+	call := from.WithOwnRetcode()
+	result, err := s.invoke(call, kind, name, args, kwargs)
+	if call.Retcode() != 0 {
+		from.SetRetcode(call.Retcode())
+	}
+	return value.DictOf("fun", kind+"."+name, "jid", from.Job.JID, "user", from.Job.User,
+		"return", result, "success", call.Retcode() == 0), err
 }
 
 // getSetting refuses a secret, since a template would take the text that hides it for the value.

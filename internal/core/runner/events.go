@@ -25,7 +25,8 @@ type watchArgs struct {
 func (s *Server) eventRunners() []*module.Function {
 	return []*module.Function{
 		module.Declare(doc("event.send", "Fire an event on the server.", "{tag: app/ready, data: {port: 80}}"), s.sendEvent),
-		module.Declare(doc("state.event", "Wait for events, and show them.", "{tagmatch: salt/minion/*/start, count: 1}"), s.watchEvents),
+		module.Declare(doc("state.event", "Wait for events, and show them.", "{tagmatch: salt/minion/*/start, count: 1}"), s.watchEvents).
+			Order("tagmatch,count,quiet,sock_dir,pretty,node"),
 	}
 }
 

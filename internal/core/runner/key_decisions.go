@@ -71,9 +71,11 @@ func (s *Server) keyDecisions() []*module.Function {
 				return value.NewDict(), err
 			}).Alias("key.delete_dict"),
 		module.Declare(doc("key.gen", "Make a key pair for an agent. Only the waiting caller sees the private key.", "id_: web1"),
-			func(c *module.Call, a generateArgs) (any, error) { return s.generate(c, a, false) }),
+			func(c *module.Call, a generateArgs) (any, error) { return s.generate(c, a, false) }).
+			Order("id_,keysize"),
 		module.Declare(doc("key.gen_accept", "Make a key pair for an agent, and accept it.", "id_: web1"),
-			func(c *module.Call, a generateArgs) (any, error) { return s.generate(c, a, true) }),
+			func(c *module.Call, a generateArgs) (any, error) { return s.generate(c, a, true) }).
+			Order("id_,keysize,force"),
 	}
 }
 

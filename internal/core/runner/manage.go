@@ -46,12 +46,13 @@ func (s *Server) manageRunners() []*module.Function {
 			func(c *module.Call, a pingArgs) (any, error) {
 				up, down, err := s.ping(c, a)
 				return value.DictOf("up", up, "down", down), err
-			}),
+			}).Order("output,tgt,tgt_type,timeout,gather_job_timeout"),
 		module.Declare(doc("manage.up", "List the agents that answer a ping.", "tgt: web*"), func(c *module.Call, a pingArgs) (any, error) {
 			up, _, err := s.ping(c, a)
 			return up, err
-		}),
-		module.Declare(doc("manage.down", "List the agents that do not answer a ping.", "tgt: web*"), s.down),
+		}).Order("tgt,tgt_type,timeout,gather_job_timeout"),
+		module.Declare(doc("manage.down", "List the agents that do not answer a ping.", "tgt: web*"), s.down).
+			Order("removekeys,tgt,tgt_type,timeout,gather_job_timeout"),
 		module.Declare(doc("manage.present", "List the agents that are connected, without asking them.", ""), s.byPresence(true)).
 			Alias("manage.alived", "manage.allowed", "manage.joined", "manage.list_state", "manage.reaped"),
 		module.Declare(doc("manage.not_present", "List the accepted agents that are not connected.", ""), s.byPresence(false)).

@@ -32,7 +32,12 @@ type Optional struct {
 
 // Bind fills an A from a call's arguments. The warnings name keywords that were let through unused.
 func Bind[A any](args []any, kwargs *value.Dict) (bound A, warnings []string, err error) {
-	warnings, err = For[A]().bind(reflect.ValueOf(&bound).Elem(), args, kwargs)
+	return BindBy[A](For[A](), args, kwargs)
+}
+
+// BindBy is Bind by a signature of A that may have another order.
+func BindBy[A any](signature *Signature, args []any, kwargs *value.Dict) (bound A, warnings []string, err error) {
+	warnings, err = signature.bind(reflect.ValueOf(&bound).Elem(), args, kwargs)
 	return bound, warnings, err
 }
 
@@ -57,11 +62,9 @@ func Pick[A any](source *value.Dict) (A, error) {
 // that no parameter takes come back as rest. Access rules match on this, so that no spelling of a call escapes them.
 func (s *Signature) Named(args []any, kwargs *value.Dict) (named *value.Dict, rest []any, err error) {
 	named = value.NewDict()
-	for _, param := range s.Params {
-		if len(args) > 0 && !param.Keyword {
-			named.Set(param.Name, args[0])
-			args = args[1:]
-		}
+	for _, name := range s.Positional[:min(len(args), len(s.Positional))] {
+		named.Set(name, args[0])
+		args = args[1:]
 	}
 	for key, item := range kwargs.All() {
 		if at, ok := s.byName[value.Str(key)]; ok {

@@ -105,13 +105,17 @@ func TestOrderChoosesThePositionalParameters(t *testing.T) {
 		A string   `arg:"a"`
 		B string   `arg:"b" alias:"bee"`
 		C string   `arg:"c,keyword"`
-		_ struct{} `order:"c,a"`
+		_ struct{} `ignored:"idle" unsupported:"missing"`
 	}
-	bound, _, err := Bind[ordered]([]any{"1", "2"}, value.DictOf("bee", "3"))
+	signature := For[ordered]().InOrder("c,idle", "missing,a")
+	bound, _, err := BindBy[ordered](signature, []any{"1", "anything", nil, "2"}, value.DictOf("bee", "3"))
 	require.NoError(t, err)
 	assert.Equal(t, ordered{A: "2", B: "3", C: "1"}, bound)
-	_, _, err = Bind[ordered]([]any{"1", "2", "3"}, nil)
+	_, err = signature.Check([]any{"1", nil, "wanted"}, nil)
+	assert.ErrorContains(t, err, "does not support Salt's 'missing'")
+	_, err = signature.Check([]any{"1", nil, nil, "2", "3"}, nil)
 	assert.ErrorContains(t, err, "too many arguments")
+	assert.Equal(t, []string{"a", "b"}, For[ordered]().Positional)
 }
 
 func TestCommaListSplitsOnlyText(t *testing.T) {

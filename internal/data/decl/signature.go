@@ -1,6 +1,6 @@
 // Package decl turns a tagged struct into a function's signature: its binder and its documentation.
 //
-// Fields are parameters, in positional order. Embedded structs add theirs in place.
+// Fields are parameters, in positional order unless InOrder gives another. Embedded structs add theirs in place.
 //
 //	Name  string `arg:"name,required" help:"The file to manage."`
 //	Mode  any    `arg:"mode" alias:"file_mode" help:"..."`
@@ -13,8 +13,6 @@
 // A blank field describes the arguments that have no field:
 //
 //	_ struct{} `unknown:"warn" unsupported:"selinux,attrs" ignored:"win_owner"`
-//
-// Its tag order lists the positional parameters, for functions that share their fields but not their order.
 //
 // Unknown keywords are an error unless unknown is "warn", which is for functions whose Salt original takes
 // **kwargs. Unsupported ones are Salt's and would change the outcome, so any value but None is an error. Ignored
@@ -48,7 +46,6 @@ type Param struct {
 	Aliases  []string
 	Help     string
 	Required bool
-	Keyword  bool
 	Nullable bool
 	// Default is None unless the declaration gives one.
 	Default any
@@ -60,6 +57,11 @@ type Param struct {
 // Signature is the parameters of one function.
 type Signature struct {
 	Params []Param
+	// Positional names the arguments that can be given by position, in order. Besides Params it may name unsupported
+	// and ignored ones, which keep the places that they have in Salt.
+	Positional []string
+	// OnRedHat replaces the signature on hosts of that os_family, where Salt's pkg functions have another order.
+	OnRedHat *Signature
 	// Rest and Extra are Python's *args and **kwargs, or nil.
 	Rest, Extra *Param
 	WarnUnknown bool
@@ -68,7 +70,6 @@ type Signature struct {
 
 	declared reflect.Type
 	byName   map[string]int
-	order    []string
 }
 
 var signatures sync.Map
@@ -84,7 +85,6 @@ func signatureOf(declared reflect.Type) *Signature {
 	}
 	signature := &Signature{declared: declared, byName: map[string]int{}}
 	signature.addFields(declared, nil)
-	signature.reorder()
 	signatures.Store(declared, signature)
 	return signature
 }
@@ -97,7 +97,6 @@ func (s *Signature) addFields(declared reflect.Type, parent []int) {
 			s.WarnUnknown = s.WarnUnknown || field.Tag.Get("unknown") == "warn"
 			s.Unsupported = append(s.Unsupported, words(field.Tag.Get("unsupported"))...)
 			s.Ignored = append(s.Ignored, words(field.Tag.Get("ignored"))...)
-			s.order = append(s.order, words(field.Tag.Get("order"))...)
 		case field.Tag.Get("arg") != "":
 			s.addParam(field, index)
 		case field.Anonymous:
@@ -114,7 +113,6 @@ func (s *Signature) addParam(field reflect.StructField, index []int) {
 		Aliases:  words(field.Tag.Get("alias")),
 		Help:     field.Tag.Get("help"),
 		Required: slices.Contains(options, "required"),
-		Keyword:  slices.Contains(options, "keyword") || s.Rest != nil,
 		Nullable: slices.Contains(options, "nullable"),
 		Type:     field.Type,
 		index:    index,
@@ -138,34 +136,32 @@ func (s *Signature) addParam(field reflect.StructField, index []int) {
 			s.byName[name] = len(s.Params)
 		}
 		s.Params = append(s.Params, param)
+		if s.Rest == nil && !slices.Contains(options, "keyword") {
+			s.Positional = append(s.Positional, name)
+		}
 	}
 }
 
-// reorder puts the parameters of the order tag first, and makes the others keywords.
-func (s *Signature) reorder() {
-	if s.order == nil {
-		return
-	}
-	var ordered []Param
-	for _, name := range s.order {
-		at, ok := s.byName[name]
-		if !ok {
-			panic(fmt.Sprintf("decl: the order names %q, which is no parameter", name))
-		}
-		ordered = append(ordered, s.Params[at])
-	}
-	for _, param := range s.Params {
-		if !slices.Contains(s.order, param.Name) {
-			ordered = append(ordered, param)
+// InOrder returns the signature with only these arguments positional. Each list has names with commas between them.
+func (s *Signature) InOrder(lists ...string) *Signature {
+	ordered := *s
+	ordered.Positional = words(strings.Join(lists, ","))
+	for i, name := range ordered.Positional {
+		if param := s.Param(name); param != nil {
+			ordered.Positional[i] = param.Name
+		} else if !slices.Contains(s.Ignored, name) && !slices.Contains(s.Unsupported, name) {
+			panic(fmt.Sprintf("decl: the order names %q, which %s does not declare", name, s.declared))
 		}
 	}
-	for at, param := range ordered {
-		ordered[at].Keyword = at >= len(s.order)
-		for _, name := range append([]string{param.Name}, param.Aliases...) {
-			s.byName[name] = at
-		}
+	return &ordered
+}
+
+// Variants returns each signature by which some host binds a call: this one, and OnRedHat if there is one.
+func (s *Signature) Variants() []*Signature {
+	if s.OnRedHat == nil {
+		return []*Signature{s}
 	}
-	s.Params = ordered
+	return []*Signature{s, s.OnRedHat}
 }
 
 func words(list string) []string {
@@ -178,7 +174,15 @@ func (s *Signature) Has(name string) bool {
 	return ok
 }
 
-// Names lists the parameters in order.
+// Param returns the parameter that goes by this name, or nil.
+func (s *Signature) Param(name string) *Param {
+	if at, ok := s.byName[name]; ok {
+		return &s.Params[at]
+	}
+	return nil
+}
+
+// Names lists the parameters as they are declared.
 func (s *Signature) Names() []string {
 	names := make([]string, len(s.Params))
 	for i, param := range s.Params {

@@ -2,6 +2,9 @@
 package module
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 )
@@ -17,7 +20,7 @@ type Function struct {
 	AppliesStates bool
 	// Signature is nil for users' own functions, which check their arguments themselves.
 	Signature func() *decl.Signature
-	// Check binds the arguments and runs nothing. It is nil where Signature is.
+	// Check fails if no host could bind the arguments, and runs nothing. It is nil where Signature is.
 	Check func(args []any, kwargs *value.Dict) error
 	Run   func(call *Call, args []any, kwargs *value.Dict) (any, error)
 }
@@ -25,25 +28,58 @@ type Function struct {
 // Declare makes a function whose parameters are the fields of A; package decl has the tags. What run returns is
 // converted by value.From, so it may be a Go slice or map.
 func Declare[A any](doc decl.Doc, run func(call *Call, args A) (any, error)) *Function {
-	return &Function{
-		Doc:       doc,
-		Signature: decl.For[A],
-		Check: func(args []any, kwargs *value.Dict) error {
-			_, _, err := decl.Bind[A](args, kwargs)
-			return wrapArgumentError(doc.Name, err)
-		},
-		Run: func(call *Call, args []any, kwargs *value.Dict) (any, error) {
-			bound, warnings, err := decl.Bind[A](args, kwargs)
-			if err != nil {
-				return nil, wrapArgumentError(doc.Name, err)
+	f := &Function{Doc: doc, Signature: decl.For[A]}
+	f.Check = func(args []any, kwargs *value.Dict) (err error) {
+		for _, signature := range slices.Backward(f.Signature().Variants()) {
+			if _, err = signature.Check(args, kwargs); err == nil {
+				break
 			}
-			for _, warning := range warnings {
-				call.Host.Log.Warn(warning, "function", doc.Name, "jid", call.Job.JID)
-			}
-			result, err := run(call, bound)
-			return value.From(result), err
-		},
+		}
+		return wrapArgumentError(doc.Name, err)
 	}
+	f.Run = func(call *Call, args []any, kwargs *value.Dict) (any, error) {
+		bound, warnings, err := decl.BindBy[A](f.SignatureOn(call), args, kwargs)
+		if err != nil {
+			return nil, wrapArgumentError(doc.Name, err)
+		}
+		for _, warning := range warnings {
+			call.Host.Log.Warn(warning, "function", doc.Name, "jid", call.Job.JID)
+		}
+		result, err := run(call, bound)
+		return value.From(result), err
+	}
+	return f
+}
+
+// Order sets which arguments are positional, where Salt's order is not that of the fields. Each list has names with
+// commas between them.
+func (f *Function) Order(lists ...string) *Function {
+	declared := f.Signature
+	f.Signature = sync.OnceValue(func() *decl.Signature { return declared().InOrder(lists...) })
+	return f
+}
+
+// OrderOnRedHat is Order for hosts of that os_family alone. It comes after any Order.
+func (f *Function) OrderOnRedHat(lists ...string) *Function {
+	declared := f.Signature
+	f.Signature = sync.OnceValue(func() *decl.Signature {
+		signature := *declared()
+		signature.OnRedHat = declared().InOrder(lists...)
+		return &signature
+	})
+	return f
+}
+
+// SignatureOn returns the signature that binds on the call's host, or nil for users' own functions.
+func (f *Function) SignatureOn(call *Call) *decl.Signature {
+	if f.Signature == nil {
+		return nil
+	}
+	signature := f.Signature()
+	if signature.OnRedHat != nil && call.Grains().GetString("os_family") == "RedHat" {
+		return signature.OnRedHat
+	}
+	return signature
 }
 
 // NoArgs declares that a function takes no arguments.

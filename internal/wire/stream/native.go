@@ -1,7 +1,7 @@
 // Package stream holds the messages of the API's own routes for running and following a job, and nothing else.
 //
 // Unlike salt-api's routes, these report each result as it arrives, and keep values whole (see value.Encode).
-// A reply is one JSON Update per line. Released clients must keep working, so fields are only ever added.
+// A reply is one JSON Update per line.
 package stream
 
 import "github.com/brine-sh/brine/internal/data/value"

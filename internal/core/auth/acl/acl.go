@@ -5,6 +5,7 @@
 package acl
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -136,11 +137,17 @@ func (r Rule) allows(call Call) bool {
 	})
 }
 
+// holds tells whether a call meets the condition, however its target binds the arguments.
 func (c condition) holds(call Call) bool {
-	signature := call.Signature
-	if signature == nil {
-		signature = &decl.Signature{}
+	for _, signature := range cmp.Or(call.Signature, &decl.Signature{}).Variants() {
+		if !c.holdsBy(signature, call) {
+			return false
+		}
 	}
+	return true
+}
+
+func (c condition) holdsBy(signature *decl.Signature, call Call) bool {
 	named, rest, err := signature.Named(call.Args, call.Kwargs)
 	if err != nil {
 		return false
@@ -160,15 +167,10 @@ func (c condition) holds(call Call) bool {
 
 // positional returns the argument that fills a position, however it was passed.
 func positional(signature *decl.Signature, named *value.Dict, rest []any, position int) (any, bool) {
-	for _, param := range signature.Params {
-		if param.Keyword {
-			continue
-		}
-		if position == 0 {
-			return named.Lookup(param.Name)
-		}
-		position--
+	if position < len(signature.Positional) {
+		return named.Lookup(signature.Positional[position])
 	}
+	position -= len(signature.Positional)
 	if position < len(rest) {
 		return rest[position], true
 	}
@@ -176,10 +178,8 @@ func positional(signature *decl.Signature, named *value.Dict, rest []any, positi
 }
 
 func ownName(signature *decl.Signature, name string) string {
-	for _, param := range signature.Params {
-		if slices.Contains(param.Aliases, name) {
-			return param.Name
-		}
+	if param := signature.Param(name); param != nil {
+		return param.Name
 	}
 	return name
 }
