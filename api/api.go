@@ -23,11 +23,14 @@ import (
 
 // Options are what the API is built on.
 type Options struct {
-	Monitor    *monitor.Monitor
 	Config     *config.Config
+	Store      *store.Store
 	Dispatcher *dispatch.Dispatcher
 	Auth       *auth.Service
-	Log        *slog.Logger
+	Monitor    *monitor.Monitor
+	// Hooks is served under webhook_url, and Dashboard under /ui. Each finds its own callers.
+	Hooks, Dashboard http.Handler
+	Log              *slog.Logger
 }
 
 // API is one server's routes.
@@ -50,7 +53,7 @@ func New(o Options) (*API, error) {
 		return nil, err
 	}
 	a := &API{
-		settings: read, store: o.Dispatcher.Store, dispatcher: o.Dispatcher, auth: o.Auth, monitor: o.Monitor, log: o.Log,
+		settings: read, store: o.Store, dispatcher: o.Dispatcher, auth: o.Auth, monitor: o.Monitor, log: o.Log,
 		router: chi.NewRouter(), forgeries: http.NewCrossOriginProtection(), stats: stats{since: time.Now()},
 	}
 	for _, origin := range a.Origins {
@@ -59,6 +62,8 @@ func New(o Options) (*API, error) {
 		}
 	}
 	a.addRoutes()
+	a.mountHooks(o.Hooks)
+	a.router.Mount("/ui", o.Dashboard)
 	return a, nil
 }
 
@@ -72,7 +77,7 @@ func (a *API) addRoutes() {
 	r.Post("/", a.guarded(a.runChunks))
 	r.Post("/run", a.open(a.runWithCredentials))
 	r.Post("/token", a.open(a.makeTokens))
-	if a.Sessions {
+	if a.auth.HTTP.Sessions {
 		r.Get("/login", a.open(a.promptLogin))
 		r.Post("/login", a.open(a.login))
 		r.Post("/logout", a.guarded(a.logout))
@@ -103,16 +108,10 @@ func (a *API) addRoutes() {
 	a.addFileRoutes()
 }
 
-// Mount serves a path and all under it, on both listeners, by a handler that does its own authentication (see
-// Identify). It must be called before any request is served.
-func (a *API) Mount(path string, handler http.Handler) {
-	a.router.Mount(path, handler)
-}
-
-// MountHooks serves rest_cherrypy's webhook_url by a handler that always sees its paths as starting with /hook.
-func (a *API) MountHooks(hooks http.Handler) {
+// mountHooks serves rest_cherrypy's webhook_url by a handler that always sees its paths as starting with /hook.
+func (a *API) mountHooks(hooks http.Handler) {
 	prefix := path.Join("/", a.HookPath)
-	a.Mount(prefix, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	a.router.Mount(prefix, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if usual := "/hook" + strings.TrimPrefix("/"+strings.TrimLeft(r.URL.Path, "/"), prefix); usual != r.URL.Path {
 			r = r.Clone(r.Context())
 			r.URL.Path, r.URL.RawPath = usual, ""
@@ -140,7 +139,7 @@ func (a *API) Public() http.Handler {
 // Trusted is the handler for the server's own socket, where every caller is root and every client is enabled.
 func (a *API) Trusted() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		a.router.ServeHTTP(w, r.WithContext(withTrust(r.Context())))
+		a.router.ServeHTTP(w, r.WithContext(auth.AsRoot(r.Context())))
 	})
 }
 

@@ -3,6 +3,8 @@ package api
 import (
 	"net/http"
 	"slices"
+
+	"github.com/brine-sh/brine/internal/core/auth"
 )
 
 // guardBrowsers lets the pages of the listed origins call the API, and keeps all others from doing so with a
@@ -15,7 +17,7 @@ func (a *API) guardBrowsers(next http.Handler) http.Handler {
 		if listed {
 			w.Header().Set("Access-Control-Allow-Origin", origin)
 			w.Header().Set("Access-Control-Allow-Credentials", "true")
-			w.Header().Set("Access-Control-Expose-Headers", tokenHeader+", "+cursorHeader)
+			w.Header().Set("Access-Control-Expose-Headers", auth.TokenHeader+", "+cursorHeader)
 		}
 		isPreflight := r.Method == http.MethodOptions && r.Header.Get("Access-Control-Request-Method") != ""
 		switch {

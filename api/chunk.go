@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/core/auth"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/suggest"
@@ -90,7 +91,7 @@ func (a *API) checkClient(r *http.Request, client string) error {
 	if !slices.Contains(clients, client) {
 		return badField("client", "Invalid client specified: '%.40s'%s", client, suggest.Hint(fmt.Sprintf("%.40s", client), clients))
 	}
-	if !isTrusted(r) && !slices.Contains(a.EnabledClients, client) {
+	if !auth.IsRoot(r) && !slices.Contains(a.EnabledClients, client) {
 		return badField("client", "Client disabled: '%s'. Add it to netapi_enable_clients in the server's config.", client)
 	}
 	return nil

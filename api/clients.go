@@ -28,7 +28,7 @@ func (a *API) runChunks(w http.ResponseWriter, r *http.Request, who *auth.Identi
 }
 
 func (a *API) runWithCredentials(w http.ResponseWriter, r *http.Request) error {
-	return a.runBody(w, r, func(chunk *value.Dict) (*auth.Identity, error) { return a.identifyByChunk(r, chunk) })
+	return a.runBody(w, r, func(chunk *value.Dict) (*auth.Identity, error) { return a.auth.CallerOfChunk(r, chunk) })
 }
 
 func (a *API) runBody(w http.ResponseWriter, r *http.Request, identify func(*value.Dict) (*auth.Identity, error)) error {

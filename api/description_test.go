@@ -31,7 +31,9 @@ func TestRoutersAndDescriptionAgree(t *testing.T) {
 	served := []string{"POST /hook", "POST /hook/{path}"}
 	for _, router := range []chi.Routes{a.router, agentapi.New(agentapi.Options{})} {
 		require.NoError(t, chi.Walk(router, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-			served = append(served, method+" "+strings.Replace(route, "*", "{path}", 1))
+			if !strings.HasPrefix(route, "/hook") && !strings.HasPrefix(route, "/ui") {
+				served = append(served, method+" "+strings.Replace(route, "*", "{path}", 1))
+			}
 			return nil
 		}))
 	}

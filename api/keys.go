@@ -53,7 +53,7 @@ func (a *API) generateKey(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	who, err := a.identifyByChunk(r, chunk)
+	who, err := a.auth.CallerOfChunk(r, chunk)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ func (a *API) addMonitoringRoutes() {
 
 func (a *API) showMetrics(w http.ResponseWriter, r *http.Request) error {
 	if !a.OpenStats {
-		if _, err := a.Identify(r); err != nil {
+		if _, err := a.auth.Caller(r); err != nil {
 			return err
 		}
 	}

@@ -3,7 +3,6 @@ package api
 import (
 	"fmt"
 	"net"
-	"net/netip"
 	"path"
 	"slices"
 	"strconv"
@@ -41,7 +40,6 @@ type ListenerSettings struct {
 
 	RootPrefix   string        `arg:"root_prefix" help:"A path under which all routes are served."`
 	HookPath     string        `arg:"webhook_url" default:"/hook" help:"The path of webhooks."`
-	Sessions     bool          `arg:"enable_sessions" default:"true" help:"Serve /login and /logout."`
 	OpenStats    bool          `arg:"stats_disable_auth" help:"Serve /stats without a token."`
 	LargestBody  int           `arg:"max_request_body_size" default:"8388608" help:"The most bytes in a request's body, hooks aside."`
 	WriteTimeout time.Duration `arg:"write_timeout" default:"30" help:"Seconds for which a client may stop reading."`
@@ -53,14 +51,7 @@ type ListenerSettings struct {
 	StaticPath string `arg:"static_path" default:"/static" help:"The path of that folder."`
 	Favicon    string `arg:"favicon" help:"The file to serve as /favicon.ico."`
 
-	Origins    []string  `arg:"cors_origin" help:"The other origins whose pages may call the API."`
-	Authorised []network `arg:"authorized_ips" help:"If set, the only addresses or networks that are served."`
-	Proxies    []network `arg:"trusted_proxies" help:"The addresses or networks whose X-Forwarded-For is believed."`
-	LoginFrom  *loginACL `arg:"api_acl" help:"Under users: the addresses from which each may log in."`
-}
-
-type loginACL struct {
-	Users map[string][]network `arg:"users" help:"By user, or '*' for the rest."`
+	Origins []string `arg:"cors_origin" help:"The other origins whose pages may call the API."`
 }
 
 type settings struct {
@@ -97,34 +88,4 @@ func settingError(cfg *config.Config, format string, details ...any) error {
 // Address is where Public is to be served.
 func (a *API) Address() string {
 	return net.JoinHostPort(a.Host, strconv.Itoa(a.Port))
-}
-
-// network is an address, a network, or "*" for all.
-type network struct {
-	prefix netip.Prefix
-	all    bool
-}
-
-// UnmarshalValue implements decl.Unmarshaler.
-func (n *network) UnmarshalValue(v any) (err error) {
-	text := value.Str(v)
-	if n.all = text == "*"; n.all {
-		return nil
-	}
-	if address, err := netip.ParseAddr(text); err == nil {
-		n.prefix = netip.PrefixFrom(address, address.BitLen())
-	} else if n.prefix, err = netip.ParsePrefix(text); err != nil {
-		return fmt.Errorf("must be an address or a network, not %q", text)
-	}
-	return nil
-}
-
-func contains(networks []network, address string) bool {
-	parsed, _ := netip.ParseAddr(address) // What is no address is in no network.
-	for _, n := range networks {
-		if n.all || n.prefix.Contains(parsed) {
-			return true
-		}
-	}
-	return false
 }

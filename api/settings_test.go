@@ -18,8 +18,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/core/auth"
 	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
@@ -28,7 +29,16 @@ func newAPI(t *testing.T, listener *value.Dict) (*API, error) {
 	t.Helper()
 	cfg, err := config.FromDict(config.Server, t.TempDir(), value.DictOf(section, listener))
 	require.NoError(t, err)
-	return New(Options{Config: cfg, Dispatcher: &dispatch.Dispatcher{}, Log: slog.New(slog.DiscardHandler)})
+	if _, err := auth.Check(cfg); err != nil {
+		return nil, err
+	}
+	access, err := decl.Pick[auth.HTTPSettings](listener)
+	require.NoError(t, err)
+	return New(Options{
+		Config: cfg, Auth: &auth.Service{HTTP: access},
+		Hooks:     http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.URL.Path) }),
+		Dashboard: http.NotFoundHandler(), Log: slog.New(slog.DiscardHandler),
+	})
 }
 
 func TestWrongSettingsAreNamed(t *testing.T) {
@@ -45,7 +55,6 @@ func TestWrongSettingsAreNamed(t *testing.T) {
 func TestPathsCanBeMoved(t *testing.T) {
 	a, err := newAPI(t, value.DictOf("root_prefix", "/salt/", "webhook_url", "in/ci", "enable_sessions", false))
 	require.NoError(t, err)
-	a.MountHooks(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.URL.Path) }))
 	answer := func(method, path string) *httptest.ResponseRecorder {
 		recorder := httptest.NewRecorder()
 		a.Public().ServeHTTP(recorder, httptest.NewRequest(method, path, nil))

@@ -26,7 +26,7 @@ func (s *stats) count(next http.Handler) http.Handler {
 // showStats keeps CherryPy's names, which monitoring scripts read.
 func (a *API) showStats(w http.ResponseWriter, r *http.Request) error {
 	if !a.OpenStats {
-		if _, err := a.Identify(r); err != nil {
+		if _, err := a.auth.Caller(r); err != nil {
 			return err
 		}
 	}

@@ -27,7 +27,7 @@ func (a *API) showTrace(w http.ResponseWriter, r *http.Request, who *auth.Identi
 		}
 	}
 	// The token may have ended during the wait.
-	built, err := a.TraceFor(r, id)
+	built, err := a.traceFor(r, id)
 	if err != nil {
 		return err
 	}
@@ -38,9 +38,9 @@ func (a *API) showTrace(w http.ResponseWriter, r *http.Request, who *auth.Identi
 	return err
 }
 
-// TraceFor returns what a request's caller may see of the trace of an event or a job.
-func (a *API) TraceFor(r *http.Request, id string) (*trace.Trace, error) {
-	who, err := a.Identify(r)
+// traceFor returns what a request's caller may see of the trace of an event or a job.
+func (a *API) traceFor(r *http.Request, id string) (*trace.Trace, error) {
+	who, err := a.auth.Caller(r)
 	if err != nil {
 		return nil, err
 	}

@@ -18,8 +18,7 @@ const (
 	sshWorkers = 16
 )
 
-// AddAutoscaleWorkers must come before NewQueue.
-func AddAutoscaleWorkers(workers *river.Workers, service *autoscale.Service) {
+func addAutoscaleWorkers(workers *river.Workers, service *autoscale.Service) {
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[autoscale.NoticeArgs]) error {
 		return repeatAfter(service.Notice(ctx, job.Args, time.Since(job.CreatedAt)))
 	}))
@@ -43,8 +42,8 @@ func repeatAfter(after time.Duration, err error) error {
 	return snoozeFor(after)
 }
 
-// StartAutoscaling has a queue work for the service, and reconcile its groups on a timer.
-func StartAutoscaling(queue *river.Client[pgx.Tx], service *autoscale.Service) error {
+// startAutoscaling has a queue work for the service, and reconcile its groups on a timer.
+func startAutoscaling(queue *river.Client[pgx.Tx], service *autoscale.Service) error {
 	// A round that is slow is not joined by the next.
 	options := &river.InsertOpts{Queue: autoscale.Queue, UniqueOpts: river.UniqueOpts{ByArgs: true, ByState: []rivertype.JobState{
 		rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateScheduled, rivertype.JobStateRunning,

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -52,14 +53,7 @@ func (m *Membership) Run(ctx context.Context) {
 }
 
 func (m *Membership) repeat(ctx context.Context, every time.Duration, round func(context.Context) error) {
-	ticker := time.NewTicker(every)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	for range retry.Every(ctx, every) {
 		limited, cancel := context.WithTimeout(ctx, roundTimeout)
 		if err := round(limited); err != nil && ctx.Err() == nil && !store.Unavailable(err) {
 			m.Log.Error("keeping in step with the other servers failed", "cause", err)

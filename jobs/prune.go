@@ -3,10 +3,12 @@ package jobs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/riverqueue/river"
 
+	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -18,26 +20,55 @@ const (
 	longestPrune  = 10 * time.Second
 )
 
+// Salt keeps a day of jobs and no events. A deploy's history is wanted for longer.
+const defaultKeep = 30 * 24 * time.Hour
+
+type retentionSettings struct {
+	Keep  time.Duration `arg:"keep_jobs_seconds"`
+	Hours float64       `arg:"keep_jobs"`
+}
+
+// ReadRetention returns how long history is kept. Zero is for ever.
+func ReadRetention(cfg *config.Config) (time.Duration, error) {
+	given, err := config.Read[retentionSettings](cfg)
+	keep, setting := given.Keep, "keep_jobs_seconds"
+	if !cfg.IsSet(setting) {
+		keep, setting = time.Duration(given.Hours*float64(time.Hour)), "keep_jobs"
+	}
+	switch {
+	case !cfg.IsSet(setting):
+		return defaultKeep, err
+	case keep < 0:
+		return 0, fmt.Errorf("%s: %s may not be negative", cfg.Where(setting), setting)
+	}
+	return keep, err
+}
+
 type pruneArgs struct{}
 
 func (pruneArgs) Kind() string { return "prune" }
 
-// PrunePeriodically has River's leader ask for a PruneWorker at its election, and then every hour.
-func PrunePeriodically() *river.PeriodicJob {
+// prunePeriodically has River's leader ask for a PruneWorker at its election, and then every hour.
+func prunePeriodically() *river.PeriodicJob {
 	return river.NewPeriodicJob(river.PeriodicInterval(pruneEvery),
 		func() (river.JobArgs, *river.InsertOpts) { return pruneArgs{}, nil }, &river.PeriodicJobOpts{RunOnStart: true})
 }
 
-// PruneWorker removes history that is older than Keep, and the memory of old deliveries.
+// PruneWorker removes history and audit entries that are past their time, and the memory of old deliveries.
 type PruneWorker struct {
 	river.WorkerDefaults[pruneArgs]
 	Store *store.Store
-	// Keep is for ever if zero.
-	Keep time.Duration
+	// Either is for ever if zero.
+	Keep, KeepAudit time.Duration
 }
 
 // Work implements river.Worker. With much to remove it snoozes between rounds, so as to stay short.
 func (w *PruneWorker) Work(ctx context.Context, _ *river.Job[pruneArgs]) error {
+	if w.KeepAudit > 0 {
+		if err := w.Store.PruneAudit(ctx, w.KeepAudit); err != nil {
+			return err
+		}
+	}
 	for began := time.Now(); time.Since(began) < longestPrune; {
 		if removed, err := w.prune(ctx); err != nil || removed == 0 {
 			return err

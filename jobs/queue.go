@@ -16,13 +16,14 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivertype"
 
+	"github.com/brine-sh/brine/internal/core/autoscale"
+	"github.com/brine-sh/brine/internal/core/orchestrate"
+	"github.com/brine-sh/brine/internal/core/reactor"
 	"github.com/brine-sh/brine/store"
 )
 
 const (
-	// River drops a notification that follows another within the cooldown; that job then waits for the next poll.
-	fetchCooldown = time.Millisecond
-	fetchPoll     = 100 * time.Millisecond
+	fetchPoll = 100 * time.Millisecond
 	// A dead server's jobs are taken over within seconds by Membership. River's own rescue is the last resort.
 	jobTimeout  = 5 * time.Minute
 	rescueAfter = jobTimeout + time.Minute
@@ -33,13 +34,38 @@ const (
 	outageSnooze = 250 * time.Millisecond
 )
 
+// Parts are what a server's River jobs work with.
+type Parts struct {
+	Store     *store.Store
+	Reactor   *reactor.Reactor
+	Runs      *orchestrate.Orchestrator
+	Autoscale *autoscale.Service
+	// Keep and KeepAudit are PruneWorker's.
+	Keep, KeepAudit time.Duration
+	Log             *slog.Logger
+}
+
+// New returns the River client that works every kind of job, which the caller starts.
+func New(p Parts) (*river.Client[pgx.Tx], error) {
+	workers := river.NewWorkers()
+	river.AddWorker(workers, &ReactWorker{Reactor: p.Reactor})
+	river.AddWorker(workers, &AdvanceWorker{Orchestrator: p.Runs})
+	river.AddWorker(workers, &PruneWorker{Store: p.Store, Keep: p.Keep, KeepAudit: p.KeepAudit})
+	addAutoscaleWorkers(workers, p.Autoscale)
+	queue, err := NewQueue(p.Store, workers, p.Log, prunePeriodically())
+	if err == nil && p.Autoscale.InUse() {
+		err = startAutoscaling(queue, p.Autoscale)
+	}
+	return queue, err
+}
+
 // NewQueue returns a River client for these workers, which the caller starts.
 func NewQueue(db *store.Store, workers *river.Workers, log *slog.Logger, periodic ...*river.PeriodicJob) (*river.Client[pgx.Tx], error) {
 	return river.NewClient(riverpgxv5.New(db.Pool()), &river.Config{
 		ID:                          db.ServerID,
 		Workers:                     workers,
 		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workerCount}},
-		FetchCooldown:               fetchCooldown,
+		FetchCooldown:               store.RiverCooldown,
 		FetchPollInterval:           fetchPoll,
 		JobTimeout:                  jobTimeout,
 		RescueStuckJobsAfter:        rescueAfter,

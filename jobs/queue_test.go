@@ -22,15 +22,15 @@ func (probeArgs) Kind() string { return "probe" }
 func startQueue(t *testing.T, url string, work func(context.Context, *river.Job[probeArgs]) error) *store.Store {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
-	db, err := store.Open(t.Context(), url, log)
+	db, err := store.Open(t.Context(), url, nil, log)
 	require.NoError(t, err)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(work))
-	db.Queue, err = jobs.NewQueue(db, workers, log)
+	queue, err := jobs.NewQueue(db, workers, log)
 	require.NoError(t, err)
-	require.NoError(t, db.Queue.Start(t.Context()))
+	require.NoError(t, queue.Start(t.Context()))
 	t.Cleanup(func() {
-		require.NoError(t, db.Queue.StopAndCancel(context.Background()))
+		require.NoError(t, queue.StopAndCancel(context.Background()))
 		db.Close()
 	})
 	return db
@@ -67,7 +67,7 @@ func TestANULInAFailureJamsNothing(t *testing.T) {
 // TakeOver writes to River's own tables, so this pins their shape.
 func TestADeadServersJobRunsAgainAtOnce(t *testing.T) {
 	url := testdb.New(t)
-	dying, err := store.Open(t.Context(), url, slog.New(slog.DiscardHandler))
+	dying, err := store.Open(t.Context(), url, nil, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	_, err = dying.Heartbeat(t.Context(), "old/1")
 	require.NoError(t, err)

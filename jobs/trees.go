@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/tree"
+	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -37,14 +38,7 @@ type difference struct {
 
 // Run repeats Once until ctx ends.
 func (w *TreeWatch) Run(ctx context.Context) {
-	ticker := time.NewTicker(compareEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	for range retry.Every(ctx, compareEvery) {
 		if err := w.Once(ctx); err != nil {
 			w.Log.Debug("the servers' trees cannot be compared", "cause", err)
 		}

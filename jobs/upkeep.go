@@ -10,6 +10,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/fleet"
+	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -22,6 +23,7 @@ const (
 // Upkeep is what every server does twice a second: it records which agents have come and gone, and ends tasks whose
 // time is up. It is no River job, because it needs no leader.
 type Upkeep struct {
+	Store      *store.Store
 	Dispatcher *dispatch.Dispatcher
 	Fleet      *fleet.Fleet
 	Log        *slog.Logger
@@ -38,14 +40,8 @@ func (u *Upkeep) Backlog() int { return int(u.backlog.Load()) }
 
 // Run repeats Once until ctx ends, and logs when it begins to fail and when it works again.
 func (u *Upkeep) Run(ctx context.Context) {
-	ticker := time.NewTicker(upkeepEvery)
-	defer ticker.Stop()
-	for failing := false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	failing := false
+	for range retry.Every(ctx, upkeepEvery) {
 		err := u.Once(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			u.Log.Error("the database cannot be used; the server keeps trying", "cause", err)
@@ -69,7 +65,7 @@ func (u *Upkeep) Once(ctx context.Context) error {
 // watchBacklog also gives a River job to each tag that needs one. River's own scheduler would start a debounced
 // reaction up to five seconds late.
 func (u *Upkeep) watchBacklog(ctx context.Context) error {
-	db := u.Dispatcher.Store
+	db := u.Store
 	count, err := db.Backlog(ctx, u.CountBacklogTo)
 	if err != nil {
 		return err
@@ -94,7 +90,7 @@ func (u *Upkeep) stalledTags(ctx context.Context) (stalled []string, err error) 
 	if time.Since(u.checkedAt) < stalledAfter {
 		return nil, nil
 	}
-	tags, err := u.Dispatcher.Store.PendingTags(ctx)
+	tags, err := u.Store.PendingTags(ctx)
 	before := u.stalled
 	u.stalled, u.checkedAt = map[store.PendingTag]bool{}, time.Now()
 	for _, tag := range tags {

@@ -36,7 +36,7 @@ func (q Queries) AgentsSince(ctx context.Context, version int64) ([]AgentRecord,
 func (t *Tx) nextFleetVersion() {
 	if !t.versioned {
 		t.versioned = true
-		t.later(`UPDATE fleet_version SET version = version + 1`)
+		t.queue(`UPDATE fleet_version SET version = version + 1`)
 	}
 }
 
@@ -57,7 +57,7 @@ func (t *Tx) LockKeys(ctx context.Context, agents []string) (map[string]Key, err
 
 // SaveKey stores a key that LockKeys returned.
 func (t *Tx) SaveKey(key Key) {
-	t.later(`
+	t.queue(`
 		INSERT INTO agents (id, key_state, public_key, denied_key, version) SELECT $1, $2, $3, $4, version FROM fleet_version
 		ON CONFLICT (id) DO UPDATE SET key_state = $2, public_key = $3, denied_key = $4, version = excluded.version`,
 		key.Agent, key.State, key.PublicKey, key.DeniedKey)
@@ -86,7 +86,7 @@ func (t *Tx) setGrainsColumn(name, agent string, grains *value.Dict) error {
 		encoded = new(values.encode(value.Unmark(grains)))
 	}
 	t.nextFleetVersion()
-	t.later(`
+	t.queue(`
 		UPDATE agents SET `+name+` = $2, version = (SELECT version FROM fleet_version)
 		WHERE id = $1 AND key_state = 'accepted' AND `+name+` IS DISTINCT FROM $2`, agent, encoded)
 	return values.err
@@ -94,9 +94,9 @@ func (t *Tx) setGrainsColumn(name, agent string, grains *value.Dict) error {
 
 // ForgetAgents removes all that is known of agents whose keys LockKeys returned, but those keys and the history.
 func (t *Tx) ForgetAgents(agents []string) {
-	t.later(`
+	t.queue(`
 		UPDATE agents SET grains = NULL, trusted_grains = NULL, version = (SELECT version FROM fleet_version)
 		WHERE id = ANY ($1)`, agents)
-	t.later(`DELETE FROM mine WHERE agent = ANY ($1)`, agents)
-	t.later(`DELETE FROM presence WHERE agent = ANY ($1)`, agents)
+	t.queue(`DELETE FROM mine WHERE agent = ANY ($1)`, agents)
+	t.queue(`DELETE FROM presence WHERE agent = ANY ($1)`, agents)
 }

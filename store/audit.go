@@ -20,7 +20,7 @@ type AuditEntry struct {
 
 // AddAuditEntry records an entry. One about a job does not wait for the disk, since the job itself names its user.
 func (q Queries) AddAuditEntry(ctx context.Context, entry AuditEntry) error {
-	_, err := q.db.Exec(ctx, `
+	_, err := exec(ctx, q.db, `
 		INSERT INTO audit (eauth, username, address, action, allowed, detail, jid)
 		SELECT $1, $2, $3, $4, $5, $6, nullif($7, '')
 		WHERE CASE WHEN $7 = '' THEN true ELSE set_config('synchronous_commit', 'off', true) IS NOT NULL END`,
@@ -51,7 +51,7 @@ func (q Queries) AuditEntries(ctx context.Context, filter AuditFilter) ([]AuditE
 
 // PruneAudit removes the entries that are older than keep.
 func (q Queries) PruneAudit(ctx context.Context, keep time.Duration) error {
-	_, err := q.db.Exec(ctx, `DELETE FROM audit WHERE happened_at < now() - $1::interval`, keep)
+	_, err := exec(ctx, q.db, `DELETE FROM audit WHERE happened_at < now() - $1::interval`, keep)
 	return err
 }
 

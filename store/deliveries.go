@@ -81,7 +81,7 @@ func (t *Tx) Deliver(ctx context.Context, deliveries []Delivery) ([]Delivered, e
 			}
 		} else if len(delivery.Keys) > 1 {
 			// Its other keys may be new, and must not name an event that was never stored.
-			t.later(`UPDATE deliveries SET answer = $3 WHERE key = ANY ($1) AND answer = $2`,
+			t.queue(`UPDATE deliveries SET answer = $3 WHERE key = ANY ($1) AND answer = $2`,
 				column(delivery.Keys, DeliveryKey.digest), delivery.Event.ID, outcomes[i].EventID)
 			redirect(firsts, delivery.Event.ID, outcomes[i].EventID)
 		}
@@ -134,7 +134,7 @@ func (t *Tx) claimDeliveries(ctx context.Context, claims []deliveryRow) (map[str
 
 // ForgetOldDeliveries removes up to limit keys that are past DeliveryMemory, and returns how many.
 func (q Queries) ForgetOldDeliveries(ctx context.Context, limit int) (int, error) {
-	done, err := q.db.Exec(ctx, `
+	done, err := exec(ctx, q.db, `
 		DELETE FROM deliveries WHERE key IN (SELECT key FROM deliveries WHERE created_at < now() - $1::interval LIMIT $2)`,
 		DeliveryMemory, limit)
 	return int(done.RowsAffected()), err

@@ -98,8 +98,8 @@ func (t *Tx) storeEvents(reactions []newReaction) error {
 		return nil
 	}
 	var values encoder
-	t.later(`SELECT pg_advisory_xact_lock(hashtextextended('brine events', 0))`)
-	t.later(`
+	t.queue(`SELECT pg_advisory_xact_lock(hashtextextended('brine events', 0))`)
+	t.queue(`
 		INSERT INTO events (id, tag, data, origin, agent, cause_jid, chain, depth, periodic, happened_at)
 		SELECT e.id::uuid, e.tag, e.data, e.origin, nullif(e.agent, ''), nullif(e.cause_jid, ''),
 		       coalesce(cause.chain, e.id::uuid), coalesce(cause.depth, 0), e.periodic, now() - e.age

@@ -30,7 +30,7 @@ func (q Queries) GateBefore(ctx context.Context, reaction Reaction, nth int) (Ga
 
 // HoldReaction keeps a reaction pending until a time. It is fenced as SettleReactions is.
 func (t *Tx) HoldReaction(ctx context.Context, seq int64, since, until time.Time) error {
-	done, err := t.db.Exec(ctx,
+	done, err := exec(ctx, t.db,
 		`UPDATE reactions SET waiting_since = $2, due_at = $3 WHERE seq = $1 AND settled_at IS NULL AND due_at IS NULL`, seq, since, until)
 	if err == nil && done.RowsAffected() == 0 {
 		return ErrAlreadySettled

@@ -51,13 +51,13 @@ type OpenWork struct {
 func (s *Store) AfterRestore(ctx context.Context, resume bool) (ended OpenWork, err error) {
 	err = s.Write(ctx, func(tx *Tx) error {
 		// An agent may hold a result for a task that was made after the backup. No new task may take its id.
-		tx.later(`SELECT setval(pg_get_serial_sequence('tasks', 'id'), nextval(pg_get_serial_sequence('tasks', 'id')) + (extract(epoch FROM now()) * 1000)::bigint)`)
+		tx.queue(`SELECT setval(pg_get_serial_sequence('tasks', 'id'), nextval(pg_get_serial_sequence('tasks', 'id')) + (extract(epoch FROM now()) * 1000)::bigint)`)
 		if resume {
 			return nil
 		}
-		tx.later(`UPDATE tasks SET status = 'cancelled', ended_at = now() WHERE ended_at IS NULL`)
-		tx.later(`UPDATE runs SET ended = true WHERE NOT ended`)
-		tx.later(`UPDATE run_steps SET status = 'cancelled', ended_at = now() WHERE status IN ('running', 'waiting')`)
+		tx.queue(`UPDATE tasks SET status = 'cancelled', ended_at = now() WHERE ended_at IS NULL`)
+		tx.queue(`UPDATE runs SET ended = true WHERE NOT ended`)
+		tx.queue(`UPDATE run_steps SET status = 'cancelled', ended_at = now() WHERE status IN ('running', 'waiting')`)
 		ended, err = one(ctx, tx.db, pgx.RowToStructByPos[OpenWork], `
 			WITH jobs AS (UPDATE jobs SET status = 'cancelled', unfinished = 0, ended_at = now() WHERE ended_at IS NULL RETURNING 1),
 			reactions AS (

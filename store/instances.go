@@ -86,7 +86,7 @@ func (q Queries) InstancesOfJob(ctx context.Context, jid string) ([]string, erro
 // LockInstance returns an instance that no other transaction can change, or make, until this one ends. One that is
 // not stored has only its ID. The lock is the one on all keys, which most changes to an instance need anyway.
 func (t *Tx) LockInstance(ctx context.Context, id string) (Instance, error) {
-	t.later(`SELECT FROM fleet_version FOR UPDATE`)
+	t.queue(`SELECT FROM fleet_version FOR UPDATE`)
 	found, err := many(ctx, t.db, scanInstance, `SELECT `+instanceColumns+` FROM instances WHERE id = $1`, id)
 	if len(found) == 0 {
 		return Instance{ID: id}, err
@@ -97,7 +97,7 @@ func (t *Tx) LockInstance(ctx context.Context, id string) (Instance, error) {
 // SaveInstance stores an instance that LockInstance returned.
 func (t *Tx) SaveInstance(i Instance) error {
 	var values encoder
-	t.later(`
+	t.queue(`
 		INSERT INTO instances (`+instanceColumns+`)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
 		ON CONFLICT (id) DO UPDATE SET group_name = $4, agent = $5, phase = $6, phase_since = $7, problem = $8, public_key = $9,
@@ -122,6 +122,6 @@ func (t *Tx) LoseTasksOf(ctx context.Context, agent string) ([]Task, error) {
 
 // FollowKeyRotation keeps an instance bound to its agent, whose key LockKeys returned and is being replaced.
 func (t *Tx) FollowKeyRotation(old Key, publicKey string) {
-	t.later(`UPDATE instances SET public_key = $3 WHERE agent = $1 AND public_key = $2 AND phase <> 'terminated'`,
+	t.queue(`UPDATE instances SET public_key = $3 WHERE agent = $1 AND public_key = $2 AND phase <> 'terminated'`,
 		old.Agent, old.PublicKey, publicKey)
 }

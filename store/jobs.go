@@ -64,7 +64,7 @@ type NewJob struct {
 // InsertJobs stores jobs and their tasks, in order, and wakes the agents.
 func (t *Tx) InsertJobs(jobs []NewJob) error {
 	var values encoder
-	t.later(`
+	t.queue(`
 		INSERT INTO jobs (jid, kind, function, args, kwargs, target, target_type, metadata, username, missing, ttl, batch,
 		                  batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth)
 		SELECT j.jid, kind, function, args, kwargs, target, target_type, metadata, username, missing::text[], ttl, batch,

@@ -29,19 +29,19 @@ func (l *Locks) Try(name string) (bool, error) {
 	if l.conn == nil || l.conn.IsClosed() {
 		conn, err := pgx.ConnectConfig(ctx, l.config)
 		if err != nil {
-			return false, err
+			return false, markOutage(err)
 		}
 		l.conn, l.held = conn, map[string]bool{}
 	}
 	if l.held[name] {
-		return true, l.conn.Ping(ctx)
+		return true, markOutage(l.conn.Ping(ctx))
 	}
 	var taken bool
 	err := l.conn.QueryRow(ctx, `SELECT pg_try_advisory_lock(hashtextextended($1, 0))`, name).Scan(&taken)
 	if taken {
 		l.held[name] = true
 	}
-	return taken, err
+	return taken, markOutage(err)
 }
 
 // Release frees a lock.

@@ -30,10 +30,10 @@ func (q Queries) Mine(ctx context.Context, agents, functions []string) ([]MineRe
 func (t *Tx) UpdateMine(agent string, update wire.MineUpdate) error {
 	var values encoder
 	if update.Clear || len(update.Delete) > 0 {
-		t.later(`DELETE FROM mine WHERE agent = $1 AND ($2 OR function = ANY ($3))`, agent, update.Clear, column(update.Delete, CleanText))
+		t.queue(`DELETE FROM mine WHERE agent = $1 AND ($2 OR function = ANY ($3))`, agent, update.Clear, column(update.Delete, CleanText))
 	}
 	for _, entry := range update.Set {
-		t.later(`
+		t.queue(`
 			INSERT INTO mine VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (agent, function) DO UPDATE SET value = $3, allow_target = $4, allow_target_type = $5`,
 			agent, CleanText(entry.Function), values.encode(entry.Value.V), values.encode(entry.AllowTarget.V), CleanText(entry.AllowTargetType))

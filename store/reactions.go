@@ -34,15 +34,6 @@ const (
 // ErrAlreadySettled means that another worker settled a reaction first.
 var ErrAlreadySettled = errors.New("the reaction has already been settled")
 
-// Rule is one file that reacts to an event.
-type Rule struct {
-	SLS string
-	// Options are the rule's settings, in the form of value.Encode.
-	Options string
-	// Gate, if set, names the group of reactions that an event's is debounced or limited with.
-	Gate func(tag string, data *value.Dict) string
-}
-
 // ReactArgs is the River job that drains a tag's pending reactions.
 type ReactArgs struct {
 	Tag string `json:"tag"`
@@ -84,12 +75,8 @@ type newReaction struct {
 
 func (t *Tx) matchRules() (reactions []newReaction) {
 	for _, event := range t.events {
-		for _, rule := range t.store.Rules(event.Tag) {
-			reaction := newReaction{eventID: event.ID, tag: event.Tag, Rule: rule}
-			if rule.Gate != nil {
-				reaction.gate = rule.Gate(event.Tag, event.Data)
-			}
-			reactions = append(reactions, reaction)
+		for _, rule := range t.store.Rules().Match(event.Tag) {
+			reactions = append(reactions, newReaction{eventID: event.ID, tag: event.Tag, gate: rule.gate(event), Rule: rule})
 		}
 	}
 	t.React(column(reactions, func(r newReaction) string { return r.tag }))
@@ -104,19 +91,30 @@ func (t *Tx) React(tags []string) {
 		return
 	}
 	tags = slices.Compact(slices.Sorted(slices.Values(tags)))
-	t.later(`
+	t.queue(`
 		INSERT INTO river_job (kind, queue, max_attempts, args) SELECT $1, $2, $3, jsonb_build_object('tag', unnest($4::text[]))`,
 		ReactArgs{}.Kind(), river.QueueDefault, river.MaxAttemptsDefault, tags)
-	if t.store.OnPending != nil {
-		t.AfterCommit(func() { t.store.OnPending(tags) })
-	}
+	t.AfterCommit(func() {
+		for _, tag := range tags {
+			select {
+			case t.store.pendingTags <- tag:
+			default:
+			}
+		}
+	})
 }
+
+// Past this many tags that nobody has taken from NewlyPending, the rest are left to their River jobs.
+const pendingTagsKept = 64
+
+// NewlyPending gives the tags under which this server has just committed reactions.
+func (s *Store) NewlyPending() <-chan string { return s.pendingTags }
 
 func (t *Tx) storeReactions(reactions []newReaction) {
 	if len(reactions) == 0 {
 		return
 	}
-	t.later(`
+	t.queue(`
 		INSERT INTO reactions (event_id, tag, sls, options, gate)
 		SELECT event_id::uuid, tag, sls, options, nullif(gate, '')
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[])
@@ -201,7 +199,7 @@ func (q Queries) Backlog(ctx context.Context, limit int) (int, error) {
 // SettleReactions records outcomes. It is the fence that makes each reaction happen once: if any is no longer
 // pending it returns ErrAlreadySettled, and the transaction must not commit.
 func (t *Tx) SettleReactions(ctx context.Context, settled []PendingReaction) error {
-	done, err := t.db.Exec(ctx, `
+	done, err := exec(ctx, t.db, `
 		UPDATE reactions SET settled_at = now(), (status, error, jids, suppressed_by, replaced_by) = (
 			SELECT ($2::text[])[i], ($3::text[])[i], ($4::text[])[i]::text[], ($5::text[])[i], nullif(($6::text[])[i], '')::uuid
 			FROM array_position($1::bigint[], seq) i)
@@ -219,9 +217,6 @@ func (t *Tx) SettleReactions(ctx context.Context, settled []PendingReaction) err
 		return ErrAlreadySettled
 	}
 	t.countInChains(settled)
-	if t.store.OnSettled != nil {
-		t.AfterCommit(func() { t.store.OnSettled(settled) })
-	}
 	t.Wake(TopicEvents)
 	return nil
 }
@@ -235,7 +230,7 @@ func (t *Tx) countInChains(settled []PendingReaction) {
 		}
 	}
 	if len(chains) > 0 {
-		t.later(`
+		t.queue(`
 			INSERT INTO chain_counts
 			SELECT chain::uuid, sls, count(*) FROM unnest($1::text[], $2::text[]) c (chain, sls) GROUP BY 1, 2 ORDER BY 1, 2
 			ON CONFLICT (chain, sls) DO UPDATE SET count = chain_counts.count + excluded.count`, chains, files)

@@ -34,14 +34,14 @@ type Refusals struct {
 // AddRefusals counts refused deliveries, and keeps the latest.
 func (t *Tx) AddRefusals(all []Refusals) {
 	for _, more := range slices.SortedFunc(slices.Values(all), func(a, b Refusals) int { return strings.Compare(a.Hook, b.Hook) }) {
-		t.later(`
+		t.queue(`
 			INSERT INTO hook_refusal_counts VALUES ($1, $2)
 			ON CONFLICT (hook) DO UPDATE SET count = hook_refusal_counts.count + $2`, more.Hook, more.Count)
 		for _, each := range more.Latest {
-			t.later(`INSERT INTO hook_refusals (hook, at, path, sender, status, reason) VALUES ($1, $2, $3, $4, $5, $6)`,
+			t.queue(`INSERT INTO hook_refusals (hook, at, path, sender, status, reason) VALUES ($1, $2, $3, $4, $5, $6)`,
 				more.Hook, each.At, CleanText(each.Path), each.Sender, each.Status, CleanText(each.Reason))
 		}
-		t.later(`
+		t.queue(`
 			DELETE FROM hook_refusals WHERE id IN (SELECT id FROM hook_refusals WHERE hook = $1 ORDER BY at DESC OFFSET $2)`,
 			more.Hook, RefusalsKept)
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/brine-sh/brine/internal/data/value"
 )
@@ -17,19 +18,26 @@ import (
 func many[T any](ctx context.Context, db database, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
 	rows, err := db.Query(ctx, sql, args...)
 	if err != nil {
-		return nil, err
+		return nil, markOutage(err)
 	}
-	return pgx.CollectRows(rows, scan)
+	found, err := pgx.CollectRows(rows, scan)
+	return found, markOutage(err)
 }
 
 // one runs a query and scans its first row, or returns ErrNotFound.
 func one[T any](ctx context.Context, db database, scan pgx.RowToFunc[T], sql string, args ...any) (found T, err error) {
 	rows, err := db.Query(ctx, sql, args...)
 	if err != nil {
-		return found, err
+		return found, markOutage(err)
 	}
 	found, err = pgx.CollectOneRow(rows, scan)
-	return found, notFound(err)
+	return found, notFound(markOutage(err))
+}
+
+// exec runs a statement that gives no rows.
+func exec(ctx context.Context, db database, sql string, args ...any) (pgconn.CommandTag, error) {
+	done, err := db.Exec(ctx, sql, args...)
+	return done, markOutage(err)
 }
 
 func notFound(err error) error {
@@ -131,7 +139,7 @@ func arrayLiteral(items []string) string {
 // too slows down with the length of the array.
 func updates[T any](items []T, key func(T) int64) (parts [][]T) {
 	for _, round := range Rounds(items, key) {
-		parts = slices.AppendSeq(parts, slices.Chunk(round, largestShare))
+		parts = slices.AppendSeq(parts, slices.Chunk(round, largestBatch))
 	}
 	return parts
 }

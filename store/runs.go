@@ -62,7 +62,7 @@ func (t *Tx) InsertRun(ctx context.Context, run Run, plan []byte) error {
 	if run.LockName != "" {
 		t.lockName(run.LockName)
 	}
-	t.later(`
+	t.queue(`
 		INSERT INTO runs (jid, plan, agent, revision, began_seq, seen_seq, lock_name, admitted)
 		SELECT $1, $2, $3, $4, seq, seq, $5, $5 = '' OR NOT EXISTS (SELECT FROM runs WHERE lock_name = $5 AND lock_name <> '' AND NOT ended)
 		FROM (SELECT coalesce(max(seq), 0) AS seq FROM events) latest`,
@@ -72,7 +72,7 @@ func (t *Tx) InsertRun(ctx context.Context, run Run, plan []byte) error {
 
 // lockName orders the transactions that join and leave the queue for a run's lock.
 func (t *Tx) lockName(name string) {
-	t.later(`SELECT pg_advisory_xact_lock(hashtextextended('brine run lock ' || $1, 0))`, name)
+	t.queue(`SELECT pg_advisory_xact_lock(hashtextextended('brine run lock ' || $1, 0))`, name)
 }
 
 // LockRun returns a run, which no other transaction can change until this one ends.
@@ -90,7 +90,7 @@ func (q Queries) RunPlan(ctx context.Context, jid string) ([]byte, error) {
 
 // SaveRun stores a locked run, and those of its steps that have changed.
 func (t *Tx) SaveRun(run Run, steps []RunStep) {
-	t.later(`
+	t.queue(`
 		UPDATE runs SET agent = $2, revision = $3, sequence = $4, seen_seq = $5, watcher = $6, wake_at = $7, ended = $8 WHERE jid = $1`,
 		run.JID, run.Agent, run.Revision, run.Sequence, run.SeenSeq, run.Watcher, run.WakeAt, run.Ended)
 	t.SaveSteps(run, steps)
@@ -101,7 +101,7 @@ func (t *Tx) SaveSteps(run Run, steps []RunStep) {
 	if len(steps) == 0 {
 		return
 	}
-	t.later(`
+	t.queue(`
 		INSERT INTO run_steps
 		SELECT $1, step, $2, id, function, status, changed, comment, jids::text[], started_at, ended_at, state
 		FROM unnest($3::int[], $4::text[], $5::text[], $6::text[], $7::bool[], $8::text[], $9::text[], $10::timestamptz[],
@@ -138,7 +138,7 @@ func (q Queries) RunStates(ctx context.Context, jid string) ([]RunStep, error) {
 
 // SetWaiting shows a job that has not ended as waiting for a person, or as running again.
 func (t *Tx) SetWaiting(jid string, waiting bool) {
-	t.later(`UPDATE jobs SET status = CASE WHEN $2 THEN 'waiting' ELSE 'running' END WHERE jid = $1 AND ended_at IS NULL`, jid, waiting)
+	t.queue(`UPDATE jobs SET status = CASE WHEN $2 THEN 'waiting' ELSE 'running' END WHERE jid = $1 AND ended_at IS NULL`, jid, waiting)
 }
 
 // RunTask returns the id and the agent of the task that belongs to a run, for its result.

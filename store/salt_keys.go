@@ -18,6 +18,6 @@ func (q Queries) ImportedKeys(ctx context.Context) (map[string]string, error) {
 
 // NoteImportedKey records an id's Salt key, or with "" that Salt has none.
 func (t *Tx) NoteImportedKey(agent, publicKey string) {
-	t.later(`DELETE FROM salt_keys WHERE agent = $1`, agent)
-	t.later(`INSERT INTO salt_keys SELECT $1, $2::text WHERE $2 <> ''`, agent, publicKey)
+	t.queue(`DELETE FROM salt_keys WHERE agent = $1`, agent)
+	t.queue(`INSERT INTO salt_keys SELECT $1, $2::text WHERE $2 <> ''`, agent, publicKey)
 }

@@ -38,7 +38,7 @@ func (q Queries) Turns(ctx context.Context) (turns map[string]Turn, now time.Tim
 // SaveTurn stores a changed turn. If another server has changed it since it was read, it returns ErrAlreadySettled, and
 // the transaction must not commit.
 func (t *Tx) SaveTurn(ctx context.Context, turn Turn) error {
-	done, err := t.db.Exec(ctx, `
+	done, err := exec(ctx, t.db, `
 		INSERT INTO schedules AS s VALUES ($1, $2, $3::bigint + 1, $4, $5, $6, coalesce($7::text[], '{}'))
 		ON CONFLICT (name) DO UPDATE SET (definition, turn, due_at, start_at, ran_at, jids) =
 			(excluded.definition, excluded.turn, excluded.due_at, excluded.start_at, excluded.ran_at, excluded.jids)

@@ -29,12 +29,12 @@ func (s *Store) Heartbeat(ctx context.Context, agent string) (registered bool, e
 	// It is one statement, so that a server that is paused holds no lock by it. A heartbeat that a crash forgets only
 	// makes the outage look a little longer.
 	var outage, alone bool
-	err = s.db.QueryRow(ctx, `
+	err = markOutage(s.pool.QueryRow(ctx, `
 		WITH up AS (UPDATE uptime SET heartbeat = greatest(heartbeat, now()) WHERE heartbeat > now() - $3::interval RETURNING 1),
 		     own AS (INSERT INTO servers (id, agent, heartbeat) VALUES ($1, $2, now()) ON CONFLICT (id) DO UPDATE SET heartbeat = now())
 		SELECT NOT EXISTS (SELECT FROM up), NOT EXISTS (SELECT FROM servers WHERE id = $1), NOT EXISTS (SELECT FROM servers WHERE id <> $1),
 		       set_config('synchronous_commit', 'off', true)`,
-		s.ServerID, agent, OutageFrom).Scan(&outage, &registered, &alone, nil)
+		s.ServerID, agent, OutageFrom).Scan(&outage, &registered, &alone, nil))
 	s.alone.Store(alone)
 	if err == nil && outage {
 		err = s.Write(ctx, func(tx *Tx) error { return tx.discountOutage(ctx) })
@@ -48,11 +48,11 @@ func (s *Store) Alone() bool { return s.alone.Load() }
 func (t *Tx) discountOutage(ctx context.Context) error {
 	// If another server has been first, this is a moment ago.
 	began, err := one(ctx, t.db, pgx.RowTo[time.Time], `SELECT least(heartbeat, now()) FROM uptime FOR UPDATE`)
-	t.later(`
+	t.queue(`
 		UPDATE tasks SET deadline = deadline + (now() - greatest($1, released_at))
 		WHERE status = 'queued' AND deadline > $1 AND released_at < now()`, began)
-	t.later(`UPDATE presence SET silent_for = silent_for + (now() - greatest($1, since)) WHERE NOT online AND since < now()`, began)
-	t.later(`UPDATE uptime SET heartbeat = greatest(heartbeat, now())`)
+	t.queue(`UPDATE presence SET silent_for = silent_for + (now() - greatest($1, since)) WHERE NOT online AND since < now()`, began)
+	t.queue(`UPDATE uptime SET heartbeat = greatest(heartbeat, now())`)
 	t.Wake(everyTopic)
 	return err
 }
@@ -76,11 +76,11 @@ func (s *Store) DeadServers(ctx context.Context) ([]DeadServer, error) {
 // that server is alive after all, since River's jobs can be repeated and a task is claimed only once.
 func (s *Store) TakeOver(ctx context.Context, dead DeadServer, agent string) error {
 	// Ending its connections frees the locks of a server that is only paused. It may not be allowed to this role.
-	_, endErr := s.db.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = $1`,
+	_, endErr := exec(ctx, s.db, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = $1`,
 		applicationName(dead.ID))
 	return errors.Join(endErr, s.Write(ctx, func(tx *Tx) error {
-		tx.later(`DELETE FROM servers WHERE id = $1`, dead.ID)
-		tx.later(`DELETE FROM river_leader WHERE leader_id = $1`, dead.ID)
+		tx.queue(`DELETE FROM servers WHERE id = $1`, dead.ID)
+		tx.queue(`DELETE FROM river_leader WHERE leader_id = $1`, dead.ID)
 		tx.adoptOrphans(agent)
 		tx.Wake(AgentTopic(agent))
 		return nil
@@ -95,9 +95,9 @@ const (
 
 // adoptOrphans frees what belongs to no registered server.
 func (t *Tx) adoptOrphans(agent string) {
-	t.later(requeueRunningJobs + ` AND ` + jobsServer + ` NOT IN (SELECT id FROM servers)`)
-	t.later(`UPDATE presence SET online = false, since = now() WHERE online AND server NOT IN (SELECT id FROM servers)`)
-	t.later(`UPDATE tasks SET agent = $1 WHERE status = 'queued' AND agent LIKE '%/%' AND agent NOT IN (SELECT agent FROM servers)`, agent)
+	t.queue(requeueRunningJobs + ` AND ` + jobsServer + ` NOT IN (SELECT id FROM servers)`)
+	t.queue(`UPDATE presence SET online = false, since = now() WHERE online AND server NOT IN (SELECT id FROM servers)`)
+	t.queue(`UPDATE tasks SET agent = $1 WHERE status = 'queued' AND agent LIKE '%/%' AND agent NOT IN (SELECT agent FROM servers)`, agent)
 }
 
 // HoldJob notes that this process is working on a River job, until release.
@@ -115,7 +115,7 @@ func (s *Store) Reclaim(ctx context.Context, agent string) error {
 		for holder := range s.jobsInHand.Range {
 			inHand = append(inHand, *holder.(*int64))
 		}
-		tx.later(requeueRunningJobs+` AND `+jobsServer+` = $1 AND id <> ALL ($2) AND attempted_at < now() - interval '2 seconds'`,
+		tx.queue(requeueRunningJobs+` AND `+jobsServer+` = $1 AND id <> ALL ($2) AND attempted_at < now() - interval '2 seconds'`,
 			s.ServerID, inHand)
 		tx.adoptOrphans(agent)
 		return nil

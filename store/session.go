@@ -20,7 +20,7 @@ func (s *Store) readByKeys(ctx context.Context, queue func(*pgx.Batch)) error {
 	var batch pgx.Batch
 	batch.Queue(planOnce)
 	queue(&batch)
-	return s.pool.SendBatch(ctx, &batch).Close()
+	return markOutage(s.pool.SendBatch(ctx, &batch).Close())
 }
 
 // session is a connection that sends nothing until a statement's answer is needed. All that waits goes with that one,
@@ -150,17 +150,3 @@ func (r *lastRows) Close() {
 }
 
 func (r *lastRows) Err() error { return cmp.Or(r.Rows.Err(), r.err) }
-
-func (s *session) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
-	return rowFunc(func(into ...any) error {
-		rows, err := s.Query(ctx, sql, args...)
-		if err == nil {
-			_, err = pgx.CollectOneRow(rows, func(row pgx.CollectableRow) (struct{}, error) { return struct{}{}, row.Scan(into...) })
-		}
-		return err
-	})
-}
-
-type rowFunc func(into ...any) error
-
-func (f rowFunc) Scan(into ...any) error { return f(into...) }

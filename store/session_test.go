@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -11,20 +12,23 @@ import (
 )
 
 func TestATransactionWhosePipelineWasNeverSentCannotCommit(t *testing.T) {
-	db, err := Open(t.Context(), testdb.New(t), slog.New(slog.DiscardHandler))
+	db, err := Open(t.Context(), testdb.New(t), nil, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	_, err = db.pool.Exec(t.Context(), `CREATE TABLE written (word text)`)
 	require.NoError(t, err)
 	for name, fail := range map[string]func(*Tx) error{
-		"a query that cannot be prepared": func(tx *Tx) error { return tx.db.QueryRow(t.Context(), `SELECT FROM nowhere`).Scan() },
+		"a query that cannot be prepared": func(tx *Tx) error {
+			_, err := one(t.Context(), tx.db, pgx.RowTo[int], `SELECT FROM nowhere`)
+			return err
+		},
 		"a value that cannot be encoded": func(tx *Tx) error {
 			_, err := tx.db.Exec(t.Context(), `SELECT $1::int`, 1<<40)
 			return err
 		},
 	} {
 		assert.Error(t, db.Write(t.Context(), func(tx *Tx) error {
-			tx.later(`INSERT INTO written VALUES ('before')`)
+			tx.queue(`INSERT INTO written VALUES ('before')`)
 			require.Error(t, fail(tx))
 			_, _ = tx.db.Exec(t.Context(), `INSERT INTO written VALUES ('after')`)
 			return nil

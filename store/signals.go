@@ -115,7 +115,7 @@ func (s *Signals) Until(ctx context.Context, topic string, look func() (done boo
 // signalOthers sends nothing while this server is the only one, since every NOTIFY wakes every listener's process.
 func (t *Tx) signalOthers() {
 	if len(t.topics) > 0 {
-		t.later(`SELECT pg_notify($1, $2) WHERE EXISTS (SELECT FROM servers WHERE id <> $3)`,
+		t.queue(`SELECT pg_notify($1, $2) WHERE EXISTS (SELECT FROM servers WHERE id <> $3)`,
 			signalChannel, signalPayload(t.store.ServerID, t.topics), t.store.ServerID)
 	}
 }

@@ -6,12 +6,8 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"io"
 	"log/slog"
-	"net"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,14 +17,11 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
-	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/migrations"
 )
-
-// ErrNotFound means that no row has that id.
-var ErrNotFound = errors.New("not found")
 
 const (
 	poolSize = 8
@@ -36,12 +29,14 @@ const (
 	// connection, all would wait for ever; so would the heartbeat, behind the locks of a paused server.
 	keptForReads   = 3
 	connectTimeout = 5 * time.Second
+	// RiverCooldown is short because River drops a notification that follows another within it. That job then waits
+	// for the next poll.
+	RiverCooldown = time.Millisecond
 )
 
 type database interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
-	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }
 
 // Queries runs statements on the pool, or in a transaction.
@@ -56,19 +51,15 @@ type Store struct {
 	ServerID string
 	Signals  *Signals
 	Locks    *Locks
-	// Rules gives the reactions that an event with this tag gets. Set it before the first write.
-	Rules func(tag string) []Rule
-	// OnPending, if set, hears of tags once reactions under them are committed. It must not wait.
-	OnPending func(tags []string)
-	// OnSettled, if set, hears of reactions once their outcome is committed.
-	OnSettled func([]PendingReaction)
-	// Queue takes River jobs. Set it before the first write.
-	Queue *river.Client[pgx.Tx]
 
 	pool        *pgxpool.Pool
 	log         *slog.Logger
-	deliveries  *Shared[Delivery, Delivered]
-	workQueries *Shared[workQuery, wire.Work]
+	rules       atomic.Pointer[Rules]
+	pendingTags chan string
+	// river only inserts jobs. The client that works them is the package jobs'.
+	river       *river.Client[pgx.Tx]
+	deliveries  *Batcher[Delivery, Delivered]
+	workQueries *Batcher[workQuery, wire.Work]
 	// writers has a place for each transaction that may be open.
 	writers        chan struct{}
 	jobsInHand     sync.Map
@@ -77,11 +68,15 @@ type Store struct {
 	stopListening  func()
 }
 
-// Open connects and migrates.
-func Open(ctx context.Context, url string, log *slog.Logger) (*Store, error) {
-	s := &Store{ServerID: rand.Text(), Signals: newSignals(), Rules: func(string) []Rule { return nil }, log: log}
+// Open connects and migrates. Each event that is stored gets the reactions that the rules call for.
+func Open(ctx context.Context, url string, rules Rules, log *slog.Logger) (*Store, error) {
+	s := &Store{ServerID: rand.Text(), Signals: newSignals(), pendingTags: make(chan string, pendingTagsKept), log: log}
+	s.UseRules(rules)
 	config, err := poolConfig(url, s.ServerID)
 	if err != nil {
+		return nil, err
+	}
+	if s.river, err = river.NewClient(riverpgxv5.New(nil), &river.Config{FetchCooldown: RiverCooldown}); err != nil {
 		return nil, err
 	}
 	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
@@ -94,8 +89,8 @@ func Open(ctx context.Context, url string, log *slog.Logger) (*Store, error) {
 	s.db = s.pool
 	s.Locks = &Locks{config: config.ConnConfig}
 	s.writers = make(chan struct{}, max(config.MaxConns-keptForReads, 1))
-	s.deliveries = Share(s, deliver)
-	s.workQueries = &Shared[workQuery, wire.Work]{serve: s.findWork}
+	s.deliveries = NewBatcher(s, deliver)
+	s.workQueries = &Batcher[workQuery, wire.Work]{serve: s.findWork}
 	s.stopListening = s.startListening(config.ConnConfig)
 	return s, nil
 }
@@ -132,51 +127,4 @@ func (s *Store) Close() {
 	s.stopListening()
 	s.Locks.close()
 	s.pool.Close()
-}
-
-// Unavailable tells whether err means that the database cannot serve just now, so that a later try may work.
-func Unavailable(err error) bool {
-	_, noConnection := errors.AsType[*pgconn.ConnectError](err)
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && !noConnection {
-		// Connection faults, a read-only standby, deadlocks, no resources, shutdown, and I/O errors.
-		return slices.ContainsFunc([]string{"08", "25006", "25P03", "40", "53", "57", "58"}, func(class string) bool {
-			return strings.HasPrefix(refusal.Code, class)
-		})
-	}
-	_, networkFault := errors.AsType[net.Error](err)
-	return noConnection || networkFault || pgconn.SafeToRetry(err) ||
-		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
-}
-
-// Secret returns the secret of that name. The first server to ask for it makes it.
-func (q Queries) Secret(ctx context.Context, name string, create func() ([]byte, error)) ([]byte, error) {
-	var secret []byte
-	err := q.db.QueryRow(ctx, `SELECT value FROM secrets WHERE name = $1`, name).Scan(&secret)
-	if !errors.Is(err, pgx.ErrNoRows) {
-		return secret, err
-	}
-	if secret, err = create(); err != nil {
-		return nil, err
-	}
-	err = q.db.QueryRow(ctx, `
-		INSERT INTO secrets VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING value`,
-		name, secret).Scan(&secret)
-	return secret, err
-}
-
-// ReplaceSecret stores what next makes of a secret. Servers that do so together take turns.
-func (t *Tx) ReplaceSecret(ctx context.Context, name string, next func(current []byte) ([]byte, error)) error {
-	secret, err := one(ctx, t.db, pgx.RowTo[[]byte], `SELECT value FROM secrets WHERE name = $1 FOR UPDATE`, name)
-	if err == nil {
-		secret, err = next(secret)
-	}
-	t.later(`UPDATE secrets SET value = $2 WHERE name = $1`, name, secret)
-	return err
-}
-
-// BadData tells whether err means that something can never be stored, however often it is tried.
-func BadData(err error) bool {
-	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	// Data exceptions, and limits such as the size of an index entry.
-	return errors.Is(err, value.ErrTooLarge) || ok && (strings.HasPrefix(refusal.Code, "22") || strings.HasPrefix(refusal.Code, "54"))
 }

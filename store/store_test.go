@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
-	"slices"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -21,7 +23,7 @@ import (
 
 func open(t *testing.T, url string) *store.Store {
 	t.Helper()
-	db, err := store.Open(t.Context(), url, slog.New(slog.DiscardHandler))
+	db, err := store.Open(t.Context(), url, nil, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	return db
@@ -36,7 +38,7 @@ func TestServersThatStartTogetherAllMigrate(t *testing.T) {
 	var starting sync.WaitGroup
 	for range 3 {
 		starting.Go(func() {
-			if db, err := store.Open(t.Context(), url, slog.New(slog.DiscardHandler)); assert.NoError(t, err) {
+			if db, err := store.Open(t.Context(), url, nil, slog.New(slog.DiscardHandler)); assert.NoError(t, err) {
 				db.Close()
 			}
 		})
@@ -48,7 +50,7 @@ func TestANewerDatabaseIsRefused(t *testing.T) {
 	url := testdb.New(t)
 	_, err := open(t, url).Pool().Exec(t.Context(), `INSERT INTO brine_migrations (name) VALUES ('9999_future.sql')`)
 	require.NoError(t, err)
-	_, err = store.Open(t.Context(), url, slog.New(slog.DiscardHandler))
+	_, err = store.Open(t.Context(), url, nil, slog.New(slog.DiscardHandler))
 	require.ErrorContains(t, err, "newer than this brine, which does not know 9999_future.sql")
 }
 
@@ -201,7 +203,7 @@ func TestOneBadInputFailsAloneInASharedCommit(t *testing.T) {
 
 func TestALockIsFreedWithItsServer(t *testing.T) {
 	url := testdb.New(t)
-	holder, err := store.Open(t.Context(), url, slog.New(slog.DiscardHandler))
+	holder, err := store.Open(t.Context(), url, nil, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	other := open(t, url)
 	taken, err := holder.Locks.Try("tag")
@@ -258,17 +260,15 @@ func TestASignalReachesAServerThatHasRegistered(t *testing.T) {
 
 func TestAReactionCommitsWithItsRiverJobAndALargeEventIsReadAlone(t *testing.T) {
 	db := open(t, testdb.New(t))
-	db.Rules = func(string) []store.Rule { return []store.Rule{{SLS: "a.sls", Options: "{}"}} }
-	var prompted []string
-	db.OnPending = func(tags []string) { prompted = append(prompted, tags...) }
+	db.UseRules(store.Rules{{Pattern: "*", SLS: "a.sls", Options: "{}"}})
 	sizes := []int{1, 2, 1 << 20, 3}
 	for _, size := range sizes {
 		delivery := hook(`a "tag"`)
 		delivery.Event.Data = value.DictOf("text", strings.Repeat("x", size))
 		_, err := db.Deliver(t.Context(), delivery)
 		require.NoError(t, err)
+		assert.Equal(t, `a "tag"`, <-db.NewlyPending())
 	}
-	assert.Equal(t, slices.Repeat([]string{`a "tag"`}, len(sizes)), prompted)
 	var jobs int
 	require.NoError(t, db.Pool().QueryRow(t.Context(),
 		`SELECT count(*) FROM river_job WHERE kind = 'react' AND state = 'available' AND args->>'tag' = $1`, `a "tag"`).Scan(&jobs))
@@ -290,4 +290,23 @@ func TestAReactionCommitsWithItsRiverJobAndALargeEventIsReadAlone(t *testing.T) 
 		require.ErrorIs(t, db.Write(t.Context(), settle), store.ErrAlreadySettled)
 	}
 	assert.Equal(t, [][]int{{1, 2}, {1 << 20}, {3}}, reads)
+}
+
+func TestOnlyTheDatabasesOwnFaultsAreOutages(t *testing.T) {
+	db := open(t, testdb.New(t))
+	_, noFile := os.Open(filepath.Join(t.TempDir(), "absent"))
+	for _, other := range []error{noFile, io.EOF, context.DeadlineExceeded} {
+		err := db.Write(t.Context(), func(*store.Tx) error { return other })
+		require.ErrorIs(t, err, other)
+		assert.False(t, store.Unavailable(err), "%v", other)
+	}
+
+	err := db.Write(t.Context(), func(tx *store.Tx) error {
+		require.NoError(t, tx.Ping(t.Context()))
+		_, err := db.Pool().Exec(t.Context(),
+			`SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle in transaction'`)
+		require.NoError(t, err)
+		return fmt.Errorf("in a template: %w", tx.Ping(t.Context()))
+	})
+	assert.True(t, store.Unavailable(err), "%v", err)
 }

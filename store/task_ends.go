@@ -96,7 +96,7 @@ func (t *Tx) LoseTasks(ctx context.Context, silence time.Duration) ([]Task, erro
 func (t *Tx) InterruptTasks(ctx context.Context, greetings []Greeting) ([]Task, error) {
 	for _, each := range greetings {
 		if len(each.Holding) > 0 {
-			t.later(`UPDATE tasks SET session = $2 WHERE agent = $1 AND status = 'running' AND id = ANY ($3)`, each.Agent, each.Session, each.Holding)
+			t.queue(`UPDATE tasks SET session = $2 WHERE agent = $1 AND status = 'running' AND id = ANY ($3)`, each.Agent, each.Session, each.Holding)
 		}
 	}
 	return t.endTasks(ctx, TaskInterrupted,

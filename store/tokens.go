@@ -47,7 +47,7 @@ func (q Queries) AddToken(ctx context.Context, token Token, life time.Duration) 
 	if err != nil {
 		return Token{}, err
 	}
-	if _, err := q.db.Exec(ctx, `DELETE FROM tokens WHERE expires_at <= now()`); err != nil {
+	if _, err := exec(ctx, q.db, `DELETE FROM tokens WHERE expires_at <= now()`); err != nil {
 		return Token{}, err
 	}
 	added, err := one(ctx, q.db, scanToken, `
@@ -74,18 +74,18 @@ func (q Queries) APITokens(ctx context.Context) ([]Token, error) {
 
 // TouchToken records that a token was used just now.
 func (q Queries) TouchToken(ctx context.Context, id string) error {
-	_, err := q.db.Exec(ctx, `UPDATE tokens SET used_at = now() WHERE id = $1`, id)
+	_, err := exec(ctx, q.db, `UPDATE tokens SET used_at = now() WHERE id = $1`, id)
 	return err
 }
 
 // RevokeToken ends one token.
 func (q Queries) RevokeToken(ctx context.Context, id string) error {
-	_, err := q.db.Exec(ctx, `DELETE FROM tokens WHERE id = $1`, id)
+	_, err := exec(ctx, q.db, `DELETE FROM tokens WHERE id = $1`, id)
 	return err
 }
 
 // RevokeTokensOf ends all the tokens of one user of one backend, and counts them.
 func (q Queries) RevokeTokensOf(ctx context.Context, eauth, user string) (int, error) {
-	done, err := q.db.Exec(ctx, `DELETE FROM tokens WHERE eauth = $1 AND username = $2`, CleanText(eauth), CleanText(user))
+	done, err := exec(ctx, q.db, `DELETE FROM tokens WHERE eauth = $1 AND username = $2`, CleanText(eauth), CleanText(user))
 	return int(done.RowsAffected()), err
 }

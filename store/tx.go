@@ -63,11 +63,11 @@ func (s *Store) writeOnce(ctx context.Context, work func(tx *Tx) error) (err err
 	case s.writers <- struct{}{}:
 		defer func() { <-s.writers }()
 	case <-ctx.Done():
-		return ctx.Err()
+		return markOutage(ctx.Err())
 	}
 	conn, err := s.pool.Acquire(ctx)
 	if err != nil {
-		return err
+		return markOutage(err)
 	}
 	defer conn.Release()
 	tx := &Tx{store: s, session: &session{conn: conn.Conn()}, topics: map[string]struct{}{}}
@@ -84,7 +84,7 @@ func (s *Store) writeOnce(ctx context.Context, work func(tx *Tx) error) (err err
 	if err := work(tx); err != nil {
 		return err
 	}
-	return tx.commit(ctx)
+	return markOutage(tx.commit(ctx))
 }
 
 // Wake signals topics, on every server, once the transaction has committed.
@@ -104,8 +104,8 @@ func (t *Tx) Enqueue(args river.JobArgs, options *river.InsertOpts) {
 	t.work = append(t.work, river.InsertManyParams{Args: args, InsertOpts: options})
 }
 
-// later runs a statement before the transaction's next query, or with its commit.
-func (t *Tx) later(sql string, args ...any) *pgx.QueuedQuery {
+// queue runs a statement before the transaction's next query, or with its commit.
+func (t *Tx) queue(sql string, args ...any) *pgx.QueuedQuery {
 	return t.session.pipeline.Queue(sql, args...)
 }
 
@@ -116,7 +116,7 @@ func (t *Tx) commit(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if _, err := t.store.Queue.InsertManyTx(ctx, begun, t.work); err != nil {
+		if _, err := t.store.river.InsertManyTx(ctx, begun, t.work); err != nil {
 			return err
 		}
 	}

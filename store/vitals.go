@@ -31,6 +31,6 @@ func (q Queries) Vitals(ctx context.Context) (Vitals, error) {
 
 // Ping tells whether the database can take writes.
 func (q Queries) Ping(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, `UPDATE uptime SET heartbeat = heartbeat WHERE false`)
+	_, err := exec(ctx, q.db, `UPDATE uptime SET heartbeat = heartbeat WHERE false`)
 	return err
 }

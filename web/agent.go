@@ -21,7 +21,7 @@ type agentPage struct {
 
 func (v *visit) agent() error {
 	id := v.r.PathValue("id")
-	found, err := v.Dispatcher.Roster.Lookup(v.ctx, id)
+	found, err := v.Roster.Lookup(v.ctx, id)
 	if err != nil {
 		return err
 	}

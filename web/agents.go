@@ -53,7 +53,7 @@ type agentsPage struct {
 func (v *visit) agents() error {
 	shown := agentsPage{Types: target.Kinds(), Type: cmp.Or(v.param("type"), usualTargetType)}
 	result := page{Template: "agents", Title: "Agents", Section: "agents", Refresh: slowRefresh, Data: &shown}
-	matches, err := v.Dispatcher.Roster.Resolve(v.ctx, v.agentQuery(shown.Type))
+	matches, err := v.Roster.Resolve(v.ctx, v.agentQuery(shown.Type))
 	if err != nil {
 		told := v.explain(err)
 		shown.Problem, result.Status, result.Refresh = told.Message, told.Status, 0
@@ -100,7 +100,7 @@ func (v *visit) agentRows(agents []*roster.Agent, presences map[string]store.Pre
 	for i, agent := range agents {
 		presence := presences[agent.Agent]
 		rows[i] = agentRow{ID: agent.Agent, Status: statusOfAgent(presence), Presence: presence, LastState: lastStates[agent.Agent]}
-		if v.may(wire.KindModule, "grains.items", nil, v.Dispatcher.Roster.Subject(v.ctx, agent)) {
+		if v.may(wire.KindModule, "grains.items", nil, v.Roster.Subject(v.ctx, agent)) {
 			rows[i].Grains = agent.Grains()
 		}
 	}

@@ -43,7 +43,7 @@ func (v *visit) event() error {
 	}
 	if sees {
 		shown.Payload = new(newBudget().data(bodyLast(event.Data)))
-		shown.MayReplay = len(v.store.Rules(event.Tag)) > 0 && v.may(wire.KindRunner, "reactor.replay", value.DictOf("event_id", event.ID))
+		shown.MayReplay = len(v.store.Rules().Match(event.Tag)) > 0 && v.may(wire.KindRunner, "reactor.replay", value.DictOf("event_id", event.ID))
 	}
 	result := page{Template: "event", Title: event.Tag, Section: "events", Data: shown}
 	if traced.Verdict == trace.Running {

@@ -83,7 +83,7 @@ func (v *visit) refused() error {
 	if err := v.who.May(acl.Call{Kind: wire.KindRunner, Function: "hooks.status"}); err != nil {
 		return err
 	}
-	hooks, err := v.Hooks.Statuses(v.ctx)
+	hooks, err := v.Refusals.Statuses(v.ctx)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/api"
 	"github.com/brine-sh/brine/internal/core/auth"
 	"github.com/brine-sh/brine/internal/data/value"
 )
@@ -37,7 +36,7 @@ func (v *visit) showLogin() error {
 
 func (v *visit) showLoginForm(told *problem) error {
 	form := loginPage{Eauth: v.r.FormValue("eauth"), Username: v.r.FormValue("username"), Next: v.r.FormValue("next"), Problem: told.Message}
-	if v.API.Sessions {
+	if v.Auth.HTTP.Sessions {
 		form.Backends = v.Auth.PasswordBackends()
 	}
 	return v.show(page{Template: "login", Title: "Log in", Status: told.Status, Data: form})
@@ -52,22 +51,22 @@ func (v *visit) login() error {
 	if !who.Expire.IsZero() {
 		seconds = int(time.Until(who.Expire).Seconds())
 	}
-	api.SetSessionCookie(v.w, v.r, token, seconds)
+	auth.SetSessionCookie(v.w, v.r, token, seconds)
 	return v.goTo(v.within(v.r.FormValue("next")), "")
 }
 
 func (v *visit) admit() (who *auth.Identity, token string, err error) {
 	if token = strings.TrimSpace(v.r.FormValue("token")); token != "" {
 		carrying := v.r.Clone(v.ctx)
-		carrying.Header.Set("X-Auth-Token", token)
-		who, err = v.API.Identify(carrying)
+		carrying.Header.Set(auth.TokenHeader, token)
+		who, err = v.Auth.Caller(carrying)
 		return who, token, err
 	}
-	if !v.API.Sessions {
+	if !v.Auth.HTTP.Sessions {
 		return nil, "", auth.ErrBadCredentials
 	}
 	form := v.r.PostForm
-	return v.API.OpenSession(v.r, value.DictOf("eauth", form.Get("eauth"), "username", form.Get("username"), "password", form.Get("password")))
+	return v.Auth.OpenSession(v.r, value.DictOf("eauth", form.Get("eauth"), "username", form.Get("username"), "password", form.Get("password")))
 }
 
 // within turns any text into an address inside the dashboard.
@@ -83,6 +82,6 @@ func (v *visit) logout() error {
 	if err := v.Auth.Logout(v.ctx, v.who); err != nil {
 		return err
 	}
-	api.SetSessionCookie(v.w, v.r, "", -1)
+	auth.SetSessionCookie(v.w, v.r, "", -1)
 	return v.goTo(v.link("login"), "")
 }

@@ -49,7 +49,7 @@ func (v *visit) overview() (err error) {
 }
 
 func (v *visit) countAgents(shown *overviewPage) error {
-	all, err := v.Dispatcher.Roster.All(v.ctx)
+	all, err := v.Roster.All(v.ctx)
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (d *dashboard) open(handle func(*visit) error) http.HandlerFunc {
 // guarded adapts a handler that needs a user, and refuses a form that lacks their session's key.
 func (d *dashboard) guarded(handle func(*visit) error) http.HandlerFunc {
 	return d.open(func(v *visit) (err error) {
-		if v.who, err = d.API.Identify(v.r); err != nil {
+		if v.who, err = d.Auth.Caller(v.r); err != nil {
 			return err
 		}
 		v.reader = d.Auth.Reader(v.who)

@@ -11,13 +11,14 @@ import (
 	"path"
 	"sync"
 
-	"github.com/brine-sh/brine/api"
 	"github.com/brine-sh/brine/internal/core/auth"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/fleet"
+	"github.com/brine-sh/brine/internal/core/monitor"
 	"github.com/brine-sh/brine/internal/core/orchestrate"
+	"github.com/brine-sh/brine/internal/core/roster"
+	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/store"
-	"github.com/brine-sh/brine/webhooks"
 )
 
 // Path is where the dashboard is mounted.
@@ -28,12 +29,14 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 
 // Options are what the dashboard is built on.
 type Options struct {
-	API        *api.API
+	Config     *config.Config
+	Store      *store.Store
+	Roster     *roster.Roster
 	Auth       *auth.Service
 	Dispatcher *dispatch.Dispatcher
 	Runs       *orchestrate.Orchestrator
 	Fleet      *fleet.Fleet
-	Hooks      *webhooks.Handler
+	Refusals   *monitor.Refusals
 	Log        *slog.Logger
 }
 
@@ -48,7 +51,7 @@ type dashboard struct {
 
 // New returns the handler for Path and all under it.
 func New(o Options) http.Handler {
-	d := &dashboard{Options: o, store: o.Dispatcher.Store, base: path.Join("/", o.API.RootPrefix, Path)}
+	d := &dashboard{Options: o, store: o.Store, base: path.Join("/", o.Config.Opts.GetDict("rest_cherrypy").GetString("root_prefix"), Path)}
 	d.templates = sync.OnceValue(d.parseTemplates)
 	routes := http.NewServeMux()
 	for pattern, handler := range d.routes() {

@@ -27,6 +27,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/brine-sh/brine/internal/core/auth"
+	"github.com/brine-sh/brine/internal/core/monitor"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
@@ -40,23 +42,26 @@ type listener struct {
 	*Handler
 }
 
-func handlerFor(t *testing.T, dir, settings string, db *store.Store) (*Handler, error) {
+func settingsOf(t *testing.T, dir, settings string) (Settings, error) {
 	opts, err := yaml.Load("master", value.Text{S: settings})
 	require.NoError(t, err)
 	cfg, err := config.FromDict(config.Server, dir, opts.(*value.Dict))
 	require.NoError(t, err)
-	return New(cfg, db, slog.New(slog.DiscardHandler))
+	return ReadSettings(cfg, slog.New(slog.DiscardHandler))
 }
 
 func listen(t *testing.T, settings string) listener {
 	t.Parallel()
-	db, err := store.Open(t.Context(), testdb.New(t), slog.New(slog.DiscardHandler))
+	db, err := store.Open(t.Context(), testdb.New(t), nil, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
-	h, err := handlerFor(t, t.TempDir(), settings, db)
+	read, err := settingsOf(t, t.TempDir(), settings)
 	require.NoError(t, err)
-	h.Authenticate, h.Backlog = func(*http.Request) error { return errors.New("no token") }, func() int { return 0 }
-	return listener{t, h}
+	log := slog.New(slog.DiscardHandler)
+	return listener{t, &Handler{
+		Settings: read, Store: db, Auth: &auth.Service{}, Refusals: monitor.NewRefusals(read.Hooks(), db, log),
+		Backlog: func() int { return 0 }, Log: log,
+	}}
 }
 
 func (l listener) post(path, body string, headers ...string) *httptest.ResponseRecorder {
@@ -74,13 +79,13 @@ func (l listener) event(answer *httptest.ResponseRecorder) store.Event {
 	require.Equal(l, http.StatusOK, answer.Code, answer.Body.String())
 	var said struct{ Event string }
 	require.NoError(l, json.Unmarshal(answer.Body.Bytes(), &said))
-	event, err := l.store.Event(l.Context(), said.Event)
+	event, err := l.Store.Event(l.Context(), said.Event)
 	require.NoError(l, err)
 	return event
 }
 
 func (l listener) refusedBy(hook string) store.Refusals {
-	statuses, err := l.Statuses(l.Context())
+	statuses, err := l.Refusals.Statuses(l.Context())
 	require.NoError(l, err)
 	for _, status := range statuses {
 		if status.Hook == hook {
@@ -178,7 +183,7 @@ func TestAFloodOfRefusalsIsCountedAndLittleKept(t *testing.T) {
 		l.post(fmt.Sprintf("a/%d", i), "")
 		l.post(fmt.Sprintf("%d%%00%%ff", i), "")
 		if i%60 == 0 {
-			l.record(t.Context())
+			l.refusedBy("/a")
 		}
 	}
 	for _, hook := range []string{"/a", store.UnlistedHooks} {
@@ -204,7 +209,7 @@ func TestUnfitHooksAreNamed(t *testing.T) {
 		"{verify: standard, secret: 'a b'}":   "base64",
 		"":                                    "verify",
 	} {
-		_, err := handlerFor(t, t.TempDir(), "webhooks:\n  a: "+hook, nil)
+		_, err := settingsOf(t, t.TempDir(), "webhooks:\n  a: "+hook)
 		if assert.Error(t, err, hook) {
 			assert.Contains(t, strings.ToLower(err.Error()), strings.ToLower(cause))
 		}

@@ -7,65 +7,34 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
+	"github.com/brine-sh/brine/internal/core/auth"
 	"github.com/brine-sh/brine/internal/core/httpbody"
+	"github.com/brine-sh/brine/internal/core/monitor"
 	"github.com/brine-sh/brine/internal/core/trace"
-	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/store"
 )
 
 const tagPrefix = "salt/netapi/hook"
 
-// Settings are the server's settings for hooks.
-type Settings struct {
-	MaxBody    int         `arg:"max_hook_body" default:"2097152"`
-	MaxNesting int         `arg:"max_nesting" default:"200"`
-	MaxBacklog int         `arg:"max_backlog" default:"100000"`
-	Listener   *value.Dict `arg:"rest_cherrypy"`
-}
-
 // Handler serves every path under /hook.
 type Handler struct {
-	Settings Settings
-	// Authenticate returns nil if a request carries a valid token. Set it before serving.
-	Authenticate func(*http.Request) error
-	// Backlog counts the pending reactions. Set it before serving.
+	Settings
+	Store    *store.Store
+	Auth     *auth.Service
+	Refusals *monitor.Refusals
+	// Backlog counts the pending reactions.
 	Backlog func() int
-	// Trace returns what a request's sender may see of all that an event caused. Set it before serving.
-	Trace func(r *http.Request, eventID string) (*trace.Trace, error)
 	// OnVerified, if set, is called in the transaction that stores the event of a sender that has proved itself.
 	OnVerified func(tx *store.Tx, event store.NewEvent)
-
-	hooks hooks
-	// open says that a path that is not listed needs no token.
-	open     bool
-	refusals *refusals
-	store    *store.Store
-	log      *slog.Logger
-}
-
-// New returns a handler, or says which setting is wrong.
-func New(cfg *config.Config, db *store.Store, log *slog.Logger) (*Handler, error) {
-	settings, err := config.Read[Settings](cfg)
-	if err != nil {
-		return nil, err
-	}
-	listed, err := readHooks(cfg, settings.MaxBody)
-	if err != nil {
-		return nil, err
-	}
-	open := settings.Listener.Get("webhook_disable_auth") == true
-	if open && len(listed) > 0 {
-		// One reactor's pattern often matches both a signed path and its neighbours.
-		log.Warn("webhook_disable_auth has no effect while webhooks lists a hook; list each open path with verify: none")
-		open = false
-	}
-	return &Handler{Settings: settings, hooks: listed, open: open, refusals: newRefusals(), store: db, log: log}, nil
+	Log        *slog.Logger
 }
 
 // refusal is an answer other than success.
@@ -108,7 +77,7 @@ func (h *Handler) fail(w http.ResponseWriter, r *http.Request, err error) {
 	refused, ok := errors.AsType[*refusal](err)
 	if !ok {
 		if !store.Unavailable(err) && r.Context().Err() == nil {
-			h.log.Error("a hook's event could not be stored", "path", r.URL.Path, "cause", err)
+			h.Log.Error("a hook's event could not be stored", "path", r.URL.Path, "cause", err)
 		}
 		refused = postpone("the event could not be stored; send it again", nil)
 	}
@@ -123,6 +92,23 @@ func (h *Handler) fail(w http.ResponseWriter, r *http.Request, err error) {
 	httpbody.Refuse(w, r, refused.status, func() {
 		reply(w, refused.status, value.DictOf("success", false, "status", refused.status, "return", refused.cause))
 	})
+}
+
+// noteRefusal counts under the listed hook, and all other paths together, so that a sender cannot add rows.
+func (h *Handler) noteRefusal(r *http.Request, refused *refusal) {
+	below := pathBelow(r)
+	name := store.UnlistedHooks
+	if listed := h.hooks.covering(below); listed != nil {
+		name = "/" + listed.path
+	}
+	reason := refused.cause
+	if refused.detail != nil {
+		reason += ": " + refused.detail.Error()
+	}
+	sender, _, _ := net.SplitHostPort(r.RemoteAddr)
+	h.Refusals.Add(store.Refusals{Hook: name, Count: 1, Latest: []store.Refusal{{
+		At: time.Now(), Path: fmt.Sprintf("/%.200s", below), Sender: sender, Status: refused.status, Reason: fmt.Sprintf("%.500s", reason),
+	}}})
 }
 
 func reply(w http.ResponseWriter, status int, body *value.Dict) {
@@ -140,7 +126,7 @@ func (h *Handler) accept(w http.ResponseWriter, r *http.Request) (eventID string
 		return "", err
 	}
 	body := sync.OnceValues(func() ([]byte, error) { return at.readBody(w, r) })
-	accepted, err := at.sender.verify(&delivery{Request: r, body: body, nesting: h.Settings.MaxNesting})
+	accepted, err := at.sender.verify(&delivery{Request: r, body: body, nesting: h.MaxNesting})
 	if err != nil {
 		return "", err
 	}
@@ -158,7 +144,7 @@ func (h *Handler) accept(w http.ResponseWriter, r *http.Request) (eventID string
 		toStore.Then = h.OnVerified
 	}
 	// A server that is stopping still answers what it has begun to store.
-	delivered, err := h.store.Deliver(context.WithoutCancel(r.Context()), toStore)
+	delivered, err := h.Store.Deliver(context.WithoutCancel(r.Context()), toStore)
 	if delivered.Conflict {
 		return "", refuse(http.StatusUnprocessableEntity, "this Idempotency-Key was first used with another body, for the event %s", delivered.EventID)
 	}
@@ -178,7 +164,7 @@ func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (*hook, error) {
 	}
 	at := h.hooks.covering(pathBelow(r))
 	if at == nil && !h.open {
-		if err := h.Authenticate(r); store.Unavailable(err) {
+		if _, err := h.Auth.Caller(r); store.Unavailable(err) {
 			return nil, err
 		} else if err != nil {
 			return nil, unauthorised("this hook needs a valid token")
@@ -187,11 +173,11 @@ func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (*hook, error) {
 	if err := store.CheckTag(tagOf(pathBelow(r))); err != nil {
 		return nil, refuse(http.StatusBadRequest, "%v", err)
 	}
-	if h.Backlog() >= h.Settings.MaxBacklog {
-		return nil, refuse(http.StatusServiceUnavailable, "%d reactions are pending, which is the limit max_backlog; send the hook again later", h.Settings.MaxBacklog)
+	if h.Backlog() >= h.MaxBacklog {
+		return nil, refuse(http.StatusServiceUnavailable, "%d reactions are pending, which is the limit max_backlog; send the hook again later", h.MaxBacklog)
 	}
 	if at == nil {
-		at = &hook{sender: anyone{}, maxBody: h.Settings.MaxBody, limit: "max_hook_body"}
+		at = &hook{sender: anyone{}, maxBody: h.MaxBody, limit: "max_hook_body"}
 	}
 	return at, nil
 }

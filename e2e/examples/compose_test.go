@@ -11,7 +11,6 @@ import (
 
 	"github.com/brine-sh/brine/e2e/harness"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/lang/target"
 	"github.com/brine-sh/brine/internal/testkit/testdb"
 )
 
@@ -26,7 +25,7 @@ func TestTheComposeFilesConfigAndCommands(t *testing.T) {
 		return cmd
 	}
 	listed := func(service, key string) []string {
-		found, ok := target.Traverse(compose, "services:"+service+":"+key, "")
+		found, ok := value.Traverse(compose, "services:"+service+":"+key, "")
 		require.True(t, ok, key)
 		return value.Strings(found)
 	}

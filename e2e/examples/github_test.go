@@ -20,7 +20,6 @@ import (
 	"github.com/brine-sh/brine/e2e/harness"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
-	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 type Map = harness.Map
@@ -75,7 +74,7 @@ func TestTheGitHubWorkflowDeploysAndFailsWithTheDeploy(t *testing.T) {
 	f.StartServer()
 	f.Join("web1")
 
-	script, _ := target.Traverse(readYAML(t, example+"workflow.yml"), "jobs:deploy:steps:0:run", "")
+	script, _ := value.Traverse(readYAML(t, example+"workflow.yml"), "jobs:deploy:steps:0:run", "")
 	deploy := func(run string) (string, error) {
 		cmd := exec.Command("bash", "-eo", "pipefail", "-c", value.Str(script))
 		cmd.Env = append(os.Environ(), "no_proxy=*", "BRINE_URL="+f.URL, "GITHUB_RUN_ID="+run, "GITHUB_SHA=00"+run,

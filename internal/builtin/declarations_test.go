@@ -12,17 +12,17 @@ import (
 
 	"github.com/brine-sh/brine/internal/builtin"
 	"github.com/brine-sh/brine/internal/builtin/manual"
+	"github.com/brine-sh/brine/internal/cli/check"
 	"github.com/brine-sh/brine/internal/core/orchestrate"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
-	"github.com/brine-sh/brine/internal/server"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
 var writeReference = flag.Bool("write-reference", false, "write docs/reference instead of checking it")
 
 func entries() (all []manual.Entry) {
-	functions, _ := server.BuiltIns()
+	functions, _ := check.BuiltIns()
 	for kind, client := range map[string]string{wire.KindModule: "", wire.KindRunner: "runner", wire.KindWheel: "wheel"} {
 		for _, function := range functions[kind].All() {
 			entry := manual.OfFunction(function)

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 func TestReportsHaveSaltsShapes(t *testing.T) {
@@ -35,7 +34,7 @@ func TestReportsHaveSaltsShapes(t *testing.T) {
 		"status.netstats":        {"IpExt:InOctets", "int"},
 		"sys.state_doc":          {"grains.present", "str"},
 	} {
-		found, _ := target.Traverse(invoke(t, call, name), expected[0], "")
+		found, _ := value.Traverse(invoke(t, call, name), expected[0], "")
 		assert.Equal(t, expected[1], value.TypeName(found), name)
 	}
 	assert.Regexp(t, `^[A-Z][a-z]+, \d\d\. [A-Z][a-z]+ \d{4} \d\d:\d\d[AP]M$`, invoke(t, call, "status.time"))

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/brine-sh/brine/internal/cli/check"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/server"
 )
 
 // Each function takes by position what Salt's does. It may take more after those, since Salt refuses such a call.
@@ -23,7 +23,7 @@ func TestArgumentsAreInSaltsOrder(t *testing.T) {
 	}
 	table, err := os.ReadFile("testdata/salt-orders.txt")
 	require.NoError(t, err)
-	registries, _ := server.BuiltIns()
+	registries, _ := check.BuiltIns()
 	compared := 0
 	for line := range strings.Lines(string(table)) {
 		words := strings.Fields(line)

@@ -15,7 +15,6 @@ import (
 	"github.com/brine-sh/brine/internal/cli/check"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/output"
-	"github.com/brine-sh/brine/internal/server"
 )
 
 // exitNotChecked tells a check that could not run from one that found something.
@@ -82,7 +81,7 @@ func (f *checkFlags) check(ctx context.Context, trees []string) (check.Report, e
 		return filepath.Join(here, path)
 	}
 	options := f.options
-	options.Functions, options.States = server.BuiltIns()
+	options.Functions, options.States = check.BuiltIns()
 	options.Moved = map[string]string{}
 	for from, to := range f.moved {
 		options.Moved[filepath.Clean(from)] = absolute(to)

@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
 
-	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/source/extpillar"
 	"github.com/brine-sh/brine/internal/host/source/gitfs"
-	"github.com/brine-sh/brine/internal/host/source/roots"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/pillar"
 	"github.com/brine-sh/brine/internal/wire"
@@ -24,23 +20,6 @@ type PillarCompiler struct {
 	pillars  tree.Source
 	git      *gitfs.Remotes
 	onServer bool
-}
-
-// NewPillarCompiler returns a compiler for the pillar tree that cfg names.
-func NewPillarCompiler(cfg *config.Config, builtins *module.Registry, log *slog.Logger) (*PillarCompiler, error) {
-	git, err := gitfs.New(cfg, log)
-	if err != nil {
-		return nil, err
-	}
-	base, err := bare(cfg, builtins, git, log)
-	if err != nil {
-		return nil, err
-	}
-	pillars, err := roots.Pillars(cfg.Opts)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", cfg.Where("pillar_roots"), err)
-	}
-	return &PillarCompiler{base: base, pillars: pillars, git: git, onServer: cfg.Role == config.Server}, nil
 }
 
 // CompileOwn is Compile with this machine's own access to Vault. Templates get copies of their own of the settings,

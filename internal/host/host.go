@@ -22,29 +22,11 @@ import (
 // Local returns a host that needs no server: its trees are file_roots and pillar_roots. An agent replaces its Pillar,
 // Files, Server and Events. Grains and pillar are worked out when first read.
 func Local(cfg *config.Config, builtins *module.Registry, log *slog.Logger) (*module.Host, error) {
-	return assemble(cfg, builtins, log, "salt-call")
-}
-
-// ForServer returns the host of the server's own reactors, runners and orchestrations.
-func ForServer(cfg *config.Config, builtins *module.Registry, log *slog.Logger) (*module.Host, error) {
-	return assemble(cfg, builtins, log, "salt-master")
-}
-
-func assemble(cfg *config.Config, builtins *module.Registry, log *slog.Logger, program string) (*module.Host, error) {
-	compiler, err := NewPillarCompiler(cfg, builtins, log)
+	compiler, err := newPillarCompiler(cfg, ServerParts{BuiltIns: builtins, Log: log})
 	if err != nil {
 		return nil, err
 	}
-	host := compiler.base
-	if !host.Opts.Has("__cli") {
-		// Formulas read this to learn whether config.get can merge, which under salt-ssh it cannot.
-		host.Opts.Set("__cli", program)
-	}
-	host.Grains, err = grains.New(grains.Options{
-		ID: cfg.ID, Opts: cfg.Opts, ReloadOpts: reloader(cfg),
-		ConfigDir: cfg.Dir, DataDir: host.DataDir, CacheDir: host.CacheDir, Log: log,
-		Custom: customGrains(compiler.base),
-	})
+	host, err := compiler.ownHost(cfg, "salt-call")
 	if err != nil {
 		return nil, err
 	}
@@ -53,31 +35,63 @@ func assemble(cfg *config.Config, builtins *module.Registry, log *slog.Logger, p
 		request.PillarEnv = cmp.Or(request.PillarEnv, cfg.Opts.GetString("pillarenv"))
 		return compiler.Compile(ctx, cfg.ID, host.Grains.Current(), request)
 	})
-	return &host, nil
+	return host, nil
 }
 
-// bare returns a host without grains and pillar.
-func bare(cfg *config.Config, builtins *module.Registry, git *gitfs.Remotes, log *slog.Logger) (module.Host, error) {
-	roots, err := roots.States(cfg.Opts)
+// newPillarCompiler opens the trees and the custom code. Its base is a host without grains and pillar.
+func newPillarCompiler(cfg *config.Config, p ServerParts) (*PillarCompiler, error) {
+	git, err := gitfs.New(cfg, p.Ledger, p.Log)
 	if err != nil {
-		return module.Host{}, fmt.Errorf("%s: %w", cfg.Where("file_roots"), err)
+		return nil, err
 	}
-	states := git.States(roots)
-	bridge, err := python.New(cfg, log)
+	files, err := roots.States(cfg.Opts)
 	if err != nil {
-		return module.Host{}, err
+		return nil, fmt.Errorf("%s: %w", cfg.Where("file_roots"), err)
 	}
-	return module.Host{
+	pillars, err := roots.Pillars(cfg.Opts)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", cfg.Where("pillar_roots"), err)
+	}
+	bridge, err := python.New(cfg, p.Runners, p.Log)
+	if err != nil {
+		return nil, err
+	}
+	states, functions := git.States(files), bridge.Modules(p.BuiltIns)
+	if p.ServerOnly != nil {
+		functions = module.Overlay{Over: p.ServerOnly, Under: functions}
+	}
+	base := module.Host{
 		ID:        cfg.ID,
 		Opts:      cfg.Opts.Clone(),
 		ConfigDir: cfg.Dir,
 		DataDir:   cfg.DataDir(),
 		CacheDir:  cfg.CacheDir(),
-		Functions: bridge.Modules(builtins),
+		Functions: functions,
 		Custom:    bridge,
 		Files:     func() tree.Source { return states },
-		Log:       log,
-	}, nil
+		Server:    p.Link,
+		Log:       p.Log,
+	}
+	return &PillarCompiler{base: base, pillars: pillars, git: git, onServer: cfg.Role == config.Server}, nil
+}
+
+// ownHost returns this machine's host, with its grains but no pillar yet.
+func (c *PillarCompiler) ownHost(cfg *config.Config, program string) (_ *module.Host, err error) {
+	host := c.base
+	if cfg.Role == config.Server {
+		// Agents' pillars are rendered with the base's settings.
+		host.Opts = host.Opts.Clone()
+	}
+	if !host.Opts.Has("__cli") {
+		// Formulas read this to learn whether config.get can merge, which under salt-ssh it cannot.
+		host.Opts.Set("__cli", program)
+	}
+	host.Grains, err = grains.New(grains.Options{
+		ID: cfg.ID, Opts: cfg.Opts, ReloadOpts: reloader(cfg),
+		ConfigDir: cfg.Dir, DataDir: host.DataDir, CacheDir: host.CacheDir, Log: host.Log,
+		Custom: customGrains(host),
+	})
+	return &host, err
 }
 
 // customGrains runs users' grain modules on a host that has only the gathered grains: the pillar depends on the result.
@@ -86,7 +100,7 @@ func customGrains(base module.Host) func(context.Context, *value.Dict) []*value.
 		ctx, end := context.WithCancel(ctx)
 		defer end()
 		host := base
-		host.Grains, host.Pillar = fixedGrains{gathered}, unfinishedPillar{}
+		host.Grains, host.Pillar, host.Server = fixedGrains{gathered}, unfinishedPillar{}, nil
 		return host.Custom.(*python.Bridge).Grains(module.NewCall(ctx, &host, module.Job{}))
 	}
 }

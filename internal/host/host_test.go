@@ -27,9 +27,9 @@ func compilerFor(t *testing.T, sls string) *PillarCompiler {
 	cfg, err := config.FromDict(config.Server, dir, value.DictOf("id", "server", "pillar_safe_render_error", false, "root_dir", dir, "shared", []string{},
 		"file_roots", value.DictOf("base", []string{dir + "/salt"}), "pillar_roots", value.DictOf("base", []string{dir + "/pillar"})))
 	require.NoError(t, err)
-	compiler, err := NewPillarCompiler(cfg, builtin.Functions(), slog.New(slog.DiscardHandler))
+	server, err := ForServer(cfg, ServerParts{BuiltIns: builtin.Functions(), Log: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
-	return compiler
+	return server.Pillars
 }
 
 func TestAPillarFileChangesNothingForOthers(t *testing.T) {

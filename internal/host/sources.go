@@ -11,11 +11,8 @@ import (
 	"github.com/brine-sh/brine/internal/wire"
 )
 
-// Git returns the remotes behind the pillar, and behind States.
+// Git returns the remotes behind the pillar and the state tree.
 func (c *PillarCompiler) Git() *gitfs.Remotes { return c.git }
-
-// States returns the state tree that pillar files see.
-func (c *PillarCompiler) States() tree.Source { return c.base.Files() }
 
 // Pillars returns the tree of pillar_roots.
 func (c *PillarCompiler) Pillars() tree.Source { return c.pillars }

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/brine-sh/brine/internal/core/monitor"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/sys/unixsock"
 	"github.com/brine-sh/brine/internal/wire"
@@ -54,11 +55,11 @@ func (s *server) run(ctx context.Context) error {
 	// What stores results goes on until the built-in agent has reported its last ones.
 	lasting, stopLasting := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopLasting()
-	if err := s.store.Queue.Start(lasting); err != nil {
+	if err := s.queue.Start(lasting); err != nil {
 		return err
 	}
 	var loops sync.WaitGroup
-	for _, loop := range append(s.background, s.membership.Run, s.upkeep.Run, paceCollector) {
+	for _, loop := range s.loops {
 		loops.Go(func() { loop(lasting) })
 	}
 	group, running := errgroup.WithContext(ctx)
@@ -68,12 +69,12 @@ func (s *server) run(ctx context.Context) error {
 		group.Go(func() error { return s.serve(running, each) })
 	}
 	s.log.Info("the server is ready", "agents", endpoints[0].listener.Addr().String(), "api", endpoints[1].listener.Addr().String(),
-		"fingerprint", wire.Fingerprint(s.certificate.publicKey()))
+		"fingerprint", wire.Fingerprint(s.certificate.PublicKey()))
 	err = group.Wait()
 	stopLasting()
 	loops.Wait()
 	select {
-	case <-s.store.Queue.Stopped():
+	case <-s.queue.Stopped():
 	case <-time.After(stopTimeout):
 		s.log.Warn("background jobs were still running at the stop; the next server repeats them")
 	}
@@ -86,7 +87,7 @@ func (s *server) listen() (endpoints []endpoint, err error) {
 	if err != nil {
 		return nil, err
 	}
-	apiTLS, err := s.api.TLSConfig(s.certificate.current)
+	apiTLS, err := s.api.TLSConfig(s.certificate.Current)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +95,7 @@ func (s *server) listen() (endpoints []endpoint, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("listening for agents, as interface and ret_port say: %w", err)
 	}
-	agentTLS := &tls.Config{GetCertificate: s.certificate.current, MinVersion: tls.VersionTLS12}
+	agentTLS := &tls.Config{GetCertificate: s.certificate.Current, MinVersion: tls.VersionTLS12}
 	endpoints = append(endpoints, endpoint{agents, s.agentAPI, agentTLS})
 	public, err := net.Listen("tcp", s.api.Address())
 	if err != nil {
@@ -105,7 +106,7 @@ func (s *server) listen() (endpoints []endpoint, err error) {
 	if err != nil {
 		return endpoints, fmt.Errorf("listening for this host's command lines: %w", err)
 	}
-	return append(endpoints, endpoint{local, withProfiles(s.api.Trusted()), nil}), nil
+	return append(endpoints, endpoint{local, monitor.WithProfiles(s.api.Trusted()), nil}), nil
 }
 
 // serve has no limit on a whole request, since polls and streams last. They end with ctx.

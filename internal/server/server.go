@@ -3,11 +3,11 @@ package server
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"path/filepath"
-
-	"github.com/riverqueue/river"
+	"time"
 
 	"github.com/brine-sh/brine/api"
 	"github.com/brine-sh/brine/api/agentapi"
@@ -22,9 +22,10 @@ import (
 	"github.com/brine-sh/brine/internal/core/reactor"
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/core/runner"
+	"github.com/brine-sh/brine/internal/core/timetable"
 	"github.com/brine-sh/brine/internal/data/config"
-	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host"
+	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/target"
 	"github.com/brine-sh/brine/internal/sys/version"
@@ -33,158 +34,188 @@ import (
 	"github.com/brine-sh/brine/jobs"
 	"github.com/brine-sh/brine/store"
 	"github.com/brine-sh/brine/store/postgres"
+	"github.com/brine-sh/brine/web"
 	"github.com/brine-sh/brine/webhooks"
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
 )
 
-// server holds the parts. Each step of assemble fills in some, from those before it.
+// server is what runs once the parts are built.
 type server struct {
-	cfg   *config.Config
+	cfg         *config.Config
+	certificate *fleet.Certificate
+	api         *api.API
+	agentAPI    http.Handler
+	tunnels     *tunnel.Server
+	builtIn     *worker.Worker
+	membership  *jobs.Membership
+	queue       *river.Client[pgx.Tx]
+	// loops run until their context ends.
+	loops []func(context.Context)
 	log   *slog.Logger
-	store *store.Store
+}
 
-	certificate  *certificate
-	monitor      *monitor.Monitor
-	host         *module.Host
-	pillars      *host.PillarCompiler
-	dispatcher   *dispatch.Dispatcher
-	fleet        *fleet.Fleet
-	runners      *runner.Server
-	builtIn      *worker.Worker
-	reactor      *reactor.Reactor
-	orchestrator *orchestrate.Orchestrator
-	workers      *river.Workers
-	upkeep       *jobs.Upkeep
-	membership   *jobs.Membership
-	hooks        *webhooks.Handler
-	autoscale    *autoscale.Service
-	api          *api.API
-	agentAPI     http.Handler
-	tunnels      *tunnel.Server
-	// background holds loops that run until their context ends.
-	background []func(context.Context)
+// loopback closes the one cycle among the parts. Users' code is at the bottom, since a target may need a pillar and
+// a job needs a target; yet it can call runners, read the mine and send events. Likewise a job's end moves on the run
+// that started it. The early parts are given these fields' addresses, and build fills them in before anything runs.
+type loopback struct {
+	link    struct{ wire.Server }
+	events  struct{ module.EventSink }
+	runners struct{ *runner.Server }
+	ended   dispatch.EndListeners
 }
 
 // Run serves until ctx ends, and then stops in order.
 func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
+	given, err := readSettings(ctx, cfg, log)
+	if err != nil {
+		return err
+	}
 	database, err := postgres.Open(ctx, cfg, log)
 	if err != nil {
 		return err
 	}
 	defer database.Close()
-	db, err := store.Open(ctx, database.URL, log)
+	db, err := store.Open(ctx, database.URL, given.rules.ByFile(), log)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	s := &server{cfg: cfg, log: log, store: db, workers: river.NewWorkers(), tunnels: tunnel.NewServer(log)}
-	defer s.tunnels.Close()
-	if err := s.assemble(ctx); err != nil {
+	s, err := build(ctx, cfg, given, db, log)
+	if err != nil {
 		return err
 	}
+	defer s.tunnels.Close()
 	return s.run(ctx)
 }
 
-func (s *server) assemble(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{
-		s.addCertificate,
-		s.addFleet,
-		s.addSources,
-		s.addOperations,
-		s.addTreeWatch,
-		s.addHooks,
-		s.addReactor,
-		s.addRunners,
-		s.addCustomCode,
-		s.addAPI,
-		s.addBuiltInAgent,
-		s.addQueue,
-		s.startAutoscaling,
-	} {
-		if err := step(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+// settings are those that more than one part needs.
+type settings struct {
+	builtInAgent string
+	rules        reactor.Rules
+	hooks        webhooks.Settings
+	autoscale    *autoscale.Settings
+	keep         time.Duration
 }
 
-func (s *server) addFleet(ctx context.Context) (err error) {
-	if s.host, err = host.ForServer(s.cfg, builtin.Functions(), s.log); err != nil {
-		return err
-	}
-	if s.pillars, err = host.NewPillarCompiler(s.cfg, builtin.Functions(), s.log); err != nil {
-		return err
-	}
-	s.host.Files = s.pillars.States
-	s.host.Pillar = host.NewPillar(func(ctx context.Context, request wire.PillarRequest) (*value.Dict, error) {
-		return s.pillars.CompileOwn(ctx, s.cfg.ID, s.host.Grains.Current(), request)
+func readSettings(ctx context.Context, cfg *config.Config, log *slog.Logger) (s settings, _ error) {
+	var errs [5]error
+	s.builtInAgent, errs[0] = dispatch.BuiltInAgentOf(cfg)
+	s.rules, _, errs[1] = reactor.ReadRules(cfg)
+	s.hooks, errs[2] = webhooks.ReadSettings(cfg, log)
+	s.autoscale, errs[3] = autoscale.ReadSettings(ctx, cfg)
+	s.keep, errs[4] = jobs.ReadRetention(cfg)
+	return s, errors.Join(errs[:]...)
+}
+
+// build makes each part from those above it.
+func build(ctx context.Context, cfg *config.Config, given settings, db *store.Store, log *slog.Logger) (*server, error) {
+	var back loopback
+
+	// The machine, and the agents.
+	own, err := host.ForServer(cfg, host.ServerParts{
+		BuiltIns: builtin.Functions(), ServerOnly: module.NewRegistry(runner.TemplateFunctions(&back.runners)),
+		Ledger: db, Link: &back.link, Events: &back.events, Runners: &back.runners, Log: log,
 	})
-	node, err := nodeID(s.cfg.DataDir())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	agents := roster.New(s.store, s.pillars, target.Nodegroups(s.cfg.Opts), s.log)
-	s.dispatcher = dispatch.New(s.store, agents, store.BuiltInAgent(s.cfg.ID, node))
-	if s.fleet, err = fleet.New(s.cfg, s.dispatcher, s.log); err != nil {
-		return err
-	}
-	s.host.Server = s.fleet.Link(s.dispatcher.BuiltInAgent, "")
-	s.upkeep = &jobs.Upkeep{Dispatcher: s.dispatcher, Fleet: s.fleet, Log: s.log}
-	s.membership = &jobs.Membership{Store: s.store, Agent: s.dispatcher.BuiltInAgent, Registered: s.fleet.RecordAllAgain, Log: s.log}
-	enroller, err := s.addAutoscale(ctx)
-	s.agentAPI = agentapi.New(agentapi.Options{
-		Fleet: s.fleet, Roster: agents, Files: s.host.Files(), Vault: s.pillars.VaultFor, Enroller: enroller, Tunnels: s.tunnels, Log: s.log,
-	})
-	return err
-}
-
-func (s *server) addHooks(context.Context) (err error) {
-	s.hooks, err = webhooks.New(s.cfg, s.store, s.log)
-	s.background = append(s.background, s.hooks.RecordRefusals)
-	return err
-}
-
-func (s *server) addRunners(context.Context) error {
-	s.runners = &runner.Server{
-		Store: s.store, Dispatcher: s.dispatcher, Fleet: s.fleet, Pillars: s.pillars, Host: s.host, PublicKey: s.certificate.publicKey,
-		Resolvers: map[string]module.Resolver{},
-	}
-	runners, wheel := s.declareRunners()
-	s.dispatcher.BuiltIns = map[string]*module.Registry{wire.KindModule: builtin.Functions(), wire.KindRunner: runners, wire.KindWheel: wheel}
-	s.runners.Resolvers[wire.KindRunner], s.runners.Resolvers[wire.KindWheel] = runners, wheel
-	s.host.Functions = module.Overlay{Over: module.NewRegistry(s.runners.TemplateFunctions()), Under: s.host.Functions}
-	s.pillars.Share(s.host)
-	return nil
-}
-
-func (s *server) addAPI(ctx context.Context) error {
-	access, err := auth.New(ctx, s.cfg, s.store, s.dispatcher, s.log)
+	certificate, err := fleet.OpenCertificate(ctx, db)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if s.api, err = api.New(api.Options{Config: s.cfg, Dispatcher: s.dispatcher, Auth: access, Monitor: s.monitor, Log: s.log}); err != nil {
-		return err
-	}
-	s.hooks.Authenticate = func(r *http.Request) error {
-		_, err := s.api.Identify(r)
-		return err
-	}
-	s.hooks.Backlog, s.upkeep.CountBacklogTo = s.upkeep.Backlog, s.hooks.Settings.MaxBacklog
-	s.hooks.Trace = s.api.TraceFor
-	s.api.MountHooks(s.monitor.TimeHooks(s.hooks))
-	s.addDashboard(access)
-	return nil
-}
-
-func (s *server) addBuiltInAgent(context.Context) (err error) {
-	s.builtIn, err = worker.New(worker.Options{
-		Server: s.host.Server, Dir: filepath.Join(s.cfg.DataDir(), "journal"), Version: version.String(),
-		Execute: s.runners.Execute, Log: s.log,
+	agents := roster.New(db, own.Pillars, target.Nodegroups(cfg.Opts), log)
+	dispatcher := dispatch.New(dispatch.Parts{
+		Store: db, Roster: agents, BuiltInAgent: given.builtInAgent, BuiltIns: runner.BuiltIns(),
+		MayBeReplaced: own.MayReplace, Listener: &back.ended,
 	})
-	s.host.Events = s.builtIn
-	return err
-}
+	served, err := fleet.New(cfg, db, agents, dispatcher, log)
+	if err != nil {
+		return nil, err
+	}
 
-func (s *server) addQueue(context.Context) (err error) {
-	s.store.Queue, err = jobs.NewQueue(s.store, s.workers, s.log, jobs.PrunePeriodically())
-	return err
+	// What starts jobs, and what follows them.
+	metrics := monitor.New(db, log)
+	refusals := monitor.NewRefusals(given.hooks.Hooks(), db, log)
+	access, err := auth.New(ctx, cfg, db, agents, dispatcher, log)
+	if err != nil {
+		return nil, err
+	}
+	reactions, err := reactor.New(ctx, reactor.Parts{
+		Rules: given.rules, Store: db, Dispatcher: dispatcher, Host: own.Host, Monitor: metrics, Log: log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	schedule, err := timetable.New(cfg, db, dispatcher, log)
+	if err != nil {
+		return nil, err
+	}
+	runs := &orchestrate.Orchestrator{
+		Store: db, Dispatcher: dispatcher, Host: own.Host, States: state.NewRegistry(builtin.States()...), Resolvers: &back.runners,
+	}
+	scaling := autoscale.New(autoscale.Parts{
+		Settings: given.autoscale, Store: db, Roster: agents, Dispatcher: dispatcher, Fleet: served,
+		ServerKey: certificate.PublicKey, Log: log,
+	})
+	runners := runner.New(runner.Parts{
+		Store: db, Roster: agents, Dispatcher: dispatcher, Fleet: served, Certificate: certificate,
+		Host: own.Host, Pillars: own.Pillars, Python: own.Python,
+		Runs: runs, Reactor: reactions, Autoscale: scaling, Refusals: refusals,
+	})
+
+	// Background work.
+	queue, err := jobs.New(jobs.Parts{
+		Store: db, Reactor: reactions, Runs: runs, Autoscale: scaling, Keep: given.keep, KeepAudit: access.KeepAuditFor, Log: log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	upkeep := &jobs.Upkeep{Store: db, Dispatcher: dispatcher, Fleet: served, CountBacklogTo: given.hooks.MaxBacklog, Log: log}
+	membership := &jobs.Membership{Store: db, Agent: given.builtInAgent, Registered: served.RecordAllAgain, Log: log}
+	trees := &jobs.TreeWatch{Store: db, Trees: own.Trees(), Log: log}
+	reload := &jobs.Reload{Config: cfg, Store: db, Reactor: reactions, Schedule: schedule, Log: log}
+
+	// The surfaces.
+	hooks := &webhooks.Handler{
+		Settings: given.hooks, Store: db, Auth: access, Refusals: refusals, Backlog: upkeep.Backlog, OnVerified: scaling.OnHook, Log: log,
+	}
+	dashboard := web.New(web.Options{
+		Config: cfg, Store: db, Roster: agents, Auth: access, Dispatcher: dispatcher, Fleet: served, Runs: runs, Refusals: refusals, Log: log,
+	})
+	public, err := api.New(api.Options{
+		Config: cfg, Store: db, Dispatcher: dispatcher, Auth: access, Monitor: metrics,
+		Hooks: metrics.TimeHooks(hooks), Dashboard: dashboard, Log: log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	var enroller agentapi.Enroller
+	if scaling.InUse() {
+		enroller = scaling
+	}
+	tunnels := tunnel.NewServer(log)
+	forAgents := agentapi.New(agentapi.Options{
+		Fleet: served, Roster: agents, Files: own.Host.Files(), Vault: own.Pillars.VaultFor, Enroller: enroller, Tunnels: tunnels, Log: log,
+	})
+
+	// The built-in agent, whose tasks are the runners.
+	link := served.Link(given.builtInAgent, "")
+	builtIn, err := worker.New(worker.Options{
+		Server: link, Dir: filepath.Join(cfg.DataDir(), "journal"), Version: version.String(), Execute: runners.Execute, Log: log,
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	back.link.Server, back.events.EventSink, back.runners.Server = link, builtIn, runners
+	back.ended = dispatch.EndListeners{scaling, metrics, runs}
+	return &server{
+		cfg: cfg, certificate: certificate, api: public, agentAPI: forAgents, tunnels: tunnels, builtIn: builtIn,
+		membership: membership, queue: queue, log: log,
+		loops: []func(context.Context){
+			own.KeepFresh, served.AnnouncePresent, refusals.Run, reactions.DrainPrompted, reactions.FollowAddedRules, schedule.Run,
+			upkeep.Run, membership.Run, trees.Run, reload.Run, paceCollector,
+		},
+	}, nil
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/source/vault"
 	"github.com/brine-sh/brine/internal/lang/module"
-	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 // Functions returns the config functions.
@@ -82,7 +81,7 @@ func get(call *module.Call, args getArgs) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if found, ok := target.TraverseValue(source, args.Key, args.Delimiter.Delimiter); vault.IsSDBAddress(found) {
+		if found, ok := value.TraverseValue(source, args.Key, args.Delimiter.Delimiter); vault.IsSDBAddress(found) {
 			return vault.GetSDB(call, value.Str(found), false)
 		} else if ok {
 			return found, nil
@@ -106,7 +105,7 @@ func (a getArgs) merged(call *module.Call, omitted omissions) (*value.Dict, erro
 	}
 	merged := value.NewDict()
 	for _, source := range sources {
-		if found, ok := target.TraverseValue(source, value.Tuple{first}, ""); ok {
+		if found, ok := value.TraverseValue(source, value.Tuple{first}, ""); ok {
 			value.MergeInto(merged, value.DictOf(first, value.Copy(found)), strategy, value.Truth(call.Opts().Get("pillar_merge_lists")))
 		}
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
-	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 // inlineArgs give a file's content without a source.
@@ -53,7 +52,7 @@ func (a inlineArgs) fromPillar(step *state.Step) (any, error) {
 func (a inlineArgs) gather(kind string, from *value.Dict, keys []string) (any, error) {
 	var joined value.Builder
 	for i, key := range keys {
-		found, ok := target.Traverse(from, key, a.Delimiter)
+		found, ok := value.Traverse(from, key, a.Delimiter)
 		if !ok {
 			return nil, fmt.Errorf("%s %s does not exist", kind, key)
 		}

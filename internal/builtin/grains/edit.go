@@ -9,7 +9,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
-	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 // refusal is a change that does not fit the grains as they are. Salt's functions return its text as their result.
@@ -87,13 +86,13 @@ func changesOf(edit module.GrainEdit) *value.Dict {
 type path []string
 
 func pathOf(key, delimiter string) path {
-	return strings.Split(key, cmp.Or(delimiter, target.DefaultDelimiter))
+	return strings.Split(key, cmp.Or(delimiter, value.DefaultDelimiter))
 }
 
-func (p path) String() string { return strings.Join(p, target.DefaultDelimiter) }
+func (p path) String() string { return strings.Join(p, value.DefaultDelimiter) }
 
 func (p path) find(grains *value.Dict) (any, bool) {
-	return target.TraverseValue(grains, value.From([]string(p)), "")
+	return value.TraverseValue(grains, value.From([]string(p)), "")
 }
 
 // placement is a value for a path. With remove, None takes the key out.

@@ -9,7 +9,6 @@ import (
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
-	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 // Functions returns the grains functions.
@@ -89,7 +88,7 @@ type keyArg struct {
 }
 
 func hasValue(call *module.Call, args keyArg) (any, error) {
-	_, ok := target.TraverseValue(call.Grains(), args.Key, "")
+	_, ok := value.TraverseValue(call.Grains(), args.Key, "")
 	return ok, nil
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 // Delimiter is the argument of that name.
@@ -16,7 +15,7 @@ type Delimiter struct {
 
 // Get returns what is at a path, uncopied, or else the fallback.
 func (d Delimiter) Get(data, key, fallback any) any {
-	if found, ok := target.TraverseValue(data, key, d.Delimiter); ok {
+	if found, ok := value.TraverseValue(data, key, d.Delimiter); ok {
 		return found
 	}
 	return fallback

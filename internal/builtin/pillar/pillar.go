@@ -13,7 +13,6 @@ import (
 	"github.com/brine-sh/brine/internal/host/source/roots"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/render"
-	"github.com/brine-sh/brine/internal/lang/target"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -71,7 +70,7 @@ func get(call *module.Call, args getArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, ok := target.TraverseValue(pillar, args.Key, args.Delimiter.Delimiter)
+	found, ok := value.TraverseValue(pillar, args.Key, args.Delimiter.Delimiter)
 	switch {
 	case ok && args.Merge:
 		return args.merged(call, found), nil
@@ -191,7 +190,7 @@ func keys(call *module.Call, args struct {
 	if err != nil {
 		return nil, err
 	}
-	found, ok := target.TraverseValue(pillar, args.Key, args.Delimiter.Delimiter)
+	found, ok := value.TraverseValue(pillar, args.Key, args.Delimiter.Delimiter)
 	if !ok {
 		return nil, missingKey(args.Key)
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/sls"
-	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 // States returns the test.* states. Each reacts to watch by reporting which of the watched states changed.
@@ -145,7 +144,7 @@ func checkPillar(step *state.Step, args struct {
 	for i, keys := range [][]string{args.Present, args.Boolean, args.Integer, args.String, args.Listing, args.Dictionary} {
 		wanted := []string{"", "bool", "int", "str", "list", "dict"}[i]
 		for _, key := range keys {
-			found, _ := target.Traverse(pillar, key, ":")
+			found, _ := value.Traverse(pillar, key, ":")
 			switch kind := value.TypeName(found); {
 			case found == nil:
 				faults += fmt.Sprintf("Pillar key \"%s\" is missing.\n", key)

@@ -12,12 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/internal/cli/check"
-	"github.com/brine-sh/brine/internal/server"
 )
 
 func run(t *testing.T, options check.Options) []check.Finding {
 	t.Helper()
-	options.Functions, options.States = server.BuiltIns()
+	options.Functions, options.States = check.BuiltIns()
 	report, err := check.Run(t.Context(), options)
 	require.NoError(t, err)
 	return report.Findings

@@ -27,7 +27,7 @@ func checkSettings(s *Subject, report reporter) {
 		s.checkSchedule(cfg, main, report)
 		s.checkPillarSources(cfg, report)
 		// Secrets are seldom at hand where a check runs.
-		_, err := webhooks.New(cfg, nil, slog.New(slog.DiscardHandler))
+		_, err := webhooks.ReadSettings(cfg, slog.New(slog.DiscardHandler))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 			report.fault(main, err.Error())
 		}

@@ -20,7 +20,6 @@ const (
 const (
 	longestDetail = 1000
 	recordTimeout = 10 * time.Second
-	pruneEvery    = time.Hour
 )
 
 // record writes to the audit record and the log. What it records has happened already, so it cannot fail the request,
@@ -41,19 +40,6 @@ func (s *Service) record(ctx context.Context, who *Identity, entry store.AuditEn
 	}
 	s.log.Log(ctx, level, "audit", "action", entry.Action, "allowed", entry.Allowed, "eauth", entry.Eauth, "user", entry.User,
 		"address", entry.Address, "detail", entry.Detail, "jid", entry.JID)
-	if err == nil {
-		s.pruneAudit(ctx)
-	}
-}
-
-func (s *Service) pruneAudit(ctx context.Context) {
-	last, now := s.prunedAt.Load(), time.Now().Unix()
-	if s.KeepAuditFor <= 0 || now-last < int64(pruneEvery.Seconds()) || !s.prunedAt.CompareAndSwap(last, now) {
-		return
-	}
-	if err := s.store.PruneAudit(ctx, s.KeepAuditFor); err != nil {
-		s.log.Warn("old audit entries could not be removed", "cause", err)
-	}
 }
 
 // Audit lists the audit record, for administrators.

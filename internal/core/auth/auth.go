@@ -9,10 +9,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
-	"sync/atomic"
 
 	"github.com/brine-sh/brine/internal/core/auth/backend"
 	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/store"
 )
@@ -32,20 +32,26 @@ const checksAtOnce = 8
 // Service is one server's authority on access.
 type Service struct {
 	*policy
+	HTTP       HTTPSettings
 	store      *store.Store
+	roster     *roster.Roster
 	dispatcher *dispatch.Dispatcher
 	log        *slog.Logger
 	signingKey []byte
 	oidc       backend.OIDC
 	throttle   *throttle
 	checking   chan struct{}
-	// prunedAt is when old audit entries were last removed, in Unix seconds.
-	prunedAt atomic.Int64
 }
 
 // New compiles external_auth, and takes the key that signs tokens from the database, so that every server has the same.
-func New(ctx context.Context, cfg *config.Config, db *store.Store, dispatcher *dispatch.Dispatcher, log *slog.Logger) (*Service, error) {
+func New(ctx context.Context, cfg *config.Config, db *store.Store, agents *roster.Roster, dispatcher *dispatch.Dispatcher,
+	log *slog.Logger,
+) (*Service, error) {
 	compiled, warnings, err := compilePolicy(cfg)
+	if err != nil {
+		return nil, err
+	}
+	overHTTP, err := readHTTPSettings(cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +67,7 @@ func New(ctx context.Context, cfg *config.Config, db *store.Store, dispatcher *d
 		return nil, err
 	}
 	return &Service{
-		policy: compiled, store: db, dispatcher: dispatcher, log: log, signingKey: key,
+		policy: compiled, HTTP: overHTTP, store: db, roster: agents, dispatcher: dispatcher, log: log, signingKey: key,
 		throttle: newThrottle(compiled.FailureLimit, compiled.FailureWindow), checking: make(chan struct{}, checksAtOnce),
 	}, nil
 }
@@ -69,5 +75,8 @@ func New(ctx context.Context, cfg *config.Config, db *store.Store, dispatcher *d
 // Check compiles the settings of access without a database, and returns their warnings or their first fault.
 func Check(cfg *config.Config) (warnings []string, err error) {
 	_, warnings, err = compilePolicy(cfg)
+	if err == nil {
+		_, err = readHTTPSettings(cfg)
+	}
 	return warnings, err
 }

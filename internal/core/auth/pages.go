@@ -26,6 +26,6 @@ func (s *Service) FormKey(who *Identity) string {
 // Agents returns those of the agents that are accepted, and on which the user may call something.
 func (r *Reader) Agents(ctx context.Context, agents []*roster.Agent) []*roster.Agent {
 	return slices.DeleteFunc(slices.Clone(agents), func(agent *roster.Agent) bool {
-		return !agent.Accepted() || !r.seesAll && !r.who.rules.Reaches(r.service.dispatcher.Roster.Subject(ctx, agent))
+		return !agent.Accepted() || !r.seesAll && !r.who.rules.Reaches(r.service.roster.Subject(ctx, agent))
 	})
 }

@@ -123,11 +123,11 @@ func (r *Reader) agentsOf(ctx context.Context, jids []string) (map[string][]targ
 
 // subjects gives an agent that has been deleted unknown grains, so that only rules by id cover it.
 func (r *Reader) subjects(ctx context.Context, ids ...string) ([]target.Subject, error) {
-	agents, err := r.service.dispatcher.Roster.Lookup(ctx, ids...)
+	agents, err := r.service.roster.Lookup(ctx, ids...)
 	subjects := make([]target.Subject, len(agents))
 	for i, agent := range agents {
 		if subjects[i].ID = ids[i]; agent != nil {
-			subjects[i] = r.service.dispatcher.Roster.Subject(ctx, agent)
+			subjects[i] = r.service.roster.Subject(ctx, agent)
 		}
 	}
 	return subjects, err

@@ -94,13 +94,13 @@ func describe(request dispatch.Request) string {
 
 // AgentsFor lists the accepted agents on which a user may call a function with no arguments.
 func (s *Service) AgentsFor(ctx context.Context, who *Identity, function string) ([]string, error) {
-	agents, err := s.dispatcher.Roster.All(ctx)
+	agents, err := s.roster.All(ctx)
 	var ids []string
 	for _, agent := range agents {
 		if !agent.Accepted() {
 			continue
 		}
-		subjects := []target.Subject{s.dispatcher.Roster.Subject(ctx, agent)}
+		subjects := []target.Subject{s.roster.Subject(ctx, agent)}
 		if who.May(acl.Call{Kind: wire.KindModule, Function: function, Agents: subjects}) == nil {
 			ids = append(ids, agent.Agent)
 		}

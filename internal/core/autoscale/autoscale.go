@@ -14,6 +14,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/fleet"
+	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/store"
 )
@@ -32,6 +33,7 @@ type Service struct {
 	*Settings
 	dispatcher *dispatch.Dispatcher
 	store      *store.Store
+	roster     *roster.Roster
 	fleet      *fleet.Fleet
 	serverKey  func() string
 	log        *slog.Logger
@@ -40,11 +42,23 @@ type Service struct {
 	refusalLog *rate.Limiter
 }
 
-// New returns a service. serverKey gives the public key that agents pin, as a PEM block.
-func New(settings *Settings, dispatcher *dispatch.Dispatcher, agents *fleet.Fleet, serverKey func() string, log *slog.Logger) *Service {
+// Parts are what a service is built on.
+type Parts struct {
+	Settings   *Settings
+	Store      *store.Store
+	Roster     *roster.Roster
+	Dispatcher *dispatch.Dispatcher
+	Fleet      *fleet.Fleet
+	// ServerKey gives the public key that agents pin, as a PEM block.
+	ServerKey func() string
+	Log       *slog.Logger
+}
+
+// New returns a service. With no groups in its settings, it does nothing.
+func New(p Parts) *Service {
 	return &Service{
-		Settings: settings, dispatcher: dispatcher, store: dispatcher.Store, fleet: agents, serverKey: serverKey, log: log,
-		startedAt: time.Now(), refusalLog: rate.NewLimiter(5, 100),
+		Settings: p.Settings, dispatcher: p.Dispatcher, store: p.Store, roster: p.Roster, fleet: p.Fleet, serverKey: p.ServerKey,
+		log: p.Log, startedAt: time.Now(), refusalLog: rate.NewLimiter(5, 100),
 	}
 }
 

@@ -122,6 +122,9 @@ func isStopped(instance store.Instance) bool {
 
 // OnEnded notes the end of first jobs, of retries of them, and of drains.
 func (s *Service) OnEnded(ctx context.Context, tx *store.Tx, jobs []store.Job) error {
+	if !s.InUse() {
+		return nil
+	}
 	for _, job := range jobs {
 		metadata, _ := job.Metadata.(*value.Dict)
 		known := metadata.GetString("retry_of")

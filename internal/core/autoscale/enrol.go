@@ -108,7 +108,7 @@ func (s *Service) checkKey(ctx context.Context, instance, publicKey string) (str
 	if publicKey, err = wire.EncodePublicKey(key); err != nil {
 		return "", err
 	}
-	agents, err := s.dispatcher.Roster.All(ctx)
+	agents, err := s.roster.All(ctx)
 	for _, agent := range agents {
 		if !agent.Accepted() || agent.PublicKey != publicKey || holdsID(agent.Agent, instance) {
 			continue

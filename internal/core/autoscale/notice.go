@@ -49,6 +49,9 @@ func (NoticeArgs) Kind() string { return "autoscale_notice" }
 
 // OnHook follows up a verified hook's event, in its transaction, if it is a message from Auto Scaling.
 func (s *Service) OnHook(tx *store.Tx, event store.NewEvent) {
+	if !s.InUse() {
+		return
+	}
 	notice, isOurs := parseNotice(event.Data)
 	switch notice.Event = event.ID; {
 	case !isOurs:

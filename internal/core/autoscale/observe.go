@@ -56,7 +56,7 @@ func (s *Service) observe(ctx context.Context, seen sighting, more func(*change)
 
 // namesake returns the one accepted agent whose id holds an instance's id, or "". An operator has accepted it.
 func (s *Service) namesake(ctx context.Context, instance string) (name string, err error) {
-	agents, err := s.dispatcher.Roster.All(ctx)
+	agents, err := s.roster.All(ctx)
 	for _, agent := range agents {
 		if !agent.Accepted() || !holdsID(agent.Agent, instance) {
 			continue

@@ -140,7 +140,7 @@ func (o *round) isSettled(known store.Instance, seen awsapi.Instance) (bool, err
 		return namesake == "", err
 	}
 	// A key that was deleted and accepted again has lost its grain.
-	agent, err := o.dispatcher.Roster.Cached(o.ctx, known.Agent)
+	agent, err := o.roster.Cached(o.ctx, known.Agent)
 	return !agent.Accepted() || !owns(known, agent.Key) || agent.TrustedGrains() != nil, err
 }
 

@@ -13,8 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/ssh"
@@ -58,17 +56,17 @@ func newBench(t *testing.T, settings string) *bench {
 	cfg := configOf(t, dir, "autoscale: [{groups: web, region: eu-west-1, bootstrap: ssh, ssh: {key_file: key}, "+settings+"}]")
 	read, err := ReadSettings(t.Context(), cfg)
 	require.NoError(t, err)
-	db, err := store.Open(t.Context(), testdb.New(t), log)
+	db, err := store.Open(t.Context(), testdb.New(t), nil, log)
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
-	db.Queue, err = river.NewClient(riverpgxv5.New(db.Pool()), &river.Config{})
+	known := roster.New(db, nil, nil, log)
+	dispatcher := dispatch.New(dispatch.Parts{
+		Store: db, Roster: known, BuiltInAgent: store.BuiltInAgent("server", "1"), Listener: b,
+		BuiltIns: map[string]*module.Registry{wire.KindModule: module.NewRegistry(), wire.KindRunner: module.NewRegistry()},
+	})
+	agents, err := fleet.New(cfg, db, known, dispatcher, log)
 	require.NoError(t, err)
-	dispatcher := dispatch.New(db, roster.New(db, nil, nil, log), store.BuiltInAgent("server", "1"))
-	dispatcher.BuiltIns[wire.KindModule], dispatcher.BuiltIns[wire.KindRunner] = module.NewRegistry(), module.NewRegistry()
-	agents, err := fleet.New(cfg, dispatcher, log)
-	require.NoError(t, err)
-	b.Service = New(read, dispatcher, agents, nil, log)
-	dispatcher.OnEnded = append(dispatcher.OnEnded, b.OnEnded)
+	b.Service = New(Parts{Settings: read, Store: db, Roster: known, Dispatcher: dispatcher, Fleet: agents, Log: log})
 	return b
 }
 

@@ -109,5 +109,5 @@ func (c *change) removeAgent() error {
 	if err != nil {
 		return err
 	}
-	return c.service.dispatcher.Settle(c.ctx, c.tx, lost)
+	return c.service.dispatcher.FollowUp(c.ctx, c.tx, lost)
 }

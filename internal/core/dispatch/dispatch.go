@@ -16,28 +16,60 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
-// Dispatcher makes and follows jobs.
-type Dispatcher struct {
+// EndListener hears of the jobs that a transaction ends, inside it.
+type EndListener interface {
+	OnEnded(ctx context.Context, tx *store.Tx, jobs []store.Job) error
+}
+
+// EndListeners is an EndListener that tells each of several in turn.
+type EndListeners []EndListener
+
+// OnEnded implements EndListener.
+func (all EndListeners) OnEnded(ctx context.Context, tx *store.Tx, jobs []store.Job) error {
+	for _, listener := range all {
+		if err := listener.OnEnded(ctx, tx, jobs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Parts are what a dispatcher is built on.
+type Parts struct {
 	Store  *store.Store
 	Roster *roster.Roster
-	// BuiltInAgent runs this server's runners and wheel functions.
+	// BuiltInAgent and BuiltIns are as in Dispatcher.
 	BuiltInAgent string
-	// BuiltIns holds the built-in functions of each kind. Fill it before the first job.
-	BuiltIns map[string]*module.Registry
+	BuiltIns     map[string]*module.Registry
 	// MayBeReplaced, if set, tells whether custom code may stand in for a built-in function, with other parameters.
 	MayBeReplaced func(ctx context.Context, kind, function string) bool
-	// OnEnded is called with the jobs that a transaction ends, inside it. Fill it before the first job.
-	OnEnded []func(ctx context.Context, tx *store.Tx, jobs []store.Job) error
+	// Listener may be nil.
+	Listener EndListener
+}
 
-	starts  *store.Shared[*Prepared, store.NewJob]
-	lastJID atomic.Int64
-	secrets sync.Map
+// Dispatcher makes and follows jobs.
+type Dispatcher struct {
+	// BuiltInAgent runs this server's runners and wheel functions.
+	BuiltInAgent string
+	// BuiltIns describes the built-in functions of each kind of task.
+	BuiltIns map[string]*module.Registry
+
+	store         *store.Store
+	roster        *roster.Roster
+	mayBeReplaced func(ctx context.Context, kind, function string) bool
+	listener      EndListener
+	starts        *store.Batcher[*Prepared, store.NewJob]
+	lastJID       atomic.Int64
+	secrets       sync.Map
 }
 
 // New returns a dispatcher.
-func New(db *store.Store, agents *roster.Roster, builtInAgent string) *Dispatcher {
-	d := &Dispatcher{Store: db, Roster: agents, BuiltInAgent: builtInAgent, BuiltIns: map[string]*module.Registry{}}
-	d.starts = store.Share(db, func(_ context.Context, tx *store.Tx, prepared []*Prepared) ([]store.NewJob, error) {
+func New(p Parts) *Dispatcher {
+	d := &Dispatcher{
+		BuiltInAgent: p.BuiltInAgent, BuiltIns: p.BuiltIns,
+		store: p.Store, roster: p.Roster, mayBeReplaced: p.MayBeReplaced, listener: p.Listener,
+	}
+	d.starts = store.NewBatcher(p.Store, func(_ context.Context, tx *store.Tx, prepared []*Prepared) ([]store.NewJob, error) {
 		return d.Insert(tx, prepared...)
 	})
 	return d

@@ -16,8 +16,8 @@ type Outcome struct {
 // Wait returns once a job has ended. Every job ends: a task that is not claimed expires, and one whose agent falls
 // silent is lost.
 func (d *Dispatcher) Wait(ctx context.Context, jid string) (outcome Outcome, err error) {
-	err = d.Store.Signals.Until(ctx, store.JobEndTopic(jid), func() (done bool, err error) {
-		outcome.Job, outcome.Tasks, err = d.Store.Outcome(ctx, jid)
+	err = d.store.Signals.Until(ctx, store.JobEndTopic(jid), func() (done bool, err error) {
+		outcome.Job, outcome.Tasks, err = d.store.Outcome(ctx, jid)
 		return outcome.Job.Ended(), err
 	})
 	d.reveal(outcome.Tasks)
@@ -50,10 +50,10 @@ func (d *Dispatcher) Follow(ctx context.Context, jid string, report func(Progres
 	reported, sequence := map[int64]bool{}, 0
 	// Kept apart from the database's errors, which Until would ride out.
 	var reportErr error
-	err := d.Store.Signals.Until(ctx, store.JobTopic(jid), func() (bool, error) {
+	err := d.store.Signals.Until(ctx, store.JobTopic(jid), func() (bool, error) {
 		progress, err := d.look(ctx, jid, reported)
 		if err == nil && isOnServer(progress.Job) {
-			progress.Steps, err = d.Store.RunSteps(ctx, jid, sequence)
+			progress.Steps, err = d.store.RunSteps(ctx, jid, sequence)
 		}
 		if err != nil {
 			return false, err
@@ -72,10 +72,10 @@ func (d *Dispatcher) Follow(ctx context.Context, jid string, report func(Progres
 
 // look reads the job before its tasks, so that a job that has ended comes with all of its results.
 func (d *Dispatcher) look(ctx context.Context, jid string, reported map[int64]bool) (progress Progress, err error) {
-	if progress.Job, err = d.Store.Job(ctx, jid); err != nil {
+	if progress.Job, err = d.store.Job(ctx, jid); err != nil {
 		return progress, err
 	}
-	tasks, err := d.Store.TaskStatuses(ctx, jid)
+	tasks, err := d.store.TaskStatuses(ctx, jid)
 	var news []int64
 	for _, task := range tasks {
 		if !task.Ended() {
@@ -85,7 +85,7 @@ func (d *Dispatcher) look(ctx context.Context, jid string, reported map[int64]bo
 		}
 	}
 	if len(news) > 0 {
-		progress.Ended, err = d.Store.TasksByID(ctx, news)
+		progress.Ended, err = d.store.TasksByID(ctx, news)
 		d.reveal(progress.Ended)
 	}
 	return progress, err

@@ -45,7 +45,7 @@ func (d *Dispatcher) Prepare(ctx context.Context, request Request) (*Prepared, e
 	if err := request.Caller.Authorise(call); err != nil {
 		return nil, err
 	}
-	if err := checkArguments(request, function); err != nil && (d.MayBeReplaced == nil || !d.MayBeReplaced(ctx, request.Kind, request.Function)) {
+	if err := checkArguments(request, function); err != nil && (d.mayBeReplaced == nil || !d.mayBeReplaced(ctx, request.Kind, request.Function)) {
 		return nil, err
 	}
 	if len(job.Agents) == 0 {
@@ -95,14 +95,14 @@ func newJob(request Request) store.NewJob {
 }
 
 func (d *Dispatcher) resolve(ctx context.Context, request Request, job *store.NewJob, call *Resolved) error {
-	matches, err := d.Roster.Resolve(ctx, roster.Query{Target: request.Target, Type: request.TargetType, Delimiter: request.Delimiter})
+	matches, err := d.roster.Resolve(ctx, roster.Query{Target: request.Target, Type: request.TargetType, Delimiter: request.Delimiter})
 	if _, malformed := errors.AsType[*target.Error](err); malformed {
 		return &InvalidError{Field: "tgt", Cause: err}
 	}
 	job.Agents, job.Missing = matches.IDs(), matches.Missing
 	if _, trusted := request.Caller.(Trusted); !trusted {
 		for _, agent := range matches.Agents {
-			call.Agents = append(call.Agents, d.Roster.Subject(ctx, agent))
+			call.Agents = append(call.Agents, d.roster.Subject(ctx, agent))
 		}
 	}
 	return err
@@ -121,7 +121,7 @@ func checkArguments(request Request, function *module.Function) error {
 // narrow applies subset and batch.
 func (d *Dispatcher) narrow(ctx context.Context, request Request, job *store.NewJob) (err error) {
 	if request.Subset > 0 && request.Subset < len(job.Agents) {
-		presences, err := d.Store.Presences(ctx, job.Agents...)
+		presences, err := d.store.Presences(ctx, job.Agents...)
 		if err != nil {
 			return err
 		}

@@ -40,5 +40,5 @@ func (d *Dispatcher) Record(ctx context.Context, tx *store.Tx, agent string, own
 	if err != nil {
 		return err
 	}
-	return d.Settle(ctx, tx, ended)
+	return d.FollowUp(ctx, tx, ended)
 }

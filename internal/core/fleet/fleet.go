@@ -36,10 +36,10 @@ type Fleet struct {
 
 	stateSettings *value.Dict
 
-	offers  *store.Shared[wire.KeyOffer, string]
-	hellos  *store.Shared[store.Greeting, struct{}]
-	claims  *store.Shared[from[wire.Claim], wire.Grant]
-	reports *store.Shared[from[wire.Report], wire.Receipt]
+	offers  *store.Batcher[wire.KeyOffer, string]
+	hellos  *store.Batcher[store.Greeting, struct{}]
+	claims  *store.Batcher[from[wire.Claim], wire.Grant]
+	reports *store.Batcher[from[wire.Report], wire.Receipt]
 }
 
 // from is a message, and the agent whose key signed it.
@@ -49,19 +49,18 @@ type from[T any] struct {
 }
 
 // New returns a fleet, or says which setting is wrong.
-func New(cfg *config.Config, dispatcher *dispatch.Dispatcher, log *slog.Logger) (*Fleet, error) {
+func New(cfg *config.Config, db *store.Store, agents *roster.Roster, dispatcher *dispatch.Dispatcher, log *slog.Logger) (*Fleet, error) {
 	settings, err := config.Read[Settings](cfg)
 	if err != nil {
 		return nil, err
 	}
-	db := dispatcher.Store
-	f := &Fleet{Settings: settings, store: db, roster: dispatcher.Roster, dispatcher: dispatcher, log: log}
+	f := &Fleet{Settings: settings, store: db, roster: agents, dispatcher: dispatcher, log: log}
 	f.stateSettings = stateSettingsOf(cfg)
 	f.contacts.byAgent = map[string]*contact{}
-	f.offers = store.Share(db, f.writeOffers)
-	f.hellos = store.Share(db, f.writeHellos)
-	f.claims = store.Share(db, writeClaims)
-	f.reports = store.Share(db, f.writeReports)
+	f.offers = store.NewBatcher(db, f.writeOffers)
+	f.hellos = store.NewBatcher(db, f.writeHellos)
+	f.claims = store.NewBatcher(db, writeClaims)
+	f.reports = store.NewBatcher(db, f.writeReports)
 	return f, nil
 }
 

@@ -34,7 +34,7 @@ func newBench(t *testing.T, settings *value.Dict, agents ...string) *bench {
 	t.Helper()
 	t.Parallel()
 	log := slog.New(slog.DiscardHandler)
-	db, err := store.Open(t.Context(), testdb.New(t), log)
+	db, err := store.Open(t.Context(), testdb.New(t), nil, log)
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	cfg, err := config.FromDict(config.Server, t.TempDir(), settings.Clone())
@@ -42,9 +42,12 @@ func newBench(t *testing.T, settings *value.Dict, agents ...string) *bench {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	t.Cleanup(cancel)
 	b := &bench{T: t, ctx: ctx, db: db, links: map[string]fleet.Link{}}
-	b.dispatcher = dispatch.New(db, roster.New(db, nil, nil, log), store.BuiltInAgent("server", "1"))
-	b.dispatcher.BuiltIns = map[string]*module.Registry{wire.KindModule: module.NewRegistry(), wire.KindRunner: module.NewRegistry()}
-	b.Fleet, err = fleet.New(cfg, b.dispatcher, log)
+	known := roster.New(db, nil, nil, log)
+	b.dispatcher = dispatch.New(dispatch.Parts{
+		Store: db, Roster: known, BuiltInAgent: store.BuiltInAgent("server", "1"),
+		BuiltIns: map[string]*module.Registry{wire.KindModule: module.NewRegistry(), wire.KindRunner: module.NewRegistry()},
+	})
+	b.Fleet, err = fleet.New(cfg, db, known, b.dispatcher, log)
 	require.NoError(t, err)
 	for _, agent := range agents {
 		key := newKey(t)

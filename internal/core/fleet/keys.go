@@ -135,5 +135,5 @@ func (f *Fleet) forget(ctx context.Context, tx *store.Tx, agents []string) error
 	if err != nil {
 		return err
 	}
-	return f.dispatcher.Settle(ctx, tx, skipped)
+	return f.dispatcher.FollowUp(ctx, tx, skipped)
 }

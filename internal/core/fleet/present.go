@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -17,14 +18,7 @@ func (f *Fleet) AnnouncePresent(ctx context.Context) {
 	if !f.Settings.PresenceEvents {
 		return
 	}
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	for range retry.Every(ctx, time.Second) {
 		err := f.store.Write(ctx, func(tx *store.Tx) error { return f.announcePresentIfDue(ctx, tx) })
 		if err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrAlreadySettled) && !store.Unavailable(err) {
 			f.log.Error("the agents that are present cannot be announced", "cause", err)

@@ -58,7 +58,7 @@ func (f *Fleet) writeReports(ctx context.Context, tx *store.Tx, reports []from[w
 	if err != nil {
 		return nil, err
 	}
-	return receipts, f.dispatcher.Settle(ctx, tx, ended)
+	return receipts, f.dispatcher.FollowUp(ctx, tx, ended)
 }
 
 func (f *Fleet) recordOwnJobs(ctx context.Context, tx *store.Tx, events []from[wire.Event]) error {

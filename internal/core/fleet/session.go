@@ -61,7 +61,7 @@ func (f *Fleet) openSessions(ctx context.Context, tx *store.Tx, greetings []stor
 			return err
 		}
 	}
-	return f.dispatcher.Settle(ctx, tx, interrupted)
+	return f.dispatcher.FollowUp(ctx, tx, interrupted)
 }
 
 func (f *Fleet) announceStart(ctx context.Context, tx *store.Tx, agent string, hello wire.Hello) error {

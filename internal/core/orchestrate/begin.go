@@ -52,7 +52,7 @@ func (o *Orchestrator) begin(from *module.Call, source states.Source, options ru
 		return script.wrap(value.From(shell.RedactEach(faults)), true).Return.V, nil
 	}
 	return nil, o.patiently(from, func() error {
-		return o.Dispatcher.Store.Write(from.Context, func(tx *store.Tx) error {
+		return o.Store.Write(from.Context, func(tx *store.Tx) error {
 			if err := o.insert(from.Context, tx, from.Job.JID, script, pendingSteps(len(script.Steps))); err != nil {
 				return err
 			}
@@ -63,7 +63,7 @@ func (o *Orchestrator) begin(from *module.Call, source states.Source, options ru
 
 // patiently tries until the database answers. A task runs only once, and must not fail for no fault of its own.
 func (o *Orchestrator) patiently(call *module.Call, attempt func() error) error {
-	return o.Dispatcher.Store.Signals.Until(call.Context, store.JobTopic(call.Job.JID), func() (bool, error) { return true, attempt() })
+	return o.Store.Signals.Until(call.Context, store.JobTopic(call.Job.JID), func() (bool, error) { return true, attempt() })
 }
 
 func (o *Orchestrator) checkNesting(call *module.Call, lock string) error {
@@ -72,7 +72,7 @@ func (o *Orchestrator) checkNesting(call *module.Call, lock string) error {
 	}
 	var above []string
 	err := o.patiently(call, func() (err error) {
-		above, err = o.Dispatcher.Store.LocksAbove(call.Context, call.Job.JID)
+		above, err = o.Store.LocksAbove(call.Context, call.Job.JID)
 		return err
 	})
 	switch {
@@ -186,7 +186,7 @@ func (o *Orchestrator) verifyStep(call *module.Call, step plan.Step) error {
 }
 
 func (o *Orchestrator) verifyCall(call *module.Call, kind, name string) error {
-	_, err := o.Resolvers[kind].Resolve(call, name)
+	_, err := o.Resolvers.Resolver(kind).Resolve(call, name)
 	return err
 }
 

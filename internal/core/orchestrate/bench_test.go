@@ -38,19 +38,22 @@ func BenchmarkLanes(b *testing.B) {
 
 func newLaneRun(b *testing.B, lanes int) func() {
 	ctx, log := b.Context(), slog.New(slog.DiscardHandler)
-	db, err := store.Open(ctx, testdb.New(b), log)
+	db, err := store.Open(ctx, testdb.New(b), nil, log)
 	require.NoError(b, err)
 	b.Cleanup(db.Close)
 	cfg, err := config.FromDict(config.Server, b.TempDir(), value.DictOf("root_dir", b.TempDir(), "pillar_roots", value.NewDict()))
 	require.NoError(b, err)
-	server, err := host.ForServer(cfg, builtin.Functions(), log)
+	server, err := host.Local(cfg, builtin.Functions(), log)
 	require.NoError(b, err)
-	dispatcher := dispatch.New(db, roster.New(db, nil, nil, log), store.BuiltInAgent(cfg.ID, "1"))
-	orchestrator := &orchestrate.Orchestrator{Dispatcher: dispatcher, Host: server, States: state.NewRegistry()}
+	known := roster.New(db, nil, nil, log)
+	orchestrator := &orchestrate.Orchestrator{Store: db, Host: server, States: state.NewRegistry()}
 	runners := module.NewRegistry(orchestrator.Runners())
-	dispatcher.BuiltIns = map[string]*module.Registry{wire.KindModule: builtin.Functions(), wire.KindRunner: runners}
-	dispatcher.OnEnded = append(dispatcher.OnEnded, orchestrator.OnEnded)
-	agents, err := fleet.New(cfg, dispatcher, log)
+	dispatcher := dispatch.New(dispatch.Parts{
+		Store: db, Roster: known, BuiltInAgent: store.BuiltInAgent(cfg.ID, "1"), Listener: orchestrator,
+		BuiltIns: map[string]*module.Registry{wire.KindModule: builtin.Functions(), wire.KindRunner: runners},
+	})
+	orchestrator.Dispatcher = dispatcher
+	agents, err := fleet.New(cfg, db, known, dispatcher, log)
 	require.NoError(b, err)
 
 	var keys []fleet.ListedKey

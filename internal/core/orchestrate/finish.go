@@ -60,7 +60,7 @@ func (a *advance) finish() error {
 	if err != nil {
 		return err
 	}
-	return a.Dispatcher.Settle(a.ctx, a.tx, ended)
+	return a.Dispatcher.FollowUp(a.ctx, a.tx, ended)
 }
 
 func (a *advance) result(withChanges bool) wire.Result {

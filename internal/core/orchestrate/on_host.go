@@ -79,7 +79,7 @@ func parseResult(returned any) (*state.Result, error) {
 func (o *Orchestrator) runOnHost(from *module.Call, args onHostArgs) (any, error) {
 	var script *script
 	err := o.patiently(from, func() (err error) {
-		script, err = o.scriptOf(from.Context, o.Dispatcher.Store.Queries, from.Job.RunJID)
+		script, err = o.scriptOf(from.Context, o.Store.Queries, from.Job.RunJID)
 		return err
 	})
 	if errors.Is(err, store.ErrNotFound) || err == nil && (args.Step < 0 || args.Step >= len(script.Steps)) {

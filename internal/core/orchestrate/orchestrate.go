@@ -26,13 +26,14 @@ const mostCachedRuns = 256
 
 // Orchestrator starts runs and moves them on.
 type Orchestrator struct {
+	Store      *store.Store
 	Dispatcher *dispatch.Dispatcher
 	// Host is the server's own, on which plans are rendered and ordinary states run.
 	Host *module.Host
 	// States holds the built-in state functions.
 	States state.Resolver
-	// Resolvers finds runners and wheel functions, by the kind of task.
-	Resolvers map[string]module.Resolver
+	// Resolvers finds runners and wheel functions.
+	Resolvers module.Resolvers
 
 	mutex  sync.Mutex
 	cached map[string]*snapshot

@@ -30,7 +30,7 @@ type retryArgs struct {
 }
 
 func (o *Orchestrator) retry(call *module.Call, args retryArgs) (any, error) {
-	db := o.Dispatcher.Store
+	db := o.Store
 	job, err := db.Job(call.Context, args.JID)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
@@ -58,7 +58,7 @@ func (o *Orchestrator) retry(call *module.Call, args retryArgs) (any, error) {
 // retryJob repeats a job that has no plan, on the agents where it did not succeed.
 func (o *Orchestrator) retryJob(ctx context.Context, job store.Job, request dispatch.Request) (string, error) {
 	if request.OnServer = job.Kind == wire.KindModule && job.TargetType == ""; job.Kind == wire.KindModule && !request.OnServer {
-		tasks, err := o.Dispatcher.Store.TaskStatuses(ctx, job.JID)
+		tasks, err := o.Store.TaskStatuses(ctx, job.JID)
 		if err != nil {
 			return "", err
 		}

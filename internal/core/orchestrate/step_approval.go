@@ -47,7 +47,7 @@ type decisionArgs struct {
 
 func (o *Orchestrator) decide(approved bool) func(*module.Call, decisionArgs) (any, error) {
 	return func(call *module.Call, args decisionArgs) (any, error) {
-		err := o.Dispatcher.Store.Write(call.Context, func(tx *store.Tx) error {
+		err := o.Store.Write(call.Context, func(tx *store.Tx) error {
 			return o.update(call.Context, tx, args.JID, func(a *advance) error {
 				index, err := a.awaitingApproval(args.Step)
 				if err == nil {

@@ -27,7 +27,7 @@ func (WatchArgs) Kind() string { return "advance_run" }
 // Watch moves a run on, and says how soon to do so again, if at all.
 func (o *Orchestrator) Watch(ctx context.Context, args WatchArgs) (after time.Duration, again bool, err error) {
 	var last *advance
-	err = o.Dispatcher.Store.Write(ctx, func(tx *store.Tx) error {
+	err = o.Store.Write(ctx, func(tx *store.Tx) error {
 		return o.update(ctx, tx, args.JID, func(a *advance) error {
 			last, a.watching = a, args.Watcher != 0 && a.run.Watcher == args.Watcher
 			return a.seeBoots()

@@ -28,7 +28,7 @@ type StepView struct {
 
 // View returns a run, or store.ErrNotFound if the job has no plan.
 func (o *Orchestrator) View(ctx context.Context, jid string) (View, error) {
-	db := o.Dispatcher.Store
+	db := o.Store
 	script, err := o.scriptOf(ctx, db.Queries, jid)
 	if err != nil {
 		return View{}, err

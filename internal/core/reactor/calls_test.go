@@ -39,7 +39,7 @@ func callsOf(t *testing.T, text, data string) ([]Call, error) {
 	dir := t.TempDir()
 	cfg, err := config.FromDict(config.Server, dir, value.DictOf("root_dir", dir, "id", "server"))
 	require.NoError(t, err)
-	on, err := host.ForServer(cfg, builtin.Functions(), slog.New(slog.DiscardHandler))
+	on, err := host.Local(cfg, builtin.Functions(), slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	decoded, err := value.FromJSON([]byte(data))
 	require.NoError(t, errors.Join(err, os.WriteFile(filepath.Join(dir, "r.sls"), []byte(text), 0o600)))

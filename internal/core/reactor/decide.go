@@ -49,7 +49,7 @@ func (r *Reactor) decide(ctx context.Context, reaction store.PendingReaction) (d
 	}
 	decided, err := r.prepare(ctx, reaction, calls)
 	decided.options = options
-	if _, missing := options.keyOf(reaction.Event.Data); missing != "" && len(decided.jobs) > 0 {
+	if _, missing := store.KeyOf(reaction.Event.Data, options.Key); missing != "" && len(decided.jobs) > 0 {
 		// Events about different things would otherwise replace each other.
 		return failed(reaction, fmt.Errorf("%s: the event has no '%s', which is the key of its rule", reaction.SLS, missing)), err
 	}

@@ -16,7 +16,6 @@ const (
 	longestDrain = 10 * time.Second
 	// Past this many tags at once, the rest are left to their River jobs.
 	promptWorkers = 4
-	promptBacklog = 64
 	promptTimeout = 5 * time.Minute
 )
 
@@ -25,9 +24,8 @@ var ErrNotDrained = errors.New("the tag has not been drained")
 
 // drains lets one worker of this server have a tag at a time.
 type drains struct {
-	mutex    sync.Mutex
-	byTag    map[string]*drain
-	prompted chan string
+	mutex sync.Mutex
+	byTag map[string]*drain
 }
 
 type drain struct {
@@ -40,7 +38,7 @@ type drain struct {
 }
 
 func newDrains() drains {
-	return drains{byTag: map[string]*drain{}, prompted: make(chan string, promptBacklog)}
+	return drains{byTag: map[string]*drain{}}
 }
 
 // enter returns the tag's drain, and whether the caller must do it. It returns nil if another will see to it all.
@@ -79,18 +77,8 @@ func (r *Reactor) Drain(ctx context.Context, tag string) error {
 	return r.drain(ctx, tag, true)
 }
 
-// Prompt has tags drained without waiting for River, if there is room.
-func (r *Reactor) Prompt(tags []string) {
-	for _, tag := range tags {
-		select {
-		case r.drains.prompted <- tag:
-		default:
-			return
-		}
-	}
-}
-
-// DrainPrompted works until ctx ends. What it fails at is left to River, which also reports why.
+// DrainPrompted drains newly pending tags without waiting for River, until ctx ends.
+// What it fails at is left to River, which also reports why.
 func (r *Reactor) DrainPrompted(ctx context.Context) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
@@ -100,7 +88,7 @@ func (r *Reactor) DrainPrompted(ctx context.Context) {
 				select {
 				case <-ctx.Done():
 					return
-				case tag := <-r.drains.prompted:
+				case tag := <-r.store.NewlyPending():
 					limited, cancel := context.WithTimeout(ctx, promptTimeout)
 					_ = r.drain(limited, tag, false)
 					cancel()

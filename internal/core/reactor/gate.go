@@ -2,13 +2,9 @@ package reactor
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"time"
 
-	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/lang/target"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -20,33 +16,6 @@ import (
 const debouncesWaited = 10
 
 func (o Options) gated() bool { return o.Debounce > 0 || o.RateLimit != nil }
-
-// keyOf returns an event's values for the rule's key, and the first path that it lacks.
-func (o Options) keyOf(data *value.Dict) (key value.Tuple, missing string) {
-	for _, path := range o.Key {
-		found, ok := target.Traverse(data, path, ":")
-		if !ok {
-			return nil, path
-		}
-		key = append(key, found)
-	}
-	return key, ""
-}
-
-func (r Rule) gateOf(file string) func(tag string, data *value.Dict) string {
-	if !r.options.gated() {
-		return nil
-	}
-	return func(tag string, data *value.Dict) string {
-		key, _ := r.options.keyOf(data)
-		if len(r.options.Key) == 0 {
-			key = value.Tuple{tag}
-		}
-		// A sender chooses the key, so it may be of any size.
-		digest := sha256.Sum256([]byte(value.Repr(value.Tuple{r.Pattern, file, key})))
-		return hex.EncodeToString(digest[:])
-	}
-}
 
 // opensAt returns when a reaction that reaches the gate now may pass, and what keeps it until then.
 func (o Options) opensAt(gate store.Gate, since time.Time) (at time.Time, by string) {
@@ -85,7 +54,7 @@ func (r *Reactor) passGate(ctx context.Context, decided decision) error {
 	}
 	opens, by := decided.options.opensAt(gate, since)
 	err = r.store.Write(ctx, func(tx *store.Tx) error {
-		if err := tx.SettleReactions(ctx, replaced(gate.Waiting, decided.EventID, by)); err != nil {
+		if err := r.record(ctx, tx, replaced(gate.Waiting, decided.EventID, by)); err != nil {
 			return err
 		}
 		if opens.After(gate.Now) {

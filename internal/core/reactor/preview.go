@@ -20,7 +20,7 @@ func (r *Reactor) preview(call *module.Call, args previewArgs) (any, error) {
 	if err := store.CheckTag(args.Tag); err != nil {
 		return nil, err
 	}
-	rules := r.Match(args.Tag)
+	rules := r.store.Rules().Match(args.Tag)
 	if len(rules) == 0 {
 		return nil, fmt.Errorf("no rule matches the tag '%s'", args.Tag)
 	}

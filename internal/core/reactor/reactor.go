@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
-	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/core/monitor"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/store"
 )
@@ -24,15 +24,28 @@ type Reactor struct {
 	store      *store.Store
 	dispatcher *dispatch.Dispatcher
 	host       *module.Host
+	monitor    *monitor.Monitor
 	log        *slog.Logger
 	drains     drains
 }
 
-// New returns a reactor whose templates run on host.
-func New(ctx context.Context, cfg *config.Config, dispatcher *dispatch.Dispatcher, host *module.Host, log *slog.Logger) (*Reactor, error) {
-	r := &Reactor{store: dispatcher.Store, dispatcher: dispatcher, host: host, log: log, drains: newDrains()}
-	if _, err := r.Configure(cfg); err != nil {
-		return nil, err
+// Parts are what a reactor is built on.
+type Parts struct {
+	// Rules are the configured ones.
+	Rules      Rules
+	Store      *store.Store
+	Dispatcher *dispatch.Dispatcher
+	// Host is the server's own, on which templates run.
+	Host    *module.Host
+	Monitor *monitor.Monitor
+	Log     *slog.Logger
+}
+
+// New returns a reactor, and puts in force the rules that reactor.add has stored.
+func New(ctx context.Context, p Parts) (*Reactor, error) {
+	r := &Reactor{
+		book: rulebook{configured: p.Rules}, store: p.Store, dispatcher: p.Dispatcher, host: p.Host, monitor: p.Monitor, log: p.Log,
+		drains: newDrains(),
 	}
 	return r, r.readAddedRules(ctx)
 }
@@ -100,6 +113,12 @@ func (r *Reactor) write(ctx context.Context, tx *store.Tx, batch []decision) err
 			settled[i].JIDs, jobs = append(settled[i].JIDs, jobs[0].JID), jobs[1:]
 		}
 	}
+	return r.record(ctx, tx, settled)
+}
+
+// record stores outcomes, and has them counted once they are committed.
+func (r *Reactor) record(ctx context.Context, tx *store.Tx, settled []store.PendingReaction) error {
+	tx.AfterCommit(func() { r.monitor.CountReactions(settled) })
 	return tx.SettleReactions(ctx, settled)
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -13,15 +12,16 @@ import (
 
 // rulebook holds the rules in force: the config's, then those that reactor.add has stored.
 type rulebook struct {
-	all atomic.Pointer[Rules]
 
 	// mutex makes changes take turns, so that an older reading never replaces a newer one.
 	mutex             sync.Mutex
 	configured, added Rules
 }
 
-func (b *rulebook) publish() {
-	b.all.Store(new(slices.Concat(b.configured, b.added)))
+func (b *rulebook) all() Rules {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return slices.Concat(b.configured, b.added)
 }
 
 func (b *rulebook) configures(pattern string) bool {
@@ -30,9 +30,8 @@ func (b *rulebook) configures(pattern string) bool {
 	return b.configured.has(pattern)
 }
 
-// Match returns the files that react to a tag. The store asks as it stores each event.
-func (r *Reactor) Match(tag string) []store.Rule {
-	return r.book.all.Load().Match(tag)
+func (r *Reactor) publishRules() {
+	r.store.UseRules(slices.Concat(r.book.configured, r.book.added).ByFile())
 }
 
 // Configure puts a config's rules in force, or else keeps those that are. It returns any other file that holds them.
@@ -46,9 +45,10 @@ func (r *Reactor) Configure(cfg *config.Config) (files []string, err error) {
 	}
 	r.book.mutex.Lock()
 	defer r.book.mutex.Unlock()
-	edited := r.book.all.Load() != nil && !value.Equal(rules.written(), r.book.configured.written())
+	edited := !value.Equal(rules.written(), r.book.configured.written())
 	r.book.configured = rules
-	if r.book.publish(); edited {
+	r.publishRules()
+	if edited {
 		r.log.Info("the edited reactor rules are in force", "rules", len(rules))
 	}
 	return files, nil
@@ -79,6 +79,6 @@ func (r *Reactor) readAddedRules(ctx context.Context) error {
 		}
 	}
 	r.book.added = added
-	r.book.publish()
+	r.publishRules()
 	return nil
 }

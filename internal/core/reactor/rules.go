@@ -9,7 +9,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/decl"
-	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/store"
@@ -128,19 +127,16 @@ func isFile(written any) bool {
 	return store.CheckTag(name) == nil
 }
 
-// Match returns the files that react to a tag, in the configured order, each once.
-func (r Rules) Match(tag string) (matched []store.Rule) {
+// ByFile returns the rules as the store applies them.
+func (r Rules) ByFile() (flat store.Rules) {
 	for _, rule := range r {
-		if !glob.Match(rule.Pattern, tag) {
-			continue
-		}
 		for _, file := range rule.Files {
-			if !slices.ContainsFunc(matched, func(earlier store.Rule) bool { return earlier.SLS == file }) {
-				matched = append(matched, store.Rule{SLS: file, Options: rule.encodedOptions, Gate: rule.gateOf(file)})
-			}
+			flat = append(flat, store.Rule{
+				Pattern: rule.Pattern, SLS: file, Options: rule.encodedOptions, Gated: rule.options.gated(), Key: rule.options.Key,
+			})
 		}
 	}
-	return matched
+	return flat
 }
 
 func (r Rules) has(pattern string) bool {

@@ -25,7 +25,7 @@ func rulesOf(t *testing.T, master string) (Rules, error) {
 }
 
 func filesFor(rules Rules, tag string) (files []string) {
-	for _, rule := range rules.Match(tag) {
+	for _, rule := range rules.ByFile().Match(tag) {
 		files = append(files, rule.SLS)
 	}
 	return files

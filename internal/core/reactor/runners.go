@@ -59,7 +59,7 @@ func (r *Reactor) list(call *module.Call, _ listArgs) (any, error) {
 	if err := r.readAddedRules(call.Context); err != nil {
 		return nil, err
 	}
-	return r.book.all.Load().written(), nil
+	return r.book.all().written(), nil
 }
 
 // answer has the shape and the words that scripts know from Salt.
@@ -126,7 +126,7 @@ func (r *Reactor) replay(call *module.Call, args replayArgs) (any, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if len(r.Match(first.Tag)) == 0 {
+	if len(r.store.Rules().Match(first.Tag)) == 0 {
 		return nil, fmt.Errorf("no rule matches the tag '%s'", first.Tag)
 	}
 	again := store.NewEvent{Tag: first.Tag, Data: first.Data, Origin: store.OriginServer, Agent: first.Agent, CauseJID: call.Job.JID}

@@ -69,7 +69,7 @@ func (a *Agent) grain(name string) *value.Dict {
 		return nil
 	}
 	kept := value.NewDict()
-	if found, ok := target.TraverseValue(grains, value.Tuple{name}, ""); ok {
+	if found, ok := value.TraverseValue(grains, value.Tuple{name}, ""); ok {
 		kept.Set(name, found)
 	}
 	if a.byName == nil || len(a.byName) == mostGrainsKept {

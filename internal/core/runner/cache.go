@@ -47,7 +47,7 @@ func (s *Server) cacheRunners() []*module.Function {
 		}),
 		module.Declare(doc("cache.pillar", "Compile and show agents' pillars.", example), func(c *module.Call, a targetArgs) (any, error) {
 			return s.perAgent(c, a.query(), func(agent *roster.Agent) (any, error) {
-				return s.Dispatcher.Roster.Pillar(c.Context, agent, wire.PillarRequest{})
+				return s.Roster.Pillar(c.Context, agent, wire.PillarRequest{})
 			})
 		}),
 		module.Declare(doc("cache.mine", "Show agents' mine data.", example), s.cachedMine),
@@ -73,7 +73,7 @@ func (s *Server) cacheRunners() []*module.Function {
 }
 
 func (s *Server) perAgent(call *module.Call, query roster.Query, describe func(*roster.Agent) (any, error)) (any, error) {
-	matches, err := s.Dispatcher.Roster.Resolve(call.Context, query)
+	matches, err := s.Roster.Resolve(call.Context, query)
 	described := value.NewDict()
 	for _, agent := range matches.Agents {
 		description, err := describe(agent)
@@ -104,7 +104,7 @@ func (s *Server) mineGet(call *module.Call, args mineGetArgs) (any, error) {
 type clearer func(tx *store.Tx, agent string) error
 
 func (s *Server) clear(call *module.Call, args clearArgs, steps ...clearer) (any, error) {
-	matches, err := s.Dispatcher.Roster.Resolve(call.Context, roster.Query{Target: args.Target, Type: args.TargetType})
+	matches, err := s.Roster.Resolve(call.Context, roster.Query{Target: args.Target, Type: args.TargetType})
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/lang/module"
-	"github.com/brine-sh/brine/internal/lang/target"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
@@ -64,7 +63,7 @@ func (s *Server) callRunners() []*module.Function {
 	}
 	return []*module.Function{
 		module.Declare(doc("salt.cmd", "Run an execution function on the server's host.", "fun: test.ping"), func(c *module.Call, a cmdArgs) (any, error) {
-			return s.invoke(c, wire.KindModule, a.Function, a.Args, a.Kwargs)
+			return s.Invoke(c, wire.KindModule, a.Function, a.Args, a.Kwargs)
 		}),
 		module.Declare(doc("salt.execute", "Run an execution function on agents, and show what each returned.", "{tgt: web*, fun: test.ping}"),
 			func(c *module.Call, a executeArgs) (any, error) {
@@ -95,30 +94,35 @@ func (s *Server) runOnAgents(call *module.Call, request dispatch.Request) (any, 
 	return returns, err
 }
 
+// Invoker is a Server.
+type Invoker interface {
+	Invoke(from *module.Call, kind, name string, args []any, kwargs *value.Dict) (any, error)
+}
+
 // TemplateFunctions are the execution functions that only a server has: for pillar, reactors and orchestrations.
-func (s *Server) TemplateFunctions() []*module.Function {
+func TemplateFunctions(s Invoker) []*module.Function {
 	return []*module.Function{
 		module.Declare(doc("saltutil.runner", "Call a runner. It works on the server only.", "name: manage.up"),
 			func(c *module.Call, a runnerCallArgs) (any, error) {
 				kwargs := a.Kwargs.Clone()
 				kwargs.Update(a.Other)
 				if a.Full {
-					return s.invokeInFull(c, wire.KindRunner, a.Name, a.Args, kwargs)
+					return invokeInFull(s, c, wire.KindRunner, a.Name, a.Args, kwargs)
 				}
-				return s.invoke(c, wire.KindRunner, a.Name, a.Args, kwargs)
+				return s.Invoke(c, wire.KindRunner, a.Name, a.Args, kwargs)
 			}).Order("name,arg,kwarg,full_return,saltenv,jid"),
 		module.Declare(doc("saltutil.wheel",
 			"Call a wheel function, and give its result under return. It works on the server only.", "name: key.list_all"),
 			func(c *module.Call, a wheelCallArgs) (any, error) {
-				return s.invokeInFull(c, wire.KindWheel, a.Name, a.Args, a.Kwargs)
+				return invokeInFull(s, c, wire.KindWheel, a.Name, a.Args, a.Kwargs)
 			}),
 	}
 }
 
-// invokeInFull is invoke with the result in the mapping that Salt calls the full return.
-func (s *Server) invokeInFull(from *module.Call, kind, name string, args []any, kwargs *value.Dict) (any, error) {
+// invokeInFull is Invoke with the result in the mapping that Salt calls the full return.
+func invokeInFull(s Invoker, from *module.Call, kind, name string, args []any, kwargs *value.Dict) (any, error) {
 	call := from.WithOwnRetcode()
-	result, err := s.invoke(call, kind, name, args, kwargs)
+	result, err := s.Invoke(call, kind, name, args, kwargs)
 	if call.Retcode() != 0 {
 		from.SetRetcode(call.Retcode())
 	}
@@ -128,11 +132,11 @@ func (s *Server) invokeInFull(from *module.Call, kind, name string, args []any, 
 
 // getSetting refuses a secret, since a template would take the text that hides it for the value.
 func getSetting(call *module.Call, args configGetArgs) (any, error) {
-	found, ok := target.Traverse(call.Opts(), args.Key, args.Delimiter)
+	found, ok := value.Traverse(call.Opts(), args.Key, args.Delimiter)
 	if !ok {
 		return args.Default, nil
 	}
-	if shown, _ := target.Traverse(withoutSecrets(call.Opts()), args.Key, args.Delimiter); !value.Equal(shown, found) {
+	if shown, _ := value.Traverse(withoutSecrets(call.Opts()), args.Key, args.Delimiter); !value.Equal(shown, found) {
 		return nil, fmt.Errorf("'%s' holds a secret, which the job history may not; in a template, call the function config.get", args.Key)
 	}
 	return found, nil

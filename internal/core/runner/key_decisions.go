@@ -119,7 +119,7 @@ func (s *Server) generate(call *module.Call, args generateArgs, accept bool) (an
 }
 
 func (s *Server) acceptNew(call *module.Call, args generateArgs, public string) error {
-	known, err := s.Dispatcher.Roster.Lookup(call.Context, args.ID)
+	known, err := s.Roster.Lookup(call.Context, args.ID)
 	if err != nil {
 		return err
 	}

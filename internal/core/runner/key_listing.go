@@ -85,10 +85,10 @@ func (s *Server) keyListing() []*module.Function {
 			return describeByGroup(keys, wire.Fingerprint), err
 		}),
 		module.Declare(doc("key.finger_master", "Show the fingerprint of the server's key.", ""), func(_ *module.Call, a hashArgs) (any, error) {
-			return value.DictOf("local", value.DictOf(serverKeyName, wire.Fingerprint(s.PublicKey()))), a.check()
+			return value.DictOf("local", value.DictOf(serverKeyName, wire.Fingerprint(s.Certificate.PublicKey()))), a.check()
 		}),
 		module.Declare(doc("key.master_key_str", "Show the server's public key.", ""), func(*module.Call, module.NoArgs) (any, error) {
-			return value.DictOf("local", value.DictOf(serverKeyName, s.PublicKey())), nil
+			return value.DictOf("local", value.DictOf(serverKeyName, s.Certificate.PublicKey())), nil
 		}),
 	}
 }

@@ -118,7 +118,7 @@ func addressOf(agent *roster.Agent, wanted bool) any {
 }
 
 func (s *Server) presences(call *module.Call) ([]*roster.Agent, map[string]store.Presence, error) {
-	matches, err := s.Dispatcher.Roster.Resolve(call.Context, roster.Query{Target: "*"})
+	matches, err := s.Roster.Resolve(call.Context, roster.Query{Target: "*"})
 	if err != nil {
 		return nil, nil, err
 	}

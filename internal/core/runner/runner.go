@@ -3,42 +3,58 @@ package runner
 
 import (
 	"context"
-	"slices"
 
-	"github.com/brine-sh/brine/internal/builtin/saltutil"
+	"github.com/brine-sh/brine/internal/core/autoscale"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/fleet"
+	"github.com/brine-sh/brine/internal/core/monitor"
+	"github.com/brine-sh/brine/internal/core/orchestrate"
+	"github.com/brine-sh/brine/internal/core/reactor"
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host"
+	"github.com/brine-sh/brine/internal/host/python"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
 
-// Server is what runners work with.
-type Server struct {
-	Store      *store.Store
-	Dispatcher *dispatch.Dispatcher
-	Fleet      *fleet.Fleet
-	Pillars    roster.PillarCompiler
+// Parts are what runners work with.
+type Parts struct {
+	Store       *store.Store
+	Roster      *roster.Roster
+	Dispatcher  *dispatch.Dispatcher
+	Fleet       *fleet.Fleet
+	Certificate *fleet.Certificate
 	// Host is the server's own, with execution functions.
-	Host *module.Host
-	// Resolvers finds the functions of each other kind of task. Fill it before the first task.
-	Resolvers map[string]module.Resolver
-	// PublicKey gives the server's, as a PEM block.
-	PublicKey func() string
+	Host    *module.Host
+	Pillars *host.PillarCompiler
+	Python  *python.Bridge
+	// These declare runners of their own.
+	Runs      *orchestrate.Orchestrator
+	Reactor   *reactor.Reactor
+	Autoscale *autoscale.Service
+	Refusals  *monitor.Refusals
 }
 
-// Runners returns the runners of this package.
-func (s *Server) Runners() []*module.Function {
-	return slices.Concat(s.jobsRunners(), s.manageRunners(), s.cacheRunners(), s.treeRunners(), s.eventRunners(), s.callRunners(), testRunners(), saltutil.Runners())
+// Server runs the tasks of a server's built-in agent.
+type Server struct {
+	Parts
+	resolvers map[string]module.Resolver
 }
 
-// Wheel returns the wheel functions.
-func (s *Server) Wheel() []*module.Function {
-	return slices.Concat(s.keyListing(), s.keyDecisions(), s.otherWheel())
+// New returns the runners and wheel functions, with users' own runners among them.
+func New(p Parts) *Server {
+	s := &Server{Parts: p}
+	s.resolvers = map[string]module.Resolver{
+		wire.KindModule: p.Host.Functions, wire.KindRunner: p.Python.Runners(s.runners()), wire.KindWheel: s.wheel(),
+	}
+	return s
 }
+
+// Resolver implements module.Resolvers.
+func (s *Server) Resolver(kind string) module.Resolver { return s.resolvers[kind] }
 
 // Execute runs a task of the built-in agent.
 func (s *Server) Execute(ctx context.Context, task wire.Task) wire.Result {
@@ -51,14 +67,12 @@ func (s *Server) Execute(ctx context.Context, task wire.Task) wire.Result {
 // newCall gives a function a host whose functions are of its own kind, as a runner's __salt__ holds runners.
 func (s *Server) newCall(ctx context.Context, kind string, job module.Job) *module.Call {
 	host := *s.Host
-	if kind != wire.KindModule {
-		host.Functions = s.Resolvers[kind]
-	}
+	host.Functions = s.resolvers[kind]
 	return module.NewCall(ctx, &host, job)
 }
 
-// invoke calls a function of another kind within the same job. Its retcode becomes the caller's.
-func (s *Server) invoke(from *module.Call, kind, name string, args []any, kwargs *value.Dict) (any, error) {
+// Invoke calls a function of another kind within the same job. Its retcode becomes the caller's.
+func (s *Server) Invoke(from *module.Call, kind, name string, args []any, kwargs *value.Dict) (any, error) {
 	call := s.newCall(from.Context, kind, from.Job)
 	result, err := call.Invoke(name, args, kwargs)
 	if call.Retcode() != 0 {

@@ -48,7 +48,7 @@ func (s *Server) treeRunners() []*module.Function {
 }
 
 func (s *Server) showPillar(call *module.Call, args showPillarArgs) (any, error) {
-	found, err := s.Dispatcher.Roster.Lookup(call.Context, args.Agent)
+	found, err := s.Roster.Lookup(call.Context, args.Agent)
 	if err != nil {
 		return nil, err
 	}

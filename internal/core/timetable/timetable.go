@@ -29,13 +29,20 @@ const (
 
 // Timetable is one server's view of the schedule.
 type Timetable struct {
-	Dispatcher *dispatch.Dispatcher
-	Log        *slog.Logger
+	store      *store.Store
+	dispatcher *dispatch.Dispatcher
+	log        *slog.Logger
 
 	entries atomic.Pointer[[]schedule.Entry]
 	// entered holds the definition that this server last gave each entry. It gives each only once, so that servers
 	// whose files differ during a rollout do not keep starting it afresh.
 	entered map[string]string
+}
+
+// New returns the timetable of a config, or says what is wrong with its schedule.
+func New(cfg *config.Config, db *store.Store, dispatcher *dispatch.Dispatcher, log *slog.Logger) (*Timetable, error) {
+	t := &Timetable{store: db, dispatcher: dispatcher, log: log}
+	return t, t.Configure(cfg)
 }
 
 type settings struct {
@@ -82,7 +89,7 @@ func (t *Timetable) Run(ctx context.Context) {
 	t.entered = map[string]string{}
 	for {
 		if err := t.look(ctx); err != nil && ctx.Err() == nil && !store.Unavailable(err) {
-			t.Log.Error("the schedule cannot be kept", "cause", err)
+			t.log.Error("the schedule cannot be kept", "cause", err)
 		}
 		select {
 		case <-ctx.Done():
@@ -97,7 +104,7 @@ func (t *Timetable) look(ctx context.Context) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	turns, now, err := t.Dispatcher.Store.Turns(ctx)
+	turns, now, err := t.store.Turns(ctx)
 	if err != nil {
 		return err
 	}
@@ -122,7 +129,7 @@ func definitionOf(entry schedule.Entry) string {
 
 // enter plans an entry that is new or edited. One that is not keeps its time, so restarts never put it off.
 func (t *Timetable) enter(ctx context.Context, entry schedule.Entry, turn store.Turn, now time.Time) error {
-	hasCompany, err := t.Dispatcher.Store.HasCompany(ctx)
+	hasCompany, err := t.store.HasCompany(ctx)
 	if err != nil {
 		return err
 	}
@@ -173,20 +180,20 @@ func (t *Timetable) take(ctx context.Context, entry schedule.Entry, turn store.T
 // save stores a turn, together with a job for start unless that is nil.
 func (t *Timetable) save(ctx context.Context, turn store.Turn, start *schedule.Entry, now time.Time) error {
 	if start == nil {
-		return t.Dispatcher.Store.Write(ctx, func(tx *store.Tx) error { return tx.SaveTurn(ctx, turn) })
+		return t.store.Write(ctx, func(tx *store.Tx) error { return tx.SaveTurn(ctx, turn) })
 	}
 	if len(turn.Running) >= start.MaxRunning {
 		return t.skip(ctx, turn, fmt.Sprintf("it has %d running, which is its maxrunning", len(turn.Running)))
 	}
-	job, err := t.Dispatcher.Prepare(ctx, dispatch.Request{
+	job, err := t.dispatcher.Prepare(ctx, dispatch.Request{
 		Kind: wire.KindRunner, Function: start.Function, Args: start.Args, Kwargs: start.Kwargs,
 		Caller: dispatch.Trusted("Schedule"), Metadata: value.DictOf("schedule", start.Name),
 	})
 	if err != nil {
 		return t.skip(ctx, turn, err.Error())
 	}
-	return t.Dispatcher.Store.Write(ctx, func(tx *store.Tx) error {
-		jobs, err := t.Dispatcher.Insert(tx, job)
+	return t.store.Write(ctx, func(tx *store.Tx) error {
+		jobs, err := t.dispatcher.Insert(tx, job)
 		if err != nil {
 			return err
 		}
@@ -198,12 +205,12 @@ func (t *Timetable) save(ctx context.Context, turn store.Turn, start *schedule.E
 
 // skip stores a turn, and says why its job did not start.
 func (t *Timetable) skip(ctx context.Context, turn store.Turn, reason string) error {
-	err := t.Dispatcher.Store.Write(ctx, func(tx *store.Tx) error {
+	err := t.store.Write(ctx, func(tx *store.Tx) error {
 		tx.Emit(store.NewEvent{Tag: "brine/schedule/skipped", Origin: store.OriginSystem, Data: value.DictOf("name", turn.Name, "reason", reason)})
 		return tx.SaveTurn(ctx, turn)
 	})
 	if err == nil {
-		t.Log.Warn("a scheduled run was skipped", "name", turn.Name, "reason", reason)
+		t.log.Warn("a scheduled run was skipped", "name", turn.Name, "reason", reason)
 	}
 	return err
 }

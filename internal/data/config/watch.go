@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/brine-sh/brine/internal/sys/retry"
 )
 
 // Polling, unlike inotify, also sees network file systems and the swapped links of a mounted ConfigMap.
@@ -15,16 +17,9 @@ const watchEvery = 200 * time.Millisecond
 // Watch loads the configuration again after each edit, and passes it to apply, until ctx ends. apply returns any other
 // files on which it depends. An edit that cannot be loaded or applied goes to refused, once.
 func Watch(ctx context.Context, first *Config, apply func(*Config) (also []string, err error), refused func(error)) {
-	ticker := time.NewTicker(watchEvery)
-	defer ticker.Stop()
 	paths := first.paths()
 	var applied, previous, fault string
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	for range retry.Every(ctx, watchEvery) {
 		// A file that is being written may be empty for a moment, which would be valid. So it must first hold still.
 		current := stamps(paths)
 		settled := current == previous

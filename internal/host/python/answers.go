@@ -57,12 +57,12 @@ func (x *exchange) lookInto(call *module.Call, q *value.Dict) (any, error) {
 	case "match":
 		return match(call, q)
 	case "publish", "collect":
-		if x.bridge.Server == nil {
+		if x.bridge.server == nil {
 			return nil, errNeedsServer
 		} else if topic == "collect" {
-			return x.bridge.Server.Collect(call, q.GetString("jid"))
+			return x.bridge.server.Collect(call, q.GetString("jid"))
 		}
-		return x.bridge.Server.Publish(call, q.GetDict("request"))
+		return x.bridge.server.Publish(call, q.GetDict("request"))
 	case "parse_arguments":
 		args, kwargs := yaml.ParseArgs(value.Listify(q.Get("args")))
 		return value.Tuple{value.Tuple(args), kwargs}, nil
@@ -148,11 +148,11 @@ func (x *exchange) callOf(call *module.Call, kind string) (*module.Call, error) 
 		return nil, fmt.Errorf("brine has no built-in %s that custom code can call here", kind)
 	case kind == kindModules && x.kind != kindRunners:
 		return call, nil
-	case x.bridge.Server == nil:
+	case x.bridge.server == nil:
 		return nil, errNeedsServer
 	}
 	host := *call.Host
-	host.Functions = x.bridge.Server.Resolvers[taskKind]
+	host.Functions = x.bridge.server.Resolver(taskKind)
 	return call.WithHost(&host), nil
 }
 

@@ -34,9 +34,7 @@ type settings struct {
 
 // Bridge is one host's custom code, and its module.CustomCode. It starts no process until a file is needed.
 type Bridge struct {
-	// Server is set on a server, before the first call.
-	Server *Server
-
+	server   Server
 	settings settings
 	places   places
 	pool     *pool
@@ -48,22 +46,21 @@ type Bridge struct {
 }
 
 // Server is what custom code can reach only on a server.
-type Server struct {
-	// Resolvers finds functions, by wire's kinds of task.
-	Resolvers map[string]module.Resolver
+type Server interface {
+	module.Resolvers
 	// Publish starts a job on agents, for salt.client.LocalClient, and returns its jid and minions.
-	Publish func(call *module.Call, request *value.Dict) (any, error)
+	Publish(call *module.Call, request *value.Dict) (any, error)
 	// Collect waits for that job, and returns each agent's ret, retcode and success.
-	Collect func(call *module.Call, jid string) (any, error)
+	Collect(call *module.Call, jid string) (any, error)
 }
 
-// New returns the bridge of the host that cfg describes. It reads no file.
-func New(cfg *config.Config, log *slog.Logger) (*Bridge, error) {
+// New returns the bridge of the host that cfg describes. server is nil on an agent. It reads no file.
+func New(cfg *config.Config, server Server, log *slog.Logger) (*Bridge, error) {
 	read, err := config.Read[settings](cfg)
 	if err != nil {
 		return nil, err
 	}
-	return &Bridge{settings: read, places: placesOf(cfg), pool: newPool(read, log), log: log}, nil
+	return &Bridge{server: server, settings: read, places: placesOf(cfg), pool: newPool(read, log), log: log}, nil
 }
 
 // Reload implements module.CustomCode. Calls under way finish with the code that they began with.

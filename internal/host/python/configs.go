@@ -32,7 +32,7 @@ func (x *exchange) agentLibrary(opts *value.Dict) (*library, error) {
 	}
 	return module.Memo(x.call, agentLibraryKey{value.Repr(opts)}, func() *library {
 		folders := slices.Concat(placesOf(cfg).folders[kindModules], x.bridge.places.folders[kindModules])
-		if x.bridge.Server != nil {
+		if x.bridge.server != nil {
 			for _, root := range value.Strings(x.call.Host.Opts.GetDict("file_roots").Get("base")) {
 				matches, _ := filepath.Glob(filepath.Join(root, "_"+kindModules)) // The file server has checked the pattern.
 				folders = append(folders, matches...)

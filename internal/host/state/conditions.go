@@ -10,7 +10,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/shell"
-	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 // conditions evaluates onlyif, unless and creates. If any of them holds the state back, it returns its result.
@@ -122,7 +121,7 @@ func functionIsTrue(step *Step, entry *value.Dict) (bool, error) {
 	call := step.WithOwnRetcode()
 	returned, err := call.Invoke(value.Str(name), value.Listify(args), kwargs)
 	if value.Truth(path) {
-		returned, _ = target.Traverse(returned, value.Str(path), ":")
+		returned, _ = value.Traverse(returned, value.Str(path), ":")
 	}
 	return call.Retcode() == 0 && value.Truth(returned), err
 }

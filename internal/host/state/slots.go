@@ -7,7 +7,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
-	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 const slotPrefix = "__slot__:"
@@ -87,7 +86,7 @@ func (s slot) evaluate(step *Step) (any, error) {
 		return nil, err
 	}
 	if s.path != "" {
-		returned, _ = target.Traverse(returned, s.path, ".")
+		returned, _ = value.Traverse(returned, s.path, ".")
 	}
 	text, isText := value.AsText(returned)
 	if !isText {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/jinja/jmespath"
-	"github.com/brine-sh/brine/internal/lang/target"
 )
 
 func addSaltDictFilters(t table) {
@@ -63,7 +62,7 @@ func (h queryHost) JSON(v any) any {
 func traverse(c *call) any {
 	mustExist(c.self)
 	c.survey(usable(c.args[0]))
-	if found, ok := target.TraverseValue(c.self, c.args[0], c.textArg(2, "").S); ok {
+	if found, ok := value.TraverseValue(c.self, c.args[0], c.textArg(2, "").S); ok {
 		return found
 	}
 	return c.arg(1, nil)

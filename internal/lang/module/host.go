@@ -68,3 +68,8 @@ type EventSink interface {
 	// Send returns once the event is safe, on the server or on disk. It sets the event's ID and Age.
 	Send(ctx context.Context, event wire.Event) error
 }
+
+// Resolvers finds the functions of each of wire's kinds of task. Only a server has them all.
+type Resolvers interface {
+	Resolver(kind string) Resolver
+}

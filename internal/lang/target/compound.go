@@ -134,9 +134,9 @@ func splitPrefix(word string) (kind, delimiter, pattern string) {
 				return prefixKinds[at], string(own), rest
 			}
 			if own == '@' {
-				return prefixKinds[at], DefaultDelimiter, word[2:]
+				return prefixKinds[at], value.DefaultDelimiter, word[2:]
 			}
 		}
 	}
-	return Glob, DefaultDelimiter, word
+	return Glob, value.DefaultDelimiter, word
 }

@@ -67,7 +67,7 @@ func (s *dataSearch) path(data *value.Dict, expr, delimiter string) bool {
 		if key == "*" {
 			return data.Len() > 0 && s.mapping(data, expr)
 		}
-		if found, ok := Traverse(data, key, delimiter); ok && s.found(found, pattern) {
+		if found, ok := value.Traverse(data, key, delimiter); ok && s.found(found, pattern) {
 			return true
 		}
 	}
@@ -91,7 +91,7 @@ func (s *dataSearch) found(found any, pattern string) bool {
 // mapping matches a key's name, or a path below. A leading "*:" stands for any key.
 func (s *dataSearch) mapping(dict *value.Dict, pattern string) bool {
 	pattern, anyKey := strings.CutPrefix(pattern, "*:")
-	if pattern == "*" || dict.Has(pattern) || s.path(dict, pattern, DefaultDelimiter) {
+	if pattern == "*" || dict.Has(pattern) || s.path(dict, pattern, value.DefaultDelimiter) {
 		return true
 	}
 	return anyKey && slices.ContainsFunc(dict.Values(), func(item any) bool {

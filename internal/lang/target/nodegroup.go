@@ -16,7 +16,7 @@ func (c *compiler) nodegroup(name string) (node, error) {
 	if slices.Contains(c.open, name) {
 		return nil, fmt.Errorf("the nodegroup '%s' includes itself", name)
 	}
-	definition, ok := step(c.Nodegroups, name)
+	definition, ok := value.Child(c.Nodegroups, name)
 	if !ok {
 		known := value.Strings(value.Tuple(c.Nodegroups.Keys()))
 		return nil, fmt.Errorf("there is no nodegroup '%s'%s", name, suggest.Hint(name, known))

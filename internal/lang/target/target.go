@@ -28,9 +28,6 @@ const (
 	CompoundPillarExact = "compound_pillar_exact"
 )
 
-// DefaultDelimiter separates the keys of a path.
-const DefaultDelimiter = ":"
-
 // Kinds lists the kinds of target.
 func Kinds() []string {
 	return []string{
@@ -43,7 +40,7 @@ func Kinds() []string {
 type Options struct {
 	// Nodegroups is the setting of that name.
 	Nodegroups *value.Dict
-	// Delimiter replaces DefaultDelimiter in a grain or pillar target. A compound one names its own, as in G|@a|b.
+	// Delimiter replaces the colon in a grain or pillar target. A compound one names its own, as in G|@a|b.
 	Delimiter string
 }
 
@@ -139,7 +136,7 @@ func (c *compiler) compile(expr any, kind string) (node, error) {
 	case isList:
 		return nil, fmt.Errorf("a list of ids needs the target type 'list', not '%s'", kind)
 	}
-	return c.term(kind, value.Str(expr), cmp.Or(c.Delimiter, DefaultDelimiter))
+	return c.term(kind, value.Str(expr), cmp.Or(c.Delimiter, value.DefaultDelimiter))
 }
 
 // wordsOf splits text at spaces. A list's items are words already, and so may hold spaces.

@@ -88,13 +88,13 @@ type Error struct{ Action, Code, Message string }
 
 func (e *Error) Error() string { return fmt.Sprintf("%s: %s: %s", e.Action, e.Code, e.Message) }
 
-// call returns an *Error, or else plain text: a wrapped network error would be taken for an outage of the database.
+// call returns an *Error if AWS refuses.
 func (c *Client) call(ctx context.Context, api service, action string, form url.Values, answer any) error {
 	form.Set("Action", action)
 	form.Set("Version", api.version)
 	status, body, err := c.post(ctx, api, form.Encode())
 	if err != nil {
-		return fmt.Errorf("%s: %v", action, err)
+		return fmt.Errorf("%s: %w", action, err)
 	}
 	if status != http.StatusOK {
 		return refusalOf(action, status, body)

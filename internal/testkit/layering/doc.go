@@ -1,3 +1,2 @@
-// Package layering has no code. Its test keeps imports pointing one way: surfaces use operations, and operations use
-// the store and the language.
+// Package layering has no code. Its test holds the order of the groups, and keeps imports pointing down it.
 package layering

@@ -12,50 +12,80 @@ import (
 
 const modulePath = "github.com/brine-sh/brine/"
 
-// A name covers the packages below it too.
-var (
-	surfaces   = []string{"api", "webhooks", "web", "jobs"}
-	operations = []string{"internal/core/dispatch", "internal/core/reactor", "internal/core/orchestrate", "internal/core/runner", "internal/core/auth", "internal/core/fleet", "internal/core/roster", "internal/core/autoscale"}
-	database   = []string{"store", "migrations", "store/postgres", "database/sql", "github.com/jackc", "github.com/riverqueue"}
-	network    = []string{"net/http", "crypto/tls", "internal/host/fetch", "internal/agent"}
-	language   = []string{"internal/data/value", "internal/data/yaml", "internal/lang/jinja", "internal/lang/render", "internal/lang/sls", "internal/lang/pillar", "internal/lang/target"}
-	hostSide   = []string{"internal/agent", "internal/host/state", "internal/lang/module", "internal/host/grains", "internal/host/beacon", "internal/host/python", "internal/builtin", "internal/host", "internal/wire"}
-)
-
-func within(names []string, path string) bool {
-	// This one only declares interfaces, which libraries such as uuid implement.
-	return path != "database/sql/driver" && slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(path+"/", name+"/") })
+// layers go from the bottom up. A group covers the packages below it too. It may import itself and the layers before
+// its own, but not the other groups of its layer.
+var layers = [][]string{
+	{"internal/sys"},
+	{"internal/data"},
+	{"internal/wire"},
+	{"internal/lang"},
+	{"internal/host"},
+	{"internal/builtin"},
+	{"internal/agent"},
+	{"migrations"},
+	{"store"},
+	{"internal/core"},
+	{"api", "webhooks", "web", "jobs"},
+	{"internal/server"},
+	{"internal/cli"},
+	{"cmd"},
+	{"internal/testkit"},
+	{"e2e", "tools"},
 }
 
-func TestImportsPointOneWay(t *testing.T) {
-	listing, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, modulePath+"...").Output()
-	require.NoError(t, err)
-	for _, rule := range []struct{ packages, barred []string }{
-		{language, slices.Concat(network, database, operations, surfaces)},
-		{hostSide, slices.Concat(database, operations, surfaces)},
-		{[]string{"store"}, slices.Concat(operations, surfaces)},
-		{operations, surfaces},
-	} {
-		checked := 0
-		for line := range strings.Lines(strings.ReplaceAll(string(listing), modulePath, "")) {
-			if paths := strings.Fields(line); within(rule.packages, paths[0]) {
-				checked++
-				barred := slices.DeleteFunc(paths[1:], func(path string) bool { return !within(rule.barred, path) })
-				assert.Empty(t, barred, "%s must not depend on these", paths[0])
-			}
+// barred lists what a group may not depend on, even through others, although it lies below.
+var barred = map[string][]string{
+	"internal/lang": {"net/http", "crypto/tls", "github.com/jackc"},
+	"store":         {"internal/lang", "internal/host", "internal/builtin", "internal/agent"},
+}
+
+func within(group, path string) bool { return strings.HasPrefix(path+"/", group+"/") }
+
+// placeOf returns a package's layer and group, or -1.
+func placeOf(path string) (int, string) {
+	for layer, groups := range layers {
+		if at := slices.IndexFunc(groups, func(group string) bool { return within(group, path) }); at >= 0 {
+			return layer, groups[at]
 		}
-		assert.NotZero(t, checked, "no package is among %v", rule.packages)
+	}
+	return -1, ""
+}
+
+// list returns one of go list's fields for each package of the module.
+func list(t *testing.T, field string) map[string][]string {
+	format := `{{.ImportPath}} {{join .` + field + ` " "}}`
+	listing, err := exec.CommandContext(t.Context(), "go", "list", "-tags", "system", "-f", format, modulePath+"...").Output()
+	require.NoError(t, err)
+	byPackage := map[string][]string{}
+	for line := range strings.Lines(strings.ReplaceAll(string(listing), modulePath, "")) {
+		paths := strings.Fields(line)
+		byPackage[paths[0]] = paths[1:]
+	}
+	return byPackage
+}
+
+func TestImportsPointDown(t *testing.T) {
+	packages := list(t, "Deps")
+	for path, dependencies := range packages {
+		layer, group := placeOf(path)
+		require.NotEqual(t, -1, layer, "%s is in no group", path)
+		for _, used := range dependencies {
+			if _, ours := packages[used]; ours {
+				usedLayer, usedGroup := placeOf(used)
+				assert.True(t, usedLayer < layer || usedGroup == group, "%s must not depend on %s", path, used)
+			}
+			isBarred := slices.ContainsFunc(barred[group], func(other string) bool { return within(other, used) })
+			assert.False(t, isBarred, "%s must not depend on %s", path, used)
+		}
 	}
 }
 
 func TestOnePackageParsesYAML(t *testing.T) {
-	listing, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, modulePath+"...").Output()
-	require.NoError(t, err)
 	var importers []string
-	for line := range strings.Lines(string(listing)) {
-		if paths := strings.Fields(line); slices.Contains(paths, "gopkg.in/yaml.v3") {
-			importers = append(importers, paths[0])
+	for path, imports := range list(t, "Imports") {
+		if slices.Contains(imports, "gopkg.in/yaml.v3") {
+			importers = append(importers, path)
 		}
 	}
-	assert.Equal(t, []string{modulePath + "internal/data/yaml"}, importers)
+	assert.Equal(t, []string{"internal/data/yaml"}, importers)
 }

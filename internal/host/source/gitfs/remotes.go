@@ -25,8 +25,8 @@ const (
 
 // Remotes is every remote that a configuration names. It is safe for concurrent use.
 type Remotes struct {
-	// Ledger is what servers share. Without one, a remote is fetched when it is read. Set it before the first read.
-	Ledger Ledger
+	// ledger is what servers share. Without one, a remote is fetched when it is read.
+	ledger Ledger
 
 	dir     string
 	opts    *value.Dict
@@ -42,8 +42,8 @@ type Remotes struct {
 }
 
 // New reads the settings. It runs nothing.
-func New(cfg *config.Config, log *slog.Logger) (r *Remotes, err error) {
-	r = &Remotes{dir: filepath.Join(cfg.CacheDir(), "git"), opts: cfg.Opts, log: log, pillars: map[string][]*entry{}}
+func New(cfg *config.Config, ledger Ledger, log *slog.Logger) (r *Remotes, err error) {
+	r = &Remotes{ledger: ledger, dir: filepath.Join(cfg.CacheDir(), "git"), opts: cfg.Opts, log: log, pillars: map[string][]*entry{}}
 	if slices.ContainsFunc(r.backends(), isGit) {
 		if r.states, err = r.add(statePrefix, cfg.Opts.Get("gitfs_remotes")); err != nil {
 			return nil, fmt.Errorf("%s: gitfs_remotes: %w", cfg.Where("gitfs_remotes"), err)

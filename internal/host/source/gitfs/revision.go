@@ -76,13 +76,13 @@ func (r *Remotes) refsOf(ctx context.Context, m *mirror) (Refs, error) {
 }
 
 func (r *Remotes) revisionFor(ctx context.Context, job string) (Revision, error) {
-	if job == "" || r.Ledger == nil {
+	if job == "" || r.ledger == nil {
 		return r.latest(ctx)
 	}
 	if known := r.pins.get(job); known != nil {
 		return known, nil
 	}
-	revision, err := r.Ledger.PinRevision(ctx, job, func() (Revision, error) { return r.latest(ctx) })
+	revision, err := r.ledger.PinRevision(ctx, job, func() (Revision, error) { return r.latest(ctx) })
 	if err == nil {
 		r.pins.put(job, revision)
 	}
@@ -92,8 +92,8 @@ func (r *Remotes) revisionFor(ctx context.Context, job string) (Revision, error)
 // latest returns the newest refs that this machine can serve. It leaves out a remote of which it has no copy.
 func (r *Remotes) latest(ctx context.Context) (revision Revision, err error) {
 	var published Revision
-	if r.Ledger != nil {
-		if published, err = r.Ledger.PublishedRefs(ctx); err != nil {
+	if r.ledger != nil {
+		if published, err = r.ledger.PublishedRefs(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -120,7 +120,7 @@ func (m *mirror) holds(ctx context.Context, refs Refs) bool {
 func (r *Remotes) catchUp(ctx context.Context, m *mirror) (Refs, error) {
 	failedJustNow, cause := m.triedWithin(retryAfter)
 	fresh, _ := m.triedWithin(m.interval)
-	if cause != nil && !failedJustNow || cause == nil && (r.Ledger != nil || !fresh) {
+	if cause != nil && !failedJustNow || cause == nil && (r.ledger != nil || !fresh) {
 		r.warn(ctx, r.update(ctx, m))
 	}
 	if !m.isFetched() {
@@ -130,11 +130,11 @@ func (r *Remotes) catchUp(ctx context.Context, m *mirror) (Refs, error) {
 }
 
 func (r *Remotes) update(ctx context.Context, m *mirror) error {
-	if r.Ledger == nil {
+	if r.ledger == nil {
 		_, err := m.fetch(ctx)
 		return err
 	}
-	return r.Ledger.PublishRefs(ctx, m.URL, func() (Refs, error) { return m.fetch(ctx) })
+	return r.ledger.PublishRefs(ctx, m.URL, func() (Refs, error) { return m.fetch(ctx) })
 }
 
 func (r *Remotes) warn(ctx context.Context, err error) {

@@ -1,7 +1,6 @@
-package server
+package runner
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 
@@ -10,8 +9,6 @@ import (
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
-	"github.com/brine-sh/brine/internal/wire/trust"
-	"github.com/brine-sh/brine/store"
 )
 
 type saltFolders struct {
@@ -19,43 +16,29 @@ type saltFolders struct {
 	Cache string `arg:"cachedir" default:"/var/cache/salt/master" help:"Its cachedir."`
 }
 
-func (s *server) migrationWheel() []*module.Function {
+func (s *Server) migrationWheel() []*module.Function {
 	return []*module.Function{module.Declare(decl.Doc{
 		Name: "migrate.from_salt", Summary: "Import a Salt master's accepted keys, cached grains and mine, as `brine migrate` does.",
 	}, s.importFromSalt)}
 }
 
-func (s *server) migrationRunners() []*module.Function {
+func (s *Server) migrationRunners() []*module.Function {
 	return []*module.Function{module.Declare(decl.Doc{
 		Name: "migrate.grains_used", Summary: "List the grains that the state tree and pillar_roots name.",
 	}, func(call *module.Call, _ module.NoArgs) (any, error) {
-		return migrate.GrainsUsed(call.Context, call.Files(), s.pillars.Pillars())
+		return migrate.GrainsUsed(call.Context, call.Files(), s.Pillars.Pillars())
 	})}
 }
 
-func (s *server) importFromSalt(call *module.Call, folders saltFolders) (any, error) {
+func (s *Server) importFromSalt(call *module.Call, folders saltFolders) (any, error) {
 	minions, faults, err := fleet.ReadSaltMaster(folders.Keys, folders.Cache)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.certificate.adopt(call.Context, filepath.Join(folders.Keys, "master.pem")); err != nil {
+	if err := s.Certificate.Adopt(call.Context, filepath.Join(folders.Keys, "master.pem")); err != nil {
 		return nil, fmt.Errorf("the Salt master's key cannot vouch for this server: %w", err)
 	}
-	outcome, err := s.fleet.ImportMinions(call.Context, minions)
+	outcome, err := s.Fleet.ImportMinions(call.Context, minions)
 	return value.DictOf("waiting", outcome.Waiting, "moved", outcome.Moved, "barred", outcome.Barred, "removed", outcome.Removed,
 		"faults", faults), err
-}
-
-func (c *certificate) adopt(ctx context.Context, masterKey string) error {
-	key, err := trust.ReadSaltPrivateKey(masterKey)
-	if err != nil {
-		return err
-	}
-	err = c.store.Write(ctx, func(tx *store.Tx) error {
-		return tx.ReplaceSecret(ctx, certificateSecret, func(current []byte) ([]byte, error) { return trust.Adopt(current, key) })
-	})
-	if err != nil {
-		return err
-	}
-	return c.read(ctx)
 }

@@ -1,19 +1,20 @@
-package target
+package value
 
 import (
 	"cmp"
 	"strconv"
 	"strings"
-
-	"github.com/brine-sh/brine/internal/data/value"
 )
+
+// DefaultDelimiter separates the keys of a path.
+const DefaultDelimiter = ":"
 
 // Traverse follows a path such as "app:users:0" through dicts and lists, as Salt's traverse_dict_and_list does.
 // An empty delimiter means DefaultDelimiter. What it finds is not copied.
 func Traverse(data any, key, delimiter string) (any, bool) {
 	for part := range strings.SplitSeq(key, cmp.Or(delimiter, DefaultDelimiter)) {
 		var ok bool
-		if data, ok = step(data, part); !ok {
+		if data, ok = Child(data, part); !ok {
 			return nil, false
 		}
 	}
@@ -22,44 +23,45 @@ func Traverse(data any, key, delimiter string) (any, bool) {
 
 // TraverseValue is Traverse for a key as a user gives it: a path, a list of keys, or one key that is not text.
 func TraverseValue(data, key any, delimiter string) (any, bool) {
-	if path, ok := value.AsString(key); ok {
+	if path, ok := AsString(key); ok {
 		return Traverse(data, path, delimiter)
 	}
-	keys, isList := value.AsSlice(key)
+	keys, isList := AsSlice(key)
 	if !isList {
 		keys = []any{key}
 	}
 	for _, part := range keys {
 		var ok bool
-		if data, ok = step(data, part); !ok {
+		if data, ok = Child(data, part); !ok {
 			return nil, false
 		}
 	}
 	return data, true
 }
 
-func step(data, key any) (any, bool) {
-	if items, ok := value.AsSlice(data); ok {
-		return stepInList(items, key)
+// Child follows one key of a path.
+func Child(data, key any) (any, bool) {
+	if items, ok := AsSlice(data); ok {
+		return childOfList(items, key)
 	}
-	dict, _ := data.(*value.Dict)
+	dict, _ := data.(*Dict)
 	if found, ok := dict.Lookup(key); ok {
 		return found, true
 	}
-	if typed, ok := typedKey(value.Str(key)); ok {
+	if typed, ok := typedKey(Str(key)); ok {
 		return dict.Lookup(typed)
 	}
 	return nil, false
 }
 
-// stepInList prefers a key of a dict in the list to a position.
-func stepInList(items []any, key any) (any, bool) {
-	position, err := strconv.Atoi(strings.TrimSpace(value.Str(key)))
+// childOfList prefers a key of a dict in the list to a position.
+func childOfList(items []any, key any) (any, bool) {
+	position, err := strconv.Atoi(strings.TrimSpace(Str(key)))
 	if err == nil {
 		key = position
 	}
 	for _, item := range items {
-		dict, _ := item.(*value.Dict)
+		dict, _ := item.(*Dict)
 		if found, ok := dict.Lookup(key); ok {
 			return found, true
 		}

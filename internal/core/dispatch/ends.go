@@ -8,8 +8,8 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
-// Settle follows up on tasks that have just ended in tx: it fires their events, moves batches on, and ends jobs.
-func (d *Dispatcher) Settle(ctx context.Context, tx *store.Tx, ended []store.Task) error {
+// FollowUp acts on tasks that have just ended in tx: it fires their events, moves batches on, and ends jobs.
+func (d *Dispatcher) FollowUp(ctx context.Context, tx *store.Tx, ended []store.Task) error {
 	if len(ended) == 0 {
 		return nil
 	}
@@ -38,15 +38,10 @@ func (d *Dispatcher) Settle(ctx context.Context, tx *store.Tx, ended []store.Tas
 }
 
 func (d *Dispatcher) announceEnded(ctx context.Context, tx *store.Tx, jobs []store.Job) error {
-	if len(jobs) == 0 {
+	if len(jobs) == 0 || d.listener == nil {
 		return nil
 	}
-	for _, listener := range d.OnEnded {
-		if err := listener(ctx, tx, jobs); err != nil {
-			return err
-		}
-	}
-	return nil
+	return d.listener.OnEnded(ctx, tx, jobs)
 }
 
 func (d *Dispatcher) moveBatchOn(ctx context.Context, tx *store.Tx, job store.Job) error {
@@ -57,12 +52,12 @@ func (d *Dispatcher) moveBatchOn(ctx context.Context, tx *store.Tx, job store.Jo
 	if err != nil {
 		return err
 	}
-	return d.Settle(ctx, tx, skipped)
+	return d.FollowUp(ctx, tx, skipped)
 }
 
 // Cancel ends a job's open tasks, and has their agents kill what runs. It returns how many there were.
 func (d *Dispatcher) Cancel(ctx context.Context, jid string) (count int, err error) {
-	err = d.Store.Write(ctx, func(tx *store.Tx) error {
+	err = d.store.Write(ctx, func(tx *store.Tx) error {
 		if _, err = tx.Job(ctx, jid); err == nil {
 			count, err = d.CancelIn(ctx, tx, jid)
 		}
@@ -77,16 +72,16 @@ func (d *Dispatcher) CancelIn(ctx context.Context, tx *store.Tx, jid string) (in
 	if err != nil {
 		return 0, err
 	}
-	return len(cancelled), d.Settle(ctx, tx, cancelled)
+	return len(cancelled), d.FollowUp(ctx, tx, cancelled)
 }
 
 // Sweep ends the tasks that are past their deadline, or whose agent has been silent for agentTimeout. It also wakes
 // agents that have work, for a batch_wait that has passed or a signal that was lost.
 func (d *Dispatcher) Sweep(ctx context.Context, agentTimeout time.Duration) error {
-	if open, err := d.Store.HasOpenTasks(ctx); !open {
+	if open, err := d.store.HasOpenTasks(ctx); !open {
 		return err
 	}
-	err := d.Store.Write(ctx, func(tx *store.Tx) error {
+	err := d.store.Write(ctx, func(tx *store.Tx) error {
 		expired, err := tx.ExpireTasks(ctx)
 		if err != nil {
 			return err
@@ -99,14 +94,14 @@ func (d *Dispatcher) Sweep(ctx context.Context, agentTimeout time.Duration) erro
 		if err != nil {
 			return err
 		}
-		return d.Settle(ctx, tx, slices.Concat(expired, lost, orphaned))
+		return d.FollowUp(ctx, tx, slices.Concat(expired, lost, orphaned))
 	})
 	if err != nil {
 		return err
 	}
-	agents, err := d.Store.AgentsWithWork(ctx)
+	agents, err := d.store.AgentsWithWork(ctx)
 	for _, agent := range agents {
-		d.Store.Signals.Wake(store.AgentTopic(agent))
+		d.store.Signals.Wake(store.AgentTopic(agent))
 	}
 	return err
 }

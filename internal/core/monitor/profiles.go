@@ -1,4 +1,4 @@
-package server
+package monitor
 
 import (
 	"net/http"
@@ -8,8 +8,8 @@ import (
 
 const profilesPrefix = "/debug/pprof/"
 
-// withProfiles adds Go's profiles to a handler. They show memory, so they belong on the root-only socket alone.
-func withProfiles(next http.Handler) http.Handler {
+// WithProfiles adds Go's profiles to a handler. They show memory, so they belong on the root-only socket alone.
+func WithProfiles(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch name, isProfile := strings.CutPrefix(r.URL.Path, profilesPrefix); {
 		case !isProfile:

@@ -1,4 +1,4 @@
-package server
+package dispatch
 
 import (
 	"crypto/rand"
@@ -8,8 +8,16 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/sys/atomicfile"
+	"github.com/brine-sh/brine/store"
 )
+
+// BuiltInAgentOf names the agent that is built into the server that cfg describes.
+func BuiltInAgentOf(cfg *config.Config) (string, error) {
+	node, err := nodeID(cfg.DataDir())
+	return store.BuiltInAgent(cfg.ID, node), err
+}
 
 // nodeID tells this server from others with the same host name. It lasts as long as the journal beside it.
 func nodeID(dataDir string) (string, error) {

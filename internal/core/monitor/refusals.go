@@ -1,11 +1,9 @@
-package webhooks
+package monitor
 
 import (
 	"context"
-	"fmt"
+	"log/slog"
 	"maps"
-	"net"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -13,24 +11,34 @@ import (
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/store"
 )
 
 // However many deliveries are refused, they cost one transaction in this time.
 const recordEvery = time.Second
 
-// refusals gathers refused deliveries in memory, by hook, until they are recorded.
-type refusals struct {
+// Hook is a listed hook's path, or store.UnlistedHooks, with its setting verify.
+type Hook struct{ Path, Verify string }
+
+// Refusals gathers refused deliveries in memory, by hook, until they are recorded.
+type Refusals struct {
+	hooks []Hook
+	store *store.Store
+	log   *slog.Logger
+
 	mutex   sync.Mutex
 	waiting map[string]store.Refusals
 	news    chan struct{}
 }
 
-func newRefusals() *refusals {
-	return &refusals{waiting: map[string]store.Refusals{}, news: make(chan struct{}, 1)}
+// NewRefusals keeps count for these hooks.
+func NewRefusals(hooks []Hook, db *store.Store, log *slog.Logger) *Refusals {
+	return &Refusals{hooks: hooks, store: db, log: log, waiting: map[string]store.Refusals{}, news: make(chan struct{}, 1)}
 }
 
-func (r *refusals) add(more store.Refusals) {
+// Add notes refusals, without waiting for the database.
+func (r *Refusals) Add(more store.Refusals) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	known := r.waiting[more.Hook]
@@ -45,7 +53,7 @@ func (r *refusals) add(more store.Refusals) {
 	}
 }
 
-func (r *refusals) take() []store.Refusals {
+func (r *Refusals) take() []store.Refusals {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	taken := slices.Collect(maps.Values(r.waiting))
@@ -53,64 +61,45 @@ func (r *refusals) take() []store.Refusals {
 	return taken
 }
 
-// noteRefusal counts under the listed hook, and all other paths together, so that a sender cannot add rows.
-func (h *Handler) noteRefusal(r *http.Request, refused *refusal) {
-	below := pathBelow(r)
-	name := store.UnlistedHooks
-	if listed := h.hooks.covering(below); listed != nil {
-		name = "/" + listed.path
-	}
-	reason := refused.cause
-	if refused.detail != nil {
-		reason += ": " + refused.detail.Error()
-	}
-	sender, _, _ := net.SplitHostPort(r.RemoteAddr)
-	h.refusals.add(store.Refusals{Hook: name, Count: 1, Latest: []store.Refusal{{
-		At: time.Now(), Path: fmt.Sprintf("/%.200s", below), Sender: sender, Status: refused.status, Reason: fmt.Sprintf("%.500s", reason),
-	}}})
-}
-
-// RecordRefusals logs and stores refused deliveries until ctx ends.
-func (h *Handler) RecordRefusals(ctx context.Context) {
+// Run logs and stores refused deliveries until ctx ends.
+func (r *Refusals) Run(ctx context.Context) {
 	defer func() {
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordEvery)
 		defer cancel()
-		h.record(last)
+		r.record(last)
 	}()
 	for {
 		select {
-		case <-h.refusals.news:
-			h.record(ctx)
+		case <-r.news:
+			r.record(ctx)
 		case <-ctx.Done():
 			return
 		}
-		select {
-		case <-time.After(recordEvery):
-		case <-ctx.Done():
+		if !retry.Sleep(ctx, recordEvery) {
 			return
 		}
 	}
 }
 
-func (h *Handler) record(ctx context.Context) {
-	taken := h.refusals.take()
+func (r *Refusals) record(ctx context.Context) {
+	taken := r.take()
 	if len(taken) == 0 {
 		return
 	}
-	err := h.store.Write(ctx, func(tx *store.Tx) error {
+	err := r.store.Write(ctx, func(tx *store.Tx) error {
 		tx.AddRefusals(taken)
 		return nil
 	})
 	for _, each := range taken {
 		if err != nil {
-			h.refusals.add(each)
+			r.Add(each)
 			continue
 		}
 		logged := map[string]bool{}
 		for _, refused := range slices.Backward(each.Latest) {
 			if !logged[refused.Reason] {
 				logged[refused.Reason] = true
-				h.log.Warn("a hook was refused", "path", refused.Path, "sender", refused.Sender, "status", refused.Status, "cause", refused.Reason)
+				r.log.Warn("a hook was refused", "path", refused.Path, "sender", refused.Sender, "status", refused.Status, "cause", refused.Reason)
 			}
 		}
 	}
@@ -124,27 +113,23 @@ type Status struct {
 }
 
 // Statuses returns the listed hooks in order, and then all other paths.
-func (h *Handler) Statuses(ctx context.Context) ([]Status, error) {
-	h.record(ctx)
-	refused, err := h.store.HookRefusals(ctx)
+func (r *Refusals) Statuses(ctx context.Context) ([]Status, error) {
+	r.record(ctx)
+	refused, err := r.store.HookRefusals(ctx)
 	var all []Status
-	add := func(name, verify string) {
-		known := refused[name]
-		known.Hook = name
-		all = append(all, Status{known, verify})
+	for _, hook := range r.hooks {
+		known := refused[hook.Path]
+		known.Hook = hook.Path
+		all = append(all, Status{known, hook.Verify})
 	}
-	for _, path := range slices.Sorted(maps.Keys(h.hooks)) {
-		add("/"+path, h.hooks[path].verify)
-	}
-	add(store.UnlistedHooks, map[bool]string{true: "none", false: "token"}[h.open])
 	return all, err
 }
 
 // Runners returns the runner hooks.status.
-func (h *Handler) Runners() []*module.Function {
+func (r *Refusals) Runners() []*module.Function {
 	doc := decl.Doc{Name: "hooks.status", Summary: "List the hooks, with how many deliveries each has refused, and the latest reasons."}
 	return []*module.Function{module.Declare(doc, func(call *module.Call, _ struct{}) (any, error) {
-		statuses, err := h.Statuses(call.Context)
+		statuses, err := r.Statuses(call.Context)
 		byHook := value.NewDict()
 		for _, status := range statuses {
 			latest := value.NewList()

@@ -1,0 +1,110 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+)
+
+// TokenHeader carries a token, to the server and back from a login.
+const TokenHeader = "X-Auth-Token"
+
+const sessionCookie = "session_id"
+
+type rootKey struct{}
+
+// AsRoot marks the context of a request that came by the server's own socket.
+func AsRoot(ctx context.Context) context.Context {
+	return context.WithValue(ctx, rootKey{}, true)
+}
+
+// IsRoot tells whether a request came by the server's own socket.
+func IsRoot(r *http.Request) bool {
+	return r.Context().Value(rootKey{}) != nil
+}
+
+// Caller returns the caller of a request, by the token in its headers, URL or cookie. Its error wraps
+// ErrUnauthenticated unless the database is at fault.
+func (s *Service) Caller(r *http.Request) (*Identity, error) {
+	if IsRoot(r) {
+		return Root(), nil
+	}
+	token := tokenOf(r)
+	if token == "" {
+		return nil, fmt.Errorf("%w: send a token from /login in the %s header", ErrUnauthenticated, TokenHeader)
+	}
+	return s.Identify(r.Context(), token, s.AddressOf(r))
+}
+
+func tokenOf(r *http.Request) string {
+	var bearer, inCookie string
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		bearer = token
+	}
+	if cookie, err := r.Cookie(sessionCookie); err == nil {
+		inCookie = cookie.Value
+	}
+	query := r.URL.Query()
+	return cmp.Or(r.Header.Get(TokenHeader), r.PathValue("token"), query.Get("token"), query.Get("salt_token"), bearer, inCookie)
+}
+
+// CallerOfChunk prefers the credentials or the token in a chunk to the request's own.
+func (s *Service) CallerOfChunk(r *http.Request, chunk *value.Dict) (*Identity, error) {
+	offered, err := decl.Pick[Credentials](chunk)
+	switch {
+	case err != nil:
+		return nil, err
+	// pepper sends its eauth beside a session's token.
+	case offered.Token != "" && (offered.Eauth != EauthOIDC || offered.Password != ""):
+		return s.Identify(r.Context(), offered.Token, s.AddressOf(r))
+	case offered.Eauth == "":
+		return s.Caller(r)
+	}
+	if err := s.checkLoginAddress(r, offered); err != nil {
+		return nil, err
+	}
+	return s.Verify(r.Context(), offered, s.AddressOf(r))
+}
+
+// checkLoginAddress applies api_acl.
+func (s *Service) checkLoginAddress(r *http.Request, offered Credentials) error {
+	if s.HTTP.LoginFrom == nil || len(s.HTTP.LoginFrom.Users) == 0 {
+		return nil
+	}
+	allowed := s.HTTP.LoginFrom.Users["*"]
+	for user, networks := range s.HTTP.LoginFrom.Users {
+		// A directory takes a name in any case.
+		if strings.EqualFold(user, offered.User) {
+			allowed = networks
+		}
+	}
+	if !contains(allowed, s.AddressOf(r)) {
+		return ErrBadCredentials
+	}
+	return nil
+}
+
+// OpenSession logs in by the credentials in a chunk: eauth, and username and password, or token.
+func (s *Service) OpenSession(r *http.Request, chunk *value.Dict) (who *Identity, token string, err error) {
+	offered, err := decl.Pick[Credentials](chunk)
+	if err != nil {
+		return nil, "", err
+	}
+	if err := s.checkLoginAddress(r, offered); err != nil {
+		return nil, "", err
+	}
+	return s.Login(r.Context(), offered, s.AddressOf(r))
+}
+
+// SetSessionCookie has a browser keep a token for some seconds, or forget it if they are negative.
+func SetSessionCookie(w http.ResponseWriter, r *http.Request, token string, seconds int) {
+	http.SetCookie(w, &http.Cookie{
+		Name: sessionCookie, Value: token, Path: "/", MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Secure: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
+	})
+}

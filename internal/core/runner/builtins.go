@@ -1,0 +1,27 @@
+package runner
+
+import (
+	"github.com/brine-sh/brine/internal/builtin"
+	"github.com/brine-sh/brine/internal/builtin/saltutil"
+	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/wire"
+)
+
+func (s *Server) runners() *module.Registry {
+	return module.NewRegistry(
+		s.jobsRunners(), s.manageRunners(), s.cacheRunners(), s.treeRunners(), s.eventRunners(), s.callRunners(),
+		s.sourceRunners(), s.migrationRunners(), testRunners(), saltutil.Runners(),
+		s.Runs.Runners(), s.Reactor.Runners(), s.Autoscale.Runners(), s.Refusals.Runners(),
+	)
+}
+
+func (s *Server) wheel() *module.Registry {
+	return module.NewRegistry(s.keyListing(), s.keyDecisions(), s.otherWheel(), s.certificateWheel(), s.migrationWheel())
+}
+
+// BuiltIns describes the built-in functions of each kind of task. Its runners and wheel functions belong to no
+// server, so they cannot be run.
+func BuiltIns() map[string]*module.Registry {
+	var none Server
+	return map[string]*module.Registry{wire.KindModule: builtin.Functions(), wire.KindRunner: none.runners(), wire.KindWheel: none.wheel()}
+}

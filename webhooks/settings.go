@@ -1,0 +1,55 @@
+package webhooks
+
+import (
+	"log/slog"
+	"maps"
+	"slices"
+
+	"github.com/brine-sh/brine/internal/core/monitor"
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/store"
+)
+
+// Limits bound every hook.
+type Limits struct {
+	MaxBody    int `arg:"max_hook_body" default:"2097152"`
+	MaxNesting int `arg:"max_nesting" default:"200"`
+	MaxBacklog int `arg:"max_backlog" default:"100000"`
+}
+
+// Settings are the server's settings for hooks.
+type Settings struct {
+	Limits
+	hooks hooks
+	// open says that a path that is not listed needs no token.
+	open bool
+}
+
+// ReadSettings says which setting is wrong, if one is.
+func ReadSettings(cfg *config.Config, log *slog.Logger) (s Settings, err error) {
+	if s.Limits, err = config.Read[Limits](cfg); err != nil {
+		return s, err
+	}
+	if s.hooks, err = readHooks(cfg, s.MaxBody); err != nil {
+		return s, err
+	}
+	s.open = cfg.Opts.GetDict("rest_cherrypy").Get("webhook_disable_auth") == true
+	if s.open && len(s.hooks) > 0 {
+		// One reactor's pattern often matches both a signed path and its neighbours.
+		log.Warn("webhook_disable_auth has no effect while webhooks lists a hook; list each open path with verify: none")
+		s.open = false
+	}
+	return s, nil
+}
+
+// Hooks returns the listed hooks in order, and then all other paths as one.
+func (s Settings) Hooks() (all []monitor.Hook) {
+	for _, path := range slices.Sorted(maps.Keys(s.hooks)) {
+		all = append(all, monitor.Hook{Path: "/" + path, Verify: s.hooks[path].verify})
+	}
+	others := monitor.Hook{Path: store.UnlistedHooks, Verify: "token"}
+	if s.open {
+		others.Verify = "none"
+	}
+	return append(all, others)
+}
