@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/core/auth"
-	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/store"
@@ -144,28 +143,20 @@ func sendEvents(out *outlet, events []store.Event) error {
 	return out.send(text)
 }
 
-// showEvent lets whoever sent a hook follow it by the id that they were given. They see its data only if they may
-// see other senders' too.
 func (a *API) showEvent(w http.ResponseWriter, r *http.Request, who *auth.Identity) error {
-	event, err := a.store.Event(r.Context(), pathValue(r, "id"))
+	reader := a.auth.Reader(who)
+	event, err := reader.Event(r.Context(), pathValue(r, "id"))
 	if errors.Is(err, store.ErrNotFound) {
 		return failure(http.StatusNotFound, "there is no event with this id")
 	} else if err != nil {
 		return err
 	}
-	sees, err := a.auth.Reader(who).SeesEvent(r.Context(), event)
-	if err != nil {
-		return err
-	}
-	if !sees && event.Origin != store.OriginHook {
-		return fmt.Errorf("%w: you did not cause this event, and could not have", dispatch.ErrForbidden)
-	}
-	reactions, err := a.store.Reactions(r.Context(), event.ID)
+	reactions, err := reader.Reactions(r.Context(), event)
 	if err != nil {
 		return err
 	}
 	shown := value.DictOf("id", event.ID, "tag", event.Tag, "origin", event.Origin, "time", timestamp(&event.HappenedAt))
-	if sees {
+	if event.Data != nil {
 		shown.Set("data", event.Data)
 	}
 	if event.CauseJID != "" {

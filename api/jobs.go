@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -15,12 +14,7 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
-const (
-	largestPage = 10_000
-	// One request reads about this many jobs at most, however few of them the caller may see.
-	mostJobsRead = 10_000
-	smallestRead = 200
-)
+const largestPage = 10_000
 
 type jobQuery struct {
 	Limit    int    `arg:"limit" default:"1000"`
@@ -75,7 +69,7 @@ func (a *API) listJobs(w http.ResponseWriter, r *http.Request, who *auth.Identit
 	if query.Status != "" && !slices.Contains(statuses, query.Status) {
 		return badField("status", "'status' must be one of %s", strings.Join(statuses, ", "))
 	}
-	jobs, next, err := a.pageOfJobs(r.Context(), who, store.JobFilter{
+	jobs, next, err := a.auth.Reader(who).ListJobs(r.Context(), store.JobFilter{
 		Before: query.Before, Status: query.Status, Function: query.Function, User: query.User, Agent: query.Agent,
 		Since: query.Since.Time, Until: query.Until.Time, Limit: query.Limit,
 	})
@@ -93,39 +87,15 @@ func (a *API) listJobs(w http.ResponseWriter, r *http.Request, who *auth.Identit
 	return a.reply(w, r, http.StatusOK, page)
 }
 
-// pageOfJobs returns the newest jobs that the caller may see, and the cursor of the next page if there may be one.
-func (a *API) pageOfJobs(ctx context.Context, who *auth.Identity, filter store.JobFilter) (page []store.Job, next string, err error) {
-	reader, wanted := a.auth.Reader(who), filter.Limit
-	filter.Limit = max(wanted+1, smallestRead)
-	for read := 0; read < mostJobsRead; read += filter.Limit {
-		jobs, err := a.store.Jobs(ctx, filter)
-		if err != nil {
-			return nil, "", err
-		}
-		visible, err := reader.Jobs(ctx, jobs)
-		if err != nil {
-			return nil, "", err
-		}
-		if page = append(page, visible...); len(page) > wanted {
-			return page[:wanted], page[wanted-1].JID, nil
-		}
-		if len(jobs) < filter.Limit {
-			return page, "", nil
-		}
-		filter.Before = jobs[len(jobs)-1].JID
-	}
-	return page, filter.Before, nil
-}
-
 func (a *API) showJob(w http.ResponseWriter, r *http.Request, who *auth.Identity) error {
-	jid := pathValue(r, "jid")
-	job, err := a.auth.Reader(who).Job(r.Context(), jid)
+	jid, reader := pathValue(r, "jid"), a.auth.Reader(who)
+	job, err := reader.Job(r.Context(), jid)
 	if errors.Is(err, store.ErrNotFound) {
 		return a.reply(w, r, http.StatusOK, value.DictOf("info", value.NewList(unknownJob(jid)), "return", value.NewList(value.NewDict())))
 	} else if err != nil {
 		return err
 	}
-	tasks, err := a.store.Tasks(r.Context(), jid)
+	tasks, err := reader.Tasks(r.Context(), job)
 	if err != nil {
 		return err
 	}

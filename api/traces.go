@@ -27,7 +27,10 @@ func (a *API) showTrace(w http.ResponseWriter, r *http.Request, who *auth.Identi
 		}
 	}
 	// The token may have ended during the wait.
-	built, err := a.traceFor(r, id)
+	if who, err = a.auth.Caller(r); err != nil {
+		return err
+	}
+	built, err := a.auth.Reader(who).Trace(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -36,13 +39,4 @@ func (a *API) showTrace(w http.ResponseWriter, r *http.Request, who *auth.Identi
 		_ = a.begin(w, http.StatusOK, typeJSON).send(encoded) // There is nobody left to tell.
 	}
 	return err
-}
-
-// traceFor returns what a request's caller may see of the trace of an event or a job.
-func (a *API) traceFor(r *http.Request, id string) (*trace.Trace, error) {
-	who, err := a.auth.Caller(r)
-	if err != nil {
-		return nil, err
-	}
-	return trace.Build(r.Context(), a.store, a.auth.Reader(who), id)
 }

@@ -28,7 +28,7 @@ func (v *visit) agent() error {
 	if found = v.reader.Agents(v.ctx, found); len(found) == 0 {
 		return refusal(http.StatusNotFound, "You have no accepted agent of this name. Its key may be pending, or deleted.")
 	}
-	presences, err := v.store.Presences(v.ctx, id)
+	presences, err := v.reader.Presences(v.ctx, id)
 	if err != nil {
 		return err
 	}
@@ -36,11 +36,11 @@ func (v *visit) agent() error {
 	if err != nil {
 		return err
 	}
-	recent, err := v.searchJobs(store.JobSearch{Agent: id, Routine: true, Limit: jobsPerAgent})
+	recent, _, err := v.reader.SearchJobs(v.ctx, store.JobSearch{Agent: id, Routine: true, Limit: jobsPerAgent})
 	if err != nil {
 		return err
 	}
-	shown := agentPage{agentRow: rows[0], Jobs: recent.Jobs, AllGrains: (&budget{left: bytesPerPage, compact: true}).fields(rows[0].Grains)}
+	shown := agentPage{agentRow: rows[0], Jobs: recent, AllGrains: (&budget{left: bytesPerPage, compact: true}).fields(rows[0].Grains)}
 	slices.SortFunc(shown.AllGrains, func(a, b field) int { return strings.Compare(a.Name, b.Name) })
 	if v.may(wire.KindWheel, "key.finger", value.DictOf("match", id)) {
 		shown.Fingerprint = wire.Fingerprint(found[0].PublicKey)

@@ -59,7 +59,7 @@ func (v *visit) agents() error {
 		shown.Problem, result.Status, result.Refresh = told.Message, told.Status, 0
 		return v.show(result)
 	}
-	presences, err := v.store.Presences(v.ctx)
+	presences, err := v.reader.Presences(v.ctx)
 	if err != nil {
 		return err
 	}
@@ -108,29 +108,17 @@ func (v *visit) agentRows(agents []*roster.Agent, presences map[string]store.Pre
 }
 
 func (v *visit) lastStates(agents []string) (map[string]*lastState, error) {
-	var functions, jids []string
+	var functions []string
 	for _, function := range v.Dispatcher.BuiltIns[wire.KindModule].All() {
 		if function.AppliesStates {
 			functions = append(append(functions, function.Name), function.Aliases...)
 		}
 	}
-	tasks, err := v.store.LastTasksOf(v.ctx, agents, functions)
-	if err != nil {
-		return nil, err
-	}
-	for _, task := range tasks {
-		jids = append(jids, task.JID)
-	}
-	jobs, err := v.store.JobsByJID(v.ctx, jids)
-	if err != nil {
-		return nil, err
-	}
-	jobs, err = v.reader.Jobs(v.ctx, jobs)
+	found, err := v.reader.LastTasksOf(v.ctx, agents, functions)
 	byAgent := map[string]*lastState{}
-	for _, task := range tasks {
-		if at := slices.IndexFunc(jobs, func(job store.Job) bool { return job.JID == task.JID }); at >= 0 {
-			byAgent[task.Agent] = &lastState{task, statusOfTask(task.Status, task.Succeeded()), isDryRun(jobs[at])}
-		}
+	for _, last := range found {
+		task := last.Task
+		byAgent[task.Agent] = &lastState{task, statusOfTask(task.Status, task.Succeeded()), isDryRun(last.Job)}
 	}
 	return byAgent, err
 }

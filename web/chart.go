@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/brine-sh/brine/internal/core/auth"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -33,12 +34,12 @@ type bar struct {
 	X, Y, Height float64
 }
 
-func (v *visit) chart(since time.Time) (*chart, error) {
-	events, err := v.tally.update(v.ctx, v.store, since)
+func (v *visit) chart(history auth.Counts, since time.Time) (*chart, error) {
+	events, err := v.tally.update(v.ctx, history, since)
 	if err != nil {
 		return nil, err
 	}
-	counts, err := v.store.FailuresPerHour(v.ctx, since)
+	counts, err := history.FailuresPerHour(v.ctx, since)
 	failures := perHour{}
 	failures.add(counts, since)
 	return &chart{since, events.series("events", "event", since), failures.series("failures", "failure", since)}, err
@@ -81,10 +82,10 @@ type eventTally struct {
 	counts perHour
 }
 
-func (t *eventTally) update(ctx context.Context, db *store.Store, since time.Time) (perHour, error) {
+func (t *eventTally) update(ctx context.Context, history auth.Counts, since time.Time) (perHour, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	last, err := db.LastEventSeq(ctx)
+	last, err := history.LastEventSeq(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +94,7 @@ func (t *eventTally) update(ctx context.Context, db *store.Store, since time.Tim
 	maps.DeleteFunc(counts, func(hour int64, _ int) bool { return hour < since.Unix() })
 	// Going backwards, it can stop at the first stretch in which all are too old.
 	for upTo := last; upTo > t.cursor; upTo -= eventsPerCount {
-		stretch, err := db.EventsPerHour(ctx, max(t.cursor, upTo-eventsPerCount), upTo)
+		stretch, err := history.EventsPerHour(ctx, max(t.cursor, upTo-eventsPerCount), upTo)
 		if err != nil {
 			return nil, err
 		}

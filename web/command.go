@@ -143,7 +143,7 @@ func (v *visit) preview(c command) (*preview, error) {
 	if c.Kind != wire.KindModule {
 		return shown, nil
 	}
-	presences, err := v.store.Presences(v.ctx)
+	presences, err := v.reader.Presences(v.ctx)
 	for _, id := range job.Agents {
 		if shown.Count++; shown.Count <= agentsPerPreview {
 			shown.Agents = append(shown.Agents, agentRow{ID: id, Status: statusOfAgent(presences[id])})

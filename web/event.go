@@ -1,9 +1,7 @@
 package web
 
 import (
-	"fmt"
-
-	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/core/auth"
 	"github.com/brine-sh/brine/internal/core/trace"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
@@ -21,19 +19,12 @@ type eventPage struct {
 	MayReplay bool
 }
 
-func (v *visit) readEvent() (event store.Event, sees bool, err error) {
-	if event, err = v.store.Event(v.ctx, v.r.PathValue("id")); err == nil {
-		sees, err = v.reader.SeesEvent(v.ctx, event)
-	}
-	return event, sees, err
-}
-
 func (v *visit) event() error {
-	event, sees, err := v.readEvent()
+	event, err := v.reader.Event(v.ctx, v.r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	traced, err := trace.Build(v.ctx, v.store, v.reader, event.ID)
+	traced, err := v.reader.Trace(v.ctx, event.ID)
 	if err != nil {
 		return err
 	}
@@ -41,9 +32,9 @@ func (v *visit) event() error {
 	for node := range traced.Root.All() {
 		shown.Idle = shown.Idle || node.ID == event.ID && !node.Repeated && !node.Failed && len(node.Children) == 0
 	}
-	if sees {
+	if event.Data != nil {
 		shown.Payload = new(newBudget().data(bodyLast(event.Data)))
-		shown.MayReplay = len(v.store.Rules().Match(event.Tag)) > 0 && v.may(wire.KindRunner, "reactor.replay", value.DictOf("event_id", event.ID))
+		shown.MayReplay = v.reader.WouldReact(event) && v.may(wire.KindRunner, "reactor.replay", value.DictOf("event_id", event.ID))
 	}
 	result := page{Template: "event", Title: event.Tag, Section: "events", Data: shown}
 	if traced.Verdict == trace.Running {
@@ -62,9 +53,9 @@ func bodyLast(data *value.Dict) *value.Dict {
 }
 
 func (v *visit) readableEvent() (store.Event, error) {
-	event, sees, err := v.readEvent()
-	if err == nil && !sees {
-		err = fmt.Errorf("%w: you did not cause this event, and could not have", dispatch.ErrForbidden)
+	event, err := v.reader.Event(v.ctx, v.r.PathValue("id"))
+	if err == nil && event.Data == nil {
+		err = auth.ErrNotYourEvent
 	}
 	return event, err
 }

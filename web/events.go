@@ -26,7 +26,7 @@ func (v *visit) events() error {
 	if search.Tag != "" && !strings.ContainsAny(search.Tag, "*?") {
 		search.Tag = "*" + search.Tag + "*"
 	}
-	events, next, err := v.searchEvents(search)
+	events, next, err := v.reader.SearchEvents(v.ctx, search)
 	if err != nil {
 		return err
 	}
@@ -40,33 +40,8 @@ func (v *visit) events() error {
 	return v.show(page{Template: "events", Title: "Events", Section: "events", Refresh: quickRefresh, Data: shown})
 }
 
-// searchEvents returns the events that the user may read.
-func (v *visit) searchEvents(search store.EventSearch) (visible []store.Event, next int64, err error) {
-	for range readsPerPage {
-		var found []store.Event
-		if found, next, err = v.store.SearchEvents(v.ctx, search); err != nil {
-			return nil, 0, err
-		}
-		for _, event := range found {
-			if sees, err := v.reader.SeesEvent(v.ctx, event); err != nil {
-				return nil, 0, err
-			} else if sees {
-				visible = append(visible, event)
-			}
-		}
-		if search.Before = next; len(visible) >= search.Limit || len(found) < search.Limit || next == 0 {
-			break
-		}
-	}
-	return visible, next, nil
-}
-
 func (v *visit) eventRows(events []store.Event) ([]eventRow, error) {
-	ids := make([]string, len(events))
-	for i, event := range events {
-		ids[i] = event.ID
-	}
-	reactions, err := v.store.ReactionBriefs(v.ctx, ids)
+	reactions, err := v.reader.ReactionBriefs(v.ctx, events)
 	byEvent := map[string][]store.ReactionBrief{}
 	for _, reaction := range reactions {
 		byEvent[reaction.EventID] = append(byEvent[reaction.EventID], reaction)

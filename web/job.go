@@ -80,11 +80,11 @@ func (v *visit) downloadResult() error {
 	if err != nil {
 		return err
 	}
-	groups, err := v.store.TaskGroups(v.ctx, job.JID, v.query.Get("agent"))
+	groups, err := v.reader.TaskGroups(v.ctx, job, v.query.Get("agent"))
 	if err != nil || len(groups) == 0 {
 		return cmp.Or(err, store.ErrNotFound)
 	}
-	tasks, err := v.store.TasksByID(v.ctx, []int64{groups[0].First})
+	tasks, err := v.reader.TasksByID(v.ctx, job, []int64{groups[0].First})
 	if err != nil || len(tasks) == 0 {
 		return cmp.Or(err, store.ErrNotFound)
 	}

@@ -7,39 +7,10 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
-// A page for a user who may read only some of the history reads on this many times to fill itself.
-const readsPerPage = 6
-
 // jobList is a page of jobs. Next is the cursor of the older ones, if there may be any.
 type jobList struct {
 	Jobs []store.Job
 	Next string
-}
-
-// searchJobs returns the jobs that the user may read.
-func (v *visit) searchJobs(search store.JobSearch) (list jobList, err error) {
-	wanted := search.Limit
-	if !v.who.SeesAll() {
-		search.Limit = pageSize
-	}
-	for range readsPerPage {
-		found, next, err := v.store.SearchJobs(v.ctx, search)
-		if err != nil {
-			return list, err
-		}
-		visible, err := v.reader.Jobs(v.ctx, found)
-		if err != nil {
-			return list, err
-		}
-		if list.Jobs, list.Next = append(list.Jobs, visible...), next; len(list.Jobs) > wanted {
-			return jobList{list.Jobs[:wanted], list.Jobs[wanted-1].JID}, nil
-		}
-		if len(list.Jobs) == wanted || len(found) < search.Limit || next == "" {
-			break
-		}
-		search.Before = next
-	}
-	return list, nil
 }
 
 type jobsPage struct {
@@ -65,12 +36,13 @@ func (v *visit) listJobs(title, section string, runs bool) (err error) {
 	// Whoever names a function or an agent wants all of its jobs.
 	search.Routine = v.param("all") != "" || search.Function != "" || search.Agent != ""
 	search.Runs, search.Limit = runs, pageSize
-	list, err := v.searchJobs(search)
+	found, next, err := v.reader.SearchJobs(v.ctx, search)
 	if err != nil {
 		return err
 	}
-	if shown.Jobs = list.Jobs; list.Next != "" {
-		shown.Older = v.with("before", list.Next)
+	shown.Jobs = found
+	if next != "" {
+		shown.Older = v.with("before", next)
 	}
 	return v.show(page{Template: "jobs", Title: title, Section: section, Refresh: usualRefresh, Data: shown})
 }

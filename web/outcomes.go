@@ -71,7 +71,7 @@ func statusOfTask(status string, succeeded bool) string {
 }
 
 func (v *visit) outcomesOf(job store.Job) (shown outcomes, err error) {
-	groups, err := v.store.TaskGroups(v.ctx, job.JID, v.query.Get("agent"))
+	groups, err := v.reader.TaskGroups(v.ctx, job, v.query.Get("agent"))
 	if err != nil {
 		return shown, err
 	}
@@ -80,7 +80,7 @@ func (v *visit) outcomesOf(job store.Job) (shown outcomes, err error) {
 		shown.Total += len(group.Agents)
 	}
 	from := min(v.position("from"), len(groups))
-	tasks, err := v.store.TasksByID(v.ctx, firstOfEach(groups[from:]))
+	tasks, err := v.reader.TasksByID(v.ctx, job, firstOfEach(groups[from:]))
 	if err != nil {
 		return shown, err
 	}

@@ -33,15 +33,15 @@ func (v *visit) overview() (err error) {
 		&shown.Waiting: {Status: store.JobWaiting, Routine: true},
 	} {
 		search.Limit = rowsPerPanel
-		if *list, err = v.searchJobs(search); err != nil {
+		if list.Jobs, list.Next, err = v.reader.SearchJobs(v.ctx, search); err != nil {
 			return err
 		}
 	}
 	if shown.FailedReactions, err = v.failedReactions(since); err != nil {
 		return err
 	}
-	if v.who.SeesAll() {
-		if shown.Chart, err = v.chart(since); err != nil {
+	if counts := v.reader.Counts(); counts != nil {
+		if shown.Chart, err = v.chart(counts, since); err != nil {
 			return err
 		}
 	}
@@ -56,7 +56,7 @@ func (v *visit) countAgents(shown *overviewPage) error {
 	if v.may(wire.KindWheel, "key.list_all", nil) {
 		shown.PendingKeys = len(slices.DeleteFunc(slices.Clone(all), func(agent *roster.Agent) bool { return agent.State != wire.KeyPending }))
 	}
-	presences, err := v.store.Presences(v.ctx)
+	presences, err := v.reader.Presences(v.ctx)
 	for _, agent := range v.reader.Agents(v.ctx, all) {
 		if presences[agent.Agent].Online {
 			shown.Up++
@@ -68,17 +68,13 @@ func (v *visit) countAgents(shown *overviewPage) error {
 }
 
 func (v *visit) failedReactions(since time.Time) (visible []store.FailedReaction, err error) {
-	failed, err := v.store.FailedReactions(v.ctx, since, pageSize)
+	failed, err := v.reader.FailedReactions(v.ctx, since, pageSize)
 	if err != nil {
 		return nil, err
 	}
 	for _, reaction := range failed {
-		sees, err := v.reader.SeesEvent(v.ctx, reaction.Event)
-		if err != nil {
-			return nil, err
-		}
 		// A broken file fails for every event, and its latest failure says it all.
-		if sees && !slices.ContainsFunc(visible, func(other store.FailedReaction) bool { return other.SLS == reaction.SLS }) {
+		if !slices.ContainsFunc(visible, func(other store.FailedReaction) bool { return other.SLS == reaction.SLS }) {
 			visible = append(visible, reaction)
 		}
 	}

@@ -30,7 +30,6 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 // Options are what the dashboard is built on.
 type Options struct {
 	Config     *config.Config
-	Store      *store.Store
 	Roster     *roster.Roster
 	Auth       *auth.Service
 	Dispatcher *dispatch.Dispatcher
@@ -42,7 +41,6 @@ type Options struct {
 
 type dashboard struct {
 	Options
-	store *store.Store
 	// base is Path as a browser sees it, under any root_prefix.
 	base      string
 	templates func() map[string]*template.Template
@@ -51,7 +49,7 @@ type dashboard struct {
 
 // New returns the handler for Path and all under it.
 func New(o Options) http.Handler {
-	d := &dashboard{Options: o, store: o.Store, base: path.Join("/", o.Config.Opts.GetDict("rest_cherrypy").GetString("root_prefix"), Path)}
+	d := &dashboard{Options: o, base: path.Join("/", o.Config.Opts.GetDict("rest_cherrypy").GetString("root_prefix"), Path)}
 	d.templates = sync.OnceValue(d.parseTemplates)
 	routes := http.NewServeMux()
 	for pattern, handler := range d.routes() {

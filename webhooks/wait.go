@@ -22,7 +22,7 @@ func (h *Handler) replyWithVerdict(w http.ResponseWriter, r *http.Request, event
 	case trace.Failed:
 		// A sender with no token learns only the verdict.
 		if who, err := h.Auth.Caller(r); err == nil {
-			if seen, err := trace.Build(r.Context(), h.Store, h.Auth.Reader(who), eventID); err == nil {
+			if seen, err := h.Auth.Reader(who).Trace(r.Context(), eventID); err == nil {
 				answer.Set("failures", value.From(seen.Failures))
 			}
 		}

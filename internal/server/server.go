@@ -181,7 +181,7 @@ func build(ctx context.Context, cfg *config.Config, given settings, db *store.St
 		Settings: given.hooks, Store: db, Auth: access, Refusals: refusals, Backlog: upkeep.Backlog, OnVerified: scaling.OnHook, Log: log,
 	}
 	dashboard := web.New(web.Options{
-		Config: cfg, Store: db, Roster: agents, Auth: access, Dispatcher: dispatcher, Fleet: served, Runs: runs, Refusals: refusals, Log: log,
+		Config: cfg, Roster: agents, Auth: access, Dispatcher: dispatcher, Fleet: served, Runs: runs, Refusals: refusals, Log: log,
 	})
 	public, err := api.New(api.Options{
 		Config: cfg, Store: db, Dispatcher: dispatcher, Auth: access, Monitor: metrics,

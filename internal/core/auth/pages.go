@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/brine-sh/brine/internal/core/roster"
+	"github.com/brine-sh/brine/store"
 )
 
 // PasswordBackends lists the backends that take a name and a password, for a login form.
@@ -28,4 +29,9 @@ func (r *Reader) Agents(ctx context.Context, agents []*roster.Agent) []*roster.A
 	return slices.DeleteFunc(slices.Clone(agents), func(agent *roster.Agent) bool {
 		return !agent.Accepted() || !r.seesAll && !r.who.rules.Reaches(r.service.roster.Subject(ctx, agent))
 	})
+}
+
+// Presences tells which of the agents are connected, or which of all, if none is named.
+func (r *Reader) Presences(ctx context.Context, agents ...string) (map[string]store.Presence, error) {
+	return r.service.store.Presences(ctx, agents...)
 }
