@@ -33,6 +33,7 @@ func NewBatcher[In, Out any](s *Store, write func(ctx context.Context, tx *Tx, i
 	return &Batcher[In, Out]{serve: func(ctx context.Context, inputs []In) (outputs []Out, err error) {
 		err = s.Write(ctx, func(tx *Tx) (err error) {
 			outputs, err = write(ctx, tx, inputs)
+			tx.awaitDurable()
 			return err
 		})
 		return outputs, err

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -18,10 +19,17 @@ type Facts struct {
 	Migrations []string
 }
 
-// Inspect looks at a database, and changes nothing.
+// Inspect looks at the primary database, or at a standby if the URL leads to nothing else. It changes nothing.
 func Inspect(ctx context.Context, url string) (facts Facts, err error) {
-	config, err := poolConfig(url, "tool")
+	config, err := poolConfig(url)
 	if err != nil {
+		return facts, err
+	}
+	primary := newConnector(config.ConnConfig, "tool")
+	err = primary.checkSessions(ctx)
+	if err == nil {
+		config.ConnConfig = primary.nextConfig()
+	} else if !errors.Is(err, errReadOnly) {
 		return facts, err
 	}
 	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)

@@ -13,10 +13,10 @@ const lockTimeout = 5 * time.Second
 // Locks holds named locks among servers, all on one connection, so that a holder takes nothing from the pool and a
 // dead server's locks go with it. They are lost if that connection is, so they only spare work: fence what matters.
 type Locks struct {
-	config *pgx.ConnConfig
-	mutex  sync.Mutex
-	conn   *pgx.Conn
-	held   map[string]bool
+	connector *connector
+	mutex     sync.Mutex
+	conn      *pgx.Conn
+	held      map[string]bool
 }
 
 // Try takes a lock unless another server holds it. Taking it again changes nothing.
@@ -27,7 +27,7 @@ func (l *Locks) Try(name string) (bool, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
 	if l.conn == nil || l.conn.IsClosed() {
-		conn, err := pgx.ConnectConfig(ctx, l.config)
+		conn, err := l.connector.connect(ctx)
 		if err != nil {
 			return false, markOutage(err)
 		}

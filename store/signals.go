@@ -31,7 +31,6 @@ const (
 	everyTopic    = "*"
 	// Postgres refuses a payload of 8,000 bytes.
 	largestPayload = 7900
-	reconnectDelay = 200 * time.Millisecond
 	// A signal is only a hint, so waiters look again this often by themselves.
 	lookAgainEvery = time.Second
 )
@@ -131,42 +130,20 @@ func signalPayload(serverID string, topics map[string]struct{}) string {
 	return payload.String()
 }
 
-// startListening relays other servers' signals, on one connection of its own.
-func (s *Store) startListening(config *pgx.ConnConfig) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() {
-		for ctx.Err() == nil {
-			s.log.Debug("not listening for other servers' signals", "cause", s.listen(ctx, config))
-			select {
-			case <-ctx.Done():
-			case <-time.After(reconnectDelay):
-			}
-		}
-	})
-	return func() {
-		cancel()
-		running.Wait()
-	}
-}
-
-func (s *Store) listen(ctx context.Context, config *pgx.ConnConfig) error {
-	conn, err := pgx.ConnectConfig(ctx, config)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = conn.Close(ctx) }()
-	if _, err := conn.Exec(ctx, `LISTEN `+signalChannel); err != nil {
-		return err
-	}
-	// Anything may have happened while nobody listened.
-	s.Signals.WakeAll()
+// relaySignals passes on other servers' signals for a time.
+func (s *Store) relaySignals(ctx context.Context, conn *pgx.Conn, lasting time.Duration) error {
+	limited, cancel := context.WithTimeout(ctx, lasting)
+	defer cancel()
 	for {
-		notification, err := conn.WaitForNotification(ctx)
+		notification, err := conn.WaitForNotification(limited)
+		if err != nil && limited.Err() != nil && !conn.IsClosed() {
+			return ctx.Err()
+		}
 		if err != nil {
 			return err
 		}
-		if sender, topics, _ := strings.Cut(notification.Payload, "\n"); sender != s.ServerID {
+		sender, topics, _ := strings.Cut(notification.Payload, "\n")
+		if sender != s.ServerID {
 			s.Signals.Wake(strings.Split(topics, "\n")...)
 		}
 	}

@@ -27,8 +27,7 @@ const (
 	poolSize = 8
 	// A transaction may read through the pool, as when a run resolves a target. If transactions could take every
 	// connection, all would wait for ever; so would the heartbeat, behind the locks of a paused server.
-	keptForReads   = 3
-	connectTimeout = 5 * time.Second
+	keptForReads = 3
 	// RiverCooldown is short because River drops a notification that follows another within it. That job then waits
 	// for the next poll.
 	RiverCooldown = time.Millisecond
@@ -53,31 +52,41 @@ type Store struct {
 	Locks    *Locks
 
 	pool        *pgxpool.Pool
+	connector   *connector
 	log         *slog.Logger
 	rules       atomic.Pointer[Rules]
 	pendingTags chan string
 	// river only inserts jobs. The client that works them is the package jobs'.
 	river       *river.Client[pgx.Tx]
 	deliveries  *Batcher[Delivery, Delivered]
+	pings       *Batcher[struct{}, struct{}]
 	workQueries *Batcher[workQuery, wire.Work]
 	// writers has a place for each transaction that may be open.
 	writers        chan struct{}
 	jobsInHand     sync.Map
 	shortageMinute atomic.Int64
 	alone          atomic.Bool
-	stopListening  func()
+	stopWatching   func()
 }
 
 // Open connects and migrates. Each event that is stored gets the reactions that the rules call for.
 func Open(ctx context.Context, url string, rules Rules, log *slog.Logger) (*Store, error) {
 	s := &Store{ServerID: rand.Text(), Signals: newSignals(), pendingTags: make(chan string, pendingTagsKept), log: log}
 	s.UseRules(rules)
-	config, err := poolConfig(url, s.ServerID)
+	config, err := poolConfig(url)
 	if err != nil {
 		return nil, err
 	}
 	if s.river, err = river.NewClient(riverpgxv5.New(nil), &river.Config{FetchCooldown: RiverCooldown}); err != nil {
 		return nil, err
+	}
+	s.connector = newConnector(config.ConnConfig, s.ServerID)
+	if err := s.connector.checkSessions(ctx); err != nil {
+		return nil, fmt.Errorf("opening the database: %w", err)
+	}
+	config.BeforeConnect = func(_ context.Context, next *pgx.ConnConfig) error {
+		*next = *s.connector.nextConfig()
+		return nil
 	}
 	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, err
@@ -87,15 +96,16 @@ func Open(ctx context.Context, url string, rules Rules, log *slog.Logger) (*Stor
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
 	s.db = s.pool
-	s.Locks = &Locks{config: config.ConnConfig}
+	s.Locks = &Locks{connector: s.connector}
 	s.writers = make(chan struct{}, max(config.MaxConns-keptForReads, 1))
 	s.deliveries = NewBatcher(s, deliver)
+	s.pings = NewBatcher(s, func(_ context.Context, _ *Tx, pings []struct{}) ([]struct{}, error) { return pings, nil })
 	s.workQueries = &Batcher[workQuery, wire.Work]{serve: s.findWork}
-	s.stopListening = s.startListening(config.ConnConfig)
+	s.stopWatching = s.startWatching()
 	return s, nil
 }
 
-func poolConfig(url, serverID string) (*pgxpool.Config, error) {
+func poolConfig(url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, fmt.Errorf("the database URL: %w", err)
@@ -107,11 +117,6 @@ func poolConfig(url, serverID string) (*pgxpool.Config, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
-	params := config.ConnConfig.RuntimeParams
-	params["application_name"] = applicationName(serverID)
-	// A paused or powered-off server must not keep its locks.
-	params["idle_in_transaction_session_timeout"] = "30s"
-	params["tcp_keepalives_idle"], params["tcp_keepalives_interval"], params["tcp_keepalives_count"] = "10", "5", "3"
 	return config, nil
 }
 
@@ -124,7 +129,8 @@ func (s *Store) Pool() *pgxpool.Pool { return s.pool }
 
 // Close ends every connection.
 func (s *Store) Close() {
-	s.stopListening()
 	s.Locks.close()
+	// The watch outlasts the pool, which would be slow to close if the database were silent.
 	s.pool.Close()
+	s.stopWatching()
 }

@@ -302,11 +302,13 @@ func TestOnlyTheDatabasesOwnFaultsAreOutages(t *testing.T) {
 	}
 
 	err := db.Write(t.Context(), func(tx *store.Tx) error {
-		require.NoError(t, tx.Ping(t.Context()))
-		_, err := db.Pool().Exec(t.Context(),
+		_, err := tx.Vitals(t.Context())
+		require.NoError(t, err)
+		_, err = db.Pool().Exec(t.Context(),
 			`SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle in transaction'`)
 		require.NoError(t, err)
-		return fmt.Errorf("in a template: %w", tx.Ping(t.Context()))
+		_, err = tx.Vitals(t.Context())
+		return fmt.Errorf("in a template: %w", err)
 	})
 	assert.True(t, store.Unavailable(err), "%v", err)
 }

@@ -109,6 +109,14 @@ func (t *Tx) queue(sql string, args ...any) *pgx.QueuedQuery {
 	return t.session.pipeline.Queue(sql, args...)
 }
 
+// awaitDurable makes the commit wait for a synchronous standby even if it changes nothing, by locking a row. A repeated
+// request may find its first try's work, which Postgres shows before the standby has it if that try was cut off.
+func (t *Tx) awaitDurable() {
+	if len(t.events) == 0 {
+		t.queue(`SELECT FROM brine_migrations WHERE pg_current_xact_id_if_assigned() IS NULL LIMIT 1 FOR KEY SHARE`)
+	}
+}
+
 func (t *Tx) commit(ctx context.Context) error {
 	reactions := t.matchRules()
 	if len(t.work) > 0 {

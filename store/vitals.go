@@ -29,8 +29,8 @@ func (q Queries) Vitals(ctx context.Context) (Vitals, error) {
 		       (SELECT count(*) FROM servers)`)
 }
 
-// Ping tells whether the database can take writes.
-func (q Queries) Ping(ctx context.Context) error {
-	_, err := exec(ctx, q.db, `UPDATE uptime SET heartbeat = heartbeat WHERE false`)
+// Ping makes a commit as a hook would, and so waits for the disk and for a synchronous standby.
+func (s *Store) Ping(ctx context.Context) error {
+	_, err := s.pings.Do(ctx, struct{}{})
 	return err
 }

@@ -4,23 +4,19 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"maps"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/e2e/harness"
-	"github.com/brine-sh/brine/store/postgres"
 )
 
 type Map = harness.Map
@@ -29,7 +25,7 @@ type Map = harness.Map
 type cluster struct {
 	t        *testing.T
 	root     string
-	database *pgxpool.Pool
+	database *database
 	servers  [2]*server
 	agents   map[string]*daemon
 }
@@ -92,33 +88,21 @@ func (d *daemon) pause() (wake func()) {
 // startCluster returns once all agents are online. In files, $SHARED stands for a folder that all processes share.
 func startCluster(t *testing.T, files map[string]string, settings Map, agents ...string) *cluster {
 	c := &cluster{t: t, root: t.TempDir(), agents: map[string]*daemon{}}
-	socket := c.startPostgres()
+	c.database = startDatabase(t, filepath.Join(c.root, "postgres"))
 	for i := range c.servers {
-		c.servers[i] = c.startServer(socket, files, settings)
+		c.servers[i] = c.startServer(files, settings)
 	}
 	for i, id := range agents {
 		c.startAgent(id, c.servers[i%2], c.servers[1-i%2])
 	}
-	c.until("all agents are online", `SELECT count(*) = $1 FROM presence WHERE online AND agent = ANY ($2)`, len(agents), agents)
+	c.database.until("all agents are online", `SELECT count(*) = $1 FROM presence WHERE online AND agent = ANY ($2)`, len(agents), agents)
 	return c
 }
 
-func (c *cluster) startPostgres() (socket string) {
-	running, err := postgres.Start(c.t.Context(), postgres.Options{Dir: filepath.Join(c.root, "postgres")}, slog.New(slog.DiscardHandler))
-	require.NoError(c.t, err)
-	c.t.Cleanup(running.Close)
-	c.database, err = pgxpool.New(c.t.Context(), running.URL)
-	require.NoError(c.t, err)
-	c.t.Cleanup(c.database.Close)
-	address, err := url.Parse(running.URL)
-	require.NoError(c.t, err)
-	return filepath.Join(address.Query().Get("host"), ".s.PGSQL.5432")
-}
-
-func (c *cluster) startServer(socket string, files map[string]string, settings Map) *server {
-	s := &server{toDatabase: newProxy(c.t, "unix", socket)}
+func (c *cluster) startServer(files map[string]string, settings Map) *server {
+	s := &server{toDatabase: newProxy(c.t, "unix", c.database.socket())}
 	spec := harness.Spec{Files: map[string]string{}, Server: Map{
-		"database_url": "postgres://brine@" + s.toDatabase.address() + "/postgres?sslmode=disable",
+		"database_url": urlThrough(s.toDatabase.address()),
 		"auto_accept":  true, "rest_cherrypy": Map{"webhook_disable_auth": true},
 	}}
 	maps.Copy(spec.Server, settings)
@@ -155,27 +139,18 @@ func (c *cluster) reviveAll() {
 	}
 }
 
-// killPostgres is kill -9 of the postmaster and its children. It returns once the next one has recovered.
-func (c *cluster) killPostgres() {
-	text, err := os.ReadFile(filepath.Join(c.root, "postgres/cluster/data/postmaster.pid"))
-	require.NoError(c.t, err)
-	postmaster, _, _ := strings.Cut(string(text), "\n")
-	children, _ := os.ReadFile(fmt.Sprintf("/proc/%s/task/%[1]s/children", postmaster))
-	for _, each := range append([]string{postmaster}, strings.Fields(string(children))...) {
-		pid, err := strconv.Atoi(each)
-		require.NoError(c.t, err)
-		_ = syscall.Kill(pid, syscall.SIGKILL) // It may have just ended.
+// failOver loses the primary's machine under load, with no word to the servers. For a moment their URL then leads to
+// the synchronous standby as such.
+func (c *cluster) failOver() {
+	standby := c.database.startStandby()
+	for _, each := range c.servers {
+		each.toDatabase.leadTo(standby.socket())
+		each.toDatabase.silence()
 	}
-	c.database.Reset()
-	c.until("Postgres is back", `SELECT pg_backend_pid() > 0`)
-}
-
-// until waits for a query to give true.
-func (c *cluster) until(what, sql string, args ...any) {
-	c.t.Helper()
-	harness.Until(c.t, what, func() (holds bool) {
-		return c.database.QueryRow(c.t.Context(), sql, args...).Scan(&holds) == nil && holds
-	})
+	c.database.destroy()
+	standby.promote()
+	c.database = standby
+	standby.until("a server has found the new primary", `SELECT max(heartbeat) > $1 FROM servers`, time.Now())
 }
 
 func rowsOf[T any](c *cluster, sql string, args ...any) []T {

@@ -101,8 +101,9 @@ func makeFaults(c *cluster, random *rand.Rand, count int) map[string]int {
 	kinds := []fault{
 		{"server killed", 5, func() { anyServer().process.Kill() }},
 		{"agent killed", 6, func() { c.agents[agentIDs[1+random.IntN(2)]].process.Kill() }},
-		{"Postgres killed", 2, c.killPostgres},
-		{"answers to agents cut", 8, func() { cut(anyServer().toAgents) }},
+		{"Postgres killed", 2, func() { c.database.crash() }},
+		{"failover to a synchronous standby", 1, c.failOver},
+		{"answers to agents cut", 7, func() { cut(anyServer().toAgents) }},
 		{"answers to hooks cut", 6, func() { cut(anyServer().toAPI) }},
 		{"answers from Postgres cut", 8, func() { cut(anyServer().toDatabase) }},
 		{"server paused briefly", 4, func() { pause(100*time.Millisecond, 1500*time.Millisecond) }},

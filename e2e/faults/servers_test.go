@@ -36,7 +36,7 @@ func TestTheOtherServerCarriesOn(t *testing.T) {
 
 			disable(first)
 			disabledAt := time.Now()
-			c.until("the first server is given up", `SELECT count(*) = 1 FROM servers`)
+			c.database.until("the first server is given up", `SELECT count(*) = 1 FROM servers`)
 			t.Logf("given up after %.1f s", time.Since(disabledAt).Seconds())
 			assert.Equal(t, Map{"web1": true}, second.Local("web1", "test.ping"))
 			t.Logf("its agent answered after %.1f s", time.Since(disabledAt).Seconds())
