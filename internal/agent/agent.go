@@ -49,6 +49,7 @@ type agent struct {
 
 // Run is the agent. It returns when ctx ends, or at once if it cannot start.
 func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
+	log = cfg.Secrets.Logger(log)
 	a, err := assemble(cfg, log)
 	if err != nil {
 		return err
@@ -108,7 +109,7 @@ func assemble(cfg *config.Config, log *slog.Logger) (*agent, error) {
 		Foresee: a.foresee, Prepare: a.prepare, Execute: a.execute, Greeted: a.greeted,
 		StartGrains: value.Strings(s.StartGrains), MaxResult: s.MaxResultBytes, Log: log,
 	})
-	local.Events = a.worker
+	local.Events = secretListingSink{a.worker, local.Secrets}
 	return a, err
 }
 

@@ -43,7 +43,7 @@ func Connect(ctx context.Context, cfg *config.Config, log *slog.Logger) (*module
 	}
 	attach(local, client, s)
 	c := &caller{host: local, client: client, spool: spoolIn(local.DataDir), limit: s.MaxResultBytes, sentGrains: local.Grains.Current()}
-	local.Events = c
+	local.Events = secretListingSink{c, local.Secrets}
 	if !s.localFiles() {
 		c.takeStateSettings(ctx)
 	}

@@ -21,9 +21,13 @@ func attach(local *module.Host, client *remote.Client, s settings) {
 	local.Files = client.Files
 	local.Pillar = host.NewPillar(func(ctx context.Context, request wire.PillarRequest) (*value.Dict, error) {
 		request.SaltEnv, request.PillarEnv = cmp.Or(request.SaltEnv, s.SaltEnv), cmp.Or(request.PillarEnv, s.PillarEnv)
+		request.ListSecrets = true
 		pillar, err := client.Pillar(ctx, request)
 		if remote.Away(err) {
 			err = fmt.Errorf("cannot get the pillar: %w", err)
+		}
+		if err == nil {
+			takeSecrets(local, pillar)
 		}
 		return pillar, err
 	})

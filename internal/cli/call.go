@@ -119,7 +119,8 @@ func (f *callFlags) run(ctx context.Context, words []string) error {
 func record(ctx context.Context, machine *module.Host, job module.Job, result wire.Result) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	own := wire.OwnJob{JID: job.JID, Function: job.Function, Args: value.NewList(job.Args...), Kwargs: job.Kwargs, Result: result}
+	own := wire.OwnJob{JID: job.JID, Function: job.Function, Args: value.NewList(job.Args...), Kwargs: job.Kwargs}
+	own.Result = module.MaskReports(machine.Secrets, result)
 	if err := machine.Events.Send(ctx, own.Event()); err != nil {
 		machine.Log.Warn("this call is missing from the server's job history", "reason", err)
 	}

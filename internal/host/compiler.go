@@ -41,7 +41,7 @@ func (c *PillarCompiler) CompileOwn(ctx context.Context, id string, grains *valu
 	call := module.NewCall(ctx, &host, module.Job{Function: "pillar.items"})
 	return pillar.Compile(call, pillar.Request{
 		SaltEnv: request.SaltEnv, PillarEnv: request.PillarEnv, Override: request.Override, Remote: c.onServer,
-		External: extpillar.Sources(c.git),
+		External: extpillar.Sources(c.git), ListSecrets: request.ListSecrets,
 	})
 }
 

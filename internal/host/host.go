@@ -70,6 +70,7 @@ func newPillarCompiler(cfg *config.Config, p ServerParts) (*PillarCompiler, erro
 		Custom:    bridge,
 		Files:     func() tree.Source { return states },
 		Server:    p.Link,
+		Secrets:   cfg.Secrets,
 		Log:       p.Log,
 	}
 	return &PillarCompiler{base: base, pillars: pillars, git: git, onServer: cfg.Role == config.Server}, nil

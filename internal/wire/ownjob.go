@@ -23,7 +23,7 @@ func (j OwnJob) Event() Event {
 		"jid", j.JID, "fun", j.Function, "args", value.NewList(listItems(j.Args)...), "kwargs", j.Kwargs.Clone(),
 		"schedule", j.Schedule, "return", j.Result.Return.V, "retcode", j.Result.Retcode, "success", j.Result.Success,
 		"out", j.Result.Outputter, "interrupted", j.Result.Interrupted, "truncated", j.Result.Truncated,
-	)}}
+	)}, Secrets: j.Result.Secrets}
 }
 
 // OwnJobOf reads the job out of an event of the kind EventOwnJob.

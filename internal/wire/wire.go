@@ -8,6 +8,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/data/value"
 )
@@ -214,6 +215,8 @@ type Result struct {
 	Interrupted bool `json:"interrupted,omitempty"`
 	// Truncated says that Return was cut to fit the limit on a result.
 	Truncated bool `json:"truncated,omitempty"`
+	// Secrets are those that Return and the job's arguments hold, for the server to mask where it shows them.
+	Secrets secret.Fingerprints `json:"secrets,omitempty"`
 }
 
 // The kinds of event, which decide the shape that reactors see.
@@ -239,6 +242,8 @@ type Event struct {
 	CauseJID string `json:"cause_jid,omitempty"`
 	// Age is how many seconds ago it happened, which unlike a time does not depend on two clocks agreeing.
 	Age float64 `json:"age,omitempty"`
+	// Secrets are those that the event holds.
+	Secrets secret.Fingerprints `json:"secrets,omitempty"`
 }
 
 // PillarRequest (PathPillar) asks for the agent's own pillar. The answer is the pillar.
@@ -249,7 +254,12 @@ type PillarRequest struct {
 	PillarEnv string      `json:"pillarenv,omitempty"`
 	// Override is a call's own pillar. Pillar files can read it, and it is merged over the result.
 	Override *value.Dict `json:"override,omitempty"`
+	// ListSecrets asks for the pillar's secret values too, under SecretsKey.
+	ListSecrets bool `json:"list_secrets,omitempty"`
 }
+
+// SecretsKey is the key under which a pillar lists its secrets, for the agent to take out.
+const SecretsKey = "__brine_secrets__"
 
 // FileRequest names a file (PathFind, answered by FoundFile; PathDownload, answered by the bytes) or a prefix
 // (PathList, answered by a tree.Listing). PathEnvs takes an empty one, and is answered by a list of names.
@@ -275,6 +285,8 @@ type MineUpdate struct {
 	Clear  bool        `json:"clear,omitempty"`
 	Delete []string    `json:"delete,omitempty"`
 	Set    []MineEntry `json:"set,omitempty"`
+	// Secrets are those that Set holds.
+	Secrets secret.Fingerprints `json:"secrets,omitempty"`
 }
 
 // MineEntry is one function's value, and which agents may read it if not all may.
@@ -298,6 +310,8 @@ type PeerCall struct {
 	// Timeout, in seconds, ends the wait and not the job.
 	Timeout  float64 `json:"timeout"`
 	CauseJID string  `json:"cause_jid,omitempty"`
+	// Secrets are those that the arguments hold.
+	Secrets secret.Fingerprints `json:"secrets,omitempty"`
 }
 
 // PeerReply answers a PeerCall with the results that came in time.

@@ -126,6 +126,9 @@ func flush(call *module.Call, _ module.NoArgs) (any, error) {
 }
 
 func set(call *module.Call, change wire.MineUpdate) (any, error) {
+	for _, entry := range change.Set {
+		change.Secrets = append(change.Secrets, call.Host.Secrets.Fingerprints(entry.Value.V)...)
+	}
 	if err := storeOf(call).MineSet(call.Context, change); err != nil {
 		return nil, fmt.Errorf("cannot change the mine: %w", err)
 	}

@@ -39,6 +39,11 @@ type environments struct {
 	SaltEnv   string `arg:"saltenv" help:"Stands for pillarenv if pillarenv_from_saltenv is set."`
 }
 
+// unmasked accepts the keyword with which Salt 3008 asks for real values. A caller always gets those.
+type unmasked struct {
+	_ struct{} `ignored:"unmask"`
+}
+
 func (e environments) compile(call *module.Call, override *value.Dict) (*value.Dict, error) {
 	opts := call.Opts()
 	env := opts.GetString("pillarenv")
@@ -63,6 +68,7 @@ type getArgs struct {
 	MergeLists *bool         `arg:"merge_nested_lists" help:"Join lists inside merged mappings. The default is pillar_merge_lists."`
 	lookup.Delimiter
 	environments
+	unmasked
 }
 
 func get(call *module.Call, args getArgs) (any, error) {
@@ -103,6 +109,7 @@ type itemArgs struct {
 	Default any   `arg:"default" default:"" help:"What to give for a value that is missing."`
 	lookup.Delimiter
 	environments
+	unmasked
 	_ struct{} `unknown:"warn"`
 }
 
@@ -123,6 +130,7 @@ type itemsArgs struct {
 	Override *value.Dict `arg:"pillar" help:"Values to lay over the pillar."`
 	Cipher   string      `arg:"pillar_enc" help:"The renderer that decrypts those values, such as gpg."`
 	environments
+	unmasked
 	_ struct{} `unknown:"warn"`
 }
 
@@ -171,6 +179,7 @@ func typesOf(v any, depth int) any {
 
 func raw(call *module.Call, args struct {
 	Key any `arg:"key" help:"A top-level key."`
+	unmasked
 }) (any, error) {
 	pillar, err := call.Pillar()
 	if !value.Truth(args.Key) {

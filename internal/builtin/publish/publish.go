@@ -122,6 +122,7 @@ func ask(call *module.Call, request wire.PeerCall, arg any) (wire.PeerReply, err
 	args, kwargs := yaml.ParseArgs(value.Listify(arg))
 	request.ID, request.CauseJID = rand.Text(), call.Job.JID
 	request.Args, request.Kwargs = value.NewList(args...), kwargs
+	request.Secrets = call.Host.Secrets.Fingerprints(request.Args, kwargs)
 	reply, err := call.Host.Server.Publish(call.Context, request)
 	if err != nil {
 		return reply, fmt.Errorf("the server did not run %s: %w", request.Function, err)

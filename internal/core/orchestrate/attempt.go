@@ -118,7 +118,8 @@ func (a *advance) announce(index int, result state.Result) {
 	if planned.Role == plan.Prediction || !value.Truth(fire) && !a.StateEvents {
 		return
 	}
-	tag, data := state.ResultEvent(a.run.JID, a.Server, planned.Chunk, result.Dict(planned.Chunk, index), index, len(a.Steps))
+	tag, data := state.ResultEvent(a.Host.Secrets, a.run.JID, a.Server, planned.Chunk, result.Dict(planned.Chunk, index),
+		index, len(a.Steps))
 	if err := store.CheckTag(tag); err != nil {
 		warned := a.edit(index).Result
 		warned.Warnings = append(slices.Clip(warned.Warnings), "fire_event: "+err.Error())

@@ -14,7 +14,6 @@ import (
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/sls"
@@ -49,7 +48,7 @@ func (o *Orchestrator) begin(from *module.Call, source states.Source, options ru
 			faults = sls.Errors{err.Error()}
 		}
 		from.SetRetcode(1)
-		return script.wrap(value.From(shell.RedactEach(faults)), true).Return.V, nil
+		return script.wrap(o.Host.Secrets.Value(value.From([]string(faults))), true).Return.V, nil
 	}
 	return nil, o.patiently(from, func() error {
 		return o.Store.Write(from.Context, func(tx *store.Tx) error {

@@ -55,7 +55,7 @@ func (a *advance) finish() error {
 		result = a.result(false)
 		result.Truncated = true
 	}
-	result.Task = task.Task
+	result.Task, result.Return.V = task.Task, a.Host.Secrets.Value(result.Return.V)
 	ended, err := a.tx.StoreResults(a.ctx, []store.TaskResult{{Agent: task.Agent, Result: result}})
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ func (a *advance) result(withChanges bool) wire.Result {
 		if planned.Role == plan.Listener {
 			tagged.Fun, tagged.Index = "mod_watch", -1
 		}
-		state.AddResult(results, tagged.Tag(), result.Dict(planned.Chunk, results.Len()))
+		results.Set(tagged.Tag(), result.Dict(planned.Chunk, results.Len()))
 		failed = failed || result.Verdict == state.Failed && !state.Recovered(past, &tagged)
 	}
 	return a.wrap(results, failed || results.Len() == 0)

@@ -45,7 +45,7 @@ func (a *advance) startOnHost(index int, next stage, result *state.Result) error
 	starting.attempt = attempt{Stage: next, Work: starting.Work, Missing: starting.Missing, Arguments: starting.Arguments}
 	arguments := value.DictOf("id", chunk.ID, "step", index, "stage", string(next), "react", starting.React)
 	if result != nil {
-		arguments.Set("result", result.Dict(chunk, index))
+		arguments.Set("result", result.Dict(without(chunk, "no_log"), index))
 	}
 	_, err := a.dispatch(index, dispatch.Request{Kind: wire.KindRunner, Function: functionOnHost, Kwargs: arguments, TTL: serverTaskTTL})
 	return err
@@ -60,6 +60,9 @@ func (a *advance) resultFromHost(index int) (*state.Result, error) {
 		return failure("%s", dispatch.WhyNoReturn(tasks[0])), nil
 	}
 	byTag, _ := tasks[0].Return.(*value.Dict)
+	if byTag.Has(keyFilledArguments) {
+		return &state.Result{Verdict: state.Succeeded, Extra: byTag}, nil
+	}
 	if byTag.Len() != 1 {
 		return nil, errors.New(value.Str(tasks[0].Return))
 	}
@@ -109,9 +112,11 @@ func (o *Orchestrator) runOnHost(from *module.Call, args onHostArgs) (any, error
 	if result.Verdict == state.Failed {
 		from.SetRetcode(1)
 	}
-	results := value.NewDict()
-	state.AddResult(results, chunk.Tag(), result.Dict(chunk, args.Step))
-	return results, nil
+	if result.Extra.Has(keyFilledArguments) {
+		// The step will work from these, so they must not be masked as part of a state's result.
+		return value.DictOf(keyFilledArguments, result.Extra.Get(keyFilledArguments)), nil
+	}
+	return value.DictOf(chunk.Tag(), result.Dict(chunk, args.Step)), nil
 }
 
 func (o *Orchestrator) callFor(from *module.Call, script *script, planned plan.Step) *module.Call {

@@ -117,7 +117,7 @@ func (s *step) row(index int, planned plan.Step) (store.RunStep, error) {
 		row.EndedAt = &s.EndedAt
 	}
 	if s.Result != nil {
-		row.Changed, row.Comment = s.Result.Changed(), fmt.Sprintf("%.*s", longestShownComment, s.Result.Comment)
+		row.Changed, row.Comment = s.Result.Changed(), fmt.Sprintf("%.*s", longestShownComment, s.Result.Logged(planned.Chunk).Comment)
 	}
 	return row, err
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
@@ -42,6 +43,8 @@ type Config struct {
 	Warnings []string
 	// Files lists what was read, in order.
 	Files []string
+	// Secrets is the process's set. It begins with the settings that came from sdb.
+	Secrets *secret.Set
 
 	// where holds "file:line" for each setting that was given.
 	where map[string]string
@@ -110,7 +113,7 @@ func FromDict(role Role, dir string, opts *value.Dict) (*Config, error) {
 
 func blank(role Role, dir string) (*Config, error) {
 	dir, err := filepath.Abs(dir)
-	return &Config{Role: role, Dir: dir, where: map[string]string{}}, err
+	return &Config{Role: role, Dir: dir, Secrets: secret.NewSet(), where: map[string]string{}}, err
 }
 
 // Read fills an S, a struct with decl's tags, from the settings that it declares. An error names the file and line.

@@ -60,7 +60,7 @@ func defaults(role Role) *value.Dict {
 // apply lays the given settings over the defaults, and fills in those that follow from others.
 func (c *Config) apply(given *value.Dict) error {
 	c.Opts = defaults(c.Role)
-	fromEnvironment(given, given)
+	c.fromEnvironment(given, given)
 	for key, item := range given.All() {
 		if item == nil && c.Opts.Get(key) != nil {
 			// A setting whose lines were all commented out.

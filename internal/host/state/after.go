@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/sls"
 	"github.com/brine-sh/brine/internal/wire"
@@ -48,7 +48,7 @@ func announce(call *module.Call, ended *entry, result Result, total int) {
 	if call.Host.Events == nil || !value.Truth(fire) && !value.Truth(call.Opts().Get("state_events")) {
 		return
 	}
-	tag, data := ResultEvent(call.Job.JID, call.Host.ID, ended.chunk, ended.dict(result), ended.number, total)
+	tag, data := ResultEvent(call.Host.Secrets, call.Job.JID, call.Host.ID, ended.chunk, ended.dict(result), ended.number, total)
 	event := wire.Event{Kind: wire.EventSent, Tag: tag, Data: value.Box{V: data}, CauseJID: call.Job.JID}
 	event.Preload = value.DictOf("jid", call.Job.JID)
 	if err := call.Host.Events.Send(context.WithoutCancel(call.Context), event); err != nil {
@@ -57,14 +57,17 @@ func announce(call *module.Call, ended *entry, result Result, total int) {
 }
 
 // ResultEvent returns the tag and data of the event for a state's result, which is the run's number-th of total.
-func ResultEvent(jid, host string, chunk *sls.Chunk, result *value.Dict, number, total int) (tag string, data *value.Dict) {
-	fire, data := chunk.Low.Get("fire_event"), value.DictOf("ret", result)
+// Both are masked.
+func ResultEvent(
+	secrets *secret.Set, jid, host string, chunk *sls.Chunk, result *value.Dict, number, total int,
+) (tag string, data *value.Dict) {
+	fire, data := chunk.Low.Get("fire_event"), value.DictOf("ret", secrets.Dict(result))
 	tag = fmt.Sprintf("salt/state_result/%s/%s/", jid, host)
 	switch suffix, named := value.AsString(fire); {
 	case named && suffix != "":
-		return tag + suffix, data
+		return tag + secrets.Text(suffix), data
 	case value.Truth(fire):
-		return tag + shell.Redact(value.Str(chunk.Name())), data
+		return tag + secrets.Text(value.Str(chunk.Name())), data
 	}
 	data.Set("len", total)
 	return fmt.Sprintf("salt/job/%s/prog/%s/%d", jid, host, number), data

@@ -186,7 +186,7 @@ func IsGlobalArgument(name string) bool {
 		"require", "require_any", "require_in", "watch", "watch_any", "watch_in", "listen", "listen_in", "use", "use_in",
 		"onchanges", "onchanges_any", "onchanges_in", "onfail", "onfail_any", "onfail_all", "onfail_in", "onfail_stop",
 		"prereq", "prereq_in", "prerequired", "onlyif", "unless", "creates", "check_cmd", "cmd_opts_exclude",
-		"failhard", "retry", "parallel", "aggregate", "fire_event", "runas", "runas_password", "umask",
+		"failhard", "retry", "parallel", "aggregate", "fire_event", "runas", "runas_password", "umask", "no_log",
 		"reload_modules", "force_reload_modules", "reload_grains", "reload_pillar":
 		return true
 	}

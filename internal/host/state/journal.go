@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/sls"
 )
@@ -103,9 +104,10 @@ func (j *journal) report() *Report {
 	j.wait()
 	report := &Report{Results: value.NewDict()}
 	for _, ended := range j.entries {
-		AddResult(report.Results, ended.tag, ended.dict(ended.result))
+		report.Results.Set(ended.tag, ended.dict(ended.result))
 		report.Failed = report.Failed || ended.result.Verdict == Failed && !Recovered(j, ended.chunk)
 	}
+	report.Results = secret.HideNamedLogins(report.Results)
 	return report
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/brine-sh/brine/internal/builtin/cmd"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
 )
@@ -37,7 +38,6 @@ https://fred:hunter2@example.com/c: {test.nop: [listen: [mirrors]]}
 
 func TestHidingLoginsKeepsTheFourPartsOfAKey(t *testing.T) {
 	const tag = "test_|-http://localhost:80_|-fred@example.com_|-nop"
-	results := value.NewDict()
-	state.AddResult(results, tag, value.NewDict())
+	results := secret.HideNamedLogins(value.DictOf(tag, value.NewDict()))
 	assert.Equal(t, []any{tag}, results.Keys())
 }

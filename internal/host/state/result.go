@@ -3,9 +3,11 @@ package state
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/sls"
@@ -64,8 +66,9 @@ func failure(format string, details ...any) Result {
 }
 
 // Dict returns the result in Salt's shape. RunNumber is the state's place among the run's results.
-// The logins of URLs are hidden in its comment and warnings, and everywhere if the state's name or ID has one.
+// It honours no_log, and hides URLs' logins in the comment and warnings. Secrets are masked when it leaves its host.
 func (r Result) Dict(chunk *sls.Chunk, runNumber int) *value.Dict {
+	r = r.Logged(chunk)
 	changes := r.Changes
 	if changes == nil {
 		changes = value.NewDict()
@@ -86,13 +89,20 @@ func (r Result) Dict(chunk *sls.Chunk, runNumber int) *value.Dict {
 	dict.Set("start_time", r.Started.Format("15:04:05.000000"))
 	dict.Set("duration", float64(r.Duration.Microseconds())/1000)
 	dict.Set("__id__", chunk.ID)
-	if namesLogin(chunk) {
-		return withoutLogins(dict).(*value.Dict)
-	}
-	if r.Extra.Has("name") {
-		dict.Set("name", withoutLogins(dict.Get("name")))
+	if name, ok := r.Extra.Get("name").(string); ok {
+		dict.Set("name", shell.Redact(name))
 	}
 	return dict
+}
+
+// Logged returns the result without what the state's no_log hides: its comment, changes and warnings.
+func (r Result) Logged(chunk *sls.Chunk) Result {
+	if !value.Truth(chunk.Low.Get("no_log")) {
+		return r
+	}
+	r.Comment, r.Warnings = secret.Mask, slices.Repeat([]string{secret.Mask}, len(r.Warnings))
+	r.Changes, _ = secret.Blank(r.Changes).(*value.Dict)
+	return r
 }
 
 // ParseResult reads a result in Salt's shape, such as a user's state returns.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
@@ -30,7 +31,9 @@ type Host struct {
 	Server wire.Server
 	// Events is nil without a server.
 	Events EventSink
-	Log    *slog.Logger
+	// Secrets holds those that the host has seen. Whatever reads one from its origin adds it.
+	Secrets *secret.Set
+	Log     *slog.Logger
 }
 
 // GrainSource holds a host's grains.

@@ -8,12 +8,14 @@ import (
 )
 
 // Execute runs a job's function and judges the outcome as a Salt minion does. An error becomes the returned text.
+// The result is for the job history, so its errors and reports are masked.
 func Execute(call *Call) wire.Result {
 	result, err := Attempt(call)
 	if err != nil {
-		return failure(err)
+		result = failure(err)
+		result.Return.V = call.Host.Secrets.Value(result.Return.V)
 	}
-	return result
+	return MaskReports(call.Host.Secrets, result)
 }
 
 // Salt's retcode for a function that does not exist.

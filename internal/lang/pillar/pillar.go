@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/suggest"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/render"
+	"github.com/brine-sh/brine/internal/wire"
 )
 
 // Request says which pillar to compile.
@@ -25,6 +27,8 @@ type Request struct {
 	// Remote says that the agent is on another machine. It is then not shown the text of a file that fails, which
 	// may hold another agent's secrets, unless pillar_safe_render_error is off.
 	Remote bool
+	// ListSecrets adds the list of the pillar's secrets, under wire.SecretsKey.
+	ListSecrets bool
 }
 
 // External is a source of pillar outside the tree. It gets the pillar so far, and its value in ext_pillar.
@@ -44,8 +48,28 @@ type compiler struct {
 }
 
 // Compile returns the pillar of the agent whose id and grains the call has; the call's files are the pillar tree.
-// If any part fails, there is no pillar.
+// If any part fails, there is no pillar. Its secrets are added to the host's.
 func Compile(call *module.Call, request Request) (*value.Dict, error) {
+	// A set of its own tells this pillar's secrets from those of other agents.
+	host := *call.Host
+	host.Secrets = secret.NewSet()
+	if request.Remote {
+		host.Log = host.Secrets.Logger(host.Log)
+	}
+	pillar, err := compile(call.WithHost(&host), request)
+	if err != nil {
+		call.Host.Secrets.Add(host.Secrets.Find(err.Error())...)
+		return nil, err
+	}
+	secrets := append(host.Secrets.Find(pillar), secret.InPillar(pillar, host.Opts)...)
+	call.Host.Secrets.Add(secrets...)
+	if request.ListSecrets {
+		pillar.Set(wire.SecretsKey, value.From(secrets))
+	}
+	return pillar, nil
+}
+
+func compile(call *module.Call, request Request) (*value.Dict, error) {
 	c, err := newCompiler(call, request)
 	if err != nil {
 		return nil, err
@@ -148,6 +172,7 @@ func (c *compiler) source(name string) External {
 
 // conceal joins a summary and its cause, or logs the cause if the agent may not see it.
 func (c *compiler) conceal(summary string, cause error) error {
+	c.call.Host.Secrets.Add(secret.InQuotedLines(cause.Error(), c.opts)...)
 	if safe, set := c.opts.Lookup("pillar_safe_render_error"); !c.Remote || set && !value.Truth(safe) {
 		return fmt.Errorf("%s: %w", summary, cause)
 	}

@@ -76,6 +76,7 @@ func decryptText(call *module.Call, text value.Text) (any, error) {
 		if err != nil {
 			return nil, err
 		}
+		call.Host.Secrets.Add(plain)
 		out.AddText(text.Slice(0, start))
 		out.AddText(message.Derive(plain))
 		text = text.Slice(end, len(text.S))

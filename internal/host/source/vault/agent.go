@@ -97,8 +97,17 @@ func (Closed) Vault(context.Context, wire.VaultRequest) (wire.VaultReply, error)
 }
 
 // Do makes a request as the call may: as the agent whose pillar it renders, through the agent's server, or with this
-// machine's own settings.
+// machine's own settings. What it reads or writes is secret from then on.
 func Do(call *module.Call, request wire.VaultRequest) (wire.VaultReply, error) {
+	call.Host.Secrets.AddValue(request.Data)
+	reply, err := route(call, request)
+	if request.Action == wire.VaultRead {
+		call.Host.Secrets.AddValue(reply.Data)
+	}
+	return reply, err
+}
+
+func route(call *module.Call, request wire.VaultRequest) (wire.VaultReply, error) {
 	opts := call.Host.Opts
 	location := opts.GetDict("vault").GetString("config_location")
 	access, restricted := call.Context.Value(accessKey{}).(wire.Vault)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
@@ -24,7 +25,7 @@ type SDBDriver interface {
 func driverFor(call *module.Call, profile *value.Dict) (SDBDriver, error) {
 	switch name := profile.GetString("driver"); name {
 	case "env":
-		return environment{}, nil
+		return environment{call.Host.Secrets}, nil
 	case "vault":
 		return secrets(func(request wire.VaultRequest) (wire.VaultReply, error) { return Do(call, request) }), nil
 	default:
@@ -68,19 +69,23 @@ func OpenSDB(call *module.Call, address string) (SDBDriver, string, error) {
 }
 
 // environment is the process's own variables.
-type environment struct{}
+type environment struct {
+	seen *secret.Set
+}
 
-func (environment) Get(key string) (any, error) {
+func (e environment) Get(key string) (any, error) {
 	if text, ok := os.LookupEnv(key); ok {
+		e.seen.Add(text)
 		return text, nil
 	}
 	return nil, nil
 }
 
 // Set keeps a value that is already there, as Salt's does.
-func (environment) Set(key string, item any) (any, error) {
-	if text, ok := os.LookupEnv(key); ok {
-		return text, nil
+func (e environment) Set(key string, item any) (any, error) {
+	e.seen.AddValue(item)
+	if present, err := e.Get(key); present != nil {
+		return present, err
 	}
 	return item, os.Setenv(key, value.Str(item))
 }
