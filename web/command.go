@@ -61,8 +61,17 @@ type preview struct {
 	Seal        string
 }
 
+// previewCommand fills in the form from the address, or from what was posted. Arguments may hold a password, so the
+// form is always posted, and no link or script puts them in an address.
 func (v *visit) previewCommand() error {
-	shown := commandPage{command: readCommand(v.query), Types: target.Kinds()}
+	if v.isPost() {
+		return v.showCommand(readCommand(v.r.PostForm), "")
+	}
+	return v.showCommand(readCommand(v.query), "")
+}
+
+func (v *visit) showCommand(c command, notice string) error {
+	shown := commandPage{command: c, Types: target.Kinds()}
 	registry := v.Dispatcher.BuiltIns[shown.Kind]
 	if registry == nil {
 		return refusal(http.StatusBadRequest, "'kind' must be module, runner or wheel.")
@@ -78,7 +87,7 @@ func (v *visit) previewCommand() error {
 			shown.Problem = v.explain(err).Message
 		}
 	}
-	return v.show(page{Template: "command", Title: "Run a command", Section: "command", Data: shown})
+	return v.show(page{Template: "command", Title: "Run a command", Section: "command", Notice: notice, Data: shown})
 }
 
 // functionsOf lists the built-in functions that the user may call somewhere.
@@ -157,11 +166,13 @@ func (v *visit) preview(c command) (*preview, error) {
 
 // sendCommand starts only the call that was shown, and only on the agents that were.
 func (v *visit) sendCommand() error {
+	if !v.r.PostForm.Has("seal") {
+		return v.previewCommand()
+	}
 	c := readCommand(v.r.PostForm)
 	request, prepared, err := v.prepare(c)
-	if err != nil || seal(c, prepared.Agents) != v.param("seal") {
-		v.r.PostForm.Del("form_key")
-		return v.goTo(v.link("command")+"?"+v.r.PostForm.Encode(), "Nothing was sent: the command or its agents changed after the preview. Check it again.")
+	if err != nil || seal(c, prepared.Agents) != v.r.PostForm.Get("seal") {
+		return v.showCommand(c, "Nothing was sent: the command or its agents changed after the preview. Check it again.")
 	}
 	job, err := v.Auth.Start(v.ctx, v.who, request)
 	if err != nil {

@@ -63,7 +63,7 @@ func (v *visit) show(p page) error {
 	if v.who != nil {
 		p.User, p.FormKey = v.who.Name(), v.Auth.FormKey(v.who)
 		p.SeesKeys, p.SeesRefused = v.may(wire.KindWheel, "key.list_all", nil), v.may(wire.KindRunner, "hooks.status", nil)
-		p.Notice = v.takeNotice()
+		p.Notice = cmp.Or(p.Notice, v.takeNotice())
 	}
 	var body bytes.Buffer
 	if err := v.templates()[p.Template].ExecuteTemplate(&body, "layout", p); err != nil {

@@ -153,13 +153,18 @@ func TestACommandIsSentOnlyAsItWasShown(t *testing.T) {
 	b.do(chromedp.KeyEvent("/" + kb.Backspace + "web*\t\tstate.apply\t\tweb\t "))
 	b.await("#send", "Dry-run state.apply on 1 agent")
 	assert.Equal(t, "web1", b.text("#preview .chip"))
+	assert.Equal(t, "?kind=module&target=web*&type=compound&function=state.apply&batch=&dry=1", evaluate[string](b, "location.search"),
+		"arguments stay out of the address")
 	assert.Contains(t, b.text("#help"), "Apply some SLS files")
 	b.load(chromedp.KeyEvent("\t\t" + kb.Enter))
 	b.await(".outcome", "would change")
 	assert.Contains(t, b.text("#status"), "dry run")
 	assert.Empty(t, fleet.Read("scratch/web1/nginx.conf"))
 
-	b.visit("/command?target=*&function=cmd.run&arguments=true&dry=1")
+	b.visit("/command?target=*&function=cmd.run&dry=1")
+	b.fill("arguments", "true")
+	b.follow("Preview")
+	assert.Empty(t, evaluate[string](b, "location.search"))
 	assert.Contains(t, b.text("#preview"), "cmd.run has no dry run")
 	assert.Zero(t, b.count("#send"))
 
@@ -168,6 +173,7 @@ func TestACommandIsSentOnlyAsItWasShown(t *testing.T) {
 	fleet.Join("web2")
 	b.follow("Run test.ping on 1 agent")
 	assert.Contains(t, b.text("[role=status]"), "Nothing was sent")
+	assert.Empty(t, evaluate[string](b, "location.search"))
 	b.follow("Run test.ping on 2 agents")
 	b.await("#status", "succeeded")
 	assert.Equal(t, 1, b.count(".outcome"))

@@ -66,15 +66,15 @@ function patchChildren(old, fresh) {
 }
 
 // XMLHttpRequest parses the page itself, so the content policy can forbid every way of turning text into markup.
-function fetchPage(address) {
+function fetchPage(address, form) {
   return new Promise((resolve) => {
     const request = new XMLHttpRequest();
-    request.open("GET", address);
+    request.open(form ? "POST" : "GET", address);
     request.setRequestHeader("X-Requested-With", "brine");
     request.responseType = "document";
     request.timeout = 15000;
     request.onloadend = () => resolve(request.status < 500 && request.response?.getElementById("main") ? request.response : null);
-    request.send();
+    request.send(form);
   });
 }
 
@@ -117,12 +117,14 @@ function previewAsTyped(form) {
   let latest;
   form.addEventListener("input", () => {
     document.getElementById("send")?.setAttribute("disabled", "");
-    const address = (latest = `?${new URLSearchParams(new FormData(form))}`);
+    const typed = (latest = new URLSearchParams(new FormData(form)));
     clearTimeout(waiting);
     waiting = setTimeout(async function preview() {
-      const page = await fetchPage(address);
-      if (address !== latest) return;
-      history.replaceState(null, "", address);
+      const page = await fetchPage(form.action, typed);
+      if (typed !== latest) return;
+      // An address reaches the browser's history and proxies' logs, and arguments may hold a password.
+      const shareable = [...typed].filter(([name]) => name !== "arguments" && name !== "form_key");
+      history.replaceState(null, "", `?${new URLSearchParams(shareable)}`);
       show(page);
       if (!page) waiting = setTimeout(preview, RETRY_SECONDS * 1000);
     }, PREVIEW_DELAY_MS);
