@@ -25,14 +25,22 @@ type PillarCompiler struct {
 // CompileOwn is Compile with this machine's own access to Vault. Templates get copies of their own of the settings,
 // the grains and the override. The request's grains, if it has any, replace the given ones.
 func (c *PillarCompiler) CompileOwn(ctx context.Context, id string, grains *value.Dict, request wire.PillarRequest) (*value.Dict, error) {
+	compiled, err := c.compileMarked(ctx, id, grains, request)
+	return value.UnmarkSelf(compiled), err
+}
+
+// compileMarked leaves the marks on what came from the grains, since the pillar may be read on another machine.
+func (c *PillarCompiler) compileMarked(ctx context.Context, id string, grains *value.Dict, request wire.PillarRequest) (*value.Dict, error) {
 	grains = cmp.Or(request.Grains, grains).Clone()
-	if c.onServer {
-		// Pillar files pick secrets by this grain, so an agent must not choose it.
-		grains.Set("id", id)
-	}
 	host := c.base
 	host.ID, host.Opts = id, c.base.Opts.Clone()
 	host.Opts.Set("id", id)
+	if c.onServer {
+		// Pillar files pick secrets by the id, so an agent must not choose it. Nor may its grains write their YAML.
+		grains.Set("id", id)
+		grains = value.MarkFrom(value.FromSelf, grains).(*value.Dict)
+		host.Opts.Set("id", grains.Get("id"))
+	}
 	host.Grains, host.Pillar = fixedGrains{grains}, unfinishedPillar{request.Override}
 	host.Functions = withFiles{c.base.Functions, c.base.Files}
 	host.Files = func() tree.Source { return c.pillars }

@@ -76,3 +76,25 @@ func TestAFailedPillarIsNotKept(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 4, latest.Get("attempt"))
 }
+
+func TestGrainsWriteNoStructureInThePillar(t *testing.T) {
+	const role = "web\ninclude:\n  - db"
+	grains := value.DictOf("role", role, "release", "22.04", "custom", value.DictOf("include", []string{"db"}))
+	for _, read := range []string{"grains.role", "salt['grains.get']('role')", "salt['config.get']('role')",
+		"salt['grains.item']('role').role", "salt['grains.items']().role"} {
+		compiler := compilerFor(t, "role: {{ "+read+" }}\nrelease: {{ grains.release }}")
+		pillar, err := compiler.Compile(t.Context(), "web1", grains, wire.PillarRequest{})
+		require.NoError(t, err)
+		assert.Equal(t, value.Repr(value.DictOf("role", role, "release", 22.04)), value.Repr(pillar))
+		assert.False(t, value.HasMarks(value.UnmarkSelf(pillar)))
+	}
+	for sls, cause := range map[string]string{
+		"{% for k, v in grains.custom.items() %}{{ k }}: {{ v }}{% endfor %}": "'include' must be the file's own",
+		"{{ grains.custom | yaml(False) }}":                                   "'include' must be the file's own",
+		"{{ grains.custom | json }}":                                          "'include' must be the file's own",
+		"a: {{ salt['cmd.run']('echo ' ~ grains.role) }}":                     "refused to run",
+	} {
+		_, err := compilerFor(t, sls).Compile(t.Context(), "web1", grains, wire.PillarRequest{})
+		assert.ErrorContains(t, err, cause, sls)
+	}
+}

@@ -22,7 +22,7 @@ func (c *PillarCompiler) Compile(ctx context.Context, id string, grains *value.D
 	if c.onServer {
 		ctx = vault.WithAccess(ctx, c.VaultFor(ctx, id, grains))
 	}
-	return c.CompileOwn(ctx, id, grains, request)
+	return c.compileMarked(ctx, id, grains, request)
 }
 
 // VaultFor returns Vault under an agent's policies. The pillar that those may name is one that the agent has no say

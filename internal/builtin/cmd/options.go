@@ -97,7 +97,7 @@ func (o *options) input() value.Text {
 	copied := 0
 	for _, span := range o.Stdin.Spans {
 		input.Add(strings.ReplaceAll(o.Stdin.S[copied:span.Start], `\n`, "\n"))
-		input.AddText(value.Marked(o.Stdin.S[span.Start:span.End], span.Mark))
+		input.AddText(span.Cover(o.Stdin.S[span.Start:span.End]))
 		copied = span.End
 	}
 	input.Add(strings.ReplaceAll(o.Stdin.S[copied:], `\n`, "\n"))

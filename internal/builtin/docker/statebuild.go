@@ -54,7 +54,7 @@ func holdsEventText(v any) bool {
 		return slices.ContainsFunc(all, holdsEventText)
 	}
 	text, _ := value.AsText(v)
-	return slices.ContainsFunc(text.Spans, func(span value.Span) bool { return span.Mark != value.Safe })
+	return slices.ContainsFunc(text.WithoutPlainWords().Spans, func(span value.Span) bool { return span.Mark != value.Safe })
 }
 
 // run returns the image's Id, or in a dry run the states' results.

@@ -67,10 +67,10 @@ func get(call *module.Call, args getArgs) (any, error) {
 			}
 		}
 		if !byName {
-			return byAgent, nil
+			return value.MarkFrom(value.FromMachine, byAgent), nil
 		}
 		if byAgent.Len() > 0 {
-			result.Set(name, byAgent)
+			result.Set(name, value.MarkFrom(value.FromMachine, byAgent))
 		}
 	}
 	return result, nil

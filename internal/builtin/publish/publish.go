@@ -61,7 +61,7 @@ func runner(call *module.Call, args runnerArgs) (any, error) {
 		if !result.Success {
 			call.SetRetcode(max(result.Retcode, 1))
 		}
-		return result.Return.V, nil
+		return value.MarkFrom(value.FromMachine, result.Return.V), nil
 	}
 	return nil, fmt.Errorf("the runner %s has not answered in time; it goes on as job %s", args.Function, reply.JID)
 }
@@ -97,7 +97,7 @@ func onPeers(shape func(wire.Result) any) func(*module.Call, peersArgs) (any, er
 		for _, id := range slices.Sorted(maps.Keys(reply.Results)) {
 			results.Set(id, shape(reply.Results[id]))
 		}
-		return results, nil
+		return value.MarkFrom(value.FromMachine, results), nil
 	}
 }
 
@@ -113,7 +113,7 @@ func ask(call *module.Call, request wire.PeerCall, arg any) (wire.PeerReply, err
 	if call.Host.Server == nil {
 		return wire.PeerReply{}, errors.New("publishing needs a server, and this call runs without one")
 	}
-	// A list may come as text. Text from an event is not a plain string, and so is never parsed.
+	// A list may come as text. Marked text is not a plain string, and so is never parsed.
 	if text, plain := arg.(string); plain {
 		if list, ok := yaml.ParseArgValue(text).(*value.List); ok {
 			arg = list

@@ -5,6 +5,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
@@ -110,6 +111,9 @@ func boolString(_ *module.Call, args struct {
 	True  any `arg:"true" default:"\"true\"" help:"What to return if it is true."`
 	False any `arg:"false" default:"\"false\"" help:"What to return if it is not."`
 }) (any, error) {
+	if err := yaml.CheckTruth(args.Value); err != nil {
+		return nil, err
+	}
 	if value.Truth(args.Value) {
 		return args.True, nil
 	}

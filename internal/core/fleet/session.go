@@ -117,7 +117,7 @@ func (l Link) Pillar(ctx context.Context, request wire.PillarRequest) (*value.Di
 	if err != nil && ctx.Err() == nil {
 		return nil, refusal(wire.CodeInvalid, err.Error())
 	}
-	return pillar, err
+	return value.UnmarkSelf(pillar), err
 }
 
 // Self returns the agent with its present grains.

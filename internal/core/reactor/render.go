@@ -31,6 +31,7 @@ func (r *Reactor) render(ctx context.Context, file string, event store.Event) (c
 	}
 	for _, source := range sources {
 		vars := value.DictOf("tag", value.MarkAll(event.Tag), "data", value.MarkAll(event.Data))
+		source.IsReactor = true
 		high, err := sls.RenderSource(job, source, vars)
 		if err != nil {
 			return nil, err

@@ -107,9 +107,11 @@ func TemplateFunctions(s Invoker) []*module.Function {
 				kwargs := a.Kwargs.Clone()
 				kwargs.Update(a.Other)
 				if a.Full {
-					return invokeInFull(s, c, wire.KindRunner, a.Name, a.Args, kwargs)
+					result, err := invokeInFull(s, c, wire.KindRunner, a.Name, a.Args, kwargs)
+					return markAgentsText(a.Name, result), err
 				}
-				return s.Invoke(c, wire.KindRunner, a.Name, a.Args, kwargs)
+				result, err := s.Invoke(c, wire.KindRunner, a.Name, a.Args, kwargs)
+				return markAgentsText(a.Name, result), err
 			}).Order("name,arg,kwarg,full_return,saltenv,jid"),
 		module.Declare(doc("saltutil.wheel",
 			"Call a wheel function, and give its result under return. It works on the server only.", "name: key.list_all"),

@@ -144,7 +144,7 @@ func scalarText(v any) (value.Text, error) {
 func boolean(v any) bool {
 	if text, ok := value.AsString(v); ok {
 		switch strings.ToLower(text) {
-		case "false", "no", "off", "none", "0":
+		case "false", "no", "off", "none", "null", "~", "0":
 			return false
 		}
 	}

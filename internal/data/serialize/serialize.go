@@ -53,7 +53,7 @@ func Dump(formatName string, v any, options *value.Dict) (string, error) {
 	return found.dump(v, options)
 }
 
-// Load reads text in a format; name is for errors. What is read from event text is event text too.
+// Load reads text in a format; name is for errors. What is read from marked text is marked too.
 func Load(formatName, name string, text value.Text, options *value.Dict) (any, error) {
 	found, err := lookup(formatName)
 	if err != nil {
@@ -64,10 +64,7 @@ func Load(formatName, name string, text value.Text, options *value.Dict) (any, e
 	}
 	// The author asks for the text's structure, so that is not held back as it is in an SLS file.
 	loaded, err := found.load(name, value.Text{S: text.S})
-	if text.IsMarked() {
-		loaded = value.MarkAll(loaded)
-	}
-	return loaded, err
+	return value.MarkLike(text, loaded), err
 }
 
 type jsonOptions struct {

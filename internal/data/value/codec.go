@@ -22,6 +22,10 @@ const (
 	tagTuple  = tagPrefix + "tuple"  // only as a key; other tuples become lists, as they do on Salt's wire
 )
 
+// machineSpan is the value of a stored span that came from a machine. Any other is read as an event's, which is
+// stricter. An Encoded span has the origin of its value.
+const machineSpan = "machine"
+
 type tupleKey Tuple
 
 // Encode writes v as JSON from which Decode gives it back: marks, bytes, key order and key types included.
@@ -73,6 +77,9 @@ func tagged(v any) (tag string, content any, needed bool) {
 	case Text:
 		parts := Tuple{v.S}
 		for _, span := range v.Spans {
+			if span.Value == nil && span.Origin != FromEvent {
+				span.Value = machineSpan
+			}
 			parts = append(parts, Tuple{span.Start, span.End, int(span.Mark), span.Value})
 		}
 		return tagText, parts, true
@@ -147,7 +154,13 @@ func textOf(parts []any) (Text, bool) {
 		if start < previous || end < start || end > len(text.S) || mark < 0 || mark > int(Encoded) {
 			return Text{}, false
 		}
-		text.Spans = append(text.Spans, Span{start, end, Mark(mark), fields[3]})
+		span := Span{Start: start, End: end, Mark: Mark(mark), Value: fields[3]}
+		if span.Mark == Encoded && HasMarks(span.Value) {
+			span.Origin = leastTrusted(span.Value)
+		} else if span.Mark != Encoded && Equal(span.Value, machineSpan) {
+			span.Origin, span.Value = FromMachine, nil
+		}
+		text.Spans = append(text.Spans, span)
 		previous = end
 	}
 	return text, true

@@ -2,12 +2,12 @@ package value
 
 import "strings"
 
-// Mark says how a span of event text has been treated since it arrived.
+// Mark says how a span of outside text has been treated since it arrived.
 type Mark uint8
 
 // Marks are stored with jobs and sent to agents, so their numbers never change.
 const (
-	// Raw is event text as it came.
+	// Raw is outside text as it came.
 	Raw Mark = iota
 	// Quoted is the output of the quote filter: one shell word, when it stands outside other quotes.
 	Quoted
@@ -17,31 +17,47 @@ const (
 	Encoded
 )
 
-// Span is a run of bytes in a Text that came from an event. It may be empty: an empty string is text too.
+// Span is a run of bytes in a Text that came from outside the tree. It may be empty: an empty string is text too.
 type Span struct {
 	Start, End int
 	Mark       Mark
+	Origin     Origin
 	Value      any
 }
 
-// Text is a string that remembers which of its spans came from an event. Spans are in order and never overlap.
+// Text is a string that remembers which of its spans came from outside. Spans are in order and never overlap.
 // As a value it always has a span; Value gives the plain string otherwise.
 type Text struct {
 	S     string
 	Spans []Span
 }
 
-// Marked returns s with all of it marked.
+// Marked returns s with all of it marked as event text.
 func Marked(s string, mark Mark) Text {
 	return Text{S: s, Spans: []Span{{End: len(s), Mark: mark}}}
 }
 
-// EncodedText returns the serialised form of v. If v holds event text, the whole is one span that stands for v.
+// Cover returns s as a text of which all has the span's mark and origin.
+func (span Span) Cover(s string) Text {
+	span.Start, span.End = 0, len(s)
+	return Text{S: s, Spans: []Span{span}}
+}
+
+// Part returns the span for a part or a changed form of its text. That is Raw, unless it is Safe: part of a quoted word
+// is not quoted.
+func (span Span) Part() Span {
+	if span.Mark != Safe {
+		span.Mark, span.Value = Raw, nil
+	}
+	return span
+}
+
+// EncodedText returns the serialised form of v. If v has marks, the whole is one span that stands for v.
 func EncodedText(serialised string, v any) Text {
 	if !HasMarks(v) {
 		return Text{S: serialised}
 	}
-	return Text{S: serialised, Spans: []Span{{End: len(serialised), Mark: Encoded, Value: Copy(v)}}}
+	return Span{Mark: Encoded, Origin: leastTrusted(v), Value: Copy(v)}.Cover(serialised)
 }
 
 // AsText returns a string value with its marks.
@@ -63,7 +79,7 @@ func AsString(v any) (string, bool) {
 
 func (t Text) String() string { return t.S }
 
-// IsMarked tells whether any of the text came from an event.
+// IsMarked tells whether any of the text came from outside.
 func (t Text) IsMarked() bool { return len(t.Spans) > 0 }
 
 // Value returns the text as a value: a plain string unless it has marks.
@@ -74,8 +90,7 @@ func (t Text) Value() any {
 	return t.S
 }
 
-// Slice returns the bytes from start to end with their marks. A span that is cut becomes Raw, unless it is Safe:
-// part of a quoted word is not quoted.
+// Slice returns the bytes from start to end with their marks.
 func (t Text) Slice(start, end int) Text {
 	part := Text{S: t.S[start:end]}
 	for _, span := range t.Spans {
@@ -83,8 +98,8 @@ func (t Text) Slice(start, end int) Text {
 		if from > to || from == to && start < end && span.Start < span.End {
 			continue
 		}
-		if (from != span.Start || to != span.End) && span.Mark != Safe {
-			span = Span{Mark: Raw}
+		if from != span.Start || to != span.End {
+			span = span.Part()
 		}
 		span.Start, span.End = from-start, to-start
 		part.Spans = append(part.Spans, span)
@@ -94,8 +109,8 @@ func (t Text) Slice(start, end int) Text {
 
 // Derive returns s, wholly marked if t has any mark. It serves changes that cannot say which bytes came from where.
 func (t Text) Derive(s string) Text {
-	if t.IsMarked() {
-		return Marked(s, Raw)
+	if t = t.WithoutPlainWords(); t.IsMarked() {
+		return Span{Origin: t.Origin()}.Cover(s)
 	}
 	return Text{S: s}
 }
@@ -130,27 +145,12 @@ func (b *Builder) Text() Text {
 	return Text{S: b.text.String(), Spans: b.spans[:len(b.spans):len(b.spans)]}
 }
 
-// MarkAll returns a copy of v in which every string, keys included, is marked as event text.
-func MarkAll(v any) any {
-	return rebuild(v, func(leaf any) any {
-		switch leaf := leaf.(type) {
-		case string:
-			return Marked(leaf, Raw)
-		case Text:
-			return Marked(leaf.S, Raw)
-		case []byte:
-			return Marked(string(leaf), Raw)
-		}
-		return leaf
-	}, map[any]any{})
-}
-
 // Unmark returns v without marks: a copy if it has any, and v itself if not.
 func Unmark(v any) any {
 	if !HasMarks(v) {
 		return v
 	}
-	return rebuild(v, func(leaf any) any {
+	return rebuild(v, func(leaf any, _ bool) any {
 		if text, ok := leaf.(Text); ok {
 			return text.S
 		}
@@ -158,13 +158,14 @@ func Unmark(v any) any {
 	}, map[any]any{})
 }
 
-// HasMarks tells whether any string in v, keys included, came from an event.
+// HasMarks tells whether any string in v, keys included, came from outside.
 func HasMarks(v any) bool {
-	return (&markSearch{}).finds(v)
+	return (&markSearch{wanted: Text.IsMarked}).finds(v)
 }
 
 // markSearch remembers containers only once it has met many, which keeps small searches free of allocation.
 type markSearch struct {
+	wanted func(Text) bool
 	visits int
 	seen   map[any]bool
 }
@@ -184,7 +185,7 @@ func (s *markSearch) isNew(container any) bool {
 func (s *markSearch) finds(v any) bool {
 	switch v := v.(type) {
 	case Text:
-		return v.IsMarked()
+		return s.wanted(v)
 	case *List:
 		return v != nil && s.isNew(v) && s.findsIn(v.Items)
 	case Tuple:

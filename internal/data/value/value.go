@@ -150,11 +150,11 @@ func fromReflected(v reflect.Value) any {
 
 // Copy returns a deep copy of v. Parts that v shares, and cycles, are shared in the copy too.
 func Copy(v any) any {
-	return rebuild(v, func(leaf any) any { return leaf }, map[any]any{})
+	return rebuild(v, func(leaf any, _ bool) any { return leaf }, map[any]any{})
 }
 
 // rebuild copies v's containers, passing every key and leaf through convert, which may not change a string's letters.
-func rebuild(v any, convert func(any) any, seen map[any]any) any {
+func rebuild(v any, convert func(leaf any, isKey bool) any, seen map[any]any) any {
 	switch v := v.(type) {
 	case *List:
 		if done, ok := seen[v]; ok {
@@ -182,10 +182,13 @@ func rebuild(v any, convert func(any) any, seen map[any]any) any {
 		for at := range dict.entries {
 			each := &dict.entries[at]
 			_, keepsHash := each.hash.(string)
-			each.key, each.value = rebuild(each.key, convert, seen), rebuild(each.value, convert, seen)
-			if !keepsHash {
+			if keepsHash {
+				each.key = convert(each.key, true)
+			} else {
+				each.key = rebuild(each.key, convert, seen)
 				each.hash, rehashed = hashOf(each.key), true
 			}
+			each.value = rebuild(each.value, convert, seen)
 		}
 		if rehashed && dict.index != nil {
 			clear(dict.index)
@@ -193,7 +196,7 @@ func rebuild(v any, convert func(any) any, seen map[any]any) any {
 		}
 		return dict
 	}
-	return convert(v)
+	return convert(v, false)
 }
 
 // OrNone returns text, or None if it is empty.

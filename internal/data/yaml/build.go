@@ -118,7 +118,10 @@ func isPlain(node *syntax.Node, word string) bool {
 }
 
 func (b *builder) scalar(node *syntax.Node) (any, error) {
-	text := b.input.restore(node)
+	text, err := b.input.restore(node)
+	if err != nil {
+		return nil, b.fail(node, "%v", err)
+	}
 	b.built.bytes += len(text.S)
 	switch {
 	case node.Style&syntax.TaggedStyle != 0:
@@ -128,7 +131,7 @@ func (b *builder) scalar(node *syntax.Node) (any, error) {
 		}
 		return typed, nil
 	case node.Style != 0:
-		return text.Value(), nil
+		return text.WithoutPlainWords().Value(), nil
 	case text.IsMarked():
 		return markedScalar(text), nil
 	case text.S == "=" || text.S == "<<":
@@ -138,18 +141,21 @@ func (b *builder) scalar(node *syntax.Node) (any, error) {
 }
 
 func (b *builder) sequence(node *syntax.Node, depth int) (*value.List, error) {
-	list := &value.List{Items: make([]any, len(node.Content))}
-	for i, child := range node.Content {
-		var err error
-		if list.Items[i], err = b.build(child, depth); err != nil {
+	list := &value.List{Items: make([]any, 0, len(node.Content))}
+	var lines []int
+	for _, child := range node.Content {
+		if spliced, ok := b.input.splicedList(child); ok {
+			list.Items = append(list.Items, spliced.Items...)
+		} else if item, err := b.build(child, depth); err == nil {
+			list.Append(item)
+		} else {
 			return nil, err
+		}
+		for b.lines != nil && len(lines) < list.Len() {
+			lines = append(lines, b.lineOf(child))
 		}
 	}
 	if b.lines != nil {
-		lines := make([]int, len(node.Content))
-		for i, child := range node.Content {
-			lines[i] = b.lineOf(child)
-		}
 		b.lines.items[list] = lines
 	}
 	return list, nil
@@ -171,26 +177,45 @@ func (b *builder) mapping(node *syntax.Node, depth int) (*value.Dict, error) {
 			merged = append(merged, sources...)
 			continue
 		}
-		key, err := b.key(pair[0], depth)
-		if err != nil {
+		if err := b.addPair(dict, pair[0], pair[1], depth); err != nil {
 			return nil, err
-		}
-		if dict.Has(key) {
-			return nil, b.fail(pair[0], "found conflicting ID '%s'", value.Str(key))
-		}
-		item, err := b.build(pair[1], depth)
-		if err != nil {
-			return nil, err
-		}
-		dict.Set(key, item)
-		if b.lines != nil {
-			b.lines.keys[keyPlace{dict, value.Str(key)}] = b.lineOf(pair[0])
 		}
 	}
 	if merged == nil {
 		return dict, nil
 	}
 	return b.merge(node, merged, dict)
+}
+
+func (b *builder) addPair(dict *value.Dict, keyNode, itemNode *syntax.Node, depth int) error {
+	if spliced, ok := b.input.splicedDict(keyNode, itemNode); ok {
+		for key, item := range spliced.All() {
+			if err := b.set(dict, keyNode, key, item); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	key, err := b.key(keyNode, depth)
+	if err != nil {
+		return err
+	}
+	item, err := b.build(itemNode, depth)
+	if err != nil {
+		return err
+	}
+	return b.set(dict, keyNode, key, item)
+}
+
+func (b *builder) set(dict *value.Dict, keyNode *syntax.Node, key, item any) error {
+	if dict.Has(key) {
+		return b.fail(keyNode, "found conflicting ID '%s'", value.Str(key))
+	}
+	dict.Set(key, item)
+	if b.lines != nil {
+		b.lines.keys[keyPlace{dict, value.Str(key)}] = b.lineOf(keyNode)
+	}
+	return nil
 }
 
 func (b *builder) key(node *syntax.Node, depth int) (any, error) {

@@ -27,7 +27,7 @@ const (
 	tokenQuestion = "q" // a ? inside a plain scalar in a flow collection
 )
 
-// hiddenSpan is a run of event text.
+// hiddenSpan is a run of marked text.
 type hiddenSpan struct {
 	text value.Text
 	// line is where its token stands, and margin that line's indentation.
@@ -86,10 +86,9 @@ func (in *input) hideSpans(text value.Text) string {
 		content := text.S[span.Start:span.End]
 		breaks += strings.Count(content, "\n")
 		from = span.End
-		span.Start, span.End = 0, len(content)
-		in.hidden = append(in.hidden, hiddenSpan{value.Text{S: content, Spans: []value.Span{span}}, line, margin, breaks})
+		in.hidden = append(in.hidden, hiddenSpan{span.Cover(content), line, margin, breaks})
 		out.WriteString(own)
-		out.WriteString(in.fence + strconv.Itoa(i) + in.fence)
+		out.WriteString(in.withSplice(in.fence+strconv.Itoa(i)+in.fence, span, content))
 	}
 	out.WriteString(text.S[from:])
 	return out.String()

@@ -2,6 +2,7 @@ package yaml
 
 import (
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,9 +32,9 @@ func Indent(text value.Text, prefix string, first, blank bool) value.Text {
 			case span == nil:
 				out.Add(line)
 			default:
-				out.AddText(value.Marked(line, markOfPart(span.Mark)))
+				out.AddText(span.Part().Cover(line))
 				if indented {
-					out.AddText(value.Text{S: prefix, Spans: []value.Span{{End: len(prefix), Mark: value.Safe, Value: indentation}}})
+					out.AddText(value.Span{Mark: value.Safe, Origin: span.Origin, Value: indentation}.Cover(prefix))
 				}
 			}
 		}
@@ -43,9 +44,7 @@ func Indent(text value.Text, prefix string, first, blank bool) value.Text {
 		add(from, span.Start, nil)
 		from = span.End
 		if content := text.S[span.Start:span.End]; span.Mark == value.Encoded || !strings.Contains(content, "\n") {
-			content = Indent(value.Text{S: content}, prefix, false, blank).S
-			span.Start, span.End = 0, len(content)
-			out.AddText(value.Text{S: content, Spans: []value.Span{span}})
+			out.AddText(span.Cover(Indent(value.Text{S: content}, prefix, false, blank).S))
 		} else {
 			add(span.Start, span.End, &span)
 		}
@@ -54,25 +53,19 @@ func Indent(text value.Text, prefix string, first, blank bool) value.Text {
 	return out.Text()
 }
 
-// markOfPart is the mark of one line of a span: part of a quoted word is not quoted.
-func markOfPart(whole value.Mark) value.Mark {
-	if whole == value.Safe {
-		return whole
-	}
-	return value.Raw
-}
-
 // restore puts the hidden text back into a scalar.
-func (in *input) restore(node *syntax.Node) value.Text {
+func (in *input) restore(node *syntax.Node) (value.Text, error) {
 	if in.fence == "" || !strings.Contains(node.Value, in.fence) {
-		return value.Text{S: node.Value}
+		return value.Text{S: node.Value}, nil
 	}
-	r := restorer{block: node.Style&(syntax.LiteralStyle|syntax.FoldedStyle) != 0}
-	parts := strings.Split(node.Value, in.fence)
+	r := restorer{style: node.Style, block: node.Style&(syntax.LiteralStyle|syntax.FoldedStyle) != 0}
+	parts := strings.Split(in.withoutSplices(node.Value), in.fence)
 	for i, part := range parts {
 		switch {
 		case i%2 == 0:
 			r.addOwn(part, i == 0, i == len(parts)-1)
+		case part == tokenSplice:
+			return value.Text{}, errMisplacedSplice
 		case part == tokenQuestion:
 			r.addOwn("?", false, false)
 		case part == tokenSlash && node.Style&syntax.DoubleQuotedStyle != 0:
@@ -84,11 +77,12 @@ func (in *input) restore(node *syntax.Node) value.Text {
 			r.addHidden(in.hidden[index])
 		}
 	}
-	return r.out.Text()
+	return r.out.Text(), nil
 }
 
 type restorer struct {
 	out   value.Builder
+	style syntax.Style
 	block bool
 	// margin is the current line's indentation within the scalar.
 	margin int
@@ -122,13 +116,34 @@ func (r *restorer) addHidden(hidden hiddenSpan) {
 		}
 		return
 	}
-	if r.block && span.Mark == value.Encoded {
-		content := dedent(text.S, blockIndent)
-		span.End = len(content)
-		text = value.Text{S: content, Spans: []value.Span{span}}
+	switch fromMachine := span.Origin != value.FromEvent; {
+	case r.block && (span.Mark == value.Encoded || fromMachine):
+		text = span.Cover(dedent(text.S, blockIndent))
+	case fromMachine:
+		text = unescaped(text, r.style)
 	}
 	r.stripped, r.afterBreak = 0, strings.HasSuffix(text.S, "\n")
 	r.out.AddText(text)
+}
+
+// unescaped reads the escapes of a machine's text that stands in quotes, as Salt does, if all of it stays inside them.
+// Trees write such escapes themselves, as in "{{ key | replace('\n', '\\n') }}".
+func unescaped(text value.Text, style syntax.Style) value.Text {
+	quote, escape := `"`, `\`
+	if style&syntax.SingleQuotedStyle != 0 {
+		quote, escape = "'", "''"
+	} else if style&syntax.DoubleQuotedStyle == 0 {
+		return text
+	}
+	if !strings.Contains(text.S, escape) || strings.Contains(text.S, "\n") {
+		return text
+	}
+	// The full stop is lost if the text ends the quotes and starts a comment.
+	loaded, _ := Load("", value.Text{S: quote + text.S + "." + quote})
+	if content, _ := loaded.(string); strings.HasSuffix(content, ".") {
+		return text.Spans[0].Part().Cover(strings.TrimSuffix(content, "."))
+	}
+	return text
 }
 
 // dedent takes width spaces from each line after the first, if all that are not empty have them.
@@ -143,13 +158,23 @@ func dedent(text string, width int) string {
 	return strings.Join(lines, "\n")
 }
 
-// markedScalar types a plain scalar that holds event text, but only where its spelling survives.
+// markedScalar types a plain scalar that has marks. A machine's plain words are typed as the author's are. Other text
+// is typed only where its spelling survives.
 func markedScalar(text value.Text) any {
 	if span := text.Spans[0]; span.Mark == value.Encoded && span.Start == 0 && span.End == len(text.S) {
 		return value.Copy(span.Value)
 	}
-	if text.S == "true" || text.S == "false" {
-		return text.S == "true"
+	if text.Origin() != value.FromEvent {
+		// YAML drops the space around a value, such as the line break that ends a file.
+		end := len(strings.TrimRight(text.S, blanks))
+		text = text.Slice(end-len(strings.TrimLeft(text.S[:end], blanks)), end).WithoutPlainWords()
+		if typed := Scalar(text.S); typed != text.S {
+			return typed
+		}
+		return text.Value()
+	}
+	if slices.Contains([]string{"true", "True", "false", "False"}, text.S) {
+		return Scalar(text.S)
 	}
 	switch number := Scalar(text.S).(type) {
 	case int, *big.Int, float64:
@@ -157,5 +182,7 @@ func markedScalar(text value.Text) any {
 			return number
 		}
 	}
-	return text
+	return text.WithoutPlainWords()
 }
+
+const blanks = " \t\r\n"

@@ -121,11 +121,11 @@ func TestIndentedEventTextArrivesUnchanged(t *testing.T) {
 }
 
 func TestOnlySpellingsThatSurviveAreTyped(t *testing.T) {
-	for text, want := range map[string]any{"true": true, "false": false, "7": 7, "-3": -3, "1.5": 1.5} {
+	for text, want := range map[string]any{"true": true, "false": false, "True": true, "False": false, "7": 7, "-3": -3, "1.5": 1.5} {
 		assert.Equal(t, want, loadFilled(t, "@", value.Marked(text, value.Raw)))
 		assert.Equal(t, value.Marked(text, value.Raw), loadFilled(t, "'@'", value.Marked(text, value.Raw)))
 	}
-	for _, text := range []string{"007", "1.10", "no", "True", "12:45", "null", "", "~", "1_000", "0x1F", "-0", "1e-05", "<<"} {
+	for _, text := range []string{"007", "1.10", "no", "TRUE", "12:45", "null", "", "~", "1_000", "0x1F", "-0", "1e-05", "<<"} {
 		assert.Equal(t, value.Marked(text, value.Raw), loadFilled(t, "@", value.Marked(text, value.Raw)))
 	}
 }

@@ -10,15 +10,16 @@ import (
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
-// UnsafeTextError refuses a command in which text from an event could do more than fill in a word.
+// UnsafeTextError refuses a command in which marked text could do more than fill in a word.
 type UnsafeTextError struct {
 	Text   string
 	Reason string
 }
 
 func (e *UnsafeTextError) Error() string {
-	return fmt.Sprintf("refused to run a command with the event text %.80q, which %s. Pass it through `| quote` to make "+
-		"it one argument (outside your own quotes and here-documents), or through `| safe` if it is meant as shell code",
+	return fmt.Sprintf("refused to run a command with the outside text %.80q, which %s. It comes from an event, "+
+		"another machine or a limited caller. Pass it through `| quote` to make it one argument (outside your own "+
+		"quotes and here-documents), or through `| safe` if it is meant as shell code",
 		e.Text, e.Reason)
 }
 
@@ -79,7 +80,7 @@ func CheckCode(interpreter string, code value.Text) error {
 	if isShell(interpreter) {
 		return CheckLine(code)
 	}
-	for _, span := range code.Spans {
+	for _, span := range code.WithoutPlainWords().Spans {
 		if span.Mark != value.Safe {
 			if err := checkCharacters(code.S[span.Start:span.End], false); err != nil {
 				return err
@@ -90,7 +91,7 @@ func CheckCode(interpreter string, code value.Text) error {
 }
 
 func firstUnsafe(text value.Text) (string, bool) {
-	for _, span := range text.Spans {
+	for _, span := range text.WithoutPlainWords().Spans {
 		if span.Mark != value.Safe {
 			return text.S[span.Start:span.End], true
 		}

@@ -52,6 +52,7 @@ type outline struct {
 }
 
 func checkLine(line value.Text, depth int) error {
+	line = line.WithoutPlainWords()
 	text, found := firstUnsafe(line)
 	if !found {
 		return nil

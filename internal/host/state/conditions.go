@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/host/shell"
 )
 
@@ -122,6 +123,9 @@ func functionIsTrue(step *Step, entry *value.Dict) (bool, error) {
 	returned, err := call.Invoke(value.Str(name), value.Listify(args), kwargs)
 	if value.Truth(path) {
 		returned, _ = value.Traverse(returned, value.Str(path), ":")
+	}
+	if err := yaml.CheckTruth(returned); err != nil {
+		return false, err
 	}
 	return call.Retcode() == 0 && value.Truth(returned), err
 }

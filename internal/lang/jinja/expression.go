@@ -41,6 +41,9 @@ func (r *renderer) eval(expr syntax.Expr, s *scope) any {
 	case *syntax.Dict:
 		return r.evalDict(n, s)
 	case *syntax.Unary:
+		if n.Op == "not" {
+			return !r.truth(r.eval(n.Operand, s))
+		}
 		return unary(n.Op, r.eval(n.Operand, s))
 	case *syntax.Binary:
 		return r.evalBinary(n, s)
@@ -80,7 +83,7 @@ func (r *renderer) evalDict(n *syntax.Dict, s *scope) any {
 func (r *renderer) evalBinary(n *syntax.Binary, s *scope) any {
 	left := r.eval(n.Left, s)
 	if n.Op == "and" || n.Op == "or" {
-		if truth(left) == (n.Op == "or") {
+		if r.truth(left) == (n.Op == "or") {
 			return left
 		}
 		return r.eval(n.Right, s)
@@ -111,7 +114,7 @@ func (r *renderer) evalCompare(n *syntax.Compare, s *scope) bool {
 }
 
 func (r *renderer) evalConditional(n *syntax.Conditional, s *scope) any {
-	if truth(r.eval(n.Test, s)) {
+	if r.truth(r.eval(n.Test, s)) {
 		return r.eval(n.Then, s)
 	}
 	if n.Else != nil {

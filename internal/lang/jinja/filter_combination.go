@@ -12,7 +12,7 @@ func addCombinationFilters(t table) {
 	t.tracing("compress(selectors)", func(c *call) any {
 		items, kept := c.items(c.self), value.NewList()
 		for i, selector := range c.items(c.args[0]) {
-			if i < len(items) && truth(selector) {
+			if i < len(items) && c.truth(selector) {
 				kept.Append(items[i])
 			}
 		}
@@ -62,7 +62,7 @@ func zip(c *call) any {
 	var filler any
 	if c.native.name == "zip_longest" {
 		count, filler = longest, c.onlyKeyword("fillvalue", nil)
-	} else if truth(c.onlyKeyword("strict", false)) && count != longest {
+	} else if c.truth(c.onlyKeyword("strict", false)) && count != longest {
 		fail("the arguments of zip() differ in length")
 	}
 	rows := value.NewList()

@@ -22,7 +22,7 @@ const fileSteps = 64
 // addFileFilters adds Salt's filters that look at the machine that renders.
 func addFileFilters(t table) {
 	t.deriving("which()", func(c *call) any {
-		if !truth(c.self) {
+		if !value.Truth(usable(c.self)) {
 			return nil
 		}
 		folders := append(filepath.SplitList(os.Getenv("PATH")), "/sbin", "/bin", "/usr/sbin", "/usr/bin", "/usr/local/sbin", "/usr/local/bin")

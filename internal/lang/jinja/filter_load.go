@@ -9,15 +9,15 @@ import (
 	"github.com/brine-sh/brine/internal/lang/jinja/syntax"
 )
 
-// loadDocument reads the input as a document. One that is wholly an event's is loaded on purpose, and gives marked values.
-// Event text inside the author's own document never becomes structure.
+// loadDocument reads the input as a document. One that is wholly marked is loaded on purpose, and gives marked values.
+// Marked text inside the author's own document never becomes structure.
 func (c *call) loadDocument(format string, read func(text string) (any, error)) any {
 	text := c.document()
 	c.spend(len(text.S) / 8)
-	isEvent := isWhollyEventText(text)
+	isOutside := isWhollyMarked(text)
 	var loaded any
 	var err error
-	if isEvent || !text.IsMarked() {
+	if isOutside || !text.IsMarked() {
 		loaded, err = read(text.S)
 	} else {
 		// The YAML loader reads JSON too, and keeps spans from its parser.
@@ -30,8 +30,9 @@ func (c *call) loadDocument(format string, read func(text string) (any, error)) 
 		c.failIn(text, mistake.Line, format, mistake.Cause)
 	}
 	check(err)
-	if c.allocate(c.survey(loaded).bytes); isEvent {
-		return value.MarkAll(loaded)
+	c.allocate(c.survey(loaded).bytes)
+	if isOutside {
+		return value.MarkLike(text, loaded)
 	}
 	return loaded
 }
@@ -54,8 +55,8 @@ func (c *call) document() value.Text {
 	return c.text()
 }
 
-// isWhollyEventText allows the author white space around it. An Encoded span already stands for its value.
-func isWhollyEventText(t value.Text) bool {
+// isWhollyMarked allows the author white space around it. An Encoded span already stands for its value.
+func isWhollyMarked(t value.Text) bool {
 	if !t.IsMarked() || slices.ContainsFunc(t.Spans, func(span value.Span) bool { return span.Mark == value.Encoded }) {
 		return false
 	}

@@ -18,7 +18,7 @@ func addSaltDictFilters(t table) {
 		// A query can spell out its own result.
 		if c.textArg(0, "").IsMarked() {
 			c.allocate(c.survey(found).bytes)
-			return value.MarkAll(found)
+			return value.MarkLike(c.args[0], found)
 		}
 		return found
 	})

@@ -155,7 +155,7 @@ func (c *call) flatten(into *value.List, nested any, levels int) {
 
 func (c *call) countTrue() (count int) {
 	for _, item := range c.items(c.self) {
-		if truth(item) {
+		if c.truth(item) {
 			count++
 		}
 	}

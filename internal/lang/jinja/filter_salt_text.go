@@ -32,7 +32,7 @@ func addSaltTextFilters(t table) {
 	t.deriving("contains_whitespace()", func(c *call) any { return strings.ContainsFunc(c.text().S, syntax.IsSpace) })
 	t.deriving("human_to_bytes(default_unit=, handle_metric=)", humanToBytes)
 	t.deriving("check_whitelist_blacklist(whitelist=, blacklist=)", func(c *call) any {
-		return !c.matchesAny(c.arg(1, nil)) && (!truth(c.arg(0, nil)) || c.matchesAny(c.args[0]))
+		return !c.matchesAny(c.arg(1, nil)) && (!value.Truth(usable(c.arg(0, nil))) || c.matchesAny(c.args[0]))
 	})
 	t.deriving("to_snake_case()", snakeCase)
 	t.deriving("to_camelcase(uppercamel=)", func(c *call) any {
@@ -56,16 +56,16 @@ func addSaltTextFilters(t table) {
 }
 
 func shellQuote(c *call) any {
-	if !truth(c.self) && !value.HasMarks(c.self) {
+	if !value.Truth(usable(c.self)) && !value.HasMarks(c.self) {
 		return "''"
 	}
-	text := c.text()
+	text := c.text().WithoutPlainWords()
 	word := text.S
 	if word == "" || !every(word, func(r rune) bool { return isASCIIAlphanumeric(r) || strings.ContainsRune("_@%+=:,./-", r) }) {
 		word = "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'"
 	}
 	if text.IsMarked() {
-		return value.Marked(word, value.Quoted)
+		return value.Span{Mark: value.Quoted, Origin: text.Origin()}.Cover(word)
 	}
 	return word
 }
@@ -136,7 +136,7 @@ func humanToBytes(c *call) any {
 
 // matchesAny tries each pattern as a glob, and then as a regular expression.
 func (c *call) matchesAny(patterns any) bool {
-	if !truth(patterns) {
+	if !value.Truth(usable(patterns)) {
 		return false
 	}
 	subject := c.text().S

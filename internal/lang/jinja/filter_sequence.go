@@ -182,7 +182,7 @@ func addSelectionFilters(t table) {
 
 // itemsIfAny reads a false input, such as None, as empty.
 func (c *call) itemsIfAny() []any {
-	if !truth(c.self) {
+	if !value.Truth(usable(c.self)) {
 		return nil
 	}
 	return c.items(c.self)
@@ -218,7 +218,7 @@ func (c *call) selection(path any) any {
 	}
 	kept := value.NewList()
 	for _, item := range c.itemsIfAny() {
-		if truth(test(get(item))) == strings.HasPrefix(c.native.name, "select") {
+		if c.truth(test(get(item))) == strings.HasPrefix(c.native.name, "select") {
 			kept.Append(item)
 		}
 	}

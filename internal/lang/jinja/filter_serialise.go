@@ -3,6 +3,7 @@ package jinja
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -13,7 +14,7 @@ import (
 func addSerialisers(t table) {
 	t.tracing("json(sort_keys=, indent=)", func(c *call) any {
 		options := c.jsonOptions(1, c.flag(0, true))
-		return c.serialised(c.self, func(v any) string { return string(must(value.ToJSON(v, options))) })
+		return c.asJSON(options, func(text string) string { return text })
 	})
 	t.tracing("tojson(indent=, sort_keys=, ensure_ascii=, separators=)", toJSON)
 	t.tracing("yaml(flow_style=)", func(c *call) any { return c.toYAML(c.self, c.arg(0, true)) })
@@ -74,8 +75,7 @@ func toJSON(c *call) any {
 		pair := c.unpack(c.args[3], 2)
 		options.ItemSeparator, options.KeySeparator = c.layout(c.str(pair[0])), c.layout(c.str(pair[1]))
 	}
-	return c.serialised(c.self, func(v any) string {
-		text := string(must(value.ToJSON(v, options)))
+	return c.asJSON(options, func(text string) string {
 		for _, unsafe := range "<>&'" {
 			text = strings.ReplaceAll(text, string(unsafe), fmt.Sprintf(`\u%04x`, unsafe))
 		}
@@ -83,11 +83,46 @@ func toJSON(c *call) any {
 	})
 }
 
+func (c *call) asJSON(options value.JSONOptions, escape func(string) string) any {
+	v := c.self
+	if options.SortKeys {
+		v = c.inPrintedOrder(v, false)
+	}
+	return c.serialised(v, func(v any) string { return escape(string(must(value.ToJSON(v, options)))) })
+}
+
+// inPrintedOrder sorts the keys of a value with marks, which YAML gets in place of its printed form.
+func (r *renderer) inPrintedOrder(v any, spareOrdered bool) any {
+	if !r.survey(v).marked {
+		return v
+	}
+	var sortKeys func(v any)
+	sortKeys = func(v any) {
+		items, _ := value.AsSlice(v)
+		if dict, ok := v.(*value.Dict); ok {
+			items = dict.Values()
+			if !dict.Ordered || !spareOrdered {
+				unsorted := dict.Clone()
+				dict.Clear()
+				for _, key := range slices.SortedStableFunc(slices.Values(unsorted.Keys()), value.CompareKeys) {
+					dict.Set(key, unsorted.Get(key))
+				}
+			}
+		}
+		for _, item := range items {
+			sortKeys(item)
+		}
+	}
+	v = exported(v)
+	sortKeys(v)
+	return v
+}
+
 func (r *renderer) toYAML(v, flowStyle any) any {
 	style := yaml.Block
 	if flowStyle == nil {
 		style = yaml.Auto
-	} else if truth(flowStyle) {
+	} else if r.truth(flowStyle) {
 		style = yaml.Flow
 	}
 	// Salt writes an undefined value as null, and trees rely on it for optional keys.
@@ -99,7 +134,7 @@ func (r *renderer) toYAML(v, flowStyle any) any {
 			return leaf
 		})
 	}
-	return r.serialised(v, func(v any) string {
+	return r.serialised(r.inPrintedOrder(v, true), func(v any) string {
 		return strings.TrimSuffix(strings.TrimSpace(must(yaml.Dump(v, yaml.DumpOptions{Style: style, SpareOrdered: true}))), "\n...")
 	})
 }

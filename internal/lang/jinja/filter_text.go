@@ -46,7 +46,7 @@ func addTextFilters(t table) {
 		text := c.printed()
 		spans := make([]value.Span, len(text.Spans))
 		for i, span := range text.Spans {
-			spans[i] = value.Span{Start: span.Start, End: span.End, Mark: value.Safe}
+			spans[i] = value.Span{Start: span.Start, End: span.End, Mark: value.Safe, Origin: span.Origin}
 		}
 		return value.Text{S: text.S, Spans: spans}.Value()
 	})

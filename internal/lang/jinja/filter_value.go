@@ -10,7 +10,7 @@ import (
 
 func addValueFilters(t table) {
 	t.passing("default|d(default_value=, boolean=)", func(c *call) any {
-		if isUndefined(c.self) || c.flag(1, false) && !truth(c.self) {
+		if isUndefined(c.self) || c.flag(1, false) && !c.truth(c.self) {
 			return c.arg(0, "")
 		}
 		return c.self
@@ -145,7 +145,8 @@ func toBool(c *call) any {
 	switch v := c.self.(type) {
 	case string, value.Text:
 		word := upper(shorten(value.Str(v)))
-		return word == "YES" || word == "1" || word == "TRUE"
+		// Salt's YAML would have made a sender's "on" true before it came here.
+		return word == "YES" || word == "1" || word == "TRUE" || word == "ON" && value.HasMarks(v)
 	case bool, int, *big.Int:
 		return bigOf(v, "").Sign() > 0
 	case *value.List, *value.Dict, *set:

@@ -19,7 +19,10 @@ func addTests(t table) {
 	}
 	is("defined", func(v any) bool { return !isUndefined(v) })
 	is("true", func(v any) bool { return v == true })
-	is("false", func(v any) bool { return v == false })
+	t.passing("false()", func(c *call) any {
+		c.checkTruth(c.self)
+		return c.self == false
+	})
 	is("number", isNumber)
 	is("escaped", func(any) bool { return false })
 	is("callable", func(v any) bool {
@@ -73,6 +76,7 @@ func isIterable(v any) bool {
 
 // sameAs is Python's `is`. Values that cannot change have no identity here, so equal ones of one type are the same.
 func sameAs(c *call) any {
+	c.checkComparison(c.self, c.args[0])
 	switch c.self.(type) {
 	case *value.List, *value.Dict, *set, *view, *undefined, *macro, *module:
 		return c.self == c.args[0]

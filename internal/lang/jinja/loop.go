@@ -78,7 +78,7 @@ func (l *loop) admits(r *renderer, item any) bool {
 	r.file, r.line = l.file, l.node.Line()
 	inner := l.outer.child()
 	r.assign(l.node.Target, item, inner)
-	admitted := truth(r.eval(l.node.Test, inner))
+	admitted := r.truth(r.eval(l.node.Test, inner))
 	r.leave()
 	return admitted
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
-// marking says how a built-in function treats event text.
+// marking says how a built-in function treats marked text.
 type marking uint8
 
 const (
@@ -167,12 +167,13 @@ func (n *native) invoke(r *renderer, self any, args []any, kwargs *value.Dict) a
 		return n.run(c)
 	}
 	r.spend(shallowSize(self) / stepsBytes)
-	if n.marking == traces || !r.survey(value.Tuple{self, value.Tuple(args), kwargs}).marked {
+	inputs := value.Tuple{self, value.Tuple(args), kwargs}
+	if n.marking == traces || !r.survey(inputs).marked {
 		return r.made(n.run(c))
 	}
 	result := r.made(n.run(c))
 	r.allocate(r.survey(result).bytes)
-	return value.MarkAll(exported(result))
+	return value.MarkLike(exported(inputs), exported(result))
 }
 
 // call is one use of a native function.
@@ -244,7 +245,7 @@ func (c *call) describe(at int) string {
 
 func (c *call) describeSelf() string { return "the input of '" + c.native.name + "'" }
 
-func (c *call) flag(at int, fallback bool) bool { return truth(c.arg(at, fallback)) }
+func (c *call) flag(at int, fallback bool) bool { return c.truth(c.arg(at, fallback)) }
 
 // intArg and textArg take None as the default, as nearly all of Python's functions do.
 func (c *call) intArg(at, fallback int) int {

@@ -10,9 +10,6 @@ import (
 )
 
 func unary(op string, v any) any {
-	if op == "not" {
-		return !truth(v)
-	}
 	if !isNumber(v) {
 		panic(wrongType(v, "the operand of unary "+op, "a number"))
 	}
@@ -99,6 +96,7 @@ func (r *renderer) repeat(sequence, times any) any {
 func (r *renderer) holds(op string, a, b any) bool {
 	switch op {
 	case "==", "!=":
+		r.checkComparison(a, b)
 		return r.equal(a, b) == (op == "==")
 	case "in", "not in":
 		return r.contains(b, a) == (op == "in")

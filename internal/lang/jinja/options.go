@@ -19,6 +19,8 @@ type Options struct {
 	Loader Loader
 	// AllowUndefined is Salt's allow_undefined: an undefined name prints as nothing.
 	AllowUndefined bool
+	// TextIsTrue lets event text such as "no" count as true. It is for reactors, where Salt has it as text too.
+	TextIsTrue bool
 	// Filters adds those that need the host, such as http_query. The filtered value is the first argument.
 	Filters map[string]Func
 	// Profile, if set, is told how long each profile block took.

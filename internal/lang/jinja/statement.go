@@ -69,7 +69,7 @@ func (r *renderer) runOne(statement syntax.Statement, s *scope) flow {
 		r.placeBlock(n, s)
 	case *syntax.Autoescape:
 		defer func(was bool) { r.autoescape = was }(r.autoescape)
-		r.autoescape = truth(r.eval(n.Enabled, s))
+		r.autoescape = r.truth(r.eval(n.Enabled, s))
 		return r.run(n.Body, s.child())
 	case *syntax.Profile:
 		return r.runProfile(n, s)
@@ -79,7 +79,7 @@ func (r *renderer) runOne(statement syntax.Statement, s *scope) flow {
 
 func (r *renderer) chooseBranch(n *syntax.If, s *scope) []syntax.Statement {
 	for _, branch := range n.Branches {
-		if truth(r.eval(branch.Test, s)) {
+		if r.truth(r.eval(branch.Test, s)) {
 			return branch.Body
 		}
 	}

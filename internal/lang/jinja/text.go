@@ -47,10 +47,7 @@ func (r *renderer) convert(t value.Text, change func(string) string) any {
 	converted, at := r.newBuilder(), 0
 	for _, span := range t.Spans {
 		converted.add(change(t.S[at:span.Start]))
-		if span.Mark != value.Safe {
-			span.Mark = value.Raw
-		}
-		converted.addText(value.Marked(change(t.S[span.Start:span.End]), span.Mark))
+		converted.addText(span.Part().Cover(change(t.S[span.Start:span.End])))
 		at = span.End
 	}
 	converted.add(change(t.S[at:]))
@@ -92,10 +89,10 @@ func (r *renderer) replace(t value.Text, old string, with value.Text, count int)
 	return replaced.value()
 }
 
-// standingIn marks a replacement if what it replaces was marked: the event chose where it goes, so a new line or a
+// standingIn marks a replacement if what it replaces was marked: the sender chose where it goes, so a new line or a
 // space must not become the author's structure.
 func standingIn(replacement, replaced value.Text) value.Text {
-	if !replaced.IsMarked() {
+	if replaced = replaced.WithoutPlainWords(); !replaced.IsMarked() {
 		return replacement
 	}
 	mark := value.Safe
@@ -104,7 +101,7 @@ func standingIn(replacement, replaced value.Text) value.Text {
 			mark = value.Raw
 		}
 	}
-	return value.Marked(replacement.S, mark)
+	return value.Span{Mark: mark, Origin: min(replaced.Origin(), replacement.Origin())}.Cover(replacement.S)
 }
 
 // cutBetween is cut, but gives no empty span for an empty stretch between two edits.

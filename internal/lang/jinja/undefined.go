@@ -2,8 +2,6 @@ package jinja
 
 import (
 	"fmt"
-
-	"github.com/brine-sh/brine/internal/data/value"
 )
 
 // undefined is what a missing name, key or attribute gives. It can be passed around and tested; a strict one fails
@@ -62,8 +60,4 @@ func usable(v any) any {
 		mustExist(u)
 	}
 	return v
-}
-
-func truth(v any) bool {
-	return value.Truth(usable(v))
 }

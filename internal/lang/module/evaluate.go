@@ -1,9 +1,6 @@
 package module
 
 import (
-	"strings"
-	"unicode"
-
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
@@ -11,13 +8,16 @@ import (
 // says nothing of whether the job succeeded.
 //
 // A function that reads an argument as text can return it in any form, without its marks. So its whole result counts
-// as event text, unless it kept marks itself, or the event gave only a name, by which something was looked up.
+// as marked, unless it kept marks itself, or the marked text was only a word, by which something was looked up.
 func (c *Call) Evaluate(function *Function, args []any, kwargs *value.Dict) (any, error) {
 	result, err := c.WithOwnRetcode().Run(function, args, kwargs)
-	if err == nil && readsFreeText(function, args, kwargs) && !value.HasMarks(result) {
-		result = value.MarkAll(result)
+	if err != nil || !readsFreeText(function, args, kwargs) {
+		return result, err
 	}
-	return result, err
+	if _, keptMarks := value.OriginOf(result); keptMarks {
+		return result, nil
+	}
+	return value.MarkLike(value.Tuple{value.Tuple(args), kwargs}, result), nil
 }
 
 func readsFreeText(function *Function, args []any, kwargs *value.Dict) bool {
@@ -34,7 +34,7 @@ func holdsFreeText(v any, depth int) bool {
 		items = append(v.Keys(), v.Values()...)
 	case value.Text:
 		for _, span := range v.Spans {
-			if span.Mark != value.Safe && !isName(v.S[span.Start:span.End]) {
+			if span.Mark != value.Safe && !value.IsPlainWord(v.S[span.Start:span.End]) {
 				return true
 			}
 		}
@@ -45,11 +45,4 @@ func holdsFreeText(v any, depth int) bool {
 		}
 	}
 	return false
-}
-
-// isName tells whether text is one word to a shell, to YAML and to the reader of key=value arguments, and no option.
-func isName(text string) bool {
-	return !strings.HasPrefix(text, "-") && !strings.HasSuffix(text, ":") && !strings.ContainsFunc(text, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_@+:./-", r)
-	})
 }

@@ -129,6 +129,9 @@ func (e *environment) render(name string, defaults *value.Dict) (*value.Dict, er
 	if !ok && value.Truth(document.Value) {
 		return nil, fmt.Errorf("%s: the pillar SLS '%s' does not render to a dictionary", source.Name, name)
 	}
+	if err := document.RequireOwnKey(own, "include"); err != nil {
+		return nil, err
+	}
 	e.rendered[name] = own
 	included, has := own.Delete("include")
 	if !has {

@@ -48,6 +48,16 @@ func (d Document) KeyAt(dict *value.Dict, key any) Position {
 	return d.position(d.lines.Key(dict, key))
 }
 
+// RequireOwnKey refuses a key that directs the reading of the document, if outside text wrote it.
+func (d Document) RequireOwnKey(dict *value.Dict, name string) error {
+	for key := range dict.All() {
+		if text, marked := key.(value.Text); marked && text.S == name {
+			return errors.New(d.KeyAt(dict, key).Say("the key '%s' must be the file's own, but outside text wrote it", name))
+		}
+	}
+	return nil
+}
+
 // ItemAt returns where an item of one of the document's lists was written.
 func (d Document) ItemAt(list *value.List, index int) Position {
 	return d.position(d.lines.Item(list, index))

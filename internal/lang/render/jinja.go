@@ -73,6 +73,7 @@ func (r *rendering) jinjaOptions() (jinja.Options, error) {
 	options := jinja.Options{
 		Loader:         r.load,
 		AllowUndefined: value.Truth(opts.Get("allow_undefined")),
+		TextIsTrue:     r.source.IsReactor,
 		Profile: func(label string, took time.Duration) {
 			r.call.Host.Log.Debug("profiled a template block", "file", r.source.Name, "block", label, "took", took)
 		},

@@ -104,13 +104,11 @@ func (h *jsonHider) restoreString(s string) (any, error) {
 		}
 		out.AddText(hidden)
 	}
-	return out.Text().Value(), nil
+	return out.Text().WithoutPlainWords().Value(), nil
 }
 
 // spanText returns one span of a text, with its mark.
 func spanText(text value.Text, index int) value.Text {
 	span := text.Spans[index]
-	content := text.S[span.Start:span.End]
-	span.Start, span.End = 0, len(content)
-	return value.Text{S: content, Spans: []value.Span{span}}
+	return span.Cover(text.S[span.Start:span.End])
 }

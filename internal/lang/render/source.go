@@ -28,6 +28,8 @@ type Source struct {
 	SLS string
 	// Renderer replaces the renderer setting, as the pipe for text with no #! line.
 	Renderer string
+	// IsReactor says that it reads an event as it came, where Salt too takes any text for true.
+	IsReactor bool
 }
 
 // Find reads a file of the call's tree. If there is none, the error wraps tree.ErrNotFound.

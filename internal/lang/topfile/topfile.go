@@ -66,6 +66,9 @@ func (r *reader) read(source render.Source) error {
 	if !ok {
 		return fmt.Errorf("%s: a top file is a mapping of environments, not a %s", source.Name, value.TypeName(document.Value))
 	}
+	if err := document.RequireOwnKey(top, "include"); err != nil {
+		return err
+	}
 	for env, body := range top.All() {
 		if value.Str(env) == "include" {
 			continue
