@@ -4,6 +4,7 @@ import (
 	"crypto/ed25519"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/brine-sh/brine/internal/data/value"
@@ -27,10 +28,17 @@ type Agent struct {
 	mutex  sync.Mutex
 	whole  weak.Pointer[value.Dict]
 	byName map[string]*value.Dict
+
+	// excerpt is of its last pillar that compiled, and failure of the last that did not.
+	excerpt, failure      atomic.Pointer[excerpt]
+	turn, provisionalTurn places
 }
 
 func newAgent(record store.AgentRecord, log *slog.Logger) *Agent {
-	return &Agent{Key: record.Key, stored: record.Grains, trusted: record.TrustedGrains, log: log}
+	return &Agent{
+		Key: record.Key, stored: record.Grains, trusted: record.TrustedGrains, log: log,
+		turn: make(places, 1), provisionalTurn: make(places, 1),
+	}
 }
 
 // Accepted tells whether the agent may be given work.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/value"
@@ -30,6 +31,10 @@ type Roster struct {
 	pillars    PillarCompiler
 	nodegroups *value.Dict
 	log        *slog.Logger
+	places     compilePlaces
+	pillarKeys pillarKeys
+	// size counts the agents, for callers that must not wait for the mutex.
+	size atomic.Int64
 
 	mutex       sync.Mutex
 	version     int64
@@ -44,15 +49,20 @@ type Roster struct {
 
 // New returns a roster that loads itself on first use.
 func New(db *store.Store, pillars PillarCompiler, nodegroups *value.Dict, log *slog.Logger) *Roster {
-	return &Roster{store: db, pillars: pillars, nodegroups: nodegroups, log: log, agents: map[string]*Agent{}, stopWatch: func() {}}
+	return &Roster{
+		store: db, pillars: pillars, nodegroups: nodegroups, log: log, places: newCompilePlaces(),
+		agents: map[string]*Agent{}, stopWatch: func() {},
+	}
 }
 
 // All returns every id that has a key, sorted, as the database has them now. The slice must not be changed.
-func (r *Roster) All(ctx context.Context) ([]*Agent, error) {
+func (r *Roster) All(ctx context.Context) ([]*Agent, error) { return r.all(ctx, 0) }
+
+func (r *Roster) all(ctx context.Context, version int64) ([]*Agent, error) {
 	asked := time.Now()
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if err := r.catchUp(ctx, asked); err != nil {
+	if err := r.reach(ctx, version, asked); err != nil {
 		return nil, err
 	}
 	if r.sorted == nil {
@@ -65,10 +75,14 @@ func (r *Roster) All(ctx context.Context) ([]*Agent, error) {
 
 // Lookup returns the agents with these ids as the database has them now, with nil for an id that has no key.
 func (r *Roster) Lookup(ctx context.Context, ids ...string) ([]*Agent, error) {
+	return r.lookup(ctx, 0, ids)
+}
+
+func (r *Roster) lookup(ctx context.Context, version int64, ids []string) ([]*Agent, error) {
 	asked := time.Now()
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if err := r.catchUp(ctx, asked); err != nil {
+	if err := r.reach(ctx, version, asked); err != nil {
 		return nil, err
 	}
 	found := make([]*Agent, len(ids))
@@ -94,6 +108,18 @@ func (r *Roster) Cached(ctx context.Context, id string) (*Agent, error) {
 		return nil, err
 	}
 	return r.agents[id], nil
+}
+
+// reach catches up with a version of the agents table, or with the latest for 0.
+func (r *Roster) reach(ctx context.Context, version int64, asked time.Time) error {
+	if version > 0 && r.version >= version {
+		return nil
+	}
+	err := r.catchUp(ctx, asked)
+	if err == nil && r.version < version {
+		return ErrUncommitted
+	}
+	return err
 }
 
 // catchUp reads the database, unless a read has begun since the caller asked. So callers that queue share one.
@@ -124,5 +150,6 @@ func (r *Roster) refresh(ctx context.Context) error {
 			r.agents[record.Agent] = newAgent(record, r.log)
 		}
 	}
+	r.size.Store(int64(len(r.agents)))
 	return nil
 }

@@ -36,8 +36,14 @@ type mineUpdateArgs struct {
 
 func (s *Server) cacheRunners() []*module.Function {
 	const example = "tgt: web*"
-	clearMine := func(tx *store.Tx, agent string) error { return tx.UpdateMine(agent, wire.MineUpdate{Clear: true}) }
-	clearGrains := func(tx *store.Tx, agent string) error { return tx.SetGrains(agent, nil) }
+	clearMine := func(tx *store.Tx, agent *roster.Agent) error {
+		return tx.UpdateMine(agent.Agent, wire.MineUpdate{Clear: true})
+	}
+	clearGrains := func(tx *store.Tx, agent *roster.Agent) error { return tx.SetGrains(agent.Agent, nil) }
+	clearPillar := func(tx *store.Tx, agent *roster.Agent) error {
+		tx.AfterCommit(agent.ForgetPillar)
+		return nil
+	}
 	clearing := func(steps ...clearer) func(*module.Call, clearArgs) (any, error) {
 		return func(c *module.Call, a clearArgs) (any, error) { return s.clear(c, a, steps...) }
 	}
@@ -53,12 +59,12 @@ func (s *Server) cacheRunners() []*module.Function {
 		module.Declare(doc("cache.mine", "Show agents' mine data.", example), s.cachedMine),
 		module.Declare(doc("cache.clear_grains", "Forget agents' grains until they next send them.", example), clearing(clearGrains)),
 		module.Declare(doc("cache.clear_mine", "Delete agents' mine data.", example), clearing(clearMine)),
-		module.Declare(doc("cache.clear_pillar", "Check a target and succeed: the server caches no pillar.", example), clearing()),
+		module.Declare(doc("cache.clear_pillar", "Forget what this server keeps of agents' pillars for targets.", example), clearing(clearPillar)),
 		module.Declare(doc("cache.clear_all", "Forget agents' grains and mine data.", example), clearing(clearGrains, clearMine)),
 		module.Declare(doc("cache.clear_mine_func", "Delete one function from agents' mine data.", "{tgt: web*, clear_mine_func_flag: test.ping}"),
 			func(c *module.Call, a clearFunctionArgs) (any, error) {
-				return s.clear(c, a.clearArgs, func(tx *store.Tx, agent string) error {
-					return tx.UpdateMine(agent, wire.MineUpdate{Delete: []string{a.Function}})
+				return s.clear(c, a.clearArgs, func(tx *store.Tx, agent *roster.Agent) error {
+					return tx.UpdateMine(agent.Agent, wire.MineUpdate{Delete: []string{a.Function}})
 				})
 			}),
 		module.Declare(doc("mine.get", "Show one mine function's value for each agent that has one.", "{tgt: web*, fun: network.ip_addrs}"), s.mineGet),
@@ -101,7 +107,7 @@ func (s *Server) mineGet(call *module.Call, args mineGetArgs) (any, error) {
 	return mine, err
 }
 
-type clearer func(tx *store.Tx, agent string) error
+type clearer func(tx *store.Tx, agent *roster.Agent) error
 
 func (s *Server) clear(call *module.Call, args clearArgs, steps ...clearer) (any, error) {
 	matches, err := s.Roster.Resolve(call.Context, roster.Query{Target: args.Target, Type: args.TargetType})
@@ -109,7 +115,7 @@ func (s *Server) clear(call *module.Call, args clearArgs, steps ...clearer) (any
 		return nil, err
 	}
 	return true, s.Store.Write(call.Context, func(tx *store.Tx) error {
-		for _, agent := range matches.IDs() {
+		for _, agent := range matches.Agents {
 			for _, step := range steps {
 				if err := step(tx, agent); err != nil {
 					return err

@@ -47,6 +47,9 @@ type Options struct {
 // AllGrains is the name by which a target asks a Subject for every grain.
 const AllGrains = "*"
 
+// AllKeys is the key by which a target asks a Subject for its whole pillar.
+const AllKeys = "*"
+
 // Subject is an agent as a target sees it.
 type Subject struct {
 	ID string
@@ -58,6 +61,8 @@ type Subject struct {
 	// Pillar is called at most once in a match, and only if the outcome depends on it. The pillar is unknown if this
 	// is nil or returns nil.
 	Pillar func() (*value.Dict, error)
+	// PillarKeys, if set, stands in for Pillar. It returns a mapping with at least these top-level keys, if they are there.
+	PillarKeys func(keys []string) (*value.Dict, error)
 }
 
 // Error reports an expression that cannot be compiled.
@@ -74,8 +79,9 @@ func (e *Error) Unwrap() error { return e.Cause }
 
 // Target is a compiled expression. It is safe for concurrent use.
 type Target struct {
-	root                     node
-	needsGrains, needsPillar bool
+	root        node
+	needsGrains bool
+	pillarKeys  []string
 }
 
 // Compile reads an expression of the given kind; "" means Glob. Its error is an *Error.
@@ -85,11 +91,14 @@ func Compile(expr any, kind string, o Options) (*Target, error) {
 	if err != nil {
 		return nil, &Error{Expression: value.Str(expr), Cause: err}
 	}
-	return &Target{root: root, needsGrains: c.needsGrains, needsPillar: c.needsPillar}, nil
+	return &Target{root: root, needsGrains: c.needsGrains, pillarKeys: c.pillarKeys}, nil
 }
 
 // Match tells whether the target names the subject. If that depends on grains or pillar that are unknown, it does not.
 func (t *Target) Match(subject Subject) (bool, error) {
+	if load := subject.PillarKeys; load != nil && t.NeedsPillar() {
+		subject.Pillar = func() (*value.Dict, error) { return load(t.pillarKeys) }
+	}
 	outcome, err := t.root.judge(&candidate{Subject: subject})
 	return outcome == yes && err == nil, err
 }
@@ -98,7 +107,7 @@ func (t *Target) Match(subject Subject) (bool, error) {
 func (t *Target) NeedsGrains() bool { return t.needsGrains }
 
 // NeedsPillar tells whether Match may read a subject's pillar.
-func (t *Target) NeedsPillar() bool { return t.needsPillar }
+func (t *Target) NeedsPillar() bool { return len(t.pillarKeys) > 0 }
 
 // Literal returns the ids, each once, if the target does no more than spell them out.
 func (t *Target) Literal() (ids []string, ok bool) {
@@ -111,8 +120,8 @@ func (t *Target) Literal() (ids []string, ok bool) {
 
 type compiler struct {
 	Options
-	needsGrains, needsPillar bool
-	exactPillar              bool
+	needsGrains, exactPillar bool
+	pillarKeys               []string
 	// open holds the nodegroups being expanded, and groups those that are done.
 	open   []string
 	groups map[string]node

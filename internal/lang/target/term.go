@@ -30,18 +30,24 @@ func (c *compiler) term(kind, pattern, delimiter string) (node, error) {
 		return address(pattern)
 	case Grain, GrainPCRE:
 		c.needsGrains = true
-		name, _, _ := strings.Cut(pattern, delimiter)
-		if len(delimiter) > 1 {
-			// Such delimiters can overlap, so that a pattern has more than one first key.
-			name = AllGrains
-		}
+		name := firstKey(pattern, delimiter)
 		return dataTerm(func(c *candidate) (*value.Dict, error) { return c.grainsWith(name), nil }, kind, pattern, delimiter)
 	}
-	c.needsPillar = true
+	c.pillarKeys = append(c.pillarKeys, firstKey(pattern, delimiter))
 	if c.exactPillar {
 		kind = PillarExact
 	}
 	return dataTerm((*candidate).loadPillar, kind, pattern, delimiter)
+}
+
+// firstKey returns the one top-level key that a pattern can lead through, or "*" if it may be any.
+func firstKey(pattern, delimiter string) string {
+	if len(delimiter) > 1 {
+		// Such delimiters can overlap, so that a pattern has more than one first key.
+		return AllKeys
+	}
+	key, _, _ := strings.Cut(pattern, delimiter)
+	return key
 }
 
 type idList struct {
