@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"runtime/debug"
 	"time"
 
@@ -50,6 +51,7 @@ func New(p Parts) (*river.Client[pgx.Tx], error) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &ReactWorker{Reactor: p.Reactor})
 	river.AddWorker(workers, &AdvanceWorker{Orchestrator: p.Runs})
+	river.AddWorker(workers, &StepWorker{Orchestrator: p.Runs})
 	river.AddWorker(workers, &PruneWorker{Store: p.Store, Keep: p.Keep, KeepAudit: p.KeepAudit})
 	addAutoscaleWorkers(workers, p.Autoscale)
 	queue, err := NewQueue(p.Store, workers, p.Log, prunePeriodically())
@@ -61,10 +63,12 @@ func New(p Parts) (*river.Client[pgx.Tx], error) {
 
 // NewQueue returns a River client for these workers, which the caller starts.
 func NewQueue(db *store.Store, workers *river.Workers, log *slog.Logger, periodic ...*river.PeriodicJob) (*river.Client[pgx.Tx], error) {
+	queues := map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workerCount}}
+	maps.Copy(queues, stepQueues())
 	return river.NewClient(riverpgxv5.New(db.Pool()), &river.Config{
 		ID:                          db.ServerID,
 		Workers:                     workers,
-		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workerCount}},
+		Queues:                      queues,
 		FetchCooldown:               store.RiverCooldown,
 		FetchPollInterval:           fetchPoll,
 		JobTimeout:                  jobTimeout,

@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/wire"
 )
 
 // The statuses of a job.
@@ -31,6 +30,10 @@ type Job struct {
 	TargetType string
 	Metadata   any
 	User       string
+	// Eauth is the backend that admitted the user, if they asked for the job directly.
+	Eauth string
+	// RetriedBy is the job that retries this one, if there is one.
+	RetriedBy string
 	// Missing holds the ids in a list of targets that name no accepted agent.
 	Missing []string
 	TTL     time.Duration
@@ -67,15 +70,15 @@ func (t *Tx) InsertJobs(jobs []NewJob) error {
 	var values encoder
 	t.queue(`
 		INSERT INTO jobs (jid, kind, function, args, kwargs, target, target_type, metadata, username, missing, ttl, batch,
-		                  batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth)
+		                  batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth, eauth)
 		SELECT j.jid, kind, function, args, kwargs, target, target_type, metadata, username, missing::text[], ttl, batch,
 		       batch_wait, failhard, unfinished, nullif(cause_event, '')::uuid, parent.jid, nullif(step, ''),
-		       coalesce(parent.chain, j.chain::uuid), coalesce(parent.depth, j.depth)
+		       coalesce(parent.chain, j.chain::uuid), coalesce(parent.depth, j.depth), eauth
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[],
 		            $9::text[], $10::text[], $11::interval[], $12::int[], $13::interval[], $14::bool[], $15::int[],
-		            $16::text[], $17::text[], $18::text[], $19::text[], $20::int[])
+		            $16::text[], $17::text[], $18::text[], $19::text[], $20::int[], $21::text[])
 		     j (jid, kind, function, args, kwargs, target, target_type, metadata, username, missing, ttl, batch,
-		        batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth)
+		        batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth, eauth)
 		LEFT JOIN LATERAL (SELECT jid, chain, depth FROM jobs WHERE j.parent_jid <> '' AND jid = j.parent_jid LIMIT 1) parent ON true`,
 		column(jobs, func(j NewJob) string { return j.JID }),
 		column(jobs, func(j NewJob) string { return j.Kind }),
@@ -96,25 +99,40 @@ func (t *Tx) InsertJobs(jobs []NewJob) error {
 		column(jobs, func(j NewJob) string { return CleanText(j.ParentJID) }),
 		column(jobs, func(j NewJob) string { return CleanText(j.Step) }),
 		column(jobs, func(j NewJob) string { return j.Chain }),
-		column(jobs, func(j NewJob) int { return j.Depth }))
+		column(jobs, func(j NewJob) int { return j.Depth }),
+		column(jobs, func(j NewJob) string { return j.Eauth }))
 	t.insertTasks(jobs)
 	return values.err
 }
 
 const jobColumns = `j.jid, j.kind, j.function, j.args, j.kwargs, j.target, j.target_type, j.metadata, j.username,
 	j.missing, j.ttl, j.batch, j.batch_wait, j.failhard, j.status, j.unfinished, j.failed,
-	coalesce(j.cause_event::text, ''), coalesce(j.parent_jid, ''), coalesce(j.step, ''), j.chain, j.depth, j.created_at, j.ended_at`
+	coalesce(j.cause_event::text, ''), coalesce(j.parent_jid, ''), coalesce(j.step, ''), j.chain, j.depth, j.created_at, j.ended_at,
+	j.eauth, coalesce(j.retried_by, '')`
 
 func scanJob(row pgx.CollectableRow) (j Job, err error) {
 	err = row.Scan(&j.JID, &j.Kind, &j.Function, decoded(&j.Args), decoded(&j.Kwargs), decoded(&j.Target), &j.TargetType,
 		decoded(&j.Metadata), &j.User, &j.Missing, &j.TTL, &j.Batch, &j.BatchWait, &j.FailHard, &j.Status, &j.Unfinished,
-		&j.Failed, &j.CauseEvent, &j.ParentJID, &j.Step, &j.Chain, &j.Depth, &j.CreatedAt, &j.EndedAt)
+		&j.Failed, &j.CauseEvent, &j.ParentJID, &j.Step, &j.Chain, &j.Depth, &j.CreatedAt, &j.EndedAt,
+		&j.Eauth, &j.RetriedBy)
 	return j, err
 }
 
 // Job returns the job with that jid.
 func (q Queries) Job(ctx context.Context, jid string) (Job, error) {
 	return one(ctx, q.db, scanJob, `SELECT `+jobColumns+` FROM jobs j WHERE jid = $1`, CleanText(jid))
+}
+
+// JobAge returns how long ago a job was made, by the database's clock.
+func (q Queries) JobAge(ctx context.Context, jid string) (time.Duration, error) {
+	return one(ctx, q.db, pgx.RowTo[time.Duration], `SELECT now() - created_at FROM jobs WHERE jid = $1`, CleanText(jid))
+}
+
+// MarkRetried records a job's one retry. It returns ErrNotFound if the job has one already.
+func (t *Tx) MarkRetried(ctx context.Context, jid, retry string) error {
+	_, err := one(ctx, t.db, pgx.RowTo[string],
+		`UPDATE jobs SET retried_by = $2 WHERE jid = $1 AND retried_by IS NULL RETURNING jid`, jid, retry)
+	return err
 }
 
 // Outcome returns a job and, if it has ended, its tasks with their results.
@@ -161,38 +179,53 @@ func (q Queries) Jobs(ctx context.Context, filter JobFilter) ([]Job, error) {
 	}
 	// A jid is its job's time, so the primary key serves for ranges.
 	if !filter.Since.IsZero() {
-		where.addText(`jid >= %s`, wire.JIDAt(filter.Since))
+		where.addText(`jid >= %s`, JIDAt(filter.Since))
 	}
 	if !filter.Until.IsZero() {
-		where.addText(`jid <= %s`, wire.JIDAt(filter.Until))
+		where.addText(`jid <= %s`, JIDAt(filter.Until))
 	}
 	sql := `SELECT ` + jobColumns + ` FROM jobs j` + where.clause() + ` ORDER BY jid DESC LIMIT nullif(` + where.bind(filter.Limit) + `, 0)`
 	return many(ctx, q.db, scanJob, sql, where.args...)
 }
 
-// CountEnded takes ended tasks off their jobs' counts, and returns those jobs, locked. A job whose last task has
-// ended gets its final status.
+// JIDAt returns the jid of a moment: its UTC time to the microsecond, in 20 digits.
+func JIDAt(moment time.Time) string {
+	text := moment.UTC().Format("20060102150405.000000")
+	return text[:14] + text[15:]
+}
+
+// countEnded is the statement that takes tasks off their jobs' counts, and gives a job whose last task has ended its
+// final status. It reads the tasks from a relation `ended` (jid, succeeded, cancelled).
+const countEnded = `
+	UPDATE jobs j SET
+		unfinished = j.unfinished - e.ended,
+		failed = j.failed + e.failed,
+		ended_at = CASE WHEN j.unfinished = e.ended THEN now() END,
+		status = CASE WHEN j.unfinished > e.ended THEN j.status
+		              WHEN j.status = 'cancelled' OR e.cancelled THEN 'cancelled'
+		              WHEN j.failed + e.failed > 0 OR cardinality(j.missing) > 0 THEN 'failed'
+		              ELSE 'succeeded' END
+	FROM (SELECT jid, count(*) AS ended, count(*) FILTER (WHERE NOT succeeded) AS failed, bool_or(cancelled) AS cancelled
+	      FROM ended GROUP BY jid) e
+	WHERE j.jid = ANY (ARRAY(SELECT jid FROM ended)) AND j.jid = e.jid`
+
+// CountEnded takes ended tasks off their jobs' counts, and returns those jobs, locked.
 func (t *Tx) CountEnded(ctx context.Context, ended []Task) ([]Job, error) {
 	jobs, err := many(ctx, t.db, scanJob, `
-		UPDATE jobs j SET
-			unfinished = j.unfinished - e.ended,
-			failed = j.failed + e.failed,
-			ended_at = CASE WHEN j.unfinished = e.ended THEN now() END,
-			status = CASE WHEN j.unfinished > e.ended THEN j.status
-			              WHEN j.status = 'cancelled' OR e.cancelled THEN 'cancelled'
-			              WHEN j.failed + e.failed > 0 OR cardinality(j.missing) > 0 THEN 'failed'
-			              ELSE 'succeeded' END
-		FROM (SELECT jid, count(*) AS ended, count(*) FILTER (WHERE NOT succeeded) AS failed, bool_or(cancelled) AS cancelled
-		      FROM unnest($1::text[], $2::bool[], $3::bool[]) t (jid, succeeded, cancelled) GROUP BY jid) e
-		WHERE j.jid = ANY ($1) AND j.jid = e.jid
-		RETURNING `+jobColumns,
+		WITH ended (jid, succeeded, cancelled) AS (SELECT * FROM unnest($1::text[], $2::bool[], $3::bool[]))`+
+		countEnded+` RETURNING `+jobColumns,
 		column(ended, func(task Task) string { return task.JID }),
 		column(ended, Task.Succeeded),
 		column(ended, func(task Task) bool { return task.Status == TaskCancelled }))
-	for _, job := range jobs {
-		if t.Wake(JobTopic(job.JID)); job.Ended() {
+	t.wakeFollowers(jobs)
+	return jobs, err
+}
+
+func (t *Tx) wakeFollowers(counted []Job) {
+	for _, job := range counted {
+		t.Wake(JobTopic(job.JID))
+		if job.Ended() {
 			t.Wake(JobEndTopic(job.JID))
 		}
 	}
-	return jobs, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/brine-sh/brine/internal/wire"
 	"github.com/jackc/pgx/v5"
 )
 
@@ -14,34 +13,44 @@ type Horizon struct {
 	UpTo   int64
 }
 
-// Horizon looks back by keep, and further for as long as an older run is under way, which may need any later event.
+// Horizon looks back by keep. The last event always stays, since it holds the cursor.
 func (q Queries) Horizon(ctx context.Context, keep time.Duration) (Horizon, error) {
-	return one(ctx, q.db, pgx.RowToStructByPos[Horizon], `
-		SELECT least(now() - $1::interval, min(r.created_at)), least(min(r.began_seq), (SELECT coalesce(max(seq), 0) - 1 FROM events))
-		FROM jobs j JOIN runs r USING (jid) WHERE j.ended_at IS NULL`, keep)
+	return one(ctx, q.db, pgx.RowToStructByPos[Horizon], `SELECT now() - $1::interval, coalesce(max(seq), 0) - 1 FROM events`, keep)
 }
+
+// openRuns is the runs under way. Each keeps its own chain whole, and the events that its waits may count.
+const openRuns = `open_runs AS MATERIALIZED (
+	SELECT j.chain, r.began_seq, r.kept_tags FROM jobs j JOIN runs r USING (jid) WHERE j.ended_at IS NULL)`
 
 // PruneJobs removes up to limit finished jobs, each with its tasks and plan, and returns how many. A step's job stays
 // for as long as its run does.
 func (q Queries) PruneJobs(ctx context.Context, horizon Horizon, limit int) (int, error) {
 	return one(ctx, q.db, pgx.RowTo[int], `
-		WITH old AS (
+		WITH `+openRuns+`,
+		old AS (
 			SELECT ARRAY(
 				SELECT jid FROM jobs j
 				WHERE jid < $1 AND ended_at < $2 AND (step IS NULL OR NOT EXISTS (SELECT FROM jobs run WHERE run.jid = j.parent_jid))
+				      AND chain NOT IN (SELECT chain FROM open_runs)
 				ORDER BY jid LIMIT $3) AS jids),
 		tasks AS (DELETE FROM tasks WHERE jid = ANY ((SELECT jids FROM old)::text[])),
 		runs AS (DELETE FROM runs WHERE jid = ANY ((SELECT jids FROM old)::text[])),
 		steps AS (DELETE FROM run_steps WHERE jid = ANY ((SELECT jids FROM old)::text[])),
 		removed AS (DELETE FROM jobs WHERE jid = ANY ((SELECT jids FROM old)::text[]) RETURNING 1)
-		SELECT count(*) FROM removed`, wire.JIDAt(horizon.Before), horizon.Before, limit)
+		SELECT count(*) FROM removed`, JIDAt(horizon.Before), horizon.Before, limit)
 }
 
-// PruneEvents removes up to limit of the oldest events with their reactions, and returns how many. It stops at the
-// first that is too young or has a reaction pending, so what remains is always an unbroken stream.
+// PruneEvents removes up to limit of the oldest events with their reactions, and returns how many. It passes over
+// those that a run under way keeps, and stops at the first that is too young or has a reaction pending.
 func (q Queries) PruneEvents(ctx context.Context, horizon Horizon, limit int) (int, error) {
 	return one(ctx, q.db, pgx.RowTo[int], `
-		WITH oldest AS (SELECT seq, id, happened_at FROM events WHERE seq <= $1 ORDER BY seq LIMIT $3),
+		WITH `+openRuns+`,
+		awaited AS MATERIALIZED (SELECT pattern, min(began_seq) AS after FROM open_runs, unnest(kept_tags) pattern GROUP BY pattern),
+		oldest AS (
+			SELECT seq, id, happened_at FROM events e
+			WHERE seq <= $1 AND (happened_at >= $2 OR chain NOT IN (SELECT chain FROM open_runs)
+			                     AND NOT EXISTS (SELECT FROM awaited WHERE e.seq > after AND e.tag LIKE pattern))
+			ORDER BY seq LIMIT $3),
 		kept AS (
 			SELECT min(seq) AS seq FROM oldest o
 			WHERE happened_at >= $2 OR EXISTS (SELECT FROM reactions WHERE event_id = o.id AND settled_at IS NULL)),

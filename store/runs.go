@@ -33,6 +33,7 @@ type Run struct {
 	Admitted          bool
 	CreatedAt         time.Time
 	Ended             bool
+	Unapproved        bool
 }
 
 // LockedRun is a run, and the moment at which its lock was taken.
@@ -41,6 +42,8 @@ type LockedRun struct {
 	Now        time.Time
 	LastSeq    int64
 	AgentAlive bool
+	// AgentsVersion is the latest of the agents table.
+	AgentsVersion int64
 }
 
 // RunStep is a step of a run. One that is pending may have none.
@@ -56,17 +59,18 @@ type RunStep struct {
 }
 
 // InsertRun stores a plan, and gives the job's running task to the run. It returns ErrNotFound if that task has ended.
-func (t *Tx) InsertRun(ctx context.Context, run Run, plan []byte) error {
+// Until the run ends, retention spares the later events whose tags may match the globs in keptTags.
+func (t *Tx) InsertRun(ctx context.Context, run Run, plan []byte, keptTags []string) error {
 	_, err := one(ctx, t.db, pgx.RowTo[int64],
 		`UPDATE tasks SET agent = $2 WHERE jid = $1 AND status = 'running' RETURNING id`, run.JID, BuiltInAgent(shownName(run.Agent), runNode))
 	if run.LockName != "" {
 		t.lockName(run.LockName)
 	}
 	t.queue(`
-		INSERT INTO runs (jid, plan, agent, revision, began_seq, seen_seq, lock_name, admitted)
-		SELECT $1, $2, $3, $4, seq, seq, $5, $5 = '' OR NOT EXISTS (SELECT FROM runs WHERE lock_name = $5 AND lock_name <> '' AND NOT ended)
+		INSERT INTO runs (jid, plan, agent, revision, began_seq, seen_seq, kept_tags, lock_name, admitted)
+		SELECT $1, $2, $3, $4, seq, seq, $6, $5, $5 = '' OR NOT EXISTS (SELECT FROM runs WHERE lock_name = $5 AND lock_name <> '' AND NOT ended)
 		FROM (SELECT coalesce(max(seq), 0) AS seq FROM events) latest`,
-		run.JID, string(plan), run.Agent, run.Revision, run.LockName)
+		run.JID, string(plan), run.Agent, run.Revision, run.LockName, column(keptTags, looseLikePattern))
 	return err
 }
 
@@ -75,12 +79,18 @@ func (t *Tx) lockName(name string) {
 	t.queue(`SELECT pg_advisory_xact_lock(hashtextextended('brine run lock ' || $1, 0))`, name)
 }
 
+const lockRuns = `
+	SELECT jid, agent, revision, sequence, began_seq, seen_seq, watcher, wake_at, lock_name, admitted, created_at, ended, unapproved,
+	       clock_timestamp(), greatest(seen_seq, (SELECT max(seq) FROM events)), EXISTS (SELECT FROM servers s WHERE s.agent = r.agent),
+	       (SELECT coalesce(max(version), 0) FROM agents)
+	FROM runs r WHERE `
+
 // LockRun returns a run, which no other transaction can change until this one ends.
 func (t *Tx) LockRun(ctx context.Context, jid string) (LockedRun, error) {
-	return one(ctx, t.db, pgx.RowToStructByPos[LockedRun], `
-		SELECT jid, agent, revision, sequence, began_seq, seen_seq, watcher, wake_at, lock_name, admitted, created_at, ended,
-		       clock_timestamp(), greatest(seen_seq, (SELECT max(seq) FROM events)), EXISTS (SELECT FROM servers s WHERE s.agent = r.agent)
-		FROM runs r WHERE jid = $1 FOR UPDATE OF r`, CleanText(jid))
+	if run, ok := t.ahead.takeRun(jid); ok {
+		return run, nil
+	}
+	return one(ctx, t.db, pgx.RowToStructByPos[LockedRun], lockRuns+`jid = $1 FOR UPDATE OF r`, CleanText(jid))
 }
 
 // RunPlan returns a run's plan.
@@ -88,11 +98,18 @@ func (q Queries) RunPlan(ctx context.Context, jid string) ([]byte, error) {
 	return one(ctx, q.db, pgx.RowTo[[]byte], `SELECT plan FROM runs WHERE jid = $1`, CleanText(jid))
 }
 
-// SaveRun stores a locked run, and those of its steps that have changed.
-func (t *Tx) SaveRun(run Run, steps []RunStep) {
+// SaveRun stores a locked run, and those of its steps that have changed. The globs in awaitedTags are for
+// RunsToWake.
+func (t *Tx) SaveRun(run Run, steps []RunStep, awaitedTags []string) {
 	t.queue(`
-		UPDATE runs SET agent = $2, revision = $3, sequence = $4, seen_seq = $5, watcher = $6, wake_at = $7, ended = $8 WHERE jid = $1`,
-		run.JID, run.Agent, run.Revision, run.Sequence, run.SeenSeq, run.Watcher, run.WakeAt, run.Ended)
+		UPDATE runs SET agent = $2, revision = $3, sequence = $4, seen_seq = $5, watcher = $6, wake_at = $7, ended = $8,
+		                unapproved = $9, awaited_tags = $10
+		WHERE jid = $1`,
+		run.JID, run.Agent, run.Revision, run.Sequence, run.SeenSeq, run.Watcher, run.WakeAt, run.Ended,
+		run.Unapproved, column(awaitedTags, looseLikePattern))
+	if len(awaitedTags) > 0 {
+		t.Wake(TopicAwaitedTags)
+	}
 	t.SaveSteps(run, steps)
 }
 
@@ -136,6 +153,11 @@ func (q Queries) RunStates(ctx context.Context, jid string) ([]RunStep, error) {
 	return many(ctx, q.db, pgx.RowToStructByPos[RunStep], `SELECT `+stepColumns+`, state FROM run_steps WHERE jid = $1`, jid)
 }
 
+// EndedUnapproved tells whether a job is a run that ended without an approval that it has a step for.
+func (q Queries) EndedUnapproved(ctx context.Context, jid string) (bool, error) {
+	return one(ctx, q.db, pgx.RowTo[bool], `SELECT EXISTS (SELECT FROM runs WHERE jid = $1 AND unapproved)`, jid)
+}
+
 // SetWaiting shows a job that has not ended as waiting for a person, or as running again.
 func (t *Tx) SetWaiting(jid string, waiting bool) {
 	t.queue(`UPDATE jobs SET status = CASE WHEN $2 THEN 'waiting' ELSE 'running' END WHERE jid = $1 AND ended_at IS NULL`, jid, waiting)
@@ -163,6 +185,36 @@ func (q Queries) LocksAbove(ctx context.Context, jid string) ([]string, error) {
 			SELECT parent_jid FROM jobs WHERE jid = $1
 			UNION SELECT (SELECT parent_jid FROM jobs WHERE jid = above.jid) FROM above WHERE jid IS NOT NULL)
 		SELECT lock_name FROM runs WHERE jid = ANY (ARRAY(SELECT jid FROM above)) AND NOT ended`, jid)
+}
+
+// WakeUps is one look for the runs that events may move on.
+type WakeUps struct {
+	JIDs []string
+	// UpTo is the last event that it covered, and AnyAwaits says whether any run awaits events at all.
+	UpTo      int64
+	AnyAwaits bool
+}
+
+// RunsToWake finds the runs that await a tag like that of an event after a cursor, which they have not seen. It adds
+// those that are more than mostBehind events behind, so that none ever has many to read.
+func (s *Store) RunsToWake(ctx context.Context, after, mostBehind int64) (found WakeUps, err error) {
+	err = s.readByKeys(ctx, func(batch *pgx.Batch) {
+		batch.Queue(`
+			WITH awaiting AS (SELECT jid, awaited_tags, seen_seq FROM runs WHERE awaited_tags <> '{}'),
+			latest AS (SELECT coalesce(max(seq), 0) AS seq FROM events),
+			news AS MATERIALIZED (
+				SELECT tag, max(seq) AS seq FROM events
+				WHERE seq > (SELECT greatest($1, min(seen_seq)) FROM awaiting HAVING count(*) > 0) GROUP BY tag),
+			heard AS MATERIALIZED (
+				SELECT pattern, (SELECT max(seq) FROM news WHERE tag LIKE pattern) AS seq
+				FROM (SELECT DISTINCT unnest(awaited_tags) FROM awaiting) p (pattern))
+			SELECT ARRAY(SELECT jid FROM awaiting, unnest(awaited_tags) pattern JOIN heard USING (pattern) WHERE heard.seq > seen_seq
+			             UNION SELECT jid FROM awaiting WHERE seen_seq < latest.seq - $2),
+			       latest.seq, EXISTS (SELECT FROM awaiting)
+			FROM latest`, after, mostBehind,
+		).QueryRow(func(row pgx.Row) error { return row.Scan(&found.JIDs, &found.UpTo, &found.AnyAwaits) })
+	})
+	return found, err
 }
 
 // EventsLike returns the next events in a range of the cursor whose tags may match any of the globs.

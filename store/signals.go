@@ -15,6 +15,8 @@ const (
 	TopicEvents = "events"
 	// TopicKeys is signalled when any agent's key has changed.
 	TopicKeys = "keys"
+	// TopicAwaitedTags is signalled when a run that awaits events has been saved.
+	TopicAwaitedTags = "awaited tags"
 )
 
 // AgentTopic is signalled when an agent may have work, or its key has changed.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -10,7 +11,7 @@ import (
 	"github.com/brine-sh/brine/internal/wire"
 )
 
-// Each method here ends tasks and returns them. The caller must pass them to dispatch's Settle in the same
+// Each method here ends tasks and returns them. The caller must pass them to dispatch in the same
 // transaction, which brings their jobs up to date.
 
 // TaskResult is a result, and the agent that sent it.
@@ -21,37 +22,57 @@ type TaskResult struct {
 
 // StoreResults ends running tasks with their results. A result for a task that was claimed and has since been given
 // up on is recorded, but changes no status, and is not returned. Any other is a repeat or a forgery, and is dropped.
-func (t *Tx) StoreResults(ctx context.Context, results []TaskResult) (ended []Task, err error) {
+//
+// It also does CountEnded's work and returns those jobs, and reads ahead for their runs, all in one round trip.
+func (t *Tx) StoreResults(ctx context.Context, results []TaskResult) (ended []Task, jobs []Job, err error) {
+	if len(results) == 0 {
+		return nil, nil, nil
+	}
 	type sender struct {
 		task  int64
 		agent string
 	}
 	results = firstOfEach(results, func(r TaskResult) sender { return sender{r.Task, r.Agent} })
 	for _, round := range updates(results, func(r TaskResult) int64 { return r.Task }) {
-		more, err := t.storeResultsOnce(ctx, round)
-		if err != nil {
-			return nil, err
+		if err := t.queueResults(round, &ended); err != nil {
+			return nil, nil, err
 		}
-		ended = append(ended, more...)
 	}
-	return ended, nil
+	ids := column(results, func(r TaskResult) int64 { return r.Task })
+	t.readAheadForRuns(ids)
+	jobs, err = many(ctx, t.db, scanJob, `SELECT `+jobColumns+` FROM jobs j WHERE jid = ANY (`+jobsOfTasks+`)`, ids)
+	counted := make(map[string]bool, len(jobs))
+	for _, task := range ended {
+		counted[task.JID] = true
+	}
+	jobs = slices.DeleteFunc(jobs, func(job Job) bool { return !counted[job.JID] })
+	t.wakeFollowers(jobs)
+	return ended, jobs, err
 }
 
-func (t *Tx) storeResultsOnce(ctx context.Context, results []TaskResult) ([]Task, error) {
+// jobsOfTasks is the jids of the tasks whose ids are the first parameter.
+const jobsOfTasks = `ARRAY(SELECT DISTINCT jid FROM tasks WHERE id = ANY ($1::bigint[]))`
+
+// queueResults adds the tasks that it ends to a list, once the transaction's statements are sent.
+func (t *Tx) queueResults(results []TaskResult, all *[]Task) error {
 	var values encoder
 	returns := column(results, func(r TaskResult) string { return values.encode(r.Return.V) })
 	if values.err != nil {
-		return nil, values.err
+		return values.err
 	}
-	ended, err := many(ctx, t.db, scanTask, `
+	t.queue(`
 		WITH stored AS (
 			UPDATE tasks t SET ended_at = coalesce(t.ended_at, now()), (status, result, retcode, success, outputter, truncated) = (
 				SELECT CASE WHEN t.status <> 'running' THEN t.status WHEN ($8::bool[])[i] THEN 'interrupted' ELSE 'returned' END,
 				       ($3::text[])[i], ($4::int[])[i], ($5::bool[])[i], ($6::text[])[i], ($7::bool[])[i]
 				FROM array_position($1::bigint[], t.id) i)
 			WHERE id = ANY ($1) AND agent = ($2::text[])[array_position($1, id)] AND claimed_at IS NOT NULL AND result IS NULL
-			RETURNING t.*)
-		SELECT `+withoutResult+` FROM stored t WHERE status IN ('returned', 'interrupted') AND ended_at = now() ORDER BY id`,
+			RETURNING t.*),
+		ended AS NOT MATERIALIZED (
+			SELECT *, status = 'returned' AND success AS succeeded, false AS cancelled
+			FROM stored WHERE status IN ('returned', 'interrupted') AND ended_at = now()),
+		counted AS (`+countEnded+`)
+		SELECT `+withoutResult+` FROM ended t ORDER BY id`,
 		column(results, func(r TaskResult) int64 { return r.Task }),
 		column(results, func(r TaskResult) string { return r.Agent }),
 		returns,
@@ -59,9 +80,14 @@ func (t *Tx) storeResultsOnce(ctx context.Context, results []TaskResult) ([]Task
 		column(results, func(r TaskResult) bool { return r.Success && r.Retcode == 0 && !r.Interrupted }),
 		column(results, func(r TaskResult) string { return CleanText(r.Outputter) }),
 		column(results, func(r TaskResult) bool { return r.Truncated }),
-		column(results, func(r TaskResult) bool { return r.Interrupted }))
-	attachReturns(ended, results)
-	return ended, err
+		column(results, func(r TaskResult) bool { return r.Interrupted }),
+	).Query(func(rows pgx.Rows) error {
+		ended, err := pgx.CollectRows(rows, scanTask)
+		attachReturns(ended, results)
+		*all = append(*all, ended...)
+		return err
+	})
+	return nil
 }
 
 // attachReturns spares reading back what was just written.

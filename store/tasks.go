@@ -30,6 +30,8 @@ type Task struct {
 	// HasResult is also true of a lost or cancelled task whose result came late.
 	HasResult bool
 	Return    any
+	// Size is that of the stored result, in bytes.
+	Size      int64
 	Retcode   int
 	Success   bool
 	Outputter string
@@ -57,7 +59,8 @@ func shownName(agent string) string {
 
 func taskColumns(result string) string {
 	return `t.id, t.jid, t.agent, CASE t.status WHEN 'held' THEN 'queued' ELSE t.status END, t.result IS NOT NULL, ` +
-		result + `, t.retcode, t.success, t.outputter, t.truncated, t.claimed_at, t.ended_at`
+		result + `, t.retcode, t.success, t.outputter, t.truncated, t.claimed_at, t.ended_at,
+		coalesce(octet_length(t.result), 0)`
 }
 
 var (
@@ -67,7 +70,7 @@ var (
 
 func scanTask(row pgx.CollectableRow) (t Task, err error) {
 	err = row.Scan(&t.ID, &t.JID, &t.Agent, &t.Status, &t.HasResult, decoded(&t.Return), &t.Retcode, &t.Success,
-		&t.Outputter, &t.Truncated, &t.ClaimedAt, &t.EndedAt)
+		&t.Outputter, &t.Truncated, &t.ClaimedAt, &t.EndedAt, &t.Size)
 	t.Agent = shownName(t.Agent)
 	return t, err
 }
@@ -75,6 +78,11 @@ func scanTask(row pgx.CollectableRow) (t Task, err error) {
 // Tasks returns a job's tasks with their results, in the order of their agents' ids.
 func (q Queries) Tasks(ctx context.Context, jid string) ([]Task, error) {
 	return many(ctx, q.db, scanTask, `SELECT `+withResult+` FROM tasks t WHERE jid = $1 ORDER BY id`, CleanText(jid))
+}
+
+// TaskOf returns one agent's task of a job, with its result.
+func (q Queries) TaskOf(ctx context.Context, jid, agent string) (Task, error) {
+	return one(ctx, q.db, scanTask, `SELECT `+withResult+` FROM tasks t WHERE jid = $1 AND agent = $2`, CleanText(jid), CleanText(agent))
 }
 
 // TaskStatuses returns the tasks of several jobs, without their Return.

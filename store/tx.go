@@ -27,6 +27,8 @@ type Tx struct {
 	after   []func()
 	// versioned says that the transaction has taken the next version of the fleet.
 	versioned bool
+	// ahead is what StoreResults has read for the runs that its results move on.
+	ahead runsAhead
 }
 
 const attemptsAfterConflict = 4

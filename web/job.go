@@ -57,7 +57,8 @@ func (v *visit) headOf(job store.Job) jobHead {
 	return jobHead{
 		Job: job, Arguments: argumentFields(job), RetryOf: metadata.GetString("retry_of"), Dry: isDryRun(job),
 		MayCancel: !job.Ended() && v.may(wire.KindRunner, "jobs.cancel", this),
-		MayRetry:  (job.Status == store.JobFailed || job.Status == store.JobCancelled) && v.may(wire.KindRunner, "jobs.retry", this),
+		MayRetry: (job.Status == store.JobFailed || job.Status == store.JobCancelled) && job.RetriedBy == "" && job.Step == "" &&
+			v.may(wire.KindRunner, "jobs.retry", this),
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/core/orchestrate"
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
-	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
@@ -105,7 +104,7 @@ func newStepRow(step orchestrate.StepView, view orchestrate.View, room *budget) 
 func (s stepRow) hasBegun() bool { return s.Status != store.StepPending && !s.StartedAt.IsZero() }
 
 func (v *visit) withDecisions(jid string, row stepRow) stepRow {
-	if row.Approvers == nil || slices.ContainsFunc(row.Approvers, func(pattern string) bool { return glob.Match(pattern, v.who.Name()) }) {
+	if v.Runs.CheckApprover(row.Approvers, v.who.Eauth, v.who.Name()) == nil {
 		this := value.DictOf("jid", jid, "step", row.ID)
 		row.MayApprove, row.MayReject = v.may(wire.KindRunner, "jobs.approve", this), v.may(wire.KindRunner, "jobs.reject", this)
 	}

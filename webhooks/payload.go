@@ -11,7 +11,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 )
@@ -32,8 +31,7 @@ func eventData(r *http.Request, body []byte, nesting int) (*value.Dict, error) {
 }
 
 func parseBody(contentType string, body []byte, nesting int) (post any, err error) {
-	body = charset.Bytes(body)
-	trimmed := bytes.TrimSpace(body)
+	trimmed := bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
 	if len(trimmed) == 0 {
 		return value.NewDict(), nil
 	}

@@ -119,18 +119,17 @@ func TestABackupMovesToAnotherDatabaseAndRepeatsNothing(t *testing.T) {
 	assert.Equal(t, "1\n", f.Read("marks"))
 }
 
-func TestRetentionSparesWhatALiveRunNeeds(t *testing.T) {
+func TestRetentionGoesOnBesideARunThatWaits(t *testing.T) {
 	f := start(t, Map{"keep_jobs_seconds": 0.001}, "web1")
 	oldEvent, oldJob := react(f, 1)
 	open := startGated(t, f)
-	laterEvent, _ := react(f, 2)
+	laterEvent, laterJob := react(f, 2)
 	// History is pruned when a server becomes River's leader, and hourly after that.
 	f.Server.Stop()
 	f.StartServer()
-	for _, path := range []string{"/events/" + oldEvent, "/stream/jobs/" + oldJob} {
+	for _, path := range []string{"/events/" + oldEvent, "/stream/jobs/" + oldJob, "/events/" + laterEvent, "/stream/jobs/" + laterJob} {
 		harness.Until(t, path+" is gone", func() bool { return f.HTTP(http.MethodGet, path, nil).Status == http.StatusNotFound })
 	}
-	assert.Equal(t, http.StatusOK, f.HTTP(http.MethodGet, "/events/"+laterEvent, nil).Status)
 	assert.Equal(t, http.StatusGone, f.HTTP(http.MethodGet, "/events", nil, "Last-Event-ID", "1").Status)
 	f.Runner("jobs.approve", Map{"jid": open})
 	assert.Equal(t, "succeeded", f.AwaitJob(open)["Status"])

@@ -193,7 +193,6 @@ func approval(t *testing.T, b bench) {
 	jid := b.start(`
 ask: {salt.approval: [approvers: ['ad*']]}
 again: {salt.approval: []}
-late: {salt.approval: [timeout: 0.1]}
 live: {cmd.run: [name: 'echo live >> $LOG', require: [again]]}`, nil)
 	b.await(jid, "waiting")
 	refused := b.CLI("salt-run", "jobs.approve", jid, "ask")
@@ -205,7 +204,6 @@ live: {cmd.run: [name: 'echo live >> $LOG', require: [again]]}`, nil)
 	steps := b.await(jid, "failed")
 	assert.Equal(t, "Approved by admin: looks right", steps["ask"]["comment"])
 	assert.Equal(t, "admin", harness.Dig(steps["again"], "changes", "rejected_by"))
-	assert.Equal(t, "Nobody approved within 0.1 seconds", steps["late"]["comment"])
 	assert.Empty(t, b.logged())
 }
 

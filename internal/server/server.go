@@ -153,6 +153,7 @@ func build(ctx context.Context, cfg *config.Config, given settings, db *store.St
 	}
 	runs := &orchestrate.Orchestrator{
 		Store: db, Dispatcher: dispatcher, Host: own.Host, States: state.NewRegistry(builtin.States()...), Resolvers: &back.runners,
+		Roster: agents, QueueFor: jobs.QueueForStep,
 	}
 	scaling := autoscale.New(autoscale.Parts{
 		Settings: given.autoscale, Store: db, Roster: agents, Dispatcher: dispatcher, Fleet: served,
@@ -173,6 +174,7 @@ func build(ctx context.Context, cfg *config.Config, given settings, db *store.St
 	}
 	upkeep := &jobs.Upkeep{Store: db, Dispatcher: dispatcher, Fleet: served, CountBacklogTo: given.hooks.MaxBacklog, Log: log}
 	membership := &jobs.Membership{Store: db, Agent: given.builtInAgent, Registered: served.RecordAllAgain, Log: log}
+	waker := &jobs.RunWaker{Store: db, Runs: runs, Log: log}
 	trees := &jobs.TreeWatch{Store: db, Trees: own.Trees(), Log: log}
 	reload := &jobs.Reload{Config: cfg, Store: db, Reactor: reactions, Schedule: schedule, Log: log}
 
@@ -215,7 +217,7 @@ func build(ctx context.Context, cfg *config.Config, given settings, db *store.St
 		membership: membership, queue: queue, log: log,
 		loops: []func(context.Context){
 			own.KeepFresh, served.AnnouncePresent, refusals.Run, reactions.DrainPrompted, reactions.FollowAddedRules, schedule.Run,
-			upkeep.Run, membership.Run, trees.Run, reload.Run, paceCollector,
+			upkeep.Run, membership.Run, waker.Run, trees.Run, reload.Run, paceCollector,
 		},
 	}, nil
 }

@@ -8,7 +8,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/fetch"
@@ -109,11 +108,11 @@ func (s *scriptOptions) load(call *module.Call, source string) (value.Text, erro
 	if err != nil {
 		return value.Text{}, &uncachedError{source: source, env: env, cause: err}
 	}
-	content, err := charset.ReadFile(local)
+	content, err := os.ReadFile(local)
 	if err != nil {
 		return value.Text{}, &uncachedError{source: source, env: env, cause: err}
 	}
-	code := value.Text{S: content}
+	code := value.Text{S: string(content)}
 	if s.Template == "" {
 		return code, nil
 	}

@@ -35,7 +35,7 @@ func (s spec) against(container, image *value.Dict) comparison {
 		}
 	}
 	actual := value.DictOf("Config", container.GetDict("Config").Clone(), "HostConfig", container.GetDict("HostConfig"))
-	if s.Hostname == "" && !hasChosenHostname(container) {
+	if s.Hostname == "" {
 		config.Delete("Hostname")
 	}
 	if !value.Truth(host.Get("CgroupnsMode")) {
@@ -57,15 +57,6 @@ func (s spec) against(container, image *value.Dict) comparison {
 		section.Set("Volumes", volumes)
 	}
 	return comparison{s, value.DictOf("Config", config, "HostConfig", host), actual}
-}
-
-// hasChosenHostname tells whether a container was given a host name. The daemon's is a short id, or that of whatever
-// the container shares a namespace with.
-func hasChosenHostname(container *value.Dict) bool {
-	name, mode := container.GetDict("Config").GetString("Hostname"), modeOf(container)
-	isID := len(name) == shortID && strings.Trim(name, "0123456789abcdef") == ""
-	shared := mode == "host" || strings.HasPrefix(mode, "container:") || container.GetDict("HostConfig").GetString("UTSMode") != ""
-	return !isID && !shared
 }
 
 func modeOf(container *value.Dict) string {
@@ -114,7 +105,7 @@ func (c comparison) differences() (found *value.Dict, inDoubt bool) {
 		}
 		found.Set(section, changes)
 	}
-	found = nonEmpty(found)
+	found = given(found)
 	return found, inDoubt && found.Len() > 0
 }
 
@@ -206,7 +197,7 @@ func normal(key string, content any) any {
 		requests := value.NewList()
 		for _, item := range value.Listify(content) {
 			request, _ := item.(*value.Dict)
-			requests.Append(nonEmpty(request))
+			requests.Append(given(request))
 		}
 		return requests
 	case "Ulimits":

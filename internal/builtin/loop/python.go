@@ -56,10 +56,7 @@ func integer(v any) (any, error) {
 	case float64:
 		return int(v), nil
 	case bool:
-		if v {
-			return 1, nil
-		}
-		return 0, nil
+		return map[bool]int{true: 1}[v], nil
 	}
 	return strconv.Atoi(strings.TrimSpace(value.Str(v)))
 }

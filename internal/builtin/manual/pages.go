@@ -91,11 +91,7 @@ func (e Entry) writeMarkdown(out *strings.Builder) {
 	if e.Signature != nil && len(e.Signature.Unsupported) > 0 {
 		fmt.Fprintf(out, "\nNot supported: %s.\n", codeList(e.Signature.Unsupported))
 	}
-	language := "jinja"
-	if e.IsState {
-		language = "yaml"
-	}
-	fmt.Fprintf(out, "\n```%s\n%s\n```\n", language, e.Usage())
+	fmt.Fprintf(out, "\n```%s\n%s\n```\n", map[bool]string{true: "yaml", false: "jinja"}[e.IsState], e.Usage())
 }
 
 // IsGenerated tells whether a page came from Pages.

@@ -12,7 +12,6 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
-	"github.com/brine-sh/brine/internal/sys/retry"
 )
 
 // A manager is apt, or dnf or yum. The names that it is given have been through checkName.
@@ -132,8 +131,10 @@ func (r runner) run(ctx context.Context, command shell.Command) (string, error) 
 		if time.Now().After(deadline) {
 			return "", fmt.Errorf("the package lock is still held after %g seconds (pkg_lock_timeout): %w", r.lockTimeout.Seconds(), failure)
 		}
-		if err := retry.Pause(ctx, pause); err != nil {
-			return "", err
+		select {
+		case <-ctx.Done():
+			return "", context.Cause(ctx)
+		case <-time.After(pause):
 		}
 	}
 }

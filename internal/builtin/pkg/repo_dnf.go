@@ -15,7 +15,7 @@ func (a repoArgs) repoFolders() []string {
 	if len(a.BaseDirs) == 0 {
 		return []string{"/etc/yum.repos.d"}
 	}
-	return splitNames(a.BaseDirs...)
+	return commaList(a.BaseDirs...)
 }
 
 type dnfRepos struct{ *files }
@@ -122,11 +122,8 @@ func (r dnfRepos) comment(id string, comments []string) {
 }
 
 func settingText(v any) string {
-	switch v {
-	case true:
-		return "1"
-	case false:
-		return "0"
+	if flag, isFlag := v.(bool); isFlag {
+		return map[bool]string{true: "1", false: "0"}[flag]
 	}
 	return strings.Join(strings.Fields(strings.Join(value.Strings(v), " ")), " ")
 }

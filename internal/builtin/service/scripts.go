@@ -73,11 +73,7 @@ func (initScripts) setEnabled(ctx context.Context, name string, enabled bool) (e
 	case shell.Which("update-rc.d") != "":
 		commands = [][]string{{"update-rc.d", name, "defaults"}, {"update-rc.d", name, enableVerb(enabled)}}
 	case shell.Which("chkconfig") != "":
-		setting := "off"
-		if enabled {
-			setting = "on"
-		}
-		commands = [][]string{{"chkconfig", "--add", name}, {"chkconfig", name, setting}}
+		commands = [][]string{{"chkconfig", "--add", name}, {"chkconfig", name, map[bool]string{true: "on", false: "off"}[enabled]}}
 	default:
 		return errors.New("enabling an init script needs update-rc.d or chkconfig")
 	}

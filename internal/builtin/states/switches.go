@@ -44,10 +44,7 @@ func setDisabled(call *module.Call, chosen names, off bool) (any, error) {
 	if !ok {
 		return nil, errors.New("this host cannot keep a list of disabled states")
 	}
-	word := "enabled"
-	if off {
-		word = "disabled"
-	}
+	word := map[bool]string{true: "disabled", false: "enabled"}[off]
 	var disabled, messages []string
 	err := editor.Edit(func(current *value.Dict) module.GrainEdit {
 		disabled = value.Strings(current.Get(state.DisabledGrain))

@@ -33,6 +33,7 @@ func checks() []check {
 		{"arguments", checkArguments},
 		{"event-text", checkEventText},
 		{"watch-on-step", checkWatchOnSteps},
+		{"approvers", checkApprovers},
 		{"manages-salt", checkManagesSalt},
 		{"autoscale", checkAutoscale},
 	}

@@ -76,6 +76,7 @@ func (s *Service) Preview(ctx context.Context, who *Identity, request dispatch.R
 
 // Start is how every user starts a job: it authorises the request, dispatches it and records the outcome.
 func (s *Service) Start(ctx context.Context, who *Identity, request dispatch.Request) (store.NewJob, error) {
+	request.Eauth = who.Eauth
 	request.Caller = s.callerOf(ctx, who, request)
 	job, err := s.dispatcher.Start(ctx, request)
 	if err == nil || errors.Is(err, dispatch.ErrForbidden) {

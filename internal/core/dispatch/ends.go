@@ -8,6 +8,15 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
+// StoreResults ends tasks with their results, and follows up on them.
+func (d *Dispatcher) StoreResults(ctx context.Context, tx *store.Tx, results ...store.TaskResult) error {
+	ended, jobs, err := tx.StoreResults(ctx, results)
+	if err != nil {
+		return err
+	}
+	return d.followUpCounted(ctx, tx, ended, jobs)
+}
+
 // FollowUp acts on tasks that have just ended in tx: it fires their events, moves batches on, and ends jobs.
 func (d *Dispatcher) FollowUp(ctx context.Context, tx *store.Tx, ended []store.Task) error {
 	if len(ended) == 0 {
@@ -17,6 +26,10 @@ func (d *Dispatcher) FollowUp(ctx context.Context, tx *store.Tx, ended []store.T
 	if err != nil {
 		return err
 	}
+	return d.followUpCounted(ctx, tx, ended, jobs)
+}
+
+func (d *Dispatcher) followUpCounted(ctx context.Context, tx *store.Tx, ended []store.Task, jobs []store.Job) error {
 	byJob := map[string][]store.Task{}
 	for _, task := range ended {
 		byJob[task.JID] = append(byJob[task.JID], task)

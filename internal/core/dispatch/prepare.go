@@ -87,6 +87,7 @@ func newJob(request Request) store.NewJob {
 		Target: request.Target, TargetType: cmp.Or(request.TargetType, target.Glob), Metadata: request.Metadata,
 		User: request.Caller.Name(), TTL: cmp.Or(request.TTL, DefaultTTL), BatchWait: request.BatchWait, FailHard: request.FailHard,
 		Status: store.JobRunning, ParentJID: request.ParentJID, Step: request.Step, Chain: store.NewID(),
+		Eauth: request.Eauth,
 	}
 	if cause := request.Cause; cause != nil {
 		job.CauseEvent, job.Chain, job.Depth = cause.ID, cause.Chain, cause.Depth+1
@@ -95,17 +96,23 @@ func newJob(request Request) store.NewJob {
 }
 
 func (d *Dispatcher) resolve(ctx context.Context, request Request, job *store.NewJob, call *Resolved) error {
-	matches, err := d.roster.Resolve(ctx, roster.Query{Target: request.Target, Type: request.TargetType, Delimiter: request.Delimiter})
-	if _, malformed := errors.AsType[*target.Error](err); malformed {
-		return &InvalidError{Field: "tgt", Cause: err}
+	matches := request.Matches
+	if matches == nil {
+		found, err := d.roster.Resolve(ctx, roster.Query{Target: request.Target, Type: request.TargetType, Delimiter: request.Delimiter})
+		if _, malformed := errors.AsType[*target.Error](err); malformed {
+			return &InvalidError{Field: "tgt", Cause: err}
+		} else if err != nil {
+			return err
+		}
+		matches = &found
 	}
 	job.Agents, job.Missing = matches.IDs(), matches.Missing
 	if _, trusted := request.Caller.(Trusted); !trusted {
 		for _, agent := range matches.Agents {
-			call.Agents = append(call.Agents, d.roster.Subject(ctx, agent))
+			call.Agents = append(call.Agents, d.roster.SubjectWith(ctx, agent, matches.Pillar))
 		}
 	}
-	return err
+	return nil
 }
 
 func checkArguments(request Request, function *module.Function) error {

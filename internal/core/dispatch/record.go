@@ -26,7 +26,7 @@ func (d *Dispatcher) Record(ctx context.Context, tx *store.Tx, agent string, own
 		job.Metadata = value.DictOf("schedule", own.Schedule)
 	}
 	if _, err := tx.Job(ctx, own.JID); !errors.Is(err, store.ErrNotFound) || !jidForm().MatchString(own.JID) {
-		job.JID = wire.NewJID()
+		job.JID = d.NewJID()
 	}
 	if err := tx.InsertJobs([]store.NewJob{job}); err != nil {
 		return err
@@ -36,9 +36,5 @@ func (d *Dispatcher) Record(ctx context.Context, tx *store.Tx, agent string, own
 		return err
 	}
 	own.Result.Task = tasks[0]
-	ended, err := tx.StoreResults(ctx, []store.TaskResult{{Agent: agent, Result: own.Result}})
-	if err != nil {
-		return err
-	}
-	return d.FollowUp(ctx, tx, ended)
+	return d.StoreResults(ctx, tx, store.TaskResult{Agent: agent, Result: own.Result})
 }

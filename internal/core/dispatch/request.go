@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/target"
@@ -30,6 +31,8 @@ type Request struct {
 
 	Target                any
 	TargetType, Delimiter string
+	// Matches, if set, is the target already resolved.
+	Matches *roster.Matches
 	// Subset picks this many of the matched agents at random, preferring those that are online.
 	Subset int
 	// Batch is a number or a percentage of agents at once, and BatchWait the pause before a place is used again.
@@ -39,7 +42,9 @@ type Request struct {
 	FailHard bool
 	TTL      time.Duration
 
-	Caller   Caller
+	Caller Caller
+	// Eauth is the backend that admitted the caller, if they logged in.
+	Eauth    string
 	Metadata any
 	// CheckArguments refuses a call that does not fit a built-in function, for callers that wait for no result.
 	CheckArguments bool

@@ -3,13 +3,18 @@ package fleet
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/brine-sh/brine/internal/core/roster"
+	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/target"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
+
+// Every agent's schedule makes jobs of its own. If each had all pillars compiled anew, a fleet would cost its size squared.
+const oldestPillarForOwnJob = 10 * time.Minute
 
 // MineSet implements wire.Server.
 func (l Link) MineSet(ctx context.Context, update wire.MineUpdate) error {
@@ -63,14 +68,22 @@ func withoutPillarPatterns(expression any, kind string) (roster.Query, error) {
 // Mine returns {agent: {function: value}} for the agents that a target names, and for the functions given, or all.
 // With a reader, it leaves out what that agent is not allowed to see.
 func (f *Fleet) Mine(ctx context.Context, query roster.Query, functions []string, reader *roster.Agent) (*value.Dict, error) {
+	if pillars, _ := f.roster.Effort(query); pillars > 0 {
+		var err error
+		if query.Pillar, err = f.freshnessForJob(ctx); err != nil {
+			return nil, err
+		}
+	}
 	matches, err := f.roster.Resolve(ctx, query)
 	if err != nil {
 		return nil, err
 	}
 	records, err := f.store.Mine(ctx, matches.IDs(), functions)
 	data := value.NewDict()
+	// A right to read never rests on a pillar that no longer compiles.
+	strict := roster.Freshness{Since: time.Now()}
 	for _, record := range records {
-		if reader != nil && record.AllowTarget.V != nil && !f.mayRead(ctx, reader, record.MineEntry) {
+		if reader != nil && record.AllowTarget.V != nil && !f.mayRead(f.roster.SubjectWith(ctx, reader, strict), record.MineEntry) {
 			continue
 		}
 		if !data.Has(record.Agent) {
@@ -81,11 +94,24 @@ func (f *Fleet) Mine(ctx context.Context, query roster.Query, functions []string
 	return data, err
 }
 
-func (f *Fleet) mayRead(ctx context.Context, reader *roster.Agent, entry wire.MineEntry) bool {
+// freshnessForJob lets all that read the mine for one job share the pillars that were compiled since it was made.
+func (f *Fleet) freshnessForJob(ctx context.Context) (roster.Freshness, error) {
+	var age time.Duration
+	var err error
+	if jid := tree.ReaderOf(ctx).Job; jid != "" {
+		age, err = f.store.JobAge(ctx, jid)
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		age, err = oldestPillarForOwnJob, nil
+	}
+	return roster.Freshness{Since: time.Now().Add(-age), Lenient: true}, err
+}
+
+func (f *Fleet) mayRead(reader target.Subject, entry wire.MineEntry) bool {
 	audience, err := f.roster.Compile(audienceOf(entry))
 	if err != nil {
 		return false
 	}
-	allowed, err := audience.Match(f.roster.Subject(ctx, reader))
+	allowed, err := audience.Match(reader)
 	return allowed && err == nil
 }

@@ -54,11 +54,7 @@ func (f *Fleet) writeReports(ctx context.Context, tx *store.Tx, reports []from[w
 	if err := f.recordOwnJobs(ctx, tx, ownJobs); err != nil {
 		return nil, err
 	}
-	ended, err := tx.StoreResults(ctx, results)
-	if err != nil {
-		return nil, err
-	}
-	return receipts, f.dispatcher.FollowUp(ctx, tx, ended)
+	return receipts, f.dispatcher.StoreResults(ctx, tx, results...)
 }
 
 func (f *Fleet) recordOwnJobs(ctx context.Context, tx *store.Tx, events []from[wire.Event]) error {

@@ -78,9 +78,11 @@ func TestAForgeryInTheSameCommitHidesNoClaimAndNoResult(t *testing.T) {
 		return store.TaskResult{Agent: agent, Result: wire.Result{Task: task, Return: value.Box{V: text}, Success: true}}
 	}
 	require.NoError(t, b.db.Write(b.ctx, func(tx *store.Tx) error {
-		ended, err := tx.StoreResults(b.ctx, []store.TaskResult{result("web2", "forged"), result("web1", "true"), result("web1", "repeated")})
+		ended, jobs, err := tx.StoreResults(b.ctx, []store.TaskResult{result("web2", "forged"), result("web1", "true"), result("web1", "repeated")})
 		require.Len(t, ended, 1)
 		assert.Equal(t, "true", ended[0].Return)
+		require.Len(t, jobs, 1)
+		assert.Zero(t, jobs[0].Unfinished)
 		return err
 	}))
 	assert.Equal(t, "true", b.tasks(jid)[0].Return)

@@ -1,5 +1,10 @@
 package orchestrate
 
+// This file is the one way in which a run changes. update locks the run and shows it what has happened: new events, the
+// caller's news, agents that are back, and timers that are due. It then asks the plan what can start, starts that, and
+// stores the steps that changed, all in the caller's transaction. So a step's result and the start of the next commit
+// together, or not at all. What a step does is in attempt.go, and how slow work stays out of the transaction in slow.go.
+
 import (
 	"cmp"
 	"context"
@@ -22,11 +27,16 @@ type advance struct {
 	ctx context.Context
 	tx  *store.Tx
 	run store.LockedRun
-	// steps shares all that has not changed with the snapshot; changed has the indexes of those that are its own.
+	// steps has the progress of each of the plan's Steps. It shares with the snapshot all but those in changed.
 	steps   []*step
 	changed map[int]bool
-	// watching says that the run's River job is the caller, and will come back by itself.
-	watching bool
+	// unshared says that the transaction is for this run alone, and watching that the caller is the River job which
+	// keeps the run's timer, and will come back by itself.
+	unshared, watching bool
+	// lookAgain asks for another advance soon, for news that no event will bring.
+	lookAgain bool
+	// slow is set while a River job takes up its step.
+	slow *slowWork
 	// abandoned lists the jobs to cancel, and fault is why the run ended without running.
 	abandoned []string
 	fault     string
@@ -47,9 +57,12 @@ func (o *Orchestrator) update(ctx context.Context, tx *store.Tx, jid string, cha
 	if !run.AgentAlive {
 		run.Agent = o.Dispatcher.BuiltInAgent
 	}
-	a := &advance{Orchestrator: o, script: before.script, ctx: ctx, tx: tx, run: run, steps: slices.Clone(before.steps), changed: map[int]bool{}}
-	for _, part := range []func(*advance) error{(*advance).hearEvents, change, (*advance).wakeDue, (*advance).schedule} {
-		if err := part(a); err != nil {
+	a := &advance{
+		Orchestrator: o, script: before.script, ctx: ctx, tx: tx, run: run,
+		steps: slices.Clone(before.steps), changed: map[int]bool{},
+	}
+	for _, part := range []func() error{a.hearEvents, func() error { return change(a) }, a.seeBoots, a.wakeDue, a.schedule} {
+		if err := part(); err != nil {
 			return err
 		}
 	}
@@ -71,9 +84,9 @@ func (a *advance) edit(index int) *step {
 	return a.steps[index]
 }
 
-func (a *advance) progress() []plan.Progress {
-	progress := make([]plan.Progress, len(a.steps))
-	for i, each := range a.steps {
+func progressOf(steps []*step) []plan.Progress {
+	progress := make([]plan.Progress, len(steps))
+	for i, each := range steps {
 		progress[i] = each.Progress
 	}
 	return progress
@@ -91,7 +104,8 @@ func (a *advance) collect(ended []string) error {
 			continue
 		}
 		each = a.edit(i)
-		if each.Awaited = slices.DeleteFunc(slices.Clone(each.Awaited), isAmong); len(each.Awaited) == 0 {
+		each.Awaited = slices.DeleteFunc(slices.Clone(each.Awaited), isAmong)
+		if len(each.Awaited) == 0 {
 			if err := a.resume(i); err != nil {
 				return err
 			}
@@ -100,9 +114,10 @@ func (a *advance) collect(ended []string) error {
 	return nil
 }
 
+// wakeDue goes on with each step whose time has come.
 func (a *advance) wakeDue() error {
 	for i, each := range a.steps {
-		if each.Phase == plan.Running && !each.WakeAt.IsZero() && !each.WakeAt.After(a.run.Now) {
+		if each.hasTimer() && !each.WakeAt.After(a.run.Now) {
 			if err := a.resume(i); err != nil {
 				return err
 			}
@@ -111,21 +126,27 @@ func (a *advance) wakeDue() error {
 	return nil
 }
 
-// schedule repeats because a step can end as it starts: in a dry run, or with a target that matches nothing.
+// schedule starts all that can start, and ends the run once nothing is left. It repeats because a step can end as it
+// starts: in a dry run, or with a target that matches nothing.
 func (a *advance) schedule() error {
-	if !a.run.Admitted && !a.run.Ended {
+	if a.run.Ended {
+		return nil
+	} else if !a.run.Admitted {
 		a.awaitLock()
 		return nil
 	}
-	for again := !a.run.Ended; again; {
-		var moves []plan.Move
-		moves, a.run.Ended = plan.Next(&a.Plan, a.progress())
+	for again := true; again; {
+		a.withdrawApprovals()
+		moves, over := plan.Next(&a.Plan, progressOf(a.steps))
 		again = false
 		for _, move := range moves {
 			if err := a.apply(move); err != nil {
 				return err
 			}
-			again = again || a.steps[move.Step].Phase != move.Phase
+			again = again || a.steps[move.Step].Phase != move.Phase || plan.Halts(a.Steps[move.Step], move.Progress)
+		}
+		if over && !again {
+			a.endRun()
 		}
 	}
 	return nil
@@ -141,6 +162,9 @@ func (a *advance) apply(move plan.Move) error {
 		a.end(move.Step, *move.Result)
 	default:
 		moved.EndedAt = a.run.Now
+		if moved.Result != nil {
+			moved.Result.Started = a.run.Now
+		}
 	}
 	return nil
 }
@@ -167,6 +191,7 @@ func (a *advance) asStep(index int, request dispatch.Request) dispatch.Request {
 	return request
 }
 
+// await makes a step wait for the end of a job.
 func (a *advance) await(index int, jid string) {
 	waiting := a.edit(index)
 	waiting.AllJIDs = append(waiting.AllJIDs, jid)
@@ -176,6 +201,7 @@ func (a *advance) await(index int, jid string) {
 	}
 }
 
+// save stores what has changed since the snapshot, and makes the next one.
 func (a *advance) save(before *snapshot) error {
 	rows := make([]store.RunStep, 0, len(a.changed))
 	for _, index := range slices.Sorted(maps.Keys(a.changed)) {
@@ -197,7 +223,8 @@ func (a *advance) save(before *snapshot) error {
 	}
 	a.setTimer()
 	a.run.SeenSeq = a.run.LastSeq
-	a.tx.SaveRun(a.run.Run, rows)
+	a.run.Unapproved = a.run.Ended && plan.LacksApproval(&a.Plan, progressOf(a.steps))
+	a.tx.SaveRun(a.run.Run, rows, a.awaitTags(before))
 	if a.run.Ended {
 		a.remember(a.run.JID, nil)
 	} else {

@@ -1,6 +1,11 @@
 package orchestrate
 
+// This file takes one step through an attempt. The stages are a gate (conditions and slots, on the server's host), the
+// work, and a check (check_cmd and fail_function, on the host again); most steps have only the work. Each stage makes
+// jobs or sets a time and returns, and a later advance calls resume. A failed attempt may pause, and begin again.
+
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,40 +23,58 @@ type action interface {
 	resume(a *advance, index int) (*state.Result, error)
 }
 
-func (a *advance) isDryRun(index int) bool {
-	return a.Test || a.Steps[index].Role == plan.Prediction
+func (s *script) isDryRun(index int) bool {
+	return s.Test || s.Steps[index].Role == plan.Prediction
 }
 
 // begin starts an attempt.
 func (a *advance) begin(index int) error {
-	a.edit(index).attempt = attempt{}
+	beginning := a.edit(index)
+	beginning.attempt, beginning.Unapproved = attempt{}, false
 	if needsGate(a.Steps[index].Chunk) {
 		return a.startOnHost(index, stageGate, nil)
 	}
-	return a.work(index, action.start)
+	return a.startWork(index)
 }
 
-func (a *advance) work(index int, part func(action, *advance, int) (*state.Result, error)) error {
+func (a *advance) startWork(index int) error { return a.work(index, true) }
+
+// work starts or resumes a step's work.
+func (a *advance) work(index int, starting bool) error {
 	working := a.edit(index)
 	if working.Stage != stageWork {
 		working.Stage, working.Latest = stageWork, nil
 	}
 	var result *state.Result
 	act, warnings, err := actionOf(a.Steps[index].Chunk, working.Arguments)
-	if err == nil {
-		result, err = part(act, a, index)
+	switch {
+	case err != nil:
+	case starting:
+		result, err = act.start(a, index)
+	default:
+		result, err = act.resume(a, index)
 	}
-	if result, err = a.blame(index, result, err); result == nil {
+	if errors.Is(err, errPutOff) {
+		working.PutOff.Starting = starting
+	}
+	result, err = a.outcome(index, result, err)
+	if result == nil {
 		return err
 	}
 	result.Warnings = append(result.Warnings, warnings...)
 	return a.worked(index, *result)
 }
 
-// blame turns an error into the step's failure, unless it is the database's: then the transaction is tried again.
-func (a *advance) blame(index int, result *state.Result, err error) (*state.Result, error) {
-	if err == nil || store.Unavailable(err) || a.ctx.Err() != nil {
-		return result, err
+// outcome returns a stage's result, or nil if the stage goes on. An error becomes the step's failure, unless it is one
+// for which the transaction must be tried again.
+func (a *advance) outcome(index int, result *state.Result, err error) (*state.Result, error) {
+	switch {
+	case err == nil:
+		return result, nil
+	case errors.Is(err, errPutOff):
+		return nil, nil
+	case errors.Is(err, errRollBack) || store.Unavailable(err) || a.ctx.Err() != nil:
+		return nil, err
 	}
 	return failure("%s: %v", a.Steps[index].Where(), err), nil
 }
@@ -64,21 +87,23 @@ func (a *advance) worked(index int, result state.Result) error {
 	return a.attempted(index, result)
 }
 
+// resume goes on with a step whose jobs have ended, or whose time has come.
 func (a *advance) resume(index int) error {
 	resumed := a.edit(index)
 	switch resumed.Stage {
 	case stagePause:
 		return a.begin(index)
 	case stageWork:
-		return a.work(index, action.resume)
+		return a.work(index, false)
 	}
 	result, err := a.resultFromHost(index)
-	if result, err = a.blame(index, result, err); result == nil {
+	result, err = a.outcome(index, result, err)
+	if result == nil {
 		return err
 	}
 	if filled := result.Extra.GetDict(keyFilledArguments); resumed.Stage == stageGate && filled != nil {
 		resumed.Arguments = filled
-		return a.work(index, action.start)
+		return a.startWork(index)
 	}
 	return a.attempted(index, *result)
 }
@@ -98,6 +123,7 @@ func (a *advance) attempted(index int, result state.Result) error {
 	return nil
 }
 
+// end gives a step its final result.
 func (a *advance) end(index int, result state.Result) {
 	ended := a.edit(index)
 	result.Started, result.Duration = ended.StartedAt, a.run.Now.Sub(ended.StartedAt)
@@ -107,7 +133,7 @@ func (a *advance) end(index int, result state.Result) {
 	}
 	ended.Phase, ended.Result, ended.EndedAt = plan.Ended, &result, a.run.Now
 	a.abandoned = append(a.abandoned, ended.Awaited...)
-	ended.attempt = attempt{Work: ended.Work, Missing: ended.Missing, Arguments: ended.Arguments}
+	ended.attempt = attempt{Work: ended.Work, Missing: ended.Missing, PillarsFailed: ended.PillarsFailed, Arguments: ended.Arguments}
 	a.announce(index, result)
 }
 

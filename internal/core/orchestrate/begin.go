@@ -1,5 +1,8 @@
 package orchestrate
 
+// This file turns an orchestration's files into a stored run. It is the work of a task of the server's built-in agent,
+// so templates are rendered outside any transaction.
+
 import (
 	"context"
 	"encoding/json"
@@ -50,7 +53,7 @@ func (o *Orchestrator) begin(from *module.Call, source states.Source, options ru
 		from.SetRetcode(1)
 		return script.wrap(o.Host.Secrets.Value(value.From([]string(faults))), true).Return.V, nil
 	}
-	return nil, o.patiently(from, func() error {
+	return nil, o.throughOutage(from, func() error {
 		return o.Store.Write(from.Context, func(tx *store.Tx) error {
 			if err := o.insert(from.Context, tx, from.Job.JID, script, pendingSteps(len(script.Steps))); err != nil {
 				return err
@@ -60,8 +63,8 @@ func (o *Orchestrator) begin(from *module.Call, source states.Source, options ru
 	})
 }
 
-// patiently tries until the database answers. A task runs only once, and must not fail for no fault of its own.
-func (o *Orchestrator) patiently(call *module.Call, attempt func() error) error {
+// throughOutage tries until the database answers. A task runs only once, and must not fail for no fault of its own.
+func (o *Orchestrator) throughOutage(call *module.Call, attempt func() error) error {
 	return o.Store.Signals.Until(call.Context, store.JobTopic(call.Job.JID), func() (bool, error) { return true, attempt() })
 }
 
@@ -70,7 +73,7 @@ func (o *Orchestrator) checkNesting(call *module.Call, lock string) error {
 		return fmt.Errorf("a lock's name must be text of at most %d bytes", longestLockName)
 	}
 	var above []string
-	err := o.patiently(call, func() (err error) {
+	err := o.throughOutage(call, func() (err error) {
 		above, err = o.Store.LocksAbove(call.Context, call.Job.JID)
 		return err
 	})
@@ -172,6 +175,8 @@ func (o *Orchestrator) verifyStep(call *module.Call, step plan.Step) error {
 		return errors.Join(err, o.verifyCall(call, wire.KindRunner, act.Name))
 	case wheelStep:
 		return errors.Join(err, o.verifyCall(call, wire.KindWheel, act.Name))
+	case approvalStep:
+		return errors.Join(err, act.Approvers.Check(o.externalAuth()))
 	case parallelStep:
 		for _, each := range act.Runners {
 			err = errors.Join(err, o.verifyCall(call, wire.KindRunner, each.Name))
@@ -196,7 +201,7 @@ func (o *Orchestrator) insert(ctx context.Context, tx *store.Tx, jid string, scr
 		return fmt.Errorf("the plan cannot be stored: %w", err)
 	}
 	run := store.Run{JID: jid, Agent: o.Dispatcher.BuiltInAgent, Revision: rand.Int64(), Sequence: 1, LockName: script.Lock}
-	if err := tx.InsertRun(ctx, run, encoded); err != nil {
+	if err := tx.InsertRun(ctx, run, encoded, tagsOfWaits(script.Steps)); err != nil {
 		return err
 	}
 	var rows []store.RunStep

@@ -1,7 +1,11 @@
 package orchestrate
 
+// This file ends a run: it gathers the steps' results into the one that Salt would give, stores that as the result of
+// the run's own task, and passes its lock on.
+
 import (
 	"errors"
+	"slices"
 
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -9,10 +13,20 @@ import (
 	"github.com/brine-sh/brine/internal/lang/sls"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
+	"github.com/riverqueue/river"
 )
 
 // Past this, a run's result leaves its steps' changes to their own jobs.
 const largestResult = 64 << 20
+
+// endRun ends a run that has no step left. A result that is too large for a shared transaction is left to a River job.
+func (a *advance) endRun() {
+	if queue := a.QueueFor(Cost{Bytes: a.keptBytes()}); queue != "" && !a.unshared {
+		a.tx.Enqueue(WatchArgs{JID: a.run.JID}, &river.InsertOpts{Queue: queue})
+	} else {
+		a.run.Ended = true
+	}
+}
 
 // cancel ends a run whose job has been cancelled.
 func (a *advance) cancel() error {
@@ -51,16 +65,13 @@ func (a *advance) finish() error {
 		return err
 	}
 	result := a.result(true)
+	result.Truncated = slices.ContainsFunc(a.steps, func(each *step) bool { return each.LeftOut })
 	if encoded, err := value.Encode(result.Return.V); err != nil || len(encoded) > largestResult {
 		result = a.result(false)
 		result.Truncated = true
 	}
 	result.Task, result.Return.V = task.Task, a.Host.Secrets.Value(result.Return.V)
-	ended, err := a.tx.StoreResults(a.ctx, []store.TaskResult{{Agent: task.Agent, Result: result}})
-	if err != nil {
-		return err
-	}
-	return a.Dispatcher.FollowUp(a.ctx, a.tx, ended)
+	return a.Dispatcher.StoreResults(a.ctx, a.tx, store.TaskResult{Agent: task.Agent, Result: result})
 }
 
 func (a *advance) result(withChanges bool) wire.Result {
@@ -70,8 +81,8 @@ func (a *advance) result(withChanges bool) wire.Result {
 	results, failed, past := value.NewDict(), false, historyOf(a.Steps, a.steps)
 	for i, each := range a.steps {
 		planned := a.Steps[i]
-		// Only a cancelled run has steps that never began.
-		failed = failed || each.Phase == plan.Pending
+		// Only a cancelled run has steps that are still pending.
+		failed = failed || each.Phase == plan.Pending || plan.Halts(planned, each.Progress)
 		if each.Result == nil || planned.Role == plan.Prediction {
 			continue
 		}

@@ -2,12 +2,14 @@ package orchestrate
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/target"
@@ -85,9 +87,18 @@ func (f fanned) fanOut(a *advance, index int, request dispatch.Request) (matched
 func (t targeted) send(a *advance, index int, request dispatch.Request) (matched bool, err error) {
 	sending := a.edit(index)
 	request.Target, request.TargetType, request.TTL, request.Subset = t.Target, t.TargetType, t.TTL, t.Subset
-	if sending.Redo != nil && len(sending.Redo.Agents) > 0 {
-		request.Target, request.TargetType, request.Subset = value.From(sending.Redo.Agents), target.List, 0
+	again := sending.Redo
+	if again != nil && len(again.Agents) > 0 && len(again.Unmatched) == 0 {
+		request.Target, request.TargetType, request.Subset = value.From(again.Agents), target.List, 0
 	}
+	matches, err := a.resolve(index, roster.Query{Target: request.Target, Type: request.TargetType})
+	if err != nil {
+		return false, err
+	}
+	if again != nil && len(again.Unmatched) > 0 {
+		matches, request.Subset = matches.Among(again.Agents), 0
+	}
+	request.Matches, sending.PillarsFailed = &matches, matches.PillarsFailed
 	jobs, err := a.dispatch(index, request)
 	if nobody, ok := errors.AsType[*dispatch.NoMatchError](err); ok {
 		sending.Missing = nobody.Missing
@@ -97,6 +108,25 @@ func (t targeted) send(a *advance, index int, request dispatch.Request) (matched
 	}
 	sending.Agents, sending.Missing, sending.Cursor = jobs[0].Agents, jobs[0].Missing, a.run.LastSeq
 	return true, nil
+}
+
+// resolve finds the agents that a step's target names. If this very transaction has stored grains, as with the result of
+// a step that set one, the target must wait to see them.
+func (a *advance) resolve(index int, query roster.Query) (roster.Matches, error) {
+	var cost Cost
+	cost.Pillars, cost.Grains = a.Roster.Effort(query)
+	if a.QueueFor(cost) == "" {
+		known := query
+		known.Version = a.run.AgentsVersion
+		matches, err := a.Roster.Resolve(a.ctx, known)
+		if !errors.Is(err, roster.ErrUncommitted) {
+			return matches, err
+		}
+		cost.AfterCommit = true
+	}
+	return weigh(a, index, cost, func(ctx context.Context, _ store.Queries) (roster.Matches, error) {
+		return a.Roster.Resolve(ctx, query)
+	})
 }
 
 // answer is how one agent's part of a step ended.
@@ -110,17 +140,19 @@ type answer struct {
 	Skipped bool   `json:"-"`
 }
 
-// answers returns how a step's work ended on each agent, with what an earlier run got from those that succeeded.
-func (a *advance) answers(of *step) (answers []answer, err error) {
+// answers reads how a step's work ended on each agent.
+func (a *advance) answers(index int, condense condenser) ([]answer, error) {
+	tasks, err := a.tasksOf(index, condense, a.steps[index].Work...)
+	return answersOf(a.steps[index], tasks), err
+}
+
+// answersOf adds to a step's tasks the agents that got none, and what an earlier run got from those that succeeded.
+func answersOf(of *step, tasks []store.Task) (answers []answer) {
 	if of.Redo != nil {
 		answers = slices.Clone(of.Redo.Passed)
 	}
 	for _, id := range of.Missing {
-		answers = append(answers, answer{Agent: id, Return: value.Box{V: false}, Silence: "no accepted agent is named " + id})
-	}
-	var tasks []store.Task
-	if len(of.Work) > 0 {
-		tasks, err = a.tx.Tasks(a.ctx, of.Work[0])
+		answers = append(answers, answer{Agent: id, Return: value.Box{V: false}, Silence: whyMissing(of, id)})
 	}
 	for _, task := range tasks {
 		each := answer{Agent: task.Agent, Return: value.Box{V: task.Return}, Success: task.Succeeded()}
@@ -131,7 +163,14 @@ func (a *advance) answers(of *step) (answers []answer, err error) {
 		answers = append(answers, each)
 	}
 	slices.SortFunc(answers, func(x, y answer) int { return strings.Compare(x.Agent, y.Agent) })
-	return answers, err
+	return answers
+}
+
+func whyMissing(of *step, id string) string {
+	if of.PillarsFailed {
+		return "the pillar of " + id + " does not compile, so the target may have missed it; the server's log says why"
+	}
+	return "no accepted agent is named " + id
 }
 
 // tally sorts a step's answers.

@@ -42,7 +42,9 @@ type onHostArgs struct {
 
 func (a *advance) startOnHost(index int, next stage, result *state.Result) error {
 	starting, chunk := a.edit(index), a.Steps[index].Chunk
-	starting.attempt = attempt{Stage: next, Work: starting.Work, Missing: starting.Missing, Arguments: starting.Arguments}
+	starting.attempt = attempt{
+		Stage: next, Work: starting.Work, Missing: starting.Missing, PillarsFailed: starting.PillarsFailed, Arguments: starting.Arguments,
+	}
 	arguments := value.DictOf("id", chunk.ID, "step", index, "stage", string(next), "react", starting.React)
 	if result != nil {
 		arguments.Set("result", result.Dict(without(chunk, "no_log"), index))
@@ -52,7 +54,7 @@ func (a *advance) startOnHost(index int, next stage, result *state.Result) error
 }
 
 func (a *advance) resultFromHost(index int) (*state.Result, error) {
-	tasks, err := a.tx.Tasks(a.ctx, a.steps[index].Latest[0])
+	tasks, err := a.tasksOf(index, keepWhole, a.steps[index].Latest[0])
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +83,7 @@ func parseResult(returned any) (*state.Result, error) {
 // runOnHost is the task. It runs one state of the stored plan; retries and requisites are the run's affair.
 func (o *Orchestrator) runOnHost(from *module.Call, args onHostArgs) (any, error) {
 	var script *script
-	err := o.patiently(from, func() (err error) {
+	err := o.throughOutage(from, func() (err error) {
 		script, err = o.scriptOf(from.Context, o.Store.Queries, from.Job.RunJID)
 		return err
 	})
@@ -98,7 +100,7 @@ func (o *Orchestrator) runOnHost(from *module.Call, args onHostArgs) (any, error
 	case stageGate:
 		chunk, executor.Functions = without(chunk, "check_cmd"), standIn(chunk, passArguments)
 	case stageCheck:
-		chunk, executor.Functions = without(chunk, "onlyif", "unless", "creates"), standIn(chunk, recheck(args.Result))
+		chunk, executor.Functions = without(chunk, "onlyif", "unless", "creates"), standIn(chunk, o.recheck(args.Result))
 	}
 	var result state.Result
 	switch {
@@ -149,11 +151,11 @@ func passArguments(_ *state.Step, arguments *value.Dict) (state.Plan, error) {
 }
 
 // recheck hands back the result of a step's work, after its fail_function has judged each agent's return.
-func recheck(worked *value.Dict) state.Planner {
+func (o *Orchestrator) recheck(worked *value.Dict) state.Planner {
 	return func(step *state.Step, arguments *value.Dict) (state.Plan, error) {
 		result, err := parseResult(worked)
 		if judge := arguments.GetString("fail_function"); err == nil && judge != "" {
-			err = applyFailFunction(step, judge, arguments.Get("fail_minions"), result)
+			err = o.applyFailFunction(step, judge, arguments.Get("fail_minions"), result)
 		}
 		return state.Plan{Result: result}, err
 	}

@@ -1,7 +1,15 @@
 // Package orchestrate runs orchestrations. A run is rendered once and stored as a plan; from then on it moves only in
 // short transactions under the lock of its row, so that any server can carry it on and nothing waits in a goroutine.
 //
-// The transaction that stores a step's last result moves its run on. A River job does so for timers and events.
+// Each word here has one sense:
+//
+//   - A run is one orchestration under way, and its script is what was rendered for it: the plan, and its settings.
+//   - A step is one state of the plan. An attempt is one try of a step, and goes through stages.
+//   - A job is one of brine's, with a task for each agent. River's are always called River jobs.
+//   - An advance is one transaction's work on one run. One follows the end of a step's job, an event, a timer or a
+//     person's decision.
+//   - To put a step off is to leave its slow work to a River job, which takes it up.
+//   - A retry is a new run or job that repeats what failed in an earlier one.
 package orchestrate
 
 import (
@@ -9,25 +17,30 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
+	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/store"
 )
 
-// A copy is dropped when its run ends here. This bounds those of runs that other servers end.
+// A snapshot is dropped when its run ends here. This bounds those of runs that other servers end.
 const mostCachedRuns = 256
 
 // Orchestrator starts runs and moves them on.
 type Orchestrator struct {
 	Store      *store.Store
 	Dispatcher *dispatch.Dispatcher
+	Roster     *roster.Roster
+	// QueueFor names the River queue for a piece of work, or gives "" to have it done in the transaction at hand.
+	QueueFor func(Cost) string
 	// Host is the server's own, on which plans are rendered and ordinary states run.
 	Host *module.Host
 	// States holds the built-in state functions.
@@ -67,12 +80,20 @@ type snapshot struct {
 func (o *Orchestrator) remember(jid string, latest *snapshot) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	if o.cached == nil || len(o.cached) >= mostCachedRuns {
+	delete(o.cached, jid)
+	if latest == nil {
+		return
+	}
+	if o.cached == nil {
 		o.cached = map[string]*snapshot{}
 	}
-	if o.cached[jid] = latest; latest == nil {
-		delete(o.cached, jid)
+	for other := range o.cached {
+		if len(o.cached) < mostCachedRuns {
+			break
+		}
+		delete(o.cached, other)
 	}
+	o.cached[jid] = latest
 }
 
 func (o *Orchestrator) recall(jid string) *snapshot {
@@ -102,12 +123,22 @@ func (o *Orchestrator) load(ctx context.Context, tx *store.Tx, run store.Run) (*
 	if known := o.recall(run.JID); known != nil && known.revision == run.Revision {
 		return known, nil
 	}
-	script, err := o.scriptOf(ctx, tx.Queries, run.JID)
+	loaded, err := o.read(ctx, tx.Queries, run.JID)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := tx.RunStates(ctx, run.JID)
-	loaded := &snapshot{script: script, revision: run.Revision, steps: pendingSteps(len(script.Steps))}
+	loaded.revision = run.Revision
+	return loaded, nil
+}
+
+// read returns a run as it is stored, or store.ErrNotFound if the job has no plan.
+func (o *Orchestrator) read(ctx context.Context, db store.Queries, jid string) (*snapshot, error) {
+	script, err := o.scriptOf(ctx, db, jid)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := db.RunStates(ctx, jid)
+	loaded := &snapshot{script: script, steps: pendingSteps(len(script.Steps))}
 	for _, row := range rows {
 		err = errors.Join(err, json.Unmarshal(row.State, loaded.steps[row.Step]))
 	}
@@ -117,7 +148,6 @@ func (o *Orchestrator) load(ctx context.Context, tx *store.Tx, run store.Run) (*
 // OnEnded moves on the runs whose steps' jobs have ended, and winds up those that have been cancelled.
 func (o *Orchestrator) OnEnded(ctx context.Context, tx *store.Tx, jobs []store.Job) error {
 	byRun := map[string][]string{}
-	var runs []string
 	for _, job := range jobs {
 		if job.Status == store.JobCancelled && isRun(job.Kind, job.Function) {
 			if err := o.update(ctx, tx, job.JID, (*advance).cancel); err != nil && !errors.Is(err, errNoOpenRun) {
@@ -125,11 +155,10 @@ func (o *Orchestrator) OnEnded(ctx context.Context, tx *store.Tx, jobs []store.J
 			}
 		}
 		if job.Step != "" {
-			byRun[job.ParentJID], runs = append(byRun[job.ParentJID], job.JID), append(runs, job.ParentJID)
+			byRun[job.ParentJID] = append(byRun[job.ParentJID], job.JID)
 		}
 	}
-	slices.Sort(runs)
-	for _, jid := range slices.Compact(runs) {
+	for _, jid := range slices.Sorted(maps.Keys(byRun)) {
 		err := o.update(ctx, tx, jid, func(a *advance) error { return a.collect(byRun[jid]) })
 		if err != nil && !errors.Is(err, errNoOpenRun) {
 			return err

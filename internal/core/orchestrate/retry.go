@@ -1,13 +1,18 @@
 package orchestrate
 
+// This file repeats what failed in a job or a run. Each has at most one retry, which commits with the mark on its row,
+// so that no part which has since succeeded is done again.
+
 import (
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
+	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/target"
@@ -19,74 +24,96 @@ import (
 type redo struct {
 	// Agents lists what to run again: agents, or the ids of parallel runners.
 	Agents []string `json:"agents,omitempty"`
+	// Unmatched lists those of the agents whose pillar failed, and which the target must be matched against again.
+	Unmatched []string `json:"unmatched,omitempty"`
 	// Passed holds the answers of the agents that succeeded.
 	Passed []answer `json:"passed,omitempty"`
-	// Run is a nested run to retry.
-	Run string `json:"run,omitempty"`
+	// Run is a nested run to retry, and Runs has those of parallel runners by their ids.
+	Run  string            `json:"run,omitempty"`
+	Runs map[string]string `json:"runs,omitempty"`
 }
 
 type retryArgs struct {
 	JID string `arg:"jid,required" help:"The job that failed or was cancelled."`
 }
 
+// Its commit can lose to another caller's.
+var errJustRetried = errors.New("the job has just been retried")
+
 func (o *Orchestrator) retry(call *module.Call, args retryArgs) (any, error) {
-	db := o.Store
-	job, err := db.Job(call.Context, args.JID)
+	for {
+		job, err := o.lastTry(call.Context, args.JID)
+		if err != nil {
+			return nil, err
+		}
+		jid, err := o.retryOnce(call.Context, job, dispatch.Request{
+			Kind: job.Kind, Function: job.Function, Args: value.Listify(job.Args), Kwargs: job.Kwargs, TTL: job.TTL,
+			Caller: dispatch.Trusted(call.Job.User), ParentJID: call.Job.JID, Metadata: value.DictOf("retry_of", job.JID),
+		})
+		if !errors.Is(err, errJustRetried) {
+			return value.DictOf("jid", jid), err
+		}
+	}
+}
+
+// lastTry returns the job that a retry of jid repeats: that job or, if its retries have all failed, the last of them.
+func (o *Orchestrator) lastTry(ctx context.Context, jid string) (store.Job, error) {
+	job, err := o.Store.Job(ctx, jid)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		return nil, fmt.Errorf("there is no job %s", args.JID)
+		return job, fmt.Errorf("there is no job %s", jid)
 	case err != nil:
-		return nil, err
-	case job.Status != store.JobFailed && job.Status != store.JobCancelled:
-		return nil, fmt.Errorf("only a job that failed or was cancelled can be retried, and the status of %s is %s", job.JID, job.Status)
+		return job, err
+	case !mayBeRetried(job):
+		return job, fmt.Errorf("only a job that failed or was cancelled can be retried, and the status of %s is %s", jid, job.Status)
 	}
-	request := dispatch.Request{
-		Kind: job.Kind, Function: job.Function, Args: value.Listify(job.Args), Kwargs: job.Kwargs, TTL: job.TTL,
-		Caller: dispatch.Trusted(call.Job.User), ParentJID: call.Job.JID, Metadata: value.DictOf("retry_of", job.JID),
+	if err := o.checkNotAStep(ctx, job); err != nil {
+		return job, err
 	}
-	var jid string
-	err = db.Write(call.Context, func(tx *store.Tx) (err error) {
-		jid, err = o.retryRun(call.Context, tx, job.JID, request)
-		return err
-	})
+	for job.RetriedBy != "" {
+		next := job.RetriedBy
+		job, err = o.Store.Job(ctx, next)
+		switch {
+		case err != nil:
+			return job, fmt.Errorf("%s has been retried as %s: %w", jid, next, err)
+		case !job.Ended():
+			return job, fmt.Errorf("%s has already been retried as %s, which is still under way", jid, next)
+		case !mayBeRetried(job):
+			return job, fmt.Errorf("%s has already been retried as %s, which succeeded", jid, next)
+		}
+	}
+	return job, nil
+}
+
+func mayBeRetried(job store.Job) bool {
+	return job.Status == store.JobFailed || job.Status == store.JobCancelled
+}
+
+// checkNotAStep refuses the job of a step, which a retry of its run would repeat too. A run that succeeded has none.
+func (o *Orchestrator) checkNotAStep(ctx context.Context, job store.Job) error {
+	run := job
+	for run.Step != "" {
+		above, err := o.Store.Job(ctx, run.ParentJID)
+		if errors.Is(err, store.ErrNotFound) || err == nil && above.Status == store.JobSucceeded {
+			break
+		} else if err != nil {
+			return err
+		}
+		run = above
+	}
+	if run.JID == job.JID {
+		return nil
+	} else if run.RetriedBy != "" {
+		return fmt.Errorf("%s is a step of the run %s, which has already been retried as %s", job.JID, run.JID, run.RetriedBy)
+	}
+	return fmt.Errorf("%s is a step of the run %s; retry that, so that the step is not repeated twice", job.JID, run.JID)
+}
+
+func (o *Orchestrator) retryOnce(ctx context.Context, job store.Job, request dispatch.Request) (jid string, err error) {
+	carried, err := o.carryOver(ctx, o.Store.Queries, job.JID)
 	if errors.Is(err, store.ErrNotFound) {
-		jid, err = o.retryJob(call.Context, job, request)
+		request, err = o.narrowToFailed(ctx, job, request)
 	}
-	return value.DictOf("jid", jid), err
-}
-
-// retryJob repeats a job that has no plan, on the agents where it did not succeed.
-func (o *Orchestrator) retryJob(ctx context.Context, job store.Job, request dispatch.Request) (string, error) {
-	if request.OnServer = job.Kind == wire.KindModule && job.TargetType == ""; job.Kind == wire.KindModule && !request.OnServer {
-		tasks, err := o.Store.TaskStatuses(ctx, job.JID)
-		if err != nil {
-			return "", err
-		}
-		failed := slices.Clone(job.Missing)
-		for _, task := range slices.DeleteFunc(tasks, store.Task.Succeeded) {
-			failed = append(failed, task.Agent)
-		}
-		request.Target, request.TargetType, request.BatchWait, request.FailHard = value.From(failed), target.List, job.BatchWait, job.FailHard
-		if job.Batch > 0 {
-			request.Batch = fmt.Sprint(job.Batch)
-		}
-	}
-	started, err := o.Dispatcher.Start(ctx, request)
-	return started.JID, err
-}
-
-// retryRun makes a new run of an ended one's plan, or returns store.ErrNotFound if that job has none. A River job
-// starts it, since the caller may be in the middle of moving another run on.
-func (o *Orchestrator) retryRun(ctx context.Context, tx *store.Tx, earlier string, request dispatch.Request) (string, error) {
-	run, err := tx.LockRun(ctx, earlier)
-	if err != nil {
-		return "", err
-	}
-	before, err := o.load(ctx, tx, run.Run)
-	if err != nil {
-		return "", err
-	}
-	steps, err := (&advance{Orchestrator: o, script: before.script, ctx: ctx, tx: tx, steps: before.steps}).carryOver()
 	if err != nil {
 		return "", err
 	}
@@ -94,58 +121,172 @@ func (o *Orchestrator) retryRun(ctx context.Context, tx *store.Tx, earlier strin
 	if err != nil {
 		return "", err
 	}
-	jobs, err := o.Dispatcher.Insert(tx, prepared)
-	if err != nil {
-		return "", err
-	}
-	if _, err := tx.ClaimAll(ctx, jobs[0].JID); err != nil {
-		return "", err
-	}
-	again := *before.script
-	again.User = jobs[0].User
-	tx.Enqueue(WatchArgs{JID: jobs[0].JID}, nil)
-	return jobs[0].JID, o.insert(ctx, tx, jobs[0].JID, &again, steps)
+	err = o.Store.Write(ctx, func(tx *store.Tx) error {
+		jobs, err := o.Dispatcher.Insert(tx, prepared)
+		if err != nil {
+			return err
+		}
+		jid = jobs[0].JID
+		if err := tx.MarkRetried(ctx, job.JID, jid); errors.Is(err, store.ErrNotFound) {
+			return errJustRetried
+		} else if err != nil || carried == nil {
+			return err
+		}
+		return o.insertRetry(ctx, tx, jobs[0].Job, carried)
+	})
+	return jid, err
 }
 
-// carryOver returns the steps with which a retry of this run begins.
-func (a *advance) carryOver() (steps []*step, err error) {
-	steps = pendingSteps(len(a.steps))
-	for i, keep := range plan.Keepable(&a.Plan, a.progress()) {
-		if keep {
-			steps[i] = a.steps[i].clone()
-			steps[i].Kept = true
-		} else if steps[i].Redo, err = a.redoOf(i); err != nil {
+// narrowToFailed aims the retry of a job that has no plan at the agents where it did not succeed.
+func (o *Orchestrator) narrowToFailed(ctx context.Context, job store.Job, request dispatch.Request) (dispatch.Request, error) {
+	request.OnServer = job.Kind == wire.KindModule && job.TargetType == ""
+	if job.Kind != wire.KindModule || request.OnServer {
+		return request, nil
+	}
+	tasks, err := o.Store.TaskStatuses(ctx, job.JID)
+	if err != nil {
+		return request, err
+	}
+	failed, err := o.missedBy(ctx, job)
+	if err != nil {
+		return request, err
+	}
+	for _, task := range slices.DeleteFunc(tasks, store.Task.Succeeded) {
+		failed = append(failed, task.Agent)
+	}
+	request.Target, request.TargetType = value.From(failed), target.List
+	request.BatchWait, request.FailHard = job.BatchWait, job.FailHard
+	if job.Batch > 0 {
+		request.Batch = fmt.Sprint(job.Batch)
+	}
+	return request, nil
+}
+
+// missedBy returns the ids that a job's target names and that got no task. Agents whose pillar failed may never have been
+// meant, so the target is matched against them again.
+func (o *Orchestrator) missedBy(ctx context.Context, job store.Job) ([]string, error) {
+	query := roster.Query{Target: job.Target, Type: job.TargetType}
+	if len(job.Missing) == 0 {
+		return nil, nil
+	}
+	if compiled, err := o.Roster.Compile(query); err != nil || !compiled.NeedsPillar() {
+		return slices.Clone(job.Missing), err
+	}
+	matches, err := o.Roster.Resolve(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	matches = matches.Among(job.Missing)
+	if len(matches.Missing) > 0 {
+		return nil, fmt.Errorf("the target needs the pillar of %s, which does not compile", strings.Join(matches.Missing, ", "))
+	}
+	return matches.IDs(), nil
+}
+
+// dispatchOrRetry makes the jobs of a step that calls runners. A request that has the id of an earlier run in the same
+// place becomes a retry of that, unless it failed before it had a plan.
+func (a *advance) dispatchOrRetry(index int, requests []dispatch.Request, earlier []string) error {
+	carried := make([]*snapshot, len(requests))
+	if len(a.steps[index].Attempts) == 0 && slices.ContainsFunc(earlier, func(jid string) bool { return jid != "" }) {
+		var err error
+		carried, err = weigh(a, index, Cost{Unknown: true}, func(ctx context.Context, db store.Queries) ([]*snapshot, error) {
+			return a.carryOverEach(ctx, db, earlier)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	jobs, err := a.dispatch(index, requests...)
+	for i := 0; i < len(jobs) && err == nil; i++ {
+		if carried[i] != nil {
+			err = a.insertRetry(a.ctx, a.tx, jobs[i].Job, carried[i])
+		}
+	}
+	return err
+}
+
+func (o *Orchestrator) carryOverEach(ctx context.Context, db store.Queries, jids []string) ([]*snapshot, error) {
+	carried := make([]*snapshot, len(jids))
+	for i, jid := range jids {
+		var err error
+		carried[i], err = o.carryOver(ctx, db, jid)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return nil, err
 		}
 	}
-	return steps, nil
+	return carried, nil
 }
 
-func (a *advance) redoOf(index int) (*redo, error) {
-	earlier := a.steps[index]
-	if len(earlier.Work) == 0 || a.isDryRun(index) {
+// insertRetry makes a new job a run. A River job starts it, since the caller may be in the middle of moving another on.
+func (o *Orchestrator) insertRetry(ctx context.Context, tx *store.Tx, job store.Job, carried *snapshot) error {
+	if _, err := tx.ClaimAll(ctx, job.JID); err != nil {
+		return err
+	}
+	again := *carried.script
+	again.User = job.User
+	tx.Enqueue(WatchArgs{JID: job.JID}, nil)
+	return o.insert(ctx, tx, job.JID, &again, carried.steps)
+}
+
+// carryOver returns how a retry of a run that has ended begins, or store.ErrNotFound if that job has no plan.
+func (o *Orchestrator) carryOver(ctx context.Context, db store.Queries, jid string) (*snapshot, error) {
+	earlier, err := o.read(ctx, db, jid)
+	if err != nil {
+		return nil, err
+	}
+	carried := &snapshot{script: earlier.script, steps: pendingSteps(len(earlier.steps))}
+	room := int64(mostBytesForStep)
+	for i, keep := range plan.Keepable(&earlier.Plan, progressOf(earlier.steps)) {
+		if keep {
+			carried.steps[i] = earlier.steps[i]
+			carried.steps[i].Kept = true
+			continue
+		}
+		carried.steps[i].Redo, err = earlier.redoOf(ctx, db, i, &room)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return carried, nil
+}
+
+// onAgents is a kind of step whose retry goes only to the agents that failed.
+type onAgents interface {
+	passed(answer) bool
+	condense(task store.Task, fits bool) (kept any, whole bool)
+}
+
+// redoOf says what is left to do of a step, and takes the returns that it keeps out of room.
+func (s *snapshot) redoOf(ctx context.Context, db store.Queries, index int, room *int64) (*redo, error) {
+	earlier := s.steps[index]
+	if len(earlier.Work) == 0 || s.isDryRun(index) {
 		return earlier.Redo, nil
 	}
 	if len(earlier.FailedParts) > 0 {
-		return &redo{Agents: earlier.FailedParts}, nil
+		return &redo{Agents: earlier.FailedParts, Unmatched: earlier.unmatched(), Runs: earlier.FailedRuns}, nil
 	}
 	// Arguments that do not bind made no job.
-	switch bound, _, _ := actionOf(a.Steps[index].Chunk, earlier.Arguments); act := bound.(type) {
+	switch bound, _, _ := actionOf(s.Steps[index].Chunk, earlier.Arguments); act := bound.(type) {
 	case runnerStep:
 		if isRun(wire.KindRunner, act.Name) && earlier.status() != store.StepSucceeded {
 			return &redo{Run: earlier.Work[0]}, nil
 		}
-	case interface{ passed(answer) bool }:
-		return a.redoOnAgents(earlier, act.passed)
+	case onAgents:
+		tasks, err := db.TasksWithSmallResults(ctx, earlier.Work...)
+		if err != nil {
+			return nil, err
+		}
+		read, err := readResults(ctx, db, tasks, *room, act.condense)
+		*room -= read.bytes
+		return redoOnAgents(earlier, answersOf(earlier, read.tasks), act), err
 	}
 	return nil, nil
 }
 
-func (a *advance) redoOnAgents(earlier *step, passed func(answer) bool) (*redo, error) {
-	answers, err := a.answers(earlier)
-	again := &redo{}
+func redoOnAgents(earlier *step, answers []answer, act onAgents) *redo {
+	again := &redo{Unmatched: earlier.unmatched()}
 	for _, each := range answers {
-		if passed(each) {
+		if act.passed(each) {
 			again.Passed = append(again.Passed, each)
 		} else {
 			again.Agents = append(again.Agents, each.Agent)
@@ -153,7 +294,7 @@ func (a *advance) redoOnAgents(earlier *step, passed func(answer) bool) (*redo, 
 	}
 	// The step failed by a check of its own, which names no agent.
 	if len(again.Agents) == 0 {
-		return nil, err
+		return nil
 	}
-	return again, err
+	return again
 }

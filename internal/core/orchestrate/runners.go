@@ -82,7 +82,7 @@ func (o *Orchestrator) Runners() []*module.Function {
 		module.Declare(doc(functionOnHost, "Run one part of a step on the server's host. Only an orchestration calls it.", "{step: 0, stage: work}"),
 			o.runOnHost).ShownAs("highstate"),
 		module.Declare(doc("jobs.approve", "Let a run go on past a salt.approval step.", decision), o.decide(true)),
-		module.Declare(doc("jobs.reject", "Fail a salt.approval step.", decision), o.decide(false)),
+		module.Declare(doc("jobs.reject", "Fail a salt.approval step, which ends its run.", decision), o.decide(false)),
 		module.Declare(doc("jobs.retry", "Start a failed job again, only where it failed, and give the new job's id.", "jid: '20260102030405060708'"), o.retry),
 	}
 }

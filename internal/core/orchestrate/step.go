@@ -45,6 +45,11 @@ type step struct {
 	Heard []heard `json:"heard,omitempty"`
 	// FailedParts lists the ids of the parallel runners, or of the agents to reboot, that failed.
 	FailedParts []string `json:"failed_parts,omitempty"`
+	// FailedRuns has the jobs of those parallel runners that are nested runs.
+	FailedRuns map[string]string `json:"failed_runs,omitempty"`
+	// Bytes counts those of the returns in its result, and LeftOut says that some did not fit.
+	Bytes   int64 `json:"bytes,omitempty"`
+	LeftOut bool  `json:"left_out,omitempty"`
 	// Redo narrows it, in a run that retries another.
 	Redo *redo `json:"redo,omitempty"`
 	attempt
@@ -59,12 +64,14 @@ type attempt struct {
 	Work    []string `json:"work,omitempty"`
 	Latest  []string `json:"latest,omitempty"`
 	Awaited []string `json:"awaited,omitempty"`
-	// Missing holds the listed ids that name no accepted agent.
-	Missing []string `json:"missing,omitempty"`
+	// Missing holds the listed ids that name no accepted agent or, with PillarsFailed, agents whose pillar failed.
+	Missing       []string `json:"missing,omitempty"`
+	PillarsFailed bool     `json:"pillars_failed,omitempty"`
 	// WakeAt is when to look at it again, and Deadline when it gives up.
 	WakeAt   time.Time `json:"wake_at,omitzero"`
 	Deadline time.Time `json:"deadline,omitzero"`
 	Wait     *wait     `json:"wait,omitempty"`
+	PutOff   *putOff   `json:"put_off,omitempty"`
 	// Approval says that it waits for a person.
 	Approval bool `json:"approval,omitempty"`
 	// Boots gives the boot id that each agent had when it was told to reboot.
@@ -84,6 +91,18 @@ func (s *step) clone() *step {
 	own := *s
 	own.Attempts, own.AllJIDs, own.Heard = slices.Clip(s.Attempts), slices.Clip(s.AllJIDs), slices.Clip(s.Heard)
 	return &own
+}
+
+// unmatched returns the agents of which it is not known whether the step's target names them.
+func (s *step) unmatched() []string {
+	if s.PillarsFailed {
+		return s.Missing
+	}
+	return nil
+}
+
+func (s *step) hasTimer() bool {
+	return s.Phase == plan.Running && !s.WakeAt.IsZero() && s.PutOff == nil
 }
 
 func (s *step) status() string {

@@ -1,13 +1,13 @@
 package orchestrate
 
 import (
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/core/auth/acl"
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
-	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -16,8 +16,8 @@ import (
 
 type approvalStep struct {
 	Name      string        `arg:"name" help:"What is to be approved."`
-	Approvers []string      `arg:"approvers" help:"Globs of the users who may decide. By default, anyone who may call jobs.approve."`
-	Timeout   time.Duration `arg:"timeout" default:"86400" help:"Seconds after which the step fails."`
+	Approvers acl.Approvers `arg:"approvers" help:"Globs of the users who may decide, such as ldap:ana. By default, anyone who may call jobs.approve."`
+	Timeout   time.Duration `arg:"timeout" default:"86400" help:"Seconds after which the step fails, and ends the run."`
 }
 
 func (p approvalStep) start(a *advance, index int) (*state.Result, error) {
@@ -26,12 +26,34 @@ func (p approvalStep) start(a *advance, index int) (*state.Result, error) {
 	}
 	waiting := a.edit(index)
 	waiting.Approval, waiting.WakeAt = true, a.run.Now.Add(p.Timeout)
-	a.emitApproval(index, "waiting", value.DictOf("name", p.Name, "approvers", p.Approvers, "user", a.User))
+	a.emitApproval(index, "waiting", value.DictOf("name", p.Name, "approvers", []string(p.Approvers), "user", a.User))
 	return nil, nil
 }
 
 func (p approvalStep) resume(*advance, int) (*state.Result, error) {
 	return failure("Nobody approved within %g seconds", p.Timeout.Seconds()), nil
+}
+
+// withdrawApprovals stops asking for more approvals once one has halted the run, since they could release nothing.
+func (a *advance) withdrawApprovals() {
+	for i, halting := range a.steps {
+		if !plan.Halts(a.Steps[i], halting.Progress) {
+			continue
+		}
+		for j, each := range a.steps {
+			if each.Phase == plan.Running && each.Approval && !a.Steps[j].HandlesFailure() {
+				a.end(j, *failure("No longer asked, because '%s' was not approved", a.Steps[i].Chunk.ID))
+			}
+		}
+		return
+	}
+}
+
+func (o *Orchestrator) externalAuth() *value.Dict { return o.Host.Opts.GetDict("external_auth") }
+
+// CheckApprover says why a user is not among a step's approvers. The name is as jobs show it.
+func (o *Orchestrator) CheckApprover(approvers []string, eauth, name string) error {
+	return acl.Approvers(approvers).Admit(o.externalAuth(), eauth, name)
 }
 
 func (a *advance) emitApproval(index int, what string, data *value.Dict) {
@@ -48,11 +70,15 @@ type decisionArgs struct {
 func (o *Orchestrator) decide(approved bool) func(*module.Call, decisionArgs) (any, error) {
 	return func(call *module.Call, args decisionArgs) (any, error) {
 		err := o.Store.Write(call.Context, func(tx *store.Tx) error {
+			asking, err := tx.Job(call.Context, call.Job.JID)
+			if err != nil && !errors.Is(err, store.ErrNotFound) {
+				return err
+			}
 			return o.update(call.Context, tx, args.JID, func(a *advance) error {
 				index, err := a.awaitingApproval(args.Step)
 				if err == nil {
 					args.Step = a.Steps[index].Chunk.ID
-					err = a.decide(index, call.Job.User, approved, args.Comment)
+					err = a.decide(index, asking.Eauth, call.Job.User, approved, args.Comment)
 				}
 				return err
 			})
@@ -83,20 +109,22 @@ func (a *advance) awaitingApproval(id string) (int, error) {
 	return 0, fmt.Errorf("'step' must name a step that waits for an approval: %s", strings.Join(waitingIDs, ", "))
 }
 
-func (a *advance) decide(index int, user string, approved bool, comment string) error {
+func (a *advance) decide(index int, eauth, user string, approved bool, comment string) error {
 	bound, _, err := actionOf(a.Steps[index].Chunk, a.steps[index].Arguments)
 	if err != nil {
 		return err
 	}
-	approvers := bound.(approvalStep).Approvers
-	if approvers != nil && !slices.ContainsFunc(approvers, func(pattern string) bool { return glob.Match(pattern, user) }) {
-		return fmt.Errorf("%s may not decide on '%s'; its approvers are %s", user, a.Steps[index].Chunk.ID, strings.Join(approvers, ", "))
+	if err := a.CheckApprover(bound.(approvalStep).Approvers, eauth, user); err != nil {
+		return fmt.Errorf("%s may not decide on '%s'; %w", user, a.Steps[index].Chunk.ID, err)
 	}
 	result, decision := state.Result{Verdict: state.Failed}, "rejected"
 	if approved {
 		result.Verdict, decision = state.Succeeded, "approved"
 	}
 	result.Changes = value.DictOf(decision+"_by", user, "at", a.run.Now.UTC().Format(time.RFC3339))
+	if eauth != "" {
+		result.Changes.Set("eauth", eauth)
+	}
 	result.Comment = strings.TrimSuffix(fmt.Sprintf("%s by %s: %s", titleOf(decision), user, comment), ": ")
 	a.emitApproval(index, decision, value.DictOf("user", user, "comment", comment))
 	return a.worked(index, result)

@@ -9,6 +9,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/store"
 )
 
 type functionStep struct {
@@ -54,8 +55,10 @@ func (functionStep) passed(given answer) bool {
 	return given.Success && given.Return.V != false
 }
 
+func (functionStep) condense(task store.Task, fits bool) (any, bool) { return keepIfItFits(task, fits) }
+
 func (f functionStep) resume(a *advance, index int) (*state.Result, error) {
-	answers, err := a.answers(a.steps[index])
+	answers, err := a.answers(index, f.condense)
 	if err != nil {
 		return nil, err
 	}
@@ -106,13 +109,17 @@ func ownResult(returned any, succeeded bool) *state.Result {
 	return result
 }
 
-func applyFailFunction(step *state.Step, function string, failMinions any, result *state.Result) error {
+func (o *Orchestrator) applyFailFunction(step *state.Step, function string, failMinions any, result *state.Result) error {
 	var tolerated ids
 	if err := tolerated.UnmarshalValue(failMinions); err != nil {
 		return err
 	}
 	var refused []string
-	for agent, returned := range result.Changes.GetDict("ret").All() {
+	for agent, kept := range result.Changes.GetDict("ret").All() {
+		returned, err := o.wholeReturn(step.Context, value.Str(agent), kept)
+		if err != nil {
+			return fmt.Errorf("fail_function: %w", err)
+		}
 		verdict, err := step.Invoke(function, []any{returned}, nil)
 		if err != nil {
 			return fmt.Errorf("fail_function: %w", err)

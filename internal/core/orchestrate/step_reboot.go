@@ -39,7 +39,8 @@ func (r rebootStep) start(a *advance, index int) (*state.Result, error) {
 	return nil, err
 }
 
-// seeBoots strikes off the agents that are back from a new boot, and wakes the steps that then await none.
+// seeBoots strikes off the agents that are back from a new boot, and wakes the steps that then await none. An agent's
+// start event brings the run here, a moment before the agent is recorded as online.
 func (a *advance) seeBoots() error {
 	var agents []string
 	for _, each := range a.steps {
@@ -59,6 +60,9 @@ func (a *advance) seeBoots() error {
 		if len(remaining) < len(each.Boots) {
 			a.edit(i).Boots = remaining
 		}
+		for agent, boot := range remaining {
+			a.lookAgain = a.lookAgain || presences[agent].BootID != boot
+		}
 		if len(remaining) == 0 {
 			a.edit(i).WakeAt = a.run.Now
 		}
@@ -68,7 +72,7 @@ func (a *advance) seeBoots() error {
 
 func (r rebootStep) resume(a *advance, index int) (*state.Result, error) {
 	rebooting := a.edit(index)
-	tasks, err := a.tx.Tasks(a.ctx, rebooting.Work[0])
+	tasks, err := a.tasksOf(index, keepIfItFits, rebooting.Work[0])
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +94,7 @@ func (r rebootStep) resume(a *advance, index int) (*state.Result, error) {
 		faults[agent] = fmt.Sprintf("%s was not back from a new boot within %g seconds", agent, r.Timeout.Seconds())
 	}
 	for _, id := range rebooting.Missing {
-		faults[id] = "no accepted agent is named " + id
+		faults[id] = whyMissing(rebooting, id)
 	}
 	rebooting.FailedParts = slices.Sorted(maps.Keys(faults))
 	back := slices.DeleteFunc(slices.Clone(rebooting.Agents), func(agent string) bool { return faults[agent] != "" })

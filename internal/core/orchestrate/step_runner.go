@@ -46,31 +46,35 @@ func (c serverCall) call(a *advance, index int, kind string) (*state.Result, err
 	if a.isDryRun(index) && !harmless {
 		return predicted("%s function '%s' would be executed.", titleOf(kind), c.Name), nil
 	}
-	if earlier := a.steps[index].Redo; earlier != nil && earlier.Run != "" && len(a.steps[index].Attempts) == 0 {
-		jid, err := a.retryRun(a.ctx, a.tx, earlier.Run, a.asStep(index, request))
-		if err == nil {
-			a.await(index, jid)
-		}
-		// A run that failed before it had a plan is rendered again.
-		if !errors.Is(err, store.ErrNotFound) {
-			return nil, err
-		}
+	var earlier []string
+	if again := a.steps[index].Redo; again != nil {
+		earlier = []string{again.Run}
 	}
-	_, err := a.dispatch(index, request)
-	return nil, err
+	return nil, a.dispatchOrRetry(index, []dispatch.Request{request}, earlier)
 }
 
 func titleOf(kind string) string {
 	return strings.ToUpper(kind[:1]) + kind[1:]
 }
 
-// judge gives the result of one runner or wheel job.
-func (c serverCall) judge(a *advance, index int, kind, jid string) (*state.Result, error) {
-	tasks, err := a.tx.Tasks(a.ctx, jid)
+// judgeOnly gives the result of a step that makes one call.
+func (c serverCall) judgeOnly(a *advance, index int, kind string) (*state.Result, error) {
+	tasks, err := a.tasksOf(index, keepIfItFits, a.steps[index].Work[0])
 	if err != nil {
 		return nil, err
 	}
-	task := tasks[0]
+	return c.judge(a, index, kind, tasks[0])
+}
+
+// judge gives the result of one runner or wheel job.
+func (c serverCall) judge(a *advance, index int, kind string, task store.Task) (*state.Result, error) {
+	if !task.Succeeded() && isRun(kind, c.Name) {
+		unapproved, err := a.tx.EndedUnapproved(a.ctx, task.JID)
+		if err != nil {
+			return nil, err
+		}
+		a.edit(index).Unapproved = a.steps[index].Unapproved || unapproved
+	}
 	if task.Status != store.TaskReturned {
 		return failure("%s function '%s' failed: %s", titleOf(kind), c.Name, dispatch.WhyNoReturn(task)), nil
 	}
@@ -96,7 +100,7 @@ func (r runnerStep) start(a *advance, index int) (*state.Result, error) {
 }
 
 func (r runnerStep) resume(a *advance, index int) (*state.Result, error) {
-	return r.judge(a, index, wire.KindRunner, a.steps[index].Work[0])
+	return r.judgeOnly(a, index, wire.KindRunner)
 }
 
 type wheelStep struct{ serverCall }
@@ -106,7 +110,7 @@ func (w wheelStep) start(a *advance, index int) (*state.Result, error) {
 }
 
 func (w wheelStep) resume(a *advance, index int) (*state.Result, error) {
-	return w.judge(a, index, wire.KindWheel, a.steps[index].Work[0])
+	return w.judgeOnly(a, index, wire.KindWheel)
 }
 
 type parallelStep struct {
@@ -159,20 +163,30 @@ func (p parallelStep) toRun(a *advance, index int) (calls runnerCalls, requests 
 }
 
 func (p parallelStep) start(a *advance, index int) (*state.Result, error) {
-	_, requests := p.toRun(a, index)
+	calls, requests := p.toRun(a, index)
 	if len(requests) == 0 {
 		return p.resume(a, index)
 	}
-	_, err := a.dispatch(index, requests...)
-	return nil, err
+	var earlier []string
+	if again := a.steps[index].Redo; again != nil {
+		for _, each := range calls {
+			earlier = append(earlier, again.Runs[each.id])
+		}
+	}
+	return nil, a.dispatchOrRetry(index, requests, earlier)
 }
 
 func (p parallelStep) resume(a *advance, index int) (*state.Result, error) {
 	calls, _ := p.toRun(a, index)
+	tasks, err := a.tasksOf(index, keepIfItFits, a.steps[index].Work...)
+	if err != nil {
+		return nil, err
+	}
 	returns := value.NewDict()
 	var failed, notes []string
+	failedRuns := map[string]string{}
 	for i, each := range calls {
-		result, err := each.judge(a, index, wire.KindRunner, a.steps[index].Work[i])
+		result, err := each.judge(a, index, wire.KindRunner, tasks[i])
 		if err != nil {
 			return nil, err
 		}
@@ -183,10 +197,15 @@ func (p parallelStep) resume(a *advance, index int) (*state.Result, error) {
 		}
 		if result.Verdict == state.Failed {
 			failed, notes = append(failed, each.id), append(notes, each.id+": "+result.Comment)
+			if isRun(wire.KindRunner, each.Name) {
+				failedRuns[each.id] = tasks[i].JID
+			}
 		}
 	}
 	result := &state.Result{Verdict: state.Succeeded, Comment: "All runner functions executed successfully."}
-	if a.edit(index).FailedParts = failed; len(failed) > 0 {
+	judged := a.edit(index)
+	judged.FailedParts, judged.FailedRuns = failed, failedRuns
+	if len(failed) > 0 {
 		result = failure("Runners that failed: %s\n%s", strings.Join(failed, ", "), strings.Join(notes, "\n"))
 	} else if a.isDryRun(index) {
 		result = predicted("%d runner functions would be executed.", len(p.Runners))

@@ -8,6 +8,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/store"
 )
 
 type stateStep struct {
@@ -68,8 +69,24 @@ func (stateStep) passed(given answer) bool {
 	return given.Success && isMapping
 }
 
+// condense keeps nothing of a run that changed nothing, since a step shows only changes and failures.
+func (stateStep) condense(task store.Task, fits bool) (any, bool) {
+	byTag, isMapping := task.Return.(*value.Dict)
+	switch {
+	case isMapping && task.Success && !reportsChanges(byTag):
+		return value.NewDict(), false
+	case fits:
+		return task.Return, true
+	case !isMapping:
+		return value.NewList(keyLeftOut + " " + task.JID), false
+	}
+	note := value.DictOf("name", task.JID, "result", task.Success, "comment", keyLeftOut+" "+task.JID,
+		"changes", value.DictOf(keyLeftOut, task.JID), "__id__", "all states", "__run_num__", 0)
+	return value.DictOf("salt_|-all states_|-"+task.JID+"_|-state", note), false
+}
+
 func (s stateStep) resume(a *advance, index int) (*state.Result, error) {
-	answers, err := a.answers(a.steps[index])
+	answers, err := a.answers(index, s.condense)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package orchestrate
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -59,6 +60,11 @@ func (w waitStep) start(a *advance, index int) (*state.Result, error) {
 		}
 		earliest = min(earliest, since[id])
 	}
+	// The search needs the run's lock, so all that a River job does for it is to give it a transaction of its own.
+	_, err := weigh(a, index, Cost{Events: a.run.LastSeq - earliest}, func(context.Context, store.Queries) (bool, error) { return true, nil })
+	if err != nil {
+		return nil, err
+	}
 	waiting := a.edit(index)
 	waiting.Wait, waiting.WakeAt = &wait{Pattern: w.Name, Key: w.Key, Since: since}, a.run.Now.Add(w.Timeout)
 	if err := a.hear([]int{index}, earliest); err != nil || len(waiting.Wait.Since) > 0 {
@@ -79,6 +85,21 @@ func (w waitStep) resume(a *advance, index int) (*state.Result, error) {
 		result.Changes = value.DictOf("minions_seen", waiting.Wait.Seen)
 	}
 	return result, nil
+}
+
+// tagsOfWaits returns a glob for the events of each wait in a plan.
+func tagsOfWaits(steps []plan.Step) (globs []string) {
+	for _, step := range steps {
+		if step.Chunk.Function() != "salt.wait_for_event" {
+			continue
+		} else if name := step.Chunk.Name(); hasSlot(name, 0) {
+			globs = append(globs, "*")
+		} else {
+			globs = append(globs, value.Str(name))
+		}
+	}
+	slices.Sort(globs)
+	return slices.Compact(globs)
 }
 
 // hearEvents shows the waiting steps what has come since the run last looked, and wakes those that are content.

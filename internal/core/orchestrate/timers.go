@@ -1,17 +1,20 @@
 package orchestrate
 
+// This file sees to it that a run which waits is looked at again, and costs nothing until then. One River job sleeps
+// until the run's next timer. For events, the run's row lists the tags that it awaits, and the servers look for those.
+
 import (
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
-	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
 	"github.com/brine-sh/brine/store"
 )
 
-// A run that waits for events or for a new boot looks this often.
+// lookEvery is the pause before a look that an advance has asked for.
 const lookEvery = 200 * time.Millisecond
 
 // WatchArgs is the River job that moves a run on when its time comes.
@@ -29,8 +32,9 @@ func (o *Orchestrator) Watch(ctx context.Context, args WatchArgs) (after time.Du
 	var last *advance
 	err = o.Store.Write(ctx, func(tx *store.Tx) error {
 		return o.update(ctx, tx, args.JID, func(a *advance) error {
-			last, a.watching = a, args.Watcher != 0 && a.run.Watcher == args.Watcher
-			return a.seeBoots()
+			last = a
+			a.unshared, a.watching = true, args.Watcher != 0 && a.run.Watcher == args.Watcher
+			return nil
 		})
 	})
 	if errors.Is(err, errNoOpenRun) {
@@ -62,16 +66,37 @@ func (a *advance) nextTimer() (next time.Time) {
 	} else if !a.run.Admitted {
 		return a.run.CreatedAt.Add(a.LockTimeout)
 	}
+	if a.lookAgain {
+		next = a.run.Now.Add(lookEvery)
+	}
 	for _, each := range a.steps {
-		at := each.WakeAt
-		if each.Wait != nil || each.Boots != nil {
-			at = a.run.Now.Add(lookEvery)
-		}
-		if each.Phase == plan.Running && !at.IsZero() && (next.IsZero() || at.Before(next)) {
-			next = at
+		if each.hasTimer() && (next.IsZero() || each.WakeAt.Before(next)) {
+			next = each.WakeAt
 		}
 	}
 	return next
+}
+
+// awaitTags returns globs for the events that could move the run on. If one is new, it also asks for one more look: an
+// event that commits while this transaction is open is seen neither by it nor by those who search for that tag.
+func (a *advance) awaitTags(before *snapshot) []string {
+	globs, known := awaitedBy(a.steps), awaitedBy(before.steps)
+	if slices.ContainsFunc(globs, func(glob string) bool { return !slices.Contains(known, glob) }) {
+		a.tx.Enqueue(WatchArgs{JID: a.run.JID}, nil)
+	}
+	return globs
+}
+
+func awaitedBy(steps []*step) (globs []string) {
+	for _, each := range steps {
+		if each.Wait != nil {
+			globs = append(globs, each.Wait.Pattern)
+		} else if len(each.Boots) > 0 {
+			globs = append(globs, "salt/minion/*/start")
+		}
+	}
+	slices.Sort(globs)
+	return slices.Compact(globs)
 }
 
 func (a *advance) awaitLock() {

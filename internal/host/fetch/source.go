@@ -153,7 +153,7 @@ func (s Source) probe(call *module.Call, options Options) error {
 	case Remote:
 		return s.head(call, options)
 	case Tree:
-		_, err := s.Describe(call)
+		_, err := call.Files().Find(call.Context, s.Env, s.Path)
 		if errors.Is(err, ErrNotFound) {
 			_, err = s.List(call)
 		}

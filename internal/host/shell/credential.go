@@ -18,23 +18,13 @@ var loginInURL = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(https?://)[^/\s]+@|(://)[^/\s:@]*:[^/\s]*@`)
 })
 
-var secretInQuery = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)([?&](?:[\w-]*(?:token|signature|secret|password|credential|api_?key)|sig|key)=)[^&#\s'"]+`)
-})
-
-// Redact hides the login of every URL in text, and the tokens and signatures in its query.
+// Redact hides the login of every URL in text.
 func Redact(text string) string {
 	// Every comment of a state run comes here, and few hold a URL.
-	if !strings.Contains(text, "://") {
+	if !strings.Contains(text, "@") || !strings.Contains(text, "://") {
 		return text
 	}
-	if strings.Contains(text, "@") {
-		text = loginInURL().ReplaceAllString(text, "${1}${2}"+Redacted+"@")
-	}
-	if strings.Contains(text, "?") {
-		text = secretInQuery().ReplaceAllString(text, "${1}"+Redacted)
-	}
-	return text
+	return loginInURL().ReplaceAllString(text, "${1}${2}"+Redacted+"@")
 }
 
 // RedactEach returns the texts, each with its logins hidden.

@@ -17,7 +17,7 @@ const (
 	defaultBytes = 64 << 20
 	defaultTime  = 60 * time.Second
 
-	// A template builds more than it keeps, so the total is given more room than one value.
+	// Appending in a loop builds far more than it keeps, so the total is given more room than one value.
 	totalFactor = 8
 	// What an item of a list, and a span or a dict's entry, count as.
 	itemBytes  = 16
@@ -31,7 +31,6 @@ type budget struct {
 	limits       Limits
 	steps, built int
 	stopped      atomic.Bool
-	buffers      buffers
 }
 
 func (b *budget) start(ctx context.Context, limits Limits) (finish func()) {
@@ -74,8 +73,7 @@ func (b *budget) fits(count, size int) {
 
 func (b *budget) allocate(bytes int) {
 	if b.built += bytes; b.built/totalFactor > b.limits.Bytes {
-		const hint = "to gather text in a loop, append to a list and join it once"
-		fail("rendering built more than the limit of %s in all; "+hint, sizeName(b.limits.Bytes*totalFactor))
+		fail("rendering built more than the limit of %s in all", sizeName(b.limits.Bytes*totalFactor))
 	}
 }
 
@@ -83,8 +81,7 @@ func (b *budget) allocate(bytes int) {
 func (b *budget) made(v any) any {
 	size := shallowSize(v)
 	b.fits(size, 1)
-	b.allocate(max(size-b.buffers.reused, 0))
-	b.buffers.reused = 0
+	b.allocate(size)
 	return v
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/brine-sh/brine/internal/host/state"
@@ -15,7 +16,8 @@ const (
 	Pending Phase = iota
 	Running
 	Ended
-	// Skipped steps never ran and have no result: failhard stopped the run, or a listener heard nothing.
+	// Skipped steps never ran: failhard stopped the run, a listener heard nothing, or an approval was not given. Only in
+	// the last case is there a result, which says so.
 	Skipped
 )
 
@@ -27,10 +29,33 @@ type Progress struct {
 	Inherited bool `json:"inherited,omitempty"`
 	// Kept says that it ended in an earlier run, which this one retries.
 	Kept bool `json:"kept,omitempty"`
+	// Unapproved says that it ran a nested run, which ended without an approval that it has a step for.
+	Unapproved bool `json:"unapproved,omitempty"`
 }
 
 func (p Progress) failed() bool {
 	return p.Phase == Ended && p.Result.Verdict == state.Failed
+}
+
+// held tells whether the step was kept from starting for want of an approval.
+func (p Progress) held() bool {
+	return p.Phase == Skipped && p.Result != nil
+}
+
+// Halts tells whether a step has ended so that only onfail steps may still start: it is an approval that failed, for
+// whatever reason, or it failed with a nested run that has one.
+func Halts(step Step, progress Progress) bool {
+	return progress.failed() && (step.IsApproval() || step.Role == Written && progress.Unapproved)
+}
+
+// LacksApproval tells whether a run that is over has an approval that was not given, or never asked for.
+func LacksApproval(p *Plan, progress []Progress) bool {
+	for i, step := range p.Steps {
+		if Halts(step, progress[i]) || step.IsApproval() && progress[i].Phase != Ended {
+			return true
+		}
+	}
+	return false
 }
 
 // tookPlace tells whether the step put its lane under way in this run.
@@ -62,7 +87,7 @@ func Next(p *Plan, progress []Progress) (moves []Move, over bool) {
 func sweep(p *Plan, progress []Progress) (moves []Move, over bool) {
 	s := pass{Plan: p, progress: progress, book: newLaneBook(p, progress)}
 	for i, step := range p.Steps {
-		s.stopped = s.stopped || step.FailHard && progress[i].failed()
+		s.noteFailure(step, progress[i])
 	}
 	for i, step := range p.Steps {
 		if s.progress[i].Phase == Pending {
@@ -83,12 +108,21 @@ type pass struct {
 	progress []Progress
 	book     *laneBook
 	stopped  bool
+	// haltedBy is the first step that Halts the run.
+	haltedBy *sls.Chunk
 	// These say which kinds of earlier step have yet to end.
 	anyOpen, serialOpen, laneOpen bool
 }
 
-func (s *pass) record(step Step, progress Progress) {
+func (s *pass) noteFailure(step Step, progress Progress) {
 	s.stopped = s.stopped || step.FailHard && progress.failed()
+	if s.haltedBy == nil && Halts(step, progress) {
+		s.haltedBy = step.Chunk
+	}
+}
+
+func (s *pass) record(step Step, progress Progress) {
+	s.noteFailure(step, progress)
 	if step.Lane == 0 {
 		return
 	}
@@ -138,12 +172,14 @@ func (s *pass) decide(step Step) Move {
 		return wait
 	}
 	move := s.byRequisites(step)
+	if s.holds(step, move) {
+		return s.hold()
+	}
 	if step.Lane == 0 {
 		return move
 	}
 	cause := s.book.cause(step)
-	handlesFailure := slices.ContainsFunc(step.Requisites, Edge.IsOnFail)
-	if cause != "" && !handlesFailure {
+	if cause != "" && !step.HandlesFailure() {
 		return inherit(cause)
 	}
 	switch admitted, never := s.book.admits(step); {
@@ -155,6 +191,20 @@ func (s *pass) decide(step Step) Move {
 	return move
 }
 
+// holds tells whether a missing approval keeps a step from its move. One that needs a held step is held too, and not
+// failed, so that nothing is undone which was never done.
+func (s *pass) holds(step Step, move Move) bool {
+	if s.haltedBy == nil || step.HandlesFailure() {
+		return false
+	}
+	return move.Phase == Running || slices.ContainsFunc(step.Requisites, func(edge Edge) bool { return s.progress[edge.Step].held() })
+}
+
+func (s *pass) hold() Move {
+	comment := fmt.Sprintf("Not run, because '%s' was not approved", s.haltedBy.ID)
+	return Move{Progress: Progress{Phase: Skipped, Result: &state.Result{Verdict: state.Failed, Comment: comment}}}
+}
+
 func (s *pass) byRequisites(step Step) Move {
 	if result, unresolved := state.Unresolved(step.Chunk); unresolved {
 		return end(result)
@@ -162,8 +212,10 @@ func (s *pass) byRequisites(step Step) Move {
 	requisites := make([]state.Requisite, len(step.Requisites))
 	for i, edge := range step.Requisites {
 		requisites[i] = state.Requisite{Kind: edge.Kind, Chunk: s.Steps[edge.Step].Chunk}
-		if result := s.progress[edge.Step].Result; result != nil {
-			requisites[i].Result = *result
+		if other := s.progress[edge.Step]; other.held() && edge.IsOnFail() {
+			requisites[i].Result.Verdict = state.Succeeded
+		} else if other.Result != nil {
+			requisites[i].Result = *other.Result
 		}
 	}
 	decision := state.Decide(requisites)
@@ -178,13 +230,17 @@ func (s *pass) decideListener(step Step) Move {
 	if s.anyOpen {
 		return wait
 	}
-	if slices.ContainsFunc(step.Requisites, func(edge Edge) bool {
+	heard := slices.ContainsFunc(step.Requisites, func(edge Edge) bool {
 		result := s.progress[edge.Step].Result
 		return edge.Kind == sls.Listen && result != nil && result.Changed()
-	}) {
-		return Move{Progress: Progress{Phase: Running}}
+	})
+	switch {
+	case !heard:
+		return skip
+	case s.haltedBy != nil:
+		return s.hold()
 	}
-	return skip
+	return Move{Progress: Progress{Phase: Running}}
 }
 
 // Keepable tells for each step whether a retry of the run keeps its result.

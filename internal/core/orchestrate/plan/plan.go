@@ -59,6 +59,16 @@ func (e Edge) IsOnFail() bool {
 	return e.Kind == sls.OnFail || e.Kind == sls.OnFailAny || e.Kind == sls.OnFailAll
 }
 
+// IsApproval tells whether the step asks a person to let the run go on.
+func (s Step) IsApproval() bool {
+	return s.Role == Written && s.Chunk.State == "salt" && s.Chunk.Fun == "approval"
+}
+
+// HandlesFailure tells whether the step has an onfail requisite.
+func (s Step) HandlesFailure() bool {
+	return slices.ContainsFunc(s.Requisites, Edge.IsOnFail)
+}
+
 // Where is "file:line: id", to begin a message about the step.
 func (s Step) Where() string {
 	if s.Chunk.File == "" {

@@ -168,6 +168,10 @@ func drawPlan(t *rapid.T) *plan.Plan {
 		for _, kind := range rapid.SliceOfNDistinct(rapid.SampledFrom(kinds), 0, min(i, 2), rapid.ID).Draw(t, "kinds") {
 			arguments = append(arguments, kind, on(fmt.Sprint("s", rapid.IntRange(0, i-1).Draw(t, "on"))))
 		}
+		if rapid.IntRange(0, 9).Draw(t, "approval") == 9 {
+			states[i] = approval(fmt.Sprint("s", i), arguments...)
+			continue
+		}
 		states[i] = written(fmt.Sprint("s", i), rapid.SampledFrom([]string{"a", "b", "c", "d", ""}).Draw(t, "agent"), arguments...)
 	}
 	p, err := build(t, states...)
@@ -213,6 +217,7 @@ func TestEveryRunKeepsItsOrderAndItsLimitsAndEnds(t *testing.T) {
 					}
 				}
 				for i, earlier := range p.Steps[:started] {
+					require.False(t, plan.Halts(earlier, progress[i]) && !step.HandlesFailure(), "step %d started without approval", started)
 					if earlier.Lane == 0 && !earlier.Parallel || earlier.Lane != 0 && (step.Lane == 0 || p.Lanes[step.Lane-1].Agent == p.Lanes[earlier.Lane-1].Agent) {
 						require.GreaterOrEqual(t, progress[i].Phase, plan.Ended, "step %d started before step %d had ended", started, i)
 					}
@@ -223,4 +228,26 @@ func TestEveryRunKeepsItsOrderAndItsLimitsAndEnds(t *testing.T) {
 			})
 		}
 	})
+}
+
+func approval(id string, arguments ...any) *value.Dict {
+	return value.DictOf(id, value.DictOf("salt.approval", written(id, "", arguments...).GetDict(id).Get("salt.function")))
+}
+
+func TestWithoutItsApprovalOnlyOnfailStepsStart(t *testing.T) {
+	p, err := build(t,
+		written("build", ""), written("ear", "", "listen", on("build")), approval("ask", "require", on("build")),
+		written("deploy", "a"), written("check", "a", "require", on("deploy")),
+		written("undo", "a", "onfail", on("deploy", "check")), written("tell", "", "onfail", on("ask")))
+	require.NoError(t, err)
+	require.NoError(t, withLanes(p, 0, 1))
+	ids, progress := order(t, p, "ask")
+	assert.Equal(t, on("build", "ear", "ask", "tell"), ids)
+	assert.Equal(t, "Not run, because 'ask' was not approved", progress[3].Result.Comment)
+	assert.True(t, plan.LacksApproval(p, progress))
+
+	ids, _ = order(t, p, "build")
+	assert.Equal(t, on("build", "ear", "tell"), ids, "nobody was asked")
+	_, progress = order(t, p, "deploy")
+	assert.False(t, plan.LacksApproval(p, progress))
 }

@@ -14,3 +14,6 @@ second:
 third:
   salt.function: # want arguments: 'tgt' is required
     - name: test.ping
+ask:
+  salt.approval:
+    - approvers: [ana, 'ldap:bob', {{ pillar.who }}] # want approvers: 'ana' may be a different user in each of ldap and pam
