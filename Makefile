@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 # One build cache then serves every checkout, and no binary names the folder that it was built in.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: bench scale faults build dist demo tools test test-system lint postgres clean
+.PHONY: bench distant scale faults build dist demo tools test test-system lint postgres clean
 
 build:
 	go build -o bin/brine ./cmd/brine
@@ -32,6 +32,10 @@ test-system:
 bench: build
 	scripts/install postgres wrk
 	go run ./tools/bench $(ARGS)
+
+# Counts an orchestration's messages to a Postgres that is 2 ms away.
+distant: postgres build
+	go run ./tools/distant $(ARGS)
 
 # Prints every figure of docs/performance.md's part on scale. It needs 4 GB of memory and 5 GB of disk.
 scale: postgres build
