@@ -47,3 +47,33 @@ func TestStateRunsTakeTurns(t *testing.T) {
 	assert.Contains(t, nested, "started from inside")
 	assert.Contains(t, nested, "result:false")
 }
+
+func TestWaitingRunsOutliveARestartAndReadNothingStale(t *testing.T) {
+	fleet := harness.Start(t, harness.Spec{Agents: map[string]harness.Map{agent: {}}, Files: map[string]string{
+		"pillar/top.sls":  "base: {'*': [word]}",
+		"pillar/word.sls": "word: old",
+		"salt/say.sls":    "echo old {{ pillar.word }} {{ pillar.run }} >> $ROOT/said: cmd.run",
+		"salt/hold.sls":   "echo held > $ROOT/held; sleep 600: cmd.run",
+	}})
+	apply := func(mods, run string) string {
+		arguments := []any{mods, "queue=True", "pillar={run: " + run + "}"}
+		started := fleet.Low(harness.Map{"client": "local_async", "tgt": agent, "fun": "state.apply", "arg": arguments})
+		return harness.Dig(started, "jid").(string)
+	}
+	holding := apply("hold", "none")
+	fleet.AwaitFile("held", "held")
+	apply("say", "first")
+	cancelled, last := apply("say", "cancelled"), apply("say", "last")
+	harness.Until(t, "all the runs wait", func() bool {
+		return strings.Contains(fmt.Sprint(fleet.Local(agent, "state.running")), last)
+	})
+
+	fleet.Agents[agent].Stop()
+	fleet.Runner("jobs.cancel", harness.Map{"jid": cancelled})
+	fleet.Write("pillar/word.sls", "word: new")
+	fleet.Write("salt/say.sls", "echo new {{ pillar.word }} {{ pillar.run }} >> $ROOT/said: cmd.run")
+	fleet.StartAgent(agent)
+	assert.Equal(t, "succeeded", fleet.AwaitJob(last)["Status"])
+	assert.Equal(t, "interrupted", harness.Dig(fleet.AwaitJob(holding), "Statuses", agent))
+	assert.Equal(t, "new new first\nnew new last\n", fleet.Read("said"))
+}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/brine-sh/brine/internal/agent/remote"
@@ -39,7 +38,6 @@ type agent struct {
 	spool     spool
 	greetings chan struct{}
 	log       *slog.Logger
-	foreseen  atomic.Pointer[headStart]
 
 	loading sync.Mutex
 	// pillar is the latest that compiled, and contacts counts the sessions that the server has opened.
@@ -106,7 +104,7 @@ func assemble(cfg *config.Config, log *slog.Logger) (*agent, error) {
 	a.worker, err = worker.New(worker.Options{
 		Server: server, Dir: journalDir(local.DataDir), Version: version.String(), Grains: local.Grains.Current,
 		BootID:  string(s.BootID),
-		Foresee: a.foresee, Prepare: a.prepare, Execute: a.execute, Greeted: a.greeted,
+		Reserve: a.reserveTurn, Execute: a.execute, Greeted: a.greeted,
 		StartGrains: value.Strings(s.StartGrains), MaxResult: s.MaxResultBytes, Log: log,
 	})
 	local.Events = secretListingSink{a.worker, local.Secrets}

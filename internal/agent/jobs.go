@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/builtin/states"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/control"
 	"github.com/brine-sh/brine/internal/host/schedule"
@@ -16,29 +17,19 @@ import (
 
 func journalDir(dataDir string) string { return filepath.Join(dataDir, "jobs") }
 
-// prepare gives a state run its place in the queue while tasks are still in order.
-func (a *agent) prepare(ctx context.Context, task wire.Task) (context.Context, func()) {
-	ctx = control.WithHandler(ctx, a.handle)
-	ended := a.activity.begin(task)
-	var place *turn.Place
-	release := func() { place.Release() }
-	if early := a.takeHeadStart(task); early != nil {
-		ctx, place, release = context.WithValue(ctx, headStartKey{}, early), early.place, early.end
-	} else if place = a.reserveTurn(task); place == nil {
-		return ctx, ended
-	}
-	return turn.WithPlace(ctx, place), func() {
-		release()
-		ended()
-	}
-}
-
-// reserveTurn returns nil for a task that applies no states. If it fails, the run tries for itself and reports why.
+// reserveTurn gives a state run its place in the queue. A run that gets none, as when the queue is too long for it,
+// tries for itself and reports why.
 func (a *agent) reserveTurn(task wire.Task) *turn.Place {
-	if function := a.builtins.Lookup(task.Function); function == nil || !function.AppliesStates {
+	function := a.builtins.Lookup(task.Function)
+	if function == nil || !function.AppliesStates {
 		return nil
 	}
-	place, _ := turn.Reserve(a.host.DataDir, turn.Holder{JID: task.JID, Function: task.Function})
+	job := jobOf(task)
+	options, err := states.TurnOptions(function, job.Args, job.Kwargs, a.host.Opts)
+	if err != nil || options.Concurrent {
+		return nil
+	}
+	place, _ := turn.Reserve(a.host.DataDir, turn.Holder{JID: task.JID, Function: task.Function}, options.RefuseAt)
 	return place
 }
 
@@ -57,15 +48,14 @@ func (a *agent) execute(ctx context.Context, task wire.Task) wire.Result {
 	if task.Kind != wire.KindModule {
 		return wire.ErrorResult(fmt.Errorf("an agent cannot run a task of the kind %q", task.Kind))
 	}
+	ctx = control.WithHandler(ctx, a.handle)
+	defer a.activity.begin(task)()
 	a.log.Debug("running a job", "jid", task.JID, "function", task.Function, "user", task.User)
 	jobHost, err := a.hostFor(ctx, task)
 	if err != nil {
 		return wire.ErrorResult(fmt.Errorf("cannot get the server's settings for state runs: %w", err))
 	}
 	call := module.NewCall(ctx, jobHost, jobOf(task))
-	if early, ok := ctx.Value(headStartKey{}).(*headStart); ok {
-		call = early.serve(call)
-	}
 	result := module.Execute(call)
 	result.Secrets = a.host.Secrets.Fingerprints(task.Args, task.Kwargs, result.Return.V)
 	if task.ID == 0 && !result.Success && ctx.Err() == nil {

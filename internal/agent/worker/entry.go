@@ -13,10 +13,11 @@ import (
 	"github.com/brine-sh/brine/internal/wire"
 )
 
-// The kinds of entry. A task keeps one key while it goes from offered to started to its result, so each step is
-// one write.
+// The kinds of entry. A task keeps one key while it goes from offered, perhaps through waiting, to started and
+// to its result, so each step is one write.
 const (
 	kindOffered = "offered"
+	kindWaiting = "waiting"
 	kindStarted = "started"
 	kindResult  = "result"
 	kindEvent   = "event"
@@ -26,7 +27,7 @@ const (
 // entry is a value in the journal, as JSON. Later releases must read it, so fields are only ever added.
 type entry struct {
 	Kind string `json:"kind"`
-	// Task and Own describe what has started.
+	// Task and Own describe what waits or has started.
 	Task   *wire.Task       `json:"task,omitempty"`
 	Own    *control.Own     `json:"own,omitempty"`
 	Result *wire.Result     `json:"result,omitempty"`
@@ -77,6 +78,8 @@ func (w *Worker) recover() {
 			w.journal.Delete(key)
 		case found.Result != nil || found.Event != nil:
 			w.outbox.adopt(key, found, size)
+		case found.Kind == kindWaiting && found.Task != nil:
+			w.resumable = append(w.resumable, *found.Task)
 		case found.Kind == kindStarted && found.Task != nil:
 			cutOff = append(cutOff, found)
 		case found.Group != nil:

@@ -1,9 +1,11 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/control"
+	"github.com/brine-sh/brine/internal/host/turn"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/sys/panics"
 	"github.com/brine-sh/brine/internal/sys/procgroup"
@@ -27,10 +30,12 @@ var (
 type job struct {
 	task     wire.Task
 	own      *control.Own
+	place    *turn.Place // nil unless it is a state run
 	stop     context.CancelCauseFunc
 	underWay chan struct{}
 	begun    func()
 	// These are under Worker.mu.
+	order     int
 	cancelled bool
 	groups    []int
 	// endWithGroups is why the job ends as soon as its present commands have.
@@ -38,14 +43,15 @@ type job struct {
 }
 
 // StartOwn starts a job that no server asked for. Its task has no ID. Once the worker is stopping it does nothing.
-func (w *Worker) StartOwn(task wire.Task, own control.Own) { w.start(task, &own) }
+func (w *Worker) StartOwn(task wire.Task, own control.Own) { w.start(task, &own, false) }
 
-// Jobs lists what is running, in the order of starting.
+// Jobs lists what is running or waits its turn, in the order of starting.
 func (w *Worker) Jobs() []control.Running {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	running := make([]control.Running, len(w.jobs))
-	for i, j := range w.jobs {
+	byOrder := func(a, b *job) int { return cmp.Compare(a.order, b.order) }
+	for i, j := range slices.SortedFunc(maps.Values(w.jobs), byOrder) {
 		running[i] = control.Running{Task: j.task, Own: j.own, PID: os.Getpid(), Groups: slices.Clone(j.groups)}
 	}
 	return running
@@ -56,11 +62,16 @@ func (w *Worker) Jobs() []control.Running {
 func (w *Worker) Signal(jid string, signal syscall.Signal) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	index := slices.IndexFunc(w.jobs, func(j *job) bool { return j.task.JID == jid })
-	if index < 0 {
-		return false
+	for _, j := range w.jobs {
+		if j.task.JID == jid {
+			w.signal(j, signal)
+			return true
+		}
 	}
-	target := w.jobs[index]
+	return false
+}
+
+func (w *Worker) signal(target *job, signal syscall.Signal) {
 	if signal == syscall.SIGKILL || signal == syscall.SIGTERM || signal == syscall.SIGINT {
 		cause := fmt.Errorf("the job was ended by signal %d", int(signal))
 		if signal == syscall.SIGKILL || len(target.groups) == 0 {
@@ -73,10 +84,10 @@ func (w *Worker) Signal(jid string, signal syscall.Signal) bool {
 	for _, group := range target.groups {
 		_ = syscall.Kill(-group, signal) // it may have just ended
 	}
-	return true
 }
 
-func (w *Worker) start(task wire.Task, own *control.Own) *job {
+// start runs a task in the background. A resumed one is in the journal as waiting.
+func (w *Worker) start(task wire.Task, own *control.Own, resumed bool) *job {
 	ctx, stop := context.WithCancelCause(w.jobsContext)
 	j := &job{task: task, own: own, stop: stop, underWay: make(chan struct{})}
 	j.begun = sync.OnceFunc(func() { close(j.underWay) })
@@ -84,37 +95,85 @@ func (w *Worker) start(task wire.Task, own *control.Own) *job {
 		stop(nil)
 		return nil
 	}
-	noted := wire.Task{ID: task.ID, JID: task.JID, Function: task.Function}
-	if own != nil {
-		noted = task
+	if w.options.Reserve != nil {
+		j.place = w.options.Reserve(task)
 	}
-	w.store(taskKey(task), entry{Kind: kindStarted, Task: &noted, Own: own})
-
-	ctx = procgroup.WithObserver(ctx, func(pid int) func() { return w.track(j, pid) })
-	ctx, runEpilogue := module.WithEpilogue(ctx)
-	release := func() {}
-	if w.options.Prepare != nil {
-		ctx, release = w.options.Prepare(ctx, task)
+	// A state run that began during a stop would be killed half done.
+	waits := resumed || j.place != nil && (!j.place.HasTurn() || w.running.Err() != nil)
+	if !waits || own != nil {
+		w.storeStarted(j)
+	} else if !resumed {
+		task.StateSettings = nil // The next process asks for the server's present ones.
+		w.store(taskKey(task), entry{Kind: kindWaiting, Task: &task})
 	}
-	go func() {
-		defer w.active.Done()
-		defer stop(nil)
-		result := w.execute(ctx, task)
-		release()
-		j.begun()
-		queued := w.conclude(task, own, result)
-		w.dismiss(j)
-		w.outbox.secure(queued)
-		runEpilogue()
-	}()
+	go w.run(ctx, j, waits)
 	return j
+}
+
+func (w *Worker) storeStarted(j *job) {
+	noted := j.task
+	if j.own == nil {
+		noted = wire.Task{ID: j.task.ID, JID: j.task.JID, Function: j.task.Function}
+	}
+	w.store(taskKey(j.task), entry{Kind: kindStarted, Task: &noted, Own: j.own})
+}
+
+func (w *Worker) run(ctx context.Context, j *job, waits bool) {
+	defer w.active.Done()
+	defer j.stop(nil)
+	ctx = procgroup.WithObserver(turn.WithPlace(ctx, j.place), func(pid int) func() { return w.track(j, pid) })
+	ctx, runEpilogue := module.WithEpilogue(ctx)
+	var err error
+	if waits {
+		j.begun()
+		err = w.awaitTurn(ctx, j)
+	}
+	var result wire.Result
+	if err == nil {
+		result = w.execute(ctx, j.task)
+	} else {
+		result = wire.ErrorResult(err)
+		result.Interrupted = errors.Is(err, errInterrupted)
+	}
+	j.place.Release()
+	j.begun()
+	var queued *item
+	if leftWaiting := errors.Is(err, errInterrupted) && j.own == nil; !leftWaiting {
+		queued = w.conclude(j.task, j.own, result)
+	}
+	w.dismiss(j)
+	w.outbox.secure(queued)
+	runEpilogue()
+}
+
+// awaitTurn returns once the job may begin, or with errInterrupted if the worker stops first.
+func (w *Worker) awaitTurn(ctx context.Context, j *job) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(w.running, func() { cancel(errInterrupted) })()
+	if j.place != nil {
+		if err := j.place.Wait(ctx); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(context.Cause(ctx), context.Cause(w.running)); err != nil || j.own != nil {
+		return err
+	}
+	// The server would grant the task to the next process too, so only the disk can keep it from running twice.
+	w.storeStarted(j)
+	if err := w.journal.Sync(); err != nil {
+		return fmt.Errorf("the job did not begin, since the agent cannot write its journal: %w", err)
+	}
+	return nil
 }
 
 func (w *Worker) admit(j *job) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.stopping {
-		w.jobs = append(w.jobs, j)
+		w.admitted++
+		j.order = w.admitted
+		w.jobs[taskKey(j.task)] = j
 		w.active.Add(1)
 	}
 	return !w.stopping
@@ -123,7 +182,7 @@ func (w *Worker) admit(j *job) bool {
 func (w *Worker) dismiss(j *job) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.jobs = slices.DeleteFunc(w.jobs, func(other *job) bool { return other == j })
+	delete(w.jobs, taskKey(j.task))
 }
 
 func (j *job) awaitUnderWay() {

@@ -15,7 +15,8 @@ const (
 	// requestLimit bounds a request that the server should answer at once.
 	requestLimit = 30 * time.Second
 	// headStart is the longest that a task holds up the next one, unless it ends or starts a process first.
-	headStart = 2 * time.Millisecond
+	headStart       = 2 * time.Millisecond
+	resumedPerClaim = 200
 )
 
 // poller is the state of the loop that fetches work.
@@ -24,6 +25,8 @@ type poller struct {
 	greeted bool
 	// unclaimed tasks are in the journal. Their claim is repeated until it is answered, since it may have been granted.
 	unclaimed []wire.Task
+	// resuming says that an earlier process left them waiting.
+	resuming bool
 	// fruitless keeps a server that offers what it will not grant from causing a busy loop.
 	fruitless retry.Backoff
 }
@@ -56,12 +59,14 @@ func (p *poller) step(ctx context.Context) error {
 	if !p.greeted {
 		return p.greet(ctx)
 	}
+	if len(p.unclaimed) == 0 && len(p.resumable) > 0 {
+		// Claiming them again leaves out those that have since been cancelled, or given up as lost.
+		count := min(len(p.resumable), resumedPerClaim)
+		p.unclaimed, p.resumable, p.resuming = p.resumable[:count], p.resumable[count:], true
+	}
 	if len(p.unclaimed) == 0 {
 		if err := p.fetch(ctx); err != nil || len(p.unclaimed) == 0 {
 			return err
-		}
-		if p.options.Foresee != nil && len(p.unclaimed) == 1 && len(p.Jobs()) == 0 {
-			defer p.options.Foresee(p.unclaimed[0])()
 		}
 	}
 	return p.claim()
@@ -71,6 +76,9 @@ func (p *poller) greet(ctx context.Context) error {
 	grains := p.options.Grains()
 	// In this order, a task that ends meanwhile is named at least once.
 	holding := append(p.taskIDs(func(*job) bool { return true }), p.outbox.taskIDs()...)
+	for _, task := range p.resumable {
+		holding = append(holding, task.ID)
+	}
 	slices.Sort(holding)
 	err := p.options.Server.Hello(ctx, wire.Hello{
 		Session:     p.session,
@@ -141,12 +149,12 @@ func (p *poller) claim() error {
 			p.log.Warn("the server offered a task that has already run; it does not run again", "jid", task.JID)
 		case err == nil && slices.Contains(grant.Tasks, task.ID):
 			previous.awaitUnderWay()
-			previous = p.start(task, nil)
+			previous = p.start(task, nil, p.resuming)
 		default:
 			p.journal.Delete(taskKey(task))
 		}
 	}
-	p.unclaimed = nil
+	p.unclaimed, p.resuming = nil, false
 	if previous != nil {
 		p.fruitless.Reset()
 	} else {
@@ -158,7 +166,7 @@ func (p *poller) claim() error {
 // knows tells whether the task is running, or its result waits to be sent.
 func (w *Worker) knows(task wire.Task) bool {
 	w.mu.Lock()
-	running := slices.ContainsFunc(w.jobs, func(j *job) bool { return j.task.ID == task.ID && j.task.JID == task.JID })
+	running := w.jobs[taskKey(task)] != nil
 	w.mu.Unlock()
 	return running || w.outbox.holds(taskKey(task))
 }

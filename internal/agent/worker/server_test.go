@@ -66,6 +66,9 @@ func (s *server) serve(name string, do func() error) (err error) {
 func (s *server) Hello(_ context.Context, hello wire.Hello) error {
 	return s.serve("hello", func() error {
 		s.hellos = append(s.hellos, hello)
+		for _, id := range hello.Holding {
+			s.claimed[id] = hello.Session
+		}
 		return nil
 	})
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/agent/journal"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/turn"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -39,12 +40,9 @@ type Options struct {
 	Grains func() *value.Dict
 	// StartGrains names those that the start event carries.
 	StartGrains []string
-	// Foresee, if set, is shown a task that is about to be claimed while nothing else runs. It may fetch what the task
-	// needs, but must neither run it nor wait. forget is called when that claim is over, after Prepare if it was granted.
-	Foresee func(task wire.Task) (forget func())
-	// Prepare is called for each task in the order of starting, and must not wait. The task runs in the context
-	// that it returns, and release is called afterwards.
-	Prepare func(ctx context.Context, task wire.Task) (prepared context.Context, release func())
+	// Reserve, if set, is called for each task in the order of starting, and must not wait. A task that it gives a
+	// place begins when that has the turn.
+	Reserve func(task wire.Task) *turn.Place
 	// Execute runs a task, beside any others, and must return soon after ctx ends.
 	Execute func(ctx context.Context, task wire.Task) wire.Result
 	// Greeted is called each time that the server has taken a Hello, before any task that follows starts.
@@ -65,13 +63,19 @@ type Worker struct {
 	outbox   *outbox
 	log      *slog.Logger
 
-	// jobsContext outlasts Run's by the grace.
+	// resumable has the tasks that an earlier process left waiting, in order, until the poller takes them over.
+	resumable []wire.Task
+
+	// running ends with Run's context, and jobsContext outlasts it by the grace.
+	running     context.Context
+	beginStop   context.CancelCauseFunc
 	jobsContext context.Context
 	interrupt   context.CancelCauseFunc
 	active      sync.WaitGroup
 
 	mu       sync.Mutex
-	jobs     []*job
+	jobs     map[string]*job // by taskKey
+	admitted int
 	stopping bool
 }
 
@@ -87,8 +91,9 @@ func New(options Options) (*Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Worker{options: options, session: rand.Text(), journal: opened, log: options.Log}
+	w := &Worker{options: options, session: rand.Text(), journal: opened, log: options.Log, jobs: map[string]*job{}}
 	w.outbox = newOutbox(opened, options)
+	w.running, w.beginStop = context.WithCancelCause(context.Background())
 	w.jobsContext, w.interrupt = context.WithCancelCause(context.Background())
 	w.replaced = w.succeed()
 	w.recover()
@@ -96,14 +101,17 @@ func New(options Options) (*Worker, error) {
 }
 
 // Run works until ctx ends. Jobs that finish within the grace still report; the others are killed, and reported as
-// interrupted. Tasks do not inherit the values of ctx.
+// interrupted. Those that still wait their turn are left for the next process. Tasks do not inherit the values of ctx.
 func (w *Worker) Run(ctx context.Context) error {
 	reportContext, stopReporting := context.WithCancel(context.Background())
 	defer stopReporting()
 	var reporter sync.WaitGroup
 	reporter.Go(func() { w.outbox.deliver(reportContext) })
 
-	context.AfterFunc(ctx, func() { time.AfterFunc(w.options.Grace, func() { w.interrupt(errInterrupted) }) })
+	context.AfterFunc(ctx, func() {
+		w.beginStop(errInterrupted)
+		time.AfterFunc(w.options.Grace, func() { w.interrupt(errInterrupted) })
+	})
 	w.poll(ctx)
 
 	w.awaitJobs()

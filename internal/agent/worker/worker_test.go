@@ -20,6 +20,7 @@ import (
 	"github.com/brine-sh/brine/internal/agent/worker"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/control"
+	"github.com/brine-sh/brine/internal/host/turn"
 	"github.com/brine-sh/brine/internal/sys/procgroup"
 	"github.com/brine-sh/brine/internal/wire"
 )
@@ -49,9 +50,12 @@ func (r *rig) start() {
 	var err error
 	r.Worker, err = worker.New(worker.Options{
 		Server: r.server, Dir: r.dir, Grains: r.grains.Load, MaxResult: 4096, Grace: 200 * time.Millisecond, Log: slog.New(slog.DiscardHandler),
-		Prepare: func(ctx context.Context, task wire.Task) (context.Context, func()) {
+		Reserve: func(task wire.Task) (place *turn.Place) {
 			r.server.with(func() { r.started = append(r.started, task.Function) })
-			return ctx, func() {}
+			if strings.HasPrefix(task.Function, "state") {
+				place, _ = turn.Reserve(r.dir, turn.Holder{}, 0)
+			}
+			return place
 		},
 		Execute: func(ctx context.Context, task wire.Task) wire.Result {
 			var returned any = task.Function
@@ -288,4 +292,54 @@ func TestOwnJobsReachTheHistoryEvenAfterACrash(t *testing.T) {
 	require.Len(t, r.server.events, 1)
 	job := wire.OwnJobOf(r.server.events[0])
 	assert.Equal(t, []any{"2", "nightly", []any{"x"}, true}, []any{job.JID, job.Schedule, job.Args.Items, job.Result.Interrupted})
+}
+
+func TestRunsThatNeverBeganOutliveARestart(t *testing.T) {
+	for name, restart := range map[string]func(*rig){"clean": func(r *rig) { r.stop() }, "crash": (*rig).crash} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			var ran []string // under the server's lock
+			for _, name := range []string{"state 1", "state 2", "state 3", "state given up", "state 4"} {
+				r.functions[name] = func(ctx context.Context) any {
+					r.server.with(func() { ran = append(ran, name) })
+					if name == "state 1" || name == "state 2" {
+						<-ctx.Done()
+					}
+					return name
+				}
+				r.server.add(name)
+			}
+			r.server.add("ping")
+			r.start()
+			r.result(6)
+			r.until(func() bool { return len(ran) == 1 })
+			restart(r)
+			r.start()
+			r.until(func() bool { return len(ran) == 2 && len(r.started) == 10 })
+			restart(r)
+			r.server.with(func() { r.server.expired[4] = true })
+			r.start()
+			assert.True(t, r.result(1).Interrupted)
+			assert.True(t, r.result(2).Interrupted)
+			assert.True(t, r.result(5).Success)
+			r.stop()
+			assert.Equal(t, []string{"state 1", "state 2", "state 3", "state 4"}, ran)
+		})
+	}
+}
+
+func TestARunDoesNotBeginDuringAStop(t *testing.T) {
+	r := newRig(t)
+	ended := make(chan struct{})
+	r.functions["state first"] = func(context.Context) any { <-ended; return true }
+	r.server.add("state first", "state second", "ping")
+	r.start()
+	r.result(3)
+	go r.stop()
+	require.Eventually(t, func() bool { return len(r.Jobs()) <= 1 }, 30*time.Second, time.Millisecond)
+	close(ended)
+	r.stop()
+	r.server.with(func() { assert.NotContains(t, r.server.results, int64(2)) })
+	r.start()
+	assert.Equal(t, "state second", r.result(2).Return.V)
 }

@@ -82,12 +82,12 @@ func (s subject) inSession(call *module.Call, options options, defaultEnv string
 // inTurn is inSession for work that applies states. Nothing is read until the turn has come, since the run before
 // may change grains, pillar or files.
 func (s subject) inTurn(call *module.Call, options options, defaultEnv string, work func(*session) (any, error)) (any, error) {
-	patience, err := options.patience(call.Host.Opts)
+	queueing, err := options.turnOptions(call.Host.Opts)
 	if err != nil {
 		return nil, err
 	}
 	holder := turn.Holder{JID: call.Job.JID, Function: cmp.Or(call.Job.Function, "state.apply")}
-	ctx, release, err := turn.Take(call.Context, call.Host.DataDir, holder, patience)
+	ctx, release, err := turn.Take(call.Context, call.Host.DataDir, holder, queueing)
 	if busy, ok := errors.AsType[*turn.BusyError](err); ok && busy.Nested {
 		// An error, since module.run would take a list for success.
 		return nil, err
@@ -101,22 +101,35 @@ func (s subject) inTurn(call *module.Call, options options, defaultEnv string, w
 	return s.inSession(call.WithContext(ctx), options, defaultEnv, work)
 }
 
-// patience reads queue and concurrent. A queue that is neither a boolean nor a number is most likely an argument in
+// TurnOptions tells how a call of a function that applies states will queue, before it runs.
+func TurnOptions(function *module.Function, args []any, kwargs, settings *value.Dict) (turn.Options, error) {
+	named, _, err := function.Signature().Named(args, kwargs)
+	if err != nil {
+		return turn.Options{}, err
+	}
+	given, err := decl.Pick[options](named)
+	if err != nil {
+		return turn.Options{}, err
+	}
+	return given.turnOptions(settings)
+}
+
+// turnOptions reads queue and concurrent. A queue that is neither a boolean nor a number is most likely an argument in
 // the wrong place, such as what to exclude.
-func (o options) patience(settings *value.Dict) (turn.Options, error) {
-	patience := turn.Options{Concurrent: o.Concurrent && o.Queue != true}
+func (o options) turnOptions(settings *value.Dict) (turn.Options, error) {
+	queueing := turn.Options{Concurrent: o.Concurrent && o.Queue != true}
 	word := strings.ToLower(value.Str(o.Queue))
 	switch limit, err := strconv.Atoi(word); {
 	case o.Queue == nil:
-		patience.RefuseAt, _ = settings.Get("state_queue").(int)
+		queueing.RefuseAt, _ = settings.Get("state_queue").(int)
 	case err == nil:
-		patience.RefuseAt = max(limit, 1)
+		queueing.RefuseAt = max(limit, 1)
 	case word == "false" || word == "no":
-		patience.RefuseAt = 1
+		queueing.RefuseAt = 1
 	case word != "true" && word != "yes":
-		return patience, fmt.Errorf("'queue' must be True, False or a number, not %s", value.Repr(o.Queue))
+		return queueing, fmt.Errorf("'queue' must be True, False or a number, not %s", value.Repr(o.Queue))
 	}
-	return patience, nil
+	return queueing, nil
 }
 
 // configure gives the session its opts and its pillar override.

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/internal/builtin"
-	"github.com/brine-sh/brine/internal/builtin/states"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/turn"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -38,15 +37,6 @@ func (brokenPillar) Compile(context.Context, wire.PillarRequest) (*value.Dict, e
 	return nil, errors.New("secrets.sls:3: no such key")
 }
 
-func TestAPanicInReadingAheadIsLeftForTheJob(t *testing.T) {
-	host := newHost(t)
-	host.Pillar, host.Files = nil, nil
-	job := module.Job{Function: "state.apply", Args: []any{"web"}}
-	assert.NotPanics(t, func() { states.ReadAhead(module.NewCall(t.Context(), host, job)) })
-	result := module.Execute(module.NewCall(t.Context(), host, job))
-	assert.Contains(t, value.Str(result.Return.V), "a fault in brine")
-}
-
 func TestRetcodes(t *testing.T) {
 	host := newHost(t)
 	assert.Equal(t, 0, single(t, host, "test.nop", "unless", "exit 3").Retcode)
@@ -67,7 +57,7 @@ func TestTestModeComesFromTheArgumentThenFromPillar(t *testing.T) {
 
 func TestQueueFalseAndConcurrent(t *testing.T) {
 	host := newHost(t)
-	place, err := turn.Reserve(host.DataDir, turn.Holder{JID: "7", Function: "state.apply"})
+	place, err := turn.Reserve(host.DataDir, turn.Holder{JID: "7", Function: "state.apply"}, 0)
 	require.NoError(t, err)
 	defer place.Release()
 	refused := single(t, host, "test.nop", "queue", false)

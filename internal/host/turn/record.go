@@ -31,8 +31,8 @@ func (p *Place) notingCommands(ctx context.Context) context.Context {
 	})
 }
 
-func (q queue) read(number int) (record, bool) {
-	content, err := os.ReadFile(q.path(number))
+func (f folder) read(number int) (record, bool) {
+	content, err := os.ReadFile(f.path(number))
 	first, commands, _ := strings.Cut(string(content), "\n")
 	found := record{running: map[int]bool{}}
 	if err != nil || json.Unmarshal([]byte(first), &found.holder) != nil {
@@ -45,16 +45,6 @@ func (q queue) read(number int) (record, bool) {
 		}
 	}
 	return found, true
-}
-
-func (q queue) holders(numbers []int) []Holder {
-	var holders []Holder
-	for _, number := range numbers {
-		if found, ok := q.read(number); ok {
-			holders = append(holders, found.holder)
-		}
-	}
-	return holders
 }
 
 func (r record) runsAnyOf(groups []int) bool {

@@ -2,7 +2,6 @@ package turn
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -13,11 +12,11 @@ import (
 // pollInterval is how often a run looks whether one in another process has ended.
 const pollInterval = 20 * time.Millisecond
 
-// settlingPolls pass before a run asks whether it is nested. A command that put it in the background has ended by
+// pollsBeforeNested pass before a run asks whether it is nested. A command that put it in the background has ended by
 // then, and the run can wait like any other.
-const settlingPolls = 10
+const pollsBeforeNested = 10
 
-// Options say how patient a run is. The zero value waits without limit.
+// Options say how long a queue a run will join. The zero value waits without limit.
 type Options struct {
 	// Concurrent runs at once, beside any other run.
 	Concurrent bool
@@ -54,93 +53,81 @@ func WithPlace(ctx context.Context, place *Place) context.Context {
 	return context.WithValue(ctx, placeKey{}, place)
 }
 
+// placeOf returns the place that ctx has, or nil if it has none or has given it up.
+func placeOf(ctx context.Context) *Place {
+	if place, ok := ctx.Value(placeKey{}).(*Place); ok && place != nil && !place.released.Load() {
+		return place
+	}
+	return nil
+}
+
 // Take waits for the turn, in the place that ctx has or else in a new one. The run must use the returned context,
 // and call release when it ends.
 func Take(ctx context.Context, dataDir string, holder Holder, options Options) (_ context.Context, release func(), err error) {
-	place, _ := ctx.Value(placeKey{}).(*Place)
-	if place != nil && place.isReleased() {
-		place = nil
-	}
+	place := placeOf(ctx)
 	nested := place != nil && place.taken.Swap(true)
 	switch {
 	case options.Concurrent:
-		if place != nil && !nested {
+		if !nested {
 			place.Release()
 		}
 		return ctx, func() {}, nil
 	case nested:
 		return nil, nil, &BusyError{Holders: []Holder{place.holder}, Nested: true}
 	case place == nil:
-		if place, err = Reserve(dataDir, holder); err != nil {
+		if place, err = Reserve(dataDir, holder, options.RefuseAt); err != nil {
 			return nil, nil, err
 		}
 		place.taken.Store(true)
 	}
-	if err := place.wait(ctx, options); err != nil {
+	if err := place.Wait(ctx); err != nil {
 		place.Release()
 		return nil, nil, err
 	}
 	return place.notingCommands(WithPlace(ctx, place)), place.Release, nil
 }
 
-func (p *Place) wait(ctx context.Context, options Options) error {
-	for {
-		ahead, err := p.ahead()
-		if err != nil || len(ahead) == 0 {
-			return err
-		}
-		if options.RefuseAt > 0 && len(ahead) >= options.RefuseAt {
-			return &BusyError{Holders: p.queue.holders(ahead)}
-		}
-		if err := p.outlast(ctx, ahead[0], ahead[len(ahead)-1]); err != nil {
-			return err
-		}
+// Wait returns once the place has the turn.
+func (p *Place) Wait(ctx context.Context) error {
+	select {
+	case <-p.first:
+	case <-ctx.Done():
 	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	p.queue.mu.Lock()
+	err := p.enterFolder()
+	p.queue.mu.Unlock()
+	for err == nil && !p.HasTurn() {
+		err = p.moveUp(ctx)
+	}
+	return err
 }
 
-// ahead lists the live places before this one, and clears away the dead. No number can be given out again while a
-// later place exists, so what is removed is never a newcomer's.
-func (p *Place) ahead() ([]int, error) {
-	numbers, err := p.queue.numbers()
+// moveUp takes the turn if no file of a live run is ahead, and otherwise waits for the nearest to go.
+func (p *Place) moveUp(ctx context.Context) error {
+	shared := p.queue.folder
+	ahead, dead, err := shared.survey(p.number)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the queue of state runs: %w", err)
+		return err
 	}
-	var live []int
-	for _, number := range numbers {
-		if number >= p.number {
-			break
-		}
-		isLive, err := p.queue.isLive(number)
-		if err != nil {
-			return nil, fmt.Errorf("cannot read the queue of state runs: %w", err)
-		}
-		if isLive {
-			live = append(live, number)
-		} else {
-			_ = os.Remove(p.queue.path(number))
-		}
+	// No number can be given out again while a later file exists, so what is removed is never a newcomer's.
+	for _, number := range dead {
+		_ = os.Remove(shared.path(number))
 	}
-	return live, nil
-}
-
-// outlast waits until the place just before this one is given up. First is the one that has the turn.
-func (p *Place) outlast(ctx context.Context, first, previous int) error {
-	if found, ours := local.Load(p.queue.path(previous)); ours {
-		select {
-		case <-found.(*Place).released:
-			return nil
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
+	if len(ahead) == 0 {
+		p.hasTurn.Store(true)
+		return nil
 	}
 	lineage := processGroupsAbove()
 	for polls := 0; ; polls++ {
-		if polls >= settlingPolls {
-			if record, ok := p.queue.read(first); ok && record.runsAnyOf(lineage) {
+		if polls >= pollsBeforeNested {
+			if record, ok := shared.read(ahead[0]); ok && record.runsAnyOf(lineage) {
 				return &BusyError{Holders: []Holder{record.holder}, Nested: true}
 			}
 		}
-		if live, err := p.queue.isLive(previous); err != nil || !live {
+		if live, err := shared.isLive(ahead[len(ahead)-1]); err != nil || !live {
 			return err
 		}
 		if err := retry.Pause(ctx, pollInterval); err != nil {
@@ -149,23 +136,11 @@ func (p *Place) outlast(ctx context.Context, first, previous int) error {
 	}
 }
 
-// Running lists the runs that have the turn or wait for it, in order, apart from the one under ctx.
+// Running lists the runs that have the turn or wait for it, in order, apart from the one under ctx. Of another
+// process's runs it sees only the first.
 func Running(ctx context.Context, dataDir string) ([]Holder, error) {
-	own, _ := ctx.Value(placeKey{}).(*Place)
 	q := queueIn(dataDir)
-	numbers, err := q.numbers()
-	if err != nil {
-		return nil, err
-	}
-	var others []int
-	for _, number := range numbers {
-		live, err := q.isLive(number)
-		if err != nil {
-			return nil, err
-		}
-		if live && (own == nil || own.isReleased() || own.number != number) {
-			others = append(others, number)
-		}
-	}
-	return q.holders(others), nil
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.holders(placeOf(ctx), 0)
 }

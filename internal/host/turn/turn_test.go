@@ -41,7 +41,7 @@ func TestRunsGoInTheOrderOfTheirPlaces(t *testing.T) {
 	dir := t.TempDir()
 	var places []*turn.Place
 	for range 30 {
-		place, err := turn.Reserve(dir, turn.Holder{})
+		place, err := turn.Reserve(dir, turn.Holder{}, 0)
 		require.NoError(t, err)
 		places = append(places, place)
 	}
@@ -60,6 +60,28 @@ func TestRunsGoInTheOrderOfTheirPlaces(t *testing.T) {
 	for i := range places {
 		require.Equal(t, i, <-ran)
 	}
+}
+
+func TestWaitingRunsHoldNoFilesAndStillCount(t *testing.T) {
+	dir := t.TempDir()
+	take(t, dir)
+	for range 999 {
+		place, err := turn.Reserve(dir, turn.Holder{}, 0)
+		require.NoError(t, err)
+		defer place.Release()
+	}
+	files, err := os.ReadDir(dir + "/turns")
+	require.NoError(t, err)
+	assert.Len(t, files, 1)
+
+	_, err = turn.Reserve(dir, turn.Holder{}, 1000)
+	var busy *turn.BusyError
+	require.ErrorAs(t, err, &busy)
+	assert.Len(t, busy.Holders, 1000)
+	last, err := turn.Reserve(dir, turn.Holder{}, 1001)
+	require.NoError(t, err)
+	assert.False(t, last.HasTurn())
+	last.Release()
 }
 
 func TestImpatientAndConcurrentRuns(t *testing.T) {
