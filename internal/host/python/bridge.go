@@ -4,6 +4,7 @@
 package python
 
 import (
+	"errors"
 	"log/slog"
 	"path/filepath"
 	"sync/atomic"
@@ -30,6 +31,7 @@ type settings struct {
 	Timeout     time.Duration `arg:"python_timeout" default:"3600" help:"Seconds that one call of a custom function or state may take; 0 for no limit."`
 	LoadTimeout time.Duration `arg:"python_load_timeout" default:"60" help:"The same for importing a file, and for grains, beacons and external pillars."`
 	IdleTimeout time.Duration `arg:"python_idle_timeout" default:"60" help:"Seconds after which an unused Python process ends."`
+	MaxCalls    int           `arg:"python_max_calls" default:"32" help:"How many calls run at once, each in a process."`
 }
 
 // Bridge is one host's custom code, and its module.CustomCode. It starts no process until a file is needed.
@@ -59,6 +61,9 @@ func New(cfg *config.Config, server Server, log *slog.Logger) (*Bridge, error) {
 	read, err := config.Read[settings](cfg)
 	if err != nil {
 		return nil, err
+	}
+	if read.MaxCalls < 1 {
+		return nil, errors.New("python_max_calls must be at least 1")
 	}
 	return &Bridge{server: server, settings: read, places: placesOf(cfg), pool: newPool(read, log), log: log}, nil
 }

@@ -120,9 +120,9 @@ func TestTimeLimits(t *testing.T) {
 	assert.Contains(t, s.failure("stuck.run"), "python_load_timeout")
 }
 
-func TestHungCallsBlockNoOtherAndCanBeCancelled(t *testing.T) {
-	const hung = 10
-	s, folder := newSite(t), t.TempDir()
+func TestHungCallsKeepToTheirShareAndCanBeCancelled(t *testing.T) {
+	const hung, share = 150, 3
+	s, folder := newSite(t, "python_max_calls", 2*share), t.TempDir()
 	ctx, cancel := context.WithCancel(t.Context())
 	var calls sync.WaitGroup
 	for range hung {
@@ -131,9 +131,11 @@ func TestHungCallsBlockNoOtherAndCanBeCancelled(t *testing.T) {
 	var started []os.DirEntry
 	require.Eventually(t, func() bool {
 		started, _ = os.ReadDir(folder)
-		return len(started) == hung
+		return len(started) >= share
 	}, patience, tick)
 	assert.Equal(t, "through Go", s.must("good.round_trip", "through Go"))
+	started, _ = os.ReadDir(folder)
+	assert.Len(t, started, share)
 	cancel()
 	calls.Wait()
 	for _, each := range started {

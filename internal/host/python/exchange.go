@@ -30,8 +30,6 @@ type exchange struct {
 	limit       limit
 	// globals are further names that the code sees.
 	globals *value.Dict
-	// begin is called when the process is up.
-	begin func()
 }
 
 // limit is a time limit, with the setting that it comes from.
@@ -43,7 +41,7 @@ type limit struct {
 func (b *Bridge) newExchange(call *module.Call, kind, label string) *exchange {
 	x := &exchange{
 		bridge: b, call: call, library: b.libraryOf(call), kind: kind, label: label,
-		limit: limit{"python_timeout", b.settings.Timeout}, globals: value.NewDict(), begin: func() {},
+		limit: limit{"python_timeout", b.settings.Timeout}, globals: value.NewDict(),
 	}
 	if call.Job.RunJID != "" {
 		x.globals.Set("__orchestration_jid__", call.Job.RunJID)
@@ -73,12 +71,11 @@ func (x *exchange) run(request *value.Dict) (any, error) {
 	pool, job := x.bridge.pool, x.bridge.jobOf(x.call)
 	// A nested call never waits: its callers may hold every place.
 	if x.call.Context.Value(depthKey{}) == nil {
-		begin, leave, err := pool.admit(x.call.Context)
+		release, err := pool.admit(x.call.Context, x.label)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%s: %w", x.label, err)
 		}
-		defer leave()
-		x.begin = begin
+		defer release()
 	}
 	worker, err := pool.borrow(x.library, job)
 	if err != nil {
@@ -146,9 +143,6 @@ func (x *exchange) logLevel() int {
 
 func (x *exchange) converse(worker *process, request *value.Dict) (*value.Dict, error) {
 	worker.output.take()
-	if worker.greeted {
-		x.begin()
-	}
 	if err := worker.send(request); err != nil {
 		return nil, err
 	}
@@ -157,8 +151,6 @@ func (x *exchange) converse(worker *process, request *value.Dict) (*value.Dict, 
 		switch {
 		case err != nil:
 			return nil, err
-		case message.Has("ready"):
-			x.begin()
 		case message.Has("log"):
 			level, _ := message.Get("level").(int)
 			x.call.Host.Log.Log(x.call.Context, slog.Level((level-pythonInfo)/pythonStep*slogStep), message.GetString("log"),

@@ -2,8 +2,8 @@ package python
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -12,9 +12,6 @@ import (
 const (
 	// mostIdle bounds the processes that wait for a call.
 	mostIdle = 8
-	// slowCall is when a call stops counting against those that may begin. A burst of quick calls thus shares a few
-	// processes, and slow ones hold nobody up for longer than this.
-	slowCall = 250 * time.Millisecond
 	// longestHold is how long an unused process is kept for the sake of a running job's __context__.
 	longestHold = time.Hour
 )
@@ -23,7 +20,7 @@ const (
 type pool struct {
 	settings settings
 	log      *slog.Logger
-	fresh    chan struct{}
+	shares   shares
 
 	mu sync.Mutex
 	// idle has the most recently used last.
@@ -31,19 +28,18 @@ type pool struct {
 }
 
 func newPool(settings settings, log *slog.Logger) *pool {
-	return &pool{settings: settings, log: log, fresh: make(chan struct{}, min(mostIdle, 2*runtime.GOMAXPROCS(0)))}
+	return &pool{settings: settings, log: log, shares: shares{free: settings.MaxCalls, byName: map[string]*share{}}}
 }
 
-// admit waits for a place among the calls that have just begun. The clock of slowCall starts with begin, once Python is
-// up: were its start counted, a busy machine would start ever more processes, each slower than the last.
-func (p *pool) admit(ctx context.Context) (begin, leave func(), err error) {
-	select {
-	case p.fresh <- struct{}{}:
-	case <-ctx.Done():
-		return nil, nil, context.Cause(ctx)
+// admit waits for a place for a call, for as long as python_timeout.
+func (p *pool) admit(ctx context.Context, label string) (release func(), err error) {
+	if limit := p.settings.Timeout; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit,
+			fmt.Errorf("it did not begin within %s, since other calls fill its share of python_max_calls", limit))
+		defer cancel()
 	}
-	release := sync.OnceFunc(func() { <-p.fresh })
-	return func() { time.AfterFunc(slowCall, release) }, release, nil
+	return p.shares.take(ctx, label)
 }
 
 func (p *pool) borrow(code *library, borrower *job) (*process, error) {
@@ -114,7 +110,7 @@ func (p *pool) expire(unused *process, since time.Time) {
 	switch index := slices.Index(p.idle, unused); {
 	case index < 0:
 	case unused.isHeld() && time.Since(since) < longestHold:
-		unused.expiry.Reset(max(p.settings.IdleTimeout, slowCall))
+		unused.expiry.Reset(max(p.settings.IdleTimeout, time.Second))
 	default:
 		p.remove(index).retire()
 	}
