@@ -97,7 +97,7 @@ const first = "first: {cmd.run: [name: 'echo ran >> $LOG']}\n"
 func faultyPlan(t *testing.T, b bench) {
 	for text, want := range map[string]string{
 		"a: {test.nop: [require: [b]]}\nb: {test.nop: [require: [a]]}": ".sls:2: a: the requisites form a circle: a needs b needs a",
-		"a: {salt.stat: [tgt: web1]}":                                  ".sls:2: a: 'salt.stat' is not available; did you mean 'salt.state'?",
+		"a: {salt.stat: [tgt: web1]}":                                  ".sls:2: a: 'salt.stat' is not available. Or did you mean 'salt.state'?",
 		"a: {file.manged: []}":                                         "did you mean 'file.managed'?",
 		"a: {salt.runner: [name: manage.upp]}":                         ".sls:2: a: 'manage.upp' is not available",
 		"a: {salt.state: [tgt: web1]}":                                 "it needs one of 'sls', 'top' and 'highstate'",

@@ -198,7 +198,8 @@ func (o *options) prepare(call *module.Call, c command, throughShell bool) (shel
 func (o *options) folder(call *module.Call, runAs string) (string, error) {
 	if o.Cwd.S != "" {
 		if !filepath.IsAbs(o.Cwd.S) || !isFolder(filepath.Join(o.root, o.Cwd.S)) {
-			return "", fmt.Errorf("the cwd '%s' is either not absolute or does not exist", o.Cwd)
+			//nolint:staticcheck // Clients look for Salt's words.
+			return "", fmt.Errorf("Specified cwd '%s' either not absolute or does not exist", o.Cwd)
 		}
 		return o.Cwd.S, nil
 	}

@@ -132,21 +132,25 @@ func retcode(call *module.Call, args struct {
 func exception(_ *module.Call, args struct {
 	Message string `arg:"message" default:"Test Exception" help:"The error's text."`
 }) (any, error) {
-	return nil, errors.New(args.Message)
+	return nil, &module.ExceptionError{Cause: errors.New(args.Message)}
 }
 
 func raiseException(_ *module.Call, args struct {
 	Name string `arg:"name,required" help:"The error's name."`
 	anyArgs
 }) (any, error) {
-	return nil, fmt.Errorf("%s: %s", args.Name, strings.Join(value.Strings(value.Tuple(args.Args)), ", "))
+	cause := fmt.Errorf("%s: %s", args.Name, strings.Join(value.Strings(value.Tuple(args.Args)), ", "))
+	if strings.HasSuffix(args.Name, "CommandExecutionError") {
+		return nil, cause
+	}
+	return nil, &module.ExceptionError{Cause: cause}
 }
 
 func assertion(_ *module.Call, args struct {
 	Assertion any `arg:"assertion" help:"What must be true."`
 }) (any, error) {
 	if !value.Truth(args.Assertion) {
-		return nil, errors.New("the assertion is false")
+		return nil, &module.ExceptionError{Cause: errors.New("the assertion is false")}
 	}
 	return nil, nil
 }

@@ -82,7 +82,7 @@ func (b *Bridge) define(call *module.Call, kind, name string, builtIn bool) (*de
 		}
 	}
 	if len(reasons) > 0 {
-		return nil, &module.NotAvailableError{Name: name, Detail: ": " + strings.Join(reasons, "\n")}
+		return nil, &module.NotAvailableError{Name: name, Detail: strings.Join(reasons, "\n")}
 	}
 	return nil, nil
 }

@@ -73,13 +73,13 @@ func (x *exchange) run(request *value.Dict) (any, error) {
 	if x.call.Context.Value(depthKey{}) == nil {
 		release, err := pool.admit(x.call.Context, x.label)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", x.label, err)
+			return nil, &module.ExceptionError{Cause: fmt.Errorf("%s: %w", x.label, err)}
 		}
 		defer release()
 	}
 	worker, err := pool.borrow(x.library, job)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", x.label, err)
+		return nil, &module.ExceptionError{Cause: fmt.Errorf("%s: %w", x.label, err)}
 	}
 	result, err := x.runOn(worker, job, request)
 	if _, broken := errors.AsType[*brokenError](err); !broken {
@@ -112,7 +112,7 @@ func (x *exchange) runOn(worker *process, job *job, request *value.Dict) (any, e
 		return nil, fmt.Errorf("%s: %w", x.label, err)
 	} else if err != nil {
 		worker.kill()
-		return nil, &brokenError{x.label, err}
+		return nil, &module.ExceptionError{Cause: &brokenError{x.label, err}}
 	}
 	worker.holder, worker.hasThreads = nil, reply.Get("has_threads") == true
 	if worker.hasThreads || reply.Get("keeps_context") == true {
@@ -182,5 +182,5 @@ func (x *exchange) outcome(reply *value.Dict) (any, error) {
 	case "reported":
 		return nil, cause
 	}
-	return nil, fmt.Errorf("%s: %w", x.label, cause)
+	return nil, &module.ExceptionError{Cause: fmt.Errorf("%s: %w", x.label, cause)}
 }

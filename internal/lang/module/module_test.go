@@ -27,7 +27,8 @@ func TestExecuteJudgesAsAMinionDoes(t *testing.T) {
 		{func(*Call, NoArgs) (any, error) { return false, nil }, "False", 0},
 		{func(*Call, NoArgs) (any, error) { return value.DictOf("result", false), nil }, "{'result': False}", 1},
 		{func(*Call, NoArgs) (any, error) { return nil, errors.New("no") }, "ERROR: no", 1},
-		{func(*Call, NoArgs) (any, error) { panic("oops") }, "ERROR: test.it hit a fault in brine: oops", 1},
+		{func(*Call, NoArgs) (any, error) { panic("oops") },
+			"The minion function caused an exception: test.it hit a fault in brine: oops", 1},
 		{func(call *Call, _ NoArgs) (any, error) { call.SetRetcode(3); return "", nil }, "", 3},
 		{func(call *Call, _ NoArgs) (any, error) { call.WithOwnRetcode().SetRetcode(3); return "", nil }, "", 0},
 		{func(call *Call, _ NoArgs) (any, error) {
@@ -46,7 +47,7 @@ func TestCallsThatCannotStart(t *testing.T) {
 	host := hostWith(nil)
 	missing := Execute(NewCall(t.Context(), host, Job{Function: "test.ti"}))
 	assert.Equal(t, retcodeNotAvailable, missing.Retcode)
-	assert.Contains(t, missing.Return.V, "did you mean 'test.it'?")
+	assert.Contains(t, missing.Return.V, "'test.ti' is not available. Or did you mean 'test.it'?")
 	_, err := Attempt(NewCall(t.Context(), host, Job{Function: "test.it", Args: []any{1}}))
 	assert.ErrorAs(t, err, new(*InvalidArgumentsError))
 }

@@ -2,8 +2,10 @@ package module
 
 import (
 	"errors"
+	"syscall"
 
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/sys/panics"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -12,7 +14,7 @@ import (
 func Execute(call *Call) wire.Result {
 	result, err := Attempt(call)
 	if err != nil {
-		result = failure(err)
+		result = failure(call, err)
 		result.Return.V = call.Host.Secrets.Value(result.Return.V)
 	}
 	return MaskReports(call.Host.Secrets, result)
@@ -21,12 +23,35 @@ func Execute(call *Call) wire.Result {
 // Salt's retcode for a function that does not exist.
 const retcodeNotAvailable = 254
 
-func failure(err error) wire.Result {
-	// Only the job's own function counts as missing, not one that it went on to call.
+// ExceptionError is a failure that the function did not foresee, which in Salt is an uncaught exception.
+type ExceptionError struct{ Cause error }
+
+func (e *ExceptionError) Error() string { return e.Cause.Error() }
+
+func (e *ExceptionError) Unwrap() error { return e.Cause }
+
+// failure begins an error with the words that Salt has for its kind. A synchronous reply has no retcode, so clients such
+// as Jenkins' plugin tell failure by them.
+func failure(call *Call, err error) wire.Result {
+	result := wire.ErrorResult(err)
+	// Only the job's own function counts as missing or miscalled, not one that it went on to call.
 	if missing, ok := errors.AsType[*NotAvailableError](err); ok && missing.Error() == err.Error() {
-		return wire.Result{Return: value.Box{V: err.Error()}, Retcode: retcodeNotAvailable}
+		result.Return.V, result.Retcode = err.Error(), retcodeNotAvailable
+	} else if miscalled, ok := errors.AsType[*InvalidArgumentsError](err); ok && miscalled.Error() == err.Error() {
+		result.Return.V = "Passed " + err.Error()
+	} else if isException(err) && call.Host.Opts.GetString("__role") == "master" {
+		result.Return.V = "Exception occurred in runner " + call.Job.Function + ": " + err.Error()
+	} else if isException(err) {
+		result.Return.V = "The minion function caused an exception: " + err.Error()
 	}
-	return wire.ErrorResult(err)
+	return result
+}
+
+// isException counts the system's errors too, since Salt's functions mostly let an OSError pass.
+func isException(err error) bool {
+	_, marked := errors.AsType[*ExceptionError](err)
+	_, fromSystem := errors.AsType[syscall.Errno](err)
+	return marked || fromSystem || errors.Is(err, panics.ErrPanic)
 }
 
 func reportsFailure(returned any) bool {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/brine-sh/brine/internal/data/suggest"
 )
@@ -19,15 +20,14 @@ type Resolver interface {
 // NotAvailableError reports a function that does not exist here.
 type NotAvailableError struct {
 	Name string
-	// Detail follows the message: a likelier name, or why a module did not load.
+	// Detail follows the message: suggest.Hint's likelier name, or why a module did not load.
 	Detail string
 }
 
+// Error begins with Salt's sentence, which clients look for up to its full stop.
 func (e *NotAvailableError) Error() string {
-	if e.Detail == "" {
-		return fmt.Sprintf("'%s' is not available.", e.Name)
-	}
-	return fmt.Sprintf("'%s' is not available%s", e.Name, e.Detail)
+	detail := strings.Replace(strings.TrimLeft(e.Detail, ";: "), "did you mean", "Or did you mean", 1)
+	return strings.TrimSpace(fmt.Sprintf("'%s' is not available. %s", e.Name, detail))
 }
 
 // Registry is a fixed set of functions.

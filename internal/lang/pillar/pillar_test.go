@@ -76,7 +76,7 @@ func TestAnyFailureFailsTheWholePillar(t *testing.T) {
 func TestARemoteAgentIsNotShownAFailingFile(t *testing.T) {
 	const files = top + "-- base/a.sls --\npassword: hunter2: x\n"
 	_, err := pillar.Compile(treetest.New(t, files).Call, pillar.Request{Remote: true})
-	require.EqualError(t, err, "rendering the pillar SLS 'a' failed; the server's log has the details")
+	require.EqualError(t, err, "Rendering SLS 'a' failed; the server's log has the details")
 	_, err = pillar.Compile(treetest.New(t, files+"-- config --\npillar_safe_render_error: false").Call, pillar.Request{Remote: true})
 	require.ErrorContains(t, err, "hunter2")
 }

@@ -123,7 +123,7 @@ func (e *environment) render(name string, defaults *value.Dict) (*value.Dict, er
 		document, err = render.Data(e.call, source, defaults)
 	}
 	if err != nil {
-		return nil, e.conceal(fmt.Sprintf("rendering the pillar SLS '%s' failed", name), err)
+		return nil, e.conceal(fmt.Sprintf("Rendering SLS '%s' failed", name), err)
 	}
 	own, ok := document.Value.(*value.Dict)
 	if !ok && value.Truth(document.Value) {

@@ -66,7 +66,7 @@ func TestErrors(t *testing.T) {
 		"#!yaml|jinja\na: 1":              "the renderer 'jinja' takes text",
 		"#!json\n{\n\"a\": }":             "app/a.sls:3: invalid JSON",
 		"{% include 'part.jinja' %}":      "part.jinja:2: mapping values",
-		"\n{{ salt['test.ecko'](1) }}":    "app/a.sls:2: 'test.ecko' is not available; did you mean 'test.echo'?",
+		"\n{{ salt['test.ecko'](1) }}":    "app/a.sls:2: 'test.ecko' is not available. Or did you mean 'test.echo'?",
 		"{{ salt.test.ecko(1) }}":         "did you mean 'test.echo'?",
 		"{{ salt.test.again() }}":         "deeper than the limit of 20",
 		"{% include '/etc/passwd' %}":     "/etc/passwd is outside the tree",

@@ -109,7 +109,7 @@ func (g *gatherer) gather(env, pattern string) {
 		case errors.Is(err, tree.ErrNotFound):
 			g.fail(g.missing(env, name))
 		case err != nil:
-			g.fail(fmt.Sprintf("Cannot read SLS '%s:%s': %v", env, name, err))
+			g.fail(fmt.Sprintf("Rendering SLS '%s:%s' failed: cannot read it: %v", env, name, err))
 		default:
 			g.render(source, nil)
 		}
@@ -130,11 +130,9 @@ func (g *gatherer) missing(env, name string) string {
 func (g *gatherer) render(source render.Source, vars *value.Dict) {
 	name := cmp.Or(source.SLS, source.Name)
 	document, err := render.Data(g.call, source, vars)
-	if err != nil && source.SLS != "" {
-		err = fmt.Errorf("Rendering SLS '%s:%s' failed: %w", source.Env, name, err) //nolint:staticcheck // Salt's words.
-	}
 	if err != nil {
-		g.fail(err.Error())
+		// Clients look for these words, around a name with no slash.
+		g.fail(fmt.Sprintf("Rendering SLS '%s:%s' failed: %v", source.Env, cmp.Or(source.SLS, "template"), err))
 		return
 	}
 	top, ok := document.Value.(*value.Dict)

@@ -154,7 +154,7 @@ class Functions(Mapping):  # type: ignore[type-arg]
             return functools.partial(self._invoke, name)
         if self._kind == "utils" and not reasons:
             return _own_util(name)
-        raise NotAvailableError(f"'{name}' is not available: " + "\n".join(reasons) if reasons else found["hint"])
+        raise NotAvailableError(f"'{name}' is not available. " + "\n".join(reasons) if reasons else found["hint"])
 
     def _places(self) -> dict[str, Any] | None:
         if self._opts is None:
@@ -231,7 +231,7 @@ def _own_util(name: str) -> Function:
     try:
         found: Function = getattr(importlib.import_module(f"salt.utils.{owner}"), function)
     except (ImportError, AttributeError) as error:
-        raise NotAvailableError(f"'{name}' is not available: {error}") from None
+        raise NotAvailableError(f"'{name}' is not available. {error}") from None
     return found
 
 
