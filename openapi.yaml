@@ -696,7 +696,7 @@ components:
       type: http
       scheme: bearer
       bearerFormat: JWT
-      description: Signed by the agent's key with EdDSA; `sub` is its id, `aud` is `brine-agent`, and `exp` is at most ten minutes away.
+      description: Signed by the agent's key with EdDSA; `sub` is its id, `aud` is `brine-agent`, `exp` is at most ten minutes away, and `capability` is as in its hello.
 
   parameters:
     Wait:
@@ -1027,7 +1027,6 @@ components:
       required: [session]
       properties:
         session: {type: string}
-        capability: {type: integer}
         running: {$ref: "#/components/schemas/TaskIDs"}
     Work:
       type: object

@@ -27,6 +27,7 @@ type tokenCache struct {
 type verifiedToken struct {
 	agent, publicKey string
 	expires          time.Time
+	capability       int
 }
 
 func (c *tokenCache) find(token string) verifiedToken {
@@ -60,14 +61,14 @@ func (s *server) authenticate(r *http.Request) (fleet.Link, error) {
 		if agent, err := s.Roster.Cached(r.Context(), known.agent); err != nil {
 			return fleet.Link{}, err
 		} else if agent.Accepted() && agent.PublicKey == known.publicKey {
-			return s.Fleet.Link(agent.Agent, agent.PublicKey), nil
+			return s.linkFor(known), nil
 		}
 	}
 	return s.checkToken(r.Context(), token)
 }
 
 func (s *server) checkToken(ctx context.Context, token string) (fleet.Link, error) {
-	var claims jwt.RegisteredClaims
+	var claims wire.Claims
 	if _, _, err := jwt.NewParser().ParseUnverified(token, &claims); err != nil {
 		return fleet.Link{}, badToken(err)
 	}
@@ -83,8 +84,15 @@ func (s *server) checkToken(ctx context.Context, token string) (fleet.Link, erro
 	} else if err != nil {
 		return fleet.Link{}, badToken(err)
 	}
-	s.tokens.add(token, verifiedToken{agent.Agent, agent.PublicKey, claims.ExpiresAt.Time})
-	return s.Fleet.Link(agent.Agent, agent.PublicKey), nil
+	verified := verifiedToken{agent.Agent, agent.PublicKey, claims.ExpiresAt.Time, claims.Capability}
+	s.tokens.add(token, verified)
+	return s.linkFor(verified), nil
+}
+
+func (s *server) linkFor(token verifiedToken) fleet.Link {
+	link := s.Fleet.Link(token.agent, token.publicKey)
+	link.Capability = token.capability
+	return link
 }
 
 func verify(token, agent string, key ed25519.PublicKey) error {

@@ -27,6 +27,9 @@ func readingForJob(next http.Handler) http.Handler {
 type VaultFor func(ctx context.Context, id string, grains *value.Dict) wire.Vault
 
 func (s *server) vault(link fleet.Link, ctx context.Context, request wire.VaultRequest) (wire.VaultReply, error) {
+	if err := link.Require(wire.Masking); err != nil {
+		return wire.VaultReply{}, err
+	}
 	agent, err := link.Self(ctx)
 	if err != nil {
 		return wire.VaultReply{}, err

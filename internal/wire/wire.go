@@ -13,11 +13,6 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
-// Capability rises whenever an agent learns something that a server may rely on.
-//
-//	1: keys, tasks, claims, reports, pillar, files, mine and peer calls.
-const Capability = 1
-
 // Prefix starts every path of the protocol.
 const Prefix = "/agent/v1"
 
@@ -138,8 +133,7 @@ type Hello struct {
 
 // Poll (PathPoll) waits for work. An agent claims what it got before it polls again.
 type Poll struct {
-	Session    string `json:"session"`
-	Capability int    `json:"capability"`
+	Session string `json:"session"`
 	// Running lists the claimed tasks that have not ended and that the agent has not been told to cancel.
 	Running []int64 `json:"running"`
 }

@@ -117,7 +117,7 @@ func (a *agent) run(ctx context.Context, greeted func()) {
 func (a *agent) take(ctx context.Context) []wire.Task {
 	var work wire.Work
 	insist(ctx, func() (err error) {
-		work, err = a.client.Poll(ctx, wire.Poll{Session: a.session, Capability: wire.Capability})
+		work, err = a.client.Poll(ctx, wire.Poll{Session: a.session})
 		return err
 	})
 	if len(work.Tasks) == 0 {

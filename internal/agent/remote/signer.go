@@ -34,12 +34,13 @@ func (s *signer) token() (string, error) {
 		return s.cached, nil
 	}
 	now := time.Now().Add(s.skew)
-	signed, err := jwt.NewWithClaims(jwt.SigningMethodEdDSA, jwt.RegisteredClaims{
+	claims := wire.Claims{Capability: wire.Capability, RegisteredClaims: jwt.RegisteredClaims{
 		Subject:   s.id,
 		Audience:  jwt.ClaimStrings{wire.Audience},
 		IssuedAt:  jwt.NewNumericDate(now),
 		ExpiresAt: jwt.NewNumericDate(now.Add(tokenLife)),
-	}).SignedString(s.key)
+	}}
+	signed, err := jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims).SignedString(s.key)
 	s.cached, s.renewAt = signed, time.Now().Add(tokenLife-drift)
 	return signed, err
 }

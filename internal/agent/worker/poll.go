@@ -105,9 +105,8 @@ func (p *poller) fetch(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, wire.PollWait+requestLimit)
 	defer cancel()
 	work, err := p.options.Server.Poll(ctx, wire.Poll{
-		Session:    p.session,
-		Capability: wire.Capability,
-		Running:    p.taskIDs(func(j *job) bool { return !j.cancelled }),
+		Session: p.session,
+		Running: p.taskIDs(func(j *job) bool { return !j.cancelled }),
 	})
 	if err != nil {
 		return err

@@ -67,6 +67,8 @@ func New(cfg *config.Config, db *store.Store, agents *roster.Roster, dispatcher 
 // Link is the server as one agent sees it.
 type Link struct {
 	*Fleet
+	// Capability is this server's own, unless the agent's token gives another.
+	Capability       int
 	agent, publicKey string
 }
 
@@ -74,7 +76,7 @@ var _ wire.Server = Link{}
 
 // Link returns the server's side of an agent that has proved that it holds a key. The built-in agent has none.
 func (f *Fleet) Link(agent, publicKey string) Link {
-	return Link{Fleet: f, agent: agent, publicKey: publicKey}
+	return Link{Fleet: f, Capability: wire.Capability, agent: agent, publicKey: publicKey}
 }
 
 func refusal(code, message string) error {

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -49,7 +50,7 @@ func (l Link) MineGet(ctx context.Context, query wire.MineQuery) (*value.Dict, e
 	if _, malformed := errors.AsType[*target.Error](err); malformed {
 		err = refusal(wire.CodeInvalid, err.Error())
 	}
-	return data, err
+	return data, cmp.Or(err, l.checkMine(data))
 }
 
 // withoutPillarPatterns keeps an agent from learning another's pillar, letter by letter, from what matches.

@@ -17,6 +17,9 @@ var errRepeatedCall = errors.New("the call has been made before")
 
 // Publish implements wire.Server.
 func (l Link) Publish(ctx context.Context, call wire.PeerCall) (wire.PeerReply, error) {
+	if err := l.Require(wire.MachineMarks); err != nil {
+		return wire.PeerReply{}, err
+	}
 	prepared, err := l.preparePeerCall(ctx, call)
 	if err != nil {
 		return wire.PeerReply{}, err

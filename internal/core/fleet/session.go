@@ -113,9 +113,13 @@ func (l Link) Pillar(ctx context.Context, request wire.PillarRequest) (*value.Di
 	if err != nil {
 		return nil, err
 	}
+	request.ListSecrets = request.ListSecrets || l.lacks(wire.Masking)
 	pillar, err := l.roster.Pillar(ctx, agent, request)
 	if err != nil && ctx.Err() == nil {
 		return nil, refusal(wire.CodeInvalid, err.Error())
+	}
+	if err == nil {
+		err = l.checkPillar(ctx, pillar)
 	}
 	return value.UnmarkSelf(pillar), err
 }

@@ -61,7 +61,9 @@ func (l Link) findWork(ctx context.Context, poll wire.Poll) (wire.Work, error) {
 		work.TrustedGrains = known.TrustedGrains()
 	}
 	for i, task := range work.Tasks {
-		if strings.HasPrefix(task.Function, "state.") {
+		if reason := l.checkTask(task); reason != nil {
+			work.Tasks[i] = failing(task, reason)
+		} else if strings.HasPrefix(task.Function, "state.") {
 			work.Tasks[i].StateSettings = l.stateSettings
 		}
 	}
