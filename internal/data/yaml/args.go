@@ -17,7 +17,7 @@ func ParseArgs(words []any, noParse ...string) (args []any, kwargs *value.Dict) 
 		case string:
 			if key, text, ok := splitKeyword(word); !ok {
 				args = append(args, ParseArgValue(word))
-			} else if slices.Contains(noParse, key) {
+			} else if slices.Contains(noParse, key) || losesDigits(key, text) {
 				kwargs.Set(key, text)
 			} else {
 				kwargs.Set(key, ParseArgValue(text))
@@ -45,6 +45,16 @@ func ParseArgs(words []any, noParse ...string) (args []any, kwargs *value.Dict) 
 // ParseArgWords is ParseArgs for the words of a command line.
 func ParseArgWords(words []string, noParse ...string) (args []any, kwargs *value.Dict) {
 	return ParseArgs(value.Listify(value.From(words)), noParse...)
+}
+
+// losesDigits tells whether a keyword names a version that would be another as a number, as 1.10 would be 1.1.
+func losesDigits(key, text string) bool {
+	lastWord := key[strings.LastIndexAny(key, "_-")+1:]
+	if !slices.Contains([]string{"version", "release", "rev", "ref", "tag", "branch"}, lastWord) {
+		return false
+	}
+	number, isFloat := ParseArgValue(text).(float64)
+	return isFloat && value.Str(number) != text
 }
 
 func isKwargFlag(key any) bool { return value.Equal(key, "__kwarg__") }
