@@ -194,13 +194,31 @@ func TestABuiltInDoesNotStandInForABrokenReplacement(t *testing.T) {
 	assert.Equal(t, true, s.must("test.ping"))
 }
 
-func TestValuesCrossWholeButForMarks(t *testing.T) {
+func TestValuesCrossWhole(t *testing.T) {
 	s := newSite(t)
 	sent := value.DictOf(80, []byte{0, 255}, "z", "\xff é", "a", value.NewList(nil, 1.5), "note", value.Marked("a;b", value.Raw))
 	got := s.must("good.echo", sent)
 	assert.Equal(t, value.Repr(sent), value.Repr(got))
-	assert.False(t, value.HasMarks(got))
+	assert.True(t, value.HasMarks(got))
 	assert.Equal(t, "{'good.echo': 'Return the argument.'}", value.Repr(s.must("sys.doc", "good.echo")))
+}
+
+func TestOutsideTextDoesNotReachAShellThroughPython(t *testing.T) {
+	s := newSite(t)
+	s.write("say.py", `import shlex
+def bare(text): return __salt__["cmd.shell"](f"echo {text}")
+def quoted(text): return __salt__["cmd.shell"]("echo " + shlex.quote(text))
+def line(text, other): return "echo -n " + text
+`)
+	s.must("saltutil.sync_modules")
+	outside := func(text string) value.Text { return value.Marked(text, value.Raw) }
+	for _, note := range []string{"a; echo b", "it's $(echo b)"} {
+		assert.Contains(t, s.failure("say.bare", outside(note)), "| quote")
+		assert.Equal(t, note, value.Str(s.must("say.quoted", outside(note))))
+		assert.Contains(t, s.failure("cmd.shell", s.must("say.line", outside(note), nil)), "| quote")
+	}
+	assert.Equal(t, "echo", s.must("say.bare", outside("echo")))
+	assert.Equal(t, "echo -n v1", s.must("say.line", outside("v1"), outside("-")))
 }
 
 func TestHTTPQuery(t *testing.T) {

@@ -30,6 +30,7 @@ type exchange struct {
 	limit       limit
 	// globals are further names that the code sees.
 	globals *value.Dict
+	outside outsideText
 }
 
 // limit is a time limit, with the setting that it comes from.
@@ -143,7 +144,7 @@ func (x *exchange) logLevel() int {
 
 func (x *exchange) converse(worker *process, request *value.Dict) (*value.Dict, error) {
 	worker.output.take()
-	if err := worker.send(request); err != nil {
+	if err := x.send(worker, request); err != nil {
 		return nil, err
 	}
 	for {
@@ -156,7 +157,8 @@ func (x *exchange) converse(worker *process, request *value.Dict) (*value.Dict, 
 			x.call.Host.Log.Log(x.call.Context, slog.Level((level-pythonInfo)/pythonStep*slogStep), message.GetString("log"),
 				"logger", message.Get("logger"), "jid", x.call.Job.JID)
 		case message.Has("ask"):
-			if err = worker.send(x.answer(message)); errors.Is(err, errUnsendable) {
+			err = x.send(worker, x.answer(x.outside.restore(message).(*value.Dict)))
+			if errors.Is(err, errUnsendable) {
 				err = worker.send(value.DictOf("error", err.Error()))
 			}
 			if err != nil {
@@ -168,12 +170,20 @@ func (x *exchange) converse(worker *process, request *value.Dict) (*value.Dict, 
 	}
 }
 
+func (x *exchange) send(worker *process, message *value.Dict) error {
+	err := worker.send(message)
+	if err == nil {
+		x.outside.remember(message)
+	}
+	return err
+}
+
 func (x *exchange) outcome(reply *value.Dict) (any, error) {
 	if retcode, set := reply.Get("retcode").(int); set {
 		x.call.SetRetcode(retcode)
 	}
 	if !reply.Has("error") {
-		return reply.Get("value"), nil
+		return x.outside.restore(reply.Get("value")), nil
 	}
 	cause := errors.New(reply.GetString("error"))
 	switch reply.GetString("fault") {
