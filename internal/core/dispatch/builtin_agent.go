@@ -26,7 +26,8 @@ func nodeID(dataDir string) (string, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return strings.TrimSpace(string(known)), err
 	}
-	if err := os.MkdirAll(dataDir, 0o700); err != nil {
+	// The private Postgres runs as another user, who must pass through. What is secret there has a mode of its own.
+	if err := os.MkdirAll(dataDir, 0o755); err != nil {
 		return "", err
 	}
 	id := rand.Text()
