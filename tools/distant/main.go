@@ -16,7 +16,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/store/postgres"
 	"github.com/brine-sh/brine/tools/internal/rig"
 )
@@ -25,7 +24,7 @@ const (
 	steps = 20
 	// Each connection prepares a statement when it first sends it, so the first runs are not counted.
 	warmUps, rounds = 10, 9
-	idleTime        = 5 * time.Second
+	idleSeconds     = 15
 )
 
 var tree = map[string]string{
@@ -116,15 +115,19 @@ func measure(ctx context.Context, site *rig.Site, proxy *rig.Proxy) error {
 			counts, times = append(counts, proxy.Messages()-before), append(times, time.Since(began))
 		}
 	}
-	before := proxy.Messages()
-	retry.Sleep(ctx, idleTime)
-	idle := float64(proxy.Messages()-before) / idleTime.Seconds()
+	// The server's own timers send messages too, and more of them while any task is open.
+	before, began := proxy.Messages(), time.Now()
+	sleep := map[string]any{"client": "local", "tgt": "web0", "fun": "test.sleep", "arg": []any{idleSeconds}}
+	if err := site.Call(ctx, sleep, nil); err != nil {
+		return err
+	}
+	idle := float64(proxy.Messages()-before) / time.Since(began).Seconds()
 	slices.Sort(counts)
 	slices.Sort(times)
 	count, took := float64(counts[rounds/2]), times[rounds/2]
 	fmt.Printf("%-36s%8.1f\n", "run_ms", rig.Milliseconds(took))
 	fmt.Printf("%-36s%8.1f\n", "messages_per_step", count/steps)
-	fmt.Printf("%-36s%8.1f\n", "idle_messages_per_s", idle)
-	fmt.Printf("%-36s%8.1f\n", "messages_per_step_less_idle", (count-idle*took.Seconds())/steps)
-	return ctx.Err()
+	fmt.Printf("%-36s%8.1f\n", "timers_messages_per_s", idle)
+	fmt.Printf("%-36s%8.1f\n", "messages_per_step_less_timers", (count-idle*took.Seconds())/steps)
+	return nil
 }
