@@ -120,8 +120,8 @@ func (j *Journal) Sync() error {
 	return err
 }
 
-// Tend is Sync if the file has refused a write or is mostly dead records, and otherwise does nothing.
-func (j *Journal) Tend() error {
+// SyncIfNeeded is Sync if the file has refused a write or is mostly dead records, and otherwise does nothing.
+func (j *Journal) SyncIfNeeded() error {
 	j.mu.Lock()
 	needed := j.needsRewriting()
 	j.mu.Unlock()

@@ -97,7 +97,7 @@ func TestStaysSmall(t *testing.T) {
 	j.Put("kept", []byte("for long"))
 	for i := range 100 {
 		j.Put(fmt.Sprint(i), make([]byte, 50_000))
-		require.NoError(t, j.Tend())
+		require.NoError(t, j.SyncIfNeeded())
 		j.Delete(fmt.Sprint(i))
 	}
 	require.NoError(t, j.Close())
@@ -119,7 +119,7 @@ func TestRidesOutADiskThatRefusesWrites(t *testing.T) {
 
 	j.Put("new", []byte("in memory"))
 	j.Delete("gone")
-	require.Error(t, j.Tend())
+	require.Error(t, j.SyncIfNeeded())
 	require.Error(t, j.Sync())
 	want := []string{"old=on disk", "new=in memory"}
 	assert.Equal(t, want, contents(t, j))

@@ -18,8 +18,8 @@ const (
 	batchBytes = 1 << 20
 	// reportLimit leaves time for the largest result on a slow link.
 	reportLimit = 5 * time.Minute
-	// patience is how often an item may trip the server up before the others go ahead of it.
-	patience = 5
+	// maxFaults is how often an item may trip the server up before the others go ahead of it.
+	maxFaults = 5
 )
 
 // batch is one report, with the items that it stands for.
@@ -70,7 +70,7 @@ func (o *outbox) nextBatch() (next batch) {
 		switch {
 		case err != nil:
 			o.giveUp(queued, err)
-			o.nudge()
+			o.wakeDelivery()
 			continue
 		case found.Result != nil:
 			next.report.Results = append(next.report.Results, *found.Result)
@@ -116,11 +116,11 @@ func (o *outbox) report(ctx context.Context, sent batch) error {
 	if !answered(err) || wire.HasCode(err, wire.CodeKeyNotAccepted) || wire.HasCode(err, wire.CodeBadToken) {
 		return err
 	}
-	return o.blame(sent, err)
+	return o.isolate(sent, err)
 }
 
-// blame finds the part of a report that the server cannot take, so that it does not hold up the rest.
-func (o *outbox) blame(sent batch, err error) error {
+// isolate finds the part of a report that the server cannot take, so that it does not hold up the rest.
+func (o *outbox) isolate(sent batch, err error) error {
 	invalid := wire.HasCode(err, wire.CodeInvalid)
 	switch {
 	case len(sent.items) == 0:
@@ -136,7 +136,7 @@ func (o *outbox) blame(sent batch, err error) error {
 	case invalid:
 		o.giveUp(sent.items[0], err)
 	default:
-		if sent.items[0].faults++; sent.items[0].faults >= patience {
+		if sent.items[0].faults++; sent.items[0].faults >= maxFaults {
 			o.moveToBack(sent.items[0])
 		}
 		return err

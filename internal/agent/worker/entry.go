@@ -64,7 +64,7 @@ func load(from *journal.Journal, key string) (e entry, size int, err error) {
 	return e, len(encoded), err
 }
 
-// recover settles what an earlier process left.
+// recover takes over what an earlier process left.
 func (w *Worker) recover() {
 	if damaged := w.journal.Damaged(); damaged > 0 {
 		w.log.Warn("skipped a torn or damaged part of the journal", "bytes", damaged)
@@ -77,7 +77,7 @@ func (w *Worker) recover() {
 			w.log.Error("dropped an entry of the journal that cannot be read", "key", key, "error", err)
 			w.journal.Delete(key)
 		case found.Result != nil || found.Event != nil:
-			w.outbox.adopt(key, found, size)
+			w.outbox.enqueue(key, found, size)
 		case found.Kind == kindWaiting && found.Task != nil:
 			w.resumable = append(w.resumable, *found.Task)
 		case found.Kind == kindStarted && found.Task != nil:
@@ -88,12 +88,12 @@ func (w *Worker) recover() {
 			}
 			w.journal.Delete(key)
 		default:
-			// An offered task is the server's to settle: it is interrupted if it was claimed, and else offered again.
+			// An offered task is the server's to decide: it is interrupted if it was claimed, and else offered again.
 			w.journal.Delete(key)
 		}
 	}
 	for _, found := range cutOff {
 		w.log.Warn("a job was cut off when the agent last stopped", "jid", found.Task.JID, "function", found.Task.Function)
-		w.conclude(*found.Task, found.Own, wire.Result{Return: value.Box{V: errInterrupted.Error()}, Retcode: 1, Interrupted: true})
+		w.queueResult(*found.Task, found.Own, wire.Result{Return: value.Box{V: errInterrupted.Error()}, Retcode: 1, Interrupted: true})
 	}
 }

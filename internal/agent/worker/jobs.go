@@ -91,7 +91,7 @@ func (w *Worker) start(task wire.Task, own *control.Own, resumed bool) *job {
 	ctx, stop := context.WithCancelCause(w.jobsContext)
 	j := &job{task: task, own: own, stop: stop, underWay: make(chan struct{})}
 	j.begun = sync.OnceFunc(func() { close(j.underWay) })
-	if !w.admit(j) {
+	if !w.add(j) {
 		stop(nil)
 		return nil
 	}
@@ -139,10 +139,10 @@ func (w *Worker) run(ctx context.Context, j *job, waits bool) {
 	j.begun()
 	var queued *item
 	if leftWaiting := errors.Is(err, errInterrupted) && j.own == nil; !leftWaiting {
-		queued = w.conclude(j.task, j.own, result)
+		queued = w.queueResult(j.task, j.own, result)
 	}
-	w.dismiss(j)
-	w.outbox.secure(queued)
+	w.remove(j)
+	w.outbox.syncUnlessSent(queued)
 	runEpilogue()
 }
 
@@ -167,19 +167,19 @@ func (w *Worker) awaitTurn(ctx context.Context, j *job) error {
 	return nil
 }
 
-func (w *Worker) admit(j *job) bool {
+func (w *Worker) add(j *job) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.stopping {
-		w.admitted++
-		j.order = w.admitted
+		w.added++
+		j.order = w.added
 		w.jobs[taskKey(j.task)] = j
 		w.active.Add(1)
 	}
 	return !w.stopping
 }
 
-func (w *Worker) dismiss(j *job) {
+func (w *Worker) remove(j *job) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.jobs, taskKey(j.task))
@@ -189,7 +189,7 @@ func (j *job) awaitUnderWay() {
 	if j != nil {
 		select {
 		case <-j.underWay:
-		case <-time.After(headStart):
+		case <-time.After(startGap):
 		}
 	}
 }
@@ -208,8 +208,8 @@ func (w *Worker) execute(ctx context.Context, task wire.Task) (result wire.Resul
 	return result
 }
 
-// conclude replaces a started task in the journal by its result. It returns nil if there is nothing to send.
-func (w *Worker) conclude(task wire.Task, own *control.Own, result wire.Result) *item {
+// queueResult replaces a started task in the journal by its result. It returns nil if there is nothing to send.
+func (w *Worker) queueResult(task wire.Task, own *control.Own, result wire.Result) *item {
 	if own != nil && own.Quiet {
 		w.journal.Delete(taskKey(task))
 		return nil

@@ -16,6 +16,10 @@ import (
 )
 
 // outbox queues results and events for the server. Their content stays in the journal.
+//
+// One loop sends the front of the queue as a batch, and removes what the server takes. While the server is away it
+// repeats the batch. If the server rejects a batch, its items go again one at a time: one that is invalid is dropped, or
+// replaced by a failure if it is a result, and one that keeps causing an error moves to the back.
 type outbox struct {
 	journal *journal.Journal
 	server  wire.Server
@@ -75,15 +79,15 @@ func (o *outbox) send(ctx context.Context, event wire.Event) error {
 	return fmt.Errorf("the event %s is only in memory, since the server is away and the disk refuses it: %w", event.Tag, err)
 }
 
-// secure puts a result on the disk, unless the server takes it so soon that the fsync can be saved.
-func (o *outbox) secure(queued *item) {
-	const headway = 20 * time.Millisecond
+// syncUnlessSent puts a result on the disk, unless the server takes it so soon that the fsync can be saved.
+func (o *outbox) syncUnlessSent(queued *item) {
+	const sendWait = 20 * time.Millisecond
 	if queued == nil {
 		return
 	}
 	select {
 	case <-queued.settled:
-	case <-time.After(headway):
+	case <-time.After(sendWait):
 		_ = o.journal.Sync() // the delivery loop tries again
 	}
 }
@@ -99,16 +103,16 @@ func (o *outbox) add(key string, e entry) (*item, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.journal.Put(key, encoded)
-	added := o.adopt(key, e, len(encoded))
+	added := o.enqueue(key, e, len(encoded))
 	if !o.online && added.beaconTag != "" {
 		o.dropStale()
 	}
-	o.nudge()
+	o.wakeDelivery()
 	return added, nil
 }
 
-// adopt queues what is in the journal.
-func (o *outbox) adopt(key string, e entry, size int) *item {
+// enqueue queues what is in the journal.
+func (o *outbox) enqueue(key string, e entry, size int) *item {
 	added := &item{key: key, size: size, settled: make(chan struct{})}
 	if e.Result != nil {
 		added.task = e.Result.Task
@@ -167,7 +171,7 @@ func (o *outbox) open(grains *value.Dict) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.sentGrains, o.online = grains, true
-	o.nudge()
+	o.wakeDelivery()
 }
 
 func (o *outbox) setOnline(online bool) {
@@ -178,7 +182,7 @@ func (o *outbox) setOnline(online bool) {
 	}
 }
 
-func (o *outbox) nudge() {
+func (o *outbox) wakeDelivery() {
 	select {
 	case o.wake <- struct{}{}:
 	default:

@@ -14,12 +14,16 @@ import (
 const (
 	// requestLimit bounds a request that the server should answer at once.
 	requestLimit = 30 * time.Second
-	// headStart is the longest that a task holds up the next one, unless it ends or starts a process first.
-	headStart       = 2 * time.Millisecond
+	// startGap is the longest that a task holds up the next one, unless it ends or starts a process first.
+	startGap        = 2 * time.Millisecond
 	resumedPerClaim = 200
 )
 
 // poller is the state of the loop that fetches work.
+//
+// Each step makes the one request that is due. It says hello until the server has taken that. It then claims what an
+// earlier process left waiting, and from there on polls and claims in turn. A step that fails is repeated, and after
+// the server's own refusal the loop begins again with the hello.
 type poller struct {
 	*Worker
 	greeted bool
@@ -27,26 +31,26 @@ type poller struct {
 	unclaimed []wire.Task
 	// resuming says that an earlier process left them waiting.
 	resuming bool
-	// fruitless keeps a server that offers what it will not grant from causing a busy loop.
-	fruitless retry.Backoff
+	// emptyGrants keeps a server that offers what it will not grant from causing a busy loop.
+	emptyGrants retry.Backoff
 }
 
 func (w *Worker) poll(ctx context.Context) {
 	p := poller{Worker: w}
 	var delay retry.Backoff
-	var complaint string
+	var lastError string
 	for ctx.Err() == nil {
 		err := p.step(ctx)
 		if err == nil {
-			if complaint != "" {
+			if lastError != "" {
 				w.log.Info("the server answers again")
 			}
 			delay.Reset()
-			complaint = ""
+			lastError = ""
 			continue
 		}
-		if ctx.Err() == nil && err.Error() != complaint {
-			complaint = err.Error()
+		if ctx.Err() == nil && err.Error() != lastError {
+			lastError = err.Error()
 			w.log.Warn("cannot get work from the server; trying again", "error", err)
 		}
 		// The server may have forgotten the session, as when the key was deleted.
@@ -122,7 +126,7 @@ func (p *poller) fetch(ctx context.Context) error {
 	}
 	// The claim alone keeps a task from running twice. So it waits for no fsync, and goes ahead on a full disk, which
 	// an operator clears with a job.
-	if err := p.journal.Tend(); err != nil {
+	if err := p.journal.SyncIfNeeded(); err != nil {
 		p.log.Error("cannot write the journal; results are kept in memory until there is room", "error", err)
 	}
 	p.unclaimed = work.Tasks
@@ -155,9 +159,9 @@ func (p *poller) claim() error {
 	}
 	p.unclaimed, p.resuming = nil, false
 	if previous != nil {
-		p.fruitless.Reset()
+		p.emptyGrants.Reset()
 	} else {
-		p.fruitless.Wait(ctx)
+		p.emptyGrants.Wait(ctx)
 	}
 	return err
 }

@@ -1,6 +1,13 @@
 // Package worker is the core of an agent: it polls a wire.Server for tasks, journals and claims them, runs them,
 // and keeps their results and events on disk until the server has them.
 //
+// A task has one entry in the journal, which changes as the task moves on:
+//
+//	offered -> [waiting ->] started -> result -> deleted once the server has it
+//
+// The next process finds the entry as it was left. It forgets an offered task, claims a waiting one again, reports a
+// started one as interrupted, and sends a result. So a task begins at most once.
+//
 // It knows nothing of hosts or HTTP, so the agent that is built into a server is a Worker too.
 package worker
 
@@ -24,8 +31,8 @@ const (
 	DefaultMaxResult = 16 << 20
 
 	defaultGrace = 2 * time.Second
-	// lastWords bounds each later stage of a stop: the killed jobs' ending, and the last report.
-	lastWords = time.Second
+	// stopStageLimit bounds each later stage of a stop: the killed jobs' ending, and the last report.
+	stopStageLimit = time.Second
 )
 
 // Options are what a Worker is made of. Server, Dir, Execute and Log are required.
@@ -75,11 +82,11 @@ type Worker struct {
 
 	mu       sync.Mutex
 	jobs     map[string]*job // by taskKey
-	admitted int
+	added    int
 	stopping bool
 }
 
-// New opens the journal, and settles what an earlier process left in it. Run must follow.
+// New opens the journal, and recovers what an earlier process left in it. Run must follow.
 func New(options Options) (*Worker, error) {
 	options.MaxResult = cmp.Or(options.MaxResult, DefaultMaxResult)
 	options.Grace = cmp.Or(options.Grace, defaultGrace)
@@ -95,7 +102,7 @@ func New(options Options) (*Worker, error) {
 	w.outbox = newOutbox(opened, options)
 	w.running, w.beginStop = context.WithCancelCause(context.Background())
 	w.jobsContext, w.interrupt = context.WithCancelCause(context.Background())
-	w.replaced = w.succeed()
+	w.replaced = w.recordSession()
 	w.recover()
 	return w, nil
 }
@@ -115,7 +122,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	w.poll(ctx)
 
 	w.awaitJobs()
-	w.outbox.awaitEmpty(lastWords)
+	w.outbox.awaitEmpty(stopStageLimit)
 	stopReporting()
 	reporter.Wait()
 	return w.journal.Close()
@@ -132,7 +139,7 @@ func (w *Worker) awaitJobs() {
 	}()
 	select {
 	case <-ended:
-	case <-time.After(w.options.Grace + lastWords):
+	case <-time.After(w.options.Grace + stopStageLimit):
 		w.log.Warn("stopping although some jobs have not ended; they will be reported as interrupted")
 	}
 }
@@ -144,7 +151,7 @@ func (w *Worker) Send(ctx context.Context, event wire.Event) error {
 }
 
 // GrainsChanged has new grains sent now, and not only ahead of the next event or result.
-func (w *Worker) GrainsChanged() { w.outbox.nudge() }
+func (w *Worker) GrainsChanged() { w.outbox.wakeDelivery() }
 
 // answered tells whether err is the server's verdict on a request, as opposed to the server being away.
 func answered(err error) bool {

@@ -28,7 +28,7 @@ func (x *exchange) answer(question *value.Dict) *value.Dict {
 	// Run turns a panic into an error.
 	result, err := call.Run(&module.Function{
 		Doc: decl.Doc{Name: x.label},
-		Run: func(call *module.Call, _ []any, question *value.Dict) (any, error) { return x.lookInto(call, question) },
+		Run: func(call *module.Call, _ []any, question *value.Dict) (any, error) { return x.dispatch(call, question) },
 	}, nil, question)
 	if err != nil {
 		_, misused := errors.AsType[*module.InvalidArgumentsError](err)
@@ -37,7 +37,7 @@ func (x *exchange) answer(question *value.Dict) *value.Dict {
 	return value.DictOf("value", result, "retcode", call.Retcode())
 }
 
-func (x *exchange) lookInto(call *module.Call, q *value.Dict) (any, error) {
+func (x *exchange) dispatch(call *module.Call, q *value.Dict) (any, error) {
 	switch topic := q.GetString("ask"); topic {
 	case "grains":
 		return call.Grains(), nil

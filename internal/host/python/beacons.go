@@ -26,7 +26,7 @@ func (b *Bridge) Beacon(call *module.Call, name string) (beacon.Maker, error) {
 			return made, nil
 		}
 		validate := definition{found.file, found.description, name + ".validate", "validate"}
-		verdict, err := b.newExchange(call, kindBeacons, validate.name).brief().run(validate.request("function", "args", value.Tuple{made.settings}))
+		verdict, err := b.newExchange(call, kindBeacons, validate.name).withLoadTimeout().run(validate.request("function", "args", value.Tuple{made.settings}))
 		if parts := value.Listify(verdict); err == nil && (len(parts) == 0 || !value.Truth(parts[0])) {
 			err = fmt.Errorf("%s refused the configuration: %s", validate.name, value.Str(append([]any{nil}, parts...)[len(parts)]))
 		}
@@ -49,7 +49,7 @@ func (c *customBeacon) Check(call *module.Call) ([]beacon.Reading, error) {
 	if found == nil {
 		return nil, errors.Join(fmt.Errorf("%s can no longer be loaded", c.name), err)
 	}
-	x := c.bridge.newExchange(call, kindBeacons, c.name).brief()
+	x := c.bridge.newExchange(call, kindBeacons, c.name).withLoadTimeout()
 	if c.worker != nil && (c.worker.library.stamp != x.library.stamp || !c.worker.alive()) {
 		_ = c.Close()
 	}

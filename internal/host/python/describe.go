@@ -1,6 +1,7 @@
 package python
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,13 +24,19 @@ type description struct {
 // describe imports a file, once. One that does not load is tried again, since a state may install what it lacks;
 // but not one that hangs or crashes Python, which is too costly to learn twice.
 func (b *Bridge) describe(call *module.Call, f *file) *description {
-	f.mu.Lock()
-	known := f.known
-	f.mu.Unlock()
-	if known != nil {
+	// A nested call never waits: its own caller may be importing the file.
+	if f.described() == nil && call.Context.Value(depthKey{}) == nil {
+		select {
+		case f.importing <- struct{}{}:
+			defer func() { <-f.importing }()
+		case <-call.Context.Done():
+			return &description{fault: context.Cause(call.Context)}
+		}
+	}
+	if known := f.described(); known != nil {
 		return known
 	}
-	reply, err := b.newExchange(call.WithOwnRetcode(), f.kind, "importing "+f.path).brief().run(value.DictOf("op", "describe", "path", f.path))
+	reply, err := b.newExchange(call.WithOwnRetcode(), f.kind, "importing "+f.path).withLoadTimeout().run(value.DictOf("op", "describe", "path", f.path))
 	facts, _ := reply.(*value.Dict)
 	found := &description{
 		names: value.Strings(facts.Get("names")), functions: facts.GetDict("functions"), declined: facts.GetString("declined"), fault: err,
@@ -41,6 +48,12 @@ func (b *Bridge) describe(call *module.Call, f *file) *description {
 		f.mu.Unlock()
 	}
 	return found
+}
+
+func (f *file) described() *description {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.known
 }
 
 // definition is a function in a file that has loaded.

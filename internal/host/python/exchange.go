@@ -50,8 +50,8 @@ func (b *Bridge) newExchange(call *module.Call, kind, label string) *exchange {
 	return x
 }
 
-// brief gives the exchange the shorter time limit.
-func (x *exchange) brief() *exchange {
+// withLoadTimeout gives the exchange the shorter time limit.
+func (x *exchange) withLoadTimeout() *exchange {
 	x.limit = limit{"python_load_timeout", x.bridge.settings.LoadTimeout}
 	return x
 }
@@ -104,9 +104,9 @@ func (x *exchange) runOn(worker *process, job *job, request *value.Dict) (any, e
 	}
 	x.call = x.call.WithContext(ctx)
 	defer procgroup.Started(ctx, worker.command.Process.Pid)()
-	spare := context.AfterFunc(ctx, worker.kill)
-	reply, err := x.converse(worker, x.withScope(job, request))
-	if !spare() {
+	stopKilling := context.AfterFunc(ctx, worker.kill)
+	reply, err := x.roundTrip(worker, x.withScope(job, request))
+	if !stopKilling() {
 		err = context.Cause(ctx)
 	}
 	if errors.Is(err, errUnsendable) {
@@ -142,7 +142,7 @@ func (x *exchange) logLevel() int {
 	return pythonInfo + int(level)/slogStep*pythonStep
 }
 
-func (x *exchange) converse(worker *process, request *value.Dict) (*value.Dict, error) {
+func (x *exchange) roundTrip(worker *process, request *value.Dict) (*value.Dict, error) {
 	worker.output.take()
 	if err := x.send(worker, request); err != nil {
 		return nil, err

@@ -27,6 +27,9 @@ type file struct {
 	kind, stem, path string
 	outline          func() outline
 
+	// importing has room for one, so that a burst of calls imports the file once.
+	importing chan struct{}
+
 	mu sync.Mutex
 	// known is what importing it showed, if that holds for as long as the file does.
 	known *description
@@ -89,7 +92,7 @@ func (l *library) add(kind, path string) {
 	if strings.HasPrefix(stem, "_") || slices.ContainsFunc(l.files[kind], func(f *file) bool { return f.stem == stem }) {
 		return
 	}
-	l.files[kind] = append(l.files[kind], &file{kind: kind, stem: stem, path: path, outline: sync.OnceValue(func() outline {
+	l.files[kind] = append(l.files[kind], &file{importing: make(chan struct{}, 1), kind: kind, stem: stem, path: path, outline: sync.OnceValue(func() outline {
 		source, _ := charset.ReadFile(path) // Python reports it, if the file is asked for by name.
 		return outlineOf(stem, source)
 	})})

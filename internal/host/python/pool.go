@@ -10,13 +10,17 @@ import (
 )
 
 const (
-	// mostIdle bounds the processes that wait for a call.
-	mostIdle = 8
+	// maxIdle bounds the processes that wait for a call.
+	maxIdle = 8
 	// longestHold is how long an unused process is kept for the sake of a running job's __context__.
 	longestHold = time.Hour
 )
 
 // pool lends out processes, and starts one when none is free.
+//
+// A process is either lent to one call, or idle. An idle one may be held: it has a running job's __context__, and goes
+// only to that job's next call. It ends when it has been idle for python_idle_timeout and is not held, when too many are
+// idle, or when a call breaks it.
 type pool struct {
 	settings settings
 	log      *slog.Logger
@@ -96,7 +100,7 @@ func (p *pool) remove(index int) *process {
 func (p *pool) giveBack(used *process) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.idle) == mostIdle {
+	if len(p.idle) == maxIdle {
 		p.remove(max(0, slices.IndexFunc(p.idle, func(each *process) bool { return !each.isHeld() }))).retire()
 	}
 	since := time.Now()

@@ -53,7 +53,7 @@ type process struct {
 	reader            *bufio.Scanner
 	output            *output
 	exited            chan struct{}
-	greeted           bool
+	sentSources       bool
 
 	// The pool keeps the rest. holder is the job whose __context__ the process has, if that holds anything.
 	library *library
@@ -109,8 +109,8 @@ func closeAll(files ...*os.File) {
 var errUnsendable = errors.New("a value cannot be passed to Python")
 
 func (p *process) send(message *value.Dict) error {
-	if !p.greeted {
-		p.greeted = true
+	if !p.sentSources {
+		p.sentSources = true
 		all, err := sources()
 		if err == nil {
 			err = p.send(all)
@@ -124,7 +124,7 @@ func (p *process) send(message *value.Dict) error {
 		return fmt.Errorf("%w: %w", errUnsendable, err)
 	}
 	if _, err := p.requests.Write(append(line, '\n')); err != nil {
-		return p.death()
+		return p.exitError()
 	}
 	return nil
 }
@@ -134,7 +134,7 @@ func (p *process) receive() (*value.Dict, error) {
 		if errors.Is(p.reader.Err(), bufio.ErrTooLong) {
 			return nil, fmt.Errorf("it gave a value larger than the limit of %d MiB", largestMessage>>20)
 		}
-		return nil, p.death()
+		return nil, p.exitError()
 	}
 	decoded, err := value.Decode(p.reader.Bytes())
 	message, ok := decoded.(*value.Dict)
@@ -144,8 +144,8 @@ func (p *process) receive() (*value.Dict, error) {
 	return message, nil
 }
 
-// death explains a pipe that has closed.
-func (p *process) death() error {
+// exitError explains a pipe that has closed.
+func (p *process) exitError() error {
 	select {
 	case <-p.exited:
 	case <-time.After(2 * grace):
