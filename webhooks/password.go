@@ -27,7 +27,7 @@ func (b bearer) verify(d *delivery) (verified, error) {
 	}
 	accepted, err := withEventBridgeID(d.plain())
 	if err == nil {
-		accepted.data.GetDict("headers").Delete(header)
+		withhold(accepted.data.GetDict("headers"), header)
 	}
 	return accepted, err
 }

@@ -11,12 +11,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/brine-sh/brine/internal/core/reactor"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 )
-
-// These headers carry credentials, and stay out of events.
-var secretHeaders = []string{"Authorization", "Proxy-Authorization", "Cookie", "X-Auth-Token", "X-Gitlab-Token"}
 
 // eventData has the shape that salt-api gives a hook's event.
 func eventData(r *http.Request, body []byte, nesting int) (*value.Dict, error) {
@@ -90,11 +88,20 @@ func headersOf(r *http.Request) *value.Dict {
 	sender, _, _ := net.SplitHostPort(r.RemoteAddr)
 	headers := value.NewDict()
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
-		if !slices.Contains(secretHeaders, name) {
-			headers.Set(name, strings.Join(r.Header[name], ", "))
-		}
+		headers.Set(name, strings.Join(r.Header[name], ", "))
+	}
+	headers.Delete(reactor.WithheldHeader)
+	for _, name := range reactor.SecretHeaders {
+		withhold(headers, name)
 	}
 	headers.Set("Host", r.Host)
 	headers.Set("Remote-Addr", sender)
 	return headers
+}
+
+// withhold takes a header out of an event, and leaves word of that for the reactor.
+func withhold(headers *value.Dict, name string) {
+	if _, sent := headers.Delete(name); sent {
+		headers.Set(reactor.WithheldHeader, strings.TrimPrefix(headers.GetString(reactor.WithheldHeader)+", "+name, ", "))
+	}
 }

@@ -56,4 +56,5 @@ func TestCredentialsStayOutOfAnEventsHeaders(t *testing.T) {
 	headers := headersOf(request)
 	assert.NotContains(t, value.Repr(headers), "SECRET")
 	assert.Equal(t, "push", headers.Get("X-Github-Event"))
+	assert.Equal(t, "Authorization, Cookie, X-Auth-Token, X-Gitlab-Token", headers.Get("Withheld-Headers"))
 }

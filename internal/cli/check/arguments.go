@@ -45,7 +45,11 @@ func (s *Subject) checkCallArguments(call *Call, report reporter) {
 	if call.malformed != nil && !call.Partial && sketch.IsKnown(call.malformed.Error()) {
 		report(call.Place, "%s.%s: %v", call.By.Module, call.By.Function, call.malformed)
 	}
-	if call.reaction != nil && len(call.reaction.Unused) > 0 {
+	switch {
+	case call.reaction == nil:
+	case call.reaction.Slip != nil:
+		report(call.By.At(call.reaction.Slip.Key), "the reaction will fail: %v", call.reaction.Slip)
+	case len(call.reaction.Unused) > 0:
 		report(call.By.At(call.reaction.Unused[0]), "%s", call.reaction.UnusedNote())
 	}
 	// A step's and module.run's own arguments stand among the function's.

@@ -32,6 +32,7 @@ func checks() []check {
 		{"unsupported", checkSupport},
 		{"arguments", checkArguments},
 		{"event-text", checkEventText},
+		{"secret-header", checkSecretHeaders},
 		{"watch-on-step", checkWatchOnSteps},
 		{"approvers", checkApprovers},
 		{"manages-salt", checkManagesSalt},

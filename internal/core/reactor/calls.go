@@ -30,6 +30,8 @@ type Call struct {
 	Request dispatch.Request
 	// Unused holds the keys that are written and have no effect, here as in Salt.
 	Unused []string
+	// Slip is set if the loss of a key would do harm.
+	Slip *Slip
 }
 
 func (c Call) explain(cause error) error {
@@ -184,6 +186,7 @@ func (c *Call) addArguments(declared declaration, function *module.Function) err
 	c.Unused = value.Strings(value.Tuple(loose.Keys()))
 	var err error
 	request.Kwargs, err = mergeKeywords(keywords)
+	c.Slip = c.findSlip(loose, function)
 	return err
 }
 

@@ -1,7 +1,6 @@
 package reactor
 
 import (
-	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -30,21 +29,30 @@ func builtIns() map[string]*module.Registry {
 		module.Declare(decl.Doc{Name: "takes.name"}, func(*module.Call, namedArgs) (any, error) { return nil, nil }),
 		module.Declare(decl.Doc{Name: "takes.none"}, func(*module.Call, module.NoArgs) (any, error) { return nil, nil }),
 	})
-	return map[string]*module.Registry{wire.KindModule: module.NewRegistry(), wire.KindRunner: onServer, wire.KindWheel: onServer}
+	return map[string]*module.Registry{wire.KindModule: builtin.Functions(), wire.KindRunner: onServer, wire.KindWheel: onServer}
 }
 
-// callsOf renders a file about an event whose data is given as JSON.
-func callsOf(t *testing.T, text, data string) ([]Call, error) {
+// reactorWith returns a reactor that can only render, and a glob for a file with this text.
+func reactorWith(t *testing.T, text string) (*Reactor, string) {
 	t.Helper()
 	dir := t.TempDir()
 	cfg, err := config.FromDict(config.Server, dir, value.DictOf("root_dir", dir, "id", "server"))
 	require.NoError(t, err)
 	on, err := host.Local(cfg, builtin.Functions(), slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "r.sls"), []byte(text), 0o600))
+	return &Reactor{host: on, dispatcher: &dispatch.Dispatcher{BuiltIns: builtIns()}}, filepath.Join(dir, "*.sls")
+}
+
+func eventWith(data *value.Dict) store.Event { return store.Event{Tag: "t", Data: data} }
+
+// callsOf renders a file about an event whose data is given as JSON.
+func callsOf(t *testing.T, text, data string) ([]Call, error) {
+	t.Helper()
 	decoded, err := value.FromJSON([]byte(data))
-	require.NoError(t, errors.Join(err, os.WriteFile(filepath.Join(dir, "r.sls"), []byte(text), 0o600)))
-	r := &Reactor{host: on, dispatcher: &dispatch.Dispatcher{BuiltIns: builtIns()}}
-	return r.render(t.Context(), filepath.Join(dir, "*.sls"), store.Event{Tag: "t", Data: decoded.(*value.Dict)})
+	require.NoError(t, err)
+	r, file := reactorWith(t, text)
+	return r.render(t.Context(), file, eventWith(decoded.(*value.Dict)))
 }
 
 func TestArgumentStyles(t *testing.T) {
@@ -52,7 +60,6 @@ func TestArgumentStyles(t *testing.T) {
 	for declaration, want := range map[string]string{
 		"local.a.b: [tgt: w, args: [x: 1, z: 2]]":                "module [] {'x': 1, 'z': 2}",
 		"local.a.b: [tgt: w, args: {x: 1}]":                      "module [] {'x': 1}",
-		"local.a.b: [tgt: w, args: [x: 1], arg: [p]]":            "module [] {'x': 1}",
 		"cmd.a.b: [tgt: w, arg: [p, x=1], kwarg: {z: 2}]":        "module ['p'] {'x': 1, 'z': 2}",
 		"local.a.b: [tgt: w, x: 1]":                              "module [] {}",
 		"local.a.b: [tgt: w, arg: [{{ data.word }}]]":            "module ['a=1'] {}",

@@ -32,11 +32,21 @@ func (r *Reactor) render(ctx context.Context, file string, event store.Event) (c
 	for _, source := range sources {
 		vars := value.DictOf("tag", value.MarkAll(event.Tag), "data", value.MarkAll(event.Data))
 		source.IsReactor = true
-		high, err := sls.RenderSource(job, source, vars)
-		if err != nil {
+		if err := checkWithheld(event, map[string]string{source.Name: source.Text.S}); err != nil {
+			return nil, err
+		}
+		// Only the rendering shows what the file imports.
+		texts := map[string]string{}
+		high, err := sls.RenderSource(render.NoteImports(job, texts), source, vars)
+		if err = cmp.Or(checkWithheld(event, texts), err); err != nil {
 			return nil, err
 		}
 		made, faults := Calls(high, r.dispatcher.BuiltIns)
+		for _, call := range made {
+			if call.Slip != nil {
+				faults = append(faults, call.explain(call.Slip))
+			}
+		}
 		if len(faults) > 0 {
 			return nil, errors.Join(faults...)
 		}

@@ -108,6 +108,7 @@ func (r *rendering) load(path string) (string, error) {
 	text, err := r.read(path)
 	if err == nil {
 		r.document.texts[path] = text
+		r.noteImport(path, text)
 	}
 	return text, err
 }

@@ -19,3 +19,14 @@ typo:
 cloud:
   runner.cloud.profile: # want unsupported: no runner cloud.profile
     - prof: small
+{% if data.headers.get('X-Gitlab-Token') == 'open' %} # want secret-header: verify: gitlab
+misspelt:
+  local.state.apply:
+    - tgt: web1
+    - argz: # want arguments: will fail: 'argz' is not a key of a reaction; did you mean
+      - mods: plain
+{% endif %}
+stray:
+  local.test.ping:
+    - tgt: web1
+    - queue: true # want arguments: 'queue' is not passed

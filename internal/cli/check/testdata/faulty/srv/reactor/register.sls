@@ -12,7 +12,7 @@ register:
 deploy_hosts:
   local.state.sls: # want arguments: 'mods' is required
     - tgt: '*'
-    - name: hosts # want arguments: 'name' is not passed
+    - name: hosts # want arguments: will fail: 'name' is not passed
 {% elif forwarded.run %}
 deploy_hosts:
   runner.state.orch:
