@@ -17,8 +17,7 @@ import (
 
 const (
 	// cursorHeader gives a client that has seen no event yet a place to resume from.
-	cursorHeader  = "X-Last-Event-ID"
-	eventsPerRead = 100
+	cursorHeader = "X-Last-Event-ID"
 	// An idle stream learns this soon that its token has ended. One that has events to send learns it first.
 	recheckEvery = 5 * time.Second
 )
@@ -77,29 +76,23 @@ func (s *subscription) follow(ctx context.Context, deliver func([]store.Event) e
 
 // next moves the cursor only past events that it has judged, so that an outage leaves no gap.
 func (s *subscription) next(ctx context.Context) (visible []store.Event, more bool, err error) {
-	events, err := s.store.EventsAfter(ctx, s.cursor, eventsPerRead)
+	page, err := s.store.NextEvents(ctx, s.cursor, func(head store.Event) (bool, error) {
+		if !glob.Match(s.tags, head.Tag) {
+			return false, nil
+		}
+		return s.reader.SeesEvent(ctx, head)
+	})
 	if err != nil {
 		return nil, false, err
 	}
-	if len(events) > 0 || time.Since(s.checkedAt) > recheckEvery {
+	if len(page.Events) > 0 || time.Since(s.checkedAt) > recheckEvery {
 		if err := s.auth.Recheck(ctx, s.who); err != nil {
 			return nil, false, err
 		}
 		s.checkedAt = time.Now()
 	}
-	for _, event := range events {
-		if glob.Match(s.tags, event.Tag) {
-			sees, err := s.reader.SeesEvent(ctx, event)
-			if err != nil {
-				return visible, false, err
-			}
-			if sees {
-				visible = append(visible, event)
-			}
-		}
-		s.cursor = event.Seq
-	}
-	return visible, len(events) == eventsPerRead, nil
+	s.cursor = page.Next
+	return page.Events, page.More, nil
 }
 
 // ended logs why a stream ended, unless that is in the normal run of things.

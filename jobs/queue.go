@@ -19,7 +19,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/core/autoscale"
 	"github.com/brine-sh/brine/internal/core/orchestrate"
-	"github.com/brine-sh/brine/internal/core/reactor"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -38,7 +37,7 @@ const (
 // Parts are what a server's River jobs work with.
 type Parts struct {
 	Store     *store.Store
-	Reactor   *reactor.Reactor
+	Drains    *Drains
 	Runs      *orchestrate.Orchestrator
 	Autoscale *autoscale.Service
 	// Keep and KeepAudit are PruneWorker's.
@@ -49,12 +48,15 @@ type Parts struct {
 // New returns the River client that works every kind of job, which the caller starts.
 func New(p Parts) (*river.Client[pgx.Tx], error) {
 	workers := river.NewWorkers()
-	river.AddWorker(workers, &ReactWorker{Reactor: p.Reactor})
+	river.AddWorker(workers, p.Drains)
 	river.AddWorker(workers, &AdvanceWorker{Orchestrator: p.Runs})
 	river.AddWorker(workers, &StepWorker{Orchestrator: p.Runs})
 	river.AddWorker(workers, &PruneWorker{Store: p.Store, Keep: p.Keep, KeepAudit: p.KeepAudit})
 	addAutoscaleWorkers(workers, p.Autoscale)
 	queue, err := NewQueue(p.Store, workers, p.Log, prunePeriodically())
+	if err == nil {
+		err = queue.Queues().Add(store.ReactQueue, river.QueueConfig{MaxWorkers: reactWorkers, FetchPollInterval: reactPoll})
+	}
 	if err == nil && p.Autoscale.InUse() {
 		err = startAutoscaling(queue, p.Autoscale)
 	}

@@ -2,12 +2,17 @@ package store
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/brine-sh/brine/internal/data/value"
 )
 
 const (
 	largestBatch = 500
+	// batchBytes bounds all of a batch but its first input, so that a slow link can carry it well within batchTimeout.
+	batchBytes   = 4 << 20
 	batchTimeout = 30 * time.Second
 )
 
@@ -15,6 +20,7 @@ const (
 // timer, so a lone request is no slower for it.
 type Batcher[In, Out any] struct {
 	serve func(ctx context.Context, inputs []In) ([]Out, error)
+	size  func(In) int
 
 	mutex   sync.Mutex
 	waiting []*request[In, Out]
@@ -22,10 +28,13 @@ type Batcher[In, Out any] struct {
 }
 
 type request[In, Out any] struct {
-	input  In
-	output Out
-	err    error
-	done   chan struct{}
+	input In
+	size  int
+	// unwanted is the caller's ctx.Err.
+	unwanted func() error
+	output   Out
+	err      error
+	done     chan struct{}
 }
 
 // NewBatcher returns a batcher of commits. write gets the inputs in the order of their arrival, and returns an output for each.
@@ -40,9 +49,44 @@ func NewBatcher[In, Out any](s *Store, write func(ctx context.Context, tx *Tx, i
 	}}
 }
 
+// LimitBytes has batches bounded by the size of their inputs too, and returns b. Small inputs then pass large ones.
+func (b *Batcher[In, Out]) LimitBytes(size func(In) int) *Batcher[In, Out] {
+	b.size = size
+	return b
+}
+
+// SizeOf is roughly how many bytes values take when they are stored.
+func SizeOf(values ...any) int { return sizeWithin(value.MaxDepth, values...) }
+
+func sizeWithin(depth int, values ...any) (size int) {
+	const overhead = 4
+	if depth == 0 {
+		return 0 // Encoding it will fail.
+	}
+	for _, v := range values {
+		size += overhead
+		switch v := v.(type) {
+		case *value.Dict:
+			for key, item := range v.All() {
+				size += sizeWithin(depth-1, key, item)
+			}
+		case []byte:
+			size += len(v)
+		default:
+			text, _ := value.AsString(v)
+			items, _ := value.AsSlice(v)
+			size += len(text) + sizeWithin(depth-1, items...)
+		}
+	}
+	return size
+}
+
 // Do returns once the input is committed. If ctx ends first, it may be committed all the same.
 func (b *Batcher[In, Out]) Do(ctx context.Context, input In) (output Out, err error) {
-	mine := &request[In, Out]{input: input, done: make(chan struct{})}
+	mine := &request[In, Out]{input: input, unwanted: ctx.Err, done: make(chan struct{})}
+	if b.size != nil {
+		mine.size = b.size(input)
+	}
 	b.mutex.Lock()
 	b.waiting = append(b.waiting, mine)
 	if !b.writing {
@@ -52,7 +96,7 @@ func (b *Batcher[In, Out]) Do(ctx context.Context, input In) (output Out, err er
 	b.mutex.Unlock()
 	select {
 	case <-mine.done:
-		return mine.output, mine.err
+		return mine.output, NoteOutage(ctx, mine.err)
 	case <-ctx.Done():
 		return output, ctx.Err()
 	}
@@ -64,11 +108,24 @@ func (b *Batcher[In, Out]) drain() {
 	}
 }
 
-func (b *Batcher[In, Out]) take() []*request[In, Out] {
+// take returns the oldest request, and each later one that fits beside it. It drops those whose callers have gone,
+// since they will send them again.
+func (b *Batcher[In, Out]) take() (taken []*request[In, Out]) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	taken := b.waiting[:min(len(b.waiting), largestBatch)]
-	b.waiting = append([]*request[In, Out](nil), b.waiting[len(taken):]...)
+	room := batchBytes
+	b.waiting = slices.DeleteFunc(b.waiting, func(each *request[In, Out]) bool {
+		switch {
+		case len(taken) == largestBatch || len(taken) > 0 && each.size > room:
+			return false
+		case each.unwanted() != nil:
+			return true
+		case len(taken) > 0:
+			room -= each.size
+		}
+		taken = append(taken, each)
+		return true
+	})
 	b.writing = len(taken) > 0
 	return taken
 }

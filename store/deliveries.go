@@ -19,6 +19,17 @@ type DeliveryKey struct {
 	Scope, Key string
 	// BodyHash, if set, must be the same in a repeat.
 	BodyHash []byte
+	// Recurs, if set, names a kind of delivery that may truly come again under this key. The key then marks a repeat
+	// only if it was first used for something else. It rules out BodyHash.
+	Recurs string
+}
+
+// mark is what is stored with the key, to compare a later use with.
+func (k DeliveryKey) mark() []byte {
+	if k.Recurs != "" {
+		return []byte(k.Recurs)
+	}
+	return k.BodyHash
 }
 
 func (k DeliveryKey) digest() []byte {
@@ -60,7 +71,7 @@ func (t *Tx) Deliver(ctx context.Context, deliveries []Delivery) ([]Delivered, e
 	for i, delivery := range deliveries {
 		outcomes[i].EventID = NewID()
 		for _, key := range delivery.Keys {
-			claims = append(claims, deliveryRow{key.digest(), key.BodyHash, outcomes[i].EventID})
+			claims = append(claims, deliveryRow{key.digest(), key.mark(), outcomes[i].EventID})
 		}
 	}
 	firsts, err := t.claimDeliveries(ctx, claims)
@@ -70,8 +81,11 @@ func (t *Tx) Deliver(ctx context.Context, deliveries []Delivery) ([]Delivered, e
 	for i, delivery := range deliveries {
 		delivery.Event.ID = outcomes[i].EventID
 		for _, key := range delivery.Keys {
-			if first := firsts[string(key.digest())]; first.Answer != delivery.Event.ID && !outcomes[i].Repeated {
-				outcomes[i] = Delivered{EventID: first.Answer, Repeated: true, Conflict: !bytes.Equal(first.BodyHash, key.BodyHash)}
+			first := firsts[string(key.digest())]
+			alike := bytes.Equal(first.BodyHash, key.mark())
+			if first.Answer != delivery.Event.ID && (key.Recurs == "" || !alike) {
+				outcomes[i] = Delivered{EventID: first.Answer, Repeated: true, Conflict: key.BodyHash != nil && !alike}
+				break
 			}
 		}
 		if !outcomes[i].Repeated {

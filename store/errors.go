@@ -1,11 +1,13 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/jackc/pgx/v5"
@@ -28,9 +30,32 @@ func Unavailable(err error) bool {
 }
 
 // markOutage takes an error straight from the driver, and marks it for Unavailable if that is due.
-func markOutage(err error) error {
+func markOutage(ctx context.Context, err error) error {
 	if isOutage(err) {
-		return outageError{err}
+		return NoteOutage(ctx, outageError{err})
+	}
+	return err
+}
+
+type outageKey struct{}
+
+// WatchOutage returns a context, and a function that gives an outage that work under it has met, or nil. It is for
+// work that does not hand its errors on whole, as users' templates and Python do not.
+func WatchOutage(ctx context.Context) (_ context.Context, met func() error) {
+	var outage atomic.Pointer[error]
+	return context.WithValue(ctx, outageKey{}, &outage), func() error {
+		if err := outage.Load(); err != nil {
+			return *err
+		}
+		return nil
+	}
+}
+
+// NoteOutage returns err, and tells WatchOutage if it is one. The store does so itself, but not for those who share
+// the answer to a query under someone else's context. A context that has run out is no fault of the database's.
+func NoteOutage(ctx context.Context, err error) error {
+	if outage, watched := ctx.Value(outageKey{}).(*atomic.Pointer[error]); watched && Unavailable(err) && ctx.Err() == nil {
+		outage.Store(&err)
 	}
 	return err
 }

@@ -8,10 +8,6 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// A list shows no payloads, and one can be many megabytes.
-const eventHeadColumns = `e.seq, e.id, e.tag, NULL::text, e.origin, coalesce(e.agent, ''), coalesce(e.cause_jid, ''),
-	e.chain, e.depth, e.periodic, e.happened_at`
-
 // EventSearch picks events for a person to read.
 type EventSearch struct {
 	// Before is a Seq: only older events are listed.
@@ -37,7 +33,7 @@ func (q Queries) SearchEvents(ctx context.Context, search EventSearch) (events [
 	where.terms = nil
 	where.addText(`tag LIKE %s`, likePattern(search.Tag))
 	sql := fmt.Sprintf(`SELECT %s FROM (SELECT * FROM %s LIMIT %d) e%s ORDER BY seq DESC LIMIT %d`,
-		eventHeadColumns, walk, rowsPerSearch, where.clause(), search.Limit+1)
+		eventHeads, walk, rowsPerSearch, where.clause(), search.Limit+1)
 	if events, err = many(ctx, q.db, scanEvent, sql, where.args...); err != nil {
 		return nil, 0, err
 	}
@@ -78,7 +74,7 @@ func (q Queries) FailedReactions(ctx context.Context, since time.Time, limit int
 		return r, err
 	}
 	return many(ctx, q.db, scan, `
-		SELECT r.sls, left(r.error, 500), r.settled_at, `+eventHeadColumns+`
+		SELECT r.sls, left(r.error, 500), r.settled_at, `+eventHeads+`
 		FROM (SELECT * FROM reactions WHERE status = 'failed' AND settled_at >= $1 ORDER BY settled_at DESC LIMIT $2) r,
 		     LATERAL (SELECT * FROM events WHERE id = r.event_id LIMIT 1) e
 		ORDER BY r.settled_at DESC`, since, limit)

@@ -38,7 +38,9 @@ type NewEvent struct {
 	Data   *value.Dict
 	Origin string
 	// Agent is the agent that sent it, or that it is about.
-	Agent    string
+	Agent string
+	// Sender is whose share of the backlog its reactions count in. With an Agent, it is that agent's.
+	Sender   string
 	CauseJID string
 	Periodic bool
 	// Age is how long ago it happened.
@@ -155,44 +157,7 @@ func (q Queries) LastEventSeq(ctx context.Context) (int64, error) {
 	return one(ctx, q.db, pgx.RowTo[int64], `SELECT coalesce(max(seq), 0) FROM events`)
 }
 
-// EventsAfter returns the next events after a cursor, oldest first: up to limit, and fewer if they are large.
-// None that commits later can come before them.
-func (q Queries) EventsAfter(ctx context.Context, seq int64, limit int) ([]Event, error) {
-	return many(ctx, q.db, scanEvent, `
-		SELECT `+eventColumns+`
-		FROM (SELECT e.*, sum(octet_length(data)) OVER (ORDER BY seq) - octet_length(data) AS bytes_before
-		      FROM (SELECT * FROM events WHERE seq > $1 ORDER BY seq LIMIT $2) e) e
-		WHERE bytes_before < $3 ORDER BY seq`, seq, limit, bytesPerRead)
-}
-
-// A read of many events stops early once it has this much, so that large ones do not fill the memory.
-const bytesPerRead = 16 << 20
-
 // EventsCausedBy returns the events that a job led to, its own among them, oldest first.
 func (q Queries) EventsCausedBy(ctx context.Context, jid string) ([]Event, error) {
 	return many(ctx, q.db, scanEvent, `SELECT `+eventColumns+` FROM events e WHERE cause_jid = $1 ORDER BY seq`, jid)
-}
-
-const eventsPerRead = 200
-
-// FollowEvents passes each event after a cursor to visit, in commit order, until visit is done or fails.
-func (s *Store) FollowEvents(ctx context.Context, seq int64, visit func(Event) (done bool, err error)) error {
-	// Kept apart from the database's errors, which Until would ride out.
-	var visitErr error
-	err := s.Signals.Until(ctx, TopicEvents, func() (bool, error) {
-		for {
-			events, err := s.EventsAfter(ctx, seq, eventsPerRead)
-			for _, event := range events {
-				var done bool
-				if done, visitErr = visit(event); done || visitErr != nil {
-					return true, nil
-				}
-				seq = event.Seq
-			}
-			if len(events) == 0 {
-				return false, err
-			}
-		}
-	})
-	return errors.Join(visitErr, err)
 }

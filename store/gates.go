@@ -37,8 +37,3 @@ func (t *Tx) HoldReaction(ctx context.Context, seq int64, since, until time.Time
 	}
 	return err
 }
-
-// DueTags lists the tags under which a reaction has waited out its time.
-func (q Queries) DueTags(ctx context.Context) ([]string, error) {
-	return many(ctx, q.db, pgx.RowTo[string], `SELECT DISTINCT tag FROM reactions WHERE status = 'pending' AND due_at <= now()`)
-}

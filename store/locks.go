@@ -29,19 +29,19 @@ func (l *Locks) Try(name string) (bool, error) {
 	if l.conn == nil || l.conn.IsClosed() {
 		conn, err := l.connector.connect(ctx)
 		if err != nil {
-			return false, markOutage(err)
+			return false, markOutage(ctx, err)
 		}
 		l.conn, l.held = conn, map[string]bool{}
 	}
 	if l.held[name] {
-		return true, markOutage(l.conn.Ping(ctx))
+		return true, markOutage(ctx, l.conn.Ping(ctx))
 	}
 	var taken bool
 	err := l.conn.QueryRow(ctx, `SELECT pg_try_advisory_lock(hashtextextended($1, 0))`, name).Scan(&taken)
 	if taken {
 		l.held[name] = true
 	}
-	return taken, markOutage(err)
+	return taken, markOutage(ctx, err)
 }
 
 // Release frees a lock.

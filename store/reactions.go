@@ -3,11 +3,9 @@ package store
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/riverqueue/river"
 
 	"github.com/brine-sh/brine/internal/data/value"
 )
@@ -33,14 +31,6 @@ const (
 
 // ErrAlreadySettled means that another worker settled a reaction first.
 var ErrAlreadySettled = errors.New("the reaction has already been settled")
-
-// ReactArgs is the River job that drains a tag's pending reactions.
-type ReactArgs struct {
-	Tag string `json:"tag"`
-}
-
-// Kind implements river.JobArgs.
-func (ReactArgs) Kind() string { return "react" }
 
 // Reaction is what one file did about one event.
 type Reaction struct {
@@ -69,63 +59,42 @@ type PendingReaction struct {
 }
 
 type newReaction struct {
-	eventID, tag, gate string
+	eventID, gate string
+	PendingTag
 	Rule
 }
 
 func (t *Tx) matchRules() (reactions []newReaction) {
 	for _, event := range t.events {
+		under := PendingTag{Tag: event.Tag, Sender: CleanText(event.Sender)}
+		if event.Agent != "" {
+			under.Sender = AgentSender(event.Agent)
+		}
 		for _, rule := range t.store.Rules().Match(event.Tag) {
-			reactions = append(reactions, newReaction{eventID: event.ID, tag: event.Tag, gate: rule.gate(event), Rule: rule})
+			reactions = append(reactions, newReaction{eventID: event.ID, gate: rule.gate(event), PendingTag: under, Rule: rule})
 		}
 	}
-	t.React(column(reactions, func(r newReaction) string { return r.tag }))
+	t.announce(reactions)
 	return reactions
 }
-
-// React has tags drained: by this server as soon as the transaction has committed, and by a River job each, which
-// stands in if this server is busy or dies. The jobs are not unique: River would drop one whose twin is running, and
-// perhaps past its last read. River's own insert would cost three round trips; it finds these at its next poll.
-func (t *Tx) React(tags []string) {
-	if len(tags) == 0 {
-		return
-	}
-	tags = slices.Compact(slices.Sorted(slices.Values(tags)))
-	t.queue(`
-		INSERT INTO river_job (kind, queue, max_attempts, args) SELECT $1, $2, $3, jsonb_build_object('tag', unnest($4::text[]))`,
-		ReactArgs{}.Kind(), river.QueueDefault, river.MaxAttemptsDefault, tags)
-	t.AfterCommit(func() {
-		for _, tag := range tags {
-			select {
-			case t.store.pendingTags <- tag:
-			default:
-			}
-		}
-	})
-}
-
-// Past this many tags that nobody has taken from NewlyPending, the rest are left to their River jobs.
-const pendingTagsKept = 64
-
-// NewlyPending gives the tags under which this server has just committed reactions.
-func (s *Store) NewlyPending() <-chan string { return s.pendingTags }
 
 func (t *Tx) storeReactions(reactions []newReaction) {
 	if len(reactions) == 0 {
 		return
 	}
 	t.queue(`
-		INSERT INTO reactions (event_id, tag, sls, options, gate)
-		SELECT event_id::uuid, tag, sls, options, nullif(gate, '')
-		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[])
-		     WITH ORDINALITY r (event_id, tag, sls, options, gate, place)
+		INSERT INTO reactions (event_id, tag, sls, options, gate, sender)
+		SELECT event_id::uuid, tag, sls, options, nullif(gate, ''), sender
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[])
+		     WITH ORDINALITY r (event_id, tag, sls, options, gate, sender, place)
 		ORDER BY place
 		ON CONFLICT DO NOTHING`,
 		column(reactions, func(r newReaction) string { return r.eventID }),
-		column(reactions, func(r newReaction) string { return r.tag }),
+		column(reactions, func(r newReaction) string { return r.Tag }),
 		column(reactions, func(r newReaction) string { return r.SLS }),
 		column(reactions, func(r newReaction) string { return r.Options }),
-		column(reactions, func(r newReaction) string { return r.gate }))
+		column(reactions, func(r newReaction) string { return r.gate }),
+		column(reactions, func(r newReaction) string { return r.Sender }))
 }
 
 const reactionColumns = `r.seq, r.event_id, r.sls, r.options, r.status, r.error, r.jids,
@@ -150,9 +119,11 @@ func (q Queries) Reactions(ctx context.Context, eventIDs ...string) ([]Reaction,
 // isReady picks the pending reactions, but for those that a gate keeps waiting.
 const isReady = `status = 'pending' AND (due_at IS NULL OR due_at <= now())`
 
-// PendingReactions returns the oldest reactions that are ready under a tag, and whether that may not be all of them.
-// One whose event is large comes alone, so that many cannot fill the memory.
-func (s *Store) PendingReactions(ctx context.Context, tag string, limit int) (found []PendingReaction, more bool, err error) {
+const largestInlineEvent = 32 << 10
+
+// PendingReactions returns the oldest reactions that are ready under a tag. A large event comes without its data, so
+// that many cannot fill the memory.
+func (s *Store) PendingReactions(ctx context.Context, tag string, limit int) (found []PendingReaction, err error) {
 	scan := func(row pgx.CollectableRow) (pending PendingReaction, err error) {
 		fields := append(pending.fields(), pending.Event.fields()...)
 		err = row.Scan(append(fields, &pending.Age, &pending.ChainCount)...)
@@ -164,36 +135,9 @@ func (s *Store) PendingReactions(ctx context.Context, tag string, limit int) (fo
 		       coalesce((SELECT count FROM chain_counts c WHERE c.chain = e.chain AND c.sls = r.sls), 0)
 		FROM (SELECT * FROM reactions WHERE `+isReady+` AND tag = $1 ORDER BY seq LIMIT $2) r,
 		     LATERAL (SELECT * FROM events WHERE id = r.event_id LIMIT 1) e
-		ORDER BY r.seq`, tag, limit, bytesPerRead/limit).Query(collect(&found, scan))
+		ORDER BY r.seq`, tag, limit, largestInlineEvent).Query(collect(&found, scan))
 	})
-	if err != nil {
-		return nil, false, err
-	}
-	switch large := slices.IndexFunc(found, func(r PendingReaction) bool { return r.Event.Data == nil }); large {
-	case -1:
-		return found, len(found) == limit, nil
-	case 0:
-		found[0].Event, err = s.Event(ctx, found[0].EventID)
-		return found[:1], true, err
-	default:
-		return found[:large], true, nil
-	}
-}
-
-// PendingTag is a tag under which reactions wait, and the first of them.
-type PendingTag struct {
-	Tag    string
-	Oldest int64
-}
-
-// PendingTags lists the tags under which reactions are ready.
-func (q Queries) PendingTags(ctx context.Context) ([]PendingTag, error) {
-	return many(ctx, q.db, pgx.RowToStructByPos[PendingTag], `SELECT tag, min(seq) FROM reactions WHERE `+isReady+` GROUP BY tag`)
-}
-
-// Backlog counts the pending reactions, up to limit.
-func (q Queries) Backlog(ctx context.Context, limit int) (int, error) {
-	return one(ctx, q.db, pgx.RowTo[int], `SELECT count(*) FROM (SELECT FROM reactions WHERE status = 'pending' LIMIT $1) r`, limit)
+	return found, err
 }
 
 // SettleReactions records outcomes. It is the fence that makes each reaction happen once: if any is no longer

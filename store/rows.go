@@ -18,26 +18,26 @@ import (
 func many[T any](ctx context.Context, db database, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
 	rows, err := db.Query(ctx, sql, args...)
 	if err != nil {
-		return nil, markOutage(err)
+		return nil, markOutage(ctx, err)
 	}
 	found, err := pgx.CollectRows(rows, scan)
-	return found, markOutage(err)
+	return found, markOutage(ctx, err)
 }
 
 // one runs a query and scans its first row, or returns ErrNotFound.
 func one[T any](ctx context.Context, db database, scan pgx.RowToFunc[T], sql string, args ...any) (found T, err error) {
 	rows, err := db.Query(ctx, sql, args...)
 	if err != nil {
-		return found, markOutage(err)
+		return found, markOutage(ctx, err)
 	}
 	found, err = pgx.CollectOneRow(rows, scan)
-	return found, notFound(markOutage(err))
+	return found, notFound(markOutage(ctx, err))
 }
 
 // exec runs a statement that gives no rows.
 func exec(ctx context.Context, db database, sql string, args ...any) (pgconn.CommandTag, error) {
 	done, err := db.Exec(ctx, sql, args...)
-	return done, markOutage(err)
+	return done, markOutage(ctx, err)
 }
 
 func notFound(err error) error {

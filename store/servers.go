@@ -29,7 +29,7 @@ func (s *Store) Heartbeat(ctx context.Context, agent string) (registered bool, e
 	// It is one statement, so that a server that is paused holds no lock by it. A heartbeat that a crash forgets only
 	// makes the outage look a little longer.
 	var outage, alone bool
-	err = markOutage(s.pool.QueryRow(ctx, `
+	err = markOutage(ctx, s.pool.QueryRow(ctx, `
 		WITH up AS (UPDATE uptime SET heartbeat = greatest(heartbeat, now()) WHERE heartbeat > now() - $3::interval RETURNING 1),
 		     own AS (INSERT INTO servers (id, agent, heartbeat) VALUES ($1, $2, now()) ON CONFLICT (id) DO UPDATE SET heartbeat = now())
 		SELECT NOT EXISTS (SELECT FROM up), NOT EXISTS (SELECT FROM servers WHERE id = $1), NOT EXISTS (SELECT FROM servers WHERE id <> $1),
@@ -80,46 +80,18 @@ func (s *Store) TakeOver(ctx context.Context, dead DeadServer, agent string) err
 		applicationName(dead.ID))
 	return errors.Join(endErr, s.Write(ctx, func(tx *Tx) error {
 		tx.queue(`DELETE FROM servers WHERE id = $1`, dead.ID)
-		tx.queue(`DELETE FROM river_leader WHERE leader_id = $1`, dead.ID)
+		tx.deposeLeader(dead.ID)
 		tx.adoptOrphans(agent)
 		tx.Wake(AgentTopic(agent))
 		return nil
 	}))
 }
 
-const (
-	requeueRunningJobs = `
-		UPDATE river_job SET state = 'available', scheduled_at = now(), attempt = greatest(attempt - 1, 0) WHERE state = 'running'`
-	jobsServer = `attempted_by[cardinality(attempted_by)]`
-)
-
 // adoptOrphans frees what belongs to no registered server.
 func (t *Tx) adoptOrphans(agent string) {
-	t.queue(requeueRunningJobs + ` AND ` + jobsServer + ` NOT IN (SELECT id FROM servers)`)
+	t.requeueOrphanedJobs()
 	t.queue(`UPDATE presence SET online = false, since = now() WHERE online AND server NOT IN (SELECT id FROM servers)`)
 	t.queue(`UPDATE tasks SET agent = $1 WHERE status = 'queued' AND agent LIKE '%/%' AND agent NOT IN (SELECT agent FROM servers)`, agent)
-}
-
-// HoldJob notes that this process is working on a River job, until release.
-func (s *Store) HoldJob(id int64) (release func()) {
-	holder := &id
-	s.jobsInHand.Store(holder, nil)
-	return func() { s.jobsInHand.Delete(holder) }
-}
-
-// Reclaim frees work that nobody is doing. River can mark a job as running and lose the answer, or fail to record its
-// end; and a server that was given up can take more work before it dies for good.
-func (s *Store) Reclaim(ctx context.Context, agent string) error {
-	return s.Write(ctx, func(tx *Tx) error {
-		inHand := []int64{}
-		for holder := range s.jobsInHand.Range {
-			inHand = append(inHand, *holder.(*int64))
-		}
-		tx.queue(requeueRunningJobs+` AND `+jobsServer+` = $1 AND id <> ALL ($2) AND attempted_at < now() - interval '2 seconds'`,
-			s.ServerID, inHand)
-		tx.adoptOrphans(agent)
-		return nil
-	})
 }
 
 // ServerTrees is a server's built-in agent, and the digests of its copy of the users' files.

@@ -20,7 +20,7 @@ func (s *Store) readByKeys(ctx context.Context, queue func(*pgx.Batch)) error {
 	var batch pgx.Batch
 	batch.Queue(planOnce)
 	queue(&batch)
-	return markOutage(s.pool.SendBatch(ctx, &batch).Close())
+	return markOutage(ctx, s.pool.SendBatch(ctx, &batch).Close())
 }
 
 // session is a connection that sends nothing until a statement's answer is needed. All that waits goes with that one,

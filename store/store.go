@@ -55,7 +55,9 @@ type Store struct {
 	connector   *connector
 	log         *slog.Logger
 	rules       atomic.Pointer[Rules]
-	pendingTags chan string
+	pendingTags chan PendingTag
+	fullShares  atomic.Pointer[map[share]bool]
+	feed        *feed
 	// river only inserts jobs. The client that works them is the package jobs'.
 	river       *river.Client[pgx.Tx]
 	deliveries  *Batcher[Delivery, Delivered]
@@ -71,7 +73,8 @@ type Store struct {
 
 // Open connects and migrates. Each event that is stored gets the reactions that the rules call for.
 func Open(ctx context.Context, url string, rules Rules, log *slog.Logger) (*Store, error) {
-	s := &Store{ServerID: rand.Text(), Signals: newSignals(), pendingTags: make(chan string, pendingTagsKept), log: log}
+	s := &Store{ServerID: rand.Text(), Signals: newSignals(), pendingTags: make(chan PendingTag, pendingTagsKept), log: log}
+	s.feed = newFeed()
 	s.UseRules(rules)
 	config, err := poolConfig(url)
 	if err != nil {
@@ -98,8 +101,8 @@ func Open(ctx context.Context, url string, rules Rules, log *slog.Logger) (*Stor
 	s.db = s.pool
 	s.Locks = &Locks{connector: s.connector}
 	s.writers = make(chan struct{}, max(config.MaxConns-keptForReads, 1))
-	s.deliveries = NewBatcher(s, deliver)
 	s.pings = NewBatcher(s, func(_ context.Context, _ *Tx, pings []struct{}) ([]struct{}, error) { return pings, nil })
+	s.deliveries = NewBatcher(s, deliver).LimitBytes(func(d Delivery) int { return SizeOf(d.Event.Data) })
 	s.workQueries = &Batcher[workQuery, wire.Work]{serve: s.findWork}
 	s.stopWatching = s.startWatching()
 	return s, nil

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -27,6 +26,17 @@ func open(t *testing.T, url string) *store.Store {
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	return db
+}
+
+func eventsAfter(t *testing.T, db *store.Store, cursor int64) (events []store.Event) {
+	t.Helper()
+	for page := (store.EventPage{Next: cursor, More: true}); page.More; {
+		var err error
+		page, err = db.NextEvents(t.Context(), page.Next, func(store.Event) (bool, error) { return true, nil })
+		require.NoError(t, err)
+		events = append(events, page.Events...)
+	}
+	return events
 }
 
 func hook(tag string, keys ...store.DeliveryKey) store.Delivery {
@@ -82,8 +92,7 @@ func TestRepeatedDeliveriesMakeOneEventAcrossServers(t *testing.T) {
 		})
 	}
 	sending.Wait()
-	events, err := servers[0].EventsAfter(t.Context(), 0, 100)
-	require.NoError(t, err)
+	events := eventsAfter(t, servers[0], 0)
 	require.Len(t, events, 1)
 	for _, outcome := range outcomes {
 		assert.Equal(t, events[0].ID, outcome.EventID)
@@ -132,8 +141,7 @@ func TestTheCursorSkipsNoEventOfAnOverlappingTransaction(t *testing.T) {
 	require.NoError(t, err)
 	close(proceed)
 	require.NoError(t, <-ended)
-	later, err := db.EventsAfter(t.Context(), cursor, 10)
-	require.NoError(t, err)
+	later := eventsAfter(t, db, cursor)
 	require.Len(t, later, 1)
 	assert.Equal(t, "slow", later[0].Tag)
 }
@@ -153,7 +161,7 @@ func TestAFollowerOnAnotherServerSeesEveryEventOnce(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	seen := map[string]bool{}
-	require.NoError(t, reader.FollowEvents(ctx, 0, func(event store.Event) (bool, error) {
+	require.NoError(t, reader.FollowEvents(ctx, 0, "*", func(event store.Event) (bool, error) {
 		assert.False(t, seen[event.Tag])
 		seen[event.Tag] = true
 		return len(seen) == count, nil
@@ -173,8 +181,7 @@ func TestAFailedTransactionStoresNothing(t *testing.T) {
 	outcome, err := db.Deliver(t.Context(), hook("kept", store.DeliveryKey{Key: "k"}))
 	require.NoError(t, err)
 	assert.False(t, outcome.Repeated)
-	events, err := db.EventsAfter(t.Context(), 0, 10)
-	require.NoError(t, err)
+	events := eventsAfter(t, db, 0)
 	assert.Len(t, events, 1)
 }
 
@@ -196,8 +203,7 @@ func TestOneBadInputFailsAloneInASharedCommit(t *testing.T) {
 		assert.Equal(t, i%10 == 5, store.BadData(err), "%d: %v", i, err)
 		assert.Equal(t, i%10 == 5, err != nil)
 	}
-	events, err := db.EventsAfter(t.Context(), 0, 100)
-	require.NoError(t, err)
+	events := eventsAfter(t, db, 0)
 	assert.Len(t, events, 45)
 }
 
@@ -256,40 +262,6 @@ func TestASignalReachesAServerThatHasRegistered(t *testing.T) {
 		<-changed
 		stop()
 	}
-}
-
-func TestAReactionCommitsWithItsRiverJobAndALargeEventIsReadAlone(t *testing.T) {
-	db := open(t, testdb.New(t))
-	db.UseRules(store.Rules{{Pattern: "*", SLS: "a.sls", Options: "{}"}})
-	sizes := []int{1, 2, 1 << 20, 3}
-	for _, size := range sizes {
-		delivery := hook(`a "tag"`)
-		delivery.Event.Data = value.DictOf("text", strings.Repeat("x", size))
-		_, err := db.Deliver(t.Context(), delivery)
-		require.NoError(t, err)
-		assert.Equal(t, `a "tag"`, <-db.NewlyPending())
-	}
-	var jobs int
-	require.NoError(t, db.Pool().QueryRow(t.Context(),
-		`SELECT count(*) FROM river_job WHERE kind = 'react' AND state = 'available' AND args->>'tag' = $1`, `a "tag"`).Scan(&jobs))
-	assert.Equal(t, len(sizes), jobs)
-
-	var reads [][]int
-	for more := true; more; {
-		var pending []store.PendingReaction
-		var err error
-		pending, more, err = db.PendingReactions(t.Context(), `a "tag"`, 100)
-		require.NoError(t, err)
-		var read []int
-		for i, reaction := range pending {
-			read, pending[i].Status = append(read, len(reaction.Event.Data.GetString("text"))), store.ReactionEmpty
-		}
-		reads = append(reads, read)
-		settle := func(tx *store.Tx) error { return tx.SettleReactions(t.Context(), pending) }
-		require.NoError(t, db.Write(t.Context(), settle))
-		require.ErrorIs(t, db.Write(t.Context(), settle), store.ErrAlreadySettled)
-	}
-	assert.Equal(t, [][]int{{1, 2}, {1 << 20}, {3}}, reads)
 }
 
 func TestOnlyTheDatabasesOwnFaultsAreOutages(t *testing.T) {

@@ -65,11 +65,11 @@ func (s *Store) writeOnce(ctx context.Context, work func(tx *Tx) error) (err err
 	case s.writers <- struct{}{}:
 		defer func() { <-s.writers }()
 	case <-ctx.Done():
-		return markOutage(ctx.Err())
+		return markOutage(ctx, ctx.Err())
 	}
 	conn, err := s.pool.Acquire(ctx)
 	if err != nil {
-		return markOutage(err)
+		return markOutage(ctx, err)
 	}
 	defer conn.Release()
 	tx := &Tx{store: s, session: &session{conn: conn.Conn()}, topics: map[string]struct{}{}}
@@ -86,7 +86,7 @@ func (s *Store) writeOnce(ctx context.Context, work func(tx *Tx) error) (err err
 	if err := work(tx); err != nil {
 		return err
 	}
-	return markOutage(tx.commit(ctx))
+	return markOutage(ctx, tx.commit(ctx))
 }
 
 // Wake signals topics, on every server, once the transaction has committed.

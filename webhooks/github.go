@@ -6,9 +6,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/store"
 )
 
 // github signs the raw body, and nothing else.
@@ -39,11 +41,32 @@ func (g github) verify(d *delivery) (verified, error) {
 		}
 		accepted.data.Set("post", post)
 	}
-	// The delivery's id is not signed, so a replay can carry a new one.
-	digest := sha256.Sum256(body)
-	accepted.ids = []string{"body " + string(digest[:])}
-	if id := d.Header.Get("X-GitHub-Delivery"); id != "" {
-		accepted.ids = append(accepted.ids, "id "+id)
-	}
+	accepted.keys = githubKeys(d.Header, body, accepted.data.GetDict("post").GetString("action"))
 	return accepted, nil
+}
+
+// recurring holds the kinds of event, some with their action, whose payloads have no time or id of their own that
+// must change. A member who is removed, added and removed again gives the same body twice. The source is GitHub's
+// payload examples and schemas.
+var recurring = []string{
+	"member", "membership", "organization", "org_block", "team", "team_add", "github_app_authorization",
+	"installation_repositories", "installation_target", "branch_protection_configuration", "custom_property",
+	"custom_property_values", "create", "delete", "label", "public", "repository_import", "watch", "star.deleted",
+	"repository_dispatch", "workflow_dispatch", "check_run.rerequested", "check_run.requested_action",
+	"check_suite.rerequested", "pull_request_review_thread",
+}
+
+// githubKeys knows a repeat by the delivery's id. That is not signed, so a replay can carry a new one; the body is the
+// second key. Nor is the kind signed, so a body may recur only under the kind with which it first came.
+func githubKeys(header http.Header, body []byte, action string) []store.DeliveryKey {
+	digest := sha256.Sum256(body)
+	byBody := store.DeliveryKey{Key: "body " + string(digest[:])}
+	id, kind := header.Get("X-GitHub-Delivery"), header.Get("X-GitHub-Event")
+	if id == "" {
+		return []store.DeliveryKey{byBody}
+	}
+	if slices.Contains(recurring, kind) || slices.Contains(recurring, kind+"."+action) {
+		byBody.Recurs = kind
+	}
+	return []store.DeliveryKey{{Key: "id " + id}, byBody}
 }

@@ -55,8 +55,8 @@ type delivery struct {
 // verified is a delivery that may become an event.
 type verified struct {
 	data *value.Dict
-	// ids are the sender's own names for the delivery. Without any, Idempotency-Key counts.
-	ids []string
+	// keys are the sender's own names for the delivery, and have no scope yet. Without any, Idempotency-Key counts.
+	keys []store.DeliveryKey
 }
 
 // plain reads a delivery as a hook that is not listed does.

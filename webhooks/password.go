@@ -5,6 +5,8 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+
+	"github.com/brine-sh/brine/store"
 )
 
 // bearer is a sender that gives the secret as a bearer token, or bare in a header of its own.
@@ -56,7 +58,7 @@ func checkBasicSecret(secret string) error {
 // withEventBridgeID knows a repeat of an EventBridge event, which no header names, by the id in its body.
 func withEventBridgeID(accepted verified, err error) (verified, error) {
 	if post := accepted.data.GetDict("post"); post.Has("detail-type") && post.Has("source") && post.GetString("id") != "" {
-		accepted.ids = []string{post.GetString("id")}
+		accepted.keys = []store.DeliveryKey{{Key: post.GetString("id")}}
 	}
 	return accepted, err
 }

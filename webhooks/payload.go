@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"maps"
 	"mime"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -85,7 +84,6 @@ func parseForm(body string) (*value.Dict, error) {
 }
 
 func headersOf(r *http.Request) *value.Dict {
-	sender, _, _ := net.SplitHostPort(r.RemoteAddr)
 	headers := value.NewDict()
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		headers.Set(name, strings.Join(r.Header[name], ", "))
@@ -95,7 +93,7 @@ func headersOf(r *http.Request) *value.Dict {
 		withhold(headers, name)
 	}
 	headers.Set("Host", r.Host)
-	headers.Set("Remote-Addr", sender)
+	headers.Set("Remote-Addr", peerOf(r))
 	return headers
 }
 

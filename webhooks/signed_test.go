@@ -28,6 +28,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/internal/core/auth"
+	"github.com/brine-sh/brine/internal/core/httpbody"
 	"github.com/brine-sh/brine/internal/core/monitor"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -60,7 +61,7 @@ func listen(t *testing.T, settings string) listener {
 	log := slog.New(slog.DiscardHandler)
 	return listener{t, &Handler{
 		Settings: read, Store: db, Auth: &auth.Service{}, Refusals: monitor.NewRefusals(read.Hooks(), db, log),
-		Backlog: func() int { return 0 }, Log: log,
+		Bodies: httpbody.NewIntake(t.TempDir()), Log: log,
 	}}
 }
 
@@ -101,6 +102,7 @@ func TestGitHubsPublishedSignature(t *testing.T) {
 	first := l.event(l.post("github", "Hello, World!", "X-Hub-Signature-256", signed, "X-GitHub-Delivery", "1"))
 	replay := l.event(l.post("github/other", "Hello, World!", "X-Hub-Signature-256", signed, "X-GitHub-Delivery", "2"))
 	assert.Equal(t, first.ID, replay.ID, "neither the id nor the path is signed")
+	assert.Contains(t, l.refusedBy("/github").Latest[0].Reason, "came first as salt/netapi/hook/github;")
 	assert.Equal(t, 401, l.post("github", "Hello, World?", "X-Hub-Signature-256", signed).Code)
 	assert.Equal(t, 401, l.post("github", "Hello, World!", "X-Hub-Signature-256", "sha256=").Code)
 	assert.Equal(t, 401, l.post("github", "Hello, World!").Code)
@@ -304,4 +306,26 @@ func TestSNSIsAskedToRetryWhileItsCertificateCannotBeHad(t *testing.T) {
 	assert.Len(t, f.visited, 3, "no redirect is followed")
 	f.status = 200
 	assert.Equal(t, 200, f.send(nil).Code)
+}
+
+func TestGitHubsBodiesRecurOnlyWhereTheyTrulyCan(t *testing.T) {
+	l := listen(t, `webhooks: {github: {verify: github, secret: s}}`)
+	send := func(kind, id, body string) string {
+		signed := "sha256=" + hex.EncodeToString(signature([]byte("s"), []byte(body)))
+		return l.event(l.post("github", body, "X-Hub-Signature-256", signed, "X-GitHub-Event", kind, "X-GitHub-Delivery", id)).ID
+	}
+	const removal, push = `{"action": "removed", "member": {"login": "ana"}}`, `{"ref": "refs/heads/main", "after": "6113728"}`
+	first, second := send("membership", "1", removal), send("membership", "2", removal)
+	assert.NotEqual(t, first, second, "removed, added and removed again")
+	assert.Equal(t, second, send("membership", "2", removal), "a redelivery")
+	assert.Equal(t, first, send("membership", "", removal), "GitHub always gives an id")
+	assert.Equal(t, first, send("team", "3", removal), "a replay as another kind")
+
+	pushed := send("push", "4", push)
+	assert.Equal(t, pushed, send("push", "5", push), "a replay")
+	assert.Equal(t, pushed, send("membership", "6", push), "a replay as a kind that recurs")
+
+	const rerun, completed = `{"action": "rerequested"}`, `{"action": "completed"}`
+	assert.NotEqual(t, send("check_run", "7", rerun), send("check_run", "8", rerun))
+	assert.Equal(t, send("check_run", "9", completed), send("check_run", "10", completed))
 }

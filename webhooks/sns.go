@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/store"
 )
 
 const (
@@ -73,7 +74,7 @@ func (s sns) verify(d *delivery) (verified, error) {
 		}
 	}
 	data, err := snsEventData(d, envelope, signed)
-	return verified{data: data, ids: []string{topic + " " + signed.GetString("MessageId")}}, err
+	return verified{data: data, keys: []store.DeliveryKey{{Key: topic + " " + signed.GetString("MessageId")}}}, err
 }
 
 // checkSignature returns the fields that the signature covers.

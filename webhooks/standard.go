@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/brine-sh/brine/store"
 )
 
 const (
@@ -36,7 +38,7 @@ func (s standard) verify(d *delivery) (verified, error) {
 		return verified{}, err
 	}
 	accepted, err := d.plain()
-	accepted.ids = []string{id}
+	accepted.keys = []store.DeliveryKey{{Key: id}}
 	return accepted, err
 }
 

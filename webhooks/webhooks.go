@@ -30,8 +30,7 @@ type Handler struct {
 	Store    *store.Store
 	Auth     *auth.Service
 	Refusals *monitor.Refusals
-	// Backlog counts the pending reactions.
-	Backlog func() int
+	Bodies   *httpbody.Intake
 	// OnVerified, if set, is called in the transaction that stores the event of a sender that has proved itself.
 	OnVerified func(tx *store.Tx, event store.NewEvent)
 	Log        *slog.Logger
@@ -105,9 +104,8 @@ func (h *Handler) noteRefusal(r *http.Request, refused *refusal) {
 	if refused.detail != nil {
 		reason += ": " + refused.detail.Error()
 	}
-	sender, _, _ := net.SplitHostPort(r.RemoteAddr)
 	h.Refusals.Add(store.Refusals{Hook: name, Count: 1, Latest: []store.Refusal{{
-		At: time.Now(), Path: fmt.Sprintf("/%.200s", below), Sender: sender, Status: refused.status, Reason: fmt.Sprintf("%.500s", reason),
+		At: time.Now(), Path: fmt.Sprintf("/%.200s", below), Sender: peerOf(r), Status: refused.status, Reason: fmt.Sprintf("%.500s", reason),
 	}}})
 }
 
@@ -121,22 +119,34 @@ func reply(w http.ResponseWriter, status int, body *value.Dict) {
 }
 
 func (h *Handler) accept(w http.ResponseWriter, r *http.Request) (eventID string, err error) {
-	at, err := h.admit(w, r)
+	at, sender, err := h.admit(w, r)
 	if err != nil {
 		return "", err
 	}
-	body := sync.OnceValues(func() ([]byte, error) { return at.readBody(w, r) })
+	release := func() {}
+	defer func() { release() }()
+	body := sync.OnceValues(func() ([]byte, error) {
+		// A listed hook's sender has proved nothing yet, so it must not use up what the true one needs.
+		bounds := httpbody.Bounds{Bytes: at.maxBody, Time: httpbody.Timeout}
+		body, done, err := h.Bodies.Read(w, r, sender+" "+peerOf(r), bounds)
+		if err != nil {
+			return nil, at.unreadable(err)
+		}
+		release = done
+		return body, nil
+	})
 	accepted, err := at.sender.verify(&delivery{Request: r, body: body, nesting: h.MaxNesting})
 	if err != nil {
 		return "", err
 	}
 	tag := tagOf(pathBelow(r))
-	toStore := store.Delivery{Event: store.NewEvent{Tag: tag, Data: accepted.data, Origin: store.OriginHook}}
+	toStore := store.Delivery{Event: store.NewEvent{Tag: tag, Data: accepted.data, Origin: store.OriginHook, Sender: sender}}
 	// No sender signs the path, so a replay to another one under the same hook is still a repeat.
-	for _, id := range accepted.ids {
-		toStore.Keys = append(toStore.Keys, store.DeliveryKey{Scope: "signed " + at.path, Key: id})
+	for _, key := range accepted.keys {
+		key.Scope = "signed " + at.path
+		toStore.Keys = append(toStore.Keys, key)
 	}
-	if key := r.Header.Get("Idempotency-Key"); key != "" && len(accepted.ids) == 0 {
+	if key := r.Header.Get("Idempotency-Key"); key != "" && len(accepted.keys) == 0 {
 		hash := sha256.Sum256([]byte(accepted.data.GetString("body")))
 		toStore.Keys = []store.DeliveryKey{{Scope: tag, Key: key, BodyHash: hash[:]}}
 	}
@@ -148,7 +158,19 @@ func (h *Handler) accept(w http.ResponseWriter, r *http.Request) (eventID string
 	if delivered.Conflict {
 		return "", refuse(http.StatusUnprocessableEntity, "this Idempotency-Key was first used with another body, for the event %s", delivered.EventID)
 	}
+	if delivered.Repeated && len(accepted.keys) > 0 {
+		h.noteRepeatElsewhere(r, delivered.EventID, tag)
+	}
 	return delivered.EventID, err
+}
+
+// noteRepeatElsewhere tells the operator of a repeat whose first delivery came to another path. It is a replay, or else
+// two of a sender's webhooks share an entry, and this path's reactors would never run.
+func (h *Handler) noteRepeatElsewhere(r *http.Request, eventID, tag string) {
+	if first, err := h.Store.Event(r.Context(), eventID); err == nil && first.Tag != tag {
+		h.noteRefusal(r, &refusal{status: http.StatusOK, cause: fmt.Sprintf(
+			"no event was made, since the same delivery came first as %s; give each path its own entry in webhooks", first.Tag)})
+	}
 }
 
 // pathBelow is the decoded, cleaned path under /hook, which both picks the hook and forms the tag.
@@ -156,38 +178,58 @@ func pathBelow(r *http.Request) string {
 	return cleanPath(strings.TrimPrefix(r.URL.Path, "/hook"))
 }
 
-// admit returns the request's hook, if the request may go on to be verified by it.
-func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (*hook, error) {
+// admit returns the request's hook, if the request may go on to be verified by it, and whose share it counts in.
+func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (at *hook, sender string, err error) {
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
-		return nil, refuse(http.StatusMethodNotAllowed, "a hook is sent by POST")
+		return nil, "", refuse(http.StatusMethodNotAllowed, "a hook is sent by POST")
 	}
-	at := h.hooks.covering(pathBelow(r))
-	if at == nil && !h.open {
-		if _, err := h.Auth.Caller(r); store.Unavailable(err) {
-			return nil, err
-		} else if err != nil {
-			return nil, unauthorised("this hook needs a valid token")
-		}
+	at = h.hooks.covering(pathBelow(r))
+	if sender, err = h.senderOf(r, at); err != nil {
+		return nil, "", err
 	}
-	if err := store.CheckTag(tagOf(pathBelow(r))); err != nil {
-		return nil, refuse(http.StatusBadRequest, "%v", err)
+	tag := tagOf(pathBelow(r))
+	if err := store.CheckTag(tag); err != nil {
+		return nil, "", refuse(http.StatusBadRequest, "%v", err)
 	}
-	if h.Backlog() >= h.MaxBacklog {
-		return nil, refuse(http.StatusServiceUnavailable, "%d reactions are pending, which is the limit max_backlog; send the hook again later", h.MaxBacklog)
+	if file := h.Store.FullShare(sender, tag); file != "" {
+		cause := fmt.Sprintf("%d of this sender's reactions are pending, which is the limit max_backlog; send the hook again later", h.MaxBacklog)
+		return nil, "", postpone(cause, fmt.Errorf("they wait for %s", file))
 	}
 	if at == nil {
 		at = &hook{sender: anyone{}, maxBody: h.MaxBody, limit: "max_hook_body"}
 	}
-	return at, nil
+	return at, sender, nil
 }
 
-func (h *hook) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	body, err := httpbody.Read(w, r, h.maxBody)
-	if errors.Is(err, httpbody.ErrTooLarge) {
-		return nil, refuse(http.StatusRequestEntityTooLarge, "the body is larger than %s, %d bytes", h.limit, h.maxBody)
-	} else if err != nil {
-		return nil, refuse(http.StatusBadRequest, "the body could not be read: %v", err)
+// senderOf names who sends a request: a listed hook's one sender, a user, or else an address.
+func (h *Handler) senderOf(r *http.Request, listed *hook) (string, error) {
+	switch {
+	case listed != nil:
+		return "hook /" + listed.path, nil
+	case h.open:
+		return "address " + peerOf(r), nil
 	}
-	return body, nil
+	who, err := h.Auth.Caller(r)
+	if store.Unavailable(err) {
+		return "", err
+	} else if err != nil {
+		return "", unauthorised("this hook needs a valid token")
+	}
+	return "user " + who.Eauth + ":" + who.User, nil
+}
+
+func peerOf(r *http.Request) string {
+	address, _, _ := net.SplitHostPort(r.RemoteAddr)
+	return address
+}
+
+func (h *hook) unreadable(err error) error {
+	switch {
+	case errors.Is(err, httpbody.ErrTooLarge):
+		return refuse(http.StatusRequestEntityTooLarge, "the body is larger than %s, %d bytes", h.limit, h.maxBody)
+	case errors.Is(err, httpbody.ErrBusy):
+		return postpone("there is no room for a large body just now; send it again", err)
+	}
+	return refuse(http.StatusBadRequest, "the body could not be read: %v", err)
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/brine-sh/brine/internal/core/fleet"
+	"github.com/brine-sh/brine/internal/core/httpbody"
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/wire"
@@ -42,7 +42,9 @@ type Options struct {
 	// Enroller is nil without the setting autoscale.
 	Enroller Enroller
 	Tunnels  *tunnel.Server
-	Log      *slog.Logger
+	// Reports takes in results and events, of which a whole fleet can send large ones together.
+	Reports *httpbody.Intake
+	Log     *slog.Logger
 }
 
 type server struct {
@@ -72,7 +74,7 @@ func New(options Options) chi.Router {
 	post(wire.PathHello, fewAtOnce(s, acknowledged(fleet.Link.Hello)))
 	post(wire.PathPoll, answer(s, fleet.Link.Poll))
 	post(wire.PathClaim, answer(s, fleet.Link.Claim))
-	post(wire.PathReport, answer(s, fleet.Link.Report))
+	post(wire.PathReport, s.report)
 	post(wire.PathPillar, fewAtOnce(s, fleet.Link.Pillar))
 	post(wire.PathMineGet, answer(s, fleet.Link.MineGet))
 	post(wire.PathMineSet, answer(s, acknowledged(fleet.Link.MineSet)))
@@ -142,6 +144,31 @@ func fewAtOnce[In, Out any](s *server, operate operation[In, Out]) func(http.Res
 	}
 }
 
+func (s *server) report(w http.ResponseWriter, r *http.Request) error {
+	link, err := s.authenticate(r)
+	if err != nil {
+		return err
+	}
+	body, done, err := s.Reports.Read(w, r, link.Agent(), httpbody.Bounds{Bytes: largestRequest, Time: bodyTimeout})
+	if err != nil {
+		return bodyFailure(err, largestRequest)
+	}
+	defer done()
+	// The key may have gone during the wait.
+	if link, err = s.authenticate(r); err != nil {
+		return err
+	}
+	report, err := parse[wire.Report](body)
+	if err != nil {
+		return err
+	}
+	receipt, err := link.Report(r.Context(), report)
+	if err != nil {
+		return err
+	}
+	return send(w, http.StatusOK, receipt)
+}
+
 func acknowledged[In any](operate func(fleet.Link, context.Context, In) error) operation[In, struct{}] {
 	return func(link fleet.Link, ctx context.Context, input In) (struct{}, error) {
 		return struct{}{}, operate(link, ctx, input)
@@ -156,7 +183,7 @@ func receive[In any](s *server, w http.ResponseWriter, r *http.Request) (link fl
 	return link, input, err
 }
 
-func decode[In any](w http.ResponseWriter, r *http.Request, limit int64) (input In, err error) {
+func decode[In any](w http.ResponseWriter, r *http.Request, limit int) (input In, err error) {
 	body, err := readBody(w, r, limit)
 	if err != nil {
 		return input, err
@@ -164,18 +191,22 @@ func decode[In any](w http.ResponseWriter, r *http.Request, limit int64) (input 
 	return parse[In](body)
 }
 
-func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
-	// The deadline is lifted afterwards, or it would end a long poll. A writer that has none is no fault.
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
-	_ = control.SetReadDeadline(time.Time{})
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, invalid(fmt.Errorf("the request is larger than the limit of %d bytes", limit))
-	} else if err != nil {
-		return nil, &wire.Failure{Code: wire.CodeUnavailable, Message: "the request was cut off"}
+func readBody(w http.ResponseWriter, r *http.Request, limit int) ([]byte, error) {
+	body, err := httpbody.ReadWithin(w, r, httpbody.Bounds{Bytes: limit, Time: bodyTimeout})
+	if err != nil {
+		return nil, bodyFailure(err, limit)
 	}
 	return body, nil
+}
+
+func bodyFailure(err error, limit int) error {
+	switch {
+	case errors.Is(err, httpbody.ErrTooLarge):
+		return invalid(fmt.Errorf("the request is larger than the limit of %d bytes", limit))
+	case errors.Is(err, httpbody.ErrBusy):
+		return &wire.Failure{Code: wire.CodeUnavailable, Message: err.Error()}
+	}
+	return &wire.Failure{Code: wire.CodeUnavailable, Message: "the request was cut off"}
 }
 
 func parse[In any](body []byte) (input In, err error) {

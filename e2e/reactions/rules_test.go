@@ -63,7 +63,6 @@ func TestEventsHaveSaltsTagsAndKeys(t *testing.T) {
 
 func TestAFullBacklogRefusesHooksAndLosesNone(t *testing.T) {
 	t.Parallel()
-	stuck := `{% do salt['cmd.run']("sh -c 'until test -e $ROOT/go; do sleep 0.05; done'") %}`
 	fleet := harness.Start(t, spec(nil, Map{
 		"salt/netapi/hook/slow": "$ROOT/reactor/slow.sls",
 		"salt/netapi/hook/news": Map{"sls": []string{"$ROOT/reactor/late.sls", "$ROOT/reactor/mark.sls"}, "max_age": 1},

@@ -17,6 +17,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/autoscale"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/fleet"
+	"github.com/brine-sh/brine/internal/core/httpbody"
 	"github.com/brine-sh/brine/internal/core/monitor"
 	"github.com/brine-sh/brine/internal/core/orchestrate"
 	"github.com/brine-sh/brine/internal/core/reactor"
@@ -166,13 +167,14 @@ func build(ctx context.Context, cfg *config.Config, given settings, db *store.St
 	})
 
 	// Background work.
+	drains := &jobs.Drains{Store: db, Reactor: reactions, MaxBacklog: given.hooks.MaxBacklog, Log: log}
 	queue, err := jobs.New(jobs.Parts{
-		Store: db, Reactor: reactions, Runs: runs, Autoscale: scaling, Keep: given.keep, KeepAudit: access.KeepAuditFor, Log: log,
+		Store: db, Drains: drains, Runs: runs, Autoscale: scaling, Keep: given.keep, KeepAudit: access.KeepAuditFor, Log: log,
 	})
 	if err != nil {
 		return nil, err
 	}
-	upkeep := &jobs.Upkeep{Store: db, Dispatcher: dispatcher, Fleet: served, CountBacklogTo: given.hooks.MaxBacklog, Log: log}
+	upkeep := &jobs.Upkeep{Dispatcher: dispatcher, Fleet: served, Log: log}
 	membership := &jobs.Membership{Store: db, Agent: given.builtInAgent, Registered: served.RecordAllAgain, Log: log}
 	waker := &jobs.RunWaker{Store: db, Runs: runs, Log: log}
 	trees := &jobs.TreeWatch{Store: db, Trees: own.Trees(), Log: log}
@@ -180,7 +182,8 @@ func build(ctx context.Context, cfg *config.Config, given settings, db *store.St
 
 	// The surfaces.
 	hooks := &webhooks.Handler{
-		Settings: given.hooks, Store: db, Auth: access, Refusals: refusals, Backlog: upkeep.Backlog, OnVerified: scaling.OnHook, Log: log,
+		Settings: given.hooks, Store: db, Auth: access, Refusals: refusals, OnVerified: scaling.OnHook, Log: log,
+		Bodies: httpbody.NewIntake(cfg.DataDir()),
 	}
 	dashboard := web.New(web.Options{
 		Config: cfg, Roster: agents, Auth: access, Dispatcher: dispatcher, Fleet: served, Runs: runs, Refusals: refusals, Log: log,
@@ -199,6 +202,7 @@ func build(ctx context.Context, cfg *config.Config, given settings, db *store.St
 	tunnels := tunnel.NewServer(log)
 	forAgents := agentapi.New(agentapi.Options{
 		Fleet: served, Roster: agents, Files: own.Host.Files(), Vault: own.Pillars.VaultFor, Enroller: enroller, Tunnels: tunnels, Log: log,
+		Reports: httpbody.NewIntake(cfg.DataDir()),
 	})
 
 	// The built-in agent, whose tasks are the runners.
@@ -216,7 +220,7 @@ func build(ctx context.Context, cfg *config.Config, given settings, db *store.St
 		cfg: cfg, certificate: certificate, api: public, agentAPI: forAgents, tunnels: tunnels, builtIn: builtIn,
 		membership: membership, queue: queue, log: log,
 		loops: []func(context.Context){
-			own.KeepFresh, served.AnnouncePresent, refusals.Run, reactions.DrainPrompted, reactions.FollowAddedRules, schedule.Run,
+			own.KeepFresh, served.AnnouncePresent, refusals.Run, drains.Run, reactions.FollowAddedRules, schedule.Run,
 			upkeep.Run, membership.Run, waker.Run, trees.Run, reload.Run, paceCollector,
 		},
 	}, nil

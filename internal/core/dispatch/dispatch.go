@@ -71,7 +71,7 @@ func New(p Parts) *Dispatcher {
 	}
 	d.starts = store.NewBatcher(p.Store, func(_ context.Context, tx *store.Tx, prepared []*Prepared) ([]store.NewJob, error) {
 		return d.Insert(tx, prepared...)
-	})
+	}).LimitBytes(func(job *Prepared) int { return store.SizeOf(job.Args, job.Kwargs) })
 	return d
 }
 

@@ -58,9 +58,9 @@ func New(cfg *config.Config, db *store.Store, agents *roster.Roster, dispatcher 
 	f.stateSettings = stateSettingsOf(cfg)
 	f.contacts.byAgent = map[string]*contact{}
 	f.offers = store.NewBatcher(db, f.writeOffers)
-	f.hellos = store.NewBatcher(db, f.writeHellos)
+	f.hellos = store.NewBatcher(db, f.writeHellos).LimitBytes(func(g store.Greeting) int { return store.SizeOf(g.Grains) })
 	f.claims = store.NewBatcher(db, writeClaims)
-	f.reports = store.NewBatcher(db, f.writeReports)
+	f.reports = store.NewBatcher(db, f.writeReports).LimitBytes(sizeOfReport)
 	return f, nil
 }
 
@@ -71,6 +71,9 @@ type Link struct {
 	Capability       int
 	agent, publicKey string
 }
+
+// Agent is the id of the agent that is served.
+func (l Link) Agent() string { return l.agent }
 
 var _ wire.Server = Link{}
 

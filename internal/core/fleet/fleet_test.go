@@ -128,12 +128,11 @@ func (b *bench) statuses(jid string) []string {
 }
 
 func (b *bench) events(tag string) (found []store.Event) {
-	events, err := b.db.EventsAfter(b.ctx, 0, 1000)
-	require.NoError(b, err)
-	for _, event := range events {
-		if event.Tag == tag {
-			found = append(found, event)
-		}
+	for page := (store.EventPage{More: true}); page.More; {
+		var err error
+		page, err = b.db.NextEvents(b.ctx, page.Next, func(event store.Event) (bool, error) { return event.Tag == tag, nil })
+		require.NoError(b, err)
+		found = append(found, page.Events...)
 	}
 	return found
 }

@@ -16,11 +16,39 @@ const oldestEvent = 10 * 365 * 24 * time.Hour
 
 // Report implements wire.Server.
 func (l Link) Report(ctx context.Context, report wire.Report) (wire.Receipt, error) {
+	if err := l.checkShare(report); err != nil {
+		return wire.Receipt{}, err
+	}
 	receipt, err := l.reports.Do(ctx, from[wire.Report]{l.agent, report})
 	for _, reason := range receipt.Refused {
 		l.log.Warn("an agent's event was refused", "agent", l.agent, "cause", reason)
 	}
 	return receipt, err
+}
+
+// checkShare has an agent keep its events while its share of the backlog is full. A result is never held up, nor are
+// the runners, which share the built-in agent.
+func (l Link) checkShare(report wire.Report) error {
+	if len(report.Results) > 0 || store.IsBuiltInAgent(l.agent) {
+		return nil
+	}
+	for _, event := range report.Events {
+		if file := l.store.FullShare(store.AgentSender(l.agent), event.Tag); file != "" {
+			return refusal(wire.CodeUnavailable, "this agent's reactions of "+file+" that are pending have reached max_backlog")
+		}
+	}
+	return nil
+}
+
+func sizeOfReport(report from[wire.Report]) int {
+	size := store.SizeOf(report.message.Grains)
+	for _, event := range report.message.Events {
+		size += store.SizeOf(event.Data.V, event.Preload)
+	}
+	for _, result := range report.message.Results {
+		size += store.SizeOf(result.Return.V)
+	}
+	return size
 }
 
 func (f *Fleet) writeReports(ctx context.Context, tx *store.Tx, reports []from[wire.Report]) ([]wire.Receipt, error) {

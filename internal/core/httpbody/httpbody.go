@@ -20,22 +20,41 @@ const (
 // ErrTooLarge means that a body is past its limit.
 var ErrTooLarge = errors.New("the body is too large")
 
-// Read reads at most limit bytes, in bounded time.
+// Bounds are how large a body may be, and how long it may take to arrive.
+type Bounds struct {
+	Bytes int
+	Time  time.Duration
+}
+
+// Read reads at most limit bytes, within Timeout.
 func Read(w http.ResponseWriter, r *http.Request, limit int) ([]byte, error) {
-	if r.ContentLength > int64(limit) {
-		return nil, ErrTooLarge
+	return ReadWithin(w, r, Bounds{Bytes: limit, Time: Timeout})
+}
+
+// ReadWithin reads a whole body.
+func ReadWithin(w http.ResponseWriter, r *http.Request, bounds Bounds) (body []byte, err error) {
+	err = receive(w, r, bounds, func(from io.Reader) (err error) {
+		body, err = io.ReadAll(from)
+		return err
+	})
+	return body, err
+}
+
+func receive(w http.ResponseWriter, r *http.Request, bounds Bounds, read func(io.Reader) error) error {
+	if r.ContentLength > int64(bounds.Bytes) {
+		return ErrTooLarge
 	}
 	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(Timeout)) // Only a test's recorder has no deadlines.
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(limit)))
+	_ = control.SetReadDeadline(time.Now().Add(bounds.Time)) // A tunnel and a test's recorder have no deadlines.
+	err := read(http.MaxBytesReader(w, r.Body, int64(bounds.Bytes)))
 	if _, exceeded := errors.AsType[*http.MaxBytesError](err); exceeded {
-		return nil, ErrTooLarge
+		return ErrTooLarge
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	// Left in place, the deadline would cancel a request that waits for a long job.
 	_ = control.SetReadDeadline(time.Time{})
-	return body, nil
+	return nil
 }
 
 // Refuse has answer write an error of this status, with its Content-Length, and sends that at once. It then discards

@@ -1,6 +1,7 @@
 package reactor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,8 @@ const (
 	// A loop that fans out stays shallow, so depth alone would not stop it.
 	mostReactionsInChain = 100_000
 	periodicMaxAge       = time.Minute
+	// Resolving targets can compile every agent's pillar.
+	targetTimeout = 4 * time.Minute
 )
 
 // decision is a reaction with its outcome filled in, and the jobs to store with it.
@@ -41,13 +44,22 @@ func (r *Reactor) decide(ctx context.Context, reaction store.PendingReaction) (d
 		reaction.Status, reaction.SuppressedBy, reaction.Error = store.ReactionSuppressed, by, reason
 		return decision{PendingReaction: reaction}, nil
 	}
-	calls, err := r.render(ctx, reaction.SLS, reaction.Event)
-	if ctx.Err() != nil {
-		return decision{}, ctx.Err()
-	} else if err != nil {
-		return failed(reaction, err), nil
+	if reaction.Event.Data == nil {
+		if reaction.Event, err = r.store.Event(ctx, reaction.EventID); err != nil {
+			return decision{}, err
+		}
 	}
-	decided, err := r.prepare(ctx, reaction, calls)
+	watched, outage := store.WatchOutage(ctx)
+	calls, err := r.renderInTime(watched, reaction.SLS, reaction.Event)
+	if err != nil {
+		return failed(reaction, err), cmp.Or(ctx.Err(), outage())
+	}
+	limited, cancel := context.WithTimeout(ctx, targetTimeout)
+	defer cancel()
+	decided, err := r.prepare(limited, reaction, calls)
+	if err != nil && limited.Err() != nil {
+		return failed(reaction, fmt.Errorf("%s: its targets were not resolved within %s", reaction.SLS, targetTimeout)), ctx.Err()
+	}
 	decided.options = options
 	if _, missing := store.KeyOf(reaction.Event.Data, options.Key); missing != "" && len(decided.jobs) > 0 {
 		// Events about different things would otherwise replace each other.

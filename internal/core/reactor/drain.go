@@ -1,158 +1,148 @@
 package reactor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"sync"
+	"slices"
 	"time"
 
+	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/store"
 )
 
+// To drain a tag is to settle its pending reactions, oldest first: each is rendered, and its outcome is committed
+// together with the jobs that it makes. This file does one short turn of that. Who takes a turn, and when, is for the
+// package jobs to say. Any number may try at once, on any server, and order and uniqueness still hold: a turn reads the
+// oldest of what is pending, and a commit fails if one of its reactions no longer is.
+
 const (
-	// A worker gives up its place after this long, so that a flood under one tag starves no other.
-	longestDrain = 10 * time.Second
-	// Past this many tags at once, the rest are left to their River jobs.
-	promptWorkers = 4
-	promptTimeout = 5 * time.Minute
+	reactionsPerTurn = 100
+	// A turn begins no further reaction after this long, so that a flood under one tag starves no other.
+	longestTurn = 250 * time.Millisecond
+	// Jobs that are ready wait no longer than this for the templates behind them.
+	longestBatch = 25 * time.Millisecond
+	// All that a turn does beside one rendering and its targets.
+	turnSlack = time.Minute
 )
 
-// ErrNotDrained means that reactions may still be pending, and that Drain should soon be called again.
-var ErrNotDrained = errors.New("the tag has not been drained")
+// ErrBusy means that someone else is ahead, with this tag or with a gate that it shares. A turn soon after may work.
+var ErrBusy = errors.New("another worker has reactions that come first")
 
-// drains lets one worker of this server have a tag at a time.
-type drains struct {
-	mutex sync.Mutex
-	byTag map[string]*drain
-}
+// TurnTimeout is the longest that Drain can take.
+func (r *Reactor) TurnTimeout() time.Duration { return r.renderTimeout() + targetTimeout + turnSlack }
 
-type drain struct {
-	// again says that more has come since the worker last looked.
-	again bool
-	// backed says that a River job lasts for as long as the drain does, and so is repeated if it fails.
-	backed bool
-	ended  chan struct{}
-	err    error
-}
-
-func newDrains() drains {
-	return drains{byTag: map[string]*drain{}}
-}
-
-// enter returns the tag's drain, and whether the caller must do it. It returns nil if another will see to it all.
-func (d *drains) enter(tag string, backed bool) (current *drain, mine bool) {
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	if current = d.byTag[tag]; current == nil {
-		d.byTag[tag] = &drain{backed: backed, ended: make(chan struct{})}
-		return d.byTag[tag], true
-	}
-	if current.again = true; current.backed || !backed {
-		return nil, false
-	}
-	current.backed = true
-	return current, false
-}
-
-// leave gives the tag up, unless all went well and more has come.
-func (d *drains) leave(tag string, err error) bool {
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	current := d.byTag[tag]
-	if current.again && err == nil {
-		current.again = false
-		return false
-	}
-	delete(d.byTag, tag)
-	current.err = err
-	close(current.ended)
-	return true
-}
-
-// Drain settles a tag's pending reactions, oldest first, for a River job. It is safe to repeat, and to run on several
-// servers at once.
-func (r *Reactor) Drain(ctx context.Context, tag string) error {
-	return r.drain(ctx, tag, true)
-}
-
-// DrainPrompted drains newly pending tags without waiting for River, until ctx ends.
-// What it fails at is left to River, which also reports why.
-func (r *Reactor) DrainPrompted(ctx context.Context) {
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	for range promptWorkers {
-		workers.Go(func() {
-			for {
-				select {
-				case <-ctx.Done():
-					return
-				case tag := <-r.store.NewlyPending():
-					limited, cancel := context.WithTimeout(ctx, promptTimeout)
-					_ = r.drain(limited, tag, false)
-					cancel()
-				}
-			}
-		})
-	}
-}
-
-func (r *Reactor) drain(ctx context.Context, tag string, backed bool) error {
-	current, mine := r.drains.enter(tag, backed)
-	if current == nil {
-		return nil
-	}
-	if !mine {
-		return current.await(ctx)
-	}
-	until := time.Now().Add(longestDrain)
-	for {
-		if err := r.drainLocked(ctx, tag, until); r.drains.leave(tag, err) {
-			return err
-		}
-	}
-}
-
-func (d *drain) await(ctx context.Context) error {
-	select {
-	case <-d.ended:
-		if d.err != nil {
-			return ErrNotDrained
-		}
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// drainLocked takes the tag's lock, which spares two servers rendering the same reactions. Order and uniqueness do not
-// depend on it: each batch is the oldest of what is pending, and commits only if all of it still is.
-func (r *Reactor) drainLocked(ctx context.Context, tag string, until time.Time) (err error) {
+// Drain takes one turn at a tag, and tells whether that may have left reactions pending.
+func (r *Reactor) Drain(ctx context.Context, tag string) (more bool, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			r.log.Error("the reactor panicked", "tag", tag, "cause", cause, "stack", string(debug.Stack()))
 			err = fmt.Errorf("a fault in brine: %v", cause)
 		}
 	}()
-	if lock := "brine tag " + tag; !r.store.Alone() {
-		if taken, err := r.store.Locks.Try(lock); err != nil {
-			return err
-		} else if !taken {
-			return ErrNotDrained
-		}
-		defer r.store.Locks.Release(lock)
+	ctx, cancel := context.WithTimeout(ctx, r.TurnTimeout())
+	defer cancel()
+	pending, err := r.store.PendingReactions(ctx, tag, reactionsPerTurn)
+	if err != nil {
+		return false, err
 	}
-	for time.Now().Before(until) {
-		pending, more, err := r.store.PendingReactions(ctx, tag, reactionsPerCommit)
-		if err == nil {
-			err = r.settle(ctx, pending)
+	left, err := r.settle(ctx, pending)
+	if errors.Is(err, store.ErrAlreadySettled) {
+		err = ErrBusy
+	}
+	return len(left) > 0 || len(pending) == reactionsPerTurn, err
+}
+
+// settle decides and commits reactions in order, and returns those for which the turn had no time.
+func (r *Reactor) settle(ctx context.Context, pending []store.PendingReaction) (left []store.PendingReaction, err error) {
+	var batch []decision
+	began, batchBegan := time.Now(), time.Now()
+	for ; len(pending) > 0 && time.Since(began) < longestTurn; pending = pending[1:] {
+		reaction := pending[0]
+		// Slow templates before it must not hide that it has gone stale.
+		reaction.Age += time.Since(began)
+
+		ready, committed := batch, make(chan error, 1)
+		overdue := time.AfterFunc(longestBatch-time.Since(batchBegan), func() { committed <- r.commit(ctx, ready) })
+		decided, err := r.decide(ctx, reaction)
+		if !overdue.Stop() {
+			err = cmp.Or(<-committed, err)
+			batch, batchBegan = nil, time.Now()
 		}
-		if errors.Is(err, store.ErrAlreadySettled) {
-			break
-		} else if err != nil || !more {
-			return err
+		if err != nil {
+			// What came before need not be rendered again.
+			return nil, cmp.Or(r.commit(ctx, batch), err)
+		}
+		if !decided.meetsGate() {
+			batch = append(batch, decided)
+			continue
+		}
+		// The gate must see all that came before.
+		if err := r.commit(ctx, batch); err != nil {
+			return nil, err
+		}
+		batch = nil
+		if err := r.passGate(ctx, decided); err != nil {
+			return nil, err
 		}
 	}
-	return ErrNotDrained
+	return pending, r.commit(ctx, batch)
+}
+
+// commit stores reactions together with the jobs that they make. One that can never be stored fails alone.
+func (r *Reactor) commit(ctx context.Context, batch []decision) error {
+	if len(batch) == 0 {
+		return nil
+	}
+	err := r.store.Write(ctx, func(tx *store.Tx) error { return r.write(ctx, tx, batch) })
+	switch {
+	case err == nil:
+		r.logOutcomes(batch)
+	case store.BadData(err) && len(batch) > 1:
+		for each := range slices.Chunk(batch, 1) {
+			if err := r.commit(ctx, each); err != nil {
+				return err
+			}
+		}
+		return nil
+	case store.BadData(err) && len(batch[0].jobs) > 0:
+		return r.commit(ctx, []decision{failed(batch[0].PendingReaction, err)})
+	}
+	return err
+}
+
+func (r *Reactor) write(ctx context.Context, tx *store.Tx, batch []decision) error {
+	var prepared []*dispatch.Prepared
+	for _, decided := range batch {
+		prepared = append(prepared, decided.jobs...)
+	}
+	jobs, err := r.dispatcher.Insert(tx, prepared...)
+	if err != nil {
+		return err
+	}
+	settled := make([]store.PendingReaction, len(batch))
+	for i, decided := range batch {
+		settled[i] = decided.PendingReaction
+		for range decided.jobs {
+			settled[i].JIDs, jobs = append(settled[i].JIDs, jobs[0].JID), jobs[1:]
+		}
+	}
+	return r.record(ctx, tx, settled)
+}
+
+// record stores outcomes, and has them counted once they are committed.
+func (r *Reactor) record(ctx context.Context, tx *store.Tx, settled []store.PendingReaction) error {
+	tx.AfterCommit(func() { r.monitor.CountReactions(settled) })
+	return tx.SettleReactions(ctx, settled)
+}
+
+func (r *Reactor) logOutcomes(batch []decision) {
+	for _, decided := range batch {
+		if decided.Error != "" && decided.SuppressedBy != store.ByOwnRun {
+			r.log.Warn("a reaction did not dispatch all that it asks for", "event", decided.EventID, "tag", decided.Event.Tag,
+				"sls", decided.SLS, "status", decided.Status, "cause", decided.Error)
+		}
+	}
 }

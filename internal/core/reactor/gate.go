@@ -46,7 +46,7 @@ func (r *Reactor) passGate(ctx context.Context, decided decision) error {
 	if err != nil {
 		return err
 	} else if gate.Behind {
-		return ErrNotDrained
+		return ErrBusy
 	}
 	since := gate.Now
 	if gate.WaitingSince != nil {

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -17,10 +19,49 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
+// A function that has been told to stop has this long to do so, and to say where it was.
+const stopGrace = 2 * time.Second
+
+func (r *Reactor) renderTimeout() time.Duration { return render.Timeout(r.host.Opts) }
+
+// renderInTime is render within render_timeout, whatever the renderer. It leaves behind a function that cannot be
+// stopped, such as a read from a hung mount, so that the tag's later events still react.
+func (r *Reactor) renderInTime(ctx context.Context, file string, event store.Event) ([]Call, error) {
+	ctx, cancel := render.WithTimeout(ctx, r.host.Opts)
+	defer cancel()
+	type outcome struct {
+		calls []Call
+		err   error
+	}
+	rendered := make(chan outcome, 1)
+	go func() {
+		calls, err := r.render(ctx, file, event)
+		rendered <- outcome{calls, err}
+	}()
+	var late outcome
+	select {
+	case done := <-rendered:
+		if ctx.Err() == nil {
+			return done.calls, done.err
+		}
+		late = done
+	case <-ctx.Done():
+		select {
+		case late = <-rendered:
+		case <-time.After(stopGrace):
+		}
+	}
+	if cause := context.Cause(ctx); late.err == nil || !strings.Contains(late.err.Error(), cause.Error()) {
+		return nil, errors.Join(fmt.Errorf("%s: %w", file, cause), late.err)
+	}
+	return nil, late.err
+}
+
 // render returns the calls that a file makes about an event. Every string of the event is marked as its text.
 func (r *Reactor) render(ctx context.Context, file string, event store.Event) (calls []Call, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
+			r.host.Log.Error("rendering a reaction panicked", "sls", file, "cause", cause, "stack", string(debug.Stack()))
 			calls, err = nil, fmt.Errorf("%s: a fault in brine: %v", file, cause)
 		}
 	}()

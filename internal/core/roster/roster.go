@@ -130,7 +130,7 @@ func (r *Roster) catchUp(ctx context.Context, asked time.Time) error {
 		r.readBegan = time.Now()
 		r.readErr = r.refresh(ctx)
 	}
-	return r.readErr
+	return store.NoteOutage(ctx, r.readErr)
 }
 
 func (r *Roster) refresh(ctx context.Context) error {

@@ -3,7 +3,6 @@ package runner
 import (
 	"errors"
 
-	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/store"
@@ -48,10 +47,8 @@ func (s *Server) watchEvents(call *module.Call, args watchArgs) (any, error) {
 		return nil, err
 	}
 	seen := value.NewList()
-	err = s.Store.FollowEvents(call.Context, cursor, func(event store.Event) (bool, error) {
-		if glob.Match(args.Pattern, event.Tag) {
-			seen.Append(value.DictOf("tag", event.Tag, "data", event.Data))
-		}
+	err = s.Store.FollowEvents(call.Context, cursor, args.Pattern, func(event store.Event) (bool, error) {
+		seen.Append(value.DictOf("tag", event.Tag, "data", event.Data))
 		return seen.Len() >= args.Count, nil
 	})
 	if args.Quiet {

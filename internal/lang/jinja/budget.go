@@ -15,7 +15,8 @@ const (
 	defaultSteps = 25_000_000
 	defaultDepth = 250
 	defaultBytes = 64 << 20
-	defaultTime  = 60 * time.Second
+	// DefaultTime is how long a rendering may take, unless Limits says otherwise.
+	DefaultTime = 60 * time.Second
 
 	// Appending in a loop builds far more than it keeps, so the total is given more room than one value.
 	totalFactor = 8
@@ -37,7 +38,7 @@ func (b *budget) start(ctx context.Context, limits Limits) (finish func()) {
 	b.ctx = ctx
 	b.limits = Limits{
 		Steps: cmp.Or(limits.Steps, defaultSteps), Depth: cmp.Or(limits.Depth, defaultDepth),
-		Bytes: cmp.Or(limits.Bytes, defaultBytes), Time: cmp.Or(limits.Time, defaultTime),
+		Bytes: cmp.Or(limits.Bytes, defaultBytes), Time: cmp.Or(limits.Time, DefaultTime),
 	}
 	b.stopped.Store(ctx.Err() != nil)
 	stop := func() { b.stopped.Store(true) }

@@ -20,6 +20,13 @@ func (r *rendering) jinja(text value.Text) (value.Text, error) {
 	if err != nil {
 		return value.Text{}, err
 	}
+	unlimited := r.call
+	ctx, cancel := WithTimeout(unlimited.Context, unlimited.Opts())
+	r.call = unlimited.WithContext(ctx)
+	defer func() {
+		cancel()
+		r.call = unlimited
+	}()
 	vars := r.variables()
 	output, err := jinja.Render(r.call.Context, r.source.Name, withoutEventText(text, vars, options), vars, options)
 	if fault, ok := errors.AsType[*jinja.Error](err); ok && strings.Contains(fault.Source, eventVariable) {
