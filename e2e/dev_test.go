@@ -37,13 +37,18 @@ func TestDevShowsADeployAndLeavesNothingBehind(t *testing.T) {
 	assert.Contains(t, dev.Stdout(), "web1 serves version 1.0.0")
 	assert.Equal(t, 2, strings.Count(dev.Stdout(), "Succeeded: 2 (changed=2)"))
 
+	open := func() string {
+		cookies := filepath.Join(t.TempDir(), "cookies")
+		page, err := exec.Command("curl", "-sL", "--noproxy", "*", "-c", cookies, printed("Dashboard")).Output()
+		require.NoError(t, err)
+		return string(page)
+	}
+	assert.Contains(t, open(), "<h1>Overview</h1>")
+	assert.Contains(t, open(), "That login was refused", "the link works once, and the webhook's token outlives it")
+
 	require.NoError(t, exec.Command("sh", "-c", strings.Replace(printed("Webhook"), "1.0.0", "2.0.0", 1)+" --noproxy '*'").Run())
 	awaitRuns(4)
 	assert.Contains(t, dev.Stdout(), "web2 serves version 2.0.0")
-
-	overview, err := exec.Command("curl", "-sL", "--noproxy", "*", "-c", filepath.Join(t.TempDir(), "cookies"), printed("Dashboard")).Output()
-	require.NoError(t, err)
-	assert.Contains(t, string(overview), "<h1>Overview</h1>")
 
 	pings, err := exec.Command("sh", "-c", printed("Commands")).Output()
 	require.NoError(t, err)

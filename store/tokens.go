@@ -78,6 +78,13 @@ func (q Queries) TouchToken(ctx context.Context, id string) error {
 	return err
 }
 
+// ReplaceSession gives a valid session a new id, and so ends its old token. It returns ErrNotFound for an API token.
+func (q Queries) ReplaceSession(ctx context.Context, id, newID string) (Token, error) {
+	return one(ctx, q.db, scanToken,
+		`UPDATE tokens SET id = $2 WHERE id = $1 AND eauth <> $3 AND `+tokenIsValid+` RETURNING `+tokenColumns,
+		id, newID, EauthAPIToken)
+}
+
 // RevokeToken ends one token.
 func (q Queries) RevokeToken(ctx context.Context, id string) error {
 	_, err := exec(ctx, q.db, `DELETE FROM tokens WHERE id = $1`, id)

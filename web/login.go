@@ -25,10 +25,10 @@ func (v *visit) sendToLogin() {
 	http.Redirect(v.w, v.r, address, http.StatusSeeOther)
 }
 
-// showLogin also takes a link with a token, such as `brine dev` prints, but not from another site, which could
-// otherwise put a visitor into an account of its choice.
+// showLogin also takes a link with a token, or with one that works once, as `brine dev` prints. It takes neither from
+// another site, which could otherwise put a visitor into an account of its choice.
 func (v *visit) showLogin() error {
-	if site := v.r.Header.Get("Sec-Fetch-Site"); v.param("token") != "" && (site == "" || site == "none") {
+	if site := v.r.Header.Get("Sec-Fetch-Site"); v.param("token")+v.param("once") != "" && (site == "" || site == "none") {
 		return v.login()
 	}
 	return v.showLoginForm(&problem{Status: http.StatusOK})
@@ -56,6 +56,9 @@ func (v *visit) login() error {
 }
 
 func (v *visit) admit() (who *auth.Identity, token string, err error) {
+	if once := v.param("once"); once != "" {
+		return v.Auth.Exchange(v.ctx, once, v.Auth.AddressOf(v.r))
+	}
 	if token = strings.TrimSpace(v.r.FormValue("token")); token != "" {
 		carrying := v.r.Clone(v.ctx)
 		carrying.Header.Set(auth.TokenHeader, token)

@@ -111,11 +111,17 @@ func (d *devRun) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var login client.Session
+	credentials := client.Credentials{EAuth: dev.EAuth, Username: dev.User, Password: d.fleet.Password}
+	// The dashboard's link spends a session of its own.
+	var forLink client.Session
 	err = waitFor(ctx, "the server to start", func() (err error) {
-		login, err = api.Login(ctx, client.Credentials{EAuth: dev.EAuth, Username: dev.User, Password: d.fleet.Password})
+		forLink, err = api.Login(ctx, credentials)
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	login, err := api.Login(ctx, credentials)
 	if err != nil {
 		return err
 	}
@@ -130,7 +136,7 @@ func (d *devRun) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.announce(login.Token)
+	d.announce(login.Token, forLink.Token)
 	if d.hook != "" {
 		fmt.Printf("Sending %s to %s\n\n", d.data, d.hookPath())
 		if err := api.Call(ctx, http.MethodPost, d.hookPath(), json.RawMessage(d.data), new(any)); err != nil {
@@ -203,17 +209,17 @@ func (d *devRun) hookPath() string {
 	return "/hook/" + strings.TrimPrefix(cmp.Or(d.hook, d.fleet.FirstHook()), "/")
 }
 
-func (d *devRun) announce(token string) {
+func (d *devRun) announce(token, once string) {
 	fmt.Printf(`brine is up, with the agents %s. Ctrl-C stops it and removes %s.
 
   Address   %s
-  Dashboard %[3]s/ui/login?token=%[9]s
+  Dashboard %[3]s/ui/login?once=%[11]s
   Login     %[4]s / %s (eauth: %s)
   Commands  %s cmd -c %[2]s '*' test.ping
   Webhook   curl %[3]s%[8]s -H 'X-Auth-Token: %s' -H 'Content-Type: application/json' -d %s
 
 `, strings.Join(d.agentIDs(), ", "), d.fleet.Dir, d.fleet.URL, dev.User, d.fleet.Password, dev.EAuth,
-		os.Args[0], d.hookPath(), token, serialize.ShellQuote(d.data))
+		os.Args[0], d.hookPath(), token, serialize.ShellQuote(d.data), once)
 }
 
 // showStateRun prints the event if it is an agent's result of applying states.

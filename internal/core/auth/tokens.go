@@ -30,13 +30,34 @@ func (s *Service) issue(ctx context.Context, token store.Token, life time.Durati
 	if err != nil {
 		return token, "", err
 	}
+	signed, err := s.sign(token)
+	return token, signed, err
+}
+
+func (s *Service) sign(token store.Token) (string, error) {
 	claims := jwt.RegisteredClaims{ID: token.ID, Subject: token.User, Audience: jwt.ClaimStrings{tokenAudience}}
 	if token.ExpiresAt != nil {
 		// The claim holds whole seconds, and must not end before the row does.
 		claims.ExpiresAt = jwt.NewNumericDate(token.ExpiresAt.Add(time.Second))
 	}
-	signed, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(s.signingKey)
-	return token, signed, err
+	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(s.signingKey)
+}
+
+// Exchange spends a session's token, and returns the one that replaces it. A link that holds a token then works once.
+func (s *Service) Exchange(ctx context.Context, token, address string) (*Identity, string, error) {
+	who, err := s.Identify(ctx, token, address)
+	if err != nil {
+		return nil, "", err
+	}
+	stored, err := s.store.ReplaceSession(ctx, who.tokenID, rand.Text())
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, "", errBadToken
+	} else if err != nil {
+		return nil, "", err
+	}
+	who.tokenID = stored.ID
+	token, err = s.sign(stored)
+	return who, token, err
 }
 
 // Identify returns the holder of a token. It asks the database each time, so a revocation holds on every server at once.
