@@ -198,7 +198,7 @@ paths:
     get:
       tags: [salt]
       summary: Show a job and its results
-      parameters: [{$ref: "#/components/parameters/JID"}]
+      parameters: [{$ref: "#/components/parameters/JID"}, {$ref: "#/components/parameters/Unmask"}]
       responses:
         "200":
           description: The job. As in Salt, an unknown jid gives 200, with `Error` in `info`.
@@ -404,7 +404,7 @@ paths:
     get:
       tags: [brine]
       summary: Stream a job's results, from its beginning
-      parameters: [{$ref: "#/components/parameters/JID"}]
+      parameters: [{$ref: "#/components/parameters/JID"}, {$ref: "#/components/parameters/Unmask"}]
       responses:
         "200": {$ref: "#/components/responses/Updates"}
         default: {$ref: "#/components/responses/Failure"}
@@ -699,6 +699,11 @@ components:
       description: Signed by the agent's key with EdDSA; `sub` is its id, `aud` is `brine-agent`, `exp` is at most ten minutes away, and `capability` is as in its hello.
 
   parameters:
+    Unmask:
+      name: unmask
+      in: query
+      description: Show the secrets in the job's returns. Anyone but who started the job gets 403.
+      schema: {type: boolean}
     Wait:
       name: wait
       in: query

@@ -213,6 +213,8 @@ func (a *API) serverResult(ctx context.Context, who *auth.Identity, c call, job 
 	if task.Status != store.TaskReturned {
 		return task, failure(http.StatusGatewayTimeout, "the job %s has no result: %s", job.JID, dispatch.WhyNoReturn(task))
 	}
-	task.Return, err = a.auth.Reader(who).Result(ctx, job, task.Return)
+	reader := a.auth.Reader(who)
+	reader.Started(job.JID)
+	task.Return, err = reader.Result(ctx, job, task.Return)
 	return task, err
 }

@@ -62,7 +62,7 @@ func (s *subscription) follow(ctx context.Context, deliver func([]store.Event) e
 	var deliveryErr error
 	err := s.store.Signals.Until(ctx, store.TopicEvents, func() (bool, error) {
 		for {
-			events, more, err := s.next(ctx)
+			events, more, err := s.nextMasked(ctx)
 			if deliveryErr = deliver(events); deliveryErr != nil {
 				return true, nil
 			}
@@ -72,6 +72,20 @@ func (s *subscription) follow(ctx context.Context, deliver func([]store.Event) e
 		}
 	})
 	return errors.Join(deliveryErr, err)
+}
+
+// nextMasked is next with the secrets masked. If they cannot be, it leaves the cursor where it was.
+func (s *subscription) nextMasked(ctx context.Context) ([]store.Event, bool, error) {
+	from := s.cursor
+	events, more, err := s.next(ctx)
+	if err == nil {
+		events, err = s.reader.MaskEvents(ctx, events)
+	}
+	if err != nil {
+		s.cursor = from
+		return nil, false, err
+	}
+	return events, more, nil
 }
 
 // next moves the cursor only past events that it has judged, so that an outage leaves no gap.

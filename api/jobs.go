@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -89,7 +90,7 @@ func (a *API) listJobs(w http.ResponseWriter, r *http.Request, who *auth.Identit
 
 func (a *API) showJob(w http.ResponseWriter, r *http.Request, who *auth.Identity) error {
 	jid, reader := pathValue(r, "jid"), a.auth.Reader(who)
-	job, err := reader.Job(r.Context(), jid)
+	job, err := jobAsAsked(r, reader)
 	if errors.Is(err, store.ErrNotFound) {
 		return a.reply(w, r, http.StatusOK, value.DictOf("info", value.NewList(unknownJob(jid)), "return", value.NewList(value.NewDict())))
 	} else if err != nil {
@@ -101,6 +102,15 @@ func (a *API) showJob(w http.ResponseWriter, r *http.Request, who *auth.Identity
 	}
 	outcome := dispatch.Outcome{Job: job, Tasks: tasks}
 	return a.reply(w, r, http.StatusOK, value.DictOf("info", value.NewList(outcome.Detail()), "return", value.NewList(outcome.Returns())))
+}
+
+// jobAsAsked returns the job that a request names, and honours its parameter unmask.
+func jobAsAsked(r *http.Request, reader *auth.Reader) (store.Job, error) {
+	job, err := reader.Job(r.Context(), pathValue(r, "jid"))
+	if unmask, _ := strconv.ParseBool(r.URL.Query().Get("unmask")); err == nil && unmask {
+		err = reader.Unmask(r.Context(), job.JID)
+	}
+	return job, err
 }
 
 // unknownJob is what Salt answers, with 200, for a jid that it does not know.

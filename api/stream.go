@@ -38,7 +38,9 @@ func (a *API) startAndFollow(w http.ResponseWriter, r *http.Request, who *auth.I
 	}
 	out := a.beginStream(w, stream.ContentType)
 	if sendUpdates(out, stream.Update{Job: started}) == nil && job.JID != "" && !asked.Async {
-		a.followJob(r, who, out, job.Job)
+		reader := a.auth.Reader(who)
+		reader.Started(job.JID)
+		a.followJob(r, who, reader, out, job.Job)
 	}
 	return nil
 }
@@ -100,7 +102,8 @@ func seconds(count float64) time.Duration {
 }
 
 func (a *API) attach(w http.ResponseWriter, r *http.Request, who *auth.Identity) error {
-	job, err := a.auth.Reader(who).Job(r.Context(), pathValue(r, "jid"))
+	reader := a.auth.Reader(who)
+	job, err := jobAsAsked(r, reader)
 	if errors.Is(err, store.ErrNotFound) {
 		return failure(http.StatusNotFound, "there is no job with this jid")
 	} else if err != nil {
@@ -112,7 +115,7 @@ func (a *API) attach(w http.ResponseWriter, r *http.Request, who *auth.Identity)
 	}
 	found := &stream.Job{JID: job.JID, Kind: job.Kind, Function: job.Function, Agents: agentsOf(tasks), Unknown: job.Missing}
 	if out := a.beginStream(w, stream.ContentType); sendUpdates(out, stream.Update{Job: found}) == nil {
-		a.followJob(r, who, out, job)
+		a.followJob(r, who, reader, out, job)
 	}
 	return nil
 }
@@ -153,12 +156,13 @@ func sendUpdates(out *outlet, updates ...stream.Update) error {
 type follower struct {
 	*API
 	who      *auth.Identity
+	reader   *auth.Reader
 	lookedAt time.Time
 	waiting  stream.Waiting
 }
 
-func (a *API) followJob(r *http.Request, who *auth.Identity, out *outlet, job store.Job) {
-	f := &follower{API: a, who: who, lookedAt: time.Now()}
+func (a *API) followJob(r *http.Request, who *auth.Identity, reader *auth.Reader, out *outlet, job store.Job) {
+	f := &follower{API: a, who: who, reader: reader, lookedAt: time.Now()}
 	err := a.dispatcher.Follow(r.Context(), job.JID, func(progress dispatch.Progress) error {
 		updates, err := f.updates(r.Context(), progress)
 		if err != nil {
@@ -176,7 +180,11 @@ func (a *API) followJob(r *http.Request, who *auth.Identity, out *outlet, job st
 }
 
 func (f *follower) updates(ctx context.Context, progress dispatch.Progress) (updates []stream.Update, err error) {
-	for _, step := range progress.Steps {
+	steps, err := f.reader.MaskSteps(ctx, progress.Steps)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range steps {
 		shown := &stream.Step{
 			Index: step.Step, ID: step.ID, Function: step.Function, Status: step.Status, Changed: step.Changed, Comment: step.Comment, JIDs: step.JIDs,
 		}
@@ -191,7 +199,7 @@ func (f *follower) updates(ctx context.Context, progress dispatch.Progress) (upd
 		result := &stream.Result{Agent: task.Agent, Status: task.Status}
 		if task.Status == store.TaskReturned {
 			result.Retcode, result.Success, result.Outputter, result.Truncated = task.Retcode, task.Success, task.Outputter, task.Truncated
-			if result.Return.V, err = f.auth.Reader(f.who).Result(ctx, progress.Job, task.Return); err != nil {
+			if result.Return.V, err = f.reader.Result(ctx, progress.Job, task.Return); err != nil {
 				return nil, err
 			}
 		}

@@ -69,6 +69,9 @@ func (w *PruneWorker) Work(ctx context.Context, _ *river.Job[pruneArgs]) error {
 			return err
 		}
 	}
+	if err := w.Store.PruneFingerprints(ctx); err != nil {
+		return err
+	}
 	for began := time.Now(); time.Since(began) < longestPrune; {
 		if removed, err := w.prune(ctx); err != nil || removed == 0 {
 			return err

@@ -102,6 +102,7 @@ func (t *Tx) InsertJobs(jobs []NewJob) error {
 		column(jobs, func(j NewJob) int { return j.Depth }),
 		column(jobs, func(j NewJob) string { return j.Eauth }))
 	t.insertTasks(jobs)
+	t.keepArgumentsMasked(jobs)
 	return values.err
 }
 

@@ -32,6 +32,7 @@ func (t *Tx) UpdateMine(agent string, update wire.MineUpdate) error {
 	if update.Clear || len(update.Delete) > 0 {
 		t.queue(`DELETE FROM mine WHERE agent = $1 AND ($2 OR function = ANY ($3))`, agent, update.Clear, column(update.Delete, CleanText))
 	}
+	t.KeepFingerprints(update.Secrets)
 	for _, entry := range update.Set {
 		t.queue(`
 			INSERT INTO mine VALUES ($1, $2, $3, $4, $5)

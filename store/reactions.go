@@ -150,7 +150,7 @@ func (t *Tx) SettleReactions(ctx context.Context, settled []PendingReaction) err
 		WHERE seq = ANY ($1) AND settled_at IS NULL`,
 		column(settled, func(r PendingReaction) int64 { return r.Seq }),
 		column(settled, func(r PendingReaction) string { return r.Status }),
-		column(settled, func(r PendingReaction) string { return CleanText(r.Error) }),
+		column(settled, func(r PendingReaction) string { return CleanText(t.store.KnownSecrets().Text(r.Error)) }),
 		column(settled, func(r PendingReaction) string { return arrayLiteral(r.JIDs) }),
 		column(settled, func(r PendingReaction) string { return r.SuppressedBy }),
 		column(settled, func(r PendingReaction) string { return r.ReplacedBy }))

@@ -54,6 +54,7 @@ type Store struct {
 	pool        *pgxpool.Pool
 	connector   *connector
 	log         *slog.Logger
+	masking     masking
 	rules       atomic.Pointer[Rules]
 	pendingTags chan PendingTag
 	fullShares  atomic.Pointer[map[share]bool]

@@ -33,6 +33,7 @@ func (t *Tx) StoreResults(ctx context.Context, results []TaskResult) (ended []Ta
 		agent string
 	}
 	results = firstOfEach(results, func(r TaskResult) sender { return sender{r.Task, r.Agent} })
+	t.keepResultsMasked(results)
 	for _, round := range updates(results, func(r TaskResult) int64 { return r.Task }) {
 		if err := t.queueResults(round, &ended); err != nil {
 			return nil, nil, err

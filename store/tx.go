@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/riverqueue/river"
@@ -25,6 +26,8 @@ type Tx struct {
 	work    []river.InsertManyParams
 	topics  map[string]struct{}
 	after   []func()
+	// fingerprints are those of the secrets in what it stores.
+	fingerprints secret.Fingerprints
 	// versioned says that the transaction has taken the next version of the fleet.
 	versioned bool
 	// ahead is what StoreResults has read for the runs that its results move on.
@@ -130,6 +133,7 @@ func (t *Tx) commit(ctx context.Context) error {
 			return err
 		}
 	}
+	t.storeFingerprints()
 	if err := t.storeEvents(reactions); err != nil {
 		return err
 	}

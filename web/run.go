@@ -40,6 +40,9 @@ type stepRow struct {
 type requisite struct{ Kind, ID string }
 
 func (v *visit) showRun(head jobHead, view orchestrate.View) error {
+	if err := v.maskSteps(view.Steps); err != nil {
+		return err
+	}
 	shown := runPage{jobHead: head, Lock: view.Lock}
 	shown.Dry = view.Test
 	room := newBudget()
@@ -62,6 +65,18 @@ func (v *visit) showRun(head jobHead, view orchestrate.View) error {
 	}
 	shown.Timeline = drawTimeline(head.Job, shown.Steps)
 	return v.show(page{Template: "run", Title: "Run " + arguments(head.Job), Section: "runs", Refresh: refreshOf(head.Job), Data: shown})
+}
+
+func (v *visit) maskSteps(steps []orchestrate.StepView) error {
+	rows := make([]store.RunStep, len(steps))
+	for i, step := range steps {
+		rows[i] = step.RunStep
+	}
+	rows, err := v.reader.MaskSteps(v.ctx, rows)
+	for i, row := range rows {
+		steps[i].RunStep = row
+	}
+	return err
 }
 
 // failedByAnother tells a step that never ran, because a requisite failed, from the cause that a person looks for.

@@ -57,7 +57,6 @@ func (a *agent) execute(ctx context.Context, task wire.Task) wire.Result {
 	}
 	call := module.NewCall(ctx, jobHost, jobOf(task))
 	result := module.Execute(call)
-	result.Secrets = a.host.Secrets.Fingerprints(task.Args, task.Kwargs, result.Return.V)
 	if task.ID == 0 && !result.Success && ctx.Err() == nil {
 		// No caller waits for it. A state run's details are in the job history.
 		reason, _ := value.AsString(a.host.Secrets.Value(result.Return.V))

@@ -68,6 +68,7 @@ type loopback struct {
 
 // Run serves until ctx ends, and then stops in order.
 func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
+	log = cfg.Secrets.Logger(log)
 	given, err := readSettings(ctx, cfg, log)
 	if err != nil {
 		return err
@@ -82,6 +83,9 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer db.Close()
+	if err := db.UseSecrets(ctx, cfg.Secrets, cfg.Opts); err != nil {
+		return err
+	}
 	s, err := build(ctx, cfg, given, db, log)
 	if err != nil {
 		return err

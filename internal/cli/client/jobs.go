@@ -28,12 +28,13 @@ func (c *Client) Run(ctx context.Context, request stream.Request, handle func(st
 		return err
 	}
 	f := follower{client: c, handle: handle, onlyStart: request.Async, answered: map[string]bool{}, steps: map[int]string{}}
+	f.query = "?unmask=true"
 	return f.follow(ctx, reply)
 }
 
 // Follow is Run for a job that exists, from its beginning.
 func (c *Client) Follow(ctx context.Context, jid string, handle func(stream.Update) error) error {
-	reply, err := c.attach(ctx, jid)
+	reply, err := c.attach(ctx, jid, "")
 	if err != nil {
 		return err
 	}
@@ -41,14 +42,16 @@ func (c *Client) Follow(ctx context.Context, jid string, handle func(stream.Upda
 	return f.follow(ctx, reply)
 }
 
-func (c *Client) attach(ctx context.Context, jid string) (io.ReadCloser, error) {
-	return c.Do(ctx, http.MethodGet, stream.PathJobs+"/"+url.PathEscape(jid), nil)
+func (c *Client) attach(ctx context.Context, jid, query string) (io.ReadCloser, error) {
+	return c.Do(ctx, http.MethodGet, stream.PathJobs+"/"+url.PathEscape(jid)+query, nil)
 }
 
 type follower struct {
 	client    *Client
 	handle    func(stream.Update) error
 	onlyStart bool
+	// query keeps a job's returns real for its caller, who has to attach again after a break.
+	query string
 
 	jid       string
 	answered  map[string]bool
@@ -113,7 +116,7 @@ func (f *follower) reconnect(ctx context.Context, err error) (reply io.ReadClose
 		if err := retry.Pause(ctx, reconnectEvery); err != nil {
 			return nil, err
 		}
-		if reply, err = f.client.attach(ctx, f.jid); err == nil {
+		if reply, err = f.client.attach(ctx, f.jid, f.query); err == nil {
 			return reply, nil
 		}
 	}

@@ -28,6 +28,7 @@ func (s *Service) record(ctx context.Context, who *Identity, entry store.AuditEn
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
 	entry.Eauth, entry.User, entry.Address = who.Eauth, who.User, who.Address
+	entry.Detail = s.store.KnownSecrets().Text(entry.Detail)
 	entry.Detail = entry.Detail[:min(len(entry.Detail), longestDetail)]
 	level := slog.LevelDebug
 	if !entry.Allowed {

@@ -27,12 +27,13 @@ func (r *Reader) Event(ctx context.Context, id string) (store.Event, error) {
 	case !sees:
 		event.Data = nil
 	}
-	return event, nil
+	return maskedOne(ctx, r, event, nil, maskEvent)
 }
 
 // Reactions returns the reactions to an event that this reader gave.
 func (r *Reader) Reactions(ctx context.Context, event store.Event) ([]store.Reaction, error) {
-	return r.service.store.Reactions(ctx, event.ID)
+	reactions, err := r.service.store.Reactions(ctx, event.ID)
+	return masked(ctx, r, reactions, err, maskReaction)
 }
 
 // WouldReact tells whether any rule now matches an event's tag.
@@ -59,7 +60,8 @@ func (r *Reader) SearchEvents(ctx context.Context, search store.EventSearch) (vi
 		}
 		search.Before = next
 	}
-	return visible, next, nil
+	visible, err = r.MaskEvents(ctx, visible)
+	return visible, next, err
 }
 
 // ReactionBriefs returns the reactions to events that this reader gave.
@@ -84,7 +86,7 @@ func (r *Reader) FailedReactions(ctx context.Context, since time.Time, limit int
 			visible = append(visible, reaction)
 		}
 	}
-	return visible, nil
+	return masked(ctx, r, visible, nil, maskFailedReaction)
 }
 
 // Counts tells how much has happened. It covers everyone's work.

@@ -70,7 +70,11 @@ func (r *Reader) SearchJobs(ctx context.Context, search store.JobSearch) (page [
 
 // Tasks returns the tasks of a job that this reader gave, with their results.
 func (r *Reader) Tasks(ctx context.Context, job store.Job) ([]store.Task, error) {
-	return r.service.store.Tasks(ctx, job.JID)
+	tasks, err := r.service.store.Tasks(ctx, job.JID)
+	if job.JID == r.ownJID && !showsHistory(job) {
+		return tasks, err
+	}
+	return masked(ctx, r, tasks, err, maskTask)
 }
 
 // TaskGroups returns the tasks of a job that this reader gave, grouped by their results. agent may narrow them.
@@ -81,7 +85,8 @@ func (r *Reader) TaskGroups(ctx context.Context, job store.Job, agent string) ([
 // TasksByID is Tasks for some of them.
 func (r *Reader) TasksByID(ctx context.Context, job store.Job, ids []int64) ([]store.Task, error) {
 	tasks, err := r.service.store.TasksByID(ctx, ids)
-	return slices.DeleteFunc(tasks, func(task store.Task) bool { return task.JID != job.JID }), err
+	tasks = slices.DeleteFunc(tasks, func(task store.Task) bool { return task.JID != job.JID })
+	return masked(ctx, r, tasks, err, maskTask)
 }
 
 // LastTask is an agent's latest task of some kind, and its job.
@@ -93,6 +98,7 @@ type LastTask struct {
 // LastTasksOf returns each agent's latest call of any of the functions, if the user may read its job.
 func (r *Reader) LastTasksOf(ctx context.Context, agents, functions []string) (visible []LastTask, err error) {
 	tasks, err := r.service.store.LastTasksOf(ctx, agents, functions)
+	tasks, err = masked(ctx, r, tasks, err, maskTask)
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,8 @@ type Reader struct {
 	who      *Identity
 	seesAll  bool
 	verdicts map[string]bool
+	// ownJID is the job whose returns are not masked.
+	ownJID string
 }
 
 // Reader returns a reader for a user.
@@ -33,11 +35,16 @@ func (s *Service) Reader(who *Identity) *Reader {
 
 // Job returns a job, store.ErrNotFound, or an error that wraps dispatch.ErrForbidden.
 func (r *Reader) Job(ctx context.Context, jid string) (store.Job, error) {
+	job, err := r.realJob(ctx, jid)
+	return maskedOne(ctx, r, job, err, maskJob)
+}
+
+func (r *Reader) realJob(ctx context.Context, jid string) (store.Job, error) {
 	job, err := r.service.store.Job(ctx, jid)
 	if err != nil {
 		return store.Job{}, err
 	}
-	visible, err := r.Jobs(ctx, []store.Job{job})
+	visible, err := r.visibleJobs(ctx, []store.Job{job})
 	if err != nil {
 		return store.Job{}, err
 	}
@@ -49,6 +56,11 @@ func (r *Reader) Job(ctx context.Context, jid string) (store.Job, error) {
 
 // Jobs returns those of the jobs that the user may read.
 func (r *Reader) Jobs(ctx context.Context, jobs []store.Job) ([]store.Job, error) {
+	visible, err := r.visibleJobs(ctx, jobs)
+	return masked(ctx, r, visible, err, maskJob)
+}
+
+func (r *Reader) visibleJobs(ctx context.Context, jobs []store.Job) ([]store.Job, error) {
 	if r.seesAll || len(jobs) == 0 {
 		return jobs, nil
 	}
@@ -139,7 +151,7 @@ func (r *Reader) seesJIDs(ctx context.Context, jids []string) (map[string]bool, 
 	if err != nil {
 		return nil, err
 	}
-	jobs, err = r.Jobs(ctx, jobs)
+	jobs, err = r.visibleJobs(ctx, jobs)
 	visible := map[string]bool{}
 	for _, job := range jobs {
 		visible[job.JID] = true

@@ -50,7 +50,7 @@ func (r *Reader) checkRunner(ctx context.Context, call acl.Call) error {
 	if !names {
 		return nil
 	}
-	job, err := r.Job(ctx, jid)
+	job, err := r.realJob(ctx, jid)
 	// Let through, it could name a job that begins a moment later.
 	if errors.Is(err, store.ErrNotFound) {
 		return fmt.Errorf("%w: you have no job %.40s", dispatch.ErrForbidden, jid)
@@ -94,8 +94,8 @@ func (r *Reader) seesWhatItRead(ctx context.Context, job store.Job, call acl.Cal
 	return true, nil
 }
 
-// Result returns what the user may read of the result of a job that they have just started.
-func (r *Reader) Result(ctx context.Context, job store.Job, result any) (any, error) {
+// visiblePart leaves out, of a result that lists jobs, those that the user may not read.
+func (r *Reader) visiblePart(ctx context.Context, job store.Job, result any) (any, error) {
 	if r.seesAll || !listsJobs(job.Kind, job.Function) {
 		return result, nil
 	}
@@ -104,7 +104,7 @@ func (r *Reader) Result(ctx context.Context, job store.Job, result any) (any, er
 		return r.filterList(ctx, listing)
 	case *value.Dict:
 		if listing.Has("outputter") {
-			data, err := r.Result(ctx, job, listing.Get("data"))
+			data, err := r.visiblePart(ctx, job, listing.Get("data"))
 			return value.DictOf("outputter", listing.Get("outputter"), "data", data), err
 		}
 		return r.filterDict(ctx, listing)

@@ -24,7 +24,7 @@ func (l Link) Publish(ctx context.Context, call wire.PeerCall) (wire.PeerReply, 
 	if err != nil {
 		return wire.PeerReply{}, err
 	}
-	jid, err := l.startOnce(ctx, call.ID, prepared)
+	jid, err := l.startOnce(ctx, call, prepared)
 	if err != nil {
 		return wire.PeerReply{}, err
 	}
@@ -78,13 +78,14 @@ func (l Link) preparePeerCall(ctx context.Context, call wire.PeerCall) (*dispatc
 }
 
 // startOnce returns the job that the first request with this id made.
-func (l Link) startOnce(ctx context.Context, id string, prepared *dispatch.Prepared) (jid string, err error) {
+func (l Link) startOnce(ctx context.Context, call wire.PeerCall, prepared *dispatch.Prepared) (jid string, err error) {
 	err = l.store.Write(ctx, func(tx *store.Tx) error {
+		tx.KeepFingerprints(call.Secrets)
 		jobs, err := l.dispatcher.Insert(tx, prepared)
 		if err != nil {
 			return err
 		}
-		jid, err = tx.FirstAnswer(ctx, store.DeliveryKey{Scope: "agent call " + l.agent, Key: id}, jobs[0].JID)
+		jid, err = tx.FirstAnswer(ctx, store.DeliveryKey{Scope: "agent call " + l.agent, Key: call.ID}, jobs[0].JID)
 		if err == nil && jid != jobs[0].JID {
 			return errRepeatedCall
 		}

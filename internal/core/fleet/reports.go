@@ -64,6 +64,7 @@ func (f *Fleet) writeReports(ctx context.Context, tx *store.Tx, reports []from[w
 		}
 		receipts[i].Refused = map[string]string{}
 		for _, event := range report.message.Events {
+			tx.KeepFingerprints(event.Secrets)
 			if event.Kind == wire.EventOwnJob {
 				ownJobs = append(ownJobs, from[wire.Event]{report.agent, event})
 			} else if delivery, err := deliveryOf(report.agent, event); err != nil {

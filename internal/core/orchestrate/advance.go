@@ -208,7 +208,7 @@ func (a *advance) save(before *snapshot) error {
 		if a.steps[index].Phase == plan.Pending && a.steps[index].Redo == nil {
 			continue
 		}
-		row, err := a.steps[index].row(index, a.Steps[index])
+		row, err := a.steps[index].row(a.Host.Secrets, index, a.Steps[index])
 		if err != nil {
 			return err
 		}

@@ -204,10 +204,13 @@ func (o *Orchestrator) insert(ctx context.Context, tx *store.Tx, jid string, scr
 	if err := tx.InsertRun(ctx, run, encoded, tagsOfWaits(script.Steps)); err != nil {
 		return err
 	}
+	for _, planned := range script.Steps {
+		tx.KeepMasked(planned.Chunk.ID, planned.Chunk.Low)
+	}
 	var rows []store.RunStep
 	for i, each := range steps {
 		if each.Kept || each.Redo != nil {
-			row, err := each.row(i, script.Steps[i])
+			row, err := each.row(o.Host.Secrets, i, script.Steps[i])
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/store"
@@ -123,7 +124,7 @@ func (s *step) status() string {
 	return store.StepSucceeded
 }
 
-func (s *step) row(index int, planned plan.Step) (store.RunStep, error) {
+func (s *step) row(secrets *secret.Set, index int, planned plan.Step) (store.RunStep, error) {
 	encoded, err := json.Marshal(s)
 	row := store.RunStep{
 		Step: index, ID: planned.Chunk.ID, Function: planned.Chunk.Function(), Status: s.status(),
@@ -136,7 +137,8 @@ func (s *step) row(index int, planned plan.Step) (store.RunStep, error) {
 		row.EndedAt = &s.EndedAt
 	}
 	if s.Result != nil {
-		row.Changed, row.Comment = s.Result.Changed(), fmt.Sprintf("%.*s", longestShownComment, s.Result.Logged(planned.Chunk).Comment)
+		comment := secrets.Text(s.Result.Logged(planned.Chunk).Comment)
+		row.Changed, row.Comment = s.Result.Changed(), fmt.Sprintf("%.*s", longestShownComment, comment)
 	}
 	return row, err
 }

@@ -93,7 +93,7 @@ func (a *advance) awaitingApproval(id string) (int, error) {
 	for i, each := range a.steps {
 		if each.Phase == plan.Running && each.Approval && each.WakeAt.After(a.run.Now) {
 			waiting, waitingIDs = append(waiting, i), append(waitingIDs, a.Steps[i].Chunk.ID)
-			if a.Steps[i].Chunk.ID == id {
+			if written := a.Steps[i].Chunk.ID; written == id || a.Host.Secrets.Text(written) == id {
 				named = append(named, i)
 			}
 		}

@@ -144,6 +144,9 @@ func (r *Roster) refresh(ctx context.Context) error {
 	r.keysChanged, r.stopWatch, r.refreshedAt = changed, stop, time.Now()
 	for _, record := range records {
 		r.version, r.sorted = record.Version, nil
+		if record.State == wire.KeyAccepted {
+			r.store.KnownSecrets().Exempt(record.Agent)
+		}
 		if record.State == "" && record.DeniedKey == "" {
 			delete(r.agents, record.Agent)
 		} else {

@@ -29,6 +29,8 @@ type lookupArgs struct {
 	jidArgs
 	Returned bool `arg:"returned" default:"true" help:"Include the agents that returned."`
 	Missing  bool `arg:"missing" help:"Include the agents that did not."`
+	// Unmask is for the auth.Reader, which masks this runner's result for its caller.
+	Unmask bool `arg:"unmask,keyword" help:"Show the secrets in the returns of a job that you started."`
 }
 
 type listJobsArgs struct {

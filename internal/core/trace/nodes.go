@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
@@ -35,7 +36,7 @@ func jobNode(job store.Job) *Node {
 	node := &Node{
 		Kind: KindJob, ID: job.JID, Name: job.Function, Status: job.Status, By: job.User, Step: job.Step,
 		Time: &job.CreatedAt, Ended: job.EndedAt, Open: !job.Ended(), Failed: job.Ended() && job.Status != store.JobSucceeded,
-		Target: shorten(strings.Join(value.Strings(job.Target), ",")), job: &job,
+		job: &job,
 	}
 	if job.Kind != wire.KindModule {
 		node.Name = job.Kind + "." + job.Function
@@ -55,6 +56,14 @@ func resultNode(task store.Task) *Node {
 		node.Detail = strings.TrimPrefix(dispatch.WhyNoReturn(task), task.Agent+" ")
 	}
 	return node
+}
+
+// mask hides the secrets in what a node says, and only then shortens it, so that no part of one is left.
+func (n *Node) mask(secrets *secret.Set) {
+	n.Step, n.Detail = secrets.Text(n.Step), secrets.Text(n.Detail)
+	if n.Kind == KindJob && !n.Hidden {
+		n.Target = shorten(strings.Join(value.Strings(secrets.Value(n.job.Target)), ","))
+	}
 }
 
 // gist puts a result in a line.

@@ -38,6 +38,13 @@ func Build(ctx context.Context, db *store.Store, viewer Viewer, id string) (*Tra
 	if top.Hidden {
 		return nil, errNotYours
 	}
+	secrets, err := db.Secrets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for node := range built.Root.All() {
+		node.mask(secrets)
+	}
 	if err := addResults(ctx, db, top); err != nil {
 		return nil, err
 	}
@@ -135,7 +142,12 @@ func addGists(ctx context.Context, db *store.Store, results []*Node) error {
 		if err != nil {
 			return err
 		}
+		secrets, err := db.Secrets(ctx)
+		if err != nil {
+			return err
+		}
 		for _, task := range tasks {
+			task.Return = secrets.Value(task.Return)
 			byTask[task.ID].Detail = gist(task)
 		}
 	}

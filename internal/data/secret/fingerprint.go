@@ -14,7 +14,11 @@ import (
 // Each has 13 bytes, the numbers in little-endian order: the XXH64 of the text (8), its anchor (4) and its length (1).
 type Fingerprints []byte
 
-const fingerprintSize = 13
+const (
+	fingerprintSize = 13
+	// mostLearned keeps other machines from filling this one's memory.
+	mostLearned = 2_000_000
+)
 
 // Fingerprints returns those of the secrets that values hold.
 func (s *Set) Fingerprints(values ...any) (prints Fingerprints) {
@@ -32,9 +36,14 @@ func (s *Set) Fingerprints(values ...any) (prints Fingerprints) {
 	return prints
 }
 
+// First returns no more than count whole fingerprints.
+func (f Fingerprints) First(count int) Fingerprints {
+	return f[:min(len(f)/fingerprintSize, count)*fingerprintSize]
+}
+
 // All yields each fingerprint by itself.
 func (f Fingerprints) All() iter.Seq[Fingerprints] {
-	return slices.Chunk(f[:len(f)-len(f)%fingerprintSize], fingerprintSize)
+	return slices.Chunk(f.First(len(f)), fingerprintSize)
 }
 
 // Learn makes secret the texts that have these fingerprints.
@@ -46,6 +55,13 @@ func (s *Set) Learn(prints Fingerprints) {
 	defer s.mutex.Unlock()
 	now := today()
 	for one := range prints.All() {
-		s.put(binary.LittleEndian.Uint64(one), form{anchor: binary.LittleEndian.Uint32(one[8:]), length: one[12]}, now)
+		sum := binary.LittleEndian.Uint64(one)
+		entry, known := s.forms[sum]
+		if !known {
+			entry = form{anchor: binary.LittleEndian.Uint32(one[8:]), length: one[12]}
+		}
+		if known || len(s.forms) < mostLearned {
+			s.put(sum, entry, now)
+		}
 	}
 }

@@ -119,6 +119,13 @@ func TestFingerprintsMaskOnlyWhatTheDataHolds(t *testing.T) {
 	assert.Equal(t, Mask, other.Text("pin1"))
 }
 
+func TestAnExemptTextIsLeftWhole(t *testing.T) {
+	set := setOf("example.com")
+	set.Exempt("db.example.com")
+	assert.Equal(t, "db.example.com", set.Text("db.example.com"))
+	assert.Equal(t, "www."+Mask, set.Text("www.example.com"))
+}
+
 func TestOnlyACrowdedSetForgets(t *testing.T) {
 	set := NewSet()
 	set.add(1, []string{"an-old-secret"}, today()-daysKept-1)

@@ -45,6 +45,8 @@ type Set struct {
 	lengths map[uint32][]uint8
 	filter  *[1 << filterBits / 64]uint64
 	pruned  day
+	// public has the hashes of texts that are never masked.
+	public map[uint64]bool
 }
 
 type day uint16
@@ -67,7 +69,9 @@ func formOf(text string) form {
 
 // NewSet returns an empty set.
 func NewSet() *Set {
-	return &Set{added: map[uint64]day{}, forms: map[uint64]form{}, lengths: map[uint32][]uint8{}}
+	return &Set{
+		added: map[uint64]day{}, forms: map[uint64]form{}, lengths: map[uint32][]uint8{}, public: map[uint64]bool{},
+	}
 }
 
 // Add makes texts secret, in all their forms.
@@ -85,6 +89,17 @@ func (s *Set) Add(texts ...string) {
 			s.add(sum, formsOf(text), now)
 		}
 	}
+}
+
+// Exempt keeps a whole text from being masked. It is for agents' ids, by which clients find results: a host's name
+// often stands in Vault beside its password.
+func (s *Set) Exempt(text string) {
+	if s == nil {
+		return
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.public[xxhash.Sum64String(text)] = true
 }
 
 func (s *Set) add(sum uint64, written []string, now day) {
@@ -163,6 +178,14 @@ func (s *Set) search(text string) (found []span) {
 	}
 	s.mutex.RLock()
 	defer s.mutex.RUnlock()
+	found = s.scan(text)
+	if len(found) > 0 && s.public[xxhash.Sum64String(text)] {
+		return nil
+	}
+	return found
+}
+
+func (s *Set) scan(text string) (found []span) {
 	if whole := strings.TrimSpace(text); len(whole) < shortestInside*utf8.UTFMax && s.has(whole) {
 		start := strings.Index(text, whole)
 		return []span{{start, start + len(whole)}}

@@ -10,14 +10,16 @@ import (
 )
 
 // Execute runs a job's function and judges the outcome as a Salt minion does. An error becomes the returned text.
-// The result is for the job history, so its errors and reports are masked.
+// The result is for the job history, so its errors and reports are masked, and its other secrets are listed.
 func Execute(call *Call) wire.Result {
 	result, err := Attempt(call)
 	if err != nil {
 		result = failure(call, err)
 		result.Return.V = call.Host.Secrets.Value(result.Return.V)
 	}
-	return MaskReports(call.Host.Secrets, result)
+	result = MaskReports(call.Host.Secrets, result)
+	result.Secrets = call.Host.Secrets.Fingerprints(value.Tuple(call.Job.Args), call.Job.Kwargs, result.Return.V)
+	return result
 }
 
 // Salt's retcode for a function that does not exist.
