@@ -78,6 +78,12 @@ func TestSecretsFromVault(t *testing.T) {
 	assert.Equal(t, "usual", on("vault.read_secret", "old/absent", "default=usual"))
 	assert.Contains(t, on("vault.read_secret", "secret/hosts/db", "default=usual"), "permission denied")
 
+	post("old/apart", `{"word": "read-by-the-agent"}`)
+	fleet.Write("salt/say.sls", `
+a: {cmd.run: [name: echo {{ pillar.shared.motd }}]}
+b: {cmd.run: [name: echo {{ salt['vault.read_secret']('old/apart', 'word') }}]}`)
+	assert.Equal(t, 2, strings.Count(fmt.Sprint(on("state.apply", "say")), "stdout:**********"), "whatever its key")
+
 	post("sys/leases/revoke-prefix/auth/approle", `{}`)
 	assert.Equal(t, "of-web", on("vault.read_secret", "secret/hosts/web", "password"), "the server logs in again")
 

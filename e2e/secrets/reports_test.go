@@ -29,7 +29,7 @@ func spec(database string, files map[string]string) harness.Spec {
 	files["pillar/app.sls"] = fmt.Sprintf(`app: {password: %s, licence: %s, dsn: "db {{ salt['sdb.get']('sdb://env/DSN') }}"}`,
 		byKey, byGlob)
 	return harness.Spec{
-		Files: files, Env: []string{"DSN=" + byOrigin}, Agents: map[string]Map{"web": {}},
+		Files: files, Env: []string{"DSN=" + byOrigin, "RUN=read-by-a-run"}, Agents: map[string]Map{"web": {}},
 		Server: Map{"database_url": database, "env": Map{"driver": "env"}, "secret_pillar": []string{"app:lic*"}},
 	}
 }
@@ -57,9 +57,10 @@ encoded: {cmd.run: [name: "printf {{ app.password }} | base64; echo {{ app.dsn }
 $ROOT/slot: {file.managed: [contents: "__slot__:salt:pillar.get(app:licence)"]}
 {% do salt['log.error']('logged ' ~ app.password) %}
 `,
-		"salt/quiet.sls":  "quiet: {cmd.run: [name: echo $((6 * 7))th-word, no_log: true]}\nafter: {test.nop: [onchanges: [quiet]]}",
-		"salt/broken.sls": "a: {{ pillar.app.password }}: b: [",
-		"salt/given.sls":  "echo {{ pillar.api_key }}: cmd.run",
+		"salt/quiet.sls":   "quiet: {cmd.run: [name: echo $((6 * 7))th-word, no_log: true]}\nafter: {test.nop: [onchanges: [quiet]]}",
+		"salt/broken.sls":  "a: {{ pillar.app.password }}: b: [",
+		"salt/given.sls":   "echo {{ pillar.get('api_key') or pillar.word }}: cmd.run",
+		"salt/hand_on.sls": `a: {salt.state: [tgt: web, sls: given, pillar: {word: {{ salt['sdb.get']('sdb://env/RUN') }}}]}`,
 	}))
 
 	results := f.Local("web", "state.apply", "conf")["web"]
@@ -86,6 +87,9 @@ $ROOT/slot: {file.managed: [contents: "__slot__:salt:pillar.get(app:licence)"]}
 
 	given := f.Local("web", "state.apply", "given", `pillar={"api_key": "given-with-the-job"}`)
 	assert.NotContains(t, fmt.Sprint(given), "given-with-the-job")
+
+	assert.Contains(t, fmt.Sprint(f.Runner("state.orchestrate", Map{"mods": "hand_on"})), "echo "+mask)
+	assert.NotContains(t, dump(t, database), "echo read-by-a-run", "the agent is told which arguments are secret")
 }
 
 // dump returns the text of every row in the server's database.

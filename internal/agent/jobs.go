@@ -55,6 +55,7 @@ func (a *agent) execute(ctx context.Context, task wire.Task) wire.Result {
 	if err != nil {
 		return wire.ErrorResult(fmt.Errorf("cannot get the server's settings for state runs: %w", err))
 	}
+	a.host.Secrets.Add(task.Secrets...)
 	call := module.NewCall(ctx, jobHost, jobOf(task))
 	result := module.Execute(call)
 	if task.ID == 0 && !result.Success && ctx.Err() == nil {

@@ -169,6 +169,8 @@ type Task struct {
 	RunJID string `json:"run_jid,omitempty"`
 	// StateSettings may come with a state function, and spares asking PathSettings.
 	StateSettings *value.Dict `json:"state_settings,omitempty"`
+	// Secrets lists those in a state function's keywords, such as what an orchestration has read from Vault.
+	Secrets []string `json:"secrets,omitempty"`
 }
 
 // Claim (PathClaim) asks leave to run tasks that the agent has journalled.

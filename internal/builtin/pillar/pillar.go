@@ -194,6 +194,7 @@ func raw(call *module.Call, args struct {
 func keys(call *module.Call, args struct {
 	Key any `arg:"key,required" help:"The mapping's path."`
 	lookup.Delimiter
+	unmasked
 }) (any, error) {
 	pillar, err := call.Pillar()
 	if err != nil {

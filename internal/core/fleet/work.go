@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
@@ -65,9 +66,21 @@ func (l Link) findWork(ctx context.Context, poll wire.Poll) (wire.Work, error) {
 			work.Tasks[i] = failing(task, reason)
 		} else if strings.HasPrefix(task.Function, "state.") {
 			work.Tasks[i].StateSettings = l.stateSettings
+			work.Tasks[i].Secrets, err = l.secretsAmong(ctx, task.Kwargs)
+			if err != nil {
+				return wire.Work{}, err
+			}
 		}
 	}
 	return work, nil
+}
+
+func (l Link) secretsAmong(ctx context.Context, keywords *value.Dict) ([]string, error) {
+	if keywords.Len() == 0 {
+		return nil, nil
+	}
+	secrets, err := l.store.Secrets(ctx)
+	return secrets.Find(keywords), err
 }
 
 // Claim implements wire.Server.

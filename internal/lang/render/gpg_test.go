@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/testkit/treetest"
 )
 
@@ -38,8 +39,11 @@ func TestGPG(t *testing.T) {
 	text := "#!yaml|gpg\nblock: |\n  " + strings.ReplaceAll(message, "\n", "\n  ") +
 		"\nlist: ['<" + strings.ReplaceAll(strings.TrimSpace(message), "\n", `\n`) + "', 1, plain]\n"
 
-	got, err := data(newCall(t, "-- config --\ngpg_keydir: "+keys), text)
+	call := newCall(t, "-- config --\ngpg_keydir: "+keys)
+	call.Host.Secrets = secret.NewSet()
+	got, err := data(call, text)
 	require.NoError(t, err)
+	assert.Equal(t, []string{"s3: cret"}, call.Host.Secrets.Find(got))
 	treetest.Equal(t, "{block: 's3: cret', list: ['<s3: cret', 1, plain]}", got)
 
 	_, err = data(newCall(t, "-- config --\ngpg_keydir: "+keyring(t)), text)
