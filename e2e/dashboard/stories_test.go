@@ -161,8 +161,7 @@ func TestACommandIsSentOnlyAsItWasShown(t *testing.T) {
 	assert.Contains(t, b.text("#status"), "dry run")
 	assert.Empty(t, fleet.Read("scratch/web1/nginx.conf"))
 
-	b.visit("/command?target=*&function=cmd.run&dry=1")
-	b.fill("arguments", "true")
+	b.visit("/command?target=*&function=cmd.run&arguments=true&dry=1")
 	b.follow("Preview")
 	assert.Empty(t, evaluate[string](b, "location.search"))
 	assert.Contains(t, b.text("#preview"), "cmd.run has no dry run")
