@@ -8,6 +8,15 @@ import (
 	"github.com/brine-sh/brine/internal/wire"
 )
 
+// This file keeps two things about each agent that polls this server.
+//
+// Presence: an agent is here while it has a poll open, and gone once it has had none for goneAfter. Upkeep asks for the
+// changes twice a second, so the database is written when an agent comes or goes, and not for each poll.
+//
+// The last query for its work: a poll ends every 50 s, and the agent sends another. If the last query found nothing
+// that is still unclaimed, and no commit has signalled the agent since, the new poll has nothing to find either. It
+// then waits for that signal without asking the database.
+
 const (
 	// An agent polls again at once, so one that has had no poll open for this long has gone.
 	goneAfter = 2 * time.Second
@@ -26,11 +35,11 @@ type contact struct {
 	polls    int
 	leftAt   time.Time
 	recorded bool
-	last     look
+	last     lastQuery
 }
 
-// look is what one query found of an agent's work. It holds until changed is closed.
-type look struct {
+// lastQuery is what one query found of an agent's work. It holds until changed is closed.
+type lastQuery struct {
 	changed   <-chan struct{}
 	stopWatch func()
 	// unclaimed tasks must be offered again, since the answer that held them may have been lost.
@@ -39,9 +48,9 @@ type look struct {
 	uncancelled []int64
 }
 
-// newLook takes over a watch that began before the query.
-func newLook(changed <-chan struct{}, stopWatch func(), running []int64, offered []wire.Task) look {
-	found := look{changed: changed, stopWatch: stopWatch}
+// newLastQuery takes over a watch that began before the query.
+func newLastQuery(changed <-chan struct{}, stopWatch func(), running []int64, offered []wire.Task) lastQuery {
+	found := lastQuery{changed: changed, stopWatch: stopWatch}
 	for _, task := range offered {
 		found.unclaimed = append(found.unclaimed, task.ID)
 	}
@@ -50,8 +59,8 @@ func newLook(changed <-chan struct{}, stopWatch func(), running []int64, offered
 	return found
 }
 
-// idleUntil returns a channel that is open for as long as a poll would find nothing, or nil if that is not known.
-func (l look) idleUntil(running []int64) <-chan struct{} {
+// nextChange returns a channel that is closed once a poll might find something, or nil if it might already.
+func (l lastQuery) nextChange(running []int64) <-chan struct{} {
 	unknown := func(task int64) bool {
 		_, found := slices.BinarySearch(l.uncancelled, task)
 		return !found
@@ -62,17 +71,17 @@ func (l look) idleUntil(running []int64) <-chan struct{} {
 	return l.changed
 }
 
-// arrive counts a poll, and returns what is known of the agent's idleness and a function to call when the poll ends.
-func (c *contacts) arrive(agent string, running []int64) (idleUntil <-chan struct{}, leave func()) {
+// arrive counts a poll, and returns its last query's nextChange and a function to call when the poll ends.
+func (c *contacts) arrive(agent string, running []int64) (nextChange <-chan struct{}, leave func()) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	current := c.byAgent[agent]
 	if current == nil {
-		current = &contact{last: look{stopWatch: func() {}}}
+		current = &contact{last: lastQuery{stopWatch: func() {}}}
 		c.byAgent[agent] = current
 	}
 	current.polls++
-	return current.last.idleUntil(running), func() {
+	return current.last.nextChange(running), func() {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
 		current.polls--
@@ -81,7 +90,7 @@ func (c *contacts) arrive(agent string, running []int64) (idleUntil <-chan struc
 }
 
 // remember is for an agent that has a poll open.
-func (c *contacts) remember(agent string, found look) {
+func (c *contacts) remember(agent string, found lastQuery) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	current := c.byAgent[agent]
@@ -89,9 +98,9 @@ func (c *contacts) remember(agent string, found look) {
 	current.last = found
 }
 
-// doubtRunning has the next poll that names a running task ask the database. A signal can be lost, and the sweep makes
+// forgetRunning has the next poll that names a running task ask the database. A signal can be lost, and the sweep makes
 // up only for those of new tasks, not of cancellations. The agent must have a poll open.
-func (c *contacts) doubtRunning(agent string) {
+func (c *contacts) forgetRunning(agent string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.byAgent[agent].last.uncancelled = nil

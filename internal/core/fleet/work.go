@@ -13,21 +13,21 @@ import (
 
 // Poll implements wire.Server. It holds no connection while it waits, and the commit that makes a task wakes it.
 func (l Link) Poll(ctx context.Context, poll wire.Poll) (wire.Work, error) {
-	idleUntil, leave := l.contacts.arrive(l.agent, poll.Running)
+	nextChange, leave := l.contacts.arrive(l.agent, poll.Running)
 	defer leave()
 	// A poll's end is the only sign of an agent that has frozen. The jitter spreads out agents that came together.
 	longest := max(min(wire.PollWait, l.Settings.AgentTimeout/2), time.Second)
 	timeout := time.NewTimer(longest - rand.N(longest/10))
 	defer timeout.Stop()
 	for {
-		if idleUntil != nil {
+		if nextChange != nil {
 			select {
-			case <-idleUntil:
+			case <-nextChange:
 			case <-timeout.C:
-				l.contacts.doubtRunning(l.agent)
+				l.contacts.forgetRunning(l.agent)
 				return wire.Work{}, nil
 			case <-ctx.Done():
-				l.contacts.doubtRunning(l.agent)
+				l.contacts.forgetRunning(l.agent)
 				return wire.Work{}, ctx.Err()
 			}
 		}
@@ -37,11 +37,11 @@ func (l Link) Poll(ctx context.Context, poll wire.Poll) (wire.Work, error) {
 			stop()
 			return work, err
 		}
-		l.contacts.remember(l.agent, newLook(changed, stop, poll.Running, work.Tasks))
+		l.contacts.remember(l.agent, newLastQuery(changed, stop, poll.Running, work.Tasks))
 		if len(work.Tasks) > 0 {
 			return work, nil
 		}
-		idleUntil = changed
+		nextChange = changed
 	}
 }
 
