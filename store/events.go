@@ -43,6 +43,8 @@ type NewEvent struct {
 	Sender   string
 	CauseJID string
 	Periodic bool
+	// ReturnOf is the task whose stored result Data holds under "return", if there is one.
+	ReturnOf *Task
 	// Age is how long ago it happened.
 	Age time.Duration
 }
@@ -100,30 +102,37 @@ func (t *Tx) storeEvents(reactions []newReaction) error {
 		return nil
 	}
 	var values encoder
+	stored := column(t.events, values.encodeEvent)
 	t.queue(`SELECT pg_advisory_xact_lock(hashtextextended('brine events', 0))`)
 	t.queue(`
-		INSERT INTO events (id, tag, data, origin, agent, cause_jid, chain, depth, periodic, happened_at)
+		INSERT INTO events (id, tag, data, origin, agent, cause_jid, chain, depth, periodic, happened_at, result_task, result_size)
 		SELECT e.id::uuid, e.tag, e.data, e.origin, nullif(e.agent, ''), nullif(e.cause_jid, ''),
-		       coalesce(cause.chain, e.id::uuid), coalesce(cause.depth, 0), e.periodic, now() - e.age
-		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::bool[], $8::interval[])
-		     WITH ORDINALITY e (id, tag, data, origin, agent, cause_jid, periodic, age, place)
+		       coalesce(cause.chain, e.id::uuid), coalesce(cause.depth, 0), e.periodic, now() - e.age, e.task, e.size
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::bool[], $8::interval[],
+		            $9::bigint[], $10::int[])
+		     WITH ORDINALITY e (id, tag, data, origin, agent, cause_jid, periodic, age, task, size, place)
 		LEFT JOIN LATERAL (SELECT jid, chain, depth FROM jobs WHERE e.cause_jid <> '' AND jid = e.cause_jid LIMIT 1) cause ON true
 		ORDER BY e.place`,
 		column(t.events, func(e NewEvent) string { return e.ID }),
 		column(t.events, func(e NewEvent) string { return e.Tag }),
-		column(t.events, func(e NewEvent) string { return values.encode(e.Data) }),
+		column(stored, func(e storedEvent) string { return e.data }),
 		column(t.events, func(e NewEvent) string { return e.Origin }),
 		column(t.events, func(e NewEvent) string { return e.Agent }),
 		column(t.events, func(e NewEvent) string { return CleanText(e.CauseJID) }),
 		column(t.events, func(e NewEvent) bool { return e.Periodic }),
-		column(t.events, func(e NewEvent) time.Duration { return e.Age }))
+		column(t.events, func(e NewEvent) time.Duration { return e.Age }),
+		column(stored, func(e storedEvent) *int64 { return e.task }),
+		column(stored, func(e storedEvent) *int64 { return e.size }))
 	t.storeReactions(reactions)
 	t.Wake(TopicEvents)
 	return values.err
 }
 
+// eventColumnsWith takes an expression that is e.data where the data is wanted, and otherwise NULL.
 func eventColumnsWith(data string) string {
-	return `e.seq, e.id, e.tag, ` + data + `, e.origin, coalesce(e.agent, ''), coalesce(e.cause_jid, ''),
+	return `e.seq, e.id, e.tag, ` + data + `,
+		CASE WHEN e.result_task IS NOT NULL AND ` + data + ` IS NOT NULL THEN (SELECT packed FROM tasks WHERE id = e.result_task) END,
+		e.origin, coalesce(e.agent, ''), coalesce(e.cause_jid, ''),
 		e.chain, e.depth, e.periodic, e.happened_at`
 }
 
@@ -134,7 +143,8 @@ var (
 )
 
 func (e *Event) fields() []any {
-	return []any{&e.Seq, &e.ID, &e.Tag, decoded(&e.Data), &e.Origin, &e.Agent, &e.CauseJID,
+	putBack := unpacked(func(result any) { e.Data.Set("return", result) })
+	return []any{&e.Seq, &e.ID, &e.Tag, decoded(&e.Data), putBack, &e.Origin, &e.Agent, &e.CauseJID,
 		&e.Chain, &e.Depth, &e.Periodic, &e.HappenedAt}
 }
 

@@ -142,7 +142,7 @@ func (s *Store) NextEvents(ctx context.Context, cursor int64, wanted func(Event)
 		return page, nil
 	}
 	page.Events, err = many(ctx, s.db, scanEvent, `
-		SELECT `+eventColumnsWith(`CASE WHEN sum(octet_length(data)) OVER (ORDER BY seq) - octet_length(data) < $2 THEN data END`)+`
+		SELECT `+eventColumnsWith(`CASE WHEN sum(`+eventSize+`) OVER (ORDER BY seq) - `+eventSize+` < $2 THEN data END`)+`
 		FROM events e WHERE seq = ANY ($1) ORDER BY seq`, picked, bytesPerRead)
 	if err != nil {
 		return EventPage{}, err

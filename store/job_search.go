@@ -139,9 +139,9 @@ func (q Queries) TaskGroups(ctx context.Context, jid, agent string) ([]TaskGroup
 	return many(ctx, q.db, pgx.RowToStructByPos[TaskGroup], `
 		SELECT min(id), array_agg(split_part(agent, '/', 1) ORDER BY id), CASE status WHEN 'held' THEN 'queued' ELSE status END,
 		       status = 'returned' AND success, max(size)
-		FROM (SELECT id, agent, status, success, retcode, truncated, coalesce(octet_length(result), 0) AS size,
-		             (CASE WHEN octet_length(result) > 500 THEN '#' || id ELSE result END) COLLATE "C" AS likeness
-		      FROM tasks`+where.clause()+` OFFSET 0) t -- OFFSET keeps the results themselves out of the sort.
+		FROM (SELECT id, agent, status, success, retcode, truncated, `+resultSize+` AS size,
+		             (CASE WHEN `+resultSize+` > 500 THEN '#' || id ELSE result END) COLLATE "C" AS likeness
+		      FROM tasks t`+where.clause()+` OFFSET 0) t -- OFFSET keeps the results themselves out of the sort.
 		GROUP BY likeness, status, success, retcode, truncated
 		ORDER BY status = 'returned' AND success, status IN ('held', 'queued', 'running'), min(id)`, where.args...)
 }

@@ -131,7 +131,7 @@ func (s *Store) PendingReactions(ctx context.Context, tag string, limit int) (fo
 	}
 	err = s.readByKeys(ctx, func(batch *pgx.Batch) {
 		batch.Queue(`
-		SELECT `+reactionColumns+`, `+eventColumnsWith(`CASE WHEN octet_length(e.data) <= $3 THEN e.data END`)+`, now() - e.happened_at,
+		SELECT `+reactionColumns+`, `+eventColumnsWith(`CASE WHEN `+eventSize+` <= $3 THEN e.data END`)+`, now() - e.happened_at,
 		       coalesce((SELECT count FROM chain_counts c WHERE c.chain = e.chain AND c.sls = r.sls), 0)
 		FROM (SELECT * FROM reactions WHERE `+isReady+` AND tag = $1 ORDER BY seq LIMIT $2) r,
 		     LATERAL (SELECT * FROM events WHERE id = r.event_id LIMIT 1) e

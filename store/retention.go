@@ -23,7 +23,7 @@ const openRuns = `open_runs AS MATERIALIZED (
 	SELECT j.chain, r.began_seq, r.kept_tags FROM jobs j JOIN runs r USING (jid) WHERE j.ended_at IS NULL)`
 
 // PruneJobs removes up to limit finished jobs, each with its tasks and plan, and returns how many. A step's job stays
-// for as long as its run does.
+// for as long as its run does, and any job for as long as an event needs one of its results.
 func (q Queries) PruneJobs(ctx context.Context, horizon Horizon, limit int) (int, error) {
 	return one(ctx, q.db, pgx.RowTo[int], `
 		WITH `+openRuns+`,
@@ -32,6 +32,7 @@ func (q Queries) PruneJobs(ctx context.Context, horizon Horizon, limit int) (int
 				SELECT jid FROM jobs j
 				WHERE jid < $1 AND ended_at < $2 AND (step IS NULL OR NOT EXISTS (SELECT FROM jobs run WHERE run.jid = j.parent_jid))
 				      AND chain NOT IN (SELECT chain FROM open_runs)
+				      AND NOT EXISTS (SELECT FROM events WHERE cause_jid = j.jid AND result_task IS NOT NULL)
 				ORDER BY jid LIMIT $3) AS jids),
 		tasks AS (DELETE FROM tasks WHERE jid = ANY ((SELECT jids FROM old)::text[])),
 		runs AS (DELETE FROM runs WHERE jid = ANY ((SELECT jids FROM old)::text[])),

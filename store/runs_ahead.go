@@ -21,7 +21,7 @@ type runsAhead struct {
 const endedSteps = `FROM jobs WHERE jid = ANY (` + jobsOfTasks + `) AND step IS NOT NULL AND ended_at = now()`
 
 func selectTasksWithSmallResults(jids string) string {
-	result := `CASE WHEN sum(octet_length(t.result)) OVER (PARTITION BY t.jid) <= ` + smallResults + ` THEN t.result END`
+	result := `CASE WHEN sum(` + resultSize + `) OVER (PARTITION BY t.jid) <= ` + smallResults + ` THEN t.result END`
 	return `SELECT ` + taskColumns(result) + ` FROM tasks t WHERE jid = ANY (` + jids + `) ORDER BY id`
 }
 

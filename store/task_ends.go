@@ -57,15 +57,17 @@ const jobsOfTasks = `ARRAY(SELECT DISTINCT jid FROM tasks WHERE id = ANY ($1::bi
 // queueResults adds the tasks that it ends to a list, once the transaction's statements are sent.
 func (t *Tx) queueResults(results []TaskResult, all *[]Task) error {
 	var values encoder
-	returns := column(results, func(r TaskResult) string { return values.encode(r.Return.V) })
+	returns := column(results, func(r TaskResult) storedResult { return values.encodeResult(r.Return.V) })
 	if values.err != nil {
 		return values.err
 	}
 	t.queue(`
 		WITH stored AS (
-			UPDATE tasks t SET ended_at = coalesce(t.ended_at, now()), (status, result, retcode, success, outputter, truncated) = (
+			UPDATE tasks t SET ended_at = coalesce(t.ended_at, now()),
+			                   (status, result, retcode, success, outputter, truncated, packed, packed_from) = (
 				SELECT CASE WHEN t.status <> 'running' THEN t.status WHEN ($8::bool[])[i] THEN 'interrupted' ELSE 'returned' END,
-				       ($3::text[])[i], ($4::int[])[i], ($5::bool[])[i], ($6::text[])[i], ($7::bool[])[i]
+				       ($3::text[])[i], ($4::int[])[i], ($5::bool[])[i], ($6::text[])[i], ($7::bool[])[i],
+				       ($9::bytea[])[i], ($10::int[])[i]
 				FROM array_position($1::bigint[], t.id) i)
 			WHERE id = ANY ($1) AND agent = ($2::text[])[array_position($1, id)] AND claimed_at IS NOT NULL AND result IS NULL
 			RETURNING t.*),
@@ -76,12 +78,14 @@ func (t *Tx) queueResults(results []TaskResult, all *[]Task) error {
 		SELECT `+withoutResult+` FROM ended t ORDER BY id`,
 		column(results, func(r TaskResult) int64 { return r.Task }),
 		column(results, func(r TaskResult) string { return r.Agent }),
-		returns,
+		column(returns, func(r storedResult) string { return r.plain }),
 		column(results, func(r TaskResult) int { return max(min(r.Retcode, math.MaxInt32), math.MinInt32) }),
 		column(results, func(r TaskResult) bool { return r.Success && r.Retcode == 0 && !r.Interrupted }),
 		column(results, func(r TaskResult) string { return CleanText(r.Outputter) }),
 		column(results, func(r TaskResult) bool { return r.Truncated }),
 		column(results, func(r TaskResult) bool { return r.Interrupted }),
+		column(returns, func(r storedResult) []byte { return r.packed }),
+		column(returns, func(r storedResult) *int { return r.size }),
 	).Query(func(rows pgx.Rows) error {
 		ended, err := pgx.CollectRows(rows, scanTask)
 		attachReturns(ended, results)

@@ -57,10 +57,11 @@ func shownName(agent string) string {
 	return name
 }
 
+// taskColumns takes an expression that is t.result where the result is wanted, and otherwise NULL.
 func taskColumns(result string) string {
-	return `t.id, t.jid, t.agent, CASE t.status WHEN 'held' THEN 'queued' ELSE t.status END, t.result IS NOT NULL, ` +
-		result + `, t.retcode, t.success, t.outputter, t.truncated, t.claimed_at, t.ended_at,
-		coalesce(octet_length(t.result), 0)`
+	return `t.id, t.jid, t.agent, CASE t.status WHEN 'held' THEN 'queued' ELSE t.status END, t.result IS NOT NULL,
+		nullif(` + result + `, ''), CASE WHEN ` + result + ` IS NOT NULL THEN t.packed END,
+		t.retcode, t.success, t.outputter, t.truncated, t.claimed_at, t.ended_at, ` + resultSize
 }
 
 var (
@@ -69,8 +70,8 @@ var (
 )
 
 func scanTask(row pgx.CollectableRow) (t Task, err error) {
-	err = row.Scan(&t.ID, &t.JID, &t.Agent, &t.Status, &t.HasResult, decoded(&t.Return), &t.Retcode, &t.Success,
-		&t.Outputter, &t.Truncated, &t.ClaimedAt, &t.EndedAt, &t.Size)
+	err = row.Scan(&t.ID, &t.JID, &t.Agent, &t.Status, &t.HasResult, decoded(&t.Return), unpacked(func(result any) { t.Return = result }),
+		&t.Retcode, &t.Success, &t.Outputter, &t.Truncated, &t.ClaimedAt, &t.EndedAt, &t.Size)
 	t.Agent = shownName(t.Agent)
 	return t, err
 }

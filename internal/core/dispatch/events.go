@@ -38,9 +38,10 @@ func endEvent(job store.Job, task store.Task) store.NewEvent {
 		event.Data = value.DictOf("jid", job.JID, "id", task.Agent, "fun", job.Function, "status", task.Status)
 	case isOnServer(job):
 		event.Tag, event.Data, event.Agent = jobTag(job, "ret"), serverJobData(job), ""
+		event.ReturnOf = &task
 		event.Data.Update(value.DictOf("return", task.Return, "success", task.Success))
 	default:
-		event.Tag = jobTag(job, "ret/"+task.Agent)
+		event.Tag, event.ReturnOf = jobTag(job, "ret/"+task.Agent), &task
 		event.Data = value.DictOf("cmd", "_return", "id", task.Agent, "success", task.Success, "return", task.Return,
 			"retcode", task.Retcode, "jid", job.JID, "fun", job.Function, "fun_args", returnedArguments(job), "user", job.User)
 		if task.Outputter != "" {

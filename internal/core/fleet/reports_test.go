@@ -1,7 +1,10 @@
 package fleet_test
 
 import (
+	"fmt"
+	"math"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -11,6 +14,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/store"
 )
 
 func TestAnAgentsEventsArriveOnceAndUnderItsOwnName(t *testing.T) {
@@ -97,4 +101,34 @@ func TestABadPeerPatternFailsAtLoad(t *testing.T) {
 	require.NoError(t, err)
 	_, err = config.Read[fleet.Settings](cfg)
 	assert.ErrorContains(t, err, "'peer_run' has the bad pattern '*'")
+}
+
+func TestALargeResultIsStoredOnceAndLastsAsLongAsItsEvent(t *testing.T) {
+	b := newBench(t, nil, "web1")
+	states := value.NewDict()
+	for i := range 300 {
+		states.Set(fmt.Sprint("file_|-", i), value.DictOf("comment", "It is in the correct state\x00", "result", true))
+	}
+	jid := b.start(dispatch.Request{Target: "web1"})
+	b.report("web1", wire.Report{Results: []wire.Result{{Task: b.take("web1"), Return: value.Box{V: states}, Success: true}}})
+	returned := func() any { return b.events("salt/job/" + jid + "/ret/web1")[0].Data.Get("return") }
+	assert.Equal(t, value.Repr(states), value.Repr(b.tasks(jid)[0].Return))
+	assert.Equal(t, value.Repr(states), value.Repr(returned()))
+	assert.Greater(t, b.tasks(jid)[0].Size, int64(20_000))
+	var stored int
+	require.NoError(t, b.db.Pool().QueryRow(b.ctx, `
+		SELECT (SELECT sum(octet_length(data)) FROM events WHERE cause_jid = jid) + octet_length(result) + octet_length(packed)
+		FROM tasks`).Scan(&stored))
+	assert.Less(t, stored, 2000)
+
+	everything := store.Horizon{Before: time.Now().Add(time.Hour), UpTo: math.MaxInt64}
+	pruned, err := b.db.PruneJobs(b.ctx, everything, 10)
+	require.NoError(t, err)
+	assert.Zero(t, pruned)
+	assert.Equal(t, value.Repr(states), value.Repr(returned()))
+	_, err = b.db.PruneEvents(b.ctx, everything, 100)
+	require.NoError(t, err)
+	pruned, err = b.db.PruneJobs(b.ctx, everything, 10)
+	require.NoError(t, err)
+	assert.Equal(t, 1, pruned)
 }
