@@ -108,6 +108,8 @@ type KeyOffer struct {
 	Wait float64 `json:"wait,omitempty"`
 	// SaltProof signs the id and the key with the Salt key of the minion on the same host.
 	SaltProof []byte `json:"salt_proof,omitempty"`
+	// AutosignGrains has the grains that the agent's autosign_grains names, as text.
+	AutosignGrains map[string]string `json:"autosign_grains,omitempty"`
 }
 
 // KeyStatus answers a KeyOffer.
@@ -125,6 +127,8 @@ type Hello struct {
 	Grains     *value.Dict `json:"grains"`
 	// StartGrains names the grains to put in the start event.
 	StartGrains []string `json:"start_grains,omitempty"`
+	// NoLegacyStart leaves out the start event's second tag, minion_start.
+	NoLegacyStart bool `json:"no_legacy_start,omitempty"`
 	// Holding lists the tasks that are running, or whose results wait on disk.
 	Holding []int64 `json:"holding"`
 	// Replaces lists the agent's latest few earlier sessions, whose requests may still be on their way.

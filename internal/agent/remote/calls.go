@@ -19,6 +19,7 @@ const (
 
 // Hello implements wire.Server. If the agent's key is not accepted it offers it, and waits until it is.
 func (c *Client) Hello(ctx context.Context, hello wire.Hello) error {
+	hello.NoLegacyStart = c.options.NoLegacyStart
 	err := c.ask(ctx, wire.PathHello, hello, nil)
 	if unknownKey(err) {
 		if err = c.awaitAcceptance(ctx); err == nil {
@@ -64,6 +65,12 @@ func (c *Client) offer(ctx context.Context, wait time.Duration) (state string, e
 	var status wire.KeyStatus
 	offer := wire.KeyOffer{ID: c.options.ID, PublicKey: key, Wait: wait.Seconds()}
 	offer.SaltProof = c.saltProof(offer)
+	offer.AutosignGrains = map[string]string{}
+	for _, name := range c.options.AutosignGrains {
+		if grain := c.options.Grains().Get(name); grain != nil {
+			offer.AutosignGrains[name] = value.Str(grain)
+		}
+	}
 	err = c.ask(ctx, wire.PathKey, offer, &status)
 	return status.State, err
 }

@@ -45,6 +45,10 @@ type Options struct {
 	CacheDir string
 	// Grains returns the current grains, which go with a request for pillar when the server lacks them.
 	Grains func() *value.Dict
+	// AutosignGrains names the grains that go with the key, for the server's autosign_grains_dir.
+	AutosignGrains []string
+	// NoLegacyStart goes with each Hello.
+	NoLegacyStart bool
 	// SetTrustedGrains, if set, is given the grains that the server vouches for, before the job that may read them.
 	SetTrustedGrains func(*value.Dict)
 	// Patience is how long a job's request waits for a server that is away.

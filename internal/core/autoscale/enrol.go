@@ -140,6 +140,11 @@ func (c *change) accept(publicKey string) error {
 	if key.State == wire.KeyAccepted || key.State == wire.KeyRejected {
 		return refuse("another key is %s under the name %s; delete that key first", key.State, c.Agent)
 	}
+	if rejected, err := c.service.fleet.AutoRejects(c.Agent); err != nil {
+		return err
+	} else if rejected {
+		return refuse("autoreject_file names %s", c.Agent)
+	}
 	seeded := fleet.KeyChange{Keys: []fleet.ListedKey{{Agent: c.Agent, PublicKey: publicKey}}, To: wire.KeyAccepted}
 	if _, err := c.service.fleet.ChangeKeysIn(c.ctx, c.tx, seeded); err != nil {
 		return err

@@ -15,7 +15,8 @@ import (
 
 // Settings are the server's settings for agents.
 type Settings struct {
-	AutoAccept     bool          `arg:"auto_accept"`
+	AuthEvents     bool          `arg:"auth_events" default:"true"`
+	MaxAgents      int           `arg:"max_minions"`
 	MaxPendingKeys int           `arg:"max_pending_keys" default:"10000"`
 	AgentTimeout   time.Duration `arg:"agent_timeout" default:"300"`
 	PresenceEvents bool          `arg:"presence_events"`
@@ -35,8 +36,10 @@ type Fleet struct {
 	contacts   contacts
 
 	stateSettings *value.Dict
+	autosign      autosign
+	mineRules     mineRules
 
-	offers  *store.Batcher[wire.KeyOffer, string]
+	offers  *store.Batcher[judgedOffer, string]
 	hellos  *store.Batcher[store.Greeting, struct{}]
 	claims  *store.Batcher[from[wire.Claim], wire.Grant]
 	reports *store.Batcher[from[wire.Report], wire.Receipt]
@@ -56,6 +59,12 @@ func New(cfg *config.Config, db *store.Store, agents *roster.Roster, dispatcher 
 	}
 	f := &Fleet{Settings: settings, store: db, roster: agents, dispatcher: dispatcher, log: log}
 	f.stateSettings = stateSettingsOf(cfg)
+	if f.autosign, err = newAutosign(cfg, log); err != nil {
+		return nil, err
+	}
+	if f.mineRules, err = readMineRules(cfg); err != nil {
+		return nil, err
+	}
 	f.contacts.byAgent = map[string]*contact{}
 	f.offers = store.NewBatcher(db, f.writeOffers)
 	f.hellos = store.NewBatcher(db, f.writeHellos).LimitBytes(func(g store.Greeting) int { return store.SizeOf(g.Grains) })

@@ -84,6 +84,9 @@ func (f *Fleet) Mine(ctx context.Context, query roster.Query, functions []string
 	// A right to read never rests on a pillar that no longer compiles.
 	strict := roster.Freshness{Since: time.Now()}
 	for _, record := range records {
+		if reader != nil && !f.mineRules.allow(reader.Agent, record.Function) {
+			continue
+		}
 		if reader != nil && record.AllowTarget.V != nil && !f.mayRead(f.roster.SubjectWith(ctx, reader, strict), record.MineEntry) {
 			continue
 		}

@@ -53,31 +53,80 @@ func canonical(offer wire.KeyOffer) (wire.KeyOffer, error) {
 	return offer, err
 }
 
+// judgedOffer is an offer, and the state that the settings ask for if its key is new or pending.
+type judgedOffer struct {
+	wire.KeyOffer
+	verdict string
+}
+
 func (f *Fleet) stateOf(ctx context.Context, offer wire.KeyOffer) (string, error) {
 	known, err := f.roster.Lookup(ctx, offer.ID)
 	if err != nil {
 		return "", err
 	}
+	var key store.Key
 	if known[0] != nil {
-		if succeeded, err := f.succeed(ctx, known[0].Key, offer); succeeded || err != nil {
-			return wire.KeyAccepted, err
-		}
-		if state := knownState(known[0].Key, offer); state != "" {
-			return state, nil
+		key = known[0].Key
+	}
+	if succeeded, err := f.succeed(ctx, key, offer); succeeded || err != nil {
+		return wire.KeyAccepted, err
+	}
+	judged := judgedOffer{offer, wire.KeyPending}
+	if isUndecided(key) {
+		if judged.verdict, err = f.autosign.verdict(offer); err != nil {
+			return "", err
 		}
 	}
-	state, err := f.offers.Do(ctx, offer)
+	if state := knownState(key, judged); state != "" {
+		return state, nil
+	}
+	if key.State == "" && judged.verdict == wire.KeyRejected {
+		if room, err := f.hasRoomForRejected(ctx); !room || err != nil {
+			return wire.KeyRejected, err
+		}
+	}
+	state, err := f.offers.Do(ctx, judged)
 	if state == offerRefused {
 		return "", refusal(wire.CodeUnavailable,
 			fmt.Sprintf("%d keys are pending, which is the limit max_pending_keys", f.Settings.MaxPendingKeys))
 	}
+	if state == wire.KeyAccepted && err == nil {
+		f.autosign.spendStub(offer.ID)
+	}
 	return state, err
 }
 
+// AutoRejects tells whether autoreject_file names an id. It overrides every way in but an operator's decision.
+func (f *Fleet) AutoRejects(id string) (bool, error) {
+	return f.autosign.rejects(id)
+}
+
+// hasRoomForRejected bounds what strangers can have stored by way of autoreject_file.
+func (f *Fleet) hasRoomForRejected(ctx context.Context) (bool, error) {
+	agents, err := f.roster.All(ctx)
+	rejected := 0
+	for _, agent := range agents {
+		if agent.State == wire.KeyRejected {
+			rejected++
+		}
+	}
+	return rejected < f.Settings.MaxPendingKeys, err
+}
+
+func isUndecided(key store.Key) bool {
+	return key.State == "" || key.State == wire.KeyPending
+}
+
+// settles tells whether the verdict decides about a key that is pending.
+func (o judgedOffer) settles(key store.Key) bool {
+	return key.State == wire.KeyPending &&
+		(o.verdict == wire.KeyRejected || o.verdict == wire.KeyAccepted && key.PublicKey == o.PublicKey)
+}
+
 // knownState is the answer to an offer that changes nothing, or "".
-func knownState(key store.Key, offer wire.KeyOffer) string {
+func knownState(key store.Key, offer judgedOffer) string {
 	switch {
-	case key.State == "":
+	case key.State == "", offer.settles(key):
 		return ""
 	case key.PublicKey == offer.PublicKey, key.State == wire.KeyRejected:
 		return key.State
@@ -87,7 +136,7 @@ func knownState(key store.Key, offer wire.KeyOffer) string {
 	return ""
 }
 
-func (f *Fleet) writeOffers(ctx context.Context, tx *store.Tx, offers []wire.KeyOffer) ([]string, error) {
+func (f *Fleet) writeOffers(ctx context.Context, tx *store.Tx, offers []judgedOffer) ([]string, error) {
 	ids := make([]string, len(offers))
 	for i, offer := range offers {
 		ids[i] = offer.ID
@@ -107,10 +156,12 @@ func (f *Fleet) writeOffers(ctx context.Context, tx *store.Tx, offers []wire.Key
 			continue
 		}
 		switch {
+		case offer.settles(key):
+			key.State, states[i] = offer.verdict, offer.verdict
 		case key.State != "":
 			key.DeniedKey, states[i] = offer.PublicKey, wire.KeyDenied
-		case f.Settings.AutoAccept:
-			key.PublicKey, key.State, states[i] = offer.PublicKey, wire.KeyAccepted, wire.KeyAccepted
+		case offer.verdict != wire.KeyPending:
+			key.PublicKey, key.State, states[i] = offer.PublicKey, offer.verdict, offer.verdict
 		case pending >= f.Settings.MaxPendingKeys:
 			states[i] = offerRefused
 			continue
@@ -122,14 +173,24 @@ func (f *Fleet) writeOffers(ctx context.Context, tx *store.Tx, offers []wire.Key
 		tx.SaveKey(key)
 		// An accepted agent's event comes with its Hello.
 		if states[i] != wire.KeyAccepted {
-			tx.Emit(authEvent(offer.ID, offer.PublicKey, states[i]))
+			f.emitAuth(tx, offer.ID, offer.PublicKey, acts[states[i]])
 		}
 	}
 	return states, nil
 }
 
-func authEvent(agent, publicKey, state string) store.NewEvent {
-	act := map[string]string{wire.KeyPending: "pend", wire.KeyAccepted: "accept", wire.KeyDenied: "denied"}[state]
-	return store.NewEvent{Tag: "salt/auth", Origin: store.OriginSystem, Agent: agent,
-		Data: value.DictOf("result", state != wire.KeyDenied, "act", act, "id", agent, "pub", publicKey)}
+// acts are Salt's words for a key's state, in the event salt/auth.
+var acts = map[string]string{
+	wire.KeyPending: "pend", wire.KeyAccepted: "accept", wire.KeyRejected: "reject", wire.KeyDenied: "denied",
+}
+
+const actFull = "full"
+
+func (f *Fleet) emitAuth(tx *store.Tx, agent, publicKey, act string) {
+	if !f.Settings.AuthEvents {
+		return
+	}
+	result := act == acts[wire.KeyPending] || act == acts[wire.KeyAccepted]
+	tx.Emit(store.NewEvent{Tag: "salt/auth", Origin: store.OriginSystem, Agent: agent,
+		Data: value.DictOf("result", result, "act", act, "id", agent, "pub", publicKey)})
 }

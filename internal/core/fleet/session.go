@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -24,6 +25,9 @@ func checkSession(session string) error {
 func (l Link) Hello(ctx context.Context, hello wire.Hello) error {
 	if err := checkSession(hello.Session); err != nil {
 		return err
+	}
+	if full := l.takeSeat(); full != nil {
+		return cmp.Or(l.announceFull(ctx), full)
 	}
 	_, err := l.hellos.Do(ctx, store.Greeting{Agent: l.agent, Hello: hello})
 	return err
@@ -72,9 +76,12 @@ func (f *Fleet) announceStart(ctx context.Context, tx *store.Tx, agent string, h
 	if err != nil {
 		return err
 	}
-	tx.Emit(authEvent(agent, known.PublicKey, wire.KeyAccepted))
+	f.emitAuth(tx, agent, known.PublicKey, acts[wire.KeyAccepted])
 	note := "Minion " + agent + " started at " + time.Now().Format(time.ANSIC)
 	for _, tag := range []string{"minion_start", "salt/minion/" + agent + "/start"} {
+		if tag == "minion_start" && hello.NoLegacyStart {
+			continue
+		}
 		data := sentData(agent, tag, note)
 		if len(hello.StartGrains) > 0 {
 			data.Set("grains", startGrains(hello))

@@ -13,6 +13,9 @@ import (
 
 // Poll implements wire.Server. It holds no connection while it waits, and the commit that makes a task wakes it.
 func (l Link) Poll(ctx context.Context, poll wire.Poll) (wire.Work, error) {
+	if err := l.takeSeat(); err != nil {
+		return wire.Work{}, err
+	}
 	nextChange, leave := l.contacts.arrive(l.agent, poll.Running)
 	defer leave()
 	// A poll's end is the only sign of an agent that has frozen. The jitter spreads out agents that came together.
