@@ -36,6 +36,8 @@ type agent struct {
 	beacons   *beacon.Manager
 	scheduler *schedule.Scheduler
 	spool     spool
+	blackout  *blackout
+	slots     chan struct{} // nil without process_count_max
 	greetings chan struct{}
 	log       *slog.Logger
 
@@ -91,6 +93,12 @@ func assemble(cfg *config.Config, log *slog.Logger) (*agent, error) {
 	a := &agent{
 		settings: s, host: local, activity: newActivity(local.DataDir), spool: spoolIn(local.DataDir),
 		builtins: builtin.Functions(), greetings: make(chan struct{}, 1), log: log,
+	}
+	if a.blackout, err = openBlackout(local.DataDir); err != nil {
+		return nil, err
+	}
+	if s.MaxJobs > 0 {
+		a.slots = make(chan struct{}, s.MaxJobs)
 	}
 	var server wire.Server = noServer{}
 	if s.hasServer() {

@@ -64,6 +64,7 @@ func (a *agent) attend(ctx context.Context) {
 			a.logFault("cannot load the beacons or the schedule", a.reload())
 			retry = time.After(pillarRetry)
 		}
+		a.blackout.markAsked()
 		a.activity.rest.Reset(restAfter)
 	}
 }
@@ -79,6 +80,7 @@ func (a *agent) takeUpPillar(ctx context.Context) error {
 	pillar, err := a.host.Pillar.Current(ctx) // it has just been compiled, so this does not wait
 	if err == nil {
 		a.pillar = pillar
+		a.logFault("cannot record minion_blackout", a.blackout.follow(pillar))
 	}
 	a.loading.Unlock()
 	a.logFault("cannot load the beacons or the schedule", a.reload())

@@ -51,6 +51,12 @@ func (a *agent) execute(ctx context.Context, task wire.Task) wire.Result {
 	ctx = control.WithHandler(ctx, a.handle)
 	defer a.activity.begin(task)()
 	a.log.Debug("running a job", "jid", task.JID, "function", task.Function, "user", task.User)
+	release, err := a.admit(ctx, task)
+	if err != nil {
+		a.log.Warn("a job is refused", "jid", task.JID, "function", task.Function, "error", err)
+		return wire.Result{Return: value.Box{V: fmt.Sprintf("ERROR executing '%s': %v", task.Function, err)}, Retcode: 1}
+	}
+	defer release()
 	jobHost, err := a.hostFor(ctx, task)
 	if err != nil {
 		return wire.ErrorResult(fmt.Errorf("cannot get the server's settings for state runs: %w", err))

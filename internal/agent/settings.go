@@ -44,6 +44,11 @@ type settings struct {
 	MineMinutes   float64 `arg:"mine_interval" default:"60" help:"Minutes between updates of the mine."`
 	MineRecorded  bool    `arg:"mine_return_job" help:"Show those updates in the job history."`
 	GrainsMinutes float64 `arg:"grains_refresh_every" help:"Minutes between refreshes of the grains; 0 for none."`
+
+	FreshGrains    bool `arg:"grains_refresh_pre_exec" help:"Refresh the grains before each job."`
+	MaxJobs        int  `arg:"process_count_max" help:"How many jobs may run at once, beside a state run."`
+	AutosignGrains any  `arg:"autosign_grains" help:"The grains to offer with the key, for autosign_grains_dir."`
+	LegacyStart    bool `arg:"enable_legacy_startup_events" default:"true" help:"Fire minion_start too."`
 }
 
 // fileText is what a file that a setting names holds.
@@ -116,6 +121,7 @@ func (s settings) client(cfg *config.Config, grains module.GrainSource, patience
 		Finger: cmp.Or(s.ServerFinger, s.MasterFinger), CAFile: authorities, SaltKeys: cfg.Opts.GetString("pki_dir"),
 		CacheDir: cfg.CacheDir(), Grains: grains.Current, Patience: patience, Lasting: lasting, Log: log,
 	}
+	options.AutosignGrains, options.NoLegacyStart = value.Strings(s.AutosignGrains), !s.LegacyStart
 	if store, ok := grains.(interface{ SetTrusted(*value.Dict) }); ok {
 		options.SetTrustedGrains = store.SetTrusted
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/grains"
 	"github.com/brine-sh/brine/internal/host/python"
+	"github.com/brine-sh/brine/internal/host/restrict"
 	"github.com/brine-sh/brine/internal/host/source/gitfs"
 	"github.com/brine-sh/brine/internal/host/source/roots"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -66,7 +67,7 @@ func newPillarCompiler(cfg *config.Config, p ServerParts) (*PillarCompiler, erro
 		ConfigDir: cfg.Dir,
 		DataDir:   cfg.DataDir(),
 		CacheDir:  cfg.CacheDir(),
-		Functions: functions,
+		Functions: restrict.Functions{Under: functions},
 		Custom:    bridge,
 		Files:     func() tree.Source { return states },
 		Server:    p.Link,

@@ -9,6 +9,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
+	"github.com/brine-sh/brine/internal/host/restrict"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/target"
 	"github.com/brine-sh/brine/internal/wire"
@@ -86,6 +87,9 @@ func (x *exchange) find(call *module.Call, q *value.Dict) (any, error) {
 	}
 	builtIn, hint := x.isBuiltIn(call, kind, name)
 	paths := value.NewList()
+	if kind == kindModules && restrict.Function(call, name) != nil || kind == kindStates && restrict.State(call, name) != nil {
+		return value.DictOf("paths", paths, "built_in", false, "hint", hint), nil
+	}
 	for _, candidate := range code.candidates(kind, name, builtIn) {
 		paths.Append(candidate.path)
 	}

@@ -122,10 +122,17 @@ type places struct {
 	synced string
 	// folders lists each kind's, the strongest first.
 	folders map[string][]string
+	// disabled lists each kind's files that are never loaded, without .py.
+	disabled map[string][]string
 }
 
 func placesOf(cfg *config.Config) places {
 	found := places{synced: filepath.Join(cfg.DataDir(), "extmods"), folders: map[string][]string{}}
+	found.disabled = map[string][]string{
+		kindModules: value.Strings(cfg.Opts.Get("disable_modules")),
+		kindStates:  value.Strings(cfg.Opts.Get("disable_states")),
+		kindGrains:  value.Strings(cfg.Opts.Get("disable_grains")),
+	}
 	for kind, setting := range map[string]string{
 		kindModules: "module_dirs", kindStates: "states_dirs", kindRunners: "runner_dirs", kindGrains: "grains_dirs",
 		kindBeacons: "beacons_dirs", kindPillar: "pillar_dirs", kindUtils: "utils_dirs",

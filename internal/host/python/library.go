@@ -55,7 +55,9 @@ func scan(where places, epoch int64) *library {
 				continue
 			}
 			for _, path := range stampFolder(digest, folder, deepestPackage) {
-				found.add(kind, path)
+				if !slices.Contains(where.disabled[kind], stemOf(path)) {
+					found.add(kind, path)
+				}
 			}
 		}
 	}

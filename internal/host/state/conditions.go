@@ -10,11 +10,16 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
+	"github.com/brine-sh/brine/internal/host/restrict"
 	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 // conditions evaluates onlyif, unless and creates. If any of them holds the state back, it returns its result.
 func conditions(step *Step) (result Result, held bool, err error) {
+	if err := restrict.Arguments(step.Call, step.Low); err != nil {
+		return Result{}, false, err
+	}
 	var comments []string
 	for _, keyword := range []string{"onlyif", "unless"} {
 		entries := value.Listify(step.Low.Get(keyword))
@@ -67,7 +72,8 @@ func evaluate(step *Step, keyword string, entry any) (bool, error) {
 		return keyword == "onlyif", nil
 	}
 	succeeded, err := commandSucceeds(step, entry, commandOptions(step.Low))
-	if err == nil || isUnsafe(err) || step.Context.Err() != nil {
+	_, forbidden := errors.AsType[*module.NotAvailableError](err)
+	if err == nil || forbidden || isUnsafe(err) || step.Context.Err() != nil {
 		return succeeded, err
 	}
 	// Trees count on this in a dry run, where the folder or user of the command is yet to be made.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/brine-sh/brine/internal/data/suggest"
+	"github.com/brine-sh/brine/internal/host/restrict"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
@@ -23,12 +24,32 @@ type Extender interface {
 	ExtendStates(builtin Resolver) Resolver
 }
 
-// ResolverFor returns the state functions of a call's host.
+// ResolverFor returns the state functions of a call's host, less those that its settings forbid.
 func ResolverFor(call *module.Call, builtin Resolver) Resolver {
+	var all Resolver = restricted{builtin, restrict.BuiltInState}
 	if extender, ok := call.Host.Custom.(Extender); ok {
-		return extender.ExtendStates(builtin)
+		all = extender.ExtendStates(all)
 	}
-	return builtin
+	return restricted{all, restrict.State}
+}
+
+// restricted hides the functions for which check returns an error.
+type restricted struct {
+	under Resolver
+	check func(call *module.Call, name string) error
+}
+
+func (r restricted) Resolve(call *module.Call, name string) (*Function, error) {
+	function, err := r.under.Resolve(call, name)
+	if refusal := r.check(call, name); err == nil && refusal != nil {
+		return nil, refusal
+	}
+	return function, err
+}
+
+func (r restricted) Names(call *module.Call) ([]string, error) {
+	names, err := r.under.Names(call)
+	return slices.DeleteFunc(names, func(name string) bool { return r.check(call, name) != nil }), err
 }
 
 // Registry is a fixed set of state functions.

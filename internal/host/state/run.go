@@ -33,6 +33,8 @@ type run struct {
 	visiting, predicting map[int]bool
 	predictions          map[int]Result
 	stopped              bool
+	// parallel holds a token for each parallel state under way. It is nil unless state_max_parallel is set.
+	parallel chan struct{}
 }
 
 // Run applies compiled states.
@@ -42,6 +44,9 @@ func Run(call *module.Call, compiled *sls.Compiled, options Options) *Report {
 		Executor: Executor{Call: call, Functions: options.Functions, History: journal, Mock: options.Mock},
 		options:  options, journal: journal,
 		visiting: map[int]bool{}, predicting: map[int]bool{}, predictions: map[int]Result{},
+	}
+	if limit, _ := call.Opts().Get("state_max_parallel").(int); limit > 0 {
+		r.parallel = make(chan struct{}, limit)
 	}
 	selected := compiled.Chunks
 	if options.OnlyID != "" {
@@ -189,6 +194,10 @@ func (r *run) launch(chunk *sls.Chunk, entry *entry, work func(Executor) Result)
 	apart := r.Executor
 	apart.Call = isolated(r.Call)
 	go func() {
+		if r.parallel != nil {
+			r.parallel <- struct{}{}
+			defer func() { <-r.parallel }()
+		}
 		result := work(apart)
 		result.Extra = result.Extra.Clone()
 		result.Extra.Set("__parallel__", true)

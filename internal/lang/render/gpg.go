@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -26,6 +27,10 @@ const (
 // Decrypt replaces the PGP messages in v's strings, in place where v is a list or dict. The only renderer for that
 // is gpg. A message that cannot be decrypted is an error, and is never passed on as it is.
 func Decrypt(call *module.Call, v any, renderer string) (any, error) {
+	allowed, limited := call.Host.Opts.Lookup("decrypt_pillar_renderers")
+	if limited && !slices.Contains(value.Strings(allowed), renderer) {
+		return nil, fmt.Errorf("'%s' is not a valid decryption renderer: decrypt_pillar_renderers does not list it", renderer)
+	}
 	if renderer != "gpg" {
 		return nil, fmt.Errorf("the renderer '%s' cannot decrypt; use gpg", renderer)
 	}

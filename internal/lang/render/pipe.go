@@ -88,7 +88,11 @@ func Data(call *module.Call, source Source, vars *value.Dict) (Document, error) 
 	}
 	r.asData = true
 	r.document.Value = r.source.Text.Value()
-	for _, name := range r.pipe() {
+	pipe, err := r.allowedPipe()
+	if err != nil {
+		return Document{}, err
+	}
+	for _, name := range pipe {
 		if r.document.Value, err = r.stage(name, r.document.Value); err != nil {
 			return Document{}, err
 		}
@@ -102,11 +106,9 @@ func (r *rendering) pipe() []string {
 
 // Pipe returns the renderers that a text's #! line names, or else those of the setting renderer.
 func Pipe(text value.Text, setting string) []string {
-	pipe := cmp.Or(setting, defaultPipe)
-	line := firstLine(text.S)
-	byAuthor := !text.IsMarked() || text.Spans[0].Start > len(line)
-	if strings.HasPrefix(line, "#!") && !strings.HasPrefix(line, "#!/") && byAuthor {
-		pipe = line[len("#!"):]
+	pipe, isGiven := shebang(text)
+	if !isGiven {
+		pipe = cmp.Or(setting, defaultPipe)
 	}
 	// An older spelling names the data format first.
 	if format, engine, ok := strings.Cut(strings.TrimSpace(pipe), "_"); ok && (format == "yaml" || format == "json") {
@@ -117,6 +119,14 @@ func Pipe(text value.Text, setting string) []string {
 		names[i] = strings.TrimSpace(name)
 	}
 	return names
+}
+
+// shebang returns the pipe that the author of a text asks for in its first line.
+func shebang(text value.Text) (pipe string, isGiven bool) {
+	line := firstLine(text.S)
+	pipe, isGiven = strings.CutPrefix(line, "#!")
+	byAuthor := !text.IsMarked() || text.Spans[0].Start > len(line)
+	return pipe, isGiven && byAuthor && !strings.HasPrefix(pipe, "/")
 }
 
 func firstLine(text string) string {
