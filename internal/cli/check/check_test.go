@@ -124,3 +124,12 @@ func TestTemplatesThatCallThemselvesEnd(t *testing.T) {
 	tree := write(t, "a.sls", "{% import 'a.sls' as a %}{% macro m(x) %}{{ m(data.x) }}{{ m(tag) }}{% endmacro %}{{ m(tag) }}\n")
 	assert.Empty(t, run(t, check.Options{Trees: []string{tree}}))
 }
+
+func TestAPortThatTheServersUserCannotOpen(t *testing.T) {
+	dir := t.TempDir()
+	settings := "file_roots: {base: [" + dir + "]}\nuser: salt\nrest_cherrypy: {port: 443}\n"
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "master"), []byte(settings), 0o600))
+	found := run(t, check.Options{ConfigDir: dir})
+	require.Len(t, found, 1)
+	assert.Contains(t, found[0].String(), "master:2: the user 'salt' may not listen on port 443")
+}

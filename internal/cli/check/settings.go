@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/core/timetable"
@@ -21,15 +22,30 @@ func checkSettings(s *Subject, report reporter) {
 	}
 	for _, cfg := range s.Configs {
 		main := Place{filepath.Join(cfg.Dir, string(cfg.Role)), 1}
-		for _, warning := range cfg.Warnings {
+		for _, warning := range slices.Concat(cfg.Refusals, cfg.Warnings) {
 			report.fault(main, warning)
 		}
+		s.checkPorts(cfg, report)
 		s.checkSchedule(cfg, main, report)
 		s.checkPillarSources(cfg, report)
 		// Secrets are seldom at hand where a check runs.
 		_, err := webhooks.ReadSettings(cfg, slog.New(slog.DiscardHandler))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 			report.fault(main, err.Error())
+		}
+	}
+}
+
+// checkPorts finds a port that the server could open as root, and cannot as its user.
+func (s *Subject) checkPorts(cfg *config.Config, report reporter) {
+	user := value.Str(cfg.Opts.Get("user"))
+	if cfg.Role != config.Server || user == "root" {
+		return
+	}
+	for _, given := range []any{cfg.Opts.Get("ret_port"), cfg.Opts.GetDict("rest_cherrypy").Get("port")} {
+		if port, _ := given.(int); port > 0 && port < 1024 {
+			report(s.inConfig(cfg, "user", user),
+				"the user '%s' may not listen on port %d: choose one from 1024 up, or set 'user: root'", user, port)
 		}
 	}
 }

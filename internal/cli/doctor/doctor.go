@@ -3,6 +3,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -52,6 +53,9 @@ func Examine(ctx context.Context, role config.Role, dir string) []Finding {
 		return e.findings
 	}
 	e.pass("config", "read from %s", e.cfg.Dir)
+	for _, refusal := range e.cfg.Refusals {
+		e.badConfig(errors.New(refusal))
+	}
 	for _, warning := range e.cfg.Warnings {
 		e.note(Warning, "config", warning, "change or remove the setting")
 	}

@@ -41,6 +41,8 @@ type Config struct {
 	Opts *value.Dict
 	// Warnings are for the operator: each names a file or a setting.
 	Warnings []string
+	// Refusals name the settings that are not honoured although they forbid something, or decide what is applied.
+	Refusals []string
 	// Files lists what was read, in order.
 	Files []string
 	// Secrets is the process's set. It begins with the settings that came from sdb.
@@ -50,8 +52,10 @@ type Config struct {
 	where map[string]string
 	root  string
 	// file replaces the role's name as that of the main file.
-	file      string
-	guessedID string
+	file string
+	// idFromHostName says that nothing gave the id. guessedID is then what to remember, if anything.
+	idFromHostName bool
+	guessedID      string
 }
 
 // Load reads a role's files from dir. With no dir it takes the one that DefaultDir finds.

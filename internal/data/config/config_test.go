@@ -81,11 +81,6 @@ func TestEverythingIsWrittenUnderRootDir(t *testing.T) {
 	assert.NotNil(t, cfg.Opts.GetDict("grains"))
 }
 
-func TestOnlySettingsThatWouldMatterAreWarnedOf(t *testing.T) {
-	cfg := load(t, Server, map[string]string{"master": "user: root\nzmq_backlog: 9\nengines: [slack]\nopen_mode: False\n"})
-	assert.Equal(t, []string{cfg.Dir + "/master:3: 'engines' is not supported, and is ignored: engines do not run"}, cfg.Warnings)
-}
-
 func TestIDComesFromMinionIDOrIsRememberedThere(t *testing.T) {
 	assert.Equal(t, "web1.example", load(t, Agent, map[string]string{"minion_id": "\ufeffweb1\r\n", "minion": "append_domain: example"}).ID)
 

@@ -18,6 +18,7 @@ const (
 "saltenv": null, "lock_saltenv": false, "pillarenv": null, "pillarenv_from_saltenv": false, "pillar_opts": false,
 "pillar_source_merging_strategy": "smart", "pillar_merge_lists": false, "pillar_includes_override_sls": false,
 "ext_pillar": [], "decrypt_pillar": [], "decrypt_pillar_delimiter": ":", "decrypt_pillar_default": "gpg",
+"decrypt_pillar_renderers": ["gpg"], "renderer_whitelist": [], "renderer_blacklist": [],
 "renderer": "jinja|yaml", "jinja_env": {}, "jinja_sls_env": {}, "jinja_lstrip_blocks": false, "jinja_trim_blocks": false,
 "state_top": "top.sls", "state_top_saltenv": null, "top_file_merging_strategy": "merge", "env_order": [],
 "default_top": "base", "failhard": false, "test": false, "state_auto_order": true, "state_events": false,
@@ -29,7 +30,7 @@ const (
 "file_client": "remote", "local": false, "backup_mode": "", "startup_states": "", "sls_list": [], "top_file": "",
 "start_event_grains": [], "grains": {}, "grains_deep_merge": false, "grains_refresh_every": 0, "providers": {},
 "beacons": {}, "mine_enabled": true, "mine_interval": 60, "loop_interval": 1, "disabled_requisites": [],
-"states_dirs": [], "grains_dirs": [], "disable_modules": [], "autoload_dynamic_modules": true,
+"states_dirs": [], "grains_dirs": [], "disable_modules": [], "whitelist_modules": [], "autoload_dynamic_modules": true,
 "minion_id_caching": true, "minion_id_lowercase": false, "minion_id_remove_domain": false, "multiprocessing": true,
 "enable_fqdns_grains": false, "default_include": "minion.d/*.conf"
 }`
@@ -79,11 +80,14 @@ func (c *Config) apply(given *value.Dict) error {
 	c.Opts.Set("__role", string(c.Role))
 	c.Opts.Set("conf_file", c.mainFile())
 	c.Opts.Set("config_dir", c.Dir)
-	c.warnOfUnsupported()
 	if err := c.placePaths(); err != nil {
 		return err
 	}
-	return c.chooseID()
+	if err := c.chooseID(); err != nil {
+		return err
+	}
+	c.classSettings()
+	return nil
 }
 
 // mayBeList names the mappings that Salt also takes as a list of mappings.

@@ -33,7 +33,7 @@ func (c *Config) chooseID() error {
 		}
 	}
 	if c.ID == "" {
-		c.ID = settings.shape(hostName())
+		c.ID, c.idFromHostName = settings.shape(hostName()), true
 		if c.Role == Server {
 			c.ID += "_master"
 		} else if settings.Caching {
