@@ -82,6 +82,12 @@ func (f *callFlags) run(ctx context.Context, words []string) error {
 		return err
 	}
 	logWarnings(cfg, log)
+	if err := cfg.Refusal(); err != nil {
+		return err
+	}
+	if err := becomeCallUser(ctx, cfg); err != nil {
+		return err
+	}
 	printer, err := f.output.printer(cfg)
 	if err != nil {
 		return err

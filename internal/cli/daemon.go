@@ -37,8 +37,14 @@ func daemonCommand(name, summary string, role config.Role, run daemon) *cobra.Co
 		if err != nil {
 			return err
 		}
+		if err := cfg.Refusal(); err != nil {
+			return err
+		}
 		if err := cfg.RememberID(); err != nil {
 			log.Warn(err.Error())
+		}
+		if err := becomeDaemonUser(command.Context(), cfg); err != nil {
+			return err
 		}
 		return run.untilStopped(command.Context(), cfg, log)
 	}

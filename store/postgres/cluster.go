@@ -44,18 +44,13 @@ func openCluster(options Options) (_ *cluster, err error) {
 	if err := os.MkdirAll(c.Dir, 0o755); err != nil {
 		return nil, err
 	}
-	if c.lock, err = os.OpenFile(filepath.Join(c.Dir, "server.lock"), os.O_CREATE|os.O_RDWR, 0o600); err != nil {
-		return nil, err
-	}
 	defer func() {
 		if err != nil {
 			c.close()
 		}
 	}()
-	if locked, err := tryLock(c.lock); err != nil {
+	if err := c.lockOutServers(); err != nil {
 		return nil, err
-	} else if !locked {
-		return nil, ErrInUse
 	}
 	major, err := c.dataVersion()
 	if err != nil {
@@ -68,6 +63,18 @@ func openCluster(options Options) (_ *cluster, err error) {
 		return nil, err
 	}
 	return c, c.nameHome()
+}
+
+func (c *cluster) lockOutServers() (err error) {
+	c.lock, err = os.OpenFile(filepath.Join(c.Dir, "server.lock"), os.O_CREATE|os.O_RDWR|syscall.O_NOFOLLOW, 0o600)
+	if err != nil {
+		return err
+	}
+	locked, err := tryLock(c.lock)
+	if err == nil && !locked {
+		return ErrInUse
+	}
+	return err
 }
 
 func (c *cluster) close() {

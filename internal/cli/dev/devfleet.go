@@ -124,6 +124,7 @@ func write(role config.Role, tree, dir string, own *value.Dict) (*config.Config,
 // leadsOutside names the settings of a real installation that would take a trial to its files, database or servers.
 func leadsOutside(key string) bool {
 	return slices.Contains(strings.Fields("include default_include conf_file cachedir extension_modules pki_dir sock_dir log_file "+
+		"user autosign_file autoreject_file autosign_grains_dir "+
 		"database_url autoscale auto_accept master_finger server_finger file_client local"), key)
 }
 

@@ -1,0 +1,2 @@
+// Package settings tests the settings that forbid something, on a running fleet.
+package settings
