@@ -70,14 +70,17 @@ func (t *verifier) verify(state *tls.ConnectionState) (key string, err error) {
 	if t.finger != "" && !trust.Descends(state.PeerCertificates, t.finger) {
 		return "", &untrustedError{reason: fmt.Sprintf("its key is %s, and server_finger (or master_finger) says %s", finger, t.finger)}
 	}
-	if t.finger != "" || t.caFile != "" {
+	// A pin that was made under this very fingerprint counts too, so that a key is not trusted after its successor.
+	if t.finger == "" && t.caFile != "" || t.finger != "" && t.finger != t.store.PinnedUnder() {
 		return key, nil
 	}
 	pinned, err := t.store.Pinned()
 	if err != nil {
 		return "", &untrustedError{reason: err.Error()}
 	}
-	if pinned == "" {
+	if pinned == "" && t.finger != "" {
+		return key, nil
+	} else if pinned == "" {
 		return key, t.verifyBySalt(state.PeerCertificates)
 	}
 	if !trust.Descends(state.PeerCertificates, wire.Fingerprint(pinned)) {
@@ -100,9 +103,12 @@ func (t *verifier) confirm(state *tls.ConnectionState) error {
 	if err != nil {
 		return err
 	}
-	if pinned, _ := t.store.Pinned(); pinned != key {
-		// Under a fingerprint or an authority, the file serves only key.finger_master.
-		if err := t.store.Pin(key); err == nil {
+	if pinned, _ := t.store.Pinned(); pinned != key || t.finger != t.store.PinnedUnder() {
+		if err = t.store.Pin(key); err == nil {
+			err = t.store.PinUnder(t.finger)
+		}
+		// Under a fingerprint or an authority, a caller that may not write these files can still tell the server.
+		if err == nil {
 			t.log.Info("recorded the server's key", "finger", wire.Fingerprint(key))
 		} else if t.finger == "" && t.caFile == "" {
 			return fmt.Errorf("cannot record the server's key: %w", err)

@@ -119,6 +119,17 @@ func (s Store) Pinned() (string, error) {
 // Pin records the server's public key.
 func (s Store) Pin(pemText string) error { return s.write(s.PinPath(), []byte(pemText)) }
 
+func (s Store) fingerPath() string { return filepath.Join(s.dir, "server.finger") }
+
+// PinnedUnder returns the server_finger that the pinned key has or succeeds, or "" if none was recorded.
+func (s Store) PinnedUnder() string {
+	finger, _ := os.ReadFile(s.fingerPath())
+	return string(finger)
+}
+
+// PinUnder records what PinnedUnder returns.
+func (s Store) PinUnder(finger string) error { return s.write(s.fingerPath(), []byte(finger)) }
+
 func (s Store) write(path string, content []byte) error {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err
