@@ -60,12 +60,14 @@ func byData(kind, what, example string) *module.Function {
 	})
 }
 
-// matches takes a bad expression for no match, as Salt does: templates pass these functions empty and missing values.
+// matches takes an empty expression for no match, since templates pass missing values. A malformed one is an error: as
+// no match, it would send every host down a template's other branch.
 func (s subject) matches(call *module.Call, expr any, kind, delimiter string) (bool, error) {
 	compiled, err := target.Compile(expr, kind, target.Options{Nodegroups: target.Nodegroups(call.Opts()), Delimiter: delimiter})
-	if err != nil {
-		call.Host.Log.Warn("a target matches nothing", "error", err, "jid", call.Job.JID)
+	if err != nil && !value.Truth(expr) {
 		return false, nil
+	} else if err != nil {
+		return false, err
 	}
 	host := target.Subject{ID: cmp.Or(s.ID, call.Host.ID), Pillar: call.Pillar}
 	if compiled.NeedsGrains() {
