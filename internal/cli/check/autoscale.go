@@ -44,7 +44,7 @@ func (s *Subject) formulaReplacement(cfg *config.Config) string {
 	login := value.DictOf("user", setting("ssh_username", "ec2-user"), "key_file", setting("private_key", "KEY_FILE"))
 	// It is salt-cloud's default.
 	if setting("ssh_interface", "public_ips") == "public_ips" {
-		login.Set("address", "public_ip")
+		login.Update(value.DictOf("address", "public_ip", "known_hosts", "KNOWN_HOSTS"))
 	}
 	rule := value.DictOf("groups", []string{"GROUP"}, "region", setting("location", "us-east-1"), "bootstrap", "ssh", "ssh", login)
 	if server := cmp.Or(given.GetDict("minion"), provider.GetDict("minion")).Get("master"); server != nil {

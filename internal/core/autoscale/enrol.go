@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/brine-sh/brine/internal/core/fleet"
 	"github.com/brine-sh/brine/internal/sys/awsapi"
@@ -45,7 +46,7 @@ func (s *Service) enrol(ctx context.Context, identity awsapi.Identity, publicKey
 	if publicKey, err = s.checkKey(ctx, identity.Instance, publicKey); err != nil {
 		return "", err
 	}
-	instance, err := s.observe(ctx, seen, func(c *change) error { return c.accept(publicKey) })
+	instance, err := s.observe(ctx, seen, func(c *change) error { return c.acceptIfExpected(seen, publicKey) })
 	if instance.Phase == store.InstanceTerminated {
 		return "", refuse("the instance is terminated")
 	}
@@ -78,7 +79,7 @@ func (s *Service) identify(ctx context.Context, identity awsapi.Identity) (sight
 	if err == nil && (r == nil || r.Bootstrap != byUserData) {
 		err = refuse("the instance is in no group that autoscale lists with bootstrap: user-data")
 	}
-	return sighting{Instance: *seen, rule: r, launched: true}, err
+	return sighting{Instance: *seen, rule: r, launched: isBooting(*seen)}, err
 }
 
 func (s *Service) clientFor(ctx context.Context, identity awsapi.Identity) (*awsapi.Client, error) {
@@ -121,6 +122,19 @@ func (s *Service) checkKey(ctx context.Context, instance, publicKey string) (str
 		}
 	}
 	return publicKey, err
+}
+
+// isBooting holds for as long as the bootstrap script keeps trying, and a little longer.
+func isBooting(instance awsapi.Instance) bool {
+	return time.Since(instance.LaunchTime) < 90*time.Minute
+}
+
+// acceptIfExpected keeps a program on a long-running instance that never enrolled from enrolling as it.
+func (c *change) acceptIfExpected(seen sighting, publicKey string) error {
+	if c.PublicKey == "" && c.Phase != store.InstanceLaunching && !isBooting(seen.Instance) {
+		return refuse("the instance was launched long ago; run `brine run autoscale.enrol %s` on the server first", c.ID)
+	}
+	return c.accept(publicKey)
 }
 
 // accept binds the instance to a key, once: its document never expires, and any process on it can read that.

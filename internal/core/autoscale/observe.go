@@ -54,7 +54,7 @@ func (s *Service) observe(ctx context.Context, seen sighting, more func(*change)
 	})
 }
 
-// namesake returns the one accepted agent whose id holds an instance's id, or "". An operator has accepted it.
+// namesake returns the one accepted agent whose id holds an instance's id, or "". An operator must have accepted it.
 func (s *Service) namesake(ctx context.Context, instance string) (name string, err error) {
 	agents, err := s.roster.All(ctx)
 	for _, agent := range agents {
@@ -64,6 +64,9 @@ func (s *Service) namesake(ctx context.Context, instance string) (name string, e
 			return "", nil
 		}
 		name = agent.Agent
+	}
+	if name != "" && s.fleet.Autosigns(name) {
+		return "", err
 	}
 	return name, err
 }
@@ -163,7 +166,7 @@ func (c *change) vouch() error {
 		return nil
 	}
 	key, err := c.keyOf(c.Agent)
-	if err != nil || !owns(c.Instance, key) {
+	if err != nil || !owns(c.Instance, key) || key.PublicKey != c.PublicKey && c.service.fleet.Autosigns(c.Agent) {
 		return err
 	}
 	c.tx.Wake(store.TopicKeys)

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -21,6 +22,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/fleet"
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/sys/awsapi"
 	"github.com/brine-sh/brine/internal/testkit/testdb"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
@@ -38,7 +40,7 @@ type bench struct {
 	launched     time.Time
 }
 
-func newBench(t *testing.T, settings string) *bench {
+func newBench(t *testing.T, settings string, more ...string) *bench {
 	b := &bench{T: t, state: "running", group: "web", launched: time.Now()}
 	ec2 := httptest.NewServer(b)
 	t.Cleanup(ec2.Close)
@@ -53,7 +55,8 @@ func newBench(t *testing.T, settings string) *bench {
 	key, err := ssh.MarshalPrivateKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)), "")
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "key"), pem.EncodeToMemory(key), 0o600))
-	cfg := configOf(t, dir, "autoscale: [{groups: web, region: eu-west-1, bootstrap: ssh, ssh: {key_file: key}, "+settings+"}]")
+	cfg := configOf(t, dir, "autoscale: [{groups: web, region: eu-west-1, bootstrap: ssh, ssh: {key_file: key}, "+settings+"}]\n"+
+		strings.Join(more, "\n"))
 	read, err := ReadSettings(t.Context(), cfg)
 	require.NoError(t, err)
 	db, err := store.Open(t.Context(), testdb.New(t), nil, log)
@@ -203,4 +206,31 @@ func TestADrainThatHangsKeepsNoKey(t *testing.T) {
 	open, err := b.store.Jobs(t.Context(), store.JobFilter{Open: true})
 	require.NoError(t, err)
 	assert.Empty(t, open)
+}
+
+func TestAnIDThatAnyoneCouldClaimIsNotAdopted(t *testing.T) {
+	for setting, phase := range map[string]string{"auto_accept: False": store.InstanceAdopted, "auto_accept: True": store.InstanceUnmanaged} {
+		b := newBench(t, "", setting)
+		b.launched = b.launched.Add(-time.Hour)
+		_, err := b.fleet.ChangeKeys(t.Context(), fleet.KeyChange{
+			Keys: []fleet.ListedKey{{Agent: "web-" + theInstance, PublicKey: "key"}}, To: wire.KeyAccepted,
+		})
+		require.NoError(t, err)
+		assert.Equal(t, phase, b.round(), setting)
+	}
+}
+
+func TestAnOldInstanceEnrolsOnlyOnceAnOperatorAsks(t *testing.T) {
+	b := newBench(t, "")
+	b.launched = b.launched.Add(-24 * time.Hour)
+	b.round()
+	enrol := func() error {
+		seen := sighting{Instance: awsapi.Instance{LaunchTime: b.launched}}
+		_, err := b.update(t.Context(), theInstance, func(c *change) error { return c.acceptIfExpected(seen, "key") })
+		return err
+	}
+	require.ErrorContains(t, enrol(), "autoscale.enrol")
+	_, err := b.enrolAgain(&module.Call{Context: t.Context()}, instanceArgs{theInstance})
+	require.NoError(t, err)
+	require.NoError(t, enrol())
 }

@@ -40,6 +40,8 @@ func TestUnfitSettingsAreNamed(t *testing.T) {
 		"heartbeat: 0":                 "at least 1",
 		"drian: a":                     "'drain'",
 		"install: {bindir: /usr/sbin}": "'bin_dir'",
+
+		"bootstrap: ssh, ssh: {key_file: key, address: public_ip}": "needs known_hosts",
 	} {
 		err := CheckSettings(configOf(t, t.TempDir(), "autoscale: [{groups: web, region: eu-west-1, "+settings+"}]"))
 		assert.ErrorContains(t, err, cause, settings)

@@ -46,6 +46,10 @@ func newLogin(settings sshSettings, configDir string) (*login, error) {
 	if settings.Address != "private_ip" && settings.Address != "public_ip" {
 		return nil, fmt.Errorf("address must be private_ip or public_ip, not '%s'", settings.Address)
 	}
+	if settings.Address == "public_ip" && settings.KnownHosts == "" {
+		return nil, errors.New("address: public_ip needs known_hosts, since whoever answered there would be enrolled; " +
+			"or use the private address, or bootstrap: user-data")
+	}
 	text, err := os.ReadFile(under(configDir, settings.KeyFile))
 	if err != nil {
 		return nil, err

@@ -101,6 +101,12 @@ func (f *Fleet) AutoRejects(id string) (bool, error) {
 	return f.autosign.rejects(id)
 }
 
+// Autosigns tells whether the settings let a machine claim this id, with no operator to vouch for it.
+func (f *Fleet) Autosigns(id string) bool {
+	a := f.autosign
+	return a.All || a.GrainsDir != "" || namesID(a.trustedLines(a.SignFile), id)
+}
+
 // hasRoomForRejected bounds what strangers can have stored by way of autoreject_file.
 func (f *Fleet) hasRoomForRejected(ctx context.Context) (bool, error) {
 	agents, err := f.roster.All(ctx)
