@@ -29,7 +29,7 @@ brine-config:
         # Salt's settings, and then brine's own over them.
         include:
           - {{ opts['conf_file'] }}
-          - {{ salt_dir }}/minion.d/[!_]*.conf
+          - {{ salt_dir }}/minion.d/*.conf
           - minion.d/*.conf
 
 brine-settings:
