@@ -133,3 +133,11 @@ func TestAPortThatTheServersUserCannotOpen(t *testing.T) {
 	require.Len(t, found, 1)
 	assert.Contains(t, found[0].String(), "master:2: the user 'salt' may not listen on port 443")
 }
+
+func TestATreeThatWasNotReadDoesNotPass(t *testing.T) {
+	dir := write(t, "master", "file_roots: {base: []}\ngitfs_remotes: [https://example.com/states.git]\n")
+	found := run(t, check.Options{ConfigDir: dir})
+	require.Len(t, found, 1)
+	assert.Contains(t, found[0].String(), "master:2: the states in git were not checked")
+	assert.Empty(t, run(t, check.Options{ConfigDir: dir, Trees: []string{t.TempDir()}}))
+}

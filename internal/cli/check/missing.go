@@ -30,9 +30,12 @@ func checkMissingFiles(s *Subject, report reporter) {
 			}
 		}
 	}
-	if seesTree {
-		s.checkAppliedFiles(report)
+	if !seesTree {
+		report(s.inConfig(cfg, "gitfs_remotes", "gitfs_remotes"),
+			"the states in git were not checked: name checkouts of them, and the folders of file_roots, as the state trees")
+		return
 	}
+	s.checkAppliedFiles(report)
 }
 
 func (s *Subject) checkAppliedFiles(report reporter) {
