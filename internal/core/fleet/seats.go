@@ -28,7 +28,7 @@ func (l Link) takeSeat() error {
 	if taken >= limit {
 		return refusal(wire.CodeUnavailable, fmt.Sprintf("the server is full: its max_minions is %d", limit))
 	}
-	c.byAgent[l.agent] = &contact{leftAt: time.Now(), last: look{stopWatch: func() {}}}
+	c.byAgent[l.agent] = &contact{leftAt: time.Now(), last: lastQuery{stopWatch: func() {}}}
 	return nil
 }
 
