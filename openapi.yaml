@@ -288,7 +288,7 @@ paths:
     get:
       tags: [brine]
       summary: Show what led to an event or a job, and all that it caused
-      description: Whoever has a hook's event id may trace it. What the caller may not read is `hidden`, but counts in the verdict.
+      description: Whoever may post a hook may trace its event. What the caller may not read is `hidden`, but counts in the verdict.
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/Wait"}]
       responses:
         "200":
@@ -357,7 +357,7 @@ paths:
     post: &hook
       tags: [salt]
       summary: Store an event, tagged salt/netapi/hook and the rest of the path
-      description: A path listed under `webhooks` is verified by its sender's signature. Any other needs a token.
+      description: A path listed under `webhooks` is verified by its sender's signature. Any other needs a token with the rule `@hook`.
       parameters:
         - {name: Idempotency-Key, in: header, schema: {type: string}, description: A repeat gets the first answer and makes no event.}
         - {$ref: "#/components/parameters/Wait"}

@@ -42,12 +42,13 @@ func TestAccess(t *testing.T) {
 	}, object{
 		"viewer":   list{object{"web*": list{"test.*", "grains.get", "grains.items"}}, "@jobs", object{"@runner": list{"state.event"}}},
 		"operator": list{object{"G@role:web": list{object{"cmd.run": object{"args": list{"echo ok"}}}, "grains.setval"}}},
+		"sender":   list{object{"@hook": list{"deploy", "notes/.*"}}},
 		"brief":    list{"test.ping"}, "homebound": list{}, "guessed": list{}, "inspector": list{"test.ping", "pillar.items"},
 	})
 	runAll(t, fleet, map[string]func(*testing.T, client){
 		"deny by default": testDenyByDefault, "one token": testOneTokenEverywhere, "expiry": testExpiry, "calls": testResolvedCalls,
 		"retries": testRetries, "reads": testReads, "event stream": testEventReads, "api tokens": testAPITokens, "throttle": testThrottle,
-		"audit": testAudit, "browsers": testBrowsers, "addresses": testAddresses,
+		"audit": testAudit, "browsers": testBrowsers, "addresses": testAddresses, "hooks": testHookRule,
 		"oidc": func(t *testing.T, admin client) { testOIDC(t, admin, sign) },
 	})
 }
@@ -137,6 +138,17 @@ func testResolvedCalls(t *testing.T, admin client) {
 	operator.refused(local("db1", "cmd.run", "echo ok"))
 }
 
+func testHookRule(t *testing.T, admin client) {
+	assert.Contains(t, dig(admin.as("viewer").expect(http.StatusForbidden, http.MethodPost, "/hook/deploy", object{}), "return"), "@hook")
+	sender := admin.as("sender")
+	for path, status := range map[string]int{
+		"deploy": http.StatusOK, "deploy/": http.StatusOK, "notes/a/b": http.StatusOK,
+		"": http.StatusForbidden, "deploy/web": http.StatusForbidden, "notes/%2e%2e/wipe": http.StatusForbidden,
+	} {
+		assert.Equal(t, status, admin.fleet.HTTP(http.MethodPost, "/hook/"+path, object{}, "X-Auth-Token", sender.token).Status, path)
+	}
+}
+
 func testRetries(t *testing.T, admin client) {
 	viewer := admin.as("viewer")
 	failOn := func(ids ...any) any {
@@ -202,7 +214,9 @@ func testEventReads(t *testing.T, admin client) {
 		require.NotContains(t, text, "CANARY")
 	}
 	viewer.expect(http.StatusForbidden, http.MethodGet, "/events/"+sent, nil)
-	followed := viewer.get("/events/" + hook)
+	viewer.expect(http.StatusForbidden, http.MethodGet, "/events/"+hook, nil)
+	viewer.expect(http.StatusForbidden, http.MethodGet, "/traces/"+hook, nil)
+	followed := admin.as("sender").get("/events/" + hook)
 	assert.Contains(t, followed, "reactions")
 	assert.NotContains(t, followed, "data")
 }
@@ -217,7 +231,8 @@ func testAPITokens(t *testing.T, admin client) {
 	assert.Equal(t, "token:ci", admin.fleet.Job(ci.echo("web1", "hello"))["User"])
 	ci.refused(local("db1", "test.echo", "hello"))
 	ci.expect(http.StatusOK, http.MethodPost, "/logout", nil)
-	ci.expect(http.StatusOK, http.MethodPost, "/hook/a", object{})
+	ci.expect(http.StatusForbidden, http.MethodPost, "/hook/a", object{})
+	ci.expect(http.StatusOK, http.MethodGet, "/jobs", nil)
 	for _, route := range []string{"GET /tokens", "POST /tokens", "DELETE /tokens/ci", "DELETE /sessions/file/admin", "GET /audit"} {
 		method, path, _ := strings.Cut(route, " ")
 		ci.expect(http.StatusForbidden, method, path, object{"name": "more", "perms": list{".*"}})
@@ -225,7 +240,8 @@ func testAPITokens(t *testing.T, admin client) {
 
 	admin.expect(http.StatusConflict, http.MethodPost, "/tokens", object{"name": "ci", "perms": list{}})
 	assert.Equal(t, "perms", dig(admin.expect(http.StatusBadRequest, http.MethodPost, "/tokens", object{"name": "b", "perms": "("}), "field"))
-	admin.expect(http.StatusCreated, http.MethodPost, "/tokens", object{"name": "hooks", "perms": list{}})
+	admin.withToken(brine("token", "create", "hooks")).expect(http.StatusOK, http.MethodPost, "/hook/a", object{})
+	admin.expect(http.StatusCreated, http.MethodPost, "/tokens", object{"name": "more", "perms": list{}})
 	listed := dig(admin.get("/tokens"), "return", 0)
 	assert.Subset(t, listed, object{"name": "ci", "created_by": "root", "perms": list{object{"web*": list{"test.echo"}}, "@jobs"}})
 	assert.NotNil(t, dig(listed, "last_used"))

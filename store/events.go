@@ -24,6 +24,9 @@ const (
 	OriginServer = "server" // sent by a runner or a user
 )
 
+// HookTag begins the tag of every hook's event.
+const HookTag = "salt/netapi/hook"
+
 // LongestTag keeps a tag well inside what an index entry can hold.
 const LongestTag = 1024
 

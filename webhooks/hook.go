@@ -157,5 +157,5 @@ func cleanPath(below string) string {
 }
 
 func tagOf(cleaned string) string {
-	return strings.TrimSuffix(tagPrefix+"/"+cleaned, "/")
+	return strings.TrimSuffix(store.HookTag+"/"+cleaned, "/")
 }

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/brine-sh/brine/internal/core/monitor"
 	"github.com/brine-sh/brine/internal/data/config"
@@ -40,6 +41,12 @@ func ReadSettings(cfg *config.Config, log *slog.Logger) (s Settings, err error) 
 		s.open = false
 	}
 	return s, nil
+}
+
+// NeedsToken tells whether a hook with this tag is one that users post, and not one that is open or verified.
+func (s Settings) NeedsToken(tag string) bool {
+	below, isHook := strings.CutPrefix(tag, store.HookTag)
+	return isHook && !s.open && s.hooks.covering(cleanPath(below)) == nil
 }
 
 // Hooks returns the listed hooks in order, and then all other paths as one.

@@ -22,8 +22,6 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
-const tagPrefix = "salt/netapi/hook"
-
 // Handler serves every path under /hook.
 type Handler struct {
 	Settings
@@ -202,7 +200,7 @@ func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (at *hook, sende
 	return at, sender, nil
 }
 
-// senderOf names who sends a request: a listed hook's one sender, a user, or else an address.
+// senderOf names who sends a request: a listed hook's one sender, a user who may post, or else an address.
 func (h *Handler) senderOf(r *http.Request, listed *hook) (string, error) {
 	switch {
 	case listed != nil:
@@ -215,6 +213,9 @@ func (h *Handler) senderOf(r *http.Request, listed *hook) (string, error) {
 		return "", err
 	} else if err != nil {
 		return "", unauthorised("this hook needs a valid token")
+	}
+	if err := who.MayPost(pathBelow(r)); err != nil {
+		return "", &refusal{http.StatusForbidden, err.Error(), fmt.Errorf("the sender is %s", who.Name())}
 	}
 	return "user " + who.Eauth + ":" + who.User, nil
 }

@@ -24,7 +24,7 @@ func shop(t *testing.T) *harness.Fleet {
 			"reactor":  []Map{{"salt/netapi/hook/deploy/*": []string{"salt://reactor/deploy.sls", "salt://reactor/notify.sls"}}},
 			"webhooks": Map{"github": Map{"verify": "github", "secret": "a secret of some length"}},
 			"external_auth": Map{"file": Map{
-				"^filename": "$ROOT/etc/users", "admin": []string{".*", "@runner", "@wheel"}, "viewer": []Map{{"web*": []string{"test.ping"}}},
+				"^filename": "$ROOT/etc/users", "admin": []string{".*", "@runner", "@wheel"}, "viewer": []Map{{"web*": []string{"test.ping"}}, {"@hook": "deploy/.*"}},
 			}},
 		},
 	})

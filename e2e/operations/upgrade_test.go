@@ -1,7 +1,9 @@
 package operations
 
 import (
+	"encoding/hex"
 	"flag"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/golang-jwt/jwt/v5"
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -72,7 +75,12 @@ func openRelease(t *testing.T, release string) {
 	event := find(t, conn, `SELECT id FROM events WHERE tag = 'salt/netapi/hook/note'`)
 	run := find(t, conn, `SELECT jid FROM runs`)
 
+	tokens := addOldTokens(t, conn)
+
 	f.StartServer()
+	for _, token := range tokens {
+		assert.Equal(t, http.StatusOK, f.HTTP(http.MethodPost, "/hook/other", Map{}, "X-Auth-Token", token).Status)
+	}
 	jid := harness.Dig(f.AwaitReactions(event), 0, "jids", 0).(string)
 	assert.Equal(t, "007 é", harness.Dig(f.Job(jid), "Result", "web1", "return"))
 	assert.Equal(t, Map{"web1": "kept"}, f.Runner("mine.get", Map{"arg": []string{"G@role:web", "test.echo", "compound"}}))
@@ -84,6 +92,25 @@ func openRelease(t *testing.T, release string) {
 	})
 	f.Runner("jobs.approve", Map{"jid": run})
 	assert.Equal(t, "succeeded", f.AwaitJob(run)["Status"])
+}
+
+// addOldTokens stores API tokens as releases did before posting a hook needed a rule.
+func addOldTokens(t *testing.T, conn *pgx.Conn) (tokens []string) {
+	if find(t, conn, `SELECT max(name) FROM brine_migrations`) > "0010" {
+		return nil
+	}
+	key, err := hex.DecodeString(find(t, conn, `SELECT encode(value, 'hex') FROM secrets WHERE name = 'token signing key'`))
+	require.NoError(t, err)
+	for name, rules := range map[string]string{"bare": `[]`, "limited": `["@jobs",{"web*":["state.apply"]}]`} {
+		_, err := conn.Exec(t.Context(), `INSERT INTO tokens (id, eauth, username, grants, created_by) VALUES ($1, 'token', $1, $2, 'root')`,
+			name, `{"rules":`+rules+`}`)
+		require.NoError(t, err)
+		claims := jwt.RegisteredClaims{ID: name, Subject: name, Audience: jwt.ClaimStrings{"brine-api"}}
+		token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(key)
+		require.NoError(t, err)
+		tokens = append(tokens, token)
+	}
+	return tokens
 }
 
 func recordRelease(t *testing.T, release string) {

@@ -109,7 +109,7 @@ func testShares(t *testing.T, fleet *Fleet) {
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusUnauthorized, reply.Status)
 
-	token := strings.TrimSpace(brine(t, fleet, "token", "create", "ci", "state.apply", "{'@runner': [reactor.replay]}").Stdout)
+	token := strings.TrimSpace(brine(t, fleet, "token", "create", "ci", "@hook", "state.apply", "{'@runner': [reactor.replay]}").Stdout)
 	reply = fleet.HTTP("GET", "/traces/"+id, nil, "X-Auth-Token", token)
 	assert.Equal(t, "failed", dig(reply.JSON, "verdict"), reply.Text)
 	assert.Contains(t, reply.Text, "state.apply")

@@ -98,3 +98,16 @@ func TestGrainsWriteNoStructureInThePillar(t *testing.T) {
 		assert.ErrorContains(t, err, cause, sls)
 	}
 }
+
+func TestWhatAnAgentAsksForWritesNoStructureInThePillar(t *testing.T) {
+	compiler := compilerFor(t, "seen: {{ pillar.get('role') }}\nenv: {{ opts.pillarenv }}")
+	const text = "web\ninclude: [db]"
+	override := value.DictOf("role", text, "command", value.Marked("'a b'", value.Quoted))
+	pillar, err := compiler.Compile(t.Context(), "web1", nil, wire.PillarRequest{Override: override})
+	require.NoError(t, err)
+	assert.Equal(t, text, pillar.GetString("seen"))
+	assert.Equal(t, override.Get("command"), pillar.Get("command"))
+
+	_, err = compiler.Compile(t.Context(), "web1", nil, wire.PillarRequest{PillarEnv: text})
+	assert.ErrorContains(t, err, "more than a name")
+}

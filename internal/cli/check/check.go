@@ -27,6 +27,7 @@ type check struct {
 func checks() []check {
 	return []check{
 		{"settings", checkSettings},
+		{"access", checkAccess},
 		{"missing-file", checkMissingFiles},
 		{"syntax", checkSyntax},
 		{"unsupported", checkSupport},

@@ -69,19 +69,23 @@ func checkCommand(command any, holding func(string) Place, report reporter) {
 	if !line.IsMarked() || shell.CheckLine(line) == nil {
 		return
 	}
-	advice, blamed := "event text is quoted where that has no effect: `| quote` counts only outside your own quotes, "+
+	advice, blamed := "is quoted where that has no effect: `| quote` counts only outside your own quotes, "+
 		"and not for the command's name", line.Spans[0]
 	if at := slices.IndexFunc(line.Spans, func(span value.Span) bool { return span.Mark == value.Raw }); at >= 0 {
-		advice, blamed = "event text reaches a shell unquoted, so brine refuses the command unless that text is a plain word; "+
+		advice, blamed = "reaches a shell unquoted, so brine refuses the command unless that text is a plain word; "+
 			"pass it through `| quote`", line.Spans[at]
 	}
-	report(holding(line.S[blamed.Start:blamed.End]), "%s", advice)
+	whose := "event text"
+	if blamed.Origin != value.FromEvent {
+		whose = "another machine's text"
+	}
+	report(holding(line.S[blamed.Start:blamed.End]), "%s %s", whose, advice)
 }
 
 func checkTarget(call *Call, report reporter) {
 	target, _ := value.AsText(call.Target)
 	for _, span := range target.Spans {
-		if span.Mark != value.Safe && call.TargetType != "list" {
+		if span.Origin == value.FromEvent && span.Mark != value.Safe && call.TargetType != "list" {
 			report(call.Holding(target.S[span.Start:span.End]), "event text reaches a target, so its sender can match any agent, as with '*'; "+
 				"use tgt_type: list, or `| safe` once the template has checked it")
 		}
@@ -127,7 +131,10 @@ func (f *File) addEventPillar(paths [][]string) (added bool) {
 func eventPaths(v any, above []string) (paths [][]string) {
 	mapping, isMapping := v.(*value.Dict)
 	text, isText := value.AsText(v)
+	origin, _ := value.OriginOf(v)
 	switch {
+	case origin != value.FromEvent:
+		return nil
 	case isText && !slices.ContainsFunc(text.Spans, func(span value.Span) bool { return span.Mark == value.Raw }):
 	case !isMapping && value.HasMarks(v):
 		paths = [][]string{above}

@@ -10,6 +10,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/auth/acl"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/lang/target"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
@@ -103,6 +104,23 @@ func (i *Identity) May(call acl.Call) error {
 		return fmt.Errorf("%w: %w", dispatch.ErrForbidden, err)
 	}
 	return nil
+}
+
+// MayPost is May for the hook at a cleaned path below /hook/. Whoever may run every function on every agent may post.
+func (i *Identity) MayPost(path string) error {
+	if i.rules.AllowsAll(wire.KindModule) {
+		return nil
+	}
+	return i.May(acl.Call{Kind: acl.KindHook, Function: path})
+}
+
+// mayRunCommands tells whether the caller could run any command where a call runs. A runner can reach every agent, and
+// the server's own host.
+func (i *Identity) mayRunCommands(kind string, agents []target.Subject) bool {
+	if kind != wire.KindModule {
+		return i.rules.AllowsFreely(wire.KindRunner, "salt.cmd", nil)
+	}
+	return i.rules.AllowsFreely(wire.KindModule, "cmd.run", agents)
 }
 
 // SeesAll tells whether the caller may read all history: one who may run every function and runner can get it anyway.

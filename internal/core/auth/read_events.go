@@ -3,6 +3,7 @@ package auth
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
@@ -12,8 +13,8 @@ import (
 // ErrNotYourEvent refuses an event that the user may not read.
 var ErrNotYourEvent = fmt.Errorf("%w: you did not cause this event, and could not have", dispatch.ErrForbidden)
 
-// Event returns an event, store.ErrNotFound or ErrNotYourEvent. Whoever sent a hook may follow it by the id that they
-// were given, but its Data is nil unless they may see other senders' too.
+// Event returns an event, store.ErrNotFound or ErrNotYourEvent. Whoever may post a hook may follow it by its
+// id, but its Data is nil unless they may see other senders' too.
 func (r *Reader) Event(ctx context.Context, id string) (store.Event, error) {
 	event, err := r.service.store.Event(ctx, id)
 	if err != nil {
@@ -22,12 +23,18 @@ func (r *Reader) Event(ctx context.Context, id string) (store.Event, error) {
 	switch sees, err := r.SeesEvent(ctx, event); {
 	case err != nil:
 		return store.Event{}, err
-	case !sees && event.Origin != store.OriginHook:
+	case !sees && !r.CouldHavePosted(event):
 		return store.Event{}, ErrNotYourEvent
 	case !sees:
 		event.Data = nil
 	}
 	return maskedOne(ctx, r, event, nil, maskEvent)
+}
+
+// CouldHavePosted tells whether an event is a hook's, to whose path the user may post.
+func (r *Reader) CouldHavePosted(event store.Event) bool {
+	path := strings.TrimPrefix(strings.TrimPrefix(event.Tag, store.HookTag), "/")
+	return event.Origin == store.OriginHook && r.who.MayPost(path) == nil
 }
 
 // Reactions returns the reactions to an event that this reader gave.

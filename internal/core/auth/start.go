@@ -19,20 +19,24 @@ import (
 
 // caller is an identity as dispatch asks it.
 type caller struct {
-	name      string
+	who       *Identity
 	authorise func(call acl.Call) error
 }
 
-func (c caller) Name() string { return c.name }
+func (c caller) Name() string { return c.who.Name() }
 
 func (c caller) Authorise(call dispatch.Resolved) error { return c.authorise(acl.Call(call)) }
+
+func (c caller) MayRunCommands(kind string, agents []target.Subject) bool {
+	return c.who.mayRunCommands(kind, agents)
+}
 
 func (s *Service) callerOf(ctx context.Context, who *Identity, request dispatch.Request) dispatch.Caller {
 	// This spares the dispatcher from judging every matched agent.
 	if who.RequireAdministrator() == nil {
 		return dispatch.Trusted(who.Name())
 	}
-	return caller{who.Name(), func(call acl.Call) error {
+	return caller{who, func(call acl.Call) error {
 		if searchesPillar(request) && !who.rules.AllowsEverywhere("pillar.items") {
 			return fmt.Errorf("%w: a pattern in a pillar target needs pillar.items on every agent; use an exact value or a nodegroup",
 				dispatch.ErrForbidden)

@@ -139,6 +139,9 @@ func (s *Service) CreateAPIToken(ctx context.Context, by *Identity, wanted NewAP
 		return store.Token{}, "", err
 	}
 	rules := value.NewList(value.Listify(wanted.Rules)...)
+	if rules.Len() == 0 {
+		rules.Append("@hook")
+	}
 	stored, token, err := s.issue(ctx, store.Token{
 		Eauth: store.EauthAPIToken, User: wanted.Name, Grants: value.DictOf(grantRules, rules), CreatedBy: by.Name(),
 	}, wanted.Life)

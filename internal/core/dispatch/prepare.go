@@ -45,6 +45,7 @@ func (d *Dispatcher) Prepare(ctx context.Context, request Request) (*Prepared, e
 	if err := request.Caller.Authorise(call); err != nil {
 		return nil, err
 	}
+	markPillar(request.Caller, call, &job)
 	if err := checkArguments(request, function); err != nil && (d.mayBeReplaced == nil || !d.mayBeReplaced(ctx, request.Kind, request.Function)) {
 		return nil, err
 	}

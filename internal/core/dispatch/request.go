@@ -60,6 +60,8 @@ type Caller interface {
 	Name() string
 	// Authorise returns an error that wraps ErrForbidden if the call is not allowed.
 	Authorise(call Resolved) error
+	// MayRunCommands tells whether the caller could run any command where a call of this kind runs.
+	MayRunCommands(kind string, agents []target.Subject) bool
 }
 
 // Resolved is a call as it would run.
@@ -80,6 +82,9 @@ func (t Trusted) Name() string { return string(t) }
 
 // Authorise implements Caller.
 func (Trusted) Authorise(Resolved) error { return nil }
+
+// MayRunCommands implements Caller.
+func (Trusted) MayRunCommands(string, []target.Subject) bool { return true }
 
 // ErrForbidden means that the caller may not make the call.
 var ErrForbidden = errors.New("not allowed")

@@ -102,6 +102,14 @@ func (p peer) Authorise(call dispatch.Resolved) error {
 	return nil
 }
 
+func (p peer) MayRunCommands(kind string, agents []target.Subject) bool {
+	function := "cmd.run"
+	if kind == wire.KindRunner {
+		function = "salt.cmd"
+	}
+	return p.Authorise(dispatch.Resolved{Kind: kind, Function: function, Agents: agents}) == nil
+}
+
 func (p peer) covers(rule peerRule) func(target.Subject) bool {
 	if rule.targets == nil {
 		return func(target.Subject) bool { return true }

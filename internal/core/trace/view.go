@@ -18,11 +18,12 @@ const (
 // Viewer says what someone may read. An *auth.Reader is one.
 type Viewer interface {
 	SeesEvent(ctx context.Context, event store.Event) (bool, error)
+	CouldHavePosted(event store.Event) bool
 	Jobs(ctx context.Context, jobs []store.Job) ([]store.Job, error)
 }
 
-// Build returns the trace of an event or a job, as a viewer may see it. Whoever has the id of a hook's event may
-// follow it, since its sender is given that. It fails with store.ErrNotFound or dispatch.ErrForbidden.
+// Build returns the trace of an event or a job, as a viewer may see it. Whoever may post a hook may follow its
+// event by the id that its sender is given. It fails with store.ErrNotFound or dispatch.ErrForbidden.
 func Build(ctx context.Context, db *store.Store, viewer Viewer, id string) (*Trace, error) {
 	top, err := below(ctx, db, id)
 	if err != nil {
@@ -85,7 +86,7 @@ func hide(ctx context.Context, viewer Viewer, root, top *Node) error {
 		switch {
 		case node.job != nil && !visible[node.ID]:
 			node.hide()
-		case node.event == nil || node == top && node.event.Origin == store.OriginHook:
+		case node.event == nil || node == top && viewer.CouldHavePosted(*node.event):
 		default:
 			if sees, err := viewer.SeesEvent(ctx, *node.event); err != nil {
 				return err

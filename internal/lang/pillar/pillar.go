@@ -105,12 +105,23 @@ func newCompiler(call *module.Call, request Request) (*compiler, error) {
 	}
 	request.PillarEnv = cmp.Or(request.PillarEnv, opts.GetString("pillarenv"))
 	for name, env := range map[string]string{"saltenv": request.SaltEnv, "pillarenv": request.PillarEnv} {
+		if request.Remote && !value.IsPlainWord(env) {
+			return nil, fmt.Errorf("the %s %.80q is more than a name, and pillar files would read it as their own", name, env)
+		}
 		if env != "" {
 			opts.Set(name, env)
 		}
 	}
-	call = call.WithOpts(opts).WithPillar(request.Override.DeepCopy())
+	call = call.WithOpts(opts).WithPillar(request.overrideForFiles())
 	return &compiler{Request: request, call: call, opts: opts, strategy: strategy}, nil
+}
+
+// overrideForFiles is the override as pillar files read it. A remote agent chooses it, as it does its grains.
+func (r Request) overrideForFiles() *value.Dict {
+	if r.Remote {
+		return value.MarkFrom(value.FromSelf, r.Override.Clone()).(*value.Dict)
+	}
+	return r.Override.DeepCopy()
 }
 
 // merge changes dest, and leaves nothing shared with later.
@@ -126,7 +137,7 @@ func (c *compiler) fromAllSources() (*value.Dict, error) {
 		}
 		return c.withExternal(c.merge(pillar, c.Override))
 	}
-	external, err := c.withExternal(c.Override.DeepCopy())
+	external, err := c.withExternal(c.overrideForFiles())
 	if err != nil {
 		return nil, err
 	}

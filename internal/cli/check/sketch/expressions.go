@@ -21,6 +21,8 @@ type thing struct {
 	path    []string
 	members variables
 	macro   *macro
+	// byAgent says that it maps agents' ids, which are vouched for, to what they reported.
+	byAgent bool
 }
 
 func (a *artist) unknown() value.Text {
@@ -28,19 +30,21 @@ func (a *artist) unknown() value.Text {
 	return value.Text{S: fmt.Sprint(placeholder, a.unknowns)}
 }
 
-// eventText is a placeholder that a shell would take for more than a word.
-func (a *artist) eventText(mark value.Mark) value.Text {
+// outsideText is a placeholder that a shell would take for more than a word.
+func (a *artist) outsideText(origin value.Origin, mark value.Mark) value.Text {
 	text := a.unknown().S + ";"
 	if mark == value.Quoted {
 		text = "'" + text + "'"
 	}
-	return value.Marked(text, mark)
+	return value.Span{Mark: mark, Origin: origin}.Cover(text)
 }
 
 // blend is an unknown value made from others. It has the least safe of their marks.
 func (a *artist) blend(parts ...thing) thing {
 	var marks []value.Mark
+	origin := value.FromMachine
 	for _, part := range parts {
+		origin = min(origin, part.text.Origin())
 		for _, span := range part.text.Spans {
 			marks = append(marks, span.Mark)
 		}
@@ -48,7 +52,7 @@ func (a *artist) blend(parts ...thing) thing {
 	if len(marks) == 0 {
 		return thing{text: a.unknown()}
 	}
-	return thing{text: a.eventText(slices.Min(marks))}
+	return thing{text: a.outsideText(origin, slices.Min(marks))}
 }
 
 func (a *artist) reach(root string, path ...string) thing {
@@ -60,7 +64,7 @@ func (a *artist) reach(root string, path ...string) thing {
 		return slices.EqualFunc(path[:shared], other[:shared], func(a, b string) bool { return a == b || a == anyKey })
 	}
 	if root == "data" && !isVouchedFor || root == "pillar" && slices.ContainsFunc(a.EventPillar, overlaps) {
-		reached.text = a.eventText(value.Raw)
+		reached.text = a.outsideText(value.FromEvent, value.Raw)
 	}
 	return reached
 }
@@ -135,7 +139,7 @@ func (p *pen) variable(name string) thing {
 	case "data", "pillar", "salt":
 		return p.reach(name)
 	case "tag":
-		return thing{text: p.eventText(value.Raw)}
+		return thing{text: p.outsideText(value.FromEvent, value.Raw)}
 	}
 	return p.blend()
 }
@@ -203,7 +207,12 @@ func (p *pen) filter(e *syntax.Filter, of thing) thing {
 		return p.blend()
 	case "quote", "safe":
 		if result.text.IsMarked() {
-			return thing{text: p.eventText(map[string]value.Mark{"quote": value.Quoted, "safe": value.Safe}[e.Name])}
+			mark := map[string]value.Mark{"quote": value.Quoted, "safe": value.Safe}[e.Name]
+			return thing{text: p.outsideText(result.text.Origin(), mark)}
+		}
+	case "dictsort", "items":
+		if of.byAgent {
+			return p.pairsOf(of)
 		}
 	case "default", "d":
 		if !p.blend(args...).text.IsMarked() {
@@ -240,10 +249,22 @@ func (p *pen) call(e *syntax.Call) thing {
 	switch module, _, _ := strings.Cut(function, "."); {
 	case slices.Contains([]string{"pillar.get", "config.get"}, function) && len(args) > 0:
 		return p.lookUp(p.reach("pillar"), args)
+	case function == "mine.get" || module == "publish" || function == "saltutil.runner" && readsReports(args):
+		return thing{text: p.outsideText(value.FromMachine, value.Raw), byAgent: function != "publish.runner"}
 	case function == "grains.filter_by" || module == "slsutil" || module == "defaults":
 		return result
 	}
 	return p.blend()
+}
+
+func readsReports(args []thing) bool {
+	return len(args) > 0 && slices.Contains([]string{"mine.get", "cache.mine", "cache.grains", "salt.execute"}, args[0].text.S)
+}
+
+// pairsOf returns the items of a mapping by agent.
+func (p *pen) pairsOf(byAgent thing) thing {
+	pair := thing{text: byAgent.text, members: variables{"0": p.blend()}}
+	return thing{text: byAgent.text, members: variables{anyKey: pair}}
 }
 
 // lookUp is get, with a path and perhaps a default.
@@ -262,6 +283,10 @@ func (p *pen) method(e *syntax.Attr, of thing, args, all []thing) thing {
 	switch {
 	case e.Name == "get" && len(args) > 0:
 		return p.lookUp(of, args)
+	case of.byAgent && e.Name == "keys":
+		return p.blend()
+	case of.byAgent && e.Name == "items":
+		return p.pairsOf(of)
 	case slices.Contains([]string{"append", "extend", "insert", "update", "add"}, e.Name):
 		p.absorb(e.Of, all...)
 	}

@@ -2,6 +2,7 @@ package sketch
 
 import (
 	"maps"
+	"strconv"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
@@ -60,7 +61,11 @@ func (p *pen) statement(statement syntax.Statement) {
 	case *syntax.If:
 		p.condition(s)
 	case *syntax.For:
-		p.assign(s.Target, p.member(p.eval(s.Items), anyKey))
+		if items := p.eval(s.Items); items.byAgent {
+			p.assign(s.Target, p.blend())
+		} else {
+			p.assign(s.Target, p.member(items, anyKey))
+		}
 		p.eval(s.Test)
 		p.all(s.Body)
 	case *syntax.Set:
@@ -109,8 +114,12 @@ func (p *pen) assign(target syntax.Expr, to thing) {
 			p.vars[t.Name] = to
 		}
 	case *syntax.Tuple:
-		for _, item := range t.Items {
-			p.assign(item, p.blend(to))
+		for i, item := range t.Items {
+			part, known := to.members[strconv.Itoa(i)]
+			if !known {
+				part = p.blend(to)
+			}
+			p.assign(item, part)
 		}
 	case *syntax.Attr:
 		p.absorb(t.Of, to)
@@ -205,7 +214,7 @@ func (p *pen) print(text value.Text, line int) {
 		text = p.blend(thing{text: text}).text
 	}
 	// Event text never becomes structure. After {{- the drawing's line goes on, although the source's has ended.
-	switch couldBeLines := !text.IsMarked() && !IsKnown(text); {
+	switch couldBeLines := text.Origin() != value.FromEvent && !IsKnown(text); {
 	case couldBeLines && p.held != nil:
 	case couldBeLines && (!p.lineHasText || line > p.lastLine):
 		p.held, p.heldLine = &text, line

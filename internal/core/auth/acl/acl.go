@@ -5,7 +5,6 @@
 package acl
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,9 +16,12 @@ import (
 	"github.com/brine-sh/brine/internal/wire"
 )
 
+// KindHook is the kind of a call that posts a hook. Its function is the path below /hook/.
+const KindHook = "hook"
+
 // Call is a call whose target has been resolved.
 type Call struct {
-	// Kind is wire.KindModule, wire.KindRunner or wire.KindWheel.
+	// Kind is wire.KindModule, wire.KindRunner, wire.KindWheel or KindHook.
 	Kind     string
 	Function string
 	Args     []any
@@ -48,14 +50,10 @@ type Rule struct {
 
 // grant allows the functions that match, with any arguments, or with those that one of the conditions describes.
 type grant struct {
+	written     string
 	function    pattern
 	conditional bool
 	conditions  []condition
-}
-
-type condition struct {
-	args   []pattern
-	kwargs map[string]pattern
 }
 
 // pattern matches a whole text. The zero pattern matches anything.
@@ -87,7 +85,7 @@ func (l List) Check(call Call) error {
 		}
 	}
 	if len(allowing) == 0 {
-		return fmt.Errorf("no rule allows the %s %.100s, or none with these arguments", nounOf(call.Kind), call.Function)
+		return l.explain(call)
 	}
 	for _, agent := range call.Agents {
 		if !allowing.Reaches(agent) {
@@ -96,6 +94,24 @@ func (l List) Check(call Call) error {
 		}
 	}
 	return nil
+}
+
+// explain says what the list lacks, for a call that no rule allows.
+func (l List) explain(call Call) error {
+	if call.Kind == KindHook {
+		return fmt.Errorf("no rule allows the hook '%.100s'; that needs '@hook', or '@hook': [patterns]", call.Function)
+	}
+	for _, rule := range l {
+		for _, granted := range rule.grantsFor(call) {
+			for _, c := range granted.conditions {
+				if stray, matches := c.judge(call); matches {
+					return fmt.Errorf("the rule for %.100s limits its arguments, and does not name %.100s; "+
+						"leave that out, or have it added to the rule's args or kwargs", call.Function, stray)
+				}
+			}
+		}
+	}
+	return fmt.Errorf("no rule allows the %s %.100s, or none with these arguments", nounOf(call.Kind), call.Function)
 }
 
 func nounOf(kind string) string {
@@ -125,61 +141,36 @@ func (l List) AllowsEverywhere(function string) bool {
 	})
 }
 
-func (r Rule) allows(call Call) bool {
-	name, covered := call.Function, r.kind == call.Kind
-	if r.module != "" {
-		name, covered = strings.CutPrefix(call.Function, r.module+".")
-		covered = covered && call.Kind != wire.KindModule
+// AllowsFreely tells whether the list allows a function on the agents whatever its arguments are.
+func (l List) AllowsFreely(kind, function string, agents []target.Subject) bool {
+	var allowing List
+	for _, rule := range l {
+		granted := rule.grantsFor(Call{Kind: kind, Function: function})
+		if slices.ContainsFunc(granted, func(g grant) bool { return !g.conditional }) {
+			allowing = append(allowing, rule)
+		}
 	}
-	return covered && slices.ContainsFunc(r.grants, func(g grant) bool {
-		return g.function.matches(name) &&
-			(!g.conditional || slices.ContainsFunc(g.conditions, func(c condition) bool { return c.holds(call) }))
+	isBeyond := func(agent target.Subject) bool { return !allowing.Reaches(agent) }
+	return len(allowing) > 0 && !slices.ContainsFunc(agents, isBeyond)
+}
+
+func (r Rule) allows(call Call) bool {
+	return slices.ContainsFunc(r.grantsFor(call), func(g grant) bool {
+		return !g.conditional || slices.ContainsFunc(g.conditions, func(c condition) bool { return c.holds(call) })
 	})
 }
 
-// holds tells whether a call meets the condition, however its target binds the arguments.
-func (c condition) holds(call Call) bool {
-	for _, signature := range cmp.Or(call.Signature, &decl.Signature{}).Variants() {
-		if !c.holdsBy(signature, call) {
-			return false
+// grantsFor returns the grants that name a call's function.
+func (r Rule) grantsFor(call Call) (grants []grant) {
+	name, covered := call.Function, r.kind == call.Kind
+	if r.module != "" {
+		name, covered = strings.CutPrefix(call.Function, r.module+".")
+		covered = covered && (call.Kind == wire.KindRunner || call.Kind == wire.KindWheel)
+	}
+	for _, granted := range r.grants {
+		if covered && granted.function.matches(name) {
+			grants = append(grants, granted)
 		}
 	}
-	return true
-}
-
-func (c condition) holdsBy(signature *decl.Signature, call Call) bool {
-	named, rest, err := signature.Named(call.Args, call.Kwargs)
-	if err != nil {
-		return false
-	}
-	for i, wanted := range c.args {
-		if given, ok := positional(signature, named, rest, i); !ok || !wanted.matches(value.Str(given)) {
-			return false
-		}
-	}
-	for name, wanted := range c.kwargs {
-		if given, ok := named.Lookup(ownName(signature, name)); !ok || !wanted.matches(value.Str(given)) {
-			return false
-		}
-	}
-	return true
-}
-
-// positional returns the argument that fills a position, however it was passed.
-func positional(signature *decl.Signature, named *value.Dict, rest []any, position int) (any, bool) {
-	if position < len(signature.Positional) {
-		return named.Lookup(signature.Positional[position])
-	}
-	position -= len(signature.Positional)
-	if position < len(rest) {
-		return rest[position], true
-	}
-	return nil, false
-}
-
-func ownName(signature *decl.Signature, name string) string {
-	if param := signature.Param(name); param != nil {
-		return param.Name
-	}
-	return name
+	return grants
 }

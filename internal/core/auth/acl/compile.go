@@ -55,6 +55,10 @@ func compileRule(entry any, nodegroups *value.Dict) (Rule, error) {
 		if err != nil {
 			return Rule{}, err
 		}
+		if rule.kind == KindHook && (granted.conditional || strings.HasPrefix(granted.written, "/")) {
+			return Rule{}, fmt.Errorf("@hook takes patterns of the path after /hook/, such as deploy/.*, not %.80s",
+				value.Repr(function))
+		}
 		rule.grants = append(rule.grants, granted)
 	}
 	return rule, nil
@@ -77,8 +81,10 @@ func compileScope(scope string, nodegroups *value.Dict) (Rule, error) {
 		return Rule{kind: wire.KindRunner}, nil
 	case scope == "@wheel" || scope == "@wheels":
 		return Rule{kind: wire.KindWheel}, nil
+	case scope == "@hook":
+		return Rule{kind: KindHook}, nil
 	case scope == "@":
-		return Rule{}, errors.New("'@' must be followed by runner, wheel or the name of a module")
+		return Rule{}, errors.New("'@' must be followed by runner, wheel, hook or the name of a module")
 	case strings.HasPrefix(scope, "@"):
 		return Rule{module: scope[1:]}, nil
 	case strings.HasPrefix(scope, "ldap(") && strings.HasSuffix(scope, ")"):
@@ -94,13 +100,13 @@ func compileScope(scope string, nodegroups *value.Dict) (Rule, error) {
 func compileGrant(entry any) (grant, error) {
 	if name, isText := value.AsString(entry); isText {
 		function, err := compilePattern(name)
-		return grant{function: function}, err
+		return grant{written: name, function: function}, err
 	}
 	name, conditions, err := onlyPair(entry)
 	if err != nil {
 		return grant{}, err
 	}
-	granted := grant{conditional: true}
+	granted := grant{written: name, conditional: true}
 	if granted.function, err = compilePattern(name); err != nil {
 		return grant{}, err
 	}
