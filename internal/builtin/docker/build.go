@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 type buildOptions struct {
@@ -107,10 +107,10 @@ func (o buildOptions) hide(text string) string {
 	const shortestSecret = 6
 	for _, content := range o.Arguments {
 		if len(content) >= shortestSecret {
-			text = strings.ReplaceAll(text, content, shell.Redacted)
+			text = strings.ReplaceAll(text, content, secret.Redacted)
 		}
 	}
-	return shell.Redact(text)
+	return secret.HideLogins(text)
 }
 
 // lastLines returns the end of a failed build's output, where the cause is.

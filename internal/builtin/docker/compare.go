@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/shell"
 )
 
 // daemonDecides are the fields that the daemon has defaults for, rewrites, or drops where the kernel lacks them.
@@ -153,7 +153,7 @@ func compare(wanted, actual *value.Dict) *value.Dict {
 		case name == "Env":
 			changes.Set(key, oldAndNew(unshared(have, want), unshared(want, have)))
 		case name == "LogConfig" || name == "Healthcheck" || name == "Mounts":
-			changes.Set(key, oldAndNew(shell.Redacted, shell.Redacted)) // They often hold tokens and passwords.
+			changes.Set(key, oldAndNew(secret.Redacted, secret.Redacted)) // They often hold tokens and passwords.
 		default:
 			changes.Set(key, oldAndNew(actual.Get(key), content))
 		}
@@ -232,7 +232,7 @@ func plainLink(link string) string {
 func unshared(env, other any) (names []string) {
 	for name, text := range env.(*value.Dict).All() {
 		if other.(*value.Dict).Get(name) != text {
-			names = append(names, value.Str(name)+"="+shell.Redacted)
+			names = append(names, value.Str(name)+"="+secret.Redacted)
 		}
 	}
 	return names

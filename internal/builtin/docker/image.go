@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/fetch"
-	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/host/state"
 )
 
@@ -45,7 +45,7 @@ func (e engine) load(source, env, reference string) (*value.Dict, error) {
 	if err == nil && reference != "" {
 		err = e.nameLoaded(ids, reference)
 	}
-	return timed(given(value.DictOf("Path", shell.Redact(source), "Layers", ids, "Image", reference)), began), err
+	return timed(given(value.DictOf("Path", secret.HideLogins(source), "Layers", ids, "Image", reference)), began), err
 }
 
 // loaded returns the short ids of the images that a load announces.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/host/shell"
@@ -105,7 +106,7 @@ func shown(values []string) any {
 	if values == nil {
 		return nil
 	}
-	return value.From(shell.RedactEach(values))
+	return value.From(secret.HideLoginsInEach(values))
 }
 
 type configSetArgs struct {
@@ -125,7 +126,7 @@ func planConfigSet(step *state.Step, args configSetArgs) (state.Plan, error) {
 		return state.Plan{}, err
 	}
 	old, err := c.read("--get-all", args.Name)
-	key, text := shell.Redact(args.Name), shell.Redact(strings.Join(wanted, "', '"))
+	key, text := secret.HideLogins(args.Name), secret.HideLogins(strings.Join(wanted, "', '"))
 	if err != nil || slices.Equal(old, wanted) {
 		return state.Plan{Comment: fmt.Sprintf("'%s' is already set to '%s'", key, text)}, err
 	}
@@ -152,7 +153,7 @@ func planConfigUnset(step *state.Step, args configUnsetArgs) (state.Plan, error)
 	}
 	changes := value.NewDict()
 	for key, values := range found.All() {
-		name := shell.Redact(value.Str(key))
+		name := secret.HideLogins(value.Str(key))
 		if len(value.Listify(values)) > 1 && !args.All {
 			return state.Plan{}, fmt.Errorf("several values of %s match (set 'all' to True to force removal)", name)
 		}

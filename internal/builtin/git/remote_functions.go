@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
@@ -51,7 +51,7 @@ type remotesArgs struct {
 func (a remotesArgs) remotes(call *module.Call) (*value.Dict, error) {
 	out, err := a.query(call, []string{"remote", "--verbose"})
 	if a.Redact {
-		out = shell.Redact(out)
+		out = secret.HideLogins(out)
 	}
 	found := value.NewDict()
 	for _, line := range lines(out) {

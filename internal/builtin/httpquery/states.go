@@ -9,8 +9,8 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/pyre"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/host/state"
 )
 
@@ -88,7 +88,7 @@ func (a checkArgs) rehearse(step *state.Step) (state.Plan, error) {
 		return state.Plan{}, err
 	}
 	comment, _ := a.judge(data)
-	comment += " (TEST MODE, TEST URL WAS: " + shell.Redact(a.TestURL) + ")"
+	comment += " (TEST MODE, TEST URL WAS: " + secret.HideLogins(a.TestURL) + ")"
 	return state.Plan{Result: &state.Result{Verdict: state.Pending, Comment: comment, Extra: value.DictOf("data", data)}}, nil
 }
 

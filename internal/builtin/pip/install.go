@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/fetch"
@@ -153,13 +154,13 @@ func (a installArgs) files(call *module.Call, packages []requirement) (paths []s
 	// A URL's login must stay off the command line, so such packages go in a file too.
 	var private []string
 	for _, each := range packages {
-		if shell.Redact(each.text) != each.text {
+		if secret.HideLogins(each.text) != each.text {
 			private = append(private, each.text)
 		}
 	}
 	for _, each := range a.Editable {
 		if strings.ContainsAny(each, lineBreaks) {
-			return nil, remove, fmt.Errorf("the editable package %q must be one line", shell.Redact(each))
+			return nil, remove, fmt.Errorf("the editable package %q must be one line", secret.HideLogins(each))
 		}
 		private = append(private, "--editable "+serialize.ShellQuote(each))
 	}
@@ -209,7 +210,7 @@ func (a installArgs) install(call *module.Call, packages []requirement) (string,
 		options = append(options, "--requirement="+path)
 	}
 	for _, each := range packages {
-		if shell.Redact(each.text) == each.text {
+		if secret.HideLogins(each.text) == each.text {
 			options = append(options, each.text)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/host/shell"
@@ -57,7 +58,7 @@ func (a placeArgs) run(call *module.Call, env map[string]string, args ...string)
 	if err != nil && strings.Contains(err.Error(), "No module named pip") {
 		err = state.NotYet(err)
 	}
-	return shell.Redact(out), shell.RedactExit(err)
+	return secret.HideLogins(out), shell.RedactExit(err)
 }
 
 type release struct {

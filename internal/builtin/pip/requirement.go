@@ -7,8 +7,7 @@ import (
 	"sync"
 
 	pep440 "github.com/aquasecurity/go-pep440-version"
-
-	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/data/secret"
 )
 
 // lineBreaks are all at which pip ends a line of a requirements file, where the next could hold options.
@@ -34,7 +33,7 @@ var (
 func parseRequirement(text string) (requirement, error) {
 	r := requirement{text: semicolonPattern().ReplaceAllString(strings.TrimSpace(text), ",$1")}
 	if r.text == "" || r.text[0] == '-' || strings.ContainsAny(r.text, lineBreaks) {
-		return r, fmt.Errorf("'%s' is not a package", shell.Redact(text))
+		return r, fmt.Errorf("'%s' is not a package", secret.HideLogins(text))
 	}
 	if egg := eggPattern().FindStringSubmatch(r.text); egg != nil {
 		r.name = canonical(egg[1])

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
@@ -41,7 +41,7 @@ func planInstalled(step *state.Step, args struct {
 	if err != nil || !needed {
 		return state.Plan{Comment: "All specified packages are already installed"}, err
 	}
-	comment := "pip would install " + shell.Redact(strings.Join(slices.Concat(args.Pkgs, []string(args.Requirements), args.Editable), ", "))
+	comment := "pip would install " + secret.HideLogins(strings.Join(slices.Concat(args.Pkgs, []string(args.Requirements), args.Editable), ", "))
 	return state.Plan{Comment: comment, Apply: func() (state.Outcome, error) {
 		out, installErr := args.install(step.Call, packages)
 		after, err := args.installed(step.Call)
@@ -85,7 +85,7 @@ func (a installArgs) changes(packages []requirement, before, after inventory, wr
 		}
 	}
 	if changes.Len() == 0 && wrote && a.Target == "" {
-		changes.Set(shell.Redact(packages[0].text)+"==???", "Installed")
+		changes.Set(secret.HideLogins(packages[0].text)+"==???", "Installed")
 	}
 	return changes
 }

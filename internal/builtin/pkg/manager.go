@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -124,7 +125,7 @@ func (r runner) run(ctx context.Context, command shell.Command) (string, error) 
 		if err != nil || result.Code == 0 {
 			return result.Stdout, err
 		}
-		failure := fmt.Errorf("%s ended with status %d: %s", command.Argv[0], result.Code, shell.Redact(complaint(result)))
+		failure := fmt.Errorf("%s ended with status %d: %s", command.Argv[0], result.Code, secret.HideLogins(complaint(result)))
 		if !isLocked(result.Stderr) {
 			return result.Stdout, failure
 		}

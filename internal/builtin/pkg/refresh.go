@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/shell"
 )
@@ -39,7 +40,7 @@ func refreshLists(sys *system, args struct {
 	case checked.Code == thereAreUpgrades:
 		return true, nil
 	}
-	return nil, fmt.Errorf("%s ended with status %d: %s", m.program, checked.Code, shell.Redact(complaint(checked)))
+	return nil, fmt.Errorf("%s ended with status %d: %s", m.program, checked.Code, secret.HideLogins(complaint(checked)))
 }
 
 // fetchedSources reads what apt-get update printed, such as "Get:1 http://deb.debian.org/debian sid InRelease [1 kB]".

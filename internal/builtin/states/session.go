@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
-	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/host/turn"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -70,11 +70,11 @@ func (s subject) inSession(call *module.Call, options options, defaultEnv string
 	}
 	if faults, ok := errors.AsType[sls.Errors](err); ok {
 		call.SetRetcode(retcodeCompileError)
-		return shell.RedactEach(faults), nil
+		return secret.HideLoginsInEach(faults), nil
 	}
 	if failed, ok := errors.AsType[pillarError](err); ok {
 		call.SetRetcode(retcodePillarFailure)
-		return []string{"Pillar failed to render with the following messages:", shell.Redact(failed.Error())}, nil
+		return []string{"Pillar failed to render with the following messages:", secret.HideLogins(failed.Error())}, nil
 	}
 	return result, err
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/suggest"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/sls"
 )
@@ -139,7 +139,7 @@ func (s subject) top(call *module.Call, args topArgs) (any, error) {
 		}
 		matches, err := sls.Top(run.Call, sls.TopOptions{File: args.File, Whitelist: args.Whitelist})
 		if err != nil {
-			return noStates(run, "Unable to render top file: "+shell.Redact(err.Error())), nil
+			return noStates(run, "Unable to render top file: "+secret.HideLogins(err.Error())), nil
 		}
 		if len(matches) == 0 {
 			return noStates(run, "No Top file or master_tops data matches found. Nothing in the top file matches "+run.Host.ID+", or there is no top file."), nil

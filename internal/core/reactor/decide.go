@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
-	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -29,7 +29,7 @@ type decision struct {
 }
 
 func failed(reaction store.PendingReaction, cause error) decision {
-	reaction.Status, reaction.Error = store.ReactionFailed, shell.Redact(cause.Error())
+	reaction.Status, reaction.Error = store.ReactionFailed, secret.HideLogins(cause.Error())
 	return decision{PendingReaction: reaction}
 }
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/core/fleet"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
@@ -28,7 +28,7 @@ func showSettings(call *module.Call, _ module.NoArgs) (any, error) {
 func withoutSecrets(settings any) any {
 	switch settings := settings.(type) {
 	case string:
-		return shell.Redact(settings)
+		return secret.HideLogins(settings)
 	case *value.List:
 		shown := value.NewList()
 		for _, item := range settings.Items {

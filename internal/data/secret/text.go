@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// Redacted stands for the login of a URL, as it does in Salt.
+// Redacted stands for what is secret by its place, such as the login of a URL, as it does in Salt.
 const Redacted = "<redacted>"
 
 // A web URL's user name is often a token. In other URLs only a login with a password is secret.
@@ -22,6 +22,15 @@ func HideLogins(text string) string {
 		return text
 	}
 	return loginInURL().ReplaceAllString(text, "${1}${2}"+Redacted+"@")
+}
+
+// HideLoginsInEach returns the texts, each with its logins hidden.
+func HideLoginsInEach(texts []string) []string {
+	hidden := make([]string, len(texts))
+	for i, text := range texts {
+		hidden[i] = HideLogins(text)
+	}
+	return hidden
 }
 
 // Text masks the secrets in a text, and hides the logins of its URLs.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/sls"
 )
 
@@ -73,10 +72,10 @@ func (r Result) Dict(chunk *sls.Chunk, runNumber int) *value.Dict {
 	if changes == nil {
 		changes = value.NewDict()
 	}
-	dict := value.DictOf("name", chunk.Name(), "changes", changes, "result", r.Verdict.Value(), "comment", shell.Redact(r.Comment))
+	dict := value.DictOf("name", chunk.Name(), "changes", changes, "result", r.Verdict.Value(), "comment", secret.HideLogins(r.Comment))
 	dict.Update(r.Extra)
 	if len(r.Warnings) > 0 {
-		dict.Set("warnings", value.From(shell.RedactEach(r.Warnings)))
+		dict.Set("warnings", value.From(secret.HideLoginsInEach(r.Warnings)))
 	}
 	if r.SkipWatch {
 		dict.Set("skip_watch", true)
@@ -90,7 +89,7 @@ func (r Result) Dict(chunk *sls.Chunk, runNumber int) *value.Dict {
 	dict.Set("duration", float64(r.Duration.Microseconds())/1000)
 	dict.Set("__id__", chunk.ID)
 	if name, ok := r.Extra.Get("name").(string); ok {
-		dict.Set("name", shell.Redact(name))
+		dict.Set("name", secret.HideLogins(name))
 	}
 	return dict
 }
