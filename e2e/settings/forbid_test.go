@@ -147,4 +147,6 @@ func TestARefusedSettingStopsEveryProgram(t *testing.T) {
 		assert.Equal(t, 1, result.Code, test.command)
 		assert.Contains(t, result.Stdout+result.Stderr, test.want, test.command)
 	}
+	trial := harness.Spawn(t, harness.Command(t, "brine", "dev", fleet.Path("etc"))).Wait()
+	assert.Contains(t, trial.Stderr, "'fileserver_backend' cannot be honoured")
 }

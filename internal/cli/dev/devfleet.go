@@ -118,7 +118,11 @@ func write(role config.Role, tree, dir string, own *value.Dict) (*config.Config,
 	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, string(role)), []byte(text), 0o600)); err != nil {
 		return nil, err
 	}
-	return config.Load(role, dir)
+	cfg, err := config.Load(role, dir)
+	if err != nil {
+		return nil, err
+	}
+	return cfg, cfg.Refusal()
 }
 
 // leadsOutside names the settings of a real installation that would take a trial to its files, database or servers.
