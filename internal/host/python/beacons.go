@@ -54,7 +54,7 @@ func (c *customBeacon) Check(call *module.Call) ([]beacon.Reading, error) {
 		_ = c.Close()
 	}
 	if c.worker == nil {
-		if c.worker, err = startProcess(c.bridge.settings.Python, c.bridge.log); err != nil {
+		if c.worker, err = startProcess(call.Context, c.bridge.settings, c.bridge.log); err != nil {
 			return nil, err
 		}
 		c.worker.library = x.library

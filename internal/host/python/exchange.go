@@ -39,6 +39,14 @@ type limit struct {
 	duration time.Duration
 }
 
+func (l limit) on(ctx context.Context) (context.Context, context.CancelFunc) {
+	if l.duration <= 0 {
+		return ctx, func() {}
+	}
+	cause := fmt.Errorf("it was stopped after %s, the limit that %s sets", l.duration, l.setting)
+	return context.WithTimeoutCause(ctx, l.duration, cause)
+}
+
 func (b *Bridge) newExchange(call *module.Call, kind, label string) *exchange {
 	x := &exchange{
 		bridge: b, call: call, library: b.libraryOf(call), kind: kind, label: label,
@@ -70,15 +78,17 @@ type depthKey struct{}
 // run sends a request to a process of the pool.
 func (x *exchange) run(request *value.Dict) (any, error) {
 	pool, job := x.bridge.pool, x.bridge.jobOf(x.call)
+	starting := make(chan struct{}, 1)
 	// A nested call never waits: its callers may hold every place.
 	if x.call.Context.Value(depthKey{}) == nil {
-		release, err := pool.admit(x.call.Context, x.label)
+		own, release, err := pool.admit(x.call.Context, x.label)
 		if err != nil {
 			return nil, &module.ExceptionError{Cause: fmt.Errorf("%s: %w", x.label, err)}
 		}
 		defer release()
+		starting = own.starting
 	}
-	worker, err := pool.borrow(x.library, job)
+	worker, err := pool.borrow(x.call.Context, x.library, job, starting)
 	if err != nil {
 		return nil, &module.ExceptionError{Cause: fmt.Errorf("%s: %w", x.label, err)}
 	}
@@ -96,12 +106,8 @@ func (x *exchange) runOn(worker *process, job *job, request *value.Dict) (any, e
 		return nil, fmt.Errorf("%s: custom code and built-in functions call one another deeper than the limit of %d", x.label, deepestNesting)
 	}
 	ctx := context.WithValue(x.call.Context, depthKey{}, depth+1)
-	if x.limit.duration > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, x.limit.duration,
-			fmt.Errorf("it was stopped after %s, the limit that %s sets", x.limit.duration, x.limit.setting))
-		defer cancel()
-	}
+	ctx, cancel := x.limit.on(ctx)
+	defer cancel()
 	x.call = x.call.WithContext(ctx)
 	defer procgroup.Started(ctx, worker.command.Process.Pid)()
 	stopKilling := context.AfterFunc(ctx, worker.kill)

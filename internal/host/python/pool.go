@@ -36,7 +36,7 @@ func newPool(settings settings, log *slog.Logger) *pool {
 }
 
 // admit waits for a place for a call, for as long as python_timeout.
-func (p *pool) admit(ctx context.Context, label string) (release func(), err error) {
+func (p *pool) admit(ctx context.Context, label string) (own *share, release func(), err error) {
 	if limit := p.settings.Timeout; limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit,
@@ -46,21 +46,33 @@ func (p *pool) admit(ctx context.Context, label string) (release func(), err err
 	return p.shares.take(ctx, label)
 }
 
-func (p *pool) borrow(code *library, borrower *job) (*process, error) {
-	for {
-		found := p.takeIdle(code, borrower)
-		if found == nil {
-			break
-		}
-		if found.alive() {
-			return found, nil
-		}
+// borrow returns an idle process, or starts one while it holds the one place in starting.
+func (p *pool) borrow(ctx context.Context, code *library, borrower *job, starting chan struct{}) (*process, error) {
+	if found := p.takeLive(code, borrower); found != nil {
+		return found, nil
 	}
-	started, err := startProcess(p.settings.Python, p.log)
+	select {
+	case starting <- struct{}{}:
+		defer func() { <-starting }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if found := p.takeLive(code, borrower); found != nil {
+		return found, nil
+	}
+	started, err := startProcess(ctx, p.settings, p.log)
 	if err == nil {
 		started.library = code
 	}
 	return started, err
+}
+
+func (p *pool) takeLive(code *library, borrower *job) *process {
+	for {
+		if found := p.takeIdle(code, borrower); found == nil || found.alive() {
+			return found
+		}
+	}
 }
 
 // takeIdle prefers the process that has the job's __context__, and leaves alone those that have another running job's.

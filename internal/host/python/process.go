@@ -3,6 +3,7 @@ package python
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"embed"
 	"errors"
 	"fmt"
@@ -53,7 +54,6 @@ type process struct {
 	reader            *bufio.Scanner
 	output            *output
 	exited            chan struct{}
-	sentSources       bool
 
 	// The pool keeps the rest. holder is the job whose __context__ the process has, if that holds anything.
 	library *library
@@ -63,7 +63,33 @@ type process struct {
 	expiry     *time.Timer
 }
 
-func startProcess(python string, log *slog.Logger) (*process, error) {
+// startProcess returns a process that is ready for a call.
+func startProcess(ctx context.Context, settings settings, log *slog.Logger) (*process, error) {
+	all, err := sources()
+	if err != nil {
+		return nil, err
+	}
+	p, err := spawn(settings.Python, log)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := limit{"python_load_timeout", settings.LoadTimeout}.on(ctx)
+	defer cancel()
+	stopKilling := context.AfterFunc(ctx, p.kill)
+	if err = p.send(all); err == nil {
+		_, err = p.receive()
+	}
+	if !stopKilling() {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		p.kill()
+		return nil, err
+	}
+	return p, nil
+}
+
+func spawn(python string, log *slog.Logger) (*process, error) {
 	path, err := exec.LookPath(python)
 	if err != nil {
 		return nil, fmt.Errorf("custom code needs Python 3.8 or later, and '%s' was not found: install python3, or name an interpreter in the setting 'python'", python)
@@ -109,16 +135,6 @@ func closeAll(files ...*os.File) {
 var errUnsendable = errors.New("a value cannot be passed to Python")
 
 func (p *process) send(message *value.Dict) error {
-	if !p.sentSources {
-		p.sentSources = true
-		all, err := sources()
-		if err == nil {
-			err = p.send(all)
-		}
-		if err != nil {
-			return err
-		}
-	}
 	line, err := value.Encode(message)
 	if err != nil {
 		return fmt.Errorf("%w: %w", errUnsendable, err)

@@ -20,15 +20,17 @@ type share struct {
 	running int
 	// waiting has a channel for each call, which is closed when it may begin.
 	waiting list.List
+	// starting lets the function start one process at a time, so that its burst leaves the CPU to other functions.
+	starting chan struct{}
 }
 
 // take waits for a place for a call of the named function.
-func (s *shares) take(ctx context.Context, name string) (release func(), err error) {
+func (s *shares) take(ctx context.Context, name string) (own *share, release func(), err error) {
 	admitted := make(chan struct{})
 	s.mu.Lock()
-	own := s.byName[name]
+	own = s.byName[name]
 	if own == nil {
-		own = &share{}
+		own = &share{starting: make(chan struct{}, 1)}
 		s.byName[name] = own
 	}
 	place := own.waiting.PushBack(admitted)
@@ -52,10 +54,10 @@ func (s *shares) take(ctx context.Context, name string) (release func(), err err
 	}
 	select {
 	case <-admitted:
-		return release, nil
+		return own, release, nil
 	case <-ctx.Done():
 		release()
-		return nil, context.Cause(ctx)
+		return nil, nil, context.Cause(ctx)
 	}
 }
 

@@ -16,7 +16,7 @@ func TestSeveralSlowFunctionsLeaveRoomForAnother(t *testing.T) {
 		running := func(name string, calls int) int {
 			for range calls {
 				go func() {
-					if release, err := s.take(ctx, name); err == nil {
+					if _, release, err := s.take(ctx, name); err == nil {
 						<-end
 						release()
 					}

@@ -25,6 +25,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     channel = scope.channel = Channel(requests, replies)
     threading.Thread(target=channel.end_with_brine, daemon=True).start()
     _set_up_logging(channel)
+    channel.reply(codec.encode({"ready": True}))
     for request in iter(channel.next_request, None):
         _begin(request)
         reply = _attempt(request)
