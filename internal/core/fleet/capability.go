@@ -32,7 +32,7 @@ func (l Link) checkTask(task wire.Task) error {
 	switch {
 	case l.lacks(wire.SaltsOrder) && moved && len(args) > alike:
 		return l.Require(wire.SaltsOrder)
-	case l.lacks(wire.Masking) && isState && len(secret.InArguments(args, task.Kwargs, nil)) > 0:
+	case l.lacks(wire.Masking) && isState && len(task.Secrets)+len(secret.InArguments(args, task.Kwargs, nil)) > 0:
 		return l.Require(wire.Masking)
 	case l.lacks(wire.FalseWords) && isState && hasFalseWord(value.NewList(task.Args, task.Kwargs)):
 		return l.Require(wire.FalseWords)

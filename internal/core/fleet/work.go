@@ -65,15 +65,17 @@ func (l Link) findWork(ctx context.Context, poll wire.Poll) (wire.Work, error) {
 		work.TrustedGrains = known.TrustedGrains()
 	}
 	for i, task := range work.Tasks {
-		if reason := l.checkTask(task); reason != nil {
-			work.Tasks[i] = failing(task, reason)
-		} else if strings.HasPrefix(task.Function, "state.") {
-			work.Tasks[i].StateSettings = l.stateSettings
-			work.Tasks[i].Secrets, err = l.secretsAmong(ctx, task.Kwargs)
+		if strings.HasPrefix(task.Function, "state.") {
+			task.StateSettings = l.stateSettings
+			task.Secrets, err = l.secretsAmong(ctx, task.Kwargs)
 			if err != nil {
 				return wire.Work{}, err
 			}
 		}
+		if reason := l.checkTask(task); reason != nil {
+			task = failing(task, reason)
+		}
+		work.Tasks[i] = task
 	}
 	return work, nil
 }
