@@ -13,13 +13,13 @@ import (
 	"github.com/brine-sh/brine/internal/wire"
 )
 
-// restAfter is how long after its last job an agent gives its spare memory back.
-const restAfter = 2 * time.Second
+// freeMemoryAfter is how long after its last job an agent gives its spare memory back.
+const freeMemoryAfter = 2 * time.Second
 
 // activity remembers which jobs have been running. It implements beacon.Activity.
 type activity struct {
-	dataDir string
-	rest    *time.Timer
+	dataDir   string
+	freeTimer *time.Timer
 
 	mu        sync.Mutex
 	running   []string
@@ -28,7 +28,7 @@ type activity struct {
 }
 
 func newActivity(dataDir string) *activity {
-	return &activity{dataDir: dataDir, rest: time.AfterFunc(restAfter, freeMemory)}
+	return &activity{dataDir: dataDir, freeTimer: time.AfterFunc(freeMemoryAfter, freeMemory)}
 }
 
 // freeMemory collects twice, since pooled buffers, as large as the largest result, outlive one collection.
@@ -37,16 +37,16 @@ func freeMemory() {
 	debug.FreeOSMemory()
 }
 
-// restingServer counts a report as activity, since a large one takes memory long after its job has ended.
-type restingServer struct {
+// activityServer counts a report as activity, since a large one takes memory long after its job has ended.
+type activityServer struct {
 	wire.Server
 	activity *activity
 }
 
-func (s restingServer) Report(ctx context.Context, report wire.Report) (wire.Receipt, error) {
+func (s activityServer) Report(ctx context.Context, report wire.Report) (wire.Receipt, error) {
 	receipt, err := s.Server.Report(ctx, report)
 	if err == nil {
-		s.activity.rest.Reset(restAfter)
+		s.activity.freeTimer.Reset(freeMemoryAfter)
 	}
 	return receipt, err
 }
@@ -55,13 +55,13 @@ func (a *activity) begin(task wire.Task) (ended func()) {
 	// Blaming a monitor's ping for a changed file would hide the loop that really changes it.
 	subject, _, _ := strings.Cut(task.Function, ".")
 	if slices.Contains([]string{"test", "saltutil", "status", "mine", "pillar", "sys", "match", "config", "key"}, subject) {
-		return func() { a.rest.Reset(restAfter) }
+		return func() { a.freeTimer.Reset(freeMemoryAfter) }
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.running = append(a.running, task.JID)
 	return func() {
-		a.rest.Reset(restAfter)
+		a.freeTimer.Reset(freeMemoryAfter)
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.running = slices.DeleteFunc(a.running, func(jid string) bool { return jid == task.JID })

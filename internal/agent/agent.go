@@ -23,8 +23,8 @@ import (
 	"github.com/brine-sh/brine/internal/wire"
 )
 
-// jobPatience is how long a job waits for files or pillar while the server is away: less than agent_timeout.
-const jobPatience = 2 * time.Minute
+// jobRetryLimit is how long a job waits for files or pillar while the server is away: less than agent_timeout.
+const jobRetryLimit = 2 * time.Minute
 
 type agent struct {
 	settings  settings
@@ -42,9 +42,9 @@ type agent struct {
 	log       *slog.Logger
 
 	loading sync.Mutex
-	// pillar is the latest that compiled, and contacts counts the sessions that the server has opened.
+	// pillar is the latest that compiled, and sessions counts the sessions that the server has opened.
 	pillar   *value.Dict
-	contacts int
+	sessions int
 }
 
 // Run is the agent. It returns when ctx ends, or at once if it cannot start.
@@ -74,9 +74,9 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	a.logFault("cannot load the beacons", a.reload())
 
 	log.Info("the agent has started", "id", cfg.ID, "version", version.String())
-	var chores sync.WaitGroup
-	chores.Go(func() { a.attend(ctx) })
-	defer chores.Wait()
+	var background sync.WaitGroup
+	background.Go(func() { a.refreshLoop(ctx) })
+	defer background.Wait()
 	return a.worker.Run(ctx)
 }
 
@@ -102,13 +102,13 @@ func assemble(cfg *config.Config, log *slog.Logger) (*agent, error) {
 	}
 	var server wire.Server = noServer{}
 	if s.hasServer() {
-		if a.client, err = s.client(cfg, local.Grains, jobPatience, true, log); err != nil {
+		if a.client, err = s.client(cfg, local.Grains, jobRetryLimit, true, log); err != nil {
 			return nil, err
 		}
 		attach(local, a.client, s)
-		server = restingServer{a.client, a.activity}
+		server = activityServer{a.client, a.activity}
 	}
-	local.Pillar = followedPillar{local.Pillar, a.takeUpPillar}
+	local.Pillar = notifyingPillar{local.Pillar, a.onPillarRefreshed}
 	a.worker, err = worker.New(worker.Options{
 		Server: server, Dir: journalDir(local.DataDir), Version: version.String(), Grains: local.Grains.Current,
 		BootID:  string(s.BootID),

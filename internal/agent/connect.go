@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// callPatience is how long salt-call waits for files or pillar: enough for a server's restart.
-	callPatience = 10 * time.Second
+	// callRetryLimit is how long salt-call waits for files or pillar: enough for a server's restart.
+	callRetryLimit = 10 * time.Second
 	// sendLimit bounds one try at sending salt-call's event, which is spooled otherwise.
 	sendLimit = 15 * time.Second
 )
@@ -37,7 +37,7 @@ func Connect(ctx context.Context, cfg *config.Config, log *slog.Logger) (*module
 	if err != nil || !s.hasServer() || s.localFiles() && !s.MasterAnyway {
 		return local, func() {}, err
 	}
-	client, err := s.client(cfg, local.Grains, callPatience, false, log)
+	client, err := s.client(cfg, local.Grains, callRetryLimit, false, log)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -47,7 +47,7 @@ func Connect(ctx context.Context, cfg *config.Config, log *slog.Logger) (*module
 	if !s.localFiles() {
 		c.takeStateSettings(ctx)
 	}
-	local.Pillar = followedPillar{local.Pillar, func(ctx context.Context) error {
+	local.Pillar = notifyingPillar{local.Pillar, func(ctx context.Context) error {
 		c.tellAgent(ctx, control.RefreshGrains)
 		c.tellAgent(ctx, control.RefreshPillar)
 		return nil

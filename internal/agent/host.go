@@ -44,13 +44,13 @@ func withStateSettings(opts, given *value.Dict) *value.Dict {
 	return merged
 }
 
-// followedPillar tells of each refresh, since beacons and the schedule come from the pillar.
-type followedPillar struct {
+// notifyingPillar tells of each refresh, since beacons and the schedule come from the pillar.
+type notifyingPillar struct {
 	module.PillarSource
 	refreshed func(ctx context.Context) error
 }
 
-func (p followedPillar) Refresh(ctx context.Context) error {
+func (p notifyingPillar) Refresh(ctx context.Context) error {
 	if err := p.PillarSource.Refresh(ctx); err != nil {
 		return err
 	}

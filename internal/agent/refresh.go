@@ -19,8 +19,8 @@ func (a *agent) greeted() {
 		a.log.Info("connected to the server")
 	}
 	a.loading.Lock()
-	a.contacts++
-	first := a.contacts == 1
+	a.sessions++
+	first := a.sessions == 1
 	a.loading.Unlock()
 	if first {
 		a.applyStartupStates()
@@ -43,8 +43,8 @@ func (a *agent) applyStartupStates() {
 	}
 }
 
-// attend fetches the pillar after each greeting, and keeps the file cache small.
-func (a *agent) attend(ctx context.Context) {
+// refreshLoop fetches the pillar after each greeting, and keeps the file cache small.
+func (a *agent) refreshLoop(ctx context.Context) {
 	daily := time.Tick(24 * time.Hour)
 	var retry <-chan time.Time
 	for {
@@ -65,7 +65,7 @@ func (a *agent) attend(ctx context.Context) {
 			retry = time.After(pillarRetry)
 		}
 		a.blackout.markAsked()
-		a.activity.rest.Reset(restAfter)
+		a.activity.freeTimer.Reset(freeMemoryAfter)
 	}
 }
 
@@ -75,7 +75,7 @@ func (a *agent) pruneCache() {
 	}
 }
 
-func (a *agent) takeUpPillar(ctx context.Context) error {
+func (a *agent) onPillarRefreshed(ctx context.Context) error {
 	a.loading.Lock()
 	pillar, err := a.host.Pillar.Current(ctx) // it has just been compiled, so this does not wait
 	if err == nil {
@@ -87,7 +87,7 @@ func (a *agent) takeUpPillar(ctx context.Context) error {
 	return err
 }
 
-// reload takes up the beacons and, once the server has been reached, the schedule.
+// reload loads the beacons and, once the server has been reached, the schedule.
 func (a *agent) reload() error {
 	a.loading.Lock()
 	defer a.loading.Unlock()
@@ -96,7 +96,7 @@ func (a *agent) reload() error {
 		a.beacons.Update(beacons.All())
 	}
 	jobs, err := control.Schedule.ReadWith(a.host, a.pillar)
-	if err == nil && a.contacts > 0 {
+	if err == nil && a.sessions > 0 {
 		table := jobs.All()
 		// Salt leaves its own entries in _schedule.conf; the settings behind them are honoured below.
 		for _, name := range []string{"__mine_interval", "__update_grains", "__master_alive", "__master_failback", "__ping_master"} {
@@ -118,7 +118,7 @@ func (a *agent) ownSchedule() *value.Dict {
 	if a.settings.MineEnabled && a.pillar != nil && (value.Truth(functions.Items[0]) || value.Truth(functions.Items[1])) {
 		// An entry that changes starts afresh, so new functions, or a server that has forgotten us, fill the mine at once.
 		table.Set("__mine_interval", value.DictOf("function", "mine.update", "minutes", a.settings.MineMinutes, "maxrunning", 2,
-			"run_on_start", true, "return_job", a.settings.MineRecorded, "metadata", value.NewList(functions, a.contacts)))
+			"run_on_start", true, "return_job", a.settings.MineRecorded, "metadata", value.NewList(functions, a.sessions)))
 	}
 	if a.settings.GrainsMinutes > 0 {
 		table.Set("__update_grains", value.DictOf("function", "saltutil.refresh_grains", "minutes", a.settings.GrainsMinutes, "return_job", false))

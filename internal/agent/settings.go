@@ -103,7 +103,7 @@ func (s settings) addresses() (addresses []string, err error) {
 	return addresses, nil
 }
 
-func (s settings) client(cfg *config.Config, grains module.GrainSource, patience time.Duration, lasting bool, log *slog.Logger) (*remote.Client, error) {
+func (s settings) client(cfg *config.Config, grains module.GrainSource, retryLimit time.Duration, lasting bool, log *slog.Logger) (*remote.Client, error) {
 	addresses, err := s.addresses()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", cfg.Where("master"), err)
@@ -119,7 +119,7 @@ func (s settings) client(cfg *config.Config, grains module.GrainSource, patience
 	options := remote.Options{
 		ID: cfg.ID, Addresses: addresses, Identity: identity.In(cfg.DataDir()),
 		Finger: cmp.Or(s.ServerFinger, s.MasterFinger), CAFile: authorities, SaltKeys: cfg.Opts.GetString("pki_dir"),
-		CacheDir: cfg.CacheDir(), Grains: grains.Current, Patience: patience, Lasting: lasting, Log: log,
+		CacheDir: cfg.CacheDir(), Grains: grains.Current, RetryLimit: retryLimit, Lasting: lasting, Log: log,
 	}
 	options.AutosignGrains, options.NoLegacyStart = value.Strings(s.AutosignGrains), !s.LegacyStart
 	if store, ok := grains.(interface{ SetTrusted(*value.Dict) }); ok {

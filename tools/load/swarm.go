@@ -88,7 +88,7 @@ func (s *swarm) newAgent(id string) (a *agent, err error) {
 	a.host.ID, a.host.DataDir, a.host.CacheDir, a.host.Grains = id, dir, dir, fixedGrains{grains}
 	a.client, err = remote.New(remote.Options{
 		ID: id, Addresses: []string{s.address}, Identity: identity.In(dir), CacheDir: dir,
-		Grains: a.host.Grains.Current, Patience: 2 * time.Minute, Lasting: true, Log: s.model.Log,
+		Grains: a.host.Grains.Current, RetryLimit: 2 * time.Minute, Lasting: true, Log: s.model.Log,
 	})
 	if err != nil {
 		return nil, err

@@ -22,8 +22,8 @@ import (
 	"github.com/brine-sh/brine/internal/wire"
 )
 
-// patience outlasts a server's outage, and the minutes for which EC2 may not list a new instance.
-const patience = time.Hour
+// retryLimit outlasts a server's outage, and the minutes for which EC2 may not list a new instance.
+const retryLimit = time.Hour
 
 const unitName = "brine-agent.service"
 
@@ -95,7 +95,7 @@ func (o Options) prove(ctx context.Context, keys identity.Store) (string, error)
 		return "", fmt.Errorf("cannot get the instance's identity document: %w", err)
 	}
 	client, err := remote.New(remote.Options{
-		ID: wire.Enrolling, Addresses: o.Servers, Identity: keys, Finger: o.Finger, Patience: patience, Log: o.Log,
+		ID: wire.Enrolling, Addresses: o.Servers, Identity: keys, Finger: o.Finger, RetryLimit: retryLimit, Log: o.Log,
 	})
 	if err != nil {
 		return "", err

@@ -120,10 +120,10 @@ func (c *Client) Pillar(ctx context.Context, request wire.PillarRequest) (*value
 	return pillar, nil
 }
 
-// StateSettings returns those of wire.StateSettings that the server sets. Unless patient, it tries just once.
-func (c *Client) StateSettings(ctx context.Context, patient bool) (given *value.Dict, err error) {
+// StateSettings returns those of wire.StateSettings that the server sets. Unless retrying, it tries just once.
+func (c *Client) StateSettings(ctx context.Context, retrying bool) (given *value.Dict, err error) {
 	given = value.NewDict()
-	if patient {
+	if retrying {
 		err = c.askForJob(ctx, wire.PathSettings, struct{}{}, given)
 	} else {
 		err = c.Enrolled(ctx, func() error { return c.ask(ctx, wire.PathSettings, struct{}{}, given) })

@@ -51,8 +51,8 @@ type Options struct {
 	NoLegacyStart bool
 	// SetTrustedGrains, if set, is given the grains that the server vouches for, before the job that may read them.
 	SetTrustedGrains func(*value.Dict)
-	// Patience is how long a job's request waits for a server that is away.
-	Patience time.Duration
+	// RetryLimit is how long a job's request waits for a server that is away.
+	RetryLimit time.Duration
 	// Lasting says that the client will make many requests, for which it pays to open a tunnel.
 	Lasting bool
 	Log     *slog.Logger
@@ -160,7 +160,7 @@ func (c *Client) patiently(ctx context.Context, attempt func() error) error {
 			return err
 		}
 		if deadline.IsZero() {
-			deadline = time.Now().Add(c.options.Patience)
+			deadline = time.Now().Add(c.options.RetryLimit)
 		} else if time.Now().After(deadline) {
 			return err
 		}

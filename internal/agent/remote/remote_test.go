@@ -88,7 +88,7 @@ func (s *server) seen() []string {
 
 func connect(t *testing.T, dir string, options remote.Options, servers ...*server) *remote.Client {
 	options.ID, options.Identity, options.CacheDir, options.Log = "web1", identity.In(dir), dir, slog.New(slog.DiscardHandler)
-	options.Grains, options.Patience = sync.OnceValue(value.NewDict), time.Minute
+	options.Grains, options.RetryLimit = sync.OnceValue(value.NewDict), time.Minute
 	for _, each := range servers {
 		options.Addresses = append(options.Addresses, each.address)
 	}
