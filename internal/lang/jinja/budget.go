@@ -18,7 +18,7 @@ const (
 	// DefaultTime is how long a rendering may take, unless Limits says otherwise.
 	DefaultTime = 60 * time.Second
 
-	// Appending in a loop builds far more than it keeps, so the total is given more room than one value.
+	// A template builds more than it keeps, so the total is given more room than one value.
 	totalFactor = 8
 	// What an item of a list, and a span or a dict's entry, count as.
 	itemBytes  = 16
@@ -32,6 +32,7 @@ type budget struct {
 	limits       Limits
 	steps, built int
 	stopped      atomic.Bool
+	buffers      buffers
 }
 
 func (b *budget) start(ctx context.Context, limits Limits) (finish func()) {
@@ -74,7 +75,8 @@ func (b *budget) fits(count, size int) {
 
 func (b *budget) allocate(bytes int) {
 	if b.built += bytes; b.built/totalFactor > b.limits.Bytes {
-		fail("rendering built more than the limit of %s in all", sizeName(b.limits.Bytes*totalFactor))
+		const hint = "to gather text in a loop, append to a list and join it once"
+		fail("rendering built more than the limit of %s in all; "+hint, sizeName(b.limits.Bytes*totalFactor))
 	}
 }
 
@@ -82,7 +84,8 @@ func (b *budget) allocate(bytes int) {
 func (b *budget) made(v any) any {
 	size := shallowSize(v)
 	b.fits(size, 1)
-	b.allocate(size)
+	b.allocate(max(size-b.buffers.reused, 0))
+	b.buffers.reused = 0
 	return v
 }
 

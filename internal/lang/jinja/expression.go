@@ -94,7 +94,7 @@ func (r *renderer) evalBinary(n *syntax.Binary, s *scope) any {
 }
 
 func (r *renderer) evalConcat(n *syntax.Concat, s *scope) any {
-	joined := builder{budget: &r.budget}
+	joined := r.newBuilder()
 	for _, part := range n.Parts {
 		joined.addText(r.str(r.eval(part, s)))
 	}

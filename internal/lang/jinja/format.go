@@ -166,7 +166,7 @@ func (b *braceFormatter) expand(format value.Text, depth int) value.Text {
 		index := strings.IndexAny(s[at:], "{}")
 		if index < 0 {
 			formatted.addText(cutBetween(format, at, len(s)))
-			return formatted.Text()
+			return formatted.finish()
 		}
 		start := at + index
 		if start+1 < len(s) && s[start+1] == s[start] {

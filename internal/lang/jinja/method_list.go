@@ -43,6 +43,9 @@ func (r *renderer) splice(list *value.List, from, to int, items ...any) {
 	r.fits(list.Len()+len(items), itemBytes)
 	r.allocate(len(items) * itemBytes)
 	r.spend((list.Len() - to) / 64)
+	if len(list.Items) == cap(list.Items) { // joinItems may have given these items to another list too.
+		list.Items = slices.Grow(list.Items, 1)
+	}
 	list.Items = slices.Replace(list.Items, from, to, items...)
 }
 

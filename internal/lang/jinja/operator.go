@@ -60,9 +60,9 @@ func (r *renderer) concatenate(a, b any) any {
 	case []byte:
 		return slices.Concat(a, b.([]byte))
 	case *value.List:
-		return value.NewList(slices.Concat(value.Listify(a), value.Listify(b))...)
+		return value.NewList(r.joinItems(value.Listify(a), value.Listify(b))...)
 	case value.Tuple:
-		return slices.Concat(a, b.(value.Tuple))
+		return value.Tuple(r.joinItems(a, b.(value.Tuple)))
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func plain(s string) value.Text { return value.Text{S: s} }
 
 // join prints each item, with the separator between them.
 func (r *renderer) join(separator value.Text, items []any) any {
-	joined := builder{budget: &r.budget}
+	joined := r.newBuilder()
 	for i, item := range items {
 		if i > 0 {
 			joined.addText(separator)
@@ -137,7 +137,10 @@ func (r *renderer) lines(s string) (lines []lineSpan) {
 
 // pad widens text to a number of characters. The alignment is one of < > ^.
 func (r *renderer) pad(t value.Text, size int, fill value.Text, align byte) value.Text {
-	missing := max(size, 0) - width(t.S)
+	if size <= 0 {
+		return t
+	}
+	missing := size - width(t.S)
 	before := 0
 	switch align {
 	case '>':

@@ -8,8 +8,13 @@ import (
 
 // builder joins text within a rendering's budget.
 type builder struct {
-	value.Builder
+	*value.Builder
 	budget *budget
+	// isOutput is set for a writer, whose text is read again later, so that its buffer cannot be handed on.
+	isOutput bool
+	// appending is set if the first part is long. Of that part, reused bytes did not have to be copied.
+	appending bool
+	reused    int
 }
 
 func (b *builder) add(s string) {
@@ -18,8 +23,10 @@ func (b *builder) add(s string) {
 
 func (b *builder) addText(t value.Text) {
 	b.budget.fits(b.Len()+len(t.S), 1)
-	b.budget.allocate(len(t.Spans) * entryCost)
-	b.AddText(t)
+	if !b.resume(t) {
+		b.budget.allocate(len(t.Spans) * entryCost)
+		b.AddText(t)
+	}
 }
 
 func (b *builder) repeat(t value.Text, count int) {
@@ -36,9 +43,18 @@ func (b *builder) repeat(t value.Text, count int) {
 	}
 }
 
-func (b *builder) value() any { return b.Text().Value() }
+func (b *builder) value() any { return b.finish().Value() }
 
-func (b *budget) newBuilder() *builder { return &builder{budget: b} }
+// finish returns the text. Unless it is a writer, the builder must not be used again.
+func (b *builder) finish() value.Text {
+	text := b.Text()
+	if b.appending {
+		b.budget.buffers.keep(textExtent(text.S), b.Builder, shallowSize(text), b.reused)
+	}
+	return text
+}
+
+func (b *budget) newBuilder() *builder { return &builder{Builder: &value.Builder{}, budget: b} }
 
 // writer is a builder that remembers where each line came from.
 type writer struct {
@@ -48,7 +64,9 @@ type writer struct {
 	midLine bool
 }
 
-func (b *budget) newWriter() *writer { return &writer{builder: builder{budget: b}} }
+func (b *budget) newWriter() *writer {
+	return &writer{builder: builder{Builder: &value.Builder{}, budget: b, isOutput: true}}
+}
 
 // write adds text. Its origins count their offsets from its own start.
 func (w *writer) write(t value.Text, origins ...origin) {
