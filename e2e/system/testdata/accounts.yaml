@@ -41,6 +41,12 @@ cases:
   - name: a new number and primary group
     state: {user.present: {name: fred, uid: 5000, gid: deploy, allow_uid_change: true, allow_gid_change: true}}
     changes: {uid: 5000, gid: 4000, groups: [deploy]}
+  - name: the old primary group stays as a further one
+    state: {user.present: {name: fred, gid: users, groups: [deploy], allow_gid_change: true}}
+    check: test "$(id -Gn fred)" = "users deploy"
+  - name: optional groups that name only the primary one
+    state: {user.present: {name: fred, gid: deploy, optional_groups: [deploy], allow_gid_change: true}}
+    check: test "$(id -Gn fred)" = deploy
   - {name: a missing group, state: {user.present: {name: wilma, groups: [nothing]}}, fails: group 'nothing' does not exist}
   - {name: a name like an option, state: {user.present: {name: --help}}, fails: invalid user name '--help'}
   - name: a system user whose group comes first

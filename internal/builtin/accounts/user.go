@@ -143,22 +143,31 @@ func (u userArgs) identity(db database, info *value.Dict) (found []difference, _
 	return append(found, difference{"gid", primary, func() error { return db.tool("usermod", u.Name, "-g", primary) }}), nil
 }
 
-// membership compares the groups, leaving the primary one out as Salt does.
+// membership compares the groups, leaving out as Salt does the one that is to be primary.
 func (u userArgs) membership(db database, info *value.Dict) ([]difference, error) {
-	primary, _, err := db.findGroup(value.Str(info.Get("gid")))
+	oldGID := value.Str(info.Get("gid"))
+	named, err := u.primary(db, false)
+	primary, _, primaryErr := db.findGroup(cmp.Or(named, oldGID))
+	old, oldErr := db.entries("group", oldGID)
+	err = cmp.Or(err, primaryErr, oldErr)
 	var wanted []string
 	for i, group := range append(u.groups(), u.OptionalGroups...) {
 		name, _, lookupErr := db.findGroup(group)
-		if err = cmp.Or(err, lookupErr); name != "" || i < len(u.groups()) {
+		err = cmp.Or(err, lookupErr)
+		if name != "" || i < len(u.groups()) {
 			wanted = append(wanted, cmp.Or(name, group))
 		}
 	}
+	exact := u.RemoveGroups && (u.Groups != nil || len(wanted) > 0)
 	current := without(value.Strings(info.Get("groups")), primary)
+	// A group that stops being primary keeps the user only if it lists them.
+	if len(old) > 0 && !slices.Contains(decl.SplitCommas(old[0][3]), u.Name) {
+		current = without(current, old[0][0])
+	}
 	if !slices.Contains(wanted, u.Name) {
 		current = without(current, u.Name)
 	}
-	wanted = sortedSet(without(wanted, primary))
-	exact := u.RemoveGroups && (u.Groups != nil || len(wanted) > 0)
+	wanted = sortedSet(without(wanted, cmp.Or(primary, named)))
 	if len(without(wanted, current...)) == 0 && (!exact || slices.Equal(wanted, current)) {
 		return nil, err
 	}
