@@ -96,3 +96,35 @@ func TestTreesFromGit(t *testing.T) {
 	assert.Equal(t, "2", read("version"))
 	assert.Equal(t, Map{"release": "two"}, fleet.Local("web", "pillar.items")["web"])
 }
+
+func TestEntriesWithOneURLUseTheirOwnCredentials(t *testing.T) {
+	t.Parallel()
+	repos := map[string]string{"ann": t.TempDir(), "bob": t.TempDir()}
+	for user, repo := range repos {
+		commit(t, repo, "master", map[string]string{"owner": user})
+	}
+	git, err := exec.LookPath("git")
+	require.NoError(t, err)
+	remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		user, password, _ := r.BasicAuth()
+		if password != user+"-s3cret" {
+			w.Header().Set("WWW-Authenticate", "Basic realm=git")
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		env := []string{"GIT_PROJECT_ROOT=" + repos[user], "GIT_HTTP_EXPORT_ALL=1"}
+		(&cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: env}).ServeHTTP(w, r)
+	}))
+	defer remote.Close()
+	entry := func(user string) Map {
+		return Map{remote.URL + "/.git": []Map{
+			{"user": user}, {"password": user + "-s3cret"}, {"insecure_auth": true}, {"mountpoint": "salt://" + user},
+		}}
+	}
+	fleet := harness.Start(t, harness.Spec{Agents: map[string]Map{"web": nil}, Server: Map{
+		"fileserver_backend": []string{"git"}, "gitfs_remotes": []Map{entry("ann"), entry("bob")},
+	}})
+	for user := range repos {
+		assert.Equal(t, user, fleet.Local("web", "cp.get_file_str", "salt://"+user+"/owner")["web"])
+	}
+}

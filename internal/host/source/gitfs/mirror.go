@@ -33,9 +33,11 @@ const (
 // Refs maps "heads/NAME" and "tags/NAME" to commits.
 type Refs = map[string]string
 
-// mirror is this machine's bare copy of one remote.
+// mirror is this machine's bare copy of one remote, as one set of credentials sees it.
 type mirror struct {
 	access
+	// name is the URL, with a number if an earlier mirror has the same one.
+	name     string
 	dir      string
 	interval time.Duration
 	reveal   func(ctx context.Context, setting string) (string, error)
@@ -64,7 +66,7 @@ func (m *mirror) fetch(ctx context.Context, commits ...string) (refs Refs, err e
 		refs, err = m.refs(ctx)
 	}
 	if err != nil {
-		err = fmt.Errorf("the git remote %s cannot be fetched: %w", m.URL, err)
+		err = fmt.Errorf("the git remote %s cannot be fetched: %w", m.name, err)
 	}
 	if len(commits) == 0 && ctx.Err() == nil {
 		m.mutex.Lock()

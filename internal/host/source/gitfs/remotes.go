@@ -73,16 +73,26 @@ func New(cfg *config.Config, ledger Ledger, log *slog.Logger) (r *Remotes, err e
 func (r *Remotes) add(prefix string, listed any) ([]*entry, error) {
 	entries, err := readEntries(r.opts, prefix, listed)
 	for _, e := range entries {
-		at := slices.IndexFunc(r.mirrors, func(m *mirror) bool { return m.URL == e.URL })
+		at := slices.IndexFunc(r.mirrors, func(m *mirror) bool { return m.access == e.access })
 		if at < 0 {
 			at = len(r.mirrors)
-			dir := filepath.Join(r.dir, fmt.Sprintf("%.12x", sha256.Sum256([]byte(e.URL))))
-			r.mirrors = append(r.mirrors, &mirror{access: e.access, dir: dir, interval: e.Interval, reveal: r.reveal})
+			name := r.unusedName(e.URL)
+			dir := filepath.Join(r.dir, fmt.Sprintf("%.12x", sha256.Sum256([]byte(name))))
+			r.mirrors = append(r.mirrors, &mirror{access: e.access, name: name, dir: dir, interval: e.Interval, reveal: r.reveal})
 		}
 		e.mirror = r.mirrors[at]
 		e.mirror.interval = min(e.mirror.interval, e.Interval)
 	}
 	return entries, err
+}
+
+// unusedName numbers the mirrors of one URL. Their credentials differ, and must not be part of a name that is stored.
+func (r *Remotes) unusedName(url string) string {
+	name := url
+	for n := 2; slices.ContainsFunc(r.mirrors, func(m *mirror) bool { return m.name == name }); n++ {
+		name = fmt.Sprintf("%s (%d)", url, n)
+	}
+	return name
 }
 
 func (r *Remotes) reveal(ctx context.Context, setting string) (string, error) {

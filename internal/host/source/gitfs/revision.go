@@ -22,7 +22,7 @@ const (
 	mostPins = 1000
 )
 
-// Revision holds the refs of each remote at one moment, by URL. It never changes.
+// Revision holds the refs of each remote at one moment, by its mirror's name. It never changes.
 type Revision = map[string]Refs
 
 // Ledger is where servers agree on commits.
@@ -67,10 +67,10 @@ func (r *Remotes) refsOf(ctx context.Context, m *mirror) (Refs, error) {
 		}
 		chosen, _ = reader.Versions.LoadOrStore(r, revision)
 	}
-	refs, fetched := chosen.(Revision)[m.URL]
+	refs, fetched := chosen.(Revision)[m.name]
 	if !fetched {
 		_, cause := m.triedWithin(0)
-		return nil, errors.Join(fmt.Errorf("there was no copy of the git remote %s when this job began", m.URL), cause)
+		return nil, errors.Join(fmt.Errorf("there was no copy of the git remote %s when this job began", m.name), cause)
 	}
 	return refs, nil
 }
@@ -99,14 +99,14 @@ func (r *Remotes) latest(ctx context.Context) (revision Revision, err error) {
 	}
 	revision = Revision{}
 	for _, m := range r.mirrors {
-		refs := published[m.URL]
+		refs := published[m.name]
 		if refs == nil || !m.holds(ctx, refs) {
 			if refs, err = r.catchUp(ctx, m); err != nil {
 				return nil, err
 			}
 		}
 		if refs != nil {
-			revision[m.URL] = refs
+			revision[m.name] = refs
 		}
 	}
 	return revision, ctx.Err()
@@ -134,7 +134,7 @@ func (r *Remotes) update(ctx context.Context, m *mirror) error {
 		_, err := m.fetch(ctx)
 		return err
 	}
-	return r.ledger.PublishRefs(ctx, m.URL, func() (Refs, error) { return m.fetch(ctx) })
+	return r.ledger.PublishRefs(ctx, m.name, func() (Refs, error) { return m.fetch(ctx) })
 }
 
 func (r *Remotes) warn(ctx context.Context, err error) {
