@@ -125,8 +125,28 @@ func TestNewHashExtractsAgain(t *testing.T) {
 		assert.Equal(t, version, read(t, target+"/f"))
 		assert.NoFileExists(t, target+"/f.md")
 		server.Close()
-		assert.Contains(t, b.Apply("archive.extracted", append(arguments, "skip_files_list_verify", true)...).Comment, "extracted before")
+		assert.Contains(t, b.Apply("archive.extracted", append(arguments, "skip_files_list_verify", true)...).Comment, "Extraction is not needed")
 	}
+}
+
+func TestSkippingTheListNeedsSomethingOnDisk(t *testing.T) {
+	b, target := newBench(t)
+	data := tarOf(t, "app/a=1", "app/b=2")
+	arguments := []any{
+		"name", target, "source", saved(t, data), "source_hash", fmt.Sprintf("%x", sha256.Sum256(data)),
+		"skip_files_list_verify", true,
+	}
+	b.Converges("archive.extracted", arguments...)
+	require.NoError(t, os.Remove(target+"/app/a"))
+	assert.Contains(t, b.Apply("archive.extracted", arguments...).Comment, "Extraction is not needed")
+
+	require.NoError(t, os.RemoveAll(b.Host.CacheDir))
+	b.Converges("archive.extracted", arguments...)
+	assert.Equal(t, "1", read(t, target+"/app/a"))
+
+	require.NoError(t, os.RemoveAll(target+"/app"))
+	b.Converges("archive.extracted", arguments...)
+	assert.Equal(t, "2", read(t, target+"/app/b"))
 }
 
 func TestPassword(t *testing.T) {

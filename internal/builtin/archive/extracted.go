@@ -21,11 +21,11 @@ type extractedArgs struct {
 	Hash         string     `arg:"source_hash" help:"The archive's hash, or the path or URL of a file of hashes."`
 	HashName     string     `arg:"source_hash_name" help:"The archive's name in the file of hashes."`
 	HashUpdate   bool       `arg:"source_hash_update" help:"Extract again when the hash changes, even if no file is missing."`
-	TrustRecord  bool       `arg:"skip_files_list_verify" help:"If an archive with this hash was extracted before, neither fetch it nor look for its files."`
+	TrustRecord  bool       `arg:"skip_files_list_verify" help:"If an archive with this hash was extracted here and has not been removed, neither fetch it nor look for each file."`
 	SkipVerify   bool       `arg:"skip_verify" help:"Use a download without checking its hash."`
 	UseETag      bool       `arg:"use_etag" help:"Download again only when the server's ETag has changed."`
 	VerifySSL    bool       `arg:"verify_ssl" default:"true" help:"False accepts any server certificate."`
-	KeepSource   bool       `arg:"keep_source" alias:"keep" default:"true" help:"False drops a download from the cache afterwards."`
+	KeepSource   bool       `arg:"keep_source" alias:"keep" default:"true" help:"False drops the source from the cache afterwards."`
 	Format       string     `arg:"archive_format" help:"tar, zip or rar. By default the source's name decides."`
 	Password     string     `arg:"password" help:"The password of a zip archive."`
 	Options      value.Text `arg:"options" help:"Options for tar or unzip, such as --strip-components=1."`
@@ -110,8 +110,9 @@ func (a extractedArgs) plan(step *state.Step) (state.Plan, error) {
 		return state.Plan{}, err
 	}
 	job := extraction{extractedArgs: a, step: step, source: choice.Source, record: recordOf(step, a, options.Sum)}
-	if a.TrustRecord && job.record.isCurrent() {
-		return state.Plan{Comment: "An archive with this hash was extracted before, and skip_files_list_verify is set"}, nil
+	if a.TrustRecord && job.record.isInPlace(a.Name) {
+		return state.Plan{Comment: fmt.Sprintf("Archive %s existing source sum is the same as the expected one and "+
+			"skip_files_list_verify argument was set to True. Extraction is not needed", job.source)}, nil
 	}
 	if err := job.open(options); err != nil {
 		return state.Plan{}, err

@@ -109,7 +109,7 @@ func (e *extraction) extract(misfits []string, changes *value.Dict) error {
 	if err != nil {
 		return err
 	}
-	return e.record.save()
+	return e.record.save(e.Name, e.members)
 }
 
 // verifyZip finds a wrong password or damage before anything is removed or written. Listing has done that for a tar.
@@ -183,7 +183,7 @@ func (e *extraction) planOwnership() (state.Plan, error) {
 	misowned, err := e.misowned()
 	if err == nil && !e.record.isOutdated() {
 		// Files that were there before the first run count as this archive's, so that the next one can be told apart.
-		err = e.record.save()
+		err = e.record.save(e.Name, e.members)
 	}
 	if err != nil || len(misowned) == 0 {
 		return state.Plan{Comment: present}, err

@@ -5,15 +5,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/brine-sh/brine/internal/host/fetch"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
 
-// record remembers the hash of the archive that a state last extracted. The zero value remembers nothing.
+// record remembers the archive that a state last extracted. The zero value remembers nothing.
 type record struct {
-	path string
+	// hashPath holds its hash, which must last. topsPath holds the names at its top, and is in the cache: without it,
+	// skip_files_list_verify has nothing to go by, and the archive is compared in full.
+	hashPath, topsPath string
 	// last and latest read type=digest.
 	last, latest string
 }
@@ -22,20 +26,50 @@ func recordOf(step *state.Step, args extractedArgs, sum fetch.Sum) record {
 	if sum.IsZero() || !args.HashUpdate && !args.TrustRecord {
 		return record{}
 	}
-	path := filepath.Join(step.Host.DataDir, "archive_hash", fmt.Sprintf("%x", sha256.Sum256([]byte(step.ID+"\x00"+args.Name))))
-	last, _ := os.ReadFile(path)
-	return record{path: path, last: string(last), latest: sum.Type + "=" + sum.Hex}
+	key := fmt.Sprintf("%x", sha256.Sum256([]byte(step.ID+"\x00"+args.Name)))
+	r := record{
+		hashPath: filepath.Join(step.Host.DataDir, "archive_hash", key),
+		topsPath: filepath.Join(step.Host.CacheDir, "archive_tops", key),
+		latest:   sum.Type + "=" + sum.Hex,
+	}
+	last, _ := os.ReadFile(r.hashPath)
+	r.last = string(last)
+	return r
 }
 
-func (r record) isCurrent() bool  { return r.last != "" && r.last == r.latest }
 func (r record) isOutdated() bool { return r.last != "" && r.last != r.latest }
 
-func (r record) save() error {
-	if r.last == r.latest {
+// isInPlace tells whether this very archive was extracted into dir, and something of it is still there.
+func (r record) isInPlace(dir string) bool {
+	names, err := os.ReadFile(r.topsPath)
+	return err == nil && r.last == r.latest && len(existing(dir, strings.Split(string(names), "\x00"))) > 0
+}
+
+func existing(dir string, names []string) []string {
+	return slices.DeleteFunc(names, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return name == "." || err != nil
+	})
+}
+
+// save records the members as extracted into dir. If options renamed them all, the empty name stands for dir itself.
+func (r record) save(dir string, members []member) error {
+	if r.latest == "" {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(r.path), 0o700); err != nil {
+	names := strings.Join(existing(dir, tops(members)), "\x00")
+	if err := writeIfChanged(r.topsPath, names); err != nil {
 		return err
 	}
-	return atomicfile.Write(r.path, []byte(r.latest), 0o600)
+	return writeIfChanged(r.hashPath, r.latest)
+}
+
+func writeIfChanged(path, text string) error {
+	if old, err := os.ReadFile(path); err == nil && string(old) == text {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, []byte(text), 0o600)
 }
