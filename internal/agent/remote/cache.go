@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/tree"
@@ -22,11 +24,19 @@ const (
 	sealed = 1 << 30
 	// cacheLife is how long an unused file is kept.
 	cacheLife = 14 * 24 * time.Hour
+	// replacedLife is how long a file's previous version is kept unused, for a job that began before the change.
+	replacedLife = time.Hour
 )
 
 var errChanged = errors.New("its content does not match its hash, so it may be changing")
 
 func (c *Client) cacheDir() string { return filepath.Join(c.options.CacheDir, "tree") }
+
+// versionsDir holds a folder for each cached version of a file, named by its hash and dated by its last use.
+func (c *Client) versionsDir(env, name string) string {
+	key := sha256.Sum256([]byte(env + "\x00" + path.Clean("/"+name)))
+	return filepath.Join(c.cacheDir(), hex.EncodeToString(key[:16]))
+}
 
 // cache makes sure that the file is on disk, and sets its Path. It keeps its name, by which some readers know its kind.
 func (c *Client) cache(ctx context.Context, request wire.FileRequest, file *tree.File) error {
@@ -37,15 +47,16 @@ func (c *Client) cache(ctx context.Context, request wire.FileRequest, file *tree
 	if name == "/" {
 		name = "file"
 	}
-	dir := filepath.Join(c.cacheDir(), file.Hash)
+	dir := filepath.Join(c.versionsDir(request.Env, request.Path), file.Hash)
 	file.Path = filepath.Join(dir, name)
+	_ = os.Chtimes(dir, time.Time{}, time.Now()) // For pruneVersions; at worst the file is fetched again.
 	if intact(*file) {
-		_ = os.Chtimes(dir, time.Time{}, time.Now()) // for PruneCache; at worst the file is fetched again
 		return nil
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
+	pruneVersions(filepath.Dir(dir))
 	return c.patiently(ctx, func() error {
 		return c.stream(ctx, wire.PathDownload, request, func(body io.Reader) error { return save(body, *file) })
 	})
@@ -79,8 +90,31 @@ func save(body io.Reader, file tree.File) error {
 func (c *Client) PruneCache() {
 	entries, _ := os.ReadDir(c.cacheDir())
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > cacheLife {
-			_ = os.RemoveAll(filepath.Join(c.cacheDir(), entry.Name()))
+		dir := filepath.Join(c.cacheDir(), entry.Name())
+		if pruneVersions(dir) == 0 {
+			_ = os.Remove(dir)
 		}
 	}
+}
+
+// pruneVersions keeps at most the two versions of a file that were used last, and returns how many it kept.
+// What cannot be removed stays until the next time.
+func pruneVersions(dir string) (kept int) {
+	entries, _ := os.ReadDir(dir)
+	var versions []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			versions = append(versions, info)
+		}
+	}
+	slices.SortFunc(versions, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	lives := []time.Duration{cacheLife, replacedLife}
+	for i, version := range versions {
+		if i < len(lives) && time.Since(version.ModTime()) <= lives[i] {
+			kept++
+		} else {
+			_ = os.RemoveAll(filepath.Join(dir, version.Name()))
+		}
+	}
+	return kept
 }

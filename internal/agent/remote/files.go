@@ -14,6 +14,8 @@ import (
 // and asks for it once.
 func (c *Client) Files() tree.Source { return &files{client: c} }
 
+var _ tree.Remote = (*files)(nil)
+
 type files struct {
 	client  *Client
 	answers sync.Map // by question
@@ -24,24 +26,16 @@ type question struct {
 	wire.FileRequest
 }
 
-// remember keeps answers and never errors, which may pass.
-func remember[T any](f *files, asked question, find func() (T, error)) (T, error) {
+// askOnce keeps answers and never errors, which may pass.
+func askOnce[T any](ctx context.Context, f *files, asked question) (answer T, err error) {
 	if known, ok := f.answers.Load(asked); ok {
 		return known.(T), nil
 	}
-	answer, err := find()
-	if err == nil {
-		first, _ := f.answers.LoadOrStore(asked, answer)
-		answer = first.(T)
-	}
-	return answer, err
-}
-
-func askOnce[T any](ctx context.Context, f *files, asked question) (T, error) {
-	return remember(f, asked, func() (answer T, err error) {
-		err = f.client.askForJob(ctx, asked.path, asked.FileRequest, &answer)
+	if err := f.client.askForJob(ctx, asked.path, asked.FileRequest, &answer); err != nil {
 		return answer, err
-	})
+	}
+	first, _ := f.answers.LoadOrStore(asked, answer)
+	return first.(T), nil
 }
 
 func (f *files) Envs(ctx context.Context) ([]string, error) {
@@ -52,38 +46,35 @@ func (f *files) List(ctx context.Context, env, prefix string) (tree.Listing, err
 	return askOnce[tree.Listing](ctx, f, question{wire.PathList, wire.FileRequest{Env: env, Path: prefix}})
 }
 
-func (f *files) Find(ctx context.Context, env, path string) (tree.File, error) {
-	request := wire.FileRequest{Env: env, Path: path}
-	file, err := remember(f, question{wire.PathFind, request}, func() (*tree.File, error) { return f.fetch(ctx, request) })
+func (f *files) Describe(ctx context.Context, env, path string) (tree.File, error) {
+	found, err := askOnce[wire.FoundFile](ctx, f, question{wire.PathFind, wire.FileRequest{Env: env, Path: path}})
 	if err != nil {
 		return tree.File{}, fmt.Errorf("cannot fetch %s: %w", path, err)
 	}
-	if file == nil {
+	if found.File == nil {
 		return tree.File{}, tree.ErrNotFound
 	}
-	if !intact(*file) { // as after saltutil.clear_cache
-		f.answers.Delete(question{wire.PathFind, request})
-		if file, err = f.fetch(ctx, request); err != nil || file == nil {
-			return tree.File{}, errors.Join(fmt.Errorf("%s left the cache, and cannot be fetched again", path), err)
-		}
-	}
-	return *file, nil
+	return *found.File, nil
 }
 
-// fetch returns nil if there is no such file. It starts again if the file changes between the two requests.
-func (f *files) fetch(ctx context.Context, request wire.FileRequest) (file *tree.File, err error) {
+// Find starts again if the file changes between the two requests.
+func (f *files) Find(ctx context.Context, env, path string) (tree.File, error) {
 	const tries = 3
-	for range tries {
-		var found wire.FoundFile
-		if err = f.client.askForJob(ctx, wire.PathFind, request, &found); err != nil || found.File == nil {
-			return nil, err
+	request := wire.FileRequest{Env: env, Path: path}
+	for try := 1; ; try++ {
+		file, err := f.Describe(ctx, env, path)
+		if err != nil {
+			return tree.File{}, err
 		}
-		if err = f.client.cache(ctx, request, found.File); err == nil {
-			return found.File, nil
+		err = f.client.cache(ctx, request, &file)
+		if err == nil {
+			return file, nil
 		}
-		if !errors.Is(err, errChanged) && !wire.HasCode(err, wire.CodeNotFound) {
-			break
+		f.answers.Delete(question{wire.PathFind, request})
+		if try == tries || !errors.Is(err, errChanged) && !wire.HasCode(err, wire.CodeNotFound) {
+			return tree.File{}, fmt.Errorf("cannot fetch %s: %w", path, err)
 		}
 	}
-	return nil, err
 }
+
+func (f *files) CacheDir(env, path string) string { return f.client.versionsDir(env, path) }

@@ -219,7 +219,13 @@ func TestFiles(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, []byte("other"), 0o600))
 	find(client.Files())
 
-	_, err := job.Find(t.Context(), "base", "missing")
+	s.seen()
+	described, err := client.Files().(tree.Remote).Describe(t.Context(), "dev", "web/app.tar.gz")
+	require.NoError(t, err)
+	assert.EqualValues(t, len(content), described.Size)
+	assert.Equal(t, []string{wire.PathFind}, s.seen(), "nothing is downloaded")
+
+	_, err = job.Find(t.Context(), "base", "missing")
 	require.ErrorIs(t, err, tree.ErrNotFound)
 	_, err = job.Find(t.Context(), "base", "odd")
 	require.ErrorContains(t, err, "as its hash")

@@ -86,6 +86,10 @@ func TestTheExitStatusReachesTheJob(t *testing.T) {
 func TestOutputOptions(t *testing.T) {
 	bench := newBench(t)
 	assert.Equal(t, "é", job(bench, "cmd.run", "cmd", `printf '\351'`, "output_encoding", "latin-1").Return.V)
+	assert.Equal(t, "a\ufffd", job(bench, "cmd.run", "cmd", `printf 'a\351'`, "output_encoding", "ascii").Return.V)
+	ran := filepath.Join(t.TempDir(), "ran")
+	assert.Contains(t, job(bench, "cmd.run", "cmd", "touch "+ran, "output_encoding", "klingon").Return.V, "not a known encoding")
+	assert.NoFileExists(t, ran)
 	assert.Equal(t, "\uFFFD", job(bench, "cmd.run", "cmd", `printf '\351'`).Return.V)
 	assert.Equal(t, "a\n", job(bench, "cmd.run", "cmd", "echo a", "rstrip", false).Return.V)
 	assert.Empty(t, job(bench, "cmd.run", "cmd", "echo secret", "hide_output", true).Return.V)

@@ -146,6 +146,10 @@ func getTemplate(call *module.Call, args getTemplateArgs) (any, error) {
 	if err != nil {
 		return orIfMissing("", nil, err)
 	}
+	dest, _ := hostfs.Stat(args.Dest, true) // Replace reports that.
+	if err := found.RefuseOverwrite(dest); err != nil {
+		return nil, err
+	}
 	template, err := render.ReadFile(found.Path)
 	if err != nil {
 		return nil, err

@@ -4,7 +4,6 @@ import (
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/fetch"
-	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/host/state"
 )
 
@@ -84,7 +83,7 @@ func notCachedState() *state.Function {
 			return state.Plan{}, err
 		}
 		path := source.CachePath(step.Call)
-		if source.Kind == fetch.Local || !hostfs.Exists(path) {
+		if !source.IsCached(step.Call) {
 			return settled("%s is not cached", source)
 		}
 		outcome := done(path+" was deleted", "deleted", true)

@@ -69,6 +69,24 @@ func (b bench) refuses(cause, function string, arguments ...any) state.Result {
 	return result
 }
 
+func TestATemplateIsNeverReplacedByItsResult(t *testing.T) {
+	const refusal = "Source file cannot be the same as destination"
+	b := newBench(t)
+	template := b.put("t", "{{ 1 }}")
+	require.NoError(t, os.Symlink(template, b.path("link")))
+	for _, pair := range [][2]string{
+		{template, template}, {template, "file://" + template}, {b.path("link"), template}, {template, b.path("link")},
+	} {
+		b.refuses(refusal, "file.managed", "name", pair[0], "source", pair[1], "template", "jinja")
+	}
+	inTree := b.write(filepath.Join(b.salt, "app/t"), "{{ 1 }}")
+	b.refuses(refusal, "file.recurse", "name", filepath.Dir(inTree), "source", "salt://app", "template", "jinja")
+
+	b.Converges("file.managed", "name", template, "source", template, "mode", 600)
+	b.Converges("file.managed", "name", b.path("link"), "source", template, "template", "jinja", "follow_symlinks", false)
+	assert.Equal(t, "{{ 1 }}", b.read("t"))
+}
+
 func TestStatesConverge(t *testing.T) {
 	const text = "one\n#two\n"
 	cases := []struct {

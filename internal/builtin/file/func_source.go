@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/fetch"
@@ -60,6 +61,10 @@ func (a renderingCall) content(step *state.Step) (wanted *content, choice fetch.
 	}
 	if err != nil || a.Template == "" {
 		return &content{path: found.Path, sum: cmp.Or(options.Sum, found.Sum)}, choice, found, err
+	}
+	dest, _ := hostfs.Stat(hostfs.ExpandUser(a.Name), true) // Whoever writes it reports that.
+	if err := found.RefuseOverwrite(dest); err != nil {
+		return nil, choice, found, err
 	}
 	variables := fileVariables(a.Variables, destination{name: a.Name, perms: a.perms(), attrs: a.Attrs}, a.Mode, choice)
 	text, err := a.renderFile(step, choice.Source, found, variables)
@@ -144,12 +149,12 @@ func saveRendered(call *module.Call, text string) (string, error) {
 }
 
 func (a extractHashCall) run() (any, error) {
-	data, err := os.ReadFile(a.Path)
+	text, err := charset.ReadFile(a.Path)
 	if err != nil {
 		return nil, err
 	}
 	source, _, _ := strings.Cut(a.Source, "?")
-	sum := fetch.PickSum(string(data), a.Type, source, fetch.Names{HashName: a.HashName, Dest: a.FileName})
+	sum := fetch.PickSum(text, a.Type, source, fetch.Names{HashName: a.HashName, Dest: a.FileName})
 	if sum.IsZero() {
 		return nil, nil
 	}

@@ -39,7 +39,7 @@ type fileOptions struct {
 	ShowChanges    bool        `arg:"show_changes" default:"true" help:"False keeps the diff out of the result."`
 	ShowDiff       bool        `arg:"show_diff" default:"true" help:"The old name of show_changes."`
 	FollowSymlinks bool        `arg:"follow_symlinks" default:"true" help:"False replaces a link with the file, instead of writing through it."`
-	KeepSource     bool        `arg:"keep_source" default:"true" help:"False drops a download from the cache afterwards."`
+	KeepSource     bool        `arg:"keep_source" default:"true" help:"False drops the source from the cache afterwards."`
 	Label          label       `arg:"selinux" help:"The SELinux label, as a mapping of any of seuser, serole, setype and serange."`
 	Variables      *value.Dict `arg:"kwargs,extra" help:"Other arguments are variables for the template."`
 
@@ -152,7 +152,27 @@ func (a managedArgs) planSource(step *state.Step, file destination) (state.Plan,
 	if err != nil {
 		return state.Plan{}, err
 	}
-	if a.Template == "" && choice.Kind == fetch.Remote && file.isRegular() && !options.Sum.IsZero() && options.Sum.Describes(file.path) {
+	plan, err := a.planChoice(step, file, choice, options)
+	if a.KeepSource {
+		return plan, err
+	}
+	return plan.Finally(err, func() error { return choice.Forget(step.Call) })
+}
+
+// planChoice fetches nothing while the file has the source's hash.
+func (a managedArgs) planChoice(step *state.Step, file destination, choice fetch.Choice, options fetch.Options) (state.Plan, error) {
+	var known fetch.File
+	switch {
+	case a.Template != "" || !file.isRegular():
+	case choice.Kind == fetch.Remote:
+		known.Sum = options.Sum
+	case choice.Kind == fetch.Tree && !a.KeepSource:
+		known, _ = choice.Describe(step.Call) // Get reports it.
+	}
+	if !known.Sum.IsZero() && known.Sum.Describes(file.path) {
+		if a.Mode.keep {
+			file.perms.Mode = known.Mode
+		}
 		return file.plan(step, nil)
 	}
 	found, err := choice.Get(step.Call, options)
@@ -164,6 +184,9 @@ func (a managedArgs) planSource(step *state.Step, file destination) (state.Plan,
 	}
 	wanted := &content{path: found.Path, sum: found.Sum}
 	if a.Template != "" {
+		if err := found.RefuseOverwrite(file.info); err != nil {
+			return state.Plan{}, err
+		}
 		variables := fileVariables(a.Variables, file, a.Mode.Mode, choice)
 		variables.Update(accumulatorsOf(step).variables(file.name))
 		text, err := a.renderFile(step, choice.Source, found, variables)
@@ -172,11 +195,7 @@ func (a managedArgs) planSource(step *state.Step, file destination) (state.Plan,
 		}
 		wanted = &content{data: text}
 	}
-	plan, err := file.plan(step, wanted)
-	if a.KeepSource || choice.Kind != fetch.Remote {
-		return plan, err
-	}
-	return plan.Finally(err, func() error { return choice.Forget(step.Call) })
+	return file.plan(step, wanted)
 }
 
 // choose settles on one source, and on what it will be checked against.

@@ -25,7 +25,7 @@ func refreshFunctions() []*module.Function {
 			Summary: "Load custom code and gather the grains again.",
 		}, refreshModules),
 		module.Declare(decl.Doc{Name: "saltutil.refresh_beacons", Summary: "Read the beacons and the schedule again."}, refreshBeacons),
-		module.Declare(decl.Doc{Name: "saltutil.clear_cache", Summary: "Remove every file that the agent has cached."}, clearCache),
+		module.Declare(decl.Doc{Name: "saltutil.clear_cache", Summary: "Remove every file that the agent has cached, but for backups."}, clearCache),
 	}
 }
 
@@ -78,7 +78,9 @@ func clearCache(call *module.Call, _ module.NoArgs) (any, error) {
 		return true, nil
 	}
 	for _, entry := range entries {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(call.Host.CacheDir, entry.Name())))
+		if entry.Name() != "file_backup" { // Backups cannot be fetched again.
+			err = errors.Join(err, os.RemoveAll(filepath.Join(call.Host.CacheDir, entry.Name())))
+		}
 	}
 	return true, err
 }

@@ -39,3 +39,12 @@ type Listing struct {
 	// Symlinks gives each link's target. A link to a file is among Files too.
 	Symlinks map[string]string `json:"symlinks"`
 }
+
+// Remote is a Source whose Find copies each file to this machine.
+type Remote interface {
+	Source
+	// Describe is Find without the copy, and so without a Path.
+	Describe(ctx context.Context, env, path string) (File, error)
+	// CacheDir returns the folder that holds the copies of one file, if there are any. It may be removed.
+	CacheDir(env, path string) string
+}

@@ -9,8 +9,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
@@ -36,6 +38,16 @@ type File struct {
 	Mode hostfs.Mode
 	// Sum is the content's hash where that is known without reading it.
 	Sum Sum
+}
+
+// RefuseOverwrite fails if dest, with what is known of it, is the file itself: a template's result would destroy it.
+func (f File) RefuseOverwrite(dest fs.FileInfo) error {
+	own, err := os.Stat(f.Path)
+	if err == nil && dest != nil && os.SameFile(own, dest) {
+		//nolint:staticcheck // Salt's words.
+		return fmt.Errorf("Source file cannot be the same as destination: its result would replace the template %s", f.Path)
+	}
+	return err
 }
 
 // Path fetches a source without a hash, and returns where to read it.
@@ -66,12 +78,7 @@ func (s Source) Get(call *module.Call, options Options) (File, error) {
 
 func (s Source) find(call *module.Call) (File, error) {
 	if s.Kind == Tree {
-		found, err := call.Files().Find(call.Context, s.Env, s.Path)
-		if errors.Is(err, ErrNotFound) {
-			err = notFound(fmt.Sprintf("source file %s not found in saltenv '%s'", s, s.Env))
-		}
-		mode := hostfs.Mode{Bits: int(found.Mode.Perm()), Set: true}
-		return File{Path: found.Path, Mode: mode, Sum: Sum{Type: "sha256", Hex: found.Hash}}, err
+		return s.ofTree(call.Files().Find(call.Context, s.Env, s.Path))
 	}
 	info, err := hostfs.Stat(s.Path, true)
 	switch {
@@ -83,6 +90,22 @@ func (s Source) find(call *module.Call) (File, error) {
 		return File{}, fmt.Errorf("local source %s is not a regular file", s)
 	}
 	return File{Path: s.Path, Mode: hostfs.ModeOf(info)}, nil
+}
+
+// Describe returns the mode and hash of a file of the tree, without fetching it.
+func (s Source) Describe(call *module.Call) (File, error) {
+	if remote, ok := call.Files().(tree.Remote); ok {
+		return s.ofTree(remote.Describe(call.Context, s.Env, s.Path))
+	}
+	return s.find(call)
+}
+
+func (s Source) ofTree(found tree.File, err error) (File, error) {
+	if errors.Is(err, ErrNotFound) {
+		err = notFound(fmt.Sprintf("source file %s not found in saltenv '%s'", s, s.Env))
+	}
+	mode := hostfs.Mode{Bits: int(found.Mode.Perm()), Set: true}
+	return File{Path: found.Path, Mode: mode, Sum: Sum{Type: "sha256", Hex: found.Hash}}, err
 }
 
 // CachePath returns where Cache keeps the source. A local one is its own cache.
@@ -126,16 +149,30 @@ func (s Source) Cache(call *module.Call, options Options) (string, error) {
 	return cached, hostfs.CopyFile(file.Path, cached, hostfs.Perms{})
 }
 
-// Forget removes the cached copy, if there is one.
-func (s Source) Forget(call *module.Call) error {
+// copies returns the files and folders in which the cache may hold the source.
+func (s Source) copies(call *module.Call) []string {
 	switch s.Kind {
 	case Remote:
-		return os.RemoveAll(filepath.Dir(s.CachePath(call)))
+		return []string{filepath.Dir(s.CachePath(call))}
 	case Tree:
-		if err := os.Remove(s.CachePath(call)); !errors.Is(err, fs.ErrNotExist) {
-			return err
+		if remote, ok := call.Files().(tree.Remote); ok {
+			return []string{s.CachePath(call), remote.CacheDir(s.Env, s.Path)}
 		}
+		return []string{s.CachePath(call)}
 	default:
+		return nil
 	}
-	return nil
+}
+
+// IsCached tells whether Forget has anything to remove.
+func (s Source) IsCached(call *module.Call) bool {
+	return slices.ContainsFunc(s.copies(call), hostfs.Exists)
+}
+
+// Forget removes every cached copy.
+func (s Source) Forget(call *module.Call) (err error) {
+	for _, path := range s.copies(call) {
+		err = errors.Join(err, os.RemoveAll(path))
+	}
+	return err
 }

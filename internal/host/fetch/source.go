@@ -153,7 +153,7 @@ func (s Source) probe(call *module.Call, options Options) error {
 	case Remote:
 		return s.head(call, options)
 	case Tree:
-		_, err := call.Files().Find(call.Context, s.Env, s.Path)
+		_, err := s.Describe(call)
 		if errors.Is(err, ErrNotFound) {
 			_, err = s.List(call)
 		}
