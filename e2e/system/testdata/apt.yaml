@@ -64,7 +64,9 @@ cases:
   - name: held
     state: {pkg.held: {name: lib}}
     changes: {lib: {name: lib, changes: {old: install, new: hold}, result: true, comment: Package lib is now being held.}}
-  - {name: held at another version, state: {pkg.held: {name: lib, version: '2.0'}}, unchanged: true, warns: 'held as it is (1:1.0-1), not at 2.0'}
+  - {name: held at another version, state: {pkg.held: {name: lib, version: '2.0'}}, fails: 'lib (1:1.0-1) cannot be held at 2.0'}
+  - {name: apt cannot keep to security updates, state: {pkg.uptodate: {security: true}}, fails: would take every upgrade}
+  - {name: nor work on another root, call: [pkg.remove, lib, root=/srv/image], fails: "does not support Salt's 'root'"}
   - name: latest keeps an edited configuration file
     before: apt-mark unhold lib; echo mine >/etc/tiny.conf
     state: {pkg.latest: {pkgs: [tiny, app]}}

@@ -16,6 +16,13 @@ cases:
     state: {mount.mounted: {name: /mnt/my data, device: tmpfs, fstype: tmpfs, opts: [size=4M, noexec]}}
     changes: {umount: 'Forced remount because options (size=4M,noexec) changed', persist: update}
     check: test -e '/mnt/my data/kept'
+  - name: a restriction that is taken out is lifted
+    state: {mount.mounted: {name: /mnt/my data, device: tmpfs, fstype: tmpfs, opts: [size=4M]}}
+    changes: {umount: 'Forced remount because options (exec) changed', persist: update}
+    check: test -z "$(grep /mnt/my /proc/self/mounts | grep noexec)"
+  - name: a password closes the fstab to others
+    state: {mount.fstab_present: {name: //nas/x, fs_file: /mnt/nas, fs_vfstype: cifs, fs_mntops: 'username=a,password=b', mount: false}}
+    check: test "$(stat -c %a /etc/fstab)" = 640
   - {name: a size that ramfs does not show, state: {mount.mounted: {name: /mnt/ram, device: ramfs, fstype: ramfs, mkmnt: true, opts: size=1M}}}
   - {name: a bind mount, state: {mount.mounted: {name: /mnt/bound, device: /srv/source, fstype: none, mkmnt: true, opts: 'bind,ro'}}}
   - name: what does not mount stays out of the fstab

@@ -118,7 +118,7 @@ cases:
       secret:
         pkgrepo.managed: [{ppa: team/secret}, {ppa_auth: 'me:hunter2'}, {keyid: '{{ salt.cmd.run("cat /srv/lp/fingerprint") }}'}]
     secret: hunter
-    check: test "$(grep -rho 'hunter.' /etc/apt)" = hunter2; apt-cache policy tiny | grep team/secret
+    check: test "$(grep -rho 'hunter.' /etc/apt)" = hunter2; test -z "$(find $(grep -rl hunter2 /etc/apt) -perm /o=r)"; apt-cache policy tiny | grep team/secret
   - {name: remove a private one, state: {pkgrepo.absent: {ppa: team/secret, ppa_auth: 'me:hunter2'}}, secret: hunter2}
   - name: Mint uses the release of Ubuntu under it
     before: |

@@ -21,6 +21,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/testkit/statetest"
 )
@@ -156,6 +157,19 @@ func TestPassword(t *testing.T) {
 	refuses(t, b, "password for the archive is wrong", append(arguments, "password", "guess")...)
 	b.Converges("archive.extracted", append(arguments, "password", "opensesame")...)
 	assert.Equal(t, strings.Repeat("secret line\n", 20), read(t, target+"/app/f"))
+}
+
+func TestUnzipGetsItsPasswordOutsideTheCommandLine(t *testing.T) {
+	const password = `-a "b" \c`
+	b, target := newBench(t)
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(dir+"/f", []byte("text"), 0o600))
+	_, err := shell.Checked(t.Context(), shell.Command{Argv: []string{"zip", "--password=" + password, "a.zip", "f"}, Cwd: dir})
+	require.NoError(t, err)
+	b.Converges("archive.extracted",
+		"name", target, "source", dir+"/a.zip", "password", password, "options", "-a", "enforce_toplevel", false)
+	assert.Equal(t, "text", read(t, target+"/f"))
+	assert.NotContains(t, toolOptions{}.command(archive{format: "zip", password: password}, target).Argv, password)
 }
 
 func TestOwnershipIsEnforcedWithoutFollowingLinks(t *testing.T) {

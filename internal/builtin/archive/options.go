@@ -66,15 +66,20 @@ func (o *toolOptions) addTarOption(name, argument string, first bool) (err error
 // command returns the program's call that extracts an archive into dir.
 func (o toolOptions) command(a archive, dir string) shell.Command {
 	if a.format == "zip" {
-		argv := []string{"unzip"}
-		if a.password != "" {
-			argv = append(argv, "-P", a.password)
-		}
-		return shell.Command{Argv: slices.Concat(argv, o.words, []string{a.path, "-d", dir})}
+		argv := slices.Concat([]string{"unzip"}, o.words, []string{a.path, "-d", dir})
+		return shell.Command{Argv: argv, Env: unzipPassword(a.password)}
 	}
 	letters, rest := "x", o.words
 	if len(rest) > 0 && !strings.HasPrefix(rest[0], "-") {
 		letters, rest = letters+strings.NewReplacer("x", "", "f", "").Replace(rest[0]), rest[1:]
 	}
 	return shell.Command{Argv: slices.Concat([]string{"tar", letters}, rest, []string{"-f", a.path}), Cwd: dir}
+}
+
+// unzipPassword returns the environment that gives unzip a password, which the process list would otherwise show.
+func unzipPassword(password string) map[string]string {
+	if password == "" {
+		return nil
+	}
+	return map[string]string{"UNZIP": `"-P` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(password) + `"`}
 }

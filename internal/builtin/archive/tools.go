@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -80,7 +79,7 @@ func runTar(call *module.Call, args tarArgs) (any, error) {
 	if args.Dest.S != "" {
 		rest = append(rest, "-C", args.Dest.S)
 	}
-	return args.run(call, args.Cwd.S, "tar", args.Options, slices.Concat(rest, []string{"--"}, args.Sources.expand(args.Cwd.S))...)
+	return args.run(call, shell.Command{Cwd: args.Cwd.S}, "tar", args.Options, slices.Concat(rest, []string{"--"}, args.Sources.expand(args.Cwd.S))...)
 }
 
 func onOneFile(program string) func(*module.Call, gzipArgs) (any, error) {
@@ -88,7 +87,7 @@ func onOneFile(program string) func(*module.Call, gzipArgs) (any, error) {
 		if err := args.render(call, &args.File, &args.Options); err != nil {
 			return nil, err
 		}
-		return args.run(call, "", program, args.Options, "--", args.File.S)
+		return args.run(call, shell.Command{}, program, args.Options, "--", args.File.S)
 	}
 }
 
@@ -96,7 +95,7 @@ func (a packingArgs) pack(call *module.Call, program, options string, path value
 	if err := a.render(call, a.Sources.and(&path, &a.Cwd)...); err != nil {
 		return nil, err
 	}
-	return a.run(call, a.Cwd.S, program, value.Text{S: options}, append([]string{notAnOption(path.S), "--"}, a.Sources.expand(a.Cwd.S)...)...)
+	return a.run(call, shell.Command{Cwd: a.Cwd.S}, program, value.Text{S: options}, append([]string{notAnOption(path.S), "--"}, a.Sources.expand(a.Cwd.S)...)...)
 }
 
 func toolUnzip(call *module.Call, args toolUnzipArgs) (any, error) {
@@ -104,25 +103,20 @@ func toolUnzip(call *module.Call, args toolUnzipArgs) (any, error) {
 		return nil, err
 	}
 	rest := []string{notAnOption(args.Zip.S), "-d", args.Dest.S}
-	if args.Password != "" {
-		rest = append([]string{"-P", args.Password}, rest...)
-	}
 	if excluded := args.Exclude.names(); len(excluded) > 0 {
 		rest = slices.Concat(rest, []string{"-x"}, excluded)
 	}
-	lines, err := args.run(call, "", "unzip", args.Options, rest...)
+	lines, err := args.run(call, shell.Command{Env: unzipPassword(args.Password)}, "unzip", args.Options, rest...)
 	return args.report(lines), err
 }
 
-// run returns a program's output as lines, and fails if the program does.
-func (a runAsArg) run(call *module.Call, dir, program string, options value.Text, rest ...string) ([]string, error) {
+// run returns a program's output as lines, and fails if the program does. The command gives its folder and environment.
+func (a runAsArg) run(call *module.Call, command shell.Command, program string, options value.Text, rest ...string) ([]string, error) {
 	words, err := shell.SplitOptions(call, program, options)
 	if err != nil {
 		return nil, err
 	}
-	result, err := shell.Run(shell.JobContext(call), shell.Command{Argv: slices.Concat([]string{program}, words, rest), Cwd: dir, RunAs: a.RunAs, MergeStderr: true})
-	if err == nil && result.Code != 0 {
-		err = fmt.Errorf("%s exited with %d: %s", program, result.Code, strings.TrimSpace(result.Stdout))
-	}
-	return strings.FieldsFunc(result.Stdout, func(r rune) bool { return r == '\n' }), err
+	command.Argv, command.RunAs, command.MergeStderr = slices.Concat([]string{program}, words, rest), a.RunAs, true
+	printed, err := shell.Checked(shell.JobContext(call), command)
+	return strings.FieldsFunc(printed, func(r rune) bool { return r == '\n' }), err
 }

@@ -41,6 +41,11 @@ func (e engine) build(place, reference string, options buildOptions) (*value.Dic
 		return nil, errors.New("the build ended without an image")
 	}
 	image, err := existing(e.image, id)
+	for _, message := range done.raw.Items {
+		if fields, ok := message.(*value.Dict); ok && fields.Has("stream") {
+			fields.Set("stream", options.hide(fields.GetString("stream")))
+		}
+	}
 	report := done.report(began, options.Raw)
 	report.Update(given(value.DictOf("Id", short(id), "Image", image.Get("RepoTags"))))
 	return report, err

@@ -35,7 +35,7 @@ func (s spec) against(container, image *value.Dict) comparison {
 		}
 	}
 	actual := value.DictOf("Config", container.GetDict("Config").Clone(), "HostConfig", container.GetDict("HostConfig"))
-	if s.Hostname == "" {
+	if s.Hostname == "" && !hasChosenHostname(container) {
 		config.Delete("Hostname")
 	}
 	if !value.Truth(host.Get("CgroupnsMode")) {
@@ -57,6 +57,15 @@ func (s spec) against(container, image *value.Dict) comparison {
 		section.Set("Volumes", volumes)
 	}
 	return comparison{s, value.DictOf("Config", config, "HostConfig", host), actual}
+}
+
+// hasChosenHostname tells whether a container was given a host name. The daemon's is a short id, or that of whatever
+// the container shares a namespace with.
+func hasChosenHostname(container *value.Dict) bool {
+	name, mode := container.GetDict("Config").GetString("Hostname"), modeOf(container)
+	isID := len(name) == shortID && strings.Trim(name, "0123456789abcdef") == ""
+	shared := mode == "host" || strings.HasPrefix(mode, "container:") || container.GetDict("HostConfig").GetString("UTSMode") != ""
+	return !isID && !shared
 }
 
 func modeOf(container *value.Dict) string {

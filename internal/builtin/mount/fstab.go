@@ -77,7 +77,18 @@ func (f fstabEdit) save() error {
 	if !f.due() {
 		return nil
 	}
+	if slices.ContainsFunc(f.lines, holdsPassword) {
+		return hostfs.WriteSecretLines(f.path, f.lines)
+	}
 	return hostfs.WriteLines(f.path, f.lines)
+}
+
+func holdsPassword(line string) bool {
+	e, _ := parseEntry(line)
+	return slices.ContainsFunc(e.options(), func(option string) bool {
+		key, secret, _ := strings.Cut(option, "=")
+		return secret != "" && slices.Contains([]string{"password", "password2", "pass", "secret"}, key)
+	})
 }
 
 func setEntry(path string, wanted entry, matchOn []string, keep bool) (fstabEdit, error) {

@@ -149,6 +149,8 @@ func (a mountedArgs) planMount(step *state.Step, w *work) error {
 		return nil
 	}
 	missing := wanted.missingOptions(*current, slices.Concat(a.Hidden, a.HiddenMore, a.HiddenKeys, a.HiddenByType[a.Fstype]), a.Translations)
+	lifted := a.liftedOptions(*current)
+	missing = append(missing, lifted...)
 	if len(missing) == 0 {
 		return nil
 	}
@@ -159,8 +161,26 @@ func (a mountedArgs) planMount(step *state.Step, w *work) error {
 		w.add("mount", true, mount)
 		return nil
 	}
-	w.add("umount", "Forced remount"+reason, func() error { return wanted.mount(step.Context, a.User, false, "remount") })
+	w.add("umount", "Forced remount"+reason, func() error {
+		return wanted.mount(step.Context, a.User, false, append(lifted, "remount")...)
+	})
 	return nil
+}
+
+// liftedOptions returns what undoes the restrictions that the fstab and the mount have, and the state no longer has.
+func (a mountedArgs) liftedOptions(mounted entry) (lifted []string) {
+	if !a.Persist {
+		return nil
+	}
+	lines, _ := readTable(a.Config) // setEntry reports it.
+	for _, pair := range [][2]string{{"ro", "rw"}, {"noexec", "exec"}, {"nosuid", "suid"}, {"nodev", "dev"}} {
+		has := func(e entry) bool { return slices.Contains(e.options(), pair[0]) }
+		written := slices.ContainsFunc(lines, func(line entry) bool { return line.name == a.entry().name && has(line) })
+		if written && has(mounted) && !has(a.entry()) && !slices.Contains(a.entry().options(), pair[1]) {
+			lifted = append(lifted, pair[1])
+		}
+	}
+	return lifted
 }
 
 func (a mountedArgs) allows(device string) bool {

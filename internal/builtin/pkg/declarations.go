@@ -59,7 +59,7 @@ func States() []*state.Function {
 		state.Declare(doc("pkg.removed", "Remove packages. A name may be a glob.", "{name: telnet}"), planner(remove.plan)).WithBeacon(statusBeacon),
 		state.Declare(doc("pkg.purged", "Remove packages with their configuration files. A name may be a glob.", "{name: telnet}"), planner(purge.plan)),
 		state.Declare(doc("pkg.uptodate", "Upgrade every package that has a newer version.", "{refresh: true}"), planner(uptodate)),
-		state.Declare(doc("pkg.held", "Keep packages at their installed versions.", "{name: nginx}"), planner(heldState)),
+		state.Declare(doc("pkg.held", "Keep packages at their installed versions.", "{name: nginx}"), state.Patient(planner(heldState))),
 		state.Declare(doc("pkg.unheld", "Release held packages.", "{name: nginx}"), planner(unheldState)),
 	})
 }

@@ -107,7 +107,7 @@ type groupArgs struct {
 	Include []string `arg:"include" help:"Other packages to install too."`
 	Refresh bool     `arg:"refresh,keyword" help:"Refresh the repositories' lists first."`
 	options
-	_ struct{} `unknown:"warn" ignored:"saltenv"`
+	_ struct{} `unknown:"warn" unsupported:"root" ignored:"saltenv"`
 }
 
 // missing leaves out the members that no repository has, as dnf does: groups list packages for every architecture.

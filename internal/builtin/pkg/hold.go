@@ -60,7 +60,7 @@ func (s *system) setHolds(names []string, held bool) error {
 type holdArgs struct {
 	selection
 	Sources any      `arg:"sources,keyword" help:"Packages as pkg.installed takes their files. Only the names count."`
-	_       struct{} `unknown:"warn" ignored:"normalize"`
+	_       struct{} `unknown:"warn" unsupported:"root" ignored:"normalize"`
 }
 
 func (a holdArgs) named(sys *system) ([]target, error) {
@@ -134,7 +134,7 @@ func heldState(sys *system, args struct {
 	if err != nil {
 		return state.Plan{}, err
 	}
-	if err := warnOfOtherVersions(sys, targets); err != nil {
+	if err := refuseOtherVersions(sys, targets); err != nil {
 		return state.Plan{}, err
 	}
 	holds, err := sys.held(sys.call.Context)
@@ -144,8 +144,8 @@ func heldState(sys *system, args struct {
 	return planHolds(sys, hold, release), err
 }
 
-// warnOfOtherVersions is all that a version does: Salt holds the installed one on apt and dnf, and says nothing.
-func warnOfOtherVersions(sys *system, targets []target) error {
+// refuseOtherVersions is all that a version does, since apt and dnf can hold only what is installed.
+func refuseOtherVersions(sys *system, targets []target) error {
 	for _, t := range targets {
 		if t.version == "" || t.version == latestVersion {
 			continue
@@ -155,7 +155,8 @@ func warnOfOtherVersions(sys *system, targets []target) error {
 			return err
 		}
 		if matched, err := (wanted{}).matching(sys, t.version, have.versions[t.name]); err != nil || len(matched) == 0 {
-			sys.warn(fmt.Sprintf("%s is held as it is (%s), not at %s: use pkg.installed with hold for that", t.name, cmp.Or(have.version(t.name), "not installed"), t.version))
+			const refusal = "%s (%s) cannot be held at %s: use pkg.installed with hold for that"
+			return state.NotYet(fmt.Errorf(refusal, t.name, cmp.Or(have.version(t.name), "not installed"), t.version))
 		}
 	}
 	return nil

@@ -26,7 +26,7 @@ type installArgs struct {
 	Debconf      string       `arg:"debconf,keyword" help:"apt: the source of debconf answers to load before installing."`
 	DownloadOnly bool         `arg:"downloadonly,keyword" alias:"download_only" help:"Put the packages in the manager's cache, and install nothing."`
 	Saltenv      string       `arg:"saltenv,keyword" help:"The environment of salt:// sources."`
-	_            struct{}     `unknown:"warn" ignored:"skip_suggestions,normalize,watch_flags,allow_vendor_change,novendorchange,resolve_capabilities,report_reboot_exit_codes,split_arch"`
+	_            struct{}     `unknown:"warn" unsupported:"root" ignored:"skip_suggestions,normalize,watch_flags,allow_vendor_change,novendorchange,resolve_capabilities,report_reboot_exit_codes,split_arch"`
 }
 
 var errPkgsAndSources = errors.New(`only one of "pkgs" and "sources" is permitted`)

@@ -44,7 +44,7 @@ func (s *system) patches(refresh bool, o options) (map[string]patch, error) {
 type patchListArgs struct {
 	Refresh bool `arg:"refresh" help:"Refresh the repositories' lists first."`
 	repoOptions
-	_ struct{} `unknown:"warn"`
+	_ struct{} `unknown:"warn" unsupported:"root"`
 }
 
 func listPatches(withPending bool) func(*system, patchListArgs) (any, error) {
@@ -73,7 +73,7 @@ type patchArgs struct {
 	DownloadOnly bool     `arg:"downloadonly" help:"Put the packages in dnf's cache, and install nothing."`
 	Refresh      bool     `arg:"refresh,keyword" help:"Refresh the repositories' lists first."`
 	options
-	_ struct{} `unknown:"warn" ignored:"saltenv"`
+	_ struct{} `unknown:"warn" unsupported:"root" ignored:"saltenv"`
 }
 
 func patchStates() []*state.Function {

@@ -24,7 +24,7 @@ func listPackages(sys *system, args struct {
 	Removed bool     `arg:"removed" help:"List the removed packages whose configuration is left instead."`
 	ToPurge bool     `arg:"purge_desired" help:"apt: list the packages that are selected to be purged instead."`
 	Attr    []string `arg:"attr,keyword" help:"dnf: describe each version by all, or some of epoch, release, install_date and install_date_time_t."`
-	_       struct{} `unknown:"warn" ignored:"use_context"`
+	_       struct{} `unknown:"warn" unsupported:"root" ignored:"use_context"`
 }) (any, error) {
 	if m, isDnf := sys.manager.(dnf); isDnf && len(args.Attr) > 0 && !args.Removed && !args.ToPurge {
 		return m.attributes(sys.call.Context, args.Attr)
@@ -51,7 +51,7 @@ func listPackages(sys *system, args struct {
 func version(sys *system, args struct {
 	Names  []any    `arg:"names,rest" help:"Packages, or globs."`
 	AsList bool     `arg:"versions_as_list,keyword" help:"Give each package's versions as a list, not joined by commas."`
-	_      struct{} `unknown:"warn"`
+	_      struct{} `unknown:"warn" unsupported:"root"`
 }) (any, error) {
 	have, err := sys.inventory()
 	names, found, form := value.Strings(value.Tuple(args.Names)), map[string]any{}, listForm{args.AsList}
@@ -76,7 +76,7 @@ type newerArgs struct {
 	Refresh   bool  `arg:"refresh,keyword" default:"true" help:"Refresh the repositories' lists first."`
 	Installed bool  `arg:"show_installed,keyword" help:"Return the repositories' version even if it is installed."`
 	options
-	_ struct{} `unknown:"warn"`
+	_ struct{} `unknown:"warn" unsupported:"root"`
 }
 
 func newestVersion(sys *system, args newerArgs) (any, error) {
@@ -105,7 +105,7 @@ func upgradeAvailable(sys *system, args struct {
 	Name    string `arg:"name,required" help:"The package."`
 	Refresh bool   `arg:"refresh,keyword" default:"true" help:"Refresh the repositories' lists first."`
 	options
-	_ struct{} `unknown:"warn"`
+	_ struct{} `unknown:"warn" unsupported:"root"`
 }) (any, error) {
 	newest, err := newestVersion(sys, newerArgs{Names: []any{args.Name}, Refresh: args.Refresh, options: args.options})
 	return newest != "", err
@@ -115,7 +115,7 @@ func compareVersions(call *module.Call, args struct {
 	First       string   `arg:"pkg1,required" alias:"ver1" help:"A version."`
 	Second      string   `arg:"pkg2,required" alias:"ver2" help:"Another version."`
 	IgnoreEpoch bool     `arg:"ignore_epoch" help:"Leave out what comes before a colon."`
-	_           struct{} `unknown:"warn"`
+	_           struct{} `unknown:"warn" unsupported:"root"`
 }) (any, error) {
 	first, second := args.First, args.Second
 	if args.IgnoreEpoch {

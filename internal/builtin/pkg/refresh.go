@@ -17,7 +17,7 @@ func refreshLists(sys *system, args struct {
 	options
 	FailHard    bool     `arg:"failhard,keyword" help:"apt: fail if any repository cannot be reached."`
 	CheckUpdate bool     `arg:"check_update,keyword" default:"true" help:"dnf: False looks for no upgrades, and returns True."`
-	_           struct{} `unknown:"warn"`
+	_           struct{} `unknown:"warn" unsupported:"root"`
 }) (any, error) {
 	args.failHard = args.FailHard
 	printed, err := sys.refresh(sys.call.Context, args.options)

@@ -15,7 +15,7 @@ type removeArgs struct {
 	selection
 	wanted
 	options
-	_ struct{} `unknown:"warn" ignored:"normalize,split_arch,saltenv"`
+	_ struct{} `unknown:"warn" unsupported:"root" ignored:"normalize,split_arch,saltenv"`
 }
 
 // A removal is a remove, or a purge, which takes configuration files too.

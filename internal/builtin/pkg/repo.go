@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/host/state"
@@ -35,7 +36,7 @@ type repoArgs struct {
 	keyArgs
 	ppaArgs
 	Settings *value.Dict `arg:"settings,extra" help:"dnf: the repository's settings, such as baseurl, gpgcheck and gpgkey."`
-	_        struct{}    `ignored:"aptkey,keydir,strict_config"`
+	_        struct{}    `unsupported:"root" ignored:"aptkey,keydir,strict_config"`
 
 	// archive and project are set by resolved.
 	archive *ppa
@@ -113,14 +114,23 @@ func (f *files) save() error {
 		var err error
 		if strings.TrimSpace(text) == "" && path != sourcesList {
 			err = os.Remove(path)
-		} else if err = os.MkdirAll(filepath.Dir(path), 0o755); err == nil {
-			err = hostfs.Rewrite(path, text+"\n")
+		} else if slices.ContainsFunc(f.lines[path], holdsPassword) {
+			err = hostfs.WriteSecretLines(path, f.lines[path])
+		} else {
+			err = hostfs.WriteLines(path, f.lines[path])
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// holdsPassword tells whether a line has a login in a URL, or one of dnf's password settings.
+func holdsPassword(line string) bool {
+	key, setting, _ := strings.Cut(line, "=")
+	isSet := strings.HasSuffix(strings.TrimSpace(key), "password") && strings.TrimSpace(setting) != ""
+	return !strings.HasPrefix(line, "#") && isSet || secret.HideLogins(line) != line
 }
 
 func (s *system) repos(args repoArgs) (repoStore, error) {
@@ -154,7 +164,7 @@ func repoFunctions() []*module.Function {
 	return []*module.Function{
 		module.Declare(doc("pkg.list_repos", "Describe the configured repositories.", ""), function(func(sys *system, args struct {
 			BaseDirs []string `arg:"basedir" help:"dnf: the folders of the .repo files, in place of /etc/yum.repos.d."`
-			_        struct{} `unknown:"warn" ignored:"strict_config"`
+			_        struct{} `unknown:"warn" unsupported:"root" ignored:"strict_config"`
 		}) (any, error) {
 			store, err := sys.repos(repoArgs{BaseDirs: args.BaseDirs})
 			if err != nil {
@@ -250,14 +260,7 @@ func hidden(key, setting any) any {
 	if strings.Contains(value.Str(key), "password") {
 		return "XXX-REDACTED-XXX"
 	}
-	words := strings.Split(text, " ")
-	for i, word := range words {
-		scheme, rest, _ := strings.Cut(word, "://")
-		if host, _, _ := strings.Cut(rest, "/"); strings.Contains(host, "@") {
-			words[i] = scheme + "://<redacted>" + rest[strings.LastIndex(host, "@"):]
-		}
-	}
-	return strings.Join(words, " ")
+	return secret.HideLogins(text)
 }
 
 func managedRepo(sys *system, args repoArgs) (state.Plan, error) {

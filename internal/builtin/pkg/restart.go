@@ -15,7 +15,7 @@ import (
 )
 
 func needingRestart(sys *system, _ struct {
-	_ struct{} `unknown:"warn"`
+	_ struct{} `unknown:"warn" unsupported:"root"`
 }) (any, error) {
 	names, err := sys.outdatedServices(sys.call.Context)
 	slices.Sort(names)

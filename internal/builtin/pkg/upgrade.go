@@ -20,7 +20,14 @@ type upgradeArgs struct {
 	Minimal      bool        `arg:"minimal,keyword" help:"dnf: go only as far as the versions that advisories name."`
 	Obsoletes    *bool       `arg:"obsoletes,keyword" help:"dnf: whether to replace obsolete packages."`
 	Flags        *value.Dict `arg:"flags,extra" help:"dnf: any other of its options, such as security: true or exclude: 'kernel*'."`
-	_            struct{}    `ignored:"normalize,saltenv,resolve_capabilities,allow_vendor_change,novendorchange"`
+	_            struct{}    `unsupported:"root" ignored:"normalize,saltenv,resolve_capabilities,allow_vendor_change,novendorchange"`
+}
+
+// narrowingFlags are dnf's options that leave upgrades out. To ignore one would upgrade more than was asked.
+const narrowingFlags = "security bugfix enhancement newpackage advisory advisories cve cves bz bzs sec-severity exclude"
+
+func cannotNarrow(name string) error {
+	return fmt.Errorf("this package manager has no '%s', and would take every upgrade; name the packages in 'pkgs'", name)
 }
 
 // settle moves what the manager needs into the options.
@@ -28,11 +35,13 @@ func (a *upgradeArgs) settle(sys *system) error {
 	a.downloadOnly, a.minimal, a.keepObsolete = a.DownloadOnly, a.Minimal, a.Obsoletes != nil && !*a.Obsoletes
 	_, isApt := sys.manager.(apt)
 	if isApt && a.Minimal {
-		sys.warn("'minimal' has no meaning for this package manager, and is ignored")
+		return cannotNarrow("minimal")
 	}
 	for key, setting := range a.Flags.All() {
 		switch name := value.Str(key); {
 		case strings.HasPrefix(name, "__") || setting == nil || setting == false:
+		case slices.Contains(strings.Fields(narrowingFlags), strings.ReplaceAll(name, "_", "-")) && (isApt || strings.Contains(name, "_")):
+			return cannotNarrow(name)
 		case isApt || strings.Contains(name, "_"):
 			// None of dnf's options has an underscore.
 			sys.warn(fmt.Sprintf("'%s' has no meaning for this package manager, and is ignored", name))
@@ -119,7 +128,7 @@ func listUpgrades(sys *system, args struct {
 	Refresh bool `arg:"refresh" default:"true" help:"Refresh the repositories' lists first."`
 	Dist    bool `arg:"dist_upgrade" default:"true" help:"apt: count upgrades that add or remove packages."`
 	repoOptions
-	_ struct{} `unknown:"warn"`
+	_ struct{} `unknown:"warn" unsupported:"root"`
 }) (any, error) {
 	all := upgradeArgs{options: options{DistUpgrade: args.Dist, repoOptions: args.repoOptions}}
 	return all.pending(sys, args.Refresh)

@@ -46,6 +46,14 @@ func TestIncludesMergeWithEachOtherAndReplaceTheMainFile(t *testing.T) {
 	assert.Equal(t, []string{cfg.Dir + "/master: the include 'absent' matches no files"}, cfg.Warnings)
 }
 
+func TestSaltsSavedScheduleHidesNoJob(t *testing.T) {
+	cfg := load(t, Agent, map[string]string{
+		"minion":                  "schedule: {old: {function: a}, new: {function: b}}",
+		"minion.d/_schedule.conf": "schedule: {old: {function: a, enabled: false}}",
+	})
+	assert.Equal(t, "{'old': {'function': 'a', 'enabled': False}, 'new': {'function': 'b'}}", value.Repr(cfg.Opts.Get("schedule")))
+}
+
 func TestAMissingFinalNewlineChangesNothing(t *testing.T) {
 	assert.Equal(t, "hello\n", load(t, Agent, map[string]string{"minion": "motd: |\n  hello"}).Opts.Get("motd"))
 }

@@ -57,11 +57,22 @@ func (c *Config) include(into *value.Dict, patterns any, chain []string, expecte
 			if err := c.include(part, part.Get("include"), append(chain, path), expected); err != nil {
 				return err
 			}
+			if filepath.Base(path) == "_schedule.conf" {
+				keepEntries(into.GetDict("schedule"), part)
+			}
 			value.Update(merged, part, true)
 		}
 	}
 	into.Update(merged)
 	return nil
+}
+
+// keepEntries adds to the file in which Salt saved its schedule the entries that it lacks. Salt leaves that file on
+// nearly every host, where it would hide each job that is written into the main file later.
+func keepEntries(written, saved *value.Dict) {
+	schedule := written.Clone()
+	schedule.Update(saved.GetDict("schedule"))
+	saved.Set("schedule", schedule)
 }
 
 // matchFiles is Python's glob from dir, in which a wildcard matches no hidden file, such as an editor's lock.

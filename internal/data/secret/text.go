@@ -16,12 +16,25 @@ var loginInURL = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(https?://)[^/\s"]+@|(://)[^/\s":@]*:[^/\s"]*@`)
 })
 
-// HideLogins hides the login of every URL in text. A login is secret by its place, so this needs no Set.
+// A value that has been masked already stays as it is.
+var secretInQuery = sync.OnceValue(func() *regexp.Regexp {
+	const names = `[\w-]*(?:token|signature|secret|password|credential|api_?key)|sig|key`
+	return regexp.MustCompile(`(?i)([?&](?:` + names + `)=)[^&#\s'"\\*<][^&#\s'"\\]*`)
+})
+
+// HideLogins hides the login of every URL in text, and the tokens and signatures in its query. They are secret by
+// their place, so this needs no Set.
 func HideLogins(text string) string {
-	if !strings.Contains(text, "://") || !strings.Contains(text, "@") {
+	if !strings.Contains(text, "://") {
 		return text
 	}
-	return loginInURL().ReplaceAllString(text, "${1}${2}"+Redacted+"@")
+	if strings.Contains(text, "@") {
+		text = loginInURL().ReplaceAllString(text, "${1}${2}"+Redacted+"@")
+	}
+	if strings.Contains(text, "?") {
+		text = secretInQuery().ReplaceAllString(text, "${1}"+Redacted)
+	}
+	return text
 }
 
 // HideLoginsInEach returns the texts, each with its logins hidden.

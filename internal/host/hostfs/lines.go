@@ -25,7 +25,18 @@ func ReadLines(path string) (lines []string, err error) {
 
 // WriteLines is Rewrite for lines, and makes the directory if need be. A file that is a mount point, as /etc/hosts is
 // in a container, cannot be replaced, and is written in place.
-func WriteLines(path string, lines []string) error {
+func WriteLines(path string, lines []string) error { return replaceLines(path, lines, Perms{}) }
+
+// WriteSecretLines is WriteLines for lines with a password, which only the file's owner and group may then read.
+func WriteSecretLines(path string, lines []string) error {
+	mode := Mode{Bits: 0o640, Set: true}
+	if info, err := os.Stat(path); err == nil {
+		mode.Bits = ModeOf(info).Bits &^ 0o007
+	}
+	return replaceLines(path, lines, Perms{Mode: mode})
+}
+
+func replaceLines(path string, lines []string, perms Perms) error {
 	var text strings.Builder
 	for _, line := range lines {
 		text.WriteString(line + "\n")
@@ -33,7 +44,7 @@ func WriteLines(path string, lines []string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	err := Rewrite(path, text.String())
+	err := Replace(Realpath(path), strings.NewReader(text.String()), perms)
 	if errors.Is(err, syscall.EBUSY) {
 		return os.WriteFile(path, []byte(text.String()), 0o644)
 	}

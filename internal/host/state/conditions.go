@@ -67,16 +67,26 @@ func evaluate(step *Step, keyword string, entry any) (bool, error) {
 	if function, ok := entry.(*value.Dict); ok {
 		return functionIsTrue(step, function)
 	}
-	if _, isCommand := value.AsString(entry); !isCommand {
-		step.Warn(fmt.Sprintf("%s: %s is neither a command nor a function, and is ignored", keyword, value.Repr(entry)))
+	if verdict, isBool := entry.(bool); isBool {
+		return verdict, nil
+	}
+	if entry == nil {
+		step.Warn(keyword + " has an empty item, which is ignored")
 		return keyword == "onlyif", nil
+	}
+	if _, isCommand := value.AsString(entry); !isCommand {
+		return false, fmt.Errorf("%s is neither a command nor a function", value.Repr(entry))
 	}
 	succeeded, err := commandSucceeds(step, entry, commandOptions(step.Low))
 	_, forbidden := errors.AsType[*module.NotAvailableError](err)
 	if err == nil || forbidden || isUnsafe(err) || step.Context.Err() != nil {
 		return succeeded, err
 	}
-	// Trees count on this in a dry run, where the folder or user of the command is yet to be made.
+	// Trees count on the skip in a dry run, where the folder or user of the command is yet to be made, and on an
+	// onlyif that is false without them. But an unless that did not run cannot say that the work is done.
+	if keyword == "unless" && !isDryRun(step.Call) {
+		return false, err
+	}
 	step.Warn(fmt.Sprintf("%s could not run, so the state is skipped: %v", keyword, err))
 	return keyword == "unless", nil
 }

@@ -189,6 +189,24 @@ func TestEvents(t *testing.T) {
 	assert.Equal(t, &sentTags{"salt/state_result/7/bench/a", "salt/state_result/7/bench/app/done", "salt/job/7/prog/bench/0"}, sent)
 }
 
+func TestGuardsAndSlotsAreNeverPassedOver(t *testing.T) {
+	bench := newBench(t)
+	for cause, arguments := range map[string][]any{
+		"a slot reads":           {"comment", "__slot__:test.echo(x)"},
+		"test.ecko":              {"comment", "__slot__:salt:test.ecko(x)"},
+		"which is not text":      {"comment", "__slot__:salt:test.ping() ~ x"},
+		"3 is neither a command": {"onlyif", 3},
+		"unless: ":               {"unless", "true", "cwd", "/absent/folder"},
+	} {
+		result := bench.Apply("test.succeed_with_changes", arguments...)
+		assert.Equal(t, false, result.Verdict.Value(), cause)
+		assert.Contains(t, result.Comment, cause)
+	}
+	assert.False(t, bench.Apply("test.succeed_with_changes", "onlyif", false).Changed())
+	assert.False(t, bench.Apply("test.succeed_with_changes", "unless", true).Changed())
+	assert.True(t, bench.Apply("test.succeed_with_changes", "onlyif", true, "unless", false).Changed())
+}
+
 func TestEventTextIsNeverASlot(t *testing.T) {
 	bench := newBench(t)
 	comment := func(before, event, after string) string {

@@ -1,12 +1,10 @@
 package state
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 const slotPrefix = "__slot__:"
@@ -54,14 +52,11 @@ func (f *slotFiller) fill(v any) any {
 	}
 	parsed, ok := parseSlot(text)
 	if !ok {
-		f.step.Warn(fmt.Sprintf("'%s' is left as it is: a slot reads __slot__:salt:module.function(arguments)", text.S))
+		f.err = fmt.Errorf("in '%s': a slot reads __slot__:salt:module.function(arguments)", text.S)
 		return v
 	}
 	filled, err := parsed.evaluate(f.step)
-	if missing, ok := errors.AsType[*module.NotAvailableError](err); ok && missing.Name == parsed.function {
-		f.step.Warn(fmt.Sprintf("'%s' is left as it is: %v", text.S, err))
-		return v
-	} else if err != nil {
+	if err != nil {
 		f.err = fmt.Errorf("in '%s': %w", text.S, err)
 	}
 	return filled
@@ -91,7 +86,7 @@ func (s slot) evaluate(step *Step) (any, error) {
 	text, isText := value.AsText(returned)
 	if !isText {
 		if s.suffix.S != "" {
-			step.Warn(fmt.Sprintf("nothing is appended to the result of %s, which is not text", s.function))
+			return nil, fmt.Errorf("nothing can be appended to the result of %s, which is not text", s.function)
 		}
 		return returned, nil
 	}
