@@ -11,6 +11,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/brine-sh/brine/internal/core/httpbody"
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
@@ -30,7 +31,7 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int) ([]byte, error)
 	} else if err != nil {
 		return nil, badField("body", "the body could not be read: %v", err)
 	}
-	return bytes.TrimPrefix(body, []byte("\ufeff")), nil
+	return charset.Bytes(body), nil
 }
 
 // readChunks reads Salt's lowstate: a list of mappings, or one on its own.

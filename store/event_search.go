@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/brine-sh/brine/internal/wire"
 	"github.com/jackc/pgx/v5"
 )
 
@@ -101,5 +102,5 @@ func (q Queries) FailuresPerHour(ctx context.Context, since time.Time) ([]HourCo
 		WHERE status = 'failed' AND jid >= $1 AND NOT `+routineJob+` GROUP BY 1
 		UNION ALL
 		SELECT date_trunc('hour', settled_at AT TIME ZONE 'UTC'), count(*) FROM reactions
-		WHERE status = 'failed' AND settled_at >= $2 GROUP BY 1`, JIDAt(since), since)
+		WHERE status = 'failed' AND settled_at >= $2 GROUP BY 1`, wire.JIDAt(since), since)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/wire"
 	"github.com/jackc/pgx/v5"
 )
 
@@ -102,10 +103,10 @@ func (s JobSearch) walk(where *conditions) (rows, order string, length int) {
 	}
 	where.addText(`jid < %s`, s.Before)
 	if !s.Since.IsZero() {
-		where.addText(`jid >= %s`, JIDAt(s.Since))
+		where.addText(`jid >= %s`, wire.JIDAt(s.Since))
 	}
 	if !s.Until.IsZero() {
-		where.addText(`jid <= %s`, JIDAt(s.Until))
+		where.addText(`jid <= %s`, wire.JIDAt(s.Until))
 	}
 	return table + where.clause() + ` ORDER BY ` + order, order, length
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/wire"
 )
 
 // The statuses of a job.
@@ -180,19 +181,13 @@ func (q Queries) Jobs(ctx context.Context, filter JobFilter) ([]Job, error) {
 	}
 	// A jid is its job's time, so the primary key serves for ranges.
 	if !filter.Since.IsZero() {
-		where.addText(`jid >= %s`, JIDAt(filter.Since))
+		where.addText(`jid >= %s`, wire.JIDAt(filter.Since))
 	}
 	if !filter.Until.IsZero() {
-		where.addText(`jid <= %s`, JIDAt(filter.Until))
+		where.addText(`jid <= %s`, wire.JIDAt(filter.Until))
 	}
 	sql := `SELECT ` + jobColumns + ` FROM jobs j` + where.clause() + ` ORDER BY jid DESC LIMIT nullif(` + where.bind(filter.Limit) + `, 0)`
 	return many(ctx, q.db, scanJob, sql, where.args...)
-}
-
-// JIDAt returns the jid of a moment: its UTC time to the microsecond, in 20 digits.
-func JIDAt(moment time.Time) string {
-	text := moment.UTC().Format("20060102150405.000000")
-	return text[:14] + text[15:]
 }
 
 // countEnded is the statement that takes tasks off their jobs' counts, and gives a job whose last task has ended its

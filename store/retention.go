@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/brine-sh/brine/internal/wire"
 	"github.com/jackc/pgx/v5"
 )
 
@@ -38,7 +39,7 @@ func (q Queries) PruneJobs(ctx context.Context, horizon Horizon, limit int) (int
 		runs AS (DELETE FROM runs WHERE jid = ANY ((SELECT jids FROM old)::text[])),
 		steps AS (DELETE FROM run_steps WHERE jid = ANY ((SELECT jids FROM old)::text[])),
 		removed AS (DELETE FROM jobs WHERE jid = ANY ((SELECT jids FROM old)::text[]) RETURNING 1)
-		SELECT count(*) FROM removed`, JIDAt(horizon.Before), horizon.Before, limit)
+		SELECT count(*) FROM removed`, wire.JIDAt(horizon.Before), horizon.Before, limit)
 }
 
 // PruneEvents removes up to limit of the oldest events with their reactions, and returns how many. It passes over

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/statetag"
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
@@ -35,15 +36,15 @@ type stateRun struct {
 // statesIn returns the states of a result in the order in which they ran, or nil if it is not a state run's.
 func statesIn(returned any) (states []stateResult) {
 	byTag, _ := returned.(*value.Dict)
-	for tag, item := range byTag.All() {
-		parts := strings.Split(value.Str(tag), "_|-")
+	for key, item := range byTag.All() {
+		tag, isTag := statetag.Parse(value.Str(key))
 		result, _ := item.(*value.Dict)
-		if len(parts) < 4 || !result.Has("result") {
+		if !isTag || !result.Has("result") {
 			return nil
 		}
 		order, _ := result.Get("__run_num__").(int)
 		states = append(states, stateResult{
-			ID: parts[1], Name: strings.Join(parts[2:len(parts)-1], "_|-"), Function: parts[0] + "." + parts[len(parts)-1],
+			ID: tag.ID, Name: tag.Name, Function: tag.Module + "." + tag.Function,
 			SLS: result.GetString("__sls__"), Status: statusOfState(result), order: order, result: result,
 		})
 	}

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/brine-sh/brine/internal/core/reactor"
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 )
@@ -28,7 +29,8 @@ func eventData(r *http.Request, body []byte, nesting int) (*value.Dict, error) {
 }
 
 func parseBody(contentType string, body []byte, nesting int) (post any, err error) {
-	trimmed := bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
+	body = charset.Bytes(body)
+	trimmed := bytes.TrimSpace(body)
 	if len(trimmed) == 0 {
 		return value.NewDict(), nil
 	}

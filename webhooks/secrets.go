@@ -5,11 +5,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
@@ -46,12 +46,12 @@ func newSecrets(s hookSettings, configDir string, check func(string) error) (sec
 func (s secrets) read() ([]string, error) {
 	all := slices.Clone(s.given)
 	for _, file := range s.files {
-		text, err := os.ReadFile(file)
+		text, err := charset.ReadFile(file)
 		if err != nil {
 			return nil, err
 		}
 		before := len(all)
-		for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+		for line := range strings.Lines(text) {
 			if line = strings.TrimSpace(line); line != "" {
 				all = append(all, line)
 			}

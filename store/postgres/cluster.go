@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/brine-sh/brine/internal/sys/atomicfile"
 	"github.com/brine-sh/brine/internal/sys/unixsock"
 )
 
@@ -82,13 +83,7 @@ func (c *cluster) close() {
 	c.lock.Close()
 }
 
-func tryLock(file *os.File) (bool, error) {
-	err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-	if errors.Is(err, syscall.EWOULDBLOCK) {
-		return false, nil
-	}
-	return err == nil, err
-}
+func tryLock(file *os.File) (bool, error) { return atomicfile.TryFlock(file, syscall.LOCK_EX) }
 
 func (c *cluster) dataDir() string { return filepath.Join(c.home, "data") }
 

@@ -8,6 +8,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/fetch"
@@ -108,11 +109,11 @@ func (s *scriptOptions) load(call *module.Call, source string) (value.Text, erro
 	if err != nil {
 		return value.Text{}, &uncachedError{source: source, env: env, cause: err}
 	}
-	content, err := os.ReadFile(local)
+	content, err := charset.ReadFile(local)
 	if err != nil {
 		return value.Text{}, &uncachedError{source: source, env: env, cause: err}
 	}
-	code := value.Text{S: string(content)}
+	code := value.Text{S: content}
 	if s.Template == "" {
 		return code, nil
 	}

@@ -47,7 +47,7 @@ func (e engine) build(place, reference string, options buildOptions) (*value.Dic
 		}
 	}
 	report := done.report(began, options.Raw)
-	report.Update(given(value.DictOf("Id", short(id), "Image", image.Get("RepoTags"))))
+	report.Update(nonEmpty(value.DictOf("Id", short(id), "Image", image.Get("RepoTags"))))
 	return report, err
 }
 

@@ -33,31 +33,33 @@ type engine struct {
 
 func engineOf(call *module.Call) engine { return engine{call: call} }
 
-// regardless returns the engine for cleaning up, which a cancelled job must still do.
-func (e engine) regardless() engine {
+// forCleanup returns an engine that outlives the job, since a cancelled job must still clean up.
+func (e engine) forCleanup() engine {
 	return engine{e.call.WithContext(context.WithoutCancel(e.call.Context)), time.Minute}
 }
 
-// impatientConn fails a read that waits too long.
-type impatientConn struct {
+// timeoutConn fails a read that waits too long.
+type timeoutConn struct {
 	net.Conn
 	silence time.Duration
 }
 
-func (c impatientConn) Read(into []byte) (int, error) {
+func (c timeoutConn) Read(into []byte) (int, error) {
 	if err := c.SetReadDeadline(time.Now().Add(c.silence)); err != nil {
 		return 0, err
 	}
 	return c.Conn.Read(into)
 }
 
-// refusal is the daemon's own answer to a request that it did not carry out.
-type refusal struct {
+// daemonError is the daemon's own answer to a request that it did not carry out.
+type daemonError struct {
 	status  int
 	message string
 }
 
-func (r *refusal) Error() string { return fmt.Sprintf("Docker answered %d: %s", r.status, r.message) }
+func (r *daemonError) Error() string {
+	return fmt.Sprintf("Docker answered %d: %s", r.status, r.message)
+}
 
 func (e engine) address() (network, place string, err error) {
 	address, err := config.Option(e.call, "docker.url")
@@ -83,13 +85,13 @@ func (e engine) client() (*http.Client, error) {
 			return nil, state.NotYet(fmt.Errorf("cannot reach Docker: %w", err))
 		}
 		if e.silence > 0 {
-			return impatientConn{conn, e.silence}, nil
+			return timeoutConn{conn, e.silence}, nil
 		}
 		return conn, nil
 	}}}, nil
 }
 
-// open returns a response that is no refusal. The caller closes its body.
+// open returns a response that reports no error. The caller closes its body.
 func (e engine) open(method, path string, body io.Reader, header http.Header) (*http.Response, error) {
 	client, err := e.client()
 	if err != nil {
@@ -111,7 +113,7 @@ func (e engine) open(method, path string, body io.Reader, header http.Header) (*
 	answer, _ := io.ReadAll(response.Body) // The status is the error.
 	var complaint struct{ Message string }
 	_ = json.Unmarshal(answer, &complaint) // Anything but JSON is quoted whole.
-	return nil, &refusal{response.StatusCode, cmp.Or(complaint.Message, string(answer))}
+	return nil, &daemonError{response.StatusCode, cmp.Or(complaint.Message, string(answer))}
 }
 
 func (e engine) send(method, path string, body io.Reader, header http.Header) ([]byte, error) {
@@ -181,12 +183,12 @@ func (e engine) inspect(path string) (*value.Dict, error) {
 }
 
 func isMissing(err error) bool {
-	refused, ok := errors.AsType[*refusal](err)
+	refused, ok := errors.AsType[*daemonError](err)
 	return ok && refused.status == http.StatusNotFound
 }
 
-// speaks tells whether the daemon has version 1.minor of the API.
-func (e engine) speaks(minor int) (bool, error) {
+// hasAPI tells whether the daemon has version 1.minor of the API.
+func (e engine) hasAPI(minor int) (bool, error) {
 	versions, err := e.object(http.MethodGet, "/version", nil)
 	own, _ := strconv.Atoi(strings.TrimPrefix(versions.GetString("ApiVersion"), "1."))
 	return own >= minor, err
@@ -195,7 +197,7 @@ func (e engine) speaks(minor int) (bool, error) {
 // withQuery adds parameters to a path, as names and values in turn. Empty ones are left out, and mappings go as JSON.
 func withQuery(path string, parameters ...any) string {
 	query := url.Values{}
-	for name, content := range given(value.DictOf(parameters...)).All() {
+	for name, content := range nonEmpty(value.DictOf(parameters...)).All() {
 		text := value.Str(content)
 		if _, isMapping := content.(*value.Dict); isMapping || content == true {
 			encoded, _ := value.ToJSON(content, value.JSONOptions{}) // They hold only text.
@@ -249,7 +251,8 @@ func existing(find func(string) (*value.Dict, error), name string) (*value.Dict,
 	return found, nil
 }
 
-func given(fields *value.Dict) *value.Dict {
+// nonEmpty returns the fields whose values are true in Python's sense.
+func nonEmpty(fields *value.Dict) *value.Dict {
 	kept := value.NewDict()
 	for key, content := range fields.All() {
 		if value.Truth(content) {

@@ -114,7 +114,7 @@ func (c comparison) differences() (found *value.Dict, inDoubt bool) {
 		}
 		found.Set(section, changes)
 	}
-	found = given(found)
+	found = nonEmpty(found)
 	return found, inDoubt && found.Len() > 0
 }
 
@@ -206,7 +206,7 @@ func normal(key string, content any) any {
 		requests := value.NewList()
 		for _, item := range value.Listify(content) {
 			request, _ := item.(*value.Dict)
-			requests.Append(given(request))
+			requests.Append(nonEmpty(request))
 		}
 		return requests
 	case "Ulimits":

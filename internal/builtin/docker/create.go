@@ -29,7 +29,7 @@ func (e engine) createAlone(name, image string, s spec) (*value.Dict, error) {
 	body, network := s.body(image), firstNetwork(s.mode())
 	first := s.wiring().on(network).Clone()
 	if s.MacAddress != "" {
-		recent, err := e.speaks(endpointMacSince)
+		recent, err := e.hasAPI(endpointMacSince)
 		if err != nil {
 			return nil, err
 		}
@@ -69,7 +69,7 @@ func nameOf(container *value.Dict) string {
 
 // discard removes a container of brine's own with its unnamed volumes, even once the job is cancelled.
 func (e engine) discard(id string) error {
-	return e.regardless().delete(withQuery(containerPath(id), "v", true, "force", true))
+	return e.forCleanup().delete(withQuery(containerPath(id), "v", true, "force", true))
 }
 
 // trial returns what the daemon makes of a spec, from a container that is never started.

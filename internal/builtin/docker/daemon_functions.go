@@ -67,7 +67,7 @@ func prune(e engine, args struct {
 	kinds := value.DictOf("containers", system || args.Containers, "images", system || args.Images, "networks", system || args.Networks,
 		"build", system || args.Build, "volumes", args.Volumes)
 	report := value.NewDict()
-	for _, kind := range keysOf(given(kinds)) {
+	for _, kind := range keysOf(nonEmpty(kinds)) {
 		answer, err := e.object(http.MethodPost, withQuery("/"+kind+"/prune", "filters", filtersOf(args.Filters)), nil)
 		if err != nil {
 			return nil, err

@@ -20,8 +20,8 @@ type endpointArgs struct {
 }
 
 func (a endpointArgs) config() *value.Dict {
-	addresses := given(value.DictOf("IPv4Address", a.IPv4, "IPv6Address", canonical(a.IPv6), "LinkLocalIPs", a.LinkLocal))
-	return given(value.DictOf("Aliases", a.Aliases, "Links", a.Links, "IPAMConfig", addresses, "DriverOpts", a.Options))
+	addresses := nonEmpty(value.DictOf("IPv4Address", a.IPv4, "IPv6Address", canonical(a.IPv6), "LinkLocalIPs", a.LinkLocal))
+	return nonEmpty(value.DictOf("Aliases", a.Aliases, "Links", a.Links, "IPAMConfig", addresses, "DriverOpts", a.Options))
 }
 
 // canonical spells an address or a subnet as the daemon does.
@@ -99,7 +99,7 @@ func (w wiring) differences(container *value.Dict) *value.Dict {
 		if current == nil {
 			changes.Set(each.network, oldAndNew("not connected", "connected"))
 		} else if compare(chosen(container, each.config), chosen(container, current)).Len() > 0 {
-			changes.Set(each.network, oldAndNew(given(chosen(container, current)), each.config))
+			changes.Set(each.network, oldAndNew(nonEmpty(chosen(container, current)), each.config))
 		}
 	}
 	return changes
@@ -110,7 +110,7 @@ func chosen(container, config *value.Dict) *value.Dict {
 	aliases := slices.DeleteFunc(value.Strings(config.Get("Aliases")), func(alias string) bool {
 		return alias == short(container.GetString("Id")) || alias == container.GetDict("Config").GetString("Hostname")
 	})
-	return value.DictOf("Aliases", aliases, "Links", config.Get("Links"), "IPAMConfig", given(config.GetDict("IPAMConfig")), "DriverOpts", config.Get("DriverOpts"))
+	return value.DictOf("Aliases", aliases, "Links", config.Get("Links"), "IPAMConfig", nonEmpty(config.GetDict("IPAMConfig")), "DriverOpts", config.Get("DriverOpts"))
 }
 
 func (e engine) connect(container string, to endpoint) error {
@@ -152,7 +152,7 @@ func (e engine) rejoin(container *value.Dict, to endpoint) error {
 	}
 	err := e.connect(id, to)
 	if err != nil {
-		return errors.Join(err, e.regardless().connect(id, endpoint{to.network, given(chosen(container, old))}))
+		return errors.Join(err, e.forCleanup().connect(id, endpoint{to.network, nonEmpty(chosen(container, old))}))
 	}
 	return nil
 }

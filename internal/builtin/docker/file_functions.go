@@ -226,6 +226,6 @@ func importFiles(e engine, args struct {
 		return nil, cmp.Or(err, errors.New("the import ended without an image"))
 	}
 	report := done.report(began, args.Raw)
-	report.Update(given(value.DictOf("Id", done.messages[len(done.messages)-1].Status, "Image", args.reference())))
+	report.Update(nonEmpty(value.DictOf("Id", done.messages[len(done.messages)-1].Status, "Image", args.reference())))
 	return report, nil
 }

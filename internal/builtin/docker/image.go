@@ -45,7 +45,7 @@ func (e engine) load(source, env, reference string) (*value.Dict, error) {
 	if err == nil && reference != "" {
 		err = e.nameLoaded(ids, reference)
 	}
-	return timed(given(value.DictOf("Path", secret.HideLogins(source), "Layers", ids, "Image", reference)), began), err
+	return timed(nonEmpty(value.DictOf("Path", secret.HideLogins(source), "Layers", ids, "Image", reference)), began), err
 }
 
 // loaded returns the short ids of the images that a load announces.
@@ -94,7 +94,7 @@ type imageArgs struct {
 func (a imageArgs) maker(step *state.Step, image string) (verb string, run func() (*value.Dict, error), err error) {
 	e := engineOf(step.Call)
 	switch {
-	case given(value.DictOf("build", a.Build, "load", a.Load, "sls", a.SLS)).Len() > 1:
+	case nonEmpty(value.DictOf("build", a.Build, "load", a.Load, "sls", a.SLS)).Len() > 1:
 		return "", nil, errors.New("only one of 'build', 'load' and 'sls' is permitted")
 	case a.Build != "":
 		options := a.buildOptions
@@ -176,7 +176,7 @@ func planImageAbsent(step *state.Step, args struct {
 		changes := emptyRemoval()
 		for _, name := range present {
 			if err := e.removeImage(name, args.Force, false, changes); err != nil {
-				return state.Outcome{Changes: given(changes)}, err
+				return state.Outcome{Changes: nonEmpty(changes)}, err
 			}
 		}
 		return state.Outcome{Comment: "These images were removed: " + strings.Join(present, ", "), Changes: changes}, nil

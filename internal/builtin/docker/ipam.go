@@ -33,7 +33,7 @@ func (p poolArgs) fields() *value.Dict {
 	for name, address := range p.Auxiliary {
 		auxiliary[name] = canonical(address)
 	}
-	return given(value.DictOf("Subnet", canonical(p.Subnet), "IPRange", canonical(p.IPRange), "Gateway", canonical(p.Gateway), "AuxiliaryAddresses", auxiliary))
+	return nonEmpty(value.DictOf("Subnet", canonical(p.Subnet), "IPRange", canonical(p.IPRange), "Gateway", canonical(p.Gateway), "AuxiliaryAddresses", auxiliary))
 }
 
 // ipam returns the API's IPAM.
@@ -48,7 +48,7 @@ func (a ipamArgs) ipam() (*value.Dict, error) {
 		}
 		pools.Append(pool.fields())
 	}
-	fields := given(value.DictOf("Driver", a.IPAMDriver, "Options", a.IPAMOptions, "Config", pools))
+	fields := nonEmpty(value.DictOf("Driver", a.IPAMDriver, "Options", a.IPAMOptions, "Config", pools))
 	if a.Whole == nil {
 		return fields, nil
 	}

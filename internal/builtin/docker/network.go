@@ -19,7 +19,7 @@ func (e engine) members(network *value.Dict) (*value.Dict, error) {
 			return nil, err
 		}
 		if container != nil {
-			found.Set(nameOf(container), given(chosen(container, joined(container).GetDict(network.Get("Name")))))
+			found.Set(nameOf(container), nonEmpty(chosen(container, joined(container).GetDict(network.Get("Name")))))
 		}
 	}
 	return found, nil
@@ -58,7 +58,7 @@ type networkSpec struct {
 
 func (s networkSpec) body() (*value.Dict, error) {
 	ipam, err := s.ipam()
-	return given(value.DictOf("Name", s.Name, "Driver", s.Driver, "Options", s.Options, "Labels", s.Labels, "Internal", s.Internal,
+	return nonEmpty(value.DictOf("Name", s.Name, "Driver", s.Driver, "Options", s.Options, "Labels", s.Labels, "Internal", s.Internal,
 		"EnableIPv6", s.IPv6, "Attachable", s.Attachable, "Scope", s.Scope, "Ingress", s.Ingress, "IPAM", ipam, "CheckDuplicate", s.Unique)), err
 }
 
@@ -119,7 +119,7 @@ func planNetwork(step *state.Step, args networkArgs) (_ state.Plan, err error) {
 	if n.joining, err = n.newcomers(step, args); err != nil || !n.isDue() && n.joining.Len() == 0 {
 		return state.Plan{Comment: subject + " already exists, and is configured as specified"}, err
 	}
-	return state.Plan{Comment: subject + " would be set up as specified", Changes: given(value.DictOf(args.Name, n.differences)), Apply: func() (state.Outcome, error) {
+	return state.Plan{Comment: subject + " would be set up as specified", Changes: nonEmpty(value.DictOf(args.Name, n.differences)), Apply: func() (state.Outcome, error) {
 		changes := value.NewDict()
 		if n.isDue() {
 			if err := n.build(changes); err != nil {
@@ -148,7 +148,7 @@ func (n networking) newcomers(step *state.Step, args networkArgs) (*value.Dict, 
 		if current := joined(container).GetDict(n.name); container == nil {
 			step.Warn(fmt.Sprintf("Container '%s' does not exist, and is not connected", name))
 		} else if n.isDue() || current == nil {
-			joining.Set(nameOf(container), given(chosen(container, current)))
+			joining.Set(nameOf(container), nonEmpty(chosen(container, current)))
 		}
 	}
 	return joining, nil
@@ -164,8 +164,10 @@ func (n networking) join(containers, changes *value.Dict) (failures error) {
 		}
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("cannot connect %s: %w", name, err))
+		} else if n.members.Has(name) {
+			note(changes, "reconnected", name)
 		} else {
-			note(changes, map[bool]string{true: "reconnected", false: "connected"}[n.members.Has(name)], name)
+			note(changes, "connected", name)
 		}
 	}
 	return failures
@@ -174,7 +176,7 @@ func (n networking) join(containers, changes *value.Dict) (failures error) {
 func (n networking) build(changes *value.Dict) error {
 	if n.current == nil {
 		err := n.post("/networks/create", n.wanted)
-		changes.Update(given(value.DictOf("created", err == nil)))
+		changes.Update(nonEmpty(value.DictOf("created", err == nil)))
 		return err
 	}
 	gone := value.NewDict()
@@ -195,13 +197,13 @@ func (n networking) build(changes *value.Dict) error {
 
 // restore undoes a replacement that failed, so that a mistake in a declaration does not cut containers off.
 func (n networking) restore(removed bool, disconnected []string) (err error) {
-	n.engine = n.regardless()
+	n.engine = n.forCleanup()
 	if removed {
 		old := value.DictOf("Name", n.name)
 		for _, key := range networkFields() {
 			old.Set(key, n.current.Get(key))
 		}
-		err = n.post("/networks/create", given(old))
+		err = n.post("/networks/create", nonEmpty(old))
 	}
 	former := value.NewDict()
 	for _, name := range disconnected {

@@ -63,7 +63,7 @@ func networks(e engine, args struct {
 	Names words `arg:"names" help:"Only those whose names hold one of these."`
 	IDs   words `arg:"ids" help:"Only those with these ids."`
 }) (any, error) {
-	listed, err := e.list(withQuery("/networks", "filters", given(value.DictOf("name", args.Names, "id", args.IDs))))
+	listed, err := e.list(withQuery("/networks", "filters", nonEmpty(value.DictOf("name", args.Names, "id", args.IDs))))
 	for _, network := range listed {
 		// A listing leaves the members out.
 		whole, err := e.network(network.GetString("Id"))

@@ -147,7 +147,7 @@ func (h *healthcheck) UnmarshalValue(v any) (err error) {
 	if _, isText := value.AsText(h.fields.Get("Test")); isText {
 		h.fields.Set("Test", value.NewList("CMD-SHELL", h.fields.Get("Test")))
 	}
-	h.fields = given(h.fields)
+	h.fields = nonEmpty(h.fields)
 	return err
 }
 

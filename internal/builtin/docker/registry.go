@@ -153,7 +153,7 @@ func (p progress) report(began time.Time, withRaw bool) *value.Dict {
 			note(layers, kind, each.ID)
 		}
 	}
-	if report.Update(given(value.DictOf("Layers", layers))); withRaw {
+	if report.Update(nonEmpty(value.DictOf("Layers", layers))); withRaw {
 		report.Set("API_Response", p.raw)
 	}
 	return timed(report, began)

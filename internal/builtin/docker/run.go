@@ -31,7 +31,10 @@ func planRun(step *state.Step, args struct {
 }) (state.Plan, error) {
 	warn(step, args.idle())
 	_, err := args.spec(step.Call)
-	where := map[bool]string{true: " in the background"}[args.Background]
+	where := ""
+	if args.Background {
+		where = " in the background"
+	}
 	return state.Plan{Comment: "Container would be run" + where, Apply: func() (state.Outcome, error) {
 		report, err := args.run(step.Call)
 		if err != nil {
@@ -104,7 +107,7 @@ func (a runArgs) makeRoom(e engine) (*value.Dict, error) {
 func (e engine) await(id string, report *value.Dict) error {
 	code, err := e.wait(id)
 	if e.call.Context.Err() != nil {
-		return errors.Join(err, e.regardless().signal(id, "KILL"))
+		return errors.Join(err, e.forCleanup().signal(id, "KILL"))
 	} else if err != nil {
 		return err
 	}

@@ -87,7 +87,7 @@ func (d deployment) reasonsToReplace() (*value.Dict, error) {
 	if d.current == nil {
 		return value.NewDict(), nil
 	}
-	reasons := given(value.DictOf("forced_update", d.args.Force))
+	reasons := nonEmpty(value.DictOf("forced_update", d.args.Force))
 	if d.image.Get("Id") != d.current.Get("Image") {
 		reasons.Set("image", oldAndNew(d.current.Get("Image"), cmp.Or(d.image.GetString("Id"), d.args.Image)))
 		return reasons, nil
@@ -106,7 +106,7 @@ func (d deployment) reasonsToReplace() (*value.Dict, error) {
 		}
 	}
 	reasons.Set("container", differences)
-	return given(reasons), nil
+	return nonEmpty(reasons), nil
 }
 
 // replace creates the new container before it touches the old one, which so outlives a declaration that Docker refuses.
@@ -133,7 +133,7 @@ func (d deployment) replace(changes *value.Dict) error {
 			return errors.Join(err, d.discard(id))
 		}
 		ids.Set("removed", value.NewList(d.current.Get("Id")))
-		err = d.regardless().post(withQuery(containerPath(id)+"/rename", "name", d.args.Name), nil)
+		err = d.forCleanup().post(withQuery(containerPath(id)+"/rename", "name", d.args.Name), nil)
 	}
 	ids.Set("added", id)
 	changes.Set("container_id", ids)
@@ -143,7 +143,10 @@ func (d deployment) replace(changes *value.Dict) error {
 func (d deployment) start(changes *value.Dict) error {
 	now, err := d.container(d.args.Name)
 	if err == nil && runState(now) != running && (d.args.Start || d.current == nil) {
-		action := map[bool]string{false: "/start", true: "/unpause"}[runState(now) == paused]
+		action := "/start"
+		if runState(now) == paused {
+			action = "/unpause"
+		}
 		if err = d.post(containerPath(d.args.Name)+action, nil); err == nil {
 			now, err = d.container(d.args.Name)
 		}

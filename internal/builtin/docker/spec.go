@@ -35,7 +35,7 @@ func (s settings) spec(call *module.Call) (spec, error) {
 
 // idle returns a warning for each setting that Salt documents and Docker lacks.
 func (s settings) idle() (warnings []string) {
-	for name := range given(value.DictOf("cpu_group", s.CPUGroup, "lxc_conf", s.LXC)).All() {
+	for name := range nonEmpty(value.DictOf("cpu_group", s.CPUGroup, "lxc_conf", s.LXC)).All() {
 		warnings = append(warnings, "Docker has no setting for '"+value.Str(name)+"', so it has no effect")
 	}
 	return warnings
@@ -165,7 +165,7 @@ func (s spec) body(image string) *value.Dict {
 	body, host := sent(s.config), sent(s.host)
 	host.Update(s.HostConfig)
 	input := s.StdinOpen && !s.Detach
-	body.Update(given(value.DictOf("AttachStdout", !s.Detach, "AttachStderr", !s.Detach, "AttachStdin", input, "StdinOnce", input)))
+	body.Update(nonEmpty(value.DictOf("AttachStdout", !s.Detach, "AttachStderr", !s.Detach, "AttachStdin", input, "StdinOnce", input)))
 	body.Update(value.DictOf("Image", image, "HostConfig", host))
 	return body
 }

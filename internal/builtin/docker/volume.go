@@ -15,7 +15,7 @@ type volumeSpec struct {
 }
 
 func (e engine) createVolume(s volumeSpec) (*value.Dict, error) {
-	return e.object(http.MethodPost, "/volumes/create", given(value.DictOf("Name", s.Name, "Driver", s.Driver, "DriverOpts", s.Options)))
+	return e.object(http.MethodPost, "/volumes/create", nonEmpty(value.DictOf("Name", s.Name, "Driver", s.Driver, "DriverOpts", s.Options)))
 }
 
 func planVolume(step *state.Step, args struct {
@@ -30,7 +30,10 @@ func planVolume(step *state.Step, args struct {
 	if current != nil && !args.Force {
 		return state.Plan{}, fmt.Errorf("volume '%s' has the driver '%s'; set 'force' to True to replace it and lose its data", args.Name, current.GetString("Driver"))
 	}
-	verb := map[bool]string{true: "created", false: "replaced"}[current == nil]
+	verb := "replaced"
+	if current == nil {
+		verb = "created"
+	}
 	return state.Plan{Comment: subject + " will be " + verb, Apply: func() (state.Outcome, error) {
 		changes := value.NewDict()
 		if current != nil {

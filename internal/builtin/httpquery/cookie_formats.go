@@ -99,7 +99,7 @@ func formatLWP(c cookie) string {
 }
 
 func formatMozilla(c cookie) string {
-	truth := map[bool]string{true: "TRUE", false: "FALSE"}
+	truth := func(b bool) string { return strings.ToUpper(strconv.FormatBool(b)) }
 	expires := strconv.FormatInt(max(c.Expires.Unix(), 0), 10)
-	return strings.Join([]string{c.Domain, truth[strings.HasPrefix(c.Domain, ".")], c.Path, truth[c.Secure], expires, c.Name, c.Value}, "\t")
+	return strings.Join([]string{c.Domain, truth(strings.HasPrefix(c.Domain, ".")), c.Path, truth(c.Secure), expires, c.Name, c.Value}, "\t")
 }

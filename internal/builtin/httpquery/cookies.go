@@ -146,7 +146,11 @@ func (f cookieFile) read() ([]cookie, error) {
 	}
 	cookies, ok := f.parse(content)
 	if !ok {
-		return nil, fmt.Errorf("%s is not a cookie jar in the %s format", f.path, map[bool]string{true: "mozilla", false: "lwp"}[f.mozilla])
+		format := "lwp"
+		if f.mozilla {
+			format = "mozilla"
+		}
+		return nil, fmt.Errorf("%s is not a cookie jar in the %s format", f.path, format)
 	}
 	return cookies, nil
 }

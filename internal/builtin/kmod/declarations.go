@@ -30,49 +30,73 @@ type stateArgs struct {
 	persistArg
 }
 
+type listArgs struct {
+	Boot bool `arg:"only_persist" help:"List those that are loaded at boot instead."`
+}
+
+type loadArgs struct {
+	modArg
+	persistArg
+}
+
+type removeArgs struct {
+	loadArgs
+	commentArg
+}
+
 // Functions returns the kmod functions.
 func Functions() []*module.Function {
 	const example = "{mod: overlay}"
-	return []*module.Function{
-		module.Declare(decl.Doc{Name: "kmod.mod_list", Summary: "List the loaded kernel modules."}, func(call *module.Call, args struct {
-			Boot bool `arg:"only_persist" help:"List those that are loaded at boot instead."`
-		}) (any, error) {
-			if args.Boot {
-				return persistent(call)
-			}
-			return loaded(call)
-		}),
-		module.Declare(decl.Doc{Name: "kmod.lsmod", Summary: "Describe the loaded kernel modules."}, describeLoaded),
-		module.Declare(decl.Doc{Name: "kmod.available", Summary: "List the modules that the running kernel has."}, func(*module.Call, module.NoArgs) (any, error) { return available() }),
-		module.Declare(decl.Doc{Name: "kmod.check_available", Summary: "Tell whether the running kernel has a module.", Example: example}, func(_ *module.Call, args modArg) (any, error) {
-			all, err := available()
-			return slices.Contains(all, canonical(args.Name)), err
-		}),
-		module.Declare(decl.Doc{Name: "kmod.is_loaded", Summary: "Tell whether a kernel module is loaded.", Example: example}, func(call *module.Call, args modArg) (any, error) {
-			all, err := loaded(call)
-			return slices.Contains(all, canonical(args.Name)), err
-		}),
-		module.Declare(decl.Doc{Name: "kmod.load", Summary: "Load a kernel module, and list what changed.", Example: example}, func(call *module.Call, args struct {
-			modArg
-			persistArg
-		}) (any, error) {
-			return load(call, args.Name, args.Persist)
-		}),
-		module.Declare(decl.Doc{Name: "kmod.remove", Summary: "Unload a kernel module, and list what changed.", Example: example}, func(call *module.Call, args struct {
-			modArg
-			persistArg
-			commentArg
-		}) (any, error) {
-			return remove(call, args.Name, args.Persist, args.Comment)
-		}),
+	doc := func(name, summary, example string) decl.Doc {
+		return decl.Doc{Name: "kmod." + name, Summary: summary, Example: example}
 	}
+	return []*module.Function{
+		module.Declare(doc("mod_list", "List the loaded kernel modules.", ""), listModules),
+		module.Declare(doc("lsmod", "Describe the loaded kernel modules.", ""), describeLoaded),
+		module.Declare(doc("available", "List the modules that the running kernel has.", ""), listAvailable),
+		module.Declare(doc("check_available", "Tell whether the running kernel has a module.", example), isAvailable),
+		module.Declare(doc("is_loaded", "Tell whether a kernel module is loaded.", example), isLoaded),
+		module.Declare(doc("load", "Load a kernel module, and list what changed.", example), loadModule),
+		module.Declare(doc("remove", "Unload a kernel module, and list what changed.", example), removeModule),
+	}
+}
+
+func listModules(call *module.Call, args listArgs) (any, error) {
+	if args.Boot {
+		return persistent(call)
+	}
+	return loaded(call)
+}
+
+func listAvailable(*module.Call, module.NoArgs) (any, error) { return available() }
+
+func isAvailable(_ *module.Call, args modArg) (any, error) {
+	all, err := available()
+	return slices.Contains(all, canonical(args.Name)), err
+}
+
+func isLoaded(call *module.Call, args modArg) (any, error) {
+	all, err := loaded(call)
+	return slices.Contains(all, canonical(args.Name)), err
+}
+
+func loadModule(call *module.Call, args loadArgs) (any, error) {
+	return load(call, args.Name, args.Persist)
+}
+
+func removeModule(call *module.Call, args removeArgs) (any, error) {
+	return remove(call, args.Name, args.Persist, args.Comment)
 }
 
 // States returns the kmod states.
 func States() []*state.Function {
 	return []*state.Function{
-		state.Declare(decl.Doc{Name: "kmod.present", Summary: "Load kernel modules.", Example: "{name: overlay, persist: true}"}, state.Patient(planPresent)),
-		state.Declare(decl.Doc{Name: "kmod.absent", Summary: "Unload kernel modules.", Example: "{name: pcspkr, persist: true}"}, state.Patient(planAbsent)),
+		state.Declare(decl.Doc{
+			Name: "kmod.present", Summary: "Load kernel modules.", Example: "{name: overlay, persist: true}",
+		}, state.Patient(planPresent)),
+		state.Declare(decl.Doc{
+			Name: "kmod.absent", Summary: "Unload kernel modules.", Example: "{name: pcspkr, persist: true}",
+		}, state.Patient(planAbsent)),
 	}
 }
 

@@ -56,7 +56,10 @@ func integer(v any) (any, error) {
 	case float64:
 		return int(v), nil
 	case bool:
-		return map[bool]int{true: 1}[v], nil
+		if v {
+			return 1, nil
+		}
+		return 0, nil
 	}
 	return strconv.Atoi(strings.TrimSpace(value.Str(v)))
 }

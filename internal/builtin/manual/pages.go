@@ -91,7 +91,11 @@ func (e Entry) writeMarkdown(out *strings.Builder) {
 	if e.Signature != nil && len(e.Signature.Unsupported) > 0 {
 		fmt.Fprintf(out, "\nNot supported: %s.\n", codeList(e.Signature.Unsupported))
 	}
-	fmt.Fprintf(out, "\n```%s\n%s\n```\n", map[bool]string{true: "yaml", false: "jinja"}[e.IsState], e.Usage())
+	language := "jinja"
+	if e.IsState {
+		language = "yaml"
+	}
+	fmt.Fprintf(out, "\n```%s\n%s\n```\n", language, e.Usage())
 }
 
 // IsGenerated tells whether a page came from Pages.

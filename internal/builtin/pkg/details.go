@@ -102,7 +102,7 @@ func describeInstalled(sys *system, args struct {
 	for _, name := range names {
 		var versions []any
 		for _, facts := range slices.Backward(details[name]) {
-			versions = append(versions, picked(facts, commaList(args.Attr...)))
+			versions = append(versions, picked(facts, splitNames(args.Attr...)))
 		}
 		if args.All {
 			described.Set(name, value.NewList(versions...))

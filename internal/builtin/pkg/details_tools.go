@@ -85,7 +85,7 @@ func (d dnf) details(ctx context.Context) (map[string][]*value.Dict, error) {
 // attributes describes each installed version by the named facts, or by all, and always by version and arch.
 func (d dnf) attributes(ctx context.Context, names []string) (*value.Dict, error) {
 	details, err := d.details(ctx)
-	names = append(commaList(names...), "version", "arch")
+	names = append(splitNames(names...), "version", "arch")
 	listed := value.NewDict()
 	for _, name := range sortedKeys(details) {
 		versions := value.NewList()

@@ -116,7 +116,7 @@ func (a groupArgs) missing(sys *system, names ...string) ([]target, error) {
 		return nil, err
 	}
 	var members []string
-	skip := commaList(a.Skip...)
+	skip := splitNames(a.Skip...)
 	for _, name := range names {
 		g, err := sys.group(strings.TrimSpace(name), true, a.options)
 		if err != nil {
@@ -128,7 +128,7 @@ func (a groupArgs) missing(sys *system, names ...string) ([]target, error) {
 		members = slices.Concat(members, g.members["mandatory"], g.members["default"])
 	}
 	members = slices.DeleteFunc(members, func(name string) bool { return slices.Contains(skip, name) })
-	targets, err := selection{Pkgs: value.From(slices.Concat(members, commaList(a.Include...)))}.targets(sys, false)
+	targets, err := selection{Pkgs: value.From(slices.Concat(members, splitNames(a.Include...)))}.targets(sys, false)
 	if err == nil {
 		targets, err = installArgs{}.lacking(sys, targets)
 	}
@@ -137,7 +137,7 @@ func (a groupArgs) missing(sys *system, names ...string) ([]target, error) {
 	}
 	offers, err := sys.available(sys.call.Context, namesOf(targets), a.options)
 	return slices.DeleteFunc(targets, func(t target) bool {
-		absent := offers[t.name].candidate == "" && !slices.Contains(commaList(a.Include...), t.name)
+		absent := offers[t.name].candidate == "" && !slices.Contains(splitNames(a.Include...), t.name)
 		if absent && err == nil {
 			sys.warn(fmt.Sprintf("No repository has '%s', which the group lists", t.name))
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/sys/retry"
 )
 
 // A manager is apt, or dnf or yum. The names that it is given have been through checkName.
@@ -132,10 +133,8 @@ func (r runner) run(ctx context.Context, command shell.Command) (string, error) 
 		if time.Now().After(deadline) {
 			return "", fmt.Errorf("the package lock is still held after %g seconds (pkg_lock_timeout): %w", r.lockTimeout.Seconds(), failure)
 		}
-		select {
-		case <-ctx.Done():
-			return "", context.Cause(ctx)
-		case <-time.After(pause):
+		if err := retry.Pause(ctx, pause); err != nil {
+			return "", err
 		}
 	}
 }

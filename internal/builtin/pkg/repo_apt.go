@@ -88,13 +88,14 @@ func (s aptSource) satisfies(want aptSource) bool {
 		(want.comment == "" || want.comment == s.comment)
 }
 
-func commaList(items ...string) []string {
+// splitNames divides its items further, at commas and at spaces.
+func splitNames(items ...string) []string {
 	return strings.FieldsFunc(strings.Join(items, ","), func(r rune) bool { return r == ',' || r == ' ' })
 }
 
 func (s aptSource) describe(path string) *value.Dict {
 	return value.DictOf("file", path, "comps", s.comps, "disabled", s.disabled, "dist", s.dist, "type", s.kind, "uri", s.uri,
-		"line", s.String(), "architectures", commaList(s.option("arch")), "signedby", s.option("signed-by"))
+		"line", s.String(), "architectures", splitNames(s.option("arch")), "signedby", s.option("signed-by"))
 }
 
 func (a repoArgs) source() (aptSource, error) {
@@ -107,9 +108,9 @@ func (a repoArgs) source() (aptSource, error) {
 	source.uri = cmp.Or(a.Settings.GetString("uri"), source.uri)
 	source.comment = cmp.Or(strings.Join(a.Comments, " "), source.comment)
 	if len(a.Comps) > 0 {
-		source.comps = commaList(a.Comps...)
+		source.comps = splitNames(a.Comps...)
 	}
-	source.setOption("arch", strings.Join(commaList(a.Archs...), ","))
+	source.setOption("arch", strings.Join(splitNames(a.Archs...), ","))
 	source.setOption("signed-by", a.SignedBy)
 	if !ok || strings.ContainsAny(strings.TrimSpace(line)+source.String(), "\r\n") {
 		return source, fmt.Errorf("%s is not a line of sources.list, such as 'deb URL RELEASE COMPONENT'", value.Repr(hidden("name", a.Name)))

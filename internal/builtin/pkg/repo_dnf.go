@@ -15,7 +15,7 @@ func (a repoArgs) repoFolders() []string {
 	if len(a.BaseDirs) == 0 {
 		return []string{"/etc/yum.repos.d"}
 	}
-	return commaList(a.BaseDirs...)
+	return splitNames(a.BaseDirs...)
 }
 
 type dnfRepos struct{ *files }
@@ -122,8 +122,11 @@ func (r dnfRepos) comment(id string, comments []string) {
 }
 
 func settingText(v any) string {
-	if flag, isFlag := v.(bool); isFlag {
-		return map[bool]string{true: "1", false: "0"}[flag]
+	switch v {
+	case true:
+		return "1"
+	case false:
+		return "0"
 	}
 	return strings.Join(strings.Fields(strings.Join(value.Strings(v), " ")), " ")
 }

@@ -91,8 +91,8 @@ func fieldOf(option string) string {
 // withOptions sets the fields for a line's options, and leaves the other fields alone.
 func (s stanza) withOptions(options []string) stanza {
 	for _, option := range options {
-		if name, setting, _ := strings.Cut(option, "="); !sameSet(commaList(s.words(fieldOf(name))...), commaList(setting)) {
-			s = s.with(fieldOf(name), commaList(setting)...)
+		if name, setting, _ := strings.Cut(option, "="); !sameSet(splitNames(s.words(fieldOf(name))...), splitNames(setting)) {
+			s = s.with(fieldOf(name), splitNames(setting)...)
 		}
 	}
 	return s
@@ -109,7 +109,7 @@ func (s stanza) sources() (found []aptSource) {
 	var options []string
 	for _, option := range []string{"arch", "signed-by", "trusted"} {
 		if words := s.words(fieldOf(option)); len(words) > 0 && !slices.Contains(words, "-----BEGIN") {
-			options = append(options, option+"="+strings.Join(commaList(words...), ","))
+			options = append(options, option+"="+strings.Join(splitNames(words...), ","))
 		}
 	}
 	for _, kind := range s.words(typesField) {

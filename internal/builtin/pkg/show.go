@@ -25,7 +25,7 @@ func showRecords(sys *system, args struct {
 	if err != nil && !strings.Contains(err.Error(), "No packages found") {
 		return nil, err
 	}
-	return parseShown(listing, commaList(strings.ToLower(strings.Join(args.Filter, ",")))), nil
+	return parseShown(listing, splitNames(strings.ToLower(strings.Join(args.Filter, ",")))), nil
 }
 
 // parseShown gives each field's first line, by package and version.

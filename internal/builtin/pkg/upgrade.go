@@ -80,7 +80,7 @@ func (a *upgradeArgs) pending(sys *system, refresh bool) (map[string]string, err
 		versions[name] = ""
 	}
 	maps.DeleteFunc(versions, func(name, _ string) bool {
-		return len(a.Pkgs) > 0 && !slices.ContainsFunc(commaList(a.Pkgs...), func(pattern string) bool { return glob.Match(sys.normal(pattern), name) })
+		return len(a.Pkgs) > 0 && !slices.ContainsFunc(splitNames(a.Pkgs...), func(pattern string) bool { return glob.Match(sys.normal(pattern), name) })
 	})
 	if a.DownloadOnly && len(versions) > 0 {
 		have := sys.downloads(sortedKeys(versions))
@@ -109,7 +109,7 @@ type upgradeCall struct {
 
 func upgradeFunction(sys *system, args upgradeCall) (any, error) {
 	if len(args.Pkgs) == 0 {
-		args.Pkgs = commaList(args.Name)
+		args.Pkgs = splitNames(args.Name)
 	}
 	args.everything = len(args.Pkgs) == 0
 	pending, err := args.pending(sys, args.Refresh)

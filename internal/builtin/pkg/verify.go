@@ -44,7 +44,7 @@ func (v *verification) UnmarshalValue(given any) (err error) {
 // verify describes each altered file of some packages, or of all.
 func (d dnf) verify(ctx context.Context, names []string, o verifyOptions) (*value.Dict, error) {
 	argv := d.rpm("--verify")
-	for _, option := range commaList(o.Options...) {
+	for _, option := range splitNames(o.Options...) {
 		if !strings.HasPrefix(option, "no") || checkName(option, false) != nil {
 			return nil, fmt.Errorf("'%s' is not a check to leave out, such as nodeps", option)
 		}
@@ -57,7 +57,7 @@ func (d dnf) verify(ctx context.Context, names []string, o verifyOptions) (*valu
 	if err == nil && result.Code != 0 && (result.Stdout == "" || strings.Contains(result.Stdout, " is not installed\n")) {
 		err = fmt.Errorf("rpm could not verify the packages: %s", complaint(result))
 	}
-	return parseVerification(result.Stdout, commaList(o.IgnoreTypes...)), err
+	return parseVerification(result.Stdout, splitNames(o.IgnoreTypes...)), err
 }
 
 // rpmChecks are in the order of rpm's marks.

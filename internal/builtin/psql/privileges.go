@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -94,7 +95,7 @@ func (g grant) holdings(s session) ([]holding, error) {
 
 // wanted checks the privileges against those that the server knows for the object, so they are safe to write in SQL.
 func (g grant) wanted(on holding) ([]string, error) {
-	names := commaList(g.Privileges)
+	names := decl.SplitCommas(g.Privileges...)
 	if (g.Type == "group") != (len(names) == 0) {
 		return nil, errors.New("'privileges' is required, except for a group, which takes none")
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
 )
@@ -101,7 +102,7 @@ func (s session) writeRole(verb, name string, settings roleChange) error {
 		statement += " PASSWORD " + literal(hash)
 	}
 	statements := []string{statement + clause("VALID UNTIL", literal, settings.ValidUntil)}
-	for _, group := range commaList(settings.Groups) {
+	for _, group := range decl.SplitCommas(settings.Groups...) {
 		statements = append(statements, "GRANT "+identifier(group)+" TO "+identifier(name))
 	}
 	return s.atomically(statements...)
@@ -182,7 +183,7 @@ func (r roleSettings) differences(current *value.Dict) (*value.Dict, roleSetting
 	if !update.Has("replication") {
 		r.Replication = nil
 	}
-	r.Groups = slices.DeleteFunc(commaList(r.Groups), func(group string) bool { return slices.Contains(value.Strings(current.Get("groups")), group) })
+	r.Groups = slices.DeleteFunc(decl.SplitCommas(r.Groups...), func(group string) bool { return slices.Contains(value.Strings(current.Get("groups")), group) })
 	if len(r.Groups) > 0 {
 		update.Set("groups", value.From(r.Groups))
 	}

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/builtin/config"
-	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -182,9 +181,4 @@ func alterations(kind, name string, clauses ...string) (statements []string) {
 		}
 	}
 	return statements
-}
-
-// commaList reads a list whose items may themselves hold commas.
-func commaList(items []string) []string {
-	return decl.SplitCommas(strings.Join(items, ","))
 }

@@ -110,7 +110,8 @@ func (c controlArgs) wouldUnmask(service named) bool {
 }
 
 func (c controlArgs) unmask(ctx context.Context, service named) error {
-	for runtime, asked := range map[bool]bool{false: c.Unmask, true: c.UnmaskRuntime} {
+	for _, runtime := range []bool{false, true} {
+		asked := runtime && c.UnmaskRuntime || !runtime && c.Unmask
 		if asked && service.isMasked(runtime) {
 			if err := service.setMasked(ctx, runtime, false); err != nil {
 				return err

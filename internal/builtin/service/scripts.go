@@ -73,7 +73,11 @@ func (initScripts) setEnabled(ctx context.Context, name string, enabled bool) (e
 	case shell.Which("update-rc.d") != "":
 		commands = [][]string{{"update-rc.d", name, "defaults"}, {"update-rc.d", name, enableVerb(enabled)}}
 	case shell.Which("chkconfig") != "":
-		commands = [][]string{{"chkconfig", "--add", name}, {"chkconfig", name, map[bool]string{true: "on", false: "off"}[enabled]}}
+		setting := "off"
+		if enabled {
+			setting = "on"
+		}
+		commands = [][]string{{"chkconfig", "--add", name}, {"chkconfig", name, setting}}
 	default:
 		return errors.New("enabling an init script needs update-rc.d or chkconfig")
 	}

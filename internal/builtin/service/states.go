@@ -204,7 +204,7 @@ type maskArgs struct {
 
 func masking(masked bool) func(*state.Step, maskArgs) (state.Plan, error) {
 	return func(step *state.Step, args maskArgs) (state.Plan, error) {
-		kind, word := "masked", map[bool]string{true: "masked", false: "unmasked"}[masked]
+		kind, word := "masked", maskVerb(masked)+"ed"
 		if args.Runtime {
 			kind, word = "runtime "+kind, "runtime "+word
 		}

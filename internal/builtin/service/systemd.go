@@ -168,7 +168,14 @@ func (n named) setMasked(ctx context.Context, runtime, masked bool) error {
 	}
 	_, err := systemctl(ctx, arguments...)
 	if err == nil && n.isMasked(runtime) != masked {
-		err = fmt.Errorf("systemctl did not %s %s", map[bool]string{true: "mask", false: "unmask"}[masked], n.Name)
+		err = fmt.Errorf("systemctl did not %s %s", maskVerb(masked), n.Name)
 	}
 	return err
+}
+
+func maskVerb(masked bool) string {
+	if masked {
+		return "mask"
+	}
+	return "unmask"
 }

@@ -44,7 +44,10 @@ func setDisabled(call *module.Call, chosen names, off bool) (any, error) {
 	if !ok {
 		return nil, errors.New("this host cannot keep a list of disabled states")
 	}
-	word := map[bool]string{true: "disabled", false: "enabled"}[off]
+	word := "enabled"
+	if off {
+		word = "disabled"
+	}
 	var disabled, messages []string
 	err := editor.Edit(func(current *value.Dict) module.GrainEdit {
 		disabled = value.Strings(current.Get(state.DisabledGrain))

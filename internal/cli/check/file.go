@@ -43,7 +43,10 @@ func (s *Subject) parse(path string, isSLS bool) parsed {
 	if known, ok := s.templates[path]; ok {
 		return known
 	}
-	opts, setting := s.Configs[0].Opts, map[bool]string{true: "jinja_sls_env", false: "jinja_env"}[isSLS]
+	opts, setting := s.Configs[0].Opts, "jinja_env"
+	if isSLS {
+		setting = "jinja_sls_env"
+	}
 	var options jinja.Options
 	_, configErr := options.Configure(opts.GetDict(setting))
 	options.TrimBlocks = options.TrimBlocks || value.Truth(opts.Get("jinja_trim_blocks"))

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -172,14 +173,14 @@ func (s ruleSettings) check() error {
 }
 
 func (s *Settings) addCertificates(region, path string) error {
-	text, err := os.ReadFile(path)
+	text, err := charset.ReadFile(path)
 	if err != nil {
 		return fmt.Errorf("bootstrap: user-data needs identity_certificate, the RSA-2048 certificate for %s "+
 			"from the page \"AWS public certificates\" of the EC2 User Guide: %w", region, err)
 	}
 	// Text copied from a web page is often indented.
 	var plain strings.Builder
-	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+	for line := range strings.Lines(text) {
 		plain.WriteString(strings.TrimSpace(line) + "\n")
 	}
 	block, rest := pem.Decode([]byte(plain.String()))

@@ -6,8 +6,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -59,7 +57,6 @@ type Dispatcher struct {
 	mayBeReplaced func(ctx context.Context, kind, function string) bool
 	listener      EndListener
 	starts        *store.Batcher[*Prepared, store.NewJob]
-	lastJID       atomic.Int64
 	secrets       sync.Map
 }
 
@@ -92,20 +89,10 @@ func (d *Dispatcher) Insert(tx *store.Tx, prepared ...*Prepared) ([]store.NewJob
 	jobs := make([]store.NewJob, len(prepared))
 	for i, each := range prepared {
 		jobs[i] = each.NewJob
-		jobs[i].JID = d.NewJID()
+		jobs[i].JID = wire.NewJID()
 		tx.Emit(newJobEvent(jobs[i]))
 	}
 	return jobs, tx.InsertJobs(jobs)
-}
-
-// NewJID returns the present time as a jid, later than any that this server has made.
-func (d *Dispatcher) NewJID() string {
-	for {
-		last := d.lastJID.Load()
-		if next := max(time.Now().UnixMicro(), last+1); d.lastJID.CompareAndSwap(last, next) {
-			return store.JIDAt(time.UnixMicro(next))
-		}
-	}
 }
 
 // Arguments returns a job's arguments as Salt lists them: the keywords last, in a mapping that has __kwarg__.

@@ -26,7 +26,7 @@ func (d *Dispatcher) Record(ctx context.Context, tx *store.Tx, agent string, own
 		job.Metadata = value.DictOf("schedule", own.Schedule)
 	}
 	if _, err := tx.Job(ctx, own.JID); !errors.Is(err, store.ErrNotFound) || !jidForm().MatchString(own.JID) {
-		job.JID = d.NewJID()
+		job.JID = wire.NewJID()
 	}
 	if err := tx.InsertJobs([]store.NewJob{job}); err != nil {
 		return err

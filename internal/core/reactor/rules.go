@@ -3,10 +3,10 @@ package reactor
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -69,11 +69,11 @@ type Rules []Rule
 func ReadRules(cfg *config.Config) (rules Rules, file string, err error) {
 	written, where := cfg.Opts.Get("reactor"), cfg.Where("reactor")
 	if file, _ = value.AsString(written); file != "" {
-		text, err := os.ReadFile(file)
+		text, err := charset.ReadFile(file)
 		if err != nil {
 			return nil, file, fmt.Errorf("%s: 'reactor' names a file that cannot be read: %w", where, err)
 		}
-		if written, err = yaml.Load(file, value.Text{S: string(text)}); err != nil {
+		if written, err = yaml.Load(file, value.Text{S: text}); err != nil {
 			return nil, file, err
 		}
 		where = file + ":1"

@@ -5,6 +5,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/sys/retry"
 )
 
 type anyArgs struct {
@@ -22,12 +23,10 @@ func testRunners() []*module.Function {
 			return value.DictOf("args", a.Args, "kwargs", a.Kwargs), nil
 		}).Alias("test.raw_arg"),
 		module.Declare(doc("test.sleep", "Sleep, then succeed.", "s_time: 1"), func(c *module.Call, a sleepArgs) (any, error) {
-			select {
-			case <-time.After(a.Length):
-				return true, nil
-			case <-c.Context.Done():
-				return nil, c.Context.Err()
+			if err := retry.Pause(c.Context, a.Length); err != nil {
+				return nil, err
 			}
+			return true, nil
 		}),
 		module.Declare(doc("test.get_opts", "Show the server's settings, without secrets.", ""), showSettings),
 	}

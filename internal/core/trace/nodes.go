@@ -8,6 +8,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/data/secret"
+	"github.com/brine-sh/brine/internal/data/statetag"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
@@ -87,8 +88,8 @@ func statesGist(result any) (text string, isStates bool) {
 	var first string
 	for key, item := range states.All() {
 		state, _ := item.(*value.Dict)
-		parts := strings.Split(value.Str(key), "_|-")
-		if len(parts) < 4 || !state.Has("result") {
+		tag, isTag := statetag.Parse(value.Str(key))
+		if !isTag || !state.Has("result") {
 			return "", false
 		}
 		if value.Truth(state.Get("changes")) {
@@ -96,7 +97,7 @@ func statesGist(result any) (text string, isStates bool) {
 		}
 		if state.Get("result") == false {
 			failed++
-			first = cmp.Or(first, fmt.Sprintf("; %s: %s", parts[1], value.Str(state.Get("comment"))))
+			first = cmp.Or(first, fmt.Sprintf("; %s: %s", tag.ID, value.Str(state.Get("comment"))))
 		}
 	}
 	return fmt.Sprintf("%d ok, %d failed, %d changed%s", states.Len()-failed, failed, changed, first), states.Len() > 0

@@ -12,9 +12,12 @@ import (
 
 // Text returns the text that a person saved or sent: what follows a byte order mark, in the encoding that it names.
 // Bytes that are not UTF-8 stay as they are, for the parser to report by line.
-func Text(data []byte) string {
+func Text(data []byte) string { return string(Bytes(data)) }
+
+// Bytes is Text for a parser that reads bytes.
+func Bytes(data []byte) []byte {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // Its decoders reject nothing.
-	return string(text)
+	return text
 }
 
 // ReadFile returns the Text of a file. Content that is only copied or hashed is read with os.ReadFile instead.

@@ -118,7 +118,10 @@ func dumpYAML(v any, o yamlOptions) (string, error) {
 		ExplicitStart: o.ExplicitStart, ExplicitEnd: o.ExplicitEnd,
 	}
 	if o.Flow != nil {
-		options.Style = map[bool]yaml.Style{true: yaml.Flow, false: yaml.Block}[*o.Flow]
+		options.Style = yaml.Block
+		if *o.Flow {
+			options.Style = yaml.Flow
+		}
 	}
 	if o.Style != "" {
 		options.Quote = o.Style[0]

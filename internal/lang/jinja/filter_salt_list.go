@@ -6,6 +6,8 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
+// addSaltListFilters adds Salt's filters for lists. In each, c.self is the filtered value, and arguments go by their
+// place in the signature.
 func addSaltListFilters(t table) {
 	t.passing("sequence()", func(c *call) any {
 		switch c.self.(type) {
@@ -42,24 +44,28 @@ func addSaltListFilters(t table) {
 	addListOperations(t)
 	t.tracing("flatten(levels=, preserve_nulls=)", func(c *call) any {
 		c.survey(c.self)
+		levels, keepNulls := c.intArg(0, value.MaxDepth), c.flag(1, false)
 		flat := value.NewList()
-		c.flatten(flat, c.self, c.intArg(0, value.MaxDepth))
+		c.flatten(flat, c.self, levels, keepNulls)
 		return flat
 	})
 	t.tracing("sorted_ignorecase()", func(c *call) any {
 		return value.NewList(c.sorted(c.items(c.self), false, c.sortKey(nil, nil, false))...)
 	})
-	t.passing("exactly_n_true(amount=)", func(c *call) any { return c.countTrue() == c.intArg(0, 1) })
+	t.passing("exactly_n_true(amount=)", func(c *call) any {
+		amount := c.intArg(0, 1)
+		return c.countTrue() == amount
+	})
 	t.passing("exactly_one_true()", func(c *call) any { return c.countTrue() == 1 })
 	t.passing("substring_in_list(list_to_search)", func(c *call) any {
 		return slices.ContainsFunc(c.items(c.args[0]), func(item any) bool { return c.contains(item, c.self) })
 	})
 	t.tracing("compare_lists(new)", func(c *call) any {
 		changes := value.NewDict()
-		if added := c.those(c.args[0], c.self, false); added != nil {
+		if added := c.itemsNotIn(c.args[0], c.self); len(added) > 0 {
 			changes.Set("new", value.NewList(added...))
 		}
-		if removed := c.those(c.self, c.args[0], false); removed != nil {
+		if removed := c.itemsNotIn(c.self, c.args[0]); len(removed) > 0 {
 			changes.Set("old", value.NewList(removed...))
 		}
 		return changes
@@ -76,10 +82,10 @@ func addListOperations(t table) {
 		})
 	}
 	operation("union", (*renderer).union, func(c *call, a, b any) []any { return c.items(c.binary("+", a, b)) })
-	operation("intersect", (*renderer).intersection, func(c *call, a, b any) []any { return c.those(a, b, true) })
-	operation("difference", (*renderer).difference, func(c *call, a, b any) []any { return c.those(a, b, false) })
+	operation("intersect", (*renderer).intersection, func(c *call, a, b any) []any { return c.itemsIn(a, b) })
+	operation("difference", (*renderer).difference, func(c *call, a, b any) []any { return c.itemsNotIn(a, b) })
 	operation("symmetric_difference", (*renderer).symmetricDifference, func(c *call, a, b any) []any {
-		return append(c.those(a, b, false), c.those(b, a, false)...)
+		return append(c.itemsNotIn(a, b), c.itemsNotIn(b, a)...)
 	})
 }
 
@@ -122,31 +128,37 @@ func (r *renderer) unique(items []any) *value.List {
 	return kept
 }
 
-// those returns the items of a that are in b, or that are not.
-func (r *renderer) those(a, b any, inBoth bool) (kept []any) {
-	isIn := func(item any) bool { return r.contains(b, item) }
-	if items, ok := sequenceOf(b); ok {
-		index := &members{hashed: value.NewDict()}
-		for _, item := range items {
-			r.addMember(index, item)
-		}
-		isIn = func(item any) bool { return r.isMember(index, item) }
+// membershipOf returns the test for `in` on a collection.
+func (r *renderer) membershipOf(collection any) func(item any) bool {
+	items, isSequence := sequenceOf(collection)
+	if !isSequence {
+		return func(item any) bool { return r.contains(collection, item) }
 	}
-	for _, item := range r.items(a) {
-		if isIn(item) == inBoth {
-			kept = append(kept, item)
-		}
+	index := &members{hashed: value.NewDict()}
+	for _, item := range items {
+		r.addMember(index, item)
 	}
-	return kept
+	return func(item any) bool { return r.isMember(index, item) }
 }
 
-func (c *call) flatten(into *value.List, nested any, levels int) {
+// itemsIn returns the items of a that b has too.
+func (r *renderer) itemsIn(a, b any) []any {
+	isIn := r.membershipOf(b)
+	return slices.DeleteFunc(slices.Clone(r.items(a)), func(item any) bool { return !isIn(item) })
+}
+
+// itemsNotIn returns the items of a that b lacks.
+func (r *renderer) itemsNotIn(a, b any) []any {
+	return slices.DeleteFunc(slices.Clone(r.items(a)), r.membershipOf(b))
+}
+
+func (c *call) flatten(into *value.List, nested any, levels int, keepNulls bool) {
 	for _, item := range c.items(nested) {
 		word, _ := value.AsString(item)
 		switch {
-		case (item == nil || word == "None" || word == "null") && !c.flag(1, false):
+		case (item == nil || word == "None" || word == "null") && !keepNulls:
 		case levels >= 1 && isCollection(item):
-			c.flatten(into, item, levels-1)
+			c.flatten(into, item, levels-1, keepNulls)
 		default:
 			c.extendList(into, item)
 		}

@@ -11,7 +11,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/GehirnInc/crypt"
@@ -19,6 +18,7 @@ import (
 	_ "github.com/GehirnInc/crypt/md5_crypt"
 	_ "github.com/GehirnInc/crypt/sha256_crypt"
 	_ "github.com/GehirnInc/crypt/sha512_crypt"
+	"github.com/brine-sh/brine/internal/data/charset"
 	"golang.org/x/crypto/bcrypt"
 )
 
@@ -55,11 +55,11 @@ func (f File) Validate() error {
 
 // Check implements Backend.
 func (f File) Check(_ context.Context, user, password string) ([]string, error) {
-	content, err := os.ReadFile(f.Name)
+	content, err := charset.ReadFile(f.Name)
 	if err != nil {
 		return nil, err
 	}
-	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
+	for line := range strings.Lines(content) {
 		stored, found := f.storedFor(user, strings.TrimSpace(line))
 		if !found {
 			continue

@@ -3,17 +3,16 @@ package backend
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"regexp"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/brine-sh/brine/internal/wire/trust"
 	"github.com/go-ldap/ldap/v3"
 )
 
@@ -107,7 +106,11 @@ func (l LDAP) Check(ctx context.Context, user, password string) ([]string, error
 func (l LDAP) connect(ctx context.Context) (conn *ldap.Conn, hangUp func(), err error) {
 	address := l.URI
 	if address == "" {
-		address = map[bool]string{false: "ldap://", true: "ldaps://"}[l.TLS] + net.JoinHostPort(l.Server, l.Port)
+		scheme := "ldap://"
+		if l.TLS {
+			scheme = "ldaps://"
+		}
+		address = scheme + net.JoinHostPort(l.Server, l.Port)
 	}
 	secure, err := l.tlsConfig(address)
 	if err != nil {
@@ -139,13 +142,9 @@ func (l LDAP) tlsConfig(address string) (*tls.Config, error) {
 	if l.CAFile == "" {
 		return secure, nil
 	}
-	trusted, err := os.ReadFile(l.CAFile)
+	secure.RootCAs, err = trust.ReadAuthorities(l.CAFile)
 	if err != nil {
 		return nil, fmt.Errorf("auth.ldap.ca_file: %w", err)
-	}
-	secure.RootCAs = x509.NewCertPool()
-	if !secure.RootCAs.AppendCertsFromPEM(trusted) {
-		return nil, fmt.Errorf("auth.ldap.ca_file: %s holds no certificate", l.CAFile)
 	}
 	return secure, nil
 }
