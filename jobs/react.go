@@ -34,11 +34,12 @@ const (
 	// shortcutTime is how long the shortcut stays, and the length from which a turn is slow.
 	shortcutTime = time.Second
 	// A slow turn closes its lane to the shortcut for this long.
-	slowFor    = time.Minute
-	riverTime  = 10 * time.Second
-	busyPause  = 20 * time.Millisecond
-	faultPause = 5 * time.Second
-	sweepEvery = 500 * time.Millisecond
+	slowFor       = time.Minute
+	riverTime     = 10 * time.Second
+	shortestPause = 20 * time.Millisecond
+	longestPause  = 500 * time.Millisecond
+	faultPause    = 5 * time.Second
+	sweepEvery    = 500 * time.Millisecond
 	// A sweep of a huge backlog is followed by this many times as long a rest.
 	sweepRest = 4
 )
@@ -140,6 +141,7 @@ func (d *Drains) callRiver(ctx context.Context) error {
 
 // work takes turns at a lane's tags for so long, and then leaves its place. It tells whether the lane was empty.
 func (d *Drains) work(ctx context.Context, lane string, stay time.Duration) (emptied bool) {
+	var pause time.Duration
 	for until := time.Now().Add(stay); ; {
 		tag, found, left := d.lanes.next(lane, ctx.Err() == nil && time.Now().Before(until))
 		if !found {
@@ -148,8 +150,9 @@ func (d *Drains) work(ctx context.Context, lane string, stay time.Duration) (emp
 		began := time.Now()
 		more, err := d.turn(ctx, tag.Tag)
 		slow := err == nil && time.Since(began) > shortcutTime
-		if err != nil {
-			_ = retry.Pause(ctx, d.pauseAfter(ctx, tag.Tag, err))
+		pause = d.pauseAfter(ctx, tag.Tag, err, pause)
+		if pause > 0 {
+			_ = retry.Pause(ctx, pause)
 		}
 		d.lanes.finish(lane, tag, more || err != nil, slow)
 	}
@@ -168,12 +171,13 @@ func (d *Drains) turn(ctx context.Context, tag string) (more bool, err error) {
 	return d.Reactor.Drain(ctx, tag)
 }
 
-func (d *Drains) pauseAfter(ctx context.Context, tag string, err error) time.Duration {
+// pauseAfter returns how long a worker rests after a turn. That doubles while it finds others ahead, or no database.
+func (d *Drains) pauseAfter(ctx context.Context, tag string, err error, last time.Duration) time.Duration {
 	switch {
-	case errors.Is(err, reactor.ErrBusy):
-		return busyPause
-	case store.Unavailable(err) || ctx.Err() != nil:
-		return outageSnooze
+	case err == nil:
+		return 0
+	case errors.Is(err, reactor.ErrBusy) || store.Unavailable(err) || ctx.Err() != nil:
+		return min(max(2*last, shortestPause), longestPause)
 	}
 	d.Log.Error("a tag's reactions could not be settled, and will be tried again", "tag", tag, "cause", err)
 	return faultPause

@@ -10,6 +10,9 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
+// Senders repeat what they have had no answer to. So each event may come with keys, which are stored in its own commit;
+// one that comes with a key that is already there makes no event, and gets the first one's id.
+
 // DeliveryMemory is how long a repeated delivery is recognised.
 const DeliveryMemory = 7 * 24 * time.Hour
 

@@ -20,7 +20,7 @@ const (
 	// A follower that is further behind than this reads for itself.
 	headsKept = 4 * headsPerRead
 	// In a flood, followers wake this often and not at every commit.
-	feedPace = 25 * time.Millisecond
+	feedPace = 50 * time.Millisecond
 	// A read of many events stops early once it has this much, so that large ones do not fill the memory.
 	bytesPerRead = 1 << 20
 )

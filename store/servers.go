@@ -8,6 +8,9 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
+// Each server has a row, in which it beats, and holds a lock for as long as it is connected. The others take over from
+// one that has lost its lock or stopped beating. A time in which no server beat is an outage, and moves deadlines on.
+
 const (
 	// OutageFrom is the gap between any two heartbeats from which it was an outage.
 	OutageFrom = 3 * time.Second

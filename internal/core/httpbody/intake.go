@@ -22,8 +22,9 @@ import (
 const (
 	// A body up to this size never waits.
 	smallBody = 256 << 10
-	// roomBytes is how much of the larger ones is worked on at once. One that is larger still is alone.
-	roomBytes = 8 << 20
+	// roomBytes is how much of the larger ones is worked on at once. One that is larger still is alone. It is a few of
+	// the store's batches, so that the next is parsed while one commits.
+	roomBytes = 16 << 20
 	// senderBytes is how much of one sender's may wait.
 	senderBytes = 1 << 30
 	longestWait = 2 * time.Minute

@@ -13,6 +13,9 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
+// This file works out what one reaction comes to, and stores nothing: it is suppressed by its rule's options, fails, or
+// makes jobs. A fault of the file's is an outcome like any other. Any other fault leaves the reaction pending.
+
 const (
 	// A loop that fans out stays shallow, so depth alone would not stop it.
 	mostReactionsInChain = 100_000

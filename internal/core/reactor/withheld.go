@@ -71,7 +71,7 @@ func checkWithheld(event store.Event, texts map[string]string) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		if header, line := FindHeader(texts[name], strings.Split(withheld, ", ")); header != "" {
-			return fmt.Errorf("%s:%d: %s", name, line, HeaderAdvice(header, strings.TrimPrefix(event.Tag, "salt/netapi/hook/")))
+			return fmt.Errorf("%s:%d: %s", name, line, HeaderAdvice(header, strings.TrimPrefix(event.Tag, store.HookTag+"/")))
 		}
 	}
 	return nil
