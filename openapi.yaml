@@ -1054,6 +1054,7 @@ components:
         tgt_type: {type: string}
         run_jid: {type: string}
         state_settings: {type: object, description: With a state function; it spares asking /settings.}
+        secrets: {type: array, items: {type: string}, description: The secrets in a state function's keywords.}
     Claim:
       type: object
       required: [session, tasks]
@@ -1086,6 +1087,11 @@ components:
         out: {type: string}
         interrupted: {type: boolean}
         truncated: {type: boolean}
+        secrets: {$ref: "#/components/schemas/Fingerprints"}
+    Fingerprints:
+      type: string
+      format: byte
+      description: Hashes of the secrets that the message holds, by which the server masks them where it shows them.
     AgentEvent:
       type: object
       required: [id, kind]
@@ -1095,6 +1101,7 @@ components:
         tag: {type: string}
         data: {$ref: "#/components/schemas/Value"}
         cause_jid: {type: string}
+        secrets: {$ref: "#/components/schemas/Fingerprints"}
         preload: {type: object, description: Keys to put beside a sent event's own.}
         age: {type: number, description: Seconds since it happened.}
     PillarRequest:
@@ -1104,6 +1111,7 @@ components:
         saltenv: {type: string}
         pillarenv: {type: string}
         override: {type: object, nullable: true}
+        list_secrets: {type: boolean, description: "List the pillar's secret values too, under its key `__brine_secrets__`."}
     VaultRequest:
       type: object
       required: [action, path]
@@ -1144,6 +1152,7 @@ components:
       type: object
       properties:
         clear: {type: boolean}
+        secrets: {$ref: "#/components/schemas/Fingerprints"}
         delete: {type: array, nullable: true, items: {type: string}}
         set: {type: array, items: {$ref: "#/components/schemas/MineEntry"}}
     MineEntry:
@@ -1167,6 +1176,7 @@ components:
         tgt_type: {type: string}
         timeout: {type: number}
         cause_jid: {type: string}
+        secrets: {$ref: "#/components/schemas/Fingerprints"}
     PeerReply:
       type: object
       required: [jid]
