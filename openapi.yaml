@@ -999,6 +999,7 @@ components:
         public_key: {type: string, description: An Ed25519 key as PEM.}
         wait: {type: number, description: Seconds to hold the answer while the key is pending.}
         salt_proof: {type: string, format: byte, description: The id and the key signed with the Salt key of the minion on the same host.}
+        autosign_grains: {type: object, additionalProperties: {type: string}, description: The grains that the setting of this name lists.}
     Enrolment:
       type: object
       required: [public_key, identity]
@@ -1025,6 +1026,7 @@ components:
         boot_id: {type: string}
         grains: {type: object, nullable: true}
         start_grains: {$ref: "#/components/schemas/Names"}
+        no_legacy_start: {type: boolean, description: Leave out the event minion_start.}
         holding: {$ref: "#/components/schemas/TaskIDs"}
         replaces: {$ref: "#/components/schemas/Names"}
     Poll:
