@@ -87,6 +87,8 @@ type excerpt struct {
 	// job is the job whose git commits the compile read, or "".
 	job         string
 	provisional bool
+	// forBase says that it was for the saltenv base, as most state runs ask, where a job's target names none.
+	forBase bool
 	// data has those of the keys that the pillar had.
 	keys []string
 	data *value.Dict
@@ -113,7 +115,8 @@ func nestingOf(ctx context.Context) nesting {
 type Freshness struct {
 	// Since is the earliest that a compile may have begun.
 	Since time.Time
-	// Lenient also takes a compile of another job's commits and, for a pillar that fails, the last one that did not.
+	// Lenient also takes a compile for another job's commits or for the saltenv base and, for a pillar that fails, the
+	// last one that did not.
 	Lenient bool
 }
 
@@ -125,7 +128,10 @@ func (f Freshness) orNow() Freshness {
 }
 
 func (f Freshness) allows(e *excerpt, job string) bool {
-	return e != nil && !e.provisional && !e.began.Before(f.Since) && (f.Lenient || e.job == "" || e.job == job)
+	if e == nil || e.provisional || e.began.Before(f.Since) {
+		return false
+	}
+	return f.Lenient || !e.forBase && (e.job == "" || e.job == job)
 }
 
 // Pillar compiles an agent's pillar from its stored grains. One agent's compiles take turns.
@@ -231,12 +237,13 @@ func (r *Roster) compile(ctx context.Context, agent *Agent, request wire.PillarR
 		grains = agent.vouch(value.NewDict())
 	}
 	request.Grains = nil
-	made := &excerpt{began: time.Now(), job: tree.ReaderOf(ctx).Job, provisional: provisional}
+	made := &excerpt{began: time.Now(), job: tree.ReaderOf(ctx).Job, provisional: provisional, forBase: request.SaltEnv == "base"}
 	before := agent.excerpt.Load()
 	within := nesting{agents: append(slices.Clip(nestingOf(ctx).agents), agent.Agent), provisional: provisional}
 	pillar, err := r.pillars.Compile(context.WithValue(ctx, nestingKey{}, within), agent.Agent, grains, request)
 	made.keys = r.pillarKeys.with()
-	if len(made.keys) == 0 || ctx.Err() != nil || request.SaltEnv != "" || request.PillarEnv != "" || request.Override.Len() > 0 {
+	isOther := request.SaltEnv != "" && !made.forBase || request.PillarEnv != "" || request.Override.Len() > 0
+	if len(made.keys) == 0 || ctx.Err() != nil || isOther {
 		return pillar, err
 	}
 	if err != nil {

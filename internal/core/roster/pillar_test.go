@@ -99,6 +99,15 @@ func TestReadersOfOneJobShareItsCompiles(t *testing.T) {
 	})
 	assert.EqualValues(t, agents, s.compiles.Load())
 
+	job.Since = time.Now()
+	s.compiles.Store(0)
+	s.forEachAgent(func(agent *roster.Agent) {
+		_, err := s.Pillar(t.Context(), agent, wire.PillarRequest{SaltEnv: "base"})
+		assert.NoError(t, err)
+	})
+	assert.Len(t, s.match(t.Context(), "I@name:a*", job).Agents, agents)
+	assert.EqualValues(t, agents, s.compiles.Load(), "the agents' own compiles serve")
+
 	s.pillar = func(context.Context, string) (*value.Dict, error) { return nil, errors.New("broken") }
 	job.Since = time.Now()
 	for range 2 {
