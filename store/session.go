@@ -24,7 +24,8 @@ func (s *Store) readByKeys(ctx context.Context, queue func(*pgx.Batch)) error {
 }
 
 // session is a connection that sends nothing until a statement's answer is needed. All that waits goes with that one,
-// the BEGIN included.
+// the BEGIN included. That halves a run's round trips: tools/distant counts 4.6 for each step, and 9.3 when BEGIN and
+// COMMIT go by themselves, as with pgx.Tx and Batch.
 type session struct {
 	conn     *pgx.Conn
 	begun    bool
