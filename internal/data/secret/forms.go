@@ -3,9 +3,13 @@ package secret
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
+	"html"
+	"math"
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/brine-sh/brine/internal/data/value"
 )
@@ -51,7 +55,7 @@ func base64Forms(text string) []string {
 	return forms
 }
 
-// quotedForms has the text as it stands between the quotes of JSON, Python, YAML and a shell.
+// quotedForms has the text as it stands between the quotes of JSON, Python, YAML, XML and a shell.
 func quotedForms(text string) []string {
 	// No string fails to encode.
 	plain, _ := value.ToJSON(text, value.JSONOptions{})
@@ -69,7 +73,25 @@ func quotedForms(text string) []string {
 	for _, quote := range []string{`''`, `'"'"'`, `'\''`} {
 		forms = append(forms, strings.ReplaceAll(text, "'", quote))
 	}
-	return forms
+	return append(forms, yamlEscaped(forms[0]), html.EscapeString(text))
+}
+
+// yamlEscaped writes what is not ASCII as YAML does between double quotes.
+func yamlEscaped(text string) string {
+	var escaped strings.Builder
+	for _, letter := range text {
+		switch {
+		case letter <= unicode.MaxASCII:
+			escaped.WriteRune(letter)
+		case letter <= unicode.MaxLatin1:
+			fmt.Fprintf(&escaped, `\x%02X`, letter)
+		case letter <= math.MaxUint16:
+			fmt.Fprintf(&escaped, `\u%04X`, letter)
+		default:
+			fmt.Fprintf(&escaped, `\U%08X`, letter)
+		}
+	}
+	return escaped.String()
 }
 
 // urlForms has what Python's quote_plus and quote give, the latter with and without its slashes.

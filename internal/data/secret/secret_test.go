@@ -37,6 +37,7 @@ func TestEveryFormIsMasked(t *testing.T) {
 	set := setOf(password, "it's-a-secret")
 	for _, form := range []string{
 		password, base64Of(password), `tr0ub4dor \"&\" é/3+`, `tr0ub4dor \"&\" \u00e9/3+`, `tr0ub4dor \"\u0026\" \u00e9/3+`,
+		`tr0ub4dor \"&\" \xE9/3+`, "tr0ub4dor &#34;&amp;&#34; é/3+",
 		"tr0ub4dor+%22%26%22+%C3%A9%2F3%2B", "tr0ub4dor%20%22%26%22%20%C3%A9/3%2B", "it''s-a-secret", `it'"'"'s-a-secret`,
 	} {
 		assert.Equal(t, "a="+Mask+";", set.Text("a="+form+";"), form)
