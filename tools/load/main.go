@@ -22,10 +22,10 @@ const (
 )
 
 type options struct {
-	binary            string
-	agents, newcomers int
-	events            int
-	idle, limit       time.Duration
+	binary             string
+	agents, newcomers  int
+	events, highstates int
+	idle, limit        time.Duration
 }
 
 func main() {
@@ -34,6 +34,7 @@ func main() {
 	flag.IntVar(&given.agents, "agents", 10_000, "how many agents; a tenth as many are measured first")
 	flag.IntVar(&given.newcomers, "new", 1_000, "how many more join at once, for their first highstate")
 	flag.IntVar(&given.events, "events", 10_000_000, "how many events to store for the last part; 0 leaves it out")
+	flag.IntVar(&given.highstates, "highstates", 0, "measure this many real-sized highstates, and nothing else")
 	flag.DurationVar(&given.idle, "idle", 50*time.Second, "how long to watch the idle server; a poll lasts up to 50s")
 	flag.DurationVar(&given.limit, "limit", 15*time.Minute, "when to give up")
 	flag.Parse()
@@ -44,7 +45,7 @@ func main() {
 }
 
 func run(given options) error {
-	if given.agents < 10 || given.newcomers < 1 || given.agents+given.newcomers > mostAgents || given.events < 0 || given.events > mostEvents {
+	if given.agents < 10 || given.newcomers < 1 || max(given.agents+given.newcomers, given.highstates) > mostAgents || given.events < 0 || given.events > mostEvents {
 		return fmt.Errorf("it takes 10 to %d agents in all, and up to %d events", mostAgents, mostEvents)
 	}
 	// The agents share the server's cores, so they spend memory to save CPU.
@@ -53,7 +54,11 @@ func run(given options) error {
 	defer stop()
 	ctx, cancel := context.WithTimeout(ctx, given.limit)
 	defer cancel()
-	site, err := rig.New(serverFiles)
+	files := serverFiles
+	if given.highstates > 0 {
+		files = realSizedFiles()
+	}
+	site, err := rig.New(files)
 	if err != nil {
 		return err
 	}

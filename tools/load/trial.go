@@ -43,6 +43,10 @@ func (t *trial) run() (err error) {
 	}
 	defer t.database.Close()
 	t.memory()
+	if t.highstates > 0 {
+		t.realSizedWork()
+		return t.err
+	}
 	for _, size := range []int{t.agents / 10, t.agents} {
 		fmt.Printf("\n%d agents\n", size)
 		t.timed(fmt.Sprint(size-t.joined, " offer keys, are accepted, get pillar"), 1, t.joining("agent-", size-t.joined))

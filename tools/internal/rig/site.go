@@ -25,7 +25,7 @@ publish_port: $PUBLISH_PORT
 enable_fqdns_grains: false
 file_roots: {base: [$ROOT/salt]}
 pillar_roots: {base: [$ROOT/pillar]}
-netapi_enable_clients: [local, runner, wheel]
+netapi_enable_clients: [local, local_async, runner, wheel]
 external_auth: {file: {'^filename': $ROOT/etc/users, bench: ['.*', '@runner', '@wheel', '@jobs']}}
 rest_cherrypy: {host: 127.0.0.1, port: $API_PORT, disable_ssl: true}
 `
