@@ -43,6 +43,10 @@ func load(name string, text value.Text, lines *Lines) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	b := builder{input: input, lines: lines}
+	if root := parseSimple(input.text); root != nil {
+		return b.build(root, 0)
+	}
 	root, second, err := parse(input.text)
 	switch {
 	case err != nil:
@@ -52,7 +56,6 @@ func load(name string, text value.Text, lines *Lines) (any, error) {
 	case root == nil:
 		return nil, nil
 	}
-	b := builder{input: input, lines: lines}
 	return b.build(root, 0)
 }
 
