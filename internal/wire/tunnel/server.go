@@ -1,11 +1,13 @@
 package tunnel
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/url"
 	"runtime/debug"
@@ -45,7 +47,7 @@ func (s *Server) Close() { s.close() }
 // Accept opens tunnels that lead to a handler.
 func (s *Server) Accept(handler http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		conn, err := websocket.Accept(w, r, nil)
+		conn, err := websocket.Accept(smallBuffers{w}, r, nil)
 		if err != nil {
 			return // Accept has answered.
 		}
@@ -54,6 +56,18 @@ func (s *Server) Accept(handler http.Handler) http.HandlerFunc {
 		// This goroutine's stack has grown for the TLS handshake, and is not worth keeping.
 		go end.serve(s.ctx)
 	}
+}
+
+// smallBuffers hands a connection over without net/http's two buffers of 4 KiB, which an idle agent would keep. TLS
+// buffers what is read anyway, and most answers fit in the one for writing.
+type smallBuffers struct{ http.ResponseWriter }
+
+func (w smallBuffers) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	conn, buffers, err := http.NewResponseController(w.ResponseWriter).Hijack()
+	if err != nil || buffers.Reader.Buffered() > 0 {
+		return conn, buffers, err
+	}
+	return conn, bufio.NewReadWriter(bufio.NewReaderSize(conn, 64), bufio.NewWriterSize(conn, 768)), nil
 }
 
 type farEnd struct {
