@@ -18,6 +18,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/httpbody"
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/tree"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/internal/wire/tunnel"
 	"github.com/brine-sh/brine/store"
@@ -220,8 +221,16 @@ func invalid(err error) error {
 	return &wire.Failure{Code: wire.CodeInvalid, Message: err.Error()}
 }
 
+// encode spares a pillar the second pass in which encoding/json checks what a type has written itself.
+func encode(output any) ([]byte, error) {
+	if dict, isDict := output.(*value.Dict); isDict && dict != nil {
+		return value.Encode(dict)
+	}
+	return json.Marshal(output)
+}
+
 func send(w http.ResponseWriter, status int, output any) error {
-	body, err := json.Marshal(output)
+	body, err := encode(output)
 	if err != nil {
 		return err
 	}

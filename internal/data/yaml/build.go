@@ -213,7 +213,7 @@ func (b *builder) set(dict *value.Dict, keyNode *syntax.Node, key, item any) err
 	}
 	dict.Set(key, item)
 	if b.lines != nil {
-		b.lines.keys[keyPlace{dict, value.Str(key)}] = b.lineOf(keyNode)
+		b.lines.note(dict, key, b.lineOf(keyNode))
 	}
 	return nil
 }
@@ -262,7 +262,7 @@ func (b *builder) merge(node *syntax.Node, sources []*value.Dict, own *value.Dic
 			}
 			dict.Set(key, item)
 			if b.lines != nil {
-				b.lines.keys[keyPlace{dict, value.Str(key)}] = b.lines.Key(source, key)
+				b.lines.note(dict, key, b.lines.Key(source, key))
 			}
 		}
 	}

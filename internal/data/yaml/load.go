@@ -124,30 +124,3 @@ func explain(fault error) string {
 	}
 	return cause
 }
-
-// Lines holds the line of every key and item of a document. A nil Lines, like an unknown place, gives 0.
-type Lines struct {
-	keys  map[keyPlace]int
-	items map[*value.List][]int
-}
-
-type keyPlace struct {
-	dict *value.Dict
-	key  string
-}
-
-// Key returns the line of a key in a dict.
-func (l *Lines) Key(dict *value.Dict, key any) int {
-	if l == nil {
-		return 0
-	}
-	return l.keys[keyPlace{dict, value.Str(key)}]
-}
-
-// Item returns the line of an item in a list.
-func (l *Lines) Item(list *value.List, index int) int {
-	if l == nil || index >= len(l.items[list]) {
-		return 0
-	}
-	return l.items[list][index]
-}
