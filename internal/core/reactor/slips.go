@@ -61,7 +61,8 @@ func (c *Call) findSlip(dropped *value.Dict, function *module.Function) *Slip {
 		case actual == name && decl.For[targeting]().Has(name):
 			return &Slip{name, "is dropped, since a caller reaction runs on the server; use local"}
 		case actual == name:
-			return &Slip{name, fmt.Sprintf("is not passed to %s; a function's arguments go under 'args'", c.Request.Function)}
+			return &Slip{name, fmt.Sprintf("is not passed to %s; a function's arguments go under 'args'%s",
+				c.Request.Function, hintFor(name, signature))}
 		default:
 			return &Slip{name, fmt.Sprintf("is not a key of a reaction; did you mean '%s'?", actual)}
 		}
@@ -72,11 +73,22 @@ func (c *Call) findSlip(dropped *value.Dict, function *module.Function) *Slip {
 	for key, item := range c.Request.Kwargs.All() {
 		name := value.Str(key)
 		if !signature.Has(name) && !slices.Contains(signature.Ignored, name) && meant(name, item) != "" {
-			hint := suggest.Hint(name, signature.Names())
+			hint := hintFor(name, signature)
 			return &Slip{name, fmt.Sprintf("is not an argument of %s%s", c.Request.Function, hint)}
 		}
 	}
 	return nil
+}
+
+// hintFor suggests the argument that a key was meant to be. People write name for whatever a function acts on.
+func hintFor(key string, signature *decl.Signature) string {
+	switch {
+	case signature == nil || signature.Has(key):
+		return ""
+	case key == "name" && len(signature.Params) > 0 && (signature.Params[0].Required || signature.Has("mods")):
+		return fmt.Sprintf("; did you mean '%s'?", signature.Params[0].Name)
+	}
+	return suggest.Hint(key, signature.Names())
 }
 
 // meaningOf returns the key that matters which a dropped one is, resembles or stands for, or "" if there is none.
