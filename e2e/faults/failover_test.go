@@ -78,9 +78,9 @@ func TestConnectionsThatGoSilentAreReplacedAndTheirLocksFreed(t *testing.T) {
 	s.expectRecovery()
 	db.until("the old backends have gone", `
 		SELECT count(*) = 0 FROM pg_stat_activity WHERE application_name LIKE 'brine %' AND backend_start < $1`, silencedAt)
-	db.until("the server holds its lock, and it and River listen", `
-		SELECT (SELECT count(*) > 0 FROM pg_locks WHERE locktype = 'advisory')
-		   AND (SELECT count(*) > 0 FROM pg_stat_activity WHERE query LIKE 'LISTEN "%')`)
+	db.until("the server holds its lock again, and River has renewed its lease", `
+		SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory') AND EXISTS (SELECT FROM river_leader WHERE expires_at > $1)`,
+		time.Now().Add(15*time.Second))
 }
 
 func TestConnectionsLeaveADatabaseThatHasBecomeReadOnly(t *testing.T) {
