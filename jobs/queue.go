@@ -6,10 +6,8 @@ package jobs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"maps"
-	"runtime/debug"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -19,6 +17,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/core/autoscale"
 	"github.com/brine-sh/brine/internal/core/orchestrate"
+	"github.com/brine-sh/brine/internal/sys/panics"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -88,12 +87,7 @@ func NewQueue(db *store.Store, workers *river.Workers, log *slog.Logger, periodi
 func guard(db *store.Store, log *slog.Logger) river.WorkerMiddlewareFunc {
 	return func(ctx context.Context, job *rivertype.JobRow, work func(context.Context) error) (err error) {
 		defer db.HoldJob(job.ID)()
-		defer func() {
-			if cause := recover(); cause != nil {
-				log.Error("a background job panicked", "kind", job.Kind, "cause", cause, "stack", string(debug.Stack()))
-				err = errors.New(store.CleanText(fmt.Sprint("panic: ", cause)))
-			}
-		}()
+		defer panics.Recover(log, job.Kind, func(fault error) { err = errors.New(store.CleanText(fault.Error())) })
 		err = work(ctx)
 		_, snoozed := errors.AsType[*river.JobSnoozeError](err)
 		_, cancelled := errors.AsType[*river.JobCancelError](err)

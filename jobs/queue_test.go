@@ -22,7 +22,7 @@ func (probeArgs) Kind() string { return "probe" }
 func startQueue(t *testing.T, url string, work func(context.Context, *river.Job[probeArgs]) error) *store.Store {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
-	db, err := store.Open(t.Context(), url, nil, log)
+	db, err := store.Open(t.Context(), url, store.Options{}, log)
 	require.NoError(t, err)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(work))
@@ -67,7 +67,7 @@ func TestANULInAFailureJamsNothing(t *testing.T) {
 // TakeOver writes to River's own tables, so this pins their shape.
 func TestADeadServersJobRunsAgainAtOnce(t *testing.T) {
 	url := testdb.New(t)
-	dying, err := store.Open(t.Context(), url, nil, slog.New(slog.DiscardHandler))
+	dying, err := store.Open(t.Context(), url, store.Options{}, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	_, err = dying.Heartbeat(t.Context(), "old/1")
 	require.NoError(t, err)

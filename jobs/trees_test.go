@@ -27,7 +27,7 @@ func TestServersWarnOfALastingDifferenceInTheirTrees(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(dirs[server], path), []byte(text), 0o644))
 	}
 	for i, name := range []string{"one/1", "two/2"} {
-		db, err := store.Open(t.Context(), url, nil, slog.New(slog.DiscardHandler))
+		db, err := store.Open(t.Context(), url, store.Options{}, slog.New(slog.DiscardHandler))
 		require.NoError(t, err)
 		t.Cleanup(db.Close)
 		_, err = db.Heartbeat(t.Context(), name)

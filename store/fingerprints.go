@@ -34,13 +34,6 @@ type masking struct {
 
 func dayNumber() int64 { return time.Now().Unix() / (24 * 60 * 60) }
 
-// UseSecrets gives the store the server's secrets and settings. It must come before any other use.
-func (s *Store) UseSecrets(ctx context.Context, secrets *secret.Set, settings *value.Dict) error {
-	s.masking.secrets, s.masking.settings, s.masking.loads.serve = secrets, settings, s.loadFingerprints
-	_, err := s.Secrets(ctx)
-	return err
-}
-
 // KnownSecrets returns the server's secrets, without asking for what other servers have stored of late.
 func (s *Store) KnownSecrets() *secret.Set { return s.masking.secrets }
 

@@ -17,10 +17,9 @@ func TestAFingerprintLastsAsLongAsItsData(t *testing.T) {
 	t.Parallel()
 	ctx, url := t.Context(), testdb.New(t)
 	server := func() *store.Store {
-		db, err := store.Open(ctx, url, nil, slog.New(slog.DiscardHandler))
+		db, err := store.Open(ctx, url, store.Options{Secrets: secret.NewSet()}, slog.New(slog.DiscardHandler))
 		require.NoError(t, err)
 		t.Cleanup(db.Close)
-		require.NoError(t, db.UseSecrets(ctx, secret.NewSet(), nil))
 		return db
 	}
 	shownBy := func(db *store.Store) string {

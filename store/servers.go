@@ -94,7 +94,7 @@ func (s *Store) TakeOver(ctx context.Context, dead DeadServer, agent string) err
 func (t *Tx) adoptOrphans(agent string) {
 	t.requeueOrphanedJobs()
 	t.queue(`UPDATE presence SET online = false, since = now() WHERE online AND server NOT IN (SELECT id FROM servers)`)
-	t.queue(`UPDATE tasks SET agent = $1 WHERE status = 'queued' AND agent LIKE '%/%' AND agent NOT IN (SELECT agent FROM servers)`, agent)
+	t.queue(`UPDATE tasks SET agent = $1 WHERE status = 'queued' AND `+isBuiltIn+` AND agent NOT IN (SELECT agent FROM servers)`, agent)
 }
 
 // ServerTrees is a server's built-in agent, and the digests of its copy of the users' files.

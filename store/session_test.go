@@ -12,7 +12,7 @@ import (
 )
 
 func TestATransactionWhosePipelineWasNeverSentCannotCommit(t *testing.T) {
-	db, err := Open(t.Context(), testdb.New(t), nil, slog.New(slog.DiscardHandler))
+	db, err := Open(t.Context(), testdb.New(t), Options{}, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	_, err = db.pool.Exec(t.Context(), `CREATE TABLE written (word text)`)

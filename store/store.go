@@ -19,6 +19,8 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
+	"github.com/brine-sh/brine/internal/data/secret"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/migrations"
 )
@@ -72,11 +74,22 @@ type Store struct {
 	stopWatching   func()
 }
 
-// Open connects and migrates. Each event that is stored gets the reactions that the rules call for.
-func Open(ctx context.Context, url string, rules Rules, log *slog.Logger) (*Store, error) {
+// Options are what a commit needs to know of the server.
+type Options struct {
+	// Rules decide the reactions that each event gets.
+	Rules Rules
+	// Secrets are the server's. With none, nothing is masked.
+	Secrets *secret.Set
+	// Settings may name more secret keys of a pillar.
+	Settings *value.Dict
+}
+
+// Open connects and migrates.
+func Open(ctx context.Context, url string, options Options, log *slog.Logger) (*Store, error) {
 	s := &Store{ServerID: rand.Text(), Signals: newSignals(), pendingTags: make(chan PendingTag, pendingTagsKept), log: log}
 	s.feed = newFeed()
-	s.UseRules(rules)
+	s.UseRules(options.Rules)
+	s.masking.secrets, s.masking.settings, s.masking.loads.serve = options.Secrets, options.Settings, s.loadFingerprints
 	config, err := poolConfig(url)
 	if err != nil {
 		return nil, err
@@ -106,6 +119,10 @@ func Open(ctx context.Context, url string, rules Rules, log *slog.Logger) (*Stor
 	s.deliveries = NewBatcher(s, deliver).LimitBytes(func(d Delivery) int { return SizeOf(d.Event.Data) })
 	s.workQueries = &Batcher[workQuery, wire.Work]{serve: s.findWork}
 	s.stopWatching = s.startWatching()
+	if _, err := s.Secrets(ctx); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("opening the database: %w", err)
+	}
 	return s, nil
 }
 

@@ -22,7 +22,7 @@ import (
 
 func open(t *testing.T, url string) *store.Store {
 	t.Helper()
-	db, err := store.Open(t.Context(), url, nil, slog.New(slog.DiscardHandler))
+	db, err := store.Open(t.Context(), url, store.Options{}, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	return db
@@ -48,7 +48,7 @@ func TestServersThatStartTogetherAllMigrate(t *testing.T) {
 	var starting sync.WaitGroup
 	for range 3 {
 		starting.Go(func() {
-			if db, err := store.Open(t.Context(), url, nil, slog.New(slog.DiscardHandler)); assert.NoError(t, err) {
+			if db, err := store.Open(t.Context(), url, store.Options{}, slog.New(slog.DiscardHandler)); assert.NoError(t, err) {
 				db.Close()
 			}
 		})
@@ -60,7 +60,7 @@ func TestANewerDatabaseIsRefused(t *testing.T) {
 	url := testdb.New(t)
 	_, err := open(t, url).Pool().Exec(t.Context(), `INSERT INTO brine_migrations (name) VALUES ('9999_future.sql')`)
 	require.NoError(t, err)
-	_, err = store.Open(t.Context(), url, nil, slog.New(slog.DiscardHandler))
+	_, err = store.Open(t.Context(), url, store.Options{}, slog.New(slog.DiscardHandler))
 	require.ErrorContains(t, err, "newer than this brine, which does not know 9999_future.sql")
 }
 
@@ -209,7 +209,7 @@ func TestOneBadInputFailsAloneInASharedCommit(t *testing.T) {
 
 func TestALockIsFreedWithItsServer(t *testing.T) {
 	url := testdb.New(t)
-	holder, err := store.Open(t.Context(), url, nil, slog.New(slog.DiscardHandler))
+	holder, err := store.Open(t.Context(), url, store.Options{}, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	other := open(t, url)
 	taken, err := holder.Locks.Try("tag")

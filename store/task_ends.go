@@ -118,7 +118,7 @@ func (t *Tx) ExpireTasks(ctx context.Context) ([]Task, error) {
 
 // LoseTasks ends the running tasks of agents that have been silent for too long.
 func (t *Tx) LoseTasks(ctx context.Context, silence time.Duration) ([]Task, error) {
-	return t.endTasks(ctx, TaskLost, `status = 'running' AND agent NOT LIKE '%/`+runNode+`' AND claimed_at < now() - $1::interval AND NOT EXISTS (
+	return t.endTasks(ctx, TaskLost, `status = 'running' AND NOT `+belongsToRun+` AND claimed_at < now() - $1::interval AND NOT EXISTS (
 		SELECT FROM presence p WHERE p.agent = t.agent AND (p.online OR p.since + p.silent_for >= now() - $1::interval))
 		AND `+outageDiscounted, silence)
 }
@@ -141,7 +141,7 @@ func (t *Tx) InterruptTasks(ctx context.Context, greetings []Greeting) ([]Task, 
 func (t *Tx) InterruptLateClaims(ctx context.Context) ([]Task, error) {
 	return t.endTasks(ctx, TaskInterrupted, `status = 'running' AND (
 		SELECT t.session = ANY (p.replaced) AND t.claimed_at < p.replaced_at + interval '10 minutes' FROM presence p WHERE p.agent = t.agent)
-		AND agent NOT LIKE '%/`+runNode+`'`)
+		AND NOT `+belongsToRun)
 }
 
 // SkipHeldTasks ends the tasks of a job's batches that never began.

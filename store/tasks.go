@@ -52,6 +52,12 @@ func BuiltInAgent(serverName, node string) string { return serverName + "/" + no
 // IsBuiltInAgent tells a server's own agent from a real one.
 func IsBuiltInAgent(agent string) bool { return strings.Contains(agent, "/") }
 
+// These tell the kind of a row's agent in SQL, by its name.
+const (
+	isBuiltIn    = `agent LIKE '%/%'`
+	belongsToRun = `agent LIKE '%/` + runNode + `'`
+)
+
 func shownName(agent string) string {
 	name, _, _ := strings.Cut(agent, "/")
 	return name

@@ -3,14 +3,13 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/secret"
+	"github.com/brine-sh/brine/internal/sys/panics"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/riverqueue/river"
@@ -78,14 +77,11 @@ func (s *Store) writeOnce(ctx context.Context, work func(tx *Tx) error) (err err
 	tx := &Tx{store: s, session: &session{conn: conn.Conn()}, topics: map[string]struct{}{}}
 	tx.db = tx.session
 	defer func() {
-		if cause := recover(); cause != nil {
-			s.log.Error("a transaction panicked", "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("a fault in brine: %v", cause)
-		}
 		if err != nil {
 			tx.session.rollback(ctx)
 		}
 	}()
+	defer panics.Recover(s.log, "a transaction", func(fault error) { err = fault })
 	if err := work(tx); err != nil {
 		return err
 	}

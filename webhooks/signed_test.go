@@ -53,7 +53,7 @@ func settingsOf(t *testing.T, dir, settings string) (Settings, error) {
 
 func listen(t *testing.T, settings string) listener {
 	t.Parallel()
-	db, err := store.Open(t.Context(), testdb.New(t), nil, slog.New(slog.DiscardHandler))
+	db, err := store.Open(t.Context(), testdb.New(t), store.Options{}, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	read, err := settingsOf(t, t.TempDir(), settings)

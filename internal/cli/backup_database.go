@@ -60,7 +60,7 @@ func restoreBackup(ctx context.Context, cfg *config.Config, path string, resume 
 	}
 	// An interruption now would leave a database that repeats work.
 	ctx = context.WithoutCancel(ctx)
-	db, err := store.Open(ctx, database.URL, nil, log)
+	db, err := store.Open(ctx, database.URL, store.Options{}, log)
 	if err != nil {
 		return ended, err
 	}

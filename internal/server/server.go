@@ -78,14 +78,11 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer database.Close()
-	db, err := store.Open(ctx, database.URL, given.rules.ByFile(), log)
+	db, err := store.Open(ctx, database.URL, store.Options{Rules: given.rules.ByFile(), Secrets: cfg.Secrets, Settings: cfg.Opts}, log)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	if err := db.UseSecrets(ctx, cfg.Secrets, cfg.Opts); err != nil {
-		return err
-	}
 	s, err := build(ctx, cfg, given, db, log)
 	if err != nil {
 		return err

@@ -59,7 +59,7 @@ func newBench(t *testing.T, settings string, more ...string) *bench {
 		strings.Join(more, "\n"))
 	read, err := ReadSettings(t.Context(), cfg)
 	require.NoError(t, err)
-	db, err := store.Open(t.Context(), testdb.New(t), nil, log)
+	db, err := store.Open(t.Context(), testdb.New(t), store.Options{}, log)
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	known := roster.New(db, nil, nil, log)

@@ -34,7 +34,7 @@ func newBench(t *testing.T, settings *value.Dict, agents ...string) *bench {
 	t.Helper()
 	t.Parallel()
 	log := slog.New(slog.DiscardHandler)
-	db, err := store.Open(t.Context(), testdb.New(t), nil, log)
+	db, err := store.Open(t.Context(), testdb.New(t), store.Options{}, log)
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	cfg, err := config.FromDict(config.Server, t.TempDir(), settings.Clone())

@@ -42,7 +42,7 @@ func newRig(t testing.TB, pillars roster.PillarCompiler, ids ...string) *rig {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	log := slog.New(slog.DiscardHandler)
-	db, err := store.Open(ctx, testdb.New(t), nil, log)
+	db, err := store.Open(ctx, testdb.New(t), store.Options{}, log)
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	cfg, err := config.FromDict(config.Server, t.TempDir(), value.DictOf("root_dir", t.TempDir(), "pillar_roots", value.NewDict()))

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"slices"
 	"time"
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/sys/panics"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -36,12 +35,7 @@ func (r *Reactor) TurnTimeout() time.Duration { return r.renderTimeout() + targe
 
 // Drain takes one turn at a tag, and tells whether that may have left reactions pending.
 func (r *Reactor) Drain(ctx context.Context, tag string) (more bool, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			r.log.Error("the reactor panicked", "tag", tag, "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("a fault in brine: %v", cause)
-		}
-	}()
+	defer panics.Recover(r.log, "the reactor", func(fault error) { err = fault })
 	ctx, cancel := context.WithTimeout(ctx, r.TurnTimeout())
 	defer cancel()
 	pending, err := r.store.PendingReactions(ctx, tag, reactionsPerTurn)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/render"
 	"github.com/brine-sh/brine/internal/lang/sls"
+	"github.com/brine-sh/brine/internal/sys/panics"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -59,12 +59,7 @@ func (r *Reactor) renderInTime(ctx context.Context, file string, event store.Eve
 
 // render returns the calls that a file makes about an event. Every string of the event is marked as its text.
 func (r *Reactor) render(ctx context.Context, file string, event store.Event) (calls []Call, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			r.host.Log.Error("rendering a reaction panicked", "sls", file, "cause", cause, "stack", string(debug.Stack()))
-			calls, err = nil, fmt.Errorf("%s: a fault in brine: %v", file, cause)
-		}
-	}()
+	defer panics.Recover(r.host.Log, file, func(fault error) { calls, err = nil, fault })
 	job := module.NewCall(ctx, r.host, module.Job{User: user})
 	sources, err := findSources(job, file)
 	if err != nil {

@@ -38,7 +38,7 @@ func (s *site) Compile(ctx context.Context, id string, _ *value.Dict, _ wire.Pil
 
 func newSite(t *testing.T) *site {
 	log := slog.New(slog.DiscardHandler)
-	db, err := store.Open(t.Context(), testdb.New(t), nil, log)
+	db, err := store.Open(t.Context(), testdb.New(t), store.Options{}, log)
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	require.NoError(t, db.Write(t.Context(), func(tx *store.Tx) error {
