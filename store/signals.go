@@ -71,7 +71,8 @@ func (s *Signals) Watch(topic string) (changed <-chan struct{}, stop func()) {
 	}
 }
 
-// Wake signals topics on this server alone. Whoever wakes and watches again finds all of them signalled.
+// Wake signals topics on this server alone. It signals all of them under one lock, so a waiter that is woken by one
+// and watches again cannot be woken a second time by the rest.
 func (s *Signals) Wake(topics ...string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -62,7 +62,7 @@ type server struct {
 type loopback struct {
 	link    struct{ wire.Server }
 	events  struct{ module.EventSink }
-	runners struct{ *runner.Server }
+	runners struct{ *runner.Service }
 	ended   dispatch.EndListeners
 }
 
@@ -215,7 +215,7 @@ func build(ctx context.Context, cfg *config.Config, given settings, db *store.St
 		return nil, err
 	}
 
-	back.link.Server, back.events.EventSink, back.runners.Server = link, builtIn, runners
+	back.link.Server, back.events.EventSink, back.runners.Service = link, builtIn, runners
 	back.ended = dispatch.EndListeners{scaling, metrics, runs}
 	return &server{
 		cfg: cfg, certificate: certificate, api: public, agentAPI: forAgents, tunnels: tunnels, builtIn: builtIn,

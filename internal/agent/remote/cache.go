@@ -57,7 +57,7 @@ func (c *Client) cache(ctx context.Context, request wire.FileRequest, file *tree
 		return err
 	}
 	pruneVersions(filepath.Dir(dir))
-	return c.patiently(ctx, func() error {
+	return c.withRetries(ctx, func() error {
 		return c.stream(ctx, wire.PathDownload, request, func(body io.Reader) error { return save(body, *file) })
 	})
 }

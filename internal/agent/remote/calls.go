@@ -157,7 +157,7 @@ func (c *Client) MineSet(ctx context.Context, update wire.MineUpdate) error {
 // Publish implements wire.Server.
 func (c *Client) Publish(ctx context.Context, call wire.PeerCall) (reply wire.PeerReply, err error) {
 	err = c.Enrolled(ctx, func() error {
-		return c.patiently(ctx, func() error { return c.call(ctx, wire.PathPublish, call, &reply) })
+		return c.withRetries(ctx, func() error { return c.call(ctx, wire.PathPublish, call, &reply) })
 	})
 	return reply, err
 }
@@ -170,7 +170,7 @@ func (c *Client) ask(ctx context.Context, path string, request, reply any) error
 
 func (c *Client) askForJob(ctx context.Context, path string, request, reply any) error {
 	return c.Enrolled(ctx, func() error {
-		return c.patiently(ctx, func() error { return c.ask(ctx, path, request, reply) })
+		return c.withRetries(ctx, func() error { return c.ask(ctx, path, request, reply) })
 	})
 }
 

@@ -150,8 +150,8 @@ func (c *Client) call(ctx context.Context, path string, request, reply any) erro
 	})
 }
 
-// patiently repeats an attempt while the server is away, so that a job outlasts a restart.
-func (c *Client) patiently(ctx context.Context, attempt func() error) error {
+// withRetries repeats an attempt while the server is away, so that a job outlasts a restart.
+func (c *Client) withRetries(ctx context.Context, attempt func() error) error {
 	var delay retry.Backoff
 	var deadline time.Time
 	for {

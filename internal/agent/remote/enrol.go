@@ -14,7 +14,7 @@ func (c *Client) Enrol(ctx context.Context, identity string) (string, error) {
 		return "", err
 	}
 	var enrolled wire.Enrolled
-	err = c.patiently(ctx, func() error {
+	err = c.withRetries(ctx, func() error {
 		return c.ask(ctx, wire.PathEnrol, wire.Enrolment{PublicKey: key, Identity: identity}, &enrolled)
 	})
 	return enrolled.ID, err

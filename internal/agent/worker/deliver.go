@@ -109,7 +109,7 @@ func (o *outbox) report(ctx context.Context, sent batch) error {
 				o.log.Error("the server refused an event", "tag", event.Tag, "reason", reason)
 			}
 		}
-		o.settleGrains(sent.report.Grains)
+		o.markGrainsSent(sent.report.Grains)
 		o.remove(sent.items...)
 		return nil
 	}
@@ -128,7 +128,7 @@ func (o *outbox) isolate(sent batch, err error) error {
 			return err
 		}
 		o.log.Error("the server refused the grains", "reason", err)
-		o.settleGrains(sent.report.Grains)
+		o.markGrainsSent(sent.report.Grains)
 	case len(sent.items) > 1 || sent.report.Grains != nil:
 		for _, suspect := range sent.items {
 			suspect.alone = true
@@ -147,7 +147,7 @@ func (o *outbox) isolate(sent batch, err error) error {
 // giveUp drops an item that can never be sent. In a result's place goes a failure that says why.
 func (o *outbox) giveUp(bad *item, cause error) {
 	select {
-	case <-bad.settled: // it went stale meanwhile
+	case <-bad.left: // it went stale meanwhile
 		return
 	default:
 	}
@@ -174,7 +174,7 @@ func (o *outbox) moveToBack(slow *item) {
 	}
 }
 
-func (o *outbox) settleGrains(grains *value.Dict) {
+func (o *outbox) markGrainsSent(grains *value.Dict) {
 	if grains != nil {
 		o.mu.Lock()
 		defer o.mu.Unlock()

@@ -42,8 +42,8 @@ type item struct {
 	task int64
 	// beaconTag is set for an event that a newer one with that tag makes stale.
 	beaconTag string
-	// settled is closed when the item leaves the queue.
-	settled chan struct{}
+	// left is closed when the item leaves the queue.
+	left chan struct{}
 
 	// These belong to the delivery loop.
 	alone, replaced bool
@@ -71,7 +71,7 @@ func (o *outbox) send(ctx context.Context, event wire.Event) error {
 		return nil
 	}
 	select {
-	case <-added.settled:
+	case <-added.left:
 		return nil
 	case <-ctx.Done():
 	case <-time.After(requestLimit):
@@ -86,7 +86,7 @@ func (o *outbox) syncUnlessSent(queued *item) {
 		return
 	}
 	select {
-	case <-queued.settled:
+	case <-queued.left:
 	case <-time.After(sendWait):
 		_ = o.journal.Sync() // the delivery loop tries again
 	}
@@ -113,7 +113,7 @@ func (o *outbox) add(key string, e entry) (*item, error) {
 
 // enqueue queues what is in the journal.
 func (o *outbox) enqueue(key string, e entry, size int) *item {
-	added := &item{key: key, size: size, settled: make(chan struct{})}
+	added := &item{key: key, size: size, left: make(chan struct{})}
 	if e.Result != nil {
 		added.task = e.Result.Task
 	} else if e.Event.Kind == wire.EventBeacon || e.Event.Kind == wire.EventPeriodic {
@@ -148,7 +148,7 @@ func (o *outbox) removeWhere(gone func(*item) bool) {
 			return false
 		}
 		keys = append(keys, queued.key)
-		close(queued.settled)
+		close(queued.left)
 		return true
 	})
 	if len(keys) > 0 {
@@ -216,7 +216,7 @@ func (o *outbox) awaitEmpty(limit time.Duration) {
 	last := o.queue[len(o.queue)-1]
 	o.mu.Unlock()
 	select {
-	case <-last.settled:
+	case <-last.left:
 	case <-time.After(limit):
 	}
 }

@@ -89,7 +89,7 @@ func groupPresent(step *state.Step, args groupArgs) (state.Plan, error) {
 			if err := args.add(db); err != nil {
 				return state.Outcome{}, err
 			}
-			failure := settle(look)
+			failure := converge(look)
 			made, err := db.groupInfo(args.Name)
 			return state.Outcome{Comment: fmt.Sprintf("New group %s created", args.Name), Changes: made}, errors.Join(failure, err)
 		}}, err
@@ -100,7 +100,7 @@ func groupPresent(step *state.Step, args groupArgs) (state.Plan, error) {
 	}
 	comment := listed("The following group attributes are set to be changed:\n", differences)
 	return state.Plan{Comment: comment, Apply: func() (state.Outcome, error) {
-		if err := settle(look); err != nil {
+		if err := converge(look); err != nil {
 			left, _ := look()
 			return state.Outcome{Changes: value.DictOf("Failed", describe(left))}, err
 		}

@@ -105,8 +105,8 @@ func listed(heading string, differences []difference) string {
 	return heading
 }
 
-// settle mends what differs, and then looks again.
-func settle(look func() ([]difference, error)) error {
+// converge mends what differs, and then looks again.
+func converge(look func() ([]difference, error)) error {
 	differences, err := look()
 	for i := 0; i < len(differences) && err == nil; i++ {
 		err = differences[i].mend()

@@ -224,9 +224,9 @@ func (u userArgs) differences(db database, now snapshot) ([]difference, error) {
 	return slices.Concat(identity, membership, u.details(db, now.info), u.passwordArgs.differences(db, u.Name, now.shadow)), err
 }
 
-// settle returns the user as it is afterwards, even if some of it could not be mended.
-func (u userArgs) settle(db database) (snapshot, error) {
-	failure := settle(func() ([]difference, error) {
+// converge returns the user as it is afterwards, even if some of it could not be mended.
+func (u userArgs) converge(db database) (snapshot, error) {
+	failure := converge(func() ([]difference, error) {
 		now, err := db.snapshotOf(u.Name)
 		if err != nil {
 			return nil, err
@@ -243,7 +243,7 @@ func (u userArgs) create(db database) (state.Outcome, error) {
 	}
 	made, err := db.shadowInfo(u.Name)
 	extras := describe(u.passwordArgs.differences(db, u.Name, made))
-	after, failure := u.settle(db)
+	after, failure := u.converge(db)
 	if _, set := extras.Delete("passwd"); set {
 		extras.Set("password", redacted)
 	} else if _, emptied := extras.Delete("empty_password"); emptied {
@@ -260,7 +260,7 @@ func (u userArgs) create(db database) (state.Outcome, error) {
 
 func (u userArgs) update(db database, before snapshot) (state.Outcome, error) {
 	hadHome := hostfs.Exists(before.info.GetString("home"))
-	after, err := u.settle(db)
+	after, err := u.converge(db)
 	changes := value.NewDict()
 	for _, pair := range [][2]*value.Dict{{before.info, after.info}, {before.shadow, after.shadow}} {
 		for key, updated := range pair[1].All() {

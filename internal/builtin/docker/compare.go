@@ -141,8 +141,8 @@ func (c comparison) isDaemons(field string) bool {
 	return slices.Contains(strings.Fields(daemonDecides), field) || c.HostConfig.Has(field)
 }
 
-// settle replaces the guesses with what the daemon made of the same spec.
-func (c comparison) settle(trial *value.Dict) {
+// replaceGuesses takes what the daemon made of the same spec.
+func (c comparison) replaceGuesses(trial *value.Dict) {
 	for _, section := range sections {
 		for _, key := range keysOf(c.wanted.GetDict(section)) {
 			if c.isDaemons(key) {

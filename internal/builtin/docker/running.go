@@ -100,7 +100,7 @@ func (d deployment) reasonsToReplace() (*value.Dict, error) {
 			// An earlier state may have yet to provide a linked container or a mount's source.
 			return nil, state.NotYet(err)
 		}
-		both.settle(trial)
+		both.replaceGuesses(trial)
 		if differences, _ = both.differences(); differences.Len() == 0 {
 			warn(d.step, warnings)
 		}

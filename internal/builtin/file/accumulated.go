@@ -109,6 +109,6 @@ func accumulatedState() *state.Function {
 		}
 		// Gathering changes nothing on the host, and a dry run needs the text too.
 		accumulatorsOf(step).add(args.Filename, args.Name, args.Text, readers)
-		return settled("Accumulator %s for file %s was charged by text", args.Name, args.Filename)
+		return nothingToDo("Accumulator %s for file %s was charged by text", args.Name, args.Filename)
 	})
 }

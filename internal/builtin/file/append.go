@@ -116,7 +116,7 @@ func (a additionArgs) missing(step *state.Step, isPresent func(text, chunk strin
 
 func (a additionArgs) plan(added addition, verb string, write func() error) (state.Plan, error) {
 	if !added.changed() && !added.creating {
-		return settled("File %s is in correct state", a.Name)
+		return nothingToDo("File %s is in correct state", a.Name)
 	}
 	outcome := done(fmt.Sprintf("%s %d lines", verb, added.count), "diff", added.diff())
 	comment, predicted := "File "+a.Name+" is set to be updated", outcome.Changes

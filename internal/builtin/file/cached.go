@@ -46,13 +46,13 @@ func (a cachedArgs) plan(step *state.Step) (state.Plan, error) {
 		if err != nil {
 			return state.Plan{}, err
 		} else if choice.Kind == fetch.Local {
-			return settled("File %s is present on the minion", path)
+			return nothingToDo("File %s is present on the minion", path)
 		}
 		options.Sum = found.Sum
 	}
 	old, _ := fetch.HashFile(path, options.Sum.Type)
 	if !old.IsZero() && old == options.Sum {
-		return settled("File is already cached to %s with hash %s", path, old.Hex)
+		return nothingToDo("File is already cached to %s with hash %s", path, old.Hex)
 	}
 	return state.Plan{Comment: "File " + choice.String() + " is set to be cached", Apply: func() (state.Outcome, error) {
 		if _, err := choice.Cache(step.Call, options); err != nil {
@@ -84,7 +84,7 @@ func notCachedState() *state.Function {
 		}
 		path := source.CachePath(step.Call)
 		if !source.IsCached(step.Call) {
-			return settled("%s is not cached", source)
+			return nothingToDo("%s is not cached", source)
 		}
 		outcome := done(path+" was deleted", "deleted", true)
 		return pending(path+" is set to be deleted", outcome.Changes, outcome, func() error { return source.Forget(step.Call) })

@@ -57,7 +57,7 @@ func (a copyArgs) plan() (state.Plan, error) {
 	if present, err := hostfs.Stat(path, false); err != nil {
 		return state.Plan{}, err
 	} else if present != nil && !a.Force {
-		return settled(notOverwritten, path)
+		return nothingToDo(notOverwritten, path)
 	}
 	if err := refuseOverlap(hostfs.Realpath(source), path); err != nil {
 		return state.Plan{}, err
@@ -117,9 +117,9 @@ func (a renameArgs) plan() (state.Plan, error) {
 	case err != nil:
 		return state.Plan{}, err
 	case original == nil:
-		return settled(`Source file "%s" has already been moved out of place`, source)
+		return nothingToDo(`Source file "%s" has already been moved out of place`, source)
 	case present != nil && !a.Force:
-		return settled(notOverwritten, path)
+		return nothingToDo(notOverwritten, path)
 	}
 	if err := refuseOverlap(source, path); err != nil {
 		return state.Plan{}, err

@@ -36,7 +36,7 @@ func decodeState() *state.Function {
 		path, outcome := hostfs.ExpandUser(args.Name), done("File was updated.", "old", nil, "new", wanted.Hex)
 		var predicted *value.Dict
 		if present, err := fetch.HashFile(path, args.Checksum); present == wanted {
-			return settled("File is in the correct state.")
+			return nothingToDo("File is in the correct state.")
 		} else if err == nil {
 			predicted = outcome.Changes
 			predicted.Set("old", present.Hex)

@@ -75,7 +75,7 @@ func (d *destination) planUnlabelled(step *state.Step, wanted *content) (state.P
 		return state.Plan{}, err
 	}
 	if changes.Len() == 0 {
-		return settled("File %s is in the correct state", d.name)
+		return nothingToDo("File %s is in the correct state", d.name)
 	}
 	outcome := state.Outcome{Comment: "File " + d.name + " updated", Changes: changes}
 	return pending("The file "+d.name+" is set to be changed", changes, outcome, func() error {

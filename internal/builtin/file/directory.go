@@ -155,7 +155,7 @@ func (a directoryArgs) planExisting(step *state.Step, path string, perms hostfs.
 		return state.Plan{}, err
 	}
 	if len(corrections)+len(strays) == 0 {
-		return settled("The directory %s is in the correct state", path)
+		return nothingToDo("The directory %s is in the correct state", path)
 	}
 	predicted := value.NewDict()
 	for _, fix := range corrections {

@@ -120,7 +120,7 @@ const noChanges = "No changes needed to be made"
 
 func (e *edit) plan(backup any, showChanges bool) (state.Plan, error) {
 	if !e.changed() {
-		return settled(noChanges)
+		return nothingToDo(noChanges)
 	}
 	outcome := done("Changes were made", "diff", e.report(showChanges))
 	return pending("Changes would be made", outcome.Changes, outcome, func() error { return e.save(backup) })

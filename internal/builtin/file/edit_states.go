@@ -128,7 +128,7 @@ func (a lineArgs) plan(step *state.Step) (state.Plan, error) {
 		changes.Set("diff", edited.report(a.ShowChanges))
 	}
 	if changes.Len() == 0 {
-		return settled(noChanges)
+		return nothingToDo(noChanges)
 	}
 	return pending("Changes would be made", changes, state.Outcome{Comment: "Changes were made", Changes: changes}, func() error {
 		if err := file.perms.Apply(edited.path, false); err != nil {
@@ -196,7 +196,7 @@ func commentState() *state.Function {
 	}, func(_ *state.Step, args commentArgs) (state.Plan, error) {
 		plan, err := args.plan("commented", args.Comment, args.IsCommented)
 		if args.IgnoreMissing && errors.Is(err, errNoPattern) {
-			return settled("Pattern not found and ignore_missing set to True")
+			return nothingToDo("Pattern not found and ignore_missing set to True")
 		}
 		return plan, err
 	})
@@ -226,5 +226,5 @@ func (a uncommentArgs) plan(verb string, change func(string) (string, error), is
 	} else if !already {
 		return state.Plan{}, fmt.Errorf("%s: %w", a.Regex, errNoPattern)
 	}
-	return settled("Pattern already %s", verb)
+	return nothingToDo("Pattern already %s", verb)
 }

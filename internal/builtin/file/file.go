@@ -46,8 +46,8 @@ func (o ownership) perms(mode hostfs.Mode) hostfs.Perms {
 	return hostfs.Perms{User: o.User, Group: o.Group, Mode: mode}.Resolve()
 }
 
-// settled is the plan of a state that has nothing to do.
-func settled(format string, details ...any) (state.Plan, error) {
+// nothingToDo is the plan of a state that has nothing to do.
+func nothingToDo(format string, details ...any) (state.Plan, error) {
 	return state.Plan{Comment: fmt.Sprintf(format, details...)}, nil
 }
 

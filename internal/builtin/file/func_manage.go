@@ -189,7 +189,7 @@ func manageFile(call *module.Call, args manageCall) (any, error) {
 	}
 	step := args.step(call)
 	plan, err := args.plan(step)
-	result := settle(step, plan, err)
+	result := carryOut(step, plan, err)
 	returned := args.with(args.Name, result)
 	// Like Salt's, this comment replaces the caller's; but not one that explains a failure.
 	if returned.Get("result") != false || result.Verdict == state.Failed {
@@ -226,11 +226,11 @@ func (a manageCall) sourceMode(step *state.Step) (hostfs.Mode, error) {
 	return found.Mode, err
 }
 
-func settle(step *state.Step, plan state.Plan, err error) state.Result {
+func carryOut(step *state.Step, plan state.Plan, err error) state.Result {
 	if err != nil {
 		return state.Result{Verdict: state.Failed, Comment: err.Error()}
 	}
-	return step.Settle(plan)
+	return step.CarryOut(plan)
 }
 
 // with adds a result's changes and verdict to the caller's own. A failure of either stands.

@@ -32,7 +32,7 @@ func checkPerms(call *module.Call, args checkPermsCall) (any, error) {
 	}
 	before := args.describe(file.info)
 	plan, err := file.plan(step, nil)
-	result := settle(step, plan, err)
+	result := carryOut(step, plan, err)
 	returned := args.with(args.Name, result)
 	if result.Verdict == state.Failed {
 		returned.Set("comment", strings.TrimPrefix(strings.Join(append(value.Strings(returned.Get("comment")), result.Comment), "; "), "; "))

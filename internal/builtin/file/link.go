@@ -129,7 +129,7 @@ func (a symlinkArgs) planOwner(path string, info fs.FileInfo) (state.Plan, error
 	perms := a.orOwnAccount().perms(hostfs.Mode{})
 	present := ownerText(hostfs.PermsOf(info))
 	if perms.Differences(info).Len() == 0 {
-		return settled("Symlink %s is present and owned by %s", path, present)
+		return nothingToDo("Symlink %s is present and owned by %s", path, present)
 	}
 	wanted := ownerText(perms)
 	return pending("The ownership of symlink "+path+" would be changed from "+present+" to "+wanted, value.DictOf("ownership", present),
@@ -202,7 +202,7 @@ func (a hardlinkArgs) plan() (state.Plan, error) {
 		return state.Plan{}, fmt.Errorf("unable to hard link %s to %s: a directory cannot have or be a hard link", path, target)
 	case info == nil:
 	case os.SameFile(info, original):
-		return settled("Target of hard link %s is already pointing to %s", path, target)
+		return nothingToDo("Target of hard link %s is already pointing to %s", path, target)
 	case hostfs.Raw(info).Nlink > 1:
 		predicted, outcome.Comment = value.DictOf("change", path), "Set target of hard link "+path+" -> "+target
 	case a.Force:

@@ -116,7 +116,7 @@ func (a managedArgs) plan(step *state.Step) (state.Plan, error) {
 	}
 	switch {
 	case file.info == nil && !a.Create:
-		return settled("File %s is not present and is not set for creation", path)
+		return nothingToDo("File %s is not present and is not set for creation", path)
 	case !hasContent, file.info != nil && !a.Replace:
 		return file.plan(step, nil)
 	case inline != nil:

@@ -67,7 +67,7 @@ func (a mknodArgs) plan() (state.Plan, error) {
 	}
 	changes := perms.Differences(info)
 	if changes.Len() == 0 {
-		return settled("%s %s is in the correct state", kind, path)
+		return nothingToDo("%s %s is in the correct state", kind, path)
 	}
 	return pending(kind+" "+path+" is set to be changed", changes, state.Outcome{Comment: kind + " " + path + " updated", Changes: changes},
 		func() error { return perms.Apply(path, true) })
@@ -115,7 +115,7 @@ func nodeFunctions() []*module.Function {
 
 func makeNode(call *module.Call, args mknodArgs) (any, error) {
 	plan, err := args.plan()
-	result := settle(&state.Step{Call: call}, plan, err)
+	result := carryOut(&state.Step{Call: call}, plan, err)
 	returned := returnArg{}.with(args.Name, result)
 	returned.Set("comment", result.Comment)
 	return returned, nil

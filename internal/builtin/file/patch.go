@@ -104,7 +104,7 @@ func (a patchArgs) plan(step *state.Step) (state.Plan, error) {
 		}}, nil
 	}
 	if reverse, err := p.run(step.Context, "--reverse", "--force", "--dry-run"); err == nil && reverse.Code == 0 {
-		return settled("Patch was already applied")
+		return nothingToDo("Patch was already applied")
 	}
 	refusal := errors.New("patch would not apply cleanly, no changes made:\n" + strings.TrimSpace(trial.Stdout+trial.Stderr))
 	if a.RejectFile != "" && !step.DryRun() {

@@ -34,7 +34,7 @@ func absentState() *state.Function {
 		if err != nil {
 			return state.Plan{}, err
 		} else if info == nil || strings.HasSuffix(path, "/") && !hostfs.IsDir(path) {
-			return settled("File %s is not present", path)
+			return nothingToDo("File %s is not present", path)
 		}
 		kind := "File"
 		if info.IsDir() {
@@ -52,7 +52,7 @@ func existsState() *state.Function {
 		if info, err := hostfs.Stat(hostfs.ExpandUser(args.Name), true); info == nil {
 			return state.Plan{}, errors.Join(fmt.Errorf("specified path %s does not exist", args.Name), err)
 		}
-		return settled("Path %s exists", args.Name)
+		return nothingToDo("Path %s exists", args.Name)
 	})
 }
 
@@ -65,7 +65,7 @@ func missingState() *state.Function {
 		} else if info != nil {
 			return state.Plan{}, fmt.Errorf("specified path %s exists", args.Name)
 		}
-		return settled("Path %s is missing", args.Name)
+		return nothingToDo("Path %s is missing", args.Name)
 	})
 }
 

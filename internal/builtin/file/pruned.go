@@ -53,7 +53,7 @@ func prunedState() *state.Function {
 	}, func(_ *state.Step, args prunedArgs) (state.Plan, error) {
 		root := hostfs.ExpandUser(args.Name)
 		if !hostfs.IsDir(root) {
-			return settled("Directory %s is not present", root)
+			return nothingToDo("Directory %s is not present", root)
 		}
 		args.Recurse = args.Recurse || args.IgnoreErrors
 		empty, occupied, err := args.emptyDirs(root)

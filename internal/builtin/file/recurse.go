@@ -116,7 +116,7 @@ func (a recurseArgs) planPart(step *state.Step, laid layout, path string) (state
 
 func combine(root string, parts []part, strays []string) (state.Plan, error) {
 	if len(parts)+len(strays) == 0 {
-		return settled("The directory %s is in the correct state", root)
+		return nothingToDo("The directory %s is in the correct state", root)
 	}
 	predicted := value.NewDict()
 	var comments []string

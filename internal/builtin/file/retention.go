@@ -61,7 +61,7 @@ func (a retentionArgs) plan() (state.Plan, error) {
 	}
 	removed := fmt.Sprintf("%d backups were removed from %s.", len(deleted), dir)
 	if len(deleted) == 0 {
-		return settled("%s", removed)
+		return nothingToDo("%s", removed)
 	}
 	outcome := done(removed, "retained", descending(retained), "deleted", descending(deleted), "ignored", descending(ignored))
 	return pending(fmt.Sprintf("%d backups would have been removed from %s.", len(deleted), dir), outcome.Changes, outcome,

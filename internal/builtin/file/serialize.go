@@ -53,7 +53,7 @@ func (a serializeArgs) plan(step *state.Step) (state.Plan, error) {
 	if err != nil {
 		return state.Plan{}, err
 	} else if file.info == nil && !a.Create {
-		return settled("File %s is not present and is not set for creation", path)
+		return nothingToDo("File %s is not present and is not set for creation", path)
 	}
 	data, err := a.dataset(step)
 	if err != nil {

@@ -72,7 +72,7 @@ func tidiedState() *state.Function {
 		if err != nil {
 			return state.Plan{}, err
 		} else if len(doomed) == 0 {
-			return settled("Nothing to remove from directory %s", root)
+			return nothingToDo("Nothing to remove from directory %s", root)
 		}
 		return state.Plan{Comment: root + " is set for tidy", Changes: value.DictOf("removed", doomed), Apply: func() (state.Outcome, error) {
 			outcome := done(fmt.Sprintf("Removed %d files or directories from directory %s", len(doomed), root))

@@ -61,7 +61,7 @@ func always(done state.Outcome) func(*value.Dict) state.Outcome {
 	return func(*value.Dict) state.Outcome { return done }
 }
 
-func settled(format string, details ...any) (state.Plan, error) {
+func nothingToDo(format string, details ...any) (state.Plan, error) {
 	return state.Plan{Comment: fmt.Sprintf(format, details...)}, nil
 }
 
@@ -69,7 +69,7 @@ func exists(step *state.Step, args named) (state.Plan, error) {
 	if _, ok := args.path().find(step.Grains()); !ok {
 		return state.Plan{}, refuse("Grain does not exist")
 	}
-	return settled("Grain exists")
+	return nothingToDo("Grain exists")
 }
 
 func present(step *state.Step, args struct {
@@ -79,7 +79,7 @@ func present(step *state.Step, args struct {
 	name := args.path().String()
 	existing, ok := args.path().find(step.Grains())
 	if ok && value.Equal(existing, args.Value) {
-		return settled(alreadySet)
+		return nothingToDo(alreadySet)
 	}
 	predicted := outcome(value.DictOf("new", name), "Grain %s is set to be added", name)
 	if ok {
@@ -98,12 +98,12 @@ func absent(step *state.Step, args struct {
 	name, change := args.path().String(), args.path().setter(placement{force: args.Force, remove: args.Destructive})
 	switch existing, ok := args.path().find(step.Grains()); {
 	case !ok:
-		return settled("Grain %s does not exist", name)
+		return nothingToDo("Grain %s does not exist", name)
 	case args.Destructive:
 		changes := value.DictOf("deleted", name)
 		return planned(step, change, outcome(changes, "Grain %s is set to be deleted", name), always(outcome(changes, "Grain %s was deleted", name)))
 	case existing == nil:
-		return settled(alreadySet)
+		return nothingToDo(alreadySet)
 	}
 	changes := value.DictOf("grain", name, "value", nil)
 	return planned(step, change, outcome(changes, "Value for grain %s is set to be deleted (None)", name),
@@ -145,7 +145,7 @@ func appended(step *state.Step, args struct {
 		return state.Plan{}, refuse("Grain %s does not exist", name)
 	}
 	if args.isHeldBy(existing) {
-		return settled("Value %s is already in the list for grain %s", shown, name)
+		return nothingToDo("Value %s is already in the list for grain %s", shown, name)
 	}
 	changes := value.DictOf("added", args.Value)
 	return planned(step, args.adder(args.Convert), outcome(changes, "Value %s in grain %s is set to be added", shown, name),
@@ -156,7 +156,7 @@ func listPresent(step *state.Step, args valued) (state.Plan, error) {
 	name, shown := args.path().String(), value.Str(args.Value)
 	existing, ok := args.path().find(step.Grains())
 	if args.isHeldBy(existing) {
-		return settled("Value %s is already in grain %s", shown, name)
+		return nothingToDo("Value %s is already in grain %s", shown, name)
 	}
 	predicted := outcome(value.DictOf("new", ""), "Grain %s is set to be added", name)
 	if ok {
@@ -171,11 +171,11 @@ func listAbsent(step *state.Step, args valued) (state.Plan, error) {
 	name := args.path().String()
 	existing, _ := args.path().find(step.Grains())
 	if !value.Truth(existing) {
-		return settled("Grain %s does not exist", name)
+		return nothingToDo("Grain %s does not exist", name)
 	}
 	held, _ := args.split(existing)
 	if _, isList := value.AsSlice(existing); isList && len(held) == 0 {
-		return settled("Value %s is absent from grain %s", value.Str(args.Value), name)
+		return nothingToDo("Value %s is absent from grain %s", value.Str(args.Value), name)
 	}
 	change := args.path().listEditor(false, func(items []any) ([]any, error) {
 		return slices.DeleteFunc(items, func(item any) bool { return value.Contains(held, item) }), nil

@@ -34,7 +34,7 @@ func latest(sys *system, args installArgs) (state.Plan, error) {
 	return args.plan(sys, fmt.Sprintf("All packages are up-to-date (%s).", strings.Join(namesOf(targets), ", ")))
 }
 
-func (a installArgs) plan(sys *system, settled string) (state.Plan, error) {
+func (a installArgs) plan(sys *system, unchanged string) (state.Plan, error) {
 	targets, err := a.desired(sys)
 	if err != nil || len(targets) == 0 {
 		return state.Plan{Comment: "No packages to install provided"}, err
@@ -47,7 +47,7 @@ func (a installArgs) plan(sys *system, settled string) (state.Plan, error) {
 		return a.planDownload(sys, todo.missing)
 	}
 	if err != nil || len(todo.missing)+len(todo.altered)+len(todo.toggled) == 0 {
-		return state.Plan{Comment: settled}, err
+		return state.Plan{Comment: unchanged}, err
 	}
 	plan := a.predict(todo)
 	plan.Apply = func() (state.Outcome, error) { return a.apply(sys, todo) }

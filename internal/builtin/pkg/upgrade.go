@@ -30,8 +30,8 @@ func cannotNarrow(name string) error {
 	return fmt.Errorf("this package manager has no '%s', and would take every upgrade; name the packages in 'pkgs'", name)
 }
 
-// settle moves what the manager needs into the options.
-func (a *upgradeArgs) settle(sys *system) error {
+// fillOptions moves what the manager needs into the options.
+func (a *upgradeArgs) fillOptions(sys *system) error {
 	a.downloadOnly, a.minimal, a.keepObsolete = a.DownloadOnly, a.Minimal, a.Obsoletes != nil && !*a.Obsoletes
 	_, isApt := sys.manager.(apt)
 	if isApt && a.Minimal {
@@ -60,7 +60,7 @@ func (a *upgradeArgs) settle(sys *system) error {
 
 // pending returns the upgrades that there are to make.
 func (a *upgradeArgs) pending(sys *system, refresh bool) (map[string]string, error) {
-	if err := a.settle(sys); err != nil {
+	if err := a.fillOptions(sys); err != nil {
 		return nil, err
 	}
 	if err := sys.freshen(&refresh, a.options); err != nil {

@@ -110,9 +110,9 @@ func (f *keyFile) revoke(encoded string) bool {
 	return len(f.lines) < count
 }
 
-func (f *keyFile) plan(changes *value.Dict, settled, predicted, done string) state.Plan {
+func (f *keyFile) plan(changes *value.Dict, unchanged, predicted, done string) state.Plan {
 	if changes.Len() == 0 {
-		return state.Plan{Comment: settled}
+		return state.Plan{Comment: unchanged}
 	}
 	return state.Plan{Comment: predicted, Apply: func() (state.Outcome, error) {
 		if err := f.save(); err != nil {

@@ -71,7 +71,7 @@ func (s *Service) verify(ctx context.Context, offered Credentials, address strin
 	identity, admitted, err := s.admit(ctx, offered, address)
 	refused := errors.Is(err, backend.ErrRefused)
 	// Asking again keeps guesses that were sent all at once from learning more than those sent in turn.
-	if !s.throttle.settle(attempt, refused) {
+	if !s.throttle.record(attempt, refused) {
 		return nil, admission{}, ErrThrottled
 	}
 	if err == nil {

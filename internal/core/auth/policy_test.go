@@ -82,8 +82,8 @@ external_auth:
 func TestThrottleForgets(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		limit := newThrottle(2, time.Minute)
-		assert.True(t, limit.settle(attemptOf(Credentials{User: "ann"}, "2001:db8::1"), true))
-		assert.True(t, limit.settle(attemptOf(Credentials{User: "ANN"}, "2001:db8::2"), true))
+		assert.True(t, limit.record(attemptOf(Credentials{User: "ann"}, "2001:db8::1"), true))
+		assert.True(t, limit.record(attemptOf(Credentials{User: "ANN"}, "2001:db8::2"), true))
 		again := attemptOf(Credentials{User: "Ann"}, "2001:db8::3")
 		assert.True(t, limit.blocks(again))
 		time.Sleep(time.Minute + time.Second)

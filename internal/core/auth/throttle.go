@@ -48,11 +48,11 @@ func newThrottle(limit int, window time.Duration) *throttle {
 }
 
 func (t *throttle) blocks(a attempt) bool {
-	return !t.settle(a, false)
+	return !t.record(a, false)
 }
 
-// settle counts a failure, and tells whether the attempt was within the limits, so that its outcome may be told.
-func (t *throttle) settle(a attempt, failed bool) bool {
+// record counts a failure, and tells whether the attempt was within the limits, so that its outcome may be told.
+func (t *throttle) record(a attempt, failed bool) bool {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if time.Since(t.sweptAt) > t.window {

@@ -37,17 +37,17 @@ func (s *Service) Tend(ctx context.Context, args TendArgs) (again time.Duration,
 	}
 	t := &tending{Instance: instance, service: s, ctx: ctx}
 	if t.rule, err = s.ruleFor(ctx, instance.Account, instance.Region, instance.Group); t.rule == nil {
-		return t.settle(err)
+		return t.nextTry(err)
 	}
 	var failures error
 	for _, step := range []func() error{t.keepHolds, t.watchDeparture, t.configure, t.giveUpWaiting, t.drain, t.releaseHolds, t.retire} {
 		failures = errors.Join(failures, step())
 	}
-	return t.settle(failures)
+	return t.nextTry(failures)
 }
 
-// settle never gives up on an instance: River would, after its last attempt.
-func (t *tending) settle(err error) (time.Duration, error) {
+// nextTry says when to tend the instance again. It never gives up on an instance: River would, after its last attempt.
+func (t *tending) nextTry(err error) (time.Duration, error) {
 	if store.Unavailable(err) || t.ctx.Err() != nil {
 		return 0, errors.Join(err, t.ctx.Err())
 	} else if err != nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/brine-sh/brine/internal/wire"
 )
 
-func (s *Server) runners() *module.Registry {
+func (s *Service) runners() *module.Registry {
 	return module.NewRegistry(
 		s.jobsRunners(), s.manageRunners(), s.cacheRunners(), s.treeRunners(), s.eventRunners(), s.callRunners(),
 		s.sourceRunners(), s.migrationRunners(), testRunners(), saltutil.Runners(),
@@ -15,13 +15,13 @@ func (s *Server) runners() *module.Registry {
 	)
 }
 
-func (s *Server) wheel() *module.Registry {
+func (s *Service) wheel() *module.Registry {
 	return module.NewRegistry(s.keyListing(), s.keyDecisions(), s.otherWheel(), s.certificateWheel(), s.migrationWheel())
 }
 
 // BuiltIns describes the built-in functions of each kind of task. Its runners and wheel functions belong to no
 // server, so they cannot be run.
 func BuiltIns() map[string]*module.Registry {
-	var none Server
+	var none Service
 	return map[string]*module.Registry{wire.KindModule: builtin.Functions(), wire.KindRunner: none.runners(), wire.KindWheel: none.wheel()}
 }

@@ -34,7 +34,7 @@ type mineUpdateArgs struct {
 	Functions  *value.Dict `arg:"mine_functions" help:"Run these in place of the configured functions."`
 }
 
-func (s *Server) cacheRunners() []*module.Function {
+func (s *Service) cacheRunners() []*module.Function {
 	const example = "tgt: web*"
 	clearMine := func(tx *store.Tx, agent *roster.Agent) error {
 		return tx.UpdateMine(agent.Agent, wire.MineUpdate{Clear: true})
@@ -78,7 +78,7 @@ func (s *Server) cacheRunners() []*module.Function {
 	}
 }
 
-func (s *Server) perAgent(call *module.Call, query roster.Query, describe func(*roster.Agent) (any, error)) (any, error) {
+func (s *Service) perAgent(call *module.Call, query roster.Query, describe func(*roster.Agent) (any, error)) (any, error) {
 	matches, err := s.Roster.Resolve(call.Context, query)
 	described := value.NewDict()
 	for _, agent := range matches.Agents {
@@ -91,7 +91,7 @@ func (s *Server) perAgent(call *module.Call, query roster.Query, describe func(*
 	return described, err
 }
 
-func (s *Server) cachedMine(call *module.Call, args targetArgs) (any, error) {
+func (s *Service) cachedMine(call *module.Call, args targetArgs) (any, error) {
 	mine, err := s.Fleet.Mine(call.Context, args.query(), nil, nil)
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func (s *Server) cachedMine(call *module.Call, args targetArgs) (any, error) {
 	return s.perAgent(call, args.query(), func(agent *roster.Agent) (any, error) { return mine.GetDict(agent.Agent).Clone(), nil })
 }
 
-func (s *Server) mineGet(call *module.Call, args mineGetArgs) (any, error) {
+func (s *Service) mineGet(call *module.Call, args mineGetArgs) (any, error) {
 	mine, err := s.Fleet.Mine(call.Context, roster.Query{Target: args.Target, Type: args.TargetType}, []string{args.Function}, nil)
 	for _, agent := range mine.Keys() {
 		mine.Set(agent, mine.GetDict(agent).Get(args.Function))
@@ -109,7 +109,7 @@ func (s *Server) mineGet(call *module.Call, args mineGetArgs) (any, error) {
 
 type clearer func(tx *store.Tx, agent *roster.Agent) error
 
-func (s *Server) clear(call *module.Call, args clearArgs, steps ...clearer) (any, error) {
+func (s *Service) clear(call *module.Call, args clearArgs, steps ...clearer) (any, error) {
 	matches, err := s.Roster.Resolve(call.Context, roster.Query{Target: args.Target, Type: args.TargetType})
 	if err != nil {
 		return nil, err

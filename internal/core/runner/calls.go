@@ -53,7 +53,7 @@ type configGetArgs struct {
 	Delimiter string `arg:"delimiter" default:":" help:"What separates the parts of a path."`
 }
 
-func (s *Server) callRunners() []*module.Function {
+func (s *Service) callRunners() []*module.Function {
 	documenting := func(name, summary, kind string) *module.Function {
 		return module.Declare(doc(name, summary, ""), func(c *module.Call, _ module.NoArgs) (any, error) {
 			// sys.doc describes the functions of the host that it runs on.
@@ -81,7 +81,7 @@ func (s *Server) callRunners() []*module.Function {
 }
 
 // runOnAgents fails the runner unless the job succeeded everywhere. An agent that did not return shows as False.
-func (s *Server) runOnAgents(call *module.Call, request dispatch.Request) (any, error) {
+func (s *Service) runOnAgents(call *module.Call, request dispatch.Request) (any, error) {
 	outcome, err := s.Dispatcher.Run(call.Context, onBehalf(call, request))
 	if outcome.Job.Status != store.JobSucceeded {
 		call.SetRetcode(1)
@@ -94,7 +94,7 @@ func (s *Server) runOnAgents(call *module.Call, request dispatch.Request) (any, 
 	return returns, err
 }
 
-// Invoker is a Server.
+// Invoker is a Service.
 type Invoker interface {
 	Invoke(from *module.Call, kind, name string, args []any, kwargs *value.Dict) (any, error)
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/brine-sh/brine/internal/wire"
 )
 
-func (s *Server) certificateWheel() []*module.Function {
+func (s *Service) certificateWheel() []*module.Function {
 	return []*module.Function{module.Declare(decl.Doc{
 		Name:    "key.rotate_master",
 		Summary: "Give the servers a new key and certificate, which agents take up when they next connect, and return its fingerprint.",

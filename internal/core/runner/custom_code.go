@@ -28,7 +28,7 @@ type publication struct {
 }
 
 // Publish implements python.Server.
-func (s *Server) Publish(call *module.Call, request *value.Dict) (any, error) {
+func (s *Service) Publish(call *module.Call, request *value.Dict) (any, error) {
 	p, _, err := decl.Bind[publication](nil, request)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func (s *Server) Publish(call *module.Call, request *value.Dict) (any, error) {
 }
 
 // Collect implements python.Server. It shows an agent that did not return as False, as Salt's client does.
-func (s *Server) Collect(call *module.Call, jid string) (any, error) {
+func (s *Service) Collect(call *module.Call, jid string) (any, error) {
 	outcome, err := s.Dispatcher.Wait(call.Context, jid)
 	results := value.NewDict()
 	for _, task := range outcome.Tasks {

@@ -21,7 +21,7 @@ type watchArgs struct {
 	_ struct{} `ignored:"pretty,sock_dir,node"`
 }
 
-func (s *Server) eventRunners() []*module.Function {
+func (s *Service) eventRunners() []*module.Function {
 	return []*module.Function{
 		module.Declare(doc("event.send", "Fire an event on the server.", "{tag: app/ready, data: {port: 80}}"), s.sendEvent),
 		module.Declare(doc("state.event", "Wait for events, and show them.", "{tagmatch: salt/minion/*/start, count: 1}"), s.watchEvents).
@@ -29,7 +29,7 @@ func (s *Server) eventRunners() []*module.Function {
 	}
 }
 
-func (s *Server) sendEvent(call *module.Call, args sendArgs) (any, error) {
+func (s *Service) sendEvent(call *module.Call, args sendArgs) (any, error) {
 	if err := store.CheckTag(args.Tag); err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (s *Server) sendEvent(call *module.Call, args sendArgs) (any, error) {
 	return true, err
 }
 
-func (s *Server) watchEvents(call *module.Call, args watchArgs) (any, error) {
+func (s *Service) watchEvents(call *module.Call, args watchArgs) (any, error) {
 	if args.Count <= 0 {
 		return nil, errors.New("a job must end, so state.event needs a count here; salt-run and GET /events can follow without end")
 	}

@@ -50,7 +50,7 @@ type latestJobsArgs struct {
 	_ struct{} `unsupported:"ext_source" ignored:"display_progress,outputter"`
 }
 
-func (s *Server) jobsRunners() []*module.Function {
+func (s *Service) jobsRunners() []*module.Function {
 	return []*module.Function{
 		module.Declare(doc("jobs.lookup_jid", "Show what each agent returned for a job.", exampleJID), s.lookupJID).
 			Order("jid,ext_source,returned,missing,display_progress"),
@@ -84,14 +84,14 @@ func noSuchJob(jid string, err error) error {
 	return err
 }
 
-func (s *Server) outcome(call *module.Call, jid string) (outcome dispatch.Outcome, err error) {
+func (s *Service) outcome(call *module.Call, jid string) (outcome dispatch.Outcome, err error) {
 	if outcome.Job, err = s.Store.Job(call.Context, jid); err == nil {
 		outcome.Tasks, err = s.Store.Tasks(call.Context, jid)
 	}
 	return outcome, noSuchJob(jid, err)
 }
 
-func (s *Server) lookupJID(call *module.Call, args lookupArgs) (any, error) {
+func (s *Service) lookupJID(call *module.Call, args lookupArgs) (any, error) {
 	outcome, err := s.outcome(call, args.JID)
 	returns, outputter := value.NewDict(), ""
 	for _, task := range outcome.Tasks {
@@ -108,7 +108,7 @@ func (s *Server) lookupJID(call *module.Call, args lookupArgs) (any, error) {
 	return returns, err
 }
 
-func (s *Server) exitSuccess(call *module.Call, args jidArgs) (any, error) {
+func (s *Service) exitSuccess(call *module.Call, args jidArgs) (any, error) {
 	outcome, err := s.outcome(call, args.JID)
 	verdicts := value.NewDict()
 	for _, task := range outcome.Tasks {
@@ -118,7 +118,7 @@ func (s *Server) exitSuccess(call *module.Call, args jidArgs) (any, error) {
 }
 
 // newestJobs pages back through the history until it has limit jobs that keep accepts, leaving out the caller's own.
-func (s *Server) newestJobs(call *module.Call, filter store.JobFilter, limit int, keep func(store.Job) bool) (kept []store.Job, err error) {
+func (s *Service) newestJobs(call *module.Call, filter store.JobFilter, limit int, keep func(store.Job) bool) (kept []store.Job, err error) {
 	for filter.Limit = 500; len(kept) < limit; {
 		page, err := s.Store.Jobs(call.Context, filter)
 		if err != nil || len(page) == 0 {
@@ -148,7 +148,7 @@ func (a listJobsArgs) keeps(job store.Job) bool {
 		anyMatch(a.Functions, []string{dispatch.Summary(job).GetString("Function")})
 }
 
-func (s *Server) listJobs(call *module.Call, args listJobsArgs) (any, error) {
+func (s *Service) listJobs(call *module.Call, args listJobsArgs) (any, error) {
 	jobs, err := s.newestJobs(call, args.filter(), mostListedJobs, args.keeps)
 	listed := value.NewDict()
 	for _, job := range slices.Backward(jobs) {
@@ -157,7 +157,7 @@ func (s *Server) listJobs(call *module.Call, args listJobsArgs) (any, error) {
 	return listed, err
 }
 
-func (s *Server) latestJobs(call *module.Call, args latestJobsArgs) (any, error) {
+func (s *Service) latestJobs(call *module.Call, args latestJobsArgs) (any, error) {
 	jobs, err := s.newestJobs(call, store.JobFilter{}, min(args.Count, mostListedJobs), func(job store.Job) bool {
 		return !args.FilterFindJob || job.Function != "saltutil.find_job"
 	})
@@ -170,7 +170,7 @@ func (s *Server) latestJobs(call *module.Call, args latestJobsArgs) (any, error)
 	return listed, err
 }
 
-func (s *Server) lastRun(call *module.Call, args listJobsArgs) (any, error) {
+func (s *Service) lastRun(call *module.Call, args listJobsArgs) (any, error) {
 	jobs, err := s.newestJobs(call, args.filter(), 1, args.keeps)
 	if len(jobs) == 0 {
 		return false, err
@@ -179,7 +179,7 @@ func (s *Server) lastRun(call *module.Call, args listJobsArgs) (any, error) {
 	return value.DictOf(jobs[0].JID, outcome.Detail()), err
 }
 
-func (s *Server) activeJobs(call *module.Call, _ struct {
+func (s *Service) activeJobs(call *module.Call, _ struct {
 	_ struct{} `ignored:"display_progress"`
 }) (any, error) {
 	jobs, err := s.newestJobs(call, store.JobFilter{Open: true}, mostListedJobs, func(store.Job) bool { return true })
@@ -205,7 +205,7 @@ func (s *Server) activeJobs(call *module.Call, _ struct {
 	return active, err
 }
 
-func (s *Server) cancelJob(call *module.Call, args jidArgs) (any, error) {
+func (s *Service) cancelJob(call *module.Call, args jidArgs) (any, error) {
 	count, err := s.Dispatcher.Cancel(call.Context, args.JID)
 	if err == nil && count == 0 {
 		err = fmt.Errorf("the job %s has already ended", args.JID)

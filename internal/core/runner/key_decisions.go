@@ -56,7 +56,7 @@ type generateArgs struct {
 	_ struct{} `ignored:"keysize"`
 }
 
-func (s *Server) keyDecisions() []*module.Function {
+func (s *Service) keyDecisions() []*module.Function {
 	const example = "match: web1"
 	return []*module.Function{
 		module.Declare(doc("key.accept", "Accept pending keys.", example), func(c *module.Call, a acceptArgs) (any, error) {
@@ -79,7 +79,7 @@ func (s *Server) keyDecisions() []*module.Function {
 	}
 }
 
-func (s *Server) changeKeys(call *module.Call, to string, picks func(fleet.ListedKey) bool) ([]fleet.ListedKey, error) {
+func (s *Service) changeKeys(call *module.Call, to string, picks func(fleet.ListedKey) bool) ([]fleet.ListedKey, error) {
 	keys, err := s.keysWhere(call, picks)
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func (s *Server) changeKeys(call *module.Call, to string, picks func(fleet.Liste
 }
 
 // decide returns where the keys that it picked stand afterwards.
-func (s *Server) decide(call *module.Call, to string, match selector, from map[string]bool) (any, error) {
+func (s *Service) decide(call *module.Call, to string, match selector, from map[string]bool) (any, error) {
 	changed, err := s.changeKeys(call, to, func(key fleet.ListedKey) bool { return from[key.State] && match.picks(key) })
 	if err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func (s *Server) decide(call *module.Call, to string, match selector, from map[s
 	return idsByGroup(now), err
 }
 
-func (s *Server) generate(call *module.Call, args generateArgs, accept bool) (any, error) {
+func (s *Service) generate(call *module.Call, args generateArgs, accept bool) (any, error) {
 	if err := wire.CheckID(args.ID); err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func (s *Server) generate(call *module.Call, args generateArgs, accept bool) (an
 	return value.DictOf("pub", public), nil
 }
 
-func (s *Server) acceptNew(call *module.Call, args generateArgs, public string) error {
+func (s *Service) acceptNew(call *module.Call, args generateArgs, public string) error {
 	known, err := s.Roster.Lookup(call.Context, args.ID)
 	if err != nil {
 		return err

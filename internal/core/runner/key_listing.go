@@ -62,7 +62,7 @@ type groupArgs struct {
 	Group string `arg:"match,required" help:"accepted, unaccepted, rejected, denied or all."`
 }
 
-func (s *Server) keyListing() []*module.Function {
+func (s *Service) keyListing() []*module.Function {
 	const example = "match: web*"
 	return []*module.Function{
 		module.Declare(doc("key.list_all", "List every key, by its state.", ""), func(c *module.Call, _ module.NoArgs) (any, error) {
@@ -93,12 +93,12 @@ func (s *Server) keyListing() []*module.Function {
 	}
 }
 
-func (s *Server) keysWhere(call *module.Call, keep func(fleet.ListedKey) bool) ([]fleet.ListedKey, error) {
+func (s *Service) keysWhere(call *module.Call, keep func(fleet.ListedKey) bool) ([]fleet.ListedKey, error) {
 	keys, err := s.Fleet.Keys(call.Context)
 	return slices.DeleteFunc(keys, func(key fleet.ListedKey) bool { return !keep(key) }), err
 }
 
-func (s *Server) listGroups(call *module.Call, args groupArgs) (any, error) {
+func (s *Service) listGroups(call *module.Call, args groupArgs) (any, error) {
 	keys, err := s.Fleet.Keys(call.Context)
 	found, listed := idsByGroup(keys), value.NewDict()
 	for _, group := range keyGroups {

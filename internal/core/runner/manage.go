@@ -40,7 +40,7 @@ type presenceArgs struct {
 	ShowIP bool     `arg:"show_ip" alias:"show_ipv4" help:"Give each agent's address, from its grains."`
 }
 
-func (s *Server) manageRunners() []*module.Function {
+func (s *Service) manageRunners() []*module.Function {
 	return []*module.Function{
 		module.Declare(doc("manage.status", "Ping agents, and list those that are up and those that are down.", "tgt: web*"),
 			func(c *module.Call, a pingArgs) (any, error) {
@@ -61,7 +61,7 @@ func (s *Server) manageRunners() []*module.Function {
 	}
 }
 
-func (s *Server) ping(call *module.Call, args pingArgs) (up, down []string, err error) {
+func (s *Service) ping(call *module.Call, args pingArgs) (up, down []string, err error) {
 	outcome, err := s.Dispatcher.Run(call.Context, onBehalf(call, dispatch.Request{
 		Function: "test.ping", Target: args.Target, TargetType: args.TargetType, TTL: args.Timeout,
 	}))
@@ -78,7 +78,7 @@ func (s *Server) ping(call *module.Call, args pingArgs) (up, down []string, err 
 	return up, down, err
 }
 
-func (s *Server) down(call *module.Call, args downArgs) (any, error) {
+func (s *Service) down(call *module.Call, args downArgs) (any, error) {
 	_, down, err := s.ping(call, args.pingArgs)
 	if err == nil && args.RemoveKeys {
 		_, err = s.changeKeys(call, "", func(key fleet.ListedKey) bool {
@@ -88,7 +88,7 @@ func (s *Server) down(call *module.Call, args downArgs) (any, error) {
 	return down, err
 }
 
-func (s *Server) byPresence(online bool) func(*module.Call, presenceArgs) (any, error) {
+func (s *Service) byPresence(online bool) func(*module.Call, presenceArgs) (any, error) {
 	return func(call *module.Call, args presenceArgs) (any, error) {
 		agents, presences, err := s.presences(call)
 		addresses := value.NewDict()
@@ -117,7 +117,7 @@ func addressOf(agent *roster.Agent, wanted bool) any {
 	return address
 }
 
-func (s *Server) presences(call *module.Call) ([]*roster.Agent, map[string]store.Presence, error) {
+func (s *Service) presences(call *module.Call) ([]*roster.Agent, map[string]store.Presence, error) {
 	matches, err := s.Roster.Resolve(call.Context, roster.Query{Target: "*"})
 	if err != nil {
 		return nil, nil, err
@@ -126,7 +126,7 @@ func (s *Server) presences(call *module.Call) ([]*roster.Agent, map[string]store
 	return matches.Agents, presences, err
 }
 
-func (s *Server) versions(call *module.Call, _ module.NoArgs) (any, error) {
+func (s *Service) versions(call *module.Call, _ module.NoArgs) (any, error) {
 	agents, presences, err := s.presences(call)
 	own, groups := presences[s.Dispatcher.BuiltInAgent].Version, value.NewDict()
 	for _, agent := range agents {

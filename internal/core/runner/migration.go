@@ -16,13 +16,13 @@ type saltFolders struct {
 	Cache string `arg:"cachedir" default:"/var/cache/salt/master" help:"Its cachedir."`
 }
 
-func (s *Server) migrationWheel() []*module.Function {
+func (s *Service) migrationWheel() []*module.Function {
 	return []*module.Function{module.Declare(decl.Doc{
 		Name: "migrate.from_salt", Summary: "Import a Salt master's accepted keys, cached grains and mine, as `brine migrate` does.",
 	}, s.importFromSalt)}
 }
 
-func (s *Server) migrationRunners() []*module.Function {
+func (s *Service) migrationRunners() []*module.Function {
 	return []*module.Function{module.Declare(decl.Doc{
 		Name: "migrate.grains_used", Summary: "List the grains that the state tree and pillar_roots name.",
 	}, func(call *module.Call, _ module.NoArgs) (any, error) {
@@ -30,7 +30,7 @@ func (s *Server) migrationRunners() []*module.Function {
 	})}
 }
 
-func (s *Server) importFromSalt(call *module.Call, folders saltFolders) (any, error) {
+func (s *Service) importFromSalt(call *module.Call, folders saltFolders) (any, error) {
 	minions, faults, err := fleet.ReadSaltMaster(folders.Keys, folders.Cache)
 	if err != nil {
 		return nil, err

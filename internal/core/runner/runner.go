@@ -38,15 +38,15 @@ type Parts struct {
 	Refusals  *monitor.Refusals
 }
 
-// Server runs the tasks of a server's built-in agent.
-type Server struct {
+// Service runs the tasks of a server's built-in agent.
+type Service struct {
 	Parts
 	resolvers map[string]module.Resolver
 }
 
 // New returns the runners and wheel functions, with users' own runners among them.
-func New(p Parts) *Server {
-	s := &Server{Parts: p}
+func New(p Parts) *Service {
+	s := &Service{Parts: p}
 	s.resolvers = map[string]module.Resolver{
 		wire.KindModule: p.Host.Functions, wire.KindRunner: p.Python.Runners(s.runners()), wire.KindWheel: s.wheel(),
 	}
@@ -54,10 +54,10 @@ func New(p Parts) *Server {
 }
 
 // Resolver implements module.Resolvers.
-func (s *Server) Resolver(kind string) module.Resolver { return s.resolvers[kind] }
+func (s *Service) Resolver(kind string) module.Resolver { return s.resolvers[kind] }
 
 // Execute runs a task of the built-in agent.
-func (s *Server) Execute(ctx context.Context, task wire.Task) wire.Result {
+func (s *Service) Execute(ctx context.Context, task wire.Task) wire.Result {
 	return module.Execute(s.newCall(ctx, task.Kind, module.Job{
 		JID: task.JID, Function: task.Function, Args: value.Listify(task.Args), Kwargs: task.Kwargs,
 		User: task.User, Target: task.Target.V, TargetType: task.TargetType, RunJID: task.RunJID,
@@ -65,14 +65,14 @@ func (s *Server) Execute(ctx context.Context, task wire.Task) wire.Result {
 }
 
 // newCall gives a function a host whose functions are of its own kind, as a runner's __salt__ holds runners.
-func (s *Server) newCall(ctx context.Context, kind string, job module.Job) *module.Call {
+func (s *Service) newCall(ctx context.Context, kind string, job module.Job) *module.Call {
 	host := *s.Host
 	host.Functions = s.resolvers[kind]
 	return module.NewCall(ctx, &host, job)
 }
 
 // Invoke calls a function of another kind within the same job. Its retcode becomes the caller's.
-func (s *Server) Invoke(from *module.Call, kind, name string, args []any, kwargs *value.Dict) (any, error) {
+func (s *Service) Invoke(from *module.Call, kind, name string, args []any, kwargs *value.Dict) (any, error) {
 	call := s.newCall(from.Context, kind, from.Job)
 	result, err := call.Invoke(name, args, kwargs)
 	if call.Retcode() != 0 {

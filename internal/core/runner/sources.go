@@ -11,7 +11,7 @@ type updateArgs struct {
 	_         struct{} `ignored:"backend,sources,remote,remotes,branch,repo,saltenv"`
 }
 
-func (s *Server) sourceRunners() []*module.Function {
+func (s *Service) sourceRunners() []*module.Function {
 	return []*module.Function{module.Declare(decl.Doc{
 		Name:    "fileserver.update",
 		Summary: "Fetch every git remote, of states and of pillar. Files under file_roots are always current.",

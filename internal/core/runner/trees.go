@@ -24,7 +24,7 @@ type showPillarArgs struct {
 	Grains    *value.Dict `arg:"grains,extra" help:"Grains to set over the agent's own."`
 }
 
-func (s *Server) treeRunners() []*module.Function {
+func (s *Service) treeRunners() []*module.Function {
 	listing := func(name, summary string, part func(tree.Listing) any) *module.Function {
 		return module.Declare(doc(name, summary, "saltenv: base"), func(c *module.Call, a envArgs) (any, error) {
 			found, err := c.Files().List(c.Context, a.Env, "")
@@ -47,7 +47,7 @@ func (s *Server) treeRunners() []*module.Function {
 	}
 }
 
-func (s *Server) showPillar(call *module.Call, args showPillarArgs) (any, error) {
+func (s *Service) showPillar(call *module.Call, args showPillarArgs) (any, error) {
 	found, err := s.Roster.Lookup(call.Context, args.Agent)
 	if err != nil {
 		return nil, err

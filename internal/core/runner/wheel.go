@@ -10,7 +10,7 @@ import (
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
-func (s *Server) otherWheel() []*module.Function {
+func (s *Service) otherWheel() []*module.Function {
 	return []*module.Function{
 		module.Declare(doc("config.values", "Show the server's settings, without secrets.", ""), showSettings),
 		module.Declare(doc("minions.connected", "List the agents that are connected.", ""), func(c *module.Call, _ module.NoArgs) (any, error) {

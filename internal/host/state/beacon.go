@@ -67,7 +67,7 @@ func (maker BeaconMaker) plan(step *Step, kwargs *value.Dict) (Plan, error) {
 	if err != nil {
 		return plan, err
 	}
-	result := step.Settle(plan)
+	result := step.CarryOut(plan)
 	result.Extra = value.DictOf("name", name)
 	return Plan{Result: &result}, nil
 }

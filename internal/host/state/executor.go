@@ -156,7 +156,7 @@ func (e Executor) call(step *Step, function *Function, planner Planner) (Result,
 	if err != nil {
 		return failure("%v", err), err
 	}
-	result, err := step.settle(plan)
+	result, err := step.carryOut(plan)
 	if name := kwargs.Get("name"); !result.Extra.Has("name") && !value.Equal(name, step.Chunk.Name()) {
 		result.Extra = result.Extra.Clone()
 		result.Extra.Set("name", name)

@@ -88,7 +88,7 @@ func (s *Step) Functions() Resolver {
 	return s.functions
 }
 
-// Perform plans and settles another state function. It passes over the engine's own arguments among kwargs, which
+// Perform plans and carries out another state function. It passes over the engine's own arguments among kwargs, which
 // custom states hand on with the rest.
 func (s *Step) Perform(function *Function, kwargs *value.Dict) Result {
 	inner := *s
@@ -97,18 +97,18 @@ func (s *Step) Perform(function *Function, kwargs *value.Dict) Result {
 	if err != nil {
 		return failure("%v", err)
 	}
-	result := inner.Settle(plan)
+	result := inner.CarryOut(plan)
 	result.Warnings = append(result.Warnings, inner.warnings...)
 	return result
 }
 
-// Settle turns a plan into a result: it applies the plan, unless this is a dry run.
-func (s *Step) Settle(plan Plan) Result {
-	result, _ := s.settle(plan)
+// CarryOut turns a plan into a result: it applies the plan, unless this is a dry run.
+func (s *Step) CarryOut(plan Plan) Result {
+	result, _ := s.carryOut(plan)
 	return result
 }
 
-func (s *Step) settle(plan Plan) (Result, error) {
+func (s *Step) carryOut(plan Plan) (Result, error) {
 	switch {
 	case plan.Result != nil:
 		return *plan.Result, nil

@@ -161,7 +161,7 @@ func inOrder(chunks []*Chunk) []*Chunk {
 	}
 	ranks := make([]ranked, len(chunks))
 	for i, chunk := range chunks {
-		order, among := settleOrder(chunk.Low, unordered)
+		order, among := numberOrder(chunk.Low, unordered)
 		ranks[i] = ranked{chunk, order, among, chunk.State + value.Str(chunk.Name()) + chunk.Fun}
 	}
 	slices.SortStableFunc(ranks, func(a, b ranked) int {
@@ -173,8 +173,8 @@ func inOrder(chunks []*Chunk) []*Chunk {
 	return chunks
 }
 
-// settleOrder writes a low chunk's order as a number, and returns it with the place among names.
-func settleOrder(low *value.Dict, unordered int) (order float64, among int) {
+// numberOrder writes a low chunk's order as a number, and returns it with the place among names.
+func numberOrder(low *value.Dict, unordered int) (order float64, among int) {
 	given, ok := low.Lookup("order")
 	if !ok {
 		low.Set("order", unordered)

@@ -33,11 +33,11 @@ type Transport struct {
 	routes map[string]*route
 }
 
-// route is an attempt to open a tunnel to a host. Its fields are set once settled is closed.
+// route is an attempt to open a tunnel to a host. Its fields are set once ready is closed.
 type route struct {
-	settled chan struct{}
-	tunnel  *nearEnd
-	err     error
+	ready  chan struct{}
+	tunnel *nearEnd
+	err    error
 	// If the host refused, it is not asked again for pause.
 	refusedAt time.Time
 	pause     time.Duration
@@ -68,7 +68,7 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 func (t *Transport) through(request *http.Request) (*http.Response, error) {
 	way := t.routeTo(request.URL.Host)
 	select {
-	case <-way.settled:
+	case <-way.ready:
 	case <-request.Context().Done():
 		return nil, request.Context().Err()
 	}
@@ -85,7 +85,7 @@ func (t *Transport) CloseIdleConnections() {
 	defer t.mutex.Unlock()
 	for _, way := range t.routes {
 		go func() {
-			if <-way.settled; way.tunnel != nil {
+			if <-way.ready; way.tunnel != nil {
 				way.tunnel.end(errClosed)
 			}
 		}()
@@ -103,10 +103,10 @@ func (t *Transport) routeTo(host string) *route {
 		}
 		lastPause = last.pause
 	}
-	next := &route{settled: make(chan struct{})}
+	next := &route{ready: make(chan struct{})}
 	t.routes[host] = next
 	go func() {
-		defer close(next.settled)
+		defer close(next.ready)
 		if next.tunnel, next.err = t.open(host); errors.Is(next.err, errOutside) {
 			next.refusedAt, next.pause = time.Now(), min(max(2*lastPause, shortestPause), longestPause)
 		}
@@ -116,7 +116,7 @@ func (t *Transport) routeTo(host string) *route {
 
 func (r *route) stands() bool {
 	select {
-	case <-r.settled:
+	case <-r.ready:
 		return r.tunnel != nil && r.tunnel.ctx.Err() == nil || time.Since(r.refusedAt) < r.pause
 	default:
 		return true

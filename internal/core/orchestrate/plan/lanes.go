@@ -7,7 +7,8 @@ type Lane struct {
 	Agent string `json:"agent"`
 	// Group is shared by the lanes that run side by side.
 	Group int `json:"group"`
-	// Before is 1 + the index of the same agent's lane in an earlier group, or 0. Its failure is this one's too.
+	// Before is the lane that the same agent had in an earlier group, counted from 1; 0 means none. If that lane has
+	// failed, so has this one.
 	Before int `json:"before,omitempty"`
 }
 

@@ -46,7 +46,7 @@ func (r *Remotes) checkOut(ctx context.Context, m *mirror, commit string) error 
 	if _, err := m.git(ctx, env, "-c", "core.symlinks=true", "read-tree", "--reset", "-u", commit); err != nil {
 		return fmt.Errorf("the commit %.12s of %s cannot be read: %w", commit, m.URL, err)
 	}
-	if err := settle(draft); err != nil {
+	if err := finishFiles(draft); err != nil {
 		return err
 	}
 	// Another process may have been first.
@@ -57,8 +57,8 @@ func (r *Remotes) checkOut(ctx context.Context, m *mirror, commit string) error 
 	return nil
 }
 
-// settle gives files git's own modes, whatever the umask, and syncs them: a power cut must not leave empty ones.
-func settle(dir string) error {
+// finishFiles gives files git's own modes, whatever the umask, and syncs them: a power cut must not leave empty ones.
+func finishFiles(dir string) error {
 	return filepath.Walk(dir, func(path string, info os.FileInfo, err error) error {
 		if err != nil || !info.Mode().IsRegular() {
 			return err
