@@ -24,32 +24,40 @@ const listedOrigin = "https://gui.test"
 func TestAccess(t *testing.T) {
 	t.Parallel()
 	issuer, sign := startIssuer(t)
-	login := object{"issuer": issuer, "audience": "brine", "claims": object{"repository_id": "42", "ref": "refs/heads/main"}}
+	login := object{
+		"issuer": issuer, "audience": "brine", "claims": object{"repository_id": "42", "ref": "refs/heads/main"},
+	}
 	fleet := start(t, harness.Spec{
 		Server: object{
-			"sharedsecret": "open sesame", "token_expire_user_override": object{"file": list{"brief"}}, "login_failure_limit": 3,
+			"sharedsecret": "open sesame", "token_expire_user_override": object{"file": list{"brief"}},
+			"login_failure_limit":   3,
 			"netapi_enable_clients": strings.Fields("local local_async local_batch local_subset runner runner_async wheel"),
 			"external_auth": object{
 				"sharedsecret": object{"*": list{}},
 				"oidc":         object{"^logins": object{"site": login}, "site": list{object{"web*": list{"test.ping"}}}},
 			},
 			"rest_cherrypy": object{
-				"cors_origin": listedOrigin, "trusted_proxies": "127.0.0.0/8", "authorized_ips": list{"127.0.0.1", "192.0.2.0/24"},
-				"api_acl": object{"users": object{"homebound": list{"192.0.2.7"}, "*": list{"*"}}},
+				"cors_origin": listedOrigin, "trusted_proxies": "127.0.0.0/8",
+				"authorized_ips": list{"127.0.0.1", "192.0.2.0/24"},
+				"api_acl":        object{"users": object{"homebound": list{"192.0.2.7"}, "*": list{"*"}}},
 			},
 		},
 		Agents: map[string]object{"web1": {"grains": object{"role": "web"}}, "db1": nil},
 	}, object{
-		"viewer":   list{object{"web*": list{"test.*", "grains.get", "grains.items"}}, "@jobs", object{"@runner": list{"state.event"}}},
+		"viewer": list{
+			object{"web*": list{"test.*", "grains.get", "grains.items"}}, "@jobs", object{"@runner": list{"state.event"}},
+		},
 		"operator": list{object{"G@role:web": list{object{"cmd.run": object{"args": list{"echo ok"}}}, "grains.setval"}}},
 		"sender":   list{object{"@hook": list{"deploy", "notes/.*"}}},
-		"brief":    list{"test.ping"}, "homebound": list{}, "guessed": list{}, "inspector": list{"test.ping", "pillar.items"},
+		"brief":    list{"test.ping"}, "homebound": list{}, "guessed": list{},
+		"inspector": list{"test.ping", "pillar.items"},
 	})
 	runAll(t, fleet, map[string]func(*testing.T, client){
-		"deny by default": testDenyByDefault, "one token": testOneTokenEverywhere, "expiry": testExpiry, "calls": testResolvedCalls,
-		"retries": testRetries, "reads": testReads, "event stream": testEventReads, "api tokens": testAPITokens, "throttle": testThrottle,
-		"audit": testAudit, "browsers": testBrowsers, "addresses": testAddresses, "hooks": testHookRule,
-		"oidc": func(t *testing.T, admin client) { testOIDC(t, admin, sign) },
+		"deny by default": testDenyByDefault, "one token": testOneTokenEverywhere, "expiry": testExpiry,
+		"calls":   testResolvedCalls,
+		"retries": testRetries, "reads": testReads, "event stream": testEventReads, "api tokens": testAPITokens,
+		"throttle": testThrottle, "audit": testAudit, "browsers": testBrowsers, "addresses": testAddresses,
+		"hooks": testHookRule, "oidc": func(t *testing.T, admin client) { testOIDC(t, admin, sign) },
 	})
 }
 
@@ -63,23 +71,28 @@ func testDenyByDefault(t *testing.T, admin client) {
 	require.NoError(t, err)
 	for _, token := range []string{"", strings.Repeat("0", 40), unsigned, forged} {
 		for _, route := range []string{
-			"POST /", "POST /run", "POST /logout", "GET /minions", "GET /minions/web1", "POST /minions", "GET /jobs", "GET /jobs/1",
-			"GET /keys", "GET /keys/web1", "POST /keys", "GET /events", "GET /events/1", "GET /ws", "GET /stats", "POST /hook/a",
-			"POST /stream/jobs", "GET /stream/jobs/1", "GET /tokens", "POST /tokens", "DELETE /tokens/a", "DELETE /sessions/a/b", "GET /audit",
+			"POST /", "POST /run", "POST /logout", "GET /minions", "GET /minions/web1", "POST /minions",
+			"GET /jobs", "GET /jobs/1",
+			"GET /keys", "GET /keys/web1", "POST /keys", "GET /events", "GET /events/1", "GET /ws",
+			"GET /stats", "POST /hook/a",
+			"POST /stream/jobs", "GET /stream/jobs/1", "GET /tokens", "POST /tokens", "DELETE /tokens/a",
+			"DELETE /sessions/a/b", "GET /audit",
 		} {
 			method, path, _ := strings.Cut(route, " ")
 			admin.withToken(token).expect(http.StatusUnauthorized, method, path, local("web1", "test.ping"))
 		}
 	}
 	for _, offered := range []object{
-		credentials("unlisted"), credentials("nobody"), with(credentials("admin"), "password", ""), with(credentials("admin"), "eauth", "pam"),
-		{"eauth": "sharedsecret", "password": "open sesame"},
+		credentials("unlisted"), credentials("nobody"), with(credentials("admin"), "password", ""),
+		with(credentials("admin"), "eauth", "pam"), {"eauth": "sharedsecret", "password": "open sesame"},
 	} {
 		admin.expect(http.StatusUnauthorized, http.MethodPost, "/login", offered)
 	}
-	disabled := admin.expect(http.StatusBadRequest, http.MethodPost, "/", object{"client": "wheel_async", "fun": "key.list_all"})
+	disabled := admin.expect(http.StatusBadRequest, http.MethodPost, "/",
+		object{"client": "wheel_async", "fun": "key.list_all"})
 	assert.Contains(t, dig(disabled, "return"), "netapi_enable_clients")
-	admin.expect(http.StatusBadRequest, http.MethodPost, "/stream/jobs", object{"kind": "wheel", "fun": "key.list_all", "async": true})
+	admin.expect(http.StatusBadRequest, http.MethodPost, "/stream/jobs",
+		object{"kind": "wheel", "fun": "key.list_all", "async": true})
 }
 
 func testOneTokenEverywhere(t *testing.T, admin client) {
@@ -103,29 +116,38 @@ func testOneTokenEverywhere(t *testing.T, admin client) {
 
 func testExpiry(t *testing.T, admin client) {
 	session := func(user string) any {
-		return dig(admin.expect(http.StatusOK, http.MethodPost, "/login", with(credentials(user), "token_expire", 1)), "return", 0)
+		return dig(admin.expect(http.StatusOK, http.MethodPost, "/login", with(credentials(user), "token_expire", 1)),
+			"return", 0)
 	}
 	usual := session("viewer")
 	assert.InDelta(t, 43200, dig(usual, "expire").(float64)-dig(usual, "start").(float64), 0.01)
 	brief := admin.withToken(dig(session("brief"), "token").(string))
-	harness.Until(t, "the token expires", func() bool { return brief.do(http.MethodGet, "/jobs", nil).Status == http.StatusUnauthorized })
+	harness.Until(t, "the token expires", func() bool {
+		return brief.do(http.MethodGet, "/jobs", nil).Status == http.StatusUnauthorized
+	})
 }
 
 func testResolvedCalls(t *testing.T, admin client) {
 	viewer, operator := admin.as("viewer"), admin.as("operator")
 	for _, name := range []string{"local", "local_async", "local_batch", "local_subset"} {
 		assert.NotEmpty(t, viewer.low(with(local("*b1 and not d*", "test.ping"), "client", name, "tgt_type", "compound")))
-		for _, chunk := range []object{local("*", "test.ping"), local("web1", "cmd.run", "true"), local("web1", "grains.get_or_set_hash", "a")} {
+		for _, chunk := range []object{
+			local("*", "test.ping"), local("web1", "cmd.run", "true"), local("web1", "grains.get_or_set_hash", "a"),
+		} {
 			chunk = with(chunk, "client", name, "subset", 1)
 			viewer.refused(chunk)
 			viewer.expect(http.StatusForbidden, http.MethodPost, "/minions", chunk)
-			admin.expect(http.StatusForbidden, http.MethodPost, "/run", with(chunk, "eauth", "file", "username", "viewer", "password", "viewer-pass"))
+			admin.expect(http.StatusForbidden, http.MethodPost, "/run",
+				with(chunk, "eauth", "file", "username", "viewer", "password", "viewer-pass"))
 		}
 	}
-	viewer.expect(http.StatusForbidden, http.MethodPost, "/stream/jobs", object{"fun": "test.ping", "tgt": "*", "preview": true})
+	viewer.expect(http.StatusForbidden, http.MethodPost, "/stream/jobs",
+		object{"fun": "test.ping", "tgt": "*", "preview": true})
 	viewer.expect(http.StatusForbidden, http.MethodPost, "/stream/jobs", object{"fun": "manage.up", "kind": "runner"})
 	viewer.refused(object{"client": "wheel", "fun": "key.list_all"})
-	for kind, search := range map[string]string{"pillar": "password:a*", "pillar_pcre": "password:a", "compound": "db1 and I|@password|a?"} {
+	for kind, search := range map[string]string{
+		"pillar": "password:a*", "pillar_pcre": "password:a", "compound": "db1 and I|@password|a?",
+	} {
 		viewer.refused(with(local(search, "test.ping"), "tgt_type", kind))
 		assert.Empty(t, admin.as("inspector").low(with(local(search, "test.ping"), "tgt_type", kind)))
 	}
@@ -139,13 +161,15 @@ func testResolvedCalls(t *testing.T, admin client) {
 }
 
 func testHookRule(t *testing.T, admin client) {
-	assert.Contains(t, dig(admin.as("viewer").expect(http.StatusForbidden, http.MethodPost, "/hook/deploy", object{}), "return"), "@hook")
+	assert.Contains(t, dig(admin.as("viewer").expect(http.StatusForbidden, http.MethodPost, "/hook/deploy", object{}),
+		"return"), "@hook")
 	sender := admin.as("sender")
 	for path, status := range map[string]int{
 		"deploy": http.StatusOK, "deploy/": http.StatusOK, "notes/a/b": http.StatusOK,
 		"": http.StatusForbidden, "deploy/web": http.StatusForbidden, "notes/%2e%2e/wipe": http.StatusForbidden,
 	} {
-		assert.Equal(t, status, admin.fleet.HTTP(http.MethodPost, "/hook/"+path, object{}, "X-Auth-Token", sender.token).Status, path)
+		assert.Equal(t, status, admin.fleet.HTTP(http.MethodPost, "/hook/"+path, object{}, "X-Auth-Token",
+			sender.token).Status, path)
 	}
 }
 
@@ -188,13 +212,17 @@ func testReads(t *testing.T, admin client) {
 	viewer.expect(http.StatusForbidden, http.MethodGet, "/minions/db1", nil)
 	assert.Len(t, dig(viewer.get("/minions"), "return", 0), 1)
 
-	// This job takes its agent out of the operator's reach, and stays theirs. Another backend's user of that name has no claim on it.
+	// This job takes its agent out of the operator's reach, and stays theirs. Another backend's user of that name has
+	// no claim on it.
 	operator := admin.as("operator")
-	own := dig(operator.low(with(local("web1", "grains.setval", "role", "none"), "full_return", true)), "web1", "jid").(string)
+	own := dig(operator.low(with(local("web1", "grains.setval", "role", "none"), "full_return", true)),
+		"web1", "jid").(string)
 	defer admin.low(local("web1", "grains.setval", "role", "web"))
 	operator.get("/jobs/" + own)
-	namesake := admin.expect(http.StatusOK, http.MethodPost, "/login", object{"eauth": "sharedsecret", "username": "operator", "password": "open sesame"})
-	admin.withToken(dig(namesake, "return", 0, "token").(string)).expect(http.StatusForbidden, http.MethodGet, "/jobs/"+own, nil)
+	namesake := admin.expect(http.StatusOK, http.MethodPost, "/login",
+		object{"eauth": "sharedsecret", "username": "operator", "password": "open sesame"})
+	admin.withToken(dig(namesake, "return", 0, "token").(string)).expect(http.StatusForbidden, http.MethodGet,
+		"/jobs/"+own, nil)
 }
 
 func testEventReads(t *testing.T, admin client) {
@@ -233,17 +261,22 @@ func testAPITokens(t *testing.T, admin client) {
 	ci.expect(http.StatusOK, http.MethodPost, "/logout", nil)
 	ci.expect(http.StatusForbidden, http.MethodPost, "/hook/a", object{})
 	ci.expect(http.StatusOK, http.MethodGet, "/jobs", nil)
-	for _, route := range []string{"GET /tokens", "POST /tokens", "DELETE /tokens/ci", "DELETE /sessions/file/admin", "GET /audit"} {
+	for _, route := range []string{
+		"GET /tokens", "POST /tokens", "DELETE /tokens/ci", "DELETE /sessions/file/admin", "GET /audit",
+	} {
 		method, path, _ := strings.Cut(route, " ")
 		ci.expect(http.StatusForbidden, method, path, object{"name": "more", "perms": list{".*"}})
 	}
 
 	admin.expect(http.StatusConflict, http.MethodPost, "/tokens", object{"name": "ci", "perms": list{}})
-	assert.Equal(t, "perms", dig(admin.expect(http.StatusBadRequest, http.MethodPost, "/tokens", object{"name": "b", "perms": "("}), "field"))
+	assert.Equal(t, "perms",
+		dig(admin.expect(http.StatusBadRequest, http.MethodPost, "/tokens", object{"name": "b", "perms": "("}), "field"))
 	admin.withToken(brine("token", "create", "hooks")).expect(http.StatusOK, http.MethodPost, "/hook/a", object{})
 	admin.expect(http.StatusCreated, http.MethodPost, "/tokens", object{"name": "more", "perms": list{}})
 	listed := dig(admin.get("/tokens"), "return", 0)
-	assert.Subset(t, listed, object{"name": "ci", "created_by": "root", "perms": list{object{"web*": list{"test.echo"}}, "@jobs"}})
+	assert.Subset(t, listed, object{
+		"name": "ci", "created_by": "root", "perms": list{object{"web*": list{"test.echo"}}, "@jobs"},
+	})
 	assert.NotNil(t, dig(listed, "last_used"))
 	assert.Contains(t, brine("token", "list"), "name: hooks")
 
@@ -287,8 +320,11 @@ func testAudit(t *testing.T, admin client) {
 	} {
 		assert.Subset(t, dig(page, "return", i), want)
 	}
-	assert.Subset(t, dig(admin.get(dig(page, "_links", "next", "href").(string)), "return", 0), object{"action": "login", "allowed": false})
-	for _, kept := range []string{admin.do(http.MethodGet, "/audit?user=operator", nil).Text, admin.fleet.Server.Stderr()} {
+	assert.Subset(t, dig(admin.get(dig(page, "_links", "next", "href").(string)), "return", 0),
+		object{"action": "login", "allowed": false})
+	for _, kept := range []string{
+		admin.do(http.MethodGet, "/audit?user=operator", nil).Text, admin.fleet.Server.Stderr(),
+	} {
 		for _, secret := range []string{"CANARY", "operator-pass", operator.token} {
 			assert.NotContains(t, kept, secret)
 		}
@@ -305,11 +341,15 @@ func testBrowsers(t *testing.T, admin client) {
 		nobody.expect(http.StatusForbidden, http.MethodPost, path, body, "Cookie", cookie, "Origin", "https://other.test")
 		nobody.expect(http.StatusForbidden, http.MethodPost, path, body, "Cookie", cookie, "Sec-Fetch-Site", "same-site")
 		nobody.expect(http.StatusOK, http.MethodPost, path, body, "Cookie", cookie, "Origin", admin.fleet.URL)
-		nobody.expect(http.StatusOK, http.MethodPost, path, body, "Cookie", cookie, "Origin", listedOrigin, "Sec-Fetch-Site", "cross-site")
+		nobody.expect(http.StatusOK, http.MethodPost, path, body, "Cookie", cookie, "Origin", listedOrigin,
+			"Sec-Fetch-Site", "cross-site")
 	}
-	for origin, allowed := range map[string]string{listedOrigin: listedOrigin, listedOrigin + ".other.test": "", "null": ""} {
+	for origin, allowed := range map[string]string{
+		listedOrigin: listedOrigin, listedOrigin + ".other.test": "", "null": "",
+	} {
 		for _, method := range []string{http.MethodGet, http.MethodOptions} {
-			reply, err := admin.fleet.Try(method, "/jobs", nil, "Cookie", cookie, "Origin", origin, "Access-Control-Request-Method", "GET")
+			reply, err := admin.fleet.Try(method, "/jobs", nil, "Cookie", cookie, "Origin", origin,
+				"Access-Control-Request-Method", "GET")
 			require.NoError(t, err)
 			assert.Equal(t, allowed, reply.Header.Get("Access-Control-Allow-Origin"))
 		}
@@ -320,7 +360,8 @@ func testAddresses(t *testing.T, admin client) {
 	admin.expect(http.StatusForbidden, http.MethodGet, "/jobs", nil, "X-Forwarded-For", "198.51.100.1")
 	admin.expect(http.StatusOK, http.MethodPost, "/login", credentials("homebound"), "X-Forwarded-For", "192.0.2.7")
 	// Only the last hop was written by the proxy.
-	admin.expect(http.StatusUnauthorized, http.MethodPost, "/login", credentials("homebound"), "X-Forwarded-For", "192.0.2.7, 192.0.2.8")
+	admin.expect(http.StatusUnauthorized, http.MethodPost, "/login", credentials("homebound"), "X-Forwarded-For",
+		"192.0.2.7, 192.0.2.8")
 	assert.Equal(t, "192.0.2.7", dig(admin.get("/audit?user=homebound"), "return", 0, "address"))
 }
 
@@ -334,7 +375,8 @@ func startIssuer(t *testing.T) (url string, sign func(ref string) string) {
 	issuer.SetIssuer(server.URL)
 	return server.URL, func(ref string) string {
 		claims, err := json.Marshal(object{
-			"iss": server.URL, "aud": "brine", "exp": time.Now().Add(time.Hour).Unix(), "sub": "repo:ops/site", "repository_id": "42", "ref": ref,
+			"iss": server.URL, "aud": "brine", "exp": time.Now().Add(time.Hour).Unix(), "sub": "repo:ops/site",
+			"repository_id": "42", "ref": ref,
 		})
 		require.NoError(t, err)
 		return oidctest.SignIDToken(key, "k", "RS256", string(claims))
@@ -343,14 +385,17 @@ func startIssuer(t *testing.T) (url string, sign func(ref string) string) {
 
 func testOIDC(t *testing.T, admin client, sign func(ref string) string) {
 	main := sign("refs/heads/main")
-	session := dig(admin.expect(http.StatusOK, http.MethodPost, "/login", "eauth=oidc&token="+main, "Content-Type", asForm), "return", 0)
+	session := dig(admin.expect(http.StatusOK, http.MethodPost, "/login", "eauth=oidc&token="+main, "Content-Type",
+		asForm), "return", 0)
 	assert.Equal(t, "oidc:site", dig(session, "user"))
 	assert.Equal(t, "repo:ops/site", dig(admin.get("/audit?user=site"), "return", 0, "detail"))
 	job := admin.withToken(dig(session, "token").(string))
 	assert.Equal(t, object{"web1": true}, job.low(local("web1", "test.ping")))
 	job.refused(local("db1", "test.ping"))
-	admin.withToken("").expect(http.StatusOK, http.MethodPost, "/run", with(local("web1", "test.ping"), "eauth", "oidc", "token", main))
+	admin.withToken("").expect(http.StatusOK, http.MethodPost, "/run",
+		with(local("web1", "test.ping"), "eauth", "oidc", "token", main))
 
-	admin.expect(http.StatusUnauthorized, http.MethodPost, "/login", object{"eauth": "oidc", "token": sign("refs/pull/7/merge")})
+	admin.expect(http.StatusUnauthorized, http.MethodPost, "/login",
+		object{"eauth": "oidc", "token": sign("refs/pull/7/merge")})
 	assert.Contains(t, dig(admin.get("/audit"), "return", 0, "detail"), `site: the claim ref is "refs/pull/7/merge"`)
 }

@@ -34,12 +34,15 @@ func testAgentProtocol(t *testing.T, admin client) {
 	token, err := jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims).SignedString(private)
 	require.NoError(t, err)
 	// As at an agent's first contact, there is no key to pin yet.
-	web := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}}
+	web := http.Client{
+		Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true},
+	}
 	post := func(status int, path string, body object) any {
 		encoded, err := json.Marshal(body)
 		require.NoError(t, err)
 		path = "/agent/v1/" + path
-		request, err := http.NewRequest(http.MethodPost, fmt.Sprintf("https://127.0.0.1:%d%s", admin.fleet.AgentPort, path), bytes.NewReader(encoded))
+		request, err := http.NewRequest(http.MethodPost,
+			fmt.Sprintf("https://127.0.0.1:%d%s", admin.fleet.AgentPort, path), bytes.NewReader(encoded))
 		require.NoError(t, err)
 		request.Header.Set("Authorization", "Bearer "+token)
 		response, err := web.Do(request)
@@ -73,7 +76,8 @@ func testAgentProtocol(t *testing.T, admin client) {
 	post(200, "pillar", object{})
 	post(200, "settings", object{})
 	post(200, "mine/set", object{"set": list{object{"fun": "f", "value": 1}}})
-	assert.Equal(t, object{"played": object{"f": 1.0}}, post(200, "mine/get", object{"tgt": "played", "functions": list{"f"}}))
+	assert.Equal(t, object{"played": object{"f": 1.0}},
+		post(200, "mine/get", object{"tgt": "played", "functions": list{"f"}}))
 	post(403, "publish", object{"id": "1", "kind": "runner", "fun": "test.arg"})
 }
 
@@ -84,10 +88,10 @@ func TestEveryFieldOfAMessageIsDescribed(t *testing.T) {
 		"WireFailure": wire.Failure{}, "KeyOffer": wire.KeyOffer{}, "KeyStatus": wire.KeyStatus{}, "Hello": wire.Hello{},
 		"Poll": wire.Poll{}, "Work": wire.Work{}, "Claim": wire.Claim{}, "Grant": wire.Grant{}, "Report": wire.Report{},
 		"Receipt": wire.Receipt{}, "PillarRequest": wire.PillarRequest{}, "FileRequest": wire.FileRequest{},
-		"FoundFile": wire.FoundFile{}, "Listing": tree.Listing{}, "MineQuery": wire.MineQuery{}, "MineUpdate": wire.MineUpdate{},
-		"VaultRequest": wire.VaultRequest{}, "VaultReply": wire.VaultReply{},
-		"PeerCall": wire.PeerCall{}, "PeerReply": wire.PeerReply{}, "Enrolment": wire.Enrolment{}, "Enrolled": wire.Enrolled{},
-		"StreamRequest": stream.Request{}, "Update": stream.Update{},
+		"FoundFile": wire.FoundFile{}, "Listing": tree.Listing{}, "MineQuery": wire.MineQuery{},
+		"MineUpdate": wire.MineUpdate{}, "VaultRequest": wire.VaultRequest{}, "VaultReply": wire.VaultReply{},
+		"PeerCall": wire.PeerCall{}, "PeerReply": wire.PeerReply{}, "Enrolment": wire.Enrolment{},
+		"Enrolled": wire.Enrolled{}, "StreamRequest": stream.Request{}, "Update": stream.Update{},
 	} {
 		assertDescribes(t, document.Components.Schemas[name].Value, reflect.TypeOf(message))
 	}
@@ -95,7 +99,8 @@ func TestEveryFieldOfAMessageIsDescribed(t *testing.T) {
 
 func assertDescribes(t *testing.T, schema *openapi3.Schema, message reflect.Type) {
 	for message.Kind() == reflect.Pointer || message.Kind() == reflect.Slice {
-		if message = message.Elem(); schema.Items != nil {
+		message = message.Elem()
+		if schema.Items != nil {
 			schema = schema.Items.Value
 		}
 	}
@@ -104,7 +109,8 @@ func assertDescribes(t *testing.T, schema *openapi3.Schema, message reflect.Type
 	}
 	for field := range message.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name != "" && name != "-" && assert.Contains(t, schema.Properties, name, "openapi.yaml lacks a field of %s", message) {
+		if name != "" && name != "-" &&
+			assert.Contains(t, schema.Properties, name, "openapi.yaml lacks a field of %s", message) {
 			assertDescribes(t, schema.Properties[name].Value, field.Type)
 		}
 	}

@@ -30,7 +30,8 @@ const (
 )
 
 var clients = []string{
-	clientLocal, clientLocalAsync, clientLocalBatch, clientLocalSubset, clientRunner, clientRunnerAsync, clientWheel, clientWheelAsync,
+	clientLocal, clientLocalAsync, clientLocalBatch, clientLocalSubset, clientRunner, clientRunnerAsync, clientWheel,
+	clientWheelAsync,
 }
 
 // commonFields are those of a chunk for any client.
@@ -89,7 +90,8 @@ func (a *API) readCall(r *http.Request, chunk *value.Dict) (c call, err error) {
 // checkClient applies netapi_enable_clients, which does not bind root on the server's own socket.
 func (a *API) checkClient(r *http.Request, client string) error {
 	if !slices.Contains(clients, client) {
-		return badField("client", "Invalid client specified: '%.40s'%s", client, suggest.Hint(fmt.Sprintf("%.40s", client), clients))
+		return badField("client", "Invalid client specified: '%.40s'%s", client,
+			suggest.Hint(fmt.Sprintf("%.40s", client), clients))
 	}
 	if !auth.IsRoot(r) && !slices.Contains(a.EnabledClients, client) {
 		return badField("client", "Client disabled: '%s'. Add it to netapi_enable_clients in the server's config.", client)
@@ -108,8 +110,9 @@ func (a *API) localRequest(c call, chunk *value.Dict) (dispatch.Request, error) 
 		}
 	}
 	request := dispatch.Request{
-		Kind: wire.KindModule, Function: c.Function, Target: fields.Target, TargetType: cmp.Or(fields.TargetType, fields.ExprForm),
-		Delimiter: fields.Delimiter, TTL: fields.TTL, Metadata: fields.Metadata,
+		Kind: wire.KindModule, Function: c.Function, Target: fields.Target,
+		TargetType: cmp.Or(fields.TargetType, fields.ExprForm),
+		Delimiter:  fields.Delimiter, TTL: fields.TTL, Metadata: fields.Metadata,
 	}
 	request.Args, request.Kwargs = splitKeywords(value.Listify(c.Args))
 	request.Kwargs.Update(c.Kwargs)
@@ -146,10 +149,13 @@ func splitKeywords(words []any) (args []any, kwargs *value.Dict) {
 var (
 	// envelopeFields never reach a runner or a wheel function as arguments.
 	envelopeFields = []string{
-		"client", "fun", "arg", "kwarg", "timeout", "full_return", "token", "eauth", "username", "password", "user", "key", "__kwarg__",
+		"client", "fun", "arg", "kwarg", "timeout", "full_return", "token", "eauth", "username", "password", "user",
+		"key", "__kwarg__",
 	}
 	// habitualFields are what clients send with every chunk. They reach only a function that declares them.
-	habitualFields = []string{"tgt", "tgt_type", "expr_form", "match", "ret", "batch", "metadata", "http_response", "print_event", "ttl"}
+	habitualFields = []string{
+		"tgt", "tgt_type", "expr_form", "match", "ret", "batch", "metadata", "http_response", "print_event", "ttl",
+	}
 )
 
 // serverRequest makes the request of a runner or a wheel function, whose keywords may stand in the chunk itself.
@@ -161,7 +167,8 @@ func (a *API) serverRequest(c call, chunk *value.Dict) dispatch.Request {
 	function := a.dispatcher.BuiltIns[request.Kind].Lookup(c.Function)
 	for key, item := range chunk.All() {
 		name := value.Str(key)
-		undeclared := function != nil && function.Signature != nil && !function.Signature().Has(name) && function.Signature().Extra == nil
+		undeclared := function != nil && function.Signature != nil && !function.Signature().Has(name) &&
+			function.Signature().Extra == nil
 		if !slices.Contains(envelopeFields, name) && (!undeclared || !slices.Contains(habitualFields, name)) {
 			request.Kwargs.Set(key, item)
 		}

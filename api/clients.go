@@ -31,7 +31,9 @@ func (a *API) runWithCredentials(w http.ResponseWriter, r *http.Request) error {
 	return a.runBody(w, r, func(chunk *value.Dict) (*auth.Identity, error) { return a.auth.CallerOfChunk(r, chunk) })
 }
 
-func (a *API) runBody(w http.ResponseWriter, r *http.Request, identify func(*value.Dict) (*auth.Identity, error)) error {
+func (a *API) runBody(
+	w http.ResponseWriter, r *http.Request, identify func(*value.Dict) (*auth.Identity, error),
+) error {
 	chunks, err := a.readChunks(w, r, a.LargestBody)
 	if err != nil {
 		return err
@@ -59,10 +61,13 @@ func (e *chunkError) Unwrap() error { return e.cause }
 
 // runAll reads every chunk before it runs the first, so that a malformed one runs nothing. Each is authorised when
 // its turn comes, since an earlier one may change what its target names.
-func (a *API) runAll(r *http.Request, chunks []*value.Dict, identify func(*value.Dict) (*auth.Identity, error)) (_ *value.List, err error) {
+func (a *API) runAll(
+	r *http.Request, chunks []*value.Dict, identify func(*value.Dict) (*auth.Identity, error),
+) (_ *value.List, err error) {
 	fault := chunkError{}
 	defer func() {
-		if fault.cause = err; err != nil && len(chunks) > 1 {
+		fault.cause = err
+		if err != nil && len(chunks) > 1 {
 			err = &fault
 		}
 	}()
@@ -78,7 +83,8 @@ func (a *API) runAll(r *http.Request, chunks []*value.Dict, identify func(*value
 	}
 	results := value.NewList()
 	for i, c := range calls {
-		if fault.index, fault.ran = i, i; i > 0 {
+		fault.index, fault.ran = i, i
+		if i > 0 {
 			if err := a.auth.Recheck(r.Context(), callers[i]); err != nil {
 				return nil, err
 			}
@@ -197,7 +203,8 @@ func (a *API) awaitServerJob(ctx context.Context, who *auth.Identity, c call, jo
 	} else {
 		data.Set("tag", tag)
 	}
-	data.Update(value.DictOf("_stamp", task.EndedAt.UTC().Format(store.StampLayout), "return", task.Return, "success", task.Succeeded()))
+	data.Update(value.DictOf("_stamp", task.EndedAt.UTC().Format(store.StampLayout), "return", task.Return,
+		"success", task.Succeeded()))
 	return value.DictOf("tag", tag, "data", data), nil
 }
 

@@ -30,12 +30,13 @@ func TestRoutersAndDescriptionAgree(t *testing.T) {
 	// The hooks' handler is mounted whole, so a walk cannot see into it.
 	served := []string{"POST /hook", "POST /hook/{path}"}
 	for _, router := range []chi.Routes{a.router, agentapi.New(agentapi.Options{})} {
-		require.NoError(t, chi.Walk(router, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-			if !strings.HasPrefix(route, "/hook") && !strings.HasPrefix(route, "/ui") {
-				served = append(served, method+" "+strings.Replace(route, "*", "{path}", 1))
-			}
-			return nil
-		}))
+		require.NoError(t, chi.Walk(router,
+			func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+				if !strings.HasPrefix(route, "/hook") && !strings.HasPrefix(route, "/ui") {
+					served = append(served, method+" "+strings.Replace(route, "*", "{path}", 1))
+				}
+				return nil
+			}))
 	}
 	assert.ElementsMatch(t, described, served)
 }

@@ -61,7 +61,8 @@ func (a *API) WriteError(w http.ResponseWriter, r *http.Request, err error) {
 // explain parts what the client is told from what is only logged.
 func (a *API) explain(r *http.Request, err error) stream.Failure {
 	told := stream.Failure{Message: err.Error()}
-	if told.Status, told.Field = statusOf(err); told.Status != 0 {
+	told.Status, told.Field = statusOf(err)
+	if told.Status != 0 {
 		return told
 	}
 	switch {

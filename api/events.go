@@ -35,7 +35,9 @@ type subscription struct {
 // subscribe begins after the event that the client saw last, or else after the newest.
 func (a *API) subscribe(r *http.Request, who *auth.Identity) (*subscription, error) {
 	query := r.URL.Query()
-	s := &subscription{API: a, who: who, reader: a.auth.Reader(who), tags: cmp.Or(query.Get("tag"), "*"), checkedAt: time.Now()}
+	s := &subscription{
+		API: a, who: who, reader: a.auth.Reader(who), tags: cmp.Or(query.Get("tag"), "*"), checkedAt: time.Now(),
+	}
 	if len(s.tags) > store.LongestTag {
 		return nil, badField("tag", "'tag' may not be longer than %d bytes", store.LongestTag)
 	}
@@ -176,7 +178,8 @@ func (a *API) showEvent(w http.ResponseWriter, r *http.Request, who *auth.Identi
 func describeReactions(reactions []store.Reaction) *value.List {
 	described := value.NewList()
 	for _, reaction := range reactions {
-		described.Append(value.DictOf("sls", reaction.SLS, "status", reaction.Status, "error", reaction.Error, "jids", value.From(reaction.JIDs)))
+		described.Append(value.DictOf("sls", reaction.SLS, "status", reaction.Status, "error", reaction.Error,
+			"jids", value.From(reaction.JIDs)))
 	}
 	return described
 }

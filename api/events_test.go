@@ -24,7 +24,8 @@ func testResume(t *testing.T, admin client) {
 	for sender := range senders {
 		sending.Go(func() {
 			for n := range each {
-				_, err := admin.fleet.Try(http.MethodPost, "/hook/count", object{"n": sender*each + n}, "X-Auth-Token", admin.token)
+				_, err := admin.fleet.Try(http.MethodPost, "/hook/count", object{"n": sender*each + n},
+					"X-Auth-Token", admin.token)
 				assert.NoError(t, err)
 			}
 		})
@@ -92,7 +93,9 @@ func testSocket(t *testing.T, admin client) {
 	awaitMessage(formatted, `{"jobs": `, `"state": "complete"`)
 	awaitMessage(formatted, `{"minions": [{"grains": `, `"id": "web1"`)
 
-	foreign := &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {"https://other.test"}, "Cookie": {"session_id=" + admin.token}}}
+	foreign := &websocket.DialOptions{
+		HTTPHeader: http.Header{"Origin": {"https://other.test"}, "Cookie": {"session_id=" + admin.token}},
+	}
 	_, response, err := websocket.Dial(ctx, admin.fleet.URL+"/ws", foreign)
 	require.Error(t, err)
 	assert.Equal(t, http.StatusForbidden, response.StatusCode)

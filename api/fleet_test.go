@@ -53,7 +53,8 @@ func holdAgainstDescription(t *testing.T, method, url string, reply harness.Repl
 	require.NoError(t, err)
 	route, _, err := described().FindRoute(request)
 	if err != nil {
-		require.Contains(t, []int{http.StatusNotFound, http.StatusMethodNotAllowed}, reply.Status, "%s %s is not described", method, url)
+		require.Contains(t, []int{http.StatusNotFound, http.StatusMethodNotAllowed}, reply.Status,
+			"%s %s is not described", method, url)
 		return
 	}
 	response := route.Operation.Responses.Status(reply.Status)
@@ -130,7 +131,8 @@ func (c client) withToken(token string) client {
 
 func (c client) as(user string) client {
 	c.t.Helper()
-	return c.withToken(dig(c.expect(http.StatusOK, http.MethodPost, "/login", credentials(user)), "return", 0, "token").(string))
+	return c.withToken(dig(c.expect(http.StatusOK, http.MethodPost, "/login", credentials(user)), "return", 0,
+		"token").(string))
 }
 
 func credentials(user string) object {
@@ -210,7 +212,9 @@ func (c client) subscribe(query string, headers ...string) streamReader {
 	require.NoError(c.t, err)
 	c.t.Cleanup(func() { _ = response.Body.Close() })
 	require.Equal(c.t, http.StatusOK, response.StatusCode)
-	holdAgainstDescription(c.t, http.MethodGet, "/events", harness.Reply{Status: response.StatusCode, Header: response.Header})
+	holdAgainstDescription(c.t, http.MethodGet, "/events", harness.Reply{
+		Status: response.StatusCode, Header: response.Header,
+	})
 	return streamReader{c.t, response.Header, bufio.NewReader(response.Body), cancel}
 }
 

@@ -92,7 +92,8 @@ func (a *API) showJob(w http.ResponseWriter, r *http.Request, who *auth.Identity
 	jid, reader := pathValue(r, "jid"), a.auth.Reader(who)
 	job, err := jobAsAsked(r, reader)
 	if errors.Is(err, store.ErrNotFound) {
-		return a.reply(w, r, http.StatusOK, value.DictOf("info", value.NewList(unknownJob(jid)), "return", value.NewList(value.NewDict())))
+		return a.reply(w, r, http.StatusOK,
+			value.DictOf("info", value.NewList(unknownJob(jid)), "return", value.NewList(value.NewDict())))
 	} else if err != nil {
 		return err
 	}
@@ -101,7 +102,8 @@ func (a *API) showJob(w http.ResponseWriter, r *http.Request, who *auth.Identity
 		return err
 	}
 	outcome := dispatch.Outcome{Job: job, Tasks: tasks}
-	return a.reply(w, r, http.StatusOK, value.DictOf("info", value.NewList(outcome.Detail()), "return", value.NewList(outcome.Returns())))
+	return a.reply(w, r, http.StatusOK,
+		value.DictOf("info", value.NewList(outcome.Detail()), "return", value.NewList(outcome.Returns())))
 }
 
 // jobAsAsked returns the job that a request names, and honours its parameter unmask.
@@ -115,6 +117,8 @@ func jobAsAsked(r *http.Request, reader *auth.Reader) (store.Job, error) {
 
 // unknownJob is what Salt answers, with 200, for a jid that it does not know.
 func unknownJob(jid string) *value.Dict {
-	return value.DictOf("jid", jid, "Function", "unknown-function", "Arguments", value.NewList(), "Target", "unknown-target",
-		"Target-type", "list", "User", "root", "Error", "there is no job with this jid", "StartTime", "", "Result", value.NewDict())
+	return value.DictOf("jid", jid, "Function", "unknown-function", "Arguments", value.NewList(),
+		"Target", "unknown-target",
+		"Target-type", "list", "User", "root", "Error", "there is no job with this jid", "StartTime", "",
+		"Result", value.NewDict())
 }

@@ -71,17 +71,20 @@ func (a *API) generateKey(w http.ResponseWriter, r *http.Request) error {
 	}
 	var archive bytes.Buffer
 	files := tar.NewWriter(&archive)
-	err = errors.Join(addFile(files, "minion.pub", key.GetString("pub")), addFile(files, "minion.pem", key.GetString("priv")), files.Close())
+	err = errors.Join(addFile(files, "minion.pub", key.GetString("pub")),
+		addFile(files, "minion.pem", key.GetString("priv")), files.Close())
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "saltkeys-" + id + ".tar"}))
+	w.Header().Set("Content-Disposition",
+		mime.FormatMediaType("attachment", map[string]string{"filename": "saltkeys-" + id + ".tar"}))
 	_ = a.begin(w, http.StatusOK, "application/x-tar").send(archive.Bytes()) // There is nobody left to tell.
 	return nil
 }
 
 func addFile(archive *tar.Writer, name, content string) error {
-	if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(content)), ModTime: time.Now()}); err != nil {
+	if err := archive.WriteHeader(
+		&tar.Header{Name: name, Mode: 0o600, Size: int64(len(content)), ModTime: time.Now()}); err != nil {
 		return err
 	}
 	_, err := archive.Write([]byte(content))

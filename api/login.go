@@ -56,7 +56,8 @@ func (a *API) makeTokens(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return err
 		}
-		made := value.DictOf("start", unixSeconds(who.Start), "expire", unixSeconds(who.Expire), "name", who.Name(), "eauth", who.Eauth)
+		made := value.DictOf("start", unixSeconds(who.Start), "expire", unixSeconds(who.Expire), "name", who.Name(),
+			"eauth", who.Eauth)
 		if len(who.Groups()) > 0 {
 			made.Set("groups", value.From(who.Groups()))
 		}

@@ -12,7 +12,8 @@ import (
 
 const grainsFunction = "grains.items"
 
-// listMinions asks the agents, as Salt does, so one that is down shows as False. It asks only those that the caller may.
+// listMinions asks the agents, as Salt does, so one that is down shows as False. It asks only those that the caller
+// may.
 func (a *API) listMinions(w http.ResponseWriter, r *http.Request, who *auth.Identity) error {
 	if who.SeesAll() {
 		return a.showGrains(w, r, who, "*", target.Glob)
@@ -31,8 +32,11 @@ func (a *API) showMinion(w http.ResponseWriter, r *http.Request, who *auth.Ident
 	return a.showGrains(w, r, who, pathValue(r, "id"), target.Glob)
 }
 
-func (a *API) showGrains(w http.ResponseWriter, r *http.Request, who *auth.Identity, agents any, targetType string) error {
-	c, err := a.readCall(r, value.DictOf("client", clientLocal, "fun", grainsFunction, "tgt", agents, "tgt_type", targetType))
+func (a *API) showGrains(
+	w http.ResponseWriter, r *http.Request, who *auth.Identity, agents any, targetType string,
+) error {
+	c, err := a.readCall(r, value.DictOf("client", clientLocal, "fun", grainsFunction, "tgt", agents,
+		"tgt_type", targetType))
 	if err != nil {
 		return err
 	}

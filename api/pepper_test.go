@@ -17,7 +17,8 @@ func testPepper(t *testing.T, admin client) {
 	pepper := func(password string, args ...string) (printed any, result harness.Result) {
 		command := exec.Command("/usr/bin/salt-pepper", args...)
 		command.Env = []string{
-			"HOME=" + home, "SALTAPI_URL=" + admin.fleet.URL, "SALTAPI_EAUTH=file", "SALTAPI_USER=admin", "SALTAPI_PASS=" + password,
+			"HOME=" + home, "SALTAPI_URL=" + admin.fleet.URL, "SALTAPI_EAUTH=file", "SALTAPI_USER=admin",
+			"SALTAPI_PASS=" + password,
 		}
 		result = harness.Spawn(t, command).Wait()
 		_ = json.Unmarshal([]byte(result.Stdout), &printed) // A failure prints no JSON.

@@ -57,7 +57,8 @@ func (a *API) reply(w http.ResponseWriter, r *http.Request, status int, body any
 		encoded, err = toJSON(body)
 	}
 	if err != nil {
-		return failure(http.StatusNotAcceptable, "the reply cannot be written as %s: %v; /stream/jobs gives results one by one", contentType, err)
+		return failure(http.StatusNotAcceptable,
+			"the reply cannot be written as %s: %v; /stream/jobs gives results one by one", contentType, err)
 	}
 	w.Header().Set("Content-Length", strconv.Itoa(len(encoded)))
 	_ = a.begin(w, status, contentType).send(encoded) // There is nobody left to tell.

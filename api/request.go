@@ -27,7 +27,8 @@ const (
 func readBody(w http.ResponseWriter, r *http.Request, limit int) ([]byte, error) {
 	body, err := httpbody.Read(w, r, limit)
 	if errors.Is(err, httpbody.ErrTooLarge) {
-		return nil, failure(http.StatusRequestEntityTooLarge, "the body is larger than %d bytes (see max_request_body_size)", limit)
+		return nil, failure(http.StatusRequestEntityTooLarge,
+			"the body is larger than %d bytes (see max_request_body_size)", limit)
 	} else if err != nil {
 		return nil, badField("body", "the body could not be read: %v", err)
 	}
@@ -55,8 +56,10 @@ func (a *API) readChunks(w http.ResponseWriter, r *http.Request, limit int) ([]*
 	}
 	chunks := make([]*value.Dict, len(items))
 	for i, item := range items {
-		if chunks[i], _ = item.(*value.Dict); chunks[i] == nil {
-			return nil, badField("body", "the body must be a mapping or a list of mappings; it holds a %s", value.TypeName(item))
+		chunks[i], _ = item.(*value.Dict)
+		if chunks[i] == nil {
+			return nil, badField("body", "the body must be a mapping or a list of mappings; it holds a %s",
+				value.TypeName(item))
 		}
 	}
 	return chunks, nil
@@ -102,7 +105,8 @@ func (a *API) checkShape(document any) error {
 	var check func(v any, depth int) error
 	check = func(v any, depth int) error {
 		text, _ := value.AsString(v)
-		if room -= max(len(text), 1); room < 0 {
+		room -= max(len(text), 1)
+		if room < 0 {
 			return failure(http.StatusRequestEntityTooLarge, "the body's aliases make it larger than max_request_body_size")
 		}
 		if depth > a.Nesting {
@@ -128,7 +132,8 @@ func parseForm(body string) (*value.Dict, error) {
 	fields := value.NewDict()
 	for pair := range strings.SplitSeq(strings.TrimRight(body, "\r\n"), "&") {
 		name, text, _ := strings.Cut(pair, "=")
-		if name, text = unescapeForm(name), unescapeForm(text); text == "" {
+		name, text = unescapeForm(name), unescapeForm(text)
+		if text == "" {
 			continue
 		}
 		var item any = text

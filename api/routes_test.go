@@ -24,8 +24,11 @@ func TestRoutes(t *testing.T) {
 			"reactor/ping.sls": "ping:\n  local.test.ping:\n    - tgt: web1\n",
 		},
 		Server: object{
-			"reactor":       list{object{"salt/netapi/hook/ping": list{"$ROOT/reactor/ping.sls"}}},
-			"rest_cherrypy": object{"app": "$ROOT/gui/index.html", "static": "$ROOT/gui/static", "max_request_body_size": 1 << 20, "write_timeout": 3},
+			"reactor": list{object{"salt/netapi/hook/ping": list{"$ROOT/reactor/ping.sls"}}},
+			"rest_cherrypy": object{
+				"app": "$ROOT/gui/index.html", "static": "$ROOT/gui/static", "max_request_body_size": 1 << 20,
+				"write_timeout": 3,
+			},
 		},
 		Agents: map[string]object{"web1": nil, "web2": nil},
 	}, object{})
@@ -34,8 +37,8 @@ func TestRoutes(t *testing.T) {
 	runAll(t, fleet, map[string]func(*testing.T, client){
 		"local": testLocal, "local kin": testLocalKin, "runner and wheel": testRunnerAndWheel, "bodies": testBodies,
 		"bad input": testBadInput, "minions and keys": testMinionsAndKeys, "jobs": testJobs, "files": testFiles,
-		"native": testNative, "resume": testResume, "reactions": testReactions, "slow reader": testSlowReader, "socket": testSocket,
-		"agent protocol": testAgentProtocol, "pepper": testPepper,
+		"native": testNative, "resume": testResume, "reactions": testReactions, "slow reader": testSlowReader,
+		"socket": testSocket, "agent protocol": testAgentProtocol, "pepper": testPepper,
 	})
 }
 
@@ -43,11 +46,13 @@ func testLocal(t *testing.T, admin client) {
 	assert.Contains(t, dig(admin.get("/"), "clients"), "local_batch")
 	assert.Equal(t, object{"web1": true, "web2": true}, admin.low(local("web*", "test.ping")))
 	assert.Equal(t, object{}, admin.low(local("nobody", "test.ping")))
-	assert.Equal(t, object{"web1": true, "nobody": false}, admin.low(with(local("web1,nobody", "test.ping"), "expr_form", "list")))
+	assert.Equal(t, object{"web1": true, "nobody": false},
+		admin.low(with(local("web1,nobody", "test.ping"), "expr_form", "list")))
 	assert.Equal(t, object{"nobody": false}, admin.low(with(local(list{"nobody"}, "test.ping"), "tgt_type", "list")))
 	assert.Equal(t, object{"down": false}, admin.low(with(local("down", "test.ping"), "timeout", 0.1)))
 
-	got := admin.low(with(local("web1", "test.arg", "007", "a == b", "n=2", object{"__kwarg__": true, "k": "v"}), "kwarg", object{"s": "3"}))
+	got := admin.low(with(local("web1", "test.arg", "007", "a == b", "n=2", object{"__kwarg__": true, "k": "v"}),
+		"kwarg", object{"s": "3"}))
 	assert.Equal(t, list{"007", "a == b"}, dig(got, "web1", "args"))
 	assert.Subset(t, dig(got, "web1", "kwargs"), object{"n": 2.0, "k": "v", "s": "3"})
 
@@ -57,18 +62,22 @@ func testLocal(t *testing.T, admin client) {
 }
 
 func testLocalKin(t *testing.T, admin client) {
-	batch := admin.expect(http.StatusOK, http.MethodPost, "/", "client=local_batch&tgt=web*&fun=test.ping&batch=50%", "Content-Type", asForm)
+	batch := admin.expect(http.StatusOK, http.MethodPost, "/", "client=local_batch&tgt=web*&fun=test.ping&batch=50%",
+		"Content-Type", asForm)
 	assert.Equal(t, list{object{"web1": true}, object{"web2": true}}, dig(batch, "return"))
 	// A subset prefers those that are recorded as online, and the record lags behind the first answer.
 	harness.Until(t, "both are present", func() bool {
 		return assert.ObjectsAreEqual(list{"web1", "web2"}, admin.fleet.Runner("manage.present", nil))
 	})
-	assert.Equal(t, object{"web1": true, "web2": true}, admin.low(with(local("*", "test.ping"), "client", "local_subset", "subset", 2)))
+	assert.Equal(t, object{"web1": true, "web2": true},
+		admin.low(with(local("*", "test.ping"), "client", "local_subset", "subset", 2)))
 
 	job := admin.low(with(local("down", "test.ping"), "client", "local_async", "ttl", 0.1, "metadata", object{"by": "ci"}))
 	assert.Equal(t, list{"down"}, dig(job, "minions"))
 	info := admin.fleet.AwaitJob(dig(job, "jid").(string))
-	assert.Subset(t, info, object{"Status": "failed", "Statuses": object{"down": "expired"}, "Metadata": object{"by": "ci"}})
+	assert.Subset(t, info, object{
+		"Status": "failed", "Statuses": object{"down": "expired"}, "Metadata": object{"by": "ci"},
+	})
 }
 
 func testRunnerAndWheel(t *testing.T, admin client) {
@@ -81,11 +90,14 @@ func testRunnerAndWheel(t *testing.T, admin client) {
 	assert.Contains(t, dig(failed, "data", "return"), "tset")
 	assert.Equal(t, fmt.Sprintf("salt/run/%s/ret", dig(failed, "data", "jid")), dig(failed, "tag"))
 
-	late := admin.expect(http.StatusGatewayTimeout, http.MethodPost, "/", runner("test.sleep", "s_time", 600, "timeout", 0.1))
+	late := admin.expect(http.StatusGatewayTimeout, http.MethodPost, "/",
+		runner("test.sleep", "s_time", 600, "timeout", 0.1))
 	assert.Regexp(t, `job \d{20} .* goes on`, dig(late, "return"))
 
 	keys := admin.low(object{"client": "wheel", "fun": "key.list_all"})
-	assert.Subset(t, dig(keys, "data"), object{"fun": "wheel.key.list_all", "success": true, "user": "admin", "tag": dig(keys, "tag")})
+	assert.Subset(t, dig(keys, "data"), object{
+		"fun": "wheel.key.list_all", "success": true, "user": "admin", "tag": dig(keys, "tag"),
+	})
 	for client, function := range map[string]string{"runner_async": "test.arg", "wheel_async": "key.list_all"} {
 		job := admin.low(object{"client": client, "fun": function})
 		assert.Regexp(t, `^salt/(run|wheel)/\d{20}$`, dig(job, "tag"))
@@ -106,7 +118,8 @@ func testBodies(t *testing.T, admin client) {
 		got := admin.expect(http.StatusOK, http.MethodPost, "/", c[1], "Content-Type", c[0])
 		assert.Equal(t, "a; 100% é", dig(got, "return", 0, "web1"), c[1])
 	}
-	reply := admin.do(http.MethodPost, "/", local("web1", "test.ping"), "Accept", "application/json;q=0.5, application/x-yaml")
+	reply := admin.do(http.MethodPost, "/", local("web1", "test.ping"), "Accept",
+		"application/json;q=0.5, application/x-yaml")
 	assert.Equal(t, "return:\n- web1: true\n", reply.Text)
 }
 
@@ -116,18 +129,25 @@ func testBadInput(t *testing.T, admin client) {
 		field string
 		body  any
 	}{
-		{"body", ""}, {"body", "{not json"}, {"body", `["text"]`}, {"body", `{"a": "` + "\xff"}, {"body", strings.Repeat("[", 100_000)},
-		{"client", with(ping, "client", nil)}, {"client", with(ping, "client", "ssh")}, {"fun", with(ping, "fun", "")},
-		{"fun", with(ping, "fun", list{"test.ping"})}, {"tgt", with(ping, "tgt", nil)}, {"tgt", with(ping, "tgt_type", "guess")},
-		{"tgt", with(ping, "tgt", "(", "tgt_type", "pcre")}, {"kwarg", with(ping, "kwarg", 1)}, {"timeout", with(ping, "timeout", "soon")},
-		{"ttl", with(ping, "ttl", -1)}, {"ret", with(ping, "ret", "redis")}, {"batch", with(ping, "client", "local_batch", "batch", "x")},
+		{"body", ""}, {"body", "{not json"}, {"body", `["text"]`}, {"body", `{"a": "` + "\xff"},
+		{"body", strings.Repeat("[", 100_000)}, {"client", with(ping, "client", nil)},
+		{"client", with(ping, "client", "ssh")}, {"fun", with(ping, "fun", "")},
+		{"fun", with(ping, "fun", list{"test.ping"})}, {"tgt", with(ping, "tgt", nil)},
+		{"tgt", with(ping, "tgt_type", "guess")},
+		{"tgt", with(ping, "tgt", "(", "tgt_type", "pcre")}, {"kwarg", with(ping, "kwarg", 1)},
+		{"timeout", with(ping, "timeout", "soon")},
+		{"ttl", with(ping, "ttl", -1)}, {"ret", with(ping, "ret", "redis")}, {
+			"batch", with(ping, "client", "local_batch", "batch", "x"),
+		},
 		{"subset", with(ping, "client", "local_subset", "subset", 0)},
 	} {
-		assert.Equal(t, c.field, dig(admin.expect(http.StatusBadRequest, http.MethodPost, "/", c.body), "field"), "%.80v", c.body)
+		assert.Equal(t, c.field, dig(admin.expect(http.StatusBadRequest, http.MethodPost, "/", c.body), "field"),
+			"%.80v", c.body)
 	}
 
 	marker := admin.fleet.Path("ran")
-	got := admin.expect(http.StatusBadRequest, http.MethodPost, "/", list{local("web1", "cmd.run", "touch "+marker), object{"client": "local"}})
+	got := admin.expect(http.StatusBadRequest, http.MethodPost, "/",
+		list{local("web1", "cmd.run", "touch "+marker), object{"client": "local"}})
 	assert.Contains(t, dig(got, "return"), "chunk 2")
 	assert.NoFileExists(t, marker)
 
@@ -149,14 +169,18 @@ func testNothingIsAFault(t *testing.T, admin client) {
 	odd := list{nil, true, -1, 1e300, "", "a\x00b", list{list{nil}}, object{"\x00": object{}}}
 	for path, bodies := range map[string][]object{
 		"/": {
-			with(local("nobody", "test.ping"), "tgt_type", "glob", "kwarg", nil, "timeout", 1, "delimiter", ":", "metadata", 1),
-			with(local("web1", "test.ping"), "client", "local_async", "ttl", 1, "batch", 1, "batch_wait", 0, "tgt_type", "list"),
+			with(local("nobody", "test.ping"), "tgt_type", "glob", "kwarg", nil, "timeout", 1, "delimiter",
+				":", "metadata", 1),
+			with(local("web1", "test.ping"), "client", "local_async", "ttl", 1, "batch", 1, "batch_wait", 0,
+				"tgt_type", "list"),
 			with(runner("jobs.lookup_jid", "jid", "1"), "client", "runner_async"),
 		},
-		"/stream/jobs": {{"kind": "module", "fun": "test.ping", "tgt": "web1", "args": nil, "kwargs": nil, "ttl": 1, "subset": 1, "async": true}},
-		"/login":       {with(credentials("unlisted"), "token", "x", "token_expire", 1)},
-		"/tokens":      {{"name": "odd", "perms": list{}, "expire": 1}},
-		"/keys":        {{"mid": "down", "force": false}},
+		"/stream/jobs": {
+			{"kind": "module", "fun": "test.ping", "tgt": "web1", "args": nil, "kwargs": nil, "ttl": 1, "subset": 1, "async": true},
+		},
+		"/login":  {with(credentials("unlisted"), "token", "x", "token_expire", 1)},
+		"/tokens": {{"name": "odd", "perms": list{}, "expire": 1}},
+		"/keys":   {{"mid": "down", "force": false}},
 	} {
 		for _, body := range bodies {
 			for field := range body {
@@ -171,8 +195,9 @@ func testNothingIsAFault(t *testing.T, admin client) {
 		}
 	}
 	for _, path := range []string{
-		"/jobs/", "/minions/", "/keys/", "/events/", "/stream/jobs/", "/static/", "/ws/", "/jobs?limit=", "/jobs?before=", "/jobs?fun=",
-		"/jobs?since=", "/jobs?minion=", "/audit?before=", "/audit?user=", "/events?last_event_id=",
+		"/jobs/", "/minions/", "/keys/", "/events/", "/stream/jobs/", "/static/", "/ws/", "/jobs?limit=",
+		"/jobs?before=", "/jobs?fun=", "/jobs?since=", "/jobs?minion=", "/audit?before=", "/audit?user=",
+		"/events?last_event_id=",
 	} {
 		for _, text := range []string{"%00", "%ff", "-1", "99999999999999999999999", "%25", "%5B"} {
 			reply := admin.do(http.MethodGet, path+text, nil)
@@ -183,8 +208,10 @@ func testNothingIsAFault(t *testing.T, admin client) {
 
 func testMinionsAndKeys(t *testing.T, admin client) {
 	assert.Equal(t, "web2", dig(admin.get("/minions/web2/"), "return", 0, "web2", "id"))
-	started := admin.expect(http.StatusAccepted, http.MethodPost, "/minions", list{local("web1", "test.ping"), local("nobody", "test.ping")})
-	assert.Equal(t, list{object{"href": "/jobs/" + dig(started, "return", 0, "jid").(string)}}, dig(started, "_links", "jobs"))
+	started := admin.expect(http.StatusAccepted, http.MethodPost, "/minions",
+		list{local("web1", "test.ping"), local("nobody", "test.ping")})
+	assert.Equal(t, list{object{"href": "/jobs/" + dig(started, "return", 0, "jid").(string)}},
+		dig(started, "_links", "jobs"))
 	assert.Subset(t, dig(admin.get("/keys"), "return", "minions"), list{"down", "web1", "web2"})
 	assert.Len(t, dig(admin.get("/keys/web*"), "return", "minions"), 2)
 	assert.NotZero(t, dig(admin.get("/stats"), "CherryPy Applications", "Total Requests"))
@@ -223,7 +250,9 @@ func testJobs(t *testing.T, admin client) {
 
 	job := admin.get("/jobs/" + admin.echo("web1", "hello"))
 	assert.Equal(t, list{object{"web1": "hello"}}, dig(job, "return"))
-	assert.Subset(t, dig(job, "info", 0), object{"User": "admin", "Status": "succeeded", "Statuses": object{"web1": "returned"}})
+	assert.Subset(t, dig(job, "info", 0), object{
+		"User": "admin", "Status": "succeeded", "Statuses": object{"web1": "returned"},
+	})
 	assert.NotEmpty(t, dig(admin.get("/jobs/20200101000000000000"), "info", 0, "Error"))
 }
 
@@ -238,7 +267,9 @@ func testFiles(t *testing.T, admin client) {
 		assert.Equal(t, "<p>the app", text(path), path)
 	}
 	assert.Equal(t, "let a", text("/static/js/a%20b.js"))
-	for _, path := range []string{"js", "link", "../../etc/private", "..%2f..%2fetc%2fprivate", "%2f" + admin.fleet.Path("etc/private")} {
+	for _, path := range []string{
+		"js", "link", "../../etc/private", "..%2f..%2fetc%2fprivate", "%2f" + admin.fleet.Path("etc/private"),
+	} {
 		assert.Contains(t, text("/static/"+path), "there is no such file", path)
 	}
 }
@@ -258,10 +289,13 @@ func testNative(t *testing.T, admin client) {
 
 	assert.Len(t, post(with(asked, "async", true)), 1)
 	assert.Subset(t, dig(post(with(asked, "preview", true)), 0, "job"), object{"jid": "", "agents": list{"web1"}})
-	assert.Subset(t, dig(post(with(asked, "tgt", "nobody")), 0, "job"), object{"jid": "", "agents": list{}, "unknown": list{"nobody"}})
+	assert.Subset(t, dig(post(with(asked, "tgt", "nobody")), 0, "job"),
+		object{"jid": "", "agents": list{}, "unknown": list{"nobody"}})
 
 	updates = post(object{"fun": "test.ping", "tgt": "down", "ttl": 3})
 	assert.Equal(t, object{"offline": list{"down"}}, dig(updates, 1, "waiting"))
 	assert.Equal(t, "expired", dig(updates, 2, "result", "status"))
-	assert.Equal(t, "ttl", dig(admin.expect(http.StatusBadRequest, http.MethodPost, "/stream/jobs", with(asked, "ttl", "x")), "field"))
+	assert.Equal(
+		t, "ttl", dig(admin.expect(http.StatusBadRequest, http.MethodPost, "/stream/jobs", with(asked, "ttl", "x")),
+			"field"))
 }

@@ -31,7 +31,9 @@ func TestServersThatShareADatabase(t *testing.T) {
 	there.expect(http.StatusServiceUnavailable, http.MethodPost, "/login", credentials("admin"))
 	restore()
 	for _, server := range []client{here, there} {
-		harness.Until(t, "the server recovers", func() bool { return server.do(http.MethodGet, "/jobs", nil).Status == http.StatusOK })
+		harness.Until(t, "the server recovers", func() bool {
+			return server.do(http.MethodGet, "/jobs", nil).Status == http.StatusOK
+		})
 	}
 	var reply harness.Reply
 	harness.Until(t, "a hook is taken", func() bool {
@@ -40,7 +42,9 @@ func TestServersThatShareADatabase(t *testing.T) {
 	})
 	assert.Equal(t, dig(reply.JSON, "event"), dig(events.next().data, "id"), "the stream outlasts the outage")
 
-	harness.Until(t, "the logout is taken", func() bool { return here.do(http.MethodPost, "/logout", nil).Status == http.StatusOK })
+	harness.Until(t, "the logout is taken", func() bool {
+		return here.do(http.MethodPost, "/logout", nil).Status == http.StatusOK
+	})
 	harness.Until(t, "the other server refuses", func() bool {
 		status := there.do(http.MethodGet, "/jobs", nil).Status
 		require.NotEqual(t, http.StatusOK, status)

@@ -18,7 +18,8 @@ const section = "rest_cherrypy"
 
 // ownPaths are the first parts of the routes that cannot be moved.
 var ownPaths = []string{
-	"", "audit", "events", "jobs", "keys", "login", "logout", "minions", "run", "sessions", "stats", "stream", "token", "tokens", "ui", "ws",
+	"", "audit", "events", "jobs", "keys", "login", "logout", "minions", "run", "sessions", "stats", "stream", "token",
+	"tokens", "ui", "ws",
 }
 
 // Settings are the top-level settings of the API.
@@ -73,8 +74,11 @@ func readSettings(cfg *config.Config) (s settings, err error) {
 	case s.LargestBody <= 0 || s.Nesting <= 0 || s.WriteTimeout <= 0:
 		return s, settingError(cfg, "'max_request_body_size', 'max_request_nesting' and 'write_timeout' must be above 0")
 	}
-	for key, moved := range map[string]string{"webhook_url": s.HookPath, "app_path": s.AppPath, "static_path": s.StaticPath} {
-		if first, _, _ := strings.Cut(path.Join("/", moved)[1:], "/"); slices.Contains(ownPaths, first) || strings.ContainsAny(moved, "{}*") {
+	for key, moved := range map[string]string{
+		"webhook_url": s.HookPath, "app_path": s.AppPath, "static_path": s.StaticPath,
+	} {
+		first, _, _ := strings.Cut(path.Join("/", moved)[1:], "/")
+		if slices.Contains(ownPaths, first) || strings.ContainsAny(moved, "{}*") {
 			return s, settingError(cfg, "'%s' must be a plain path that no other route has, not %q", key, moved)
 		}
 	}

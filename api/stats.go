@@ -32,6 +32,8 @@ func (a *API) showStats(w http.ResponseWriter, r *http.Request) error {
 	}
 	total, uptime := int(a.stats.total.Load()), time.Since(a.stats.since).Seconds()
 	return a.reply(w, r, http.StatusOK, value.DictOf("CherryPy Applications", value.DictOf(
-		"Enabled", true, "Start Time", unixSeconds(a.stats.since), "Current Time", unixSeconds(time.Now()), "Uptime", uptime,
-		"Total Requests", total, "Current Requests", int(a.stats.current.Load()), "Requests/Second", float64(total)/uptime)))
+		"Enabled", true, "Start Time", unixSeconds(a.stats.since), "Current Time", unixSeconds(time.Now()),
+		"Uptime", uptime,
+		"Total Requests", total, "Current Requests", int(a.stats.current.Load()),
+		"Requests/Second", float64(total)/uptime)))
 }

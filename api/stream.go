@@ -113,7 +113,9 @@ func (a *API) attach(w http.ResponseWriter, r *http.Request, who *auth.Identity)
 	if err != nil {
 		return err
 	}
-	found := &stream.Job{JID: job.JID, Kind: job.Kind, Function: job.Function, Agents: agentsOf(tasks), Unknown: job.Missing}
+	found := &stream.Job{
+		JID: job.JID, Kind: job.Kind, Function: job.Function, Agents: agentsOf(tasks), Unknown: job.Missing,
+	}
 	if out := a.beginStream(w, stream.ContentType); sendUpdates(out, stream.Update{Job: found}) == nil {
 		a.followJob(r, who, reader, out, job)
 	}
@@ -186,7 +188,8 @@ func (f *follower) updates(ctx context.Context, progress dispatch.Progress) (upd
 	}
 	for _, step := range steps {
 		shown := &stream.Step{
-			Index: step.Step, ID: step.ID, Function: step.Function, Status: step.Status, Changed: step.Changed, Comment: step.Comment, JIDs: step.JIDs,
+			Index: step.Step, ID: step.ID, Function: step.Function, Status: step.Status, Changed: step.Changed,
+			Comment: step.Comment, JIDs: step.JIDs,
 		}
 		if step.EndedAt != nil {
 			shown.Seconds = step.EndedAt.Sub(step.StartedAt).Seconds()
@@ -198,7 +201,8 @@ func (f *follower) updates(ctx context.Context, progress dispatch.Progress) (upd
 	for _, task := range progress.Ended {
 		result := &stream.Result{Agent: task.Agent, Status: task.Status}
 		if task.Status == store.TaskReturned {
-			result.Retcode, result.Success, result.Outputter, result.Truncated = task.Retcode, task.Success, task.Outputter, task.Truncated
+			result.Retcode, result.Success, result.Outputter, result.Truncated = task.Retcode, task.Success,
+				task.Outputter, task.Truncated
 			if result.Return.V, err = f.reader.Result(ctx, progress.Job, task.Return); err != nil {
 				return nil, err
 			}

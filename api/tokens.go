@@ -86,7 +86,8 @@ func (a *API) listAudit(w http.ResponseWriter, r *http.Request, who *auth.Identi
 	described := value.NewList()
 	for _, entry := range entries {
 		described.Append(value.DictOf("time", timestamp(&entry.HappenedAt), "eauth", entry.Eauth, "user", entry.User,
-			"address", entry.Address, "action", entry.Action, "allowed", entry.Allowed, "detail", entry.Detail, "jid", entry.JID))
+			"address", entry.Address, "action", entry.Action, "allowed", entry.Allowed, "detail", entry.Detail,
+			"jid", entry.JID))
 	}
 	page := value.DictOf("return", described)
 	if len(entries) == query.Limit {

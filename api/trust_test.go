@@ -78,7 +78,8 @@ func testMachinesText(t *testing.T, admin client) {
 		assertRefusedInShell(t, admin.low(runner("state.orchestrate", "mods", sls)))
 	}
 	assert.Equal(t, "a\nb", dig(onlyState(admin.low(local("web1", "state.apply", "own")), "web1"), "changes", "stdout"))
-	assert.Contains(t, dig(onlyState(admin.low(local("web1", "state.apply", "quoted")), "web1"), "changes", "stdout"), "1; touch")
+	assert.Contains(t, dig(onlyState(admin.low(local("web1", "state.apply", "quoted")), "web1"), "changes",
+		"stdout"), "1; touch")
 }
 
 func testLimitedPillar(t *testing.T, admin client) {
@@ -92,7 +93,8 @@ func testLimitedPillar(t *testing.T, admin client) {
 	}
 	word := "pillar={version: '" + pillar["version"].(string) + "'}"
 	assertRefusedInShell(t, deployer.low(local("web1", "state.apply", "site", word)))
-	assertRefusedInShell(t, admin.low(local("web2", "publish.publish", "web1", "state.apply", list{"site", word}, "timeout=60")))
+	assertRefusedInShell(
+		t, admin.low(local("web2", "publish.publish", "web1", "state.apply", list{"site", word}, "timeout=60")))
 	assertRefusedInShell(t, deployer.low(runner("state.orchestrate", "mods", "site", "pillar", pillar)))
 	assertRefusedInShell(t, deployer.low(runner("state.orchestrate", "arg", list{"relay", "base", false, nil, pillar})))
 
@@ -117,7 +119,8 @@ func testLimitedArguments(t *testing.T, admin client) {
 	narrow := admin.as("narrow")
 	assert.Contains(t, onlyState(narrow.low(local("web1", "state.apply", "own", "test=True")), "web1"), "result")
 	for _, name := range []string{"pillar", "saltenv", "exclude"} {
-		refusal := narrow.expect(http.StatusForbidden, http.MethodPost, "/", local("web1", "state.apply", "own", name+"={a: b}"))
+		refusal := narrow.expect(http.StatusForbidden, http.MethodPost, "/",
+			local("web1", "state.apply", "own", name+"={a: b}"))
 		assert.Contains(t, dig(refusal, "return"), "does not name '"+name+"'")
 	}
 }
@@ -128,6 +131,7 @@ func testRetryWithFewerRights(t *testing.T, admin client) {
 	failed := demoted.low(with(local("web1", "state.apply", "site", "pillar={version: 'a; false'}"), "full_return", true))
 	assert.NotContains(t, fmt.Sprint(failed), "refused")
 	admin.low(local("web1", "grains.setval", "shell", "closed"))
-	refusal := demoted.expect(http.StatusForbidden, http.MethodPost, "/", runner("jobs.retry", "jid", dig(failed, "web1", "jid")))
+	refusal := demoted.expect(http.StatusForbidden, http.MethodPost, "/",
+		runner("jobs.retry", "jid", dig(failed, "web1", "jid")))
 	assert.Contains(t, dig(refusal, "return"), "start it anew")
 }

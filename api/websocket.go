@@ -48,7 +48,9 @@ func (a *API) socketEvents(w http.ResponseWriter, r *http.Request, who *auth.Ide
 	return nil
 }
 
-func (a *API) serveSocket(ctx context.Context, conn *websocket.Conn, events *subscription, format func(store.Event) ([][]byte, error)) error {
+func (a *API) serveSocket(
+	ctx context.Context, conn *websocket.Conn, events *subscription, format func(store.Event) ([][]byte, error),
+) error {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	greeting, cancel := context.WithTimeout(ctx, httpbody.Timeout)
@@ -170,7 +172,8 @@ func (d *digest) addReturn(data *value.Dict) *value.Dict {
 	}
 	job := d.jobs.GetDict(data.Get("jid"))
 	agents := job.GetDict("minions")
-	agents.Set(data.Get("id"), value.DictOf("success", data.Get("success"), "return", data.Get("return"), "retcode", data.Get("retcode")))
+	agents.Set(data.Get("id"),
+		value.DictOf("success", data.Get("success"), "return", data.Get("return"), "retcode", data.Get("retcode")))
 	if !slices.ContainsFunc(agents.Values(), func(agent any) bool { return !agent.(*value.Dict).Has("retcode") }) {
 		job.Set("state", "complete")
 	}

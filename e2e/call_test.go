@@ -23,7 +23,8 @@ func TestSaltCallWithoutAServer(t *testing.T) {
 	}
 	assert.Equal(t, Result{Stdout: "local:\n    True\n"}, call("test.ping"))
 	assert.Equal(t, Result{Stdout: "local: other\n"}, call("grains.get", "id", "--id=other", "--output=txt"))
-	assert.Equal(t, Result{Stdout: "\x1b[0;36mlocal\x1b[0;0m:\n    \x1b[0;1;33mTrue\x1b[0;0m\n"}, call("--force-colour", "test.ping"))
+	assert.Equal(t, Result{Stdout: "\x1b[0;36mlocal\x1b[0;0m:\n    \x1b[0;1;33mTrue\x1b[0;0m\n"},
+		call("--force-colour", "test.ping"))
 	assert.Contains(t, call("--out=json", "test.arg_clean", "app_version=1.10").Stdout, `"app_version": "1.10"`)
 	assert.Equal(t, Result{Stdout: `{"local": {"args": [1, ["a"]], "kwargs": {"n": 1.1, "v": "1.10"}}}` + "\n"},
 		call("--out=json", "--out-indent=-1", "--no-parse=v", "test.arg_clean", "1", "[a]", "n=1.10", "v=1.10"))

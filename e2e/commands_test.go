@@ -30,8 +30,9 @@ func TestCommandLines(t *testing.T) {
 		name string
 		test func(*testing.T, *Fleet)
 	}{
-		{"salt", testSalt}, {"failures", testSaltFailures}, {"waiting", testSaltWaiting}, {"salt-run", testSaltRun}, {"salt-call", testSaltCall},
-		{"login", testLogin}, {"completion", testCompletion}, {"offline", testOfflineAgent}, {"salt-key", testSaltKey},
+		{"salt", testSalt}, {"failures", testSaltFailures}, {"waiting", testSaltWaiting}, {"salt-run", testSaltRun},
+		{"salt-call", testSaltCall}, {"login", testLogin}, {"completion", testCompletion},
+		{"offline", testOfflineAgent}, {"salt-key", testSaltKey},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.test(t, fleet.For(t)) })
 	}
@@ -39,9 +40,11 @@ func TestCommandLines(t *testing.T) {
 
 func testSalt(t *testing.T, fleet *Fleet) {
 	assert.Equal(t, Result{Stdout: "db1:\n    True\n"}, fleet.CLI("salt", "-G", "roles:db", "test.ping"))
-	assert.Equal(t, Result{Stdout: "web2: a?[2J\n"}, fleet.CLI("salt", "-C", "web* and not L@web1", "cmd.run", `printf 'a\033[2J'`, "--out=txt"))
+	assert.Equal(t, Result{Stdout: "web2: a?[2J\n"},
+		fleet.CLI("salt", "-C", "web* and not L@web1", "cmd.run", `printf 'a\033[2J'`, "--out=txt"))
 	assert.Equal(t, Result{Stdout: "- web1\n- web2\n"}, fleet.CLI("salt", "-E", "web.", "--preview-target"))
-	assert.JSONEq(t, `{"web1": ["web"], "db1": ["db"]}`, fleet.CLI("salt", "--out=json", "--static", "-L", "web1, db1", "grains.get", "roles").Stdout)
+	assert.JSONEq(t, `{"web1": ["web"], "db1": ["db"]}`,
+		fleet.CLI("salt", "--out=json", "--static", "-L", "web1, db1", "grains.get", "roles").Stdout)
 	assert.Equal(t, 3, strings.Count(fleet.CLI("salt", "-b", "1", "*", "test.ping").Stdout, "True"))
 	assert.Equal(t, 2, strings.Count(fleet.CLI("salt", "--subset=2", "*", "test.ping").Stdout, "True"))
 	assert.Contains(t, fleet.CLI("salt", "--batch-safe-limit=3", "*", "test.ping").Stdout, "switching to batch")
@@ -61,10 +64,16 @@ func testSalt(t *testing.T, fleet *Fleet) {
 
 func testSaltFailures(t *testing.T, fleet *Fleet) {
 	for args, want := range map[string]Result{
-		"nobody* test.ping":                     {Code: 2, Stdout: "No minions matched the target.", Stderr: "'nobody*' matches no agent"},
-		"-L web1,typo test.ping":                {Code: 1, Stdout: "typo:\n    Minion did not return.", Stderr: "No accepted key has the id: typo"},
-		"-L web1,typo --async test.ping":        {Code: 1, Stdout: "job ID", Stderr: "No accepted key has the id: typo"},
-		"web1 test.pnig":                        {Code: 1, Stdout: "'test.pnig' is not available", Stderr: "non-zero exit code"},
+		"nobody* test.ping": {
+			Code: 2, Stdout: "No minions matched the target.", Stderr: "'nobody*' matches no agent",
+		},
+		"-L web1,typo test.ping": {
+			Code: 1, Stdout: "typo:\n    Minion did not return.", Stderr: "No accepted key has the id: typo",
+		},
+		"-L web1,typo --async test.ping": {Code: 1, Stdout: "job ID", Stderr: "No accepted key has the id: typo"},
+		"web1 test.pnig": {
+			Code: 1, Stdout: "'test.pnig' is not available", Stderr: "non-zero exit code",
+		},
 		"web1 --static state.apply fails":       {Code: 1, Stdout: "Failed:    1", Stderr: "non-zero exit code"},
 		"web* -b1 --failhard state.apply fails": {Code: 2, Stdout: "Skipped", Stderr: "No return from: web"},
 		"-E ( test.ping":                        {Code: 1, Stderr: "("},
@@ -92,7 +101,9 @@ func awaitAtGate(t *testing.T, fleet *Fleet, agent string) {
 func testSaltWaiting(t *testing.T, fleet *Fleet) {
 	salt := fleet.SpawnCLI("salt", append([]string{"web*"}, gated(fleet)...)...)
 	fleet.Write("scratch/web2/open", "")
-	harness.Until(t, "the first result is printed before the second exists", func() bool { return salt.Stdout() == "web2: through\n" })
+	harness.Until(t, "the first result is printed before the second exists", func() bool {
+		return salt.Stdout() == "web2: through\n"
+	})
 	awaitAtGate(t, fleet, "web1")
 	fleet.CrashServer()
 	fleet.Write("scratch/web1/open", "")
@@ -125,10 +136,14 @@ func testSaltRun(t *testing.T, fleet *Fleet) {
 }
 
 func testSaltCall(t *testing.T, fleet *Fleet) {
-	assert.Equal(t, Result{Stdout: "local: unlisted\n"}, fleet.Call("web1", "--out=txt", "--no-return-event", "test.echo", "unlisted"))
-	assert.Contains(t, fleet.Call("web1", "state.apply", "works", "pillar={from: salt-call}").Stdout, "Succeeded: 1 (changed=1)")
+	assert.Equal(t, Result{Stdout: "local: unlisted\n"},
+		fleet.Call("web1", "--out=txt", "--no-return-event", "test.echo", "unlisted"))
+	assert.Contains(t, fleet.Call("web1", "state.apply", "works", "pillar={from: salt-call}").Stdout,
+		"Succeeded: 1 (changed=1)")
 	history := func() string { return fleet.HTTP("GET", "/jobs", nil).Text }
-	harness.Until(t, "the call is in the job history", func() bool { return strings.Contains(history(), `"from": "salt-call"`) })
+	harness.Until(t, "the call is in the job history", func() bool {
+		return strings.Contains(history(), `"from": "salt-call"`)
+	})
 	assert.NotContains(t, history(), "unlisted")
 }
 
@@ -144,17 +159,20 @@ func testLogin(t *testing.T, fleet *Fleet) {
 
 	assert.Contains(t, remote("", withURL, ping...).Stderr, "brine login")
 	assert.Equal(t, pong, remote("", append(withURL, "BRINE_TOKEN="+fleet.Token), ping...))
-	assert.Equal(t, pong, remote("", withURL, append(ping, "-a", "file", "--username", harness.AdminUser, "--password", harness.AdminPassword)...))
+	assert.Equal(t, pong, remote("", withURL,
+		append(ping, "-a", "file", "--username", harness.AdminUser, "--password", harness.AdminPassword)...))
 
 	assert.Equal(t, 1, remote(harness.AdminUser+"\nwrong\n", nil, "login", "-a", "file", fleet.URL).Code)
-	require.Contains(t, remote(harness.AdminUser+"\n"+harness.AdminPassword+"\n", nil, "login", "-a", "file", fleet.URL).Stdout, "Logged in to "+fleet.URL+" as admin")
+	require.Contains(t, remote(harness.AdminUser+"\n"+harness.AdminPassword+"\n", nil, "login", "-a", "file",
+		fleet.URL).Stdout, "Logged in to "+fleet.URL+" as admin")
 	saved, err := os.Stat(home + "/brine/login.json")
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o600), saved.Mode())
 	assert.Equal(t, pong, remote("", nil, ping...))
 
 	elsewhere := "BRINE_URL=" + strings.Replace(fleet.URL, "127.0.0.1", "localhost", 1)
-	assert.Contains(t, remote("", []string{elsewhere}, ping...).Stderr, "brine login", "the token goes only to the URL that gave it")
+	assert.Contains(t, remote("", []string{elsewhere}, ping...).Stderr, "brine login",
+		"the token goes only to the URL that gave it")
 
 	assert.Equal(t, Result{}, remote("", nil, "logout"))
 	assert.NoFileExists(t, home+"/brine/login.json")
@@ -162,13 +180,17 @@ func testLogin(t *testing.T, fleet *Fleet) {
 
 func testCompletion(t *testing.T, fleet *Fleet) {
 	complete := func(program string, words ...string) string {
-		return harness.Spawn(t, harness.Command(t, program, append([]string{"__complete", "-c", fleet.Path("etc")}, words...)...)).Wait().Stdout
+		return harness.Spawn(t, harness.Command(t, program,
+			append([]string{"__complete", "-c", fleet.Path("etc")}, words...)...)).Wait().Stdout
 	}
 	assert.Contains(t, complete("salt", "web1", "test.p"), "test.ping\t")
 	assert.Contains(t, complete("salt-call", "cmd.run", ""), "cwd=\t")
 	assert.Contains(t, complete("salt-run", "--out", ""), "highstate\n")
-	harness.Until(t, "agents are offered", func() bool { return strings.Contains(complete("salt", ""), "db1\nweb1\nweb2\n") })
-	assert.Contains(t, harness.Spawn(t, harness.Command(t, "brine", "completion", "bash")).Wait().Stdout, "__start_salt-key")
+	harness.Until(t, "agents are offered", func() bool {
+		return strings.Contains(complete("salt", ""), "db1\nweb1\nweb2\n")
+	})
+	assert.Contains(t, harness.Spawn(t, harness.Command(t, "brine", "completion", "bash")).Wait().Stdout,
+		"__start_salt-key")
 }
 
 func testOfflineAgent(t *testing.T, fleet *Fleet) {
@@ -185,7 +207,9 @@ func testOfflineAgent(t *testing.T, fleet *Fleet) {
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, "TERM=xterm", "NO_COLOR="), terminal, terminal
 	fleet.Write("scratch/web2/open", "")
 	harness.Spawn(t, cmd)
-	harness.Until(t, "the progress line names who is awaited", func() bool { return strings.Contains(screen(), "1 of 3 done; busy: web1; offline: db1") })
+	harness.Until(t, "the progress line names who is awaited", func() bool {
+		return strings.Contains(screen(), "1 of 3 done; busy: web1; offline: db1")
+	})
 	assert.Contains(t, screen(), "\x1b[0;32mthrough\x1b[0;0m")
 	fleet.Write("scratch/web1/open", "")
 }
@@ -198,7 +222,9 @@ func testSaltKey(t *testing.T, fleet *Fleet) {
 	}
 	fleet.StartAgent("new1")
 	fleet.AwaitKey("new1", "minions_pre")
-	assert.Equal(t, Result{Stdout: "Accepted Keys:\ndb1\nweb1\nweb2\nDenied Keys:\nUnaccepted Keys:\nnew1\nRejected Keys:\n"}, key(""))
+	assert.Equal(t, Result{
+		Stdout: "Accepted Keys:\ndb1\nweb1\nweb2\nDenied Keys:\nUnaccepted Keys:\nnew1\nRejected Keys:\n",
+	}, key(""))
 	finger := strings.TrimSpace(fleet.Call("new1", "--local", "--out=newline_values_only", "key.finger").Stdout)
 	assert.Equal(t, Result{Stdout: "Unaccepted Keys:\nnew1:  " + finger + "\n"}, key("", "-f", "new1"))
 	assert.Contains(t, key("", "-F").Stdout, "Local Keys:\nmaster.pub:  ")
@@ -208,8 +234,11 @@ func testSaltKey(t *testing.T, fleet *Fleet) {
 	assert.NotContains(t, key("n\n", "-A").Stdout, "accepted.")
 	assert.NotContains(t, key("\n", "-D").Stdout, "deleted.")
 	assert.Contains(t, key("", "-y", "-r", "new*").Stdout, "Key for minion new1 rejected.\n")
-	assert.Equal(t, Result{Code: 1, Stderr: "The key glob 'new1' does not match any unaccepted keys.\n"}, key("", "-y", "-a", "new1"))
-	assert.Equal(t, Result{Stdout: "The following keys are going to be accepted:\nRejected Keys:\nnew1\nProceed? [n/Y] Key for minion new1 accepted.\n"},
+	assert.Equal(t, Result{Code: 1, Stderr: "The key glob 'new1' does not match any unaccepted keys.\n"},
+		key("", "-y", "-a", "new1"))
+	assert.Equal(t, Result{
+		Stdout: "The following keys are going to be accepted:\nRejected Keys:\nnew1\nProceed? [n/Y] Key for minion new1 accepted.\n",
+	},
 		key("\n", "-a", "new1", "--include-rejected"))
 	assert.Zero(t, key("", "-yA").Code)
 	assert.Equal(t, Result{}, key("", "-qy", "-d", "db1,web2"))

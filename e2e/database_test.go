@@ -94,5 +94,6 @@ func TestAnOrdinaryUserRunsAServerUnderALongRootDir(t *testing.T) {
 
 	second := fleet.CLI("salt-master")
 	assert.Equal(t, 1, second.Code)
-	assert.Equal(t, Result{Stdout: "web1:\n    True\n"}, fleet.CLI("salt", "*", "test.ping"), "a second server does the first no harm")
+	assert.Equal(t, Result{Stdout: "web1:\n    True\n"}, fleet.CLI("salt", "*", "test.ping"),
+		"a second server does the first no harm")
 }

@@ -42,7 +42,9 @@ func deploy(t *testing.T, fleet *Fleet, version string) Map {
 
 func TestAWebhookDeploysToPollingAgents(t *testing.T) {
 	t.Parallel()
-	fleet := quickstart(t, map[string]Map{"web1": role("web"), "web2": role("web"), "web3": role("web"), "db1": role("db")})
+	fleet := quickstart(t, map[string]Map{
+		"web1": role("web"), "web2": role("web"), "web3": role("web"), "db1": role("db"),
+	})
 	fleet.Join("web1", "web2", "db1")
 	fleet.StartAgent("web3")
 	fleet.AwaitKey("web3", "minions_pre")
@@ -55,11 +57,13 @@ func TestAWebhookDeploysToPollingAgents(t *testing.T) {
 	job := deploy(t, fleet, "1.10")
 	assert.Equal(t, "succeeded", job["Status"])
 	assert.Equal(t, Map{"web1": "returned", "web2": "returned"}, job["Statuses"])
-	assert.Equal(t, "<h1>Hello from brine</h1>\n<p>Version 1.10, served by web2.</p>\n", fleet.Read("scratch/web2/site/index.html"))
+	assert.Equal(t, "<h1>Hello from brine</h1>\n<p>Version 1.10, served by web2.</p>\n",
+		fleet.Read("scratch/web2/site/index.html"))
 	assert.Equal(t, "web1 serves version 1.10", reloaded(job))
 	assert.NoDirExists(t, fleet.Path("scratch/db1/site"), "it is not a target")
 	assert.NoDirExists(t, fleet.Path("scratch/web3/site"), "its key is not accepted")
-	assert.NotNil(t, harness.Dig(fleet.HTTP(http.MethodGet, "/jobs", nil).JSON, "return", 0, job["jid"]), "the job is in the history")
+	assert.NotNil(t, harness.Dig(fleet.HTTP(http.MethodGet, "/jobs", nil).JSON, "return", 0, job["jid"]),
+		"the job is in the history")
 
 	assert.Nil(t, reloaded(deploy(t, fleet, "1.10")), "the same version again changes nothing")
 
@@ -93,7 +97,9 @@ func TestAWebhookDeploysToPollingAgents(t *testing.T) {
 
 func TestABadSettingIsNamedWithItsLine(t *testing.T) {
 	t.Parallel()
-	fleet := harness.New(t, harness.Spec{Files: map[string]string{"etc/master.d/port.conf": "# Agents connect here.\nret_port: many\n"}})
+	fleet := harness.New(t, harness.Spec{
+		Files: map[string]string{"etc/master.d/port.conf": "# Agents connect here.\nret_port: many\n"},
+	})
 	done := fleet.CLI("salt-master")
 	assert.Equal(t, 1, done.Code)
 	assert.Contains(t, done.Stderr, "master.d/port.conf:2: 'ret_port' must be a whole number")

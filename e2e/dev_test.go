@@ -19,8 +19,8 @@ import (
 func TestDevShowsADeployAndLeavesNothingBehind(t *testing.T) {
 	t.Parallel()
 	scratch := t.TempDir()
-	cmd := harness.Command(t, "brine", "dev", harness.Repo(t, "examples/quickstart"), "--port", strconv.Itoa(harness.FreePort(t)),
-		"--hook", "deploy/web", "--data", `{"version": "1.0.0"}`)
+	cmd := harness.Command(t, "brine", "dev", harness.Repo(t, "examples/quickstart"), "--port",
+		strconv.Itoa(harness.FreePort(t)), "--hook", "deploy/web", "--data", `{"version": "1.0.0"}`)
 	cmd.Env = append(cmd.Env, "TMPDIR="+scratch, "DATABASE_URL=postgres:///never_used?host=/nonexistent")
 	dev := harness.Spawn(t, cmd)
 	awaitRuns := func(count int) {
@@ -46,7 +46,8 @@ func TestDevShowsADeployAndLeavesNothingBehind(t *testing.T) {
 	assert.Contains(t, open(), "<h1>Overview</h1>")
 	assert.Contains(t, open(), "That login was refused", "the link works once, and the webhook's token outlives it")
 
-	require.NoError(t, exec.Command("sh", "-c", strings.Replace(printed("Webhook"), "1.0.0", "2.0.0", 1)+" --noproxy '*'").Run())
+	require.NoError(t, exec.Command("sh", "-c",
+		strings.Replace(printed("Webhook"), "1.0.0", "2.0.0", 1)+" --noproxy '*'").Run())
 	awaitRuns(4)
 	assert.Contains(t, dev.Stdout(), "web2 serves version 2.0.0")
 

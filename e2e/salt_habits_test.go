@@ -52,7 +52,8 @@ func TestSaltHabits(t *testing.T) {
 				{"salt/netapi/hook/forget": "$ROOT/reactor/forget.sls"},
 				{"stock/low": "$ROOT/reactor/low_stock.sls"},
 				{"salt/netapi/hook/several": []string{
-					"$ROOT/reactor/absent.sls", "$ROOT/reactor/unparsable.sls", "$ROOT/reactor/no_mods.sls", "$ROOT/reactor/echo.sls",
+					"$ROOT/reactor/absent.sls", "$ROOT/reactor/unparsable.sls", "$ROOT/reactor/no_mods.sls",
+					"$ROOT/reactor/echo.sls",
 				}},
 			},
 		},
@@ -88,9 +89,13 @@ func testTargetTypes(t *testing.T, fleet *Fleet) {
 		want         Map
 	}{
 		{"pcre", `(?!app)\w+`, cache}, {"grain", "cloud:zone:north-?", app}, {"grain_pcre", "roles:c.ch", cache},
-		{"pillar", "cache:size:large", cache}, {"nodegroup", "apps", app}, {"compound", "N@either and not I@cache:size:l*", app},
+		{"pillar", "cache:size:large", cache}, {"nodegroup", "apps", app}, {
+			"compound", "N@either and not I@cache:size:l*", app,
+		},
 	} {
-		assert.Equal(t, c.want, fleet.Low(Map{"client": "local", "fun": "test.ping", "tgt": c.target, "tgt_type": c.kind}), c)
+		assert.Equal(t, c.want, fleet.Low(Map{
+			"client": "local", "fun": "test.ping", "tgt": c.target, "tgt_type": c.kind,
+		}), c)
 	}
 	assert.Equal(t, Map{"app1": "", "cache1": "large"}, fleet.Local("*", "pillar.get", "cache:size"))
 	assert.Equal(t, "north-a", harness.Dig(fleet.Runner("cache.grains", Map{"tgt": "app1"}), "app1", "cloud", "zone"))
@@ -166,7 +171,9 @@ func testQueuedWorkThenAForgottenKey(t *testing.T, fleet *Fleet) {
 	fleet.Join("spare")
 	fleet.Agents["spare"].Stop()
 	log := " >> " + fleet.Path("spare")
-	fleet.Low(Map{"client": "local", "tgt": "spare", "fun": "cmd.run", "arg": []string{"echo given-up" + log}, "timeout": 0.1})
+	fleet.Low(Map{
+		"client": "local", "tgt": "spare", "fun": "cmd.run", "arg": []string{"echo given-up" + log}, "timeout": 0.1,
+	})
 	queued := startCommand(fleet, "spare", "echo queued"+log)
 	fleet.StartAgent("spare")
 	assert.Equal(t, Map{"spare": "returned"}, fleet.AwaitJob(queued)["Statuses"])

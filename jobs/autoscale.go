@@ -45,9 +45,10 @@ func repeatAfter(after time.Duration, err error) error {
 // startAutoscaling has a queue work for the service, and reconcile its groups on a timer.
 func startAutoscaling(queue *river.Client[pgx.Tx], service *autoscale.Service) error {
 	// A round that is slow is not joined by the next.
-	options := &river.InsertOpts{Queue: autoscale.Queue, UniqueOpts: river.UniqueOpts{ByArgs: true, ByState: []rivertype.JobState{
-		rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateScheduled, rivertype.JobStateRunning,
-	}}}
+	options := &river.InsertOpts{Queue: autoscale.Queue,
+		UniqueOpts: river.UniqueOpts{ByArgs: true, ByState: []rivertype.JobState{
+			rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateScheduled, rivertype.JobStateRunning,
+		}}}
 	for args, every := range service.Rounds() {
 		queue.PeriodicJobs().Add(river.NewPeriodicJob(river.PeriodicInterval(every),
 			func() (river.JobArgs, *river.InsertOpts) { return args, options }, &river.PeriodicJobOpts{RunOnStart: true}))

@@ -90,7 +90,8 @@ func (m *Membership) takeOver(ctx context.Context) error {
 		if !known {
 			since = time.Now()
 		}
-		if m.suspects[server] = since; server.Agent == m.Agent || time.Since(since) > suspectFor {
+		m.suspects[server] = since
+		if server.Agent == m.Agent || time.Since(since) > suspectFor {
 			m.Log.Info("taking over the work of a server that has gone", "server", server.ID)
 			err = errors.Join(err, m.Store.TakeOver(ctx, server, m.Agent))
 		}

@@ -54,7 +54,9 @@ func New(p Parts) (*river.Client[pgx.Tx], error) {
 	addAutoscaleWorkers(workers, p.Autoscale)
 	queue, err := NewQueue(p.Store, workers, p.Log, prunePeriodically())
 	if err == nil {
-		err = queue.Queues().Add(store.ReactQueue, river.QueueConfig{MaxWorkers: reactWorkers, FetchPollInterval: reactPoll})
+		err = queue.Queues().Add(store.ReactQueue, river.QueueConfig{
+			MaxWorkers: reactWorkers, FetchPollInterval: reactPoll,
+		})
 	}
 	if err == nil && p.Autoscale.InUse() {
 		err = startAutoscaling(queue, p.Autoscale)
@@ -63,7 +65,9 @@ func New(p Parts) (*river.Client[pgx.Tx], error) {
 }
 
 // NewQueue returns a River client for these workers, which the caller starts.
-func NewQueue(db *store.Store, workers *river.Workers, log *slog.Logger, periodic ...*river.PeriodicJob) (*river.Client[pgx.Tx], error) {
+func NewQueue(
+	db *store.Store, workers *river.Workers, log *slog.Logger, periodic ...*river.PeriodicJob,
+) (*river.Client[pgx.Tx], error) {
 	queues := map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workerCount}}
 	maps.Copy(queues, stepQueues())
 	return river.NewClient(riverpgxv5.New(db.Pool()), &river.Config{

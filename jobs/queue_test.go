@@ -59,7 +59,8 @@ func TestANULInAFailureJamsNothing(t *testing.T) {
 	enqueue(t, db, "error", "panic", "healthy")
 	require.Eventually(t, func() bool {
 		var completed int
-		err := db.Pool().QueryRow(t.Context(), `SELECT count(*) FROM river_job WHERE kind = 'probe' AND state = 'completed'`).Scan(&completed)
+		err := db.Pool().QueryRow(t.Context(),
+			`SELECT count(*) FROM river_job WHERE kind = 'probe' AND state = 'completed'`).Scan(&completed)
 		return err == nil && completed == 3
 	}, time.Minute, 20*time.Millisecond)
 }
@@ -81,7 +82,8 @@ func TestADeadServersJobRunsAgainAtOnce(t *testing.T) {
 	})
 	enqueue(t, heir, "stranded")
 	<-began
-	_, err = heir.Pool().Exec(t.Context(), `UPDATE river_job SET attempted_by = ARRAY[$1] WHERE kind = 'probe'`, dying.ServerID)
+	_, err = heir.Pool().Exec(t.Context(),
+		`UPDATE river_job SET attempted_by = ARRAY[$1] WHERE kind = 'probe'`, dying.ServerID)
 	require.NoError(t, err)
 	dead, err := heir.DeadServers(t.Context())
 	require.NoError(t, err)

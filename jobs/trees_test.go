@@ -37,7 +37,9 @@ func TestServersWarnOfALastingDifferenceInTheirTrees(t *testing.T) {
 		write(i, "top.sls", "same")
 		roots, err := roots.New(value.DictOf("base", []string{dirs[i]}), roots.Options{})
 		require.NoError(t, err)
-		watches = append(watches, &jobs.TreeWatch{Store: db, Trees: map[string]tree.Source{"file_roots": roots}, Log: slog.New(slog.NewTextHandler(&log, nil))})
+		watches = append(watches, &jobs.TreeWatch{
+			Store: db, Trees: map[string]tree.Source{"file_roots": roots}, Log: slog.New(slog.NewTextHandler(&log, nil)),
+		})
 	}
 	compare := func(rounds int) {
 		for i := range 2 * rounds {

@@ -24,7 +24,8 @@ func (q Queries) AddAuditEntry(ctx context.Context, entry AuditEntry) error {
 		INSERT INTO audit (eauth, username, address, action, allowed, detail, jid)
 		SELECT $1, $2, $3, $4, $5, $6, nullif($7, '')
 		WHERE CASE WHEN $7 = '' THEN true ELSE set_config('synchronous_commit', 'off', true) IS NOT NULL END`,
-		CleanText(entry.Eauth), CleanText(entry.User), entry.Address, entry.Action, entry.Allowed, CleanText(entry.Detail), entry.JID)
+		CleanText(entry.Eauth), CleanText(entry.User), entry.Address, entry.Action, entry.Allowed,
+		CleanText(entry.Detail), entry.JID)
 	return err
 }
 

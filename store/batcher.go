@@ -37,8 +37,11 @@ type request[In, Out any] struct {
 	done     chan struct{}
 }
 
-// NewBatcher returns a batcher of commits. write gets the inputs in the order of their arrival, and returns an output for each.
-func NewBatcher[In, Out any](s *Store, write func(ctx context.Context, tx *Tx, inputs []In) ([]Out, error)) *Batcher[In, Out] {
+// NewBatcher returns a batcher of commits. write gets the inputs in the order of their arrival, and returns an output
+// for each.
+func NewBatcher[In, Out any](
+	s *Store, write func(ctx context.Context, tx *Tx, inputs []In) ([]Out, error),
+) *Batcher[In, Out] {
 	return &Batcher[In, Out]{serve: func(ctx context.Context, inputs []In) (outputs []Out, err error) {
 		err = s.Write(ctx, func(tx *Tx) (err error) {
 			outputs, err = write(ctx, tx, inputs)
@@ -141,7 +144,8 @@ func (b *Batcher[In, Out]) commit(batch []*request[In, Out]) {
 		return
 	}
 	for i, each := range batch {
-		if each.err = err; err == nil {
+		each.err = err
+		if err == nil {
 			each.output = outputs[i]
 		}
 		close(each.done)

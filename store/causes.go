@@ -11,7 +11,8 @@ func (q Queries) LastReplacement(ctx context.Context, held Reaction) (Event, err
 			UNION ALL
 			SELECT r.replaced_by, place + 1 FROM later JOIN reactions r ON r.event_id = later.id AND r.sls = $2
 			WHERE r.replaced_by IS NOT NULL)
-		SELECT `+eventHeads+` FROM events e WHERE id = (SELECT id FROM later ORDER BY place DESC LIMIT 1)`, held.ReplacedBy, held.SLS)
+		SELECT `+eventHeads+` FROM events e WHERE id = (SELECT id FROM later ORDER BY place DESC LIMIT 1)`,
+		held.ReplacedBy, held.SLS)
 }
 
 // EventsFrom returns, without their Data, up to limit events that jobs led to. Of those that only say that a job began
@@ -25,5 +26,6 @@ func (q Queries) EventsFrom(ctx context.Context, jids []string, limit int) ([]Ev
 
 // JobsFrom returns up to limit jobs that other jobs asked for, oldest first.
 func (q Queries) JobsFrom(ctx context.Context, jids []string, limit int) ([]Job, error) {
-	return many(ctx, q.db, scanJob, `SELECT `+jobColumns+` FROM jobs j WHERE parent_jid = ANY ($1) ORDER BY jid LIMIT $2`, jids, limit)
+	return many(ctx, q.db, scanJob,
+		`SELECT `+jobColumns+` FROM jobs j WHERE parent_jid = ANY ($1) ORDER BY jid LIMIT $2`, jids, limit)
 }

@@ -14,7 +14,8 @@ func limitSilence(network, _ string, raw syscall.RawConn) (refusal error) {
 		return nil
 	}
 	err := raw.Control(func(fd uintptr) {
-		refusal = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(silentSocketTimeout.Milliseconds()))
+		refusal = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT,
+			int(silentSocketTimeout.Milliseconds()))
 	})
 	return errors.Join(err, refusal)
 }

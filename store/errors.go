@@ -54,7 +54,8 @@ func WatchOutage(ctx context.Context) (_ context.Context, met func() error) {
 // NoteOutage returns err, and tells WatchOutage if it is one. The store does so itself, but not for those who share
 // the answer to a query under someone else's context. A context that has run out is no fault of the database's.
 func NoteOutage(ctx context.Context, err error) error {
-	if outage, watched := ctx.Value(outageKey{}).(*atomic.Pointer[error]); watched && Unavailable(err) && ctx.Err() == nil {
+	outage, watched := ctx.Value(outageKey{}).(*atomic.Pointer[error])
+	if watched && Unavailable(err) && ctx.Err() == nil {
 		outage.Store(&err)
 	}
 	return err
@@ -80,5 +81,6 @@ func isOutage(err error) bool {
 func BadData(err error) bool {
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
 	// Data exceptions, and limits such as the size of an index entry.
-	return errors.Is(err, value.ErrTooLarge) || ok && (strings.HasPrefix(refusal.Code, "22") || strings.HasPrefix(refusal.Code, "54"))
+	return errors.Is(err, value.ErrTooLarge) ||
+		ok && (strings.HasPrefix(refusal.Code, "22") || strings.HasPrefix(refusal.Code, "54"))
 }

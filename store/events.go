@@ -134,7 +134,8 @@ func (t *Tx) storeEvents(reactions []newReaction) error {
 // eventColumnsWith takes an expression that is e.data where the data is wanted, and otherwise NULL.
 func eventColumnsWith(data string) string {
 	return `e.seq, e.id, e.tag, ` + data + `,
-		CASE WHEN e.result_task IS NOT NULL AND ` + data + ` IS NOT NULL THEN (SELECT packed FROM tasks WHERE id = e.result_task) END,
+		CASE WHEN e.result_task IS NOT NULL AND ` + data +
+		` IS NOT NULL THEN (SELECT packed FROM tasks WHERE id = e.result_task) END,
 		e.origin, coalesce(e.agent, ''), coalesce(e.cause_jid, ''),
 		e.chain, e.depth, e.periodic, e.happened_at`
 }

@@ -107,7 +107,8 @@ func (s *Store) readFeed(ctx context.Context) error {
 }
 
 func (s *Store) readHeads(ctx context.Context, after int64) ([]Event, error) {
-	return many(ctx, s.db, scanEvent, `SELECT `+eventHeads+` FROM events e WHERE seq > $1 ORDER BY seq LIMIT $2`, after, headsPerRead)
+	return many(ctx, s.db, scanEvent, `SELECT `+eventHeads+` FROM events e WHERE seq > $1 ORDER BY seq LIMIT $2`,
+		after, headsPerRead)
 }
 
 // EventPage is a part of the events, in commit order. None that commits later can come before them.
@@ -155,12 +156,16 @@ func (s *Store) NextEvents(ctx context.Context, cursor int64, wanted func(Event)
 
 // FollowEvents passes each event after a cursor whose tag matches a glob to visit, in commit order, until visit is
 // done or fails.
-func (s *Store) FollowEvents(ctx context.Context, cursor int64, tags string, visit func(Event) (done bool, err error)) error {
+func (s *Store) FollowEvents(
+	ctx context.Context, cursor int64, tags string, visit func(Event) (done bool, err error),
+) error {
 	// Kept apart from the database's errors, which Until would ride out.
 	var visitErr error
 	err := s.Signals.Until(ctx, TopicEvents, func() (bool, error) {
 		for {
-			page, err := s.NextEvents(ctx, cursor, func(head Event) (bool, error) { return glob.Match(tags, head.Tag), nil })
+			page, err := s.NextEvents(ctx, cursor, func(head Event) (bool, error) {
+				return glob.Match(tags, head.Tag), nil
+			})
 			if err != nil {
 				return false, err
 			}

@@ -31,7 +31,8 @@ func (s *Store) PublishRefs(ctx context.Context, remote string, fetch func() (gi
 	return s.Write(ctx, func(tx *Tx) error {
 		tx.queue(`
 			INSERT INTO git_refs VALUES ($1, $2::text::jsonb, $3)
-			ON CONFLICT (remote) DO UPDATE SET refs = excluded.refs, asked_at = $3 WHERE git_refs.asked_at < $3`, remote, string(encoded), began)
+			ON CONFLICT (remote) DO UPDATE SET refs = excluded.refs, asked_at = $3 WHERE git_refs.asked_at < $3`,
+			remote, string(encoded), began)
 		tx.queue(`DELETE FROM git_pins WHERE pinned_at < now() - interval '7 days'`)
 		tx.queue(`DELETE FROM git_revisions WHERE used_at < now() - interval '8 days'`)
 		return nil
@@ -62,7 +63,9 @@ func (s *Store) PinRevision(ctx context.Context, job string, latest func() (gitR
 	}
 	id := sha256.Sum256(encoded)
 	err = s.Write(ctx, func(tx *Tx) error {
-		tx.queue(`INSERT INTO git_revisions VALUES ($1, $2::text::jsonb, now()) ON CONFLICT (id) DO UPDATE SET used_at = now()`, id[:], string(encoded))
+		tx.queue(
+			`INSERT INTO git_revisions VALUES ($1, $2::text::jsonb, now()) ON CONFLICT (id) DO UPDATE SET used_at = now()`,
+			id[:], string(encoded))
 		tx.queue(`INSERT INTO git_pins VALUES ($1, $2, now()) ON CONFLICT DO NOTHING`, job, id[:])
 		return nil
 	})

@@ -43,7 +43,8 @@ func Inspect(ctx context.Context, url string) (facts Facts, err error) {
 		SELECT current_setting('server_version'), current_setting('fsync') = 'on' AND current_setting('synchronous_commit') <> 'off',
 		       current_setting('transaction_read_only') = 'on', clock_timestamp(), to_regclass('brine_migrations') IS NOT NULL`,
 	).Scan(&facts.Version, &facts.Durable, &facts.ReadOnly, &now, &migrated)
-	if facts.Skew = time.Until(now); migrated {
+	facts.Skew = time.Until(now)
+	if migrated {
 		facts.Migrations, err = many(ctx, conn, pgx.RowTo[string], `SELECT name FROM brine_migrations ORDER BY name`)
 	}
 	return facts, err
@@ -59,7 +60,8 @@ type OpenWork struct {
 func (s *Store) AfterRestore(ctx context.Context, resume bool) (ended OpenWork, err error) {
 	err = s.Write(ctx, func(tx *Tx) error {
 		// An agent may hold a result for a task that was made after the backup. No new task may take its id.
-		tx.queue(`SELECT setval(pg_get_serial_sequence('tasks', 'id'), nextval(pg_get_serial_sequence('tasks', 'id')) + (extract(epoch FROM now()) * 1000)::bigint)`)
+		tx.queue(
+			`SELECT setval(pg_get_serial_sequence('tasks', 'id'), nextval(pg_get_serial_sequence('tasks', 'id')) + (extract(epoch FROM now()) * 1000)::bigint)`)
 		if resume {
 			return nil
 		}

@@ -57,8 +57,10 @@ const instanceColumns = `id, account, region, group_name, agent, phase, phase_si
 	actions, drain_jid, drain_since, gone, leaving_since, missing_since, turn`
 
 func scanInstance(row pgx.CollectableRow) (i Instance, err error) {
-	err = row.Scan(&i.ID, &i.Account, &i.Region, &i.Group, &i.Agent, &i.Phase, &i.PhaseSince, &i.Problem, &i.PublicKey, &i.HostKey,
-		decoded(&i.Grain), &i.JIDs, &i.Actions, &i.DrainJID, &i.DrainSince, &i.Gone, &i.LeavingSince, &i.MissingSince, &i.Turn)
+	err = row.Scan(&i.ID, &i.Account, &i.Region, &i.Group, &i.Agent, &i.Phase, &i.PhaseSince, &i.Problem,
+		&i.PublicKey, &i.HostKey,
+		decoded(&i.Grain), &i.JIDs, &i.Actions, &i.DrainJID, &i.DrainSince, &i.Gone, &i.LeavingSince,
+		&i.MissingSince, &i.Turn)
 	return i, err
 }
 
@@ -69,12 +71,14 @@ func (q Queries) Instance(ctx context.Context, id string) (Instance, error) {
 
 // InstanceNamed returns the live instance whose agent has that id.
 func (q Queries) InstanceNamed(ctx context.Context, agent string) (Instance, error) {
-	return one(ctx, q.db, scanInstance, `SELECT `+instanceColumns+` FROM instances WHERE agent = $1 AND phase <> 'terminated'`, agent)
+	return one(ctx, q.db, scanInstance,
+		`SELECT `+instanceColumns+` FROM instances WHERE agent = $1 AND phase <> 'terminated'`, agent)
 }
 
 // LiveInstances returns the instances that are not terminated, by group and id.
 func (q Queries) LiveInstances(ctx context.Context) ([]Instance, error) {
-	return many(ctx, q.db, scanInstance, `SELECT `+instanceColumns+` FROM instances WHERE phase <> 'terminated' ORDER BY group_name, id`)
+	return many(ctx, q.db, scanInstance,
+		`SELECT `+instanceColumns+` FROM instances WHERE phase <> 'terminated' ORDER BY group_name, id`)
 }
 
 // InstancesOfJob returns the ids of the live instances whose first job or drain this is.
@@ -103,9 +107,9 @@ func (t *Tx) SaveInstance(i Instance) error {
 		ON CONFLICT (id) DO UPDATE SET group_name = $4, agent = $5, phase = $6, phase_since = $7, problem = $8, public_key = $9,
 			host_key = $10, grain = $11, jids = $12, actions = $13, drain_jid = $14, drain_since = $15, gone = $16,
 			leaving_since = $17, missing_since = $18, turn = $19`,
-		i.ID, i.Account, i.Region, CleanText(i.Group), i.Agent, i.Phase, i.PhaseSince, CleanText(i.Problem), i.PublicKey, i.HostKey,
-		values.encode(i.Grain.Clone()), append([]string{}, i.JIDs...), append([]LifecycleAction{}, i.Actions...),
-		i.DrainJID, i.DrainSince, i.Gone, i.LeavingSince, i.MissingSince, i.Turn)
+		i.ID, i.Account, i.Region, CleanText(i.Group), i.Agent, i.Phase, i.PhaseSince, CleanText(i.Problem),
+		i.PublicKey, i.HostKey, values.encode(i.Grain.Clone()), append([]string{}, i.JIDs...),
+		append([]LifecycleAction{}, i.Actions...), i.DrainJID, i.DrainSince, i.Gone, i.LeavingSince, i.MissingSince, i.Turn)
 	return values.err
 }
 

@@ -64,7 +64,8 @@ func (q Queries) SearchJobs(ctx context.Context, search JobSearch) (jobs []Job, 
 	}
 	from := fmt.Sprintf(`(SELECT * FROM %s LIMIT %d) j`, walk, length)
 	if search.Agent != "" {
-		from = fmt.Sprintf(`(SELECT jid FROM %s LIMIT %d) t, LATERAL (SELECT * FROM jobs WHERE jid = t.jid LIMIT 1) j`, walk, length)
+		from = fmt.Sprintf(`(SELECT jid FROM %s LIMIT %d) t, LATERAL (SELECT * FROM jobs WHERE jid = t.jid LIMIT 1) j`,
+			walk, length)
 		order = `t.jid DESC`
 	}
 	sql := fmt.Sprintf(`SELECT %s FROM %s%s ORDER BY %s LIMIT %d`, jobColumns, from, where.clause(), order, search.Limit+1)
@@ -113,7 +114,8 @@ func (s JobSearch) walk(where *conditions) (rows, order string, length int) {
 
 // endOfWalk returns the key of the last row that a search read, or zero if the rows ran out before it.
 func endOfWalk[K any](ctx context.Context, db database, key, walk string, length int, args []any) (K, error) {
-	last, err := one(ctx, db, pgx.RowTo[K], fmt.Sprintf(`SELECT %s FROM %s OFFSET %d LIMIT 1`, key, walk, length-1), args...)
+	last, err := one(ctx, db, pgx.RowTo[K],
+		fmt.Sprintf(`SELECT %s FROM %s OFFSET %d LIMIT 1`, key, walk, length-1), args...)
 	if errors.Is(err, ErrNotFound) {
 		err = nil
 	}
@@ -154,5 +156,6 @@ func (q Queries) LastTasksOf(ctx context.Context, agents, functions []string) ([
 			SELECT t.* FROM (
 				SELECT * FROM tasks WHERE agent = a.id AND (outputter = 'highstate' OR ended_at IS NOT NULL AND NOT success)
 				ORDER BY jid DESC LIMIT 200) t
-			WHERE (SELECT function FROM jobs WHERE jid = t.jid) = ANY ($2) ORDER BY t.jid DESC LIMIT 1) t`, agents, functions)
+			WHERE (SELECT function FROM jobs WHERE jid = t.jid) = ANY ($2) ORDER BY t.jid DESC LIMIT 1) t`,
+		agents, functions)
 }

@@ -140,12 +140,14 @@ func (t *Tx) MarkRetried(ctx context.Context, jid, retry string) error {
 // Outcome returns a job and, if it has ended, its tasks with their results.
 func (s *Store) Outcome(ctx context.Context, jid string) (job Job, tasks []Task, err error) {
 	err = s.readByKeys(ctx, func(batch *pgx.Batch) {
-		batch.Queue(`SELECT `+jobColumns+` FROM jobs j WHERE jid = $1`, CleanText(jid)).Query(func(rows pgx.Rows) (err error) {
+		batch.Queue(`SELECT `+jobColumns+` FROM jobs j WHERE jid = $1`,
+			CleanText(jid)).Query(func(rows pgx.Rows) (err error) {
 			job, err = pgx.CollectOneRow(rows, scanJob)
 			return notFound(err)
 		})
 		batch.Queue(`
-		SELECT `+withResult+` FROM tasks t WHERE jid = $1 AND (SELECT ended_at IS NOT NULL FROM jobs WHERE jid = $1) ORDER BY id`,
+		SELECT `+withResult+
+			` FROM tasks t WHERE jid = $1 AND (SELECT ended_at IS NOT NULL FROM jobs WHERE jid = $1) ORDER BY id`,
 			CleanText(jid)).Query(collect(&tasks, scanTask))
 	})
 	return job, tasks, err
@@ -186,7 +188,8 @@ func (q Queries) Jobs(ctx context.Context, filter JobFilter) ([]Job, error) {
 	if !filter.Until.IsZero() {
 		where.addText(`jid <= %s`, wire.JIDAt(filter.Until))
 	}
-	sql := `SELECT ` + jobColumns + ` FROM jobs j` + where.clause() + ` ORDER BY jid DESC LIMIT nullif(` + where.bind(filter.Limit) + `, 0)`
+	sql := `SELECT ` + jobColumns + ` FROM jobs j` + where.clause() + ` ORDER BY jid DESC LIMIT nullif(` +
+		where.bind(filter.Limit) + `, 0)`
 	return many(ctx, q.db, scanJob, sql, where.args...)
 }
 

@@ -50,7 +50,9 @@ func TestPendingReactionsLeaveLargeEventsUnreadAndSettleOnce(t *testing.T) {
 
 func TestTheBacklogIsSharedBySenderAndFile(t *testing.T) {
 	db := open(t, testdb.New(t))
-	db.UseRules(store.Rules{{Pattern: "slow/*", SLS: "slow.sls", Options: "{}"}, {Pattern: "deploy", SLS: "deploy.sls", Options: "{}"}})
+	db.UseRules(store.Rules{
+		{Pattern: "slow/*", SLS: "slow.sls", Options: "{}"}, {Pattern: "deploy", SLS: "deploy.sls", Options: "{}"},
+	})
 	emit(t, db, 2, store.NewEvent{Tag: "slow/2", Agent: "noisy"})
 	emit(t, db, 1, store.NewEvent{Tag: "slow/1", Agent: "noisy"})
 	emit(t, db, 2, store.NewEvent{Tag: "slow/1", Sender: "user ana"})
@@ -113,7 +115,8 @@ func TestAnOutageIsSeenThroughCodeThatHidesIt(t *testing.T) {
 
 	_ = db.Write(ctx, func(tx *store.Tx) error {
 		_, err := other.Pool().Exec(ctx, fmt.Sprintf(
-			`SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE application_name = 'brine %s'`, db.ServerID))
+			`SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE application_name = 'brine %s'`,
+			db.ServerID))
 		require.NoError(t, err)
 		_, _ = tx.LastEventSeq(ctx)
 		return nil

@@ -30,14 +30,16 @@ func (q Queries) Mine(ctx context.Context, agents, functions []string) ([]MineRe
 func (t *Tx) UpdateMine(agent string, update wire.MineUpdate) error {
 	var values encoder
 	if update.Clear || len(update.Delete) > 0 {
-		t.queue(`DELETE FROM mine WHERE agent = $1 AND ($2 OR function = ANY ($3))`, agent, update.Clear, column(update.Delete, CleanText))
+		t.queue(`DELETE FROM mine WHERE agent = $1 AND ($2 OR function = ANY ($3))`, agent, update.Clear,
+			column(update.Delete, CleanText))
 	}
 	t.KeepFingerprints(update.Secrets)
 	for _, entry := range update.Set {
 		t.queue(`
 			INSERT INTO mine VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (agent, function) DO UPDATE SET value = $3, allow_target = $4, allow_target_type = $5`,
-			agent, CleanText(entry.Function), values.encode(entry.Value.V), values.encode(entry.AllowTarget.V), CleanText(entry.AllowTargetType))
+			agent, CleanText(entry.Function), values.encode(entry.Value.V), values.encode(entry.AllowTarget.V),
+			CleanText(entry.AllowTargetType))
 	}
 	return values.err
 }

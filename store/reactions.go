@@ -71,7 +71,9 @@ func (t *Tx) matchRules() (reactions []newReaction) {
 			under.Sender = AgentSender(event.Agent)
 		}
 		for _, rule := range t.store.Rules().Match(event.Tag) {
-			reactions = append(reactions, newReaction{eventID: event.ID, gate: rule.gate(event), PendingTag: under, Rule: rule})
+			reactions = append(reactions, newReaction{
+				eventID: event.ID, gate: rule.gate(event), PendingTag: under, Rule: rule,
+			})
 		}
 	}
 	t.announce(reactions)
@@ -131,7 +133,8 @@ func (s *Store) PendingReactions(ctx context.Context, tag string, limit int) (fo
 	}
 	err = s.readByKeys(ctx, func(batch *pgx.Batch) {
 		batch.Queue(`
-		SELECT `+reactionColumns+`, `+eventColumnsWith(`CASE WHEN `+eventSize+` <= $3 THEN e.data END`)+`, now() - e.happened_at,
+		SELECT `+reactionColumns+`, `+eventColumnsWith(`CASE WHEN `+eventSize+` <= $3 THEN e.data END`)+
+			`, now() - e.happened_at,
 		       coalesce((SELECT count FROM chain_counts c WHERE c.chain = e.chain AND c.sls = r.sls), 0)
 		FROM (SELECT * FROM reactions WHERE `+isReady+` AND tag = $1 ORDER BY seq LIMIT $2) r,
 		     LATERAL (SELECT * FROM events WHERE id = r.event_id LIMIT 1) e

@@ -33,7 +33,9 @@ type Refusals struct {
 
 // AddRefusals counts refused deliveries, and keeps the latest.
 func (t *Tx) AddRefusals(all []Refusals) {
-	for _, more := range slices.SortedFunc(slices.Values(all), func(a, b Refusals) int { return strings.Compare(a.Hook, b.Hook) }) {
+	for _, more := range slices.SortedFunc(slices.Values(all), func(a, b Refusals) int {
+		return strings.Compare(a.Hook, b.Hook)
+	}) {
 		t.queue(`
 			INSERT INTO hook_refusal_counts VALUES ($1, $2)
 			ON CONFLICT (hook) DO UPDATE SET count = hook_refusal_counts.count + $2`, more.Hook, more.Count)
@@ -58,7 +60,9 @@ func (q Queries) HookRefusals(ctx context.Context) (map[string]Refusals, error) 
 		SELECT hook, count, at, path, sender, status, reason FROM hook_refusal_counts JOIN hook_refusals USING (hook) ORDER BY at DESC`)
 	byHook := map[string]Refusals{}
 	for _, each := range rows {
-		byHook[each.Hook] = Refusals{Hook: each.Hook, Count: each.Count, Latest: append(byHook[each.Hook].Latest, each.Refusal)}
+		byHook[each.Hook] = Refusals{
+			Hook: each.Hook, Count: each.Count, Latest: append(byHook[each.Hook].Latest, each.Refusal),
+		}
 	}
 	return byHook, err
 }

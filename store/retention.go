@@ -16,7 +16,8 @@ type Horizon struct {
 
 // Horizon looks back by keep. The last event always stays, since it holds the cursor.
 func (q Queries) Horizon(ctx context.Context, keep time.Duration) (Horizon, error) {
-	return one(ctx, q.db, pgx.RowToStructByPos[Horizon], `SELECT now() - $1::interval, coalesce(max(seq), 0) - 1 FROM events`, keep)
+	return one(ctx, q.db, pgx.RowToStructByPos[Horizon],
+		`SELECT now() - $1::interval, coalesce(max(seq), 0) - 1 FROM events`, keep)
 }
 
 // openRuns is the runs under way. Each keeps its own chain whole, and the events that its waits may count.

@@ -65,7 +65,9 @@ func (s *Store) Reclaim(ctx context.Context, agent string) error {
 		for holder := range s.jobsInHand.Range {
 			inHand = append(inHand, *holder.(*int64))
 		}
-		tx.queue(requeueRunningJobs+` AND `+jobsServer+` = $1 AND id <> ALL ($2) AND attempted_at < now() - interval '2 seconds'`,
+		tx.queue(
+			requeueRunningJobs+` AND `+jobsServer+
+				` = $1 AND id <> ALL ($2) AND attempted_at < now() - interval '2 seconds'`,
 			s.ServerID, inHand)
 		tx.adoptOrphans(agent)
 		return nil

@@ -23,9 +23,10 @@ func TestRiversTablesAreAsRiverGoExpects(t *testing.T) {
 	columns, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	require.NoError(t, err)
 	assert.ElementsMatch(t, []string{
-		"river_job.id int8", "river_job.kind text", "river_job.queue text", "river_job.args jsonb", "river_job.metadata jsonb",
-		"river_job.state river_job_state", "river_job.priority int2", "river_job.attempt int2", "river_job.max_attempts int2",
-		"river_job.attempted_by _text", "river_job.errors _jsonb", "river_job.tags _varchar",
+		"river_job.id int8", "river_job.kind text", "river_job.queue text", "river_job.args jsonb",
+		"river_job.metadata jsonb",
+		"river_job.state river_job_state", "river_job.priority int2", "river_job.attempt int2",
+		"river_job.max_attempts int2", "river_job.attempted_by _text", "river_job.errors _jsonb", "river_job.tags _varchar",
 		"river_job.created_at timestamptz", "river_job.scheduled_at timestamptz", "river_job.attempted_at timestamptz",
 		"river_job.finalized_at timestamptz", "river_job.unique_key bytea", "river_job.unique_states bit",
 		"river_leader.name text", "river_leader.leader_id text", "river_leader.elected_at timestamptz",

@@ -71,7 +71,8 @@ func Rounds[T any, K comparable](items []T, key func(T) K) (rounds [][]T) {
 	seen := make(map[K]int, len(items))
 	for _, item := range items {
 		round := seen[key(item)]
-		if seen[key(item)]++; round == len(rounds) {
+		seen[key(item)]++
+		if round == len(rounds) {
 			rounds = append(rounds, nil)
 		}
 		rounds[round] = append(rounds[round], item)
@@ -131,7 +132,9 @@ var arrayEscapes = sync.OnceValue(func() *strings.Replacer { return strings.NewR
 
 // arrayLiteral writes a text[] as text, because unnest flattens an array of arrays.
 func arrayLiteral(items []string) string {
-	return "{" + strings.Join(column(items, func(item string) string { return `"` + arrayEscapes().Replace(CleanText(item)) + `"` }), ",") + "}"
+	return "{" + strings.Join(column(items, func(item string) string {
+		return `"` + arrayEscapes().Replace(CleanText(item)) + `"`
+	}), ",") + "}"
 }
 
 // updates splits items among statements that find each row's values by the array_position of its key. That is far

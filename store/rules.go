@@ -31,7 +31,8 @@ type Rules []Rule
 // Match returns the rules that an event with this tag meets, and only the first for each file.
 func (r Rules) Match(tag string) (matched Rules) {
 	for _, rule := range r {
-		if glob.Match(rule.Pattern, tag) && !slices.ContainsFunc(matched, func(earlier Rule) bool { return earlier.SLS == rule.SLS }) {
+		if glob.Match(rule.Pattern, tag) &&
+			!slices.ContainsFunc(matched, func(earlier Rule) bool { return earlier.SLS == rule.SLS }) {
 			matched = append(matched, rule)
 		}
 	}
@@ -92,7 +93,8 @@ func (t *Tx) AddRule(ctx context.Context, rule AddedRule) (added bool, err error
 	if values.err != nil {
 		return false, values.err
 	}
-	done, err := exec(ctx, t.db, `INSERT INTO reactor_rules (pattern, body) VALUES ($1, $2) ON CONFLICT DO NOTHING`, rule.Pattern, body)
+	done, err := exec(ctx, t.db, `INSERT INTO reactor_rules (pattern, body) VALUES ($1, $2) ON CONFLICT DO NOTHING`,
+		rule.Pattern, body)
 	t.Wake(TopicRules)
 	return done.RowsAffected() > 0, err
 }

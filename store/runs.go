@@ -62,7 +62,8 @@ type RunStep struct {
 // Until the run ends, retention spares the later events whose tags may match the globs in keptTags.
 func (t *Tx) InsertRun(ctx context.Context, run Run, plan []byte, keptTags []string) error {
 	_, err := one(ctx, t.db, pgx.RowTo[int64],
-		`UPDATE tasks SET agent = $2 WHERE jid = $1 AND status = 'running' RETURNING id`, run.JID, BuiltInAgent(shownName(run.Agent), runNode))
+		`UPDATE tasks SET agent = $2 WHERE jid = $1 AND status = 'running' RETURNING id`, run.JID,
+		BuiltInAgent(shownName(run.Agent), runNode))
 	if run.LockName != "" {
 		t.lockName(run.LockName)
 	}
@@ -145,12 +146,14 @@ const stepColumns = `step, sequence, id, function, status, changed, comment, jid
 // RunSteps returns a run's steps that changed after a sequence number, in the order of changing, without their State.
 func (q Queries) RunSteps(ctx context.Context, jid string, after int) ([]RunStep, error) {
 	return many(ctx, q.db, pgx.RowToStructByPos[RunStep], `
-		SELECT `+stepColumns+`, NULL::text FROM run_steps WHERE jid = $1 AND sequence > $2 ORDER BY sequence, step`, CleanText(jid), after)
+		SELECT `+stepColumns+`, NULL::text FROM run_steps WHERE jid = $1 AND sequence > $2 ORDER BY sequence, step`,
+		CleanText(jid), after)
 }
 
 // RunStates returns all of a run's steps with their State.
 func (q Queries) RunStates(ctx context.Context, jid string) ([]RunStep, error) {
-	return many(ctx, q.db, pgx.RowToStructByPos[RunStep], `SELECT `+stepColumns+`, state FROM run_steps WHERE jid = $1`, jid)
+	return many(ctx, q.db, pgx.RowToStructByPos[RunStep],
+		`SELECT `+stepColumns+`, state FROM run_steps WHERE jid = $1`, jid)
 }
 
 // EndedUnapproved tells whether a job is a run that ended without an approval that it has a step for.
@@ -160,7 +163,9 @@ func (q Queries) EndedUnapproved(ctx context.Context, jid string) (bool, error) 
 
 // SetWaiting shows a job that has not ended as waiting for a person, or as running again.
 func (t *Tx) SetWaiting(jid string, waiting bool) {
-	t.queue(`UPDATE jobs SET status = CASE WHEN $2 THEN 'waiting' ELSE 'running' END WHERE jid = $1 AND ended_at IS NULL`, jid, waiting)
+	t.queue(
+		`UPDATE jobs SET status = CASE WHEN $2 THEN 'waiting' ELSE 'running' END WHERE jid = $1 AND ended_at IS NULL`,
+		jid, waiting)
 }
 
 // RunTask returns the id and the agent of the task that belongs to a run, for its result.

@@ -43,7 +43,8 @@ func (r *runsAhead) takeRun(jid string) (LockedRun, bool) {
 	return run, true
 }
 
-// TasksWithSmallResults returns the tasks of jobs that have ended. Those of a job whose results are large lack their Return.
+// TasksWithSmallResults returns the tasks of jobs that have ended. Those of a job whose results are large lack their
+// Return.
 func (q Queries) TasksWithSmallResults(ctx context.Context, jids ...string) ([]Task, error) {
 	return many(ctx, q.db, scanTask, selectTasksWithSmallResults(`$1`), jids)
 }

@@ -8,7 +8,8 @@ import (
 
 // ImportedKeys returns the Salt key that was last imported for each id.
 func (q Queries) ImportedKeys(ctx context.Context) (map[string]string, error) {
-	rows, err := many(ctx, q.db, pgx.RowToStructByPos[struct{ Agent, Key string }], `SELECT agent, public_key FROM salt_keys`)
+	rows, err := many(ctx, q.db, pgx.RowToStructByPos[struct{ Agent, Key string }],
+		`SELECT agent, public_key FROM salt_keys`)
 	keys := make(map[string]string, len(rows))
 	for _, row := range rows {
 		keys[row.Agent] = row.Key

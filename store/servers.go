@@ -54,7 +54,8 @@ func (t *Tx) discountOutage(ctx context.Context) error {
 	t.queue(`
 		UPDATE tasks SET deadline = deadline + (now() - greatest($1, released_at))
 		WHERE status = 'queued' AND deadline > $1 AND released_at < now()`, began)
-	t.queue(`UPDATE presence SET silent_for = silent_for + (now() - greatest($1, since)) WHERE NOT online AND since < now()`, began)
+	t.queue(
+		`UPDATE presence SET silent_for = silent_for + (now() - greatest($1, since)) WHERE NOT online AND since < now()`, began)
 	t.queue(`UPDATE uptime SET heartbeat = greatest(heartbeat, now())`)
 	t.Wake(everyTopic)
 	return err
@@ -94,7 +95,9 @@ func (s *Store) TakeOver(ctx context.Context, dead DeadServer, agent string) err
 func (t *Tx) adoptOrphans(agent string) {
 	t.requeueOrphanedJobs()
 	t.queue(`UPDATE presence SET online = false, since = now() WHERE online AND server NOT IN (SELECT id FROM servers)`)
-	t.queue(`UPDATE tasks SET agent = $1 WHERE status = 'queued' AND `+isBuiltIn+` AND agent NOT IN (SELECT agent FROM servers)`, agent)
+	t.queue(
+		`UPDATE tasks SET agent = $1 WHERE status = 'queued' AND `+isBuiltIn+
+			` AND agent NOT IN (SELECT agent FROM servers)`, agent)
 }
 
 // ServerTrees is a server's built-in agent, and the digests of its copy of the users' files.

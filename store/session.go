@@ -82,7 +82,8 @@ func (s *session) asTx(ctx context.Context) (pgx.Tx, error) {
 	if s.broken != nil {
 		return nil, s.broken
 	}
-	if s.begin(); s.pipeline.Len() > 0 {
+	s.begin()
+	if s.pipeline.Len() > 0 {
 		if err := s.send(ctx).Close(); err != nil {
 			return nil, err
 		}

@@ -65,7 +65,8 @@ func (s *Signals) Watch(topic string) (changed <-chan struct{}, stop func()) {
 	return current.changed, func() {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		if current.watchers--; current.watchers == 0 && s.watches[topic] == current {
+		current.watchers--
+		if current.watchers == 0 && s.watches[topic] == current {
 			delete(s.watches, topic)
 		}
 	}
@@ -126,7 +127,8 @@ func signalPayload(serverID string, topics map[string]struct{}) string {
 	var payload strings.Builder
 	payload.WriteString(serverID)
 	for topic := range topics {
-		if payload.WriteString("\n" + topic); payload.Len() > largestPayload {
+		payload.WriteString("\n" + topic)
+		if payload.Len() > largestPayload {
 			return serverID + "\n" + everyTopic
 		}
 	}

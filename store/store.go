@@ -86,7 +86,9 @@ type Options struct {
 
 // Open connects and migrates.
 func Open(ctx context.Context, url string, options Options, log *slog.Logger) (*Store, error) {
-	s := &Store{ServerID: rand.Text(), Signals: newSignals(), pendingTags: make(chan PendingTag, pendingTagsKept), log: log}
+	s := &Store{
+		ServerID: rand.Text(), Signals: newSignals(), pendingTags: make(chan PendingTag, pendingTagsKept), log: log,
+	}
 	s.feed = newFeed()
 	s.UseRules(options.Rules)
 	s.masking.secrets, s.masking.settings, s.masking.loads.serve = options.Secrets, options.Settings, s.loadFingerprints

@@ -48,7 +48,8 @@ func TestServersThatStartTogetherAllMigrate(t *testing.T) {
 	var starting sync.WaitGroup
 	for range 3 {
 		starting.Go(func() {
-			if db, err := store.Open(t.Context(), url, store.Options{}, slog.New(slog.DiscardHandler)); assert.NoError(t, err) {
+			db, err := store.Open(t.Context(), url, store.Options{}, slog.New(slog.DiscardHandler))
+			if assert.NoError(t, err) {
 				db.Close()
 			}
 		})
@@ -69,7 +70,9 @@ func TestAnEventComesBackAsItWent(t *testing.T) {
 	post, err := value.FromJSON([]byte(`{"z": "a\u0000b", "a": 12345678901234567890123, "f": 1.0, "$brine:text": 1}`))
 	require.NoError(t, err)
 	data := value.DictOf("post", post, "raw", "\xff\xfe", 7, []byte{0, 1})
-	delivered, err := db.Deliver(t.Context(), store.Delivery{Event: store.NewEvent{Tag: "odd", Data: data, Origin: store.OriginHook}})
+	delivered, err := db.Deliver(t.Context(), store.Delivery{
+		Event: store.NewEvent{Tag: "odd", Data: data, Origin: store.OriginHook},
+	})
 	require.NoError(t, err)
 	event, err := db.Event(t.Context(), delivered.EventID)
 	require.NoError(t, err)

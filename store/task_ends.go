@@ -118,21 +118,25 @@ func (t *Tx) ExpireTasks(ctx context.Context) ([]Task, error) {
 
 // LoseTasks ends the running tasks of agents that have been silent for too long.
 func (t *Tx) LoseTasks(ctx context.Context, silence time.Duration) ([]Task, error) {
-	return t.endTasks(ctx, TaskLost, `status = 'running' AND NOT `+belongsToRun+` AND claimed_at < now() - $1::interval AND NOT EXISTS (
+	return t.endTasks(ctx, TaskLost,
+		`status = 'running' AND NOT `+belongsToRun+` AND claimed_at < now() - $1::interval AND NOT EXISTS (
 		SELECT FROM presence p WHERE p.agent = t.agent AND (p.online OR p.since + p.silent_for >= now() - $1::interval))
 		AND `+outageDiscounted, silence)
 }
 
-// InterruptTasks ends what agents' earlier sessions claimed and they no longer hold. The rest becomes the new session's.
+// InterruptTasks ends what agents' earlier sessions claimed and they no longer hold. The rest becomes the new
+// session's.
 func (t *Tx) InterruptTasks(ctx context.Context, greetings []Greeting) ([]Task, error) {
 	for _, each := range greetings {
 		if len(each.Holding) > 0 {
-			t.queue(`UPDATE tasks SET session = $2 WHERE agent = $1 AND status = 'running' AND id = ANY ($3)`, each.Agent, each.Session, each.Holding)
+			t.queue(`UPDATE tasks SET session = $2 WHERE agent = $1 AND status = 'running' AND id = ANY ($3)`,
+				each.Agent, each.Session, each.Holding)
 		}
 	}
 	return t.endTasks(ctx, TaskInterrupted,
 		`agent = ANY ($1) AND status = 'running' AND session <> ($2::text[])[array_position($1, agent)]`,
-		column(greetings, func(g Greeting) string { return g.Agent }), column(greetings, func(g Greeting) string { return g.Session }))
+		column(greetings, func(g Greeting) string { return g.Agent }), column(greetings,
+			func(g Greeting) string { return g.Session }))
 }
 
 // InterruptLateClaims ends the tasks that were granted to a session after it had been replaced, as by a server that

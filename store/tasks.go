@@ -76,8 +76,9 @@ var (
 )
 
 func scanTask(row pgx.CollectableRow) (t Task, err error) {
-	err = row.Scan(&t.ID, &t.JID, &t.Agent, &t.Status, &t.HasResult, decoded(&t.Return), unpacked(func(result any) { t.Return = result }),
-		&t.Retcode, &t.Success, &t.Outputter, &t.Truncated, &t.ClaimedAt, &t.EndedAt, &t.Size)
+	err = row.Scan(&t.ID, &t.JID, &t.Agent, &t.Status, &t.HasResult, decoded(&t.Return),
+		unpacked(func(result any) { t.Return = result }), &t.Retcode, &t.Success, &t.Outputter, &t.Truncated,
+		&t.ClaimedAt, &t.EndedAt, &t.Size)
 	t.Agent = shownName(t.Agent)
 	return t, err
 }
@@ -89,7 +90,8 @@ func (q Queries) Tasks(ctx context.Context, jid string) ([]Task, error) {
 
 // TaskOf returns one agent's task of a job, with its result.
 func (q Queries) TaskOf(ctx context.Context, jid, agent string) (Task, error) {
-	return one(ctx, q.db, scanTask, `SELECT `+withResult+` FROM tasks t WHERE jid = $1 AND agent = $2`, CleanText(jid), CleanText(agent))
+	return one(ctx, q.db, scanTask, `SELECT `+withResult+` FROM tasks t WHERE jid = $1 AND agent = $2`, CleanText(jid),
+		CleanText(agent))
 }
 
 // TaskStatuses returns the tasks of several jobs, without their Return.
@@ -148,7 +150,8 @@ func (q Queries) AgentsWithWork(ctx context.Context) ([]string, error) {
 
 // ClaimAll marks a job's tasks as running, for work that has begun without being asked for.
 func (t *Tx) ClaimAll(ctx context.Context, jid string) ([]int64, error) {
-	return many(ctx, t.db, pgx.RowTo[int64], `UPDATE tasks SET status = 'running', claimed_at = now() WHERE jid = $1 RETURNING id`, jid)
+	return many(ctx, t.db, pgx.RowTo[int64],
+		`UPDATE tasks SET status = 'running', claimed_at = now() WHERE jid = $1 RETURNING id`, jid)
 }
 
 // TaskClaim is one session's claim on one task.

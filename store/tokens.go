@@ -93,6 +93,7 @@ func (q Queries) RevokeToken(ctx context.Context, id string) error {
 
 // RevokeTokensOf ends all the tokens of one user of one backend, and counts them.
 func (q Queries) RevokeTokensOf(ctx context.Context, eauth, user string) (int, error) {
-	done, err := exec(ctx, q.db, `DELETE FROM tokens WHERE eauth = $1 AND username = $2`, CleanText(eauth), CleanText(user))
+	done, err := exec(ctx, q.db, `DELETE FROM tokens WHERE eauth = $1 AND username = $2`, CleanText(eauth),
+		CleanText(user))
 	return int(done.RowsAffected()), err
 }

@@ -62,7 +62,8 @@ func findCancelled(batch *pgx.Batch, queries []workQuery, into []wire.Work) {
 	if len(running) == 0 {
 		return
 	}
-	batch.Queue(`SELECT id, agent FROM tasks WHERE id = ANY ($1) AND status = 'cancelled'`, running).Query(func(rows pgx.Rows) error {
+	batch.Queue(`SELECT id, agent FROM tasks WHERE id = ANY ($1) AND status = 'cancelled'`,
+		running).Query(func(rows pgx.Rows) error {
 		var task int64
 		var agent string
 		_, err := pgx.ForEachRow(rows, []any{&task, &agent}, func() error {

@@ -44,7 +44,10 @@ func (v *visit) agent() error {
 	if err != nil {
 		return err
 	}
-	shown := agentPage{agentRow: rows[0], Jobs: recent, AllGrains: (&budget{left: bytesPerPage, compact: true}).fields(grains.(*value.Dict))}
+	shown := agentPage{
+		agentRow: rows[0], Jobs: recent,
+		AllGrains: (&budget{left: bytesPerPage, compact: true}).fields(grains.(*value.Dict)),
+	}
 	slices.SortFunc(shown.AllGrains, func(a, b field) int { return strings.Compare(a.Name, b.Name) })
 	if v.may(wire.KindWheel, "key.finger", value.DictOf("match", id)) {
 		shown.Fingerprint = wire.Fingerprint(found[0].PublicKey)

@@ -99,7 +99,9 @@ func (v *visit) agentRows(agents []*roster.Agent, presences map[string]store.Pre
 	rows := make([]agentRow, len(agents))
 	for i, agent := range agents {
 		presence := presences[agent.Agent]
-		rows[i] = agentRow{ID: agent.Agent, Status: statusOfAgent(presence), Presence: presence, LastState: lastStates[agent.Agent]}
+		rows[i] = agentRow{
+			ID: agent.Agent, Status: statusOfAgent(presence), Presence: presence, LastState: lastStates[agent.Agent],
+		}
 		if v.may(wire.KindModule, "grains.items", nil, v.Roster.Subject(v.ctx, agent)) {
 			rows[i].Grains = agent.Grains()
 		}

@@ -75,7 +75,8 @@ func (p perHour) series(name, noun string, since time.Time) series {
 	return s
 }
 
-// eventTally counts each event once, however often the chart is drawn. The cursor is in commit order, so it misses none.
+// eventTally counts each event once, however often the chart is drawn. The cursor is in commit order, so it misses
+// none.
 type eventTally struct {
 	mutex  sync.Mutex
 	cursor int64

@@ -92,7 +92,9 @@ func (v *visit) showCommand(c command, notice string) error {
 
 // functionsOf lists the built-in functions that the user may call somewhere.
 func (v *visit) functionsOf(kind string) []*module.Function {
-	return slices.DeleteFunc(v.Dispatcher.BuiltIns[kind].All(), func(function *module.Function) bool { return !v.may(kind, function.Name, nil) })
+	return slices.DeleteFunc(v.Dispatcher.BuiltIns[kind].All(), func(function *module.Function) bool {
+		return !v.may(kind, function.Name, nil)
+	})
 }
 
 // defaultOf is a parameter's default as text, or "" if that is None.
@@ -134,7 +136,8 @@ func (v *visit) prepare(c command) (request dispatch.Request, job store.NewJob, 
 		// Any other function might ignore the argument, and make its changes.
 		function := v.Dispatcher.BuiltIns[c.Kind].Lookup(c.Function)
 		if function == nil || function.Signature == nil || !function.Signature().Has("test") {
-			return request, job, refusal(http.StatusBadRequest, "%s has no dry run. Switch that off to run it for real.", c.Function)
+			return request, job, refusal(http.StatusBadRequest,
+				"%s has no dry run. Switch that off to run it for real.", c.Function)
 		}
 		request.Kwargs = request.Kwargs.Clone()
 		request.Kwargs.Set("test", true)
@@ -154,7 +157,8 @@ func (v *visit) preview(c command) (*preview, error) {
 	}
 	presences, err := v.reader.Presences(v.ctx)
 	for _, id := range job.Agents {
-		if shown.Count++; shown.Count <= agentsPerPreview {
+		shown.Count++
+		if shown.Count <= agentsPerPreview {
 			shown.Agents = append(shown.Agents, agentRow{ID: id, Status: statusOfAgent(presences[id])})
 		}
 		if !presences[id].Online {

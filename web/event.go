@@ -34,7 +34,8 @@ func (v *visit) event() error {
 	}
 	if event.Data != nil {
 		shown.Payload = new(newBudget().data(bodyLast(event.Data)))
-		shown.MayReplay = v.reader.WouldReact(event) && v.may(wire.KindRunner, "reactor.replay", value.DictOf("event_id", event.ID))
+		shown.MayReplay = v.reader.WouldReact(event) &&
+			v.may(wire.KindRunner, "reactor.replay", value.DictOf("event_id", event.ID))
 	}
 	result := page{Template: "event", Title: event.Tag, Section: "events", Data: shown}
 	if traced.Verdict == trace.Running {
@@ -77,5 +78,6 @@ func (v *visit) replay() error {
 	if err != nil {
 		return err
 	}
-	return v.goTo(v.link("events", result.GetString("event")), "This is the replay: a new event with the same tag and payload.")
+	return v.goTo(v.link("events", result.GetString("event")),
+		"This is the replay: a new event with the same tag and payload.")
 }

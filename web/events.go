@@ -19,7 +19,9 @@ type eventsPage struct {
 }
 
 func (v *visit) events() error {
-	search := store.EventSearch{Before: int64(v.position("before")), Tag: v.param("tag"), OfJobs: v.param("all") != "", Limit: pageSize}
+	search := store.EventSearch{
+		Before: int64(v.position("before")), Tag: v.param("tag"), OfJobs: v.param("all") != "", Limit: pageSize,
+	}
 	for _, family := range []string{"salt/job", "salt/run", "salt/wheel", "brine/job", "brine/run"} {
 		search.OfJobs = search.OfJobs || strings.HasPrefix(search.Tag, family)
 	}
@@ -62,5 +64,7 @@ func (v *visit) refused() error {
 	if err != nil {
 		return err
 	}
-	return v.show(page{Template: "refused", Title: "Refused deliveries", Section: "events", Refresh: slowRefresh, Data: hooks})
+	return v.show(page{
+		Template: "refused", Title: "Refused deliveries", Section: "events", Refresh: slowRefresh, Data: hooks,
+	})
 }

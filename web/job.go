@@ -41,7 +41,9 @@ func (v *visit) job() error {
 	if err != nil {
 		return err
 	}
-	return v.show(page{Template: "job", Title: job.Function, Section: "jobs", Refresh: refreshOf(job), Data: jobPage{head, results}})
+	return v.show(page{
+		Template: "job", Title: job.Function, Section: "jobs", Refresh: refreshOf(job), Data: jobPage{head, results},
+	})
 }
 
 func refreshOf(job store.Job) int {
@@ -57,7 +59,8 @@ func (v *visit) headOf(job store.Job) jobHead {
 	return jobHead{
 		Job: job, Arguments: argumentFields(job), RetryOf: metadata.GetString("retry_of"), Dry: isDryRun(job),
 		MayCancel: !job.Ended() && v.may(wire.KindRunner, "jobs.cancel", this),
-		MayRetry: (job.Status == store.JobFailed || job.Status == store.JobCancelled) && job.RetriedBy == "" && job.Step == "" &&
+		MayRetry: (job.Status == store.JobFailed || job.Status == store.JobCancelled) && job.RetriedBy == "" &&
+			job.Step == "" &&
 			v.may(wire.KindRunner, "jobs.retry", this),
 	}
 }
@@ -96,7 +99,8 @@ func (v *visit) downloadResult() error {
 func (v *visit) steerJob() error {
 	jid, action := v.r.PathValue("jid"), v.r.PathValue("action")
 	notice, known := map[string]string{
-		"approve": "Approved.", "reject": "Rejected.", "cancel": "Cancelled.", "retry": "This is the retry. It repeats only what did not succeed.",
+		"approve": "Approved.", "reject": "Rejected.", "cancel": "Cancelled.",
+		"retry": "This is the retry. It repeats only what did not succeed.",
 	}[action]
 	if !known {
 		return store.ErrNotFound

@@ -24,7 +24,9 @@ func (v *visit) jobs() error { return v.listJobs("Jobs", "jobs", false) }
 func (v *visit) runs() error { return v.listJobs("Runs", "runs", true) }
 
 func (v *visit) listJobs(title, section string, runs bool) (err error) {
-	search := store.JobSearch{Status: v.param("status"), Function: v.param("function"), User: v.param("user"), Agent: v.param("agent")}
+	search := store.JobSearch{
+		Status: v.param("status"), Function: v.param("function"), User: v.param("user"), Agent: v.param("agent"),
+	}
 	if search.Since, err = v.moment("since"); err != nil {
 		return err
 	}
@@ -58,5 +60,6 @@ func (v *visit) moment(name string) (time.Time, error) {
 			return moment, nil
 		}
 	}
-	return time.Time{}, refusal(http.StatusBadRequest, "'%s' must be a time such as 2026-01-31T14:00, not %.40q.", name, text)
+	return time.Time{}, refusal(http.StatusBadRequest,
+		"'%s' must be a time such as 2026-01-31T14:00, not %.40q.", name, text)
 }

@@ -63,7 +63,8 @@ func (v *visit) keys() error {
 		shown.Tally = addCount(shown.Tally, state, 0)
 		for _, key := range keys {
 			if key.State == state && strings.Contains(key.Agent, v.param("id")) {
-				if shown.Tally = addCount(shown.Tally, state, 1); cmp.Or(v.param("state"), state) == state {
+				shown.Tally = addCount(shown.Tally, state, 1)
+				if cmp.Or(v.param("state"), state) == state {
 					listed = append(listed, key)
 				}
 			}
@@ -92,7 +93,9 @@ func keyArguments(key fleet.ListedKey, action string) *value.Dict {
 	if key.State == wire.KeyPending {
 		return value.DictOf("match", key.Agent)
 	}
-	group := map[string]string{wire.KeyAccepted: "minions", wire.KeyRejected: "minions_rejected", wire.KeyDenied: "minions_denied"}[key.State]
+	group := map[string]string{
+		wire.KeyAccepted: "minions", wire.KeyRejected: "minions_rejected", wire.KeyDenied: "minions_denied",
+	}[key.State]
 	kwargs := value.DictOf("match", value.DictOf(group, value.NewList(key.Agent)))
 	if action != "delete" {
 		kwargs.Set("include_"+key.State, true)
@@ -106,9 +109,12 @@ func (v *visit) decideKey() error {
 		return err
 	}
 	id, action := v.r.PostFormValue("id"), v.r.PostFormValue("action")
-	at := slices.IndexFunc(keys, func(key fleet.ListedKey) bool { return key.Agent == id && seal(key) == v.r.PostFormValue("seal") })
+	at := slices.IndexFunc(keys, func(key fleet.ListedKey) bool {
+		return key.Agent == id && seal(key) == v.r.PostFormValue("seal")
+	})
 	if at < 0 {
-		return refusal(http.StatusConflict, "This key has changed since the page showed it, so nothing was done. Look at it again.")
+		return refusal(http.StatusConflict,
+			"This key has changed since the page showed it, so nothing was done. Look at it again.")
 	}
 	if !slices.ContainsFunc(actionsOn(keys[at].State), func(offered keyAction) bool { return offered.Name == action }) {
 		return store.ErrNotFound

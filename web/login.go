@@ -35,7 +35,10 @@ func (v *visit) showLogin() error {
 }
 
 func (v *visit) showLoginForm(told *problem) error {
-	form := loginPage{Eauth: v.r.FormValue("eauth"), Username: v.r.FormValue("username"), Next: v.r.FormValue("next"), Problem: told.Message}
+	form := loginPage{
+		Eauth: v.r.FormValue("eauth"), Username: v.r.FormValue("username"), Next: v.r.FormValue("next"),
+		Problem: told.Message,
+	}
 	if v.Auth.HTTP.Sessions {
 		form.Backends = v.Auth.PasswordBackends()
 	}
@@ -69,7 +72,8 @@ func (v *visit) admit() (who *auth.Identity, token string, err error) {
 		return nil, "", auth.ErrBadCredentials
 	}
 	form := v.r.PostForm
-	return v.Auth.OpenSession(v.r, value.DictOf("eauth", form.Get("eauth"), "username", form.Get("username"), "password", form.Get("password")))
+	return v.Auth.OpenSession(v.r,
+		value.DictOf("eauth", form.Get("eauth"), "username", form.Get("username"), "password", form.Get("password")))
 }
 
 // within turns any text into an address inside the dashboard.

@@ -101,7 +101,8 @@ func (v *visit) outcomesOf(job store.Job) (shown outcomes, err error) {
 func firstOfEach(groups []store.TaskGroup) (ids []int64) {
 	size := 0
 	for _, group := range groups {
-		if size += group.Size; len(ids) > 0 && size > resultBytesPerPage || len(ids) == resultsPerPage {
+		size += group.Size
+		if len(ids) > 0 && size > resultBytesPerPage || len(ids) == resultsPerPage {
 			break
 		}
 		ids = append(ids, group.First)

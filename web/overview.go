@@ -54,7 +54,9 @@ func (v *visit) countAgents(shown *overviewPage) error {
 		return err
 	}
 	if v.may(wire.KindWheel, "key.list_all", nil) {
-		shown.PendingKeys = len(slices.DeleteFunc(slices.Clone(all), func(agent *roster.Agent) bool { return agent.State != wire.KeyPending }))
+		shown.PendingKeys = len(slices.DeleteFunc(slices.Clone(all), func(agent *roster.Agent) bool {
+			return agent.State != wire.KeyPending
+		}))
 	}
 	presences, err := v.reader.Presences(v.ctx)
 	for _, agent := range v.reader.Agents(v.ctx, all) {

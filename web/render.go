@@ -53,7 +53,8 @@ func (d *dashboard) parseTemplates() map[string]*template.Template {
 	names, _ := fs.Glob(files, "templates/[^_]*.html") // The pattern is well formed.
 	pages := map[string]*template.Template{}
 	for _, name := range names {
-		pages[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+		pages[strings.TrimSuffix(path.Base(name),
+			".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
 	}
 	return pages
 }
@@ -94,7 +95,9 @@ func (v *visit) goTo(address, notice string) error {
 }
 
 func (v *visit) setNotice(text string, seconds int) {
-	http.SetCookie(v.w, &http.Cookie{Name: noticeCookie, Value: text, Path: v.base, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteStrictMode})
+	http.SetCookie(v.w, &http.Cookie{
+		Name: noticeCookie, Value: text, Path: v.base, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteStrictMode,
+	})
 }
 
 func (v *visit) takeNotice() string {

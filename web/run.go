@@ -64,7 +64,9 @@ func (v *visit) showRun(head jobHead, view orchestrate.View) error {
 		shown.Steps = append(shown.Steps, newStepRow(step, view, room))
 	}
 	shown.Timeline = drawTimeline(head.Job, shown.Steps)
-	return v.show(page{Template: "run", Title: "Run " + arguments(head.Job), Section: "runs", Refresh: refreshOf(head.Job), Data: shown})
+	return v.show(page{
+		Template: "run", Title: "Run " + arguments(head.Job), Section: "runs", Refresh: refreshOf(head.Job), Data: shown,
+	})
 }
 
 func (v *visit) maskSteps(steps []orchestrate.StepView) error {
@@ -98,7 +100,9 @@ func byLane(steps []orchestrate.StepView) []orchestrate.StepView {
 		}
 		places[i] = starts[step.Lane]
 	}
-	return slices.SortedStableFunc(slices.Values(steps), func(a, b orchestrate.StepView) int { return places[a.Step] - places[b.Step] })
+	return slices.SortedStableFunc(slices.Values(steps), func(a, b orchestrate.StepView) int {
+		return places[a.Step] - places[b.Step]
+	})
 }
 
 func newStepRow(step orchestrate.StepView, view orchestrate.View, room *budget) stepRow {
@@ -121,7 +125,8 @@ func (s stepRow) hasBegun() bool { return s.Status != store.StepPending && !s.St
 func (v *visit) withDecisions(jid string, row stepRow) stepRow {
 	if v.Runs.CheckApprover(row.Approvers, v.who.Eauth, v.who.Name()) == nil {
 		this := value.DictOf("jid", jid, "step", row.ID)
-		row.MayApprove, row.MayReject = v.may(wire.KindRunner, "jobs.approve", this), v.may(wire.KindRunner, "jobs.reject", this)
+		row.MayApprove, row.MayReject = v.may(wire.KindRunner, "jobs.approve", this), v.may(wire.KindRunner,
+			"jobs.reject", this)
 	}
 	return row
 }

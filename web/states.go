@@ -95,7 +95,8 @@ func describeStates(states []stateResult, room *budget) *stateRun {
 }
 
 func (s *stateResult) describe(room *budget) {
-	s.ID, s.Name, s.Function, s.SLS = value.Shorten(s.ID, 200), value.Shorten(s.Name, 200), value.Shorten(s.Function, 100), value.Shorten(s.SLS, 200)
+	s.ID, s.Name, s.Function, s.SLS = value.Shorten(s.ID, 200), value.Shorten(s.Name, 200), value.Shorten(s.Function,
+		100), value.Shorten(s.SLS, 200)
 	room.left -= len(s.ID) + len(s.Name) + len(s.SLS) + 10*bytesPerElement
 	if milliseconds, ok := s.result.Get("duration").(float64); ok {
 		s.Took = duration(time.Duration(milliseconds * float64(time.Millisecond)))

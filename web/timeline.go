@@ -71,7 +71,9 @@ func drawTimeline(job store.Job, steps []stepRow) timeline {
 		for _, needed := range step.Requisites {
 			if from, shown := byStep[needed.Step]; shown {
 				to := byStep[step.Step]
-				drawn.Edges = append(drawn.Edges, edge{from.X + max(from.Width-thinnestBar, 0), to.X, from.Y, to.Y, needed.IsOnFail()})
+				drawn.Edges = append(drawn.Edges, edge{
+					from.X + max(from.Width-thinnestBar, 0), to.X, from.Y, to.Y, needed.IsOnFail(),
+				})
 			}
 		}
 	}

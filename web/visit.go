@@ -59,8 +59,10 @@ func (d *dashboard) guarded(handle func(*visit) error) http.HandlerFunc {
 			return err
 		}
 		v.reader = d.Auth.Reader(v.who)
-		if v.isPost() && subtle.ConstantTimeCompare([]byte(v.r.PostFormValue("form_key")), []byte(d.Auth.FormKey(v.who))) != 1 {
-			return refusal(http.StatusForbidden, "This form is not from your present session. Go back, reload the page and try again.")
+		if v.isPost() && subtle.ConstantTimeCompare([]byte(v.r.PostFormValue("form_key")),
+			[]byte(d.Auth.FormKey(v.who))) != 1 {
+			return refusal(http.StatusForbidden,
+				"This form is not from your present session. Go back, reload the page and try again.")
 		}
 		return handle(v)
 	})
@@ -77,7 +79,8 @@ func (v *visit) readForm() error {
 	_ = controller.SetReadDeadline(time.Now().Add(visitTimeout))
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, largestForm)
 	if err := v.r.ParseForm(); err != nil {
-		return refusal(http.StatusBadRequest, "The form cannot be read, or is larger than %d KiB: %v.", largestForm>>10, err)
+		return refusal(http.StatusBadRequest, "The form cannot be read, or is larger than %d KiB: %v.",
+			largestForm>>10, err)
 	}
 	return nil
 }
@@ -124,7 +127,8 @@ func (v *visit) perform(kind, function string, kwargs *value.Dict) (*value.Dict,
 	}
 	outcome, err := v.Dispatcher.Wait(v.ctx, job.JID)
 	if err != nil {
-		return nil, refusal(http.StatusGatewayTimeout, "%s began as the job %s, but its result has not come. Look at that job before you try again.",
+		return nil, refusal(http.StatusGatewayTimeout,
+			"%s began as the job %s, but its result has not come. Look at that job before you try again.",
 			function, job.JID)
 	}
 	task := outcome.Tasks[0]
@@ -170,7 +174,9 @@ func (v *visit) explain(err error) *problem {
 	case errors.Is(err, auth.ErrBackend):
 		return &problem{http.StatusServiceUnavailable, err.Error()}
 	case errors.Is(err, store.ErrNotFound):
-		return &problem{http.StatusNotFound, "There is nothing at this address. Old jobs and events are removed after a time."}
+		return &problem{
+			http.StatusNotFound, "There is nothing at this address. Old jobs and events are removed after a time.",
+		}
 	case v.ctx.Err() != nil:
 		return &problem{http.StatusServiceUnavailable, "This took too long, or the server is stopping."}
 	case store.Unavailable(err):

@@ -49,7 +49,9 @@ type dashboard struct {
 
 // New returns the handler for Path and all under it.
 func New(o Options) http.Handler {
-	d := &dashboard{Options: o, base: path.Join("/", o.Config.Opts.GetDict("rest_cherrypy").GetString("root_prefix"), Path)}
+	d := &dashboard{
+		Options: o, base: path.Join("/", o.Config.Opts.GetDict("rest_cherrypy").GetString("root_prefix"), Path),
+	}
 	d.templates = sync.OnceValue(d.parseTemplates)
 	routes := http.NewServeMux()
 	for pattern, handler := range d.routes() {

@@ -123,7 +123,8 @@ func newSender(s hookSettings, configDir string) (sender, error) {
 	kinds := []string{"sns", "github", "gitlab", "standard", "bearer", "basic", "none"}
 	switch hasSecret := len(s.Secrets)+len(s.SecretFiles) > 0; {
 	case !slices.Contains(kinds, s.Verify):
-		return nil, fmt.Errorf("verify must be one of %s, not '%s'%s", strings.Join(kinds, ", "), s.Verify, suggest.Hint(s.Verify, kinds))
+		return nil, fmt.Errorf("verify must be one of %s, not '%s'%s", strings.Join(kinds, ", "), s.Verify,
+			suggest.Hint(s.Verify, kinds))
 	case hasSecret && (s.Verify == "sns" || s.Verify == "none"):
 		return nil, fmt.Errorf("verify: %s would not check the secret", s.Verify)
 	case len(s.Topics) > 0 && s.Verify != "sns":
@@ -140,7 +141,8 @@ func newSender(s hookSettings, configDir string) (sender, error) {
 	}
 	keys, err := newSecrets(s, configDir, check)
 	return map[string]sender{
-		"github": github{keys}, "gitlab": gitlab{keys}, "standard": standard{keys}, "bearer": bearer{keys, s.Header}, "basic": basic{keys},
+		"github": github{keys}, "gitlab": gitlab{keys}, "standard": standard{keys}, "bearer": bearer{keys, s.Header},
+		"basic": basic{keys},
 	}[s.Verify], err
 }
 

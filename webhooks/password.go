@@ -20,7 +20,8 @@ func (b bearer) verify(d *delivery) (verified, error) {
 	offered := d.Header.Get(header)
 	if b.header == "" {
 		scheme, token, _ := strings.Cut(offered, " ")
-		if offered = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") {
+		offered = strings.TrimSpace(token)
+		if !strings.EqualFold(scheme, "Bearer") {
 			return verified{}, unauthorised("the header Authorization: Bearer is missing")
 		}
 	}

@@ -52,7 +52,8 @@ func parseBody(contentType string, body []byte, nesting int) (post any, err erro
 			post, err = string(body), nil
 		}
 	default:
-		return nil, refuse(http.StatusUnsupportedMediaType, "a hook takes JSON, YAML, a form or plain text, not %s", mediaType)
+		return nil, refuse(http.StatusUnsupportedMediaType,
+			"a hook takes JSON, YAML, a form or plain text, not %s", mediaType)
 	}
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "%v", err)

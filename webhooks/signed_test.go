@@ -111,7 +111,8 @@ func TestGitHubsPublishedSignature(t *testing.T) {
 func TestGitHubsFormsAndLargeBodies(t *testing.T) {
 	l := listen(t, `webhooks: {github: {verify: github, secret: s}, open: {verify: none}}`)
 	send := func(body, contentType string) *httptest.ResponseRecorder {
-		return l.post("github", body, "Content-Type", contentType, "X-Hub-Signature-256", "sha256="+hex.EncodeToString(signature([]byte("s"), []byte(body))))
+		return l.post("github", body, "Content-Type", contentType, "X-Hub-Signature-256",
+			"sha256="+hex.EncodeToString(signature([]byte("s"), []byte(body))))
 	}
 	form := l.event(send("payload="+url.QueryEscape(`{"ref": "a&b +c"}`), "application/x-www-form-urlencoded"))
 	assert.Equal(t, "a&b +c", form.Data.GetDict("post").GetString("ref"))
@@ -137,17 +138,21 @@ func TestGitLabsTokenAndSigningToken(t *testing.T) {
 	signedAt := func(moment time.Time) *httptest.ResponseRecorder {
 		stamp := strconv.FormatInt(moment.Unix(), 10)
 		return l.post("gitlab", "{}", "Webhook-Id", "m", "Webhook-Timestamp", stamp,
-			"Webhook-Signature", "v1,"+base64.StdEncoding.EncodeToString(signature([]byte("key"), []byte("m."+stamp+".{}"))))
+			"Webhook-Signature", "v1,"+
+				base64.StdEncoding.EncodeToString(signature([]byte("key"), []byte("m."+stamp+".{}"))))
 	}
 	assert.Equal(t, l.event(signedAt(time.Now())).ID, l.event(signedAt(time.Now().Add(-time.Minute))).ID)
 	assert.Equal(t, 401, signedAt(time.Now().Add(time.Hour)).Code)
 }
 
 func TestPasswords(t *testing.T) {
-	l := listen(t, `webhooks: {a: {verify: bearer, secret: hush}, b: {verify: bearer, secret: hush, header: x-api-key}, c: {verify: basic, secret: "me:hush"}}`)
+	l := listen(
+		t, `webhooks: {a: {verify: bearer, secret: hush}, b: {verify: bearer, secret: hush, header: x-api-key}, c: {verify: basic, secret: "me:hush"}}`)
 	const bridged = `{"id": "1", "source": "aws.ec2", "detail-type": "x"}`
 	basic := "Basic " + base64.StdEncoding.EncodeToString([]byte("me:hush"))
-	for path, header := range map[string][]string{"a": {"Authorization", "Bearer hush"}, "b": {"X-Api-Key", "hush"}, "c": {"Authorization", basic}} {
+	for path, header := range map[string][]string{
+		"a": {"Authorization", "Bearer hush"}, "b": {"X-Api-Key", "hush"}, "c": {"Authorization", basic},
+	} {
 		event := l.event(l.post(path, bridged, header...))
 		assert.NotContains(t, value.Repr(event.Data), header[1])
 		assert.Equal(t, event.ID, l.event(l.post(path, bridged, header...)).ID, "EventBridge's id")
@@ -173,8 +178,11 @@ func TestASecretFileIsReadForEachDelivery(t *testing.T) {
 }
 
 func TestTheLongestListedPathDecides(t *testing.T) {
-	l := listen(t, "rest_cherrypy: {webhook_disable_auth: true}\nwebhooks: {/a/: {verify: none}, a/b: {verify: gitlab, secret: s}}")
-	for path, status := range map[string]int{"a": 200, "a/bc": 200, "a/b": 401, "a/b/c": 401, "a%2Fb": 401, "a/x/../b": 401, "ab": 401, "a/..": 401} {
+	l := listen(
+		t, "rest_cherrypy: {webhook_disable_auth: true}\nwebhooks: {/a/: {verify: none}, a/b: {verify: gitlab, secret: s}}")
+	for path, status := range map[string]int{
+		"a": 200, "a/bc": 200, "a/b": 401, "a/b/c": 401, "a%2Fb": 401, "a/x/../b": 401, "ab": 401, "a/..": 401,
+	} {
 		assert.Equal(t, status, l.post(path, "").Code, path)
 	}
 }
@@ -236,24 +244,35 @@ func newFakeSNS(t *testing.T) *fakeSNS {
 	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour)}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
 	require.NoError(t, err)
-	f := &fakeSNS{listener: l, key: key, status: 200, pem: string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))}
+	f := &fakeSNS{
+		listener: l, key: key, status: 200,
+		pem: string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})),
+	}
 	l.hooks["sns"].sender.(sns).amazon.client.Transport = f
 	return f
 }
 
 func (f *fakeSNS) RoundTrip(r *http.Request) (*http.Response, error) {
-	if f.visited = append(f.visited, r.URL.String()); f.status == 0 {
+	f.visited = append(f.visited, r.URL.String())
+	if f.status == 0 {
 		return nil, errors.New("no route")
 	}
-	return &http.Response{StatusCode: f.status, Header: http.Header{"Location": {snsAt + "/moved"}}, Body: io.NopCloser(strings.NewReader(f.pem))}, nil
+	return &http.Response{
+		StatusCode: f.status, Header: http.Header{"Location": {snsAt + "/moved"}},
+		Body: io.NopCloser(strings.NewReader(f.pem)),
+	}, nil
 }
 
 func (f *fakeSNS) send(fields map[string]any, headers ...string) *httptest.ResponseRecorder {
-	message := map[string]any{"Type": "Notification", "MessageId": rand.Text(), "TopicArn": snsTopic, "Message": `{"a": 1}`,
-		"Timestamp": time.Now().UTC().Format(time.RFC3339), "SignatureVersion": "2", "SigningCertURL": snsAt + "/SimpleNotificationService-1.pem"}
+	message := map[string]any{"Type": "Notification", "MessageId": rand.Text(), "TopicArn": snsTopic,
+		"Message":   `{"a": 1}`,
+		"Timestamp": time.Now().UTC().Format(time.RFC3339), "SignatureVersion": "2",
+		"SigningCertURL": snsAt + "/SimpleNotificationService-1.pem"}
 	maps.Copy(message, fields)
 	digest := crypto.SHA256.New()
-	for _, name := range []string{"Message", "MessageId", "Subject", "SubscribeURL", "Timestamp", "Token", "TopicArn", "Type"} {
+	for _, name := range []string{
+		"Message", "MessageId", "Subject", "SubscribeURL", "Timestamp", "Token", "TopicArn", "Type",
+	} {
 		if message[name] != nil {
 			fmt.Fprintf(digest, "%s\n%s\n", name, message[name])
 		}
@@ -268,17 +287,24 @@ func (f *fakeSNS) send(fields map[string]any, headers ...string) *httptest.Respo
 
 func TestSNSEventsHoldNothingThatEndsASubscription(t *testing.T) {
 	f := newFakeSNS(t)
-	event := f.event(f.send(map[string]any{"Subject": nil, "UnsubscribeURL": snsAt + "/?hush"}, "X-Amz-Sns-Subscription-Arn", "hush"))
+	event := f.event(f.send(map[string]any{"Subject": nil, "UnsubscribeURL": snsAt + "/?hush"},
+		"X-Amz-Sns-Subscription-Arn", "hush"))
 	assert.Equal(t, 1, event.Data.GetDict("message").Get("a"))
 	assert.NotContains(t, value.Repr(event.Data), "hush")
 	assert.Equal(t, "plain", f.event(f.send(map[string]any{"Subject": "", "Message": "plain"})).Data.Get("message"))
 	for _, kind := range []string{"UnsubscribeConfirmation", "SubscriptionConfirmation"} {
-		event = f.event(f.send(map[string]any{"Type": kind, "Token": "hush", "SubscribeURL": snsAt + "/?Token=hush&" + kind}))
+		event = f.event(f.send(map[string]any{
+			"Type": kind, "Token": "hush", "SubscribeURL": snsAt + "/?Token=hush&" + kind,
+		}))
 		assert.NotContains(t, value.Repr(event.Data), "hush")
 	}
-	assert.Equal(t, []string{snsAt + "/SimpleNotificationService-1.pem", snsAt + "/?Token=hush&SubscriptionConfirmation"}, f.visited)
+	assert.Equal(t, []string{
+		snsAt + "/SimpleNotificationService-1.pem", snsAt + "/?Token=hush&SubscriptionConfirmation",
+	}, f.visited)
 	f.status = 0
-	assert.Equal(t, 503, f.send(map[string]any{"Type": "SubscriptionConfirmation", "Token": "hush", "SubscribeURL": snsAt + "/?Token=hush"}).Code)
+	assert.Equal(t, 503, f.send(map[string]any{
+		"Type": "SubscriptionConfirmation", "Token": "hush", "SubscribeURL": snsAt + "/?Token=hush",
+	}).Code)
 	assert.Equal(t, "the subscription could not be confirmed: no route", f.refusedBy("/sns").Latest[0].Reason)
 }
 
@@ -312,7 +338,8 @@ func TestGitHubsBodiesRecurOnlyWhereTheyTrulyCan(t *testing.T) {
 	l := listen(t, `webhooks: {github: {verify: github, secret: s}}`)
 	send := func(kind, id, body string) string {
 		signed := "sha256=" + hex.EncodeToString(signature([]byte("s"), []byte(body)))
-		return l.event(l.post("github", body, "X-Hub-Signature-256", signed, "X-GitHub-Event", kind, "X-GitHub-Delivery", id)).ID
+		return l.event(l.post("github", body, "X-Hub-Signature-256", signed, "X-GitHub-Event", kind,
+			"X-GitHub-Delivery", id)).ID
 	}
 	const removal, push = `{"action": "removed", "member": {"login": "ana"}}`, `{"ref": "refs/heads/main", "after": "6113728"}`
 	first, second := send("membership", "1", removal), send("membership", "2", removal)

@@ -34,7 +34,8 @@ func newSNS(topics []string) (sender, error) {
 	s := sns{hosts: map[string]string{}, amazon: newAmazon()}
 	for _, topic := range topics {
 		parts := strings.Split(topic, ":")
-		if len(parts) != 6 || parts[0] != "arn" || parts[2] != "sns" || parts[3] == "" || strings.ContainsAny(topic, "*?/ ") {
+		if len(parts) != 6 || parts[0] != "arn" || parts[2] != "sns" || parts[3] == "" ||
+			strings.ContainsAny(topic, "*?/ ") {
 			return nil, fmt.Errorf("'%s' is not one topic's ARN, such as arn:aws:sns:us-east-1:123456789012:fleet", topic)
 		}
 		s.hosts[topic] = "sns." + parts[3] + ".amazonaws.com"
@@ -93,7 +94,8 @@ func (s sns) checkSignature(d *delivery, envelope *value.Dict, host string) (*va
 	}
 	sent, err := time.Parse(time.RFC3339, signed.GetString("Timestamp"))
 	if age := time.Since(sent); err != nil || age > snsOldest || age < -snsClockSkew {
-		return nil, unauthorised("the Timestamp %.40q is not within the last %.0f hours", signed.GetString("Timestamp"), snsOldest.Hours())
+		return nil, unauthorised("the Timestamp %.40q is not within the last %.0f hours",
+			signed.GetString("Timestamp"), snsOldest.Hours())
 	}
 	certificate, err := s.amazon.certificate(d.Context(), host, envelope.GetString("SigningCertURL"))
 	if err != nil {
@@ -106,7 +108,8 @@ func (s sns) checkSignature(d *delivery, envelope *value.Dict, host string) (*va
 	for name, text := range signed.All() {
 		fmt.Fprintf(digest, "%s\n%s\n", name, text)
 	}
-	if key, isRSA := certificate.PublicKey.(*rsa.PublicKey); !isRSA || rsa.VerifyPKCS1v15(key, hash, digest.Sum(nil), offered) != nil {
+	key, isRSA := certificate.PublicKey.(*rsa.PublicKey)
+	if !isRSA || rsa.VerifyPKCS1v15(key, hash, digest.Sum(nil), offered) != nil {
 		return nil, unauthorised("the signature does not fit the message")
 	}
 	return signed, nil

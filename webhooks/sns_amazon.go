@@ -41,7 +41,9 @@ type amazon struct {
 
 func newAmazon() *amazon {
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &amazon{client: &http.Client{Timeout: amazonTimeout, CheckRedirect: stay}, allowance: rate.NewLimiter(1, fetchBurst)}
+	return &amazon{
+		client: &http.Client{Timeout: amazonTimeout, CheckRedirect: stay}, allowance: rate.NewLimiter(1, fetchBurst),
+	}
 }
 
 func (a *amazon) certificate(ctx context.Context, host, address string) (*x509.Certificate, error) {
@@ -51,7 +53,9 @@ func (a *amazon) certificate(ctx context.Context, host, address string) (*x509.C
 	if known, cached := a.certificates.Load(address); cached {
 		return known.(*x509.Certificate), nil
 	}
-	fetched, err, _ := a.fetches.Do(address, func() (any, error) { return a.fetchCertificate(context.WithoutCancel(ctx), address) })
+	fetched, err, _ := a.fetches.Do(address, func() (any, error) {
+		return a.fetchCertificate(context.WithoutCancel(ctx), address)
+	})
 	if err != nil {
 		// SNS sends again only after a 5xx.
 		return nil, postpone("the signing certificate could not be fetched", err)

@@ -48,7 +48,9 @@ func signsStandard(secret, prefix string, body []byte, offered string) bool {
 		return false
 	}
 	wanted := "v1," + base64.StdEncoding.EncodeToString(signature(key, []byte(prefix), body))
-	return slices.ContainsFunc(strings.Fields(offered), func(entry string) bool { return hmac.Equal([]byte(entry), []byte(wanted)) })
+	return slices.ContainsFunc(strings.Fields(offered), func(entry string) bool {
+		return hmac.Equal([]byte(entry), []byte(wanted))
+	})
 }
 
 func standardKey(secret string) ([]byte, error) {

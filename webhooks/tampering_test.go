@@ -19,13 +19,16 @@ func TestSNSTakesSHA1OnceAndNothingAltered(t *testing.T) {
 	f := newFakeSNS(t)
 	stamp := time.Now().UTC().Format(time.RFC3339)
 	digest := crypto.SHA1.New()
-	fmt.Fprintf(digest, "Message\nup\nMessageId\n1\nSubject\nZürich\nTimestamp\n%s\nTopicArn\n%s\nType\nNotification\n", stamp, snsTopic)
+	fmt.Fprintf(
+		digest, "Message\nup\nMessageId\n1\nSubject\nZürich\nTimestamp\n%s\nTopicArn\n%s\nType\nNotification\n",
+		stamp, snsTopic)
 	signed, err := rsa.SignPKCS1v15(rand.Reader, f.key, crypto.SHA1, digest.Sum(nil))
 	require.NoError(t, err)
 	body := func(message string, signature []byte) string {
 		text, err := json.Marshal(map[string]any{
-			"Type": "Notification", "MessageId": "1", "TopicArn": snsTopic, "Subject": "Zürich", "Message": message, "Timestamp": stamp,
-			"SignatureVersion": "1", "Signature": signature, "SigningCertURL": snsAt + "/SimpleNotificationService-1.pem",
+			"Type": "Notification", "MessageId": "1", "TopicArn": snsTopic, "Subject": "Zürich", "Message": message,
+			"Timestamp": stamp, "SignatureVersion": "1", "Signature": signature,
+			"SigningCertURL": snsAt + "/SimpleNotificationService-1.pem",
 		})
 		require.NoError(t, err)
 		return string(text)

@@ -79,7 +79,8 @@ func (h *Handler) fail(w http.ResponseWriter, r *http.Request, err error) {
 		refused = postpone("the event could not be stored; send it again", nil)
 	}
 	h.noteRefusal(r, refused)
-	if listed := h.hooks.covering(pathBelow(r)); refused.status == http.StatusUnauthorized && listed != nil && listed.verify == "basic" {
+	listed := h.hooks.covering(pathBelow(r))
+	if refused.status == http.StatusUnauthorized && listed != nil && listed.verify == "basic" {
 		// Some senders give their password only when challenged.
 		w.Header().Set("WWW-Authenticate", `Basic realm="brine"`)
 	}
@@ -103,7 +104,8 @@ func (h *Handler) noteRefusal(r *http.Request, refused *refusal) {
 		reason += ": " + refused.detail.Error()
 	}
 	h.Refusals.Add(store.Refusals{Hook: name, Count: 1, Latest: []store.Refusal{{
-		At: time.Now(), Path: fmt.Sprintf("/%.200s", below), Sender: peerOf(r), Status: refused.status, Reason: fmt.Sprintf("%.500s", reason),
+		At: time.Now(), Path: fmt.Sprintf("/%.200s",
+			below), Sender: peerOf(r), Status: refused.status, Reason: fmt.Sprintf("%.500s", reason),
 	}}})
 }
 
@@ -138,7 +140,9 @@ func (h *Handler) accept(w http.ResponseWriter, r *http.Request) (eventID string
 		return "", err
 	}
 	tag := tagOf(pathBelow(r))
-	toStore := store.Delivery{Event: store.NewEvent{Tag: tag, Data: accepted.data, Origin: store.OriginHook, Sender: sender}}
+	toStore := store.Delivery{
+		Event: store.NewEvent{Tag: tag, Data: accepted.data, Origin: store.OriginHook, Sender: sender},
+	}
 	// No sender signs the path, so a replay to another one under the same hook is still a repeat.
 	for _, key := range accepted.keys {
 		key.Scope = "signed " + at.path
@@ -154,7 +158,8 @@ func (h *Handler) accept(w http.ResponseWriter, r *http.Request) (eventID string
 	// A server that is stopping still answers what it has begun to store.
 	delivered, err := h.Store.Deliver(context.WithoutCancel(r.Context()), toStore)
 	if delivered.Conflict {
-		return "", refuse(http.StatusUnprocessableEntity, "this Idempotency-Key was first used with another body, for the event %s", delivered.EventID)
+		return "", refuse(http.StatusUnprocessableEntity,
+			"this Idempotency-Key was first used with another body, for the event %s", delivered.EventID)
 	}
 	if delivered.Repeated && len(accepted.keys) > 0 {
 		h.noteRepeatElsewhere(r, delivered.EventID, tag)
@@ -167,7 +172,8 @@ func (h *Handler) accept(w http.ResponseWriter, r *http.Request) (eventID string
 func (h *Handler) noteRepeatElsewhere(r *http.Request, eventID, tag string) {
 	if first, err := h.Store.Event(r.Context(), eventID); err == nil && first.Tag != tag {
 		h.noteRefusal(r, &refusal{status: http.StatusOK, cause: fmt.Sprintf(
-			"no event was made, since the same delivery came first as %s; give each path its own entry in webhooks", first.Tag)})
+			"no event was made, since the same delivery came first as %s; give each path its own entry in webhooks",
+			first.Tag)})
 	}
 }
 
@@ -191,7 +197,9 @@ func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (at *hook, sende
 		return nil, "", refuse(http.StatusBadRequest, "%v", err)
 	}
 	if file := h.Store.FullShare(sender, tag); file != "" {
-		cause := fmt.Sprintf("%d of this sender's reactions are pending, which is the limit max_backlog; send the hook again later", h.MaxBacklog)
+		cause := fmt.Sprintf(
+			"%d of this sender's reactions are pending, which is the limit max_backlog; send the hook again later",
+			h.MaxBacklog)
 		return nil, "", postpone(cause, fmt.Errorf("they wait for %s", file))
 	}
 	if at == nil {

@@ -87,7 +87,9 @@ func New(options Options) chi.Router {
 	post(wire.PathList, answer(s, s.list))
 	post(wire.PathDownload, s.download)
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
-		s.fail(w, r, &wire.Failure{Code: wire.CodeNotFound, Message: "this port is for brine's agents, and has no such route"})
+		s.fail(w, r, &wire.Failure{
+			Code: wire.CodeNotFound, Message: "this port is for brine's agents, and has no such route",
+		})
 	})
 	return router
 }
@@ -252,7 +254,9 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	default:
 		// A 4xx would make the agent drop what it sent. On a 500 it tries again, and lets its other reports go ahead.
 		s.Log.Error("an agent's request failed", "path", r.URL.Path, "cause", err)
-		_ = send(w, http.StatusInternalServerError, wire.Failure{Code: wire.CodeUnavailable, Message: "the server failed; its log has the cause"})
+		_ = send(w, http.StatusInternalServerError, wire.Failure{
+			Code: wire.CodeUnavailable, Message: "the server failed; its log has the cause",
+		})
 		return
 	}
 	status := map[string]int{

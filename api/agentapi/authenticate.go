@@ -98,8 +98,8 @@ func (s *server) linkFor(token verifiedToken) fleet.Link {
 func verify(token, agent string, key ed25519.PublicKey) error {
 	var claims jwt.RegisteredClaims
 	_, err := jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return key, nil },
-		jwt.WithValidMethods([]string{jwt.SigningMethodEdDSA.Alg()}), jwt.WithAudience(wire.Audience), jwt.WithSubject(agent),
-		jwt.WithExpirationRequired(), jwt.WithLeeway(clockLeeway))
+		jwt.WithValidMethods([]string{jwt.SigningMethodEdDSA.Alg()}), jwt.WithAudience(wire.Audience),
+		jwt.WithSubject(agent), jwt.WithExpirationRequired(), jwt.WithLeeway(clockLeeway))
 	if err == nil && time.Until(claims.ExpiresAt.Time) > wire.TokenLife+clockLeeway {
 		return errors.New("it expires too far in the future")
 	}

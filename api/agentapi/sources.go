@@ -16,7 +16,8 @@ const longestJID = 32
 // readingForJob lets trees know the job that a request names.
 func readingForJob(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if jid := r.Header.Get(wire.JobHeader); jid != "" && len(jid) <= longestJID && strings.Trim(jid, "0123456789") == "" {
+		jid := r.Header.Get(wire.JobHeader)
+		if jid != "" && len(jid) <= longestJID && strings.Trim(jid, "0123456789") == "" {
 			r = r.WithContext(tree.WithReader(r.Context(), jid))
 		}
 		next.ServeHTTP(w, r)

@@ -66,7 +66,8 @@ func TestAgents(t *testing.T) {
 		run  func(*testing.T, *harness.Fleet)
 	}{
 		{"start", start}, {"settings and files", settingsAndFiles}, {"peers", peers}, {"schedule", schedule},
-		{"beacon loop", beaconLoop}, {"salt-call", saltCall}, {"crash", crash}, {"outage", outage}, {"deleted key", deletedKey},
+		{"beacon loop", beaconLoop}, {"salt-call", saltCall}, {"crash", crash}, {"outage", outage},
+		{"deleted key", deletedKey},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(t, fleet.For(t)) })
 	}
@@ -79,7 +80,8 @@ func start(t *testing.T, fleet *harness.Fleet) {
 		return harness.Dig(fleet.Local("web1", "mine.get", "*", "word"), "web1", "web1") == "private"
 	})
 	assert.Equal(t, object{"db1": object{}}, fleet.Local("db1", "mine.get", "*", "word"))
-	assert.Equal(t, harness.Dig(fleet.Wheel("key.finger_master", nil), "local", "master.pub"), fleet.Local("web1", "key.finger_master")["web1"])
+	assert.Equal(t, harness.Dig(fleet.Wheel("key.finger_master", nil), "local", "master.pub"),
+		fleet.Local("web1", "key.finger_master")["web1"])
 }
 
 func settingsAndFiles(t *testing.T, fleet *harness.Fleet) {
@@ -89,7 +91,8 @@ func settingsAndFiles(t *testing.T, fleet *harness.Fleet) {
 }
 
 func peers(t *testing.T, fleet *harness.Fleet) {
-	assert.Equal(t, object{"db1": "hi"}, fleet.Local("web1", "publish.publish", "db1", "test.echo", "hi", "timeout=60")["web1"])
+	assert.Equal(t, object{"db1": "hi"},
+		fleet.Local("web1", "publish.publish", "db1", "test.echo", "hi", "timeout=60")["web1"])
 	assert.Contains(t, fleet.Local("db1", "publish.publish", "web1", "test.echo", "hi")["db1"], "not allowed")
 	assert.Contains(t, fleet.Local("db1", "publish.runner", "manage.up")["db1"], "not allowed")
 }
@@ -98,14 +101,17 @@ func schedule(t *testing.T, fleet *harness.Fleet) {
 	applied := fleet.Call("web1", "state.apply", "manage")
 	require.Zero(t, applied.Code, applied.Stdout)
 	fleet.AwaitFile("marks", "mark/waited")
-	harness.Until(t, "the run is in the history", func() bool { return strings.Contains(fmt.Sprint(fleet.Runner("jobs.list_jobs", nil)), "echo tick") })
+	harness.Until(t, "the run is in the history", func() bool {
+		return strings.Contains(fmt.Sprint(fleet.Runner("jobs.list_jobs", nil)), "echo tick")
+	})
 	assert.Equal(t, true, harness.Dig(fleet.Local("web1", "schedule.run_job", "tick"), "web1", "result"))
 	fleet.AwaitFile("ticks", "tick\ntick")
 	on := func(agent, function string, args ...any) any {
 		return fleet.Local(agent, "schedule."+function, args...)[agent]
 	}
 	next := harness.Dig(on("web1", "show_next_fire_time", "tick"), "next_fire_time")
-	assert.Equal(t, object{"comment": "Postponed Job tick in schedule.", "result": true, "changes": object{}}, on("web1", "postpone_job", "tick", next, "2099-01-01T00:00:00"))
+	assert.Equal(t, object{"comment": "Postponed Job tick in schedule.", "result": true, "changes": object{}},
+		on("web1", "postpone_job", "tick", next, "2099-01-01T00:00:00"))
 	status := on("web1", "job_status", "tick")
 	assert.Greater(t, harness.Dig(status, "_next_fire_time"), next)
 	assert.Less(t, harness.Dig(status, "_last_run"), next)
@@ -122,13 +128,19 @@ func beaconLoop(t *testing.T, fleet *harness.Fleet) {
 	require.Equal(t, true, fleet.Local("web1", "saltutil.refresh_pillar")["web1"])
 	fleet.Write("replacement", "")
 	require.NoError(t, os.Rename(fleet.Path("replacement"), fleet.Path("looped")))
-	harness.Until(t, "the reactor stops the loop", func() bool { return strings.Contains(fleet.Server.Stderr(), "suppressed") })
+	harness.Until(t, "the reactor stops the loop", func() bool {
+		return strings.Contains(fleet.Server.Stderr(), "suppressed")
+	})
 	assert.GreaterOrEqual(t, strings.Count(fleet.Read("looped"), "again"), 10)
 }
 
 // sleep starts a job whose command has a child, and returns its jid and that child.
 func sleep(t *testing.T, fleet *harness.Fleet, file string) (jid string, pid int) {
-	started := fleet.Low(object{"client": "local_async", "tgt": "web1", "fun": "cmd.run", "arg": []string{"sleep 600 & echo $! > " + fleet.Path(file) + "; wait"}})
+	started := fleet.Low(object{
+		"client": "local_async", "tgt": "web1", "fun": "cmd.run", "arg": []string{
+			"sleep 600 & echo $! > " + fleet.Path(file) + "; wait",
+		},
+	})
 	fleet.AwaitFile(file, "\n")
 	pid, err := strconv.Atoi(strings.TrimSpace(fleet.Read(file)))
 	require.NoError(t, err)
@@ -147,7 +159,9 @@ func saltCall(t *testing.T, fleet *harness.Fleet) {
 	harness.Until(t, "the command's child ends", func() bool { return !harness.IsAlive(pid) })
 
 	require.Zero(t, fleet.Call("web1", "grains.setval", "colour", "red").Code)
-	assert.Equal(t, object{"web1": "red"}, fleet.Low(object{"client": "local", "tgt": "colour:red", "tgt_type": "grain", "fun": "grains.get", "arg": "colour"}))
+	assert.Equal(t, object{"web1": "red"}, fleet.Low(object{
+		"client": "local", "tgt": "colour:red", "tgt_type": "grain", "fun": "grains.get", "arg": "colour",
+	}))
 }
 
 func crash(t *testing.T, fleet *harness.Fleet) {
@@ -190,7 +204,9 @@ func TestAgentWithoutAServer(t *testing.T) {
 	t.Parallel()
 	fleet := harness.New(t, harness.Spec{Agents: map[string]object{"alone": {
 		"master_type": "disable", "file_client": "local",
-		"schedule": object{"tick": object{"function": "cmd.run", "args": []string{"echo tick >> $ROOT/ticks"}, "seconds": 0.1}},
+		"schedule": object{
+			"tick": object{"function": "cmd.run", "args": []string{"echo tick >> $ROOT/ticks"}, "seconds": 0.1},
+		},
 	}}})
 	fleet.StartAgent("alone")
 	fleet.AwaitFile("ticks", "tick\ntick")

@@ -27,7 +27,7 @@ func TestFailuresLeadWithSaltsPhrases(t *testing.T) {
 		exception + "(?s:.*)ZeroDivisionError":   {"app.divide"},
 		exception + "app.die: Python ended":      {"app.die"},
 		exception + ".*no such file":             {"file.read", "/no/such/file"},
-		`^'test.pnig' is not available\. Or did`:    {"test.pnig"},
+		`^'test.pnig' is not available\. Or did`: {"test.pnig"},
 		"^Passed invalid arguments to test.echo": {"test.echo"},
 		"^ERROR: Specified cwd 'here' either":    {"cmd.run", "true", "cwd=here"},
 		`^\[Rendering SLS 'base:broken' failed`:  {"state.apply", "broken"},

@@ -34,7 +34,8 @@ func TestAnAgentWorksBehindAProxyWithOrWithoutWebSockets(t *testing.T) {
 		proxy.Transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}} //nolint:gosec
 		proxy.ErrorLog = log.New(io.Discard, "", 0)
 		front := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if seen.Store(r.URL.Path, true); wantsPolls {
+			seen.Store(r.URL.Path, true)
+			if wantsPolls {
 				r.Header.Del("Upgrade")
 			}
 			proxy.ServeHTTP(w, r)

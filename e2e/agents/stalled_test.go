@@ -40,7 +40,8 @@ func TestRequestsThatStallHoldUpNoOtherAgentsPillar(t *testing.T) {
 	var beingRead atomic.Int64
 	traced := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{Got100Continue: func() { beingRead.Add(1) }})
 	post := func(path string, body io.Reader) {
-		request, _ := http.NewRequestWithContext(traced, http.MethodPost, fmt.Sprint("https://127.0.0.1:", f.AgentPort, wire.Prefix, path), body)
+		request, _ := http.NewRequestWithContext(traced, http.MethodPost,
+			fmt.Sprint("https://127.0.0.1:", f.AgentPort, wire.Prefix, path), body)
 		request.Header = http.Header{"Authorization": {"Bearer " + token}, "Expect": {"100-continue"}}
 		if response, err := transport.RoundTrip(request); err == nil {
 			_ = response.Body.Close()

@@ -61,12 +61,18 @@ note:
 
 func (w world) rule(group string, own object) object {
 	home := "$ROOT/" + group
-	install := object{"bin_dir": home + "/bin", "config_dir": home + "/etc", "settings": object{"root_dir": home, "grains": object{"aws": "mine"}}}
-	rule := object{"groups": []string{group + "*"}, "region": region, "identity_certificate": w.key("aws.pem"), "heartbeat": 1,
+	install := object{
+		"bin_dir": home + "/bin", "config_dir": home + "/etc", "settings": object{
+			"root_dir": home, "grains": object{"aws": "mine"},
+		},
+	}
+	rule := object{"groups": []string{group + "*"}, "region": region,
+		"identity_certificate": w.key("aws.pem"), "heartbeat": 1,
 		"reconcile_every": 3600, "install": install}
 	if own["bootstrap"] == "ssh" {
 		rule["ssh"] = object{"user": harness.LoginName(w.t), "key_file": w.key("login"), "port": w.sshPort, "sudo": false}
-		install["start"] = fmt.Sprintf("%s/bin/brine agent -c %[1]s/etc >>%[1]s/etc/log 2>&1 & echo $! >%[1]s/etc/pid", home)
+		install["start"] = fmt.Sprintf("%s/bin/brine agent -c %[1]s/etc >>%[1]s/etc/log 2>&1 & echo $! >%[1]s/etc/pid",
+			home)
 	}
 	maps.Copy(rule, own)
 	return rule
@@ -79,13 +85,22 @@ func TestAutoscaling(t *testing.T) {
 	w.serveSNS()
 	const name = "$environment-$hostname-$instance-id"
 	w.Fleet = harness.Start(t, harness.Spec{Files: tree(), Server: object{
-		"webhooks": object{"ec2/autoscale": object{"verify": "sns", "topics": []string{topic}}, "bridge": object{"verify": "bearer", "secret": "key"}},
-		"reactor":  []object{{"brine/autoscale/*": "$ROOT/reactor/step.sls"}, {"salt/minion/seed-*/start": "$ROOT/reactor/seed.sls"}},
+		"webhooks": object{
+			"ec2/autoscale": object{"verify": "sns", "topics": []string{topic}},
+			"bridge":        object{"verify": "bearer", "secret": "key"},
+		},
+		"reactor": []object{
+			{"brine/autoscale/*": "$ROOT/reactor/step.sls"}, {"salt/minion/seed-*/start": "$ROOT/reactor/seed.sls"},
+		},
 		"autoscale": []object{
 			w.rule("web", object{"name": name, "drain": "drain"}),
-			w.rule("db", object{"name": name, "drain": "drain", "bootstrap": "ssh", "role_arn": "arn:aws:iam::" + account + ":role/brine"}),
+			w.rule("db", object{
+				"name": name, "drain": "drain", "bootstrap": "ssh", "role_arn": "arn:aws:iam::" + account + ":role/brine",
+			}),
 			w.rule("frail", object{"name": name}),
-			w.rule("quiet", object{"orchestrate": "first", "drain": "drain", "launch_hook": "join", "terminate_hook": "leave"}),
+			w.rule("quiet", object{
+				"orchestrate": "first", "drain": "drain", "launch_hook": "join", "terminate_hook": "leave",
+			}),
 			w.rule("seed", object{"name": "seed-${instance-id}", "configure": false}),
 			w.rule("slow", object{"timeout": 1, "sls": "production"}),
 			w.rule("old", nil),
@@ -114,7 +129,9 @@ func (w world) launchProduction(group string) (instance, name string) {
 }
 
 func (w world) byTag(target string) any {
-	return w.Low(object{"client": "local", "tgt": target, "tgt_type": "compound", "fun": "grains.get", "arg": []string{"aws:instance_id"}})
+	return w.Low(object{
+		"client": "local", "tgt": target, "tgt_type": "compound", "fun": "grains.get", "arg": []string{"aws:instance_id"},
+	})
 }
 
 func (w world) byUserData() {
@@ -138,7 +155,8 @@ func (w world) byUserData() {
 	w.cloud.call(t, "ec2", "CreateTags", "", "ResourceId.1", instance, "Tag.1.Key", "colour", "Tag.1.Value", "blue")
 	w.Runner("autoscale.reconcile", nil)
 	assert.Equal(t, object{name: instance}, w.byTag("G@aws:tags:colour:blue"))
-	called := harness.Spawn(t, harness.Command(t, "salt-call", "-c", w.Path("web/etc"), "grains.get", "aws:tags:colour")).Wait()
+	called := harness.Spawn(t,
+		harness.Command(t, "salt-call", "-c", w.Path("web/etc"), "grains.get", "aws:tags:colour")).Wait()
 	assert.Contains(t, called.Stdout, "blue", called.Stderr)
 
 	replay := w.enrolElsewhere(w.document("aws", account, instance, "-nocerts"))
@@ -151,11 +169,13 @@ func (w world) byUserData() {
 	assert.Equal(t, []string{"CONTINUE"}, w.cloud.awaitResult(t, leaving))
 	assert.Contains(t, w.accepted(), name, "only EC2's word removes a key")
 	w.killAgent("web")
-	queued := harness.Dig(w.Low(object{"client": "local_async", "tgt": name, "fun": "test.ping", "ttl": 600}), "jid").(string)
+	queued := harness.Dig(w.Low(object{"client": "local_async", "tgt": name, "fun": "test.ping", "ttl": 600}),
+		"jid").(string)
 	first := harness.Dig(w.listed(instance), "jids", 0).(string)
 	w.cloud.terminate(t, instance)
 
-	assert.Subset(t, w.steps(instance, "terminated"), strings.Fields("launched enrolled configuring configured released changed draining drained"))
+	assert.Subset(t, w.steps(instance, "terminated"),
+		strings.Fields("launched enrolled configuring configured released changed draining drained"))
 	assert.NotContains(t, w.accepted(), name)
 	assert.Empty(t, w.Runner("cache.mine", object{"tgt": "*"}))
 	assert.Equal(t, object{name: "skipped"}, w.AwaitJob(queued)["Statuses"])
@@ -166,7 +186,8 @@ func (w world) byUserData() {
 	late := w.notify("web", instance, told("EC2_INSTANCE_LAUNCH"))
 	w.awaitLog("is terminated\" event=" + late)
 	assert.Nil(t, w.listed(instance))
-	assert.Contains(t, w.enrolElsewhere(w.document("aws", account, instance, "-nocerts")).Stderr, "the instance is terminated")
+	assert.Contains(t, w.enrolElsewhere(w.document("aws", account, instance, "-nocerts")).Stderr,
+		"the instance is terminated")
 }
 
 // enrolElsewhere presents a document from a machine with a key of its own, and expects a refusal.
@@ -184,8 +205,11 @@ func (w world) bySSH() {
 	instance, name := w.launchProduction("db")
 	w.Write("db/gate", "open")
 	w.notify("db", instance, told("EC2_INSTANCE_LAUNCH"))
-	harness.Until(t, "the server waits for SSH", func() bool { return strings.Contains(fmt.Sprint(w.listed(instance)), "connection refused") })
-	assert.Contains(t, w.enrolElsewhere(w.document("aws", account, instance, "-nocerts")).Stderr, "no group that autoscale lists with bootstrap: user-data")
+	harness.Until(t, "the server waits for SSH", func() bool {
+		return strings.Contains(fmt.Sprint(w.listed(instance)), "connection refused")
+	})
+	assert.Contains(t, w.enrolElsewhere(w.document("aws", account, instance, "-nocerts")).Stderr,
+		"no group that autoscale lists with bootstrap: user-data")
 	w.CrashServer()
 	w.startSSHD("db", instance)
 	w.awaitPhase(instance, "configured")
@@ -213,8 +237,12 @@ func (w world) interrupted() {
 	w.awaitLog("it has no tag 'hostname'")
 	w.AwaitFile("frail/runs", region)
 	w.HTTP(http.MethodPost, "/hook/bridge", object{
-		"id": "1", "source": "aws.autoscaling", "detail-type": "EC2 Instance-launch Lifecycle Action", "account": account, "region": region,
-		"detail": object{"AutoScalingGroupName": "frail", "EC2InstanceId": instance, "LifecycleHookName": "join", "LifecycleActionToken": joining.token},
+		"id": "1", "source": "aws.autoscaling", "detail-type": "EC2 Instance-launch Lifecycle Action",
+		"account": account, "region": region,
+		"detail": object{
+			"AutoScalingGroupName": "frail", "EC2InstanceId": instance, "LifecycleHookName": "join",
+			"LifecycleActionToken": joining.token,
+		},
 	}, "Authorization", "Bearer key")
 	w.cloud.awaitHeartbeats(t, joining, 1)
 	w.restartAgent("frail")
@@ -269,7 +297,9 @@ func (w world) withStartEvent() {
 	instance := w.cloud.launch(w.t, "seed")
 	w.boot("seed", instance)
 	assert.Empty(w.t, w.awaitPhase(instance, "configured")["jids"])
-	harness.Until(w.t, "the grain is set", func() bool { return w.Local("seed-*", "grains.get", "initialize")["seed-"+instance] == true })
+	harness.Until(w.t, "the grain is set", func() bool {
+		return w.Local("seed-*", "grains.get", "initialize")["seed-"+instance] == true
+	})
 	assert.Equal(w.t, "run\n", w.Read("seed/runs"))
 }
 
@@ -282,7 +312,8 @@ func (w world) late() {
 	w.Write("slow/gate", "shut")
 	w.boot("slow", instance)
 	harness.Until(w.t, "its first job fails", func() bool {
-		return strings.Contains(fmt.Sprint(harness.Dig(w.Runner("autoscale.reconcile", nil), instance, "problem")), "its first job failed")
+		return strings.Contains(fmt.Sprint(harness.Dig(w.Runner("autoscale.reconcile", nil), instance, "problem")),
+			"its first job failed")
 	})
 }
 

@@ -78,12 +78,14 @@ func startCloud(t *testing.T) *cloud {
 	moto := spawn(t, program, "-H", "127.0.0.1", "-p", port)
 	harness.Until(t, "moto answers", func() bool {
 		require.False(t, moto.Ended(), moto.Stderr())
-		_, _, err := c.forward("AWS4-HMAC-SHA256 Credential=testing/20260101/us-east-1/sts/aws4_request", "Action=GetCallerIdentity")
+		_, _, err := c.forward("AWS4-HMAC-SHA256 Credential=testing/20260101/us-east-1/sts/aws4_request",
+			"Action=GetCallerIdentity")
 		return err == nil
 	})
 	// Its instances' addresses are this machine's own.
 	vpc := c.call(t, "ec2", "CreateVpc", "vpcId", "CidrBlock", "127.0.0.0/16")
-	c.subnet = c.call(t, "ec2", "CreateSubnet", "subnetId", "VpcId", vpc, "CidrBlock", "127.0.7.0/24", "AvailabilityZone", region+"a")
+	c.subnet = c.call(t, "ec2", "CreateSubnet", "subnetId", "VpcId", vpc, "CidrBlock", "127.0.7.0/24",
+		"AvailabilityZone", region+"a")
 	c.call(t, "ec2", "CreateLaunchTemplate", "", "LaunchTemplateName", "plain",
 		"LaunchTemplateData.ImageId", "ami-12345678", "LaunchTemplateData.InstanceType", "t3.micro")
 	return c
@@ -108,11 +110,14 @@ func (c *cloud) forward(authorization, form string) (int, string, error) {
 // call asks moto, and returns the text of the first element with that name.
 func (c *cloud) call(t *testing.T, service, action, element string, parameters ...string) string {
 	t.Helper()
-	form := url.Values{"Action": {action}, "Version": {map[string]string{"ec2": "2016-11-15", "autoscaling": "2011-01-01"}[service]}}
+	form := url.Values{
+		"Action": {action}, "Version": {map[string]string{"ec2": "2016-11-15", "autoscaling": "2011-01-01"}[service]},
+	}
 	for pair := range slices.Chunk(parameters, 2) {
 		form.Set(pair[0], pair[1])
 	}
-	status, body, err := c.forward("AWS4-HMAC-SHA256 Credential=testing/20260101/us-east-1/"+service+"/aws4_request", form.Encode())
+	status, body, err := c.forward("AWS4-HMAC-SHA256 Credential=testing/20260101/us-east-1/"+service+"/aws4_request",
+		form.Encode())
 	require.NoError(t, err)
 	require.Equal(t, http.StatusOK, status, body)
 	if element == "" {
@@ -125,18 +130,21 @@ func (c *cloud) call(t *testing.T, service, action, element string, parameters .
 
 // launch makes a group of one instance, and returns that.
 func (c *cloud) launch(t *testing.T, group string, tags ...string) string {
-	parameters := []string{"AutoScalingGroupName", group, "LaunchTemplate.LaunchTemplateName", "plain", "LaunchTemplate.Version", "1",
-		"MinSize", "0", "MaxSize", "1", "DesiredCapacity", "1", "VPCZoneIdentifier", c.subnet}
+	parameters := []string{"AutoScalingGroupName", group, "LaunchTemplate.LaunchTemplateName", "plain",
+		"LaunchTemplate.Version", "1", "MinSize", "0", "MaxSize", "1", "DesiredCapacity", "1",
+		"VPCZoneIdentifier", c.subnet}
 	for i := 0; i < len(tags); i += 2 {
 		member := fmt.Sprintf("Tags.member.%d.", i/2+1)
-		parameters = append(parameters, member+"Key", tags[i], member+"Value", tags[i+1], member+"PropagateAtLaunch", "true")
+		parameters = append(parameters, member+"Key", tags[i], member+"Value", tags[i+1],
+			member+"PropagateAtLaunch", "true")
 	}
 	c.call(t, "autoscaling", "CreateAutoScalingGroup", "", parameters...)
 	return c.call(t, "autoscaling", "DescribeAutoScalingGroups", "InstanceId", "AutoScalingGroupNames.member.1", group)
 }
 
 func (c *cloud) terminate(t *testing.T, instance string) {
-	c.call(t, "autoscaling", "TerminateInstanceInAutoScalingGroup", "", "InstanceId", instance, "ShouldDecrementDesiredCapacity", "true")
+	c.call(t, "autoscaling", "TerminateInstanceInAutoScalingGroup", "", "InstanceId", instance,
+		"ShouldDecrementDesiredCapacity", "true")
 }
 
 func (c *cloud) locked(work func()) {
@@ -199,14 +207,18 @@ func (c *cloud) answerItself(form url.Values) (status int, body string) {
 	defer c.mutex.Unlock()
 	switch action := form.Get("Action"); {
 	case c.down:
-		return 503, "<Response><Errors><Error><Code>RequestLimitExceeded</Code><Message>Slow down.</Message></Error></Errors></Response>"
+		return 503,
+			"<Response><Errors><Error><Code>RequestLimitExceeded</Code><Message>Slow down.</Message></Error></Errors></Response>"
 	case action == "DescribeAutoScalingInstances":
 		for _, h := range c.holds {
 			if len(h.results) == 0 {
-				body += fmt.Sprintf("<member><InstanceId>%s</InstanceId><LifecycleState>%s</LifecycleState></member>", h.instance, h.state)
+				body += fmt.Sprintf("<member><InstanceId>%s</InstanceId><LifecycleState>%s</LifecycleState></member>",
+					h.instance, h.state)
 			}
 		}
-		return 200, fmt.Sprintf("<%sResponse><%[1]sResult><AutoScalingInstances>%s</AutoScalingInstances></%[1]sResult></%[1]sResponse>", action, body)
+		return 200, fmt.Sprintf(
+			"<%sResponse><%[1]sResult><AutoScalingInstances>%s</AutoScalingInstances></%[1]sResult></%[1]sResponse>",
+			action, body)
 	case action == "RecordLifecycleActionHeartbeat" || action == "CompleteLifecycleAction":
 		for _, h := range c.holds {
 			if len(h.results) > 0 || h.hook != form.Get("LifecycleHookName") ||
@@ -218,7 +230,8 @@ func (c *cloud) answerItself(form url.Values) (status int, body string) {
 			}
 			return 200, "<" + action + "Response/>"
 		}
-		return 400, "<ErrorResponse><Error><Code>ValidationError</Code><Message>No active Lifecycle Action found</Message></Error></ErrorResponse>"
+		return 400,
+			"<ErrorResponse><Error><Code>ValidationError</Code><Message>No active Lifecycle Action found</Message></Error></ErrorResponse>"
 	}
 	return 0, ""
 }

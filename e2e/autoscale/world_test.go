@@ -60,8 +60,9 @@ func (w world) key(name string) string { return filepath.Join(w.keys, name) }
 func (w world) makeKeys() {
 	for _, name := range []string{"sns", "aws", "forger"} {
 		// The forger's certificate differs from AWS's in its key alone.
-		output(w.t, "", "openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2", "-set_serial", "1", "-subj", "/O=Amazon",
-			"-addext", "subjectAltName=DNS:"+snsHost, "-keyout", w.key(name), "-out", w.key(name+".pem"))
+		output(w.t, "", "openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2", "-set_serial", "1",
+			"-subj", "/O=Amazon", "-addext", "subjectAltName=DNS:"+snsHost, "-keyout", w.key(name), "-out",
+			w.key(name+".pem"))
 	}
 	for _, name := range []string{"login", "host"} {
 		output(w.t, "", "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", w.key(name))
@@ -86,7 +87,9 @@ func (w world) serveSNS() {
 		fmt.Fprintf(tunnel, "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s", len(certificate), certificate)
 	}))
 	w.t.Cleanup(proxy.Close)
-	for name, setting := range map[string]string{"HTTPS_PROXY": proxy.URL, "SSL_CERT_FILE": w.key("sns.pem"), "NO_PROXY": "", "no_proxy": ""} {
+	for name, setting := range map[string]string{
+		"HTTPS_PROXY": proxy.URL, "SSL_CERT_FILE": w.key("sns.pem"), "NO_PROXY": "", "no_proxy": "",
+	} {
 		w.t.Setenv(name, setting)
 	}
 }
@@ -94,18 +97,22 @@ func (w world) serveSNS() {
 // notify sends a message as SNS does, and returns its event.
 func (w world) notify(group, instance string, fields object) string {
 	w.t.Helper()
-	message := object{"Service": "AWS Auto Scaling", "AccountId": account, "AutoScalingGroupName": group, "EC2InstanceId": instance}
+	message := object{
+		"Service": "AWS Auto Scaling", "AccountId": account, "AutoScalingGroupName": group, "EC2InstanceId": instance,
+	}
 	maps.Copy(message, fields)
 	text, err := json.Marshal(message)
 	require.NoError(w.t, err)
-	envelope := object{"Message": string(text), "MessageId": rand.Text(), "Timestamp": time.Now().UTC().Format(time.RFC3339),
-		"TopicArn": topic, "Type": "Notification"}
+	envelope := object{"Message": string(text), "MessageId": rand.Text(),
+		"Timestamp": time.Now().UTC().Format(time.RFC3339),
+		"TopicArn":  topic, "Type": "Notification"}
 	var signed strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(envelope)) {
 		fmt.Fprintf(&signed, "%s\n%s\n", name, envelope[name])
 	}
-	maps.Copy(envelope, object{"SignatureVersion": "2", "SigningCertURL": "https://" + snsHost + "/SimpleNotificationService-01.pem",
-		"Signature": output(w.t, signed.String(), "openssl", "dgst", "-sha256", "-sign", w.key("sns"))})
+	maps.Copy(envelope, object{"SignatureVersion": "2",
+		"SigningCertURL": "https://" + snsHost + "/SimpleNotificationService-01.pem",
+		"Signature":      output(w.t, signed.String(), "openssl", "dgst", "-sha256", "-sign", w.key("sns"))})
 	reply, err := w.Try(http.MethodPost, "/hook/ec2/autoscale", envelope, "Content-Type", "text/plain; charset=UTF-8")
 	require.NoError(w.t, err)
 	require.Equal(w.t, http.StatusOK, reply.Status, reply.Text)
@@ -119,14 +126,19 @@ func (h *hold) message() object {
 	if strings.Contains(h.state, "Terminating") {
 		transition = "TERMINATING"
 	}
-	return object{"LifecycleTransition": "autoscaling:EC2_INSTANCE_" + transition, "LifecycleHookName": h.hook, "LifecycleActionToken": h.token}
+	return object{
+		"LifecycleTransition": "autoscaling:EC2_INSTANCE_" + transition, "LifecycleHookName": h.hook,
+		"LifecycleActionToken": h.token,
+	}
 }
 
 // document is an rsa2048 identity document. With -stream, OpenSSL writes BER with indefinite lengths.
 func (w world) document(signer, owner, instance string, flags ...string) string {
-	content := fmt.Sprintf("{\n  \"accountId\" : %q,\n  \"instanceId\" : %q,\n  \"region\" : %q\n}", owner, instance, region)
-	return base64.StdEncoding.EncodeToString(output(w.t, content, append([]string{"openssl", "smime", "-sign", "-binary", "-nodetach",
-		"-md", "sha256", "-outform", "DER", "-signer", w.key(signer + ".pem"), "-inkey", w.key(signer)}, flags...)...))
+	content := fmt.Sprintf("{\n  \"accountId\" : %q,\n  \"instanceId\" : %q,\n  \"region\" : %q\n}", owner,
+		instance, region)
+	return base64.StdEncoding.EncodeToString(output(w.t, content,
+		append([]string{"openssl", "smime", "-sign", "-binary", "-nodetach",
+			"-md", "sha256", "-outform", "DER", "-signer", w.key(signer + ".pem"), "-inkey", w.key(signer)}, flags...)...))
 }
 
 // onInstance runs a command where the metadata service, which insists on a token, gives that document.
@@ -136,7 +148,8 @@ func (w world) onInstance(document string, argv ...string) harness.Result {
 		case r.Method == http.MethodPut && r.URL.Path == "/latest/api/token":
 			answer.Header().Set("X-Aws-Ec2-Metadata-Token-Ttl-Seconds", "60")
 			fmt.Fprint(answer, "token")
-		case r.Header.Get("X-Aws-Ec2-Metadata-Token") == "token" && r.URL.Path == "/latest/dynamic/instance-identity/rsa2048":
+		case r.Header.Get("X-Aws-Ec2-Metadata-Token") == "token" &&
+			r.URL.Path == "/latest/dynamic/instance-identity/rsa2048":
 			fmt.Fprint(answer, document)
 		default:
 			answer.WriteHeader(http.StatusUnauthorized)
@@ -215,7 +228,8 @@ func (w world) awaitPhase(instance, phase string) (summary object) {
 	return summary
 }
 
-// steps returns the steps of which a reactor has heard, up to and with the one awaited. Those of different tags react in any order.
+// steps returns the steps of which a reactor has heard, up to and with the one awaited. Those of different tags react
+// in any order.
 func (w world) steps(instance, awaited string) []string {
 	w.t.Helper()
 	w.AwaitFile("steps/"+instance, awaited)

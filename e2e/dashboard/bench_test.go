@@ -27,7 +27,9 @@ func BenchmarkPages(b *testing.B) {
 			"salt/wide.sls": "{% for n in range(2000) %}\nstep {{ n }}:\n  salt.approval: [parallel: True]\n{% endfor %}",
 		},
 		Server: Map{"database_url": url, "external_auth": Map{"file": Map{
-			"^filename": "$ROOT/etc/users", "admin": []string{".*", "@runner", "@wheel"}, "viewer": []Map{{"web1*": []string{".*"}}},
+			"^filename": "$ROOT/etc/users", "admin": []string{
+				".*", "@runner", "@wheel",
+			}, "viewer": []Map{{"web1*": []string{".*"}}},
 		}}},
 	})
 	fleet.StartServer()
@@ -35,9 +37,11 @@ func BenchmarkPages(b *testing.B) {
 	require.NoError(b, err)
 	defer db.Close(b.Context())
 	wide := seedHistory(b, db)
-	run := harness.Dig(fleet.Low(Map{"client": "runner_async", "fun": "state.orchestrate", "arg": []string{"wide"}}), "jid").(string)
+	run := harness.Dig(fleet.Low(Map{"client": "runner_async", "fun": "state.orchestrate", "arg": []string{"wide"}}),
+		"jid").(string)
 	fleet.AwaitJob(run)
-	viewer := harness.Dig(fleet.HTTP(http.MethodPost, "/login", Map{"username": "viewer", "password": "viewer-pass", "eauth": "file"}).JSON,
+	viewer := harness.Dig(fleet.HTTP(http.MethodPost, "/login",
+		Map{"username": "viewer", "password": "viewer-pass", "eauth": "file"}).JSON,
 		"return", 0, "token").(string)
 
 	for _, each := range []struct{ name, path, token string }{
@@ -90,14 +94,17 @@ func seedHistory(b *testing.B, db *pgx.Conn) (jid string) {
 		grains = append(grains, fmt.Sprintf(`"grain%d":"a value of usual length"`, n))
 	}
 	for n := range 20 {
-		states = append(states, fmt.Sprintf(`"file_|-conf%d_|-/etc/app/%[1]d.conf_|-managed":{"name":"/etc/app/%[1]d.conf","changes":{},"result":true,`+
-			`"comment":"File /etc/app/%[1]d.conf is in the correct state","__sls__":"app","__run_num__":%[1]d,"start_time":"12:00:00.000000","duration":1.5}`, n))
+		states = append(
+			states, fmt.Sprintf(
+				`"file_|-conf%d_|-/etc/app/%[1]d.conf_|-managed":{"name":"/etc/app/%[1]d.conf","changes":{},"result":true,`+
+					`"comment":"File /etc/app/%[1]d.conf is in the correct state","__sls__":"app","__run_num__":%[1]d,"start_time":"12:00:00.000000","duration":1.5}`, n))
 	}
 	succeeded := "'{" + strings.Join(states, ",") + "}'"
 	script, err := os.ReadFile("testdata/history.sql")
 	require.NoError(b, err)
 	_, err = db.Exec(b.Context(), strings.NewReplacer(
-		"@grains", `'{"os":"Debian",`+strings.Join(grains, ",")+"}'", "@states", succeeded, "@failure", strings.Replace(succeeded, "true", "false", 1),
+		"@grains", `'{"os":"Debian",`+strings.Join(grains, ",")+"}'", "@states", succeeded,
+		"@failure", strings.Replace(succeeded, "true", "false", 1),
 	).Replace(string(script)))
 	require.NoError(b, err)
 	_, err = db.Exec(b.Context(), `VACUUM ANALYZE`)
@@ -108,7 +115,8 @@ func seedHistory(b *testing.B, db *pgx.Conn) (jid string) {
 
 // cpuTimes gives the nanoseconds for which each thread of the server and of its database sessions has run.
 func cpuTimes(b *testing.B, db *pgx.Conn, server int) map[string]int {
-	rows, _ := db.Query(b.Context(), `SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND application_name LIKE 'brine %'`)
+	rows, _ := db.Query(b.Context(),
+		`SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND application_name LIKE 'brine %'`)
 	pids, err := pgx.CollectRows(rows, pgx.RowTo[int])
 	require.NoError(b, err)
 	times := map[string]int{}

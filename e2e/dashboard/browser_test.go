@@ -17,7 +17,8 @@ import (
 	"github.com/brine-sh/brine/e2e/harness"
 )
 
-// browser is one tab of a real Chromium. The test fails if the tab sees a script error or a breach of the content policy.
+// browser is one tab of a real Chromium. The test fails if the tab sees a script error or a breach of the content
+// policy.
 type browser struct {
 	t    *testing.T
 	ctx  context.Context
@@ -28,7 +29,8 @@ func openBrowser(t *testing.T, base string) *browser {
 	program, err := exec.LookPath("chromium")
 	require.NoError(t, err, "scripts/install test-tools installs it")
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
-		chromedp.WSURLReadTimeout(harness.Patience), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.WSURLReadTimeout(harness.Patience), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true),
 		// Drawn in software, one spinner keeps a core busy.
 		chromedp.Flag("force-prefers-reduced-motion", true),
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
@@ -42,7 +44,8 @@ func openBrowser(t *testing.T, base string) *browser {
 	watching.Go(func() {
 		for message, err := range messages {
 			// The tests ask for pages that are refused, and stop the server.
-			if err == nil && !strings.HasPrefix(message.Text, "Failed to load resource") && message.Type != chromedp.ConsoleDebug {
+			if err == nil && !strings.HasPrefix(message.Text, "Failed to load resource") &&
+				message.Type != chromedp.ConsoleDebug {
 				assert.Fail(t, "the browser's console has a message", "%s: %s", message.Type, message.Text)
 			}
 		}
@@ -94,7 +97,8 @@ func (b *browser) visit(path string) int {
 func (b *browser) follow(words string) int {
 	b.t.Helper()
 	b.await("main", words)
-	return b.load(chromedp.Click(fmt.Sprintf(`(//main//*[self::a or self::button][starts-with(normalize-space(), %q)])[1]`, words)))
+	return b.load(
+		chromedp.Click(fmt.Sprintf(`(//main//*[self::a or self::button][starts-with(normalize-space(), %q)])[1]`, words)))
 }
 
 func (b *browser) fill(name, text string) {

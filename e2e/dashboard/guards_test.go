@@ -16,7 +16,9 @@ import (
 const markup = `"><img src=x onerror=alert(1) class=injected>`
 
 func start(fleet *harness.Fleet, target, function string, args ...any) string {
-	jid := harness.Dig(fleet.Low(Map{"client": "local_async", "tgt": target, "fun": function, "arg": append([]any{}, args...)}), "jid").(string)
+	jid := harness.Dig(fleet.Low(Map{
+		"client": "local_async", "tgt": target, "fun": function, "arg": append([]any{}, args...),
+	}), "jid").(string)
 	fleet.AwaitJob(jid)
 	return jid
 }
@@ -32,14 +34,17 @@ func TestMarkupIsShownAsText(t *testing.T) {
 	_, err := fleet.Try(http.MethodPost, "/hook/github/"+url.PathEscape(markup), Map{})
 	require.NoError(t, err)
 	run := harness.Dig(fleet.Low(Map{
-		"client": "runner_async", "fun": "state.orchestrate_high", "kwarg": Map{"data": Map{markup: Map{"salt": []string{"approval"}}}},
+		"client": "runner_async", "fun": "state.orchestrate_high", "kwarg": Map{
+			"data": Map{markup: Map{"salt": []string{"approval"}}},
+		},
 	}), "jid").(string)
 	fleet.AwaitJob(run)
 
 	b := asAdmin(t, fleet)
 	quoted := url.QueryEscape(markup)
 	for _, path := range []string{
-		"/", "/events", "/events/" + event, "/refused", "/jobs", "/jobs/" + output, "/jobs/" + states + "?agent=" + quoted, "/runs/" + run,
+		"/", "/events", "/events/" + event, "/refused", "/jobs", "/jobs/" + output,
+		"/jobs/" + states + "?agent=" + quoted, "/runs/" + run,
 		"/agents", "/agents/" + url.PathEscape(markup), "/keys", "/command?target=*&function=" + quoted,
 	} {
 		require.Equal(t, http.StatusOK, b.visit(path), path)
@@ -58,7 +63,8 @@ func TestAHugeResultMakesASmallPage(t *testing.T) {
 	b.visit("/jobs/" + jid)
 	assert.Regexp(t, `(?s)000000000000001.*the end\s+Too long to show`, b.text(".outcome"))
 	assert.Less(t, evaluate[int](b, `document.documentElement.outerHTML.length`), 100<<10)
-	whole := fleet.HTTP(http.MethodGet, evaluate[string](b, `document.querySelector(".outcome > header > a").getAttribute("href")`), nil)
+	whole := fleet.HTTP(http.MethodGet,
+		evaluate[string](b, `document.querySelector(".outcome > header > a").getAttribute("href")`), nil)
 	assert.Equal(t, 900000, strings.Count(harness.Dig(whole.JSON, "web1").(string), "\n"))
 }
 
@@ -77,11 +83,16 @@ func TestAUserIsOfferedOnlyWhatTheyMayDo(t *testing.T) {
 	b.logIn("viewer", "viewer-pass")
 	assert.Equal(t, fleet.URL+"/ui/", evaluate[string](b, `location.href`))
 	assert.NotContains(t, b.text("nav"), "Keys")
-	for _, path := range []string{"/", "/events?all=1", "/jobs?all=1", "/agents", "/agents/web1", "/command", "/events/" + event, "/jobs/" + failed} {
+	for _, path := range []string{
+		"/", "/events?all=1", "/jobs?all=1", "/agents", "/agents/web1", "/command", "/events/" + event, "/jobs/" + failed,
+	} {
 		require.Equal(t, http.StatusOK, b.visit(path), path)
-		assert.NotRegexp(t, `db1|stranger|state\.apply|classified|saltversion|Retry|Replay|Refused|`+private, evaluate[string](b, `main.innerHTML`), path)
+		assert.NotRegexp(t, `db1|stranger|state\.apply|classified|saltversion|Retry|Replay|Refused|`+private,
+			evaluate[string](b, `main.innerHTML`), path)
 	}
-	for _, path := range []string{"/keys", "/refused", "/jobs/" + private, "/jobs/" + private + "/result", "/events/" + event + "/payload"} {
+	for _, path := range []string{
+		"/keys", "/refused", "/jobs/" + private, "/jobs/" + private + "/result", "/events/" + event + "/payload",
+	} {
 		assert.Equal(t, http.StatusForbidden, b.visit(path), path)
 	}
 	assert.Equal(t, http.StatusNotFound, b.visit("/agents/db1"))
@@ -89,7 +100,8 @@ func TestAUserIsOfferedOnlyWhatTheyMayDo(t *testing.T) {
 	assert.Zero(t, b.count("#send"))
 
 	post := func(path, body string, headers ...string) harness.Reply {
-		reply, err := fleet.Try(http.MethodPost, "/ui"+path, body, append(headers, "Content-Type", "application/x-www-form-urlencoded")...)
+		reply, err := fleet.Try(http.MethodPost, "/ui"+path, body,
+			append(headers, "Content-Type", "application/x-www-form-urlencoded")...)
 		require.NoError(t, err)
 		return reply
 	}
@@ -100,7 +112,8 @@ func TestAUserIsOfferedOnlyWhatTheyMayDo(t *testing.T) {
 	assert.Equal(t, http.StatusForbidden, post(retry, "", "Cookie", cookie).Status)
 	assert.Equal(t, http.StatusForbidden, post(retry, viewersKey, "Cookie", cookie).Status)
 	assert.Equal(t, http.StatusForbidden, post(retry, adminsKey, "Cookie", cookie, "Sec-Fetch-Site", "cross-site").Status)
-	assert.Equal(t, http.StatusConflict, post("/keys", adminsKey+"&id=stranger&action=accept&seal=stale", "Cookie", cookie).Status)
+	assert.Equal(t, http.StatusConflict,
+		post("/keys", adminsKey+"&id=stranger&action=accept&seal=stale", "Cookie", cookie).Status)
 	assert.Contains(t, post("/jobs/"+private+"/retry", adminsKey, "Cookie", cookie).Text, "only a job that failed")
 	b.visit("/jobs?function=jobs.retry&status=succeeded")
 	assert.Zero(t, b.count("tbody tr"))

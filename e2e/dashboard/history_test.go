@@ -42,8 +42,10 @@ func TestPagingFindsEachMatchOnce(t *testing.T) {
 
 	rows, older := regexp.MustCompile(`<tr id="[^"]+"`), regexp.MustCompile(`rel="next" href="([^"]+)"`)
 	for first, want := range map[string]int{
-		"events?tag=rare": 70, "jobs?function=rare.*": 70, "jobs?function=rare.call&user=user1": 35, "jobs?status=failed": 60,
-		"jobs?agent=web1": 55, "jobs?user=user1&function=rare.*": 35, "jobs?function=rare.call": 70, "jobs?until=2020-01-01T00:00": 0,
+		"events?tag=rare": 70, "jobs?function=rare.*": 70, "jobs?function=rare.call&user=user1": 35,
+		"jobs?status=failed": 60,
+		"jobs?agent=web1":    55, "jobs?user=user1&function=rare.*": 35, "jobs?function=rare.call": 70,
+		"jobs?until=2020-01-01T00:00": 0,
 	} {
 		found, count := map[string]bool{}, 0
 		list, _, _ := strings.Cut(first, "?")
@@ -53,7 +55,8 @@ func TestPagingFindsEachMatchOnce(t *testing.T) {
 			for _, row := range rows.FindAllString(page.Text, -1) {
 				found[row], count = true, count+1
 			}
-			if address = ""; older.MatchString(page.Text) {
+			address = ""
+			if older.MatchString(page.Text) {
 				address = list + html.UnescapeString(older.FindStringSubmatch(page.Text)[1])
 			}
 		}
@@ -62,6 +65,7 @@ func TestPagingFindsEachMatchOnce(t *testing.T) {
 	overview := fleet.HTTP(http.MethodGet, "/ui", nil).Text
 	assert.Regexp(t, `(?s)<strong>25,010</strong>.*<strong>60</strong>`, overview)
 	assert.Contains(t, overview, `href="/salt/ui/jobs"`)
-	assert.Contains(t, fleet.HTTP(http.MethodGet, "/ui/agents?target=G@aws:tags:class:production", nil).Text, "class: production")
+	assert.Contains(t, fleet.HTTP(http.MethodGet, "/ui/agents?target=G@aws:tags:class:production", nil).Text,
+		"class: production")
 	assert.Contains(t, fleet.HTTP(http.MethodGet, "/ui/jobs?since=yesterday", nil).Text, "must be a time such as")
 }

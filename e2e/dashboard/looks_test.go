@@ -14,7 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var screenshots = flag.String("screenshots", "", "a folder for a picture of each page, at each width and in each scheme")
+var screenshots = flag.String("screenshots", "",
+	"a folder for a picture of each page, at each width and in each scheme")
 
 func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
 	t.Parallel()
@@ -38,14 +39,18 @@ func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
 
 	b := asAdmin(t, fleet)
 	for name, path := range map[string]string{
-		"login": "/login", "overview": "/", "events": "/events", "event": "/events/" + event, "refused": "/refused", "jobs": "/jobs",
-		"job": "/jobs/" + job, "runs": "/runs", "run-waiting": "/runs/" + waiting, "run-failed": "/runs/" + failed, "agents": "/agents",
-		"agent": "/agents/web2", "keys": "/keys", "command": "/command?target=web*&function=state.apply&arguments=web&dry=1", "missing": "/nowhere",
+		"login": "/login", "overview": "/", "events": "/events", "event": "/events/" + event, "refused": "/refused",
+		"jobs": "/jobs",
+		"job":  "/jobs/" + job, "runs": "/runs", "run-waiting": "/runs/" + waiting, "run-failed": "/runs/" + failed,
+		"agents": "/agents",
+		"agent":  "/agents/web2", "keys": "/keys",
+		"command": "/command?target=web*&function=state.apply&arguments=web&dry=1", "missing": "/nowhere",
 	} {
 		assert.Equal(t, name == "missing", b.visit(path) != http.StatusOK, name)
 		for _, width := range []int64{360, 1280} {
 			b.do(chromedp.EmulateViewport(width, 800))
-			assert.True(t, evaluate[bool](b, `document.documentElement.scrollWidth <= innerWidth`), "%s is wider than %d", name, width)
+			assert.True(t, evaluate[bool](b, `document.documentElement.scrollWidth <= innerWidth`),
+				"%s is wider than %d", name, width)
 			if *screenshots != "" {
 				b.photograph(filepath.Join(*screenshots, fmt.Sprintf("%s-%d", name, width)))
 			}

@@ -21,10 +21,14 @@ func shop(t *testing.T) *harness.Fleet {
 	fleet := harness.New(t, harness.Spec{
 		Files: map[string]string{"etc/users": "admin:admin-pass\nviewer:viewer-pass\n"},
 		Server: Map{
-			"reactor":  []Map{{"salt/netapi/hook/deploy/*": []string{"salt://reactor/deploy.sls", "salt://reactor/notify.sls"}}},
+			"reactor": []Map{
+				{"salt/netapi/hook/deploy/*": []string{"salt://reactor/deploy.sls", "salt://reactor/notify.sls"}},
+			},
 			"webhooks": Map{"github": Map{"verify": "github", "secret": "a secret of some length"}},
 			"external_auth": Map{"file": Map{
-				"^filename": "$ROOT/etc/users", "admin": []string{".*", "@runner", "@wheel"}, "viewer": []Map{{"web*": []string{"test.ping"}}, {"@hook": "deploy/.*"}},
+				"^filename": "$ROOT/etc/users", "admin": []string{".*", "@runner", "@wheel"}, "viewer": []Map{
+					{"web*": []string{"test.ping"}}, {"@hook": "deploy/.*"},
+				},
 			}},
 		},
 	})
@@ -62,7 +66,8 @@ func TestFromAnEmptyServerToARelease(t *testing.T) {
 	t.Log("a key appears by itself, and is accepted")
 	fleet.StartAgent("web1")
 	b.await("tbody", "web1")
-	assert.Equal(t, harness.Dig(fleet.Wheel("key.finger", Map{"match": "web1"}), "minions_pre", "web1"), b.text(".fingerprint"))
+	assert.Equal(t, harness.Dig(fleet.Wheel("key.finger", Map{"match": "web1"}), "minions_pre", "web1"),
+		b.text(".fingerprint"))
 	b.follow("Accept")
 	assert.Equal(t, "The key of web1 is accepted.", b.text("[role=status]"))
 	fleet.AwaitOnline("web1")
@@ -79,7 +84,8 @@ func TestFromAnEmptyServerToARelease(t *testing.T) {
 	assert.Contains(t, b.text("#payload"), "version: 2.4.0")
 	event := evaluate[string](b, `location.pathname.slice(3)`)
 	b.follow("state.apply")
-	assert.Regexp(t, `(?s)^failed\s+web2.*health check.*Connection refused.*proxy settings.*changed\s+web1`, b.text(".outcome"))
+	assert.Regexp(t, `(?s)^failed\s+web2.*health check.*Connection refused.*proxy settings.*changed\s+web1`,
+		b.text(".outcome"))
 	assert.Contains(t, b.text(".outcome.bad .added"), "releases/2.4.0")
 	assert.Contains(t, b.text(".outcome.bad .removed"), "releases/1.0.0")
 	assert.NotContains(t, b.text("main"), "log rotation")
@@ -153,8 +159,8 @@ func TestACommandIsSentOnlyAsItWasShown(t *testing.T) {
 	b.do(chromedp.KeyEvent("/" + kb.Backspace + "web*\t\tstate.apply\t\tweb\t "))
 	b.await("#send", "Dry-run state.apply on 1 agent")
 	assert.Equal(t, "web1", b.text("#preview .chip"))
-	assert.Equal(t, "?kind=module&target=web*&type=compound&function=state.apply&batch=&dry=1", evaluate[string](b, "location.search"),
-		"arguments stay out of the address")
+	assert.Equal(t, "?kind=module&target=web*&type=compound&function=state.apply&batch=&dry=1",
+		evaluate[string](b, "location.search"), "arguments stay out of the address")
 	assert.Contains(t, b.text("#help"), "Apply some SLS files")
 	b.load(chromedp.KeyEvent("\t\t" + kb.Enter))
 	b.await(".outcome", "would change")

@@ -34,8 +34,10 @@ func TestTheComposeFilesConfigAndCommands(t *testing.T) {
 			"port: 8000", fmt.Sprintf("port: %d\n  host: 127.0.0.1", apiPort), "master: server", "master: 127.0.0.1")
 		for _, volume := range listed(service, "volumes") {
 			if parts := strings.Split(volume, ":"); strings.HasPrefix(parts[1], "/etc/brine/") {
-				f.Write(service+strings.TrimPrefix(parts[1], "/etc/brine"), moved.Replace(readRepo(t, parts[0]))+fmt.Sprintf(
-					"id: %s\nroot_dir: $ROOT/%[1]s\ninterface: 127.0.0.1\nret_port: %[2]d\nmaster_port: %[2]d\n", service, f.AgentPort))
+				f.Write(service+strings.TrimPrefix(parts[1], "/etc/brine"),
+					moved.Replace(readRepo(t, parts[0]))+fmt.Sprintf(
+						"id: %s\nroot_dir: $ROOT/%[1]s\ninterface: 127.0.0.1\nret_port: %[2]d\nmaster_port: %[2]d\n",
+						service, f.AgentPort))
 			}
 		}
 		t.Cleanup(harness.Spawn(t, command(service, listed(service, "command")...)).Stop)
@@ -43,7 +45,8 @@ func TestTheComposeFilesConfigAndCommands(t *testing.T) {
 		harness.Until(t, service+" is healthy", func() bool {
 			checked = harness.Spawn(t, command(service, listed(service, "healthcheck:test")[2:]...)).Wait()
 			// The tests' Postgres runs without fsync, which is rightly a fault.
-			return checked.Code == 0 || strings.Count(checked.Stdout, "fault") == 1 && strings.Contains(checked.Stdout, "turn on fsync")
+			return checked.Code == 0 ||
+				strings.Count(checked.Stdout, "fault") == 1 && strings.Contains(checked.Stdout, "turn on fsync")
 		})
 	}
 	deployed := harness.Spawn(t, command("server", "hook", "deploy/web", `{"version": "1.0.0"}`, "--wait")).Wait()

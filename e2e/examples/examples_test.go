@@ -42,7 +42,8 @@ func (d trial) brine(command string, args ...string) harness.Result {
 }
 
 func (d trial) in(folder, command string, args ...string) harness.Result {
-	return harness.Spawn(d.t, harness.Command(d.t, "brine", append([]string{command, "-c", filepath.Join(d.dir, folder)}, args...)...)).Wait()
+	return harness.Spawn(d.t,
+		harness.Command(d.t, "brine", append([]string{command, "-c", filepath.Join(d.dir, folder)}, args...)...)).Wait()
 }
 
 func (d trial) read(path string) string {
@@ -57,7 +58,9 @@ func TestHostsRoster(t *testing.T) {
 	}
 	const want = "192.0.2.10 cache1\n192.0.2.10 it's $(odd)\n"
 	for _, agent := range []string{"web1", "web2", "db1"} {
-		harness.Until(t, agent+" has the roster", func() bool { return len(d.read("scratch/"+agent+"/hosts")) == len(want) })
+		harness.Until(t, agent+" has the roster", func() bool {
+			return len(d.read("scratch/"+agent+"/hosts")) == len(want)
+		})
 		assert.ElementsMatch(t, strings.Split(want, "\n"), strings.Split(d.read("scratch/"+agent+"/hosts"), "\n"))
 	}
 }
@@ -89,7 +92,9 @@ func TestRollingPatch(t *testing.T) {
 	d := try(t, harness.Repo(t, "examples/rolling-patch"))
 	done := d.brine("run", "state.orchestrate", "orch.patch", "pillar={group: web}", "lanes=True")
 	assert.Zero(t, done.Code, done.Stdout)
-	for agent, want := range map[string]string{"web1": "up to date\nrebooted\n", "web2": "up to date\nrebooted\n", "db1": ""} {
+	for agent, want := range map[string]string{
+		"web1": "up to date\nrebooted\n", "web2": "up to date\nrebooted\n", "db1": "",
+	} {
 		assert.Equal(t, want, d.read("scratch/"+agent+"/patched"), agent)
 	}
 }

@@ -31,15 +31,18 @@ func tokenService(t *testing.T) string {
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		issuer := "http://" + r.Host
 		token := jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.MapClaims{
-			"iss": issuer, "aud": r.URL.Query().Get("audience"), "sub": "repo:acme/shop", "exp": time.Now().Add(time.Hour).Unix(),
-			"iat": time.Now().Unix(), "jti": rand.Text(), "repository_id": "123456", "ref": "refs/heads/main",
+			"iss": issuer, "aud": r.URL.Query().Get("audience"), "sub": "repo:acme/shop",
+			"exp": time.Now().Add(time.Hour).Unix(), "iat": time.Now().Unix(), "jti": rand.Text(),
+			"repository_id": "123456", "ref": "refs/heads/main",
 		})
 		signed, err := token.SignedString(key)
 		assert.NoError(t, err)
 		w.Header().Set("Content-Type", "application/json")
 		assert.NoError(t, json.NewEncoder(w).Encode(Map{
 			"issuer": issuer, "jwks_uri": issuer + "/keys", "value": signed,
-			"keys": []Map{{"kty": "RSA", "alg": "RS256", "e": "AQAB", "n": base64.RawURLEncoding.EncodeToString(key.N.Bytes())}},
+			"keys": []Map{
+				{"kty": "RSA", "alg": "RS256", "e": "AQAB", "n": base64.RawURLEncoding.EncodeToString(key.N.Bytes())},
+			},
 		}))
 	}))
 	t.Cleanup(service.Close)
@@ -70,7 +73,8 @@ func TestTheGitHubWorkflowDeploysAndFailsWithTheDeploy(t *testing.T) {
 		},
 	})
 	f.Write("etc/master.d/oidc.conf", strings.NewReplacer(
-		"https://token.actions.githubusercontent.com", issuer, "https://brine.example.com:8000", f.URL).Replace(readRepo(t, example+"oidc.conf")))
+		"https://token.actions.githubusercontent.com", issuer,
+		"https://brine.example.com:8000", f.URL).Replace(readRepo(t, example+"oidc.conf")))
 	f.StartServer()
 	f.Join("web1")
 

@@ -61,7 +61,8 @@ func checkHooks(c *cluster, acknowledged map[int]string) {
 	answered := slices.Sorted(maps.Values(acknowledged))
 	slices.Sort(stored)
 	require.Equal(c.t, answered, stored, "the events are not those that were acknowledged")
-	assert.Empty(c.t, rowsOf[struct{ Tag string }](c, `SELECT tag FROM events WHERE tag LIKE 'passed/%' GROUP BY tag HAVING count(*) > 1`),
+	assert.Empty(c.t, rowsOf[struct{ Tag string }](c,
+		`SELECT tag FROM events WHERE tag LIKE 'passed/%' GROUP BY tag HAVING count(*) > 1`),
 		"an agent's event was stored twice")
 	assert.Empty(c.t, rowsOf[struct{ JID string }](c, `
 		SELECT jid FROM jobs WHERE (SELECT count(*) FROM events WHERE cause_jid = jid AND origin = 'job') <> 2`),
@@ -125,13 +126,15 @@ func checkRun(c *cluster, log map[string]int, run endedJob, steps []endedJob) {
 	n := runNumber.FindStringSubmatch(run.Arguments)[1]
 	going := run.TaskStatus == "returned"
 	for _, planned := range []struct{ step, work string }{
-		{"first", "first-" + n + "-0"}, {"announce", ""}, {"pause", ""}, {"second", "second-" + n}, {"third", "third-" + n + "-0"},
+		{"first", "first-" + n + "-0"}, {"announce", ""}, {"pause", ""}, {"second", "second-" + n},
+		{"third", "third-" + n + "-0"},
 	} {
 		if !going {
 			assert.Zero(c.t, log["begin "+planned.work], "%s ran after a failure: %+v", planned.work, run)
 			continue
 		}
-		if !assert.True(c.t, len(steps) > 0 && steps[0].Step == planned.step, "the step %s is missing: %+v", planned.step, run) {
+		if !assert.True(c.t, len(steps) > 0 && steps[0].Step == planned.step, "the step %s is missing: %+v",
+			planned.step, run) {
 			return
 		}
 		checkWork(c, log, steps[0], planned.work)

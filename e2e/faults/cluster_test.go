@@ -95,7 +95,8 @@ func startCluster(t *testing.T, files map[string]string, settings Map, agents ..
 	for i, id := range agents {
 		c.startAgent(id, c.servers[i%2], c.servers[1-i%2])
 	}
-	c.database.until("all agents are online", `SELECT count(*) = $1 FROM presence WHERE online AND agent = ANY ($2)`, len(agents), agents)
+	c.database.until("all agents are online", `SELECT count(*) = $1 FROM presence WHERE online AND agent = ANY ($2)`,
+		len(agents), agents)
 	return c
 }
 
@@ -114,7 +115,9 @@ func (c *cluster) startServer(files map[string]string, settings Map) *server {
 	s.toAgents = newProxy(c.t, "tcp", fmt.Sprint("127.0.0.1:", s.AgentPort))
 	s.daemon = newDaemon(c.t, "salt-master", s.Path("etc"))
 	harness.Until(c.t, "a login succeeds", func() bool {
-		reply, _ := s.Try("POST", "/login", Map{"username": harness.AdminUser, "password": harness.AdminPassword, "eauth": "file"})
+		reply, _ := s.Try("POST", "/login", Map{
+			"username": harness.AdminUser, "password": harness.AdminPassword, "eauth": "file",
+		})
 		s.Token, _ = harness.Dig(reply.JSON, "return", 0, "token").(string)
 		return s.Token != ""
 	})
@@ -123,7 +126,9 @@ func (c *cluster) startServer(files map[string]string, settings Map) *server {
 
 func (c *cluster) startAgent(id string, first, second *server) {
 	dir := filepath.Join(c.root, id)
-	settings, err := json.Marshal(Map{"id": id, "root_dir": dir, "master": []string{first.toAgents.address(), second.toAgents.address()}})
+	settings, err := json.Marshal(Map{
+		"id": id, "root_dir": dir, "master": []string{first.toAgents.address(), second.toAgents.address()},
+	})
 	require.NoError(c.t, err)
 	require.NoError(c.t, os.MkdirAll(dir, 0o755))
 	require.NoError(c.t, os.WriteFile(filepath.Join(dir, "minion"), settings, 0o644))

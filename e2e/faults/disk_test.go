@@ -30,7 +30,9 @@ func startOnSmallDisk(t *testing.T, program, configDir, dir, size string) smallD
 	}
 	require.NoError(t, os.MkdirAll(dir, 0o755))
 	cmd := harness.Command(t, program, "-c", configDir)
-	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `mount -t tmpfs -o "size=$1,mode=755" none "$2" && shift 2 && exec "$@"`, "sh", size, dir}, cmd.Args...)
+	cmd.Path, cmd.Args = "/bin/sh", append([]string{
+		"sh", "-c", `mount -t tmpfs -o "size=$1,mode=755" none "$2" && shift 2 && exec "$@"`, "sh", size, dir,
+	}, cmd.Args...)
 	cmd.SysProcAttr.Unshareflags = syscall.CLONE_NEWNS
 	return smallDisk{t, harness.Spawn(t, cmd), dir}
 }
@@ -60,7 +62,9 @@ func noise(size int) string {
 func TestAServerWithAFullDiskRefusesHooksAndLosesNone(t *testing.T) {
 	t.Parallel()
 	f := harness.New(t, harness.Spec{
-		Files:  map[string]string{"mark.sls": "mark: {local.cmd.run: [tgt: web1, ttl: 600, arg: ['echo {{ data.post.n }} >> $ROOT/marks']]}"},
+		Files: map[string]string{
+			"mark.sls": "mark: {local.cmd.run: [tgt: web1, ttl: 600, arg: ['echo {{ data.post.n }} >> $ROOT/marks']]}",
+		},
 		Server: Map{"reactor": []Map{{"salt/netapi/hook/mark": []string{"$ROOT/mark.sls"}}}},
 	})
 	disk := startOnSmallDisk(t, "salt-master", f.Path("etc"), f.Path("server"), "120m")
@@ -81,7 +85,9 @@ func TestAServerWithAFullDiskRefusesHooksAndLosesNone(t *testing.T) {
 		return reply.Status != http.StatusOK
 	})
 	assert.Equal(t, http.StatusServiceUnavailable, reply.Status, reply.Text)
-	harness.Until(t, "the log names the cause", func() bool { return strings.Contains(f.Server.Stderr(), "No space left on device") })
+	harness.Until(t, "the log names the cause", func() bool {
+		return strings.Contains(f.Server.Stderr(), "No space left on device")
+	})
 
 	free()
 	var expected []string
@@ -97,10 +103,13 @@ func TestAServerWithAFullDiskRefusesHooksAndLosesNone(t *testing.T) {
 func TestAnAgentWithAFullDiskStillRunsJobsAndReportsTruly(t *testing.T) {
 	t.Parallel()
 	f := harness.Start(t, harness.Spec{
-		Files:  map[string]string{"salt/big.sls": "$ROOT/small/big: {file.managed: [source: salt://big]}", "salt/big": noise(100_000)},
+		Files: map[string]string{
+			"salt/big.sls": "$ROOT/small/big: {file.managed: [source: salt://big]}", "salt/big": noise(100_000),
+		},
 		Server: Map{"auto_accept": true},
 	})
-	f.Write("agent/minion", fmt.Sprintf("{id: web1, root_dir: $ROOT/small, master: 127.0.0.1, master_port: %d}", f.AgentPort))
+	f.Write(
+		"agent/minion", fmt.Sprintf("{id: web1, root_dir: $ROOT/small, master: 127.0.0.1, master_port: %d}", f.AgentPort))
 	disk := startOnSmallDisk(t, "salt-minion", f.Path("agent"), f.Path("small"), "8m")
 	f.AwaitKey("web1", "minions")
 	f.AwaitOnline("web1")
@@ -108,11 +117,13 @@ func TestAnAgentWithAFullDiskStillRunsJobsAndReportsTruly(t *testing.T) {
 
 	large := noise(50_000)
 	assert.Equal(t, large, f.Local("web1", "test.echo", "x"+large)["web1"].(string)[1:])
-	job := f.AwaitJob(harness.Dig(f.Low(Map{"client": "local_async", "tgt": "web1", "fun": "state.apply", "arg": "big"}), "jid").(string))
+	job := f.AwaitJob(
+		harness.Dig(f.Low(Map{"client": "local_async", "tgt": "web1", "fun": "state.apply", "arg": "big"}), "jid").(string))
 	assert.Equal(t, "failed", job["Status"])
 	assert.Contains(t, fmt.Sprint(job["Result"]), "no space left on device")
 
 	free()
-	job = f.AwaitJob(harness.Dig(f.Low(Map{"client": "local_async", "tgt": "web1", "fun": "state.apply", "arg": "big"}), "jid").(string))
+	job = f.AwaitJob(
+		harness.Dig(f.Low(Map{"client": "local_async", "tgt": "web1", "fun": "state.apply", "arg": "big"}), "jid").(string))
 	assert.Equal(t, "succeeded", job["Status"], job)
 }

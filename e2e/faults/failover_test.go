@@ -25,7 +25,9 @@ type site struct {
 
 func siteSpec(url string) harness.Spec {
 	return harness.Spec{
-		Files:  map[string]string{"log.sls": "log: {local.cmd.run: [tgt: web1, arg: ['echo {{ data.post.n }} >> $ROOT/log']]}"},
+		Files: map[string]string{
+			"log.sls": "log: {local.cmd.run: [tgt: web1, arg: ['echo {{ data.post.n }} >> $ROOT/log']]}",
+		},
 		Server: Map{"database_url": url, "reactor": []Map{{"salt/netapi/hook/log": "$ROOT/log.sls"}}},
 		Agents: map[string]Map{"web1": nil},
 	}

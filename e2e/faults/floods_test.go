@@ -37,13 +37,17 @@ func TestFloodsAndSlowReadersHoldNobodyUp(t *testing.T) {
 			}
 			return fmt.Sprint(err)
 		})
-		assert.Equal(t, map[string]int{"pending": 50, "50 keys are pending, which is the limit max_pending_keys": floodSize - 50}, answers)
+		assert.Equal(t, map[string]int{
+			"pending": 50, "50 keys are pending, which is the limit max_pending_keys": floodSize - 50,
+		}, answers)
 		assert.Len(t, harness.Dig(f.Wheel("key.list_all", nil), "minions_pre"), 50)
 	})
 	t.Run("wrong passwords", func(t *testing.T) {
 		f := fleet.For(t)
 		answers := flood(t, f, func(int) string {
-			reply, _ := f.Try(http.MethodPost, "/login", Map{"username": harness.AdminUser, "password": "mistyped", "eauth": "file"})
+			reply, _ := f.Try(http.MethodPost, "/login", Map{
+				"username": harness.AdminUser, "password": "mistyped", "eauth": "file",
+			})
 			return fmt.Sprint(reply.Status)
 		})
 		assert.Equal(t, floodSize, answers["401"]+answers["429"], answers)

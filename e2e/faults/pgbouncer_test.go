@@ -42,7 +42,8 @@ func TestPgBouncerServesInSessionModeAndIsNamedInAnyOther(t *testing.T) {
 	t.Parallel()
 	db := startDatabase(t, t.TempDir())
 	for _, settings := range []string{
-		"pool_mode = transaction", "pool_mode = statement", "pool_mode = transaction\nserver_round_robin = 1\nmin_pool_size = 2",
+		"pool_mode = transaction", "pool_mode = statement",
+		"pool_mode = transaction\nserver_round_robin = 1\nmin_pool_size = 2",
 	} {
 		refused := harness.New(t, siteSpec(startPgBouncer(t, db, settings))).CLI("salt-master")
 		assert.Equal(t, 1, refused.Code, settings)

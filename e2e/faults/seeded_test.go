@@ -183,7 +183,9 @@ func (f *flow) send(n int) {
 func post(url, key, body string) string {
 	request, _ := http.NewRequest(http.MethodPost, url, strings.NewReader(body))
 	request.Close = true
-	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}, "Idempotency-Key": {key}}
+	request.Header = http.Header{
+		"Content-Type": {"application/json"}, "Accept": {"application/json"}, "Idempotency-Key": {key},
+	}
 	answer, err := (&http.Client{Timeout: time.Second}).Do(request)
 	if err != nil {
 		return ""

@@ -28,7 +28,8 @@ func TestTheOtherServerCarriesOn(t *testing.T) {
 			c := startCluster(t, heldRun, nil, "web1")
 			first, second := c.servers[0], c.servers[1]
 			second.Token = first.Token
-			jid := harness.Dig(first.Low(Map{"client": "runner_async", "fun": "state.orchestrate", "mods": "held"}), "jid").(string)
+			jid := harness.Dig(first.Low(Map{"client": "runner_async", "fun": "state.orchestrate", "mods": "held"}),
+				"jid").(string)
 			harness.Until(t, "the first step has begun", func() bool {
 				_, err := os.Stat(c.root + "/began")
 				return err == nil

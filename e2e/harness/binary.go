@@ -63,7 +63,9 @@ func build() (string, error) {
 		return "", err
 	}
 	binary := filepath.Join(dir, "brine")
-	for _, argv := range [][]string{{"go", "build", "-buildvcs=false", "-o", binary, "./cmd/brine"}, {binary, "links", dir}} {
+	for _, argv := range [][]string{
+		{"go", "build", "-buildvcs=false", "-o", binary, "./cmd/brine"}, {binary, "links", dir},
+	} {
 		cmd := exec.Command(argv[0], argv[1:]...)
 		cmd.Dir = root
 		if printed, err := cmd.CombinedOutput(); err != nil {

@@ -44,7 +44,8 @@ type Spec struct {
 	Files map[string]string
 	// Server is laid over the server's settings, and a mapping in it over the mapping of that name.
 	Server Map
-	// Agents holds each agent's own settings, by id. Its grain `scratch` names the folder scratch/ID, for states to write to.
+	// Agents holds each agent's own settings, by id. Its grain `scratch` names the folder scratch/ID, for states to
+	// write to.
 	Agents map[string]Map
 	// Env holds NAME=value pairs for the server and the agents.
 	Env []string
@@ -88,12 +89,15 @@ func New(t testing.TB, spec Spec) *Fleet {
 	f.writeSettings("etc/master", spec.Server, Map{
 		"root_dir": "$ROOT/server", "interface": "127.0.0.1", "ret_port": f.AgentPort,
 		// A busy machine may take more than the usual five seconds to start a job.
-		"timeout":               Patience.Seconds(),
-		"file_roots":            Map{"base": []string{"$ROOT/salt"}},
-		"pillar_roots":          Map{"base": []string{"$ROOT/pillar"}},
-		"netapi_enable_clients": strings.Fields("local local_async local_batch local_subset runner runner_async wheel wheel_async"),
-		"external_auth":         Map{"file": Map{"^filename": "$ROOT/etc/users", AdminUser: []string{".*", "@runner", "@wheel", "@jobs"}}},
-		"rest_cherrypy":         Map{"host": "127.0.0.1", "port": apiPort, "disable_ssl": true},
+		"timeout":      Patience.Seconds(),
+		"file_roots":   Map{"base": []string{"$ROOT/salt"}},
+		"pillar_roots": Map{"base": []string{"$ROOT/pillar"}},
+		"netapi_enable_clients": strings.Fields(
+			"local local_async local_batch local_subset runner runner_async wheel wheel_async"),
+		"external_auth": Map{
+			"file": Map{"^filename": "$ROOT/etc/users", AdminUser: []string{".*", "@runner", "@wheel", "@jobs"}},
+		},
+		"rest_cherrypy": Map{"host": "127.0.0.1", "port": apiPort, "disable_ssl": true},
 	})
 	return f
 }

@@ -32,7 +32,8 @@ func Command(t testing.TB, program string, args ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.Command(Program(t, program), args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "DATABASE_URL=") || strings.HasPrefix(variable, "BRINE_") || strings.HasPrefix(variable, "SALT_")
+		return strings.HasPrefix(variable, "DATABASE_URL=") || strings.HasPrefix(variable, "BRINE_") ||
+			strings.HasPrefix(variable, "SALT_")
 	})
 	cmd.Env = append(cmd.Env, "XDG_CONFIG_HOME=/nonexistent")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

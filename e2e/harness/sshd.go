@@ -30,9 +30,10 @@ func StartSSHD(t testing.TB, address, hostKey, authorized string) *Process {
 		require.NoError(t, os.MkdirAll("/run/sshd", 0o755))
 	}
 	config := filepath.Join(t.TempDir(), "sshd_config")
-	require.NoError(t, os.WriteFile(config, fmt.Appendf(nil, "ListenAddress %s\nHostKey %s\nAuthorizedKeysFile %s\nPidFile none\nUsePAM no\n"+
-		"AuthenticationMethods publickey\nStrictModes no\nPermitUserRC no\nDisableForwarding yes\nSetEnv AWS_EC2_METADATA_DISABLED=true\n",
-		address, hostKey, authorized), 0o600))
+	require.NoError(t, os.WriteFile(config,
+		fmt.Appendf(nil, "ListenAddress %s\nHostKey %s\nAuthorizedKeysFile %s\nPidFile none\nUsePAM no\n"+
+			"AuthenticationMethods publickey\nStrictModes no\nPermitUserRC no\nDisableForwarding yes\nSetEnv AWS_EC2_METADATA_DISABLED=true\n",
+			address, hostKey, authorized), 0o600))
 	cmd := exec.Command("/usr/sbin/sshd", "-D", "-e", "-f", config)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	sshd := Spawn(t, cmd)

@@ -127,8 +127,11 @@ func (s sandbox) run(program string, args ...string) (stdout, stderr []byte, fai
 	command := exec.CommandContext(ctx, program, args...)
 	command.Dir, command.Stderr = s.root, &complaints
 	command.Env = append(
-		slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "GIT_") || strings.HasPrefix(pair, "SALT_") }),
-		"HOME="+s.root+"/home", "TMPDIR="+s.root+"/tmp", "ROOT="+s.root, "LC_ALL=C.UTF-8", "SHELL=/bin/sh", "GIT_CONFIG_NOSYSTEM=1")
+		slices.DeleteFunc(os.Environ(), func(pair string) bool {
+			return strings.HasPrefix(pair, "GIT_") || strings.HasPrefix(pair, "SALT_")
+		}),
+		"HOME="+s.root+"/home", "TMPDIR="+s.root+"/tmp", "ROOT="+s.root, "LC_ALL=C.UTF-8", "SHELL=/bin/sh",
+		"GIT_CONFIG_NOSYSTEM=1")
 	stdout, err := command.Output()
 	require.NoError(s.t, ctx.Err())
 	if _, failed = errors.AsType[*exec.ExitError](err); !failed {
@@ -144,7 +147,8 @@ func (s sandbox) transcript(saltCall string) (transcript string, printed []byte)
 	for _, command := range strings.FieldsFunc(section(s.archive, "commands"), func(r rune) bool { return r == '\n' }) {
 		words, err := shell.Split(strings.ReplaceAll(command, "$ROOT", s.root))
 		require.NoError(s.t, err)
-		stdout, stderr, failed := s.run(saltCall, append([]string{"--local", "-c", s.root + "/conf", "--out=json", "--retcode-passthrough"}, words...)...)
+		stdout, stderr, failed := s.run(saltCall,
+			append([]string{"--local", "-c", s.root + "/conf", "--out=json", "--retcode-passthrough"}, words...)...)
 		printed = slices.Concat(printed, stdout, stderr)
 		lines = append(append(lines, "$ "+command), outcome(failed, stdout)...)
 		switch after := listing(s.t, s.root); {

@@ -53,7 +53,8 @@ func outcome(failed bool, stdout []byte) []string {
 		text, result := value.Str(tag), results.GetDict(tag)
 		parts := strings.SplitN(text[:strings.LastIndex(text, "_|-")], "_|-", 3)
 		changes := map[bool]string{true: "changes", false: "no-changes"}[value.Truth(result.Get("changes"))]
-		lines = append(lines, fmt.Sprintf("state %s %s %s %s", show(parts[1]), show(parts[2]), show(result.Get("result")), changes))
+		lines = append(lines, fmt.Sprintf("state %s %s %s %s", show(parts[1]), show(parts[2]),
+			show(result.Get("result")), changes))
 	}
 	return append(lines, map[bool]string{true: "exit nonzero", false: "exit zero"}[failed])
 }
@@ -73,7 +74,8 @@ func listing(t *testing.T, root string) []string {
 		case link != "":
 			lines = append(lines, name+" -> "+link)
 		case info.IsDir():
-			if lines = append(lines, name+"/"+unusualMode(info, 0o755)); info.Name() == ".git" {
+			lines = append(lines, name+"/"+unusualMode(info, 0o755))
+			if info.Name() == ".git" {
 				return filepath.SkipDir
 			}
 		default:

@@ -13,8 +13,9 @@ func TestGitTagsAreEnvironments(t *testing.T) {
 	repo := t.TempDir()
 	release := func(version string, tag ...string) {
 		commit(t, repo, "master", map[string]string{
-			"version": version, "pillar/top.sls": "'{{ saltenv }}': {'*': [app]}", "pillar/app.sls": "release: of-" + version,
-			"app.sls": "{{ grains.scratch }}/seen: {file.managed: [source: 'salt://version']}",
+			"version": version, "pillar/top.sls": "'{{ saltenv }}': {'*': [app]}",
+			"pillar/app.sls": "release: of-" + version,
+			"app.sls":        "{{ grains.scratch }}/seen: {file.managed: [source: 'salt://version']}",
 		})
 		runGit(t, repo, append([]string{"tag", "-f"}, tag...)...)
 	}
@@ -22,7 +23,8 @@ func TestGitTagsAreEnvironments(t *testing.T) {
 	release("2", "-am", "annotated", "v2.0")
 	release("3", "hidden")
 	fleet := harness.Start(t, harness.Spec{Agents: map[string]Map{"web": nil}, Server: Map{
-		"fileserver_backend": []string{"git"}, "gitfs_remotes": []string{"file://" + repo}, "gitfs_saltenv_blacklist": []string{"hid*"},
+		"fileserver_backend": []string{"git"}, "gitfs_remotes": []string{"file://" +
+			repo}, "gitfs_saltenv_blacklist": []string{"hid*"},
 		"ext_pillar": []Map{{"git": []Map{{"__env__ file://" + repo: []Map{{"root": "pillar"}}}}}},
 	}})
 	read := func(env string) any {
@@ -57,7 +59,11 @@ func TestGitRootsAndMountpoints(t *testing.T) {
 		"fileserver_backend": []string{"git"}, "gitfs_root": "salt",
 		"gitfs_remotes": []any{site, Map{formula: []Map{
 			{"root": "src/app/"}, {"mountpoint": "salt://vendor/app"},
-			{"saltenv": []Map{{"dev": []Map{{"ref": "master"}, {"root": "next"}, {"mountpoint": "salt://trial"}}}, {"base": []Map{{"ref": "master"}}}}},
+			{"saltenv": []Map{
+				{"dev": []Map{
+					{"ref": "master"}, {"root": "next"}, {"mountpoint": "salt://trial"},
+				}}, {"base": []Map{{"ref": "master"}}},
+			}},
 		}}},
 		"ext_pillar": []Map{{"git": []Map{
 			{"master " + site: []Map{{"root": "pillar"}}},
@@ -65,8 +71,11 @@ func TestGitRootsAndMountpoints(t *testing.T) {
 		}}},
 	}})
 
-	assert.Equal(t, []any{"top.sls", "vendor/app/conf/d/port", "vendor/app/init.sls"}, fleet.Runner("fileserver.file_list", nil))
-	assert.Subset(t, fleet.Runner("fileserver.dir_list", nil), []any{"vendor", "vendor/app", "vendor/app/conf", "vendor/app/conf/d"})
+	assert.Equal(t, []any{"top.sls", "vendor/app/conf/d/port", "vendor/app/init.sls"},
+		fleet.Runner("fileserver.file_list", nil))
+	assert.Subset(t, fleet.Runner("fileserver.dir_list", nil), []any{
+		"vendor", "vendor/app", "vendor/app/conf", "vendor/app/conf/d",
+	})
 	assert.Equal(t, []any{"trial/version"}, fleet.Runner("fileserver.file_list", Map{"saltenv": "dev"}))
 	for _, outside := range []string{"README", "init.sls", "vendor/app/../../data/defaults.sls"} {
 		assert.Equal(t, false, fleet.Local("web", "cp.get_file_str", "salt://"+outside)["web"], outside)

@@ -55,7 +55,8 @@ func TestAPushHookUpdatesTheTree(t *testing.T) {
 	deliver := func(hook, version string) (status any) {
 		body, signer := `{"ref": "refs/heads/master", "after": "`+version+`"}`, hmac.New(sha256.New, []byte(secret))
 		signer.Write([]byte(body))
-		reply, err := fleet.Try(http.MethodPost, "/hook/github/"+hook, body, "X-Hub-Signature-256", fmt.Sprintf("sha256=%x", signer.Sum(nil)))
+		reply, err := fleet.Try(http.MethodPost, "/hook/github/"+hook, body, "X-Hub-Signature-256",
+			fmt.Sprintf("sha256=%x", signer.Sum(nil)))
 		require.NoError(t, err)
 		require.Equal(t, http.StatusOK, reply.Status, reply.Text)
 		reactions := fleet.AwaitReactions(harness.Dig(reply.JSON, "event").(string))

@@ -15,7 +15,8 @@ import (
 
 func makeKey(t *testing.T, path, passphrase string) (public string) {
 	t.Helper()
-	printed, err := exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-a", "1", "-N", passphrase, "-f", path).CombinedOutput()
+	printed, err := exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-a", "1", "-N", passphrase, "-f",
+		path).CombinedOutput()
 	require.NoError(t, err, "%s", printed)
 	text, err := os.ReadFile(path + ".pub")
 	require.NoError(t, err)
@@ -40,7 +41,8 @@ func TestGitOverSSH(t *testing.T) {
 	fleet := harness.Start(t, harness.Spec{
 		Agents: map[string]Map{"web": nil},
 		Env: []string{"KEY_PASSPHRASE=" + passphrase, fmt.Sprintf(
-			"GIT_SSH_COMMAND=ssh -F none -o IdentityAgent=none -o GlobalKnownHostsFile=none -o UserKnownHostsFile=%s -p %d", key("known_hosts"), port)},
+			"GIT_SSH_COMMAND=ssh -F none -o IdentityAgent=none -o GlobalKnownHostsFile=none -o UserKnownHostsFile=%s -p %d",
+			key("known_hosts"), port)},
 		Server: Map{
 			"fileserver_backend": []string{"gitfs"}, "osenv": Map{"driver": "env"},
 			"gitfs_remotes": []string{url}, "gitfs_privkey": key("plain key"), "gitfs_pubkey": key("plain key.pub"),

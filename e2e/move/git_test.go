@@ -24,14 +24,18 @@ func commit(t *testing.T, repo, branch string, files map[string]string) {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(repo, name)), 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(repo, name), []byte(text), 0o644))
 	}
-	for _, args := range [][]string{{"init", "-q"}, {"checkout", "-qB", branch}, {"add", "-A"}, {"commit", "-qm", "change"}} {
+	for _, args := range [][]string{
+		{"init", "-q"}, {"checkout", "-qB", branch}, {"add", "-A"}, {"commit", "-qm", "change"},
+	} {
 		runGit(t, repo, args...)
 	}
 }
 
 func runGit(t *testing.T, repo string, args ...string) {
 	t.Helper()
-	printed, err := exec.Command("git", append([]string{"-C", repo, "-c", "user.name=t", "-c", "user.email=t@example.com"}, args...)...).CombinedOutput()
+	printed, err := exec.Command("git", append([]string{
+		"-C", repo, "-c", "user.name=t", "-c", "user.email=t@example.com",
+	}, args...)...).CombinedOutput()
 	require.NoError(t, err, "%s", printed)
 }
 
@@ -50,7 +54,9 @@ func TestTreesFromGit(t *testing.T) {
 	var revoked atomic.Bool
 	git, err := exec.LookPath("git")
 	require.NoError(t, err)
-	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + repo, "GIT_HTTP_EXPORT_ALL=1"}}
+	backend := &cgi.Handler{
+		Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + repo, "GIT_HTTP_EXPORT_ALL=1"},
+	}
 	remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, password, _ := r.BasicAuth(); password != token || revoked.Load() {
 			w.Header().Set("WWW-Authenticate", "Basic realm=git")

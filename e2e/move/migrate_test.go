@@ -35,7 +35,9 @@ printf '{\n"local": %s}' "$(cat "$ROOT/answers/$6")"
 func TestMoveFromSalt(t *testing.T) {
 	t.Parallel()
 	fleet := harness.New(t, harness.Spec{
-		Agents: map[string]Map{"web": {"salt_call": "$ROOT/salt-call", "grains": Map{"os": "Toy", "os_family": "Toy", "tier": "front"}}},
+		Agents: map[string]Map{
+			"web": {"salt_call": "$ROOT/salt-call", "grains": Map{"os": "Toy", "os_family": "Toy", "tier": "front"}},
+		},
 		Files: map[string]string{
 			"old/master": "root_dir: $ROOT/old", "salt-call": saltCall,
 			"salt/top.sls": "base: {'*': [app]}", "salt/app.sls": "greet: {test.nop: [{name: {{ grains['tier'] }}}]}",
@@ -56,13 +58,16 @@ func TestMoveFromSalt(t *testing.T) {
 	webKey, webPublic := saltKey(t)
 	otherKey, otherPublic := saltKey(t)
 	for path, text := range map[string]string{
-		keys + "master.pem": masterKey, keys + "minions/web": webPublic, keys + "minions/db": otherPublic, keys + "minions/old": otherPublic,
-		own + "minion_master.pub": masterPublic, own + "minion.pem": otherKey, cache + "old/data.p": "\x81\xa6gra",
+		keys + "master.pem": masterKey, keys + "minions/web": webPublic, keys + "minions/db": otherPublic,
+		keys + "minions/old": otherPublic, own + "minion_master.pub": masterPublic, own + "minion.pem": otherKey,
+		cache + "old/data.p": "\x81\xa6gra",
 	} {
 		fleet.Write(path, text)
 	}
 	pack("db/data.p", Map{"grains": Map{"tier": "back"}})
-	pack("db/mine.p", Map{"address": "192.0.2.7", "private": Map{"__saltmine_acl__": 1, "__data__": "x", "allow_tgt": "db"}})
+	pack("db/mine.p", Map{
+		"address": "192.0.2.7", "private": Map{"__saltmine_acl__": 1, "__data__": "x", "allow_tgt": "db"},
+	})
 	migrate := func() harness.Result { return brine(t, fleet, "migrate", "--from", fleet.Path("old")) }
 	agentSays := func(text string) {
 		harness.Until(t, text, func() bool { return strings.Contains(fleet.Agents["web"].Stderr(), text) })
@@ -89,7 +94,9 @@ func TestMoveFromSalt(t *testing.T) {
 	fleet.Wheel("key.delete", Map{"match": "db"})
 	second := migrate()
 	assert.Zero(t, second.Code)
-	for _, line := range []string{"Have an agent: 1 (web)", "deleted in brine: 1 (db)", "no longer accepts them: 1 (old)"} {
+	for _, line := range []string{
+		"Have an agent: 1 (web)", "deleted in brine: 1 (db)", "no longer accepts them: 1 (old)",
+	} {
 		assert.Contains(t, second.Stdout, line)
 	}
 

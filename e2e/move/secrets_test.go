@@ -26,7 +26,8 @@ func startVault(t *testing.T) (process *harness.Process, url string, post func(p
 		t.Skip("there is no vault; scripts/install test-tools installs it where micromamba is")
 	}
 	address := fmt.Sprint("127.0.0.1:", harness.FreePort(t))
-	cmd := exec.Command(program, "server", "-dev", "-dev-no-store-token", "-dev-root-token-id=root", "-dev-listen-address="+address)
+	cmd := exec.Command(program, "server", "-dev", "-dev-no-store-token", "-dev-root-token-id=root",
+		"-dev-listen-address="+address)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Kill ends a process group.
 	process = harness.Spawn(t, cmd)
 	harness.Until(t, "Vault starts", func() bool { return strings.Contains(process.Stdout(), "Root Token") })
@@ -46,7 +47,8 @@ func startVault(t *testing.T) (process *harness.Process, url string, post func(p
 
 // policy returns the request that makes one.
 func policy(name, path, capability string) (address, body string) {
-	return "sys/policies/acl/" + name, fmt.Sprintf(`{"policy": "path \"%s\" { capabilities = [\"%s\"] }"}`, path, capability)
+	return "sys/policies/acl/" + name, fmt.Sprintf(`{"policy": "path \"%s\" { capabilities = [\"%s\"] }"}`,
+		path, capability)
 }
 
 func TestSecretsFromVault(t *testing.T) {
@@ -67,8 +69,14 @@ func TestSecretsFromVault(t *testing.T) {
 		Files:  map[string]string{"salt/mark.sls": "$ROOT/marked: file.touch"},
 		Agents: map[string]Map{"web": {"safe": Map{"driver": "vault"}}},
 		Server: Map{
-			"vault":      Map{"url": url, "role_name": "agents", "auth": Map{"method": "approle", "role_id": "the-role", "secret_id": "the-secret-id"}},
-			"ext_pillar": []Map{{"vault": "path=secret/hosts/{minion}"}, {"vault": Map{"conf": "path=old/shared", "nesting_key": "shared"}}},
+			"vault": Map{
+				"url": url, "role_name": "agents", "auth": Map{
+					"method": "approle", "role_id": "the-role", "secret_id": "the-secret-id",
+				},
+			},
+			"ext_pillar": []Map{
+				{"vault": "path=secret/hosts/{minion}"}, {"vault": Map{"conf": "path=old/shared", "nesting_key": "shared"}},
+			},
 		},
 	})
 	on := func(function string, args ...any) any { return fleet.Local("web", function, args...)["web"] }
@@ -99,7 +107,8 @@ func TestCommandAndFileTreePillars(t *testing.T) {
 	fleet := harness.New(t, harness.Spec{Files: map[string]string{
 		"local/minion": `{id: web, root_dir: $ROOT/local, pillar_roots: {}, nodegroups: {front: 'w*', back: 'db*'}, ext_pillar: [
   {cmd_json: 'cat $ROOT/%s.json'}, {cmd_yaml: 'echo "b: %s"'}, {file_tree: {root_dir: $ROOT/tree, keep_newline: ['*.pem']}}]}`,
-		"web.json": `{"a": 1}`, "tree/hosts/web/tls/key.pem": "key\n", "tree/nodegroups/front/c": "c\n", "tree/nodegroups/back/d": "d\n",
+		"web.json": `{"a": 1}`, "tree/hosts/web/tls/key.pem": "key\n", "tree/nodegroups/front/c": "c\n",
+		"tree/nodegroups/back/d": "d\n",
 	}})
 	whole := fleet.CLI("salt-call", "-c", fleet.Path("local"), "--local", "--out=json", "pillar.items")
 	assert.JSONEq(t, `{"local": {"a": 1, "b": "web", "c": "c", "tls": {"key.pem": "key\n"}}}`, whole.Stdout)

@@ -17,7 +17,8 @@ import (
 const (
 	serverToken = "the-servers-token"
 	// A token can give its children only policies that it has itself.
-	serverTokenRequest = `{"id": "` + serverToken + `", "policies": ["brine", "saltstack/minions", "saltstack/minion/web", "saltstack/minion/db"]}`
+	serverTokenRequest = `{"id": "` + serverToken +
+		`", "policies": ["brine", "saltstack/minions", "saltstack/minion/web", "saltstack/minion/db"]}`
 )
 
 func fillVault(post func(path, body string)) {
@@ -30,10 +31,11 @@ func fillVault(post func(path, body string)) {
 
 func startWithToken(t *testing.T, address string) *harness.Fleet {
 	t.Helper()
-	return harness.Start(t, harness.Spec{Agents: map[string]Map{"web": nil}, Env: []string{"VAULT_TOKEN=" + serverToken}, Server: Map{
-		"vault": Map{"url": address, "auth": Map{"method": "token", "token": "sdb://osenv/VAULT_TOKEN"}},
-		"osenv": Map{"driver": "env"}, "ext_pillar": []Map{{"vault": "path=secret/hosts/{minion}"}},
-	}})
+	return harness.Start(t, harness.Spec{Agents: map[string]Map{"web": nil},
+		Env: []string{"VAULT_TOKEN=" + serverToken}, Server: Map{
+			"vault": Map{"url": address, "auth": Map{"method": "token", "token": "sdb://osenv/VAULT_TOKEN"}},
+			"osenv": Map{"driver": "env"}, "ext_pillar": []Map{{"vault": "path=secret/hosts/{minion}"}},
+		}})
 }
 
 func TestVaultWithAToken(t *testing.T) {
@@ -45,7 +47,8 @@ func TestVaultWithAToken(t *testing.T) {
 
 	assert.Equal(t, Map{"password": "of-web"}, fleet.Local("web", "pillar.items")["web"])
 	assert.Equal(t, "of-web", fleet.Local("web", "vault.read_secret", "secret/hosts/web", "password")["web"])
-	assert.Contains(t, fleet.Local("web", "vault.read_secret", "secret/hosts/db")["web"], "permission denied", "only the server's token may")
+	assert.Contains(t, fleet.Local("web", "vault.read_secret", "secret/hosts/db")["web"], "permission denied",
+		"only the server's token may")
 
 	post("auth/token/revoke", `{"token": "`+serverToken+`"}`)
 	refused := fleet.CLI("salt", "web", "vault.read_secret", "secret/hosts/web")

@@ -57,16 +57,21 @@ func startGated(t *testing.T, f *harness.Fleet) string {
 func TestWatching(t *testing.T) {
 	f := start(t, nil, "web1")
 	react(f, 1)
-	for path, want := range map[string]int{"/healthz": http.StatusOK, "/readyz": http.StatusOK, "/metrics": http.StatusUnauthorized} {
+	for path, want := range map[string]int{
+		"/healthz": http.StatusOK, "/readyz": http.StatusOK, "/metrics": http.StatusUnauthorized,
+	} {
 		reply, err := f.Try(http.MethodGet, path, nil)
 		require.NoError(t, err)
 		assert.Equal(t, want, reply.Status, path)
 	}
 	for _, line := range []string{
-		`brine_reactions_total{status="dispatched"} 1`, `brine_hook_seconds_count{code="200"} 1`, `brine_jobs_total{kind="module",status="succeeded"}`,
+		`brine_reactions_total{status="dispatched"} 1`, `brine_hook_seconds_count{code="200"} 1`,
+		`brine_jobs_total{kind="module",status="succeeded"}`,
 		"brine_agents_online 1", "brine_backlog 0", "brine_database_up 1",
 	} {
-		harness.Until(t, line, func() bool { return strings.Contains(f.HTTP(http.MethodGet, "/metrics", nil).Text, "\n"+line) })
+		harness.Until(t, line, func() bool {
+			return strings.Contains(f.HTTP(http.MethodGet, "/metrics", nil).Text, "\n"+line)
+		})
 	}
 
 	for _, dir := range []string{"etc", "agents/web1"} {
@@ -77,7 +82,9 @@ func TestWatching(t *testing.T) {
 	f.Wheel("key.reject", Map{"match": "web1", "include_accepted": true})
 	assert.Contains(t, brine(t, f, "doctor", "agents/web1").Stdout, "brine key -a web1")
 	f.Server.Stop()
-	for dir, remedy := range map[string]string{"etc": "systemctl start brine-server", "agents/web1": "check master and master_port"} {
+	for dir, remedy := range map[string]string{
+		"etc": "systemctl start brine-server", "agents/web1": "check master and master_port",
+	} {
 		sick := brine(t, f, "doctor", dir)
 		assert.Equal(t, 1, sick.Code)
 		assert.Contains(t, sick.Stdout, remedy)
@@ -127,8 +134,12 @@ func TestRetentionGoesOnBesideARunThatWaits(t *testing.T) {
 	// History is pruned when a server becomes River's leader, and hourly after that.
 	f.Server.Stop()
 	f.StartServer()
-	for _, path := range []string{"/events/" + oldEvent, "/stream/jobs/" + oldJob, "/events/" + laterEvent, "/stream/jobs/" + laterJob} {
-		harness.Until(t, path+" is gone", func() bool { return f.HTTP(http.MethodGet, path, nil).Status == http.StatusNotFound })
+	for _, path := range []string{
+		"/events/" + oldEvent, "/stream/jobs/" + oldJob, "/events/" + laterEvent, "/stream/jobs/" + laterJob,
+	} {
+		harness.Until(t, path+" is gone", func() bool {
+			return f.HTTP(http.MethodGet, path, nil).Status == http.StatusNotFound
+		})
 	}
 	assert.Equal(t, http.StatusGone, f.HTTP(http.MethodGet, "/events", nil, "Last-Event-ID", "1").Status)
 	f.Runner("jobs.approve", Map{"jid": open})

@@ -88,7 +88,8 @@ func openRelease(t *testing.T, release string) {
 	f.AwaitOnline("web1")
 	assert.Equal(t, Map{"web1": "blue"}, f.Local("web1", "grains.get", "colour"))
 	harness.Until(t, "the event in the agent's journal has reacted", func() bool {
-		return find(t, conn, `SELECT count(*)::text FROM reactions WHERE tag = 'late/news' AND status = 'dispatched'`) == "1"
+		return find(
+			t, conn, `SELECT count(*)::text FROM reactions WHERE tag = 'late/news' AND status = 'dispatched'`) == "1"
 	})
 	f.Runner("jobs.approve", Map{"jid": run})
 	assert.Equal(t, "succeeded", f.AwaitJob(run)["Status"])
@@ -99,10 +100,12 @@ func addOldTokens(t *testing.T, conn *pgx.Conn) (tokens []string) {
 	if find(t, conn, `SELECT max(name) FROM brine_migrations`) > "0010" {
 		return nil
 	}
-	key, err := hex.DecodeString(find(t, conn, `SELECT encode(value, 'hex') FROM secrets WHERE name = 'token signing key'`))
+	key, err := hex.DecodeString(find(t, conn,
+		`SELECT encode(value, 'hex') FROM secrets WHERE name = 'token signing key'`))
 	require.NoError(t, err)
 	for name, rules := range map[string]string{"bare": `[]`, "limited": `["@jobs",{"web*":["state.apply"]}]`} {
-		_, err := conn.Exec(t.Context(), `INSERT INTO tokens (id, eauth, username, grants, created_by) VALUES ($1, 'token', $1, $2, 'root')`,
+		_, err := conn.Exec(t.Context(),
+			`INSERT INTO tokens (id, eauth, username, grants, created_by) VALUES ($1, 'token', $1, $2, 'root')`,
 			name, `{"rules":`+rules+`}`)
 		require.NoError(t, err)
 		claims := jwt.RegisteredClaims{ID: name, Subject: name, Audience: jwt.ClaimStrings{"brine-api"}}
@@ -126,7 +129,8 @@ func recordRelease(t *testing.T, release string) {
 	f.Agents["web1"].Stop()
 
 	// What describes the machine that recorded it stays out.
-	_, err := connect(t, database).Exec(t.Context(), `UPDATE agents SET grains = '{"role":"web"}'; UPDATE presence SET boot_id = ''; UPDATE servers SET agent = 'server/1'`)
+	_, err := connect(t, database).Exec(t.Context(),
+		`UPDATE agents SET grains = '{"role":"web"}'; UPDATE presence SET boot_id = ''; UPDATE servers SET agent = 'server/1'`)
 	require.NoError(t, err)
 	dump, err := exec.Command("pg_dump", "--inserts", "--no-owner", "--no-privileges", "--dbname", database).Output()
 	require.NoError(t, err)

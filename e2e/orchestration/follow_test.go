@@ -13,7 +13,8 @@ import (
 )
 
 func follow(t *testing.T, b bench) {
-	running := b.SpawnCLI("salt-run", "state.orchestrate", b.write("", first+"ask: {salt.approval: []}\nlast: {test.fail_without_changes: []}"))
+	running := b.SpawnCLI("salt-run", "state.orchestrate",
+		b.write("", first+"ask: {salt.approval: []}\nlast: {test.fail_without_changes: []}"))
 	harness.Until(t, "the wait is shown", func() bool { return strings.Contains(running.Stderr(), "waiting    ask") })
 	running.Signal(syscall.SIGINT)
 	detached := running.Wait()
@@ -21,7 +22,9 @@ func follow(t *testing.T, b bench) {
 	jid := regexp.MustCompile(`brine follow (\d+)`).FindStringSubmatch(detached.Stderr)[1]
 
 	attached := harness.Spawn(t, b.brine("follow", jid))
-	harness.Until(t, "the wait is shown again", func() bool { return strings.Contains(attached.Stderr(), "jobs.approve "+jid+" 'ask'") })
+	harness.Until(t, "the wait is shown again", func() bool {
+		return strings.Contains(attached.Stderr(), "jobs.approve "+jid+" 'ask'")
+	})
 	b.Runner("jobs.approve", Map{"jid": jid})
 	ended := attached.Wait()
 	assert.Equal(t, 1, ended.Code)

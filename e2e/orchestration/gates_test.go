@@ -97,8 +97,9 @@ func (b bench) refusalOfRetry(jid any) string {
 }
 
 func retriedOnce(t *testing.T, b bench) {
-	jid := b.start("deploy: {salt.function: [name: cmd.run, tgt: web1, arg: ['test -e $LOG.mended && echo ran >> $LOG']]}\n"+
-		"ask: {salt.approval: [require: [deploy]]}", nil)
+	jid := b.start(
+		"deploy: {salt.function: [name: cmd.run, tgt: web1, arg: ['test -e $LOG.mended && echo ran >> $LOG']]}\n"+
+			"ask: {salt.approval: [require: [deploy]]}", nil)
 	stepJob := b.await(jid, "failed")["deploy"]["__jid__"]
 	assert.Contains(t, b.refusalOfRetry(stepJob), "is a step of the run "+jid)
 	b.Write(b.logName()+".mended", "")
@@ -114,7 +115,9 @@ func retriedOnce(t *testing.T, b bench) {
 
 func retriedJob(t *testing.T, b bench) {
 	b.write("", "d: {cmd.run: [name: 'test -e $LOG.{{ grains.id }} && echo {{ grains.id }} >> $LOG']}")
-	jid := harness.Dig(b.Low(Map{"client": "local_async", "tgt": "web*", "fun": "state.apply", "arg": []string{"TestGates_retried_job"}}), "jid").(string)
+	jid := harness.Dig(b.Low(Map{
+		"client": "local_async", "tgt": "web*", "fun": "state.apply", "arg": []string{"TestGates_retried_job"},
+	}), "jid").(string)
 	b.AwaitJob(jid)
 	var retry string
 	for _, id := range []string{"web1", "web2"} {
@@ -128,7 +131,8 @@ func retriedJob(t *testing.T, b bench) {
 
 func retriedSideBySide(t *testing.T, b bench) {
 	b.write("_inner", first+"flaky: {cmd.run: [name: 'test -e $LOG.mended']}")
-	jid := b.start("both: {salt.parallel_runners: [runners: {up: [name: test.arg], a: [name: state.orch, kwarg: {mods: $SELF_inner}]}]}", nil)
+	jid := b.start(
+		"both: {salt.parallel_runners: [runners: {up: [name: test.arg], a: [name: state.orch, kwarg: {mods: $SELF_inner}]}]}", nil)
 	b.await(jid, "failed")
 	b.Write(b.logName()+".mended", "")
 	b.await(b.retry(jid), "succeeded")

@@ -24,7 +24,8 @@ type bench struct {
 // write saves an orchestration under the test's name, in which $LOG stands for a file of the test's own.
 func (b bench) write(name, text string) string {
 	name = strings.NewReplacer("/", "_", " ", "_").Replace(b.t.Name()) + name
-	b.Write("salt/"+name+".sls", strings.NewReplacer("$LOG", "$ROOT/"+b.logName(), "$SELF", strings.ReplaceAll(b.t.Name(), "/", "_")).Replace(text))
+	b.Write("salt/"+name+".sls", strings.NewReplacer("$LOG", "$ROOT/"+b.logName(),
+		"$SELF", strings.ReplaceAll(b.t.Name(), "/", "_")).Replace(text))
 	return name
 }
 
@@ -84,9 +85,10 @@ func TestSteps(t *testing.T) {
 	fleet := harness.Start(t, harness.Spec{Agents: map[string]Map{"web1": nil, "web2": nil, "gone": nil}})
 	fleet.Agents["gone"].Stop()
 	for name, test := range map[string]func(*testing.T, bench){
-		"faulty plan": faultyPlan, "silent agent": silentAgent, "conditions": conditions, "prereq and listen": prereqAndListen,
-		"dry run": dryRun, "retry": retryOnlyWhatFailed, "approval": approval, "lock": lock, "waits": waits,
-		"runners": runners, "follow": follow, "nested cancel": nestedCancel, "batch": batchLimit,
+		"faulty plan": faultyPlan, "silent agent": silentAgent, "conditions": conditions,
+		"prereq and listen": prereqAndListen, "dry run": dryRun, "retry": retryOnlyWhatFailed, "approval": approval,
+		"lock": lock, "waits": waits, "runners": runners, "follow": follow, "nested cancel": nestedCancel,
+		"batch": batchLimit,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, bench{fleet.For(t), t}) })
 	}
@@ -173,7 +175,8 @@ reboot: {salt.reboot: [tgt: nobody]}`, "test=True")
 }
 
 func retryOnlyWhatFailed(t *testing.T, b bench) {
-	b.write("_deploy", "d: {cmd.run: [name: 'echo {{ grains.id }} >> $LOG; test {{ grains.id }} = web1 -o -e $LOG.mended']}")
+	b.write(
+		"_deploy", "d: {cmd.run: [name: 'echo {{ grains.id }} >> $LOG; test {{ grains.id }} = web1 -o -e $LOG.mended']}")
 	b.write("_inner", first+"deploy: {salt.state: [tgt: 'web*', sls: $SELF_deploy, batch: 1]}")
 	jid := b.start(`
 nested: {salt.runner: [name: state.orchestrate, mods: $SELF_inner]}
@@ -198,7 +201,8 @@ live: {cmd.run: [name: 'echo live >> $LOG', require: [again]]}`, nil)
 	refused := b.CLI("salt-run", "jobs.approve", jid, "ask")
 	assert.NotZero(t, refused.Code)
 	assert.Contains(t, refused.Stdout, "may not decide on 'ask'; its approvers are ad*")
-	assert.Contains(t, b.CLI("salt-run", "jobs.approve", jid, "again").Stdout, "must name a step that waits for an approval: ask")
+	assert.Contains(t, b.CLI("salt-run", "jobs.approve", jid, "again").Stdout,
+		"must name a step that waits for an approval: ask")
 	b.Runner("jobs.approve", Map{"jid": jid, "comment": "looks right"})
 	b.Runner("jobs.reject", Map{"jid": jid, "step": "again"})
 	steps := b.await(jid, "failed")
@@ -270,7 +274,8 @@ func nestedCancel(t *testing.T, b bench) {
 }
 
 func batchLimit(t *testing.T, b bench) {
-	code, _, stderr := b.run("one: {salt.function: [name: cmd.run, tgt: 'web*', batch: 50%, arg: ['mkdir $LOG.busy && echo ran >> $LOG && rmdir $LOG.busy']]}")
+	code, _, stderr := b.run(
+		"one: {salt.function: [name: cmd.run, tgt: 'web*', batch: 50%, arg: ['mkdir $LOG.busy && echo ran >> $LOG && rmdir $LOG.busy']]}")
 	assert.Zero(t, code, stderr)
 	assert.Len(t, b.logged(), 2)
 }

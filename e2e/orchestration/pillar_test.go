@@ -34,7 +34,8 @@ func TestPillarTargetsInTheMine(t *testing.T) {
 	for id, result := range f.Local("*", "state.apply", "lb") {
 		assert.Contains(t, fmt.Sprint(result), "found 4", id)
 	}
-	assert.LessOrEqual(t, len(strings.Fields(f.Read("compiles"))), 2*4, "an agent's own, and at most one more for all readers")
+	assert.LessOrEqual(t, len(strings.Fields(f.Read("compiles"))), 2*4,
+		"an agent's own, and at most one more for all readers")
 
 	_, steps, _ := bench{f, t}.run("all: {salt.function: [name: test.ping, tgt: 'role:db', tgt_type: pillar]}")
 	assert.Len(t, harness.Dig(steps["all"], "changes", "ret"), 4)

@@ -10,7 +10,9 @@ import (
 
 // Each agent's shutdown command is a script that notes its arguments. The test then plays the machine.
 func startRebootable(t *testing.T, ids ...string) bench {
-	spec := harness.Spec{Files: map[string]string{}, Agents: map[string]Map{}, Server: Map{"nodegroups": Map{"web": "web*"}}}
+	spec := harness.Spec{
+		Files: map[string]string{}, Agents: map[string]Map{}, Server: Map{"nodegroups": Map{"web": "web*"}},
+	}
 	for _, id := range ids {
 		spec.Files[id+".shutdown"] = "#!/bin/sh\necho \"" + id + " $*\" >> $ROOT/shutdowns\n"
 		spec.Files[id+".boot"] = "first"
@@ -30,7 +32,8 @@ func TestReboots(t *testing.T) {
 	t.Parallel()
 	b := startRebootable(t, "web1", "web2")
 
-	jid := b.start("{% for id in ['web1', 'web2'] %}\n{{ id }}: {salt.reboot: [tgt: {{ id }}]}\n{% endfor %}", Map{"lanes": 1})
+	jid := b.start("{% for id in ['web1', 'web2'] %}\n{{ id }}: {salt.reboot: [tgt: {{ id }}]}\n{% endfor %}",
+		Map{"lanes": 1})
 	b.AwaitFile("shutdowns", "web1 -r now\n")
 	b.boot("web1", "first")
 	assert.Equal(t, "web1 -r now\n", b.Read("shutdowns"), "an agent that only restarted keeps its lane's place")
@@ -60,7 +63,8 @@ func TestReboots(t *testing.T) {
 {% for id in salt.saltutil.runner('cache.mine', tgt='web', tgt_type='nodegroup').keys() %}
 patch-{{ id }}: {salt.function: [name: test.ping, tgt: {{ id }}]}
 reboot-{{ id }}:
-  salt.function: [name: cmd.run_bg, tgt: {{ id }}, arg: ['`+harness.Program(t, "salt-call")+` -c $ROOT/agents/{{ id }} system.reboot 1']]
+  salt.function: [name: cmd.run_bg, tgt: {{ id }}, arg: ['`+harness.Program(t,
+		"salt-call")+` -c $ROOT/agents/{{ id }} system.reboot 1']]
 {% endfor %}`, "lanes=True")
 	assert.Zero(t, code, stderr)
 	assert.Len(t, steps, 4)

@@ -70,12 +70,17 @@ func TestCustomCode(t *testing.T) {
 		Server: Map{
 			"runner_dirs": []string{"$ROOT/salt/_runners"}, "peer_run": Map{"web1": []string{`books\.record`}},
 			"peer": Map{"web1": []string{"test.sleep"}}, "ext_pillar": []Map{{"cmdb": "north"}},
-			"reactor": []Map{{"salt/beacon/*/tick/third": []string{"$ROOT/reactor/note.sls"}}, {"salt/netapi/hook/direct": []string{"$ROOT/reactor/direct.sls"}}},
+			"reactor": []Map{
+				{"salt/beacon/*/tick/third": []string{"$ROOT/reactor/note.sls"}}, {
+					"salt/netapi/hook/direct": []string{"$ROOT/reactor/direct.sls"},
+				},
+			},
 		},
 		Agents: map[string]Map{"web1": nil, "web2": nil},
 	})
 	assert.Equal(t, []any{"pillar.cmdb"}, fleet.Runner("saltutil.sync_pillar", nil))
-	assert.Equal(t, []any{"modules.notes", "modules.vault_impl", "modules.where"}, harness.Dig(fleet.Local("*", "saltutil.sync_all"), "web1", "modules"))
+	assert.Equal(t, []any{"modules.notes", "modules.vault_impl", "modules.where"},
+		harness.Dig(fleet.Local("*", "saltutil.sync_all"), "web1", "modules"))
 
 	t.Run("a state calls a runner, which loads a module", func(t *testing.T) {
 		f := fleet.For(t)
@@ -100,10 +105,13 @@ func TestCustomCode(t *testing.T) {
 	t.Run("a runner reaches agents, runners and the wheel", func(t *testing.T) {
 		got, err := json.Marshal(fleet.For(t).Runner("books.survey", nil))
 		require.NoError(t, err)
-		assert.JSONEq(t, `[{"web1": "a_sealed"}, {}, [{"web1": true}, {"web2": true}], "b_sealed", ["web1", "web2"], true, true]`, string(got))
+		assert.JSONEq(
+			t, `[{"web1": "a_sealed"}, {}, [{"web1": true}, {"web2": true}], "b_sealed", ["web1", "web2"], true, true]`, string(got))
 	})
 	t.Run("custom grains reach the server and its external pillar", func(t *testing.T) {
-		got := fleet.For(t).Low(Map{"client": "local", "tgt": "G@rack:r7 and web2", "tgt_type": "compound", "fun": "pillar.get", "arg": "place"})
+		got := fleet.For(t).Low(Map{
+			"client": "local", "tgt": "G@rack:r7 and web2", "tgt_type": "compound", "fun": "pillar.get", "arg": "place",
+		})
 		assert.Equal(t, Map{"web2": "north/r7/web2"}, got)
 	})
 	t.Run("a beacon sets off a py reactor, which calls a replaced function", func(t *testing.T) {

@@ -29,7 +29,9 @@ mark:
 
 // spec gives each of hooks a reactor file and a rule, both by its name.
 func spec(hooks map[string]string, rules Map, server Map) harness.Spec {
-	s := harness.Spec{Files: map[string]string{"reactor/mark.sls": mark}, Server: Map{}, Agents: map[string]Map{"web1": nil}}
+	s := harness.Spec{
+		Files: map[string]string{"reactor/mark.sls": mark}, Server: Map{}, Agents: map[string]Map{"web1": nil},
+	}
 	var all []Map
 	for name, text := range hooks {
 		s.Files["reactor/"+name+".sls"] = text

@@ -88,5 +88,7 @@ func TestAFullBacklogRefusesHooksAndLosesNone(t *testing.T) {
 	}
 	assert.Contains(t, fleet.HTTP("GET", "/traces/"+news+"?wait", nil).Text, "max_age is 1 s")
 	assert.Empty(t, marks(fleet, "stale"))
-	harness.Until(t, "hooks are taken again", func() bool { return fleet.HTTP("POST", "/hook/slow", nil).Status == http.StatusOK })
+	harness.Until(t, "hooks are taken again", func() bool {
+		return fleet.HTTP("POST", "/hook/slow", nil).Status == http.StatusOK
+	})
 }

@@ -64,7 +64,8 @@ func testOrder(t *testing.T, p pair) {
 	for announcement := range p[0].Events("salt/job/*/new") {
 		if found := command.FindStringSubmatch(announcement); found != nil {
 			require.Equal(t, strconv.Itoa(next), found[1])
-			if next++; next == sent {
+			next++
+			if next == sent {
 				break
 			}
 		}
@@ -101,7 +102,8 @@ func testRateLimit(t *testing.T, p pair) {
 	for i, want := range []string{"dispatched", "dispatched", "suppressed", "suppressed", "suppressed"} {
 		assert.Equal(t, want, dig(p[0].AwaitReactions(events[i]), 0, "status"), i)
 	}
-	assert.Contains(t, dig(p[0].AwaitReactions(events[4]), 0, "error"), "rate_limit held it back, and the later event "+events[5])
+	assert.Contains(t, dig(p[0].AwaitReactions(events[4]), 0, "error"),
+		"rate_limit held it back, and the later event "+events[5])
 	assert.Equal(t, "running", dig(p[1].HTTP("GET", "/traces/"+events[2], nil).JSON, "verdict"))
 
 	events = p.push("paced", 6, Map{"file": "paced"})

@@ -53,7 +53,8 @@ func TestSlowTemplatesAndFloodsHoldUpOnlyTheirOwn(t *testing.T) {
 
 func TestAJobDoesNotWaitForTheTemplateBehindIt(t *testing.T) {
 	t.Parallel()
-	s := spec(nil, Map{"salt/netapi/hook/both": []string{"$ROOT/reactor/mark.sls", "$ROOT/reactor/slow.sls"}}, Map{"render_timeout": 600})
+	s := spec(nil, Map{"salt/netapi/hook/both": []string{"$ROOT/reactor/mark.sls", "$ROOT/reactor/slow.sls"}},
+		Map{"render_timeout": 600})
 	s.Files["reactor/slow.sls"] = stuck
 	fleet := harness.Start(t, s)
 	fleet.Hook("both", Map{"n": 1, "file": "early"})
@@ -84,7 +85,8 @@ func TestRenderTimeoutEndsAHungFunctionForGood(t *testing.T) {
 func TestADatabaseFaultInsideATemplateLeavesTheReactionPending(t *testing.T) {
 	t.Parallel()
 	url := testdb.New(t)
-	fleet := harness.Start(t, spec(map[string]string{"mine": "{% do salt['mine.get']('*', 'x') %}\n" + mark}, nil, Map{"database_url": url}))
+	fleet := harness.Start(t, spec(map[string]string{"mine": "{% do salt['mine.get']('*', 'x') %}\n" + mark}, nil,
+		Map{"database_url": url}))
 	conn, err := pgx.Connect(t.Context(), url)
 	require.NoError(t, err)
 	defer func() { _ = conn.Close(t.Context()) }()
@@ -93,7 +95,8 @@ func TestADatabaseFaultInsideATemplateLeavesTheReactionPending(t *testing.T) {
 
 	event := fleet.Hook("mine", Map{"n": 1, "file": "after"})
 	harness.Until(t, "the template's query is ended", func() bool {
-		ended, err := conn.Exec(t.Context(), `SELECT pg_terminate_backend(pid) FROM pg_locks WHERE relation = 'mine'::regclass AND NOT granted
+		ended, err := conn.Exec(t.Context(),
+			`SELECT pg_terminate_backend(pid) FROM pg_locks WHERE relation = 'mine'::regclass AND NOT granted
 			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`)
 		require.NoError(t, err)
 		return ended.RowsAffected() > 0

@@ -46,8 +46,9 @@ func testTree(t *testing.T, fleet *Fleet) {
 	ran := brine(t, fleet, "hook", "deploy", `{"code": 3}`, "--wait")
 	t.Log(ran.Stdout)
 	assert.Equal(t, 1, ran.Code, ran)
-	assert.Regexp(t, `(?s)^event salt/netapi/hook/deploy .*└─ reaction \S+deploy.sls dispatched\n   └─ job state.apply on web1 succeeded`+
-		`.*✓ web1 1 ok, 0 failed.*event salt/state_result/\d+/web1/deployed from web1.*✗ web1 retcode 3: SECRET\n\nfailed\n`, ran.Stdout)
+	assert.Regexp(
+		t, `(?s)^event salt/netapi/hook/deploy .*└─ reaction \S+deploy.sls dispatched\n   └─ job state.apply on web1 succeeded`+
+			`.*✓ web1 1 ok, 0 failed.*event salt/state_result/\d+/web1/deployed from web1.*✗ web1 retcode 3: SECRET\n\nfailed\n`, ran.Stdout)
 
 	words := strings.Fields(ran.Stdout[strings.LastIndex(ran.Stdout, "  job "):])
 	ran = brine(t, fleet, "trace", words[1], "--out", "json")
@@ -93,7 +94,8 @@ func testWaitRunsOut(t *testing.T, fleet *Fleet) {
 	id := dig(reply.JSON, "event").(string)
 	assert.Equal(t, 3, brine(t, fleet, "trace", id, "--wait", "-t", "0.1").Code)
 
-	waiting := harness.Spawn(t, harness.Command(t, "brine", "hook", "held", "--key", "build-1", "--wait", "-c", fleet.Path("etc")))
+	waiting := harness.Spawn(t,
+		harness.Command(t, "brine", "hook", "held", "--key", "build-1", "--wait", "-c", fleet.Path("etc")))
 	harness.Until(t, "it waits for the first event", func() bool { return strings.Contains(waiting.Stderr(), id) })
 	fleet.CrashServer()
 	fleet.Write("go", "")
@@ -109,7 +111,8 @@ func testShares(t *testing.T, fleet *Fleet) {
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusUnauthorized, reply.Status)
 
-	token := strings.TrimSpace(brine(t, fleet, "token", "create", "ci", "@hook", "state.apply", "{'@runner': [reactor.replay]}").Stdout)
+	token := strings.TrimSpace(brine(t, fleet, "token", "create", "ci", "@hook", "state.apply",
+		"{'@runner': [reactor.replay]}").Stdout)
 	reply = fleet.HTTP("GET", "/traces/"+id, nil, "X-Auth-Token", token)
 	assert.Equal(t, "failed", dig(reply.JSON, "verdict"), reply.Text)
 	assert.Contains(t, reply.Text, "state.apply")
@@ -117,7 +120,8 @@ func testShares(t *testing.T, fleet *Fleet) {
 	assert.NotContains(t, reply.Text, "cmd.run")
 	jid := dig(fleet.Low(Map{"client": "local_async", "tgt": "web1", "fun": "test.ping"}), "jid").(string)
 	assert.Equal(t, http.StatusForbidden, fleet.HTTP("GET", "/traces/"+jid, nil, "X-Auth-Token", token).Status)
-	reply = fleet.HTTP("POST", "/", Map{"client": "runner", "fun": "reactor.replay", "event_id": id}, "X-Auth-Token", token)
+	reply = fleet.HTTP("POST", "/", Map{"client": "runner", "fun": "reactor.replay", "event_id": id},
+		"X-Auth-Token", token)
 	assert.Equal(t, http.StatusForbidden, reply.Status, "the copy would show them another's event")
 }
 
@@ -136,7 +140,8 @@ func testReplayAndPreview(t *testing.T, fleet *Fleet) {
 	assert.Regexp(t, `(?s)echo tried .*minions:\s+- web1`, ran.Stdout)
 	assert.Equal(t, 1, brine(t, fleet, "reactor", "test", "unheard").Code)
 
-	assert.Equal(t, "succeeded", verdict(fleet, dig(fleet.Runner("reactor.replay", Map{"event_id": first}), "event").(string)))
+	assert.Equal(t, "succeeded",
+		verdict(fleet, dig(fleet.Runner("reactor.replay", Map{"event_id": first}), "event").(string)))
 	assert.Equal(t, []string{"007"}, marks(fleet, "replayed"))
 	assert.Equal(t, "failed", verdict(fleet, first))
 }

@@ -26,7 +26,8 @@ const (
 
 func spec(database string, files map[string]string) harness.Spec {
 	files["pillar/top.sls"] = "base: {'*': [app]}"
-	files["pillar/app.sls"] = fmt.Sprintf(`app: {password: %s, licence: %s, dsn: "db {{ salt['sdb.get']('sdb://env/DSN') }}"}`,
+	files["pillar/app.sls"] = fmt.Sprintf(
+		`app: {password: %s, licence: %s, dsn: "db {{ salt['sdb.get']('sdb://env/DSN') }}"}`,
 		byKey, byGlob)
 	return harness.Spec{
 		Files: files, Env: []string{"DSN=" + byOrigin, "RUN=read-by-a-run"}, Agents: map[string]Map{"web": {}},
@@ -98,7 +99,8 @@ func dump(t *testing.T, database string) string {
 	db, err := pgx.Connect(t.Context(), database)
 	require.NoError(t, err)
 	defer db.Close(t.Context())
-	rows, _ := db.Query(t.Context(), `SELECT query_to_xml(format('TABLE %I.%I', schemaname, relname), false, false, '')::text
+	rows, _ := db.Query(t.Context(),
+		`SELECT query_to_xml(format('TABLE %I.%I', schemaname, relname), false, false, '')::text
 		FROM pg_stat_user_tables`)
 	tables, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	require.NoError(t, err)

@@ -70,7 +70,9 @@ func TestDataStaysRealAndIsMaskedWhereItIsShown(t *testing.T) {
 			get(path)
 		}
 		for _, jid := range jids {
-			for _, path := range []string{"/jobs/%s", "/stream/jobs/%s", "/traces/%s", "/ui/jobs/%s", "/ui/jobs/%s/result"} {
+			for _, path := range []string{
+				"/jobs/%s", "/stream/jobs/%s", "/traces/%s", "/ui/jobs/%s", "/ui/jobs/%s/result",
+			} {
 				get(fmt.Sprintf(path, jid))
 			}
 			assertNoSecret(t, "jobs.list_job", fmt.Sprint(f.Runner("jobs.list_job", Map{"jid": jid})))
@@ -115,7 +117,9 @@ func TestOneServerMasksWhatAnotherStored(t *testing.T) {
 	database := testdb.New(t)
 	first := harness.Start(t, spec(database, map[string]string{}))
 	second := harness.Start(t, harness.Spec{Server: Map{"database_url": database, "id": "second"}})
-	result := first.Low(Map{"client": "local", "tgt": "web", "fun": "pillar.get", "arg": "app:password", "full_return": true})
+	result := first.Low(Map{
+		"client": "local", "tgt": "web", "fun": "pillar.get", "arg": "app:password", "full_return": true,
+	})
 	job := second.Job(harness.Dig(result, "web", "jid").(string))
 	assert.Equal(t, mask, harness.Dig(job, "Result", "web", "return"))
 }

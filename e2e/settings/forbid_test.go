@@ -51,7 +51,8 @@ func TestForbiddenModulesAndRenderers(t *testing.T) {
 	line := "touch " + fleet.Path("ran")
 	for id, setting := range map[string]string{"disabled": "disable_modules", "listed": "whitelist_modules"} {
 		fleet.Local(id, "saltutil.sync_all")
-		assert.Contains(t, fleet.Local(id, "cmd.run", line)[id], "'cmd.run' is not available. It is forbidden: the setting "+setting)
+		assert.Contains(t, fleet.Local(id, "cmd.run", line)[id],
+			"'cmd.run' is not available. It is forbidden: the setting "+setting)
 		assert.Contains(t, fleet.Local(id, "helper.relay", line)[id], "cmd.run")
 		assert.Contains(t, fleet.Local(id, "mine_own.hello")[id], "not available")
 		assert.NotContains(t, fleet.Local(id, "sys.list_modules")[id], "cmd")
@@ -88,7 +89,9 @@ func TestBlackout(t *testing.T) {
 	})
 	echo := func() any { return fleet.Local("web1", "test.echo", "hello")["web1"] }
 	assert.Contains(t, echo(), "ERROR executing 'test.echo': Minion in blackout mode")
-	harness.Until(t, "the schedule has tried", func() bool { return strings.Contains(fleet.Agents["web1"].Stderr(), "blackout") })
+	harness.Until(t, "the schedule has tried", func() bool {
+		return strings.Contains(fleet.Agents["web1"].Stderr(), "blackout")
+	})
 	assert.Zero(t, fleet.Call("web1", "test.echo", "hello").Code, "as in Salt, it does not bind the host's own root")
 
 	fleet.Agents["web1"].Stop()

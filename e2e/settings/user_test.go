@@ -36,7 +36,8 @@ func TestAFleetMovesToItsUserAndBack(t *testing.T) {
 		Agents: map[string]object{"web1": nil},
 	})
 	require.NoError(t, os.Chmod(filepath.Dir(fleet.Root), 0o711))
-	jid := harness.Dig(fleet.Low(object{"client": "local_async", "tgt": "web1", "fun": "state.apply", "arg": "who"}), "jid")
+	jid := harness.Dig(fleet.Low(object{"client": "local_async", "tgt": "web1", "fun": "state.apply", "arg": "who"}),
+		"jid")
 	fleet.AwaitJob(jid.(string))
 	require.NoError(t, os.Symlink(fleet.Path("private"), fleet.Path("server/var/lib/brine/server/link")))
 	require.NoError(t, os.Link(fleet.Path("private/kept"), fleet.Path("server/var/lib/brine/server/second")))
@@ -76,12 +77,13 @@ func TestAFleetMovesToItsUserAndBack(t *testing.T) {
 
 	restart("")
 	assert.Equal(t, object{"web1": "root"}, fleet.Local("web1", "cmd.run", "id -un"))
-	require.NoError(t, filepath.WalkDir(fleet.Path("agents/web1/var/lib/brine/agent"), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			assert.Zero(t, ownerOf(t, path), path)
-		}
-		return err
-	}))
+	require.NoError(t, filepath.WalkDir(fleet.Path("agents/web1/var/lib/brine/agent"),
+		func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() {
+				assert.Zero(t, ownerOf(t, path), path)
+			}
+			return err
+		}))
 }
 
 func TestAnAgentThatCannotBeItsUserDoesNotStart(t *testing.T) {

@@ -71,7 +71,8 @@ func TestStates(t *testing.T) {
 	for name, s := range suites(t) {
 		t.Run(name, func(t *testing.T) {
 			testroot.Run(t, testroot.Init(s.Init), func(t *testing.T) {
-				testroot.Sh(t, "mkdir -p /srv/salt /etc/salt; echo 'file_client: local' >/etc/salt/minion; salt-call test.ping\n"+s.Setup)
+				testroot.Sh(
+					t, "mkdir -p /srv/salt /etc/salt; echo 'file_client: local' >/etc/salt/minion; salt-call test.ping\n"+s.Setup)
 				observe := func(t *testing.T) []string { return strings.Split(testroot.Sh(t, usualFiles+s.Observe), "\n") }
 				for _, e := range s.Cases {
 					t.Run(e.Name, func(t *testing.T) { e.run(t, observe) })
@@ -171,7 +172,8 @@ func (e example) apply(t *testing.T, mode string) *value.Dict {
 
 func (e example) saltCall(t *testing.T, arguments ...string) (returned any, failed bool) {
 	var printed, logged bytes.Buffer
-	command := exec.Command("salt-call", append([]string{"--out=json", "--retcode-passthrough", "--log-level=debug", "--"}, arguments...)...)
+	command := exec.Command("salt-call",
+		append([]string{"--out=json", "--retcode-passthrough", "--log-level=debug", "--"}, arguments...)...)
 	command.Stdout, command.Stderr = &printed, &logged
 	failed = command.Run() != nil
 	if e.Secret != "" {

@@ -31,10 +31,15 @@ func TestStateRunsTakeTurns(t *testing.T) {
 	var last string
 	for number := range 5 {
 		arguments := []any{"note", fmt.Sprintf("pillar={number: %d}", number)}
-		last = harness.Dig(fleet.Low(harness.Map{"client": "local_async", "tgt": agent, "fun": "state.apply", "arg": arguments}), "jid").(string)
+		last = harness.Dig(fleet.Low(harness.Map{
+			"client": "local_async", "tgt": agent, "fun": "state.apply", "arg": arguments,
+		}), "jid").(string)
 	}
-	harness.Until(t, "all the runs wait", func() bool { return strings.Contains(fmt.Sprint(fleet.Local(agent, "state.running")), last) })
-	assert.Contains(t, fmt.Sprint(fleet.Local(agent, "state.single", "test.nop", "x", "queue=False")), fmt.Sprint("is running as PID ", holder.PID()))
+	harness.Until(t, "all the runs wait", func() bool {
+		return strings.Contains(fmt.Sprint(fleet.Local(agent, "state.running")), last)
+	})
+	assert.Contains(t, fmt.Sprint(fleet.Local(agent, "state.single", "test.nop", "x", "queue=False")),
+		fmt.Sprint("is running as PID ", holder.PID()))
 	assert.Contains(t, fmt.Sprint(fleet.Local(agent, "state.single", "test.nop", "x", "concurrent=True")), "Success!")
 	require.Empty(t, fleet.Read("order"))
 

@@ -54,7 +54,8 @@ func (s activityServer) Report(ctx context.Context, report wire.Report) (wire.Re
 func (a *activity) begin(task wire.Task) (ended func()) {
 	// Blaming a monitor's ping for a changed file would hide the loop that really changes it.
 	subject, _, _ := strings.Cut(task.Function, ".")
-	if slices.Contains([]string{"test", "saltutil", "status", "mine", "pillar", "sys", "match", "config", "key"}, subject) {
+	if slices.Contains([]string{"test", "saltutil", "status", "mine", "pillar", "sys", "match", "config", "key"},
+		subject) {
 		return func() { a.freeTimer.Reset(freeMemoryAfter) }
 	}
 	a.mu.Lock()

@@ -67,7 +67,8 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	}
 	// Neither salt-call's news nor its spool is a reason to refuse jobs.
 	stopServing, err := control.Serve(ctx, a.host.DataDir, a.handle)
-	if a.logFault("salt-call cannot reach this agent", err); err == nil {
+	a.logFault("salt-call cannot reach this agent", err)
+	if err == nil {
 		defer stopServing()
 	}
 	a.logFault("cannot take over salt-call's events", a.collectSpool(ctx))

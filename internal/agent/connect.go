@@ -42,7 +42,10 @@ func Connect(ctx context.Context, cfg *config.Config, log *slog.Logger) (*module
 		return nil, nil, err
 	}
 	attach(local, client, s)
-	c := &caller{host: local, client: client, spool: spoolIn(local.DataDir), limit: s.MaxResultBytes, sentGrains: local.Grains.Current()}
+	c := &caller{
+		host: local, client: client, spool: spoolIn(local.DataDir), limit: s.MaxResultBytes,
+		sentGrains: local.Grains.Current(),
+	}
 	local.Events = secretListingSink{c, local.Secrets}
 	if !s.localFiles() {
 		c.takeStateSettings(ctx)
@@ -110,7 +113,8 @@ func (c *caller) Send(ctx context.Context, event wire.Event) error {
 			return err
 		}
 		c.away = true
-		c.host.Log.Warn("the event waits on disk, for the agent or a later salt-call to send", "tag", event.Tag, "reason", err)
+		c.host.Log.Warn("the event waits on disk, for the agent or a later salt-call to send",
+			"tag", event.Tag, "reason", err)
 	}
 	if err := c.spool.add(event, at); err != nil {
 		return fmt.Errorf("the server is away, and the event cannot be kept: %w", err)

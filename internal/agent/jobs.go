@@ -67,7 +67,8 @@ func (a *agent) execute(ctx context.Context, task wire.Task) wire.Result {
 	if task.ID == 0 && !result.Success && ctx.Err() == nil {
 		// No caller waits for it. A state run's details are in the job history.
 		reason, _ := value.AsString(a.host.Secrets.Value(result.Return.V))
-		a.log.Warn("a job of the agent's own failed", "jid", task.JID, "function", task.Function, "error", fmt.Sprintf("%.500s", reason))
+		a.log.Warn("a job of the agent's own failed", "jid", task.JID, "function", task.Function,
+			"error", fmt.Sprintf("%.500s", reason))
 	}
 	a.worker.GrainsChanged()
 	return result

@@ -99,7 +99,9 @@ func (a *agent) reload() error {
 	if err == nil && a.sessions > 0 {
 		table := jobs.All()
 		// Salt leaves its own entries in _schedule.conf; the settings behind them are honoured below.
-		for _, name := range []string{"__mine_interval", "__update_grains", "__master_alive", "__master_failback", "__ping_master"} {
+		for _, name := range []string{
+			"__mine_interval", "__update_grains", "__master_alive", "__master_failback", "__ping_master",
+		} {
 			table.Delete(name)
 		}
 		entries, faults := schedule.Parse(table, schedule.EnvironmentOf(a.host.Grains.Current(), a.pillar))
@@ -116,12 +118,16 @@ func (a *agent) ownSchedule() *value.Dict {
 	table := value.NewDict()
 	functions := value.NewList(a.host.Opts.Get("mine_functions"), a.pillar.Get("mine_functions"))
 	if a.settings.MineEnabled && a.pillar != nil && (value.Truth(functions.Items[0]) || value.Truth(functions.Items[1])) {
-		// An entry that changes starts afresh, so new functions, or a server that has forgotten us, fill the mine at once.
-		table.Set("__mine_interval", value.DictOf("function", "mine.update", "minutes", a.settings.MineMinutes, "maxrunning", 2,
-			"run_on_start", true, "return_job", a.settings.MineRecorded, "metadata", value.NewList(functions, a.sessions)))
+		// An entry that changes starts afresh, so new functions, or a server that has forgotten us, fill the mine at
+		// once.
+		table.Set("__mine_interval",
+			value.DictOf("function", "mine.update", "minutes", a.settings.MineMinutes, "maxrunning", 2,
+				"run_on_start", true, "return_job", a.settings.MineRecorded,
+				"metadata", value.NewList(functions, a.sessions)))
 	}
 	if a.settings.GrainsMinutes > 0 {
-		table.Set("__update_grains", value.DictOf("function", "saltutil.refresh_grains", "minutes", a.settings.GrainsMinutes, "return_job", false))
+		table.Set("__update_grains", value.DictOf("function", "saltutil.refresh_grains",
+			"minutes", a.settings.GrainsMinutes, "return_job", false))
 	}
 	return table
 }

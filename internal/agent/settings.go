@@ -89,7 +89,8 @@ func (s settings) addresses() (addresses []string, err error) {
 		if err != nil {
 			name, port = strings.Trim(server, "[]"), strconv.Itoa(s.MasterPort)
 		}
-		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || name == "" || strings.ContainsAny(name, "/ ") {
+		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || name == "" ||
+			strings.ContainsAny(name, "/ ") {
 			return nil, fmt.Errorf("master: %q with the port %s is not a server's address", server, port)
 		}
 		addresses = append(addresses, net.JoinHostPort(name, port))
@@ -103,7 +104,9 @@ func (s settings) addresses() (addresses []string, err error) {
 	return addresses, nil
 }
 
-func (s settings) client(cfg *config.Config, grains module.GrainSource, retryLimit time.Duration, lasting bool, log *slog.Logger) (*remote.Client, error) {
+func (s settings) client(
+	cfg *config.Config, grains module.GrainSource, retryLimit time.Duration, lasting bool, log *slog.Logger,
+) (*remote.Client, error) {
 	addresses, err := s.addresses()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", cfg.Where("master"), err)

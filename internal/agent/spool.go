@@ -36,7 +36,8 @@ func (s spool) add(event wire.Event, at time.Time) error {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err
 	}
-	return atomicfile.Write(filepath.Join(s.dir, fmt.Sprintf("%020d-%s%s", at.UnixNano(), event.ID, spoolSuffix)), text, 0o600)
+	return atomicfile.Write(filepath.Join(s.dir, fmt.Sprintf("%020d-%s%s", at.UnixNano(), event.ID, spoolSuffix)),
+		text, 0o600)
 }
 
 // drain hands over the events in order, and stops at the first that is not taken.

@@ -14,7 +14,8 @@ import (
 
 func TestStatesAddBeacons(t *testing.T) {
 	call, dir := dataCall(t, ""), t.TempDir()
-	stop, err := control.Serve(t.Context(), call.Host.DataDir, func(context.Context, control.Request) (control.Reply, error) { return control.Reply{}, nil })
+	stop, err := control.Serve(t.Context(), call.Host.DataDir,
+		func(context.Context, control.Request) (control.Reply, error) { return control.Reply{}, nil })
 	require.NoError(t, err)
 	t.Cleanup(stop)
 	high := treetest.Load(t, `

@@ -27,7 +27,8 @@ func dataRoot(t *testing.T, settings string) string {
 	root := t.TempDir()
 	require.NoError(t, os.CopyFS(root, os.DirFS("testdata/data")))
 	require.NoError(t, os.Mkdir(filepath.Join(root, "conf/minion.d"), 0o755))
-	settings += fmt.Sprintf("\nskip_grains: true\nroot_dir: %s\nfile_roots: {base: [%[1]s/salt]}\npillar_roots: {base: [%[1]s/pillar]}\n", root)
+	settings += fmt.Sprintf(
+		"\nskip_grains: true\nroot_dir: %s\nfile_roots: {base: [%[1]s/salt]}\npillar_roots: {base: [%[1]s/pillar]}\n", root)
 	require.NoError(t, os.WriteFile(filepath.Join(root, "conf/minion.d/test.conf"), []byte(settings), 0o644))
 	return root
 }
@@ -63,7 +64,8 @@ func TestDataFunctionsAnswerAsSalt(t *testing.T) {
 		parsed, err := value.FromJSON([]byte(line))
 		require.NoError(t, err)
 		c := parsed.(*value.Dict)
-		got, err := module.NewCall(t.Context(), local, module.Job{}).Invoke(c.GetString("fun"), value.Listify(c.Get("args")), c.GetDict("kwargs"))
+		got, err := module.NewCall(t.Context(), local, module.Job{}).Invoke(c.GetString("fun"),
+			value.Listify(c.Get("args")), c.GetDict("kwargs"))
 		if c.Has("fails") {
 			assert.Error(t, err, line)
 		} else if assert.NoError(t, err, line) {
@@ -79,7 +81,8 @@ func TestFormulasRelyOnSharedReferences(t *testing.T) {
 
 	assert.Same(t, entry, invoke(t, call, "grains.filter_by", table, "os_family", value.DictOf("b", 2)))
 	assert.Equal(t, "{'a': 1, 'b': 2}", value.Repr(entry))
-	assert.Equal(t, "{'z': 0, 'a': 1, 'b': 2, 'c': 3}", value.Repr(invoke(t, call, "grains.filter_by", table, "os_family", value.DictOf("c", 3), "default", "all")))
+	assert.Equal(t, "{'z': 0, 'a': 1, 'b': 2, 'c': 3}",
+		value.Repr(invoke(t, call, "grains.filter_by", table, "os_family", value.DictOf("c", 3), "default", "all")))
 	assert.Equal(t, "{'z': 0}", value.Repr(base))
 	assert.Same(t, entry, invoke(t, call, "defaults.merge", entry, base))
 	assert.Same(t, entry, invoke(t, call, "slsutil.update", entry, base))
@@ -110,7 +113,8 @@ func TestEventTextKeepsItsMark(t *testing.T) {
 	} {
 		assert.True(t, value.HasMarks(invoke(t, call, name, args...)), name)
 	}
-	assert.Contains(t, value.Str(invoke(t, call, "slsutil.renderer", nil, value.Marked("{{ 1 + 1 }}", value.Raw), "jinja")), "{{ 1 + 1 }}")
+	assert.Contains(t, value.Str(invoke(t, call, "slsutil.renderer", nil, value.Marked("{{ 1 + 1 }}", value.Raw),
+		"jinja")), "{{ 1 + 1 }}")
 }
 
 func TestConcurrentChangesAreAllKept(t *testing.T) {
@@ -142,10 +146,16 @@ func TestGrainsStates(t *testing.T) {
 		want      string
 	}{
 		{"grains.present", []any{"name", "owner|team", "value", "ops", "delimiter", "|"}, "{'team': 'ops'}"},
-		{"grains.list_present", []any{"name", "owner:shifts", "value", []string{"day"}}, "{'team': 'ops', 'shifts': ['day']}"},
-		{"grains.list_present", []any{"name", "owner:shifts", "value", []string{"day", "night"}}, "{'team': 'ops', 'shifts': ['day', 'night']}"},
+		{"grains.list_present", []any{
+			"name", "owner:shifts", "value", []string{"day"},
+		}, "{'team': 'ops', 'shifts': ['day']}"},
+		{"grains.list_present", []any{
+			"name", "owner:shifts", "value", []string{"day", "night"},
+		}, "{'team': 'ops', 'shifts': ['day', 'night']}"},
 		{"grains.list_absent", []any{"name", "owner:shifts", "value", "day"}, "{'team': 'ops', 'shifts': ['night']}"},
-		{"grains.append", []any{"name", "owner:team", "value", "dev", "convert", true}, "{'team': ['ops', 'dev'], 'shifts': ['night']}"},
+		{"grains.append", []any{
+			"name", "owner:team", "value", "dev", "convert", true,
+		}, "{'team': ['ops', 'dev'], 'shifts': ['night']}"},
 		{"grains.absent", []any{"name", "owner:team", "force", true}, "{'team': None, 'shifts': ['night']}"},
 		{"grains.absent", []any{"name", "owner:team", "destructive", true}, "{'shifts': ['night']}"},
 	} {
@@ -155,5 +165,6 @@ func TestGrainsStates(t *testing.T) {
 	assert.Contains(t, bench.DryRun("grains.present", "name", "owner", "value", 1).Comment, "force=True")
 	assert.Equal(t, "Grain does not exist", bench.Apply("grains.exists", "name", "absent").Comment)
 	assert.Contains(t, bench.Apply("grains.list_absent", "name", "os", "value", "x").Comment, "not a valid list")
-	assert.Contains(t, strings.Join(bench.Apply("grains.present", "name", "os", "value", "Arch").Warnings, ""), "'grains' setting")
+	assert.Contains(t, strings.Join(bench.Apply("grains.present", "name", "os", "value", "Arch").Warnings, ""),
+		"'grains' setting")
 }

@@ -94,12 +94,14 @@ func TestDig(t *testing.T) {
 	call := dataCall(t, "")
 	server := value.DictOf("nameserver", serveDNS(t,
 		"a.test. A 192.0.2.1", "a.test. MX 10 a.test.", "a.test. NS a.test.", "1.2.0.192.in-addr.arpa. PTR a.test.",
-		`a.test. TXT "other"`, `a.test. TXT "v=spf1 ip4:192.0.2.0/24 " "include:b.test -all"`, `b.test. TXT "v=spf1 ip6:2001:db8::1"`,
-		`loop.test. TXT "v=spf1 include:loop.test"`,
+		`a.test. TXT "other"`, `a.test. TXT "v=spf1 ip4:192.0.2.0/24 " "include:b.test -all"`,
+		`b.test. TXT "v=spf1 ip6:2001:db8::1"`, `loop.test. TXT "v=spf1 include:loop.test"`,
 	))
 	for _, c := range [][3]string{
 		{"dig.A", "a.test", "['192.0.2.1']"}, {"dnsutil.AAAA", "a.test", "[]"}, {"dig.MX", "a.test", "[['10', 'a.test.']]"},
-		{"dig.NS", "a.test", "['192.0.2.1']"}, {"dig.PTR", "192.0.2.1", "['a.test.']"}, {"dig.SPF", "a.test", "['192.0.2.0/24', '2001:db8::1']"},
+		{"dig.NS", "a.test", "['192.0.2.1']"}, {"dig.PTR", "192.0.2.1", "['a.test.']"}, {
+			"dig.SPF", "a.test", "['192.0.2.0/24', '2001:db8::1']",
+		},
 	} {
 		got, err := call.Invoke(c[0], []any{c[1]}, server)
 		require.NoError(t, err)
@@ -133,5 +135,6 @@ func TestPackageVersions(t *testing.T) {
 	assert.Equal(t, "{'nano': '', 'vim-doc': '9.0'}", value.Repr(invoke(t, call, "pkg.version", "nano", "vim-*")))
 	assert.Equal(t, -1, invoke(t, call, "pkg.version_cmp", "1.0~rc1", "1.0"))
 	assert.Equal(t, 1, invoke(t, call, "pkg.version_cmp", "1:1.9", "1.10"))
-	assert.Equal(t, 0, invoke(t, call.WithGrains(value.DictOf("os_family", "RedHat")), "pkg.version_cmp", "1.2-3.el9", "1.2"))
+	assert.Equal(t, 0, invoke(t, call.WithGrains(value.DictOf("os_family", "RedHat")), "pkg.version_cmp",
+		"1.2-3.el9", "1.2"))
 }

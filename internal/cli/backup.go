@@ -49,6 +49,7 @@ func restoreCommand() *cobra.Command {
 		},
 	}
 	f.register(command)
-	command.Flags().BoolVar(&resume, "resume", false, "carry on the work that is open in the backup; only if no server has run since it was made")
+	command.Flags().BoolVar(&resume, "resume", false,
+		"carry on the work that is open in the backup; only if no server has run since it was made")
 	return command
 }

@@ -16,7 +16,8 @@ import (
 	"github.com/brine-sh/brine/store/postgres"
 )
 
-// saveBackup writes one moment of the database, whether or not a server is running. The file appears whole or not at all.
+// saveBackup writes one moment of the database, whether or not a server is running. The file appears whole or not at
+// all.
 func saveBackup(ctx context.Context, cfg *config.Config, path string, log *slog.Logger) error {
 	database, err := postgres.Reach(ctx, cfg, log)
 	if err != nil {
@@ -37,9 +38,11 @@ func saveBackup(ctx context.Context, cfg *config.Config, path string, log *slog.
 	return atomicfile.WriteFrom(path, dump, 0o600)
 }
 
-// restoreBackup loads a backup into a database that holds nothing of brine's. Unless told to resume, it then ends the work
-// that was open in the backup, which has probably been done since.
-func restoreBackup(ctx context.Context, cfg *config.Config, path string, resume bool, log *slog.Logger) (ended store.OpenWork, err error) {
+// restoreBackup loads a backup into a database that holds nothing of brine's. Unless told to resume, it then ends the
+// work that was open in the backup, which has probably been done since.
+func restoreBackup(
+	ctx context.Context, cfg *config.Config, path string, resume bool, log *slog.Logger,
+) (ended store.OpenWork, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return ended, err
@@ -55,7 +58,8 @@ func restoreBackup(ctx context.Context, cfg *config.Config, path string, resume 
 	if err := checkEmpty(ctx, cfg, database); err != nil {
 		return ended, err
 	}
-	if err := runPostgresTool(ctx, database, file, io.Discard, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges"); err != nil {
+	if err := runPostgresTool(ctx, database, file, io.Discard, "pg_restore", "--single-transaction", "--no-owner",
+		"--no-privileges"); err != nil {
 		return ended, err
 	}
 	// An interruption now would leave a database that repeats work.
@@ -79,7 +83,9 @@ func checkEmpty(ctx context.Context, cfg *config.Config, database *postgres.Data
 	return errors.New("the database is not empty, and has been left untouched; name a new one in database_url")
 }
 
-func runPostgresTool(ctx context.Context, database *postgres.Database, in io.Reader, out io.Writer, tool string, args ...string) error {
+func runPostgresTool(
+	ctx context.Context, database *postgres.Database, in io.Reader, out io.Writer, tool string, args ...string,
+) error {
 	command, err := database.Tool(ctx, tool, args...)
 	if err != nil {
 		return err

@@ -13,14 +13,17 @@ import (
 func bootstrapScriptCommand() *cobra.Command {
 	var f serverFlags
 	command := &cobra.Command{
-		Use: "bootstrap-script [flags] [GROUP]", Short: "Print the user data with which an Auto Scaling group's instances enrol",
-		Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+		Use:   "bootstrap-script [flags] [GROUP]",
+		Short: "Print the user data with which an Auto Scaling group's instances enrol",
+		Args:  cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
 			s, err := f.connect(command.Context())
 			if err != nil {
 				return err
 			}
-			request := stream.Request{Kind: wire.KindRunner, Function: "autoscale.bootstrap_script", Kwargs: value.NewDict()}
+			request := stream.Request{
+				Kind: wire.KindRunner, Function: "autoscale.bootstrap_script", Kwargs: value.NewDict(),
+			}
 			if len(args) > 0 {
 				request.Kwargs.Set("group", args[0])
 			}

@@ -156,7 +156,8 @@ func (f *callFlags) overrides() (*value.Dict, error) {
 		overrides.Set("master", f.master)
 	}
 	for key, dirs := range map[string][]string{
-		"file_roots": {f.fileRoot}, "pillar_roots": {f.pillarRoot}, "states_dirs": {f.statesDir}, "module_dirs": f.moduleDirs,
+		"file_roots": {f.fileRoot}, "pillar_roots": {f.pillarRoot}, "states_dirs": {f.statesDir},
+		"module_dirs": f.moduleDirs,
 	} {
 		if len(dirs) == 0 || dirs[0] == "" {
 			continue

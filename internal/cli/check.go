@@ -38,7 +38,8 @@ func checkCommand() *cobra.Command {
 	}
 	f.output.register(command)
 	flags := command.Flags()
-	flags.StringVarP(&f.options.ConfigDir, "config-dir", "c", "", "the folder with the config files (default /etc/brine or /etc/salt)")
+	flags.StringVarP(&f.options.ConfigDir, "config-dir", "c", "",
+		"the folder with the config files (default /etc/brine or /etc/salt)")
 	flags.StringToStringVar(&f.moved, "map", nil, "FROM=TO: a folder that the config names, and where it is here")
 	flags.StringSliceVar(&f.options.Skip, "skip", nil, "checks to leave out: "+strings.Join(check.Names(), ", "))
 	completeFlag(command, "skip", check.Names()...)

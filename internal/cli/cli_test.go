@@ -23,7 +23,9 @@ func TestProgressLineNamesAFewOfThoseStillAwaited(t *testing.T) {
 	var line progress
 	line.note(stream.Update{Job: &stream.Job{Agents: []string{"a", "b", "c", "d", "e", "f", "g"}}})
 	assert.Empty(t, line.line())
-	line.note(stream.Update{Waiting: &stream.Waiting{Busy: []string{"a", "b", "c", "d", "e", "f"}, Offline: []string{"g"}}})
+	line.note(stream.Update{
+		Waiting: &stream.Waiting{Busy: []string{"a", "b", "c", "d", "e", "f"}, Offline: []string{"g"}},
+	})
 	line.note(stream.Update{Result: &stream.Result{Agent: "a"}})
 	assert.Equal(t, "1 of 7 done; busy: b, c, d and 2 more; offline: g", line.line())
 }

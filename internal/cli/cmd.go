@@ -34,7 +34,8 @@ func cmdCommand() *cobra.Command {
 	f.register(command)
 	f.registerTargetTypes(command)
 	flags := command.Flags()
-	flags.Float64VarP(&f.request.TTL, "timeout", "t", 0, "seconds that an agent has to start the job (default: the timeout setting, 5)")
+	flags.Float64VarP(&f.request.TTL, "timeout", "t", 0,
+		"seconds that an agent has to start the job (default: the timeout setting, 5)")
 	flags.StringVar(&f.request.Delimiter, "delimiter", "", "what separates keys in a grain or pillar target (default :)")
 	flags.StringVarP(&f.request.Batch, "batch", "b", "", "run on this many agents at once: a number or a percentage")
 	flags.Float64Var(&f.request.BatchWait, "batch-wait", 0, "seconds before a place in the batch is used again")

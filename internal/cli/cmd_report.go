@@ -155,10 +155,13 @@ func (r *jobReport) verdict() error {
 	}
 	name("No accepted key has the id", r.job.Unknown)
 	if len(r.job.Agents) == 0 {
-		problems = append(problems, fmt.Sprintf("ERROR: No return received: the target %s matches no agent", value.Repr(r.request.Target.V)))
+		problems = append(problems,
+			fmt.Sprintf("ERROR: No return received: the target %s matches no agent", value.Repr(r.request.Target.V)))
 		return exit(exitNoReturn, strings.Join(problems, "\n"))
 	}
-	name("No return from", slices.DeleteFunc(slices.Clone(r.silent), func(id string) bool { return slices.Contains(r.job.Unknown, id) }))
+	name("No return from", slices.DeleteFunc(slices.Clone(r.silent), func(id string) bool {
+		return slices.Contains(r.job.Unknown, id)
+	}))
 	name("The result was too large, and is cut short, from", r.cut)
 	if len(r.failed)+len(r.silent) > 0 {
 		problems = append(problems, "ERROR: Minions returned with non-zero exit code")

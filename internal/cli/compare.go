@@ -28,20 +28,23 @@ type compareFlags struct {
 func compareCommand() *cobra.Command {
 	var f compareFlags
 	command := &cobra.Command{
-		Use: "compare [flags] TARGET", Short: "Show where Salt and brine compile grains, pillar or states differently", Args: cobra.ExactArgs(1),
-		Example: "  brine compare '*'\n  brine compare -G roles:web --ignore grains:saltversion",
-		RunE:    func(command *cobra.Command, args []string) error { return f.run(command.Context(), args[0]) },
+		Use: "compare [flags] TARGET", Short: "Show where Salt and brine compile grains, pillar or states differently",
+		Args: cobra.ExactArgs(1), Example: "  brine compare '*'\n  brine compare -G roles:web --ignore grains:saltversion",
+		RunE: func(command *cobra.Command, args []string) error { return f.run(command.Context(), args[0]) },
 	}
 	f.register(command)
 	f.registerTargetTypes(command)
 	flags := command.Flags()
-	flags.Float64VarP(&f.request.TTL, "timeout", "t", 0, "seconds that an agent has to start (default: the timeout setting, 5)")
-	flags.StringVarP(&f.request.Batch, "batch", "b", "25", "agents at once, since each has the Salt master compile its pillar")
+	flags.Float64VarP(&f.request.TTL, "timeout", "t", 0,
+		"seconds that an agent has to start (default: the timeout setting, 5)")
+	flags.StringVarP(&f.request.Batch, "batch", "b", "25",
+		"agents at once, since each has the Salt master compile its pillar")
 	flags.StringVar(&f.saltEnv, "saltenv", "", "the state environment")
 	flags.StringVar(&f.pillarEnv, "pillarenv", "", "the pillar environment")
 	flags.StringSliceVar(&f.grains, "also-grains", nil, "more grains to compare than those that the tree names")
 	flags.StringArrayVar(&f.ignored, "ignore", nil, "a glob of places whose differences are expected")
-	flags.BoolVar(&f.showValues, "show-values", false, "show the values of pillar and states, secrets too, and keep them in the job history")
+	flags.BoolVar(&f.showValues, "show-values", false,
+		"show the values of pillar and states, secrets too, and keep them in the job history")
 	return command
 }
 
@@ -60,7 +63,8 @@ func (f *compareFlags) run(ctx context.Context, target string) error {
 	if err != nil {
 		return err
 	}
-	request.Kwargs = value.DictOf("grains", append(value.Strings(used.Return.V), f.grains...), "saltenv", f.saltEnv, "pillarenv", f.pillarEnv)
+	request.Kwargs = value.DictOf("grains", append(value.Strings(used.Return.V), f.grains...), "saltenv", f.saltEnv,
+		"pillarenv", f.pillarEnv)
 	if !f.showValues {
 		request.Kwargs.Set("hash_key", rand.Text())
 	}
@@ -113,7 +117,8 @@ func (c *comparison) addResult(result *stream.Result) {
 		found, _ := item.(*value.Dict)
 		place := found.GetString("place")
 		if !slices.ContainsFunc(c.ignored, func(pattern string) bool { return glob.Match(pattern, place) }) {
-			c.note(result.Agent, "%s\n    Salt:  %s\n    brine: %s", place, found.GetString("salt"), found.GetString("brine"))
+			c.note(result.Agent, "%s\n    Salt:  %s\n    brine: %s", place, found.GetString("salt"),
+				found.GetString("brine"))
 		}
 	}
 }
@@ -127,7 +132,8 @@ func (c *comparison) finish() error {
 		slices.Sort(c.findings[finding])
 		fmt.Printf("%s\n    on %s\n", output.Harmless(finding), someOf(c.findings[finding]))
 	}
-	if slices.Sort(c.withoutSalt); len(c.withoutSalt) > 0 {
+	slices.Sort(c.withoutSalt)
+	if len(c.withoutSalt) > 0 {
 		fmt.Fprintln(os.Stderr, "Hosts without Salt: "+someOf(c.withoutSalt))
 	}
 	fmt.Fprintf(os.Stderr, "Agents compared: %d. States: %d. Findings: %d.\n", len(c.compared), c.states, len(c.findings))

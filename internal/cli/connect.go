@@ -31,14 +31,17 @@ type serverFlags struct {
 func (f *serverFlags) register(command *cobra.Command) {
 	f.config.register(command)
 	f.output.register(command)
-	command.Flags().StringVar(&f.url, "url", "", "the server to use, in place of this host's or the one that you logged in to")
+	command.Flags().StringVar(&f.url, "url", "",
+		"the server to use, in place of this host's or the one that you logged in to")
 	registerCredentials(command.Flags(), &f.login)
 }
 
 func registerCredentials(flags *pflag.FlagSet, credentials *client.Credentials) {
-	flags.StringVarP(&credentials.EAuth, "eauth", freeShorthand(flags, "a"), "", "log in through this external_auth backend, such as pam or ldap")
+	flags.StringVarP(&credentials.EAuth, "eauth", freeShorthand(flags, "a"), "",
+		"log in through this external_auth backend, such as pam or ldap")
 	flags.StringVar(&credentials.Username, "username", "", "the user to log in as")
-	flags.StringVar(&credentials.Password, "password", "", "the password; others can see it here, so prefer the prompt or BRINE_PASSWORD")
+	flags.StringVar(&credentials.Password, "password", "",
+		"the password; others can see it here, so prefer the prompt or BRINE_PASSWORD")
 }
 
 // freeShorthand gives way to a command's own use of a letter, as salt-key has for -a and -l.

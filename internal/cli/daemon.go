@@ -18,7 +18,8 @@ import (
 type daemon func(ctx context.Context, cfg *config.Config, log *slog.Logger) error
 
 func serverCommand() *cobra.Command {
-	return daemonCommand("server", "Run the server, with its API, reactor and database (salt-master)", config.Server, server.Run)
+	return daemonCommand("server", "Run the server, with its API, reactor and database (salt-master)",
+		config.Server, server.Run)
 }
 
 func agentCommand() *cobra.Command {

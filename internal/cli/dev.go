@@ -175,7 +175,8 @@ func (d *devRun) handOutKeys(ctx context.Context) error {
 			return err
 		}
 		path := identity.In(cfg.DataDir()).KeyPath()
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(pair.GetString("priv")), 0o600)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700),
+			os.WriteFile(path, []byte(pair.GetString("priv")), 0o600)); err != nil {
 			return err
 		}
 	}
@@ -226,7 +227,8 @@ func (d *devRun) announce(token, once string) {
 func (d *devRun) showStateRun(event *value.Dict) error {
 	data := event.GetDict("data")
 	isResult := event.GetString("tag") == "salt/job/"+data.GetString("jid")+"/ret/"+data.GetString("id")
-	if !isResult || data.Get("out") != "highstate" && (value.Truth(data.Get("success")) || !strings.HasPrefix(data.GetString("fun"), "state.")) {
+	if !isResult || data.Get("out") != "highstate" &&
+		(value.Truth(data.Get("success")) || !strings.HasPrefix(data.GetString("fun"), "state.")) {
 		return nil
 	}
 	return d.print(value.DictOf(data.Get("id"), data.Get("return")), "highstate", false)

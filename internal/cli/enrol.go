@@ -17,7 +17,8 @@ func enrolCommand() *cobra.Command {
 	var settings string
 	var showKey bool
 	command := &cobra.Command{
-		Use: "enrol [flags]", Short: "Enrol this EC2 instance and start its agent; the bootstrap script runs it", Args: cobra.NoArgs,
+		Use: "enrol [flags]", Short: "Enrol this EC2 instance and start its agent; the bootstrap script runs it",
+		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := options.Settings.UnmarshalJSON([]byte(settings)); err != nil {
 				return usageError("--settings: %w", err)

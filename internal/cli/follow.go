@@ -71,7 +71,8 @@ func showStep(jid string, step stream.Step) {
 	line += ")"
 	switch step.Status {
 	case "waiting":
-		line += fmt.Sprintf("\n           to go on: salt-run jobs.approve %s '%s'", jid, strings.ReplaceAll(step.ID, "'", `'\''`))
+		line += fmt.Sprintf("\n           to go on: salt-run jobs.approve %s '%s'", jid,
+			strings.ReplaceAll(step.ID, "'", `'\''`))
 	case "failed", "skipped":
 		if first, _, _ := strings.Cut(step.Comment, "\n"); first != "" {
 			line += ": " + first

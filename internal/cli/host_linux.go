@@ -9,12 +9,16 @@ import (
 
 // hostPrograms gives those of Salt's commands that work on the machine itself, by name.
 func hostPrograms() map[string]func() *cobra.Command {
-	return map[string]func() *cobra.Command{"salt-call": callCommand, "salt-master": serverCommand, "salt-minion": agentCommand}
+	return map[string]func() *cobra.Command{
+		"salt-call": callCommand, "salt-master": serverCommand, "salt-minion": agentCommand,
+	}
 }
 
 // hostCommands gives brine's own commands that do.
 func hostCommands() []*cobra.Command {
-	return []*cobra.Command{backupCommand(), checkCommand(), devCommand(), doctorCommand(), enrolCommand(), restoreCommand()}
+	return []*cobra.Command{
+		backupCommand(), checkCommand(), devCommand(), doctorCommand(), enrolCommand(), restoreCommand(),
+	}
 }
 
 func knownFunctions() *module.Registry { return builtin.Functions() }

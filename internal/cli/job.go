@@ -19,11 +19,16 @@ const (
 
 // runJob starts a job, and watches it.
 func (s *session) runJob(ctx context.Context, request stream.Request, handle func(stream.Update) error) error {
-	return s.watchJob(ctx, func(handle func(stream.Update) error) error { return s.client.Run(ctx, request, handle) }, handle)
+	return s.watchJob(ctx, func(handle func(stream.Update) error) error {
+		return s.client.Run(ctx, request, handle)
+	}, handle)
 }
 
-// watchJob passes a job's updates to handle. Meanwhile it shows the steps or the progress line. Ctrl-C ends only the wait.
-func (s *session) watchJob(ctx context.Context, follow func(func(stream.Update) error) error, handle func(stream.Update) error) error {
+// watchJob passes a job's updates to handle. Meanwhile it shows the steps or the progress line. Ctrl-C ends only the
+// wait.
+func (s *session) watchJob(
+	ctx context.Context, follow func(func(stream.Update) error) error, handle func(stream.Update) error,
+) error {
 	var jid string
 	var line progress
 	err := follow(func(update stream.Update) error {
@@ -40,7 +45,8 @@ func (s *session) watchJob(ctx context.Context, follow func(func(stream.Update) 
 	line.clear()
 	switch {
 	case err != nil && ctx.Err() != nil && jid == "":
-		return exit(exitInterrupted, "\nInterrupted before the server answered. The job may have started: see salt-run jobs.list_jobs")
+		return exit(exitInterrupted,
+			"\nInterrupted before the server answered. The job may have started: see salt-run jobs.list_jobs")
 	case err != nil && ctx.Err() != nil:
 		return exit(exitInterrupted, fmt.Sprintf("\nThis job's jid is: %s\nIt goes on without this command.\n"+
 			"  To follow it: brine follow %[1]s\n  Its results:  salt-run jobs.lookup_jid %[1]s\n  To stop it:   salt-run jobs.cancel %[1]s", jid))
@@ -75,7 +81,9 @@ func (s *session) runOnServer(ctx context.Context, request stream.Request) (*str
 
 // wheel calls a wheel function that returns a mapping.
 func (s *session) wheel(ctx context.Context, function string, keywords ...any) (*value.Dict, error) {
-	result, err := s.runOnServer(ctx, stream.Request{Kind: wire.KindWheel, Function: function, Kwargs: value.DictOf(keywords...)})
+	result, err := s.runOnServer(ctx, stream.Request{
+		Kind: wire.KindWheel, Function: function, Kwargs: value.DictOf(keywords...),
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -79,9 +79,10 @@ func (f *keyFlags) registerActions(command *cobra.Command) {
 			continue
 		}
 		// It fails only for a flag that does not exist.
-		_ = command.RegisterFlagCompletionFunc(action.name, func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-			return f.knownKeys(command.Context(), f.groupsFor(action.name)...), cobra.ShellCompDirectiveNoFileComp
-		})
+		_ = command.RegisterFlagCompletionFunc(action.name,
+			func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+				return f.knownKeys(command.Context(), f.groupsFor(action.name)...), cobra.ShellCompDirectiveNoFileComp
+			})
 	}
 	command.MarkFlagsMutuallyExclusive(names...)
 }
@@ -112,7 +113,9 @@ func (f *keyFlags) list(ctx context.Context, s *session) error {
 	if f.all || f.match == "all" {
 		return s.print(keys, "key", false)
 	}
-	for start, group := range map[string]string{"acc": acceptedKeys, "pre": pendingKeys, "un": pendingKeys, "rej": rejectedKeys, "den": deniedKeys} {
+	for start, group := range map[string]string{
+		"acc": acceptedKeys, "pre": pendingKeys, "un": pendingKeys, "rej": rejectedKeys, "den": deniedKeys,
+	} {
 		if strings.HasPrefix(f.match, start) {
 			return s.print(value.DictOf(group, keys.Get(group)), "key", false)
 		}

@@ -23,12 +23,14 @@ type migrateFlags struct {
 func migrateCommand() *cobra.Command {
 	var f migrateFlags
 	command := &cobra.Command{
-		Use: "migrate [flags]", Short: "Import a Salt master's accepted keys, grains and mine; repeat it while both run", Args: cobra.NoArgs,
+		Use:   "migrate [flags]",
+		Short: "Import a Salt master's accepted keys, grains and mine; repeat it while both run", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return f.run(command.Context()) },
 	}
 	f.register(command)
 	command.Flags().StringVar(&f.from, "from", "/etc/salt", "the Salt master's config folder")
-	command.Flags().StringVar(&f.keys, "pki-dir", "", "its pki_dir, or a copy of it, in place of the one that its config names")
+	command.Flags().StringVar(&f.keys, "pki-dir", "",
+		"its pki_dir, or a copy of it, in place of the one that its config names")
 	command.Flags().StringVar(&f.cache, "cachedir", "", "its cachedir, likewise")
 	return command
 }
@@ -39,7 +41,8 @@ func (f *migrateFlags) folders() (keys, cache string, err error) {
 		if err != nil {
 			return "", "", err
 		}
-		if keys, cache = salt.Opts.GetString("pki_dir"), salt.Path("/var/cache/salt/master"); salt.IsSet("cachedir") {
+		keys, cache = salt.Opts.GetString("pki_dir"), salt.Path("/var/cache/salt/master")
+		if salt.IsSet("cachedir") {
 			cache = salt.Opts.GetString("cachedir")
 		}
 	}
@@ -64,7 +67,9 @@ func (f *migrateFlags) run(ctx context.Context) error {
 	}
 	for _, group := range [][2]string{
 		{"moved", "Have an agent"}, {"waiting", "Imported, with no agent yet"},
-		{"barred", "Left out, since they were rejected or deleted in brine"}, {"removed", "Removed, since Salt no longer accepts them"},
+		{"barred", "Left out, since they were rejected or deleted in brine"}, {
+			"removed", "Removed, since Salt no longer accepts them",
+		},
 	} {
 		if ids := value.Strings(outcome.Get(group[0])); len(ids) > 0 || group[0] == "waiting" {
 			fmt.Printf("%s: %s\n", group[1], someOf(ids))

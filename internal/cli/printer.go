@@ -36,7 +36,8 @@ func (f *outputFlags) register(command *cobra.Command) {
 	f.set.BoolVar(&f.appendToFile, "out-file-append", false, "add to the end of --out-file")
 	f.set.BoolVar(&f.noColor, "no-color", false, "use no colour, even on a terminal")
 	f.set.BoolVar(&f.forceColor, "force-color", false, "use colour, even off a terminal")
-	f.set.StringVar(&f.stateOutput, "state-output", "", "how states are shown: full, terse, mixed, changes or filter, with or without _id")
+	f.set.StringVar(&f.stateOutput, "state-output", "",
+		"how states are shown: full, terse, mixed, changes or filter, with or without _id")
 	f.set.StringVar(&f.stateVerbose, "state-verbose", "", "False hides the states that were already right")
 	completeFlag(command, "out", output.Names()...)
 	completeFlag(command, "state-output", stateOutputs()...)
@@ -57,12 +58,16 @@ func (f *outputFlags) printer(cfg *config.Config) (*printer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &printer{out: os.Stdout, options: output.Options{StateOptions: states}, format: cmp.Or(f.format, cfg.Opts.GetString("output"))}
+	p := &printer{
+		out: os.Stdout, options: output.Options{StateOptions: states},
+		format: cmp.Or(f.format, cfg.Opts.GetString("output")),
+	}
 	if err := output.Check(cmp.Or(p.format, "nested")); err != nil {
 		return nil, usageError("%w", err)
 	}
 	if f.stateOutput != "" && !slices.Contains(stateOutputs(), strings.TrimSuffix(strings.ToLower(f.stateOutput), "_id")) {
-		return nil, usageError("--state-output takes one of %s, not '%s'", strings.Join(stateOutputs(), ", "), f.stateOutput)
+		return nil, usageError("--state-output takes one of %s, not '%s'",
+			strings.Join(stateOutputs(), ", "), f.stateOutput)
 	}
 	p.options.StateOutput = cmp.Or(f.stateOutput, states.StateOutput)
 	if f.stateVerbose != "" {
@@ -115,7 +120,8 @@ func (p *printer) printDocs(docs *value.Dict) error {
 		return p.print(docs, "", false)
 	}
 	for _, name := range slices.SortedFunc(slices.Values(docs.Keys()), value.CompareKeys) {
-		if _, err := fmt.Fprintln(p.out, output.Harmless(value.Str(name)+":\n"+value.Str(docs.Get(name))+"\n")); err != nil {
+		_, err := fmt.Fprintln(p.out, output.Harmless(value.Str(name)+":\n"+value.Str(docs.Get(name))+"\n"))
+		if err != nil {
 			return err
 		}
 	}

@@ -41,7 +41,8 @@ func (p *progress) line() string {
 	}{{"busy", p.waiting.Busy}, {"offline", p.waiting.Offline}, {"queued", p.waiting.Queued}} {
 		agents := slices.DeleteFunc(slices.Clone(group.agents), func(agent string) bool { return p.answered[agent] })
 		if len(agents) > named {
-			parts = append(parts, fmt.Sprintf("%s: %s and %d more", group.state, strings.Join(agents[:named], ", "), len(agents)-named))
+			parts = append(parts, fmt.Sprintf("%s: %s and %d more", group.state, strings.Join(agents[:named], ", "),
+				len(agents)-named))
 		} else if len(agents) > 0 {
 			parts = append(parts, group.state+": "+strings.Join(agents, ", "))
 		}

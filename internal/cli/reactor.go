@@ -44,7 +44,9 @@ func testReactor(ctx context.Context, f *serverFlags, tag, word string) error {
 	if err != nil {
 		return err
 	}
-	result, err := s.runOnServer(ctx, stream.Request{Kind: wire.KindRunner, Function: "reactor.test", Args: value.NewList(tag, data)})
+	result, err := s.runOnServer(ctx, stream.Request{
+		Kind: wire.KindRunner, Function: "reactor.test", Args: value.NewList(tag, data),
+	})
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,8 @@ func (s *session) watchEvents(ctx context.Context, args []any, kwargs *value.Dic
 		if err == nil && !watch.Quiet {
 			_, err = fmt.Fprintln(s.out, output.Harmless(event.GetString("tag")+"\t"+string(data)))
 		}
-		if watch.Count--; err != nil || watch.Count == 0 {
+		watch.Count--
+		if err != nil || watch.Count == 0 {
 			return err
 		}
 	}

@@ -35,7 +35,9 @@ func auditCommand() *cobra.Command {
 	var limit int
 	var user, action string
 	command := accessCommand("audit", "Show who did what, newest first", 0, func([]string) (string, string) {
-		return http.MethodGet, "/audit?" + url.Values{"limit": {strconv.Itoa(limit)}, "user": {user}, "action": {action}}.Encode()
+		return http.MethodGet, "/audit?" + url.Values{
+			"limit": {strconv.Itoa(limit)}, "user": {user}, "action": {action},
+		}.Encode()
 	})
 	command.Flags().IntVar(&limit, "limit", 20, "how many entries to show")
 	command.Flags().StringVar(&user, "by", "", "only this user's entries")
@@ -90,7 +92,8 @@ func createTokenCommand() *cobra.Command {
 func (f *createTokenFlags) run(ctx context.Context, name string, words []string) (err error) {
 	rules := make([]any, len(words))
 	for i, word := range words {
-		if rules[i] = word; word != "" && word[0] == '{' {
+		rules[i] = word
+		if word != "" && word[0] == '{' {
 			if rules[i], err = yaml.Load(fmt.Sprintf("rule %d", i+1), value.Text{S: word}); err != nil {
 				return usageError("%w", err)
 			}
@@ -100,7 +103,8 @@ func (f *createTokenFlags) run(ctx context.Context, name string, words []string)
 	if err != nil {
 		return err
 	}
-	wanted, answer := value.DictOf("name", name, "perms", value.NewList(rules...), "expire", f.life.Seconds()), value.NewDict()
+	wanted, answer := value.DictOf("name", name, "perms", value.NewList(rules...),
+		"expire", f.life.Seconds()), value.NewDict()
 	if err := s.client.Call(ctx, http.MethodPost, "/tokens", wanted, answer); err != nil {
 		return err
 	}

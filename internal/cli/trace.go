@@ -24,7 +24,8 @@ type waitFlags struct {
 
 func (f *waitFlags) register(command *cobra.Command) {
 	f.serverFlags.register(command)
-	command.Flags().BoolVarP(&f.wait, "wait", "w", false, "wait for all that it caused; exit 0 if that succeeded, 1 if not, 3 if it still runs")
+	command.Flags().BoolVarP(&f.wait, "wait", "w", false,
+		"wait for all that it caused; exit 0 if that succeeded, 1 if not, 3 if it still runs")
 	command.Flags().Float64VarP(&f.seconds, "timeout", "t", 3600, "seconds to wait")
 }
 
@@ -63,7 +64,8 @@ func (f *waitFlags) showTrace(ctx context.Context, s *session, id string) error 
 		return err
 	}
 	if found.Verdict == trace.Running {
-		return exit(exitStillRunning, fmt.Sprintf("It has not ended within %g s, and goes on: see brine trace %s", f.seconds, id))
+		return exit(exitStillRunning,
+			fmt.Sprintf("It has not ended within %g s, and goes on: see brine trace %s", f.seconds, id))
 	}
 	return exit(exitFailed, "")
 }

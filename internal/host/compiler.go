@@ -24,13 +24,17 @@ type PillarCompiler struct {
 
 // CompileOwn is Compile with this machine's own access to Vault. Templates get copies of their own of the settings,
 // the grains and the override. The request's grains, if it has any, replace the given ones.
-func (c *PillarCompiler) CompileOwn(ctx context.Context, id string, grains *value.Dict, request wire.PillarRequest) (*value.Dict, error) {
+func (c *PillarCompiler) CompileOwn(
+	ctx context.Context, id string, grains *value.Dict, request wire.PillarRequest,
+) (*value.Dict, error) {
 	compiled, err := c.compileMarked(ctx, id, grains, request)
 	return value.UnmarkSelf(compiled), err
 }
 
 // compileMarked leaves the marks on what came from the grains, since the pillar may be read on another machine.
-func (c *PillarCompiler) compileMarked(ctx context.Context, id string, grains *value.Dict, request wire.PillarRequest) (*value.Dict, error) {
+func (c *PillarCompiler) compileMarked(
+	ctx context.Context, id string, grains *value.Dict, request wire.PillarRequest,
+) (*value.Dict, error) {
 	grains = cmp.Or(request.Grains, grains).Clone()
 	host := c.base
 	host.ID, host.Opts = id, c.base.Opts.Clone()

@@ -20,12 +20,16 @@ import (
 func compilerFor(t *testing.T, sls string) *PillarCompiler {
 	t.Helper()
 	dir := t.TempDir()
-	for name, text := range map[string]string{"pillar/top.sls": "base: {'web*': [data]}", "pillar/data.sls": sls, "salt/values.yaml": "from: states"} {
+	for name, text := range map[string]string{
+		"pillar/top.sls": "base: {'web*': [data]}", "pillar/data.sls": sls, "salt/values.yaml": "from: states",
+	} {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
-	cfg, err := config.FromDict(config.Server, dir, value.DictOf("id", "server", "pillar_safe_render_error", false, "root_dir", dir, "shared", []string{},
-		"file_roots", value.DictOf("base", []string{dir + "/salt"}), "pillar_roots", value.DictOf("base", []string{dir + "/pillar"})))
+	cfg, err := config.FromDict(config.Server, dir,
+		value.DictOf("id", "server", "pillar_safe_render_error", false, "root_dir", dir, "shared", []string{},
+			"file_roots", value.DictOf("base", []string{dir + "/salt"}),
+			"pillar_roots", value.DictOf("base", []string{dir + "/pillar"})))
 	require.NoError(t, err)
 	server, err := ForServer(cfg, ServerParts{BuiltIns: builtin.Functions(), Log: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
@@ -49,7 +53,9 @@ tree: {{ salt['slsutil.renderer']('salt://values.yaml')['from'] }}`)
 }
 
 func TestWhatAPillarFileCannotDo(t *testing.T) {
-	for call, cause := range map[string]string{"salt['grains.setval']('a', 1)": "cannot be changed here", "salt['pillar.items']()": "under way"} {
+	for call, cause := range map[string]string{
+		"salt['grains.setval']('a', 1)": "cannot be changed here", "salt['pillar.items']()": "under way",
+	} {
 		_, err := compilerFor(t, "a: {{ "+call+" }}").Compile(t.Context(), "web1", nil, wire.PillarRequest{})
 		assert.ErrorContains(t, err, cause)
 	}
@@ -58,7 +64,8 @@ func TestWhatAPillarFileCannotDo(t *testing.T) {
 func TestAFailedPillarIsNotKept(t *testing.T) {
 	attempts := 0
 	source := NewPillar(func(context.Context, wire.PillarRequest) (*value.Dict, error) {
-		if attempts++; attempts%2 == 1 {
+		attempts++
+		if attempts%2 == 1 {
 			return nil, errors.New("broken")
 		}
 		return value.DictOf("attempt", attempts), nil

@@ -18,7 +18,9 @@ func (c *PillarCompiler) Git() *gitfs.Remotes { return c.git }
 func (c *PillarCompiler) Pillars() tree.Source { return c.pillars }
 
 // Compile returns one agent's pillar. On a server it reads from Vault only what that agent's policies allow.
-func (c *PillarCompiler) Compile(ctx context.Context, id string, grains *value.Dict, request wire.PillarRequest) (*value.Dict, error) {
+func (c *PillarCompiler) Compile(
+	ctx context.Context, id string, grains *value.Dict, request wire.PillarRequest,
+) (*value.Dict, error) {
 	if c.onServer {
 		ctx = vault.WithAccess(ctx, c.VaultFor(ctx, id, grains))
 	}
@@ -28,7 +30,8 @@ func (c *PillarCompiler) Compile(ctx context.Context, id string, grains *value.D
 // VaultFor returns Vault under an agent's policies. The pillar that those may name is one that the agent has no say
 // in: it has no override, and the default environment.
 func (c *PillarCompiler) VaultFor(ctx context.Context, id string, grains *value.Dict) wire.Vault {
-	return &vault.Agent{Opts: c.base.Opts, Subject: vault.Subject{ID: id, Grains: grains, Pillar: sync.OnceValues(func() (*value.Dict, error) {
-		return c.CompileOwn(vault.WithAccess(ctx, vault.Closed{}), id, grains, wire.PillarRequest{})
-	})}}
+	return &vault.Agent{Opts: c.base.Opts,
+		Subject: vault.Subject{ID: id, Grains: grains, Pillar: sync.OnceValues(func() (*value.Dict, error) {
+			return c.CompileOwn(vault.WithAccess(ctx, vault.Closed{}), id, grains, wire.PillarRequest{})
+		})}}
 }

@@ -68,8 +68,8 @@ func (s *server) run(ctx context.Context) error {
 	for _, each := range endpoints {
 		group.Go(func() error { return s.serve(running, each) })
 	}
-	s.log.Info("the server is ready", "agents", endpoints[0].listener.Addr().String(), "api", endpoints[1].listener.Addr().String(),
-		"fingerprint", wire.Fingerprint(s.certificate.PublicKey()))
+	s.log.Info("the server is ready", "agents", endpoints[0].listener.Addr().String(),
+		"api", endpoints[1].listener.Addr().String(), "fingerprint", wire.Fingerprint(s.certificate.PublicKey()))
 	err = group.Wait()
 	stopLasting()
 	loops.Wait()
@@ -112,8 +112,8 @@ func (s *server) listen() (endpoints []endpoint, err error) {
 // serve has no limit on a whole request, since polls and streams last. They end with ctx.
 func (s *server) serve(ctx context.Context, at endpoint) error {
 	web := &http.Server{
-		Handler: at.handler, TLSConfig: at.tls, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: largestHeader,
-		HTTP2:       &http.HTTP2Config{MaxEncoderHeaderTableSize: wire.HeaderTableSize},
+		Handler: at.handler, TLSConfig: at.tls, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
+		MaxHeaderBytes: largestHeader, HTTP2: &http.HTTP2Config{MaxEncoderHeaderTableSize: wire.HeaderTableSize},
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
 	}

@@ -78,7 +78,9 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer database.Close()
-	db, err := store.Open(ctx, database.URL, store.Options{Rules: given.rules.ByFile(), Secrets: cfg.Secrets, Settings: cfg.Opts}, log)
+	db, err := store.Open(ctx, database.URL, store.Options{
+		Rules: given.rules.ByFile(), Secrets: cfg.Secrets, Settings: cfg.Opts,
+	}, log)
 	if err != nil {
 		return err
 	}
@@ -111,7 +113,9 @@ func readSettings(ctx context.Context, cfg *config.Config, log *slog.Logger) (s 
 }
 
 // build makes each part from those above it.
-func build(ctx context.Context, cfg *config.Config, given settings, db *store.Store, log *slog.Logger) (*server, error) {
+func build(
+	ctx context.Context, cfg *config.Config, given settings, db *store.Store, log *slog.Logger,
+) (*server, error) {
 	var back loopback
 
 	// The machine, and the agents.
@@ -154,8 +158,8 @@ func build(ctx context.Context, cfg *config.Config, given settings, db *store.St
 		return nil, err
 	}
 	runs := &orchestrate.Orchestrator{
-		Store: db, Dispatcher: dispatcher, Host: own.Host, States: state.NewRegistry(builtin.States()...), Resolvers: &back.runners,
-		Roster: agents, QueueFor: jobs.QueueForStep,
+		Store: db, Dispatcher: dispatcher, Host: own.Host, States: state.NewRegistry(builtin.States()...),
+		Resolvers: &back.runners, Roster: agents, QueueFor: jobs.QueueForStep,
 	}
 	scaling := autoscale.New(autoscale.Parts{
 		Settings: given.autoscale, Store: db, Roster: agents, Dispatcher: dispatcher, Fleet: served,
@@ -170,7 +174,8 @@ func build(ctx context.Context, cfg *config.Config, given settings, db *store.St
 	// Background work.
 	drains := &jobs.Drains{Store: db, Reactor: reactions, MaxBacklog: given.hooks.MaxBacklog, Log: log}
 	queue, err := jobs.New(jobs.Parts{
-		Store: db, Drains: drains, Runs: runs, Autoscale: scaling, Keep: given.keep, KeepAudit: access.KeepAuditFor, Log: log,
+		Store: db, Drains: drains, Runs: runs, Autoscale: scaling, Keep: given.keep,
+		KeepAudit: access.KeepAuditFor, Log: log,
 	})
 	if err != nil {
 		return nil, err
@@ -187,7 +192,8 @@ func build(ctx context.Context, cfg *config.Config, given settings, db *store.St
 		Bodies: httpbody.NewIntake(cfg.DataDir()),
 	}
 	dashboard := web.New(web.Options{
-		Config: cfg, Roster: agents, Auth: access, Dispatcher: dispatcher, Fleet: served, Runs: runs, Refusals: refusals, Log: log,
+		Config: cfg, Roster: agents, Auth: access, Dispatcher: dispatcher, Fleet: served, Runs: runs,
+		Refusals: refusals, Log: log,
 	})
 	public, err := api.New(api.Options{
 		Config: cfg, Store: db, Dispatcher: dispatcher, Auth: access, Monitor: metrics,
@@ -202,14 +208,15 @@ func build(ctx context.Context, cfg *config.Config, given settings, db *store.St
 	}
 	tunnels := tunnel.NewServer(log)
 	forAgents := agentapi.New(agentapi.Options{
-		Fleet: served, Roster: agents, Files: own.Host.Files(), Vault: own.Pillars.VaultFor, Enroller: enroller, Tunnels: tunnels, Log: log,
-		Reports: httpbody.NewIntake(cfg.DataDir()),
+		Fleet: served, Roster: agents, Files: own.Host.Files(), Vault: own.Pillars.VaultFor, Enroller: enroller,
+		Tunnels: tunnels, Log: log, Reports: httpbody.NewIntake(cfg.DataDir()),
 	})
 
 	// The built-in agent, whose tasks are the runners.
 	link := served.Link(given.builtInAgent, "")
 	builtIn, err := worker.New(worker.Options{
-		Server: link, Dir: filepath.Join(cfg.DataDir(), "journal"), Version: version.String(), Execute: runners.Execute, Log: log,
+		Server: link, Dir: filepath.Join(cfg.DataDir(), "journal"), Version: version.String(),
+		Execute: runners.Execute, Log: log,
 	})
 	if err != nil {
 		return nil, err

@@ -4,7 +4,8 @@ package wire
 const (
 	// PathEnrol takes an Enrolment, and is answered by Enrolled.
 	PathEnrol = "/enrol"
-	// PathBinary is read by GET, with `uname -m` as the parameter arch, and needs no JWT. PathChecksum gives its SHA-256.
+	// PathBinary is read by GET, with `uname -m` as the parameter arch, and needs no JWT. PathChecksum gives its
+	// SHA-256.
 	PathBinary   = "/binary"
 	PathChecksum = "/binary.sha256"
 )
@@ -15,7 +16,8 @@ const Enrolling = "enrolling"
 // TrustedGrainsSetting is the key under which the answer to PathSettings holds the agent's trusted grains.
 const TrustedGrainsSetting = "trusted_grains"
 
-// Enrolment asks to have a key accepted on the strength of an identity document. The request's JWT must be signed by it.
+// Enrolment asks to have a key accepted on the strength of an identity document. The request's JWT must be signed by
+// it.
 type Enrolment struct {
 	PublicKey string `json:"public_key"`
 	// Identity is the metadata service's instance-identity/rsa2048.

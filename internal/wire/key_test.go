@@ -19,7 +19,9 @@ func TestCheckID(t *testing.T) {
 	for _, id := range []string{"web1.example.test", "i-0abc", "büro 2", strings.Repeat("a", 255)} {
 		assert.NoError(t, CheckID(id))
 	}
-	for _, id := range []string{"", ".", "..", "a/b", `a\b`, "a,b", "web*", "a\n", "\x1b[0m", "\xff", strings.Repeat("a", 256)} {
+	for _, id := range []string{
+		"", ".", "..", "a/b", `a\b`, "a,b", "web*", "a\n", "\x1b[0m", "\xff", strings.Repeat("a", 256),
+	} {
 		assert.Error(t, CheckID(id), id)
 	}
 }
@@ -50,7 +52,10 @@ func TestFingerprintCoversOnlyTheBody(t *testing.T) {
 }
 
 func TestATaskKeepsItsMarksAndIgnoresNewFields(t *testing.T) {
-	sent := Task{ID: 1, Args: value.NewList(value.Marked("a; b", value.Raw)), Kwargs: value.DictOf(2, []byte{0}), Target: value.Box{V: "*"}}
+	sent := Task{
+		ID: 1, Args: value.NewList(value.Marked("a; b", value.Raw)), Kwargs: value.DictOf(2, []byte{0}),
+		Target: value.Box{V: "*"},
+	}
 	data, err := json.Marshal(sent)
 	require.NoError(t, err)
 	var received Task

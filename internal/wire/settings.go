@@ -8,6 +8,7 @@ const PathSettings = "/settings"
 func StateSettings() []string {
 	return []string{
 		"renderer", "failhard", "state_top", "state_top_saltenv", "top_file_merging_strategy", "default_top", "env_order",
-		"state_auto_order", "state_events", "nodegroups", "jinja_env", "jinja_sls_env", "jinja_trim_blocks", "jinja_lstrip_blocks",
+		"state_auto_order", "state_events", "nodegroups", "jinja_env", "jinja_sls_env", "jinja_trim_blocks",
+		"jinja_lstrip_blocks",
 	}
 }

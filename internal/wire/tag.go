@@ -12,10 +12,13 @@ func CheckTag(id, tag string) error {
 		return errors.New("an event needs a tag")
 	}
 	// A state run's progress, under state_events, is salt/job/JID/prog/ID/NUMBER.
-	if parts := strings.Split(tag, "/"); len(parts) == 6 && strings.HasPrefix(tag, "salt/job/") && parts[3] == "prog" && parts[4] == id {
+	parts := strings.Split(tag, "/")
+	if len(parts) == 6 && strings.HasPrefix(tag, "salt/job/") && parts[3] == "prog" && parts[4] == id {
 		return nil
 	}
-	for _, prefix := range []string{"salt/auth", "salt/key", "salt/job/", "salt/run/", "salt/wheel/", "salt/netapi/", "salt/presence/", "brine/"} {
+	for _, prefix := range []string{
+		"salt/auth", "salt/key", "salt/job/", "salt/run/", "salt/wheel/", "salt/netapi/", "salt/presence/", "brine/",
+	} {
 		if strings.HasPrefix(tag, prefix) {
 			return fmt.Errorf("an agent cannot send the tag %q: only the server sends %s", tag, prefix)
 		}

@@ -35,7 +35,8 @@ func findBinaries(binDir string, wanted int) (installation, error) {
 	case best.major == 0 && binDir != "":
 		return best, fmt.Errorf("postgres_bin_dir: %s does not hold working initdb and postgres programs", binDir)
 	case best.major == 0:
-		return best, errors.New("no Postgres is installed: run `" + installCommand() + "`, or name a database in database_url")
+		return best, errors.New("no Postgres is installed: run `" + installCommand() +
+			"`, or name a database in database_url")
 	case wanted != 0:
 		return best, fmt.Errorf("the data is from Postgres %d, and the installed Postgres is %d: "+
 			"install Postgres %[1]d again; brine backup and brine restore then move the data to %[2]d", wanted, best.major)

@@ -25,7 +25,8 @@ func (c *cluster) lockHome(ctx context.Context) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, leftoversWait, errors.New("processes of an earlier Postgres are still running"))
+	ctx, cancel := context.WithTimeoutCause(ctx, leftoversWait,
+		errors.New("processes of an earlier Postgres are still running"))
 	defer cancel()
 	err = poll(ctx, func() (bool, error) {
 		locked, err := tryLock(home)

@@ -27,7 +27,8 @@ func ownerFor(home string) (*syscall.Credential, error) {
 		gid, gidErr := strconv.ParseUint(account.Gid, 10, 32)
 		return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, errors.Join(uidErr, gidErr)
 	}
-	return nil, errors.New("it cannot run as root, and there is no user 'brine' or 'postgres': run `useradd --system brine`")
+	return nil,
+		errors.New("it cannot run as root, and there is no user 'brine' or 'postgres': run `useradd --system brine`")
 }
 
 // openToAll tells whether every user may enter dir and each of its parents.

@@ -119,7 +119,8 @@ func TestPrivatePostgres(t *testing.T) {
 	})
 
 	t.Run("passes on why Postgres refuses to start", func(t *testing.T) {
-		require.NoError(t, os.WriteFile(filepath.Join(files.dataDir(), "postgresql.auto.conf"), []byte("work_mem = lots\n"), 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(files.dataDir(), "postgresql.auto.conf"),
+			[]byte("work_mem = lots\n"), 0o600))
 		_, err := Start(t.Context(), Options{Dir: dir}, quiet)
 		assert.ErrorContains(t, err, `invalid value for parameter "work_mem"`)
 	})

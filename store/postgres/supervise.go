@@ -112,7 +112,8 @@ func (c *cluster) restart(ctx context.Context, log *slog.Logger) *process {
 
 // levelOf leaves out of the usual log what is routine, and the errors that reach brine as a query's answer.
 func levelOf(line string) slog.Level {
-	if strings.HasPrefix(line, "PANIC:") || strings.HasPrefix(line, "WARNING:") || strings.Contains(line, "terminated by signal") {
+	if strings.HasPrefix(line, "PANIC:") || strings.HasPrefix(line, "WARNING:") ||
+		strings.Contains(line, "terminated by signal") {
 		return slog.LevelWarn
 	}
 	return slog.LevelDebug

@@ -55,7 +55,8 @@ func (d *Database) Tool(ctx context.Context, name string, args ...string) (*exec
 	if err != nil {
 		return nil, err
 	}
-	command := exec.CommandContext(ctx, program, append([]string{"--no-password", "--dbname", forLibpq(d.URL)}, args...)...)
+	command := exec.CommandContext(ctx, program,
+		append([]string{"--no-password", "--dbname", forLibpq(d.URL)}, args...)...)
 	command.Env = append(os.Environ(), "PGPASSWORD="+parsed.Password)
 	return command, nil
 }

@@ -98,7 +98,8 @@ func converge(f *fleet, round int) error {
 
 func orchestrate(f *fleet, _ int) error {
 	var run struct{ Data map[string]stateResults }
-	if err := f.Call(f.ctx, object{"client": "runner", "fun": "state.orchestrate", "mods": "orch.chain"}, &run); err != nil {
+	err := f.Call(f.ctx, object{"client": "runner", "fun": "state.orchestrate", "mods": "orch.chain"}, &run)
+	if err != nil {
 		return err
 	}
 	var results stateResults

@@ -1,5 +1,5 @@
-// Command distant runs an orchestration of 20 pings on a server whose Postgres is far away, and counts the messages that
-// the server sends there. Each costs a round trip, so they decide how long a step takes.
+// Command distant runs an orchestration of 20 pings on a server whose Postgres is far away, and counts the messages
+// that the server sends there. Each costs a round trip, so they decide how long a step takes.
 package main
 
 import (
@@ -106,7 +106,8 @@ func measure(ctx context.Context, site *rig.Site, proxy *rig.Proxy) error {
 	for round := range warmUps + rounds {
 		before, began := proxy.Messages(), time.Now()
 		var result struct{ Retcode *int }
-		if err := site.Call(ctx, map[string]any{"client": "runner", "fun": "state.orchestrate", "mods": "chain"}, &result); err != nil {
+		if err := site.Call(ctx, map[string]any{"client": "runner", "fun": "state.orchestrate", "mods": "chain"},
+			&result); err != nil {
 			return err
 		} else if result.Retcode == nil || *result.Retcode != 0 {
 			return fmt.Errorf("run %d failed", round)

@@ -66,7 +66,8 @@ func (t *trial) realSizedWork() {
 
 	serverBefore := rig.CPUTime(t.server.pid)
 	t.timed("one that changes nothing", oneByOne, applyOne)
-	t.print("the server's part of that CPU", "%9.1f ms", rig.Milliseconds((rig.CPUTime(t.server.pid)-serverBefore)/oneByOne))
+	t.print("the server's part of that CPU", "%9.1f ms",
+		rig.Milliseconds((rig.CPUTime(t.server.pid)-serverBefore)/oneByOne))
 
 	sizeBefore := t.databaseSize()
 	var hooks []time.Duration
@@ -86,7 +87,8 @@ func (t *trial) realSizedWork() {
 	}
 	t.print("an unrelated hook meanwhile, p99", "%9.1f ms", rig.Milliseconds(hooks[len(hooks)*99/100]))
 	t.memory()
-	t.print("the database's growth for each, hooks included", "%9.1f kB", float64(t.databaseSize()-sizeBefore)/1000/float64(t.joined))
+	t.print("the database's growth for each, hooks included", "%9.1f kB",
+		float64(t.databaseSize()-sizeBefore)/1000/float64(t.joined))
 }
 
 // highstate fails unless all of the target's tasks succeed. It leaves their results in the database.
@@ -96,7 +98,8 @@ func (t *trial) highstate(target string, expected int) error {
 	if err := t.server.Call(t.ctx, chunk, &job); err != nil {
 		return err
 	}
-	if err := t.await("the highstate has ended", `SELECT ended_at IS NOT NULL FROM jobs WHERE jid = $1`, job.JID); err != nil {
+	if err := t.await("the highstate has ended", `SELECT ended_at IS NOT NULL FROM jobs WHERE jid = $1`,
+		job.JID); err != nil {
 		return err
 	}
 	var succeeded int

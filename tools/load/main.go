@@ -45,7 +45,8 @@ func main() {
 }
 
 func run(given options) error {
-	if given.agents < 10 || given.newcomers < 1 || max(given.agents+given.newcomers, given.highstates) > mostAgents || given.events < 0 || given.events > mostEvents {
+	if given.agents < 10 || given.newcomers < 1 || max(given.agents+given.newcomers, given.highstates) > mostAgents ||
+		given.events < 0 || given.events > mostEvents {
 		return fmt.Errorf("it takes 10 to %d agents in all, and up to %d events", mostAgents, mostEvents)
 	}
 	// The agents share the server's cores, so they spend memory to save CPU.

@@ -100,7 +100,9 @@ func (s *swarm) newAgent(id string) (a *agent, err error) {
 func (a *agent) run(ctx context.Context, greeted func()) {
 	defer a.client.Close()
 	insist(ctx, func() error {
-		return a.client.Hello(ctx, wire.Hello{Session: a.session, Capability: wire.Capability, Grains: a.host.Grains.Current()})
+		return a.client.Hello(ctx, wire.Hello{
+			Session: a.session, Capability: wire.Capability, Grains: a.host.Grains.Current(),
+		})
 	})
 	// An agent fetches its pillar as it starts, for its beacons and its schedule.
 	insist(ctx, func() error { return a.host.Pillar.Refresh(ctx) })

@@ -53,7 +53,9 @@ func (t *trial) run() (err error) {
 		t.pingAll()
 		t.memory()
 	}
-	t.timed("the first ping to all by a grain", 1, func() error { return t.server.ping(t.ctx, "G@kernel:Linux", t.joined) })
+	t.timed("the first ping to all by a grain", 1, func() error {
+		return t.server.ping(t.ctx, "G@kernel:Linux", t.joined)
+	})
 	t.idleCPU()
 	t.restart()
 	t.firstHighstates()
@@ -103,13 +105,16 @@ func (t *trial) joining(prefix string, count int) func() error {
 			return err
 		}
 		start()
-		if err := t.await("all keys are offered", `SELECT count(*) = $1 FROM agents WHERE key_state = 'pending'`, count); err != nil {
+		if err := t.await("all keys are offered", `SELECT count(*) = $1 FROM agents WHERE key_state = 'pending'`,
+			count); err != nil {
 			return err
 		}
 		if err := t.server.AcceptKeys(t.ctx); err != nil {
 			return err
 		}
-		return rig.Until(t.ctx, pollEvery, "all agents have started", func() bool { return int(t.swarm.greeted.Load()) == t.joined })
+		return rig.Until(t.ctx, pollEvery, "all agents have started", func() bool {
+			return int(t.swarm.greeted.Load()) == t.joined
+		})
 	}
 }
 
@@ -129,7 +134,8 @@ func (t *trial) idleCPU() {
 	if t.err == nil && retry.Sleep(t.ctx, time.Second) {
 		before := rig.CPUTime(t.processes()...)
 		retry.Sleep(t.ctx, t.idle)
-		t.print("idle, server and Postgres", "%9.1f %% of a core", 100*float64(rig.CPUTime(t.processes()...)-before)/float64(t.idle))
+		t.print("idle, server and Postgres", "%9.1f %% of a core",
+			100*float64(rig.CPUTime(t.processes()...)-before)/float64(t.idle))
 		t.memory()
 	}
 }
@@ -169,7 +175,9 @@ func (t *trial) firstHighstates() {
 
 func (t *trial) smallWork() {
 	t.timed("a ping to one", 200, func() error { return t.server.ping(t.ctx, "agent-0", 1) })
-	t.timed("a hook, its reaction and that job's result", 100, func() error { return t.server.Post(t.ctx, "/hook/ping?wait=60", object{}, nil) })
+	t.timed("a hook, its reaction and that job's result", 100, func() error {
+		return t.server.Post(t.ctx, "/hook/ping?wait=60", object{}, nil)
+	})
 	if t.err != nil {
 		return
 	}

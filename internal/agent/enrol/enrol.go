@@ -1,4 +1,5 @@
-// Package enrol is what a new instance does once it has brine: it gets its name, writes its settings and starts the agent.
+// Package enrol is what a new instance does once it has brine: it gets its name, writes its settings and starts the
+// agent.
 package enrol
 
 import (

@@ -40,7 +40,8 @@ type Options struct {
 	// Finger is the fingerprint that the server's key must have, and CAFile holds the authorities to trust. With
 	// neither, the key is pinned at first contact.
 	Finger, CAFile string
-	// SaltKeys is the pki_dir of a minion on this host. Its keys vouch for the agent, and at first contact for the server.
+	// SaltKeys is the pki_dir of a minion on this host. Its keys vouch for the agent, and at first contact for the
+	// server.
 	SaltKeys string
 	CacheDir string
 	// Grains returns the current grains, which go with a request for pillar when the server lacks them.
@@ -79,7 +80,10 @@ func New(options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	trusted := &verifier{store: options.Identity, finger: options.Finger, caFile: options.CAFile, saltKeys: options.SaltKeys, log: options.Log}
+	trusted := &verifier{
+		store: options.Identity, finger: options.Finger, caFile: options.CAFile, saltKeys: options.SaltKeys,
+		log: options.Log,
+	}
 	tlsConfig, err := trusted.config()
 	if err != nil {
 		return nil, err
@@ -187,18 +191,22 @@ func (c *Client) stream(ctx context.Context, path string, request any, read func
 		if wire.HasCode(err, wire.CodeKeyNotAccepted) && c.followRotation(ctx, address, signedBy) {
 			err = c.post(ctx, c.signer, address, path, body, read)
 		}
-		if _, untrusted := errors.AsType[*untrustedError](err); errors.Is(ctx.Err(), context.Canceled) || !Away(err) && !untrusted {
+		_, untrusted := errors.AsType[*untrustedError](err)
+		if errors.Is(ctx.Err(), context.Canceled) || !Away(err) && !untrusted {
 			break
 		}
 		// A server that let the request time out is left too, or every later one would go to it again.
-		if c.current.CompareAndSwap(turn, turn+1); ctx.Err() != nil {
+		c.current.CompareAndSwap(turn, turn+1)
+		if ctx.Err() != nil {
 			break
 		}
 	}
 	return err
 }
 
-func (c *Client) post(ctx context.Context, by *signer, address, path string, body []byte, read func(io.Reader) error) error {
+func (c *Client) post(
+	ctx context.Context, by *signer, address, path string, body []byte, read func(io.Reader) error,
+) error {
 	token, err := by.token()
 	if err != nil {
 		return err

@@ -23,12 +23,15 @@ func TestARealServerServesAnAgentWhoseClockIsAnHourOff(t *testing.T) {
 	log := slog.New(slog.DiscardHandler)
 	for id, offset := range map[string]time.Duration{"fast": time.Hour, "slow": -time.Hour} {
 		dir := t.TempDir()
-		client, err := New(Options{ID: id, Addresses: []string{fmt.Sprint("127.0.0.1:", fleet.AgentPort)}, Identity: identity.In(dir), Log: log})
+		client, err := New(Options{
+			ID: id, Addresses: []string{fmt.Sprint("127.0.0.1:", fleet.AgentPort)}, Identity: identity.In(dir), Log: log,
+		})
 		require.NoError(t, err)
 		client.signer.skew = offset
-		agent, err := worker.New(worker.Options{Server: client, Dir: dir + "/jobs", Log: log, Execute: func(context.Context, wire.Task) wire.Result {
-			return wire.Result{Return: value.Box{V: true}, Success: true}
-		}})
+		agent, err := worker.New(worker.Options{Server: client, Dir: dir + "/jobs", Log: log,
+			Execute: func(context.Context, wire.Task) wire.Result {
+				return wire.Result{Return: value.Box{V: true}, Success: true}
+			}})
 		require.NoError(t, err)
 		ctx, stop := context.WithCancel(t.Context())
 		ended := make(chan error)

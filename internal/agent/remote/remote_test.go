@@ -71,7 +71,9 @@ func serve(t *testing.T, handle handler) *server {
 		}
 	}))
 	listener.EnableHTTP2, listener.Config.ErrorLog = true, log.New(io.Discard, "", 0)
-	listener.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: private}}, MinVersion: tls.VersionTLS13}
+	listener.TLS = &tls.Config{
+		Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: private}}, MinVersion: tls.VersionTLS13,
+	}
 	listener.StartTLS()
 	t.Cleanup(listener.Close)
 	s.address = listener.Listener.Addr().String()
@@ -87,7 +89,8 @@ func (s *server) seen() []string {
 }
 
 func connect(t *testing.T, dir string, options remote.Options, servers ...*server) *remote.Client {
-	options.ID, options.Identity, options.CacheDir, options.Log = "web1", identity.In(dir), dir, slog.New(slog.DiscardHandler)
+	options.ID, options.Identity, options.CacheDir, options.Log = "web1", identity.In(dir), dir,
+		slog.New(slog.DiscardHandler)
 	options.Grains, options.RetryLimit = sync.OnceValue(value.NewDict), time.Minute
 	for _, each := range servers {
 		options.Addresses = append(options.Addresses, each.address)
@@ -131,7 +134,8 @@ func TestSignsByTheServersClockAndReusesTheToken(t *testing.T) {
 		token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 		tokens[token] = true
 		if _, err := jwt.Parse(token, func(*jwt.Token) (any, error) { return key.Public(), nil },
-			jwt.WithTimeFunc(func() time.Time { return now }), jwt.WithAudience(wire.Audience), jwt.WithSubject("web1")); err != nil {
+			jwt.WithTimeFunc(func() time.Time { return now }), jwt.WithAudience(wire.Audience),
+			jwt.WithSubject("web1")); err != nil {
 			return http.StatusUnauthorized, wire.Failure{Code: wire.CodeBadToken, Now: now.Unix()}
 		}
 		return http.StatusOK, struct{}{}
@@ -193,7 +197,9 @@ func TestFiles(t *testing.T) {
 		case request.Path == "odd":
 			return http.StatusOK, wire.FoundFile{File: &tree.File{Hash: "../../elsewhere"}}
 		case path == wire.PathFind:
-			return http.StatusOK, wire.FoundFile{File: &tree.File{Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(content))), Size: 5}}
+			return http.StatusOK, wire.FoundFile{
+				File: &tree.File{Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(content))), Size: 5},
+			}
 		}
 		next := downloads[0]
 		downloads = downloads[1:]

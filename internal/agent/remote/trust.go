@@ -68,7 +68,9 @@ func (t *verifier) verify(state *tls.ConnectionState) (key string, err error) {
 	}
 	finger := wire.Fingerprint(key)
 	if t.finger != "" && !trust.Descends(state.PeerCertificates, t.finger) {
-		return "", &untrustedError{reason: fmt.Sprintf("its key is %s, and server_finger (or master_finger) says %s", finger, t.finger)}
+		return "", &untrustedError{
+			reason: fmt.Sprintf("its key is %s, and server_finger (or master_finger) says %s", finger, t.finger),
+		}
 	}
 	// A pin that was made under this very fingerprint counts too, so that a key is not trusted after its successor.
 	if t.finger == "" && t.caFile != "" || t.finger != "" && t.finger != t.store.PinnedUnder() {
@@ -84,7 +86,8 @@ func (t *verifier) verify(state *tls.ConnectionState) (key string, err error) {
 		return key, t.verifyBySalt(state.PeerCertificates)
 	}
 	if !trust.Descends(state.PeerCertificates, wire.Fingerprint(pinned)) {
-		return "", &untrustedError{reason: fmt.Sprintf("its key is %s, not the %s that was pinned; if the server was replaced, remove %s",
+		return "", &untrustedError{reason: fmt.Sprintf(
+			"its key is %s, not the %s that was pinned; if the server was replaced, remove %s",
 			finger, wire.Fingerprint(pinned), t.store.PinPath())}
 	}
 	return key, nil

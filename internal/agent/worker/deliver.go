@@ -136,7 +136,8 @@ func (o *outbox) isolate(sent batch, err error) error {
 	case invalid:
 		o.giveUp(sent.items[0], err)
 	default:
-		if sent.items[0].faults++; sent.items[0].faults >= maxFaults {
+		sent.items[0].faults++
+		if sent.items[0].faults >= maxFaults {
 			o.moveToBack(sent.items[0])
 		}
 		return err

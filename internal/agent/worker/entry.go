@@ -94,6 +94,8 @@ func (w *Worker) recover() {
 	}
 	for _, found := range cutOff {
 		w.log.Warn("a job was cut off when the agent last stopped", "jid", found.Task.JID, "function", found.Task.Function)
-		w.queueResult(*found.Task, found.Own, wire.Result{Return: value.Box{V: errInterrupted.Error()}, Retcode: 1, Interrupted: true})
+		w.queueResult(*found.Task, found.Own, wire.Result{
+			Return: value.Box{V: errInterrupted.Error()}, Retcode: 1, Interrupted: true,
+		})
 	}
 }

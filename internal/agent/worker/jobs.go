@@ -217,7 +217,8 @@ func (w *Worker) queueResult(task wire.Task, own *control.Own, result wire.Resul
 	wrap := func(result wire.Result) entry {
 		if own != nil {
 			return eventEntry(wire.OwnJob{
-				JID: task.JID, Function: task.Function, Args: task.Args, Kwargs: task.Kwargs, Schedule: own.Schedule, Result: result,
+				JID: task.JID, Function: task.Function, Args: task.Args, Kwargs: task.Kwargs,
+				Schedule: own.Schedule, Result: result,
 			}.Event())
 		}
 		result.Task = task.ID

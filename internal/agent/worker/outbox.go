@@ -18,8 +18,8 @@ import (
 // outbox queues results and events for the server. Their content stays in the journal.
 //
 // One loop sends the front of the queue as a batch, and removes what the server takes. While the server is away it
-// repeats the batch. If the server rejects a batch, its items go again one at a time: one that is invalid is dropped, or
-// replaced by a failure if it is a result, and one that keeps causing an error moves to the back.
+// repeats the batch. If the server rejects a batch, its items go again one at a time: one that is invalid is dropped,
+// or replaced by a failure if it is a result, and one that keeps causing an error moves to the back.
 type outbox struct {
 	journal *journal.Journal
 	server  wire.Server
@@ -76,7 +76,8 @@ func (o *outbox) send(ctx context.Context, event wire.Event) error {
 	case <-ctx.Done():
 	case <-time.After(requestLimit):
 	}
-	return fmt.Errorf("the event %s is only in memory, since the server is away and the disk refuses it: %w", event.Tag, err)
+	return fmt.Errorf("the event %s is only in memory, since the server is away and the disk refuses it: %w",
+		event.Tag, err)
 }
 
 // syncUnlessSent puts a result on the disk, unless the server takes it so soon that the fsync can be saved.
@@ -177,7 +178,8 @@ func (o *outbox) open(grains *value.Dict) {
 func (o *outbox) setOnline(online bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.online = online; !online {
+	o.online = online
+	if !online {
 		o.dropStale()
 	}
 }

@@ -33,7 +33,9 @@ type server struct {
 }
 
 func newServer() *server {
-	return &server{cut: map[string]int{}, claimed: map[int64]string{}, expired: map[int64]bool{}, results: map[int64]wire.Result{}}
+	return &server{
+		cut: map[string]int{}, claimed: map[int64]string{}, expired: map[int64]bool{}, results: map[int64]wire.Result{},
+	}
 }
 
 func (s *server) with(do func()) {
@@ -46,7 +48,9 @@ func (s *server) add(functions ...string) {
 	s.with(func() {
 		for _, function := range functions {
 			id := int64(len(s.tasks) + 1)
-			s.tasks = append(s.tasks, wire.Task{ID: id, JID: fmt.Sprint("jid", id), Kind: wire.KindModule, Function: function})
+			s.tasks = append(s.tasks, wire.Task{
+				ID: id, JID: fmt.Sprint("jid", id), Kind: wire.KindModule, Function: function,
+			})
 		}
 	})
 }

@@ -10,8 +10,8 @@ import (
 
 const rememberedSessions = 8
 
-// recordSession records this session, and returns the latest few before it. They only guard against requests that arrive
-// late, so a disk that refuses them is no reason to stop.
+// recordSession records this session, and returns the latest few before it. They only guard against requests that
+// arrive late, so a disk that refuses them is no reason to stop.
 func (w *Worker) recordSession() (earlier []string) {
 	path := filepath.Join(w.options.Dir, "sessions")
 	text, _ := os.ReadFile(path)

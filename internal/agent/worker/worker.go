@@ -161,5 +161,6 @@ func answered(err error) bool {
 
 // refused tells whether repeating the request can never help.
 func refused(err error) bool {
-	return wire.HasCode(err, wire.CodeInvalid) || wire.HasCode(err, wire.CodeRefused) || wire.HasCode(err, wire.CodeNotFound)
+	return wire.HasCode(err, wire.CodeInvalid) || wire.HasCode(err, wire.CodeRefused) ||
+		wire.HasCode(err, wire.CodeNotFound)
 }

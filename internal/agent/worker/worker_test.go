@@ -49,7 +49,8 @@ func newRig(t *testing.T) *rig {
 func (r *rig) start() {
 	var err error
 	r.Worker, err = worker.New(worker.Options{
-		Server: r.server, Dir: r.dir, Grains: r.grains.Load, MaxResult: 4096, Grace: 200 * time.Millisecond, Log: slog.New(slog.DiscardHandler),
+		Server: r.server, Dir: r.dir, Grains: r.grains.Load, MaxResult: 4096, Grace: 200 * time.Millisecond,
+		Log: slog.New(slog.DiscardHandler),
 		Reserve: func(task wire.Task) (place *turn.Place) {
 			r.server.with(func() { r.started = append(r.started, task.Function) })
 			if strings.HasPrefix(task.Function, "state") {
@@ -114,7 +115,8 @@ func (r *rig) crash() {
 	require.NoError(r, err)
 	r.setDown(true)
 	r.stop()
-	require.NoError(r, os.WriteFile(filepath.Join(r.dir, "journal"), append(journal, "\xff\xbe\x1e\xfe\x00\x00\x10"...), 0o600))
+	require.NoError(r, os.WriteFile(filepath.Join(r.dir, "journal"),
+		append(journal, "\xff\xbe\x1e\xfe\x00\x00\x10"...), 0o600))
 	r.setDown(false)
 }
 
@@ -175,7 +177,8 @@ func TestTaskCutOffByACrashIsInterruptedAndItsProcessesEnd(t *testing.T) {
 	}
 	r.server.add("command")
 	r.start()
-	require.Eventually(t, func() bool { return len(r.Jobs()) == 1 && len(r.Jobs()[0].Groups) == 1 }, 30*time.Second, time.Millisecond)
+	require.Eventually(t, func() bool { return len(r.Jobs()) == 1 && len(r.Jobs()[0].Groups) == 1 }, 30*time.Second,
+		time.Millisecond)
 	r.crash()
 	// Even a server that has lost the claim cannot make it run again.
 	r.server.with(func() { r.server.claimed, r.server.cut["report"] = map[int64]string{}, 3 })
@@ -215,7 +218,9 @@ func TestCancelledAndKilledJobsFail(t *testing.T) {
 
 func TestOddResultsAreCutOrExplained(t *testing.T) {
 	r := newRig(t)
-	r.functions["long"] = func(context.Context) any { return value.DictOf("out", strings.Repeat("é", 9000), "result", false) }
+	r.functions["long"] = func(context.Context) any {
+		return value.DictOf("out", strings.Repeat("é", 9000), "result", false)
+	}
 	r.functions["wide"] = func(context.Context) any { return value.From(make([]int, 9000)) }
 	r.functions["cycle"] = func(context.Context) any {
 		list := value.NewList()
@@ -236,7 +241,8 @@ func TestOddResultsAreCutOrExplained(t *testing.T) {
 	assert.Regexp(t, `^é+\n\[\d+ more bytes were cut\]$`, long.Get("out"))
 	assert.Contains(t, r.result(3).Return.V, "cannot be sent")
 	assert.Contains(t, r.result(4).Return.V, "oops")
-	require.ErrorContains(t, r.Send(t.Context(), wire.Event{Tag: "big", Data: value.Box{V: strings.Repeat("x", 5000)}}), "max_result_size")
+	require.ErrorContains(t,
+		r.Send(t.Context(), wire.Event{Tag: "big", Data: value.Box{V: strings.Repeat("x", 5000)}}), "max_result_size")
 }
 
 func TestOneBadItemBlocksNoOther(t *testing.T) {
@@ -291,7 +297,9 @@ func TestOwnJobsReachTheHistoryEvenAfterACrash(t *testing.T) {
 	r.stop()
 	require.Len(t, r.server.events, 1)
 	job := wire.OwnJobOf(r.server.events[0])
-	assert.Equal(t, []any{"2", "nightly", []any{"x"}, true}, []any{job.JID, job.Schedule, job.Args.Items, job.Result.Interrupted})
+	assert.Equal(t, []any{"2", "nightly", []any{"x"}, true}, []any{
+		job.JID, job.Schedule, job.Args.Items, job.Result.Interrupted,
+	})
 }
 
 func TestRunsThatNeverBeganOutliveARestart(t *testing.T) {

@@ -54,10 +54,13 @@ func (db database) setMembers(group string, members []string) error {
 func (g groupArgs) differences(db database) (found []difference, _ error) {
 	info, err := db.groupInfo(g.Name)
 	if g.GID != nil && info.Get("gid") != *g.GID {
-		found = append(found, difference{"gid", *g.GID, func() error { return db.tool("groupmod", g.Name, g.numbering(strconv.Itoa(*g.GID))...) }})
+		found = append(found, difference{
+			"gid", *g.GID, func() error { return db.tool("groupmod", g.Name, g.numbering(strconv.Itoa(*g.GID))...) },
+		})
 	}
 	current := value.Strings(info.Get("members"))
-	if members := decl.SplitCommas(value.Strings(g.Members)...); g.Members != nil && !slices.Equal(sortedSet(members), sortedSet(current)) {
+	members := decl.SplitCommas(value.Strings(g.Members)...)
+	if g.Members != nil && !slices.Equal(sortedSet(members), sortedSet(current)) {
 		found = append(found, difference{"members", members, func() error { return db.setMembers(g.Name, members) }})
 	}
 	each := func(key, flag string, users []string) {
@@ -85,14 +88,17 @@ func groupPresent(step *state.Step, args groupArgs) (state.Plan, error) {
 	look := func() ([]difference, error) { return args.differences(db) }
 	before, err := db.groupInfo(args.Name)
 	if before.Len() == 0 {
-		return state.Plan{Comment: fmt.Sprintf("Group %s set to be added", args.Name), Apply: func() (state.Outcome, error) {
-			if err := args.add(db); err != nil {
-				return state.Outcome{}, err
-			}
-			failure := converge(look)
-			made, err := db.groupInfo(args.Name)
-			return state.Outcome{Comment: fmt.Sprintf("New group %s created", args.Name), Changes: made}, errors.Join(failure, err)
-		}}, err
+		return state.Plan{Comment: fmt.Sprintf("Group %s set to be added", args.Name),
+			Apply: func() (state.Outcome, error) {
+				if err := args.add(db); err != nil {
+					return state.Outcome{}, err
+				}
+				failure := converge(look)
+				made, err := db.groupInfo(args.Name)
+				return state.Outcome{
+					Comment: fmt.Sprintf("New group %s created", args.Name), Changes: made,
+				}, errors.Join(failure, err)
+			}}, err
 	}
 	differences, err := look()
 	if len(differences) == 0 {
@@ -117,10 +123,11 @@ func groupAbsent(step *state.Step, args struct {
 	if info.Len() == 0 {
 		return state.Plan{Comment: "Group not present"}, err
 	}
-	return state.Plan{Comment: fmt.Sprintf("Group %s is set for removal", args.Name), Apply: func() (state.Outcome, error) {
-		if err := db.tool("groupdel", args.Name); err != nil {
-			return state.Outcome{}, err
-		}
-		return state.Outcome{Comment: "Removed group " + args.Name, Changes: value.DictOf(args.Name, "")}, nil
-	}}, err
+	return state.Plan{Comment: fmt.Sprintf("Group %s is set for removal", args.Name),
+		Apply: func() (state.Outcome, error) {
+			if err := db.tool("groupdel", args.Name); err != nil {
+				return state.Outcome{}, err
+			}
+			return state.Outcome{Comment: "Removed group " + args.Name, Changes: value.DictOf(args.Name, "")}, nil
+		}}, err
 }

@@ -35,8 +35,8 @@ func (db database) userInfo(name string) (*value.Dict, error) {
 		return value.NewDict(), err
 	}
 	groups, err := db.groupsOf(name, fields[3])
-	info := value.DictOf("gid", number(fields[3]), "groups", groups, "home", fields[5], "name", fields[0], "passwd", fields[1],
-		"shell", fields[6], "uid", number(fields[2]))
+	info := value.DictOf("gid", number(fields[3]), "groups", groups, "home", fields[5], "name", fields[0],
+		"passwd", fields[1], "shell", fields[6], "uid", number(fields[2]))
 	gecos := append(strings.SplitN(fields[4], ",", len(gecosKeys)), "", "", "", "")
 	for i, key := range gecosKeys {
 		info.Set(key, gecos[i])
@@ -58,7 +58,8 @@ func (db database) groupInfo(name string) (*value.Dict, error) {
 	if fields == nil {
 		return value.NewDict(), err
 	}
-	return value.DictOf("name", fields[0], "passwd", fields[1], "gid", number(fields[2]), "members", decl.SplitCommas(fields[3])), err
+	return value.DictOf("name", fields[0], "passwd", fields[1], "gid", number(fields[2]),
+		"members", decl.SplitCommas(fields[3])), err
 }
 
 func (db database) shadowInfo(name string) (*value.Dict, error) {
@@ -114,7 +115,8 @@ func converge(look func() ([]difference, error)) error {
 	if err != nil || len(differences) == 0 {
 		return err
 	}
-	if differences, err = look(); len(differences) > 0 {
+	differences, err = look()
+	if len(differences) > 0 {
 		return fmt.Errorf("these values could not be changed: %s", value.Repr(describe(differences)))
 	}
 	return err

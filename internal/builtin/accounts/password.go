@@ -111,7 +111,9 @@ func (p passwordArgs) differences(db database, name string, shadow *value.Dict) 
 	case p.needsPassword(current):
 		found = append(found, difference{"passwd", redacted, func() error { return p.set(db, name) }})
 	case p.Empty && current != "":
-		found = append(found, difference{"empty_password", true, func() error { return db.tool("passwd", name, "--delete") }})
+		found = append(found, difference{
+			"empty_password", true, func() error { return db.tool("passwd", name, "--delete") },
+		})
 	case p.Lock != nil && *p.Lock != locked:
 		found = append(found, difference{"password_lock", *p.Lock, func() error { return db.setLock(name, *p.Lock) }})
 	}
@@ -122,7 +124,9 @@ func (p passwordArgs) differences(db database, name string, shadow *value.Dict) 
 	for i, days := range []*int{p.Date, p.MinDays, p.MaxDays, p.WarnDays, p.InactDays, p.Expire} {
 		// A new password resets the date of the last change.
 		if limit := ageLimits[i]; days != nil && (shadow.Get(limit.key) != *days || i == 0 && len(found) > 0) {
-			found = append(found, difference{limit.argument, *days, func() error { return db.tool("chage", name, limit.flag, strconv.Itoa(*days)) }})
+			found = append(found, difference{
+				limit.argument, *days, func() error { return db.tool("chage", name, limit.flag, strconv.Itoa(*days)) },
+			})
 		}
 	}
 	return found

@@ -100,9 +100,12 @@ func (u newUser) add(db database) error {
 	}
 	choose := primary == "" && u.UserGroup != nil
 	options := append(u.numbering(), flagged(map[string]bool{
-		"-m": u.CreateHome, "-M": !u.CreateHome, "-r": u.System, "-l": u.NoLogInit, "-U": choose && *u.UserGroup, "-N": choose && !*u.UserGroup,
+		"-m": u.CreateHome, "-M": !u.CreateHome, "-r": u.System, "-l": u.NoLogInit, "-U": choose &&
+			*u.UserGroup, "-N": choose && !*u.UserGroup,
 	})...)
-	for _, pair := range [][]string{{"-g", primary}, {"-G", strings.Join(groups, ",")}, {"-d", u.Home}, {"-s", u.Shell}, {"-c", u.gecos().over(nil)}} {
+	for _, pair := range [][]string{
+		{"-g", primary}, {"-G", strings.Join(groups, ",")}, {"-d", u.Home}, {"-s", u.Shell}, {"-c", u.gecos().over(nil)},
+	} {
 		if pair[1] != "" {
 			options = append(options, pair...)
 		}
@@ -128,7 +131,9 @@ func (u userArgs) identity(db database, info *value.Dict) (found []difference, _
 		if !u.AllowUIDChange {
 			return nil, fmt.Errorf(refusal, "uid", info.Get("uid"), *u.UID)
 		}
-		found = append(found, difference{"uid", *u.UID, func() error { return db.tool("usermod", u.Name, u.numbering()...) }})
+		found = append(found, difference{
+			"uid", *u.UID, func() error { return db.tool("usermod", u.Name, u.numbering()...) },
+		})
 	}
 	primary, err := u.primary(db, false)
 	if primary == "" || primary == value.Str(info.Get("gid")) {
@@ -140,7 +145,9 @@ func (u userArgs) identity(db database, info *value.Dict) (found []difference, _
 	} else if !u.AllowGIDChange {
 		return nil, fmt.Errorf(refusal, "gid", info.Get("gid"), primary)
 	}
-	return append(found, difference{"gid", primary, func() error { return db.tool("usermod", u.Name, "-g", primary) }}), nil
+	return append(found, difference{
+		"gid", primary, func() error { return db.tool("usermod", u.Name, "-g", primary) },
+	}), nil
 }
 
 // membership compares the groups, leaving out as Salt does the one that is to be primary.
@@ -178,7 +185,9 @@ func (u userArgs) membership(db database, info *value.Dict) ([]difference, error
 func (u userArgs) details(db database, info *value.Dict) (found []difference) {
 	differs := func(key, wanted, flag, setting string) {
 		if wanted != info.GetString(key) {
-			found = append(found, difference{key, wanted, func() error { return db.tool("usermod", u.Name, flag, setting) }})
+			found = append(found, difference{
+				key, wanted, func() error { return db.tool("usermod", u.Name, flag, setting) },
+			})
 		}
 	}
 	home := cmp.Or(u.Home, info.GetString("home"))
@@ -203,7 +212,9 @@ func (db database) makeHome(name, home string) error {
 	if err != nil {
 		return err
 	}
-	return hostfs.MakeDirs(home, hostfs.Perms{User: info.Get("uid"), Group: info.Get("gid"), Mode: hostfs.Mode{Bits: 0o755, Set: true}})
+	return hostfs.MakeDirs(home, hostfs.Perms{
+		User: info.Get("uid"), Group: info.Get("gid"), Mode: hostfs.Mode{Bits: 0o755, Set: true},
+	})
 }
 
 // snapshot is a user's entries in passwd and shadow.
@@ -221,7 +232,8 @@ func (u userArgs) differences(db database, now snapshot) ([]difference, error) {
 		return nil, err
 	}
 	membership, err := u.membership(db, now.info)
-	return slices.Concat(identity, membership, u.details(db, now.info), u.passwordArgs.differences(db, u.Name, now.shadow)), err
+	return slices.Concat(identity, membership, u.details(db, now.info),
+		u.passwordArgs.differences(db, u.Name, now.shadow)), err
 }
 
 // converge returns the user as it is afterwards, even if some of it could not be mended.
@@ -255,7 +267,9 @@ func (u userArgs) create(db database) (state.Outcome, error) {
 	if !u.CreateHome {
 		after.info.Set("home", "")
 	}
-	return state.Outcome{Comment: fmt.Sprintf("New user %s created", u.Name), Changes: after.info}, errors.Join(err, failure)
+	return state.Outcome{
+		Comment: fmt.Sprintf("New user %s created", u.Name), Changes: after.info,
+	}, errors.Join(err, failure)
 }
 
 func (u userArgs) update(db database, before snapshot) (state.Outcome, error) {
@@ -285,7 +299,11 @@ func userPresent(step *state.Step, args userArgs) (state.Plan, error) {
 		return state.Plan{}, err
 	}
 	if before.info.Len() == 0 {
-		return state.Plan{Comment: fmt.Sprintf("User %s set to be added", args.Name), Apply: func() (state.Outcome, error) { return args.create(db) }}, nil
+		return state.Plan{
+			Comment: fmt.Sprintf("User %s set to be added", args.Name), Apply: func() (state.Outcome, error) {
+				return args.create(db)
+			},
+		}, nil
 	}
 	differences, err := args.differences(db, before)
 	if len(differences) == 0 {

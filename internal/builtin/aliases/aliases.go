@@ -70,7 +70,8 @@ func (n named) set(call *module.Call, target string) error {
 	if index < 0 {
 		index = len(entries)
 	}
-	if entries = slices.DeleteFunc(entries, n.is); target != "" {
+	entries = slices.DeleteFunc(entries, n.is)
+	if target != "" {
 		entries = slices.Insert(entries, index, entry{text: n.Name + ": " + target + "\n"})
 	}
 	var text strings.Builder
@@ -115,18 +116,23 @@ const example = "{name: root, target: ops@example.com}"
 // Functions returns the aliases functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "aliases.list_aliases", Summary: "Return every mail alias and its target."}, func(call *module.Call, _ module.NoArgs) (any, error) {
-			entries, err := read(call)
-			targets := value.NewDict()
-			for _, e := range entries {
-				targets.Set(e.name, e.target)
-			}
-			targets.Delete("")
-			return targets, err
-		}),
-		module.Declare(decl.Doc{Name: "aliases.get_target", Summary: "Return an alias's target, or empty text.", Example: "{name: root}"},
+		module.Declare(decl.Doc{Name: "aliases.list_aliases", Summary: "Return every mail alias and its target."},
+			func(call *module.Call, _ module.NoArgs) (any, error) {
+				entries, err := read(call)
+				targets := value.NewDict()
+				for _, e := range entries {
+					targets.Set(e.name, e.target)
+				}
+				targets.Delete("")
+				return targets, err
+			}),
+		module.Declare(decl.Doc{
+			Name: "aliases.get_target", Summary: "Return an alias's target, or empty text.", Example: "{name: root}",
+		},
 			func(call *module.Call, args named) (any, error) { return args.target(call) }),
-		module.Declare(decl.Doc{Name: "aliases.has_target", Summary: "Tell whether an alias has this target.", Example: example},
+		module.Declare(decl.Doc{
+			Name: "aliases.has_target", Summary: "Tell whether an alias has this target.", Example: example,
+		},
 			func(call *module.Call, args targetArgs) (any, error) { return args.has(call) }),
 		module.Declare(decl.Doc{Name: "aliases.set_target", Summary: "Set an alias.", Example: example},
 			func(call *module.Call, args targetArgs) (any, error) { return true, args.write(call) }),
@@ -138,21 +144,26 @@ func Functions() []*module.Function {
 // States returns the alias states.
 func States() []*state.Function {
 	return []*state.Function{
-		state.Declare(decl.Doc{Name: "alias.present", Summary: "Set a mail alias, and run newaliases if there is one.", Example: example}, func(step *state.Step, args targetArgs) (state.Plan, error) {
+		state.Declare(decl.Doc{
+			Name: "alias.present", Summary: "Set a mail alias, and run newaliases if there is one.", Example: example,
+		}, func(step *state.Step, args targetArgs) (state.Plan, error) {
 			has, err := args.has(step.Call)
 			if has {
 				return state.Plan{Comment: fmt.Sprintf("Alias %s already present", args.Name)}, err
 			}
 			route := args.Name + " -> " + strings.Join(args.Targets, ", ")
-			return args.plan("Alias "+route+" is set to be added", "Set email alias "+route, func() error { return args.write(step.Call) }), err
+			return args.plan("Alias "+route+" is set to be added", "Set email alias "+route,
+				func() error { return args.write(step.Call) }), err
 		}),
-		state.Declare(decl.Doc{Name: "alias.absent", Summary: "Remove a mail alias.", Example: "{name: root}"}, func(step *state.Step, args named) (state.Plan, error) {
-			target, err := args.target(step.Call)
-			if target == "" {
-				return state.Plan{Comment: fmt.Sprintf("Alias %s already absent", args.Name)}, err
-			}
-			return args.plan("Alias "+args.Name+" is set to be removed", "Removed alias "+args.Name, func() error { return args.set(step.Call, "") }), err
-		}),
+		state.Declare(decl.Doc{Name: "alias.absent", Summary: "Remove a mail alias.", Example: "{name: root}"},
+			func(step *state.Step, args named) (state.Plan, error) {
+				target, err := args.target(step.Call)
+				if target == "" {
+					return state.Plan{Comment: fmt.Sprintf("Alias %s already absent", args.Name)}, err
+				}
+				return args.plan("Alias "+args.Name+" is set to be removed", "Removed alias "+args.Name,
+					func() error { return args.set(step.Call, "") }), err
+			}),
 	}
 }
 

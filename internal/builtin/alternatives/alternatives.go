@@ -99,7 +99,10 @@ func (n named) inspect(ctx context.Context) (group, error) {
 
 func parseDisplay(display string) group {
 	heading, _, _ := strings.Cut(display, "\n")
-	found := group{auto: strings.HasSuffix(heading, "auto mode") || strings.HasSuffix(heading, "is auto."), priorities: map[string]int{}}
+	found := group{
+		auto:       strings.HasSuffix(heading, "auto mode") || strings.HasSuffix(heading, "is auto."),
+		priorities: map[string]int{},
+	}
 	for line := range strings.Lines(display) {
 		if path, rest, ok := strings.Cut(strings.TrimRight(line, "\n"), " - "); ok && filepath.IsAbs(path) {
 			found.priorities[path], _ = strconv.Atoi(rest[strings.LastIndex(rest, " ")+1:])
@@ -126,38 +129,47 @@ func doc(name, summary, example string) decl.Doc {
 // Functions returns the alternatives functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		module.Declare(doc("show_current", "Return the path that an alternative points to, or False.", nameExample), func(_ *module.Call, args named) (any, error) {
-			path, err := args.current()
-			if path == "" {
-				return false, err
-			}
-			return path, err
-		}),
-		module.Declare(doc("show_link", "Return the link by which an alternative is run, or False.", nameExample), func(_ *module.Call, args named) (any, error) {
-			return args.link()
-		}),
-		module.Declare(doc("display", "Describe an alternative and its choices.", nameExample), func(call *module.Call, args named) (any, error) {
-			return args.run(call.Context, "--display", args.Name)
-		}),
-		module.Declare(doc("check_exists", "Tell whether a program is among an alternative's choices.", choiceExample), func(call *module.Call, args choice) (any, error) {
-			found, err := args.inspect(call.Context)
-			return found.has(args.Path), err
-		}),
-		module.Declare(doc("check_installed", "Tell whether an alternative points to a program.", choiceExample), func(_ *module.Call, args choice) (any, error) {
-			path, err := args.current()
-			return path == args.Path, err
-		}),
-		module.Declare(doc("install", "Add a program to an alternative's choices.", registrationExample), func(call *module.Call, args registration) (any, error) {
-			return args.install(call.Context)
-		}),
-		module.Declare(doc("remove", "Take a program out of an alternative's choices.", choiceExample), func(call *module.Call, args choice) (any, error) {
-			return args.run(call.Context, "--remove", args.Name, args.Path)
-		}),
-		module.Declare(doc("set", "Point an alternative to one of its choices.", choiceExample), func(call *module.Call, args choice) (any, error) {
-			return args.run(call.Context, "--set", args.Name, args.Path)
-		}),
-		module.Declare(doc("auto", "Let priority choose an alternative's program.", nameExample), func(call *module.Call, args named) (any, error) {
-			return args.run(call.Context, "--auto", args.Name)
-		}),
+		module.Declare(doc("show_current", "Return the path that an alternative points to, or False.", nameExample),
+			func(_ *module.Call, args named) (any, error) {
+				path, err := args.current()
+				if path == "" {
+					return false, err
+				}
+				return path, err
+			}),
+		module.Declare(doc("show_link", "Return the link by which an alternative is run, or False.", nameExample),
+			func(_ *module.Call, args named) (any, error) {
+				return args.link()
+			}),
+		module.Declare(doc("display", "Describe an alternative and its choices.", nameExample),
+			func(call *module.Call, args named) (any, error) {
+				return args.run(call.Context, "--display", args.Name)
+			}),
+		module.Declare(doc("check_exists", "Tell whether a program is among an alternative's choices.", choiceExample),
+			func(call *module.Call, args choice) (any, error) {
+				found, err := args.inspect(call.Context)
+				return found.has(args.Path), err
+			}),
+		module.Declare(doc("check_installed", "Tell whether an alternative points to a program.", choiceExample),
+			func(_ *module.Call, args choice) (any, error) {
+				path, err := args.current()
+				return path == args.Path, err
+			}),
+		module.Declare(doc("install", "Add a program to an alternative's choices.", registrationExample),
+			func(call *module.Call, args registration) (any, error) {
+				return args.install(call.Context)
+			}),
+		module.Declare(doc("remove", "Take a program out of an alternative's choices.", choiceExample),
+			func(call *module.Call, args choice) (any, error) {
+				return args.run(call.Context, "--remove", args.Name, args.Path)
+			}),
+		module.Declare(doc("set", "Point an alternative to one of its choices.", choiceExample),
+			func(call *module.Call, args choice) (any, error) {
+				return args.run(call.Context, "--set", args.Name, args.Path)
+			}),
+		module.Declare(doc("auto", "Let priority choose an alternative's program.", nameExample),
+			func(call *module.Call, args named) (any, error) {
+				return args.run(call.Context, "--auto", args.Name)
+			}),
 	}
 }

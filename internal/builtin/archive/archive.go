@@ -54,7 +54,9 @@ type archive struct {
 
 func guessFormat(name string) (string, error) {
 	name = strings.ToLower(name)
-	for _, suffix := range []string{"tar", "tar.gz", "tgz", "tar.bz2", "tbz2", "tbz", "tar.xz", "txz", "tar.lzma", "tlz", "tar.zst", "tzst"} {
+	for _, suffix := range []string{
+		"tar", "tar.gz", "tgz", "tar.bz2", "tbz2", "tbz", "tar.xz", "txz", "tar.lzma", "tlz", "tar.zst", "tzst",
+	} {
 		if strings.HasSuffix(name, "."+suffix) {
 			return "tar", nil
 		}
@@ -62,7 +64,8 @@ func guessFormat(name string) (string, error) {
 	if suffix := path.Ext(name); suffix == ".zip" || suffix == ".rar" {
 		return suffix[1:], nil
 	}
-	return "", fmt.Errorf("cannot tell the format of '%s' from its name; set archive_format to tar, zip or rar", path.Base(name))
+	return "", fmt.Errorf("cannot tell the format of '%s' from its name; set archive_format to tar, zip or rar",
+		path.Base(name))
 }
 
 func chooseFormat(given, name string) (format string, err error) {
@@ -91,7 +94,8 @@ func (a archive) each(ctx context.Context, visit func(member) error) error {
 
 func (a archive) stripped(name string) string {
 	for range a.strip {
-		if _, name, _ = strings.Cut(strings.TrimLeft(name, "/"), "/"); name == "" {
+		_, name, _ = strings.Cut(strings.TrimLeft(name, "/"), "/")
+		if name == "" {
 			break
 		}
 	}
@@ -128,7 +132,8 @@ func confine(members []member) error {
 		}
 	}
 	for _, m := range members {
-		if slices.Contains(strings.Split(m.name, "/"), "..") || m.hard && !filepath.IsLocal(m.link) || m.path() == "." && !m.mode.IsDir() {
+		if slices.Contains(strings.Split(m.name, "/"), "..") || m.hard && !filepath.IsLocal(m.link) ||
+			m.path() == "." && !m.mode.IsDir() {
 			return fmt.Errorf("the archive's member '%s' leads outside the target directory", m.raw)
 		}
 		if link := ancestorIn(links, m.path()); link != "" {

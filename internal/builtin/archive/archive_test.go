@@ -117,16 +117,20 @@ func TestNewHashExtractsAgain(t *testing.T) {
 	require.NoError(t, err)
 	for _, version := range []string{"1", "2"} {
 		data := encoder.EncodeAll(tarOf(t, "app-"+version+"/f="+version, "app-"+version+"/f.md=docs"), nil)
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(data) }))
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = w.Write(data)
+		}))
 		arguments := []any{
-			"name", target, "source", server.URL + "/app.tar.zst", "source_hash", fmt.Sprintf("%x", sha256.Sum256(data)), "source_hash_update", true,
+			"name", target, "source", server.URL + "/app.tar.zst", "source_hash", fmt.Sprintf("%x",
+				sha256.Sum256(data)), "source_hash_update", true,
 			"options", "--strip-components 1 --exclude=*.md", "enforce_toplevel", false, "keep_source", false,
 		}
 		b.Converges("archive.extracted", arguments...)
 		assert.Equal(t, version, read(t, target+"/f"))
 		assert.NoFileExists(t, target+"/f.md")
 		server.Close()
-		assert.Contains(t, b.Apply("archive.extracted", append(arguments, "skip_files_list_verify", true)...).Comment, "Extraction is not needed")
+		assert.Contains(t, b.Apply("archive.extracted", append(arguments, "skip_files_list_verify", true)...).Comment,
+			"Extraction is not needed")
 	}
 }
 
@@ -164,7 +168,9 @@ func TestUnzipGetsItsPasswordOutsideTheCommandLine(t *testing.T) {
 	b, target := newBench(t)
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(dir+"/f", []byte("text"), 0o600))
-	_, err := shell.Checked(t.Context(), shell.Command{Argv: []string{"zip", "--password=" + password, "a.zip", "f"}, Cwd: dir})
+	_, err := shell.Checked(t.Context(), shell.Command{
+		Argv: []string{"zip", "--password=" + password, "a.zip", "f"}, Cwd: dir,
+	})
 	require.NoError(t, err)
 	b.Converges("archive.extracted",
 		"name", target, "source", dir+"/a.zip", "password", password, "options", "-a", "enforce_toplevel", false)
@@ -207,7 +213,8 @@ func rarOf(entries ...string) []byte {
 		}
 		const onUnix, version, stored, newYear2020 = 3, 20, 0x30, 0x50210000
 		fields := append(order.AppendUint32(order.AppendUint32(nil, uint32(len(content))), uint32(len(content))), onUnix)
-		fields = append(order.AppendUint32(order.AppendUint32(fields, crc32.ChecksumIEEE([]byte(content))), newYear2020), version, stored)
+		fields = append(order.AppendUint32(order.AppendUint32(fields, crc32.ChecksumIEEE([]byte(content))),
+			newYear2020), version, stored)
 		block(0x74, flags, append(order.AppendUint32(order.AppendUint16(fields, uint16(len(name))), mode), name...))
 		data = append(data, content...)
 	}
@@ -241,9 +248,11 @@ func TestRarLinksAndCopies(t *testing.T) {
 	const hardLink, fileCopy = 4, 5
 	b, target := newBench(t)
 	for _, kind := range []byte{hardLink, fileCopy} {
-		refuses(t, b, "outside", "name", target, "source", saved(t, rar5Of(kind, "app/twin", "../outside")), "archive_format", "rar")
+		refuses(t, b, "outside", "name", target, "source", saved(t, rar5Of(kind, "app/twin", "../outside")),
+			"archive_format", "rar")
 	}
-	b.Converges("archive.extracted", "name", target, "source", saved(t, rar5Of(fileCopy, "app/twin", "app/f")), "archive_format", "rar")
+	b.Converges("archive.extracted", "name", target, "source", saved(t, rar5Of(fileCopy, "app/twin", "app/f")),
+		"archive_format", "rar")
 	require.NoError(t, os.WriteFile(target+"/app/f", []byte("edited"), 0o600))
 	assert.Equal(t, "some text", read(t, target+"/app/twin"))
 }
@@ -262,7 +271,9 @@ func TestRar(t *testing.T) {
 	b.Converges("archive.extracted", "name", target, "source", saved(t, sound), "archive_format", "rar")
 	assert.Equal(t, "some text", read(t, target+"/app/link"))
 
-	names, err := b.Call().Invoke("archive.unrar", []any{saved(t, sound), target + "/{{ 1 + 1 }}", "app/link", "jinja"}, nil)
+	names, err := b.Call().Invoke("archive.unrar", []any{
+		saved(t, sound), target + "/{{ 1 + 1 }}", "app/link", "jinja",
+	}, nil)
 	require.NoError(t, err)
 	assert.Equal(t, value.NewList("app/", "app/f"), names)
 	assert.Equal(t, "some text", read(t, target+"/2/app/f"))

@@ -158,7 +158,10 @@ func (e *extraction) open(options fetch.Options) error {
 		return err
 	}
 	e.options.defaultPerms = format == "zip" && !e.ExtractPerms
-	e.archive = archive{path: hostfs.Realpath(found.Path), format: format, password: e.Password, strip: e.options.strip, exclude: e.options.exclude}
+	e.archive = archive{
+		path: hostfs.Realpath(found.Path), format: format, password: e.Password, strip: e.options.strip,
+		exclude: e.options.exclude,
+	}
 	if e.members, err = e.archive.list(e.step.Context); err != nil {
 		return fmt.Errorf("%s: %w", e.source, err)
 	}
@@ -173,7 +176,8 @@ func (e *extraction) vet() error {
 		return fmt.Errorf("%s has no files to extract", e.source)
 	}
 	if contents := listingOf(e.members); e.TopLevel && (len(contents.topDirs()) > 1 || len(topLevel(contents.files)) > 0) {
-		return errors.New("the archive does not have a single top-level directory; set 'enforce_toplevel' to False, and give it a directory of its own in 'name'")
+		return errors.New(
+			"the archive does not have a single top-level directory; set 'enforce_toplevel' to False, and give it a directory of its own in 'name'")
 	}
 	return nil
 }

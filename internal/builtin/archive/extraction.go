@@ -35,7 +35,9 @@ func (e *extraction) plan() (state.Plan, error) {
 		return state.Plan{}, err
 	}
 	if len(misfits) > 0 && !e.Force && !e.Clean && !e.CleanParent {
-		return state.Plan{}, fmt.Errorf("these paths in %s have another type than in the archive; set 'force' to remove them:\n- %s", e.Name, strings.Join(misfits, "\n- "))
+		return state.Plan{}, fmt.Errorf(
+			"these paths in %s have another type than in the archive; set 'force' to remove them:\n- %s", e.Name,
+			strings.Join(misfits, "\n- "))
 	}
 	var reason string
 	switch {
@@ -46,10 +48,13 @@ func (e *extraction) plan() (state.Plan, error) {
 	case !e.Overwrite:
 		return e.planOwnership()
 	}
-	return state.Plan{Comment: fmt.Sprintf("Archive %s would be extracted to %s/%s", e.source, e.Name, reason), Apply: func() (state.Outcome, error) {
-		outcome := state.Outcome{Comment: fmt.Sprintf("%s extracted to %s/%s", e.source, e.Name, reason), Changes: value.NewDict()}
-		return outcome, e.extract(misfits, outcome.Changes)
-	}}, nil
+	return state.Plan{Comment: fmt.Sprintf("Archive %s would be extracted to %s/%s", e.source, e.Name, reason),
+		Apply: func() (state.Outcome, error) {
+			outcome := state.Outcome{
+				Comment: fmt.Sprintf("%s extracted to %s/%s", e.source, e.Name, reason), Changes: value.NewDict(),
+			}
+			return outcome, e.extract(misfits, outcome.Changes)
+		}}, nil
 }
 
 // compare tells whether any member is missing from the target, and which are there with another type.
@@ -148,7 +153,8 @@ func (e *extraction) clear(doomed []string, changes *value.Dict) error {
 			return err
 		}
 		removed.Append(path)
-		if changes.Set("removed", removed); e.CleanParent {
+		changes.Set("removed", removed)
+		if e.CleanParent {
 			changes.Set("removed", "Directory "+e.Name+"/ was removed prior to the extraction")
 		}
 	}
@@ -167,7 +173,8 @@ func (e *extraction) unpack() error {
 func (e *extraction) extractedNames() []string {
 	names := make([]string, len(e.members))
 	for i, m := range e.members {
-		if names[i] = m.raw; e.archive.format == "tar" && e.Options.S == "" {
+		names[i] = m.raw
+		if e.archive.format == "tar" && e.Options.S == "" {
 			names[i] = strings.TrimSuffix(m.raw, "/")
 		}
 	}

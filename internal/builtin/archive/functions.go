@@ -23,13 +23,25 @@ import (
 // Functions returns the archive execution functions.
 func Functions() []*module.Function {
 	return append(toolFunctions(),
-		module.Declare(decl.Doc{Name: "archive.list", Summary: "List the members of a tar, zip or rar archive.", Example: "{name: 'salt://app.tar.gz', verbose: true}"}, list).
+		module.Declare(decl.Doc{
+			Name: "archive.list", Summary: "List the members of a tar, zip or rar archive.",
+			Example: "{name: 'salt://app.tar.gz', verbose: true}",
+		}, list).
 			Order("name,archive_format,options,strip_components,clean,verbose,saltenv,source_hash,use_etag"),
-		module.Declare(decl.Doc{Name: "archive.is_encrypted", Summary: "Tell whether a zip archive needs a password.", Example: "{name: /tmp/app.zip}"}, isEncrypted).
+		module.Declare(decl.Doc{
+			Name: "archive.is_encrypted", Summary: "Tell whether a zip archive needs a password.",
+			Example: "{name: /tmp/app.zip}",
+		}, isEncrypted).
 			Order("name,clean,saltenv,source_hash,use_etag"),
-		module.Declare(decl.Doc{Name: "archive.unzip", Summary: "Extract a zip archive, and list what it held.", Example: "{zip_file: /tmp/app.zip, dest: /opt}"}, unzip).
+		module.Declare(decl.Doc{
+			Name: "archive.unzip", Summary: "Extract a zip archive, and list what it held.",
+			Example: "{zip_file: /tmp/app.zip, dest: /opt}",
+		}, unzip).
 			Order("zip_file,dest,excludes,options,template,runas,trim_output,password,extract_perms"),
-		module.Declare(decl.Doc{Name: "archive.zip", Summary: "Create a zip archive, and list what it holds.", Example: "{zip_file: /tmp/conf.zip, sources: '/etc/app/*.conf'}"}, createZip),
+		module.Declare(decl.Doc{
+			Name: "archive.zip", Summary: "Create a zip archive, and list what it holds.",
+			Example: "{zip_file: /tmp/conf.zip, sources: '/etc/app/*.conf'}",
+		}, createZip),
 	)
 }
 
@@ -109,7 +121,9 @@ func isEncrypted(call *module.Call, args sourceArgs) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		return slices.ContainsFunc(reader.File, func(file *zip.File) bool { return file.Flags&zipEncrypted != 0 }), reader.Close()
+		return slices.ContainsFunc(reader.File, func(file *zip.File) bool {
+			return file.Flags&zipEncrypted != 0
+		}), reader.Close()
 	})
 }
 
@@ -142,7 +156,8 @@ type nativeUnzipArgs struct {
 }
 
 func unzip(call *module.Call, args nativeUnzipArgs) (any, error) {
-	return args.unpack(call, args.Zip, archive{format: "zip", password: args.Password}, unpacking{defaultPerms: !args.ExtractPerms})
+	return args.unpack(call, args.Zip, archive{format: "zip", password: args.Password},
+		unpacking{defaultPerms: !args.ExtractPerms})
 }
 
 func (a unpackingArgs) unpack(call *module.Call, path value.Text, source archive, how unpacking) (any, error) {

@@ -22,7 +22,9 @@ type toolOptions struct {
 func parseOptions(format string, words []string) (toolOptions, error) {
 	options := toolOptions{words: words}
 	if format == "zip" {
-		options.needsTool = slices.ContainsFunc(words, func(word string) bool { return word == "" || strings.Trim(word, "-oq") != "" })
+		options.needsTool = slices.ContainsFunc(words, func(word string) bool {
+			return word == "" || strings.Trim(word, "-oq") != ""
+		})
 		return options, nil
 	}
 	for i := 0; i < len(words); i++ {
@@ -54,8 +56,8 @@ func (o *toolOptions) addTarOption(name, argument string, first bool) (err error
 		o.ownTimes = true
 	case "--absolute-names", "-P":
 		return fmt.Errorf("in 'options', %s would let the archive write outside its target", name)
-	case "--gzip", "--gunzip", "--ungzip", "--bzip2", "--xz", "--lzma", "--zstd", "--auto-compress", "--extract", "--verbose",
-		"--overwrite", "--same-owner", "--same-permissions", "--preserve-permissions":
+	case "--gzip", "--gunzip", "--ungzip", "--bzip2", "--xz", "--lzma", "--zstd", "--auto-compress",
+		"--extract", "--verbose", "--overwrite", "--same-owner", "--same-permissions", "--preserve-permissions":
 	default:
 		letters, dashed := strings.CutPrefix(name, "-")
 		o.needsTool = o.needsTool || !dashed && !first || strings.Trim(letters, "xvfzjJap") != ""

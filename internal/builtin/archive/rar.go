@@ -46,15 +46,18 @@ func (a archive) readRar(visit func(member) error) error {
 
 func rarMember(header *rardecode.FileHeader, content io.Reader) (m member, err error) {
 	m = member{
-		raw: header.Name, mode: header.Mode(), hasPerms: header.HostOS == rardecode.HostOSUnix, modified: header.ModificationTime,
-		link: header.LinkTarget, hard: header.LinkType == rardecode.LinkTypeHardLink || header.LinkType == rardecode.LinkTypeFileCopy,
-		copied: header.LinkType == rardecode.LinkTypeFileCopy,
-		open:   func() (io.ReadCloser, error) { return io.NopCloser(content), nil },
+		raw: header.Name, mode: header.Mode(), hasPerms: header.HostOS == rardecode.HostOSUnix,
+		modified: header.ModificationTime,
+		link:     header.LinkTarget,
+		hard:     header.LinkType == rardecode.LinkTypeHardLink || header.LinkType == rardecode.LinkTypeFileCopy,
+		copied:   header.LinkType == rardecode.LinkTypeFileCopy,
+		open:     func() (io.ReadCloser, error) { return io.NopCloser(content), nil },
 	}
 	switch {
 	case header.LinkType == rardecode.LinkTypeWindowsJunction, m.mode&fs.ModeSymlink != 0:
 		// Before version 5, a link's target is its content.
-		if m.mode, m.hard = fs.ModeSymlink|fs.ModePerm, false; m.link == "" {
+		m.mode, m.hard = fs.ModeSymlink|fs.ModePerm, false
+		if m.link == "" {
 			m.link, err = readLinkTarget(m)
 		}
 	case m.mode.IsDir():

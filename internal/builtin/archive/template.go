@@ -17,7 +17,8 @@ type templateArg struct {
 func (a templateArg) render(call *module.Call, texts ...*value.Text) (err error) {
 	for _, text := range texts {
 		if a.Template != "" && text.S != "" {
-			if *text, err = render.Template(call, render.Source{Name: "<path>", Text: *text, Env: fetch.Env(call, "")}, a.Template, nil); err != nil {
+			if *text, err = render.Template(call, render.Source{Name: "<path>", Text: *text, Env: fetch.Env(call, "")},
+				a.Template, nil); err != nil {
 				return err
 			}
 		}

@@ -48,16 +48,35 @@ type unrarArgs struct {
 
 func toolFunctions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "archive.tar", Summary: "Run tar, and return the lines that it prints.", Example: "{options: czf, tarfile: /tmp/etc.tar.gz, sources: /etc/app}"}, runTar),
-		module.Declare(decl.Doc{Name: "archive.gzip", Summary: "Compress a file with gzip.", Example: "{sourcefile: /var/log/app.log.1}"}, onOneFile("gzip")),
-		module.Declare(decl.Doc{Name: "archive.gunzip", Summary: "Decompress a file with gunzip.", Example: "{gzipfile: /var/log/app.log.1.gz}"}, onOneFile("gunzip")),
-		module.Declare(decl.Doc{Name: "archive.cmd_zip", Summary: "Create a zip archive with the zip program.", Example: "{zip_file: /tmp/conf.zip, sources: /etc/app}"},
+		module.Declare(decl.Doc{
+			Name: "archive.tar", Summary: "Run tar, and return the lines that it prints.",
+			Example: "{options: czf, tarfile: /tmp/etc.tar.gz, sources: /etc/app}",
+		}, runTar),
+		module.Declare(decl.Doc{
+			Name: "archive.gzip", Summary: "Compress a file with gzip.", Example: "{sourcefile: /var/log/app.log.1}",
+		}, onOneFile("gzip")),
+		module.Declare(decl.Doc{
+			Name: "archive.gunzip", Summary: "Decompress a file with gunzip.", Example: "{gzipfile: /var/log/app.log.1.gz}",
+		}, onOneFile("gunzip")),
+		module.Declare(decl.Doc{
+			Name: "archive.cmd_zip", Summary: "Create a zip archive with the zip program.",
+			Example: "{zip_file: /tmp/conf.zip, sources: /etc/app}",
+		},
 			func(call *module.Call, args zipArgs) (any, error) { return args.pack(call, "zip", "-r", args.Zip) }),
-		module.Declare(decl.Doc{Name: "archive.cmd_unzip", Summary: "Extract a zip archive with the unzip program.", Example: "{zip_file: /tmp/app.zip, dest: /opt}"}, toolUnzip).
+		module.Declare(decl.Doc{
+			Name: "archive.cmd_unzip", Summary: "Extract a zip archive with the unzip program.",
+			Example: "{zip_file: /tmp/app.zip, dest: /opt}",
+		}, toolUnzip).
 			Order("zip_file,dest,excludes,options,template,runas,trim_output,password"),
-		module.Declare(decl.Doc{Name: "archive.rar", Summary: "Create a rar archive with the rar program.", Example: "{rarfile: /tmp/conf.rar, sources: /etc/app}"},
+		module.Declare(decl.Doc{
+			Name: "archive.rar", Summary: "Create a rar archive with the rar program.",
+			Example: "{rarfile: /tmp/conf.rar, sources: /etc/app}",
+		},
 			func(call *module.Call, args rarArgs) (any, error) { return args.pack(call, "rar", "a -idp", args.Rar) }),
-		module.Declare(decl.Doc{Name: "archive.unrar", Summary: "Extract a rar archive, and list what it held.", Example: "{rarfile: /tmp/app.rar, dest: /opt}"},
+		module.Declare(decl.Doc{
+			Name: "archive.unrar", Summary: "Extract a rar archive, and list what it held.",
+			Example: "{rarfile: /tmp/app.rar, dest: /opt}",
+		},
 			func(call *module.Call, args unrarArgs) (any, error) {
 				return args.unpack(call, args.Rar, archive{format: "rar"}, unpacking{})
 			}),
@@ -79,7 +98,8 @@ func runTar(call *module.Call, args tarArgs) (any, error) {
 	if args.Dest.S != "" {
 		rest = append(rest, "-C", args.Dest.S)
 	}
-	return args.run(call, shell.Command{Cwd: args.Cwd.S}, "tar", args.Options, slices.Concat(rest, []string{"--"}, args.Sources.expand(args.Cwd.S))...)
+	return args.run(call, shell.Command{Cwd: args.Cwd.S}, "tar", args.Options,
+		slices.Concat(rest, []string{"--"}, args.Sources.expand(args.Cwd.S))...)
 }
 
 func onOneFile(program string) func(*module.Call, gzipArgs) (any, error) {
@@ -95,7 +115,8 @@ func (a packingArgs) pack(call *module.Call, program, options string, path value
 	if err := a.render(call, a.Sources.and(&path, &a.Cwd)...); err != nil {
 		return nil, err
 	}
-	return a.run(call, shell.Command{Cwd: a.Cwd.S}, program, value.Text{S: options}, append([]string{notAnOption(path.S), "--"}, a.Sources.expand(a.Cwd.S)...)...)
+	return a.run(call, shell.Command{Cwd: a.Cwd.S}, program, value.Text{S: options},
+		append([]string{notAnOption(path.S), "--"}, a.Sources.expand(a.Cwd.S)...)...)
 }
 
 func toolUnzip(call *module.Call, args toolUnzipArgs) (any, error) {
@@ -111,7 +132,9 @@ func toolUnzip(call *module.Call, args toolUnzipArgs) (any, error) {
 }
 
 // run returns a program's output as lines, and fails if the program does. The command gives its folder and environment.
-func (a runAsArg) run(call *module.Call, command shell.Command, program string, options value.Text, rest ...string) ([]string, error) {
+func (a runAsArg) run(
+	call *module.Call, command shell.Command, program string, options value.Text, rest ...string,
+) ([]string, error) {
 	words, err := shell.SplitOptions(call, program, options)
 	if err != nil {
 		return nil, err

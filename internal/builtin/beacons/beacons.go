@@ -20,13 +20,24 @@ const table = control.Beacons
 func Functions() []*module.Function {
 	const named, configured = "{name: memusage}", "{name: memusage, beacon_data: [{percent: 90%}, {interval: 60}]}"
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "beacons.list", Summary: "Return the agent's beacons.", Example: "{return_yaml: false}"}, list),
-		module.Declare(decl.Doc{Name: "beacons.list_available", Summary: "Return the kinds of beacon that the agent has."}, listAvailable),
-		module.Declare(decl.Doc{Name: "beacons.add", Summary: "Start a beacon, until the agent restarts or beacons.save keeps it.", Example: configured}, add),
-		module.Declare(decl.Doc{Name: "beacons.modify", Summary: "Replace a beacon's configuration.", Example: configured}, modify),
+		module.Declare(decl.Doc{
+			Name: "beacons.list", Summary: "Return the agent's beacons.", Example: "{return_yaml: false}",
+		}, list),
+		module.Declare(decl.Doc{
+			Name: "beacons.list_available", Summary: "Return the kinds of beacon that the agent has.",
+		}, listAvailable),
+		module.Declare(decl.Doc{
+			Name: "beacons.add", Summary: "Start a beacon, until the agent restarts or beacons.save keeps it.",
+			Example: configured,
+		}, add),
+		module.Declare(decl.Doc{
+			Name: "beacons.modify", Summary: "Replace a beacon's configuration.", Example: configured,
+		}, modify),
 		module.Declare(decl.Doc{Name: "beacons.delete", Summary: "Stop a beacon, and remove it.", Example: named}, remove),
-		module.Declare(decl.Doc{Name: "beacons.enable_beacon", Summary: "Switch one beacon on.", Example: named}, switchOne(true)),
-		module.Declare(decl.Doc{Name: "beacons.disable_beacon", Summary: "Switch one beacon off.", Example: named}, switchOne(false)),
+		module.Declare(decl.Doc{Name: "beacons.enable_beacon", Summary: "Switch one beacon on.", Example: named},
+			switchOne(true)),
+		module.Declare(decl.Doc{Name: "beacons.disable_beacon", Summary: "Switch one beacon off.", Example: named},
+			switchOne(false)),
 		module.Declare(decl.Doc{Name: "beacons.enable", Summary: "Let the beacons run again."}, switchAll(true)),
 		module.Declare(decl.Doc{Name: "beacons.disable", Summary: "Stop all beacons."}, switchAll(false)),
 		module.Declare(decl.Doc{Name: "beacons.save", Summary: "Keep the changes to beacons across restarts."}, save),
@@ -94,7 +105,9 @@ func verdict(result bool, format string, parts ...any) *value.Dict {
 }
 
 // carryOut changes one entry, and answers as Salt's functions do.
-func (a testArgs) carryOut(call *module.Call, view control.View, name string, entry any, would, did string) *value.Dict {
+func (a testArgs) carryOut(
+	call *module.Call, view control.View, name string, entry any, would, did string,
+) *value.Dict {
 	edit, err := table.Plan(view, name, entry, false)
 	if err == nil && a.Test {
 		return verdict(true, "%s", would)
@@ -119,7 +132,8 @@ func add(call *module.Call, args configureArgs) (any, error) {
 	if err := beacon.Validate(call, args.Name, args.Data); err != nil {
 		return verdict(false, "Beacon %s configuration invalid, not adding.\n%v", args.Name, err), nil
 	}
-	return args.carryOut(call, view, args.Name, args.Data, "Beacon: "+args.Name+" would be added.", "Added beacon: "+args.Name+"."), nil
+	return args.carryOut(call, view, args.Name, args.Data, "Beacon: "+args.Name+" would be added.",
+		"Added beacon: "+args.Name+"."), nil
 }
 
 func modify(call *module.Call, args configureArgs) (any, error) {
@@ -137,7 +151,8 @@ func modify(call *module.Call, args configureArgs) (any, error) {
 	if value.Equal(current, args.Data) {
 		return verdict(true, "Job %s in correct state", args.Name), nil
 	}
-	answer := args.carryOut(call, view, args.Name, args.Data, "Beacon: "+args.Name+" would be modified.", "Modified beacon: "+args.Name+".")
+	answer := args.carryOut(call, view, args.Name, args.Data, "Beacon: "+args.Name+" would be modified.",
+		"Modified beacon: "+args.Name+".")
 	if answer.Get("result") == true {
 		answer.Set("changes", difference(current, args.Data))
 	}
@@ -159,7 +174,8 @@ func remove(call *module.Call, args nameArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return args.carryOut(call, view, args.Name, nil, "Beacon: "+args.Name+" would be deleted.", "Deleted beacon: "+args.Name+"."), nil
+	return args.carryOut(call, view, args.Name, nil, "Beacon: "+args.Name+" would be deleted.",
+		"Deleted beacon: "+args.Name+"."), nil
 }
 
 // switched returns a configuration with its enabled key set, and whether it was on before.
@@ -168,7 +184,8 @@ func switched(written any, on bool) (entry *value.List, wasOn bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
-	return value.NewList(append(beacon.Without(items, "enabled"), value.DictOf("enabled", on))...), beacon.Enabled(items), nil
+	return value.NewList(append(beacon.Without(items, "enabled"),
+		value.DictOf("enabled", on))...), beacon.Enabled(items), nil
 }
 
 func switchOne(on bool) func(*module.Call, nameArgs) (any, error) {
@@ -194,7 +211,8 @@ func switchOne(on bool) func(*module.Call, nameArgs) (any, error) {
 func switchAll(on bool) func(*module.Call, testArgs) (any, error) {
 	return func(call *module.Call, args testArgs) (any, error) {
 		participle, past := control.SwitchWords(on)
-		return args.carryOut(call, control.View{}, "enabled", on, "Beacons would be "+participle+".", past+" beacons on minion."), nil
+		return args.carryOut(call, control.View{}, "enabled", on, "Beacons would be "+participle+".",
+			past+" beacons on minion."), nil
 	}
 }
 

@@ -20,8 +20,10 @@ func States() []*state.Function {
 			Example: "{name: memusage, save: true, percent: 90%, interval: 60}",
 		}, present),
 		state.Declare(decl.Doc{Name: "beacon.absent", Summary: "Keep a beacon removed.", Example: named}, absent),
-		state.Declare(decl.Doc{Name: "beacon.enabled", Summary: "Keep a beacon switched on.", Example: named}, keepSwitched(true)),
-		state.Declare(decl.Doc{Name: "beacon.disabled", Summary: "Keep a beacon switched off.", Example: named}, keepSwitched(false)),
+		state.Declare(decl.Doc{Name: "beacon.enabled", Summary: "Keep a beacon switched on.", Example: named},
+			keepSwitched(true)),
+		state.Declare(decl.Doc{Name: "beacon.disabled", Summary: "Keep a beacon switched off.", Example: named},
+			keepSwitched(false)),
 	}
 }
 
@@ -40,7 +42,9 @@ type removalArgs struct {
 	_ struct{} `unknown:"warn"`
 }
 
-func (a stateArgs) plan(step *state.Step, view control.View, entry any, changes *value.Dict, would, did string) (state.Plan, error) {
+func (a stateArgs) plan(
+	step *state.Step, view control.View, entry any, changes *value.Dict, would, did string,
+) (state.Plan, error) {
 	edit, err := table.Plan(view, a.Name, entry, a.Save)
 	return state.Plan{Comment: would, Changes: changes, Apply: func() (state.Outcome, error) {
 		if err := edit.Apply(step.Call); err != nil {
@@ -67,22 +71,26 @@ func present(step *state.Step, args presentArgs) (state.Plan, error) {
 	}
 	switch {
 	case !exists:
-		return args.plan(step, view, wanted, value.DictOf(args.Name, "added"), "Beacon: "+args.Name+" would be added.", "Adding "+args.Name+" to beacons")
+		return args.plan(step, view, wanted, value.DictOf(args.Name, "added"), "Beacon: "+args.Name+" would be added.",
+			"Adding "+args.Name+" to beacons")
 	case !value.Equal(current, wanted):
 		return args.plan(step, view, wanted, difference(current, wanted),
 			"Beacon: "+args.Name+" would be modified.", "Modifying "+args.Name+" in beacons")
 	case args.Save && slices.Contains(view.Unsaved, args.Name):
-		return args.plan(step, view, wanted, value.DictOf(args.Name, "saved"), "Beacon "+args.Name+" would be saved", "Beacon "+args.Name+" saved")
+		return args.plan(step, view, wanted, value.DictOf(args.Name, "saved"), "Beacon "+args.Name+" would be saved",
+			"Beacon "+args.Name+" saved")
 	}
 	return state.Plan{Comment: "Job " + args.Name + " in correct state"}, nil
 }
 
 func absent(step *state.Step, args removalArgs) (state.Plan, error) {
 	view, err := table.Read(step.Call)
-	if pending := args.Save && slices.Contains(view.Unsaved, args.Name); err != nil || !view.All().Has(args.Name) && !pending {
+	pending := args.Save && slices.Contains(view.Unsaved, args.Name)
+	if err != nil || !view.All().Has(args.Name) && !pending {
 		return state.Plan{Comment: args.Name + " not configured in beacons"}, err
 	}
-	return args.plan(step, view, nil, value.DictOf(args.Name, "removed"), "Beacon: "+args.Name+" would be deleted.", "Removed "+args.Name+" from beacons")
+	return args.plan(step, view, nil, value.DictOf(args.Name, "removed"), "Beacon: "+args.Name+" would be deleted.",
+		"Removed "+args.Name+" from beacons")
 }
 
 func keepSwitched(on bool) func(*state.Step, removalArgs) (state.Plan, error) {

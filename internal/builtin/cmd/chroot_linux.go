@@ -28,7 +28,8 @@ func onOwnThread(work func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if runtime.LockOSThread(); unix.Gettid() != os.Getpid() {
+		runtime.LockOSThread()
+		if unix.Gettid() != os.Getpid() {
 			work()
 			return
 		}

@@ -19,7 +19,8 @@ import (
 func newBench(t *testing.T) *statetest.Bench { return statetest.New(t, cmd.States(), cmd.Functions()) }
 
 func job(bench *statetest.Bench, function string, arguments ...any) wire.Result {
-	return module.Execute(module.NewCall(bench.T.Context(), bench.Host, module.Job{Function: function, Kwargs: value.DictOf(arguments...)}))
+	return module.Execute(module.NewCall(bench.T.Context(), bench.Host,
+		module.Job{Function: function, Kwargs: value.DictOf(arguments...)}))
 }
 
 func withEventText(before, event string) value.Text {
@@ -57,7 +58,9 @@ func TestEveryWayInIsGuarded(t *testing.T) {
 		assert.Equal(t, state.Failed, result.Verdict, "%v", arguments)
 		assert.Contains(t, result.Comment, "| quote", "%v", arguments)
 	}
-	for _, function := range []string{"cmd.run", "cmd.shell", "cmd.run_all", "cmd.run_stdout", "cmd.run_stderr", "cmd.retcode", "cmd.run_bg"} {
+	for _, function := range []string{
+		"cmd.run", "cmd.shell", "cmd.run_all", "cmd.run_stdout", "cmd.run_stderr", "cmd.retcode", "cmd.run_bg",
+	} {
 		assert.Contains(t, job(bench, function, "cmd", line).Return.V, "| quote", function)
 	}
 	assert.Contains(t, job(bench, "cmd.script", "source", script, "args", args).Return.V, "| quote")
@@ -88,7 +91,8 @@ func TestOutputOptions(t *testing.T) {
 	assert.Equal(t, "é", job(bench, "cmd.run", "cmd", `printf '\351'`, "output_encoding", "latin-1").Return.V)
 	assert.Equal(t, "a\ufffd", job(bench, "cmd.run", "cmd", `printf 'a\351'`, "output_encoding", "ascii").Return.V)
 	ran := filepath.Join(t.TempDir(), "ran")
-	assert.Contains(t, job(bench, "cmd.run", "cmd", "touch "+ran, "output_encoding", "klingon").Return.V, "not a known encoding")
+	assert.Contains(t, job(bench, "cmd.run", "cmd", "touch "+ran, "output_encoding", "klingon").Return.V,
+		"not a known encoding")
 	assert.NoFileExists(t, ran)
 	assert.Equal(t, "\uFFFD", job(bench, "cmd.run", "cmd", `printf '\351'`).Return.V)
 	assert.Equal(t, "a\n", job(bench, "cmd.run", "cmd", "echo a", "rstrip", false).Return.V)
@@ -104,7 +108,8 @@ func TestBlacklistAndWhitelist(t *testing.T) {
 }
 
 func TestStatefulChanges(t *testing.T) {
-	result := newBench(t).Apply("cmd.run", "name", `echo work; echo "changed=yes comment='did it' version=2"`, "stateful", true)
+	result := newBench(t).Apply("cmd.run", "name", `echo work; echo "changed=yes comment='did it' version=2"`,
+		"stateful", true)
 	assert.Equal(t, "did it", result.Comment)
 	assert.Equal(t, "work", result.Changes.Get("stdout"))
 	assert.Equal(t, "2", result.Changes.Get("version"))
@@ -145,12 +150,15 @@ func TestPositionsAreSalts(t *testing.T) {
 func TestOnlyPowerShellTakesAnEncodedCommand(t *testing.T) {
 	bench, standIn := newBench(t), filepath.Join(t.TempDir(), "pwsh")
 	require.NoError(t, os.WriteFile(standIn, []byte("#!/bin/sh\necho \"$@\""), 0o700))
-	assert.Equal(t, "-NonInteractive -NoProfile -EncodedCommand bABzAA==", job(bench, "cmd.run", "cmd", "bABzAA==", "shell", standIn, "encoded_cmd", true).Return.V)
+	assert.Equal(t, "-NonInteractive -NoProfile -EncodedCommand bABzAA==",
+		job(bench, "cmd.run", "cmd", "bABzAA==", "shell", standIn, "encoded_cmd", true).Return.V)
 	assert.Equal(t, "plain", job(bench, "cmd.run", "cmd", "echo plain", "encoded_cmd", true).Return.V)
 }
 
 func TestTerminalsAndShells(t *testing.T) {
 	bench := newBench(t)
-	assert.Contains(t, value.Str(job(bench, "cmd.tty", "device", "tty/../null", "echo", "x").Return.V), "is not a terminal")
-	assert.Regexp(t, `^\d+\.\d+\.\d+$`, job(bench, "cmd.shell_info", "shell", "bash").Return.V.(*value.Dict).Get("version"))
+	assert.Contains(t, value.Str(job(bench, "cmd.tty", "device", "tty/../null", "echo", "x").Return.V),
+		"is not a terminal")
+	assert.Regexp(t, `^\d+\.\d+\.\d+$`,
+		job(bench, "cmd.shell_info", "shell", "bash").Return.V.(*value.Dict).Get("version"))
 }

@@ -72,7 +72,8 @@ func (e ending) dict() *value.Dict {
 
 // guard refuses a command in which event text would not stay text.
 func (o *options) guard(call *module.Call, c command) error {
-	verdict := cmp.Or(shell.CheckProgram(o.Shell), shell.CheckLine(c.line), shell.CheckArgv(c.words), shell.CheckInput(c.String(), o.input()))
+	verdict := cmp.Or(shell.CheckProgram(o.Shell), shell.CheckLine(c.line), shell.CheckArgv(c.words),
+		shell.CheckInput(c.String(), o.input()))
 	return shell.Enforce(call, verdict)
 }
 
@@ -124,7 +125,8 @@ func (o options) execute(call *module.Call, c command, throughShell bool) (endin
 	if end.timedOut {
 		notice := fmt.Sprintf("%s : Timed out after %g seconds", c, o.Timeout.Seconds())
 		end.Code, end.Stdout = 1, strings.TrimSuffix(notice+"\n"+end.Stdout, "\n")
-	} else if slices.Contains(successCodes, end.Code) || containsAny(end.Stdout, o.SuccessStdout) || containsAny(end.Stderr, o.SuccessStderr) {
+	} else if slices.Contains(successCodes, end.Code) || containsAny(end.Stdout, o.SuccessStdout) ||
+		containsAny(end.Stderr, o.SuccessStderr) {
 		end.Code = 0
 	}
 	o.conclude(call, &end)
@@ -143,7 +145,8 @@ func containsAny(output string, texts []string) bool {
 }
 
 func (o *options) conclude(call *module.Call, end *ending) {
-	if call.SetRetcode(end.Code); o.IgnoreRetcode {
+	call.SetRetcode(end.Code)
+	if o.IgnoreRetcode {
 		call.SetRetcode(0)
 	}
 	if o.HideOutput {

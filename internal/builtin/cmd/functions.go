@@ -22,12 +22,14 @@ func Functions() []*module.Function {
 	whole := func(end ending) any { return end.dict() }
 	retcode := func(end ending) any { return end.dict().Get("retcode") }
 	return []*module.Function{
-		declareRunner(runner{name: "cmd.run", merged: true, answer: stdout}, "Run a command, and return its output and errors together.").
+		declareRunner(runner{name: "cmd.run", merged: true, answer: stdout},
+			"Run a command, and return its output and errors together.").
 			Order("cmd,cwd,stdin,runas,group,shell,python_shell,env,clean_env,template,rstrip,umask",
 				"output_encoding,output_loglevel,log_callback,hide_output,timeout,reset_system_locale",
 				"ignore_retcode,saltenv,use_vt,bg,password,encoded_cmd,raise_err,prepend_path,success_retcodes",
 				"success_stdout,success_stderr"),
-		declareRunner(runner{name: "cmd.shell", merged: true, alwaysShell: true, answer: stdout}, "Run a command through a shell, and return its output and errors together.").
+		declareRunner(runner{name: "cmd.shell", merged: true, alwaysShell: true, answer: stdout},
+			"Run a command through a shell, and return its output and errors together.").
 			Order("cmd,cwd,stdin,runas,group,shell,env,clean_env,template,rstrip,umask,output_encoding",
 				"output_loglevel,log_callback,hide_output,timeout,reset_system_locale,ignore_retcode,saltenv",
 				"use_vt,bg,password,prepend_path,success_retcodes,success_stdout,success_stderr"),
@@ -36,45 +38,76 @@ func Functions() []*module.Function {
 				"output_encoding,output_loglevel,log_callback,hide_output,timeout,reset_system_locale",
 				"ignore_retcode,saltenv,use_vt,password,prepend_path,success_retcodes,success_stdout",
 				"success_stderr"),
-		declareRunner(runner{name: "cmd.run_stderr", answer: func(end ending) any { return end.Stderr }}, "Run a command, and return its errors.").
+		declareRunner(runner{name: "cmd.run_stderr", answer: func(end ending) any { return end.Stderr }},
+			"Run a command, and return its errors.").
 			Order("cmd,cwd,stdin,runas,group,shell,python_shell,env,clean_env,template,rstrip,umask",
 				"output_encoding,output_loglevel,log_callback,hide_output,timeout,reset_system_locale",
 				"ignore_retcode,saltenv,use_vt,password,prepend_path,success_retcodes,success_stdout",
 				"success_stderr"),
-		declareRunner(runner{name: "cmd.run_all", answer: whole}, "Run a command, and return its pid, retcode, stdout and stderr.").
+		declareRunner(runner{name: "cmd.run_all", answer: whole},
+			"Run a command, and return its pid, retcode, stdout and stderr.").
 			Order("cmd,cwd,stdin,runas,group,shell,python_shell,env,clean_env,template,rstrip,umask",
 				"output_encoding,output_loglevel,log_callback,hide_output,timeout,reset_system_locale",
 				"ignore_retcode,saltenv,use_vt,redirect_stderr,password,encoded_cmd,prepend_path",
 				"success_retcodes,success_stdout,success_stderr"),
-		declareRunner(runner{name: "cmd.retcode", merged: true, answer: retcode}, "Run a command, and return its exit status.").
+		declareRunner(runner{name: "cmd.retcode", merged: true, answer: retcode},
+			"Run a command, and return its exit status.").
 			Order("cmd,cwd,stdin,runas,group,shell,python_shell,env,clean_env,template,umask,output_encoding",
 				"output_loglevel,log_callback,timeout,reset_system_locale,ignore_retcode,saltenv,use_vt",
 				"password,success_retcodes,success_stdout,success_stderr"),
-		declareRunner(runner{name: "cmd.run_bg", background: true, answer: func(end ending) any { return value.DictOf("pid", end.PID) }}, "Start a command, and return its pid without waiting.").
+		declareRunner(runner{
+			name: "cmd.run_bg", background: true, answer: func(end ending) any { return value.DictOf("pid", end.PID) },
+		}, "Start a command, and return its pid without waiting.").
 			Order("cmd,cwd,runas,group,shell,python_shell,env,clean_env,template,umask,timeout,output_encoding",
 				"output_loglevel,log_callback,reset_system_locale,ignore_retcode,saltenv,password,prepend_path",
 				"success_retcodes,success_stdout,success_stderr"),
-		module.Declare(decl.Doc{Name: "cmd.run_chroot", Summary: "Run a command with another folder as its root.", Example: "{root: /srv/image, cmd: ls /}"}, runChroot).
+		module.Declare(decl.Doc{
+			Name: "cmd.run_chroot", Summary: "Run a command with another folder as its root.",
+			Example: "{root: /srv/image, cmd: ls /}",
+		}, runChroot).
 			Order("root,cmd,cwd,stdin,runas,group,shell,python_shell,binds,env,clean_env,template,rstrip,umask",
 				"output_encoding,output_loglevel,log_callback,hide_output,timeout,reset_system_locale",
 				"ignore_retcode,saltenv,use_vt,bg,success_retcodes,success_stdout,success_stderr"),
-		module.Declare(decl.Doc{Name: "cmd.script", Summary: "Fetch a script and run it; return its pid, retcode, stdout and stderr.", Example: scriptExample}, scriptFunction("cmd.script", "", whole)).
+		module.Declare(decl.Doc{
+			Name: "cmd.script", Summary: "Fetch a script and run it; return its pid, retcode, stdout and stderr.",
+			Example: scriptExample,
+		}, scriptFunction("cmd.script", "", whole)).
 			Order("source,args,cwd,stdin,runas,group,shell,python_shell,env,template,umask,output_encoding",
 				"output_loglevel,log_callback,hide_output,timeout,reset_system_locale,saltenv,use_vt,bg",
 				"password,success_retcodes,success_stdout,success_stderr"),
-		module.Declare(decl.Doc{Name: "cmd.script_retcode", Summary: "Fetch a script, render it with Jinja and run it; return its exit status.", Example: scriptExample}, scriptFunction("cmd.script_retcode", "jinja", retcode)).
+		module.Declare(decl.Doc{
+			Name:    "cmd.script_retcode",
+			Summary: "Fetch a script, render it with Jinja and run it; return its exit status.", Example: scriptExample,
+		}, scriptFunction("cmd.script_retcode", "jinja", retcode)).
 			Order("source,args,cwd,stdin,runas,group,shell,python_shell,env,template,umask,timeout",
 				"reset_system_locale,saltenv,output_encoding,output_loglevel,log_callback,use_vt,password",
 				"success_retcodes,success_stdout,success_stderr"),
-		module.Declare(decl.Doc{Name: "cmd.exec_code", Summary: "Run code in an interpreter, and return its output.", Example: codeExample}, codeFunction(stdout)).
+		module.Declare(decl.Doc{
+			Name: "cmd.exec_code", Summary: "Run code in an interpreter, and return its output.", Example: codeExample,
+		}, codeFunction(stdout)).
 			Order("lang,code,cwd,args"),
-		module.Declare(decl.Doc{Name: "cmd.exec_code_all", Summary: "Run code in an interpreter; return its pid, retcode, stdout and stderr.", Example: codeExample}, codeFunction(whole)).
+		module.Declare(decl.Doc{
+			Name:    "cmd.exec_code_all",
+			Summary: "Run code in an interpreter; return its pid, retcode, stdout and stderr.", Example: codeExample,
+		}, codeFunction(whole)).
 			Order("lang,code,cwd,args"),
-		module.Declare(decl.Doc{Name: "cmd.which", Summary: "Return the path of a program, or None.", Example: "{cmd: git}"}, which),
-		module.Declare(decl.Doc{Name: "cmd.which_bin", Summary: "Return the path of the first of some programs that exists, or None.", Example: "{cmds: [dnf, yum]}"}, whichFirst),
-		module.Declare(decl.Doc{Name: "cmd.has_exec", Summary: "Tell whether a program exists.", Example: "{cmd: git}"}, hasProgram),
-		module.Declare(decl.Doc{Name: "cmd.shell_info", Summary: "Tell whether a shell or an interpreter is installed, and its version.", Example: "{shell: bash}"}, describeShell),
-		module.Declare(decl.Doc{Name: "cmd.tty", Summary: "Write some text to a terminal.", Example: "{device: pts3, echo: Rebooting soon}"}, writeToTerminal),
+		module.Declare(decl.Doc{
+			Name: "cmd.which", Summary: "Return the path of a program, or None.", Example: "{cmd: git}",
+		}, which),
+		module.Declare(decl.Doc{
+			Name: "cmd.which_bin", Summary: "Return the path of the first of some programs that exists, or None.",
+			Example: "{cmds: [dnf, yum]}",
+		}, whichFirst),
+		module.Declare(decl.Doc{
+			Name: "cmd.has_exec", Summary: "Tell whether a program exists.", Example: "{cmd: git}",
+		}, hasProgram),
+		module.Declare(decl.Doc{
+			Name: "cmd.shell_info", Summary: "Tell whether a shell or an interpreter is installed, and its version.",
+			Example: "{shell: bash}",
+		}, describeShell),
+		module.Declare(decl.Doc{
+			Name: "cmd.tty", Summary: "Write some text to a terminal.", Example: "{device: pts3, echo: Rebooting soon}",
+		}, writeToTerminal),
 		module.Declare(decl.Doc{Name: "cmd.shells", Summary: "List the login shells in /etc/shells."}, shells),
 	}
 }
@@ -136,7 +169,8 @@ func checkPermitted(call *module.Call, line string) error {
 	}
 	matches := func(pattern string) bool { return glob.Match(pattern, line) }
 	allowed := patterns("cmd_whitelist_glob")
-	if slices.ContainsFunc(patterns("cmd_blacklist_glob"), matches) || len(allowed) > 0 && !slices.ContainsFunc(allowed, matches) {
+	if slices.ContainsFunc(patterns("cmd_blacklist_glob"), matches) ||
+		len(allowed) > 0 && !slices.ContainsFunc(allowed, matches) {
 		return fmt.Errorf(`the shell command "%s" is not permitted`, line)
 	}
 	return nil

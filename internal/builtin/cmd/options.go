@@ -69,7 +69,8 @@ func (v *variables) UnmarshalValue(given any) error {
 			if name == "" || strings.Contains(name, "=") {
 				return fmt.Errorf("has %q, which cannot be the name of a variable", name)
 			}
-			if (*v)[name] = ""; content != nil {
+			(*v)[name] = ""
+			if content != nil {
 				(*v)[name] = value.Str(content)
 			}
 		}

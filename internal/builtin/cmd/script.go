@@ -185,7 +185,9 @@ func codeFunction(answer func(ending) any) func(*module.Call, codeArgs) (any, er
 			return nil, err
 		}
 		defer remove()
-		end, err := args.execute(call, command{words: append([]value.Text{args.Language, {S: script}}, args.Args...)}, false)
+		end, err := args.execute(call, command{
+			words: append([]value.Text{args.Language, {S: script}}, args.Args...),
+		}, false)
 		return answer(end), err
 	}
 }
@@ -196,7 +198,9 @@ func (o *options) renderText(call *module.Call, text value.Text) (value.Text, er
 
 func (o *options) renderSource(call *module.Call, source render.Source, vars *value.Dict) (value.Text, error) {
 	if o.Pillar != nil || o.PillarEnv != "" {
-		request := wire.PillarRequest{PillarEnv: cmp.Or(o.PillarEnv, call.Opts().GetString("pillarenv")), Override: o.Pillar}
+		request := wire.PillarRequest{
+			PillarEnv: cmp.Or(o.PillarEnv, call.Opts().GetString("pillarenv")), Override: o.Pillar,
+		}
 		pillar, err := call.Host.Pillar.Compile(call.Context, request)
 		if err != nil {
 			return value.Text{}, err

@@ -16,9 +16,16 @@ func States() []*state.Function {
 	const scriptExample = "{name: 'salt://deploy.sh', args: --fast}"
 	return []*state.Function{
 		state.DeclareWatching(decl.Doc{Name: "cmd.run", Summary: "Run a command.", Example: runExample}, planRun, planRun),
-		state.DeclareWatching(decl.Doc{Name: "cmd.wait", Summary: "Run a command when a watched state changes.", Example: runExample}, planWait, planRun).Alias("cmd.watch"),
-		state.DeclareWatching(decl.Doc{Name: "cmd.script", Summary: "Fetch a script and run it.", Example: scriptExample}, planScript, planScript),
-		state.DeclareWatching(decl.Doc{Name: "cmd.wait_script", Summary: "Fetch a script and run it when a watched state changes.", Example: scriptExample}, planWait, planScript),
+		state.DeclareWatching(decl.Doc{
+			Name: "cmd.wait", Summary: "Run a command when a watched state changes.", Example: runExample,
+		}, planWait, planRun).Alias("cmd.watch"),
+		state.DeclareWatching(decl.Doc{
+			Name: "cmd.script", Summary: "Fetch a script and run it.", Example: scriptExample,
+		}, planScript, planScript),
+		state.DeclareWatching(decl.Doc{
+			Name: "cmd.wait_script", Summary: "Fetch a script and run it when a watched state changes.",
+			Example: scriptExample,
+		}, planWait, planScript),
 	}
 }
 
@@ -112,7 +119,9 @@ func (j judging) plan(step *state.Step, subject string, run func() (ending, erro
 	apply := func() (state.Outcome, error) {
 		end, err := run()
 		if _, uncached := errors.AsType[*uncachedError](err); uncached {
-			return state.Outcome{Changes: value.DictOf("pid", 0, "retcode", 1, "stdout", "", "stderr", "", "cache_error", true)}, err
+			return state.Outcome{
+				Changes: value.DictOf("pid", 0, "retcode", 1, "stdout", "", "stderr", "", "cache_error", true),
+			}, err
 		} else if err != nil {
 			return state.Outcome{}, err
 		}

@@ -36,15 +36,20 @@ func describeShell(call *module.Call, args struct {
 	Modules bool   `arg:"list_modules" help:"Has no effect: it is for PowerShell on Windows."`
 }) (any, error) {
 	if !slices.Contains([]string{"bash", "zsh", "tcsh", "perl", "php", "python", "ruby"}, args.Shell) {
-		return value.DictOf("installed", nil, "error", "brine does not know how to get the version number for "+args.Shell), nil
+		return value.DictOf("installed", nil,
+			"error", "brine does not know how to get the version number for "+args.Shell), nil
 	}
-	printed, err := shell.Checked(call.Context, shell.Command{Argv: []string{args.Shell, "--version"}, MergeStderr: true, Timeout: 10 * time.Second})
+	printed, err := shell.Checked(call.Context, shell.Command{
+		Argv: []string{args.Shell, "--version"}, MergeStderr: true, Timeout: 10 * time.Second,
+	})
 	if err != nil {
 		return value.DictOf("installed", false, "error", err.Error()), nil //nolint:nilerr // That it is missing is the answer.
 	}
 	version := regexp.MustCompile(`(\d+\.\d+(?:\.\d+)?)(?:\(\d+\)|[\w.-])*`).FindStringSubmatch(printed)
 	if version == nil {
-		return value.DictOf("installed", nil, "path", shell.Which(args.Shell), "error", "its output has no version", "stdout", printed), nil
+		return value.DictOf("installed", nil, "path", shell.Which(args.Shell), "error", "its output has no version",
+			"stdout", printed), nil
 	}
-	return value.DictOf("installed", true, "path", shell.Which(args.Shell), "version_raw", version[0], "version", version[1]), nil
+	return value.DictOf("installed", true, "path", shell.Which(args.Shell), "version_raw", version[0],
+		"version", version[1]), nil
 }

@@ -17,14 +17,35 @@ import (
 // Functions returns the config functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "config.get", Summary: "Return the value at a path from the settings, the grains or the pillar.", Example: "{key: 'app:port', default: 80}"}, get),
-		module.Declare(decl.Doc{Name: "config.option", Summary: "Return a top-level value from the settings, the grains or the pillar.", Example: "{value: mysql.host}"}, option),
-		module.Declare(decl.Doc{Name: "config.merge", Summary: "Join the lists or mappings that the settings and the pillar have under a key.", Example: "{value: schedule}"}, joined),
+		module.Declare(decl.Doc{
+			Name: "config.get", Summary: "Return the value at a path from the settings, the grains or the pillar.",
+			Example: "{key: 'app:port', default: 80}",
+		}, get),
+		module.Declare(decl.Doc{
+			Name: "config.option", Summary: "Return a top-level value from the settings, the grains or the pillar.",
+			Example: "{value: mysql.host}",
+		}, option),
+		module.Declare(decl.Doc{
+			Name:    "config.merge",
+			Summary: "Join the lists or mappings that the settings and the pillar have under a key.",
+			Example: "{value: schedule}",
+		}, joined),
 		module.Declare(decl.Doc{Name: "config.items", Summary: "Return all the settings."}, items),
-		module.Declare(decl.Doc{Name: "config.dot_vals", Summary: "Return the settings whose names start with a word and a dot.", Example: "{value: mysql}"}, dotValues),
-		module.Declare(decl.Doc{Name: "config.backup_mode", Summary: "Return the given backup mode, or else the configured one.", Example: "{backup: minion}"}, backupMode),
-		module.Declare(decl.Doc{Name: "config.manage_mode", Summary: "Return a file mode as text with four digits.", Example: "{mode: 644}"}, manageMode),
-		module.Declare(decl.Doc{Name: "config.valid_fileproto", Summary: "Tell whether an address has a scheme that Salt fetches files from.", Example: "{uri: 'salt://motd'}"}, validScheme),
+		module.Declare(decl.Doc{
+			Name: "config.dot_vals", Summary: "Return the settings whose names start with a word and a dot.",
+			Example: "{value: mysql}",
+		}, dotValues),
+		module.Declare(decl.Doc{
+			Name: "config.backup_mode", Summary: "Return the given backup mode, or else the configured one.",
+			Example: "{backup: minion}",
+		}, backupMode),
+		module.Declare(decl.Doc{
+			Name: "config.manage_mode", Summary: "Return a file mode as text with four digits.", Example: "{mode: 644}",
+		}, manageMode),
+		module.Declare(decl.Doc{
+			Name:    "config.valid_fileproto",
+			Summary: "Tell whether an address has a scheme that Salt fetches files from.", Example: "{uri: 'salt://motd'}",
+		}, validScheme),
 	}
 }
 
@@ -45,7 +66,8 @@ func (o omissions) sources(call *module.Call) func(yield func(*value.Dict, error
 				return
 			}
 		}
-		yield(value.DictOf("hosts.file", "/etc/hosts", "aliases.file", "/etc/aliases", "ca.cert_base_path", "/etc/pki"), nil)
+		yield(value.DictOf("hosts.file", "/etc/hosts", "aliases.file", "/etc/aliases",
+			"ca.cert_base_path", "/etc/pki"), nil)
 	}
 }
 
@@ -106,7 +128,8 @@ func (a getArgs) merged(call *module.Call, omitted omissions) (*value.Dict, erro
 	merged := value.NewDict()
 	for _, source := range sources {
 		if found, ok := value.TraverseValue(source, value.Tuple{first}, ""); ok {
-			value.MergeInto(merged, value.DictOf(first, value.Copy(found)), strategy, value.Truth(call.Opts().Get("pillar_merge_lists")))
+			value.MergeInto(merged, value.DictOf(first, value.Copy(found)), strategy,
+				value.Truth(call.Opts().Get("pillar_merge_lists")))
 		}
 	}
 	return merged, err
@@ -232,5 +255,6 @@ func validScheme(_ *module.Call, args struct {
 	URI string `arg:"uri,required" help:"The address."`
 }) (any, error) {
 	parsed, err := url.Parse(args.URI)
-	return err == nil && slices.Contains([]string{"salt", "file", "http", "https", "ftp", "swift", "s3"}, parsed.Scheme), nil
+	return err == nil && slices.Contains([]string{"salt", "file", "http", "https", "ftp", "swift", "s3"},
+		parsed.Scheme), nil
 }

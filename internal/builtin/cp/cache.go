@@ -37,34 +37,41 @@ type cacheDestArgs struct {
 
 func cacheFunctions() []*module.Function {
 	return []*module.Function{
-		declare("cache_file", "Fetch a source into the cache and return its path, or False if it is missing.", pathExample, func(call *module.Call, args cacheArgs) (any, error) {
-			path, err := args.cache(call)
-			return orIfMissing(false, path, err)
-		}),
-		declare("cache_files", "Fetch several sources into the cache, and return their paths.", "{paths: ['salt://a', 'salt://b']}", cacheFiles),
-		declare("cache_dir", "Fetch a directory of the state tree into the cache, and return its files' paths.", "{path: 'salt://app'}", cacheDir),
-		declare("cache_master", "Fetch the whole state tree into the cache.", "", func(call *module.Call, args envArg) (any, error) {
-			return cacheDir(call, cacheDirArgs{sourceArgs: sourceArgs{pathArg{"salt://"}, args}})
-		}),
-		declare("cache_dest", "Return where a source would be cached.", "{url: 'salt://app/app.conf'}", func(call *module.Call, args cacheDestArgs) (any, error) {
-			source, err := fetch.Parse(args.URL, args.env(call))
-			return source.CachePath(call), err
-		}),
-		declare("is_cached", "Return the path of a source's cached copy, or empty text.", pathExample, func(call *module.Call, args sourceArgs) (any, error) {
-			source, err := args.source(call)
-			if err != nil || !hostfs.Exists(source.CachePath(call)) {
-				return "", err
-			}
-			return source.CachePath(call), nil
-		}),
-		declare("get_file_str", "Return a source's text, or False if it is missing.", pathExample, func(call *module.Call, args sourceArgs) (any, error) {
-			file, err := args.get(call)
-			if err != nil {
-				return orIfMissing(false, nil, err)
-			}
-			data, err := os.ReadFile(file.Path)
-			return string(data), err
-		}),
+		declare("cache_file", "Fetch a source into the cache and return its path, or False if it is missing.",
+			pathExample, func(call *module.Call, args cacheArgs) (any, error) {
+				path, err := args.cache(call)
+				return orIfMissing(false, path, err)
+			}),
+		declare("cache_files", "Fetch several sources into the cache, and return their paths.",
+			"{paths: ['salt://a', 'salt://b']}", cacheFiles),
+		declare("cache_dir", "Fetch a directory of the state tree into the cache, and return its files' paths.",
+			"{path: 'salt://app'}", cacheDir),
+		declare("cache_master", "Fetch the whole state tree into the cache.", "",
+			func(call *module.Call, args envArg) (any, error) {
+				return cacheDir(call, cacheDirArgs{sourceArgs: sourceArgs{pathArg{"salt://"}, args}})
+			}),
+		declare("cache_dest", "Return where a source would be cached.", "{url: 'salt://app/app.conf'}",
+			func(call *module.Call, args cacheDestArgs) (any, error) {
+				source, err := fetch.Parse(args.URL, args.env(call))
+				return source.CachePath(call), err
+			}),
+		declare("is_cached", "Return the path of a source's cached copy, or empty text.", pathExample,
+			func(call *module.Call, args sourceArgs) (any, error) {
+				source, err := args.source(call)
+				if err != nil || !hostfs.Exists(source.CachePath(call)) {
+					return "", err
+				}
+				return source.CachePath(call), nil
+			}),
+		declare("get_file_str", "Return a source's text, or False if it is missing.", pathExample,
+			func(call *module.Call, args sourceArgs) (any, error) {
+				file, err := args.get(call)
+				if err != nil {
+					return orIfMissing(false, nil, err)
+				}
+				data, err := os.ReadFile(file.Path)
+				return string(data), err
+			}),
 	}
 }
 

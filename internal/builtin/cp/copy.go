@@ -63,11 +63,14 @@ type getTemplateArgs struct {
 func copyFunctions() []*module.Function {
 	const example = "{path: 'salt://app/app.conf', dest: /etc/app.conf}"
 	return []*module.Function{
-		declare("get_file", "Copy a file from the state tree and return its path, or empty text if it is missing.", example, getFile).
+		declare("get_file", "Copy a file from the state tree and return its path, or empty text if it is missing.",
+			example, getFile).
 			Order("path,dest,saltenv,makedirs,template,gzip"),
-		declare("get_dir", "Copy a directory of the state tree into another, and return the files' paths.", "{path: 'salt://site', dest: /srv}", getDir).
+		declare("get_dir", "Copy a directory of the state tree into another, and return the files' paths.",
+			"{path: 'salt://site', dest: /srv}", getDir).
 			Order("path,dest,saltenv,template,gzip"),
-		declare("get_url", "Download a source, and return its path or its content.", "{path: 'https://example.com/app.conf', dest: /etc/app.conf}", getURL),
+		declare("get_url", "Download a source, and return its path or its content.",
+			"{path: 'https://example.com/app.conf', dest: /etc/app.conf}", getURL),
 		declare("get_template", "Render a source into a file, and return its path.", example, getTemplate),
 	}
 }
@@ -88,7 +91,9 @@ func getFile(call *module.Call, args getFileArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	dest, err = getURLArgs{pathArg: source.pathArg, envArg: source.envArg, makeDirsArg: args.makeDirsArg}.copyTo(call, dest)
+	dest, err = getURLArgs{
+		pathArg: source.pathArg, envArg: source.envArg, makeDirsArg: args.makeDirsArg,
+	}.copyTo(call, dest)
 	return orIfMissing("", dest, err)
 }
 
@@ -129,7 +134,8 @@ func getDir(call *module.Call, args namesArgs) (any, error) {
 		} else {
 			_, err = makeDirsArg{true}.place(found.Path, relative, target)
 		}
-		if paths = append(paths, target); err != nil {
+		paths = append(paths, target)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -80,23 +80,29 @@ type statArgs struct {
 func listFunctions() []*module.Function {
 	return []*module.Function{
 		listing("list_master", "List the files of the state tree.", func(all tree.Listing) any { return all.Files }),
-		listing("list_master_dirs", "List the directories of the state tree.", func(all tree.Listing) any { return all.Dirs }),
-		listing("list_master_symlinks", "List the links of the state tree, with their targets.", func(all tree.Listing) any { return all.Symlinks }),
-		declare("list_states", "List the SLS files of the state tree by their dotted names.", "", func(call *module.Call, args envArg) (any, error) {
-			return render.ListSLS(call, args.env(call))
+		listing("list_master_dirs", "List the directories of the state tree.", func(all tree.Listing) any {
+			return all.Dirs
 		}),
-		declare("envs", "List the environments of the state tree.", "", func(call *module.Call, _ module.NoArgs) (any, error) {
-			return call.Files().Envs(call.Context)
-		}),
+		listing("list_master_symlinks", "List the links of the state tree, with their targets.",
+			func(all tree.Listing) any { return all.Symlinks }),
+		declare("list_states", "List the SLS files of the state tree by their dotted names.", "",
+			func(call *module.Call, args envArg) (any, error) {
+				return render.ListSLS(call, args.env(call))
+			}),
+		declare("envs", "List the environments of the state tree.", "",
+			func(call *module.Call, _ module.NoArgs) (any, error) {
+				return call.Files().Envs(call.Context)
+			}),
 		declare("hash_file", "Return a source's hash, or empty text if it is missing.", pathExample, hashFile),
-		declare("stat_file", "Return a source's mode, or None if it is missing.", pathExample, func(call *module.Call, args statArgs) (any, error) {
-			const regularFile = 0o100000
-			file, err := args.get(call)
-			if !args.Octal {
-				return orIfMissing(nil, regularFile|file.Mode.Bits, err)
-			}
-			return orIfMissing(nil, file.Mode.String(), err)
-		}),
+		declare("stat_file", "Return a source's mode, or None if it is missing.", pathExample,
+			func(call *module.Call, args statArgs) (any, error) {
+				const regularFile = 0o100000
+				file, err := args.get(call)
+				if !args.Octal {
+					return orIfMissing(nil, regularFile|file.Mode.Bits, err)
+				}
+				return orIfMissing(nil, file.Mode.String(), err)
+			}),
 	}
 }
 

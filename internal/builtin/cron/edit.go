@@ -53,7 +53,8 @@ func (e edit) run(call *module.Call, user string, save bool) (verdict, error) {
 
 // find matches on the identifier, and takes over a job with the same command that has none.
 func (t *table) find(command, identifier string, fits func(job) bool) int {
-	if i := slices.IndexFunc(t.jobs, func(j job) bool { return identifier != "" && j.identifier == identifier && fits(j) }); i >= 0 {
+	i := slices.IndexFunc(t.jobs, func(j job) bool { return identifier != "" && j.identifier == identifier && fits(j) })
+	if i >= 0 {
 		return i
 	}
 	return slices.IndexFunc(t.jobs, func(j job) bool { return j.identifier == "" && j.command == command && fits(j) })
@@ -87,15 +88,20 @@ type jobDetails struct {
 
 func (d jobDetails) set(call *module.Call, schedule []string, command value.Text, identifier string) edit {
 	return func(t *table) (verdict, error) {
-		wanted := job{schedule: slices.Clone(schedule), command: strings.TrimSpace(command.S), identifier: strings.TrimSpace(identifier), disabled: d.Commented}
-		if err := cmp.Or(wanted.check(), shell.Guard(call, command), shell.Enforce(call, checkPercent(command))); err != nil {
+		wanted := job{
+			schedule: slices.Clone(schedule), command: strings.TrimSpace(command.S),
+			identifier: strings.TrimSpace(identifier), disabled: d.Commented,
+		}
+		if err := cmp.Or(wanted.check(), shell.Guard(call, command),
+			shell.Enforce(call, checkPercent(command))); err != nil {
 			return "", err
 		}
 		index, current := t.find(wanted.command, wanted.identifier, onSchedule()), job{}
 		if index >= 0 {
 			current = t.jobs[index]
 		}
-		if wanted.comment = current.comment; d.Comment != nil {
+		wanted.comment = current.comment
+		if d.Comment != nil {
 			wanted.comment, _ = parseComments(strings.Split("#"+strings.ReplaceAll(*d.Comment, "\n", "\n#"), "\n"))
 		}
 		before := append(slices.Clone(current.schedule), make([]string, len(fieldNames))...)
@@ -132,7 +138,8 @@ func (j job) check() error {
 		return errors.New("a cron job's command must be one line, and so must its identifier")
 	}
 	for _, field := range j.schedule {
-		if field == "" || strings.ContainsAny(field, " \t\r\n#=") || strings.HasPrefix(field, "@") != (len(j.schedule) == 1) {
+		if field == "" || strings.ContainsAny(field, " \t\r\n#=") ||
+			strings.HasPrefix(field, "@") != (len(j.schedule) == 1) {
 			return fmt.Errorf("%s is not part of a cron schedule", value.Repr(field))
 		}
 	}
@@ -190,7 +197,8 @@ func setVariable(name, text string) edit {
 func removeVariable(name string) edit {
 	return func(t *table) (verdict, error) {
 		count := len(t.variables)
-		if t.variables = slices.DeleteFunc(t.variables, func(v variable) bool { return v.name == name }); len(t.variables) == count {
+		if t.variables = slices.DeleteFunc(t.variables,
+			func(v variable) bool { return v.name == name }); len(t.variables) == count {
 			return absent, nil
 		}
 		return removed, nil

@@ -22,11 +22,18 @@ func (o owner) change(call *module.Call, change edit) (any, error) {
 // Functions returns the cron functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "cron.raw_cron", Summary: "Return a user's crontab as text.", Example: "{user: root}"}, func(call *module.Call, args owner) (any, error) {
+		module.Declare(decl.Doc{
+			Name: "cron.raw_cron", Summary: "Return a user's crontab as text.", Example: "{user: root}",
+		}, func(call *module.Call, args owner) (any, error) {
 			return read(call.Context, args.User)
 		}),
-		module.Declare(decl.Doc{Name: "cron.list_tab", Summary: "Return the parts of a user's crontab.", Example: "{user: root}"}, listTable).Alias("cron.ls"),
-		module.Declare(decl.Doc{Name: "cron.set_job", Summary: "Add or change a job, and return new, updated or present.", Example: "{user: root, minute: 0, cmd: backup}"}, func(call *module.Call, args struct {
+		module.Declare(decl.Doc{
+			Name: "cron.list_tab", Summary: "Return the parts of a user's crontab.", Example: "{user: root}",
+		}, listTable).Alias("cron.ls"),
+		module.Declare(decl.Doc{
+			Name: "cron.set_job", Summary: "Add or change a job, and return new, updated or present.",
+			Example: "{user: root, minute: 0, cmd: backup}",
+		}, func(call *module.Call, args struct {
 			owner
 			times
 			commandArg
@@ -35,7 +42,10 @@ func Functions() []*module.Function {
 		}) (any, error) {
 			return args.change(call, args.set(call, args.fields(), args.Command, args.Identifier))
 		}),
-		module.Declare(decl.Doc{Name: "cron.set_special", Summary: "Add or change a job with a schedule such as @daily.", Example: "{user: root, special: '@daily', cmd: backup}"}, func(call *module.Call, args struct {
+		module.Declare(decl.Doc{
+			Name: "cron.set_special", Summary: "Add or change a job with a schedule such as @daily.",
+			Example: "{user: root, special: '@daily', cmd: backup}",
+		}, func(call *module.Call, args struct {
 			owner
 			Special string `arg:"special,required" help:"The schedule."`
 			commandArg
@@ -44,9 +54,18 @@ func Functions() []*module.Function {
 		}) (any, error) {
 			return args.change(call, args.set(call, []string{args.Special}, args.Command, args.Identifier))
 		}),
-		module.Declare(decl.Doc{Name: "cron.get_entry", Summary: "Describe one job, or return False.", Example: "{user: root, identifier: backup}"}, describeJob),
-		module.Declare(decl.Doc{Name: "cron.rm_job", Summary: "Remove a job, and return removed or absent.", Example: "{user: root, cmd: backup}"}, removeTimed).Alias("cron.rm"),
-		module.Declare(decl.Doc{Name: "cron.rm_special", Summary: "Remove a job with a schedule such as @daily.", Example: "{user: root, cmd: backup, special: '@daily'}"}, func(call *module.Call, args struct {
+		module.Declare(decl.Doc{
+			Name: "cron.get_entry", Summary: "Describe one job, or return False.",
+			Example: "{user: root, identifier: backup}",
+		}, describeJob),
+		module.Declare(decl.Doc{
+			Name: "cron.rm_job", Summary: "Remove a job, and return removed or absent.",
+			Example: "{user: root, cmd: backup}",
+		}, removeTimed).Alias("cron.rm"),
+		module.Declare(decl.Doc{
+			Name: "cron.rm_special", Summary: "Remove a job with a schedule such as @daily.",
+			Example: "{user: root, cmd: backup, special: '@daily'}",
+		}, func(call *module.Call, args struct {
 			owner
 			commandArg
 			Special string `arg:"special" help:"Only if this is its schedule."`
@@ -54,14 +73,22 @@ func Functions() []*module.Function {
 		}) (any, error) {
 			return args.change(call, removeJob(args.Command.S, args.Identifier, onSchedule(args.Special)))
 		}),
-		module.Declare(decl.Doc{Name: "cron.write_cron_file", Summary: "Replace a user's crontab with a file on the agent.", Example: "{user: root, path: /srv/crontab}"}, install),
-		module.Declare(decl.Doc{Name: "cron.set_env", Summary: "Set a variable in a user's crontab.", Example: "{user: root, name: MAILTO, value: ops}"}, func(call *module.Call, args struct {
+		module.Declare(decl.Doc{
+			Name: "cron.write_cron_file", Summary: "Replace a user's crontab with a file on the agent.",
+			Example: "{user: root, path: /srv/crontab}",
+		}, install),
+		module.Declare(decl.Doc{
+			Name: "cron.set_env", Summary: "Set a variable in a user's crontab.",
+			Example: "{user: root, name: MAILTO, value: ops}",
+		}, func(call *module.Call, args struct {
 			owner
 			variableArgs
 		}) (any, error) {
 			return args.change(call, setVariable(args.Name, args.Value))
 		}),
-		module.Declare(decl.Doc{Name: "cron.rm_env", Summary: "Remove a variable from a user's crontab.", Example: "{user: root, name: MAILTO}"}, func(call *module.Call, args struct {
+		module.Declare(decl.Doc{
+			Name: "cron.rm_env", Summary: "Remove a variable from a user's crontab.", Example: "{user: root, name: MAILTO}",
+		}, func(call *module.Call, args struct {
 			owner
 			variableName
 		}) (any, error) {
@@ -87,7 +114,8 @@ func listTable(call *module.Call, args owner) (any, error) {
 }
 
 func (j job) describe() *value.Dict {
-	described := value.DictOf("identifier", value.OrNone(j.identifier), "cmd", j.command, "comment", value.OrNone(j.comment), "commented", j.disabled)
+	described := value.DictOf("identifier", value.OrNone(j.identifier), "cmd", j.command,
+		"comment", value.OrNone(j.comment), "commented", j.disabled)
 	if j.identifier != "" {
 		// The identifier's line counts as a comment, if an empty one.
 		described.Set("comment", j.comment)

@@ -48,7 +48,10 @@ func (a jobArgs) identifier() string {
 // States returns the cron states.
 func States() []*state.Function {
 	return []*state.Function{
-		state.Declare(decl.Doc{Name: "cron.present", Summary: "Put a job in a user's crontab.", Example: "{name: /usr/local/bin/backup, identifier: backup, minute: random, hour: 2}"}, func(step *state.Step, args struct {
+		state.Declare(decl.Doc{
+			Name: "cron.present", Summary: "Put a job in a user's crontab.",
+			Example: "{name: /usr/local/bin/backup, identifier: backup, minute: random, hour: 2}",
+		}, func(step *state.Step, args struct {
 			jobArgs
 			times
 			jobDetails
@@ -59,25 +62,35 @@ func States() []*state.Function {
 			}
 			return args.plan(step, "Cron", args.Name.S, args.set(step.Call, schedule, args.Name, args.identifier()))
 		}),
-		state.Declare(decl.Doc{Name: "cron.absent", Summary: "Take a job out of a user's crontab.", Example: "{identifier: backup}"}, func(step *state.Step, args struct {
+		state.Declare(decl.Doc{
+			Name: "cron.absent", Summary: "Take a job out of a user's crontab.", Example: "{identifier: backup}",
+		}, func(step *state.Step, args struct {
 			jobArgs
 			_ struct{} `unknown:"warn" ignored:"minute,hour,daymonth,month,dayweek,comment,commented"`
 		}) (state.Plan, error) {
 			return args.plan(step, "Cron", args.Name.S, removeJob(args.Name.S, args.identifier(), onSchedule(args.Special)))
 		}),
-		state.Declare(decl.Doc{Name: "cron.env_present", Summary: "Set a variable in a user's crontab.", Example: "{name: MAILTO, value: ops@example.com}"}, func(step *state.Step, args struct {
+		state.Declare(decl.Doc{
+			Name: "cron.env_present", Summary: "Set a variable in a user's crontab.",
+			Example: "{name: MAILTO, value: ops@example.com}",
+		}, func(step *state.Step, args struct {
 			variableArgs
 			owner
 		}) (state.Plan, error) {
 			return args.plan(step, "Cron env", args.Name, setVariable(args.Name, args.Value))
 		}),
-		state.Declare(decl.Doc{Name: "cron.env_absent", Summary: "Take a variable out of a user's crontab.", Example: "{name: MAILTO}"}, func(step *state.Step, args struct {
+		state.Declare(decl.Doc{
+			Name: "cron.env_absent", Summary: "Take a variable out of a user's crontab.", Example: "{name: MAILTO}",
+		}, func(step *state.Step, args struct {
 			variableName
 			owner
 		}) (state.Plan, error) {
 			return args.plan(step, "Cron env", args.Name, removeVariable(args.Name))
 		}),
-		state.Declare(decl.Doc{Name: "cron.file", Summary: "Replace a user's whole crontab.", Example: "{name: 'salt://app/crontab', user: app}"}, wholeFile),
+		state.Declare(decl.Doc{
+			Name: "cron.file", Summary: "Replace a user's whole crontab.",
+			Example: "{name: 'salt://app/crontab', user: app}",
+		}, wholeFile),
 	}
 }
 
@@ -98,7 +111,9 @@ func (o owner) plan(step *state.Step, kind, name string, change edit) (state.Pla
 		return state.Plan{Comment: fmt.Sprintf("%s already %s", subject, result)}, err
 	}
 	words := map[verdict][2]string{
-		added: {"added", "added to " + o.User + "'s crontab"}, updated: {"updated", "updated"}, removed: {"removed", "removed from " + o.User + "'s crontab"},
+		added: {
+			"added", "added to " + o.User + "'s crontab",
+		}, updated: {"updated", "updated"}, removed: {"removed", "removed from " + o.User + "'s crontab"},
 	}[result]
 	return state.Plan{Comment: subject + " is set to be " + words[0], Apply: func() (state.Outcome, error) {
 		if _, err := change.run(step.Call, o.User, true); err != nil {

@@ -81,7 +81,8 @@ func parseComments(lines []string) (comment, identifier string) {
 	var texts []string
 	for _, line := range lines {
 		text, id, identified := strings.Cut(strings.TrimPrefix(line, "#"), identifierTag)
-		if texts = append(texts, strings.TrimSpace(text)); identified {
+		texts = append(texts, strings.TrimSpace(text))
+		if identified {
 			identifier = strings.TrimSpace(id)
 		}
 	}
@@ -150,7 +151,8 @@ func write(ctx context.Context, user, text string) error {
 	return err
 }
 
-// spoolFile returns where Debian's, SUSE's or Red Hat's cron keeps a user's table, or "" if it is in none of those places.
+// spoolFile returns where Debian's, SUSE's or Red Hat's cron keeps a user's table, or "" if it is in none of those
+// places.
 func spoolFile(user string) string {
 	for _, folder := range []string{"crontabs", "tabs", ""} {
 		if path := filepath.Join("/var/spool/cron", folder, user); filepath.IsLocal(user) && hostfs.IsFile(path) {

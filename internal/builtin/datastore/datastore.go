@@ -18,19 +18,34 @@ import (
 func Functions() []*module.Function {
 	const keyed = "{key: release}"
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "data.items", Summary: "Return all the stored data."}, reading(func(store *value.Dict, _ module.NoArgs) any { return store })).Alias("data.load"),
-		module.Declare(decl.Doc{Name: "data.keys", Summary: "List the stored keys."}, reading(func(store *value.Dict, _ module.NoArgs) any { return store.Keys() })),
-		module.Declare(decl.Doc{Name: "data.values", Summary: "List the stored values."}, reading(func(store *value.Dict, _ module.NoArgs) any { return store.Values() })),
-		module.Declare(decl.Doc{Name: "data.has_key", Summary: "Tell whether a key is stored.", Example: keyed}, reading(func(store *value.Dict, args key) any { return store.Has(args.Key) })),
-		module.Declare(decl.Doc{Name: "data.get", Summary: "Return the value of a key, or the values of a list of keys.", Example: keyed}, reading(get)),
-		module.Declare(decl.Doc{Name: "data.update", Summary: "Store a value.", Example: "{key: release, value: 42}"}, writing(update)),
-		module.Declare(decl.Doc{Name: "data.cas", Summary: "Store a value if the key still has an earlier one.", Example: "{key: release, value: 43, old_value: 42}"}, writing(swap)),
-		module.Declare(decl.Doc{Name: "data.pop", Summary: "Remove a key, and return its value.", Example: keyed}, writing(pop)),
-		module.Declare(decl.Doc{Name: "data.dump", Summary: "Replace all the stored data.", Example: "{new_data: {release: 42}}"}, writing(replace)),
-		module.Declare(decl.Doc{Name: "data.clear", Summary: "Remove all the stored data."}, writing(func(store *value.Dict, _ module.NoArgs) any {
-			store.Clear()
-			return true
-		})),
+		module.Declare(decl.Doc{Name: "data.items", Summary: "Return all the stored data."},
+			reading(func(store *value.Dict, _ module.NoArgs) any { return store })).Alias("data.load"),
+		module.Declare(decl.Doc{Name: "data.keys", Summary: "List the stored keys."},
+			reading(func(store *value.Dict, _ module.NoArgs) any { return store.Keys() })),
+		module.Declare(decl.Doc{Name: "data.values", Summary: "List the stored values."},
+			reading(func(store *value.Dict, _ module.NoArgs) any { return store.Values() })),
+		module.Declare(decl.Doc{Name: "data.has_key", Summary: "Tell whether a key is stored.", Example: keyed},
+			reading(func(store *value.Dict, args key) any { return store.Has(args.Key) })),
+		module.Declare(decl.Doc{
+			Name: "data.get", Summary: "Return the value of a key, or the values of a list of keys.", Example: keyed,
+		}, reading(get)),
+		module.Declare(decl.Doc{Name: "data.update", Summary: "Store a value.", Example: "{key: release, value: 42}"},
+			writing(update)),
+		module.Declare(decl.Doc{
+			Name: "data.cas", Summary: "Store a value if the key still has an earlier one.",
+			Example: "{key: release, value: 43, old_value: 42}",
+		}, writing(swap)),
+		module.Declare(decl.Doc{
+			Name: "data.pop", Summary: "Remove a key, and return its value.", Example: keyed,
+		}, writing(pop)),
+		module.Declare(decl.Doc{
+			Name: "data.dump", Summary: "Replace all the stored data.", Example: "{new_data: {release: 42}}",
+		}, writing(replace)),
+		module.Declare(decl.Doc{Name: "data.clear", Summary: "Remove all the stored data."},
+			writing(func(store *value.Dict, _ module.NoArgs) any {
+				store.Clear()
+				return true
+			})),
 	}
 }
 

@@ -19,10 +19,22 @@ import (
 // Functions returns the defaults functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "defaults.get", Summary: "Return a value from a formula's defaults.yaml or defaults.json.", Example: "{key: 'nginx:port'}"}, get),
-		module.Declare(decl.Doc{Name: "defaults.merge", Summary: "Merge one mapping into another, at every level.", Example: "{dest: {a: 1}, src: {b: 2}}"}, mergeInto),
-		module.Declare(decl.Doc{Name: "defaults.update", Summary: "Merge each value of a mapping over the same defaults.", Example: "{dest: {web1: {}}, defaults: {port: 80}}"}, update),
-		module.Declare(decl.Doc{Name: "defaults.deepcopy", Summary: "Return a copy that shares nothing with the original.", Example: "{source: {a: [1]}}"}, deepCopy),
+		module.Declare(decl.Doc{
+			Name: "defaults.get", Summary: "Return a value from a formula's defaults.yaml or defaults.json.",
+			Example: "{key: 'nginx:port'}",
+		}, get),
+		module.Declare(decl.Doc{
+			Name: "defaults.merge", Summary: "Merge one mapping into another, at every level.",
+			Example: "{dest: {a: 1}, src: {b: 2}}",
+		}, mergeInto),
+		module.Declare(decl.Doc{
+			Name: "defaults.update", Summary: "Merge each value of a mapping over the same defaults.",
+			Example: "{dest: {web1: {}}, defaults: {port: 80}}",
+		}, update),
+		module.Declare(decl.Doc{
+			Name: "defaults.deepcopy", Summary: "Return a copy that shares nothing with the original.",
+			Example: "{source: {a: [1]}}",
+		}, deepCopy),
 	}
 }
 

@@ -22,22 +22,54 @@ import (
 func Functions() []*module.Function {
 	const host, domain = "{host: www.example.com}", "{domain: example.com}"
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "dig.A", Summary: "List a name's IPv4 addresses in DNS.", Example: host}, records(dns.TypeA)).Alias("dig.a"),
-		module.Declare(decl.Doc{Name: "dig.AAAA", Summary: "List a name's IPv6 addresses in DNS.", Example: host}, records(dns.TypeAAAA)).Alias("dig.aaaa"),
-		module.Declare(decl.Doc{Name: "dig.TXT", Summary: "List a name's TXT records, each in quotes.", Example: host}, records(dns.TypeTXT)),
-		module.Declare(decl.Doc{Name: "dig.CNAME", Summary: "Return the name that another is an alias of.", Example: host}, canonicalName).Alias("dig.cname"),
-		module.Declare(decl.Doc{Name: "dig.PTR", Summary: "List an address's names.", Example: "{host: 192.0.2.7}"}, pointers).Alias("dig.ptr"),
-		module.Declare(decl.Doc{Name: "dig.NS", Summary: "List a domain's name servers.", Example: domain}, nameServers).Alias("dig.ns", "dnsutil.NS"),
-		module.Declare(decl.Doc{Name: "dig.MX", Summary: "List a domain's mail servers, each after its preference.", Example: domain}, mailServers).Alias("dig.mx", "dnsutil.MX"),
-		module.Declare(decl.Doc{Name: "dig.SPF", Summary: "List the addresses and networks that a domain's SPF record allows.", Example: domain}, senders).Alias("dig.spf", "dnsutil.SPF"),
-		module.Declare(decl.Doc{Name: "dig.check_ip", Summary: "Tell whether text is an address or a network.", Example: "{addr: 10.0.0.0/8}"}, checkIP).Alias("dnsutil.check_ip"),
-		module.Declare(decl.Doc{Name: "dnsutil.A", Summary: "List a name's IPv4 addresses, from /etc/hosts or DNS.", Example: host}, resolved("ip4", dns.TypeA)),
-		module.Declare(decl.Doc{Name: "dnsutil.AAAA", Summary: "List a name's IPv6 addresses, from /etc/hosts or DNS.", Example: host}, resolved("ip6", dns.TypeAAAA)),
-		module.Declare(decl.Doc{Name: "dnsutil.serial", Summary: "Return a zone's serial number, which is kept in a grain.", Example: "{zone: example.com, update: true}"}, serial),
-		module.Declare(decl.Doc{Name: "dnsutil.parse_hosts", Summary: "Return the names of each address in a hosts file.", Example: "{hostsfile: /etc/hosts}"}, parseHosts),
-		module.Declare(decl.Doc{Name: "dnsutil.hosts_append", Summary: "Add a line to a hosts file for the names that an address lacks.", Example: "{ip_addr: 10.0.0.7, entries: 'db,db.example.com'}"}, appendHosts),
-		module.Declare(decl.Doc{Name: "dnsutil.hosts_remove", Summary: "Remove names from a hosts file.", Example: "{entries: 'db,db.example.com'}"}, removeHosts),
-		module.Declare(decl.Doc{Name: "dnsutil.parse_zone", Summary: "Return a zone file's records, by type.", Example: "{zonefile: /etc/bind/db.example.com}"}, parseZone),
+		module.Declare(decl.Doc{Name: "dig.A", Summary: "List a name's IPv4 addresses in DNS.", Example: host},
+			records(dns.TypeA)).Alias("dig.a"),
+		module.Declare(decl.Doc{Name: "dig.AAAA", Summary: "List a name's IPv6 addresses in DNS.", Example: host},
+			records(dns.TypeAAAA)).Alias("dig.aaaa"),
+		module.Declare(decl.Doc{Name: "dig.TXT", Summary: "List a name's TXT records, each in quotes.", Example: host},
+			records(dns.TypeTXT)),
+		module.Declare(decl.Doc{
+			Name: "dig.CNAME", Summary: "Return the name that another is an alias of.", Example: host,
+		}, canonicalName).Alias("dig.cname"),
+		module.Declare(decl.Doc{Name: "dig.PTR", Summary: "List an address's names.", Example: "{host: 192.0.2.7}"},
+			pointers).Alias("dig.ptr"),
+		module.Declare(decl.Doc{Name: "dig.NS", Summary: "List a domain's name servers.", Example: domain},
+			nameServers).Alias("dig.ns", "dnsutil.NS"),
+		module.Declare(decl.Doc{
+			Name: "dig.MX", Summary: "List a domain's mail servers, each after its preference.", Example: domain,
+		}, mailServers).Alias("dig.mx", "dnsutil.MX"),
+		module.Declare(decl.Doc{
+			Name: "dig.SPF", Summary: "List the addresses and networks that a domain's SPF record allows.", Example: domain,
+		}, senders).Alias("dig.spf", "dnsutil.SPF"),
+		module.Declare(decl.Doc{
+			Name: "dig.check_ip", Summary: "Tell whether text is an address or a network.", Example: "{addr: 10.0.0.0/8}",
+		}, checkIP).Alias("dnsutil.check_ip"),
+		module.Declare(decl.Doc{
+			Name: "dnsutil.A", Summary: "List a name's IPv4 addresses, from /etc/hosts or DNS.", Example: host,
+		}, resolved("ip4", dns.TypeA)),
+		module.Declare(decl.Doc{
+			Name: "dnsutil.AAAA", Summary: "List a name's IPv6 addresses, from /etc/hosts or DNS.", Example: host,
+		}, resolved("ip6", dns.TypeAAAA)),
+		module.Declare(decl.Doc{
+			Name: "dnsutil.serial", Summary: "Return a zone's serial number, which is kept in a grain.",
+			Example: "{zone: example.com, update: true}",
+		}, serial),
+		module.Declare(decl.Doc{
+			Name: "dnsutil.parse_hosts", Summary: "Return the names of each address in a hosts file.",
+			Example: "{hostsfile: /etc/hosts}",
+		}, parseHosts),
+		module.Declare(decl.Doc{
+			Name: "dnsutil.hosts_append", Summary: "Add a line to a hosts file for the names that an address lacks.",
+			Example: "{ip_addr: 10.0.0.7, entries: 'db,db.example.com'}",
+		}, appendHosts),
+		module.Declare(decl.Doc{
+			Name: "dnsutil.hosts_remove", Summary: "Remove names from a hosts file.",
+			Example: "{entries: 'db,db.example.com'}",
+		}, removeHosts),
+		module.Declare(decl.Doc{
+			Name: "dnsutil.parse_zone", Summary: "Return a zone file's records, by type.",
+			Example: "{zonefile: /etc/bind/db.example.com}",
+		}, parseZone),
 	}
 }
 
@@ -197,7 +229,8 @@ func senders(call *module.Call, args struct {
 			return nil, err
 		}
 		for _, term := range policyTerms(texts) {
-			switch mechanism, rest, _ := strings.Cut(strings.Replace(strings.TrimLeft(term, "+~"), "redirect=", "include:", 1), ":"); mechanism {
+			switch mechanism, rest, _ := strings.Cut(strings.Replace(strings.TrimLeft(term, "+~"), "redirect=",
+				"include:", 1), ":"); mechanism {
 			case "include":
 				domains = append(domains, rest)
 			case "ip4", "ip6":

@@ -62,7 +62,9 @@ func removeHosts(_ *module.Call, args struct {
 	for _, line := range lines {
 		entry, _, _ := strings.Cut(line, "#")
 		words := strings.Fields(entry)
-		left := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word != words[0] && slices.Contains(args.names(), word) })
+		left := slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+			return word != words[0] && slices.Contains(args.names(), word)
+		})
 		if len(left) == len(words) {
 			kept = append(kept, line)
 		} else if len(left) > 1 {
@@ -111,8 +113,9 @@ func addRecord(zone *value.Dict, record dns.RR) {
 	listed := func(item any) { zone.Set(kind, value.NewList(append(value.Listify(zone.Get(kind)), item)...)) }
 	switch record := record.(type) {
 	case *dns.SOA:
-		zone.Update(value.DictOf("ORIGIN", record.Hdr.Name, "NETWORK", dns.ClassToString[record.Hdr.Class], "SOURCE", record.Ns,
-			"CONTACT", strings.Replace(record.Mbox, ".", "@", 1), "SERIAL", strconv.Itoa(int(record.Serial)),
+		zone.Update(value.DictOf("ORIGIN", record.Hdr.Name, "NETWORK", dns.ClassToString[record.Hdr.Class],
+			"SOURCE", record.Ns, "CONTACT", strings.Replace(record.Mbox, ".", "@",
+				1), "SERIAL", strconv.Itoa(int(record.Serial)),
 			"REFRESH", record.Refresh, "RETRY", record.Retry, "EXPIRE", record.Expire, "MINTTL", record.Minttl))
 	case *dns.NS:
 		listed(record.Ns)

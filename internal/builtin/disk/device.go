@@ -39,18 +39,35 @@ type deviceArg struct {
 
 func deviceFunctions() []*module.Function {
 	running := func(name, summary string, argv ...string) *module.Function {
-		return module.Declare(decl.Doc{Name: name, Summary: summary, Example: deviceExample}, func(call *module.Call, args deviceArg) (any, error) {
-			_, err := shell.Output(call.Context, append(slices.Clone(argv), string(args.Device))...)
-			return true, err
-		})
+		return module.Declare(decl.Doc{Name: name, Summary: summary, Example: deviceExample},
+			func(call *module.Call, args deviceArg) (any, error) {
+				_, err := shell.Output(call.Context, append(slices.Clone(argv), string(args.Device))...)
+				return true, err
+			})
 	}
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "disk.blkid", Summary: "Return each block device's UUID, label and type.", Example: "{token: TYPE=ext4}"}, identify),
-		module.Declare(decl.Doc{Name: "disk.fstype", Summary: "Return the type of a device's file system, or empty text.", Example: deviceExample}, typeOnDevice),
-		module.Declare(decl.Doc{Name: "disk.get_fstype_from_path", Summary: "Return the type of the file system that holds a path.", Example: "{path: /var}"}, typeAtPath),
-		module.Declare(decl.Doc{Name: "disk.dump", Summary: "Return what blockdev says of a device.", Example: deviceExample}, dump),
-		module.Declare(decl.Doc{Name: "disk.tune", Summary: "Change a device's settings with blockdev, and return them.", Example: "{device: /dev/sdb, read-ahead: 1024}"}, tune),
-		module.Declare(decl.Doc{Name: "disk.format", Summary: "Make a file system on a device, in place of what it holds.", Example: "{device: /dev/sdb1, fs_type: xfs}"}, format),
+		module.Declare(decl.Doc{
+			Name: "disk.blkid", Summary: "Return each block device's UUID, label and type.", Example: "{token: TYPE=ext4}",
+		}, identify),
+		module.Declare(decl.Doc{
+			Name: "disk.fstype", Summary: "Return the type of a device's file system, or empty text.",
+			Example: deviceExample,
+		}, typeOnDevice),
+		module.Declare(decl.Doc{
+			Name: "disk.get_fstype_from_path", Summary: "Return the type of the file system that holds a path.",
+			Example: "{path: /var}",
+		}, typeAtPath),
+		module.Declare(decl.Doc{
+			Name: "disk.dump", Summary: "Return what blockdev says of a device.", Example: deviceExample,
+		}, dump),
+		module.Declare(decl.Doc{
+			Name: "disk.tune", Summary: "Change a device's settings with blockdev, and return them.",
+			Example: "{device: /dev/sdb, read-ahead: 1024}",
+		}, tune),
+		module.Declare(decl.Doc{
+			Name: "disk.format", Summary: "Make a file system on a device, in place of what it holds.",
+			Example: "{device: /dev/sdb1, fs_type: xfs}",
+		}, format),
 		running("disk.wipe", "Erase a device's signatures of file systems and partition tables.", "wipefs", "--all"),
 		running("disk.resize2fs", "Grow an ext file system to fill its device.", "resize2fs"),
 	}
@@ -161,7 +178,9 @@ func tune(call *module.Call, args struct {
 		settings, queries = append(settings, "--setrw"), append(queries, "getro")
 	}
 	if settings != nil {
-		if _, err := shell.Output(call.Context, slices.Concat([]string{"blockdev"}, settings, []string{string(args.Device)})...); err != nil {
+		_, err := shell.Output(call.Context,
+			slices.Concat([]string{"blockdev"}, settings, []string{string(args.Device)})...)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -199,7 +218,8 @@ func (a formatArgs) options() (words []string) {
 }
 
 func format(call *module.Call, args formatArgs) (any, error) {
-	_, err := shell.Output(call.Context, slices.Concat([]string{"mkfs", "-t", args.Type}, args.options(), []string{string(args.Device)})...)
+	_, err := shell.Output(call.Context,
+		slices.Concat([]string{"mkfs", "-t", args.Type}, args.options(), []string{string(args.Device)})...)
 	if err == nil {
 		_, err = shell.Output(call.Context, "sync", string(args.Device))
 	}

@@ -19,13 +19,29 @@ import (
 // Functions returns the disk functions, and those of status and ps that are about disks.
 func Functions() []*module.Function {
 	return slices.Concat(deviceFunctions(), healthFunctions(), []*module.Function{
-		module.Declare(decl.Doc{Name: "disk.usage", Summary: "Return each file system's blocks, as df does.", Example: "{args: a}"}, table(blocks)),
-		module.Declare(decl.Doc{Name: "disk.inodeusage", Summary: "Return each file system's inodes, as df -i does.", Example: "{args: a}"}, table(inodes)),
-		module.Declare(decl.Doc{Name: "disk.percent", Summary: "Return how full one file system is, or each.", Example: "{args: /var}"}, percent),
-		module.Declare(decl.Doc{Name: "status.diskusage", Summary: "Return the free and total bytes of file systems."}, freeBytes),
-		module.Declare(decl.Doc{Name: "ps.disk_usage", Summary: "Return the bytes of the file system that holds a path.", Example: "{path: /home}"}, pathUsage),
-		module.Declare(decl.Doc{Name: "ps.disk_partitions", Summary: "List the mounted file systems.", Example: "{all: true}"}, partitions(false)),
-		module.Declare(decl.Doc{Name: "ps.disk_partition_usage", Summary: "List the mounted file systems, with their bytes.", Example: "{all: true}"}, partitions(true)),
+		module.Declare(decl.Doc{
+			Name: "disk.usage", Summary: "Return each file system's blocks, as df does.", Example: "{args: a}",
+		}, table(blocks)),
+		module.Declare(decl.Doc{
+			Name: "disk.inodeusage", Summary: "Return each file system's inodes, as df -i does.", Example: "{args: a}",
+		}, table(inodes)),
+		module.Declare(decl.Doc{
+			Name: "disk.percent", Summary: "Return how full one file system is, or each.", Example: "{args: /var}",
+		}, percent),
+		module.Declare(decl.Doc{
+			Name: "status.diskusage", Summary: "Return the free and total bytes of file systems.",
+		}, freeBytes),
+		module.Declare(decl.Doc{
+			Name: "ps.disk_usage", Summary: "Return the bytes of the file system that holds a path.",
+			Example: "{path: /home}",
+		}, pathUsage),
+		module.Declare(decl.Doc{
+			Name: "ps.disk_partitions", Summary: "List the mounted file systems.", Example: "{all: true}",
+		}, partitions(false)),
+		module.Declare(decl.Doc{
+			Name: "ps.disk_partition_usage", Summary: "List the mounted file systems, with their bytes.",
+			Example: "{all: true}",
+		}, partitions(true)),
 	})
 }
 
@@ -43,7 +59,8 @@ func mounted(call *module.Call, all bool) ([]fileSystem, error) {
 		if partition.Fstype == "autofs" {
 			continue
 		}
-		if usage, err := psdisk.UsageWithContext(call.Context, partition.Mountpoint); err == nil && (all || usage.Total > 0) {
+		if usage, err := psdisk.UsageWithContext(call.Context, partition.Mountpoint); err == nil &&
+			(all || usage.Total > 0) {
 			found = append(found, fileSystem{partition, usage})
 		}
 	}
@@ -147,7 +164,8 @@ func freeBytes(call *module.Call, args struct {
 	types := slices.DeleteFunc(slices.Clone(paths), func(word string) bool { return strings.HasPrefix(word, "/") })
 	partitions, err := psdisk.PartitionsWithContext(call.Context, true)
 	for _, partition := range partitions {
-		if len(args.Wanted) == 0 || slices.ContainsFunc(types, func(pattern string) bool { return glob.Match(pattern, partition.Fstype) }) {
+		if len(args.Wanted) == 0 ||
+			slices.ContainsFunc(types, func(pattern string) bool { return glob.Match(pattern, partition.Fstype) }) {
 			paths = append(paths, partition.Mountpoint)
 		}
 	}
@@ -171,7 +189,8 @@ func usageAt(call *module.Call, path string) (*value.Dict, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return value.DictOf("total", usage.Total, "used", usage.Used, "free", usage.Free, "percent", float64(int(usage.UsedPercent*10+0.5))/10), nil
+	return value.DictOf("total", usage.Total, "used", usage.Used, "free", usage.Free,
+		"percent", float64(int(usage.UsedPercent*10+0.5))/10), nil
 }
 
 type partitionArgs struct {
@@ -183,7 +202,8 @@ func partitions(withUsage bool) func(*module.Call, partitionArgs) (any, error) {
 		found, err := psdisk.PartitionsWithContext(call.Context, args.All)
 		listed := value.NewList()
 		for _, partition := range found {
-			entry := value.DictOf("device", partition.Device, "mountpoint", partition.Mountpoint, "fstype", partition.Fstype, "opts", strings.Join(partition.Opts, ","))
+			entry := value.DictOf("device", partition.Device, "mountpoint", partition.Mountpoint,
+				"fstype", partition.Fstype, "opts", strings.Join(partition.Opts, ","))
 			if withUsage && partition.Fstype != "autofs" {
 				// One that cannot be examined is listed without figures.
 				usage, _ := usageAt(call, partition.Mountpoint)

@@ -17,9 +17,17 @@ import (
 
 func healthFunctions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "disk.iostat", Summary: "Return the averages of some of iostat's reports.", Example: "{interval: 1, count: 5, disks: sda}"}, averageActivity),
-		module.Declare(decl.Doc{Name: "disk.smart_attributes", Summary: "Return a disk's SMART attributes by number, from smartctl.", Example: "{dev: sda, attributes: [5, 197]}"}, smartAttributes),
-		module.Declare(decl.Doc{Name: "disk.hdparms", Summary: "Return what hdparm says of some disks.", Example: "{disks: sda, args: aW}"}, driveParameters),
+		module.Declare(decl.Doc{
+			Name: "disk.iostat", Summary: "Return the averages of some of iostat's reports.",
+			Example: "{interval: 1, count: 5, disks: sda}",
+		}, averageActivity),
+		module.Declare(decl.Doc{
+			Name: "disk.smart_attributes", Summary: "Return a disk's SMART attributes by number, from smartctl.",
+			Example: "{dev: sda, attributes: [5, 197]}",
+		}, smartAttributes),
+		module.Declare(decl.Doc{
+			Name: "disk.hdparms", Summary: "Return what hdparm says of some disks.", Example: "{disks: sda, args: aW}",
+		}, driveParameters),
 	}
 }
 
@@ -63,7 +71,8 @@ func averageReports(printed string) map[string]map[string]float64 {
 		if len(fields) != len(headings) {
 			continue
 		}
-		if reports[fields[0]]++; totals[fields[0]] == nil {
+		reports[fields[0]]++
+		if totals[fields[0]] == nil {
 			totals[fields[0]] = map[string]float64{}
 		}
 		for i, heading := range headings[1:] {
@@ -162,7 +171,8 @@ func driveValues(text string) (items []any) {
 	named := value.NewDict()
 	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '/' || r == ',' }) {
 		name, rest, isNamed := strings.Cut(item, "=")
-		if name, rest = strings.TrimSpace(name), strings.TrimSpace(rest); rest != "" {
+		name, rest = strings.TrimSpace(name), strings.TrimSpace(rest)
+		if rest != "" {
 			named.Set(name, rest)
 		} else if !isNamed && name != "" {
 			items = append(items, numberOrText(name))

@@ -26,7 +26,8 @@ type buildOptions struct {
 }
 
 func isRemoteContext(place string) bool {
-	return slices.ContainsFunc([]string{"http://", "https://", "git://", "git@", "github.com/"}, func(start string) bool { return strings.HasPrefix(place, start) })
+	return slices.ContainsFunc([]string{"http://", "https://", "git://", "git@", "github.com/"},
+		func(start string) bool { return strings.HasPrefix(place, start) })
 }
 
 // build makes an image from a directory or a URL, and names it if there is a reference.
@@ -64,8 +65,9 @@ func (e engine) submit(place, reference string, options buildOptions) (progress,
 	header := tarHeader()
 	header.Set("X-Registry-Config", encodeHeader(byAddress))
 	request := func(remote, dockerfile string, archive io.Reader) (progress, error) {
-		return e.follow(withQuery("/build", "t", reference, "remote", remote, "dockerfile", dockerfile, "nocache", !options.Cache,
-			"rm", fmt.Sprint(options.Remove), "forcerm", options.Remove, "buildargs", options.Arguments), archive, header)
+		return e.follow(withQuery("/build", "t", reference, "remote", remote, "dockerfile", dockerfile,
+			"nocache", !options.Cache, "rm", fmt.Sprint(options.Remove), "forcerm", options.Remove, "buildargs",
+			options.Arguments), archive, header)
 	}
 	if isRemoteContext(place) {
 		return request(place, options.Dockerfile, nil)
@@ -128,6 +130,7 @@ func lastLines(output string) string {
 func (e engine) commit(container, reference, comment, author string, config *value.Dict) (*value.Dict, error) {
 	began := time.Now()
 	repository, tag := splitTag(reference)
-	answer, err := e.object(http.MethodPost, withQuery("/commit", "container", container, "repo", repository, "tag", tag, "comment", comment, "author", author), config.Clone())
+	answer, err := e.object(http.MethodPost, withQuery("/commit", "container", container, "repo", repository, "tag",
+		tag, "comment", comment, "author", author), config.Clone())
 	return timed(value.DictOf("Id", answer.Get("Id")), began), err
 }

@@ -15,13 +15,14 @@ import (
 // clientFunctions use the docker program, as Salt's do.
 func clientFunctions() []*module.Function {
 	exec := func(name, what, key string) *module.Function {
-		return declare(name, "Run a command in a container, and return "+what+".", "{name: web, cmd: nginx -t}", func(e engine, args execArgs) (any, error) {
-			result, err := args.run(e, name == "run")
-			if key == "" || err != nil {
-				return result, err
-			}
-			return result.Get(key), nil
-		})
+		return declare(name, "Run a command in a container, and return "+what+".", "{name: web, cmd: nginx -t}",
+			func(e engine, args execArgs) (any, error) {
+				result, err := args.run(e, name == "run")
+				if key == "" || err != nil {
+					return result, err
+				}
+				return result.Get(key), nil
+			})
 	}
 	return []*module.Function{
 		exec("run", "its output and errors together", "stdout").
@@ -34,15 +35,22 @@ func clientFunctions() []*module.Function {
 			Order("name,cmd,exec_driver,stdin,python_shell,output_loglevel,use_vt,ignore_retcode,keep_env"),
 		exec("run_all", "its output, errors and exit code", "").
 			Order("name,cmd,exec_driver,stdin,python_shell,output_loglevel,use_vt,ignore_retcode,keep_env"),
-		declare("login", "Save the logins of docker-registries for the docker program. Brine itself needs no such step.", "",
+		declare(
+			"login", "Save the logins of docker-registries for the docker program. Brine itself needs no such step.", "",
 			func(e engine, args registriesArg) (any, error) {
 				return args.each(e, func(l login) shell.Command {
-					return shell.Command{Argv: []string{"docker", "login", "--username=" + l.User, "--password-stdin", "--", l.Address}, Stdin: l.Password}
+					return shell.Command{
+						Argv:  []string{"docker", "login", "--username=" + l.User, "--password-stdin", "--", l.Address},
+						Stdin: l.Password,
+					}
 				})
 			}),
-		declare("logout", "Have the docker program forget those logins.", "", func(e engine, args registriesArg) (any, error) {
-			return args.each(e, func(l login) shell.Command { return shell.Command{Argv: []string{"docker", "logout", "--", l.Address}} })
-		}),
+		declare("logout", "Have the docker program forget those logins.", "",
+			func(e engine, args registriesArg) (any, error) {
+				return args.each(e, func(l login) shell.Command {
+					return shell.Command{Argv: []string{"docker", "logout", "--", l.Address}}
+				})
+			}),
 	}
 }
 
@@ -78,7 +86,8 @@ func (a execArgs) run(e engine, mergeErrors bool) (*value.Dict, error) {
 		e.call.SetRetcode(result.Code)
 	}
 	const space = " \t\r\n"
-	return value.DictOf("pid", result.PID, "retcode", result.Code, "stdout", strings.TrimRight(result.Stdout, space), "stderr", strings.TrimRight(result.Stderr, space)), err
+	return value.DictOf("pid", result.PID, "retcode", result.Code, "stdout", strings.TrimRight(result.Stdout, space),
+		"stderr", strings.TrimRight(result.Stderr, space)), err
 }
 
 func (a execArgs) command(e engine) (shell.Command, error) {
@@ -113,7 +122,9 @@ func (a execArgs) environment(e engine) []string {
 	if a.KeepEnv == true {
 		return nil
 	}
-	kept, own := pairs{"PATH": "/bin:/usr/bin:/sbin:/usr/sbin:/opt/bin:/usr/local/bin:/usr/local/sbin"}, shell.JobEnvironment(e.call).All()
+	kept, own := pairs{
+		"PATH": "/bin:/usr/bin:/sbin:/usr/sbin:/opt/bin:/usr/local/bin:/usr/local/sbin",
+	}, shell.JobEnvironment(e.call).All()
 	for _, name := range items(a.KeepEnv) {
 		if content, ok := own[value.Str(name)]; ok {
 			kept[value.Str(name)] = content
@@ -145,7 +156,8 @@ func (a registriesArg) each(e engine, command func(login) shell.Command) (any, e
 				return nil, err
 			}
 		}
-		if results.Set(name, result.Code == 0); result.Code != 0 {
+		results.Set(name, result.Code == 0)
+		if result.Code != 0 {
 			note(report, "Errors", strings.TrimSpace(result.Stderr))
 			report.Set("retcode", 1)
 			e.call.SetRetcode(1)

@@ -79,16 +79,17 @@ func (e engine) client() (*http.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-		conn, err := (&net.Dialer{}).DialContext(ctx, network, place)
-		if err != nil {
-			return nil, state.NotYet(fmt.Errorf("cannot reach Docker: %w", err))
-		}
-		if e.silence > 0 {
-			return timeoutConn{conn, e.silence}, nil
-		}
-		return conn, nil
-	}}}, nil
+	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true,
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			conn, err := (&net.Dialer{}).DialContext(ctx, network, place)
+			if err != nil {
+				return nil, state.NotYet(fmt.Errorf("cannot reach Docker: %w", err))
+			}
+			if e.silence > 0 {
+				return timeoutConn{conn, e.silence}, nil
+			}
+			return conn, nil
+		}}}, nil
 }
 
 // open returns a response that reports no error. The caller closes its body.

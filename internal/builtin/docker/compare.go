@@ -64,7 +64,8 @@ func (s spec) against(container, image *value.Dict) comparison {
 func hasChosenHostname(container *value.Dict) bool {
 	name, mode := container.GetDict("Config").GetString("Hostname"), modeOf(container)
 	isID := len(name) == shortID && strings.Trim(name, "0123456789abcdef") == ""
-	shared := mode == "host" || strings.HasPrefix(mode, "container:") || container.GetDict("HostConfig").GetString("UTSMode") != ""
+	shared := mode == "host" || strings.HasPrefix(mode, "container:") ||
+		container.GetDict("HostConfig").GetString("UTSMode") != ""
 	return !isID && !shared
 }
 
@@ -75,12 +76,14 @@ func modeOf(container *value.Dict) string {
 // rewirable tells whether a container can move to the declared networks. Its mode then does not matter.
 func (s spec) rewirable(container *value.Dict) bool {
 	mode := modeOf(container)
-	return s.Networks != nil && (mode == "bridge" || isUserNetwork(mode)) && (isUserNetwork(s.mode()) || s.mode() == "bridge" || len(s.Networks) == 0)
+	return s.Networks != nil && (mode == "bridge" || isUserNetwork(mode)) &&
+		(isUserNetwork(s.mode()) || s.mode() == "bridge" || len(s.Networks) == 0)
 }
 
 // macOf is empty for a stopped container on a recent daemon.
 func macOf(container *value.Dict) string {
-	return cmp.Or(container.GetDict("Config").GetString("MacAddress"), joined(container).GetDict(modeOf(container)).GetString("MacAddress"))
+	return cmp.Or(container.GetDict("Config").GetString("MacAddress"),
+		joined(container).GetDict(modeOf(container)).GetString("MacAddress"))
 }
 
 // over merges the spec's Config with an image's, as the daemon does.
@@ -103,7 +106,8 @@ func (s spec) over(image *value.Dict) *value.Dict {
 	return merged
 }
 
-// differences returns what differs, by section, as old and new. It is in doubt if all of that is the daemon's to decide.
+// differences returns what differs, by section, as old and new. It is in doubt if all of that is the daemon's to
+// decide.
 func (c comparison) differences() (found *value.Dict, inDoubt bool) {
 	// A trial would create a named volume that is new, in a dry run too.
 	found, inDoubt = value.NewDict(), slices.Equal(sourcesOf(c.wanted), sourcesOf(c.actual))

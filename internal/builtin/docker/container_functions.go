@@ -27,7 +27,9 @@ func containerFunctions() []*module.Function {
 		about("top", "List a container's processes.", engine.container, top),
 		about("diff", "List the paths that a container has changed, added and deleted.", engine.container, diff),
 		declare("ps", "Describe containers, by their ids.", "{all: true}", ps),
-		declare("list_containers", "List containers' names.", "{all: true}", func(e engine, args allArg) (any, error) { return e.containerNames(args.All) }),
+		declare("list_containers", "List containers' names.", "{all: true}", func(e engine, args allArg) (any, error) {
+			return e.containerNames(args.All)
+		}),
 		declare("port", "Return where a container's ports are published. Its name may be a glob.", byName, port),
 		declare("logs", "Return a container's output.", "{name: web, tail: 20}", func(e engine, args struct {
 			nameArg
@@ -37,8 +39,8 @@ func containerFunctions() []*module.Function {
 		}),
 		declare("create", "Create a container.", "{image: 'nginx:1.27', name: web}", create).
 			Order("image,name,start,skip_translate,ignore_collisions,validate_ip_addrs,client_timeout"),
-		declare("run_container", "Run a container once, and return its output and exit code.", "{image: 'app:2', command: migrate}",
-			func(e engine, args runArgs) (any, error) { return args.run(e.call) }).
+		declare("run_container", "Run a container once, and return its output and exit code.",
+			"{image: 'app:2', command: migrate}", func(e engine, args runArgs) (any, error) { return args.run(e.call) }).
 			Order("image,name,skip_translate,ignore_collisions,validate_ip_addrs,client_timeout,bg,replace,force",
 				"networks"),
 		declare("rm", "Remove a container, and return its id in a list.", byName, remove),
@@ -65,7 +67,8 @@ func byID(listed []*value.Dict, inspect func(string) (*value.Dict, error)) (*val
 	for _, entry := range listed {
 		id, _ := entry.Delete("Id")
 		dated(entry)
-		if found.Set(id, entry); inspect != nil {
+		found.Set(id, entry)
+		if inspect != nil {
 			info, err := inspect(value.Str(id))
 			if err != nil {
 				return nil, err
@@ -79,7 +82,8 @@ func byID(listed []*value.Dict, inspect func(string) (*value.Dict, error)) (*val
 func dated(entry *value.Dict) {
 	created, _ := entry.Delete("Created")
 	seconds, _ := created.(int)
-	entry.Update(value.DictOf("Time_Created_Epoch", created, "Time_Created_Local", time.Unix(int64(seconds), 0).Format("2006-01-02 15:04:05 MST")))
+	entry.Update(value.DictOf("Time_Created_Epoch", created,
+		"Time_Created_Local", time.Unix(int64(seconds), 0).Format("2006-01-02 15:04:05 MST")))
 }
 
 type verboseArg struct {
@@ -279,7 +283,8 @@ func (e engine) transition(name, goal string, act func(before *value.Dict) error
 		return nil, err
 	}
 	after, err := e.container(before.GetString("Id"))
-	return value.DictOf("result", runState(after) == goal || after == nil && goal == stopped, "state", oldAndNew(runState(before), runState(after))), err
+	return value.DictOf("result", runState(after) == goal || after == nil && goal == stopped,
+		"state", oldAndNew(runState(before), runState(after))), err
 }
 
 func restart(e engine, args struct {
@@ -314,6 +319,7 @@ func wait(e engine, args struct {
 	if report.GetDict("state").Get("old") == stopped {
 		report.Update(value.DictOf("result", args.AllowStopped, "comment", "Container '"+args.Name+"' already stopped"))
 	}
-	report.Update(value.DictOf("exit_status", code, "result", report.Get("result") == true && (code == 0 || !args.CheckStatus)))
+	report.Update(value.DictOf("exit_status", code,
+		"result", report.Get("result") == true && (code == 0 || !args.CheckStatus)))
 	return report, nil
 }

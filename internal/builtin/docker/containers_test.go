@@ -84,14 +84,16 @@ func TestEverySetting(t *testing.T) {
 			f.changeState(f.container("web"), "POST start", "")
 			assert.ElementsMatch(t, fieldsSet(t, f.container("web")), ours)
 			adopted := b.Apply(running, arguments...)
-			assert.Equal(t, "Container 'web' is already configured as specified", adopted.Comment, "%s", value.Repr(adopted.Changes))
+			assert.Equal(t, "Container 'web' is already configured as specified", adopted.Comment, "%s",
+				value.Repr(adopted.Changes))
 		})
 	}
 }
 
 func TestContainers(t *testing.T) {
 	b, f := setUp(t)
-	created := b.Converges(running, web(written(t, `{environment: [{KEY: s3cret}], device_read_bps: '/dev/sda:1mb'}`)...)...)
+	created := b.Converges(running,
+		web(written(t, `{environment: [{KEY: s3cret}], device_read_bps: '/dev/sda:1mb'}`)...)...)
 	assert.Equal(t, "{'old': None, 'new': 'running'}", value.Repr(created.Changes.Get("state")))
 	assert.EqualValues(t, 1<<20, f.container("web").HostConfig.BlkioDeviceReadBps[0].Rate)
 	assert.Equal(t, 1, f.created, "a stock daemon needs no trial")
@@ -114,7 +116,8 @@ func TestContainers(t *testing.T) {
 	assert.Equal(t, before, b.Observe())
 
 	replaced := b.Converges(running, web()...)
-	assert.Equal(t, "{'old': ['KEY=<redacted>'], 'new': []}", value.Repr(replaced.Changes.GetDict("container").GetDict("Config").Get("Env")))
+	assert.Equal(t, "{'old': ['KEY=<redacted>'], 'new': []}",
+		value.Repr(replaced.Changes.GetDict("container").GetDict("Config").Get("Env")))
 	assert.Contains(t, b.Converges(running, web("image", "app:2")...).Changes.Keys(), "image")
 	assert.Len(t, f.Containers, 1)
 
@@ -133,7 +136,8 @@ func TestWhatTheDaemonDecides(t *testing.T) {
 	assert.Contains(t, fmt.Sprint(b.Apply(running, dropped...).Warnings), "swappiness discarded")
 
 	changed := b.Converges(running, web("log_opt", "token=s3cret")...)
-	assert.Equal(t, "{'HostConfig': {'LogConfig': {'old': '<redacted>', 'new': '<redacted>'}}}", value.Repr(changed.Changes.Get("container")))
+	assert.Equal(t, "{'HostConfig': {'LogConfig': {'old': '<redacted>', 'new': '<redacted>'}}}",
+		value.Repr(changed.Changes.Get("container")))
 	b.Converges(running, web()...)
 	assert.Len(t, f.Containers, 1)
 }
@@ -162,7 +166,8 @@ func TestEventTextStaysText(t *testing.T) {
 	text.Add(",B=2")
 	b.Converges(running, web("environment", text.Text())...)
 	assert.Equal(t, []string{"A=1,LD_PRELOAD=x", "B=2", "PATH=/bin"}, f.container("web").Config.Env)
-	assert.Equal(t, state.Failed, b.Apply(running, web("healthcheck", value.DictOf("test", value.Marked("a; b", value.Raw)))...).Verdict)
+	assert.Equal(t, state.Failed,
+		b.Apply(running, web("healthcheck", value.DictOf("test", value.Marked("a; b", value.Raw)))...).Verdict)
 }
 
 func TestRun(t *testing.T) {

@@ -100,7 +100,8 @@ func openContext(dir, dockerfile string) (buildContext, error) {
 		if !hostfs.IsFile(dockerfile) {
 			return c, fmt.Errorf("there is no Dockerfile at %s", dockerfile)
 		}
-		if c.dockerfile, _ = filepath.Rel(c.dir, hostfs.Realpath(dockerfile)); !filepath.IsLocal(c.dockerfile) {
+		c.dockerfile, _ = filepath.Rel(c.dir, hostfs.Realpath(dockerfile))
+		if !filepath.IsLocal(c.dockerfile) {
 			c.dockerfile, c.outside = outsideDockerfile, hostfs.Realpath(dockerfile)
 		}
 	}
@@ -151,7 +152,8 @@ func (c buildContext) writeOutsider(archive *tar.Writer) error {
 	if !hostfs.Exists(filepath.Join(c.dir, ignoreFile)) {
 		rules = append(rules, ignoreFile)
 	}
-	return cmp.Or(addContent(archive, ignoreFile, strings.Join(rules, "\n")+"\n"), addFile(archive, outsideDockerfile, c.outside, 0))
+	return cmp.Or(addContent(archive, ignoreFile, strings.Join(rules, "\n")+"\n"),
+		addFile(archive, outsideDockerfile, c.outside, 0))
 }
 
 // mayExcept tells whether a pattern with ! could bring back something in an ignored directory.

@@ -16,7 +16,9 @@ func version(e engine, _ module.NoArgs) (any, error) {
 	}
 	for _, key := range []string{"Version", "ApiVersion"} {
 		var numbers []int
-		for _, part := range strings.FieldsFunc(versions.GetString(key), func(r rune) bool { return strings.ContainsRune(".-+", r) }) {
+		for _, part := range strings.FieldsFunc(versions.GetString(key), func(r rune) bool {
+			return strings.ContainsRune(".-+", r)
+		}) {
 			number, err := strconv.Atoi(part)
 			if err != nil {
 				break
@@ -64,8 +66,8 @@ func prune(e engine, args struct {
 	if args.System != nil {
 		system = *args.System
 	}
-	kinds := value.DictOf("containers", system || args.Containers, "images", system || args.Images, "networks", system || args.Networks,
-		"build", system || args.Build, "volumes", args.Volumes)
+	kinds := value.DictOf("containers", system || args.Containers, "images", system || args.Images,
+		"networks", system || args.Networks, "build", system || args.Build, "volumes", args.Volumes)
 	report := value.NewDict()
 	for _, kind := range keysOf(nonEmpty(kinds)) {
 		answer, err := e.object(http.MethodPost, withQuery("/"+kind+"/prune", "filters", filtersOf(args.Filters)), nil)

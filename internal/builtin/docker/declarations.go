@@ -20,19 +20,37 @@ const byName = "{name: web}"
 func States() []*state.Function {
 	all := []*state.Function{
 		state.DeclareWatching(decl.Doc{
-			Name: "docker_container.running", Summary: "Run a container, and replace it when its image or settings change.", Example: "{name: web, image: 'nginx:1.27', port_bindings: ['8080:80']}",
+			Name:    "docker_container.running",
+			Summary: "Run a container, and replace it when its image or settings change.",
+			Example: "{name: web, image: 'nginx:1.27', port_bindings: ['8080:80']}",
 		}, state.Patient(planRunning), state.Patient(watchRunning)),
 		state.DeclareWatching(decl.Doc{
-			Name: "docker_container.run", Summary: "Run a container once, and report its output and exit code.", Example: "{name: migrate, image: 'app:2', command: migrate, auto_remove: true}",
+			Name: "docker_container.run", Summary: "Run a container once, and report its output and exit code.",
+			Example: "{name: migrate, image: 'app:2', command: migrate, auto_remove: true}",
 		}, planRun, planRun),
-		state.DeclareWatching(decl.Doc{Name: "docker_container.stopped", Summary: "Stop containers.", Example: byName}, state.Patient(planStopped), state.Patient(planStopped)),
-		state.Declare(decl.Doc{Name: "docker_container.absent", Summary: "Remove a container.", Example: byName}, state.Patient(planAbsent)),
-		state.DeclareWatching(decl.Doc{Name: "docker_image.present", Summary: "Pull, load or build an image.", Example: "{name: nginx, tag: '1.27'}"}, state.Patient(planImage), state.Patient(watchImage)),
-		state.Declare(decl.Doc{Name: "docker_image.absent", Summary: "Remove images.", Example: "{name: 'nginx:1.25'}"}, state.Patient(planImageAbsent)),
-		state.Declare(decl.Doc{Name: "docker_network.present", Summary: "Keep a network, and replace it when its settings change.", Example: "{name: back, subnet: 10.9.0.0/24}"}, state.Patient(planNetwork)),
-		state.Declare(decl.Doc{Name: "docker_network.absent", Summary: "Disconnect a network's containers, and remove it.", Example: "{name: back}"}, state.Patient(planNetworkAbsent)),
-		state.Declare(decl.Doc{Name: "docker_volume.present", Summary: "Keep a volume.", Example: "{name: data}"}, state.Patient(planVolume)),
-		state.Declare(decl.Doc{Name: "docker_volume.absent", Summary: "Remove a volume with its data.", Example: "{name: data}"}, state.Patient(planVolumeAbsent)),
+		state.DeclareWatching(decl.Doc{Name: "docker_container.stopped", Summary: "Stop containers.", Example: byName},
+			state.Patient(planStopped), state.Patient(planStopped)),
+		state.Declare(decl.Doc{Name: "docker_container.absent", Summary: "Remove a container.", Example: byName},
+			state.Patient(planAbsent)),
+		state.DeclareWatching(decl.Doc{
+			Name: "docker_image.present", Summary: "Pull, load or build an image.", Example: "{name: nginx, tag: '1.27'}",
+		}, state.Patient(planImage), state.Patient(watchImage)),
+		state.Declare(decl.Doc{
+			Name: "docker_image.absent", Summary: "Remove images.", Example: "{name: 'nginx:1.25'}",
+		}, state.Patient(planImageAbsent)),
+		state.Declare(decl.Doc{
+			Name: "docker_network.present", Summary: "Keep a network, and replace it when its settings change.",
+			Example: "{name: back, subnet: 10.9.0.0/24}",
+		}, state.Patient(planNetwork)),
+		state.Declare(decl.Doc{
+			Name: "docker_network.absent", Summary: "Disconnect a network's containers, and remove it.",
+			Example: "{name: back}",
+		}, state.Patient(planNetworkAbsent)),
+		state.Declare(decl.Doc{Name: "docker_volume.present", Summary: "Keep a volume.", Example: "{name: data}"},
+			state.Patient(planVolume)),
+		state.Declare(decl.Doc{
+			Name: "docker_volume.absent", Summary: "Remove a volume with its data.", Example: "{name: data}",
+		}, state.Patient(planVolumeAbsent)),
 	}
 	for _, function := range all {
 		function.Plan, function.Watch = allowCollisions(function, function.Plan), allowCollisions(function, function.Watch)
@@ -67,7 +85,8 @@ func withoutCollisions(signature *decl.Signature, kwargs *value.Dict) *value.Dic
 
 // Functions returns the docker functions.
 func Functions() []*module.Function {
-	return slices.Concat(containerFunctions(), stateChangeFunctions(), imageFunctions(), networkFunctions(), daemonFunctions(), clientFunctions(), fileFunctions())
+	return slices.Concat(containerFunctions(), stateChangeFunctions(), imageFunctions(), networkFunctions(),
+		daemonFunctions(), clientFunctions(), fileFunctions())
 }
 
 func declare[A any](name, summary, example string, run func(engine, A) (any, error)) *module.Function {
@@ -81,7 +100,9 @@ func declare[A any](name, summary, example string, run func(engine, A) (any, err
 }
 
 // about declares a function of one object, which must exist.
-func about(name, summary string, find func(engine, string) (*value.Dict, error), run func(engine, *value.Dict) (any, error)) *module.Function {
+func about(
+	name, summary string, find func(engine, string) (*value.Dict, error), run func(engine, *value.Dict) (any, error),
+) *module.Function {
 	return declare(name, summary, byName, func(e engine, args nameArg) (any, error) {
 		found, err := existing(func(name string) (*value.Dict, error) { return find(e, name) }, args.Name)
 		if err != nil {
@@ -96,8 +117,13 @@ func whole(_ engine, found *value.Dict) (any, error) { return found, nil }
 func daemonFunctions() []*module.Function {
 	return []*module.Function{
 		declare("version", "Return Docker's versions.", "", version),
-		declare("info", "Describe the daemon.", "", func(e engine, _ module.NoArgs) (any, error) { return e.object(http.MethodGet, "/info", nil) }),
+		declare("info", "Describe the daemon.", "", func(e engine, _ module.NoArgs) (any, error) {
+			return e.object(http.MethodGet, "/info", nil)
+		}),
 		about("inspect", "Describe a container, image, volume or network.", engine.anything, whole),
-		declare("prune", "Remove what is not in use. Unless a kind other than volumes is named, that is containers, images, networks and the build cache.", "{images: true, until: 24h}", prune),
+		declare(
+			"prune",
+			"Remove what is not in use. Unless a kind other than volumes is named, that is containers, images, networks and the build cache.",
+			"{images: true, until: 24h}", prune),
 	}
 }

@@ -20,7 +20,8 @@ type endpointArgs struct {
 }
 
 func (a endpointArgs) config() *value.Dict {
-	addresses := nonEmpty(value.DictOf("IPv4Address", a.IPv4, "IPv6Address", canonical(a.IPv6), "LinkLocalIPs", a.LinkLocal))
+	addresses := nonEmpty(value.DictOf("IPv4Address", a.IPv4, "IPv6Address", canonical(a.IPv6),
+		"LinkLocalIPs", a.LinkLocal))
 	return nonEmpty(value.DictOf("Aliases", a.Aliases, "Links", a.Links, "IPAMConfig", addresses, "DriverOpts", a.Options))
 }
 
@@ -110,7 +111,8 @@ func chosen(container, config *value.Dict) *value.Dict {
 	aliases := slices.DeleteFunc(value.Strings(config.Get("Aliases")), func(alias string) bool {
 		return alias == short(container.GetString("Id")) || alias == container.GetDict("Config").GetString("Hostname")
 	})
-	return value.DictOf("Aliases", aliases, "Links", config.Get("Links"), "IPAMConfig", nonEmpty(config.GetDict("IPAMConfig")), "DriverOpts", config.Get("DriverOpts"))
+	return value.DictOf("Aliases", aliases, "Links", config.Get("Links"),
+		"IPAMConfig", nonEmpty(config.GetDict("IPAMConfig")), "DriverOpts", config.Get("DriverOpts"))
 }
 
 func (e engine) connect(container string, to endpoint) error {

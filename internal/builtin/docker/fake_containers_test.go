@@ -53,8 +53,10 @@ func (f *fake) container(name string) (found *fakeContainer) {
 }
 
 func mergeConfig(own *container.Config, image container.Config) {
-	own.User, own.WorkingDir, own.StopSignal = cmp.Or(own.User, image.User), cmp.Or(own.WorkingDir, image.WorkingDir), cmp.Or(own.StopSignal, image.StopSignal)
-	own.ExposedPorts, own.Volumes, own.Labels = under(own.ExposedPorts, image.ExposedPorts), under(own.Volumes, image.Volumes), under(own.Labels, image.Labels)
+	own.User, own.WorkingDir, own.StopSignal = cmp.Or(own.User, image.User), cmp.Or(own.WorkingDir,
+		image.WorkingDir), cmp.Or(own.StopSignal, image.StopSignal)
+	own.ExposedPorts, own.Volumes, own.Labels = under(own.ExposedPorts, image.ExposedPorts), under(own.Volumes,
+		image.Volumes), under(own.Labels, image.Labels)
 	for _, pair := range image.Env {
 		name, _, _ := strings.Cut(pair, "=")
 		if !slices.ContainsFunc(own.Env, func(other string) bool { return strings.HasPrefix(other, name+"=") }) {
@@ -87,10 +89,13 @@ func (f *fake) adapt(host *container.HostConfig) (warnings []string) {
 		host.NetworkMode = map[bool]container.NetworkMode{true: "bridge", false: "default"}[f.api >= 45]
 	}
 	host.MemorySwap = cmp.Or(host.MemorySwap, 2*host.Memory)
-	host.ShmSize, host.IpcMode, host.CgroupnsMode = cmp.Or(host.ShmSize, 64<<20), cmp.Or(host.IpcMode, "private"), cmp.Or(host.CgroupnsMode, "private")
+	host.ShmSize, host.IpcMode, host.CgroupnsMode = cmp.Or(host.ShmSize, 64<<20), cmp.Or(host.IpcMode,
+		"private"), cmp.Or(host.CgroupnsMode, "private")
 	host.Runtime, host.RestartPolicy.Name = cmp.Or(host.Runtime, "runc"), cmp.Or(host.RestartPolicy.Name, "no")
-	host.OomKillDisable, host.LogConfig.Type = cmp.Or(host.OomKillDisable, new(false)), cmp.Or(host.LogConfig.Type, f.logging.Type)
-	if host.LogConfig.Config = under(host.LogConfig.Config, nil); host.LogConfig.Type == f.logging.Type {
+	host.OomKillDisable, host.LogConfig.Type = cmp.Or(host.OomKillDisable,
+		new(false)), cmp.Or(host.LogConfig.Type, f.logging.Type)
+	host.LogConfig.Config = under(host.LogConfig.Config, nil)
+	if host.LogConfig.Type == f.logging.Type {
 		host.LogConfig.Config = under(host.LogConfig.Config, f.logging.Config)
 	}
 	if host.Privileged || host.IpcMode == "host" || host.PidMode == "host" {
@@ -100,7 +105,8 @@ func (f *fake) adapt(host *container.HostConfig) (warnings []string) {
 		host.PidsLimit = nil
 	}
 	if f.cgroup2 && host.MemorySwappiness != nil {
-		warnings = append(warnings, "Your kernel does not support memory swappiness capabilities or the cgroup is not mounted. Memory swappiness discarded.")
+		warnings = append(warnings,
+			"Your kernel does not support memory swappiness capabilities or the cgroup is not mounted. Memory swappiness discarded.")
 	}
 	if f.cgroup2 {
 		host.MemorySwappiness, host.OomKillDisable = nil, nil
@@ -137,15 +143,20 @@ func (f *fake) create(r *http.Request) answer {
 	if config.WorkingDir != "" {
 		config.WorkingDir = path.Clean(config.WorkingDir)
 	}
-	if mergeConfig(config, image.Config); slices.Equal(config.Entrypoint, []string{""}) {
+	mergeConfig(config, image.Config)
+	if slices.Equal(config.Entrypoint, []string{""}) {
 		config.Entrypoint = nil
 	}
 	config.Hostname = cmp.Or(config.Hostname, id[:12])
-	c := &fakeContainer{links: map[string]string{}, files: map[string]string{}, mac: request.MacAddress, InspectResponse: container.InspectResponse{
-		ID: id, Name: "/" + name, Image: image.ID, Config: config, HostConfig: host, State: &container.State{Status: "created"},
-		NetworkSettings: &container.NetworkSettings{Networks: map[string]*network.EndpointSettings{}},
-	}}
-	if refusal := f.place(c, cmp.Or(request.NetworkingConfig, &network.NetworkingConfig{}).EndpointsConfig); refusal != "" {
+	c := &fakeContainer{links: map[string]string{}, files: map[string]string{}, mac: request.MacAddress,
+		InspectResponse: container.InspectResponse{
+			ID: id, Name: "/" + name, Image: image.ID, Config: config, HostConfig: host,
+			State: &container.State{Status: "created"}, NetworkSettings: &container.NetworkSettings{
+				Networks: map[string]*network.EndpointSettings{},
+			},
+		}}
+	refusal := f.place(c, cmp.Or(request.NetworkingConfig, &network.NetworkingConfig{}).EndpointsConfig)
+	if refusal != "" {
 		return answer{400, refusal}
 	}
 	f.Containers[id] = c
@@ -198,7 +209,8 @@ func (f *fake) describe(c *fakeContainer) answer {
 	}
 	var whole object
 	encoded, _ = json.Marshal(shown)
-	if _ = json.Unmarshal(encoded, &whole); f.api < 52 && c.mac != nil {
+	_ = json.Unmarshal(encoded, &whole)
+	if f.api < 52 && c.mac != nil {
 		whole["Config"].(object)["MacAddress"] = c.mac
 	}
 	return answer{200, whole}
@@ -208,7 +220,10 @@ func (f *fake) listContainers(r *http.Request) answer {
 	listed := []container.Summary{}
 	for id, c := range f.Containers {
 		if c.State.Running || flag(r, "all") {
-			listed = append(listed, container.Summary{ID: id, Names: []string{c.Name}, Created: 86400, Status: map[bool]string{true: "Up 1 second"}[c.State.Running]})
+			listed = append(listed, container.Summary{
+				ID: id, Names: []string{c.Name}, Created: 86400,
+				Status: map[bool]string{true: "Up 1 second"}[c.State.Running],
+			})
 		}
 	}
 	return answer{200, listed}
@@ -230,7 +245,9 @@ func (f *fake) containers(r *http.Request, name, action string) answer {
 	case action == "GET logs":
 		return answer{200, append(c.frame(1, c.stdout, flag(r, "stdout")), c.frame(2, c.stderr, flag(r, "stderr"))...)}
 	case action == "GET top":
-		return answer{200, container.TopResponse{Titles: []string{"PID", "CMD"}, Processes: [][]string{{"7", c.Config.Cmd[0]}}}}
+		return answer{
+			200, container.TopResponse{Titles: []string{"PID", "CMD"}, Processes: [][]string{{"7", c.Config.Cmd[0]}}},
+		}
 	case action == "POST wait":
 		return answer{200, container.WaitResponse{StatusCode: int64(c.State.ExitCode)}}
 	case strings.HasSuffix(action, " archive"):
@@ -259,13 +276,19 @@ func (f *fake) containers(r *http.Request, name, action string) answer {
 func (c *fakeContainer) archive(r *http.Request) answer {
 	name := path.Clean(r.FormValue("path"))
 	content, isFile := c.files[name]
-	isDir := name == "/" || slices.ContainsFunc(c.HostConfig.Mounts, func(m mount.Mount) bool { return m.Target == name }) ||
-		slices.ContainsFunc(slices.Collect(maps.Keys(c.files)), func(other string) bool { return strings.HasPrefix(other, name+"/") })
+	isDir := name == "/" || slices.ContainsFunc(c.HostConfig.Mounts, func(m mount.Mount) bool {
+		return m.Target == name
+	}) ||
+		slices.ContainsFunc(slices.Collect(maps.Keys(c.files)), func(other string) bool {
+			return strings.HasPrefix(other, name+"/")
+		})
 	switch {
 	case !isFile && !isDir:
 		return answer{404, "Could not find the file " + name + " in container"}
 	case r.Method == http.MethodHead:
-		stat, _ := json.Marshal(container.PathStat{Name: path.Base(name), Mode: map[bool]fs.FileMode{true: fs.ModeDir}[isDir] | 0o640})
+		stat, _ := json.Marshal(container.PathStat{
+			Name: path.Base(name), Mode: map[bool]fs.FileMode{true: fs.ModeDir}[isDir] | 0o640,
+		})
 		return answer{200, http.Header{"X-Docker-Container-Path-Stat": {base64.StdEncoding.EncodeToString(stat)}}}
 	case r.Method == http.MethodGet:
 		return answer{200, tarOf(map[string]string{path.Base(name): content})}

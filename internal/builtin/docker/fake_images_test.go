@@ -19,7 +19,8 @@ type fakeImage struct {
 
 func (f *fake) image(name string) *fakeImage {
 	for id, image := range f.Images {
-		if f.Tags[name] == id || f.Tags[name+":latest"] == id || strings.HasPrefix(strings.TrimPrefix(id, "sha256:"), strings.TrimPrefix(name, "sha256:")) {
+		if f.Tags[name] == id || f.Tags[name+":latest"] == id ||
+			strings.HasPrefix(strings.TrimPrefix(id, "sha256:"), strings.TrimPrefix(name, "sha256:")) {
 			return image
 		}
 	}
@@ -29,7 +30,8 @@ func (f *fake) image(name string) *fakeImage {
 // store gives equal content one id.
 func (f *fake) store(content any, config container.Config, tag string) string {
 	id := fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Append(nil, content)))
-	if f.Images[id] = (&fakeImage{id, config}); tag != "" {
+	f.Images[id] = (&fakeImage{id, config})
+	if tag != "" {
 		f.Tags[tag] = id
 	}
 	return id
@@ -48,16 +50,21 @@ func (f *fake) describeImage(image *fakeImage) object {
 
 func (f *fake) pull(r *http.Request) answer {
 	name := strings.TrimSuffix(r.FormValue("fromImage")+":"+r.FormValue("tag"), ":")
-	if f.login = r.Header.Get("X-Registry-Auth"); strings.HasPrefix(name, "broken") {
+	f.login = r.Header.Get("X-Registry-Auth")
+	if strings.HasPrefix(name, "broken") {
 		return stream(object{"errorDetail": object{"message": "no space left on device"}})
 	}
 	config := container.Config{Env: []string{"PATH=/bin"}, Cmd: []string{"serve"}}
 	if strings.HasPrefix(name, "full") {
-		config.Entrypoint, config.User, config.WorkingDir, config.Labels = []string{"enter"}, "www", "/srv", map[string]string{"maker": "x"}
-		config.Volumes, config.Healthcheck = map[string]struct{}{"/data": {}}, &container.HealthConfig{Test: []string{"CMD", "probe"}, Interval: 1e9}
+		config.Entrypoint, config.User, config.WorkingDir, config.Labels = []string{"enter"}, "www", "/srv",
+			map[string]string{"maker": "x"}
+		config.Volumes, config.Healthcheck = map[string]struct{}{"/data": {}}, &container.HealthConfig{
+			Test: []string{"CMD", "probe"}, Interval: 1e9,
+		}
 	}
 	f.store(name, config, name)
-	return stream(object{"status": "Pull complete", "id": "a1"}, object{"status": "Status: Downloaded newer image for " + name})
+	return stream(object{"status": "Pull complete", "id": "a1"},
+		object{"status": "Status: Downloaded newer image for " + name})
 }
 
 // load takes each file of the archive for an image, which is tagged with the file's name if that has a colon.
@@ -72,7 +79,9 @@ func (f *fake) load(r *http.Request) answer {
 			f.store(content, container.Config{}, name)
 			messages = append(messages, object{"stream": "Loaded image: " + name + "\n"})
 		} else {
-			messages = append(messages, object{"stream": "Loaded image ID: " + f.store(content, container.Config{}, "") + "\n"})
+			messages = append(messages, object{
+				"stream": "Loaded image ID: " + f.store(content, container.Config{}, "") + "\n",
+			})
 		}
 	}
 	return stream(messages...)
@@ -95,7 +104,8 @@ func (f *fake) images(r *http.Request, name, action string) answer {
 	case name == "json":
 		listed := []object{}
 		for _, each := range f.Images {
-			if described := f.describeImage(each); r.FormValue("filters") != `{"dangling": ["true"]}` || len(described["RepoTags"].([]string)) == 0 {
+			described := f.describeImage(each)
+			if r.FormValue("filters") != `{"dangling": ["true"]}` || len(described["RepoTags"].([]string)) == 0 {
 				listed = append(listed, described)
 			}
 		}
@@ -108,7 +118,9 @@ func (f *fake) images(r *http.Request, name, action string) answer {
 	case action == "GET get":
 		return answer{200, tarOf(map[string]string{name: name})}
 	case action == "GET history":
-		return answer{200, []object{{"Id": image.ID, "CreatedBy": "/bin/sh -c #(nop) CMD serve", "Size": 5}, {"Id": "<missing>"}}}
+		return answer{
+			200, []object{{"Id": image.ID, "CreatedBy": "/bin/sh -c #(nop) CMD serve", "Size": 5}, {"Id": "<missing>"}},
+		}
 	case action == "POST tag":
 		f.Tags[r.FormValue("repo")+":"+r.FormValue("tag")] = image.ID
 		return answer{201, nil}
@@ -138,11 +150,15 @@ func (f *fake) build(r *http.Request) answer {
 	case !found && r.FormValue("remote") == "":
 		return answer{500, "Cannot locate specified Dockerfile: " + name}
 	case strings.Contains(dockerfile, "RUN false"):
-		return stream(object{"stream": "Step 2/2 : RUN false\n"}, object{"stream": "cannot log in with " + r.FormValue("buildargs") + "\n"},
-			object{"errorDetail": object{"code": 1, "message": "The command '/bin/sh -c false' returned a non-zero code: 1"}})
+		return stream(object{"stream": "Step 2/2 : RUN false\n"},
+			object{"stream": "cannot log in with " + r.FormValue("buildargs") + "\n"},
+			object{
+				"errorDetail": object{"code": 1, "message": "The command '/bin/sh -c false' returned a non-zero code: 1"},
+			})
 	}
 	id := f.store([]any{f.context, r.FormValue("buildargs")}, container.Config{Cmd: []string{"serve"}}, r.FormValue("t"))
-	return stream(object{"stream": "Step 1/1 : FROM app\n"}, object{"aux": object{"ID": id}}, object{"stream": "Successfully built " + id[7:19] + "\n"})
+	return stream(object{"stream": "Step 1/1 : FROM app\n"}, object{"aux": object{"ID": id}},
+		object{"stream": "Successfully built " + id[7:19] + "\n"})
 }
 
 func (f *fake) commit(r *http.Request) answer {

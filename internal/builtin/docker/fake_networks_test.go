@@ -25,7 +25,8 @@ func (f *fake) createNetwork(r *http.Request) answer {
 	ipam.Driver = cmp.Or(ipam.Driver, "default")
 	for _, spare := range map[bool][]string{false: {"172.18.0.0/16"}, true: {"172.18.0.0/16", "fd00:18::/64"}}[ipv6] {
 		subnet := netip.MustParsePrefix(spare)
-		if !slices.ContainsFunc(ipam.Config, func(pool network.IPAMConfig) bool { return pool.Subnet.Addr().Is4() == subnet.Addr().Is4() }) {
+		if !slices.ContainsFunc(ipam.Config,
+			func(pool network.IPAMConfig) bool { return pool.Subnet.Addr().Is4() == subnet.Addr().Is4() }) {
 			ipam.Config = append(ipam.Config, network.IPAMConfig{Subnet: subnet, Gateway: subnet.Addr().Next()})
 		}
 	}
@@ -35,9 +36,10 @@ func (f *fake) createNetwork(r *http.Request) answer {
 		}
 	}
 	f.Networks[request.Name] = &network.Inspect{Network: network.Network{
-		Name: request.Name, ID: f.id(), Driver: cmp.Or(request.Driver, "bridge"), Scope: cmp.Or(request.Scope, "local"), IPAM: ipam,
-		EnableIPv4: true, EnableIPv6: ipv6, Internal: request.Internal, Attachable: request.Attachable, Ingress: request.Ingress,
-		Options: under(request.Options, nil), Labels: under(request.Labels, nil),
+		Name: request.Name, ID: f.id(), Driver: cmp.Or(request.Driver, "bridge"), Scope: cmp.Or(request.Scope,
+			"local"), IPAM: ipam,
+		EnableIPv4: true, EnableIPv6: ipv6, Internal: request.Internal, Attachable: request.Attachable,
+		Ingress: request.Ingress, Options: under(request.Options, nil), Labels: under(request.Labels, nil),
 	}}
 	return answer{201, network.CreateResponse{ID: f.Networks[request.Name].ID}}
 }
@@ -59,8 +61,12 @@ func (f *fake) connect(r *http.Request, n *network.Inspect, joining bool) answer
 	case c.networks()[n.Name] != nil && c.State.Running:
 		return answer{403, "endpoint already exists in network " + n.Name}
 	case slices.Contains([]container.NetworkMode{"none", "host"}, c.HostConfig.NetworkMode):
-		return answer{400, "container cannot be connected to multiple networks with one of the networks in private (none) mode"}
-	case fixed.IsValid() && !slices.ContainsFunc(n.IPAM.Config, func(pool network.IPAMConfig) bool { return pool.Subnet.Contains(fixed) }):
+		return answer{
+			400, "container cannot be connected to multiple networks with one of the networks in private (none) mode",
+		}
+	case fixed.IsValid() && !slices.ContainsFunc(n.IPAM.Config, func(pool network.IPAMConfig) bool {
+		return pool.Subnet.Contains(fixed)
+	}):
 		return answer{400, "no configured subnet contains IP address " + fixed.String()}
 	default:
 		c.networks()[n.Name] = settings

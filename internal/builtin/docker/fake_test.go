@@ -88,7 +88,10 @@ func setUp(t *testing.T) (*statetest.Bench, *fake) {
 		seen, _ := json.Marshal(f)
 		return string(seen)
 	}
-	b.Host.Pillar = statetest.Pillar{Dict: value.DictOf("docker-registries", value.DictOf("https://r.example.com", value.DictOf("username", "me", "password", "s3cret")))}
+	b.Host.Pillar = statetest.Pillar{
+		Dict: value.DictOf("docker-registries", value.DictOf("https://r.example.com", value.DictOf("username", "me",
+			"password", "s3cret"))),
+	}
 	return b, f
 }
 

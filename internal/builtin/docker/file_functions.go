@@ -27,8 +27,10 @@ import (
 
 func fileFunctions() []*module.Function {
 	return []*module.Function{
-		declare("copy_to", "Copy a file into a container.", "{name: web, source: 'salt://app.conf', dest: /etc/app.conf}", copyTo),
-		declare("copy_from", "Copy a file out of a container.", "{name: web, source: /etc/app.conf, dest: /tmp}", copyFrom).Alias("docker.cp"),
+		declare("copy_to", "Copy a file into a container.",
+			"{name: web, source: 'salt://app.conf', dest: /etc/app.conf}", copyTo),
+		declare("copy_from", "Copy a file out of a container.", "{name: web, source: /etc/app.conf, dest: /tmp}",
+			copyFrom).Alias("docker.cp"),
 		declare("save", "Write an image to an archive.", "{name: 'app:2', path: /tmp/app.tar.gz}",
 			func(e engine, args saveArgs) (any, error) { return args.save(e, imagePath(args.Name)+"/get") }),
 		declare("export", "Write a container's files to an archive.", "{name: web, path: /tmp/web.tar}",
@@ -77,7 +79,8 @@ func (e engine) stat(id, path string) (string, *pathStat, error) {
 	}
 	response.Body.Close()
 	var found pathStat
-	err = json.NewDecoder(base64.NewDecoder(base64.StdEncoding, strings.NewReader(response.Header.Get("X-Docker-Container-Path-Stat")))).Decode(&found)
+	err = json.NewDecoder(base64.NewDecoder(base64.StdEncoding,
+		strings.NewReader(response.Header.Get("X-Docker-Container-Path-Stat")))).Decode(&found)
 	// The daemon gives the end of a whole chain of links.
 	if err == nil && found.Mode&fs.ModeSymlink != 0 && found.LinkTarget != path {
 		return e.stat(id, found.LinkTarget)
@@ -87,7 +90,8 @@ func (e engine) stat(id, path string) (string, *pathStat, error) {
 
 func (e engine) unpackInto(id, dir string, write func(*tar.Writer) error) error {
 	return streamArchive(write, func(archive io.Reader) error {
-		_, err := e.send(http.MethodPut, withQuery(containerPath(id)+"/archive", "path", dir, "noOverwriteDirNonDir", true), archive, tarHeader())
+		_, err := e.send(http.MethodPut,
+			withQuery(containerPath(id)+"/archive", "path", dir, "noOverwriteDirNonDir", true), archive, tarHeader())
 		return err
 	})
 }
@@ -128,7 +132,9 @@ func copyTo(e engine, args struct {
 		return nil, err
 	}
 	mode := cmp.Or(there, &pathStat{Mode: 0o644}).Mode
-	return true, e.unpackInto(id, dir, func(archive *tar.Writer) error { return addFile(archive, name, hostfs.Realpath(source), mode) })
+	return true, e.unpackInto(id, dir, func(archive *tar.Writer) error {
+		return addFile(archive, name, hostfs.Realpath(source), mode)
+	})
 }
 
 func copyFrom(e engine, args struct {
@@ -149,7 +155,8 @@ func copyFrom(e engine, args struct {
 	if err := args.prepareHere(args.Dest); err != nil {
 		return nil, err
 	}
-	response, err := e.open(http.MethodGet, withQuery(containerPath(container.GetString("Id"))+"/archive", "path", source), nil, nil)
+	response, err := e.open(http.MethodGet,
+		withQuery(containerPath(container.GetString("Id"))+"/archive", "path", source), nil, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -221,7 +228,8 @@ func importFiles(e engine, args struct {
 }) (any, error) {
 	began := time.Now()
 	repository, tag := splitTag(args.reference())
-	done, err := e.upload(withQuery("/images/create", "fromSrc", "-", "repo", repository, "tag", tag), args.Source, fetch.Env(e.call, ""))
+	done, err := e.upload(withQuery("/images/create", "fromSrc", "-", "repo", repository, "tag", tag), args.Source,
+		fetch.Env(e.call, ""))
 	if err != nil || len(done.messages) == 0 {
 		return nil, cmp.Or(err, errors.New("the import ended without an image"))
 	}

@@ -128,7 +128,8 @@ func (b *binds) UnmarshalValue(v any) error {
 		for source, place := range mapping.All() {
 			mode := "rw"
 			if details, ok := place.(*value.Dict); ok {
-				if place, mode = details.Get("bind"), cmp.Or(details.GetString("mode"), mode); value.Truth(details.Get("ro")) {
+				place, mode = details.Get("bind"), cmp.Or(details.GetString("mode"), mode)
+				if value.Truth(details.Get("ro")) {
 					mode = "ro"
 				}
 			}

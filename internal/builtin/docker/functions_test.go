@@ -76,7 +76,8 @@ func TestFunctions(t *testing.T) {
 		{"remove_volume", `{name: data}`, "True"},
 		{"prune", `{images: true, until: 24h}`, "{'images': {'SpaceReclaimed': 0}}"},
 	} {
-		result, err := b.Call().Invoke("docker."+step[0], nil, treetest.Load(t, strings.ReplaceAll(step[1], "DIR", dir)).(*value.Dict))
+		result, err := b.Call().Invoke("docker."+step[0], nil,
+			treetest.Load(t, strings.ReplaceAll(step[1], "DIR", dir)).(*value.Dict))
 		if err != nil {
 			result = err.Error()
 		}
@@ -88,7 +89,9 @@ func TestFunctions(t *testing.T) {
 	}
 	removed, err := b.Call().Invoke("docker.rmi", []any{"snapshot:latest", "none"}, nil)
 	require.NoError(t, err)
-	assert.Equal(t, "{'Layers': [], 'Tags': ['snapshot:latest'], 'retcode': 1, 'Errors': ['Docker answered 404: No such image: none']}", value.Repr(removed))
+	assert.Equal(
+		t, "{'Layers': [], 'Tags': ['snapshot:latest'], 'retcode': 1, 'Errors': ['Docker answered 404: No such image: none']}",
+		value.Repr(removed))
 }
 
 func TestFunctionsOfTheDockerProgram(t *testing.T) {
@@ -99,7 +102,8 @@ func TestFunctionsOfTheDockerProgram(t *testing.T) {
 	script := "#!/bin/sh\nprintf '[%s]' \"$@\" \"$(cat)\" | tee " + dir + "/seen; echo \"$DOCKER_HOST\" >&2\n"
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "docker"), []byte(script), 0o755))
 
-	result, err := b.Call().Invoke("docker.run_all", []any{"web", "grep 'a b'"}, value.DictOf("stdin", "text", "keep_env", true))
+	result, err := b.Call().Invoke("docker.run_all", []any{"web", "grep 'a b'"},
+		value.DictOf("stdin", "text", "keep_env", true))
 	require.NoError(t, err)
 	assert.Equal(t, "[exec][-i]["+f.container("web").ID+"][grep][a b][text]", result.(*value.Dict).Get("stdout"))
 	assert.Equal(t, b.Host.Opts.Get("docker.url"), result.(*value.Dict).Get("stderr"))

@@ -172,15 +172,18 @@ func planImageAbsent(step *state.Step, args struct {
 	if len(present) == 0 {
 		return state.Plan{Comment: "All specified images are not present"}, nil
 	}
-	return state.Plan{Comment: "These images will be removed: " + strings.Join(present, ", "), Apply: func() (state.Outcome, error) {
-		changes := emptyRemoval()
-		for _, name := range present {
-			if err := e.removeImage(name, args.Force, false, changes); err != nil {
-				return state.Outcome{Changes: nonEmpty(changes)}, err
+	return state.Plan{Comment: "These images will be removed: " + strings.Join(present, ", "),
+		Apply: func() (state.Outcome, error) {
+			changes := emptyRemoval()
+			for _, name := range present {
+				if err := e.removeImage(name, args.Force, false, changes); err != nil {
+					return state.Outcome{Changes: nonEmpty(changes)}, err
+				}
 			}
-		}
-		return state.Outcome{Comment: "These images were removed: " + strings.Join(present, ", "), Changes: changes}, nil
-	}}, nil
+			return state.Outcome{
+				Comment: "These images were removed: " + strings.Join(present, ", "), Changes: changes,
+			}, nil
+		}}, nil
 }
 
 // isID needs twelve digits, so that a name such as db is never taken for the start of an id.

@@ -37,7 +37,9 @@ func imageFunctions() []*module.Function {
 	return []*module.Function{
 		about("inspect_image", "Describe an image.", engine.image, whole),
 		declare("images", "Describe images, by their ids.", "{all: true}", images),
-		declare("list_tags", "List every image's tags.", "", func(e engine, _ module.NoArgs) (any, error) { return e.tags() }),
+		declare("list_tags", "List every image's tags.", "", func(e engine, _ module.NoArgs) (any, error) {
+			return e.tags()
+		}),
 		declare("resolve_image_id", "Return an image's id, or False.", named, func(e engine, args nameArg) (any, error) {
 			found, err := e.image(args.Name)
 			if found == nil {
@@ -47,28 +49,35 @@ func imageFunctions() []*module.Function {
 		}),
 		declare("resolve_tag", "Return an image's tag, or else its id, or False.", named, resolveTag),
 		declare("history", "Describe the steps that made an image, from the first.", named, history),
-		declare("layers", "List the ids of an image's layers, from the first.", named, func(e engine, args nameArg) (any, error) {
-			steps, err := e.steps(args.Name)
-			ids := value.NewList()
-			for _, step := range steps {
-				ids.Append(short(step.GetString("Id")))
-			}
-			return ids, err
-		}),
+		declare("layers", "List the ids of an image's layers, from the first.", named,
+			func(e engine, args nameArg) (any, error) {
+				steps, err := e.steps(args.Name)
+				ids := value.NewList()
+				for _, step := range steps {
+					ids.Append(short(step.GetString("Id")))
+				}
+				return ids, err
+			}),
 		declare("search", "Search Docker Hub.", "{name: nginx}", search),
-		declare("pull", "Pull an image.", image, func(e engine, args transferArgs) (any, error) { return args.engine(e.call).pull(args.Image, args.Raw) }).
+		declare("pull", "Pull an image.", image, func(e engine, args transferArgs) (any, error) {
+			return args.engine(e.call).pull(args.Image, args.Raw)
+		}).
 			Order("image,insecure_registry,api_response,client_timeout"),
-		declare("push", "Push an image.", image, func(e engine, args transferArgs) (any, error) { return args.engine(e.call).push(args.Image, args.Raw) }).
+		declare("push", "Push an image.", image, func(e engine, args transferArgs) (any, error) {
+			return args.engine(e.call).push(args.Image, args.Raw)
+		}).
 			Order("image,insecure_registry,api_response,client_timeout"),
-		declare("build", "Build an image from a Dockerfile.", "{path: /srv/app, repository: app, tag: '2'}", func(e engine, args struct {
-			Path string `arg:"path,required" help:"A directory or URL with a Dockerfile."`
-			referenceArgs
-			buildOptions
-			_ struct{} `unsupported:"fileobj"`
-		}) (any, error) {
-			return e.build(args.Path, args.reference(), args.buildOptions)
-		}).Order("path,repository,tag,cache,rm,api_response,fileobj,dockerfile,buildargs,logfile"),
-		declare("sls_build", "Build an image by applying SLS files to another.", "{repository: app, base: 'debian:12', mods: app}", slsBuild),
+		declare("build", "Build an image from a Dockerfile.", "{path: /srv/app, repository: app, tag: '2'}",
+			func(e engine, args struct {
+				Path string `arg:"path,required" help:"A directory or URL with a Dockerfile."`
+				referenceArgs
+				buildOptions
+				_ struct{} `unsupported:"fileobj"`
+			}) (any, error) {
+				return e.build(args.Path, args.reference(), args.buildOptions)
+			}).Order("path,repository,tag,cache,rm,api_response,fileobj,dockerfile,buildargs,logfile"),
+		declare("sls_build", "Build an image by applying SLS files to another.",
+			"{repository: app, base: 'debian:12', mods: app}", slsBuild),
 		declare("load", "Load an archive from docker save.", "{path: 'salt://images/app.tar'}", func(e engine, args struct {
 			Path string `arg:"path,required" help:"The archive: a path, a URL or a salt:// source."`
 			referenceArgs
@@ -83,16 +92,17 @@ func imageFunctions() []*module.Function {
 		}) (any, error) {
 			return e.commit(args.Name, args.reference(), args.Message, args.Author, nil)
 		}),
-		declare("tag", "Give an image another name.", "{name: 'app:2', repository: app, tag: stable}", func(e engine, args struct {
-			nameArg
-			referenceArgs
-			_ struct{} `ignored:"force"`
-		}) (any, error) {
-			if args.Repository == "" {
-				return nil, errors.New("'repository' is required")
-			}
-			return true, e.tag(args.Name, args.reference())
-		}).Order("name,repository,tag,force"),
+		declare("tag", "Give an image another name.", "{name: 'app:2', repository: app, tag: stable}",
+			func(e engine, args struct {
+				nameArg
+				referenceArgs
+				_ struct{} `ignored:"force"`
+			}) (any, error) {
+				if args.Repository == "" {
+					return nil, errors.New("'repository' is required")
+				}
+				return true, e.tag(args.Name, args.reference())
+			}).Order("name,repository,tag,force"),
 		declare("rmi", "Remove images.", "{force: false}", removeImages),
 		declare("dangling", "List the images that have no tag, or remove them.", "{prune: true}", dangling),
 	}
@@ -172,7 +182,8 @@ func history(e engine, args struct {
 	steps, err := e.steps(args.Name)
 	var commands []string
 	for _, step := range steps {
-		command := cmp.Or(strings.TrimPrefix(strings.TrimPrefix(step.GetString("CreatedBy"), "/bin/sh -c "), "#(nop) "), "FROM scratch")
+		command := cmp.Or(strings.TrimPrefix(strings.TrimPrefix(step.GetString("CreatedBy"), "/bin/sh -c "),
+			"#(nop) "), "FROM scratch")
 		bytes, _ := step.Get("Size").(int)
 		step.Delete("CreatedBy")
 		step.Update(value.DictOf("Command", command, "Size_Human", humanSize(bytes)))
@@ -195,7 +206,8 @@ func search(e engine, args struct {
 	for _, each := range listed {
 		official, trusted := each.Get("is_official") == true, each.Get("is_trusted") == true
 		if args.Official && official || args.Trusted && trusted || !args.Official && !args.Trusted {
-			found.Set(each.Get("name"), value.DictOf("Description", each.Get("description"), "Official", official, "Trusted", trusted, "Stars", each.Get("star_count")))
+			found.Set(each.Get("name"), value.DictOf("Description", each.Get("description"), "Official", official,
+				"Trusted", trusted, "Stars", each.Get("star_count")))
 		}
 	}
 	return found, err
@@ -260,7 +272,8 @@ func dangling(e engine, args struct {
 	reports := value.NewDict()
 	for _, image := range listed {
 		id, report := image.GetString("Id"), emptyRemoval()
-		if reports.Set(short(id), value.DictOf("Removed", report)); !args.Prune {
+		reports.Set(short(id), value.DictOf("Removed", report))
+		if !args.Prune {
 			continue
 		}
 		if err := e.removeImage(id, args.Force, false, report); err != nil {

@@ -74,7 +74,8 @@ func TestLoad(t *testing.T) {
 	b.Converges(image, "name", "app", "tag", 2, "load", saved(t, "other:9"))
 	assert.Equal(t, f.Tags["other:9"], f.Tags["app:2"])
 	b.Converges(image, "name", "app", "tag", 3, "load", saved(t, "app:3", "app:4"))
-	assert.Contains(t, b.Apply(image, "name", "app", "tag", 5, "load", saved(t, "app:3", "app:4")).Comment, "holds 2 images")
+	assert.Contains(t, b.Apply(image, "name", "app", "tag", 5, "load", saved(t, "app:3", "app:4")).Comment,
+		"holds 2 images")
 	assert.True(t, b.Apply(image, "name", "app", "tag", 1, "load", saved(t, "newer"), "force", true).Changed())
 	assert.Contains(t, b.Apply(image, "name", "app", "load", "/a", "build", "/b").Comment, "only one of")
 }
@@ -82,17 +83,22 @@ func TestLoad(t *testing.T) {
 func TestBuild(t *testing.T) {
 	b, f := setUp(t)
 	dir := folder(t, map[string]string{
-		".dockerignore": "\uFEFF# Notes\r\n.git\r\n**/*.key\r\nDockerfile*\r\ndocs\r\n!docs/keep.md\r\n", "Dockerfile": "FROM app", "Dockerfile.bad": "RUN false",
+		".dockerignore": "\uFEFF# Notes\r\n.git\r\n**/*.key\r\nDockerfile*\r\ndocs\r\n!docs/keep.md\r\n",
+		"Dockerfile":    "FROM app", "Dockerfile.bad": "RUN false",
 		".git/config": "", "src/main.c": "", "src/tls.key": "", "docs/keep.md": "", "docs/other.md": "",
 	})
 	require.NoError(t, os.Symlink("/etc/passwd", filepath.Join(dir, "link")))
 	log := filepath.Join(t.TempDir(), "log")
-	built := b.Converges(image, "name", "app", "tag", 1, "build", dir, "logfile", log, "kwargs", treetest.Load(t, `{buildargs: {V: 2}, cache: false}`))
-	assert.Equal(t, []string{".dockerignore", "Dockerfile", "docs/keep.md", "link", "src/main.c"}, slices.Sorted(maps.Keys(f.context)))
+	built := b.Converges(image, "name", "app", "tag", 1, "build", dir, "logfile", log, "kwargs",
+		treetest.Load(t, `{buildargs: {V: 2}, cache: false}`))
+	assert.Equal(t, []string{".dockerignore", "Dockerfile", "docs/keep.md", "link", "src/main.c"},
+		slices.Sorted(maps.Keys(f.context)))
 	assert.Equal(t, "-> /etc/passwd", f.context["link"])
 	assert.Equal(t, []string{`{"V": "2"}`, "true"}, []string{f.last.FormValue("buildargs"), f.last.FormValue("nocache")})
 	assert.Contains(t, f.loginSent(), `"r.example.com":{"username":"me"`)
-	assert.Equal(t, []any{f.Tags["app:1"][7:19], "['app:1']"}, []any{built.Changes.Get("Id"), value.Repr(built.Changes.Get("Image"))})
+	assert.Equal(t, []any{f.Tags["app:1"][7:19], "['app:1']"}, []any{
+		built.Changes.Get("Id"), value.Repr(built.Changes.Get("Image")),
+	})
 	logged, _ := os.ReadFile(log)
 	assert.Contains(t, string(logged), "Step 1/1")
 	assert.False(t, b.Apply(image, "name", "app:1", "build", dir, "buildargs", "V=2", "force", true).Changed())
@@ -131,7 +137,8 @@ func TestBuildFromStates(t *testing.T) {
 	assert.Contains(t, b.Apply(image, "name", "app:3", "sls", "app", "base", "app:1").Comment, "a: no such package")
 	output, code = `{"local": ["No matching sls found"]}`, 1
 	assert.Contains(t, b.Apply(image, "name", "app:3", "sls", "none", "base", "app:1").Comment, "No matching sls")
-	assert.Contains(t, b.Apply(image, "name", "app:3", "sls", "app", "pillar", value.MarkAll(value.DictOf("a", "b"))).Comment, "text from an event")
+	assert.Contains(t, b.Apply(image, "name", "app:3", "sls", "app", "pillar",
+		value.MarkAll(value.DictOf("a", "b"))).Comment, "text from an event")
 	assert.Nil(t, f.image("app:3"))
 	assert.Empty(t, f.Containers)
 }

@@ -33,7 +33,8 @@ func (p poolArgs) fields() *value.Dict {
 	for name, address := range p.Auxiliary {
 		auxiliary[name] = canonical(address)
 	}
-	return nonEmpty(value.DictOf("Subnet", canonical(p.Subnet), "IPRange", canonical(p.IPRange), "Gateway", canonical(p.Gateway), "AuxiliaryAddresses", auxiliary))
+	return nonEmpty(value.DictOf("Subnet", canonical(p.Subnet), "IPRange", canonical(p.IPRange),
+		"Gateway", canonical(p.Gateway), "AuxiliaryAddresses", auxiliary))
 }
 
 // ipam returns the API's IPAM.
@@ -68,8 +69,9 @@ func ipamParts(whole any) (parts ipamArgs, err error) {
 	err = cmp.Or(err, parts.IPAMOptions.UnmarshalValue(fields.Get("Options")))
 	for _, item := range value.Listify(fields.Get("Config")) {
 		written, badKeys := respell(item, "Subnet", "IPRange", "Gateway", "AuxiliaryAddresses")
-		pool, _, badValues := decl.Bind[poolArgs](nil, value.DictOf("subnet", written.Get("Subnet"), "iprange", written.Get("IPRange"),
-			"gateway", written.Get("Gateway"), "aux_addresses", written.Get("AuxiliaryAddresses")))
+		pool, _, badValues := decl.Bind[poolArgs](nil,
+			value.DictOf("subnet", written.Get("Subnet"), "iprange", written.Get("IPRange"),
+				"gateway", written.Get("Gateway"), "aux_addresses", written.Get("AuxiliaryAddresses")))
 		parts.Pools, err = append(parts.Pools, pool), cmp.Or(err, badKeys, badValues)
 	}
 	return parts, err
@@ -77,7 +79,8 @@ func ipamParts(whole any) (parts ipamArgs, err error) {
 
 // sameIPAM allows for what the daemon adds: gateways, and a subnet for each kind of address that has none.
 func sameIPAM(have, want *value.Dict) bool {
-	if cmp.Or(have.GetString("Driver"), "default") != cmp.Or(want.GetString("Driver"), "default") || !value.Equal(have.GetDict("Options").Clone(), want.GetDict("Options").Clone()) {
+	if cmp.Or(have.GetString("Driver"), "default") != cmp.Or(want.GetString("Driver"), "default") ||
+		!value.Equal(have.GetDict("Options").Clone(), want.GetDict("Options").Clone()) {
 		return false
 	}
 	for _, ipv6 := range []bool{false, true} {

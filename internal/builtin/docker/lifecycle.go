@@ -122,6 +122,7 @@ func planAbsent(step *state.Step, args removeArgs) (state.Plan, error) {
 	if runState(container) != stopped && !args.Force {
 		return state.Plan{}, errors.New("the container is running; set 'force' to True to remove it")
 	}
-	return state.Will(subject+" will be removed", subject+" was removed", value.DictOf("removed", value.NewList(container.Get("Id"))),
+	return state.Will(subject+" will be removed", subject+" was removed",
+		value.DictOf("removed", value.NewList(container.Get("Id"))),
 		func() error { return e.retire(container, nil) }), nil
 }

@@ -58,8 +58,10 @@ type networkSpec struct {
 
 func (s networkSpec) body() (*value.Dict, error) {
 	ipam, err := s.ipam()
-	return nonEmpty(value.DictOf("Name", s.Name, "Driver", s.Driver, "Options", s.Options, "Labels", s.Labels, "Internal", s.Internal,
-		"EnableIPv6", s.IPv6, "Attachable", s.Attachable, "Scope", s.Scope, "Ingress", s.Ingress, "IPAM", ipam, "CheckDuplicate", s.Unique)), err
+	return nonEmpty(value.DictOf("Name", s.Name, "Driver", s.Driver, "Options", s.Options, "Labels", s.Labels,
+		"Internal", s.Internal,
+		"EnableIPv6", s.IPv6, "Attachable", s.Attachable, "Scope", s.Scope, "Ingress", s.Ingress, "IPAM", ipam,
+		"CheckDuplicate", s.Unique)), err
 }
 
 // networkFields returns the fields by which a network could be created again.
@@ -119,18 +121,19 @@ func planNetwork(step *state.Step, args networkArgs) (_ state.Plan, err error) {
 	if n.joining, err = n.newcomers(step, args); err != nil || !n.isDue() && n.joining.Len() == 0 {
 		return state.Plan{Comment: subject + " already exists, and is configured as specified"}, err
 	}
-	return state.Plan{Comment: subject + " would be set up as specified", Changes: nonEmpty(value.DictOf(args.Name, n.differences)), Apply: func() (state.Outcome, error) {
-		changes := value.NewDict()
-		if n.isDue() {
-			if err := n.build(changes); err != nil {
+	return state.Plan{Comment: subject + " would be set up as specified",
+		Changes: nonEmpty(value.DictOf(args.Name, n.differences)), Apply: func() (state.Outcome, error) {
+			changes := value.NewDict()
+			if n.isDue() {
+				if err := n.build(changes); err != nil {
+					return state.Outcome{Changes: changes}, err
+				}
+			}
+			if err := n.join(n.joining, changes); err != nil {
 				return state.Outcome{Changes: changes}, err
 			}
-		}
-		if err := n.join(n.joining, changes); err != nil {
-			return state.Outcome{Changes: changes}, err
-		}
-		return state.Outcome{Comment: subject + " was set up as specified", Changes: changes}, nil
-	}}, nil
+			return state.Outcome{Comment: subject + " was set up as specified", Changes: changes}, nil
+		}}, nil
 }
 
 func (n networking) isDue() bool { return n.current == nil || n.differences.Len() > 0 }

@@ -21,16 +21,19 @@ type memberArgs struct {
 func networkFunctions() []*module.Function {
 	const network, member, volume = "{network_id: back}", "{container: web, network_id: back}", "{name: data}"
 	return []*module.Function{
-		declare("inspect_network", "Describe a network.", network, func(e engine, args networkIDArg) (any, error) { return existing(e.network, args.Network) }),
+		declare("inspect_network", "Describe a network.", network, func(e engine, args networkIDArg) (any, error) {
+			return existing(e.network, args.Network)
+		}),
 		declare("networks", "Describe networks.", "{names: back}", networks),
 		declare("connected", "List the running containers on a network.", "{name: back}", connected),
-		declare("create_network", "Create a network.", "{name: back, subnet: 10.9.0.0/24}", func(e engine, args networkSpec) (any, error) {
-			body, err := args.body()
-			if err != nil {
-				return nil, err
-			}
-			return e.object(http.MethodPost, "/networks/create", body)
-		}).Order("name,skip_translate,ignore_collisions,validate_ip_addrs,client_timeout"),
+		declare("create_network", "Create a network.", "{name: back, subnet: 10.9.0.0/24}",
+			func(e engine, args networkSpec) (any, error) {
+				body, err := args.body()
+				if err != nil {
+					return nil, err
+				}
+				return e.object(http.MethodPost, "/networks/create", body)
+			}).Order("name,skip_translate,ignore_collisions,validate_ip_addrs,client_timeout"),
 		declare("remove_network", "Remove a network.", network, func(e engine, args networkIDArg) (any, error) {
 			found, err := existing(e.network, args.Network)
 			if err != nil {
@@ -46,7 +49,8 @@ func networkFunctions() []*module.Function {
 		}),
 		declare("disconnect_container_from_network", "Disconnect a container from a network.", member,
 			func(e engine, args memberArgs) (any, error) { return true, e.disconnect(args.Container, args.Network) }),
-		declare("disconnect_all_containers_from_network", "Disconnect a network's running containers, and list them.", network, disconnectAll),
+		declare("disconnect_all_containers_from_network", "Disconnect a network's running containers, and list them.",
+			network, disconnectAll),
 
 		about("inspect_volume", "Describe a volume.", engine.volume, whole),
 		declare("volumes", "Describe volumes.", "{filters: {dangling: true}}", func(e engine, args struct {
@@ -54,8 +58,12 @@ func networkFunctions() []*module.Function {
 		}) (any, error) {
 			return e.object(http.MethodGet, withQuery("/volumes", "filters", filtersOf(args.Filters)), nil)
 		}),
-		declare("create_volume", "Create a volume.", volume, func(e engine, args volumeSpec) (any, error) { return e.createVolume(args) }),
-		declare("remove_volume", "Remove a volume with its data.", volume, func(e engine, args nameArg) (any, error) { return true, e.delete(volumePath(args.Name)) }),
+		declare("create_volume", "Create a volume.", volume, func(e engine, args volumeSpec) (any, error) {
+			return e.createVolume(args)
+		}),
+		declare("remove_volume", "Remove a volume with its data.", volume, func(e engine, args nameArg) (any, error) {
+			return true, e.delete(volumePath(args.Name))
+		}),
 	}
 }
 

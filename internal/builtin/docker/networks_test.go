@@ -42,7 +42,8 @@ func TestEachNetworkSettingReplacesTheLast(t *testing.T) {
 			b.Converges(present, append(written(t, arguments), "name", "back")...)
 		}
 		assert.Contains(t, b.Apply(present, "name", "back", "gateway", "10.1.0.1").Comment, "needs a subnet")
-		assert.Contains(t, b.Apply(present, "name", "back", "subnet", "10.1.0.0/16", "ipam", value.NewDict()).Comment, "cannot be mixed")
+		assert.Contains(t, b.Apply(present, "name", "back", "subnet", "10.1.0.0/16", "ipam", value.NewDict()).Comment,
+			"cannot be mixed")
 	}
 }
 
@@ -55,16 +56,20 @@ func TestMembersOfANetwork(t *testing.T) {
 	back := b.Apply(present, "name", "back", "subnet", "10.9.0.0/24", "driver", "missing")
 	assert.Contains(t, back.Comment, `plugin "missing" not found`)
 	assert.False(t, b.Apply(running, onBack...).Changed(), "the old network is back, with its members")
-	assert.Contains(t, b.Apply(running, web(written(t, `{networks: [{back: [{ipv4_address: 10.7.0.1}]}]}`)...)...).Comment, "no configured subnet")
+	assert.Contains(t, b.Apply(running,
+		web(written(t, `{networks: [{back: [{ipv4_address: 10.7.0.1}]}]}`)...)...).Comment, "no configured subnet")
 	assert.False(t, b.Apply(running, onBack...).Changed(), "so is the old address")
 
-	assert.Equal(t, "['web']", value.Repr(b.Converges(present, "name", "back", "subnet", "10.8.0.0/24").Changes.Get("reconnected")))
+	assert.Equal(t, "['web']",
+		value.Repr(b.Converges(present, "name", "back", "subnet", "10.8.0.0/24").Changes.Get("reconnected")))
 	assert.Equal(t, []string{"www"}, f.container("web").networks()["back"].Aliases)
 	b.Converges(running, web("networks", "back")...)
 	assert.Empty(t, f.container("web").networks()["back"].Aliases)
 
-	assert.Equal(t, "{'connected': ['db']}", value.Repr(b.Converges(present, "name", "back", "containers", "db,later").Changes))
-	assert.Equal(t, "['web']", value.Repr(b.Converges(present, "name", "back", "containers", "db", "internal", true).Changes.Get("disconnected")))
+	assert.Equal(t, "{'connected': ['db']}",
+		value.Repr(b.Converges(present, "name", "back", "containers", "db,later").Changes))
+	assert.Equal(t, "['web']",
+		value.Repr(b.Converges(present, "name", "back", "containers", "db", "internal", true).Changes.Get("disconnected")))
 	b.Converges("docker_network.absent", "name", "back")
 	assert.Equal(t, []string{"bridge"}, networksOf(f, "db"))
 }
@@ -81,9 +86,11 @@ func TestAContainersNetworks(t *testing.T) {
 
 func TestVolumes(t *testing.T) {
 	b, _ := setUp(t)
-	created := b.Converges("docker_volume.present", "name", "data", "driver_opts", []any{value.DictOf("o", "password=s3cret")})
+	created := b.Converges("docker_volume.present", "name", "data", "driver_opts",
+		[]any{value.DictOf("o", "password=s3cret")})
 	assert.NotContains(t, value.Repr(created.Changes), "s3cret")
 	assert.Contains(t, b.Apply("docker_volume.present", "name", "data", "driver", "nfs").Comment, "set 'force'")
-	assert.Equal(t, []any{"removed", "created"}, b.Converges("docker_volume.present", "name", "data", "driver", "nfs", "force", true).Changes.Keys())
+	assert.Equal(t, []any{"removed", "created"},
+		b.Converges("docker_volume.present", "name", "data", "driver", "nfs", "force", true).Changes.Keys())
 	b.Converges("docker_volume.absent", "name", "data")
 }

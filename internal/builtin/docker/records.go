@@ -116,7 +116,8 @@ func perDevice(v any, field string) ([]*value.Dict, error) {
 	for _, record := range all {
 		var amount size
 		if !path.IsAbs(record.GetString("Path")) || amount.UnmarshalValue(record.Get(field)) != nil {
-			return nil, fmt.Errorf("has %s:%s, which is not an absolute path and a number", record.Get("Path"), record.Get(field))
+			return nil, fmt.Errorf("has %s:%s, which is not an absolute path and a number", record.Get("Path"),
+				record.Get(field))
 		}
 		record.Set(field, int(amount))
 	}

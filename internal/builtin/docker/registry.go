@@ -70,7 +70,8 @@ func (e engine) declaredLogins() (logins, error) {
 			}
 			for address := range source.GetDict(key).All() {
 				fields := source.GetDict(key).GetDict(address)
-				found.add(value.Str(address), value.Str(cmp.Or(fields.Get("username"), any(""))), value.Str(fields.Get("password")))
+				found.add(value.Str(address), value.Str(cmp.Or(fields.Get("username"), any(""))),
+					value.Str(fields.Get("password")))
 			}
 		}
 	}
@@ -83,7 +84,8 @@ func (e engine) logins() (logins, error) {
 	var saved struct {
 		Auths map[string]struct{ Auth []byte }
 	}
-	path := filepath.Join(cmp.Or(shell.JobEnvironment(e.call).All()["DOCKER_CONFIG"], hostfs.ExpandUser("~/.docker")), "config.json")
+	path := filepath.Join(cmp.Or(shell.JobEnvironment(e.call).All()["DOCKER_CONFIG"], hostfs.ExpandUser("~/.docker")),
+		"config.json")
 	if content, readErr := os.ReadFile(path); readErr == nil && json.Unmarshal(content, &saved) != nil && len(found) == 0 {
 		return nil, fmt.Errorf("%s is not a valid configuration of Docker", path)
 	}
@@ -144,7 +146,10 @@ func (p progress) output() string {
 
 // report sums up the progress under Salt's keys.
 func (p progress) report(began time.Time, withRaw bool) *value.Dict {
-	kinds := map[string]string{"Pull complete": "Pulled", "Already exists": "Already_Pulled", "Pushed": "Pushed", "Layer already exists": "Already_Pushed"}
+	kinds := map[string]string{
+		"Pull complete": "Pulled", "Already exists": "Already_Pulled", "Pushed": "Pushed",
+		"Layer already exists": "Already_Pushed",
+	}
 	layers, report := value.NewDict(), value.NewDict()
 	for _, each := range p.messages {
 		if status, isFinal := strings.CutPrefix(each.Status, "Status: "); isFinal {
@@ -153,7 +158,8 @@ func (p progress) report(began time.Time, withRaw bool) *value.Dict {
 			note(layers, kind, each.ID)
 		}
 	}
-	if report.Update(nonEmpty(value.DictOf("Layers", layers))); withRaw {
+	report.Update(nonEmpty(value.DictOf("Layers", layers)))
+	if withRaw {
 		report.Set("API_Response", p.raw)
 	}
 	return timed(report, began)

@@ -43,7 +43,9 @@ func planRun(step *state.Step, args struct {
 		if args.Background {
 			return state.Outcome{Comment: "Container was run" + where, Changes: report}, nil
 		}
-		outcome := state.Outcome{Comment: "Container ran and exited with a return code of " + value.Str(report.Get("ExitCode")), Changes: report}
+		outcome := state.Outcome{
+			Comment: "Container ran and exited with a return code of " + value.Str(report.Get("ExitCode")), Changes: report,
+		}
 		if args.Failhard && report.Get("ExitCode") != 0 {
 			return state.Outcome{Changes: report}, errors.New(outcome.Comment)
 		}
@@ -95,7 +97,8 @@ func (a runArgs) makeRoom(e engine) (*value.Dict, error) {
 	case old == nil:
 		return value.NewDict(), err
 	case runState(old) != stopped && (!a.Replace || !a.Force):
-		return nil, fmt.Errorf("container '%s' exists and is running; set 'replace' and 'force' to True to remove it", a.Name)
+		return nil, fmt.Errorf("container '%s' exists and is running; set 'replace' and 'force' to True to remove it",
+			a.Name)
 	case !a.Replace:
 		return nil, fmt.Errorf("container '%s' exists; set 'replace' to True to remove it", a.Name)
 	default:
@@ -113,7 +116,8 @@ func (e engine) await(id string, report *value.Dict) error {
 	}
 	report.Set("ExitCode", code)
 	output, err := e.logs(id, logArgs{Stdout: true, Stderr: true})
-	if report.Set("Logs", output); err != nil { // Some logging drivers cannot be read.
+	report.Set("Logs", output)
+	if err != nil { // Some logging drivers cannot be read.
 		note(report, "Warnings", "Failed to get logs from container: "+err.Error())
 	}
 	return nil
@@ -150,7 +154,8 @@ func (e engine) logs(name string, a logArgs) (string, error) {
 	return strings.ToValidUTF8(output, "\uFFFD"), cmp.Or(err, badFrames)
 }
 
-// unframe reads output without a terminal, where each piece follows eight bytes: its stream, three zeros and its length.
+// unframe reads output without a terminal, where each piece follows eight bytes: its stream, three zeros and its
+// length.
 func unframe(stream []byte) (string, error) {
 	const header, daemonStream = 8, 3
 	var output strings.Builder

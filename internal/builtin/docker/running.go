@@ -70,17 +70,18 @@ func planRunning(step *state.Step, args runningArgs) (state.Plan, error) {
 			return state.Plan{Comment: fmt.Sprintf("Container '%s' is already configured as specified", args.Name)}, nil
 		}
 	}
-	return state.Plan{Comment: fmt.Sprintf("Container '%s' would be %s", args.Name, verb), Changes: changes, Apply: func() (state.Outcome, error) {
-		done := value.NewDict()
-		if err := act(done); err != nil {
-			return state.Outcome{Changes: done}, err
-		}
-		done.Update(changes)
-		if err := d.start(done); err != nil {
-			return state.Outcome{Changes: done}, err
-		}
-		return state.Outcome{Comment: fmt.Sprintf("Container '%s' was %s", args.Name, verb), Changes: done}, nil
-	}}, nil
+	return state.Plan{Comment: fmt.Sprintf("Container '%s' would be %s", args.Name, verb), Changes: changes,
+		Apply: func() (state.Outcome, error) {
+			done := value.NewDict()
+			if err := act(done); err != nil {
+				return state.Outcome{Changes: done}, err
+			}
+			done.Update(changes)
+			if err := d.start(done); err != nil {
+				return state.Outcome{Changes: done}, err
+			}
+			return state.Outcome{Comment: fmt.Sprintf("Container '%s' was %s", args.Name, verb), Changes: done}, nil
+		}}, nil
 }
 
 func (d deployment) reasonsToReplace() (*value.Dict, error) {
@@ -101,7 +102,8 @@ func (d deployment) reasonsToReplace() (*value.Dict, error) {
 			return nil, state.NotYet(err)
 		}
 		both.replaceGuesses(trial)
-		if differences, _ = both.differences(); differences.Len() == 0 {
+		differences, _ = both.differences()
+		if differences.Len() == 0 {
 			warn(d.step, warnings)
 		}
 	}
@@ -158,7 +160,8 @@ func (d deployment) start(changes *value.Dict) error {
 		changes.Set("state", oldAndNew(runState(d.current), runState(now)))
 	}
 	if d.args.Start && runState(now) != running {
-		return fmt.Errorf("container '%s' does not stay running; its exit code is %s", d.args.Name, value.Str(now.GetDict("State").Get("ExitCode")))
+		return fmt.Errorf("container '%s' does not stay running; its exit code is %s", d.args.Name,
+			value.Str(now.GetDict("State").Get("ExitCode")))
 	}
 	return nil
 }
@@ -168,7 +171,8 @@ func watchRunning(step *state.Step, args runningArgs) (state.Plan, error) {
 		args.Force = true
 		return planRunning(step, args)
 	}
-	return state.Will("Signal "+args.WatchAction+" would be sent to container", "Sent signal "+args.WatchAction+" to container", value.DictOf("signal", args.WatchAction),
+	return state.Will("Signal "+args.WatchAction+" would be sent to container",
+		"Sent signal "+args.WatchAction+" to container", value.DictOf("signal", args.WatchAction),
 		func() error { return engineOf(step.Call).signal(args.Name, args.WatchAction) }), nil
 }
 

@@ -20,14 +20,18 @@ type spec struct {
 func (s settings) spec(call *module.Call) (spec, error) {
 	command, badCommand := argv(call, s.Command)
 	entrypoint, badEntrypoint := argv(call, s.Entrypoint)
-	config := value.DictOf("Cmd", command, "Entrypoint", entrypoint, "Env", s.Environment.lines(), "Labels", s.Labels, "User", s.User,
-		"WorkingDir", s.WorkingDir, "Hostname", s.Hostname, "Domainname", s.Domainname, "StopSignal", s.StopSignal,
-		"StopTimeout", optional(s.StopTimeout), "Tty", s.TTY, "OpenStdin", s.StdinOpen, "NetworkDisabled", s.NetworkDisabled,
-		"Healthcheck", s.Healthcheck.fields, "Volumes", setOf(slices.Concat(s.Volumes, bindTargets(s.Binds))),
+	config := value.DictOf("Cmd", command, "Entrypoint", entrypoint, "Env", s.Environment.lines(),
+		"Labels", s.Labels, "User", s.User, "WorkingDir", s.WorkingDir, "Hostname", s.Hostname,
+		"Domainname", s.Domainname, "StopSignal", s.StopSignal,
+		"StopTimeout", optional(s.StopTimeout), "Tty", s.TTY, "OpenStdin", s.StdinOpen,
+		"NetworkDisabled", s.NetworkDisabled, "Healthcheck", s.Healthcheck.fields,
+		"Volumes", setOf(slices.Concat(s.Volumes, bindTargets(s.Binds))),
 		"ExposedPorts", setOf(slices.Concat(keysOf(s.Ports.bindings), keysOf(s.PortBindings.bindings))))
-	host := value.DictOf("RestartPolicy", s.Restart.fields, "AutoRemove", s.AutoRemove, "LogConfig", s.logging(), "Runtime", s.Runtime,
-		"Isolation", s.Isolation, "Init", optional(s.Init))
-	for _, part := range []*value.Dict{s.networkFields(), s.storageFields(), s.accessFields(), s.limitFields(), s.HostConfig} {
+	host := value.DictOf("RestartPolicy", s.Restart.fields, "AutoRemove", s.AutoRemove, "LogConfig", s.logging(),
+		"Runtime", s.Runtime, "Isolation", s.Isolation, "Init", optional(s.Init))
+	for _, part := range []*value.Dict{
+		s.networkFields(), s.storageFields(), s.accessFields(), s.limitFields(), s.HostConfig,
+	} {
 		host.Update(part)
 	}
 	return spec{s, config, host}, errors.Join(badCommand, badEntrypoint, s.Healthcheck.guard(call))
@@ -99,7 +103,8 @@ func (s networkSettings) mode() string {
 }
 
 func isUserNetwork(mode string) bool {
-	return !slices.Contains([]string{"", "default", "bridge", "host", "none"}, mode) && !strings.HasPrefix(mode, "container:")
+	return !slices.Contains([]string{"", "default", "bridge", "host", "none"}, mode) &&
+		!strings.HasPrefix(mode, "container:")
 }
 
 func (s networkSettings) networkFields() *value.Dict {
@@ -107,8 +112,9 @@ func (s networkSettings) networkFields() *value.Dict {
 	if isUserNetwork(s.mode()) {
 		links = nil
 	}
-	return value.DictOf("PortBindings", s.PortBindings.bindings, "PublishAllPorts", s.PublishAll, "NetworkMode", s.mode(), "Links", links,
-		"Dns", s.DNS, "DnsSearch", s.DNSSearch, "DnsOptions", s.DNSOptions, "ExtraHosts", s.ExtraHosts)
+	return value.DictOf("PortBindings", s.PortBindings.bindings, "PublishAllPorts", s.PublishAll,
+		"NetworkMode", s.mode(), "Links", links, "Dns", s.DNS, "DnsSearch", s.DNSSearch, "DnsOptions", s.DNSOptions,
+		"ExtraHosts", s.ExtraHosts)
 }
 
 // wiring returns the networks to be on. On a user's network, links belong to the endpoint.
@@ -119,7 +125,9 @@ func (s networkSettings) wiring() wiring {
 	}
 	first := endpoint{s.NetworkMode, wanted.on(s.NetworkMode).Clone()}
 	first.config.Set("Links", value.From(slices.Concat(value.Strings(first.config.Get("Links")), s.Links)))
-	wanted.endpoints = append(slices.DeleteFunc(wanted.endpoints, func(each endpoint) bool { return each.network == first.network }), first)
+	wanted.endpoints = append(slices.DeleteFunc(wanted.endpoints, func(each endpoint) bool {
+		return each.network == first.network
+	}), first)
 	return wanted
 }
 
@@ -130,19 +138,21 @@ func (s storageSettings) storageFields() *value.Dict {
 
 func (s accessSettings) accessFields() *value.Dict {
 	return value.DictOf("Privileged", s.Privileged, "CapAdd", s.CapAdd, "CapDrop", s.CapDrop, "SecurityOpt", s.SecurityOpt,
-		"GroupAdd", s.GroupAdd, "Devices", s.Devices, "DeviceCgroupRules", s.DeviceRules, "DeviceRequests", s.DeviceRequests,
-		"PidMode", s.PidMode, "IpcMode", s.IpcMode, "UTSMode", s.UTSMode, "UsernsMode", s.UsernsMode, "CgroupnsMode", s.CgroupnsMode,
-		"Sysctls", s.Sysctls)
+		"GroupAdd", s.GroupAdd, "Devices", s.Devices, "DeviceCgroupRules", s.DeviceRules,
+		"DeviceRequests", s.DeviceRequests,
+		"PidMode", s.PidMode, "IpcMode", s.IpcMode, "UTSMode", s.UTSMode, "UsernsMode", s.UsernsMode,
+		"CgroupnsMode", s.CgroupnsMode, "Sysctls", s.Sysctls)
 }
 
 func (s limitSettings) limitFields() *value.Dict {
 	return value.DictOf("Ulimits", s.Ulimits, "PidsLimit", s.PidsLimit, "CgroupParent", s.CgroupParent,
-		"Memory", s.Memory, "MemorySwap", s.MemorySwap, "MemoryReservation", s.MemoryReservation, "MemorySwappiness", optional(s.Swappiness),
-		"OomKillDisable", s.OomKillDisable, "OomScoreAdj", s.OomScoreAdj,
+		"Memory", s.Memory, "MemorySwap", s.MemorySwap, "MemoryReservation", s.MemoryReservation,
+		"MemorySwappiness", optional(s.Swappiness), "OomKillDisable", s.OomKillDisable, "OomScoreAdj", s.OomScoreAdj,
 		"CpuShares", s.CPUShares, "CpuPeriod", s.CPUPeriod, "CpuQuota", s.CPUQuota, "NanoCpus", s.NanoCPUs,
-		"CpuRealtimePeriod", s.RealtimePeriod, "CpuRealtimeRuntime", s.RealtimeRuntime, "CpusetCpus", s.CPUSet, "CpusetMems", s.MemorySet,
-		"BlkioWeight", s.BlkioWeight, "BlkioWeightDevice", s.DeviceWeights, "BlkioDeviceReadBps", s.ReadBytes,
-		"BlkioDeviceWriteBps", s.WriteBytes, "BlkioDeviceReadIOps", s.Reads, "BlkioDeviceWriteIOps", s.Writes)
+		"CpuRealtimePeriod", s.RealtimePeriod, "CpuRealtimeRuntime", s.RealtimeRuntime, "CpusetCpus", s.CPUSet,
+		"CpusetMems", s.MemorySet, "BlkioWeight", s.BlkioWeight, "BlkioWeightDevice", s.DeviceWeights,
+		"BlkioDeviceReadBps", s.ReadBytes, "BlkioDeviceWriteBps", s.WriteBytes, "BlkioDeviceReadIOps", s.Reads,
+		"BlkioDeviceWriteIOps", s.Writes)
 }
 
 // zeroCounts tells whether a field's zero differs from its absence.
@@ -165,7 +175,8 @@ func (s spec) body(image string) *value.Dict {
 	body, host := sent(s.config), sent(s.host)
 	host.Update(s.HostConfig)
 	input := s.StdinOpen && !s.Detach
-	body.Update(nonEmpty(value.DictOf("AttachStdout", !s.Detach, "AttachStderr", !s.Detach, "AttachStdin", input, "StdinOnce", input)))
+	body.Update(nonEmpty(value.DictOf("AttachStdout", !s.Detach, "AttachStderr", !s.Detach, "AttachStdin", input,
+		"StdinOnce", input)))
 	body.Update(value.DictOf("Image", image, "HostConfig", host))
 	return body
 }

@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	// stage is a volume in the build's container. A commit leaves volumes out, so the tree and pillar stay out of the image.
+	// stage is a volume in the build's container. A commit leaves volumes out, so the tree and pillar stay out of the
+	// image.
 	stage = "/.brine"
 	// stageTop names the top file of both trees, as one setting does.
 	stageTop = "brine-build-top.sls"
@@ -40,7 +41,8 @@ type stateBuild struct {
 
 func (b stateBuild) check() error {
 	if holdsEventText(b.Pillar) {
-		return errors.New("'pillar' holds text from an event, which the container could not tell from the tree's own; pass it through '| safe' if it is meant")
+		return errors.New(
+			"'pillar' holds text from an event, which the container could not tell from the tree's own; pass it through '| safe' if it is meant")
 	}
 	return nil
 }
@@ -54,7 +56,9 @@ func holdsEventText(v any) bool {
 		return slices.ContainsFunc(all, holdsEventText)
 	}
 	text, _ := value.AsText(v)
-	return slices.ContainsFunc(text.WithoutPlainWords().Spans, func(span value.Span) bool { return span.Mark != value.Safe })
+	return slices.ContainsFunc(text.WithoutPlainWords().Spans, func(span value.Span) bool {
+		return span.Mark != value.Safe
+	})
 }
 
 // run returns the image's Id, or in a dry run the states' results.
@@ -63,9 +67,14 @@ func (b stateBuild) run(e engine, reference string) (_ *value.Dict, err error) {
 	if err != nil {
 		return nil, err
 	}
-	command := []string{stage + "/brine", "call", "--local", "--config-dir", stage, "--out", "json", "--retcode-passthrough", "state.highstate", fmt.Sprintf("test=%t", b.dryRun)}
-	created, err := e.object(http.MethodPost, "/containers/create", value.DictOf("Image", b.Base, "Entrypoint", command, "HostConfig", value.DictOf(
-		"Mounts", value.NewList(value.DictOf("Type", "volume", "Target", stage)), "LogConfig", value.DictOf("Type", "json-file"))))
+	command := []string{
+		stage + "/brine", "call", "--local", "--config-dir", stage, "--out", "json", "--retcode-passthrough",
+		"state.highstate", fmt.Sprintf("test=%t", b.dryRun),
+	}
+	created, err := e.object(http.MethodPost, "/containers/create",
+		value.DictOf("Image", b.Base, "Entrypoint", command, "HostConfig", value.DictOf(
+			"Mounts", value.NewList(value.DictOf("Type", "volume",
+				"Target", stage)), "LogConfig", value.DictOf("Type", "json-file"))))
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +117,8 @@ func (b stateBuild) apply(e engine, id string) (*value.Dict, error) {
 		complaints, _ := e.logs(id, logArgs{Stderr: true}) // They only add to the error.
 		failures = lastLines(strings.Join(append(value.Strings(byAgent.Get("local")), complaints), "\n"))
 	}
-	return nil, fmt.Errorf("applying %s to %s failed with exit code %s:%s", strings.Join(b.mods, ", "), b.Base, value.Str(code), failures)
+	return nil, fmt.Errorf("applying %s to %s failed with exit code %s:%s", strings.Join(b.mods, ", "), b.Base,
+		value.Str(code), failures)
 }
 
 func failuresOf(results *value.Dict) (failures string) {
@@ -129,7 +139,8 @@ func (b stateBuild) pack(e engine, archive *tar.Writer) error {
 		return err
 	}
 	settings := value.DictOf("id", e.call.Host.ID, "file_client", "local", "root_dir", stage+"/run", "state_top", stageTop,
-		"file_roots", value.DictOf(b.env, []string{stage + "/states"}), "pillar_roots", value.DictOf("base", []string{stage + "/pillar"}))
+		"file_roots", value.DictOf(b.env, []string{stage + "/states"}),
+		"pillar_roots", value.DictOf("base", []string{stage + "/pillar"}))
 	for _, key := range []string{"renderer", "jinja_env", "jinja_sls_env", "failhard", "state_auto_order"} {
 		if content := e.call.Opts().Get(key); content != nil {
 			settings.Set(key, content)
@@ -161,7 +172,8 @@ func (b stateBuild) packTree(e engine, archive *tar.Writer) error {
 		return err
 	}
 	for _, name := range listing.EmptyDirs {
-		if err := archive.WriteHeader(&tar.Header{Name: path.Join("states", name) + "/", Typeflag: tar.TypeDir, Mode: 0o755}); err != nil {
+		if err := archive.WriteHeader(
+			&tar.Header{Name: path.Join("states", name) + "/", Typeflag: tar.TypeDir, Mode: 0o755}); err != nil {
 			return err
 		}
 	}

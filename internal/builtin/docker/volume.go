@@ -15,7 +15,8 @@ type volumeSpec struct {
 }
 
 func (e engine) createVolume(s volumeSpec) (*value.Dict, error) {
-	return e.object(http.MethodPost, "/volumes/create", nonEmpty(value.DictOf("Name", s.Name, "Driver", s.Driver, "DriverOpts", s.Options)))
+	return e.object(http.MethodPost, "/volumes/create",
+		nonEmpty(value.DictOf("Name", s.Name, "Driver", s.Driver, "DriverOpts", s.Options)))
 }
 
 func planVolume(step *state.Step, args struct {
@@ -28,7 +29,9 @@ func planVolume(step *state.Step, args struct {
 		return state.Plan{Comment: subject + " already exists."}, err
 	}
 	if current != nil && !args.Force {
-		return state.Plan{}, fmt.Errorf("volume '%s' has the driver '%s'; set 'force' to True to replace it and lose its data", args.Name, current.GetString("Driver"))
+		return state.Plan{}, fmt.Errorf(
+			"volume '%s' has the driver '%s'; set 'force' to True to replace it and lose its data", args.Name,
+			current.GetString("Driver"))
 	}
 	verb := "replaced"
 	if current == nil {

@@ -19,13 +19,25 @@ import (
 // Functions returns the environ.* functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "environ.get", Summary: "Return one environment variable.", Example: "{key: HOME}"}, get),
-		module.Declare(decl.Doc{Name: "environ.item", Summary: "Return some environment variables.", Example: "{keys: [HOME, PATH]}"}, item),
+		module.Declare(decl.Doc{
+			Name: "environ.get", Summary: "Return one environment variable.", Example: "{key: HOME}",
+		}, get),
+		module.Declare(decl.Doc{
+			Name: "environ.item", Summary: "Return some environment variables.", Example: "{keys: [HOME, PATH]}",
+		}, item),
 		module.Declare(decl.Doc{Name: "environ.items", Summary: "Return all environment variables."}, items),
-		module.Declare(decl.Doc{Name: "environ.has_value", Summary: "Tell whether a variable is set, or is set to a value.", Example: "{key: LANG, value: C}"}, hasValue),
-		module.Declare(decl.Doc{Name: "environ.setval", Summary: "Set one variable for the rest of this job.", Example: "{key: LANG, val: C}"}, setValue).
+		module.Declare(decl.Doc{
+			Name: "environ.has_value", Summary: "Tell whether a variable is set, or is set to a value.",
+			Example: "{key: LANG, value: C}",
+		}, hasValue),
+		module.Declare(decl.Doc{
+			Name: "environ.setval", Summary: "Set one variable for the rest of this job.", Example: "{key: LANG, val: C}",
+		}, setValue).
 			Order("key,val,false_unsets,permanent"),
-		module.Declare(decl.Doc{Name: "environ.setenv", Summary: "Set several variables for the rest of this job.", Example: "{environ: {LANG: C}}"}, setEnv).
+		module.Declare(decl.Doc{
+			Name: "environ.setenv", Summary: "Set several variables for the rest of this job.",
+			Example: "{environ: {LANG: C}}",
+		}, setEnv).
 			Order("environ,false_unsets,clear_all,update_minion,permanent"),
 	}
 }
@@ -33,7 +45,10 @@ func Functions() []*module.Function {
 // States returns the environ.* states.
 func States() []*state.Function {
 	return []*state.Function{
-		state.Declare(decl.Doc{Name: "environ.setenv", Summary: "Set environment variables for the commands of later states.", Example: "{name: LANG, value: C}"}, planSetEnv),
+		state.Declare(decl.Doc{
+			Name: "environ.setenv", Summary: "Set environment variables for the commands of later states.",
+			Example: "{name: LANG, value: C}",
+		}, planSetEnv),
 	}
 }
 
@@ -98,13 +113,15 @@ func (o options) resolve(call *module.Call, wanted *value.Dict) (*value.Dict, er
 		text, isText := value.AsString(content)
 		switch {
 		case name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(text, "\x00"):
-			return nil, fmt.Errorf("%q cannot be set: a name must not be empty or hold '=', and nothing may hold a NUL", name)
+			return nil, fmt.Errorf(
+				"%q cannot be set: a name must not be empty or hold '=', and nothing may hold a NUL", name)
 		case content == false:
 			resolved.Set(name, cleared)
 		case isText:
 			resolved.Set(name, text)
 		default:
-			return nil, fmt.Errorf("the value of %s must be text or False, not a value of type %s; put it in quotes", name, value.TypeName(content))
+			return nil, fmt.Errorf("the value of %s must be text or False, not a value of type %s; put it in quotes",
+				name, value.TypeName(content))
 		}
 	}
 	return resolved, nil
@@ -153,7 +170,9 @@ func setValue(call *module.Call, args struct {
 	FalseUnsets bool     `arg:"false_unsets" help:"Let False remove the variable."`
 	_           struct{} `ignored:"permanent"`
 }) (any, error) {
-	_, err := setEnv(call, setEnvArgs{Environ: value.DictOf(args.Key, args.Value), options: options{FalseUnsets: args.FalseUnsets}})
+	_, err := setEnv(call, setEnvArgs{
+		Environ: value.DictOf(args.Key, args.Value), options: options{FalseUnsets: args.FalseUnsets},
+	})
 	return lookUp(call, args.Key, nil), err
 }
 
@@ -181,7 +200,9 @@ func planSetEnv(step *state.Step, args struct {
 	}
 	if step.DryRun() {
 		// Salt's dry run of this one state says True, and not None.
-		return state.Plan{Result: &state.Result{Verdict: state.Succeeded, Comment: "Environ values will be changed", Changes: changes}}, nil
+		return state.Plan{
+			Result: &state.Result{Verdict: state.Succeeded, Comment: "Environ values will be changed", Changes: changes},
+		}, nil
 	}
 	return state.Plan{Apply: func() (state.Outcome, error) {
 		return state.Outcome{Comment: "Environ values were set", Changes: resolved}, args.set(step.Call, resolved)

@@ -35,14 +35,16 @@ func TestSendGathersItsData(t *testing.T) {
 	_, err := b.Call().Invoke("event.send", []any{"tag", value.DictOf("port", 443)},
 		value.DictOf("with_env", []string{"WANTED"}, "with_grains", true, "with_pillar", "site", "port", 80, "host", "h"))
 	require.NoError(t, err)
-	assert.Equal(t, &sink{"tag {'environ': {'WANTED': 'yes'}, 'grains': {'os': 'Debian'}, 'pillar': {'site': 'a'}, 'port': 443, 'host': 'h'}"}, sent)
+	assert.Equal(t, &sink{
+		"tag {'environ': {'WANTED': 'yes'}, 'grains': {'os': 'Debian'}, 'pillar': {'site': 'a'}, 'port': 443, 'host': 'h'}",
+	}, sent)
 }
 
 func TestReservedTagsFailAtOnce(t *testing.T) {
 	b, _ := newBench(t)
 	for tag, allowed := range map[string]bool{
-		"salt/auth": false, "salt/job/1/ret/web1": false, "salt/minion/web10/start": false, "salt/job/1/prog/db1/0": false, "": false,
-		"salt/minion/web1/ready": true, "salt/job/1/prog/web1/0": true,
+		"salt/auth": false, "salt/job/1/ret/web1": false, "salt/minion/web10/start": false,
+		"salt/job/1/prog/db1/0": false, "": false, "salt/minion/web1/ready": true, "salt/job/1/prog/web1/0": true,
 	} {
 		_, err := b.Call().Invoke("event.send", []any{tag}, nil)
 		assert.Equal(t, allowed, err == nil, tag)

@@ -73,7 +73,8 @@ func (a *accumulators) lines(file, reader string) []string {
 	var all, own []string
 	for _, gathered := range a.byFile[file] {
 		lines := value.Strings(value.Tuple(gathered.items))
-		if all = append(all, lines...); slices.Contains(gathered.readers, reader) {
+		all = append(all, lines...)
+		if slices.Contains(gathered.readers, reader) {
 			own = append(own, lines...)
 		}
 	}
@@ -98,14 +99,17 @@ func accumulatedState() *state.Function {
 		Example: "{name: hosts, filename: /etc/app/hosts, text: web1}",
 	}, func(step *state.Step, args accumulatedArgs) (state.Plan, error) {
 		var readers []string
-		for _, requisite := range slices.Concat(value.Listify(step.Low.Get("require_in")), value.Listify(step.Low.Get("watch_in"))) {
+		for _, requisite := range slices.Concat(value.Listify(step.Low.Get("require_in")),
+			value.Listify(step.Low.Get("watch_in"))) {
 			if pair, ok := requisite.(*value.Dict); ok {
 				requisite = pair.Get("file")
 			}
 			readers = append(readers, value.Strings(requisite)...)
 		}
 		if len(readers) == 0 {
-			return state.Plan{}, fmt.Errorf("orphaned accumulator %s in %s:%s: name a file state in its require_in or watch_in", args.Name, step.SLS, step.ID)
+			return state.Plan{}, fmt.Errorf(
+				"orphaned accumulator %s in %s:%s: name a file state in its require_in or watch_in", args.Name,
+				step.SLS, step.ID)
 		}
 		// Gathering changes nothing on the host, and a dry run needs the text too.
 		accumulatorsOf(step).add(args.Filename, args.Name, args.Text, readers)

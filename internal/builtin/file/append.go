@@ -38,7 +38,8 @@ type addition struct {
 
 func appendState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name: "file.append", Summary: "Add text at the end of a file, unless the file has it.", Example: "{name: /etc/motd, text: [Managed by brine]}",
+		Name: "file.append", Summary: "Add text at the end of a file, unless the file has it.",
+		Example: "{name: /etc/motd, text: [Managed by brine]}",
 	}, func(step *state.Step, args additionArgs) (state.Plan, error) {
 		added, err := args.missing(step, args.isPresent)
 		if err != nil {
@@ -65,7 +66,8 @@ func (a additionArgs) isPresent(text, chunk string) (bool, error) {
 
 func prependState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name: "file.prepend", Summary: "Add text at the start of a file, unless the file has it.", Example: "{name: /etc/motd, text: Managed by brine, header: true}",
+		Name: "file.prepend", Summary: "Add text at the start of a file, unless the file has it.",
+		Example: "{name: /etc/motd, text: Managed by brine, header: true}",
 	}, func(step *state.Step, args prependArgs) (state.Plan, error) {
 		added, err := args.missing(step, func(text, chunk string) (bool, error) {
 			if args.Header {

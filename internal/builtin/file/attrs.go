@@ -119,7 +119,10 @@ func attrFunctions() []*module.Function {
 			flags, err := changeAttrs(path, 0, 0)
 			return value.DictOf(path, strings.Split(formatAttrs(flags), "")), err
 		}),
-		module.Declare(decl.Doc{Name: "file.chattr", Summary: "Add attributes to some paths, or remove them.", Example: "{operator: add, attributes: i}"}, chattr),
+		module.Declare(decl.Doc{
+			Name: "file.chattr", Summary: "Add attributes to some paths, or remove them.",
+			Example: "{operator: add, attributes: i}",
+		}, chattr),
 	}
 }
 

@@ -79,9 +79,17 @@ type backupArgs struct {
 func backupFunctions() []*module.Function {
 	const example = "{path: /etc/app.conf, backup_id: 0}"
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "file.list_backups", Summary: "List the backups of a managed file, newest first.", Example: pathExample}, listBackups).Alias("file.list_backup"),
-		module.Declare(decl.Doc{Name: "file.list_backups_dir", Summary: "List the backups of each file in a directory.", Example: "{path: /etc/app/}"}, listBackupsInDir),
-		module.Declare(decl.Doc{Name: "file.restore_backup", Summary: "Put a backup back, after backing up the present content.", Example: example},
+		module.Declare(decl.Doc{
+			Name: "file.list_backups", Summary: "List the backups of a managed file, newest first.", Example: pathExample,
+		}, listBackups).Alias("file.list_backup"),
+		module.Declare(decl.Doc{
+			Name: "file.list_backups_dir", Summary: "List the backups of each file in a directory.",
+			Example: "{path: /etc/app/}",
+		}, listBackupsInDir),
+		module.Declare(decl.Doc{
+			Name: "file.restore_backup", Summary: "Put a backup back, after backing up the present content.",
+			Example: example,
+		},
 			func(call *module.Call, args backupArgs) (any, error) {
 				return args.use(call, "restored", func(location string) error {
 					if hostfs.IsFile(args.path()) {
@@ -93,8 +101,12 @@ func backupFunctions() []*module.Function {
 					return hostfs.CopyTree(location, args.path(), hostfs.PermsOf)
 				})
 			}),
-		module.Declare(decl.Doc{Name: "file.delete_backup", Summary: "Delete one backup of a managed file.", Example: example},
-			func(call *module.Call, args backupArgs) (any, error) { return args.use(call, "removed", os.Remove) }).Alias("file.remove_backup"),
+		module.Declare(decl.Doc{
+			Name: "file.delete_backup", Summary: "Delete one backup of a managed file.", Example: example,
+		},
+			func(call *module.Call, args backupArgs) (any, error) {
+				return args.use(call, "removed", os.Remove)
+			}).Alias("file.remove_backup"),
 	}
 }
 
@@ -103,7 +115,8 @@ func listBackups(call *module.Call, args listBackupsArgs) (any, error) {
 	listed := value.NewDict()
 	for i, backup := range backups {
 		if args.Limit <= 0 || i < args.Limit {
-			listed.Set(i, value.DictOf("Backup Time", backup.made.Format("Mon Jan 02 2006 15:04:05.000000"), "Size", backup.Info.Size(), "Location", backup.Path))
+			listed.Set(i, value.DictOf("Backup Time", backup.made.Format("Mon Jan 02 2006 15:04:05.000000"),
+				"Size", backup.Info.Size(), "Location", backup.Path))
 		}
 	}
 	return listed, err
@@ -132,7 +145,8 @@ func listBackupsInDir(call *module.Call, args listBackupsArgs) (any, error) {
 func (a backupArgs) use(call *module.Call, verb string, action func(location string) error) (any, error) {
 	backups, err := backupsOf(call, a.Path)
 	if a.ID < 0 || a.ID >= len(backups) {
-		return value.DictOf("result", false, "comment", fmt.Sprintf("backup_id '%d' does not exist for %s", a.ID, a.Path)), err
+		return value.DictOf("result", false,
+			"comment", fmt.Sprintf("backup_id '%d' does not exist for %s", a.ID, a.Path)), err
 	}
 	location := backups[a.ID].Path
 	return value.DictOf("result", true, "comment", "Successfully "+verb+" "+location), action(location)

@@ -76,7 +76,8 @@ func hashChanges(old, latest fetch.Sum) *value.Dict {
 
 func notCachedState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name: "file.not_cached", Summary: "Drop a source from the agent's cache.", Example: "{name: 'https://example.com/app.tar.gz'}",
+		Name: "file.not_cached", Summary: "Drop a source from the agent's cache.",
+		Example: "{name: 'https://example.com/app.tar.gz'}",
 	}, func(step *state.Step, args notCachedArgs) (state.Plan, error) {
 		source, err := fetch.Parse(args.Name, args.Env)
 		if err != nil {
@@ -87,6 +88,8 @@ func notCachedState() *state.Function {
 			return nothingToDo("%s is not cached", source)
 		}
 		outcome := done(path+" was deleted", "deleted", true)
-		return pending(path+" is set to be deleted", outcome.Changes, outcome, func() error { return source.Forget(step.Call) })
+		return pending(path+" is set to be deleted", outcome.Changes, outcome, func() error {
+			return source.Forget(step.Call)
+		})
 	})
 }

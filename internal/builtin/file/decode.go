@@ -23,7 +23,8 @@ type decodeArgs struct {
 
 func decodeState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name: "file.decode", Summary: "Keep a file's content the same as some base64 data.", Example: "{name: /etc/krb5.keytab, contents_pillar: 'kerberos:keytab'}",
+		Name: "file.decode", Summary: "Keep a file's content the same as some base64 data.",
+		Example: "{name: /etc/krb5.keytab, contents_pillar: 'kerberos:keytab'}",
 	}, func(step *state.Step, args decodeArgs) (state.Plan, error) {
 		data, err := args.decoded(step)
 		if err != nil {

@@ -122,7 +122,9 @@ func (d *destination) planCreation(step *state.Step, wanted *content) (state.Pla
 		d.reportNewPerms(outcome.Changes)
 		return outcome, nil
 	}
-	return state.Plan{Comment: "The file " + d.name + " is set to be changed", Changes: value.DictOf("newfile", d.name), Apply: apply}, nil
+	return state.Plan{
+		Comment: "The file " + d.name + " is set to be changed", Changes: value.DictOf("newfile", d.name), Apply: apply,
+	}, nil
 }
 
 // reportNewPerms lists those perms of a new file that Salt does.

@@ -102,7 +102,9 @@ func (a directoryArgs) planCreation(path string, obstacle fs.FileInfo, perms hos
 		return state.Plan{}, fmt.Errorf("specified location %s exists and is a %s", path, strings.ToLower(kindOf(obstacle)))
 	}
 	changes.Set(path, value.DictOf("directory", "new"))
-	return pending(describeChanges(changes), changes, state.Outcome{Comment: "Directory " + path + " created", Changes: changes}, func() error {
+	return pending(describeChanges(changes), changes, state.Outcome{
+		Comment: "Directory " + path + " created", Changes: changes,
+	}, func() error {
 		if _, err := perms.Access(); err != nil {
 			return err
 		}
@@ -172,7 +174,9 @@ func (a directoryArgs) planExisting(step *state.Step, path string, perms hostfs.
 	}}, nil
 }
 
-func (a directoryArgs) correct(path string, corrections []correction, strays []string, predicted *value.Dict) (state.Outcome, error) {
+func (a directoryArgs) correct(
+	path string, corrections []correction, strays []string, predicted *value.Dict,
+) (state.Outcome, error) {
 	outcome := done("Directory " + path + " updated")
 	for _, fix := range corrections {
 		// What vanished since the walk needs no owner.
@@ -225,7 +229,8 @@ func (a directoryArgs) walk(path string) ([]hostfs.Entry, error) {
 	entries, err := hostfs.Walk(path, depth)
 	// As in Salt, the deepest level has its files managed and its directories left out.
 	entries = slices.DeleteFunc(entries, func(entry hostfs.Entry) bool {
-		return entry.Info.IsDir() && strings.Count(strings.TrimPrefix(entry.Path, strings.TrimSuffix(path, "/")), "/") == depth
+		return entry.Info.IsDir() &&
+			strings.Count(strings.TrimPrefix(entry.Path, strings.TrimSuffix(path, "/")), "/") == depth
 	})
 	for i, entry := range entries {
 		if a.FollowSymlinks && hostfs.IsLink(entry.Info) {

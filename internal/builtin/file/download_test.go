@@ -61,7 +61,8 @@ func TestDownloadHappensOnce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t)
 			origin, url := serve(t)
-			b.Converges("file.managed", append([]any{"name", b.put("f", "old"), "source", url + "/app.bin"}, arguments(url)...)...)
+			b.Converges("file.managed",
+				append([]any{"name", b.put("f", "old"), "source", url + "/app.bin"}, arguments(url)...)...)
 			assert.Equal(t, payload, b.read("f"))
 			assert.EqualValues(t, 1, origin.downloads.Load())
 			cached, _ := filepath.Glob(b.Host.CacheDir + "/extrn_files/*/*/app.bin")
@@ -73,7 +74,8 @@ func TestDownloadHappensOnce(t *testing.T) {
 func TestListFallsBackToAMirror(t *testing.T) {
 	b := newBench(t)
 	_, url := serve(t)
-	b.Converges("file.managed", "name", b.path("f"), "source", value.NewList("salt://none", url+"/gone", value.DictOf(url+"/app.bin", payloadHash)))
+	b.Converges("file.managed", "name", b.path("f"), "source",
+		value.NewList("salt://none", url+"/gone", value.DictOf(url+"/app.bin", payloadHash)))
 	assert.Equal(t, payload, b.read("f"))
 }
 
@@ -109,8 +111,10 @@ func TestCertificatesAreVerified(t *testing.T) {
 	defer server.Close()
 
 	b.refuses("certificate", "file.managed", "name", b.path("f"), "source", server.URL+"/app.bin", "skip_verify", true)
-	b.Converges("file.managed", "name", b.path("f"), "source", server.URL+"/app.bin?1", "skip_verify", true, "verify_ssl", false)
-	b.Host.Opts.Set("ca_bundle", b.write(b.salt+"/ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))))
+	b.Converges("file.managed", "name", b.path("f"), "source", server.URL+"/app.bin?1", "skip_verify", true,
+		"verify_ssl", false)
+	b.Host.Opts.Set("ca_bundle", b.write(b.salt+"/ca.pem",
+		string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))))
 	b.Converges("file.managed", "name", b.path("g"), "source", server.URL+"/app.bin?2", "skip_verify", true)
 	b.refuses("plain HTTP", "file.managed", "name", b.path("h"), "source", server.URL+"/down", "skip_verify", true)
 	b.Converges("file.managed", "name", b.path("h"), "source", server.URL+"/down", "source_hash", payloadHash)

@@ -130,7 +130,9 @@ func (a lineArgs) plan(step *state.Step) (state.Plan, error) {
 	if changes.Len() == 0 {
 		return nothingToDo(noChanges)
 	}
-	return pending("Changes would be made", changes, state.Outcome{Comment: "Changes were made", Changes: changes}, func() error {
+	return pending("Changes would be made", changes, state.Outcome{
+		Comment: "Changes were made", Changes: changes,
+	}, func() error {
 		if err := file.perms.Apply(edited.path, false); err != nil {
 			return err
 		}
@@ -173,7 +175,8 @@ func blockState() *state.Function {
 }
 
 func withNewline(block textedit.Block, given *bool) textedit.Block {
-	if block.Newline = !strings.HasSuffix(block.Content, "\n"); given != nil {
+	block.Newline = !strings.HasSuffix(block.Content, "\n")
+	if given != nil {
 		block.Newline = *given
 	}
 	return block
@@ -192,7 +195,8 @@ type commentArgs struct {
 
 func commentState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name: "file.comment", Summary: "Comment out the lines that match a regular expression.", Example: "{name: /etc/fstab, regex: '^/swapfile'}",
+		Name: "file.comment", Summary: "Comment out the lines that match a regular expression.",
+		Example: "{name: /etc/fstab, regex: '^/swapfile'}",
 	}, func(_ *state.Step, args commentArgs) (state.Plan, error) {
 		plan, err := args.plan("commented", args.Comment, args.IsCommented)
 		if args.IgnoreMissing && errors.Is(err, errNoPattern) {
@@ -204,7 +208,8 @@ func commentState() *state.Function {
 
 func uncommentState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name: "file.uncomment", Summary: "Uncomment the lines that match a regular expression.", Example: "{name: /etc/locale.gen, regex: '^en_US.UTF-8'}",
+		Name: "file.uncomment", Summary: "Uncomment the lines that match a regular expression.",
+		Example: "{name: /etc/locale.gen, regex: '^en_US.UTF-8'}",
 	}, func(_ *state.Step, args uncommentArgs) (state.Plan, error) {
 		return args.plan("uncommented", args.Uncomment, args.IsActive)
 	})
@@ -212,14 +217,18 @@ func uncommentState() *state.Function {
 
 var errNoPattern = errors.New("pattern not found")
 
-func (a uncommentArgs) plan(verb string, change func(string) (string, error), isDone func(string) (bool, error)) (state.Plan, error) {
+func (a uncommentArgs) plan(
+	verb string, change func(string) (string, error), isDone func(string) (bool, error),
+) (state.Plan, error) {
 	edited, err := editText(openManagedText, a.Name, change)
 	if err != nil {
 		return state.Plan{}, err
 	}
 	if edited.changed() {
 		return pending("File "+a.Name+" is set to be updated", value.DictOf(a.Name, "updated"),
-			done(strings.ToUpper(verb[:1])+verb[1:]+" lines successfully", "diff", edited.diff()), func() error { return edited.save(a.Backup) })
+			done(strings.ToUpper(verb[:1])+verb[1:]+" lines successfully", "diff", edited.diff()), func() error {
+				return edited.save(a.Backup)
+			})
 	}
 	if already, err := isDone(edited.old); err != nil {
 		return state.Plan{}, err

@@ -31,7 +31,9 @@ func newBench(t testing.TB) bench {
 	b := bench{Bench: statetest.New(t, States(), Functions()), out: t.TempDir(), salt: t.TempDir()}
 	roots, err := roots.New(value.DictOf("base", []string{b.salt}), roots.Options{})
 	require.NoError(t, err)
-	b.Host.Files, b.Host.CacheDir, b.Host.Log = func() tree.Source { return roots }, t.TempDir(), slog.New(slog.DiscardHandler)
+	b.Host.Files, b.Host.CacheDir, b.Host.Log = func() tree.Source {
+		return roots
+	}, t.TempDir(), slog.New(slog.DiscardHandler)
 	b.Observe = statetest.Tree(t, b.out)
 	return b
 }
@@ -103,7 +105,9 @@ func TestStatesConverge(t *testing.T) {
 		{"replace", []any{"pattern", "^o(ne)", "repl", `\1w`}, "new\n#two\n"},
 		{"line", []any{"mode", "ensure", "after", "one", "content", "new"}, "one\nnew\n#two\n"},
 		{"keyvalue", []any{"key", "a", "value", 1, "append_if_not_found", true}, text + "a=1\n"},
-		{"blockreplace", []any{"marker_start", "<", "marker_end", ">", "content", "x", "prepend_if_not_found", true}, "<\nx\n>\n" + text},
+		{"blockreplace", []any{
+			"marker_start", "<", "marker_end", ">", "content", "x", "prepend_if_not_found", true,
+		}, "<\nx\n>\n" + text},
 		{"comment", []any{"regex", "(?i)^ONE"}, "#one\n#two\n"},
 		{"uncomment", []any{"regex", "^two$"}, "one\ntwo\n"},
 	}
@@ -160,7 +164,8 @@ func TestOwnersAreSetAndKept(t *testing.T) {
 		t.Skip("only root can give files away")
 	}
 	b := newBench(t)
-	b.Apply("file.managed", "name", b.path("d/f"), "contents", "a", "user", 1234, "group", "4321", "mode", 4750, "makedirs", true)
+	b.Apply("file.managed", "name", b.path("d/f"), "contents", "a", "user", 1234, "group", "4321", "mode", 4750,
+		"makedirs", true)
 	b.Apply("file.replace", "name", b.path("d/f"), "pattern", "a", "repl", "b")
 	for name, mode := range map[string]string{"d": "0750", "d/f": "4750", "d/f.bak": "4750"} {
 		assert.Equal(t, hostfs.Perms{User: 1234, Group: 4321}, hostfs.PermsOf(b.stat(name)).WithMode(hostfs.Mode{}), name)
@@ -168,7 +173,8 @@ func TestOwnersAreSetAndKept(t *testing.T) {
 	}
 	require.NoError(t, os.Symlink(b.put("outside", ""), b.path("d/link")))
 	b.Apply("file.directory", "name", b.path("d"), "user", 7, "recurse", []string{"user"})
-	assert.Equal(t, hostfs.Perms{User: 7, Group: 4321, Mode: hostfs.Mode{Bits: 0o4750, Set: true}}, hostfs.PermsOf(b.stat("d/f")))
+	assert.Equal(t, hostfs.Perms{User: 7, Group: 4321, Mode: hostfs.Mode{Bits: 0o4750, Set: true}},
+		hostfs.PermsOf(b.stat("d/f")))
 	assert.Equal(t, 0, hostfs.PermsOf(b.stat("outside")).User)
 }
 
@@ -185,16 +191,19 @@ func TestBadInputLosesNothing(t *testing.T) {
 	b.write(b.salt+"/tree/a", "fine")
 	b.write(b.salt+"/tree/b", "{{ nowhere }}")
 	b.refuses("octal mode", "file.managed", "name", file, "mode", 999)
-	b.refuses("check_cmd execution failed\nno good", "file.managed", "name", file, "contents", "new", "check_cmd", "echo no good; false")
+	b.refuses("check_cmd execution failed\nno good", "file.managed", "name", file, "contents", "new", "check_cmd",
+		"echo no good; false")
 	b.refuses("leads out of the state tree", "file.managed", "name", file, "source", "salt://a/../../x")
 	b.refuses("nowhere", "file.recurse", "name", b.path("d"), "source", "salt://tree", "template", "jinja", "clean", true)
 	b.refuses("does not exist", "file.recurse", "name", b.path("d"), "source", "salt://tre", "clean", true)
 	b.refuses("bad regular expression", "file.replace", "name", file, "pattern", "(", "repl", "")
-	b.refuses("marker_end", "file.blockreplace", "name", file, "marker_end", "END", "content", "END", "append_if_not_found", true)
+	b.refuses("marker_end", "file.blockreplace", "name", file, "marker_end", "END", "content", "END",
+		"append_if_not_found", true)
 	b.refuses("holds, the source", "file.copy", "name", b.path("d"), "source", file, "force", true)
 	b.refuses("holds, the source", "file.rename", "name", file, "source", file, "force", true)
 	b.refuses("which the link would replace", "file.symlink", "name", b.path("d"), "target", "d/f", "force", true)
-	b.refuses("first_of_decade", "file.retention_schedule", "name", b.path("d"), "retain", value.DictOf("first_of_decade", 1))
+	b.refuses("first_of_decade", "file.retention_schedule", "name", b.path("d"), "retain",
+		value.DictOf("first_of_decade", 1))
 	assert.Contains(t, b.DryRun("file.absent", "name", "//.").Comment, "refusing")
 }
 
@@ -214,7 +223,8 @@ func TestEventTextIsNeverTemplateSource(t *testing.T) {
 	var contents value.Builder
 	contents.Add("{{ 1 + 1 }} {{ note }} ")
 	contents.AddText(value.Marked("{{ 7 * 7 }}", value.Raw))
-	b.Apply("file.managed", "name", b.path("f"), "contents", contents.Text(), "template", "jinja", "context", value.DictOf("note", value.Marked("{{ 3 }}", value.Raw)))
+	b.Apply("file.managed", "name", b.path("f"), "contents", contents.Text(), "template", "jinja", "context",
+		value.DictOf("note", value.Marked("{{ 3 }}", value.Raw)))
 	assert.Equal(t, "2 {{ 3 }} {{ 7 * 7 }}\n", b.read("f"))
 }
 
@@ -231,7 +241,8 @@ func TestCleanDoesNotReachThroughALinkThatReplacesADirectory(t *testing.T) {
 	b.write(b.salt+"/tree/real/f", "kept")
 	require.NoError(t, os.Symlink("real", b.salt+"/tree/link"))
 	b.put("link/f", "stray")
-	b.Converges("file.recurse", "name", b.out, "source", "salt://tree", "clean", true, "keep_symlinks", true, "force_symlinks", true)
+	b.Converges("file.recurse", "name", b.out, "source", "salt://tree", "clean", true, "keep_symlinks", true,
+		"force_symlinks", true)
 	assert.Equal(t, "kept", b.read("link/f"))
 }
 
@@ -281,7 +292,9 @@ func TestBackupCanBeRestored(t *testing.T) {
 }
 
 func TestAttributeLettersAreTheKernelsBits(t *testing.T) {
-	for letter, bit := range map[string]uint32{"i": 0x10, "a": 0x20, "d": 0x40, "A": 0x80, "j": 0x4000, "T": 0x20000, "C": 0x800000, "P": 0x20000000} {
+	for letter, bit := range map[string]uint32{
+		"i": 0x10, "a": 0x20, "d": 0x40, "A": 0x80, "j": 0x4000, "T": 0x20000, "C": 0x800000, "P": 0x20000000,
+	} {
 		flags, err := parseAttrs(letter + "e")
 		require.NoError(t, err)
 		assert.Equal(t, bit, flags, letter)
@@ -291,7 +304,8 @@ func TestAttributeLettersAreTheKernelsBits(t *testing.T) {
 func BenchmarkManagedTemplateThatIsInPlace(b *testing.B) {
 	host := newBench(b)
 	host.write(host.salt+"/t.j2", "{% for i in range(20) %}option{{ i }} = {{ port }}\n{% endfor %}")
-	arguments := value.DictOf("name", host.path("f"), "source", "salt://t.j2", "template", "jinja", "context", value.DictOf("port", 80), "mode", 644, "user", os.Geteuid())
+	arguments := value.DictOf("name", host.path("f"), "source", "salt://t.j2", "template", "jinja",
+		"context", value.DictOf("port", 80), "mode", 644, "user", os.Geteuid())
 	step, managed := &state.Step{Call: host.Call(), Env: "base"}, managedState()
 	for b.Loop() {
 		plan, err := managed.Plan(step, arguments)

@@ -86,19 +86,28 @@ func contentFunctions() []*module.Function {
 		onHost("truncate", "Cut or pad a file to a size.", "{path: /var/log/app.log, length: 0}",
 			func(args truncateArgs) (any, error) { return nil, os.Truncate(args.path(), int64(args.Length)) }),
 		onHost("seek_read", "Return some bytes of a file.", "{path: /dev/sda, size: 512, offset: 0}", seekReadArgs.read),
-		onHost("seek_write", "Overwrite some bytes of a file, and return how many.", "{path: /tmp/image, data: boot, offset: 0}", seekWriteArgs.write),
+		onHost("seek_write", "Overwrite some bytes of a file, and return how many.",
+			"{path: /tmp/image, data: boot, offset: 0}", seekWriteArgs.write),
 		onHost("contains", "Tell whether a file holds some text.", containsExample, func(args containsArgs) (any, error) {
 			data, err := os.ReadFile(args.path())
 			return err == nil && strings.Contains(string(data), strings.TrimSpace(args.Text)), nil
 		}),
-		onHost("contains_glob", "Tell whether a file's content matches a glob.", "{path: /etc/hosts, glob_expr: '*localhost*'}", func(args containsArgs) (any, error) {
-			data, err := os.ReadFile(args.path())
-			return err == nil && glob.Match(args.Text, string(data)), nil
-		}),
-		onHost("contains_regex", "Tell whether a line of a file matches a regular expression.", "{path: /etc/hosts, regex: '^127'}", containsRegexArgs.search),
+		onHost("contains_glob", "Tell whether a file's content matches a glob.",
+			"{path: /etc/hosts, glob_expr: '*localhost*'}", func(args containsArgs) (any, error) {
+				data, err := os.ReadFile(args.path())
+				return err == nil && glob.Match(args.Text, string(data)), nil
+			}),
+		onHost("contains_regex", "Tell whether a line of a file matches a regular expression.",
+			"{path: /etc/hosts, regex: '^127'}", containsRegexArgs.search),
 		onHost("open_files", "Return the processes that have each file open.", "{by_pid: true}", openFilesCall.run),
-		module.Declare(decl.Doc{Name: "file.grep", Summary: "Run grep on the files that a glob matches.", Example: "{path: /etc/hosts, pattern: localhost}"}, grep),
-		module.Declare(decl.Doc{Name: "file.get_diff", Summary: "Return the diff between two files.", Example: "{file1: /etc/motd, file2: 'salt://motd'}"}, getDiff),
+		module.Declare(decl.Doc{
+			Name: "file.grep", Summary: "Run grep on the files that a glob matches.",
+			Example: "{path: /etc/hosts, pattern: localhost}",
+		}, grep),
+		module.Declare(decl.Doc{
+			Name: "file.get_diff", Summary: "Return the diff between two files.",
+			Example: "{file1: /etc/motd, file2: 'salt://motd'}",
+		}, getDiff),
 	}
 }
 
@@ -190,7 +199,9 @@ func grep(call *module.Call, args grepArgs) (any, error) {
 	if len(paths) == 0 {
 		paths = []string{args.path()}
 	}
-	result, err := shell.Run(shell.JobContext(call), shell.Command{Argv: slices.Concat(argv, []string{"-e", args.Pattern, "--"}, paths)})
+	result, err := shell.Run(shell.JobContext(call), shell.Command{
+		Argv: slices.Concat(argv, []string{"-e", args.Pattern, "--"}, paths),
+	})
 	return commandResult(result), err
 }
 

@@ -82,30 +82,36 @@ type patchCall struct {
 func editFunctions() []*module.Function {
 	const commentExample = "{path: /etc/fstab, regex: '^/swapfile'}"
 	return []*module.Function{
-		onHost("replace", "Replace what a regular expression matches in a file, and return the diff.", "{path: /etc/app.conf, pattern: '^port .*', repl: port 80}", replaceCall.run).
+		onHost("replace", "Replace what a regular expression matches in a file, and return the diff.",
+			"{path: /etc/app.conf, pattern: '^port .*', repl: port 80}", replaceCall.run).
 			Order("path,pattern,repl,count,flags,bufsize,append_if_not_found,prepend_if_not_found",
 				"not_found_content,backup,dry_run,search_only,show_changes,ignore_if_missing,preserve_inode",
 				"backslash_literal"),
-		onHost("search", "Tell whether a regular expression matches in a file.", "{path: /etc/app.conf, pattern: '^port'}", searchCall.run),
-		onHost("blockreplace", "Replace the text between two markers in a file, and return the diff.", "{path: /etc/hosts, content: 10.0.0.5 db}", blockCall.run).
+		onHost("search", "Tell whether a regular expression matches in a file.",
+			"{path: /etc/app.conf, pattern: '^port'}", searchCall.run),
+		onHost("blockreplace", "Replace the text between two markers in a file, and return the diff.",
+			"{path: /etc/hosts, content: 10.0.0.5 db}", blockCall.run).
 			Order("path,marker_start,marker_end,content,append_if_not_found,prepend_if_not_found,backup,dry_run",
 				"show_changes,append_newline,insert_before_match,insert_after_match"),
 		onHost("comment", "Comment out the lines that match, and return the diff.", commentExample,
 			func(args commentCall) (any, error) { return args.run(args.Comment) }),
 		onHost("uncomment", "Uncomment the lines that match, and return the diff.", commentExample,
 			func(args commentCall) (any, error) { return args.run(args.Uncomment) }),
-		onHost("comment_line", "Comment or uncomment the lines that match, and return the diff.", commentExample, func(args commentLineCall) (any, error) {
-			change := args.Uncomment
-			if args.Comment {
-				change = args.Commenting.Comment
-			}
-			return commentCall{args.pathArg, args.Commenting, args.backupArg}.run(change)
-		}),
+		onHost("comment_line", "Comment or uncomment the lines that match, and return the diff.", commentExample,
+			func(args commentLineCall) (any, error) {
+				change := args.Uncomment
+				if args.Comment {
+					change = args.Commenting.Comment
+				}
+				return commentCall{args.pathArg, args.Commenting, args.backupArg}.run(change)
+			}),
 		module.Declare(decl.Doc{
-			Name: "file.line", Summary: "Add, replace or delete one line of a file, and return the diff.", Example: "{path: /etc/app.conf, mode: delete, match: debug}",
+			Name: "file.line", Summary: "Add, replace or delete one line of a file, and return the diff.",
+			Example: "{path: /etc/app.conf, mode: delete, match: debug}",
 		}, editLine).Order("path,content,match,mode,location,before,after,show_changes,backup,quiet,indent"),
 		module.Declare(decl.Doc{
-			Name: "file.patch", Summary: "Run the patch program on a file or directory.", Example: "{originalfile: /opt/app/main.py, patchfile: /tmp/fix.patch}",
+			Name: "file.patch", Summary: "Run the patch program on a file or directory.",
+			Example: "{originalfile: /opt/app/main.py, patchfile: /tmp/fix.patch}",
 		}, runPatch),
 	}
 }
@@ -173,9 +179,12 @@ func runPatch(call *module.Call, args patchCall) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if options = append([]string{"--forward", "--batch", "--reject-file=-"}, options...); args.DryRun {
+	options = append([]string{"--forward", "--batch", "--reject-file=-"}, options...)
+	if args.DryRun {
 		options = append(options, "--dry-run")
 	}
-	result, err := patcher{path: hostfs.ExpandUser(args.Original), diff: string(diff), options: options}.run(shell.JobContext(call))
+	result, err := patcher{
+		path: hostfs.ExpandUser(args.Original), diff: string(diff), options: options,
+	}.run(shell.JobContext(call))
 	return commandResult(result), err
 }

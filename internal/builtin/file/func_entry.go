@@ -77,23 +77,28 @@ func entryFunctions() []*module.Function {
 	return []*module.Function{
 		onHost("mkdir", "Create a directory and its missing parents.", "{dir_path: /srv/app}",
 			func(args mkdirCall) (any, error) { return true, args.create(args.Path) }),
-		onHost("makedirs_perms", "Create a directory and its missing parents, by default with mode 0755.", "{name: /srv/app}", func(args mkdirCall) (any, error) {
-			args.Mode = args.Mode.Or(hostfs.Mode{Bits: 0o755, Set: true})
-			return nil, args.create(args.Path)
-		}),
-		onHost("makedirs", "Create the directories that lead to a path. End it with a slash to create it too.", "{path: /srv/app/}", func(args mkdirCall) (any, error) {
-			if dir := filepath.Dir(hostfs.ExpandUser(args.Path)); hostfs.IsDir(dir) {
-				return "Directory '" + dir + "' already exists", nil
-			}
-			return nil, args.create(filepath.Dir(args.Path))
-		}),
-		onHost("remove", "Remove a file, a link or a whole directory, and tell whether there was one.", pathExample, removeCall.run),
+		onHost("makedirs_perms", "Create a directory and its missing parents, by default with mode 0755.",
+			"{name: /srv/app}", func(args mkdirCall) (any, error) {
+				args.Mode = args.Mode.Or(hostfs.Mode{Bits: 0o755, Set: true})
+				return nil, args.create(args.Path)
+			}),
+		onHost("makedirs", "Create the directories that lead to a path. End it with a slash to create it too.",
+			"{path: /srv/app/}", func(args mkdirCall) (any, error) {
+				if dir := filepath.Dir(hostfs.ExpandUser(args.Path)); hostfs.IsDir(dir) {
+					return "Directory '" + dir + "' already exists", nil
+				}
+				return nil, args.create(filepath.Dir(args.Path))
+			}),
+		onHost("remove", "Remove a file, a link or a whole directory, and tell whether there was one.", pathExample,
+			removeCall.run),
 		onHost("rmdir", "Remove a directory if it is empty.", "{path: /srv/old}", rmdirCall.run).
 			Order("path,recurse,verbose,older_than"),
 		onHost("copy", "Copy a file or directory, with its owner and mode.", transferExample, copyCall.run),
 		onHost("move", "Move a file or directory, to another file system if need be.", transferExample, moveCall.run),
 		onHost("rename", "Rename a file or directory.", transferExample, transferArgs.rename),
-		onHost("link", "Create a hard link.", linkExample, func(args linkCall) (any, error) { return true, os.Link(hostfs.ExpandUser(args.Source), args.path()) }),
+		onHost("link", "Create a hard link.", linkExample, func(args linkCall) (any, error) {
+			return true, os.Link(hostfs.ExpandUser(args.Source), args.path())
+		}),
 		onHost("symlink", "Create a symbolic link.", linkExample, symlinkCall.run),
 		onHost("readlink", "Return what a symbolic link points to.", pathExample, func(args readlinkCall) (any, error) {
 			target, err := os.Readlink(args.path())

@@ -45,7 +45,8 @@ type findArgs struct {
 
 func findFunctions() []*module.Function {
 	return []*module.Function{module.Declare(decl.Doc{
-		Name: "file.find", Summary: "List, or delete, the files under a path that meet some conditions.", Example: "{path: /var/log, name: '*.gz', type: f, mtime: 30d}",
+		Name: "file.find", Summary: "List, or delete, the files under a path that meet some conditions.",
+		Example: "{path: /var/log, name: '*.gz', type: f, mtime: 30d}",
 	}, find)}
 }
 
@@ -128,7 +129,8 @@ func checkPathIsData(words []string, path string) error {
 		argv = append(argv, filled.Text())
 	}
 	if shell.CheckArgv(argv) != nil {
-		return fmt.Errorf(`'exec' would run the name %q as code; hand it over as an argument, as in sh -c 'gzip "$1"' sh {}`, path)
+		return fmt.Errorf(
+			`'exec' would run the name %q as code; hand it over as an argument, as in sh -c 'gzip "$1"' sh {}`, path)
 	}
 	return nil
 }
@@ -211,7 +213,8 @@ func namesID(names string, id int, resolve func(any) (int, error)) (bool, error)
 func sizeFits(given string, size int64) (bool, error) {
 	var limit, unit byteSize
 	bare := strings.TrimLeft(given, "+-")
-	if err := errors.Join(limit.UnmarshalValue(bare), unit.UnmarshalValue("1"+strings.TrimLeft(bare, "0123456789."))); err != nil {
+	err := errors.Join(limit.UnmarshalValue(bare), unit.UnmarshalValue("1"+strings.TrimLeft(bare, "0123456789.")))
+	if err != nil {
 		return false, fmt.Errorf("invalid size '%s'", given)
 	}
 	switch given[0] {

@@ -81,12 +81,20 @@ type checkCall struct {
 func manageFunctions() []*module.Function {
 	const example = "{name: /etc/app.conf, source: 'salt://app.conf', mode: '0640'}"
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "file.manage_file", Summary: "Bring a file in line with a source or some text, and return a state's result.", Example: example}, manageFile).
+		module.Declare(decl.Doc{
+			Name:    "file.manage_file",
+			Summary: "Bring a file in line with a source or some text, and return a state's result.", Example: example,
+		}, manageFile).
 			Order("name,sfn,ret,source,source_sum,user,group,mode,attrs,saltenv,backup,makedirs,template",
 				"show_changes,contents,dir_mode,follow_symlinks,skip_verify,keep_mode,encoding,encoding_errors",
 				"seuser,serole,setype,serange,verify_ssl,use_etag"),
-		module.Declare(decl.Doc{Name: "file.check_file_meta", Summary: "Return what file.manage_file would change.", Example: example}, checkFileMeta),
-		module.Declare(decl.Doc{Name: "file.check_managed_changes", Summary: "Return what file.managed would change, or False and an error.", Example: example},
+		module.Declare(decl.Doc{
+			Name: "file.check_file_meta", Summary: "Return what file.manage_file would change.", Example: example,
+		}, checkFileMeta),
+		module.Declare(decl.Doc{
+			Name:    "file.check_managed_changes",
+			Summary: "Return what file.managed would change, or False and an error.", Example: example,
+		},
 			func(call *module.Call, args checkCall) (any, error) {
 				changes, err := args.changes(call)
 				if err != nil {
@@ -95,11 +103,15 @@ func manageFunctions() []*module.Function {
 				return changes, nil
 			}).Order("name,source,source_hash,source_hash_name,user,group,mode,attrs,template,context,defaults",
 			"saltenv,contents,skip_verify,keep_mode,seuser,serole,setype,serange,verify_ssl,follow_symlinks"),
-		module.Declare(decl.Doc{Name: "file.check_managed", Summary: "Return the result and the comment of a dry run of file.managed.", Example: example}, checkManaged).
+		module.Declare(decl.Doc{
+			Name: "file.check_managed", Summary: "Return the result and the comment of a dry run of file.managed.",
+			Example: example,
+		}, checkManaged).
 			Order("name,source,source_hash,source_hash_name,user,group,mode,attrs,template,context,defaults",
 				"saltenv,contents,skip_verify,seuser,serole,setype,serange,follow_symlinks"),
 		module.Declare(decl.Doc{
-			Name: "file.check_perms", Summary: "Set a path's owner, mode and attributes. Return a state's result, and what they were.",
+			Name:    "file.check_perms",
+			Summary: "Set a path's owner, mode and attributes. Return a state's result, and what they were.",
 			Example: "{name: /etc/app.conf, user: app, mode: '0640'}",
 		}, checkPerms),
 	}
@@ -152,7 +164,9 @@ func checkManaged(call *module.Call, args checkCall) (any, error) {
 }
 
 func (a fetchedCall) options() fetch.Options {
-	return fetch.Options{Insecure: !a.VerifySSL, Sum: fetch.Sum{Type: cmp.Or(a.Sum.Type, "sha256"), Hex: strings.ToLower(a.Sum.Hex)}}
+	return fetch.Options{
+		Insecure: !a.VerifySSL, Sum: fetch.Sum{Type: cmp.Or(a.Sum.Type, "sha256"), Hex: strings.ToLower(a.Sum.Hex)},
+	}
 }
 
 // content checks a source against the hash, unless it is the tree's own file.
@@ -200,8 +214,10 @@ func manageFile(call *module.Call, args manageCall) (any, error) {
 
 func (a manageCall) plan(step *state.Step) (state.Plan, error) {
 	file, options := a.destination(a.Name, a.label), a.options()
-	file.makeDirs, file.dirMode, file.backup, file.showChanges, file.hasSource = a.MakeDirs, a.DirMode, a.Backup, a.ShowChanges, a.Source != ""
-	if options.UseETag = a.UseETag; a.SkipVerify {
+	file.makeDirs, file.dirMode, file.backup, file.showChanges, file.hasSource = a.MakeDirs, a.DirMode, a.Backup,
+		a.ShowChanges, a.Source != ""
+	options.UseETag = a.UseETag
+	if a.SkipVerify {
 		options.Sum = fetch.Sum{}
 	}
 	wanted, err := a.content(step, options)

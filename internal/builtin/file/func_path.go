@@ -46,10 +46,14 @@ type joinArgs struct {
 
 func pathFunctions() []*module.Function {
 	return []*module.Function{
-		onPathText("basename", "Return what follows a path's last slash.", func(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }),
+		onPathText("basename", "Return what follows a path's last slash.", func(path string) string {
+			return path[strings.LastIndexByte(path, '/')+1:]
+		}),
 		onPathText("dirname", "Return what precedes a path's last slash.", dirname),
 		onPathText("normpath", "Return a path without doubled slashes and dot parts.", filepath.Clean),
-		onHost("pardir", "Return the name of a parent directory.", "", func(module.NoArgs) (any, error) { return "..", nil }),
+		onHost("pardir", "Return the name of a parent directory.", "", func(module.NoArgs) (any, error) {
+			return "..", nil
+		}),
 		onHost("join", "Join the parts of a path.", "", func(args joinArgs) (any, error) { return join(args.Parts), nil }),
 	}
 }

@@ -20,7 +20,8 @@ type checkPermsCall struct {
 
 func checkPerms(call *module.Call, args checkPermsCall) (any, error) {
 	step, file := &state.Step{Call: call}, args.destination(args.Name, args.label)
-	if file.path = file.name; args.Follow && hostfs.Exists(file.name) {
+	file.path = file.name
+	if args.Follow && hostfs.Exists(file.name) {
 		file.path = hostfs.Realpath(file.name)
 	}
 	var err error
@@ -35,7 +36,9 @@ func checkPerms(call *module.Call, args checkPermsCall) (any, error) {
 	result := carryOut(step, plan, err)
 	returned := args.with(args.Name, result)
 	if result.Verdict == state.Failed {
-		returned.Set("comment", strings.TrimPrefix(strings.Join(append(value.Strings(returned.Get("comment")), result.Comment), "; "), "; "))
+		returned.Set(
+			"comment", strings.TrimPrefix(
+				strings.Join(append(value.Strings(returned.Get("comment")), result.Comment), "; "), "; "))
 	}
 	return value.Tuple{returned, before}, nil
 }

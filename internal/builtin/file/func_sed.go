@@ -52,9 +52,15 @@ type psedCall struct {
 func sedFunctions() []*module.Function {
 	const example = "{path: /etc/app.conf, before: 'port .*', after: port 80}"
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "file.sed", Summary: "Edit a file with the sed program. file.replace is the newer way.", Example: example}, sed),
-		module.Declare(decl.Doc{Name: "file.sed_contains", Summary: "Tell whether sed finds a pattern in a file.", Example: "{path: /etc/app.conf, text: '^port'}"}, sedContains),
-		onHost("psed", "Replace a Python regular expression in a file. file.replace is the newer way.", example, psedCall.run),
+		module.Declare(decl.Doc{
+			Name: "file.sed", Summary: "Edit a file with the sed program. file.replace is the newer way.", Example: example,
+		}, sed),
+		module.Declare(decl.Doc{
+			Name: "file.sed_contains", Summary: "Tell whether sed finds a pattern in a file.",
+			Example: "{path: /etc/app.conf, text: '^port'}",
+		}, sedContains),
+		onHost("psed", "Replace a Python regular expression in a file. file.replace is the newer way.",
+			example, psedCall.run),
 	}
 }
 
@@ -76,7 +82,8 @@ func (a escapeArg) quote(text value.Text) string {
 
 func (a sedCall) run(call *module.Call, leading string) (shell.Result, error) {
 	// A sed script can run commands.
-	verdict := cmp.Or(shell.CheckCode("sed", a.Before), shell.CheckCode("sed", a.After), shell.CheckCode("sed", a.Limit), shell.CheckProgram(a.Flags))
+	verdict := cmp.Or(shell.CheckCode("sed", a.Before), shell.CheckCode("sed", a.After),
+		shell.CheckCode("sed", a.Limit), shell.CheckProgram(a.Flags))
 	if err := shell.Enforce(call, verdict); err != nil {
 		return shell.Result{}, err
 	}
@@ -91,7 +98,9 @@ func (a sedCall) run(call *module.Call, leading string) (shell.Result, error) {
 	if a.Limit.S != "" {
 		script = "/" + a.quote(a.Limit) + "/ " + script
 	}
-	return shell.Run(shell.JobContext(call), shell.Command{Argv: append(append([]string{"sed", leading}, options...), script, "--", a.path())})
+	return shell.Run(shell.JobContext(call), shell.Command{
+		Argv: append(append([]string{"sed", leading}, options...), script, "--", a.path()),
+	})
 }
 
 func sed(call *module.Call, args sedCall) (any, error) {

@@ -88,15 +88,18 @@ type extractHashCall struct {
 func sourceFunctions() []*module.Function {
 	return []*module.Function{
 		module.Declare(decl.Doc{
-			Name: "file.source_list", Summary: "Return the first of some sources that exists, and its hash.", Example: "{source: ['salt://web1.conf', 'salt://default.conf']}",
+			Name: "file.source_list", Summary: "Return the first of some sources that exists, and its hash.",
+			Example: "{source: ['salt://web1.conf', 'salt://default.conf']}",
 		}, sourceList),
 		module.Declare(decl.Doc{
-			Name: "file.get_managed", Summary: "Fetch and render a source. Return its path here, its hash, and an error or empty text.",
+			Name:    "file.get_managed",
+			Summary: "Fetch and render a source. Return its path here, its hash, and an error or empty text.",
 			Example: "{name: /etc/app.conf, template: jinja, source: 'salt://app.conf.j2'}",
 		}, getManaged).
 			Order("name,template,source,source_hash,source_hash_name,user,group,mode,attrs,saltenv,context",
 				"defaults,skip_verify,verify_ssl,use_etag"),
-		onHost("extract_hash", "Find a source's hash in a file of hashes, or return None.", "{hash_fn: /tmp/SHA256SUMS, source: app.zip}", extractHashCall.run),
+		onHost("extract_hash", "Find a source's hash in a file of hashes, or return None.",
+			"{hash_fn: /tmp/SHA256SUMS, source: app.zip}", extractHashCall.run),
 	}
 }
 

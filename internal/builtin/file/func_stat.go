@@ -82,20 +82,24 @@ func statFunctions() []*module.Function {
 			info, err := hostfs.Stat(path, false)
 			return info != nil && hostfs.Raw(info).Nlink > 1, err
 		}),
-		onPath("path_exists_glob", "Tell whether any path matches a glob.", func(path string) (any, error) { return len(hostfs.Glob(path)) > 0, nil }),
+		onPath("path_exists_glob", "Tell whether any path matches a glob.", func(path string) (any, error) {
+			return len(hostfs.Glob(path)) > 0, nil
+		}),
 		onHost("stats", "Return a path's type, size, owner, mode and times.", pathExample, statsArgs.stats),
 		onPath("lstat", "Return the kernel's description of a path, or nothing if it is missing.", lstat),
 		onPath("statvfs", "Return the size and free space of a path's file system.", statvfs),
 		onPath("diskusage", "Return the bytes in a file, or in all the files under a directory.", diskUsage),
 		onHost("access", "Tell whether the agent may use a path.", "{path: /etc/app.conf, mode: w}", accessArgs.access),
 		onHost("get_hash", "Return a file's hash.", pathExample, hashArgs.hash),
-		onHost("get_sum", "Return a file's hash, or the text 'File not found'.", pathExample, func(args hashArgs) (any, error) {
-			if !hostfs.IsFile(args.path()) {
-				return "File not found", nil
-			}
-			return args.hash()
-		}),
-		onHost("check_hash", "Tell whether a file has a hash.", "{path: /etc/app.conf, file_hash: 'md5=d41d8cd98f00b204e9800998ecf8427e'}", checkHashArgs.check),
+		onHost("get_sum", "Return a file's hash, or the text 'File not found'.", pathExample,
+			func(args hashArgs) (any, error) {
+				if !hostfs.IsFile(args.path()) {
+					return "File not found", nil
+				}
+				return args.hash()
+			}),
+		onHost("check_hash", "Tell whether a file has a hash.",
+			"{path: /etc/app.conf, file_hash: 'md5=d41d8cd98f00b204e9800998ecf8427e'}", checkHashArgs.check),
 		module.Declare(decl.Doc{
 			Name: "file.get_source_sum", Summary: "Resolve a source_hash to its type and digest.",
 			Example: "{source: 'https://example.com/app.zip', source_hash: 'https://example.com/SHA256SUMS'}",
@@ -111,8 +115,10 @@ func (a statsArgs) stats() (any, error) {
 		return nil, err
 	}
 	raw := hostfs.Raw(info)
-	stats := value.DictOf("inode", raw.Ino, "uid", raw.Uid, "gid", raw.Gid, "group", hostfs.GroupName(int(raw.Gid)), "user", hostfs.UserName(int(raw.Uid)),
-		"atime", seconds(raw.Atim), "mtime", seconds(raw.Mtim), "ctime", seconds(raw.Ctim), "size", raw.Size, "mode", hostfs.ModeOf(info).String())
+	stats := value.DictOf("inode", raw.Ino, "uid", raw.Uid, "gid", raw.Gid, "group", hostfs.GroupName(int(raw.Gid)),
+		"user", hostfs.UserName(int(raw.Uid)),
+		"atime", seconds(raw.Atim), "mtime", seconds(raw.Mtim), "ctime", seconds(raw.Ctim), "size", raw.Size,
+		"mode", hostfs.ModeOf(info).String())
 	if a.HashType != "" {
 		sum, err := fetch.HashFile(a.path(), a.HashType)
 		if err != nil {
@@ -152,8 +158,9 @@ func lstat(path string) (any, error) {
 		return value.NewDict(), err
 	}
 	raw := hostfs.Raw(info)
-	return value.DictOf("st_atime", seconds(raw.Atim), "st_ctime", seconds(raw.Ctim), "st_gid", raw.Gid, "st_mode", raw.Mode,
-		"st_mtime", seconds(raw.Mtim), "st_nlink", raw.Nlink, "st_size", raw.Size, "st_uid", raw.Uid), nil
+	return value.DictOf("st_atime", seconds(raw.Atim), "st_ctime", seconds(raw.Ctim), "st_gid", raw.Gid,
+		"st_mode", raw.Mode, "st_mtime", seconds(raw.Mtim), "st_nlink", raw.Nlink, "st_size", raw.Size,
+		"st_uid", raw.Uid), nil
 }
 
 func statvfs(path string) (any, error) {
@@ -162,8 +169,10 @@ func statvfs(path string) (any, error) {
 		return nil, &fs.PathError{Op: "statvfs", Path: path, Err: err}
 	}
 	const flagsAreValid = 0x20
-	return value.DictOf("f_bavail", stat.Bavail, "f_bfree", stat.Bfree, "f_blocks", stat.Blocks, "f_bsize", stat.Bsize, "f_favail", stat.Ffree,
-		"f_ffree", stat.Ffree, "f_files", stat.Files, "f_flag", stat.Flags&^flagsAreValid, "f_frsize", stat.Frsize, "f_namemax", stat.Namelen), nil
+	return value.DictOf("f_bavail", stat.Bavail, "f_bfree", stat.Bfree, "f_blocks", stat.Blocks, "f_bsize", stat.Bsize,
+		"f_favail", stat.Ffree,
+		"f_ffree", stat.Ffree, "f_files", stat.Files, "f_flag", stat.Flags&^flagsAreValid, "f_frsize", stat.Frsize,
+		"f_namemax", stat.Namelen), nil
 }
 
 func diskUsage(path string) (any, error) {
@@ -206,6 +215,7 @@ func sourceSum(call *module.Call, args sourceSumArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	sum, err := choice.Sum(call, args.Env, fetch.Names{HashName: args.HashName, Dest: args.FileName}, fetch.Options{Insecure: !args.VerifySSL})
+	sum, err := choice.Sum(call, args.Env, fetch.Names{HashName: args.HashName, Dest: args.FileName},
+		fetch.Options{Insecure: !args.VerifySSL})
 	return sumDict(sum), err
 }

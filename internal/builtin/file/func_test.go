@@ -27,12 +27,14 @@ func (b bench) invokeWith(function string, keywords ...any) (any, error) {
 func TestManageFileChecksTheHashAndKeepsAnEarlierFailure(t *testing.T) {
 	b := newBench(t)
 	path, source := b.put("f", "old"), b.put("source", "new")
-	returned, err := b.invokeWith("file.manage_file", "name", path, "source", source, "source_sum", value.DictOf("hash_type", "md5", "hsum", strings.Repeat("0", 32)))
+	returned, err := b.invokeWith("file.manage_file", "name", path, "source", source, "source_sum",
+		value.DictOf("hash_type", "md5", "hsum", strings.Repeat("0", 32)))
 	require.NoError(t, err)
 	assert.Equal(t, false, returned.(*value.Dict).Get("result"))
 	assert.Equal(t, "old", b.read("f"))
 
-	returned, err = b.invokeWith("file.manage_file", "name", path, "source", source, "ret", value.DictOf("result", false, "comment", "it broke"))
+	returned, err = b.invokeWith("file.manage_file", "name", path, "source", source, "ret",
+		value.DictOf("result", false, "comment", "it broke"))
 	require.NoError(t, err)
 	assert.Equal(t, false, returned.(*value.Dict).Get("result"))
 	assert.Equal(t, "it broke", returned.(*value.Dict).Get("comment"))
@@ -107,7 +109,8 @@ func TestPreserveInodeReachesHardLinks(t *testing.T) {
 	b := newBench(t)
 	require.NoError(t, os.Link(b.put("f", "a one z"), b.path("twin")))
 	for _, word := range []string{"longer", "s"} {
-		_, err := b.invokeWith("file.replace", "path", b.path("f"), "pattern", " .* ", "repl", " "+word+" ", "preserve_inode", true)
+		_, err := b.invokeWith("file.replace", "path", b.path("f"), "pattern", " .* ", "repl", " "+word+" ",
+			"preserve_inode", true)
 		require.NoError(t, err)
 		assert.Equal(t, "a "+word+" z", b.read("twin"))
 	}
@@ -137,7 +140,8 @@ func TestDiffOfTemplates(t *testing.T) {
 
 func TestEastAsianEncodings(t *testing.T) {
 	b := newBench(t)
-	b.Converges("file.managed", "name", b.path("f"), "contents", "日本😀", "encoding", "Shift_JIS", "encoding_errors", "replace")
+	b.Converges("file.managed", "name", b.path("f"), "contents", "日本😀", "encoding", "Shift_JIS",
+		"encoding_errors", "replace")
 	assert.Equal(t, "\x93\xfa\x96\x7b?\n", b.read("f"))
 }
 

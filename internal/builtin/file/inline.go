@@ -70,7 +70,8 @@ func (a inlineArgs) gather(kind string, from *value.Dict, keys []string) (any, e
 // asLines ends every line of the contents with one newline. Bytes that are not UTF-8 stay as they are.
 func (a inlineArgs) asLines(data any) (text value.Text, isText bool) {
 	if raw, ok := data.([]byte); ok {
-		if data = string(raw); !utf8.Valid(raw) {
+		data = string(raw)
+		if !utf8.Valid(raw) {
 			return value.Text{S: string(raw)}, false
 		}
 	}
@@ -78,7 +79,8 @@ func (a inlineArgs) asLines(data any) (text value.Text, isText bool) {
 	for _, item := range value.Listify(data) {
 		addLines(&lines, value.StrText(item))
 	}
-	if text = lines.Text(); !a.Newline {
+	text = lines.Text()
+	if !a.Newline {
 		text = text.Slice(0, len(strings.TrimRight(text.S, "\n")))
 	}
 	return text, true
@@ -92,7 +94,8 @@ func addLines(lines *value.Builder, text value.Text) {
 			break
 		}
 		lines.AddText(text.Slice(start, start+at))
-		if start += at + 1; !strings.HasPrefix(text.S[start:], "\n") {
+		start += at + 1
+		if !strings.HasPrefix(text.S[start:], "\n") {
 			lines.Add("\n")
 		}
 	}

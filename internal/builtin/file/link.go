@@ -112,7 +112,8 @@ func (a symlinkArgs) planWay(path string, info fs.FileInfo) (func() error, error
 	case info.IsDir() && a.Force && hostfs.Within(hostfs.Realpath(path), hostfs.Realpath(resolveFrom(path, a.Target))):
 		return nil, fmt.Errorf("the target %s lies in the directory %s, which the link would replace", a.Target, path)
 	case !a.Force && (!a.Atomic || info.IsDir()):
-		return nil, fmt.Errorf("%s exists where the symlink %s should be; set force or backupname", strings.ToLower(kindOf(info)), path)
+		return nil, fmt.Errorf("%s exists where the symlink %s should be; set force or backupname",
+			strings.ToLower(kindOf(info)), path)
 	}
 	return func() error { return nil }, nil
 }
@@ -132,8 +133,11 @@ func (a symlinkArgs) planOwner(path string, info fs.FileInfo) (state.Plan, error
 		return nothingToDo("Symlink %s is present and owned by %s", path, present)
 	}
 	wanted := ownerText(perms)
-	return pending("The ownership of symlink "+path+" would be changed from "+present+" to "+wanted, value.DictOf("ownership", present),
-		done("Set ownership of symlink "+path+" to "+wanted, "ownership", wanted), func() error { return perms.Apply(path, false) })
+	return pending("The ownership of symlink "+path+" would be changed from "+present+" to "+wanted,
+		value.DictOf("ownership", present),
+		done("Set ownership of symlink "+path+" to "+wanted, "ownership", wanted), func() error {
+			return perms.Apply(path, false)
+		})
 }
 
 func ownerText(perms hostfs.Perms) string {
@@ -199,7 +203,8 @@ func (a hardlinkArgs) plan() (state.Plan, error) {
 	case original == nil:
 		return state.Plan{}, fmt.Errorf("target %s for hard link does not exist", target)
 	case hostfs.IsDir(path) || hostfs.IsDir(target):
-		return state.Plan{}, fmt.Errorf("unable to hard link %s to %s: a directory cannot have or be a hard link", path, target)
+		return state.Plan{}, fmt.Errorf("unable to hard link %s to %s: a directory cannot have or be a hard link",
+			path, target)
 	case info == nil:
 	case os.SameFile(info, original):
 		return nothingToDo("Target of hard link %s is already pointing to %s", path, target)

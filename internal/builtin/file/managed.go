@@ -160,7 +160,9 @@ func (a managedArgs) planSource(step *state.Step, file destination) (state.Plan,
 }
 
 // planChoice fetches nothing while the file has the source's hash.
-func (a managedArgs) planChoice(step *state.Step, file destination, choice fetch.Choice, options fetch.Options) (state.Plan, error) {
+func (a managedArgs) planChoice(
+	step *state.Step, file destination, choice fetch.Choice, options fetch.Options,
+) (state.Plan, error) {
 	var known fetch.File
 	switch {
 	case a.Template != "" || !file.isRegular():
@@ -215,7 +217,8 @@ func (a sourceArgs) choose(step *state.Step, dest string) (fetch.Choice, fetch.O
 // fileVariables adds what a template is told of its file to the further arguments.
 func fileVariables(further *value.Dict, file destination, mode hostfs.Mode, choice fetch.Choice) *value.Dict {
 	variables := further.Clone()
-	variables.Update(value.DictOf("name", file.name, "source", choice.Given, "user", file.perms.User, "group", file.perms.Group, "mode", nil, "attrs", nil))
+	variables.Update(value.DictOf("name", file.name, "source", choice.Given, "user", file.perms.User,
+		"group", file.perms.Group, "mode", nil, "attrs", nil))
 	if mode.Set {
 		variables.Set("mode", mode.String())
 	}

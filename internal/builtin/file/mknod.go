@@ -25,7 +25,8 @@ type mknodArgs struct {
 
 func mknodState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name: "file.mknod", Summary: "Keep a device node or a named pipe present.", Example: "{name: /run/app/control, ntype: p, mode: '0660'}",
+		Name: "file.mknod", Summary: "Keep a device node or a named pipe present.",
+		Example: "{name: /run/app/control, ntype: p, mode: '0660'}",
 	}, func(_ *state.Step, args mknodArgs) (state.Plan, error) { return args.plan() })
 }
 
@@ -53,15 +54,16 @@ func (a mknodArgs) plan() (state.Plan, error) {
 	case err != nil:
 		return state.Plan{}, err
 	case info == nil:
-		return pending(kind+" "+path+" is set to be created", nil, done("", "new", kind+" "+path+" created."), func() error {
-			if err := hostfs.EnsureParent(path, true, perms.WithMode(hostfs.Mode{})); err != nil {
-				return err
-			}
-			if err := unix.Mknod(path, format|0o600, int(device)); err != nil {
-				return &fs.PathError{Op: "mknod", Path: path, Err: err}
-			}
-			return perms.Apply(path, false)
-		})
+		return pending(kind+" "+path+" is set to be created", nil,
+			done("", "new", kind+" "+path+" created."), func() error {
+				if err := hostfs.EnsureParent(path, true, perms.WithMode(hostfs.Mode{})); err != nil {
+					return err
+				}
+				if err := unix.Mknod(path, format|0o600, int(device)); err != nil {
+					return &fs.PathError{Op: "mknod", Path: path, Err: err}
+				}
+				return perms.Apply(path, false)
+			})
 	case hostfs.Raw(info).Mode&unix.S_IFMT != format, format != unix.S_IFIFO && hostfs.Raw(info).Rdev != device:
 		return state.Plan{}, fmt.Errorf("%s exists, and has another type or other device numbers", path)
 	}
@@ -69,7 +71,8 @@ func (a mknodArgs) plan() (state.Plan, error) {
 	if changes.Len() == 0 {
 		return nothingToDo("%s %s is in the correct state", kind, path)
 	}
-	return pending(kind+" "+path+" is set to be changed", changes, state.Outcome{Comment: kind + " " + path + " updated", Changes: changes},
+	return pending(kind+" "+path+" is set to be changed", changes,
+		state.Outcome{Comment: kind + " " + path + " updated", Changes: changes},
 		func() error { return perms.Apply(path, true) })
 }
 
@@ -91,25 +94,34 @@ type fifoCall struct {
 
 func nodeFunctions() []*module.Function {
 	device := func(name, summary, kind string) *module.Function {
-		return module.Declare(decl.Doc{Name: name, Summary: summary, Example: "{name: /dev/app, major: 240, minor: 0}"}, func(call *module.Call, a nodeCall) (any, error) {
+		return module.Declare(decl.Doc{
+			Name: name, Summary: summary, Example: "{name: /dev/app, major: 240, minor: 0}",
+		}, func(call *module.Call, a nodeCall) (any, error) {
 			return makeNode(call, mknodArgs{a.Name, kind, a.Major, a.Minor, a.User, a.Group, a.Mode})
 		})
 	}
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "file.mknod", Summary: "Create a device node or a named pipe, and return a state's result.", Example: "{name: /run/app/control, ntype: p}"}, makeNode),
+		module.Declare(decl.Doc{
+			Name: "file.mknod", Summary: "Create a device node or a named pipe, and return a state's result.",
+			Example: "{name: /run/app/control, ntype: p}",
+		}, makeNode),
 		device("file.mknod_chrdev", "Create a character device, and return a state's result.", "c"),
 		device("file.mknod_blkdev", "Create a block device, and return a state's result.", "b"),
-		module.Declare(decl.Doc{Name: "file.mknod_fifo", Summary: "Create a named pipe, and return a state's result.", Example: "{name: /run/app/control}"}, func(call *module.Call, a fifoCall) (any, error) {
+		module.Declare(decl.Doc{
+			Name: "file.mknod_fifo", Summary: "Create a named pipe, and return a state's result.",
+			Example: "{name: /run/app/control}",
+		}, func(call *module.Call, a fifoCall) (any, error) {
 			return makeNode(call, mknodArgs{Name: a.Name, Type: "p", User: a.User, Group: a.Group, Mode: a.Mode})
 		}),
-		onHost("get_devmm", "Return a device's major and minor numbers, or two zeros.", "{name: /dev/sda}", func(args nameArg) (any, error) {
-			var device uint64
-			info, err := hostfs.Stat(hostfs.ExpandUser(args.Name), true)
-			if info != nil {
-				device = hostfs.Raw(info).Rdev
-			}
-			return value.Tuple{int(unix.Major(device)), int(unix.Minor(device))}, err
-		}),
+		onHost("get_devmm", "Return a device's major and minor numbers, or two zeros.", "{name: /dev/sda}",
+			func(args nameArg) (any, error) {
+				var device uint64
+				info, err := hostfs.Stat(hostfs.ExpandUser(args.Name), true)
+				if info != nil {
+					device = hostfs.Raw(info).Rdev
+				}
+				return value.Tuple{int(unix.Major(device)), int(unix.Minor(device))}, err
+			}),
 	}
 }
 

@@ -59,7 +59,8 @@ func setsStrip(option string) bool {
 
 // commandResult has the shape of cmd.run_all's result.
 func commandResult(result shell.Result) *value.Dict {
-	return value.DictOf("pid", result.PID, "retcode", result.Code, "stdout", strings.TrimRight(result.Stdout, "\n"), "stderr", strings.TrimRight(result.Stderr, "\n"))
+	return value.DictOf("pid", result.PID, "retcode", result.Code, "stdout", strings.TrimRight(result.Stdout, "\n"),
+		"stderr", strings.TrimRight(result.Stderr, "\n"))
 }
 
 func (a patchArgs) patcher(step *state.Step) (p patcher, err error) {
@@ -72,7 +73,8 @@ func (a patchArgs) patcher(step *state.Step) (p patcher, err error) {
 		return p, err
 	}
 	for _, option := range p.options {
-		if slices.ContainsFunc([]string{"-N", "--forward", "-r", "--reject-file", "-o", "--output"}, func(own string) bool { return strings.HasPrefix(option, own) }) {
+		if slices.ContainsFunc([]string{"-N", "--forward", "-r", "--reject-file", "-o", "--output"},
+			func(own string) bool { return strings.HasPrefix(option, own) }) {
 			return p, fmt.Errorf("the option %s is not allowed: the state sets it itself", option)
 		}
 	}
@@ -95,20 +97,23 @@ func (a patchArgs) plan(step *state.Step) (state.Plan, error) {
 		return state.Plan{}, err
 	}
 	if trial.Code == 0 {
-		return state.Plan{Comment: "The patch would be applied", Changes: commandResult(trial), Apply: func() (state.Outcome, error) {
-			result, err := p.run(step.Context, "--forward", "--batch", "--reject-file=-")
-			if err == nil && result.Code != 0 {
-				err = errors.New("failed to apply patch")
-			}
-			return state.Outcome{Comment: "Patch successfully applied", Changes: commandResult(result)}, err
-		}}, nil
+		return state.Plan{Comment: "The patch would be applied", Changes: commandResult(trial),
+			Apply: func() (state.Outcome, error) {
+				result, err := p.run(step.Context, "--forward", "--batch", "--reject-file=-")
+				if err == nil && result.Code != 0 {
+					err = errors.New("failed to apply patch")
+				}
+				return state.Outcome{Comment: "Patch successfully applied", Changes: commandResult(result)}, err
+			}}, nil
 	}
 	if reverse, err := p.run(step.Context, "--reverse", "--force", "--dry-run"); err == nil && reverse.Code == 0 {
 		return nothingToDo("Patch was already applied")
 	}
-	refusal := errors.New("patch would not apply cleanly, no changes made:\n" + strings.TrimSpace(trial.Stdout+trial.Stderr))
+	refusal := errors.New("patch would not apply cleanly, no changes made:\n" +
+		strings.TrimSpace(trial.Stdout+trial.Stderr))
 	if a.RejectFile != "" && !step.DryRun() {
-		_, err = p.run(step.Context, "--forward", "--batch", "--output="+os.DevNull, "--reject-file="+hostfs.Realpath(a.RejectFile))
+		_, err = p.run(step.Context, "--forward", "--batch", "--output="+os.DevNull,
+			"--reject-file="+hostfs.Realpath(a.RejectFile))
 	}
 	return state.Plan{}, errors.Join(refusal, err)
 }

@@ -21,7 +21,8 @@ type presenceArgs struct {
 
 func absentState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name: "file.absent", Summary: "Remove a file, a link or a whole directory.", Example: "{name: /etc/nginx/sites-enabled/default}",
+		Name: "file.absent", Summary: "Remove a file, a link or a whole directory.",
+		Example: "{name: /etc/nginx/sites-enabled/default}",
 	}, func(_ *state.Step, args presenceArgs) (state.Plan, error) {
 		path, err := hostfs.Absolute(args.Name)
 		if err != nil {
@@ -41,13 +42,16 @@ func absentState() *state.Function {
 			kind = "Directory"
 		}
 		outcome := done("Removed "+strings.ToLower(kind)+" "+path, "removed", path)
-		return pending(kind+" "+path+" is set for removal", outcome.Changes, outcome, func() error { return hostfs.Remove(path) })
+		return pending(kind+" "+path+" is set for removal", outcome.Changes, outcome, func() error {
+			return hostfs.Remove(path)
+		})
 	})
 }
 
 func existsState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name: "file.exists", Summary: "Fail unless a path exists. Nothing is changed.", Example: "{name: /etc/ssl/private/site.key}",
+		Name: "file.exists", Summary: "Fail unless a path exists. Nothing is changed.",
+		Example: "{name: /etc/ssl/private/site.key}",
 	}, func(_ *state.Step, args presenceArgs) (state.Plan, error) {
 		if info, err := hostfs.Stat(hostfs.ExpandUser(args.Name), true); info == nil {
 			return state.Plan{}, errors.Join(fmt.Errorf("specified path %s does not exist", args.Name), err)

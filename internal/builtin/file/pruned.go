@@ -49,7 +49,8 @@ type prunedArgs struct {
 
 func prunedState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name: "file.pruned", Summary: "Remove a directory if it is empty.", Example: "{name: /var/spool/app, ignore_errors: true}",
+		Name: "file.pruned", Summary: "Remove a directory if it is empty.",
+		Example: "{name: /var/spool/app, ignore_errors: true}",
 	}, func(_ *state.Step, args prunedArgs) (state.Plan, error) {
 		root := hostfs.ExpandUser(args.Name)
 		if !hostfs.IsDir(root) {
@@ -65,9 +66,11 @@ func prunedState() *state.Function {
 		}
 		outcome := done("Removed directory "+root, "deleted", root)
 		if args.Recurse {
-			outcome = done("Recursively removed empty directories under "+root, "deleted", slices.Sorted(slices.Values(empty)))
+			outcome = done("Recursively removed empty directories under "+root, "deleted",
+				slices.Sorted(slices.Values(empty)))
 		}
-		return pending("Directory "+root+" is set for removal", outcome.Changes, outcome, func() error { return removeEmpty(empty) })
+		return pending("Directory "+root+" is set for removal", outcome.Changes, outcome,
+			func() error { return removeEmpty(empty) })
 	})
 }
 

@@ -85,7 +85,9 @@ func (a recurseArgs) planParts(step *state.Step, laid layout) ([]part, error) {
 
 func (a recurseArgs) planPart(step *state.Step, laid layout, path string) (state.Plan, error) {
 	if target, isLink := laid.links[path]; isLink {
-		return symlinkArgs{Name: path, Target: target, Force: a.ForceSymlinks, MakeDirs: true, Mode: a.SymMode, ownership: a.ownership}.plan()
+		return symlinkArgs{
+			Name: path, Target: target, Force: a.ForceSymlinks, MakeDirs: true, Mode: a.SymMode, ownership: a.ownership,
+		}.plan()
 	}
 	source, isFile := laid.files[path]
 	if !isFile {
@@ -96,7 +98,8 @@ func (a recurseArgs) planPart(step *state.Step, laid layout, path string) (state
 		return directory.plan(step)
 	}
 	file := managedArgs{Name: path, Mode: a.FileMode, MakeDirs: true, fileOptions: a.fileOptions}
-	if file.Source = source.String(); source.Env != step.Env {
+	file.Source = source.String()
+	if source.Env != step.Env {
 		file.Source = source.String() + "?saltenv=" + source.Env
 	}
 	if !a.Clean || !a.Replace || !hostfs.IsDir(path) {
@@ -121,7 +124,8 @@ func combine(root string, parts []part, strays []string) (state.Plan, error) {
 	predicted := value.NewDict()
 	var comments []string
 	for _, part := range parts {
-		if comments = append(comments, "#### "+part.path+" ####\n"+part.Comment); part.Changes.Len() > 0 {
+		comments = append(comments, "#### "+part.path+" ####\n"+part.Comment)
+		if part.Changes.Len() > 0 {
 			predicted.Set(part.path, part.Changes)
 		}
 	}

@@ -31,7 +31,8 @@ type layout struct {
 }
 
 func (l layout) paths() []string {
-	return slices.Concat(slices.Collect(maps.Keys(l.dirs)), slices.Collect(maps.Keys(l.files)), slices.Collect(maps.Keys(l.links)))
+	return slices.Concat(slices.Collect(maps.Keys(l.dirs)), slices.Collect(maps.Keys(l.files)),
+		slices.Collect(maps.Keys(l.links)))
 }
 
 // supplants tells whether a path is inside a directory that a file or link is to replace. Afterwards the same path

@@ -32,7 +32,9 @@ func speakFTP(control net.Conn, data net.Listener) {
 	say("220 ready")
 	for lines := bufio.NewScanner(control); lines.Scan(); {
 		verb, _, _ := strings.Cut(lines.Text(), " ")
-		reply := cmp.Or(map[string]string{"USER fred": "331 go on", "PASS p@ss": "230 in", "TYPE I": "200 binary"}[lines.Text()], "530 no")
+		reply := cmp.Or(map[string]string{
+			"USER fred": "331 go on", "PASS p@ss": "230 in", "TYPE I": "200 binary",
+		}[lines.Text()], "530 no")
 		switch verb {
 		case "EPSV":
 			reply = fmt.Sprintf("229 passive (|||%d|)", data.Addr().(*net.TCPAddr).Port)
@@ -88,8 +90,12 @@ func TestS3(t *testing.T) {
 	defer server.Close()
 	b := newBench(t)
 	b.Host.Pillar = statetest.Pillar{Dict: value.DictOf("s3", value.DictOf(
-		"keyid", "THEIRS", "key", "secret", "service_url", server.Listener.Addr().String(), "path_style", true, "https_enable", false))}
-	arguments := []any{"name", b.put("f", "old"), "source", value.NewList("s3://builds/none", "s3://builds/app 1+2.bin"), "source_hash", payloadHash}
+		"keyid", "THEIRS", "key", "secret", "service_url", server.Listener.Addr().String(), "path_style", true,
+		"https_enable", false))}
+	arguments := []any{
+		"name", b.put("f", "old"), "source", value.NewList("s3://builds/none", "s3://builds/app 1+2.bin"),
+		"source_hash", payloadHash,
+	}
 	b.refuses("cannot fetch s3://builds/none: HTTP 403", "file.managed", arguments...)
 	b.Host.Opts.Set("s3.keyid", "OURS")
 	b.Converges("file.managed", arguments...)

@@ -63,7 +63,8 @@ func (a retentionArgs) plan() (state.Plan, error) {
 	if len(deleted) == 0 {
 		return nothingToDo("%s", removed)
 	}
-	outcome := done(removed, "retained", descending(retained), "deleted", descending(deleted), "ignored", descending(ignored))
+	outcome := done(removed, "retained", descending(retained), "deleted", descending(deleted), "ignored",
+		descending(ignored))
 	return pending(fmt.Sprintf("%d backups would have been removed from %s.", len(deleted), dir), outcome.Changes, outcome,
 		func() error { return removeAll(paths, value.NewDict()) })
 }
@@ -99,7 +100,8 @@ func (a retentionArgs) list(dir string) (files []dated, ignored []string, err er
 
 func (a retentionArgs) keep(files []dated) (map[string]bool, error) {
 	periods := map[string]string{
-		"most_recent": "%s", "first_of_hour": "%F %H", "first_of_day": "%F", "first_of_week": "%Y %V", "first_of_month": "%Y %m", "first_of_year": "%Y",
+		"most_recent": "%s", "first_of_hour": "%F %H", "first_of_day": "%F", "first_of_week": "%Y %V",
+		"first_of_month": "%Y %m", "first_of_year": "%Y",
 	}
 	kept := map[string]bool{}
 	for rule, given := range a.Retain {
@@ -108,13 +110,15 @@ func (a retentionArgs) keep(files []dated) (map[string]bool, error) {
 			count, err = math.MaxInt32, nil
 		}
 		if err != nil || count < 0 || periods[rule] == "" {
-			return nil, fmt.Errorf("'retain' cannot have '%s: %s'; it takes most_recent and first_of_hour, _day, _week, _month and _year, each with a number or all", rule, given)
+			return nil, fmt.Errorf(
+				"'retain' cannot have '%s: %s'; it takes most_recent and first_of_hour, _day, _week, _month and _year, each with a number or all", rule, given)
 		}
 		if rule == "first_of_week" {
 			count++ // Salt allows for a week that the new year cuts in two.
 		}
 		for i := 0; i < len(files) && count > 0; i++ {
-			if i+1 == len(files) || rule == "most_recent" || timefmt.Format(files[i].time, periods[rule]) != timefmt.Format(files[i+1].time, periods[rule]) {
+			if i+1 == len(files) || rule == "most_recent" ||
+				timefmt.Format(files[i].time, periods[rule]) != timefmt.Format(files[i+1].time, periods[rule]) {
 				kept[files[i].name] = true
 				count--
 			}

@@ -72,7 +72,8 @@ func (l label) asOptions(options [4]string) (words []string) {
 func (l label) persist(ctx context.Context, path string, present label) error {
 	l.SEType = cmp.Or(l.SEType, present.SEType)
 	// A rule is a regular expression, and may not hold a space.
-	rule := append(l.asOptions([4]string{"--seuser", "", "--type", "--range"}), strings.ReplaceAll(regexp.QuoteMeta(hostfs.Realpath(path)), " ", `\x20`))
+	rule := append(l.asOptions([4]string{"--seuser", "", "--type", "--range"}),
+		strings.ReplaceAll(regexp.QuoteMeta(hostfs.Realpath(path)), " ", `\x20`))
 	_, err := shell.Output(ctx, append([]string{"semanage", "fcontext", "--add"}, rule...)...)
 	if err != nil && strings.Contains(err.Error(), "already defined") {
 		_, err = shell.Output(ctx, append([]string{"semanage", "fcontext", "--modify"}, rule...)...)
@@ -126,7 +127,8 @@ func (d *destination) planLabel(step *state.Step, rest state.Plan) (state.Plan, 
 		}
 	}
 	plan.Apply = func() (outcome state.Outcome, err error) {
-		if outcome = done("File " + d.name + " updated"); rest.Apply != nil {
+		outcome = done("File " + d.name + " updated")
+		if rest.Apply != nil {
 			if outcome, err = rest.Apply(); err != nil {
 				return outcome, err
 			}
@@ -155,14 +157,20 @@ type restoreLabelCall struct {
 
 func labelFunctions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "file.get_selinux_context", Summary: "Return a path's SELinux label, or a sentence that says it has none.", Example: pathExample},
+		module.Declare(decl.Doc{
+			Name:    "file.get_selinux_context",
+			Summary: "Return a path's SELinux label, or a sentence that says it has none.", Example: pathExample,
+		},
 			func(call *module.Call, args pathArg) (any, error) {
 				if present, err := labelOf(call.Context, args.path()); err == nil {
 					return present.String(), nil
 				}
 				return "No selinux context information is available for " + args.Path, nil
 			}),
-		module.Declare(decl.Doc{Name: "file.set_selinux_context", Summary: "Change parts of a path's SELinux label, and return the whole.", Example: "{path: /srv/www, type: httpd_sys_content_t}"},
+		module.Declare(decl.Doc{
+			Name: "file.set_selinux_context", Summary: "Change parts of a path's SELinux label, and return the whole.",
+			Example: "{path: /srv/www, type: httpd_sys_content_t}",
+		},
 			func(call *module.Call, args setLabelCall) (any, error) {
 				wanted := label{args.User, args.Role, args.Type, args.Range}
 				if wanted.isZero() {
@@ -171,7 +179,10 @@ func labelFunctions() []*module.Function {
 				present, err := wanted.set(call.Context, args.path(), args.Persist)
 				return present.String(), err
 			}),
-		module.Declare(decl.Doc{Name: "file.restorecon", Summary: "Give a path the SELinux label that the policy has for it.", Example: "{path: /srv/www, recursive: true}"},
+		module.Declare(decl.Doc{
+			Name: "file.restorecon", Summary: "Give a path the SELinux label that the policy has for it.",
+			Example: "{path: /srv/www, recursive: true}",
+		},
 			func(call *module.Call, args restoreLabelCall) (any, error) {
 				flags := "-F"
 				if args.Recursive {

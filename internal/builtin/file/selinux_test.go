@@ -33,7 +33,10 @@ func TestSELinuxLabels(t *testing.T) {
 		return strings.ReplaceAll(string(data), b.out, "")
 	}
 	labelled := func(part, wanted string) []any {
-		return []any{"name", b.path("a b.conf"), "contents", "new", "selinux", value.DictOf(part, wanted, "serange", "s0-s0:c0.c1023")}
+		return []any{
+			"name", b.path("a b.conf"), "contents", "new", "selinux", value.DictOf(part, wanted,
+				"serange", "s0-s0:c0.c1023"),
+		}
 	}
 
 	b.put("a b.conf", "old")
@@ -44,7 +47,8 @@ func TestSELinuxLabels(t *testing.T) {
 	require.NoError(t, os.Remove(b.path("a b.conf")))
 	b.write(tools+"/label", "system_u:object_r:tmp_t:s0-s0:c0.c1023\n")
 	assert.Equal(t, "New file", b.Converges("file.managed", labelled("setype", "etc_t")...).Changes.Get("diff"))
-	assert.Equal(t, "{'selinux': {'Old': 'Type: etc_t', 'New': 'Type: bin_t'}}", value.Repr(b.Converges("file.managed", labelled("setype", "bin_t")...).Changes))
+	assert.Equal(t, "{'selinux': {'Old': 'Type: etc_t', 'New': 'Type: bin_t'}}",
+		value.Repr(b.Converges("file.managed", labelled("setype", "bin_t")...).Changes))
 	assert.Equal(t, `fcontext --add --type=etc_t --range=s0-s0:c0.c1023 /a\x20b\.conf
 fcontext --modify --type=bin_t --range=s0-s0:c0.c1023 /a\x20b\.conf
 `, rules())
@@ -53,7 +57,8 @@ fcontext --modify --type=bin_t --range=s0-s0:c0.c1023 /a\x20b\.conf
 	assert.Equal(t, state.Failed, dropped.Verdict)
 	assert.Contains(t, dropped.Comment, "did not keep its new SELinux label")
 
-	assert.Equal(t, "system_u:object_r:var_t:s0-s0:c0.c1023", b.invoke("file.set_selinux_context", b.out, nil, nil, "var_t"))
+	assert.Equal(t, "system_u:object_r:var_t:s0-s0:c0.c1023",
+		b.invoke("file.set_selinux_context", b.out, nil, nil, "var_t"))
 	assert.Equal(t, true, b.invoke("file.restorecon", "-x", true))
 	assert.Equal(t, "-FR -- -x\n", rules())
 }

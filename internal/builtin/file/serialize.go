@@ -46,7 +46,10 @@ func serializeState() *state.Function {
 func (a serializeArgs) plan(step *state.Step) (state.Plan, error) {
 	a.Serializer = strings.ToLower(cmp.Or(a.Serializer, "yaml"))
 	path, err := hostfs.Absolute(a.Name)
-	file := destination{name: path, perms: a.perms(a.Mode), makeDirs: a.MakeDirs, backup: a.Backup, showChanges: a.ShowChanges, vetting: a.vetting}
+	file := destination{
+		name: path, perms: a.perms(a.Mode), makeDirs: a.MakeDirs, backup: a.Backup, showChanges: a.ShowChanges,
+		vetting: a.vetting,
+	}
 	if err == nil {
 		err = file.inspect(true)
 	}
@@ -88,7 +91,9 @@ func (a serializeArgs) dump(step *state.Step, data any) (string, error) {
 		return "", errors.New("the python serializer takes no options")
 	}
 	// As in Salt, the data goes through JSON, which makes every key text.
-	source := render.Source{Name: "dataset", Text: value.Text{S: "{{ dataset | json | load_json | pprint }}"}, Env: step.Env}
+	source := render.Source{
+		Name: "dataset", Text: value.Text{S: "{{ dataset | json | load_json | pprint }}"}, Env: step.Env,
+	}
 	text, err := render.Template(step.Call, source, "jinja", value.DictOf("dataset", value.Unmark(data)))
 	return text.S, err
 }

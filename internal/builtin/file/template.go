@@ -30,7 +30,8 @@ type variablesArg struct{ *value.Dict }
 
 // UnmarshalValue implements decl.Unmarshaler.
 func (a *variablesArg) UnmarshalValue(v any) error {
-	if a.Dict, _ = v.(*value.Dict); a.Dict == nil && value.Truth(v) {
+	a.Dict, _ = v.(*value.Dict)
+	if a.Dict == nil && value.Truth(v) {
 		return errors.New("must be a mapping")
 	}
 	return nil
@@ -80,7 +81,9 @@ func readSource(call *module.Call, found fetch.File) (string, error) {
 }
 
 // renderFile returns the text of a source that has been fetched, rendered if there is an engine.
-func (t templating) renderFile(step *state.Step, source fetch.Source, found fetch.File, variables *value.Dict) (string, error) {
+func (t templating) renderFile(
+	step *state.Step, source fetch.Source, found fetch.File, variables *value.Dict,
+) (string, error) {
 	data, err := readSource(step.Call, found)
 	if err != nil || t.Template == "" {
 		return data, err
@@ -151,7 +154,8 @@ type applyTemplateCall struct {
 
 func templateFunctions() []*module.Function {
 	return []*module.Function{module.Declare(decl.Doc{
-		Name: "file.apply_template_on_contents", Summary: "Render some text as a template.", Example: "{contents: 'port {{ n }}', template: jinja, context: {n: 80}}",
+		Name: "file.apply_template_on_contents", Summary: "Render some text as a template.",
+		Example: "{contents: 'port {{ n }}', template: jinja, context: {n: 80}}",
 	}, func(call *module.Call, args applyTemplateCall) (any, error) {
 		return args.render(call, render.Source{Name: "contents", Text: args.Contents, Env: args.Env}, nil)
 	})}

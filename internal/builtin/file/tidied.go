@@ -74,10 +74,11 @@ func tidiedState() *state.Function {
 		} else if len(doomed) == 0 {
 			return nothingToDo("Nothing to remove from directory %s", root)
 		}
-		return state.Plan{Comment: root + " is set for tidy", Changes: value.DictOf("removed", doomed), Apply: func() (state.Outcome, error) {
-			outcome := done(fmt.Sprintf("Removed %d files or directories from directory %s", len(doomed), root))
-			return outcome, removeAll(doomed, outcome.Changes)
-		}}, nil
+		return state.Plan{Comment: root + " is set for tidy", Changes: value.DictOf("removed", doomed),
+			Apply: func() (state.Outcome, error) {
+				outcome := done(fmt.Sprintf("Removed %d files or directories from directory %s", len(doomed), root))
+				return outcome, removeAll(doomed, outcome.Changes)
+			}}, nil
 	})
 }
 

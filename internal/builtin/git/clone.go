@@ -28,7 +28,8 @@ func (c cloning) plan() (state.Plan, error) {
 		return state.Plan{}, err
 	}
 	if inTheWay && !c.force {
-		return state.Plan{}, fmt.Errorf("target '%s' exists, is non-empty and is not a git repository. Set 'force_clone' to True to replace its contents", c.dir)
+		return state.Plan{}, fmt.Errorf(
+			"target '%s' exists, is non-empty and is not a git repository. Set 'force_clone' to True to replace its contents", c.dir)
 	}
 	changes := value.DictOf("new", c.from.url+" => "+c.dir)
 	if inTheWay {
@@ -52,7 +53,8 @@ func (c cloning) plan() (state.Plan, error) {
 }
 
 func (c cloning) into(dir string) error {
-	_, err := c.from.run(c.outside(), slices.Concat([]string{"clone", "--quiet"}, c.options, []string{"--", c.from.url, dir})...)
+	_, err := c.from.run(c.outside(),
+		slices.Concat([]string{"clone", "--quiet"}, c.options, []string{"--", c.from.url, dir})...)
 	return err
 }
 

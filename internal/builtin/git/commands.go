@@ -81,16 +81,23 @@ func commandFunctions() []*module.Function {
 		module.Declare(decl.Doc{Name: "git.init", Summary: "Make an empty repository.", Example: inRepo}, initialise).
 			Order("cwd,bare,template,separate_git_dir,shared,opts,git_opts,user,password,ignore_retcode",
 				"output_encoding"),
-		module.Declare(decl.Doc{Name: "git.clone", Summary: "Clone a repository.", Example: "{cwd: /srv/app, url: 'https://git.example.com/app.git'}"}, clone).
+		module.Declare(decl.Doc{
+			Name: "git.clone", Summary: "Clone a repository.",
+			Example: "{cwd: /srv/app, url: 'https://git.example.com/app.git'}",
+		}, clone).
 			Order("cwd,url,name,opts,git_opts,user,password,identity,https_user,https_pass,ignore_retcode,saltenv",
 				"output_encoding"),
-		module.Declare(decl.Doc{Name: "git.checkout", Summary: "Run git checkout.", Example: "{cwd: /srv/app, rev: main}"}, checkout).
+		module.Declare(decl.Doc{
+			Name: "git.checkout", Summary: "Run git checkout.", Example: "{cwd: /srv/app, rev: main}",
+		}, checkout).
 			Order("cwd,rev,force,opts,git_opts,user,password,ignore_retcode,output_encoding"),
 		module.Declare(decl.Doc{Name: "git.pull", Summary: "Run git pull.", Example: inRepo}, pull).
 			Order("cwd,opts,git_opts,user,password,identity,ignore_retcode,saltenv,output_encoding"),
 		module.Declare(decl.Doc{Name: "git.push", Summary: "Run git push.", Example: inRepo}, push).
 			Order("cwd,remote,ref,opts,git_opts,user,password,identity,ignore_retcode,saltenv,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.fetch", Summary: "Run git fetch, and return the branches and tags that changed.", Example: inRepo}, fetchRemote).
+		module.Declare(decl.Doc{
+			Name: "git.fetch", Summary: "Run git fetch, and return the branches and tags that changed.", Example: inRepo,
+		}, fetchRemote).
 			Order("cwd,remote,force,refspecs,opts,git_opts,user,password,identity,ignore_retcode,saltenv",
 				"output_encoding"),
 		module.Declare(decl.Doc{Name: "git.reset", Summary: "Run git reset.", Example: "{cwd: /srv/app, opts: '--hard'}"},
@@ -107,7 +114,9 @@ func commandFunctions() []*module.Function {
 			}) (any, error) {
 				return a.exchange(a.open(call), a.keyArgs, []string{"merge"}, a.Rev)
 			}).Order("cwd,rev,opts,git_opts,user,password,identity,ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.rev_parse", Summary: "Run git rev-parse.", Example: "{cwd: /srv/app, rev: HEAD}"},
+		module.Declare(decl.Doc{
+			Name: "git.rev_parse", Summary: "Run git rev-parse.", Example: "{cwd: /srv/app, rev: HEAD}",
+		},
 			func(call *module.Call, a onRevArgs) (any, error) {
 				return a.run(a.open(call), []string{"rev-parse"}, a.Rev)
 			}).Order("cwd,rev,opts,git_opts,user,password,ignore_retcode,output_encoding"),

@@ -131,7 +131,9 @@ func planConfigSet(step *state.Step, args configSetArgs) (state.Plan, error) {
 		return state.Plan{Comment: fmt.Sprintf("'%s' is already set to '%s'", key, text)}, err
 	}
 	return state.Will(fmt.Sprintf("'%s' would be set to '%s'", key, text), fmt.Sprintf("'%s' was set to '%s'", key, text),
-		value.DictOf(key, value.DictOf("old", shown(old), "new", shown(wanted))), func() error { return c.set(args.Name, wanted) }), nil
+		value.DictOf(key, value.DictOf("old", shown(old), "new", shown(wanted))), func() error {
+			return c.set(args.Name, wanted)
+		}), nil
 }
 
 type configUnsetArgs struct {
@@ -159,10 +161,11 @@ func planConfigUnset(step *state.Step, args configUnsetArgs) (state.Plan, error)
 		}
 		changes.Set(name, shown(value.Strings(values)))
 	}
-	return state.Will(fmt.Sprintf("%d key(s) would have value(s) unset", found.Len()), "Value(s) successfully unset", changes, func() (err error) {
-		for key := range found.All() {
-			err = errors.Join(err, c.unset(value.Str(key), args.ValueRegex, args.All))
-		}
-		return err
-	}), nil
+	return state.Will(fmt.Sprintf("%d key(s) would have value(s) unset", found.Len()), "Value(s) successfully unset",
+		changes, func() (err error) {
+			for key := range found.All() {
+				err = errors.Join(err, c.unset(value.Str(key), args.ValueRegex, args.All))
+			}
+			return err
+		}), nil
 }

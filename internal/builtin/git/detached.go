@@ -51,7 +51,10 @@ func planDetached(step *state.Step, args detachedArgs) (state.Plan, error) {
 		Comment: fmt.Sprintf("Commit ID %s would be checked out at %s", d.wanted.commit, r.dir),
 		Changes: value.DictOf("HEAD", value.DictOf("old", value.OrNone(head), "new", d.wanted.commit)),
 		Apply: func() (state.Outcome, error) {
-			outcome := state.Outcome{Comment: fmt.Sprintf("Commit ID %s was checked out at %s", d.wanted.commit, r.dir), Changes: value.NewDict()}
+			outcome := state.Outcome{
+				Comment: fmt.Sprintf("Commit ID %s was checked out at %s", d.wanted.commit, r.dir),
+				Changes: value.NewDict(),
+			}
 			if err := d.refresh(); err != nil {
 				return outcome, err
 			}
@@ -110,7 +113,8 @@ func (d detaching) refresh() error {
 	if err != nil {
 		return err
 	}
-	return d.from.fetch(d.repo, refspec(true, headsPrefix+"*", "refs/remotes/"+d.args.Remote+"/*"), refspec(true, tagsPrefix+"*", tagsPrefix+"*"))
+	return d.from.fetch(d.repo, refspec(true, headsPrefix+"*", "refs/remotes/"+d.args.Remote+"/*"),
+		refspec(true, tagsPrefix+"*", tagsPrefix+"*"))
 }
 
 func (d detaching) checkOut(old string, changes *value.Dict) error {

@@ -48,13 +48,16 @@ const inRepo = "{cwd: /srv/app}"
 
 // Functions returns the git functions.
 func Functions() []*module.Function {
-	return slices.Concat(queryFunctions(), commandFunctions(), configFunctions(), remoteFunctions(), historyFunctions(), worktreeFunctions())
+	return slices.Concat(queryFunctions(), commandFunctions(), configFunctions(), remoteFunctions(),
+		historyFunctions(), worktreeFunctions())
 }
 
 func queryFunctions() []*module.Function {
 	return []*module.Function{
 		module.Declare(decl.Doc{Name: "git.version", Summary: "Return git's version."}, version),
-		module.Declare(decl.Doc{Name: "git.current_branch", Summary: "Return the branch that is checked out, or HEAD.", Example: inRepo},
+		module.Declare(decl.Doc{
+			Name: "git.current_branch", Summary: "Return the branch that is checked out, or HEAD.", Example: inRepo,
+		},
 			func(call *module.Call, a cwdArgs) (any, error) {
 				return a.query(call, []string{"rev-parse", "--abbrev-ref"}, "HEAD")
 			}).Order("cwd,user,password,ignore_retcode,output_encoding"),
@@ -67,9 +70,13 @@ func queryFunctions() []*module.Function {
 		module.Declare(decl.Doc{Name: "git.list_tags", Summary: "List a repository's tags.", Example: inRepo},
 			func(call *module.Call, a cwdArgs) (any, error) { return a.listRefs(call, tagsPrefix) }).
 			Order("cwd,user,password,ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.list_branches", Summary: "List a repository's branches.", Example: inRepo}, listBranches).
+		module.Declare(decl.Doc{
+			Name: "git.list_branches", Summary: "List a repository's branches.", Example: inRepo,
+		}, listBranches).
 			Order("cwd,remote,user,password,ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.status", Summary: "List the modified, new, deleted and untracked files.", Example: inRepo}, status).
+		module.Declare(decl.Doc{
+			Name: "git.status", Summary: "List the modified, new, deleted and untracked files.", Example: inRepo,
+		}, status).
 			Order("cwd,user,password,ignore_retcode,output_encoding"),
 	}
 }
@@ -141,14 +148,24 @@ type configPlaceArgs struct {
 func configFunctions() []*module.Function {
 	const example = "{key: user.name, cwd: /srv/app"
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "git.config_get", Summary: "Return a key of git's configuration, or None.", Example: example + "}"}, configGet).
+		module.Declare(decl.Doc{
+			Name: "git.config_get", Summary: "Return a key of git's configuration, or None.", Example: example + "}",
+		}, configGet).
 			Order("key,cwd,user,password,ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.config_get_regexp", Summary: "Return the values of the keys that match a regular expression.", Example: example + "}"},
+		module.Declare(decl.Doc{
+			Name: "git.config_get_regexp", Summary: "Return the values of the keys that match a regular expression.",
+			Example: example + "}",
+		},
 			configMatching).Alias("git.config_get_regex").
 			Order("key,value_regex,cwd,user,password,ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.config_set", Summary: "Set a key of git's configuration, and return its values.", Example: example + ", value: Deploy}"}, configSet).
+		module.Declare(decl.Doc{
+			Name: "git.config_set", Summary: "Set a key of git's configuration, and return its values.",
+			Example: example + ", value: Deploy}",
+		}, configSet).
 			Order("key,value,multivar,cwd,user,password,ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.config_unset", Summary: "Remove a key from git's configuration.", Example: example + "}"}, configUnset).
+		module.Declare(decl.Doc{
+			Name: "git.config_unset", Summary: "Remove a key from git's configuration.", Example: example + "}",
+		}, configUnset).
 			Order("key,value_regex,cwd,user,password,ignore_retcode,output_encoding"),
 	}
 }

@@ -82,6 +82,8 @@ func TestAListOfKeysMayNameMissingOnes(t *testing.T) {
 	write(t, dir+"/key", "")
 	write(t, dir+"/ssh", "#!/bin/sh\necho \"given: $*\" >&2; exit 1\n")
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
-	f.fails("IdentitiesOnly=yes -i "+dir+"/key", "git.latest", f.with("name", "app.invalid:app", "identity", []any{dir + "/none", dir + "/key"})...)
-	f.fails("/other does not exist", "git.latest", f.with("name", "app.invalid:app", "identity", []any{dir + "/none", dir + "/other"})...)
+	f.fails("IdentitiesOnly=yes -i "+dir+"/key", "git.latest",
+		f.with("name", "app.invalid:app", "identity", []any{dir + "/none", dir + "/key"})...)
+	f.fails("/other does not exist", "git.latest",
+		f.with("name", "app.invalid:app", "identity", []any{dir + "/none", dir + "/other"})...)
 }

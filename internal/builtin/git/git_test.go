@@ -78,7 +78,8 @@ func TestLatestFollowsABranch(t *testing.T) {
 	assert.Equal(t, f.origin+" => "+f.target, f.Converges("git.latest", f.with()...).Changes.Get("new"))
 
 	second := f.commit("two")
-	assert.Equal(t, value.DictOf("revision", value.DictOf("old", first, "new", second)), f.Converges("git.latest", f.with()...).Changes)
+	assert.Equal(t, value.DictOf("revision", value.DictOf("old", first, "new", second)),
+		f.Converges("git.latest", f.with()...).Changes)
 	assert.Equal(t, "two", f.deployed())
 
 	f.git(f.origin, "tag", "-am", "v1", "v1")
@@ -100,11 +101,13 @@ func TestLatestLosesNoWorkUnlessForced(t *testing.T) {
 	assert.NoFileExists(t, filepath.Join(f.target, "precious"))
 
 	write(t, filepath.Join(f.target, "file"), "edited")
-	assert.Contains(t, f.Apply("git.latest", f.with("force_reset", "remote-changes")...).Comment, "but with uncommitted changes")
+	assert.Contains(t, f.Apply("git.latest", f.with("force_reset", "remote-changes")...).Comment,
+		"but with uncommitted changes")
 	f.commit("two")
 	f.fails("uncommitted changes", "git.latest", f.with()...)
 	assert.Equal(t, "edited", f.deployed())
-	assert.Equal(t, true, f.Converges("git.latest", f.with("force_reset", "remote-changes")...).Changes.Get("forced update"))
+	assert.Equal(t, true, f.Converges("git.latest",
+		f.with("force_reset", "remote-changes")...).Changes.Get("forced update"))
 
 	f.git(f.origin, "reset", "--hard", "HEAD~")
 	f.commit("rewritten")
@@ -118,7 +121,9 @@ func TestLatestKindsOfClone(t *testing.T) {
 	f := setUp(t)
 	first := f.git(f.origin, "rev-parse", "HEAD")
 	f.git(f.origin, "tag", "-am", "v1", "v1")
-	for name, more := range map[string][]any{"tag": {"rev", "v1"}, "id": {"rev", first[:10]}, "shallow tag": {"rev", "v1", "depth", 1}} {
+	for name, more := range map[string][]any{
+		"tag": {"rev", "v1"}, "id": {"rev", first[:10]}, "shallow tag": {"rev", "v1", "depth", 1},
+	} {
 		f.commit(name)
 		f.target += "+"
 		f.Converges("git.latest", f.with(append(more, "name", "file://"+f.origin)...)...)
@@ -157,7 +162,11 @@ func TestBadInput(t *testing.T) {
 func TestALoginIsUsedAndNeverShown(t *testing.T) {
 	f := setUp(t)
 	program := shell.Which("git")
-	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + f.origin, "GIT_HTTP_EXPORT_ALL=1"}}
+	backend := &cgi.Handler{
+		Path: program, Args: []string{"http-backend"}, Env: []string{
+			"GIT_PROJECT_ROOT=" + f.origin, "GIT_HTTP_EXPORT_ALL=1",
+		},
+	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, password, _ := r.BasicAuth(); password != "s3cret $x" {
 			w.Header().Set("WWW-Authenticate", "Basic")
@@ -180,7 +189,8 @@ func TestALoginIsUsedAndNeverShown(t *testing.T) {
 	f.Converges("git.latest", arguments...)
 	log, err := os.ReadFile(spy + "/log")
 	require.NoError(t, err)
-	assert.NotContains(t, refused.Comment+cloned.Comment+value.Repr(cloned.Changes)+string(log)+f.git(f.target, "config", "-l"), "s3cret")
+	assert.NotContains(t, refused.Comment+cloned.Comment+value.Repr(cloned.Changes)+string(log)+f.git(f.target,
+		"config", "-l"), "s3cret")
 }
 
 func TestDetachedAndCloned(t *testing.T) {
@@ -207,7 +217,8 @@ func TestPresentAndConfig(t *testing.T) {
 	assert.Equal(t, "{'a.b': {'old': None, 'new': ['--x y']}}", value.Repr(set.Changes))
 	f.Converges("git.config_set", "name", "a.b", "multivar", "1,2", "repo", f.target)
 	f.fails("set 'all'", "git.config_unset", "name", `a\..*`, "repo", f.target)
-	assert.Equal(t, "{'a.b': ['1', '2']}", value.Repr(f.Converges("git.config_unset", "name", `a\..*`, "repo", f.target, "all", true).Changes))
+	assert.Equal(t, "{'a.b': ['1', '2']}",
+		value.Repr(f.Converges("git.config_unset", "name", `a\..*`, "repo", f.target, "all", true).Changes))
 	f.Converges("git.config_set", "name", "a.c", "value", "", "global", true)
 	f.fails("does not contain a section", "git.config_set", "name", "plain", "value", 1, "global", true)
 }

@@ -21,34 +21,55 @@ type fileArgs struct {
 func historyFunctions() []*module.Function {
 	const file = "{cwd: /srv/app, filename: notes.txt}"
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "git.add", Summary: "Run git add.", Example: file}, func(call *module.Call, a fileArgs) (any, error) {
-			return a.runOn(a.open(call), []string{"add", "--verbose"}, nil, []string{a.File})
-		}).Order("cwd,filename,opts,git_opts,user,password,ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.rm", Summary: "Run git rm.", Example: file}, func(call *module.Call, a fileArgs) (any, error) {
-			return a.runOn(a.open(call), []string{"rm"}, nil, []string{a.File})
-		}).Order("cwd,filename,opts,git_opts,user,password,ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.commit", Summary: "Run git commit.", Example: "{cwd: /srv/app, message: Add notes}"}, commit).
+		module.Declare(decl.Doc{Name: "git.add", Summary: "Run git add.", Example: file},
+			func(call *module.Call, a fileArgs) (any, error) {
+				return a.runOn(a.open(call), []string{"add", "--verbose"}, nil, []string{a.File})
+			}).Order("cwd,filename,opts,git_opts,user,password,ignore_retcode,output_encoding"),
+		module.Declare(decl.Doc{Name: "git.rm", Summary: "Run git rm.", Example: file},
+			func(call *module.Call, a fileArgs) (any, error) {
+				return a.runOn(a.open(call), []string{"rm"}, nil, []string{a.File})
+			}).Order("cwd,filename,opts,git_opts,user,password,ignore_retcode,output_encoding"),
+		module.Declare(decl.Doc{
+			Name: "git.commit", Summary: "Run git commit.", Example: "{cwd: /srv/app, message: Add notes}",
+		}, commit).
 			Order("cwd,message,opts,git_opts,user,password,filename,ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.discard_local_changes", Summary: "Discard the changes that are not staged.", Example: inRepo}, discard).
+		module.Declare(decl.Doc{
+			Name: "git.discard_local_changes", Summary: "Discard the changes that are not staged.", Example: inRepo,
+		}, discard).
 			Order("cwd,path,user,password,ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.branch", Summary: "Run git branch.", Example: "{cwd: /srv/app, name: release}"}, makeBranch).
+		module.Declare(decl.Doc{
+			Name: "git.branch", Summary: "Run git branch.", Example: "{cwd: /srv/app, name: release}",
+		}, makeBranch).
 			Order("cwd,name,opts,git_opts,user,password,ignore_retcode,output_encoding"),
 		module.Declare(decl.Doc{Name: "git.tag", Summary: "Run git tag.", Example: "{cwd: /srv/app, name: v1.2}"}, tag).
 			Order("cwd,name,ref,message,opts,git_opts,user,password,ignore_retcode,output_encoding"),
 		module.Declare(decl.Doc{Name: "git.stash", Summary: "Run git stash.", Example: inRepo}, stash).
 			Order("cwd,action,opts,git_opts,user,password,ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.rebase", Summary: "Run git rebase.", Example: "{cwd: /srv/app, rev: origin/main}"}, rebase).
+		module.Declare(decl.Doc{
+			Name: "git.rebase", Summary: "Run git rebase.", Example: "{cwd: /srv/app, rev: origin/main}",
+		}, rebase).
 			Order("cwd,rev,opts,git_opts,user,password,ignore_retcode,output_encoding"),
 		module.Declare(decl.Doc{Name: "git.diff", Summary: "Run git diff.", Example: inRepo}, diff).
 			Order("cwd,item1,item2,opts,git_opts,user,password,no_index,cached,paths,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.archive", Summary: "Write a revision's files to an archive.", Example: "{cwd: /srv/app, output: /tmp/app.tar}"}, archive).
+		module.Declare(decl.Doc{
+			Name: "git.archive", Summary: "Write a revision's files to an archive.",
+			Example: "{cwd: /srv/app, output: /tmp/app.tar}",
+		}, archive).
 			Order("cwd,output,rev,prefix,git_opts,user,password,ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.merge_base", Summary: "Return the common ancestor of some revisions.", Example: "{cwd: /srv/app, refs: 'main,release'}"}, mergeBase).
+		module.Declare(decl.Doc{
+			Name: "git.merge_base", Summary: "Return the common ancestor of some revisions.",
+			Example: "{cwd: /srv/app, refs: 'main,release'}",
+		}, mergeBase).
 			Order("cwd,refs,octopus,is_ancestor,independent,fork_point,opts,git_opts,user,password,ignore_retcode",
 				"output_encoding"),
-		module.Declare(decl.Doc{Name: "git.merge_tree", Summary: "Show what merging two revisions would give.", Example: "{cwd: /srv/app, ref1: main, ref2: release}"}, mergeTree).
+		module.Declare(decl.Doc{
+			Name: "git.merge_tree", Summary: "Show what merging two revisions would give.",
+			Example: "{cwd: /srv/app, ref1: main, ref2: release}",
+		}, mergeTree).
 			Order("cwd,ref1,ref2,base,user,password,ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.symbolic_ref", Summary: "Read or set a symbolic ref.", Example: "{cwd: /srv/app, ref: HEAD}"}, symbolicRef).
+		module.Declare(decl.Doc{
+			Name: "git.symbolic_ref", Summary: "Read or set a symbolic ref.", Example: "{cwd: /srv/app, ref: HEAD}",
+		}, symbolicRef).
 			Order("cwd,ref,value,opts,git_opts,user,password,ignore_retcode,output_encoding"),
 	}
 }
@@ -157,7 +178,9 @@ func archive(call *module.Call, args struct {
 	optsArgs
 	Format string `arg:"format,keyword" help:"tar, tar.gz or zip. By default it goes by the archive's name."`
 }) (any, error) {
-	command := []string{"archive", "--output=" + args.Output, "--prefix=" + *cmp.Or(args.Prefix, new(filepath.Base(args.Cwd)+"/"))}
+	command := []string{
+		"archive", "--output=" + args.Output, "--prefix=" + *cmp.Or(args.Prefix, new(filepath.Base(args.Cwd)+"/")),
+	}
 	_, err := args.run(args.open(call), switches(command, "--format="+args.Format, args.Format != ""), args.Rev)
 	return true, err
 }
@@ -172,8 +195,8 @@ func mergeBase(call *module.Call, args struct {
 	optsArgs
 	All bool `arg:"all,keyword" help:"Return a list of every answer."`
 }) (any, error) {
-	command := switches([]string{"merge-base"}, "--all", args.All, "--octopus", args.Octopus, "--is-ancestor", args.IsAncestor,
-		"--independent", args.Independent, "--fork-point", args.ForkPoint != "")
+	command := switches([]string{"merge-base"}, "--all", args.All, "--octopus", args.Octopus, "--is-ancestor",
+		args.IsAncestor, "--independent", args.Independent, "--fork-point", args.ForkPoint != "")
 	out, err := args.runOn(args.open(call), command, append([]string{args.ForkPoint}, args.Refs...), nil)
 	switch {
 	case args.IsAncestor && (err == nil || shell.Exited(err, 1)):

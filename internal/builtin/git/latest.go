@@ -96,7 +96,10 @@ func planLatest(step *state.Step, args latestArgs) (state.Plan, error) {
 }
 
 func (u *update) planClone() (state.Plan, error) {
-	clone := cloning{repo: u.repo, from: u.from, force: u.args.ForceClone, options: []string{"--origin", u.args.Remote}, finish: u.finishClone}
+	clone := cloning{
+		repo: u.repo, from: u.from, force: u.args.ForceClone, options: []string{"--origin", u.args.Remote},
+		finish: u.finishClone,
+	}
 	switch {
 	case u.args.Mirror:
 		clone.options = []string{"--mirror"}
@@ -107,7 +110,8 @@ func (u *update) planClone() (state.Plan, error) {
 		clone.options = append(clone.options, "--depth", strconv.Itoa(u.args.Depth))
 		if u.args.Rev != "HEAD" {
 			if u.wanted.ref == "" {
-				return state.Plan{}, errors.New("when 'depth' is used, 'rev' must be a branch or tag of the remote repository")
+				return state.Plan{},
+					errors.New("when 'depth' is used, 'rev' must be a branch or tag of the remote repository")
 			}
 			clone.options = append(clone.options, "--branch", u.args.Rev)
 		}
@@ -182,10 +186,11 @@ func (u *update) planBare() (state.Plan, error) {
 	if head != u.wanted.commit {
 		changes.Set("revision", value.DictOf("old", value.OrNone(head), "new", value.OrNone(u.wanted.commit)))
 	}
-	return state.Will("Bare repository at "+u.dir+" would be fetched", "Bare repository at "+u.dir+" was fetched", changes, func() error {
-		_, err := u.from.run(u.repo, fetch...)
-		return err
-	}), err
+	return state.Will("Bare repository at "+u.dir+" would be fetched", "Bare repository at "+u.dir+" was fetched",
+		changes, func() error {
+			_, err := u.from.run(u.repo, fetch...)
+			return err
+		}), err
 }
 
 func refspec(force bool, theirs, ours string) string {

@@ -47,7 +47,8 @@ func (a loginArgs) remote(address string) (remote, error) {
 		return r, errors.New("https_user and https_pass need an HTTPS URL")
 	}
 	password, _ := parsed.User.Password()
-	r.site, r.user, r.password = parsed.Scheme+"://"+parsed.Host, cmp.Or(a.HTTPSUser, parsed.User.Username()), cmp.Or(a.HTTPSPass, password)
+	r.site, r.user, r.password = parsed.Scheme+"://"+parsed.Host, cmp.Or(a.HTTPSUser,
+		parsed.User.Username()), cmp.Or(a.HTTPSPass, password)
 	if strings.ContainsAny(r.user+r.password, "\r\n") {
 		return r, errors.New("the login holds a line break")
 	}
@@ -71,7 +72,9 @@ func (m remote) reach(r repo, use func(repo) error) error {
 	r.env = map[string]string{}
 	if m.user+m.password != "" {
 		// The empty helper drops the user's own, which might store the login.
-		r.options = slices.Concat(r.options, []string{"-c", "credential.helper=", "-c", "credential." + m.site + ".helper=" + loginHelper})
+		r.options = slices.Concat(r.options, []string{
+			"-c", "credential.helper=", "-c", "credential." + m.site + ".helper=" + loginHelper,
+		})
 		r.env["BRINE_GIT_USER"], r.env["BRINE_GIT_PASSWORD"] = m.user, m.password
 	}
 	ssh := "ssh -o BatchMode=yes -o IdentitiesOnly=yes"

@@ -15,7 +15,9 @@ import (
 func remoteFunctions() []*module.Function {
 	const address = "url: 'https://git.example.com/app.git'"
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "git.remotes", Summary: "Return the URLs of a repository's remotes.", Example: inRepo},
+		module.Declare(decl.Doc{
+			Name: "git.remotes", Summary: "Return the URLs of a repository's remotes.", Example: inRepo,
+		},
 			func(call *module.Call, a remotesArgs) (any, error) { return a.remotes(call) }).
 			Order("cwd,user,password,redact_auth,ignore_retcode,output_encoding"),
 		module.Declare(decl.Doc{Name: "git.remote_get", Summary: "Return the URLs of one remote.", Example: inRepo},
@@ -25,16 +27,26 @@ func remoteFunctions() []*module.Function {
 			}) (any, error) {
 				return a.one(call, a.Remote)
 			}).Order("cwd,remote,user,password,redact_auth,ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.remote_set", Summary: "Set a remote's URLs. A login is stored with them.", Example: "{cwd: /srv/app, " + address + "}"}, remoteSet).
+		module.Declare(decl.Doc{
+			Name: "git.remote_set", Summary: "Set a remote's URLs. A login is stored with them.",
+			Example: "{cwd: /srv/app, " + address + "}",
+		}, remoteSet).
 			Order("cwd,url,remote,user,password,https_user,https_pass,push_url,push_https_user,push_https_pass",
 				"ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.remote_refs", Summary: "Return a remote repository's refs.", Example: "{" + address + "}"}, remoteRefs).
+		module.Declare(decl.Doc{
+			Name: "git.remote_refs", Summary: "Return a remote repository's refs.", Example: "{" + address + "}",
+		}, remoteRefs).
 			Order("url,heads,tags,user,password,identity,https_user,https_pass,ignore_retcode,output_encoding",
 				"saltenv"),
-		module.Declare(decl.Doc{Name: "git.ls_remote", Summary: "Run git ls-remote, and return the refs.", Example: inRepo}, lsRemote).
+		module.Declare(decl.Doc{
+			Name: "git.ls_remote", Summary: "Run git ls-remote, and return the refs.", Example: inRepo,
+		}, lsRemote).
 			Order("cwd,remote,ref,opts,git_opts,user,password,identity,https_user,https_pass,ignore_retcode",
 				"output_encoding,saltenv"),
-		module.Declare(decl.Doc{Name: "git.submodule", Summary: "Run git submodule.", Example: "{cwd: /srv/app, command: update, opts: '--init'}"}, submodule).
+		module.Declare(decl.Doc{
+			Name: "git.submodule", Summary: "Run git submodule.",
+			Example: "{cwd: /srv/app, command: update, opts: '--init'}",
+		}, submodule).
 			Order("cwd,command,opts,git_opts,user,password,identity,ignore_retcode,saltenv,output_encoding"),
 	}
 }
@@ -131,7 +143,8 @@ func remoteRefs(call *module.Call, args struct {
 	runnerArgs
 	loginArgs
 }) (any, error) {
-	return args.listRefs(args.at(call, ""), switches([]string{"ls-remote"}, "--heads", args.Heads, "--tags", args.Tags), args.URL, args.Filter)
+	return args.listRefs(args.at(call, ""),
+		switches([]string{"ls-remote"}, "--heads", args.Heads, "--tags", args.Tags), args.URL, args.Filter)
 }
 
 // switches adds to a command each option that is followed by true.

@@ -9,11 +9,27 @@ import (
 func States() []*state.Function {
 	const clone = "name: 'https://git.example.com/app.git', target: /srv/app"
 	return []*state.Function{
-		state.Declare(decl.Doc{Name: "git.latest", Summary: "Keep a clone at the tip of a branch, or at a tag or commit.", Example: "{" + clone + ", rev: main}"}, state.Patient(planLatest)),
-		state.Declare(decl.Doc{Name: "git.detached", Summary: "Check out one revision, on no branch.", Example: "{" + clone + ", rev: v1.2}"}, state.Patient(planDetached)),
-		state.Declare(decl.Doc{Name: "git.cloned", Summary: "Clone a repository once, and never update it.", Example: "{" + clone + "}"}, state.Patient(planCloned)),
-		state.Declare(decl.Doc{Name: "git.present", Summary: "Make an empty repository where there is none.", Example: "{name: /srv/git/app.git}"}, planPresent),
-		state.Declare(decl.Doc{Name: "git.config_set", Summary: "Set a key of git's configuration.", Example: "{name: user.name, value: Deploy, global: true}"}, state.Patient(planConfigSet)),
-		state.Declare(decl.Doc{Name: "git.config_unset", Summary: "Remove keys from git's configuration.", Example: "{name: user.name, global: true}"}, state.Patient(planConfigUnset)),
+		state.Declare(decl.Doc{
+			Name: "git.latest", Summary: "Keep a clone at the tip of a branch, or at a tag or commit.",
+			Example: "{" + clone + ", rev: main}",
+		}, state.Patient(planLatest)),
+		state.Declare(decl.Doc{
+			Name: "git.detached", Summary: "Check out one revision, on no branch.", Example: "{" + clone + ", rev: v1.2}",
+		}, state.Patient(planDetached)),
+		state.Declare(decl.Doc{
+			Name: "git.cloned", Summary: "Clone a repository once, and never update it.", Example: "{" + clone + "}",
+		}, state.Patient(planCloned)),
+		state.Declare(decl.Doc{
+			Name: "git.present", Summary: "Make an empty repository where there is none.",
+			Example: "{name: /srv/git/app.git}",
+		}, planPresent),
+		state.Declare(decl.Doc{
+			Name: "git.config_set", Summary: "Set a key of git's configuration.",
+			Example: "{name: user.name, value: Deploy, global: true}",
+		}, state.Patient(planConfigSet)),
+		state.Declare(decl.Doc{
+			Name: "git.config_unset", Summary: "Remove keys from git's configuration.",
+			Example: "{name: user.name, global: true}",
+		}, state.Patient(planConfigUnset)),
 	}
 }

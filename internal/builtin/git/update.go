@@ -37,7 +37,9 @@ func (u *update) add(what string, changes *value.Dict, run func() error) {
 }
 
 func (u *update) plan() (state.Plan, error) {
-	for _, stage := range []func() error{u.inspect, u.planRemote, u.planFetch, u.planMove, u.planTracking, u.planSubmodules} {
+	for _, stage := range []func() error{
+		u.inspect, u.planRemote, u.planFetch, u.planMove, u.planTracking, u.planSubmodules,
+	} {
 		if err := stage(); err != nil {
 			return state.Plan{}, err
 		}
@@ -50,16 +52,17 @@ func (u *update) plan() (state.Plan, error) {
 		return state.Plan{Comment: comment}, nil
 	}
 	comment, changes := describe(u.actions)
-	return state.Plan{Comment: "Changes that would be made: " + comment, Changes: changes, Apply: func() (state.Outcome, error) {
-		for i, next := range u.actions {
-			if err := next.run(); err != nil {
-				_, changes := describe(u.actions[:i])
-				return state.Outcome{Changes: changes}, err
+	return state.Plan{Comment: "Changes that would be made: " + comment, Changes: changes,
+		Apply: func() (state.Outcome, error) {
+			for i, next := range u.actions {
+				if err := next.run(); err != nil {
+					_, changes := describe(u.actions[:i])
+					return state.Outcome{Changes: changes}, err
+				}
 			}
-		}
-		comment, changes := describe(u.actions)
-		return state.Outcome{Comment: "Changes made: " + comment, Changes: changes}, nil
-	}}, nil
+			comment, changes := describe(u.actions)
+			return state.Outcome{Comment: "Changes made: " + comment, Changes: changes}, nil
+		}}, nil
 }
 
 func describe(actions []action) (string, *value.Dict) {
@@ -79,7 +82,8 @@ func (u *update) inspect() (err error) {
 	if u.current, err = u.branch(); err != nil {
 		return err
 	}
-	if u.base = u.head; u.switching() {
+	u.base = u.head
+	if u.switching() {
 		if u.base, err = u.commit(headsPrefix + u.args.Branch); err != nil {
 			return err
 		}
@@ -93,7 +97,8 @@ func (u *update) switching() bool { return u.args.Branch != "" && u.args.Branch 
 func (u *update) planRemote() error {
 	stored, err := u.remoteURL(u.args.Remote)
 	if err == nil && !u.from.is(stored) {
-		u.add(fmt.Sprintf("set remote '%s' to %s", u.args.Remote, u.from.url), value.DictOf("new", u.from.url+" => "+u.args.Remote),
+		u.add(fmt.Sprintf("set remote '%s' to %s", u.args.Remote, u.from.url),
+			value.DictOf("new", u.from.url+" => "+u.args.Remote),
 			func() error { return u.from.point(u.repo, u.args.Remote, stored) })
 	}
 	return err
@@ -142,7 +147,9 @@ func (u *update) planTags(theirs, ours map[string]string) {
 	}
 	if added := differing(theirs, ours); len(added) > 0 {
 		tags := tagsPrefix + u.args.RefspecTag
-		u.add("fetch tags", value.DictOf("new_tags", added), func() error { return u.from.fetch(u.repo, refspec(true, tags, tags)) })
+		u.add("fetch tags", value.DictOf("new_tags", added), func() error {
+			return u.from.fetch(u.repo, refspec(true, tags, tags))
+		})
 	}
 }
 
@@ -151,12 +158,15 @@ func (u *update) planMove() error {
 		return nil
 	}
 	moves := !strings.HasPrefix(u.head, u.wanted.commit)
-	discards := u.modified && (u.args.ForceReset.always || moves && u.args.ForceReset.onUpdate || u.switching() && u.args.ForceCheckout)
+	discards := u.modified &&
+		(u.args.ForceReset.always || moves && u.args.ForceReset.onUpdate || u.switching() && u.args.ForceCheckout)
 	if !moves && !discards && !u.switching() {
 		return nil
 	}
 	if u.modified && !discards {
-		return fmt.Errorf("repository would be updated to %s, but there are uncommitted changes. Set 'force_reset' to True (or 'remote-changes') to discard them", short(u.wanted.commit))
+		return fmt.Errorf(
+			"repository would be updated to %s, but there are uncommitted changes. Set 'force_reset' to True (or 'remote-changes') to discard them",
+			short(u.wanted.commit))
 	}
 	changes := value.NewDict()
 	if discards {
@@ -199,7 +209,9 @@ func (u *update) checkFastForward(commit string, changes *value.Dict) error {
 		return err
 	}
 	if !u.args.ForceReset.onUpdate {
-		return fmt.Errorf("repository would be updated from %s to %s, but this is not a fast-forward merge. Set 'force_reset' to True to force this update", short(u.base), short(commit))
+		return fmt.Errorf(
+			"repository would be updated from %s to %s, but this is not a fast-forward merge. Set 'force_reset' to True to force this update",
+			short(u.base), short(commit))
 	}
 	changes.Set("forced update", true)
 	return nil

@@ -15,17 +15,30 @@ import (
 
 func worktreeFunctions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "git.is_worktree", Summary: "Tell whether a directory is in a working tree that was added to a repository.", Example: inRepo},
+		module.Declare(decl.Doc{
+			Name:    "git.is_worktree",
+			Summary: "Tell whether a directory is in a working tree that was added to a repository.", Example: inRepo,
+		},
 			func(call *module.Call, a cwdArgs) (any, error) { return a.addedWorktree(call) != "", nil }).
 			Order("cwd,user,password,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.list_worktrees", Summary: "Describe a repository's working trees.", Example: inRepo}, listWorktrees).
+		module.Declare(decl.Doc{
+			Name: "git.list_worktrees", Summary: "Describe a repository's working trees.", Example: inRepo,
+		}, listWorktrees).
 			Order("cwd,stale,user,password,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.worktree_add", Summary: "Add a working tree.", Example: "{cwd: /srv/app, worktree_path: /srv/hotfix}"}, addWorktree).
+		module.Declare(decl.Doc{
+			Name: "git.worktree_add", Summary: "Add a working tree.",
+			Example: "{cwd: /srv/app, worktree_path: /srv/hotfix}",
+		}, addWorktree).
 			Order("cwd,worktree_path,ref,reset_branch,force,detach,opts,git_opts,user,password,ignore_retcode",
 				"output_encoding"),
-		module.Declare(decl.Doc{Name: "git.worktree_prune", Summary: "Forget the working trees that have been deleted.", Example: inRepo}, pruneWorktrees).
+		module.Declare(decl.Doc{
+			Name: "git.worktree_prune", Summary: "Forget the working trees that have been deleted.", Example: inRepo,
+		}, pruneWorktrees).
 			Order("cwd,dry_run,verbose,expire,opts,git_opts,user,password,ignore_retcode,output_encoding"),
-		module.Declare(decl.Doc{Name: "git.worktree_rm", Summary: "Delete an added working tree, with its changes.", Example: "{cwd: /srv/hotfix}"}, removeWorktree).
+		module.Declare(decl.Doc{
+			Name: "git.worktree_rm", Summary: "Delete an added working tree, with its changes.",
+			Example: "{cwd: /srv/hotfix}",
+		}, removeWorktree).
 			Order("cwd,user,output_encoding"),
 	}
 }
@@ -56,12 +69,15 @@ func listWorktrees(call *module.Call, args struct {
 		if fields["HEAD"] == "" || !args.All && stale != args.Stale {
 			continue
 		}
-		details := value.DictOf("stale", stale, "HEAD", fields["HEAD"], "detached", branch == "", "branch", value.OrNone(branch))
-		if found.Set(fields["worktree"], details); branch != "" {
+		details := value.DictOf("stale", stale, "HEAD", fields["HEAD"], "detached", branch == "",
+			"branch", value.OrNone(branch))
+		found.Set(fields["worktree"], details)
+		if branch != "" {
 			continue
 		}
 		tags, tagsErr := args.query(call, []string{"tag", "--points-at"}, fields["HEAD"])
-		if err = cmp.Or(err, tagsErr); tags != "" {
+		err = cmp.Or(err, tagsErr)
+		if tags != "" {
 			details.Set("tags", value.From(lines(tags)))
 		}
 	}
@@ -81,7 +97,8 @@ func addWorktree(call *module.Call, args struct {
 	if args.Detach && args.Branch != "" {
 		return nil, errors.New("only one of 'branch' and 'detach' is allowed")
 	}
-	command, branch := switches([]string{"worktree", "add"}, "--force", args.Force, "--detach", args.Detach), cmp.Or(args.Branch, filepath.Base(args.Path))
+	command, branch := switches([]string{"worktree", "add"}, "--force", args.Force, "--detach",
+		args.Detach), cmp.Or(args.Branch, filepath.Base(args.Path))
 	if err := checkNames(branch); err != nil {
 		return nil, err
 	}
@@ -99,7 +116,8 @@ func pruneWorktrees(call *module.Call, args struct {
 	optsArgs
 }) (any, error) {
 	return args.run(args.open(call).withStderr(),
-		switches([]string{"worktree", "prune"}, "--dry-run", args.DryRun, "--verbose", args.Verbose, "--expire="+args.Expire, args.Expire != ""))
+		switches([]string{"worktree", "prune"}, "--dry-run", args.DryRun, "--verbose", args.Verbose,
+			"--expire="+args.Expire, args.Expire != ""))
 }
 
 func removeWorktree(call *module.Call, args cwdArgs) (any, error) {

@@ -67,7 +67,9 @@ func isEmpty(edit module.GrainEdit) bool {
 func shadowed(call *module.Call, edit module.GrainEdit) (warnings []string) {
 	for _, key := range slices.Concat(edit.Set.Keys(), edit.Delete) {
 		if call.Host.Opts.GetDict("grains").Has(key) {
-			warnings = append(warnings, fmt.Sprintf("the grain '%s' is also in the 'grains' setting, which wins once this job ends", value.Str(key)))
+			warnings = append(warnings,
+				fmt.Sprintf("the grain '%s' is also in the 'grains' setting, which wins once this job ends",
+					value.Str(key)))
 		}
 	}
 	return warnings
@@ -117,7 +119,9 @@ func (p path) put(grains *value.Dict, what placement) (module.GrainEdit, error) 
 			item = putInList(holder, key, item, remove)
 		default:
 			if !what.force && !value.Equal(holder, key) {
-				return module.GrainEdit{}, refuse("The key '%s' value is '%s', which is different from the provided key '%s'. Use 'force=True' to overwrite.", parent, value.Str(holder), key)
+				return module.GrainEdit{}, refuse(
+					"The key '%s' value is '%s', which is different from the provided key '%s'. Use 'force=True' to overwrite.",
+					parent, value.Str(holder), key)
 			}
 			item = value.DictOf(key, item)
 		}
@@ -165,9 +169,11 @@ func (p path) setter(what placement) editor {
 			return module.GrainEdit{}, nil
 		case existing == nil || what.force:
 		case isCollection(existing):
-			return module.GrainEdit{}, refuse("The key '%s' exists but is a dict or a list. Use 'force=True' to overwrite.", p)
+			return module.GrainEdit{}, refuse(
+				"The key '%s' exists but is a dict or a list. Use 'force=True' to overwrite.", p)
 		case isCollection(what.value):
-			return module.GrainEdit{}, refuse("The key '%s' exists and the given value is a dict or a list. Use 'force=True' to overwrite.", p)
+			return module.GrainEdit{}, refuse(
+				"The key '%s' exists and the given value is a dict or a list. Use 'force=True' to overwrite.", p)
 		}
 		return p.put(grains, what)
 	}

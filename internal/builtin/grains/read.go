@@ -14,12 +14,23 @@ import (
 // Functions returns the grains functions.
 func Functions() []*module.Function {
 	return append([]*module.Function{
-		module.Declare(decl.Doc{Name: "grains.get", Summary: "Return the grain at a path, or a default.", Example: "{key: 'site:rack'}"}, get).Alias("grains.fetch"),
-		module.Declare(decl.Doc{Name: "grains.item", Summary: "Return the named grains.", Example: "{default: unknown}"}, item),
-		module.Declare(decl.Doc{Name: "grains.items", Summary: "Return all the grains.", Example: "{sanitize: true}"}, items),
+		module.Declare(decl.Doc{
+			Name: "grains.get", Summary: "Return the grain at a path, or a default.", Example: "{key: 'site:rack'}",
+		}, get).Alias("grains.fetch"),
+		module.Declare(decl.Doc{
+			Name: "grains.item", Summary: "Return the named grains.", Example: "{default: unknown}",
+		}, item),
+		module.Declare(decl.Doc{
+			Name: "grains.items", Summary: "Return all the grains.", Example: "{sanitize: true}",
+		}, items),
 		module.Declare(decl.Doc{Name: "grains.ls", Summary: "List the names of the grains."}, list),
-		module.Declare(decl.Doc{Name: "grains.has_value", Summary: "Tell whether there is a grain at a path.", Example: "{key: 'site:rack'}"}, hasValue),
-		module.Declare(decl.Doc{Name: "grains.equals", Summary: "Tell whether a grain prints as a value does.", Example: "{key: os, value: Debian}"}, equals),
+		module.Declare(decl.Doc{
+			Name: "grains.has_value", Summary: "Tell whether there is a grain at a path.", Example: "{key: 'site:rack'}",
+		}, hasValue),
+		module.Declare(decl.Doc{
+			Name: "grains.equals", Summary: "Tell whether a grain prints as a value does.",
+			Example: "{key: os, value: Debian}",
+		}, equals),
 		module.Declare(decl.Doc{
 			Name: "grains.filter_by", Summary: "Pick an entry from a table by the value of a grain.",
 			Example: "{lookup_dict: {Debian: {pkg: apache2}, RedHat: {pkg: httpd}}}",
@@ -52,7 +63,8 @@ func (s sanitizing) apply(grains *value.Dict) *value.Dict {
 	kept := len(serial) * 3 / 4
 	for key, mask := range map[string]string{
 		"serialnumber": serial[:kept] + strings.Repeat("X", len(serial)-kept), "domain": "DOMAINNAME",
-		"fqdn": "MINION.DOMAINNAME", "id": "MINION.DOMAINNAME", "host": "MINION", "localhost": "MINION", "nodename": "MINION",
+		"fqdn": "MINION.DOMAINNAME", "id": "MINION.DOMAINNAME", "host": "MINION", "localhost": "MINION",
+		"nodename": "MINION",
 	} {
 		if grains.Has(key) {
 			grains.Set(key, mask)

@@ -14,12 +14,25 @@ import (
 func States() []*state.Function {
 	const listExample = "{name: roles, value: web}"
 	return []*state.Function{
-		state.Declare(decl.Doc{Name: "grains.present", Summary: "Ensure that a grain has a value.", Example: "{name: 'site:rack', value: 7}"}, present),
-		state.Declare(decl.Doc{Name: "grains.absent", Summary: "Ensure that a grain is None, or is gone.", Example: "{name: role, destructive: true}"}, absent),
-		state.Declare(decl.Doc{Name: "grains.exists", Summary: "Fail unless a grain exists.", Example: "{name: role}"}, exists),
-		state.Declare(decl.Doc{Name: "grains.append", Summary: "Ensure that an existing list grain holds a value.", Example: listExample}, appended),
-		state.Declare(decl.Doc{Name: "grains.list_present", Summary: "Ensure that a list grain exists and holds values.", Example: listExample}, listPresent),
-		state.Declare(decl.Doc{Name: "grains.list_absent", Summary: "Ensure that a list grain lacks values.", Example: listExample}, listAbsent),
+		state.Declare(decl.Doc{
+			Name: "grains.present", Summary: "Ensure that a grain has a value.", Example: "{name: 'site:rack', value: 7}",
+		}, present),
+		state.Declare(decl.Doc{
+			Name: "grains.absent", Summary: "Ensure that a grain is None, or is gone.",
+			Example: "{name: role, destructive: true}",
+		}, absent),
+		state.Declare(decl.Doc{
+			Name: "grains.exists", Summary: "Fail unless a grain exists.", Example: "{name: role}",
+		}, exists),
+		state.Declare(decl.Doc{
+			Name: "grains.append", Summary: "Ensure that an existing list grain holds a value.", Example: listExample,
+		}, appended),
+		state.Declare(decl.Doc{
+			Name: "grains.list_present", Summary: "Ensure that a list grain exists and holds values.", Example: listExample,
+		}, listPresent),
+		state.Declare(decl.Doc{
+			Name: "grains.list_absent", Summary: "Ensure that a list grain lacks values.", Example: listExample,
+		}, listAbsent),
 	}
 }
 
@@ -36,7 +49,9 @@ type valued struct {
 }
 
 // planned tries a change on a copy, so that a dry run fails where a real one would. done gets the changed grains.
-func planned(step *state.Step, change editor, predicted state.Outcome, done func(changed *value.Dict) state.Outcome) (state.Plan, error) {
+func planned(
+	step *state.Step, change editor, predicted state.Outcome, done func(changed *value.Dict) state.Outcome,
+) (state.Plan, error) {
 	edit, err := change(step.Grains().DeepCopy())
 	if err != nil {
 		return state.Plan{}, err
@@ -85,9 +100,10 @@ func present(step *state.Step, args struct {
 	if ok {
 		predicted = outcome(value.DictOf("changed", value.DictOf(name, args.Value)), "Grain %s is set to be changed", name)
 	}
-	return planned(step, args.path().setter(placement{value: args.Value, force: args.Force}), predicted, func(changed *value.Dict) state.Outcome {
-		return outcome(changed, "Set grain %s to %s", name, value.Str(args.Value))
-	})
+	return planned(step, args.path().setter(placement{value: args.Value, force: args.Force}), predicted,
+		func(changed *value.Dict) state.Outcome {
+			return outcome(changed, "Set grain %s to %s", name, value.Str(args.Value))
+		})
 }
 
 func absent(step *state.Step, args struct {
@@ -101,7 +117,8 @@ func absent(step *state.Step, args struct {
 		return nothingToDo("Grain %s does not exist", name)
 	case args.Destructive:
 		changes := value.DictOf("deleted", name)
-		return planned(step, change, outcome(changes, "Grain %s is set to be deleted", name), always(outcome(changes, "Grain %s was deleted", name)))
+		return planned(step, change, outcome(changes, "Grain %s is set to be deleted", name),
+			always(outcome(changes, "Grain %s was deleted", name)))
 	case existing == nil:
 		return nothingToDo(alreadySet)
 	}
@@ -148,7 +165,8 @@ func appended(step *state.Step, args struct {
 		return nothingToDo("Value %s is already in the list for grain %s", shown, name)
 	}
 	changes := value.DictOf("added", args.Value)
-	return planned(step, args.adder(args.Convert), outcome(changes, "Value %s in grain %s is set to be added", shown, name),
+	return planned(step, args.adder(args.Convert),
+		outcome(changes, "Value %s in grain %s is set to be added", shown, name),
 		always(outcome(changes, "Value %s was added to grain %s", shown, name)))
 }
 
@@ -160,7 +178,8 @@ func listPresent(step *state.Step, args valued) (state.Plan, error) {
 	}
 	predicted := outcome(value.DictOf("new", ""), "Grain %s is set to be added", name)
 	if ok {
-		predicted = outcome(value.DictOf("new", value.Copy(existing)), "Value %s is set to be appended to grain %s", shown, name)
+		predicted = outcome(value.DictOf("new", value.Copy(existing)),
+			"Value %s is set to be appended to grain %s", shown, name)
 	}
 	return planned(step, args.adder(existing == nil), predicted, func(changed *value.Dict) state.Outcome {
 		return outcome(value.DictOf("new", changed), "Append value %s to grain %s", shown, name)

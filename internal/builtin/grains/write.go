@@ -12,12 +12,25 @@ import (
 
 func writers() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "grains.setval", Summary: "Save a top-level grain.", Example: "{key: role, val: web}"}, setValue),
-		module.Declare(decl.Doc{Name: "grains.setvals", Summary: "Save several top-level grains.", Example: "{grains: {role: web, tier: prod}}"}, setValues),
-		module.Declare(decl.Doc{Name: "grains.set", Summary: "Save the grain at a path.", Example: "{key: 'site:rack', val: 7}"}, set),
-		module.Declare(decl.Doc{Name: "grains.append", Summary: "Add to a grain that is a list.", Example: "{key: roles, val: cache}"}, appendValue),
-		module.Declare(decl.Doc{Name: "grains.remove", Summary: "Take a value out of a grain that is a list.", Example: "{key: roles, val: cache}"}, removeValue),
-		module.Declare(decl.Doc{Name: "grains.delval", Summary: "Set a grain to None, or delete it.", Example: "{key: role}"}, deleteValue),
+		module.Declare(decl.Doc{
+			Name: "grains.setval", Summary: "Save a top-level grain.", Example: "{key: role, val: web}",
+		}, setValue),
+		module.Declare(decl.Doc{
+			Name: "grains.setvals", Summary: "Save several top-level grains.", Example: "{grains: {role: web, tier: prod}}",
+		}, setValues),
+		module.Declare(decl.Doc{
+			Name: "grains.set", Summary: "Save the grain at a path.", Example: "{key: 'site:rack', val: 7}",
+		}, set),
+		module.Declare(decl.Doc{
+			Name: "grains.append", Summary: "Add to a grain that is a list.", Example: "{key: roles, val: cache}",
+		}, appendValue),
+		module.Declare(decl.Doc{
+			Name: "grains.remove", Summary: "Take a value out of a grain that is a list.",
+			Example: "{key: roles, val: cache}",
+		}, removeValue),
+		module.Declare(decl.Doc{
+			Name: "grains.delval", Summary: "Set a grain to None, or delete it.", Example: "{key: role}",
+		}, deleteValue),
 		module.Declare(decl.Doc{Name: "grains.delkey", Summary: "Delete a grain.", Example: "{key: role}"}, deleteKey),
 	}
 }
@@ -70,7 +83,8 @@ func set(call *module.Call, args struct {
 	Destructive bool `arg:"destructive" help:"Delete the grain if the value is None."`
 	lookup.Delimiter
 }) (any, error) {
-	return report(call, pathOf(args.Key, args.Delimiter.Delimiter).setter(placement{args.Value, args.Force, args.Destructive}))
+	return report(call, pathOf(args.Key,
+		args.Delimiter.Delimiter).setter(placement{args.Value, args.Force, args.Destructive}))
 }
 
 func deleteValue(call *module.Call, args struct {
@@ -108,12 +122,13 @@ func appendValue(call *module.Call, args struct {
 	Convert bool `arg:"convert" help:"Make a list of a grain that is not one."`
 	lookup.Delimiter
 }) (any, error) {
-	return changeList(call, pathOf(args.Key, args.Delimiter.Delimiter).listEditor(args.Convert, func(items []any) ([]any, error) {
-		if value.Contains(items, args.Value) {
-			return nil, refuse("The val %s was already in the list %s", value.Str(args.Value), args.Key)
-		}
-		return append(items, members(args.Value)...), nil
-	}))
+	return changeList(call, pathOf(args.Key, args.Delimiter.Delimiter).listEditor(args.Convert,
+		func(items []any) ([]any, error) {
+			if value.Contains(items, args.Value) {
+				return nil, refuse("The val %s was already in the list %s", value.Str(args.Value), args.Key)
+			}
+			return append(items, members(args.Value)...), nil
+		}))
 }
 
 func removeValue(call *module.Call, args struct {

@@ -25,17 +25,44 @@ import (
 func Functions() []*module.Function {
 	const signed = "{string: body, shared_secret: key, challenge_hmac: "
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "hashutil.digest", Summary: "Return the hash of text, in hex.", Example: "{instr: hello, checksum: sha256}"}, digest),
-		module.Declare(decl.Doc{Name: "hashutil.digest_file", Summary: "Return the hash of a file, in hex.", Example: "{infile: /etc/motd}"}, digestFile),
+		module.Declare(decl.Doc{
+			Name: "hashutil.digest", Summary: "Return the hash of text, in hex.",
+			Example: "{instr: hello, checksum: sha256}",
+		}, digest),
+		module.Declare(decl.Doc{
+			Name: "hashutil.digest_file", Summary: "Return the hash of a file, in hex.", Example: "{infile: /etc/motd}",
+		}, digestFile),
 		fixedDigest("md5"), fixedDigest("sha256"), fixedDigest("sha512"),
-		module.Declare(decl.Doc{Name: "hashutil.base64_b64encode", Summary: "Return text in base64, on one line.", Example: "{instr: hello}"}, encode),
-		module.Declare(decl.Doc{Name: "hashutil.base64_encodestring", Summary: "Return text in base64, in lines of 76 characters.", Example: "{instr: hello}"}, encodeLines),
-		module.Declare(decl.Doc{Name: "hashutil.base64_encodefile", Summary: "Return a file in base64, in lines of 76 characters.", Example: "{fname: /etc/motd}"}, encodeFile),
-		module.Declare(decl.Doc{Name: "hashutil.base64_b64decode", Summary: "Decode base64.", Example: "{instr: aGVsbG8=}"}, decode).Alias("hashutil.base64_decodestring"),
-		module.Declare(decl.Doc{Name: "hashutil.base64_decodefile", Summary: "Decode base64 into a file.", Example: "{instr: aGVsbG8=, outfile: /tmp/hello}"}, decodeFile),
-		module.Declare(decl.Doc{Name: "hashutil.hmac_compute", Summary: "Return the HMAC-SHA256 of text, in hex.", Example: "{string: body, shared_secret: key}"}, computeHMAC),
-		module.Declare(decl.Doc{Name: "hashutil.hmac_signature", Summary: "Check an HMAC-SHA256 that is given in base64.", Example: signed + "c2ln}"}, checkHMAC),
-		module.Declare(decl.Doc{Name: "hashutil.github_signature", Summary: "Check a signature of the form sha256=HEX.", Example: signed + "sha256=00}"}, checkGitHub),
+		module.Declare(decl.Doc{
+			Name: "hashutil.base64_b64encode", Summary: "Return text in base64, on one line.", Example: "{instr: hello}",
+		}, encode),
+		module.Declare(decl.Doc{
+			Name: "hashutil.base64_encodestring", Summary: "Return text in base64, in lines of 76 characters.",
+			Example: "{instr: hello}",
+		}, encodeLines),
+		module.Declare(decl.Doc{
+			Name: "hashutil.base64_encodefile", Summary: "Return a file in base64, in lines of 76 characters.",
+			Example: "{fname: /etc/motd}",
+		}, encodeFile),
+		module.Declare(decl.Doc{
+			Name: "hashutil.base64_b64decode", Summary: "Decode base64.", Example: "{instr: aGVsbG8=}",
+		}, decode).Alias("hashutil.base64_decodestring"),
+		module.Declare(decl.Doc{
+			Name: "hashutil.base64_decodefile", Summary: "Decode base64 into a file.",
+			Example: "{instr: aGVsbG8=, outfile: /tmp/hello}",
+		}, decodeFile),
+		module.Declare(decl.Doc{
+			Name: "hashutil.hmac_compute", Summary: "Return the HMAC-SHA256 of text, in hex.",
+			Example: "{string: body, shared_secret: key}",
+		}, computeHMAC),
+		module.Declare(decl.Doc{
+			Name: "hashutil.hmac_signature", Summary: "Check an HMAC-SHA256 that is given in base64.",
+			Example: signed + "c2ln}",
+		}, checkHMAC),
+		module.Declare(decl.Doc{
+			Name: "hashutil.github_signature", Summary: "Check a signature of the form sha256=HEX.",
+			Example: signed + "sha256=00}",
+		}, checkGitHub),
 	}
 }
 
@@ -53,7 +80,10 @@ type checksum struct {
 }
 
 func fixedDigest(name string) *module.Function {
-	doc := decl.Doc{Name: "hashutil." + name + "_digest", Summary: "Return the " + name + " hash of text, in hex.", Example: "{instr: hello}"}
+	doc := decl.Doc{
+		Name: "hashutil." + name + "_digest", Summary: "Return the " + name + " hash of text, in hex.",
+		Example: "{instr: hello}",
+	}
 	return module.Declare(doc, func(_ *module.Call, args input) (any, error) { return Digest(name, args.Text.S) })
 }
 

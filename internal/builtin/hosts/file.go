@@ -93,7 +93,8 @@ func (f *file) edit(ip string, change func(e *entry, first bool)) {
 		e := parse(line)
 		if before := e.String(); e.ip == ip {
 			change(&e, first)
-			if first = false; len(e.names) == 0 {
+			first = false
+			if len(e.names) == 0 {
 				continue
 			}
 			if e.String() != before {

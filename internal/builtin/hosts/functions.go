@@ -21,46 +21,57 @@ type pairArgs struct {
 func (a pairArgs) names() []string { return strings.Fields(strings.Join(a.Names, " ")) }
 
 func reading[A any](name, summary, example string, read func(*file, A) any) *module.Function {
-	return module.Declare(decl.Doc{Name: name, Summary: summary, Example: example}, func(call *module.Call, args A) (any, error) {
-		f, err := load(call, nil)
-		if err != nil {
-			return nil, err
-		}
-		return read(f, args), nil
-	})
+	return module.Declare(decl.Doc{Name: name, Summary: summary, Example: example},
+		func(call *module.Call, args A) (any, error) {
+			f, err := load(call, nil)
+			if err != nil {
+				return nil, err
+			}
+			return read(f, args), nil
+		})
 }
 
 const pairExample = "{ip: 192.0.2.5, alias: db}"
 
 func editing(name, summary string, edit func(f *file, ip, name string)) *module.Function {
-	return module.Declare(decl.Doc{Name: name, Summary: summary, Example: pairExample}, func(call *module.Call, args pairArgs) (any, error) {
-		f, err := load(call, []string{args.IP}, args.names()...)
-		if err != nil {
-			return nil, err
-		}
-		for _, name := range args.names() {
-			edit(f, args.IP, name)
-		}
-		return true, f.save()
-	})
+	return module.Declare(decl.Doc{Name: name, Summary: summary, Example: pairExample},
+		func(call *module.Call, args pairArgs) (any, error) {
+			f, err := load(call, []string{args.IP}, args.names()...)
+			if err != nil {
+				return nil, err
+			}
+			for _, name := range args.names() {
+				edit(f, args.IP, name)
+			}
+			return true, f.save()
+		})
 }
 
 // Functions returns the hosts functions.
 func Functions() []*module.Function {
 	return []*module.Function{
 		reading("hosts.list_hosts", "Return the names of every address in the hosts file.", "", list),
-		reading("hosts.get_alias", "List an address's names.", "{ip: 127.0.0.1}", func(f *file, a ipArg) any { return f.find(a.IP).names }),
+		reading("hosts.get_alias", "List an address's names.", "{ip: 127.0.0.1}", func(f *file, a ipArg) any {
+			return f.find(a.IP).names
+		}),
 		reading("hosts.has_pair", "Tell whether an address has a name, or all of a list.", pairExample, hasPair),
 		reading("hosts.get_ip", "Return a name's first address, or empty text.", "{host: db}", address),
 		editing("hosts.add_host", "Add a name to an address.", (*file).add),
 		editing("hosts.rm_host", "Take a name from an address.", (*file).remove),
-		module.Declare(decl.Doc{Name: "hosts.set_host", Summary: "Replace an address's names.", Example: pairExample}, setHost),
-		module.Declare(decl.Doc{Name: "hosts.set_comment", Summary: "Set the comment of an address's line, or return False if it has no line.", Example: "{ip: 192.0.2.5, comment: primary}"}, setComment),
+		module.Declare(decl.Doc{
+			Name: "hosts.set_host", Summary: "Replace an address's names.", Example: pairExample,
+		}, setHost),
+		module.Declare(decl.Doc{
+			Name:    "hosts.set_comment",
+			Summary: "Set the comment of an address's line, or return False if it has no line.",
+			Example: "{ip: 192.0.2.5, comment: primary}",
+		}, setComment),
 	}
 }
 
 func hasPair(f *file, args pairArgs) any {
-	return len(args.names()) > 0 && !slices.ContainsFunc(args.names(), func(name string) bool { return !f.has(args.IP, name) })
+	return len(args.names()) > 0 &&
+		!slices.ContainsFunc(args.names(), func(name string) bool { return !f.has(args.IP, name) })
 }
 
 func setHost(call *module.Call, args struct {
@@ -71,7 +82,8 @@ func setHost(call *module.Call, args struct {
 	if err != nil {
 		return nil, err
 	}
-	if f.set(args.IP, args.names()); args.Comment != "" {
+	f.set(args.IP, args.names())
+	if args.Comment != "" {
 		f.comment(args.IP, args.Comment)
 	}
 	return true, f.save()

@@ -13,9 +13,18 @@ import (
 // States returns the host states.
 func States() []*state.Function {
 	return []*state.Function{
-		state.Declare(decl.Doc{Name: "host.present", Summary: "Give a name an address in the hosts file.", Example: "{name: db, ip: 192.0.2.5}"}, planPresent),
-		state.Declare(decl.Doc{Name: "host.absent", Summary: "Take a name from an address in the hosts file.", Example: "{name: db, ip: 192.0.2.5}"}, planAbsent),
-		state.Declare(decl.Doc{Name: "host.only", Summary: "Give an address these names and no others.", Example: "{name: 127.0.1.1, hostnames: [web1.example.com, web1]}"}, planOnly),
+		state.Declare(decl.Doc{
+			Name: "host.present", Summary: "Give a name an address in the hosts file.",
+			Example: "{name: db, ip: 192.0.2.5}",
+		}, planPresent),
+		state.Declare(decl.Doc{
+			Name: "host.absent", Summary: "Take a name from an address in the hosts file.",
+			Example: "{name: db, ip: 192.0.2.5}",
+		}, planAbsent),
+		state.Declare(decl.Doc{
+			Name: "host.only", Summary: "Give an address these names and no others.",
+			Example: "{name: 127.0.1.1, hostnames: [web1.example.com, web1]}",
+		}, planOnly),
 	}
 }
 
@@ -59,7 +68,10 @@ func planPresent(step *state.Step, args struct {
 				f.remove(other.ip, name)
 				note("removed", other.ip, args.Name)
 			} else if stray {
-				step.Warn(fmt.Sprintf("Host %s is also present for %s. Set 'clean' to remove it, or add that address to 'ip'.", name, other.ip))
+				step.Warn(
+					fmt.Sprintf(
+						"Host %s is also present for %s. Set 'clean' to remove it, or add that address to 'ip'.",
+						name, other.ip))
 			}
 		}
 	}
@@ -77,7 +89,8 @@ func planAbsent(step *state.Step, args hostArgs) (state.Plan, error) {
 	for _, ip := range args.IPs {
 		f.remove(ip, args.Name)
 	}
-	return state.Will("Host "+args.subject()+" needs to be removed", "Removed host "+args.subject(), value.DictOf("host", args.Name), f.save), nil
+	return state.Will("Host "+args.subject()+" needs to be removed", "Removed host "+args.subject(),
+		value.DictOf("host", args.Name), f.save), nil
 }
 
 func planOnly(step *state.Step, args struct {
@@ -95,5 +108,6 @@ func planOnly(step *state.Step, args struct {
 	}
 	f.set(args.IP, names)
 	change := fmt.Sprintf("%s from %q to %q", args.IP, old, wanted)
-	return state.Will("Would change "+change, "successfully changed "+change, value.DictOf(args.IP, value.DictOf("old", old, "new", wanted)), f.save), nil
+	return state.Will("Would change "+change, "successfully changed "+change,
+		value.DictOf(args.IP, value.DictOf("old", old, "new", wanted)), f.save), nil
 }

@@ -59,7 +59,8 @@ func (m *mirror) read(path string) string {
 }
 
 func (m *mirror) try(arguments ...any) (*value.Dict, error) {
-	data, err := m.Call().Invoke("http.query", nil, value.DictOf(append([]any{"url", m.url, "method", "POST"}, arguments...)...))
+	data, err := m.Call().Invoke("http.query", nil,
+		value.DictOf(append([]any{"url", m.url, "method", "POST"}, arguments...)...))
 	result, _ := data.(*value.Dict)
 	return result, err
 }
@@ -114,7 +115,8 @@ func TestFormsOfAResponse(t *testing.T) {
 
 	const document = `<r xmlns="u"><a id="1">x</a><b><c>1</c><c>2</c><d><e/></d></b></r>`
 	decoded, headers := filepath.Join(m.dir, "decoded"), filepath.Join(m.dir, "headers")
-	data := m.query("data", document, "params", typed("application/xml"), "decode", true, "decode_out", decoded, "headers_out", headers)
+	data := m.query("data", document, "params", typed("application/xml"), "decode", true, "decode_out", decoded,
+		"headers_out", headers)
 	treetest.Equal(t, `[{a: x}, {c: ['1', {c: '2'}], d: {e: null}}]`, data.Get("dict"))
 	assert.Equal(t, document, m.read(decoded))
 	assert.Contains(t, m.read(headers), "Content-Type: application/xml\n")
@@ -124,7 +126,8 @@ func TestFormsOfAResponse(t *testing.T) {
 func TestOptsOverrideSettings(t *testing.T) {
 	m := newMirror(t)
 	proxy, _ := url.Parse(m.url)
-	assert.Equal(t, "through", m.body("url", "http://app.invalid/", "data", "through", "opts", value.DictOf("proxy_host", proxy.Hostname(), "proxy_port", proxy.Port())))
+	assert.Equal(t, "through", m.body("url", "http://app.invalid/", "data", "through", "opts",
+		value.DictOf("proxy_host", proxy.Hostname(), "proxy_port", proxy.Port())))
 }
 
 func setting(cookies ...any) []any { return []any{"params", value.DictOf("Set-Cookie", cookies)} }
@@ -133,7 +136,9 @@ func TestCookies(t *testing.T) {
 	for _, format := range []string{"lwp", "mozilla"} {
 		m := newMirror(t)
 		jar := []any{"cookies", true, "cookie_jar", filepath.Join(m.dir, "jar"), "cookie_format", format}
-		m.query(append(setting("kept=a=1; Max-Age=60", "session=2", "deep=3; Max-Age=60; Path=/deep", "alien=4; Max-Age=60; Domain=example.com"), jar...)...)
+		m.query(
+			append(setting("kept=a=1; Max-Age=60", "session=2", "deep=3; Max-Age=60; Path=/deep",
+				"alien=4; Max-Age=60; Domain=example.com"), jar...)...)
 		assert.Equal(t, "kept=a=1", m.body(jar...), format)
 		assert.Equal(t, "deep=3; kept=a=1", m.body(append(jar, "url", m.url+"/deep/er")...))
 		assert.NotContains(t, m.read(filepath.Join(m.dir, "jar")), "alien")
@@ -160,7 +165,8 @@ func TestASessionStaysWithItsHost(t *testing.T) {
 	m.query(append(setting("session=s3cret; HttpOnly"), "persist_session", true)...)
 	assert.Equal(t, "session=s3cret", m.body("persist_session", true))
 	proxy, _ := url.Parse(m.url)
-	assert.Empty(t, m.body("persist_session", true, "url", "http://other.invalid/", "opts", value.DictOf("proxy_host", proxy.Hostname(), "proxy_port", proxy.Port())))
+	assert.Empty(t, m.body("persist_session", true, "url", "http://other.invalid/", "opts",
+		value.DictOf("proxy_host", proxy.Hostname(), "proxy_port", proxy.Port())))
 	info, err := os.Stat(filepath.Join(m.Host.CacheDir, "cookies.session.p"))
 	require.NoError(t, err)
 	assert.EqualValues(t, 0o600, info.Mode().Perm())
@@ -177,8 +183,9 @@ func TestADryRunAsksTheTestURL(t *testing.T) {
 func TestADryRunWritesNoFile(t *testing.T) {
 	m, dir := newMirror(t), t.TempDir()
 	m.Observe = func() any { return nil }
-	result := m.DryRun("http.query", "name", m.url, "status", 200, "test_url", m.url, "text_out", dir+"/text", "headers_out", dir+"/headers",
-		"decode", true, "decode_type", "plain", "decode_out", dir+"/decoded", "cookies", true, "cookie_jar", dir+"/jar")
+	result := m.DryRun("http.query", "name", m.url, "status", 200, "test_url", m.url, "text_out", dir+"/text",
+		"headers_out", dir+"/headers", "decode", true, "decode_type", "plain", "decode_out", dir+"/decoded", "cookies",
+		true, "cookie_jar", dir+"/jar")
 	assert.Contains(t, result.Comment, "Status 200 was found")
 	written, err := os.ReadDir(dir)
 	require.NoError(t, err)

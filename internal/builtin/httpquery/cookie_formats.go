@@ -66,7 +66,10 @@ func parseMozilla(line string) cookie {
 	if len(fields) < columns || strings.HasPrefix(fields[0], "#") {
 		return cookie{}
 	}
-	c := cookie{Domain: strings.TrimPrefix(fields[0], "."), Path: fields[2], Secure: fields[3] == "TRUE", Name: fields[5], Value: fields[6]}
+	c := cookie{
+		Domain: strings.TrimPrefix(fields[0], "."), Path: fields[2], Secure: fields[3] == "TRUE", Name: fields[5],
+		Value: fields[6],
+	}
 	if fields[1] == "TRUE" {
 		c.Domain = "." + c.Domain
 	}
@@ -101,5 +104,7 @@ func formatLWP(c cookie) string {
 func formatMozilla(c cookie) string {
 	truth := func(b bool) string { return strings.ToUpper(strconv.FormatBool(b)) }
 	expires := strconv.FormatInt(max(c.Expires.Unix(), 0), 10)
-	return strings.Join([]string{c.Domain, truth(strings.HasPrefix(c.Domain, ".")), c.Path, truth(c.Secure), expires, c.Name, c.Value}, "\t")
+	return strings.Join([]string{
+		c.Domain, truth(strings.HasPrefix(c.Domain, ".")), c.Path, truth(c.Secure), expires, c.Name, c.Value,
+	}, "\t")
 }

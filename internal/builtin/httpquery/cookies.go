@@ -63,12 +63,14 @@ func (a cookieArgs) open(call *module.Call) (*jar, error) {
 	matcher, err := cookiejar.New(nil)
 	j := &jar{CookieJar: matcher, lock: filepath.Join(call.Host.CacheDir, "cookies.lock")}
 	if a.Cookies {
-		j.files = append(j.files, cookieFile{cmp.Or(a.Jar, filepath.Join(call.Host.CacheDir, "cookies.txt")), a.Format == "mozilla",
-			func(c cookie) bool { return !c.Expires.IsZero() }})
+		j.files = append(j.files,
+			cookieFile{cmp.Or(a.Jar, filepath.Join(call.Host.CacheDir, "cookies.txt")), a.Format == "mozilla",
+				func(c cookie) bool { return !c.Expires.IsZero() }})
 	}
 	if a.Session {
-		j.files = append(j.files, cookieFile{cmp.Or(a.SessionJar, filepath.Join(call.Host.CacheDir, "cookies.session.p")), false,
-			func(c cookie) bool { return c.Expires.IsZero() || !a.Cookies }})
+		j.files = append(j.files,
+			cookieFile{cmp.Or(a.SessionJar, filepath.Join(call.Host.CacheDir, "cookies.session.p")), false,
+				func(c cookie) bool { return c.Expires.IsZero() || !a.Cookies }})
 	}
 	for _, file := range j.files {
 		kept, readErr := file.read()
@@ -128,7 +130,8 @@ func (j *jar) save() error {
 				kept = append(kept, each)
 			}
 		}
-		if err := atomicfile.Rewrite(file.path, []byte(file.format(slices.DeleteFunc(kept, cookie.isOver))), 0o600); err != nil {
+		if err := atomicfile.Rewrite(file.path, []byte(file.format(slices.DeleteFunc(kept, cookie.isOver))),
+			0o600); err != nil {
 			return err
 		}
 	}

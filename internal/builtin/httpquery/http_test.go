@@ -36,8 +36,8 @@ func TestQuery(t *testing.T) {
 		require.NoError(t, err)
 		return data.(*value.Dict)
 	}
-	data := query(server.URL+"?a=1", "verify_ssl", false, "method", "POST", "params", value.DictOf("b", "x&y"), "data", value.DictOf("c", 2),
-		"username", "me", "header_dict", value.DictOf("X-A", 3), "decode", true, "status", true)
+	data := query(server.URL+"?a=1", "verify_ssl", false, "method", "POST", "params", value.DictOf("b", "x&y"), "data",
+		value.DictOf("c", 2), "username", "me", "header_dict", value.DictOf("X-A", 3), "decode", true, "status", true)
 	assert.Equal(t, "['POST', 'a=1&b=x%26y', 'c=2', 'me', '3']", value.Repr(data.Get("dict")))
 	assert.Equal(t, 200, data.Get("status"))
 	assert.Equal(t, "HTTP 404: Not Found", query(server.URL+"/missing", "verify_ssl", false).Get("error"))
@@ -45,7 +45,8 @@ func TestQuery(t *testing.T) {
 	refusal := query(strings.Replace(server.URL, "//", "//me:s3cret@", 1) + "?token=s3cret").GetString("error")
 	assert.Contains(t, refusal, "certificate")
 	assert.NotContains(t, refusal, "s3cret")
-	assert.Contains(t, query(server.URL, "header_dict", value.DictOf("X-A", "a\r\nB: c")).GetString("error"), "invalid header")
+	assert.Contains(t, query(server.URL, "header_dict", value.DictOf("X-A", "a\r\nB: c")).GetString("error"),
+		"invalid header")
 }
 
 func TestStates(t *testing.T) {
@@ -66,11 +67,14 @@ func TestStates(t *testing.T) {
 	assert.Equal(t, "Status 200 was not found. HTTP 503: Service Unavailable", failed.Comment)
 	assert.Equal(t, 503, failed.Extra.GetDict("data").Get("status"))
 
-	waited := b.Apply("http.wait_for_successful_query", "name", server.URL, "status", 200, "match", `y \d+`, "match_type", "pcre", "request_interval", 0)
+	waited := b.Apply("http.wait_for_successful_query", "name", server.URL, "status", 200, "match", `y \d+`,
+		"match_type", "pcre", "request_interval", 0)
 	assert.Equal(t, state.Succeeded, waited.Verdict, waited.Comment)
 	assert.EqualValues(t, 4, requests.Load())
 
-	assert.Equal(t, state.Failed, b.Apply("http.query", "name", server.URL, "match", "ready", "status", []any{201, 204}, "status_type", "list").Verdict)
-	assert.Equal(t, state.Failed, b.Apply("http.wait_for_successful_query", "name", server.URL, "match", "never", "wait_for", 0.01).Verdict)
+	assert.Equal(t, state.Failed, b.Apply("http.query", "name", server.URL, "match", "ready", "status",
+		[]any{201, 204}, "status_type", "list").Verdict)
+	assert.Equal(t, state.Failed,
+		b.Apply("http.wait_for_successful_query", "name", server.URL, "match", "never", "wait_for", 0.01).Verdict)
 	assert.Contains(t, b.Apply("http.query", "name", server.URL).Comment, "is required")
 }

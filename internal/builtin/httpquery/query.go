@@ -38,10 +38,12 @@ type waitArgs struct {
 func Functions() []*module.Function {
 	return []*module.Function{
 		module.Declare(decl.Doc{
-			Name: "http.query", Summary: "Make an HTTP request. A failure comes back under the key error.", Example: "{url: 'https://example.com/api', decode: true}",
+			Name: "http.query", Summary: "Make an HTTP request. A failure comes back under the key error.",
+			Example: "{url: 'https://example.com/api', decode: true}",
 		}, func(call *module.Call, args queryArgs) (any, error) { return args.query(call) }),
 		module.Declare(decl.Doc{
-			Name: "http.wait_for_successful_query", Summary: "Repeat an HTTP request until it succeeds.", Example: "{url: 'http://localhost:8080/health', wait_for: 60}",
+			Name: "http.wait_for_successful_query", Summary: "Repeat an HTTP request until it succeeds.",
+			Example: "{url: 'http://localhost:8080/health', wait_for: 60}",
 		}, func(call *module.Call, args struct {
 			queryArgs
 			waitArgs
@@ -54,7 +56,9 @@ func Functions() []*module.Function {
 func succeeded(data *value.Dict) bool { return !data.Has("error") }
 
 // until repeats the query until one is accepted or the time is up, and returns the last answer.
-func (a queryArgs) until(call *module.Call, wait waitArgs, accept func(*value.Dict) bool) (data *value.Dict, err error) {
+func (a queryArgs) until(
+	call *module.Call, wait waitArgs, accept func(*value.Dict) bool,
+) (data *value.Dict, err error) {
 	// A server that accepts and never answers must not hold the state for the hour that a request may take.
 	a.Timeout = cmp.Or(a.Timeout, max(wait.WaitFor, time.Second))
 	_, err = retry.Until(call.Context, wait.WaitFor, wait.Interval, func() (bool, error) {
@@ -140,7 +144,8 @@ func (a queryArgs) describe(data *value.Dict, response *http.Response, raw strin
 		return nil
 	}
 	if a.Handle || a.Stream {
-		data.Set("handle", value.DictOf("code", response.StatusCode, "reason", http.StatusText(response.StatusCode), "headers", headersOf(response), "body", body))
+		data.Set("handle", value.DictOf("code", response.StatusCode, "reason", http.StatusText(response.StatusCode),
+			"headers", headersOf(response), "body", body))
 	}
 	if a.Text {
 		data.Set("text", content.text())
@@ -173,7 +178,8 @@ func (a queryArgs) writeFiles(response *http.Response, raw string) (err error) {
 	if a.HeadersOut != "" {
 		var lines strings.Builder
 		// A new file is private, since cookies are among the headers.
-		err = errors.Join(err, response.Header.Write(&lines), atomicfile.Rewrite(a.HeadersOut, []byte(strings.ReplaceAll(lines.String(), "\r\n", "\n")), 0o600))
+		err = errors.Join(err, response.Header.Write(&lines),
+			atomicfile.Rewrite(a.HeadersOut, []byte(strings.ReplaceAll(lines.String(), "\r\n", "\n")), 0o600))
 	}
 	return err
 }

@@ -120,7 +120,8 @@ func (a requestArgs) request(call *module.Call, address string) (*http.Request, 
 		return nil, errors.New("the URL is not a valid http or https one")
 	}
 	parsed.RawQuery = strings.Trim(parsed.RawQuery+"&"+form(a.Params), "&")
-	request, err := http.NewRequestWithContext(call.Context, strings.ToUpper(a.Method), parsed.String(), strings.NewReader(body))
+	request, err := http.NewRequestWithContext(call.Context, strings.ToUpper(a.Method), parsed.String(),
+		strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

@@ -28,8 +28,13 @@ type checkArgs struct {
 func States() []*state.Function {
 	const example = "{name: 'http://localhost:8080/health', status: 200}"
 	return []*state.Function{
-		state.Declare(decl.Doc{Name: "http.query", Summary: "Make an HTTP request, and check its status or body.", Example: example}, planQuery),
-		state.Declare(decl.Doc{Name: "http.wait_for_successful_query", Summary: "Repeat an HTTP request until its status or body is as expected.", Example: example}, planWait),
+		state.Declare(decl.Doc{
+			Name: "http.query", Summary: "Make an HTTP request, and check its status or body.", Example: example,
+		}, planQuery),
+		state.Declare(decl.Doc{
+			Name:    "http.wait_for_successful_query",
+			Summary: "Repeat an HTTP request until its status or body is as expected.", Example: example,
+		}, planWait),
 	}
 }
 
@@ -62,7 +67,8 @@ func (a checkArgs) validate() error {
 	if a.Match == nil && len(a.Status) == 0 {
 		return errors.New("either match text (match) or a status code (status) is required")
 	}
-	if !slices.Contains([]string{"string", "pcre"}, a.MatchType) || !slices.Contains([]string{"string", "pcre", "list"}, a.StatusType) {
+	if !slices.Contains([]string{"string", "pcre"}, a.MatchType) ||
+		!slices.Contains([]string{"string", "pcre", "list"}, a.StatusType) {
 		return errors.New("match_type must be string or pcre, and status_type string, list or pcre")
 	}
 	var patterns []string
@@ -89,7 +95,9 @@ func (a checkArgs) rehearse(step *state.Step) (state.Plan, error) {
 	}
 	comment, _ := a.judge(data)
 	comment += " (TEST MODE, TEST URL WAS: " + secret.HideLogins(a.TestURL) + ")"
-	return state.Plan{Result: &state.Result{Verdict: state.Pending, Comment: comment, Extra: value.DictOf("data", data)}}, nil
+	return state.Plan{
+		Result: &state.Result{Verdict: state.Pending, Comment: comment, Extra: value.DictOf("data", data)},
+	}, nil
 }
 
 // plan sends nothing to the URL in a dry run: a request may itself be a change.
@@ -119,7 +127,8 @@ func (a checkArgs) judge(data *value.Dict) (string, bool) {
 	var findings []string
 	passed := true
 	note := func(what string, found bool) {
-		if passed = passed && found; found {
+		passed = passed && found
+		if found {
 			findings = append(findings, what+" was found.")
 		} else {
 			findings = append(findings, what+" was not found.")

@@ -29,7 +29,9 @@ func (a fileArgs) read(call *module.Call, path string, rendered bool, renderer s
 	// Without a path, no newline is added to its end.
 	source.Path, source.Renderer = "", renderer
 	document, err := render.Data(call, source, a.Variables)
-	if text, ok := value.AsText(document.Value); ok && strings.HasPrefix(text.S, "#!") && !strings.HasPrefix(text.S, "#!/") && strings.HasPrefix(source.Text.S, "#!") {
+	text, ok := value.AsText(document.Value)
+	if ok && strings.HasPrefix(text.S, "#!") && !strings.HasPrefix(text.S, "#!/") &&
+		strings.HasPrefix(source.Text.S, "#!") {
 		line, _, _ := strings.Cut(text.S, "\n")
 		return text.Slice(min(len(line)+1, len(text.S)), len(text.S)).Value(), err
 	}

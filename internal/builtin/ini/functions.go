@@ -43,7 +43,9 @@ type documentArgs interface {
 }
 
 // onDocument declares a function that loads a file first.
-func onDocument[A documentArgs](name, summary, example string, run func(d *document, args A) (any, error)) *module.Function {
+func onDocument[A documentArgs](
+	name, summary, example string, run func(d *document, args A) (any, error),
+) *module.Function {
 	doc := decl.Doc{Name: "ini." + name, Summary: summary, Example: "{file_name: /etc/app.ini" + example + "}"}
 	return module.Declare(doc, func(_ *module.Call, args A) (any, error) {
 		d, err := load(args.file(), args.separator())
@@ -71,24 +73,27 @@ func Functions() []*module.Function {
 			func(d *document, args optionCall) (any, error) {
 				return d.find(args.Section).options().Get(args.Option), nil
 			}),
-		onDocument("set_option", "Set options, and return what changed.", ", sections: {server: {port: 443}}", func(d *document, args setCall) (any, error) {
-			changes, err := d.update(args.Sections, false)
-			if err != nil || changes.Len() == 0 {
-				return changes, err
-			}
-			return changes, d.save()
-		}),
-		onDocument("remove_option", "Remove an option, and return its value.", optionExample, func(d *document, args optionCall) (any, error) {
-			if old := d.find(args.Section).remove(args.Option); old != nil {
-				return old, d.save()
-			}
-			return nil, nil
-		}),
-		onDocument("remove_section", "Remove a section, and return its options.", sectionExample, func(d *document, args sectionCall) (any, error) {
-			if options := d.removeSection(args.Section); options != nil {
-				return options, d.save()
-			}
-			return nil, nil
-		}),
+		onDocument("set_option", "Set options, and return what changed.", ", sections: {server: {port: 443}}",
+			func(d *document, args setCall) (any, error) {
+				changes, err := d.update(args.Sections, false)
+				if err != nil || changes.Len() == 0 {
+					return changes, err
+				}
+				return changes, d.save()
+			}),
+		onDocument("remove_option", "Remove an option, and return its value.", optionExample,
+			func(d *document, args optionCall) (any, error) {
+				if old := d.find(args.Section).remove(args.Option); old != nil {
+					return old, d.save()
+				}
+				return nil, nil
+			}),
+		onDocument("remove_section", "Remove a section, and return its options.", sectionExample,
+			func(d *document, args sectionCall) (any, error) {
+				if options := d.removeSection(args.Section); options != nil {
+					return options, d.save()
+				}
+				return nil, nil
+			}),
 	}
 }

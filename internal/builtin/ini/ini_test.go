@@ -14,7 +14,8 @@ import (
 func TestStatesConvergeAndLoseNoOption(t *testing.T) {
 	dir := t.TempDir()
 	path := dir + "/app.ini"
-	require.NoError(t, os.WriteFile(path, []byte("\uFEFFtop=1\r\n[a]\r\n\tindented=1\r\next=x\r\next=y\r\nempty=\r\n[old]"), 0o600))
+	require.NoError(t, os.WriteFile(path,
+		[]byte("\uFEFFtop=1\r\n[a]\r\n\tindented=1\r\next=x\r\next=y\r\nempty=\r\n[old]"), 0o600))
 	b := statetest.New(t, States(), Functions())
 	b.Observe = statetest.Tree(t, dir)
 

@@ -45,18 +45,22 @@ func names(v any) []string {
 func States() []*state.Function {
 	return []*state.Function{
 		state.Declare(decl.Doc{
-			Name: "ini.options_present", Summary: "Set options in an INI file.", Example: "{name: /etc/app.ini, sections: {server: {port: 443}}}",
+			Name: "ini.options_present", Summary: "Set options in an INI file.",
+			Example: "{name: /etc/app.ini, sections: {server: {port: 443}}}",
 		}, func(_ *state.Step, args presentArgs) (state.Plan, error) {
 			return args.plan(func(d *document) (*value.Dict, error) { return d.update(args.Sections, args.Strict) })
 		}),
 		state.Declare(decl.Doc{
-			Name: "ini.options_absent", Summary: "Remove options from an INI file.", Example: "{name: /etc/app.ini, sections: {server: [debug]}}",
+			Name: "ini.options_absent", Summary: "Remove options from an INI file.",
+			Example: "{name: /etc/app.ini, sections: {server: [debug]}}",
 		}, func(_ *state.Step, args absentArgs) (state.Plan, error) { return args.plan(args.removeOptions) }),
 		state.Declare(decl.Doc{
-			Name: "ini.sections_present", Summary: "Add empty sections to an INI file that lacks them.", Example: "{name: /etc/app.ini, sections: [server]}",
+			Name: "ini.sections_present", Summary: "Add empty sections to an INI file that lacks them.",
+			Example: "{name: /etc/app.ini, sections: [server]}",
 		}, func(_ *state.Step, args sectionsArgs) (state.Plan, error) { return args.plan(args.addSections) }),
 		state.Declare(decl.Doc{
-			Name: "ini.sections_absent", Summary: "Remove sections from an INI file.", Example: "{name: /etc/app.ini, sections: [legacy]}",
+			Name: "ini.sections_absent", Summary: "Remove sections from an INI file.",
+			Example: "{name: /etc/app.ini, sections: [legacy]}",
 		}, func(_ *state.Step, args sectionsArgs) (state.Plan, error) { return args.plan(args.removeSections) }),
 	}
 }
@@ -71,12 +75,13 @@ func (a fileArgs) plan(edit func(*document) (*value.Dict, error)) (state.Plan, e
 	if err != nil || changes.Len() == 0 {
 		return state.Plan{Comment: "No anomaly detected"}, err
 	}
-	return state.Plan{Comment: "These would be changed: " + strings.Join(names(changes), ", "), Apply: func() (state.Outcome, error) {
-		if err := d.save(); err != nil {
-			return state.Outcome{}, err
-		}
-		return state.Outcome{Comment: "Changes take effect", Changes: changes}, nil
-	}}, nil
+	return state.Plan{Comment: "These would be changed: " + strings.Join(names(changes), ", "),
+		Apply: func() (state.Outcome, error) {
+			if err := d.save(); err != nil {
+				return state.Outcome{}, err
+			}
+			return state.Outcome{Comment: "Changes take effect", Changes: changes}, nil
+		}}, nil
 }
 
 func (a absentArgs) removeOptions(d *document) (*value.Dict, error) {

@@ -26,7 +26,8 @@ func (d *document) update(wanted *value.Dict, strict bool) (*value.Dict, error) 
 		}
 		isNew := d.find(name) == nil
 		var changed *value.Dict
-		if changed, err = d.updateSection(d.ensure(name), options, strict); isNew {
+		changed, err = d.updateSection(d.ensure(name), options, strict)
+		if isNew {
 			changes.Set(name, change(nil, d.find(name).options()))
 		} else if changed.Len() > 0 {
 			changes.Set(name, changed)

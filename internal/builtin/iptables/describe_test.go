@@ -15,7 +15,8 @@ func TestDescribe(t *testing.T) {
 	require.NoError(t, err)
 	const rule = "{'source': ['! 192.0.2.0/24'], 'protocol': ['tcp'], 'match': ['tcp', 'comment'], 'destination_port': ['22'], " +
 		"'tcp-flags': ['SYN,ACK SYN'], 'comment': ['-x y'], 'jump': ['LOG'], 'log-uid': ['']}"
-	assert.Equal(t, "{'filter': {'INPUT': {'policy': 'DROP', 'packet count': '3', 'byte count': '120', 'rules': ["+rule+"], 'rules_comment': {'-x y': "+rule+"}}}}",
+	assert.Equal(t, "{'filter': {'INPUT': {'policy': 'DROP', 'packet count': '3', 'byte count': '120', 'rules': ["+rule+
+		"], 'rules_comment': {'-x y': "+rule+"}}}}",
 		value.Repr(tables))
 
 	_, err = describe("*filter\n-A nowhere -j DROP\n")
@@ -23,7 +24,8 @@ func TestDescribe(t *testing.T) {
 }
 
 func TestOptionsOfATargetFollowTheJump(t *testing.T) {
-	rule, err := buildRule(value.DictOf("rateest-name", "up", "jump", "RATEEST", "rateest-interval", "250ms", "source", "192.0.2.1"))
+	rule, err := buildRule(value.DictOf("rateest-name", "up", "jump", "RATEEST", "rateest-interval", "250ms",
+		"source", "192.0.2.1"))
 	require.NoError(t, err)
 	assert.Equal(t, "--source 192.0.2.1 --jump RATEEST --rateest-name up --rateest-interval 250ms", display(rule))
 }

@@ -29,47 +29,52 @@ func onChain(name, summary string, run func(chain) (any, error)) *module.Functio
 }
 
 func onRule(name, summary string, run func(chain, []string) (any, error)) *module.Function {
-	return declareFunction(name, summary, "{chain: INPUT, rule: '-s 192.0.2.1 -j DROP'}", func(call *module.Call, args struct {
-		chainArgs
-		Rule value.Text `arg:"rule,required" help:"The rule, as iptables takes it."`
-		familyArg
-	}) (any, error) {
-		rule, err := shell.SplitOptions(call, "iptables", args.Rule)
-		if err != nil {
-			return nil, err
-		}
-		return run(chain{call, args.Family, args.Table, args.Chain}, rule)
-	})
+	return declareFunction(name, summary, "{chain: INPUT, rule: '-s 192.0.2.1 -j DROP'}",
+		func(call *module.Call, args struct {
+			chainArgs
+			Rule value.Text `arg:"rule,required" help:"The rule, as iptables takes it."`
+			familyArg
+		}) (any, error) {
+			rule, err := shell.SplitOptions(call, "iptables", args.Rule)
+			if err != nil {
+				return nil, err
+			}
+			return run(chain{call, args.Family, args.Table, args.Chain}, rule)
+		})
 }
 
 func atPosition(name, summary, command string) *module.Function {
-	return declareFunction(name, summary, "{chain: INPUT, rule: '-s 192.0.2.1 -j DROP'}", func(call *module.Call, args struct {
-		chainArgs
-		Position int        `arg:"position" help:"The rule's number, from 1."`
-		Rule     value.Text `arg:"rule" help:"The rule, as iptables takes it."`
-		familyArg
-	}) (any, error) {
-		operands, err := shell.SplitOptions(call, "iptables", args.Rule)
-		if err != nil {
-			return nil, err
-		}
-		if args.Position != 0 {
-			operands = append([]string{strconv.Itoa(args.Position)}, operands...)
-		}
-		return chain{call, args.Family, args.Table, args.Chain}.run(command, operands...)
-	})
+	return declareFunction(name, summary, "{chain: INPUT, rule: '-s 192.0.2.1 -j DROP'}",
+		func(call *module.Call, args struct {
+			chainArgs
+			Position int        `arg:"position" help:"The rule's number, from 1."`
+			Rule     value.Text `arg:"rule" help:"The rule, as iptables takes it."`
+			familyArg
+		}) (any, error) {
+			operands, err := shell.SplitOptions(call, "iptables", args.Rule)
+			if err != nil {
+				return nil, err
+			}
+			if args.Position != 0 {
+				operands = append([]string{strconv.Itoa(args.Position)}, operands...)
+			}
+			return chain{call, args.Family, args.Table, args.Chain}.run(command, operands...)
+		})
 }
 
 // Functions returns the iptables functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		onRule("check", "Tell whether a chain has a rule.", func(c chain, rule []string) (any, error) { return c.has(rule) }),
-		onRule("append", "Add a rule at the end of a chain, unless it is there.", func(c chain, rule []string) (any, error) {
-			if present, err := c.has(rule); present || err != nil {
-				return false, err
-			}
-			return true, c.do("-A", rule...)
+		onRule("check", "Tell whether a chain has a rule.", func(c chain, rule []string) (any, error) {
+			return c.has(rule)
 		}),
+		onRule("append", "Add a rule at the end of a chain, unless it is there.",
+			func(c chain, rule []string) (any, error) {
+				if present, err := c.has(rule); present || err != nil {
+					return false, err
+				}
+				return true, c.do("-A", rule...)
+			}),
 		atPosition("insert", "Add a rule at a position.", "-I"),
 		atPosition("delete", "Remove a rule, or the one at a position.", "-D"),
 		onChain("check_chain", "Tell whether a chain exists.", func(c chain) (any, error) {
@@ -82,38 +87,44 @@ func Functions() []*module.Function {
 		}),
 		onChain("new_chain", "Create a chain.", func(c chain) (any, error) { return true, c.do("-N") }),
 		onChain("delete_chain", "Delete an empty chain.", func(c chain) (any, error) { return true, c.do("-X") }),
-		declareFunction("flush", "Remove every rule of a chain or table.", "{chain: INPUT}", func(call *module.Call, args struct {
-			tableArg
-			Chain string `arg:"chain" help:"The chain. The default is all of the table's."`
-			familyArg
-		}) (any, error) {
-			return chain{call, args.Family, args.Table, args.Chain}.run("-F")
-		}),
-		declareFunction("set_policy", "Set a built-in chain's policy.", "{chain: FORWARD, policy: DROP}", func(call *module.Call, args struct {
-			chainArgs
-			Policy string `arg:"policy,required" help:"ACCEPT or DROP."`
-			familyArg
-		}) (any, error) {
-			return chain{call, args.Family, args.Table, args.Chain}.run("-P", args.Policy)
-		}),
+		declareFunction("flush", "Remove every rule of a chain or table.", "{chain: INPUT}",
+			func(call *module.Call, args struct {
+				tableArg
+				Chain string `arg:"chain" help:"The chain. The default is all of the table's."`
+				familyArg
+			}) (any, error) {
+				return chain{call, args.Family, args.Table, args.Chain}.run("-F")
+			}),
+		declareFunction("set_policy", "Set a built-in chain's policy.", "{chain: FORWARD, policy: DROP}",
+			func(call *module.Call, args struct {
+				chainArgs
+				Policy string `arg:"policy,required" help:"ACCEPT or DROP."`
+				familyArg
+			}) (any, error) {
+				return chain{call, args.Family, args.Table, args.Chain}.run("-P", args.Policy)
+			}),
 		declareFunction("save", "Save the running rules for the next boot.", "", save),
 		declareFunction("version", "Return iptables' version, such as v1.8.9.", "", version),
-		declareFunction("build_rule", "Return a rule as iptables takes it, from a state's keywords.", "{protocol: tcp, dport: 443, jump: ACCEPT}", spellRule),
-		declareFunction("get_rules", "Describe the running rules, by table and chain.", "", func(call *module.Call, args familyArg) (any, error) {
-			dump, err := chain{call: call, family: args.Family}.dump()
-			if err != nil {
-				return nil, err
-			}
-			return describe(dump)
-		}),
-		declareFunction("get_saved_rules", "Describe the saved rules, by table and chain.", "", func(call *module.Call, args savedArgs) (any, error) { return args.describe(call) }),
-		declareFunction("get_saved_policy", "Return a chain's saved policy, or None.", "{chain: INPUT}", func(call *module.Call, args struct {
-			chainArgs
-			savedArgs
-		}) (any, error) {
-			tables, err := args.describe(call)
-			return tables.GetDict(args.Table).GetDict(args.Chain).Get("policy"), err
-		}),
+		declareFunction("build_rule", "Return a rule as iptables takes it, from a state's keywords.",
+			"{protocol: tcp, dport: 443, jump: ACCEPT}", spellRule),
+		declareFunction("get_rules", "Describe the running rules, by table and chain.", "",
+			func(call *module.Call, args familyArg) (any, error) {
+				dump, err := chain{call: call, family: args.Family}.dump()
+				if err != nil {
+					return nil, err
+				}
+				return describe(dump)
+			}),
+		declareFunction("get_saved_rules", "Describe the saved rules, by table and chain.", "",
+			func(call *module.Call, args savedArgs) (any, error) { return args.describe(call) }),
+		declareFunction("get_saved_policy", "Return a chain's saved policy, or None.", "{chain: INPUT}",
+			func(call *module.Call, args struct {
+				chainArgs
+				savedArgs
+			}) (any, error) {
+				tables, err := args.describe(call)
+				return tables.GetDict(args.Table).GetDict(args.Chain).Get("policy"), err
+			}),
 	}
 }
 

@@ -82,7 +82,8 @@ func (c chain) check(rule []string) (bool, error) {
 	err := c.do("-C", rule...)
 	says := func(words string) bool { return strings.Contains(err.Error(), words) }
 	// A rule that names a chain or set which is yet to be made cannot be there.
-	if shell.Exited(err, 1) || shell.Exited(err, 2) && slices.ContainsFunc([]string{"doesn't exist", "does not exist", "Couldn't load target"}, says) {
+	if shell.Exited(err, 1) || shell.Exited(err, 2) &&
+		slices.ContainsFunc([]string{"doesn't exist", "does not exist", "Couldn't load target"}, says) {
 		return false, nil
 	}
 	return err == nil, err
@@ -91,7 +92,8 @@ func (c chain) check(rule []string) (bool, error) {
 func display(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word; word != "!" {
+		quoted[i] = word
+		if word != "!" {
 			quoted[i] = serialize.ShellQuote(word)
 		}
 	}

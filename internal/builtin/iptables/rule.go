@@ -60,7 +60,9 @@ func buildRule(given *value.Dict) ([]string, error) {
 
 func (b *builder) takeMatches() {
 	matches, _ := b.options.Delete("match")
-	for _, match := range strings.FieldsFunc(strings.Join(value.Strings(matches), ","), func(r rune) bool { return r == ',' || r == ' ' }) {
+	for _, match := range strings.FieldsFunc(strings.Join(value.Strings(matches), ","), func(r rune) bool {
+		return r == ',' || r == ' '
+	}) {
 		b.words = append(b.words, "-m", match)
 	}
 	sets, _ := b.options.Delete("match-set")
@@ -129,7 +131,8 @@ func (b *builder) emit(key string, content any) {
 	text := strings.Join(items, ",")
 	operands, err := shell.Split(text)
 	if err != nil || value.HasMarks(content) && (len(operands) > 1 || strings.HasPrefix(text, "-")) {
-		b.err = fmt.Errorf("%q cannot be the value of %s: its quotes do not pair, or it is event text that would add options", text, key)
+		b.err = fmt.Errorf(
+			"%q cannot be the value of %s: its quotes do not pair, or it is event text that would add options", text, key)
 	}
 	b.words = append(append(b.words, flag), operands...)
 }

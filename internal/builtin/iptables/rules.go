@@ -74,7 +74,8 @@ func (s ruleSet) walk(apply bool) (total state.Outcome, due bool, err error) {
 	var comments, changed []string
 	settle := func(plan state.Plan, err error) error {
 		outcome := state.Outcome{Comment: plan.Comment, Changes: plan.Changes}
-		if due = due || plan.Apply != nil; err == nil && apply && plan.Apply != nil {
+		due = due || plan.Apply != nil
+		if err == nil && apply && plan.Apply != nil {
 			outcome, err = plan.Apply()
 		}
 		if outcome.Changes.Has("locale") {

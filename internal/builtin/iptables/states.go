@@ -49,19 +49,22 @@ func (a placeArgs) plan(c chain, what string, due bool, act func() error) (_ sta
 		}
 	}
 	if due {
-		return state.Plan{Comment: "Needs to be done: " + what, Changes: value.DictOf("locale", a.Name), Apply: func() (state.Outcome, error) {
-			if err := act(); err != nil {
-				return state.Outcome{}, err
-			}
-			if path != "" {
-				err = c.save(path)
-			}
-			return state.Outcome{Comment: "Done: " + what, Changes: value.DictOf("locale", a.Name)}, err
-		}}, nil
+		return state.Plan{Comment: "Needs to be done: " + what, Changes: value.DictOf("locale", a.Name),
+			Apply: func() (state.Outcome, error) {
+				if err := act(); err != nil {
+					return state.Outcome{}, err
+				}
+				if path != "" {
+					err = c.save(path)
+				}
+				return state.Outcome{Comment: "Done: " + what, Changes: value.DictOf("locale", a.Name)}, err
+			}}, nil
 	}
 	if path != "" {
-		if _, due, err = c.unsaved(path); due {
-			return state.Will("The rules need to be saved to "+path, "Saved the rules to "+path, nil, func() error { return c.save(path) }), err
+		_, due, err = c.unsaved(path)
+		if due {
+			return state.Will("The rules need to be saved to "+path, "Saved the rules to "+path, nil,
+				func() error { return c.save(path) }), err
 		}
 	}
 	return state.Plan{Comment: "Already in effect: " + what}, err
@@ -105,7 +108,8 @@ func planRule(step *state.Step, command string, args ruleArgs) (state.Plan, erro
 		err := c.do(command, operands...)
 		// A rule may stand in its chain more than once.
 		for again := command == "-D" && len(rule) > 0; again && err == nil; {
-			if again, err = c.has(rule); again {
+			again, err = c.has(rule)
+			if again {
 				err = c.do(command, operands...)
 			}
 		}
@@ -121,11 +125,13 @@ func planChain(present bool) func(*state.Step, placeArgs) (state.Plan, error) {
 		case err != nil:
 			return state.Plan{}, err
 		case present:
-			return args.plan(c, fmt.Sprintf("create the chain %s in the %s table", c.name, c.table), !exists, func() error { return c.do("-N") })
+			return args.plan(c, fmt.Sprintf("create the chain %s in the %s table", c.name, c.table), !exists,
+				func() error { return c.do("-N") })
 		case policy != "":
 			return state.Plan{}, fmt.Errorf("the built-in chain %s cannot be deleted", c.name)
 		}
-		return args.plan(c, fmt.Sprintf("delete the chain %s from the %s table", c.name, c.table), exists, func() error { return cmp.Or(c.do("-F"), c.do("-X")) })
+		return args.plan(c, fmt.Sprintf("delete the chain %s from the %s table", c.name, c.table), exists,
+			func() error { return cmp.Or(c.do("-F"), c.do("-X")) })
 	}
 }
 
@@ -140,7 +146,8 @@ func planPolicy(step *state.Step, args struct {
 	if err != nil {
 		return state.Plan{}, err
 	}
-	return args.plan(c, "set the policy of "+c.name+" to "+args.Policy, policy != args.Policy, func() error { return c.do("-P", args.Policy) })
+	return args.plan(c, "set the policy of "+c.name+" to "+args.Policy, policy != args.Policy,
+		func() error { return c.do("-P", args.Policy) })
 }
 
 func planFlush(step *state.Step, args struct {
@@ -153,5 +160,6 @@ func planFlush(step *state.Step, args struct {
 	if err != nil {
 		return state.Plan{}, err
 	}
-	return args.plan(c, "flush "+cmp.Or(c.name, "every chain")+" in the "+c.table+" table", len(rules) > 0, func() error { return c.do("-F") })
+	return args.plan(c, "flush "+cmp.Or(c.name, "every chain")+" in the "+c.table+" table", len(rules) > 0,
+		func() error { return c.do("-F") })
 }

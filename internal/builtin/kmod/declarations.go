@@ -117,7 +117,9 @@ func planAbsent(step *state.Step, args struct {
 		func(name string) ([]string, error) { return remove(step.Call, name, args.Persist, args.Comment) })
 }
 
-func (a stateArgs) plan(step *state.Step, verb string, due func(name string, running, listed bool) bool, act func(string) ([]string, error)) (state.Plan, error) {
+func (a stateArgs) plan(
+	step *state.Step, verb string, due func(name string, running, listed bool) bool, act func(string) ([]string, error),
+) (state.Plan, error) {
 	if a.Mods == nil {
 		a.Mods = []string{a.Name}
 	}
@@ -135,19 +137,20 @@ func (a stateArgs) plan(step *state.Step, verb string, due func(name string, run
 	if len(pending) == 0 {
 		return state.Plan{Comment: "Kernel modules already " + verb + ": " + strings.Join(a.Mods, ", ")}, nil
 	}
-	return state.Plan{Comment: "Kernel modules set to be " + verb + ": " + strings.Join(pending, ", "), Apply: func() (state.Outcome, error) {
-		outcome := state.Outcome{Changes: value.NewDict()}
-		var failures error
-		for _, name := range pending {
-			changed, err := act(name)
-			failures = errors.Join(failures, err)
-			for _, each := range changed {
-				outcome.Changes.Set(each, verb)
+	return state.Plan{Comment: "Kernel modules set to be " + verb + ": " + strings.Join(pending, ", "),
+		Apply: func() (state.Outcome, error) {
+			outcome := state.Outcome{Changes: value.NewDict()}
+			var failures error
+			for _, name := range pending {
+				changed, err := act(name)
+				failures = errors.Join(failures, err)
+				for _, each := range changed {
+					outcome.Changes.Set(each, verb)
+				}
 			}
-		}
-		if failures == nil {
-			outcome.Comment = "Kernel modules " + verb + ": " + strings.Join(pending, ", ")
-		}
-		return outcome, failures
-	}}, nil
+			if failures == nil {
+				outcome.Comment = "Kernel modules " + verb + ": " + strings.Join(pending, ", ")
+			}
+			return outcome, failures
+		}}, nil
 }

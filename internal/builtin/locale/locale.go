@@ -28,7 +28,8 @@ type localeArg struct {
 func States() []*state.Function {
 	const example = "{name: en_US.UTF-8}"
 	return []*state.Function{
-		state.Declare(decl.Doc{Name: "locale.present", Summary: "Generate a locale.", Example: example}, state.Patient(planPresent)),
+		state.Declare(decl.Doc{Name: "locale.present", Summary: "Generate a locale.", Example: example},
+			state.Patient(planPresent)),
 		state.Declare(decl.Doc{Name: "locale.system", Summary: "Set the system's locale.", Example: example}, planSystem),
 	}
 }
@@ -41,7 +42,9 @@ func Functions() []*module.Function {
 			func(call *module.Call, _ module.NoArgs) (any, error) { return list(call.Context) }),
 		module.Declare(decl.Doc{Name: "locale.get_locale", Summary: "Return the system's locale."},
 			func(*module.Call, module.NoArgs) (any, error) { return current() }),
-		module.Declare(decl.Doc{Name: "locale.avail", Summary: "Tell whether a locale has been generated.", Example: example},
+		module.Declare(decl.Doc{
+			Name: "locale.avail", Summary: "Tell whether a locale has been generated.", Example: example,
+		},
 			func(call *module.Call, a localeArg) (any, error) { return available(call.Context, a.Name) }),
 		module.Declare(decl.Doc{Name: "locale.gen_locale", Summary: "Generate a locale.", Example: example},
 			func(call *module.Call, a struct {
@@ -63,7 +66,8 @@ func planPresent(step *state.Step, args nameArg) (state.Plan, error) {
 	if found, err := available(step.Context, args.Name); found || err != nil {
 		return state.Plan{Comment: "Locale " + args.Name + " is already present"}, err
 	}
-	return state.Will("Locale "+args.Name+" needs to be generated", "Generated locale "+args.Name, value.DictOf("locale", args.Name),
+	return state.Will("Locale "+args.Name+" needs to be generated", "Generated locale "+args.Name,
+		value.DictOf("locale", args.Name),
 		func() error {
 			_, err := generate(step.Context, args.Name)
 			return err
@@ -74,8 +78,8 @@ func planSystem(step *state.Step, args nameArg) (state.Plan, error) {
 	if name, err := current(); name == args.Name || err != nil {
 		return state.Plan{Comment: "System locale " + args.Name + " already set"}, err
 	}
-	return state.Will("System locale "+args.Name+" needs to be set", "Set system locale "+args.Name, value.DictOf("locale", args.Name),
-		func() error { return set(step.Context, args.Name) }), nil
+	return state.Will("System locale "+args.Name+" needs to be set", "Set system locale "+args.Name,
+		value.DictOf("locale", args.Name), func() error { return set(step.Context, args.Name) }), nil
 }
 
 // split reads language_TERRITORY.codeset@modifier, which the character map may follow as it does in locale.gen.
@@ -116,7 +120,8 @@ func generate(ctx context.Context, name string) (shell.Result, error) {
 	}
 	source := strings.TrimSuffix(base+"@"+modifier, "@")
 	if strings.ContainsAny(name, "/\r\n") || !hostfs.IsFile("/usr/share/i18n/locales/"+source) {
-		return shell.Result{}, fmt.Errorf("the locale %q has no source in /usr/share/i18n/locales; is the package of locales installed?", name)
+		return shell.Result{}, fmt.Errorf(
+			"the locale %q has no source in /usr/share/i18n/locales; is the package of locales installed?", name)
 	}
 	if charmap = strings.ToUpper(cmp.Or(charmap, "UTF-8")); charmap == "UTF8" {
 		charmap = "UTF-8"

@@ -22,7 +22,10 @@ type message struct {
 }
 
 func writer(name string, level slog.Level) *module.Function {
-	doc := decl.Doc{Name: "log." + name, Summary: "Write a message to the log at the level " + level.String() + ".", Example: "{message: rendering the map}"}
+	doc := decl.Doc{
+		Name: "log." + name, Summary: "Write a message to the log at the level " + level.String() + ".",
+		Example: "{message: rendering the map}",
+	}
 	return module.Declare(doc, func(call *module.Call, args message) (any, error) {
 		if log := call.Host.Log; log.Enabled(call.Context, level) {
 			log.Log(call.Context, level, value.Str(args.Message), "jid", call.Job.JID)

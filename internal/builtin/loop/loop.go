@@ -22,16 +22,20 @@ type loopArgs struct {
 func States() []*state.Function {
 	return []*state.Function{
 		state.Declare(decl.Doc{
-			Name: "loop.until", Summary: "Call a function until its result meets a condition.", Example: "{name: file.file_exists, m_args: [/run/app.pid], condition: m_ret == True}",
+			Name: "loop.until", Summary: "Call a function until its result meets a condition.",
+			Example: "{name: file.file_exists, m_args: [/run/app.pid], condition: m_ret == True}",
 		}, planUntil),
 		state.Declare(decl.Doc{
-			Name: "loop.until_no_eval", Summary: "Call a function until it gives the expected result.", Example: "{name: file.file_exists, args: [/run/app.pid], expected: true}",
+			Name: "loop.until_no_eval", Summary: "Call a function until it gives the expected result.",
+			Example: "{name: file.file_exists, args: [/run/app.pid], expected: true}",
 		}, planUntilNoEval),
 	}
 }
 
 // repeat returns how many calls it made, and whether the last one's result was accepted.
-func (a loopArgs) repeat(step *state.Step, args []any, kwargs *value.Dict, accept predicate) (calls int, met bool, err error) {
+func (a loopArgs) repeat(
+	step *state.Step, args []any, kwargs *value.Dict, accept predicate,
+) (calls int, met bool, err error) {
 	met, err = retry.Until(step.Context, a.Timeout, a.Period, func() (bool, error) {
 		calls++
 		result, err := step.WithOwnRetcode().Invoke(a.Name, args, kwargs.Clone())
@@ -51,13 +55,14 @@ func planUntil(step *state.Step, args struct {
 }) (state.Plan, error) {
 	accept, badCondition := condition(step.Context, args.Condition)
 	_, err := step.Host.Functions.Resolve(step.Call, args.Name)
-	return state.Will("The execution module "+args.Name+" will be run", "Condition "+args.Condition.S+" was met", nil, func() error {
-		_, met, err := args.repeat(step, args.Args, args.Kwargs, accept)
-		if err == nil && !met {
-			err = errors.New("timed out while waiting for condition " + args.Condition.S)
-		}
-		return err
-	}), errors.Join(badCondition, err)
+	return state.Will("The execution module "+args.Name+" will be run", "Condition "+args.Condition.S+" was met",
+		nil, func() error {
+			_, met, err := args.repeat(step, args.Args, args.Kwargs, accept)
+			if err == nil && !met {
+				err = errors.New("timed out while waiting for condition " + args.Condition.S)
+			}
+			return err
+		}), errors.Join(badCondition, err)
 }
 
 func planUntilNoEval(step *state.Step, args struct {

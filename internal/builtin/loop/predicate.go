@@ -33,8 +33,8 @@ func evaluator(ctx context.Context, expression string, expected any) (predicate,
 }
 
 func comparison(call *module.Call, operator string, expected any) (predicate, error) {
-	expressions := map[string]string{"eq": "m_ret == expected", "ne": "m_ret != expected", "lt": "m_ret < expected", "le": "m_ret <= expected",
-		"gt": "m_ret > expected", "ge": "m_ret >= expected", "contains": "expected in m_ret",
+	expressions := map[string]string{"eq": "m_ret == expected", "ne": "m_ret != expected", "lt": "m_ret < expected",
+		"le": "m_ret <= expected", "gt": "m_ret > expected", "ge": "m_ret >= expected", "contains": "expected in m_ret",
 		"is": "m_ret is sameas(expected)", "is_not": "m_ret is not sameas(expected)"}
 	switch expression := expressions[strings.Trim(operator, "_")]; {
 	case expression != "":

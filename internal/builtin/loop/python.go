@@ -39,7 +39,9 @@ func pythonFunctions() *value.Dict {
 		"len":   onItems(func(all []any) any { return len(all) }),
 		"list":  onItems(func(all []any) any { return value.NewList(all...) }),
 		"any":   onItems(func(all []any) any { return slices.ContainsFunc(all, value.Truth) }),
-		"all":   onItems(func(all []any) any { return !slices.ContainsFunc(all, func(v any) bool { return !value.Truth(v) }) }),
+		"all": onItems(func(all []any) any {
+			return !slices.ContainsFunc(all, func(v any) bool { return !value.Truth(v) })
+		}),
 	} {
 		functions.Set(name, jinja.Func(func(args []any, _ *value.Dict) (any, error) {
 			if len(args) != 1 {

@@ -122,7 +122,8 @@ func (e Entry) Usage() string {
 		return fmt.Sprintf("example:\n  %s:%s", e.Name, strings.Join(parts, ""))
 	}
 	if e.Client != "" {
-		return fmt.Sprintf("salt['saltutil.%s'](%s)", e.Client, strings.Join(append([]string{value.Repr(e.Name)}, parts...), ", "))
+		return fmt.Sprintf("salt['saltutil.%s'](%s)", e.Client,
+			strings.Join(append([]string{value.Repr(e.Name)}, parts...), ", "))
 	}
 	return fmt.Sprintf("salt['%s'](%s)", e.Name, strings.Join(parts, ", "))
 }

@@ -12,18 +12,24 @@ const generatedNotice = "<!-- Generated from the declarations by `go generate ./
 // Pages returns the reference in Markdown, by file name: a page for each subject, and an index.
 func Pages(entries []Entry) map[string]string {
 	bySubject := map[string][]Entry{}
-	for _, entry := range slices.SortedStableFunc(slices.Values(entries), func(a, b Entry) int { return strings.Compare(a.Name, b.Name) }) {
+	for _, entry := range slices.SortedStableFunc(slices.Values(entries), func(a, b Entry) int {
+		return strings.Compare(a.Name, b.Name)
+	}) {
 		subject, _, _ := strings.Cut(entry.Name, ".")
 		bySubject[subject] = append(bySubject[subject], entry)
 	}
 	pages := map[string]string{}
 	var index strings.Builder
-	index.WriteString(generatedNotice + "# Functions and states\n\n| Subject | States | Functions | Runners | Wheel |\n|---|---|---|---|---|\n")
+	index.WriteString(
+		generatedNotice +
+			"# Functions and states\n\n| Subject | States | Functions | Runners | Wheel |\n|---|---|---|---|---|\n")
 	for _, subject := range slices.Sorted(maps.Keys(bySubject)) {
 		page := generatedNotice + "# " + subject + "\n"
 		fmt.Fprintf(&index, "| [%s](%[1]s.md) |", subject)
 		for _, title := range []string{"States", "Functions", "Runners", "Wheel"} {
-			part := slices.DeleteFunc(slices.Clone(bySubject[subject]), func(e Entry) bool { return e.sectionTitle() != title })
+			part := slices.DeleteFunc(slices.Clone(bySubject[subject]), func(e Entry) bool {
+				return e.sectionTitle() != title
+			})
 			page += section(title, part)
 			fmt.Fprintf(&index, " %s |", shortNames(part))
 		}
@@ -82,7 +88,8 @@ func (e Entry) writeMarkdown(out *strings.Builder) {
 			if usual != "" && !param.Required {
 				usual = "`" + strings.ReplaceAll(usual, "|", `\|`) + "`"
 			}
-			fmt.Fprintf(out, "| %s | %s | %s |\n", codeList(append([]string{param.Name}, param.Aliases...)), usual, prose.Replace(param.Help))
+			fmt.Fprintf(out, "| %s | %s | %s |\n", codeList(append([]string{param.Name}, param.Aliases...)), usual,
+				prose.Replace(param.Help))
 		}
 	}
 	if note := e.orderNote(codeList); note != "" {

@@ -24,9 +24,19 @@ func Functions() []*module.Function {
 		byData(target.GrainPCRE, "a grain and a regular expression", "'os:(Debian|Ubuntu)'"),
 		byData(target.Pillar, "a pillar value and a glob", "'role:web*'"),
 		byData(target.PillarPCRE, "a pillar value and a regular expression", "'role:(web|db)'"),
-		module.Declare(decl.Doc{Name: "match.filter_by", Summary: "Return the first entry of a table whose key targets this host.", Example: "{lookup: {'web*': 80, default: 22}}"}, filterBy),
-		module.Declare(decl.Doc{Name: "match.search_by", Summary: "List the keys of a table that have a target for this host.", Example: "{lookup: {web: ['web*', 'G@role:web']}}"}, searchBy),
-		module.Declare(decl.Doc{Name: "match.ifelse", Summary: "Return the value after the first target that names this host, or else the last value.", Example: "{tgt_type: glob}"}, ifElse),
+		module.Declare(decl.Doc{
+			Name: "match.filter_by", Summary: "Return the first entry of a table whose key targets this host.",
+			Example: "{lookup: {'web*': 80, default: 22}}",
+		}, filterBy),
+		module.Declare(decl.Doc{
+			Name: "match.search_by", Summary: "List the keys of a table that have a target for this host.",
+			Example: "{lookup: {web: ['web*', 'G@role:web']}}",
+		}, searchBy),
+		module.Declare(decl.Doc{
+			Name:    "match.ifelse",
+			Summary: "Return the value after the first target that names this host, or else the last value.",
+			Example: "{tgt_type: glob}",
+		}, ifElse),
 	}
 }
 
@@ -39,7 +49,10 @@ type subject struct {
 }
 
 func docFor(kind, what, example string) decl.Doc {
-	return decl.Doc{Name: "match." + kind, Summary: "Tell whether this host is named by " + what + ".", Example: "{tgt: " + example + "}"}
+	return decl.Doc{
+		Name: "match." + kind, Summary: "Tell whether this host is named by " + what + ".",
+		Example: "{tgt: " + example + "}",
+	}
 }
 
 func byID(kind, what, example string) *module.Function {
@@ -63,7 +76,9 @@ func byData(kind, what, example string) *module.Function {
 // matches takes an empty expression for no match, since templates pass missing values. A malformed one is an error: as
 // no match, it would send every host down a template's other branch.
 func (s subject) matches(call *module.Call, expr any, kind, delimiter string) (bool, error) {
-	compiled, err := target.Compile(expr, kind, target.Options{Nodegroups: target.Nodegroups(call.Opts()), Delimiter: delimiter})
+	compiled, err := target.Compile(expr, kind, target.Options{
+		Nodegroups: target.Nodegroups(call.Opts()), Delimiter: delimiter,
+	})
 	if err != nil && !value.Truth(expr) {
 		return false, nil
 	} else if err != nil {

@@ -67,7 +67,8 @@ func byName(chunks []any) *value.Dict {
 	for _, item := range chunks {
 		chunk, _ := item.(*value.Dict)
 		name := fmt.Sprintf("%s:%s.%s", value.Str(chunk.Get("__id__")), chunk.GetString("state"), chunk.GetString("fun"))
-		if count[name]++; count[name] > 1 {
+		count[name]++
+		if count[name] > 1 {
 			name = fmt.Sprintf("%s#%d", name, count[name])
 		}
 		chunk = chunk.Clone()
@@ -112,7 +113,9 @@ func (d *differ) order(place string, salt, brine *value.Dict) {
 	saltKeys, brineKeys := shared(salt, brine), shared(brine, salt)
 	for i, key := range saltKeys {
 		if first, second := value.Str(key), value.Str(brineKeys[i]); first != second {
-			d.found = append(d.found, Difference{place + ":(order)", first + " before " + second, second + " before " + first})
+			d.found = append(d.found, Difference{
+				place + ":(order)", first + " before " + second, second + " before " + first,
+			})
 			return
 		}
 	}

@@ -66,7 +66,8 @@ func scanEnv(ctx context.Context, source tree.Source, env string, read, used map
 		if err != nil {
 			return err
 		}
-		if bytes.Contains(text, []byte("grain")) || bytes.Contains(text, []byte("config.")) || bytes.ContainsRune(text, '@') {
+		if bytes.Contains(text, []byte("grain")) || bytes.Contains(text, []byte("config.")) ||
+			bytes.ContainsRune(text, '@') {
 			for _, groups := range grainMentions().FindAllSubmatch(text, -1) {
 				used[string(bytes.Join(groups[1:], nil))] = true
 			}

@@ -74,7 +74,8 @@ func (d definition) run(call *module.Call) (wire.MineEntry, error) {
 		return wire.MineEntry{}, fmt.Errorf("the mine function %s failed: %w", d.name, err)
 	}
 	return wire.MineEntry{
-		Function: d.name, Value: value.Box{V: result}, AllowTarget: value.Box{V: d.allowTarget}, AllowTargetType: d.allowType,
+		Function: d.name, Value: value.Box{V: result}, AllowTarget: value.Box{V: d.allowTarget},
+		AllowTargetType: d.allowType,
 	}, nil
 }
 

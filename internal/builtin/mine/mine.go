@@ -31,9 +31,13 @@ func Functions() []*module.Function {
 			Summary: "Run the mine_functions, and put their results in the mine. One that fails does not hold back the others.",
 			Example: "{clear: true}",
 		}, update),
-		module.Declare(decl.Doc{Name: "mine.delete", Summary: "Take one name out of this agent's mine.", Example: "{fun: addresses}"}, remove),
+		module.Declare(decl.Doc{
+			Name: "mine.delete", Summary: "Take one name out of this agent's mine.", Example: "{fun: addresses}",
+		}, remove),
 		module.Declare(decl.Doc{Name: "mine.flush", Summary: "Empty this agent's mine."}, flush),
-		module.Declare(decl.Doc{Name: "mine.valid", Summary: "Return the mine_functions whose function exists here."}, valid),
+		module.Declare(decl.Doc{
+			Name: "mine.valid", Summary: "Return the mine_functions whose function exists here.",
+		}, valid),
 	}
 }
 

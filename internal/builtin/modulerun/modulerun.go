@@ -17,8 +17,11 @@ import (
 func States() []*state.Function {
 	const example = "{name: greet, test.echo: [{text: hello}]}"
 	return []*state.Function{
-		state.DeclareWatching(decl.Doc{Name: "module.run", Summary: "Call execution functions.", Example: example}, planRun, planRun),
-		state.DeclareWatching(decl.Doc{Name: "module.wait", Summary: "Call execution functions when a watched state changes.", Example: example}, planWait, planRun).Alias("module.watch"),
+		state.DeclareWatching(decl.Doc{Name: "module.run", Summary: "Call execution functions.", Example: example},
+			planRun, planRun),
+		state.DeclareWatching(decl.Doc{
+			Name: "module.wait", Summary: "Call execution functions when a watched state changes.", Example: example,
+		}, planWait, planRun).Alias("module.watch"),
 	}
 }
 
@@ -140,7 +143,8 @@ func runAll(step *state.Step, invocations []invocation) (state.Outcome, error) {
 			failures = append(failures, fmt.Sprintf("'%s' failed: %s", next.label, summary))
 		}
 	}
-	if outcome.Comment = strings.Join(append(failures, successes...), ", "); len(failures) > 0 {
+	outcome.Comment = strings.Join(append(failures, successes...), ", ")
+	if len(failures) > 0 {
 		return outcome, errors.New(outcome.Comment)
 	}
 	return outcome, nil
@@ -159,7 +163,9 @@ func planOldStyle(step *state.Step, name string, given *value.Dict) (state.Plan,
 			if err != nil {
 				return state.Outcome{}, fmt.Errorf("Module function %s threw an exception. Exception: %w", name, err) //nolint:staticcheck // Salt's wording.
 			}
-			outcome := state.Outcome{Comment: fmt.Sprintf("Module function %s executed", name), Changes: value.DictOf("ret", returned)}
+			outcome := state.Outcome{
+				Comment: fmt.Sprintf("Module function %s executed", name), Changes: value.DictOf("ret", returned),
+			}
 			if !ok {
 				err = errors.New(outcome.Comment)
 			}
@@ -194,7 +200,8 @@ func bindOldStyle(step *state.Step, function *module.Function, given *value.Dict
 		case signature == nil:
 			bound.kwargs.Set(name, item)
 		default:
-			step.Warn(fmt.Sprintf("%s has no argument '%s', so it is ignored; further keywords go under 'kwargs'", function.Name, name))
+			step.Warn(fmt.Sprintf("%s has no argument '%s', so it is ignored; further keywords go under 'kwargs'",
+				function.Name, name))
 		}
 	}
 	if len(rest) > 0 && signature != nil {

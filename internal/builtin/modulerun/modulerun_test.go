@@ -21,6 +21,8 @@ func TestAnEventCannotTurnAnArgumentIntoKeywords(t *testing.T) {
 	})
 	bench := statetest.New(t, modulerun.States(), []*module.Function{install})
 	keywords := value.DictOf("source", "/tmp/other.deb")
-	assert.Equal(t, "pkg.install: /tmp/other.deb", bench.Apply("module.run", "name", "a", "pkg.install", value.NewList(keywords)).Comment)
-	assert.Contains(t, bench.Apply("module.run", "name", "a", "pkg.install", value.NewList(value.MarkAll(keywords))).Comment, "'name' must be text")
+	assert.Equal(t, "pkg.install: /tmp/other.deb",
+		bench.Apply("module.run", "name", "a", "pkg.install", value.NewList(keywords)).Comment)
+	assert.Contains(t, bench.Apply("module.run", "name", "a", "pkg.install",
+		value.NewList(value.MarkAll(keywords))).Comment, "'name' must be text")
 }

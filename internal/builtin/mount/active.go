@@ -20,7 +20,8 @@ func describeActive(call *module.Call, args struct {
 		if hostfs.Exists(e.device) {
 			alternative = hostfs.Realpath(e.device)
 		}
-		all.Set(e.name, value.DictOf("device", e.device, "alt_device", alternative, "fstype", e.fstype, "opts", e.options()))
+		all.Set(e.name, value.DictOf("device", e.device, "alt_device", alternative, "fstype", e.fstype,
+			"opts", e.options()))
 	}
 	if err != nil || !args.Extended {
 		return all, err
@@ -63,7 +64,8 @@ func (a pathArg) holder() (entry, error) {
 	path, err := filepath.Abs(a.Path)
 	for path = hostfs.Realpath(path); err == nil; path = filepath.Dir(path) {
 		var mounted *entry
-		if mounted, err = active(path); mounted != nil {
+		mounted, err = active(path)
+		if mounted != nil {
 			return *mounted, nil
 		} else if path == "/" {
 			break

@@ -24,14 +24,18 @@ func parseEntry(line string) (entry, bool) {
 		return entry{}, false
 	}
 	fields = append(fields, "", "", "")
-	return entry{unescape(fields[0]), cleanName(fields[1]), fields[2], cmp.Or(unescape(fields[3]), "defaults"), cmp.Or(fields[4], "0"), cmp.Or(fields[5], "0")}, true
+	return entry{
+		unescape(fields[0]), cleanName(fields[1]), fields[2], cmp.Or(unescape(fields[3]), "defaults"),
+		cmp.Or(fields[4], "0"), cmp.Or(fields[5], "0"),
+	}, true
 }
 
 func cleanName(name string) string { return filepath.Clean(unescape(name)) }
 
 func (e entry) String() string {
 	escape := strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`).Replace
-	return fmt.Sprintf("%s\t\t%s\t%s\t%s\t%s %s", escape(e.device), escape(e.name), escape(e.fstype), escape(e.opts), e.dump, e.pass)
+	return fmt.Sprintf("%s\t\t%s\t%s\t%s\t%s %s", escape(e.device), escape(e.name), escape(e.fstype),
+		escape(e.opts), e.dump, e.pass)
 }
 
 func (e entry) options() []string { return strings.Split(e.opts, ",") }
@@ -43,7 +47,9 @@ func (e entry) isBind() bool {
 // matcher returns the test for the lines that stand for e. By default that is its mount point, or for swap its device.
 func (e entry) matcher(keys []string) (func(entry) bool, error) {
 	fields := func(e entry) map[string]string {
-		return map[string]string{"device": e.device, "name": e.name, "fstype": e.fstype, "opts": e.opts, "dump": e.dump, "pass_num": e.pass}
+		return map[string]string{
+			"device": e.device, "name": e.name, "fstype": e.fstype, "opts": e.opts, "dump": e.dump, "pass_num": e.pass,
+		}
 	}
 	if len(keys) == 0 || keys[0] == "auto" {
 		return func(other entry) bool {
@@ -106,7 +112,8 @@ func setEntry(path string, wanted entry, matchOn []string, keep bool) (fstabEdit
 			if wanted.fstype == "swap" && e.fstype == "swap" {
 				e.name = wanted.name // Swap has no mount point, whatever stands in its place.
 			}
-			if last = i; keep || e == wanted {
+			last = i
+			if keep || e == wanted {
 				return fstabEdit{verdict: unchanged}, nil
 			}
 		}
@@ -123,7 +130,8 @@ func dropEntry(path, name, device string) (fstabEdit, error) {
 	lines, err := hostfs.ReadLines(path)
 	kept := slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
 		e, ok := parseEntry(line)
-		return ok && (e.name == cleanName(name) || e.fstype == "swap" && device != "" && !filepath.IsAbs(name)) && (device == "" || e.device == device)
+		return ok && (e.name == cleanName(name) || e.fstype == "swap" && device != "" && !filepath.IsAbs(name)) &&
+			(device == "" || e.device == device)
 	})
 	if len(kept) == len(lines) {
 		return fstabEdit{}, err

@@ -64,25 +64,42 @@ func Functions() []*module.Function {
 	return []*module.Function{
 		module.Declare(decl.Doc{Name: "mount.active", Summary: "Describe what is mounted."}, describeActive),
 		module.Declare(decl.Doc{Name: "mount.fstab", Summary: "Describe the fstab's lines."}, describeFstab),
-		module.Declare(decl.Doc{Name: "mount.swaps", Summary: "Describe the active swap."}, func(*module.Call, module.NoArgs) (any, error) { return swaps() }),
-		module.Declare(decl.Doc{Name: "mount.is_mounted", Summary: "Tell whether a path is a mount point.", Example: point}, func(_ *module.Call, a pointArg) (any, error) {
+		module.Declare(decl.Doc{Name: "mount.swaps", Summary: "Describe the active swap."},
+			func(*module.Call, module.NoArgs) (any, error) { return swaps() }),
+		module.Declare(decl.Doc{
+			Name: "mount.is_mounted", Summary: "Tell whether a path is a mount point.", Example: point,
+		}, func(_ *module.Call, a pointArg) (any, error) {
 			current, err := active(a.Name)
 			return current != nil, err
 		}),
 		module.Declare(decl.Doc{Name: "mount.mount", Summary: "Mount a file system.", Example: line}, mounting()),
-		module.Declare(decl.Doc{Name: "mount.remount", Summary: "Change a mount's options.", Example: line}, mounting("remount")),
+		module.Declare(decl.Doc{Name: "mount.remount", Summary: "Change a mount's options.", Example: line},
+			mounting("remount")),
 		module.Declare(decl.Doc{Name: "mount.umount", Summary: "Unmount a file system.", Example: point}, unmount),
-		module.Declare(decl.Doc{Name: "mount.swapon", Summary: "Start to use a device or file as swap.", Example: "{name: /swapfile}"}, swapOn),
-		module.Declare(decl.Doc{Name: "mount.swapoff", Summary: "Stop using a device or file as swap, or return None if it is not in use.", Example: "{name: /swapfile}"}, swapOff),
-		module.Declare(decl.Doc{Name: "mount.get_mount_from_path", Summary: "Return the mount point that a path lies under.", Example: "{path: /var/log}"}, func(_ *module.Call, a pathArg) (any, error) {
+		module.Declare(decl.Doc{
+			Name: "mount.swapon", Summary: "Start to use a device or file as swap.", Example: "{name: /swapfile}",
+		}, swapOn),
+		module.Declare(decl.Doc{
+			Name: "mount.swapoff", Summary: "Stop using a device or file as swap, or return None if it is not in use.",
+			Example: "{name: /swapfile}",
+		}, swapOff),
+		module.Declare(decl.Doc{
+			Name: "mount.get_mount_from_path", Summary: "Return the mount point that a path lies under.",
+			Example: "{path: /var/log}",
+		}, func(_ *module.Call, a pathArg) (any, error) {
 			holder, err := a.holder()
 			return holder.name, err
 		}),
-		module.Declare(decl.Doc{Name: "mount.get_device_from_path", Summary: "Return the device that a path lies on.", Example: "{path: /var/log}"}, func(_ *module.Call, a pathArg) (any, error) {
+		module.Declare(decl.Doc{
+			Name: "mount.get_device_from_path", Summary: "Return the device that a path lies on.",
+			Example: "{path: /var/log}",
+		}, func(_ *module.Call, a pathArg) (any, error) {
 			holder, err := a.holder()
 			return value.OrNone(holder.device), err
 		}),
-		module.Declare(decl.Doc{Name: "mount.set_fstab", Summary: "Keep a line in the fstab, and say new, change or present.", Example: line}, func(_ *module.Call, a struct {
+		module.Declare(decl.Doc{
+			Name: "mount.set_fstab", Summary: "Keep a line in the fstab, and say new, change or present.", Example: line,
+		}, func(_ *module.Call, a struct {
 			lineArgs
 			matchArg
 			Test bool     `arg:"test,keyword" help:"Only say what would be done."`
@@ -95,17 +112,18 @@ func Functions() []*module.Function {
 			}
 			return edit.verdict, edit.save()
 		}).Order("name,device,fstype,opts,dump,pass_num,config,test,match_on,not_change"),
-		module.Declare(decl.Doc{Name: "mount.rm_fstab", Summary: "Remove a line from the fstab.", Example: point}, func(_ *module.Call, a struct {
-			pointArg
-			Device string `arg:"device" help:"Only the line of this device."`
-			configArg
-		}) (any, error) {
-			edit, err := dropEntry(a.Config, a.Name, a.Device)
-			if err != nil {
-				return nil, err
-			}
-			return true, edit.save()
-		}),
+		module.Declare(decl.Doc{Name: "mount.rm_fstab", Summary: "Remove a line from the fstab.", Example: point},
+			func(_ *module.Call, a struct {
+				pointArg
+				Device string `arg:"device" help:"Only the line of this device."`
+				configArg
+			}) (any, error) {
+				edit, err := dropEntry(a.Config, a.Name, a.Device)
+				if err != nil {
+					return nil, err
+				}
+				return true, edit.save()
+			}),
 	}
 }
 
@@ -116,7 +134,8 @@ func describeFstab(_ *module.Call, args configArg) (any, error) {
 		for all.Has(e.name) {
 			e.name += "_"
 		}
-		all.Set(e.name, value.DictOf("device", e.device, "fstype", e.fstype, "opts", e.options(), "dump", e.dump, "pass", e.pass))
+		all.Set(e.name, value.DictOf("device", e.device, "fstype", e.fstype, "opts", e.options(), "dump", e.dump,
+			"pass", e.pass))
 	}
 	return all, err
 }

@@ -81,13 +81,15 @@ func (e entry) isSourceOf(ctx context.Context, mounted entry) bool {
 		return os.SameFile(source, target)
 	}
 	wanted, actual := resolve(ctx, e.device), resolve(ctx, mounted.device)
-	if backing, err := os.ReadFile("/sys/block/" + strings.TrimPrefix(actual, "/dev/") + "/loop/backing_file"); err == nil && wanted == strings.TrimSpace(string(backing)) {
+	backing, err := os.ReadFile("/sys/block/" + strings.TrimPrefix(actual, "/dev/") + "/loop/backing_file")
+	if err == nil && wanted == strings.TrimSpace(string(backing)) {
 		return true
 	}
 	// The kernel may know a device by a path that /dev lacks, such as /dev/root.
 	device, _ := os.Stat(wanted)
 	point, _ := os.Stat(e.name)
-	if device != nil && point != nil && device.Mode()&os.ModeDevice != 0 && hostfs.Raw(device).Rdev == hostfs.Raw(point).Dev {
+	if device != nil && point != nil && device.Mode()&os.ModeDevice != 0 &&
+		hostfs.Raw(device).Rdev == hostfs.Raw(point).Dev {
 		return true
 	}
 	// The source of a file system without a device is only a label.
@@ -112,7 +114,8 @@ func (e entry) missingOptions(mounted entry, hidden []string, translations map[s
 	for _, option := range e.options() {
 		key, _, _ := strings.Cut(option, "=")
 		switch {
-		case slices.Contains(hidden, option) || slices.Contains(hidden, key) || strings.HasPrefix(strings.ToLower(key), "x-"):
+		case slices.Contains(hidden, option) || slices.Contains(hidden, key) ||
+			strings.HasPrefix(strings.ToLower(key), "x-"):
 		case slices.Contains([]string{"exec", "suid", "dev"}, option) && !slices.Contains(shown, "no"+option):
 		case e.fstype == "ramfs" && key == "size":
 		case slices.Contains(shown, translations[option]):

@@ -17,11 +17,24 @@ import (
 // States returns the mount states.
 func States() []*state.Function {
 	return []*state.Function{
-		state.DeclareWatching(decl.Doc{Name: "mount.mounted", Summary: "Mount a file system, now and at boot.", Example: "{name: /data, device: /dev/sdb1, fstype: ext4, mkmnt: true}"}, planMounted, planRemount),
-		state.Declare(decl.Doc{Name: "mount.unmounted", Summary: "Unmount a file system.", Example: "{name: /data, persist: true}"}, planUnmounted),
-		state.Declare(decl.Doc{Name: "mount.swap", Summary: "Use a device or file as swap.", Example: "{name: /swapfile}"}, planSwap),
-		state.Declare(decl.Doc{Name: "mount.fstab_present", Summary: "Keep a line in the fstab.", Example: "{name: /dev/sdb1, fs_file: /data, fs_vfstype: ext4}"}, state.Patient(planFstabPresent)),
-		state.Declare(decl.Doc{Name: "mount.fstab_absent", Summary: "Remove a line from the fstab.", Example: "{name: /dev/sdb1, fs_file: /data}"}, planFstabAbsent),
+		state.DeclareWatching(decl.Doc{
+			Name: "mount.mounted", Summary: "Mount a file system, now and at boot.",
+			Example: "{name: /data, device: /dev/sdb1, fstype: ext4, mkmnt: true}",
+		}, planMounted, planRemount),
+		state.Declare(decl.Doc{
+			Name: "mount.unmounted", Summary: "Unmount a file system.", Example: "{name: /data, persist: true}",
+		}, planUnmounted),
+		state.Declare(decl.Doc{
+			Name: "mount.swap", Summary: "Use a device or file as swap.", Example: "{name: /swapfile}",
+		}, planSwap),
+		state.Declare(decl.Doc{
+			Name: "mount.fstab_present", Summary: "Keep a line in the fstab.",
+			Example: "{name: /dev/sdb1, fs_file: /data, fs_vfstype: ext4}",
+		}, state.Patient(planFstabPresent)),
+		state.Declare(decl.Doc{
+			Name: "mount.fstab_absent", Summary: "Remove a line from the fstab.",
+			Example: "{name: /dev/sdb1, fs_file: /data}",
+		}, planFstabAbsent),
 	}
 }
 
@@ -52,7 +65,10 @@ type lineArgs struct {
 }
 
 func (a lineArgs) entry() entry {
-	return entry{unescape(a.Device), cleanName(a.Name), a.Fstype, cmp.Or(unescape(strings.Join(a.Opts, ",")), "defaults"), strconv.Itoa(a.Dump), strconv.Itoa(a.Pass)}
+	return entry{
+		unescape(a.Device), cleanName(a.Name), a.Fstype, cmp.Or(unescape(strings.Join(a.Opts, ",")), "defaults"),
+		strconv.Itoa(a.Dump), strconv.Itoa(a.Pass),
+	}
 }
 
 type mountedArgs struct {
@@ -101,14 +117,15 @@ func (w *work) plan(subject, condition string) state.Plan {
 	if len(w.steps) == 0 {
 		return state.Plan{Comment: subject + " is already " + condition}
 	}
-	return state.Plan{Comment: subject + " would be " + condition, Changes: w.changes(len(w.steps)), Apply: func() (state.Outcome, error) {
-		for i, step := range w.steps {
-			if err := step(); err != nil {
-				return state.Outcome{Changes: w.changes(i)}, err
+	return state.Plan{Comment: subject + " would be " + condition, Changes: w.changes(len(w.steps)),
+		Apply: func() (state.Outcome, error) {
+			for i, step := range w.steps {
+				if err := step(); err != nil {
+					return state.Outcome{Changes: w.changes(i)}, err
+				}
 			}
-		}
-		return state.Outcome{Comment: subject + " is now " + condition, Changes: w.changes(len(w.steps))}, nil
-	}}
+			return state.Outcome{Comment: subject + " is now " + condition, Changes: w.changes(len(w.steps))}, nil
+		}}
 }
 
 func planMounted(step *state.Step, args mountedArgs) (state.Plan, error) {
@@ -144,11 +161,13 @@ func (a mountedArgs) planMount(step *state.Step, w *work) error {
 		return err
 	}
 	if !wanted.isSourceOf(step.Context, *current) && !a.allows(current.device) {
-		w.add("umount", fmt.Sprintf("Forced unmount because devices don't match. Wanted: %s, current: %s", a.Device, current.device), unmount)
+		w.add("umount", fmt.Sprintf("Forced unmount because devices don't match. Wanted: %s, current: %s", a.Device,
+			current.device), unmount)
 		w.add("mount", true, mount)
 		return nil
 	}
-	missing := wanted.missingOptions(*current, slices.Concat(a.Hidden, a.HiddenMore, a.HiddenKeys, a.HiddenByType[a.Fstype]), a.Translations)
+	missing := wanted.missingOptions(*current,
+		slices.Concat(a.Hidden, a.HiddenMore, a.HiddenKeys, a.HiddenByType[a.Fstype]), a.Translations)
 	lifted := a.liftedOptions(*current)
 	missing = append(missing, lifted...)
 	if len(missing) == 0 {
@@ -260,7 +279,9 @@ func planFstabPresent(step *state.Step, args struct {
 	if err != nil {
 		return state.Plan{}, err
 	}
-	wanted, w := lineArgs{pointArg{args.Point}, device, args.Fstype, args.Opts, args.Dump, args.Pass, args.configArg}.entry(), &work{}
+	wanted, w := lineArgs{
+		pointArg{args.Point}, device, args.Fstype, args.Opts, args.Dump, args.Pass, args.configArg,
+	}.entry(), &work{}
 	edit, badLine := setEntry(args.Config, wanted, args.MatchOn, args.Keep)
 	current, err := active(wanted.name)
 	if edit.due() && args.Mount && current == nil && wanted.fstype != "swap" {

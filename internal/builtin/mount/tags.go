@@ -41,7 +41,8 @@ func nameBy(ctx context.Context, device, way string) (string, error) {
 		found, err = blkid(ctx, "--output", "device", "--match-token", device)
 	}
 	if len(found) == 1 && tag != "DEVICE" {
-		if found, err = blkid(ctx, "--output", "value", "--match-tag", tag, "--", found[0]); len(found) == 1 {
+		found, err = blkid(ctx, "--output", "value", "--match-tag", tag, "--", found[0])
+		if len(found) == 1 {
 			found[0] = tag + "=" + found[0]
 		}
 	}

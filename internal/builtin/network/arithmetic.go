@@ -101,11 +101,13 @@ func convertCIDR(_ *module.Call, args struct {
 		last[i] |= ^bits
 	}
 	broadcast, _ := netip.AddrFromSlice(last)
-	return value.DictOf("network", prefix.Masked().Addr().String(), "netmask", netmask(prefix), "broadcast", broadcast.String()), nil
+	return value.DictOf("network", prefix.Masked().Addr().String(), "netmask", netmask(prefix),
+		"broadcast", broadcast.String()), nil
 }
 
 func inHexadecimal(call *module.Call, args struct {
 	Address string `arg:"ip,required" help:"The address."`
 }) (any, error) {
-	return ofAddress(func(address netip.Addr) string { return fmt.Sprintf("%X", address.AsSlice()) })(call, addressArg(args))
+	return ofAddress(func(address netip.Addr) string { return fmt.Sprintf("%X", address.AsSlice()) })(call,
+		addressArg(args))
 }

@@ -29,9 +29,11 @@ func interfaces(*module.Call, module.NoArgs) (any, error) {
 func describe(device netinfo.Interface) *value.Dict {
 	facts := value.DictOf("up", device.Up, "hwaddr", device.HardwareAddress)
 	for _, address := range device.Addresses {
-		group, entry := "inet6", value.DictOf("address", address.Addr().String(), "prefixlen", strconv.Itoa(address.Bits()), "scope", address.Scope)
+		group, entry := "inet6", value.DictOf("address", address.Addr().String(),
+			"prefixlen", strconv.Itoa(address.Bits()), "scope", address.Scope)
 		if address.Addr().Is4() {
-			group, entry = "inet", value.DictOf("address", address.Addr().String(), "netmask", netmask(address.Prefix), "broadcast", nil, "label", address.Label)
+			group, entry = "inet", value.DictOf("address", address.Addr().String(), "netmask", netmask(address.Prefix),
+				"broadcast", nil, "label", address.Label)
 		}
 		if address.Broadcast.IsValid() {
 			entry.Set("broadcast", address.Broadcast.String())
@@ -59,7 +61,8 @@ func ofInterface(fact func(netinfo.Interface) any) func(*module.Call, deviceName
 			}
 			names = append(names, device.Name)
 		}
-		return nil, errors.Join(err, fmt.Errorf("there is no interface '%s', only %s", args.Name, strings.Join(names, ", ")))
+		return nil, errors.Join(err,
+			fmt.Errorf("there is no interface '%s', only %s", args.Name, strings.Join(names, ", ")))
 	}
 }
 
@@ -82,7 +85,8 @@ func named(patterns []string) ([]netinfo.Interface, error) {
 	devices, err := netinfo.Interfaces()
 	patterns = strings.FieldsFunc(strings.Join(patterns, ","), func(r rune) bool { return r == ',' || r == ' ' })
 	return slices.DeleteFunc(devices, func(device netinfo.Interface) bool {
-		return len(patterns) > 0 && !slices.ContainsFunc(patterns, func(pattern string) bool { return glob.Match(pattern, device.Name) })
+		return len(patterns) > 0 &&
+			!slices.ContainsFunc(patterns, func(pattern string) bool { return glob.Match(pattern, device.Name) })
 	}), err
 }
 
@@ -141,7 +145,8 @@ func networks(family netinfo.Family) func(*module.Call, networkFilter) (any, err
 		described := value.NewDict()
 		for _, prefix := range prefixes {
 			size := value.Integer(new(big.Int).Lsh(big.NewInt(1), uint(prefix.Addr().BitLen()-prefix.Bits())))
-			described.Set(prefix.String(), value.DictOf("address", prefix.Addr().String(), "netmask", netmask(prefix), "num_addresses", size, "prefixlen", prefix.Bits()))
+			described.Set(prefix.String(), value.DictOf("address", prefix.Addr().String(), "netmask", netmask(prefix),
+				"num_addresses", size, "prefixlen", prefix.Bits()))
 		}
 		if args.Verbose {
 			return described, err
@@ -168,7 +173,9 @@ func startingWith(_ *module.Call, args struct {
 func hostInSubnet(_ *module.Call, args networkArg) (any, error) {
 	devices, err := netinfo.Interfaces()
 	own := slices.Concat(netinfo.Addresses(devices, netinfo.IPv4), netinfo.Addresses(devices, netinfo.IPv6))
-	return slices.ContainsFunc(own, func(address netip.Addr) bool { return !address.IsLoopback() && args.Network.Contains(address) }), err
+	return slices.ContainsFunc(own, func(address netip.Addr) bool {
+		return !address.IsLoopback() && args.Network.Contains(address)
+	}), err
 }
 
 type familyName struct {
@@ -188,7 +195,8 @@ func routes(onlyDefault bool) func(*module.Call, familyName) (any, error) {
 		listed := value.NewList()
 		for _, route := range netinfo.ParseRoutes(string(ipv4), string(ipv6)) {
 			entry := describeRoute(route)
-			if (args.Family == "" || args.Family == entry.GetString("addr_family")) && (!onlyDefault || route.Destination.Bits() == 0) {
+			if (args.Family == "" || args.Family == entry.GetString("addr_family")) &&
+				(!onlyDefault || route.Destination.Bits() == 0) {
 				listed.Append(entry)
 			}
 		}

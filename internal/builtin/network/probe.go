@@ -28,9 +28,11 @@ func connect(call *module.Call, args connectArgs) (any, error) {
 	where := fmt.Sprintf("on %s port %s", args.Protocol, args.Port)
 	reached, err := args.reach(call.Context)
 	if err != nil {
-		return value.DictOf("result", false, "comment", fmt.Sprintf("Unable to connect to %s %s: %v", args.Host, where, err)), nil
+		return value.DictOf("result", false,
+			"comment", fmt.Sprintf("Unable to connect to %s %s: %v", args.Host, where, err)), nil
 	}
-	return value.DictOf("result", true, "comment", fmt.Sprintf("Successfully connected to %s (%s) %s", args.Host, reached, where)), nil
+	return value.DictOf("result", true,
+		"comment", fmt.Sprintf("Successfully connected to %s (%s) %s", args.Host, reached, where)), nil
 }
 
 func (a connectArgs) reach(ctx context.Context) (address string, err error) {

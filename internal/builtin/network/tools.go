@@ -22,14 +22,33 @@ import (
 func toolFunctions() []*module.Function {
 	const host = "{host: db.example.com}"
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "network.active_tcp", Summary: "Return the established TCP connections, numbered from 0."}, established),
-		module.Declare(decl.Doc{Name: "network.arp", Summary: "Return the IPv4 address of each neighbour, by its hardware address."}, neighbours),
-		module.Declare(decl.Doc{Name: "network.get_route", Summary: "Return the gateway, interface and source address that lead to an address.", Example: "{ip: 10.0.0.7}"}, routeTo),
-		module.Declare(decl.Doc{Name: "network.traceroute", Summary: "List the hops to a host, from traceroute.", Example: host}, traceroute),
-		module.Declare(decl.Doc{Name: "network.dig", Summary: "Return what the dig program prints for a name.", Example: host}, runDig),
-		module.Declare(decl.Doc{Name: "network.wol", Summary: "Send a wake-on-LAN packet.", Example: "{mac: '08:00:27:13:69:77'}"}, wake),
-		module.Declare(decl.Doc{Name: "network.get_bufsize", Summary: "Return the sizes of an interface's rings, from ethtool.", Example: "{iface: eth0}"}, ringSizes),
-		module.Declare(decl.Doc{Name: "network.mod_bufsize", Summary: "Set the sizes of an interface's rings, with ethtool.", Example: "{iface: eth0, rx: 4096}"}, setRingSizes),
+		module.Declare(decl.Doc{
+			Name: "network.active_tcp", Summary: "Return the established TCP connections, numbered from 0.",
+		}, established),
+		module.Declare(decl.Doc{
+			Name: "network.arp", Summary: "Return the IPv4 address of each neighbour, by its hardware address.",
+		}, neighbours),
+		module.Declare(decl.Doc{
+			Name:    "network.get_route",
+			Summary: "Return the gateway, interface and source address that lead to an address.", Example: "{ip: 10.0.0.7}",
+		}, routeTo),
+		module.Declare(decl.Doc{
+			Name: "network.traceroute", Summary: "List the hops to a host, from traceroute.", Example: host,
+		}, traceroute),
+		module.Declare(decl.Doc{
+			Name: "network.dig", Summary: "Return what the dig program prints for a name.", Example: host,
+		}, runDig),
+		module.Declare(decl.Doc{
+			Name: "network.wol", Summary: "Send a wake-on-LAN packet.", Example: "{mac: '08:00:27:13:69:77'}",
+		}, wake),
+		module.Declare(decl.Doc{
+			Name: "network.get_bufsize", Summary: "Return the sizes of an interface's rings, from ethtool.",
+			Example: "{iface: eth0}",
+		}, ringSizes),
+		module.Declare(decl.Doc{
+			Name: "network.mod_bufsize", Summary: "Set the sizes of an interface's rings, with ethtool.",
+			Example: "{iface: eth0, rx: 4096}",
+		}, setRingSizes),
 	}
 }
 
@@ -57,7 +76,8 @@ func established(call *module.Call, _ module.NoArgs) (any, error) {
 	numbered := value.NewDict()
 	for _, c := range all {
 		if c.Status == "ESTABLISHED" {
-			numbered.Set(numbered.Len(), value.DictOf("local_addr", c.Laddr.IP, "local_port", c.Laddr.Port, "remote_addr", c.Raddr.IP, "remote_port", c.Raddr.Port))
+			numbered.Set(numbered.Len(), value.DictOf("local_addr", c.Laddr.IP, "local_port", c.Laddr.Port,
+				"remote_addr", c.Raddr.IP, "remote_port", c.Raddr.Port))
 		}
 	}
 	return numbered, err
@@ -80,7 +100,8 @@ func routeTo(call *module.Call, args struct {
 }) (any, error) {
 	printed, err := shell.Output(call.Context, "ip", "route", "get", "to", string(args.Address))
 	after := func(keyword string) any { return value.OrNone(between(printed, " "+keyword+" ", " ", "")) }
-	return value.DictOf("destination", string(args.Address), "gateway", after("via"), "interface", after("dev"), "source", after("src")), err
+	return value.DictOf("destination", string(args.Address), "gateway", after("via"), "interface", after("dev"),
+		"source", after("src")), err
 }
 
 func traceroute(call *module.Call, args hostArg) (any, error) {

@@ -19,14 +19,34 @@ import (
 // Functions returns the pillar functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "pillar.get", Summary: "Return the pillar value at a path, or a default.", Example: "{key: 'app:port', default: 80}"}, get).Alias("pillar.fetch"),
-		module.Declare(decl.Doc{Name: "pillar.item", Summary: "Return the named pillar values.", Example: "{default: unset}"}, item),
-		module.Declare(decl.Doc{Name: "pillar.items", Summary: "Compile the pillar afresh, and return it.", Example: "{pillarenv: dev}"}, items).Alias("pillar.data"),
-		module.Declare(decl.Doc{Name: "pillar.obfuscate", Summary: "Return the pillar with each value replaced by its type.", Example: "{pillarenv: dev}"}, obfuscate),
-		module.Declare(decl.Doc{Name: "pillar.ls", Summary: "List the top-level keys of a fresh pillar.", Example: "{pillarenv: dev}"}, list),
-		module.Declare(decl.Doc{Name: "pillar.raw", Summary: "Return the pillar as last refreshed, or one top-level value.", Example: "{key: app}"}, raw),
-		module.Declare(decl.Doc{Name: "pillar.keys", Summary: "List the keys of the mapping at a path.", Example: "{key: 'app:users'}"}, keys),
-		module.Declare(decl.Doc{Name: "pillar.file_exists", Summary: "Tell whether this machine's pillar_roots hold a file.", Example: "{path: hosts/web1.sls}"}, fileExists),
+		module.Declare(decl.Doc{
+			Name: "pillar.get", Summary: "Return the pillar value at a path, or a default.",
+			Example: "{key: 'app:port', default: 80}",
+		}, get).Alias("pillar.fetch"),
+		module.Declare(decl.Doc{
+			Name: "pillar.item", Summary: "Return the named pillar values.", Example: "{default: unset}",
+		}, item),
+		module.Declare(decl.Doc{
+			Name: "pillar.items", Summary: "Compile the pillar afresh, and return it.", Example: "{pillarenv: dev}",
+		}, items).Alias("pillar.data"),
+		module.Declare(decl.Doc{
+			Name: "pillar.obfuscate", Summary: "Return the pillar with each value replaced by its type.",
+			Example: "{pillarenv: dev}",
+		}, obfuscate),
+		module.Declare(decl.Doc{
+			Name: "pillar.ls", Summary: "List the top-level keys of a fresh pillar.", Example: "{pillarenv: dev}",
+		}, list),
+		module.Declare(decl.Doc{
+			Name: "pillar.raw", Summary: "Return the pillar as last refreshed, or one top-level value.",
+			Example: "{key: app}",
+		}, raw),
+		module.Declare(decl.Doc{
+			Name: "pillar.keys", Summary: "List the keys of the mapping at a path.", Example: "{key: 'app:users'}",
+		}, keys),
+		module.Declare(decl.Doc{
+			Name: "pillar.file_exists", Summary: "Tell whether this machine's pillar_roots hold a file.",
+			Example: "{path: hosts/web1.sls}",
+		}, fileExists),
 		module.Declare(decl.Doc{
 			Name: "pillar.filter_by", Summary: "Pick an entry from a table by a pillar value.",
 			Example: "{lookup_dict: {web: 80, db: 5432}, pillar: role}",
@@ -50,7 +70,9 @@ func (e environments) compile(call *module.Call, override *value.Dict) (*value.D
 	if value.Truth(opts.Get("pillarenv_from_saltenv")) {
 		env = cmp.Or(e.SaltEnv, opts.GetString("saltenv"), env)
 	}
-	return call.Host.Pillar.Compile(call.Context, wire.PillarRequest{PillarEnv: cmp.Or(e.PillarEnv, env), Override: override})
+	return call.Host.Pillar.Compile(call.Context, wire.PillarRequest{
+		PillarEnv: cmp.Or(e.PillarEnv, env), Override: override,
+	})
 }
 
 // pillar returns the job's own, unless an environment is named.
@@ -206,7 +228,8 @@ func keys(call *module.Call, args struct {
 	}
 	dict, ok := found.(*value.Dict)
 	if !ok {
-		return nil, fmt.Errorf("the pillar value at '%s' is a %s, not a mapping", value.Str(args.Key), value.TypeName(found))
+		return nil, fmt.Errorf("the pillar value at '%s' is a %s, not a mapping", value.Str(args.Key),
+			value.TypeName(found))
 	}
 	return dict.Keys(), nil
 }

@@ -31,7 +31,8 @@ type venvArg struct {
 
 // ask returns the last line that a script prints, since an import may print too.
 func (v venvArg) ask(call *module.Call, script string, arguments ...string) (string, error) {
-	out, err := shell.Output(call.Context, append([]string{filepath.Join(v.Path, "bin", "python"), "-I", "-c", script}, arguments...)...)
+	out, err := shell.Output(call.Context,
+		append([]string{filepath.Join(v.Path, "bin", "python"), "-I", "-c", script}, arguments...)...)
 	out = strings.TrimSpace(out)
 	return out[strings.LastIndex(out, "\n")+1:], err
 }
@@ -50,18 +51,31 @@ func (a resourceArgs) path(call *module.Call) (string, error) {
 func contentFunctions() []*module.Function {
 	const resource = "{venv: /srv/app/venv, package: app, resource: data/schema.sql}"
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "virtualenv.get_site_packages", Summary: "Return the directory of a virtual environment's packages.", Example: "{venv: /srv/app/venv}"},
+		module.Declare(decl.Doc{
+			Name: "virtualenv.get_site_packages", Summary: "Return the directory of a virtual environment's packages.",
+			Example: "{venv: /srv/app/venv}",
+		},
 			func(call *module.Call, args venvArg) (any, error) { return args.ask(call, findSitePackages) }),
-		module.Declare(decl.Doc{Name: "virtualenv.get_distribution_path", Summary: "Return the directory that a distribution is installed in.", Example: "{venv: /srv/app/venv, distribution: django}"},
+		module.Declare(decl.Doc{
+			Name:    "virtualenv.get_distribution_path",
+			Summary: "Return the directory that a distribution is installed in.",
+			Example: "{venv: /srv/app/venv, distribution: django}",
+		},
 			func(call *module.Call, args struct {
 				venvArg
 				Name string `arg:"distribution,required" help:"Its name, as pip knows it."`
 			}) (any, error) {
 				return args.ask(call, findDistribution, args.Name)
 			}),
-		module.Declare(decl.Doc{Name: "virtualenv.get_resource_path", Summary: "Return the path of a file of an installed package.", Example: resource},
+		module.Declare(decl.Doc{
+			Name: "virtualenv.get_resource_path", Summary: "Return the path of a file of an installed package.",
+			Example: resource,
+		},
 			func(call *module.Call, args resourceArgs) (any, error) { return args.path(call) }),
-		module.Declare(decl.Doc{Name: "virtualenv.get_resource_content", Summary: "Return the text of a file of an installed package.", Example: resource},
+		module.Declare(decl.Doc{
+			Name: "virtualenv.get_resource_content", Summary: "Return the text of a file of an installed package.",
+			Example: resource,
+		},
 			func(call *module.Call, args resourceArgs) (any, error) {
 				path, err := args.path(call)
 				if err != nil {

@@ -61,7 +61,9 @@ func (a sessionArgs) environment(call *module.Call) map[string]string {
 	if value.Truth(a.Proxy) {
 		env["PIP_PROXY"] = value.Str(a.Proxy)
 	} else if a.Proxy != false && value.Truth(opts.Get("proxy_host")) && value.Truth(opts.Get("proxy_port")) {
-		proxy := url.URL{Scheme: "http", Host: net.JoinHostPort(value.Str(opts.Get("proxy_host")), value.Str(opts.Get("proxy_port")))}
+		proxy := url.URL{
+			Scheme: "http", Host: net.JoinHostPort(value.Str(opts.Get("proxy_host")), value.Str(opts.Get("proxy_port"))),
+		}
 		if user := opts.Get("proxy_username"); value.Truth(user) {
 			proxy.User = url.UserPassword(value.Str(user), value.Str(cmp.Or(opts.Get("proxy_password"), "")))
 		}
@@ -96,8 +98,8 @@ type installArgs struct {
 func (a installArgs) environment(call *module.Call) map[string]string {
 	env := a.sessionArgs.environment(call)
 	maps.Copy(env, map[string]string{
-		"PIP_INDEX_URL": a.IndexURL, "PIP_EXTRA_INDEX_URL": strings.Join(a.ExtraIndexURL, " "), "PIP_FIND_LINKS": strings.Join(a.FindLinks, " "),
-		"PIP_TRUSTED_HOST": strings.Join(a.TrustedHost, " "),
+		"PIP_INDEX_URL": a.IndexURL, "PIP_EXTRA_INDEX_URL": strings.Join(a.ExtraIndexURL, " "),
+		"PIP_FIND_LINKS": strings.Join(a.FindLinks, " "), "PIP_TRUSTED_HOST": strings.Join(a.TrustedHost, " "),
 	})
 	return env
 }
@@ -114,7 +116,8 @@ func (a installArgs) options(call *module.Call) (options []string, err error) {
 	}
 	for flag, content := range map[string]string{
 		"--cert": a.Cert, "--no-binary": strings.Join(a.NoBinary, ","), "--download": a.Download,
-		"--exists-action": a.ExistsAction, "--cache-dir": cmp.Or(a.OldCacheDir, a.CacheDir), "--src": a.Source, "--target": a.Target,
+		"--exists-action": a.ExistsAction, "--cache-dir": cmp.Or(a.OldCacheDir, a.CacheDir), "--src": a.Source,
+		"--target": a.Target,
 	} {
 		if content != "" {
 			options = append(options, flag+"="+content)
@@ -243,7 +246,8 @@ func onlyNames(requirements string) bool {
 	for line := range strings.Lines(requirements) {
 		line, _, _ = strings.Cut(line, "#")
 		line = strings.TrimSpace(line)
-		if strings.ContainsAny(line, "/@") || strings.HasPrefix(line, ".") || strings.HasPrefix(line, "-") && !strings.HasPrefix(line, "--hash") {
+		if strings.ContainsAny(line, "/@") || strings.HasPrefix(line, ".") ||
+			strings.HasPrefix(line, "-") && !strings.HasPrefix(line, "--hash") {
 			return false
 		}
 	}

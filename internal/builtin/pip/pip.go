@@ -74,7 +74,9 @@ func (r release) String() string { return r.Name + "==" + r.Version }
 type inventory map[string]release
 
 func canonical(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("-_.", r) }), "-")
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return strings.ContainsRune("-_.", r)
+	}), "-")
 }
 
 func (a placeArgs) list(call *module.Call, options ...string) (inventory, error) {

@@ -50,9 +50,11 @@ func TestPackagesInAVirtualenv(t *testing.T) {
 	}
 
 	assert.Equal(t, state.Pending, b.DryRun("pip.installed", with("my-demo")...).Verdict)
-	made := b.Converges("virtualenv.managed", "name", venv, "venv_bin", "venv", "requirements", requirements, "no_index", true, "find_links", wheels)
+	made := b.Converges("virtualenv.managed", "name", venv, "venv_bin", "venv", "requirements", requirements,
+		"no_index", true, "find_links", wheels)
 	assert.Equal(t, "{'new': ['my-demo==1.9'], 'old': ''}", value.Repr(made.Changes.Get("packages")))
-	assert.Equal(t, value.DictOf("my-demo==1.10", "Installed"), b.Converges("pip.installed", with("My_Demo > 1.9, < 2")...).Changes)
+	assert.Equal(t, value.DictOf("my-demo==1.10", "Installed"),
+		b.Converges("pip.installed", with("My_Demo > 1.9, < 2")...).Changes)
 
 	assert.Contains(t, b.Apply("pip.installed", with("my-demo==3")...).Comment, "No matching distribution")
 	assert.Contains(t, b.Apply("pip.installed", with("--version")...).Comment, "is not a package")
@@ -62,15 +64,21 @@ func TestPackagesInAVirtualenv(t *testing.T) {
 
 	writeWheel(t, wheels, "2.0")
 	everything := []any{"bin_env", venv, "env_vars", value.DictOf("PIP_NO_INDEX", "1", "PIP_FIND_LINKS", wheels)}
-	assert.Equal(t, "{'my-demo': {'old': '1.10', 'new': '2.0'}}", value.Repr(b.Converges("pip.uptodate", everything...).Changes.Get("changes")))
+	assert.Equal(t, "{'my-demo': {'old': '1.10', 'new': '2.0'}}",
+		value.Repr(b.Converges("pip.uptodate", everything...).Changes.Get("changes")))
 	require.NoError(t, os.WriteFile(filepath.Join(wheels, "my_demo-3.0-py3-none-any.whl"), []byte("cut short"), 0o644))
 	damaged := b.Apply("pip.uptodate", everything...)
 	assert.Equal(t, state.Failed, damaged.Verdict)
 	assert.Contains(t, damaged.Comment, "is invalid")
 
-	for status, want := range map[int]state.Verdict{http.StatusNotFound: state.Succeeded, http.StatusServiceUnavailable: state.Failed} {
-		index := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
-		settings := value.DictOf("PIP_CONFIG_FILE", os.DevNull, "PIP_INDEX_URL", index.URL, "PIP_EXTRA_INDEX_URL", index.URL, "PIP_RETRIES", "0")
+	for status, want := range map[int]state.Verdict{
+		http.StatusNotFound: state.Succeeded, http.StatusServiceUnavailable: state.Failed,
+	} {
+		index := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(status)
+		}))
+		settings := value.DictOf("PIP_CONFIG_FILE", os.DevNull, "PIP_INDEX_URL", index.URL,
+			"PIP_EXTRA_INDEX_URL", index.URL, "PIP_RETRIES", "0")
 		result := b.Apply("pip.uptodate", "bin_env", venv, "env_vars", settings)
 		index.Close()
 		assert.Equal(t, want, result.Verdict, result.Comment)

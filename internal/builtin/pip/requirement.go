@@ -42,7 +42,8 @@ func parseRequirement(text string) (requirement, error) {
 	if parts == nil {
 		return r, nil
 	}
-	if r.name = canonical(parts[1]); parts[2] == "" {
+	r.name = canonical(parts[1])
+	if parts[2] == "" {
 		return r, nil
 	}
 	specifiers, err := pep440.NewSpecifiers(strings.ReplaceAll(parts[2], " ", ""))

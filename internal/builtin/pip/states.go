@@ -17,10 +17,21 @@ import (
 // States returns the pip and virtualenv states.
 func States() []*state.Function {
 	return []*state.Function{
-		state.Declare(decl.Doc{Name: "pip.installed", Summary: "Install Python packages.", Example: "{name: 'django >= 4.2, < 5', bin_env: /srv/app/venv}"}, state.Patient(planInstalled)),
-		state.Declare(decl.Doc{Name: "pip.removed", Summary: "Uninstall a Python package.", Example: "{name: django, bin_env: /srv/app/venv}"}, state.Patient(planRemoved)),
-		state.Declare(decl.Doc{Name: "pip.uptodate", Summary: "Upgrade every Python package that has a newer version.", Example: "{name: app, bin_env: /srv/app/venv}"}, state.Patient(planUptodate)),
-		state.Declare(decl.Doc{Name: "virtualenv.managed", Summary: "Keep a Python virtual environment, and packages in it.", Example: "{name: /srv/app/venv, requirements: /srv/app/requirements.txt}"},
+		state.Declare(decl.Doc{
+			Name: "pip.installed", Summary: "Install Python packages.",
+			Example: "{name: 'django >= 4.2, < 5', bin_env: /srv/app/venv}",
+		}, state.Patient(planInstalled)),
+		state.Declare(decl.Doc{
+			Name: "pip.removed", Summary: "Uninstall a Python package.", Example: "{name: django, bin_env: /srv/app/venv}",
+		}, state.Patient(planRemoved)),
+		state.Declare(decl.Doc{
+			Name: "pip.uptodate", Summary: "Upgrade every Python package that has a newer version.",
+			Example: "{name: app, bin_env: /srv/app/venv}",
+		}, state.Patient(planUptodate)),
+		state.Declare(decl.Doc{
+			Name: "virtualenv.managed", Summary: "Keep a Python virtual environment, and packages in it.",
+			Example: "{name: /srv/app/venv, requirements: /srv/app/requirements.txt}",
+		},
 			state.Patient(planVirtualenv)).Alias("virtualenv.manage"),
 	}
 }
@@ -41,15 +52,19 @@ func planInstalled(step *state.Step, args struct {
 	if err != nil || !needed {
 		return state.Plan{Comment: "All specified packages are already installed"}, err
 	}
-	comment := "pip would install " + secret.HideLogins(strings.Join(slices.Concat(args.Pkgs, []string(args.Requirements), args.Editable), ", "))
+	comment := "pip would install " +
+		secret.HideLogins(strings.Join(slices.Concat(args.Pkgs, []string(args.Requirements), args.Editable), ", "))
 	return state.Plan{Comment: comment, Apply: func() (state.Outcome, error) {
 		out, installErr := args.install(step.Call, packages)
 		after, err := args.installed(step.Call)
-		outcome := state.Outcome{Changes: args.changes(packages, before, after, strings.Contains(out, "Successfully installed"))}
+		outcome := state.Outcome{
+			Changes: args.changes(packages, before, after, strings.Contains(out, "Successfully installed")),
+		}
 		if err = cmp.Or(installErr, err, args.verify(packages, after)); err != nil {
 			return outcome, err
 		}
-		if outcome.Comment = "All packages were successfully installed"; outcome.Changes.Len() == 0 {
+		outcome.Comment = "All packages were successfully installed"
+		if outcome.Changes.Len() == 0 {
 			outcome.Comment = "All specified packages are already installed and up-to-date"
 		}
 		return outcome, nil
@@ -75,7 +90,8 @@ func (a installArgs) changes(packages []requirement, before, after inventory, wr
 		changes.Set("editable", true)
 	}
 	for _, each := range packages {
-		if found, ok := after[each.name]; ok && (slices.Contains(added, found.String()) || wrote && (a.Reinstall || a.IgnoreOld)) {
+		found, ok := after[each.name]
+		if ok && (slices.Contains(added, found.String()) || wrote && (a.Reinstall || a.IgnoreOld)) {
 			changes.Set(found.String(), "Installed")
 		}
 	}
@@ -100,25 +116,26 @@ func planRemoved(step *state.Step, args struct {
 	if err = cmp.Or(badName, err); err != nil || !wanted.metBy(before) {
 		return state.Plan{Comment: "Package is not installed."}, err
 	}
-	return state.Plan{Comment: "Package " + args.Name + " is set to be removed", Changes: value.DictOf(args.Name, "Removed"), Apply: func() (state.Outcome, error) {
-		out, removeErr := args.uninstall(step.Call, []string{wanted.name})
-		after, err := args.list(step.Call)
-		if err != nil {
-			return state.Outcome{}, cmp.Or(removeErr, err)
-		}
-		outcome := state.Outcome{Comment: "Package was successfully removed.", Changes: value.NewDict()}
-		for _, name := range slices.Sorted(maps.Keys(before)) {
-			if after[name] != before[name] && name == wanted.name {
-				outcome.Changes.Set(args.Name, "Removed")
-			} else if after[name] != before[name] {
-				outcome.Changes.Set(before[name].Name, "Removed")
+	return state.Plan{Comment: "Package " + args.Name + " is set to be removed",
+		Changes: value.DictOf(args.Name, "Removed"), Apply: func() (state.Outcome, error) {
+			out, removeErr := args.uninstall(step.Call, []string{wanted.name})
+			after, err := args.list(step.Call)
+			if err != nil {
+				return state.Outcome{}, cmp.Or(removeErr, err)
 			}
-		}
-		if removeErr == nil && !outcome.Changes.Has(args.Name) {
-			removeErr = fmt.Errorf("pip left the package in place: %s", strings.TrimSpace(out))
-		}
-		return outcome, removeErr
-	}}, nil
+			outcome := state.Outcome{Comment: "Package was successfully removed.", Changes: value.NewDict()}
+			for _, name := range slices.Sorted(maps.Keys(before)) {
+				if after[name] != before[name] && name == wanted.name {
+					outcome.Changes.Set(args.Name, "Removed")
+				} else if after[name] != before[name] {
+					outcome.Changes.Set(before[name].Name, "Removed")
+				}
+			}
+			if removeErr == nil && !outcome.Changes.Has(args.Name) {
+				removeErr = fmt.Errorf("pip left the package in place: %s", strings.TrimSpace(out))
+			}
+			return outcome, removeErr
+		}}, nil
 }
 
 type removeArgs struct {
@@ -129,7 +146,9 @@ type removeArgs struct {
 }
 
 func (a removeArgs) uninstall(call *module.Call, names []string) (string, error) {
-	files, remove, err := installArgs{sourceArgs: sourceArgs{Requirements: a.Requirements, Saltenv: a.Saltenv}, placeArgs: a.placeArgs}.files(call, nil)
+	files, remove, err := installArgs{
+		sourceArgs: sourceArgs{Requirements: a.Requirements, Saltenv: a.Saltenv}, placeArgs: a.placeArgs,
+	}.files(call, nil)
 	defer remove()
 	if err != nil {
 		return "", err

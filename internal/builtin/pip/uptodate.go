@@ -16,7 +16,8 @@ import (
 // in its fullest output. Indexes answer 404 or 403 for a package that they lack.
 func unreadIndex(out string) string {
 	for line := range strings.Lines(out) {
-		if strings.HasPrefix(line, "Could not fetch URL") && !strings.Contains(line, ": 404 ") && !strings.Contains(line, ": 403 ") {
+		if strings.HasPrefix(line, "Could not fetch URL") && !strings.Contains(line, ": 404 ") &&
+			!strings.Contains(line, ": 403 ") {
 			return strings.TrimSpace(line)
 		}
 	}
@@ -100,14 +101,18 @@ func planUptodate(step *state.Step, args struct {
 	return state.Plan{Comment: "pip would upgrade " + strings.Join(names, ", "), Apply: func() (state.Outcome, error) {
 		changes, err := args.upgrade(step.Call, names)
 		if err == nil {
-			if names, err = args.outdated(step.Call); len(names) > 0 {
-				err = fmt.Errorf("still out of date, as when another package needs an older version: %s", strings.Join(names, ", "))
+			names, err = args.outdated(step.Call)
+			if len(names) > 0 {
+				err = fmt.Errorf("still out of date, as when another package needs an older version: %s",
+					strings.Join(names, ", "))
 			}
 		}
 		if err != nil {
 			return state.Outcome{Changes: changes}, err
 		}
 		// Salt nests the versions so when all went well.
-		return state.Outcome{Comment: "Upgrade successful.", Changes: value.DictOf("changes", changes, "result", true, "comment", "")}, nil
+		return state.Outcome{
+			Comment: "Upgrade successful.", Changes: value.DictOf("changes", changes, "result", true, "comment", ""),
+		}, nil
 	}}, nil
 }

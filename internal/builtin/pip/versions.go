@@ -24,16 +24,20 @@ type versionsArgs struct {
 func (a versionsArgs) unwanted(version string) bool {
 	public, _, _ := strings.Cut(version, "+")
 	has := func(mark string) bool { return strings.Contains(public, mark) }
-	return version == "none" || version == "" || !a.Alpha && (has("a") || has("dev")) || !a.Beta && has("b") || !a.Candidate && has("rc")
+	return version == "none" || version == "" || !a.Alpha && (has("a") || has("dev")) || !a.Beta && has("b") ||
+		!a.Candidate && has("rc")
 }
 
 // allVersions asks for a version that cannot exist, to which every pip answers with those that do, oldest first.
 func allVersions(call *module.Call, args versionsArgs) (any, error) {
-	env := installArgs{sourceArgs: sourceArgs{IndexURL: args.IndexURL, ExtraIndexURL: args.ExtraIndexURL}}.environment(call)
+	env := installArgs{
+		sourceArgs: sourceArgs{IndexURL: args.IndexURL, ExtraIndexURL: args.ExtraIndexURL},
+	}.environment(call)
 	if strings.ContainsFunc(args.Name, func(r rune) bool { return strings.ContainsRune("/:@<>=!~; ", r) }) {
 		return nil, fmt.Errorf("'%s' is not the name of a package", args.Name)
 	}
-	out, err := args.run(call, env, "download", "-vv", "--no-deps", "--dest", os.TempDir(), "--", args.Name+"==0+no.such.version")
+	out, err := args.run(call, env, "download", "-vv", "--no-deps", "--dest", os.TempDir(), "--",
+		args.Name+"==0+no.such.version")
 	if !shell.Exited(err, 1) {
 		return nil, cmp.Or(err, fmt.Errorf("pip did not list the versions of %s", args.Name))
 	}

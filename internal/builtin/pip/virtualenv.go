@@ -77,7 +77,9 @@ func (a createArgs) create(call *module.Call, path, user string) (string, error)
 	if a.Prompt != "" {
 		argv = append(argv, "--prompt="+a.Prompt)
 	}
-	return shell.Checked(shell.JobContext(call), shell.Command{Argv: append(argv, path), RunAs: user, Cwd: "/", KeepLocale: true})
+	return shell.Checked(shell.JobContext(call), shell.Command{
+		Argv: append(argv, path), RunAs: user, Cwd: "/", KeepLocale: true,
+	})
 }
 
 type virtualenvArgs struct {
@@ -92,10 +94,20 @@ type virtualenvArgs struct {
 
 func planVirtualenv(step *state.Step, args virtualenvArgs) (state.Plan, error) {
 	args.Saltenv = step.Env
-	pip := installArgs{Pkgs: args.Pkgs, sourceArgs: args.sourceArgs, placeArgs: placeArgs{BinEnv: args.Name, User: args.User, Cwd: args.Cwd, EnvVars: args.EnvVars}}
+	pip := installArgs{
+		Pkgs: args.Pkgs, sourceArgs: args.sourceArgs, placeArgs: placeArgs{
+			BinEnv: args.Name, User: args.User, Cwd: args.Cwd, EnvVars: args.EnvVars,
+		},
+	}
 	// The script comes last, so a creation that failed half-way is tried again.
-	if exists := hostfs.Exists(filepath.Join(args.Name, "bin", "activate")) && hostfs.Exists(filepath.Join(args.Name, "bin", "python")); !exists || args.Clear {
-		return state.Plan{Comment: "Virtualenv " + args.Name + " is set to be created", Apply: func() (state.Outcome, error) { return args.build(step.Call, pip) }}, nil
+	exists := hostfs.Exists(filepath.Join(args.Name, "bin", "activate")) &&
+		hostfs.Exists(filepath.Join(args.Name, "bin", "python"))
+	if !exists || args.Clear {
+		return state.Plan{
+			Comment: "Virtualenv " + args.Name + " is set to be created", Apply: func() (state.Outcome, error) {
+				return args.build(step.Call, pip)
+			},
+		}, nil
 	}
 	fill, err := planContents(step.Call, pip)
 	if fill == nil {
@@ -108,7 +120,9 @@ func planVirtualenv(step *state.Step, args virtualenvArgs) (state.Plan, error) {
 }
 
 func (a virtualenvArgs) pythonVersion(call *module.Call) (string, error) {
-	version, err := shell.Checked(call.Context, shell.Command{Argv: []string{filepath.Join(a.Name, "bin", "python"), "-V"}, RunAs: a.User, Cwd: "/", MergeStderr: true})
+	version, err := shell.Checked(call.Context, shell.Command{
+		Argv: []string{filepath.Join(a.Name, "bin", "python"), "-V"}, RunAs: a.User, Cwd: "/", MergeStderr: true,
+	})
 	return strings.TrimSpace(version), err
 }
 
@@ -117,7 +131,9 @@ func (a virtualenvArgs) build(call *module.Call, pip installArgs) (state.Outcome
 	if old, err := a.pythonVersion(call); err == nil && a.Clear {
 		// An environment whose pip is broken is one to clear all the same.
 		had, _ := pip.list(call)
-		outcome = state.Outcome{Comment: "Cleared existing virtualenv", Changes: value.DictOf("cleared_packages", had.since(nil), "old", old)}
+		outcome = state.Outcome{
+			Comment: "Cleared existing virtualenv", Changes: value.DictOf("cleared_packages", had.since(nil), "old", old),
+		}
 	}
 	if _, err := a.create(call, a.Name, a.User); err != nil {
 		return state.Outcome{}, err

@@ -27,7 +27,8 @@ func (a apt) normal(name string) string {
 }
 
 func (a apt) installed(ctx context.Context) (inventory, error) {
-	listing, err := a.output(ctx, "dpkg-query", "--show", "--showformat", `${db:Status-Status} ${Package}:${Architecture} ${Version}\n`)
+	listing, err := a.output(ctx, "dpkg-query", "--show", "--showformat",
+		`${db:Status-Status} ${Package}:${Architecture} ${Version}\n`)
 	found := inventory{map[string][]string{}, map[string]leftover{}}
 	for line := range strings.Lines(listing) {
 		fields := strings.Fields(line)
@@ -95,7 +96,8 @@ func (a apt) upgrades(ctx context.Context, o options) (map[string]string, error)
 }
 
 func (a apt) inspect(ctx context.Context, path string) (target, error) {
-	printed, err := a.output(ctx, "dpkg-deb", "--show", "--showformat", "${Package}:${Architecture} ${Version}", "--", path)
+	printed, err := a.output(ctx, "dpkg-deb", "--show", "--showformat",
+		"${Package}:${Architecture} ${Version}", "--", path)
 	name, version, _ := strings.Cut(printed, " ")
 	return target{name: a.normal(name), version: version, file: path}, err
 }
@@ -143,11 +145,14 @@ func (a apt) change(ctx context.Context, o options, arguments ...string) error {
 		argv = append(argv, "-o", fmt.Sprint("APT::Install-Recommends=", *o.Recommends))
 	}
 	env := map[string]string{
-		"DEBIAN_FRONTEND": "noninteractive", "APT_LISTBUGS_FRONTEND": "none", "APT_LISTCHANGES_FRONTEND": "none", "UCF_FORCE_CONFFOLD": "1",
+		"DEBIAN_FRONTEND": "noninteractive", "APT_LISTBUGS_FRONTEND": "none", "APT_LISTCHANGES_FRONTEND": "none",
+		"UCF_FORCE_CONFFOLD": "1",
 	}
 	maps.Copy(env, o.Env)
 	// dpkg refuses to work without the sbin folders, which cron leaves off PATH.
-	_, err := a.run(ctx, shell.Command{Argv: append(argv, arguments...), Env: env, PrependPath: "/usr/local/sbin:/usr/sbin:/sbin"})
+	_, err := a.run(ctx, shell.Command{
+		Argv: append(argv, arguments...), Env: env, PrependPath: "/usr/local/sbin:/usr/sbin:/sbin",
+	})
 	return err
 }
 

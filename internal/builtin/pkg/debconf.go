@@ -25,30 +25,39 @@ func (a answer) shown() string {
 
 func debconfFunctions() []*module.Function {
 	return []*module.Function{
-		module.Declare(doc("debconf.show", "Return a package's questions, each with its type and answer, or None. Passwords are hidden.", "{name: postfix}"), function(showAnswers)),
-		module.Declare(doc("debconf.set", "Answer one of a package's questions.", "{package: postfix, question: postfix/mailname, type: string, value: example.com}"), function(func(sys *system, args struct {
-			Package  string `arg:"package,required" help:"The package that asks."`
-			Question string `arg:"question,required" help:"The question."`
-			typedAnswer
-			More []any `arg:"extra,rest" help:"Further words of the answer."`
-		}) (any, error) {
-			given := args.answer(args.Package, args.Question)
-			given.text = strings.Join(append([]string{given.text}, value.Strings(value.Tuple(args.More))...), " ")
-			return true, setAnswers(sys, []answer{given})
-		})),
-		module.Declare(doc("debconf.get_selections", "Return every package's questions, as debconf.show does.", ""), function(func(sys *system, args struct {
-			Empty bool `arg:"fetchempty" default:"true" help:"Include the questions that have no answer."`
-		}) (any, error) {
-			return allAnswers(sys, args.Empty)
-		})),
-		module.Declare(doc("debconf.set_file", "Load answers from a file in the format of debconf-set-selections.", "{path: 'salt://postfix/answers'}"), function(func(sys *system, args struct {
+		module.Declare(
+			doc("debconf.show",
+				"Return a package's questions, each with its type and answer, or None. Passwords are hidden.",
+				"{name: postfix}"), function(showAnswers)),
+		module.Declare(
+			doc("debconf.set", "Answer one of a package's questions.",
+				"{package: postfix, question: postfix/mailname, type: string, value: example.com}"),
+			function(func(sys *system, args struct {
+				Package  string `arg:"package,required" help:"The package that asks."`
+				Question string `arg:"question,required" help:"The question."`
+				typedAnswer
+				More []any `arg:"extra,rest" help:"Further words of the answer."`
+			}) (any, error) {
+				given := args.answer(args.Package, args.Question)
+				given.text = strings.Join(append([]string{given.text}, value.Strings(value.Tuple(args.More))...), " ")
+				return true, setAnswers(sys, []answer{given})
+			})),
+		module.Declare(doc("debconf.get_selections", "Return every package's questions, as debconf.show does.", ""),
+			function(func(sys *system, args struct {
+				Empty bool `arg:"fetchempty" default:"true" help:"Include the questions that have no answer."`
+			}) (any, error) {
+				return allAnswers(sys, args.Empty)
+			})),
+		module.Declare(doc("debconf.set_file", "Load answers from a file in the format of debconf-set-selections.",
+			"{path: 'salt://postfix/answers'}"), function(func(sys *system, args struct {
 			Path    string   `arg:"path,required" help:"The file of answers."`
 			Saltenv string   `arg:"saltenv" help:"The environment of a salt:// source."`
 			_       struct{} `unknown:"warn"`
 		}) (any, error) {
 			return true, loadAnswers(sys, answerFile{Source: args.Path, saltenv: args.Saltenv})
 		})),
-		module.Declare(doc("debconf.set_template", "Render a file of answers, and load it.", "{path: 'salt://postfix/answers', template: jinja}"), function(func(sys *system, args struct {
+		module.Declare(doc("debconf.set_template", "Render a file of answers, and load it.",
+			"{path: 'salt://postfix/answers', template: jinja}"), function(func(sys *system, args struct {
 			answerFile
 			Saltenv string `arg:"saltenv" help:"The environment of a salt:// source."`
 		}) (any, error) {
@@ -60,18 +69,22 @@ func debconfFunctions() []*module.Function {
 
 func debconfStates() []*state.Function {
 	return []*state.Function{
-		state.Declare(doc("debconf.set", "Answer a package's questions before it asks them.", "{name: postfix, data: {postfix/mailname: {type: string, value: example.com}}}"), planner(func(sys *system, args struct {
-			Name string                 `arg:"name,required" help:"The package that asks."`
-			Data map[string]typedAnswer `arg:"data,required" help:"The type and value of each question's answer."`
-			_    struct{}               `unknown:"warn"`
-		}) (state.Plan, error) {
-			var answers []answer
-			for _, question := range sortedKeys(args.Data) {
-				answers = append(answers, args.Data[question].answer(args.Name, question))
-			}
-			return planAnswers(sys, answers)
-		})),
-		state.Declare(doc("debconf.set_file", "Load answers from a file in the format of debconf-set-selections.", "{source: 'salt://postfix/answers'}"), planner(answersFromFile)),
+		state.Declare(
+			doc("debconf.set", "Answer a package's questions before it asks them.",
+				"{name: postfix, data: {postfix/mailname: {type: string, value: example.com}}}"),
+			planner(func(sys *system, args struct {
+				Name string                 `arg:"name,required" help:"The package that asks."`
+				Data map[string]typedAnswer `arg:"data,required" help:"The type and value of each question's answer."`
+				_    struct{}               `unknown:"warn"`
+			}) (state.Plan, error) {
+				var answers []answer
+				for _, question := range sortedKeys(args.Data) {
+					answers = append(answers, args.Data[question].answer(args.Name, question))
+				}
+				return planAnswers(sys, answers)
+			})),
+		state.Declare(doc("debconf.set_file", "Load answers from a file in the format of debconf-set-selections.",
+			"{source: 'salt://postfix/answers'}"), planner(answersFromFile)),
 	}
 }
 
@@ -173,8 +186,10 @@ func firstLine(err error) string {
 }
 
 func (a answer) check() error {
-	if len(strings.Fields(a.owner+" "+a.question+" "+a.kind)) != 3 || strings.ContainsAny(a.owner+a.question+a.kind+a.text, "\r\n") {
-		return fmt.Errorf("the answer to %s must be one line, and its package, question and type one word each", value.Repr(a.question))
+	if len(strings.Fields(a.owner+" "+a.question+" "+a.kind)) != 3 ||
+		strings.ContainsAny(a.owner+a.question+a.kind+a.text, "\r\n") {
+		return fmt.Errorf("the answer to %s must be one line, and its package, question and type one word each",
+			value.Repr(a.question))
 	}
 	return nil
 }
@@ -192,7 +207,8 @@ func setAnswers(sys *system, answers []answer) error {
 	}
 	missing, err := unanswered(sys, answers)
 	if len(missing) > 0 {
-		return fmt.Errorf("debconf did not take the answer to %s: check its type, '%s'", missing[0].question, missing[0].kind)
+		return fmt.Errorf("debconf did not take the answer to %s: check its type, '%s'", missing[0].question,
+			missing[0].kind)
 	}
 	return err
 }
@@ -207,12 +223,13 @@ func planAnswers(sys *system, answers []answer) (state.Plan, error) {
 		predicted.Set(a.question, "New value: "+a.shown())
 		changes.Set(a.question, a.shown())
 	}
-	return state.Plan{Comment: "Debconf selections would have been set.", Changes: predicted, Apply: func() (state.Outcome, error) {
-		if err := setAnswers(sys, missing); err != nil {
-			return state.Outcome{}, err
-		}
-		return state.Outcome{Comment: "Debconf selections were set.", Changes: changes}, nil
-	}}, nil
+	return state.Plan{Comment: "Debconf selections would have been set.", Changes: predicted,
+		Apply: func() (state.Outcome, error) {
+			if err := setAnswers(sys, missing); err != nil {
+				return state.Outcome{}, err
+			}
+			return state.Outcome{Comment: "Debconf selections were set.", Changes: changes}, nil
+		}}, nil
 }
 
 // An answerFile is in the format of debconf-set-selections.

@@ -30,7 +30,8 @@ func (p packageNames) installed(sys *system) (names, complaints []string, _ erro
 	}
 	for _, pattern := range globs {
 		matched := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !glob.Match(pattern, name) })
-		if names = append(names, matched...); len(matched) == 0 {
+		names = append(names, matched...)
+		if len(matched) == 0 {
 			complaints = append(complaints, fmt.Sprintf("package %s is not installed", pattern))
 		}
 	}
@@ -48,29 +49,49 @@ func (p packageNames) files(sys *system) (byName map[string][]string, complaints
 
 func detailFunctions() []*module.Function {
 	return []*module.Function{
-		module.Declare(doc("pkg.info_installed", "Describe installed packages.", "{attr: 'version,arch'}"), function(describeInstalled)),
-		module.Declare(doc("pkg.owner", "Return the package that a file belongs to, or empty text. For several, return a mapping.", ""), function(owners)),
-		module.Declare(doc("pkg.list_repo_pkgs", "Return the versions that the repositories have of some packages, or of all, newest first.", ""), function(listOffers)),
-		module.Declare(doc("pkg.file_dict", "Return the files of installed packages, by package.", ""), function(func(sys *system, args packageNames) (any, error) {
-			byName, complaints, err := args.files(sys)
-			return value.DictOf("errors", complaints, "packages", byName), err
-		})),
-		module.Declare(doc("pkg.file_list", "Return the files of installed packages, in one list.", ""), function(func(sys *system, args packageNames) (any, error) {
-			byName, complaints, err := args.files(sys)
-			var all []string
-			for _, files := range byName {
-				all = append(all, files...)
-			}
-			slices.Sort(all)
-			return value.DictOf("errors", complaints, "files", slices.Compact(all)), err
-		})),
-		module.Declare(doc("pkg.show", "Return apt's records of packages, by name and version.", "{filter: 'section,depends'}"), function(showRecords)),
-		module.Declare(doc("pkg.modified", "Return how the files of some packages, or of all, differ from rpm's records.", "{checksum: true, config: false}"), function(modifiedFiles)),
-		module.Declare(doc("pkg.diff", "Return how files differ from those of their installed packages, which dnf downloads.", ""), function(diffFiles)),
-		module.Declare(doc("pkg.download", "Have dnf download packages to "+downloadFolder+", and return their paths.", ""), function(downloadFiles)),
-		module.Declare(doc("pkg.services_need_restart", "List the services that still run what an upgrade has replaced. On apt these are their packages.", ""), function(needingRestart)),
-		module.Declare(doc("pkg.parse_arch", "Divide a package's name from its architecture.", "{name: 'zsh:amd64'}"), function(parseArch)),
-		module.Declare(doc("pkg.normalize_name", "Return a package's name without the host's own architecture.", "{name: 'zsh:amd64'}"), function(func(sys *system, args struct {
+		module.Declare(doc("pkg.info_installed", "Describe installed packages.", "{attr: 'version,arch'}"),
+			function(describeInstalled)),
+		module.Declare(
+			doc("pkg.owner",
+				"Return the package that a file belongs to, or empty text. For several, return a mapping.", ""),
+			function(owners)),
+		module.Declare(
+			doc("pkg.list_repo_pkgs",
+				"Return the versions that the repositories have of some packages, or of all, newest first.", ""),
+			function(listOffers)),
+		module.Declare(doc("pkg.file_dict", "Return the files of installed packages, by package.", ""),
+			function(func(sys *system, args packageNames) (any, error) {
+				byName, complaints, err := args.files(sys)
+				return value.DictOf("errors", complaints, "packages", byName), err
+			})),
+		module.Declare(doc("pkg.file_list", "Return the files of installed packages, in one list.", ""),
+			function(func(sys *system, args packageNames) (any, error) {
+				byName, complaints, err := args.files(sys)
+				var all []string
+				for _, files := range byName {
+					all = append(all, files...)
+				}
+				slices.Sort(all)
+				return value.DictOf("errors", complaints, "files", slices.Compact(all)), err
+			})),
+		module.Declare(doc("pkg.show", "Return apt's records of packages, by name and version.",
+			"{filter: 'section,depends'}"), function(showRecords)),
+		module.Declare(
+			doc("pkg.modified", "Return how the files of some packages, or of all, differ from rpm's records.",
+				"{checksum: true, config: false}"), function(modifiedFiles)),
+		module.Declare(
+			doc("pkg.diff", "Return how files differ from those of their installed packages, which dnf downloads.",
+				""), function(diffFiles)),
+		module.Declare(doc("pkg.download", "Have dnf download packages to "+downloadFolder+", and return their paths.",
+			""), function(downloadFiles)),
+		module.Declare(
+			doc("pkg.services_need_restart",
+				"List the services that still run what an upgrade has replaced. On apt these are their packages.", ""),
+			function(needingRestart)),
+		module.Declare(doc("pkg.parse_arch", "Divide a package's name from its architecture.", "{name: 'zsh:amd64'}"),
+			function(parseArch)),
+		module.Declare(doc("pkg.normalize_name", "Return a package's name without the host's own architecture.",
+			"{name: 'zsh:amd64'}"), function(func(sys *system, args struct {
 			Name string `arg:"name,required" help:"The package."`
 		}) (any, error) {
 			return sys.normal(args.Name), nil

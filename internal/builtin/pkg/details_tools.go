@@ -59,17 +59,21 @@ func (a apt) details(ctx context.Context) (map[string][]*value.Dict, error) {
 		{"version", "${Version}"}, {"group", "${Section}"}, {"vendor", "${Origin}"}, {"url", "${Homepage}"},
 		{"install_date", "${db-fsys:Last-Modified}"}, {"description", `${Description}\n`},
 	}
-	listing, err := a.output(ctx, "dpkg-query", "--show", "--showformat", recordFormat("${Package}:${Architecture}", columns))
+	listing, err := a.output(ctx, "dpkg-query", "--show", "--showformat",
+		recordFormat("${Package}:${Architecture}", columns))
 	return parseRecords(listing, columns, a.normal), err
 }
 
 func (d dnf) details(ctx context.Context) (map[string][]*value.Dict, error) {
 	columns := []column{
-		{"epoch", "%|EPOCH?{%{EPOCH}}|"}, {"version", "%{VERSION}"}, {"release", "%{RELEASE}"}, {"arch", "%{ARCH}"}, {"vendor", "%{VENDOR}"},
-		{"build_date", "%{BUILDTIME}"}, {"install_date", "%{INSTALLTIME}"}, {"build_host", "%{BUILDHOST}"}, {"group", "%{GROUP}"},
-		{"source", "%{SOURCERPM}"}, {"size", "%{LONGSIZE}"}, {"license", "%|LICENSE?{%{LICENSE}}|"}, {"signature", "%{RSAHEADER:pgpsig}"},
-		{"packager", "%|PACKAGER?{%{PACKAGER}}|"}, {"url", "%|URL?{%{URL}}|"},
-		{"relocations", "%|PREFIXES?{[%{PREFIXES} ]}:{(not relocatable)}|"}, {"summary", "%{SUMMARY}"}, {"description", "%{DESCRIPTION}"},
+		{"epoch", "%|EPOCH?{%{EPOCH}}|"}, {"version", "%{VERSION}"}, {"release", "%{RELEASE}"}, {"arch", "%{ARCH}"},
+		{"vendor", "%{VENDOR}"},
+		{"build_date", "%{BUILDTIME}"}, {"install_date", "%{INSTALLTIME}"}, {"build_host", "%{BUILDHOST}"},
+		{"group", "%{GROUP}"},
+		{"source", "%{SOURCERPM}"}, {"size", "%{LONGSIZE}"}, {"license", "%|LICENSE?{%{LICENSE}}|"},
+		{"signature", "%{RSAHEADER:pgpsig}"}, {"packager", "%|PACKAGER?{%{PACKAGER}}|"}, {"url", "%|URL?{%{URL}}|"},
+		{"relocations", "%|PREFIXES?{[%{PREFIXES} ]}:{(not relocatable)}|"}, {"summary", "%{SUMMARY}"},
+		{"description", "%{DESCRIPTION}"},
 	}
 	listing, err := d.output(ctx, d.rpm("--query", "--all", "--queryformat", recordFormat("%{NAME}.%{ARCH}", columns))...)
 	found := parseRecords(listing, columns, d.normal)
@@ -77,7 +81,10 @@ func (d dnf) details(ctx context.Context) (map[string][]*value.Dict, error) {
 		return cmp.Or(facts.GetString("epoch"), "0") + ":" + facts.GetString("version") + "-" + facts.GetString("release")
 	}
 	for _, versions := range found {
-		slices.SortFunc(versions, func(a, b *value.Dict) int { order, _ := d.compare(edition(a), edition(b)); return order })
+		slices.SortFunc(versions, func(a, b *value.Dict) int {
+			order, _ := d.compare(edition(a), edition(b))
+			return order
+		})
 	}
 	return found, err
 }
@@ -152,7 +159,8 @@ func (a apt) catalogue(ctx context.Context, globs []string, o options) (map[stri
 		var listing string
 		listing, err = a.output(ctx, "apt-cache", "pkgnames")
 		names = slices.DeleteFunc(strings.Fields(listing), func(name string) bool {
-			return len(globs) > 0 && !slices.ContainsFunc(globs, func(pattern string) bool { return glob.Match(pattern, name) })
+			return len(globs) > 0 &&
+				!slices.ContainsFunc(globs, func(pattern string) bool { return glob.Match(pattern, name) })
 		})
 	}
 	for some := range slices.Chunk(names, batch) {

@@ -101,7 +101,8 @@ func splitSettings(given []string) (settings []string) {
 	return settings
 }
 
-// locks returns each held package's entries, which dnf prints as name-epoch:version-release.* and yum with the epoch first.
+// locks returns each held package's entries, which dnf prints as name-epoch:version-release.* and yum with the epoch
+// first.
 func (d dnf) locks(ctx context.Context) (map[string][]string, error) {
 	listing, err := d.do(ctx, options{}, "versionlock", "list")
 	if err != nil && strings.Contains(err.Error(), "No such command") {

@@ -64,7 +64,8 @@ func (d dnf) parseProposal(table string) map[string]string {
 		switch {
 		case len(fields) == 0 || fields[0] == "replacing":
 		case line[0] != ' ':
-			arriving, row = slices.Contains([]string{"Upgrading", "Updating", "Installing"}, strings.TrimSuffix(fields[0], ":")), nil
+			arriving, row = slices.Contains([]string{"Upgrading", "Updating", "Installing"},
+				strings.TrimSuffix(fields[0], ":")), nil
 		case arriving && (line[1] != ' ' || len(row) > 0):
 			if row = append(row, fields...); len(row) >= 5 {
 				versions[d.normal(row[0]+"."+row[1])], row = strings.TrimPrefix(row[2], "0:"), nil
@@ -90,8 +91,8 @@ func (d dnf) heirs(ctx context.Context, o options) (map[string][]string, error) 
 	return heirs, err
 }
 
-// obsolete returns the packages that an upgrade by name may replace, which dnf does not list among its upgrades. If they
-// are to be kept it excludes their heirs instead, since dnf takes those whatever its setting obsoletes says.
+// obsolete returns the packages that an upgrade by name may replace, which dnf does not list among its upgrades. If
+// they are to be kept it excludes their heirs instead, since dnf takes those whatever its setting obsoletes says.
 func (a *upgradeArgs) obsolete(sys *system) ([]string, error) {
 	m, isDnf := sys.manager.(dnf)
 	byName := len(a.Pkgs) > 0 && len(a.flags) == 0 && !a.minimal && !a.downloadOnly

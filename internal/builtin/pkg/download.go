@@ -22,7 +22,8 @@ const (
 func (apt) cached() []string { return hostfs.Glob(aptCache) }
 
 func (dnf) cached() []string {
-	return slices.Concat(hostfs.Glob("/var/cache/dnf/*/packages/*.rpm"), hostfs.Glob("/var/cache/libdnf5/*/packages/*.rpm"),
+	return slices.Concat(hostfs.Glob("/var/cache/dnf/*/packages/*.rpm"),
+		hostfs.Glob("/var/cache/libdnf5/*/packages/*.rpm"),
 		hostfs.Glob("/var/cache/yum/*/*/*/packages/*.rpm"))
 }
 
@@ -50,7 +51,8 @@ func (s *system) describeFiles(paths []string) *value.Dict {
 		}
 		made := time.Unix(hostfs.Raw(info).Ctim.Unix()).UTC()
 		found.GetDict(t.name).Set(t.version, value.DictOf("path", path, "size", int(info.Size()),
-			"creation_date_time_t", int(made.Unix()), "creation_date_time", strings.TrimSuffix(made.Format(time.RFC3339), "Z")))
+			"creation_date_time_t", int(made.Unix()),
+			"creation_date_time", strings.TrimSuffix(made.Format(time.RFC3339), "Z")))
 	}
 	return found
 }
@@ -60,7 +62,9 @@ func (s *system) trackingDownloads(action func() error) (*value.Dict, error) {
 	before := s.cached()
 	err := action()
 	changes := value.NewDict()
-	for name, versions := range s.describeFiles(slices.DeleteFunc(s.cached(), func(path string) bool { return slices.Contains(before, path) })).All() {
+	for name, versions := range s.describeFiles(slices.DeleteFunc(s.cached(), func(path string) bool {
+		return slices.Contains(before, path)
+	})).All() {
 		changes.Set(name, change("", versions))
 	}
 	return changes, err
@@ -133,8 +137,10 @@ func (a installArgs) planDownload(sys *system, targets []target) (state.Plan, er
 	return state.Plan{Comment: wouldDownload + names, Apply: func() (state.Outcome, error) {
 		changes, err := a.install(sys, missing)
 		if err == nil {
-			if missing, err = a.notDownloaded(sys, missing); len(missing) > 0 {
-				err = fmt.Errorf("the following packages failed to download, as those of a file: repository do: %s", strings.Join(namesOf(missing), ", "))
+			missing, err = a.notDownloaded(sys, missing)
+			if len(missing) > 0 {
+				err = fmt.Errorf("the following packages failed to download, as those of a file: repository do: %s",
+					strings.Join(namesOf(missing), ", "))
 			}
 		}
 		return state.Outcome{Comment: didDownload + names, Changes: changes}, err

@@ -122,7 +122,10 @@ func (a groupArgs) missing(sys *system, names ...string) ([]target, error) {
 		if err != nil {
 			return nil, err
 		}
-		if needed := slices.DeleteFunc(slices.Clone(skip), func(name string) bool { return !slices.Contains(g.members["mandatory"], name) }); len(needed) > 0 {
+		needed := slices.DeleteFunc(slices.Clone(skip), func(name string) bool {
+			return !slices.Contains(g.members["mandatory"], name)
+		})
+		if len(needed) > 0 {
 			return nil, fmt.Errorf("the following mandatory packages cannot be skipped: %s", strings.Join(needed, ", "))
 		}
 		members = slices.Concat(members, g.members["mandatory"], g.members["default"])
@@ -165,17 +168,22 @@ func groupInstalled(sys *system, args groupArgs) (state.Plan, error) {
 func groupFunctions() []*module.Function {
 	const example = "{name: Development Tools}"
 	return []*module.Function{
-		module.Declare(doc("pkg.group_list", "List dnf's groups and environments, installed and available.", ""), function(listGroups)),
+		module.Declare(doc("pkg.group_list", "List dnf's groups and environments, installed and available.", ""),
+			function(listGroups)),
 		module.Declare(doc("pkg.group_info", "Describe a dnf group and its members.", example), function(describeGroup)).
 			Order("name,expand,ignore_groups"),
-		module.Declare(doc("pkg.group_diff", "Tell which members of a dnf group are installed.", example), function(diffGroup)),
-		module.Declare(doc("pkg.group_install", "Install the mandatory and default packages of dnf groups. Commas divide several.", example), function(func(sys *system, args groupArgs) (any, error) {
-			missing, err := args.missing(sys, strings.Split(args.Name, ",")...)
-			if err != nil || len(missing) == 0 {
-				return value.NewDict(), err
-			}
-			return args.installer().install(sys, missing)
-		})).Alias("pkg.groupinstall"),
+		module.Declare(doc("pkg.group_diff", "Tell which members of a dnf group are installed.", example),
+			function(diffGroup)),
+		module.Declare(
+			doc("pkg.group_install",
+				"Install the mandatory and default packages of dnf groups. Commas divide several.", example),
+			function(func(sys *system, args groupArgs) (any, error) {
+				missing, err := args.missing(sys, strings.Split(args.Name, ",")...)
+				if err != nil || len(missing) == 0 {
+					return value.NewDict(), err
+				}
+				return args.installer().install(sys, missing)
+			})).Alias("pkg.groupinstall"),
 	}
 }
 
@@ -194,7 +202,8 @@ func listGroups(sys *system, _ module.NoArgs) (any, error) {
 		}
 	}
 	return value.DictOf("installed", sections["installed groups:"], "available", sections["available groups:"],
-		"installed environments", sections["installed environment groups:"], "available environments", sections["available environment groups:"],
+		"installed environments", sections["installed environment groups:"],
+		"available environments", sections["available environment groups:"],
 		"available languages", value.NewDict()), err
 }
 
@@ -204,7 +213,8 @@ func describeGroup(sys *system, args struct {
 	_      struct{} `unsupported:"ignore_groups"`
 }) (any, error) {
 	g, err := sys.group(args.Name, args.Expand, options{})
-	described := value.DictOf("group", g.name, "id", value.OrNone(g.id), "description", g.description, "type", "package group")
+	described := value.DictOf("group", g.name, "id", value.OrNone(g.id), "description", g.description,
+		"type", "package group")
 	if g.environment {
 		described.Set("type", "environment group")
 	}

@@ -40,7 +40,9 @@ func holdReport(name string, changes *value.Dict, comment string) *value.Dict {
 // notYet returns those of the packages that have yet to be held, or released.
 func (s *system) notYet(names []string, held bool) ([]string, error) {
 	holds, err := s.held(s.call.Context)
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(holds, name) == held }), err
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return slices.Contains(holds, name) == held
+	}), err
 }
 
 func (s *system) setHolds(names []string, held bool) error {
@@ -111,11 +113,13 @@ func holdFunction(held bool) func(*system, holdArgs) (any, error) {
 		}
 		reports := value.NewDict()
 		for _, t := range targets {
-			reports.Set(t.name, holdReport(t.name, value.NewDict(), fmt.Sprintf("Package %s is already set to be %s.", t.name, holdWord(held))))
+			reports.Set(t.name, holdReport(t.name, value.NewDict(),
+				fmt.Sprintf("Package %s is already set to be %s.", t.name, holdWord(held))))
 		}
 		if value.Truth(sys.call.Opts().Get("test")) {
 			for _, name := range toggled {
-				reports.GetDict(name).Update(value.DictOf("result", nil, "comment", fmt.Sprintf("Package %s is set to be %s.", name, holdWord(held))))
+				reports.GetDict(name).Update(value.DictOf("result", nil,
+					"comment", fmt.Sprintf("Package %s is set to be %s.", name, holdWord(held))))
 			}
 			return reports, nil
 		}

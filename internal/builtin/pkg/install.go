@@ -43,7 +43,8 @@ func (a installArgs) desired(sys *system) ([]target, error) {
 	targets, err := entries(a.Sources)
 	for i, t := range targets {
 		targets[i] = target{name: sys.normal(t.name), file: t.version}
-		if err = errors.Join(err, checkName(t.name, false)); t.version == "" {
+		err = errors.Join(err, checkName(t.name, false))
+		if t.version == "" {
 			err = errors.Join(err, fmt.Errorf("'%s' has no source", t.name))
 		}
 	}
@@ -142,7 +143,8 @@ func (a installArgs) choose(sys *system, t target, offered offer) (string, error
 	case err != nil:
 		return "", err
 	case len(matched) == 0:
-		return "", fmt.Errorf("no version of '%s' matches '%s'. Available: %s", t.name, t.version, cmp.Or(strings.Join(offered.versions, ", "), "none"))
+		return "", fmt.Errorf("no version of '%s' matches '%s'. Available: %s", t.name, t.version,
+			cmp.Or(strings.Join(offered.versions, ", "), "none"))
 	case slices.Contains(matched, offered.candidate):
 		return offered.candidate, nil
 	}
@@ -167,7 +169,9 @@ func (a installArgs) install(sys *system, targets []target) (*value.Dict, error)
 	a.reinstall = a.Reinstall
 	var again []string
 	changes, err := a.tracking(sys, func(before inventory) error {
-		again = slices.DeleteFunc(namesOf(targets), func(name string) bool { return !a.Reinstall || before.versions[name] == nil })
+		again = slices.DeleteFunc(namesOf(targets), func(name string) bool {
+			return !a.Reinstall || before.versions[name] == nil
+		})
 		return a.releasing(sys, namesOf(targets), func() error {
 			settled, err := a.exact(sys, targets)
 			if err != nil {

@@ -83,11 +83,14 @@ func (a installArgs) predict(todo work) state.Plan {
 	changes := value.NewDict()
 	var comments []string
 	if len(todo.missing) > 0 {
-		comments = append(comments, "The following packages would be installed/updated: "+strings.Join(namesOf(todo.missing), ", "))
+		comments = append(comments,
+			"The following packages would be installed/updated: "+strings.Join(namesOf(todo.missing), ", "))
 	}
 	for _, each := range todo.altered {
 		changes.Set(each.name, value.NewDict())
-		comments = append(comments, fmt.Sprintf("Package '%s' would be reinstalled because the following files have been altered:%s", each.name, each))
+		comments = append(comments,
+			fmt.Sprintf("Package '%s' would be reinstalled because the following files have been altered:%s",
+				each.name, each))
 	}
 	for _, name := range todo.toggled {
 		changes.Set(name, holdChange(*a.Hold))
@@ -107,15 +110,18 @@ func (a installArgs) apply(sys *system, todo work) (outcome state.Outcome, err e
 			return outcome, fmt.Errorf("Problem encountered installing package(s): %w", err) //nolint:staticcheck // Salt's words
 		}
 		if failed, err := a.lacking(sys, todo.missing); err != nil || len(failed) > 0 {
-			return outcome, cmp.Or(err, fmt.Errorf("the following packages failed to install/update: %s", strings.Join(namesOf(failed), ", ")))
+			return outcome, cmp.Or(err,
+				fmt.Errorf("the following packages failed to install/update: %s", strings.Join(namesOf(failed), ", ")))
 		}
-		comments = append(comments, "The following packages were installed/updated: "+strings.Join(namesOf(todo.missing), ", "))
+		comments = append(comments,
+			"The following packages were installed/updated: "+strings.Join(namesOf(todo.missing), ", "))
 	}
 	for _, each := range todo.altered {
 		if err := a.repair(sys, each.target, outcome.Changes); err != nil {
 			return outcome, err
 		}
-		comments = append(comments, fmt.Sprintf("Package %s was reinstalled. The following files were remediated:%s", each.name, each))
+		comments = append(comments, fmt.Sprintf("Package %s was reinstalled. The following files were remediated:%s",
+			each.name, each))
 	}
 	if len(todo.toggled) > 0 {
 		if err := sys.setHolds(todo.toggled, *a.Hold); err != nil {

@@ -16,11 +16,15 @@ import (
 
 func keyFunctions() []*module.Function {
 	return []*module.Function{
-		module.Declare(doc("pkg.add_repo_key", "Give apt or rpm a signing key.", "{path: 'salt://app/key.asc'}"), function(addRepoKey)).
+		module.Declare(doc("pkg.add_repo_key", "Give apt or rpm a signing key.", "{path: 'salt://app/key.asc'}"),
+			function(addRepoKey)).
 			OrderOnRedHat("path,text,root,saltenv"),
-		module.Declare(doc("pkg.del_repo_key", "Remove a signing key. On apt return its id, or False if keydir does not have it.", "{keyid: 0123ABCD}"), function(deleteRepoKey)).
+		module.Declare(
+			doc("pkg.del_repo_key", "Remove a signing key. On apt return its id, or False if keydir does not have it.",
+				"{keyid: 0123ABCD}"), function(deleteRepoKey)).
 			OrderOnRedHat("keyid,root"),
-		module.Declare(doc("pkg.get_repo_keys", "Describe apt's signing keys by their ids, or list rpm's.", ""), function(listRepoKeys)).
+		module.Declare(doc("pkg.get_repo_keys", "Describe apt's signing keys by their ids, or list rpm's.", ""),
+			function(listRepoKeys)).
 			OrderOnRedHat("info,root"),
 	}
 }
@@ -152,9 +156,12 @@ func addRepoKey(sys *system, args addKeyArgs) (any, error) {
 	} else if m, isDnf := sys.manager.(dnf); isDnf {
 		return true, args.addTo(sys, m)
 	}
-	source := keyArgs{KeyURL: args.Path, KeyText: args.Text, KeyServer: args.KeyServer, AllowInsecure: true, Saltenv: args.Saltenv}
+	source := keyArgs{
+		KeyURL: args.Path, KeyText: args.Text, KeyServer: args.KeyServer, AllowInsecure: true, Saltenv: args.Saltenv,
+	}
 	if args.Path+args.Text == "" {
-		if source.KeyIDs = args.KeyIDs; len(args.KeyIDs) == 0 {
+		source.KeyIDs = args.KeyIDs
+		if len(args.KeyIDs) == 0 {
 			return nil, errors.New("one of path, text and keyid is required")
 		}
 	}

@@ -58,7 +58,8 @@ func (d dnf) importKey(ctx context.Context, text string) error {
 // removeKey refuses another name, which rpm would take for a package to remove.
 func (d dnf) removeKey(ctx context.Context, name string) error {
 	if !strings.HasPrefix(name, rpmKeyPrefix) {
-		return fmt.Errorf("'%s' is not a key as pkg.get_repo_keys names them, such as %s0123abcd-01234567", name, rpmKeyPrefix)
+		return fmt.Errorf("'%s' is not a key as pkg.get_repo_keys names them, such as %s0123abcd-01234567",
+			name, rpmKeyPrefix)
 	}
 	_, err := d.output(ctx, d.rpm("--erase", "--", name)...)
 	return err

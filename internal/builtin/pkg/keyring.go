@@ -29,7 +29,8 @@ func withGPG(ctx context.Context, work func(gpg func(arguments ...string) (strin
 
 // trustedKeyrings are those that apt trusts for every repository.
 func trustedKeyrings() []string {
-	return slices.Concat(hostfs.Glob("/etc/apt/trusted.gpg"), hostfs.Glob(trustedKeys+"/*.gpg"), hostfs.Glob(trustedKeys+"/*.asc"))
+	return slices.Concat(hostfs.Glob("/etc/apt/trusted.gpg"), hostfs.Glob(trustedKeys+"/*.gpg"),
+		hostfs.Glob(trustedKeys+"/*.asc"))
 }
 
 func keyringsIn(folder string) (files []string, _ error) {
@@ -54,7 +55,8 @@ func readKeyrings(ctx context.Context, files []string) (map[string]*value.Dict, 
 			if _, notKey := dearmor(string(content)); notKey != nil {
 				continue
 			}
-			listing, err := gpg("--with-colons", "--with-fingerprint", "--with-fingerprint", "--import-options", "show-only", "--import", "--", path)
+			listing, err := gpg("--with-colons", "--with-fingerprint", "--with-fingerprint", "--import-options",
+				"show-only", "--import", "--", path)
 			if err != nil {
 				return fmt.Errorf("cannot read %s: %w", path, err)
 			}
@@ -77,7 +79,8 @@ func parseKeys(listing string) *value.Dict {
 			return nil
 		}
 		described := value.DictOf("algorithm", number(3), "bits", number(2), "capability", value.OrNone(fields[11]),
-			"date_creation", number(5), "date_expiration", number(6), "keyid", fields[4], "validity", value.OrNone(fields[1]))
+			"date_creation", number(5), "date_expiration", number(6), "keyid", fields[4],
+			"validity", value.OrNone(fields[1]))
 		switch {
 		case fields[0] == "pub":
 			key, part = described, described
@@ -109,7 +112,9 @@ func removeKeyring(ctx context.Context, files []string, id string) (removed bool
 	for _, path := range sortedKeys(byFile) {
 		keys := byFile[path]
 		switch {
-		case !slices.ContainsFunc(keys.Keys(), func(key any) bool { return strings.HasSuffix(keys.GetDict(key).GetString("fingerprint"), ending) }):
+		case !slices.ContainsFunc(keys.Keys(), func(key any) bool {
+			return strings.HasSuffix(keys.GetDict(key).GetString("fingerprint"), ending)
+		}):
 		case keys.Len() > 1:
 			err = errors.Join(err, fmt.Errorf("%s holds other keys besides %s, and is left as it is", path, id))
 		default:

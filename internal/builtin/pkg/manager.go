@@ -126,12 +126,14 @@ func (r runner) run(ctx context.Context, command shell.Command) (string, error) 
 		if err != nil || result.Code == 0 {
 			return result.Stdout, err
 		}
-		failure := fmt.Errorf("%s ended with status %d: %s", command.Argv[0], result.Code, secret.HideLogins(complaint(result)))
+		failure := fmt.Errorf("%s ended with status %d: %s", command.Argv[0], result.Code,
+			secret.HideLogins(complaint(result)))
 		if !isLocked(result.Stderr) {
 			return result.Stdout, failure
 		}
 		if time.Now().After(deadline) {
-			return "", fmt.Errorf("the package lock is still held after %g seconds (pkg_lock_timeout): %w", r.lockTimeout.Seconds(), failure)
+			return "", fmt.Errorf("the package lock is still held after %g seconds (pkg_lock_timeout): %w",
+				r.lockTimeout.Seconds(), failure)
 		}
 		if err := retry.Pause(ctx, pause); err != nil {
 			return "", err

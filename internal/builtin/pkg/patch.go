@@ -62,8 +62,10 @@ func listPatches(withPending bool) func(*system, patchListArgs) (any, error) {
 
 func patchFunctions() []*module.Function {
 	return []*module.Function{
-		module.Declare(doc("pkg.list_patches", "Describe the advisories that dnf has for the installed packages.", ""), function(listPatches(true))),
-		module.Declare(doc("pkg.list_installed_patches", "Describe the advisories whose packages are installed.", ""), function(listPatches(false))),
+		module.Declare(doc("pkg.list_patches", "Describe the advisories that dnf has for the installed packages.", ""),
+			function(listPatches(true))),
+		module.Declare(doc("pkg.list_installed_patches", "Describe the advisories whose packages are installed.", ""),
+			function(listPatches(false))),
 	}
 }
 
@@ -79,11 +81,13 @@ type patchArgs struct {
 func patchStates() []*state.Function {
 	const example = "{name: 'RHSA-2024:0001'}"
 	return []*state.Function{
-		state.Declare(doc("pkg.patch_installed", "Upgrade the packages that dnf's advisories name.", example), planner(patchInstalled)),
-		state.Declare(doc("pkg.patch_downloaded", "Put the packages that advisories name in dnf's cache.", example), planner(func(sys *system, args patchArgs) (state.Plan, error) {
-			args.DownloadOnly = true
-			return patchInstalled(sys, args)
-		})),
+		state.Declare(doc("pkg.patch_installed", "Upgrade the packages that dnf's advisories name.", example),
+			planner(patchInstalled)),
+		state.Declare(doc("pkg.patch_downloaded", "Put the packages that advisories name in dnf's cache.", example),
+			planner(func(sys *system, args patchArgs) (state.Plan, error) {
+				args.DownloadOnly = true
+				return patchInstalled(sys, args)
+			})),
 	}
 }
 
@@ -102,7 +106,9 @@ func patchInstalled(sys *system, args patchArgs) (state.Plan, error) {
 	if len(ids) == 0 {
 		return state.Plan{Comment: "All specified advisory patches are already installed"}, nil
 	}
-	upgrade, named := upgradeArgs{options: args.options, DownloadOnly: args.DownloadOnly, Flags: value.DictOf("advisory", ids)}, strings.Join(ids, ", ")
+	upgrade, named := upgradeArgs{
+		options: args.options, DownloadOnly: args.DownloadOnly, Flags: value.DictOf("advisory", ids),
+	}, strings.Join(ids, ", ")
 	pending, err := upgrade.pending(sys, false)
 	switch {
 	case err != nil:
@@ -110,7 +116,9 @@ func patchInstalled(sys *system, args patchArgs) (state.Plan, error) {
 	case len(pending) == 0 && args.DownloadOnly:
 		return state.Plan{Comment: "Advisory patch is not needed or related packages are already downloaded"}, nil
 	case len(pending) == 0:
-		return state.Plan{}, fmt.Errorf("dnf offers no upgrade for %s: its packages may be held, excluded or in conflict", named)
+		return state.Plan{}, fmt.Errorf(
+			"dnf offers no upgrade for %s: its packages may be held, excluded or in conflict", named)
 	}
-	return upgrade.plan(sys, pending, "The following advisory patches would be installed: "+named, "Advisory patches installed: "+named)
+	return upgrade.plan(sys, pending, "The following advisory patches would be installed: "+named,
+		"Advisory patches installed: "+named)
 }

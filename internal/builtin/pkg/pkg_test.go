@@ -26,7 +26,8 @@ func TestLocksOfYumAndDnf(t *testing.T) {
 }
 
 func TestALockThatIsNeverReleasedIsNamed(t *testing.T) {
-	_, err := runner{time.Millisecond}.output(t.Context(), "sh", "-c", "echo 'E: Could not get lock. It is held by process 7' >&2; exit 100")
+	_, err := runner{time.Millisecond}.output(t.Context(), "sh", "-c",
+		"echo 'E: Could not get lock. It is held by process 7' >&2; exit 100")
 	require.ErrorContains(t, err, "pkg_lock_timeout")
 	require.ErrorContains(t, err, "held by process 7")
 }
@@ -35,7 +36,9 @@ func TestAProposalOfYumOrDnf(t *testing.T) {
 	table := "=====\n Package Arch Version Repository Size\n=====\nInstalling:\n kernel x86_64 5.14-2.el9 base 2 M\n" +
 		"     replacing  old.x86_64 1.0-1\nUpdating:\n a-very-long-package-name\n           noarch 1:2.0-1 updates 5.4 k\n glibc i686 2.17-2 base 1 M\n" +
 		"Removing:\n kernel x86_64 5.14-0.el9 @base 2 M\nSkipping packages with conflicts:\n(add '--best' to force):\n stuck noarch 3-1 base 1 k\n"
-	assert.Equal(t, map[string]string{"kernel": "5.14-2.el9", "a-very-long-package-name": "1:2.0-1", "glibc.i686": "2.17-2"},
+	assert.Equal(t, map[string]string{
+		"kernel": "5.14-2.el9", "a-very-long-package-name": "1:2.0-1", "glibc.i686": "2.17-2",
+	},
 		dnf{arch: "x86_64"}.parseProposal(table))
 }
 

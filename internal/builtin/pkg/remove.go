@@ -106,7 +106,8 @@ func (r removal) plan(sys *system, args removeArgs) (state.Plan, error) {
 	return state.Plan{Comment: comment, Changes: predicted, Apply: func() (state.Outcome, error) {
 		changes, err := r.run(sys, targets, args)
 		if err == nil {
-			if targets, err = r.present(sys, args); len(targets) > 0 {
+			targets, err = r.present(sys, args)
+			if len(targets) > 0 {
 				err = fmt.Errorf("the following packages failed to %s: %s", r, strings.Join(namesOf(targets), ", "))
 			}
 		}

@@ -155,27 +155,35 @@ func (s *system) repos(args repoArgs) (repoStore, error) {
 func repoStates() []*state.Function {
 	return []*state.Function{
 		state.Declare(doc("pkgrepo.managed", "Configure a package repository, and on apt its signing key.",
-			"{name: 'deb [signed-by=/etc/apt/keyrings/app.gpg] https://example.com/apt stable main', file: /etc/apt/sources.list.d/app.list, key_url: 'salt://app/key.asc'}"), planner(managedRepo)),
-		state.Declare(doc("pkgrepo.absent", "Remove a package repository, and the key that keyid names.", "{name: 'deb https://example.com/apt stable main'}"), planner(absentRepo)),
+			"{name: 'deb [signed-by=/etc/apt/keyrings/app.gpg] https://example.com/apt stable main', file: /etc/apt/sources.list.d/app.list, key_url: 'salt://app/key.asc'}"),
+			planner(managedRepo)),
+		state.Declare(doc("pkgrepo.absent", "Remove a package repository, and the key that keyid names.",
+			"{name: 'deb https://example.com/apt stable main'}"), planner(absentRepo)),
 	}
 }
 
 func repoFunctions() []*module.Function {
 	return []*module.Function{
-		module.Declare(doc("pkg.list_repos", "Describe the configured repositories.", ""), function(func(sys *system, args struct {
-			BaseDirs []string `arg:"basedir" help:"dnf: the folders of the .repo files, in place of /etc/yum.repos.d."`
-			_        struct{} `unknown:"warn" unsupported:"root" ignored:"strict_config"`
-		}) (any, error) {
-			store, err := sys.repos(repoArgs{BaseDirs: args.BaseDirs})
-			if err != nil {
-				return nil, err
-			}
-			return store.list(), nil
-		})),
-		module.Declare(doc("pkg.get_repo", "Describe a repository, or return an empty mapping.", "{repo: epel}"), function(getRepo)).
+		module.Declare(doc("pkg.list_repos", "Describe the configured repositories.", ""),
+			function(func(sys *system, args struct {
+				BaseDirs []string `arg:"basedir" help:"dnf: the folders of the .repo files, in place of /etc/yum.repos.d."`
+				_        struct{} `unknown:"warn" unsupported:"root" ignored:"strict_config"`
+			}) (any, error) {
+				store, err := sys.repos(repoArgs{BaseDirs: args.BaseDirs})
+				if err != nil {
+					return nil, err
+				}
+				return store.list(), nil
+			})),
+		module.Declare(doc("pkg.get_repo", "Describe a repository, or return an empty mapping.", "{repo: epel}"),
+			function(getRepo)).
 			Order("repo,basedir"),
-		module.Declare(doc("pkg.expand_repo_def", "Describe an apt repository as pkg.mod_repo would leave it, and change nothing.", "{repo: 'deb https://example.com/apt stable main'}"), function(expandRepo)),
-		module.Declare(doc("pkg.mod_repo", "Add or change a repository, and describe it.", "{repo: app, baseurl: 'https://example.com/rpm'}"), function(func(sys *system, args repoArgs) (any, error) {
+		module.Declare(
+			doc("pkg.expand_repo_def",
+				"Describe an apt repository as pkg.mod_repo would leave it, and change nothing.",
+				"{repo: 'deb https://example.com/apt stable main'}"), function(expandRepo)),
+		module.Declare(doc("pkg.mod_repo", "Add or change a repository, and describe it.",
+			"{repo: app, baseurl: 'https://example.com/rpm'}"), function(func(sys *system, args repoArgs) (any, error) {
 			if plan, err := managedRepo(sys, args); err != nil {
 				return nil, err
 			} else if plan.Apply != nil {
@@ -186,14 +194,15 @@ func repoFunctions() []*module.Function {
 			repo, err := getRepo(sys, args)
 			return value.DictOf(args.Name, repo), err
 		})).Order("repo,saltenv,aptkey").OrderOnRedHat("repo,basedir"),
-		module.Declare(doc("pkg.del_repo", "Remove a repository.", "{repo: epel}"), function(func(sys *system, args repoArgs) (any, error) {
-			plan, err := absentRepo(sys, args)
-			if err != nil || plan.Apply == nil {
-				return plan.Comment, err
-			}
-			outcome, err := plan.Apply()
-			return outcome.Comment, err
-		})).Order("repo,basedir"),
+		module.Declare(doc("pkg.del_repo", "Remove a repository.", "{repo: epel}"),
+			function(func(sys *system, args repoArgs) (any, error) {
+				plan, err := absentRepo(sys, args)
+				if err != nil || plan.Apply == nil {
+					return plan.Comment, err
+				}
+				outcome, err := plan.Apply()
+				return outcome.Comment, err
+			})).Order("repo,basedir"),
 	}
 }
 
@@ -290,18 +299,19 @@ func managedRepo(sys *system, args repoArgs) (state.Plan, error) {
 	if err != nil || changes.Len() == 0 {
 		return state.Plan{Comment: fmt.Sprintf("Package repo '%s' already configured", name)}, err
 	}
-	return state.Plan{Comment: fmt.Sprintf("Package repo '%s' would be configured.", name), Changes: changes, Apply: func() (state.Outcome, error) {
-		if err := addKey(); err != nil {
-			return state.Outcome{}, err
-		}
-		if err := edits.save(); err != nil {
-			return state.Outcome{}, err
-		}
-		sys.setRefreshed(false)
-		_, isApt := sys.manager.(apt)
-		outcome := state.Outcome{Comment: fmt.Sprintf("Configured package repo '%s'", name), Changes: changes}
-		return outcome, sys.freshen(new(isApt && args.Refresh), options{})
-	}}, nil
+	return state.Plan{Comment: fmt.Sprintf("Package repo '%s' would be configured.", name), Changes: changes,
+		Apply: func() (state.Outcome, error) {
+			if err := addKey(); err != nil {
+				return state.Outcome{}, err
+			}
+			if err := edits.save(); err != nil {
+				return state.Outcome{}, err
+			}
+			sys.setRefreshed(false)
+			_, isApt := sys.manager.(apt)
+			outcome := state.Outcome{Comment: fmt.Sprintf("Configured package repo '%s'", name), Changes: changes}
+			return outcome, sys.freshen(new(isApt && args.Refresh), options{})
+		}}, nil
 }
 
 func absentRepo(sys *system, args repoArgs) (state.Plan, error) {
@@ -314,19 +324,22 @@ func absentRepo(sys *system, args repoArgs) (state.Plan, error) {
 	if err != nil || changes.Len() == 0 {
 		return state.Plan{Comment: fmt.Sprintf("Package repo %s is absent", name)}, err
 	}
-	return state.Plan{Comment: fmt.Sprintf("Package repo '%s' will be removed.", name), Changes: changes, Apply: func() (state.Outcome, error) {
-		// Launchpad is asked first: once the PPA is gone, no later run would come back for its key.
-		if args.KeyIDPPA && args.archive != nil {
-			fingerprint, err := args.archive.fingerprint(sys.call)
-			if err != nil {
+	return state.Plan{Comment: fmt.Sprintf("Package repo '%s' will be removed.", name), Changes: changes,
+		Apply: func() (state.Outcome, error) {
+			// Launchpad is asked first: once the PPA is gone, no later run would come back for its key.
+			if args.KeyIDPPA && args.archive != nil {
+				fingerprint, err := args.archive.fingerprint(sys.call)
+				if err != nil {
+					return state.Outcome{}, err
+				}
+				args.KeyIDs = []string{fingerprint}
+			}
+			if err := edits.save(); err != nil {
 				return state.Outcome{}, err
 			}
-			args.KeyIDs = []string{fingerprint}
-		}
-		if err := edits.save(); err != nil {
-			return state.Outcome{}, err
-		}
-		sys.setRefreshed(false)
-		return state.Outcome{Comment: fmt.Sprintf("Removed repo %s", name), Changes: changes}, removeKeys(sys, args.KeyIDs, changes)
-	}}, nil
+			sys.setRefreshed(false)
+			return state.Outcome{
+				Comment: fmt.Sprintf("Removed repo %s", name), Changes: changes,
+			}, removeKeys(sys, args.KeyIDs, changes)
+		}}, nil
 }

@@ -62,7 +62,8 @@ func (s aptSource) option(name string) string {
 
 func (s *aptSource) setOption(name, setting string) {
 	if setting != "" {
-		s.options = append(slices.DeleteFunc(s.options, func(o string) bool { return strings.HasPrefix(o, name+"=") }), name+"="+setting)
+		s.options = append(slices.DeleteFunc(s.options, func(o string) bool { return strings.HasPrefix(o, name+"=") }),
+			name+"="+setting)
 	}
 }
 
@@ -79,7 +80,8 @@ func sameURI(a, b string) bool { return strings.TrimRight(a, "/") == strings.Tri
 // overlaps tells whether two lines are versions of one repository. Lines with no component in common are not.
 func (s aptSource) overlaps(other aptSource) bool {
 	shared := slices.ContainsFunc(s.comps, func(comp string) bool { return slices.Contains(other.comps, comp) })
-	return s.kind == other.kind && s.dist == other.dist && sameURI(s.uri, other.uri) && (shared || len(s.comps) == 0 || len(other.comps) == 0)
+	return s.kind == other.kind && s.dist == other.dist && sameURI(s.uri, other.uri) &&
+		(shared || len(s.comps) == 0 || len(other.comps) == 0)
 }
 
 // satisfies allows further components, which other states may want.
@@ -94,8 +96,9 @@ func splitNames(items ...string) []string {
 }
 
 func (s aptSource) describe(path string) *value.Dict {
-	return value.DictOf("file", path, "comps", s.comps, "disabled", s.disabled, "dist", s.dist, "type", s.kind, "uri", s.uri,
-		"line", s.String(), "architectures", splitNames(s.option("arch")), "signedby", s.option("signed-by"))
+	return value.DictOf("file", path, "comps", s.comps, "disabled", s.disabled, "dist", s.dist,
+		"type", s.kind, "uri", s.uri, "line", s.String(), "architectures", splitNames(s.option("arch")),
+		"signedby", s.option("signed-by"))
 }
 
 func (a repoArgs) source() (aptSource, error) {
@@ -113,7 +116,8 @@ func (a repoArgs) source() (aptSource, error) {
 	source.setOption("arch", strings.Join(splitNames(a.Archs...), ","))
 	source.setOption("signed-by", a.SignedBy)
 	if !ok || strings.ContainsAny(strings.TrimSpace(line)+source.String(), "\r\n") {
-		return source, fmt.Errorf("%s is not a line of sources.list, such as 'deb URL RELEASE COMPONENT'", value.Repr(hidden("name", a.Name)))
+		return source, fmt.Errorf("%s is not a line of sources.list, such as 'deb URL RELEASE COMPONENT'",
+			value.Repr(hidden("name", a.Name)))
 	}
 	return source, nil
 }
@@ -252,7 +256,8 @@ func (r aptRepos) consolidate() {
 	var merged []aptSource
 	for _, s := range r.all() {
 		at := slices.IndexFunc(merged, func(m aptSource) bool {
-			return m.disabled == s.disabled && m.kind == s.kind && m.dist == s.dist && sameURI(m.uri, s.uri) && sameSet(m.options, s.options)
+			return m.disabled == s.disabled && m.kind == s.kind && m.dist == s.dist && sameURI(m.uri, s.uri) &&
+				sameSet(m.options, s.options)
 		})
 		if s.inStanza() {
 			continue

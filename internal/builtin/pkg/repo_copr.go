@@ -34,17 +34,18 @@ func (a repoArgs) withCopr() (repoArgs, error) {
 func planCopr(sys *system, args repoArgs, name any) (state.Plan, error) {
 	m, err := only[dnf](sys, "copr")
 	changes := value.DictOf("repo", "copr:"+args.project)
-	return state.Will(fmt.Sprintf("Package repo '%s' would be configured.", name), fmt.Sprintf("Configured package repo '%s'", name), changes, func() error {
-		if _, err := m.do(sys.call.Context, options{}, "copr", "enable", args.project); err != nil {
-			return err
-		}
-		sys.setRefreshed(false)
-		edits, _, err := editRepos(sys, args, repoStore.put)
-		if err != nil {
-			return err
-		}
-		return edits.save()
-	}), cmp.Or(err, args.check())
+	return state.Will(fmt.Sprintf("Package repo '%s' would be configured.", name),
+		fmt.Sprintf("Configured package repo '%s'", name), changes, func() error {
+			if _, err := m.do(sys.call.Context, options{}, "copr", "enable", args.project); err != nil {
+				return err
+			}
+			sys.setRefreshed(false)
+			edits, _, err := editRepos(sys, args, repoStore.put)
+			if err != nil {
+				return err
+			}
+			return edits.save()
+		}), cmp.Or(err, args.check())
 }
 
 // dropCompanions removes the repositories that came in a project's file: its other architecture, and what it needs.

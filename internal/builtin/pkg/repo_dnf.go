@@ -115,7 +115,8 @@ func (r dnfRepos) comment(id string, comments []string) {
 	bare := func(text string) string { return strings.TrimLeft(settingText(text), "# ") }
 	for _, comment := range comments {
 		s, _ := r.find(id)
-		if !slices.ContainsFunc(r.lines[s.path], func(line string) bool { return strings.HasPrefix(line, "#") && bare(line) == bare(comment) }) {
+		if !slices.ContainsFunc(r.lines[s.path],
+			func(line string) bool { return strings.HasPrefix(line, "#") && bare(line) == bare(comment) }) {
 			r.lines[s.path] = slices.Insert(r.lines[s.path], s.start, "# "+bare(comment))
 		}
 	}

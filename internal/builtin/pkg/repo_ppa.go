@@ -38,7 +38,9 @@ var (
 	ppaPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^([a-z0-9][a-z0-9+.-]*)(?:/(?:ubuntu/)?([a-z0-9][a-z0-9+._-]*))?$`)
 	})
-	loginPattern       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^\s/#\[\]:]+:[^\s/#\[\]]+$`) })
+	loginPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[^\s/#\[\]:]+:[^\s/#\[\]]+$`)
+	})
 	fingerprintPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9A-Fa-f]{40,64}$`) })
 )
 
@@ -116,7 +118,8 @@ func (p *ppa) servedAt(uri string) (login string, ok bool) {
 		login, host = host[:at], host[at+1:]
 	}
 	host = strings.TrimPrefix(host, "private-")
-	return login, (host == "ppa.launchpad.net" || host == "ppa.launchpadcontent.net") && strings.TrimRight(path, "/") == p.path()
+	return login, (host == "ppa.launchpad.net" || host == "ppa.launchpadcontent.net") &&
+		strings.TrimRight(path, "/") == p.path()
 }
 
 // fingerprint asks Launchpad which key signs the archive.
@@ -128,7 +131,8 @@ func (p *ppa) fingerprint(call *module.Call) (string, error) {
 		return "", fmt.Errorf("cannot look up the PPA %s/%s: %w", p.owner, p.name, err)
 	}
 	if !fingerprintPattern().MatchString(archive.Fingerprint) {
-		return "", fmt.Errorf("the PPA %s/%s has no signing key on Launchpad: it may have published nothing yet", p.owner, p.name)
+		return "", fmt.Errorf("the PPA %s/%s has no signing key on Launchpad: it may have published nothing yet",
+			p.owner, p.name)
 	}
 	return archive.Fingerprint, nil
 }

@@ -49,7 +49,8 @@ func (r ppaRepos) put(args repoArgs) error {
 	}
 	if existing, found := r.entry(); found {
 		// A stanza with no login may have one in auth.conf.
-		if login, _ := r.servedAt(existing.uri); r.login != "" && login != r.login && (login != "" || !existing.inStanza()) {
+		login, _ := r.servedAt(existing.uri)
+		if r.login != "" && login != r.login && (login != "" || !existing.inStanza()) {
 			r.readdress(existing, want.uri)
 			existing.uri = want.uri
 		}
@@ -57,7 +58,8 @@ func (r ppaRepos) put(args repoArgs) error {
 		existing.disabled, existing.comps = false, want.comps
 		args.Name, args.archive = existing.String(), nil
 	}
-	args.File = cmp.Or(args.File, fmt.Sprintf("%s.d/%s-%s-%s.list", sourcesList, r.owner, r.name, strings.ReplaceAll(r.dist, "/", "-")))
+	args.File = cmp.Or(args.File,
+		fmt.Sprintf("%s.d/%s-%s-%s.list", sourcesList, r.owner, r.name, strings.ReplaceAll(r.dist, "/", "-")))
 	return r.aptRepos.put(args)
 }
 

@@ -62,7 +62,8 @@ func (s stanza) with(name string, words ...string) stanza {
 }
 
 func (s stanza) disabled() bool {
-	return slices.Contains([]string{"no", "false", "off", "0", "without", "disable"}, strings.ToLower(strings.Join(s.words("Enabled"), "")))
+	return slices.Contains([]string{"no", "false", "off", "0", "without", "disable"},
+		strings.ToLower(strings.Join(s.words("Enabled"), "")))
 }
 
 func (s stanza) withDisabled(disabled bool) stanza {
@@ -76,7 +77,8 @@ func (s stanza) withDisabled(disabled bool) stanza {
 func fieldOf(option string) string {
 	name := strings.TrimRight(option, "+-")
 	suffix := map[string]string{"+": "-Add", "-": "-Remove"}[option[len(name):]]
-	if long, renamed := map[string]string{"arch": "Architectures", "lang": "Languages", "target": "Targets"}[name]; renamed {
+	long, renamed := map[string]string{"arch": "Architectures", "lang": "Languages", "target": "Targets"}[name]
+	if renamed {
 		return long + suffix
 	}
 	parts := strings.Split(name, "-")
@@ -91,7 +93,8 @@ func fieldOf(option string) string {
 // withOptions sets the fields for a line's options, and leaves the other fields alone.
 func (s stanza) withOptions(options []string) stanza {
 	for _, option := range options {
-		if name, setting, _ := strings.Cut(option, "="); !sameSet(splitNames(s.words(fieldOf(name))...), splitNames(setting)) {
+		name, setting, _ := strings.Cut(option, "=")
+		if !sameSet(splitNames(s.words(fieldOf(name))...), splitNames(setting)) {
 			s = s.with(fieldOf(name), splitNames(setting)...)
 		}
 	}
@@ -100,7 +103,8 @@ func (s stanza) withOptions(options []string) stanza {
 
 // as returns a stanza for one source alone, with this one's other fields.
 func (s stanza) as(source aptSource) stanza {
-	return s.with(typesField, source.kind).with(urisField, source.uri).with(suitesField, source.dist).with(compsField, source.comps...).
+	return s.with(typesField, source.kind).with(urisField, source.uri).with(suitesField, source.dist).with(compsField,
+		source.comps...).
 		withOptions(source.options).withDisabled(source.disabled)
 }
 
@@ -115,7 +119,9 @@ func (s stanza) sources() (found []aptSource) {
 	for _, kind := range s.words(typesField) {
 		for _, uri := range s.words(urisField) {
 			for _, dist := range s.words(suitesField) {
-				found = append(found, aptSource{disabled: s.disabled(), kind: kind, uri: uri, dist: dist, options: options, comps: s.words(compsField)})
+				found = append(found, aptSource{
+					disabled: s.disabled(), kind: kind, uri: uri, dist: dist, options: options, comps: s.words(compsField),
+				})
 			}
 		}
 	}
@@ -134,7 +140,9 @@ func oneOf(field string, words ...string) filter {
 
 // ofRelease chooses all that one release at one address has, for which apt insists on one key.
 func ofRelease(source aptSource) []filter {
-	return []filter{{urisField, func(uri string) bool { return sameURI(uri, source.uri) }}, oneOf(suitesField, source.dist)}
+	return []filter{
+		{urisField, func(uri string) bool { return sameURI(uri, source.uri) }}, oneOf(suitesField, source.dist),
+	}
 }
 
 func ofKind(source aptSource) []filter {

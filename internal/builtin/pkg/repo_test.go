@@ -38,14 +38,18 @@ func TestAnEditToStanzasTouchesOnlyItsOwnSource(t *testing.T) {
 		}
 		var lines []string
 		for range rapid.IntRange(1, 3).Draw(t, "stanzas") {
-			s := stanza{"# a comment"}.with(typesField, some("deb", "deb-src")...).with(urisField, some("http://a", "http://b")...).
+			s := stanza{"# a comment"}.with(typesField, some("deb", "deb-src")...).with(urisField,
+				some("http://a", "http://b")...).
 				with(suitesField, some("old", "new")...).with(compsField, some("main", "contrib", "free")...).
-				with("Signed-By", rapid.SampledFrom([][]string{nil, {"/k.gpg"}}).Draw(t, "key")...).withDisabled(rapid.Bool().Draw(t, "off"))
+				with("Signed-By", rapid.SampledFrom([][]string{nil, {"/k.gpg"}}).Draw(t,
+					"key")...).withDisabled(rapid.Bool().Draw(t, "off"))
 			lines = append(append(lines, s...), "")
 		}
 		r := reposOf(map[string][]string{stanzaFile: lines[:len(lines)-rapid.IntRange(0, 1).Draw(t, "no blank line")]})
 		head, comps := "deb http://a old ", some("main", "contrib", "free")
-		args := repoArgs{Name: head + strings.Join(comps, " "), SignedBy: rapid.SampledFrom([]string{"", "/new.gpg"}).Draw(t, "new key")}
+		args := repoArgs{
+			Name: head + strings.Join(comps, " "), SignedBy: rapid.SampledFrom([]string{"", "/new.gpg"}).Draw(t, "new key"),
+		}
 		action := rapid.SampledFrom([]string{"enable", "disable", "drop"}).Draw(t, "action")
 		args.Enabled = new(action == "enable")
 		edit := repoStore.put
@@ -71,7 +75,10 @@ func TestAnEditToStanzasTouchesOnlyItsOwnSource(t *testing.T) {
 }
 
 func TestAStanzaIsReadAsPeopleWriteIt(t *testing.T) {
-	s := stanza{"types:deb", "# deb http://old a main", "URIs: http://a", "# http://b", "\thttp://c/", "Suites : ./", "Signed-By:", " -----BEGIN PGP", " ."}
+	s := stanza{
+		"types:deb", "# deb http://old a main", "URIs: http://a", "# http://b", "\thttp://c/", "Suites : ./",
+		"Signed-By:", " -----BEGIN PGP", " .",
+	}
 	var lines []string
 	for _, source := range reposOf(map[string][]string{stanzaFile: s}).all() {
 		lines = append(lines, source.String())

@@ -112,7 +112,8 @@ func downloadFiles(sys *system, args struct {
 	if paths.Len() == 0 {
 		return nil, err
 	} else if err != nil {
-		paths.Set("_error", fmt.Sprintf("The following package(s) failed to download: %s\n%v", strings.Join(failed, ", "), err))
+		paths.Set("_error", fmt.Sprintf("The following package(s) failed to download: %s\n%v",
+			strings.Join(failed, ", "), err))
 		sys.call.SetRetcode(1)
 	}
 	return paths, nil
@@ -140,7 +141,8 @@ func diffFiles(sys *system, args struct {
 		}
 	}
 	for _, owner := range sortedKeys(byPackage) {
-		if err := m.fetch(ctx, owner, "", func(file string) error { return diffPackage(ctx, file, byPackage[owner], diffs) }); err != nil {
+		if err := m.fetch(ctx, owner, "",
+			func(file string) error { return diffPackage(ctx, file, byPackage[owner], diffs) }); err != nil {
 			return nil, err
 		}
 	}
@@ -197,7 +199,8 @@ func extract(archive, path string) (string, error) {
 			return "", err
 		}
 		name := filepath.Join("/", member.Name)
-		if member.Typeflag == tar.TypeReg && filepath.Base(name) == filepath.Base(path) && hostfs.Realpath(filepath.Dir(name)) == hostfs.Realpath(filepath.Dir(path)) {
+		if member.Typeflag == tar.TypeReg && filepath.Base(name) == filepath.Base(path) &&
+			hostfs.Realpath(filepath.Dir(name)) == hostfs.Realpath(filepath.Dir(path)) {
 			content, err := io.ReadAll(members)
 			return string(content), err
 		}

@@ -50,7 +50,8 @@ func getSelections(sys *system, args struct {
 	}
 	byState, err := m.selections(sys.call.Context)
 	for state, names := range byState {
-		if byState[state] = slices.DeleteFunc(names, func(name string) bool { return !glob.Match(args.Pattern, name) }); len(byState[state]) == 0 {
+		if byState[state] = slices.DeleteFunc(names,
+			func(name string) bool { return !glob.Match(args.Pattern, name) }); len(byState[state]) == 0 {
 			delete(byState, state)
 		}
 	}

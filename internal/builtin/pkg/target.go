@@ -46,7 +46,8 @@ func checkName(name string, allowGlob bool) error {
 	if allowGlob {
 		first += "*?[]"
 	}
-	if name == "" || !strings.Contains(first, name[:1]) || strings.Trim(name, first+"+._:-") != "" || strings.HasSuffix(name, "-") {
+	if name == "" || !strings.Contains(first, name[:1]) || strings.Trim(name, first+"+._:-") != "" ||
+		strings.HasSuffix(name, "-") {
 		return fmt.Errorf("%s is not the name of a package", value.Repr(name))
 	}
 	return nil

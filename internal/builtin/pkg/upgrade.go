@@ -40,7 +40,8 @@ func (a *upgradeArgs) fillOptions(sys *system) error {
 	for key, setting := range a.Flags.All() {
 		switch name := value.Str(key); {
 		case strings.HasPrefix(name, "__") || setting == nil || setting == false:
-		case slices.Contains(strings.Fields(narrowingFlags), strings.ReplaceAll(name, "_", "-")) && (isApt || strings.Contains(name, "_")):
+		case slices.Contains(strings.Fields(narrowingFlags), strings.ReplaceAll(name, "_", "-")) &&
+			(isApt || strings.Contains(name, "_")):
 			return cannotNarrow(name)
 		case isApt || strings.Contains(name, "_"):
 			// None of dnf's options has an underscore.
@@ -80,7 +81,9 @@ func (a *upgradeArgs) pending(sys *system, refresh bool) (map[string]string, err
 		versions[name] = ""
 	}
 	maps.DeleteFunc(versions, func(name, _ string) bool {
-		return len(a.Pkgs) > 0 && !slices.ContainsFunc(splitNames(a.Pkgs...), func(pattern string) bool { return glob.Match(sys.normal(pattern), name) })
+		return len(a.Pkgs) > 0 && !slices.ContainsFunc(splitNames(a.Pkgs...), func(pattern string) bool {
+			return glob.Match(sys.normal(pattern), name)
+		})
 	})
 	if a.DownloadOnly && len(versions) > 0 {
 		have := sys.downloads(sortedKeys(versions))
@@ -159,7 +162,9 @@ func (a upgradeArgs) plan(sys *system, pending map[string]string, will, done str
 	}
 	return state.Plan{Comment: will, Changes: predicted, Apply: func() (state.Outcome, error) {
 		changes, err := a.run(sys, pending)
-		missed := slices.DeleteFunc(sortedKeys(pending), func(name string) bool { return a.DownloadOnly || changes.Has(name) })
+		missed := slices.DeleteFunc(sortedKeys(pending), func(name string) bool {
+			return a.DownloadOnly || changes.Has(name)
+		})
 		if err == nil && len(missed) > 0 {
 			err = fmt.Errorf("the following package(s) failed to update: %s", strings.Join(missed, ", "))
 		}

@@ -32,7 +32,8 @@ func (v *verification) UnmarshalValue(given any) (err error) {
 	for _, item := range value.Listify(given) {
 		mapping, isMapping := item.(*value.Dict)
 		if !isMapping {
-			return fmt.Errorf("must be True, False or a list with ignore_types and verify_options, not %s", value.Repr(given))
+			return fmt.Errorf("must be True, False or a list with ignore_types and verify_options, not %s",
+				value.Repr(given))
 		}
 		settings.Update(mapping)
 	}
@@ -62,7 +63,9 @@ func (d dnf) verify(ctx context.Context, names []string, o verifyOptions) (*valu
 
 // rpmChecks are in the order of rpm's marks.
 func rpmChecks() []string {
-	return []string{"size", "mode", "md5sum", "device major/minor number", "readlink path", "user", "group", "mtime", "capabilities"}
+	return []string{
+		"size", "mode", "md5sum", "device major/minor number", "readlink path", "user", "group", "mtime", "capabilities",
+	}
 }
 
 // parseVerification reads rows such as "S.5....T.  c /etc/motd", and passes over those about dependencies.
@@ -73,7 +76,8 @@ func parseVerification(listing string, ignoredTypes []string) *value.Dict {
 	for line := range strings.Lines(listing) {
 		head, path, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
 		marks := strings.Fields(head)
-		if path == "" || len(marks) == 0 || marks[0] != "missing" && (len(marks[0]) > len(checks) || strings.Trim(marks[0], "SM5DLUGTP.?") != "") {
+		if path == "" || len(marks) == 0 ||
+			marks[0] != "missing" && (len(marks[0]) > len(checks) || strings.Trim(marks[0], "SM5DLUGTP.?") != "") {
 			continue
 		}
 		file := value.DictOf("missing", true)
@@ -156,12 +160,15 @@ func (v verification) find(sys *system, targets []target) (altered []alteration,
 func (a installArgs) repair(sys *system, t target, changes *value.Dict) error {
 	a.Reinstall, a.UpdateHolds, t.version = true, true, ""
 	made, err := a.install(sys, []target{t})
-	if changes.Update(made); err != nil {
+	changes.Update(made)
+	if err != nil {
 		return err
 	}
 	left, err := a.Verify.find(sys, []target{t})
 	if len(left) > 0 {
-		return fmt.Errorf("Reinstall was not successful for package %s. The following files could not be remediated:%s", t.name, left[0]) //nolint:staticcheck // Salt's words
+		return fmt.Errorf(
+			"Reinstall was not successful for package %s. The following files could not be remediated:%s", t.name,
+			left[0]) //nolint:staticcheck // Salt's words
 	}
 	return err
 }

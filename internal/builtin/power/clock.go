@@ -23,7 +23,8 @@ func (o *offset) UnmarshalValue(v any) error {
 	if v == 0 {
 		text = "+0000"
 	} else if _, isNumber := v.(int); isNumber {
-		return errors.New(`must be text, such as "'-0600'" on a command line: without quotes, YAML reads that as an octal number`)
+		return errors.New(
+			`must be text, such as "'-0600'" on a command line: without quotes, YAML reads that as an octal number`)
 	} else if len(text) == len("hhmm") {
 		text = "+" + text
 	}
@@ -59,18 +60,28 @@ type momentArgs struct {
 
 func clockFunctions() []*module.Function {
 	telling := func(name, summary, layout string) *module.Function {
-		return module.Declare(decl.Doc{Name: name, Summary: summary, Example: "{utc_offset: '+0000'}"}, func(_ *module.Call, args zoneArg) (any, error) {
-			return args.now().Format(layout), nil
-		})
+		return module.Declare(decl.Doc{Name: name, Summary: summary, Example: "{utc_offset: '+0000'}"},
+			func(_ *module.Call, args zoneArg) (any, error) {
+				return args.now().Format(layout), nil
+			})
 	}
 	return []*module.Function{
 		telling("system.get_system_time", "Give the time.", "03:04:05 PM"),
 		telling("system.get_system_date", "Give the date.", "Mon 01/02/2006"),
 		telling("system.get_system_date_time", "Give the date and time.", time.DateTime),
-		module.Declare(decl.Doc{Name: "system.set_system_date_time", Summary: "Set any parts of the date and time.", Example: "{hours: 11, minutes: 20}"}, setMoment),
-		module.Declare(decl.Doc{Name: "system.set_system_time", Summary: "Set the time of day.", Example: "{newtime: '11:20'}"}, setTime),
-		module.Declare(decl.Doc{Name: "system.set_system_date", Summary: "Set the date.", Example: "{newdate: '2030-03-28'}"}, setDate),
-		module.Declare(decl.Doc{Name: "system.has_settable_hwclock", Summary: "Tell whether there is a hardware clock that can be set."},
+		module.Declare(decl.Doc{
+			Name: "system.set_system_date_time", Summary: "Set any parts of the date and time.",
+			Example: "{hours: 11, minutes: 20}",
+		}, setMoment),
+		module.Declare(decl.Doc{
+			Name: "system.set_system_time", Summary: "Set the time of day.", Example: "{newtime: '11:20'}",
+		}, setTime),
+		module.Declare(decl.Doc{
+			Name: "system.set_system_date", Summary: "Set the date.", Example: "{newdate: '2030-03-28'}",
+		}, setDate),
+		module.Declare(decl.Doc{
+			Name: "system.has_settable_hwclock", Summary: "Tell whether there is a hardware clock that can be set.",
+		},
 			func(call *module.Call, _ module.NoArgs) (any, error) { return hasHardwareClock(call), nil }),
 	}
 }
@@ -104,20 +115,24 @@ func setDate(call *module.Call, args struct {
 	if err != nil {
 		return nil, err
 	}
-	return setMoment(call, momentArgs{Year: new(parsed.Year()), Month: new(int(parsed.Month())), Day: new(parsed.Day()), zoneArg: args.zoneArg})
+	return setMoment(call, momentArgs{
+		Year: new(parsed.Year()), Month: new(int(parsed.Month())), Day: new(parsed.Day()), zoneArg: args.zoneArg,
+	})
 }
 
 func setMoment(call *module.Call, args momentArgs) (any, error) {
 	now := args.now()
 	part := func(given *int, present int) int { return *cmp.Or(given, &present) }
-	text := fmt.Sprintf("%04d-%02d-%02d %02d:%02d:%02d", part(args.Year, now.Year()), part(args.Month, int(now.Month())), part(args.Day, now.Day()),
+	text := fmt.Sprintf("%04d-%02d-%02d %02d:%02d:%02d", part(args.Year, now.Year()),
+		part(args.Month, int(now.Month())), part(args.Day, now.Day()),
 		part(args.Hour, now.Hour()), part(args.Minute, now.Minute()), part(args.Second, now.Second()))
 	// Unlike time.Date, this refuses the 30th of February.
 	moment, err := time.ParseInLocation(time.DateTime, text, now.Location())
 	if err != nil {
 		return nil, fmt.Errorf("there is no such time as %s", text)
 	}
-	if _, err = shell.Output(call.Context, "date", "-s", "@"+strconv.FormatInt(moment.Unix(), 10)); err == nil && hasHardwareClock(call) {
+	if _, err = shell.Output(call.Context, "date", "-s", "@"+strconv.FormatInt(moment.Unix(), 10)); err == nil &&
+		hasHardwareClock(call) {
 		_, err = shell.Output(call.Context, "hwclock", "--systohc")
 	}
 	return true, err

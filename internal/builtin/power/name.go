@@ -22,10 +22,22 @@ func nameFunctions() []*module.Function {
 	return []*module.Function{
 		module.Declare(decl.Doc{Name: "system.get_computer_name", Summary: "Give the machine's name."},
 			func(*module.Call, module.NoArgs) (any, error) { return os.Hostname() }),
-		module.Declare(decl.Doc{Name: "network.mod_hostname", Summary: "Rename the machine for good, in /etc/hosts too.", Example: "{hostname: web1.example.com}"}, rename),
-		module.Declare(decl.Doc{Name: "system.set_computer_name", Summary: "Rename the machine for good, in /etc/hosts too.", Example: "{hostname: web1.example.com}"}, rename),
-		module.Declare(decl.Doc{Name: "system.get_computer_desc", Summary: "Give the machine's description, or False."}, description),
-		module.Declare(decl.Doc{Name: "system.set_computer_desc", Summary: "Set the machine's description, which systemd calls its pretty name.", Example: "{desc: Billing database}"}, describe),
+		module.Declare(decl.Doc{
+			Name: "network.mod_hostname", Summary: "Rename the machine for good, in /etc/hosts too.",
+			Example: "{hostname: web1.example.com}",
+		}, rename),
+		module.Declare(decl.Doc{
+			Name: "system.set_computer_name", Summary: "Rename the machine for good, in /etc/hosts too.",
+			Example: "{hostname: web1.example.com}",
+		}, rename),
+		module.Declare(decl.Doc{
+			Name: "system.get_computer_desc", Summary: "Give the machine's description, or False.",
+		}, description),
+		module.Declare(decl.Doc{
+			Name:    "system.set_computer_desc",
+			Summary: "Set the machine's description, which systemd calls its pretty name.",
+			Example: "{desc: Billing database}",
+		}, describe),
 	}
 }
 
@@ -91,7 +103,8 @@ func description(*module.Call, module.NoArgs) (any, error) {
 			if last := len(text) - 1; last > 0 && text[0] == text[last] && strings.ContainsAny(text[:1], `"'`) {
 				text = text[1:last]
 			}
-			return strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, "\\`", "`", `\n`, "\n", `\t`, "\t").Replace(text), nil
+			return strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, "\\`", "`", `\n`, "\n",
+				`\t`, "\t").Replace(text), nil
 		}
 	}
 	return false, err
@@ -106,5 +119,6 @@ func describe(_ *module.Call, args struct {
 	}
 	// Shell scripts source this file.
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`", "\n", `\n`, "\t", `\t`).Replace(args.Text)
-	return true, hostfs.WriteLines(machineInfo, append(slices.DeleteFunc(lines, isDescription), descriptionKey+`"`+quoted+`"`))
+	return true, hostfs.WriteLines(machineInfo,
+		append(slices.DeleteFunc(lines, isDescription), descriptionKey+`"`+quoted+`"`))
 }

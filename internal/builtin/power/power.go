@@ -27,16 +27,18 @@ type timeArgs struct {
 // Functions returns the system.* functions.
 func Functions() []*module.Function {
 	stopping := func(name, summary, flag string) *module.Function {
-		return module.Declare(decl.Doc{Name: name, Summary: summary, Example: "at_time: 1"}, func(call *module.Call, args timeArgs) (any, error) {
-			return stop(call, flag, args.At)
-		})
+		return module.Declare(decl.Doc{Name: name, Summary: summary, Example: "at_time: 1"},
+			func(call *module.Call, args timeArgs) (any, error) {
+				return stop(call, flag, args.At)
+			})
 	}
 	return slices.Concat(clockFunctions(), nameFunctions(), []*module.Function{
 		stopping("system.reboot", "Reboot the machine.", "-r"),
 		stopping("system.shutdown", "Shut the machine down.", "-h"),
 		stopping("system.poweroff", "Power the machine off.", "-P"),
 		stopping("system.halt", "Halt the machine.", "-H"),
-		module.Declare(decl.Doc{Name: "system.init", Summary: "Change the run level.", Example: "{runlevel: 3}"}, changeRunLevel),
+		module.Declare(decl.Doc{Name: "system.init", Summary: "Change the run level.", Example: "{runlevel: 3}"},
+			changeRunLevel),
 	})
 }
 
@@ -48,7 +50,8 @@ func changeRunLevel(call *module.Call, args struct {
 	}
 	argv := []string{"init", args.Level}
 	// These levels stop the agent.
-	if strings.Contains("016Ss", args.Level) && shell.Which("init") != "" && module.AddEpilogue(call.Context, func() { stopNow(call, argv) }) {
+	if strings.Contains("016Ss", args.Level) && shell.Which("init") != "" &&
+		module.AddEpilogue(call.Context, func() { stopNow(call, argv) }) {
 		return "", nil
 	}
 	return shell.Output(call.Context, argv...)

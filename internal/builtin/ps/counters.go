@@ -36,8 +36,9 @@ func networkCounters(call *module.Call, args struct {
 	all, err := net.IOCountersWithContext(call.Context, args.Name != "")
 	for _, c := range all {
 		if args.Name == "" || c.Name == args.Name {
-			return value.DictOf("bytes_sent", c.BytesSent, "bytes_recv", c.BytesRecv, "packets_sent", c.PacketsSent, "packets_recv", c.PacketsRecv,
-				"errin", c.Errin, "errout", c.Errout, "dropin", c.Dropin, "dropout", c.Dropout), err
+			return value.DictOf("bytes_sent", c.BytesSent, "bytes_recv", c.BytesRecv, "packets_sent", c.PacketsSent,
+				"packets_recv", c.PacketsRecv, "errin", c.Errin, "errout", c.Errout, "dropin", c.Dropin,
+				"dropout", c.Dropout), err
 		}
 	}
 	return false, err
@@ -54,8 +55,10 @@ func diskCounters(call *module.Call, args struct {
 			continue
 		}
 		for key, figure := range map[string]uint64{
-			"read_count": c.ReadCount, "write_count": c.WriteCount, "read_bytes": c.ReadBytes, "write_bytes": c.WriteBytes, "read_time": c.ReadTime,
-			"write_time": c.WriteTime, "read_merged_count": c.MergedReadCount, "write_merged_count": c.MergedWriteCount, "busy_time": c.IoTime,
+			"read_count": c.ReadCount, "write_count": c.WriteCount, "read_bytes": c.ReadBytes,
+			"write_bytes": c.WriteBytes, "read_time": c.ReadTime,
+			"write_time": c.WriteTime, "read_merged_count": c.MergedReadCount,
+			"write_merged_count": c.MergedWriteCount, "busy_time": c.IoTime,
 		} {
 			totals[key] += figure
 		}
@@ -73,7 +76,8 @@ func loggedIn(call *module.Call, _ module.NoArgs) (any, error) {
 	}
 	listed := value.NewList()
 	for _, user := range users {
-		listed.Append(value.DictOf("name", user.User, "terminal", user.Terminal, "host", user.Host, "started", float64(user.Started)))
+		listed.Append(value.DictOf("name", user.User, "terminal", user.Terminal, "host", user.Host,
+			"started", float64(user.Started)))
 	}
 	return listed, err
 }

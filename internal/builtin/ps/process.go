@@ -123,7 +123,8 @@ func signalMatching(call *module.Call, args struct {
 	var signalled []int
 	for _, id := range ids {
 		existed, sendErr := args.send(id)
-		if err = errors.Join(err, sendErr); existed {
+		err = errors.Join(err, sendErr)
+		if existed {
 			signalled = append(signalled, id)
 		}
 	}
@@ -146,7 +147,9 @@ func commands(call *module.Call, _ module.NoArgs) (any, error) {
 // statusOf uses the words of Python's psutil.
 func statusOf(p *process.Process) string {
 	status := strings.Join(known(p.Status()), "")
-	return cmp.Or(map[string]string{process.Sleep: "sleeping", process.Stop: "stopped", process.Blocked: "disk-sleep"}[status], status)
+	return cmp.Or(map[string]string{
+		process.Sleep: "sleeping", process.Stop: "stopped", process.Blocked: "disk-sleep",
+	}[status], status)
 }
 
 func facts(p *process.Process) map[string]any {
@@ -181,7 +184,8 @@ func describe(call *module.Call, args struct {
 	for _, name := range args.Wanted {
 		fact, ok := all[name]
 		if !ok {
-			return nil, fmt.Errorf("brine has no '%s' of a process, only %s", name, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
+			return nil, fmt.Errorf("brine has no '%s' of a process, only %s", name,
+				strings.Join(slices.Sorted(maps.Keys(all)), ", "))
 		}
 		picked.Set(name, value.From(fact))
 	}

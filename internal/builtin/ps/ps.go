@@ -20,29 +20,73 @@ import (
 func Functions() []*module.Function {
 	return []*module.Function{
 		module.Declare(decl.Doc{Name: "ps.get_pid_list", Summary: "List the ids of all processes."}, listIDs),
-		module.Declare(decl.Doc{Name: "ps.pgrep", Summary: "List the ids of the processes that match, or return None.", Example: "{pattern: nginx}"}, find),
-		module.Declare(decl.Doc{Name: "ps.pkill", Summary: "Signal the processes that match.", Example: "{pattern: nginx, signal: 1}"}, signalMatching),
-		module.Declare(decl.Doc{Name: "ps.kill_pid", Summary: "Signal a process, and tell whether there was one.", Example: "{pid: 4242}"}, signalOne),
-		module.Declare(decl.Doc{Name: "ps.proc_info", Summary: "Describe a process.", Example: "{pid: 1, attrs: [name, cmdline]}"}, describe),
-		module.Declare(decl.Doc{Name: "ps.top", Summary: "List the processes that use the most processor time.", Example: "{num_processes: 3}"}, top),
-		module.Declare(decl.Doc{Name: "status.procs", Summary: "Return each process's user and command, by its id."}, commands),
-		module.Declare(decl.Doc{Name: "status.pid", Summary: "Return the ids of the processes whose command matches, one to a line.", Example: "{sig: nginx}"}, idLines),
-		module.Declare(decl.Doc{Name: "ps.cpu_percent", Summary: "Measure how busy the processors are.", Example: "{interval: 1}"}, busyShare),
+		module.Declare(decl.Doc{
+			Name: "ps.pgrep", Summary: "List the ids of the processes that match, or return None.",
+			Example: "{pattern: nginx}",
+		}, find),
+		module.Declare(decl.Doc{
+			Name: "ps.pkill", Summary: "Signal the processes that match.", Example: "{pattern: nginx, signal: 1}",
+		}, signalMatching),
+		module.Declare(decl.Doc{
+			Name: "ps.kill_pid", Summary: "Signal a process, and tell whether there was one.", Example: "{pid: 4242}",
+		}, signalOne),
+		module.Declare(decl.Doc{
+			Name: "ps.proc_info", Summary: "Describe a process.", Example: "{pid: 1, attrs: [name, cmdline]}",
+		}, describe),
+		module.Declare(decl.Doc{
+			Name: "ps.top", Summary: "List the processes that use the most processor time.", Example: "{num_processes: 3}",
+		}, top),
+		module.Declare(decl.Doc{
+			Name: "status.procs", Summary: "Return each process's user and command, by its id.",
+		}, commands),
+		module.Declare(decl.Doc{
+			Name: "status.pid", Summary: "Return the ids of the processes whose command matches, one to a line.",
+			Example: "{sig: nginx}",
+		}, idLines),
+		module.Declare(decl.Doc{
+			Name: "ps.cpu_percent", Summary: "Measure how busy the processors are.", Example: "{interval: 1}",
+		}, busyShare),
 		module.Declare(decl.Doc{Name: "ps.num_cpus", Summary: "Return the number of usable processors."},
 			func(*module.Call, module.NoArgs) (any, error) { return runtime.NumCPU(), nil }),
 		module.Declare(decl.Doc{Name: "ps.virtual_memory", Summary: "Return the use of memory, in bytes."}, memory),
 		module.Declare(decl.Doc{Name: "ps.swap_memory", Summary: "Return the use of swap, in bytes."}, swap),
-		module.Declare(decl.Doc{Name: "ps.total_physical_memory", Summary: "Return the size of memory, in bytes."}, totalMemory),
-		module.Declare(decl.Doc{Name: "ps.boot_time", Summary: "Return when the host booted.", Example: "{time_format: '%Y-%m-%d'}"}, bootTime),
-		module.Declare(decl.Doc{Name: "ps.cpu_times", Summary: "Return the seconds that the processors have spent in each mode.", Example: "{per_cpu: true}"}, processorTimes),
-		module.Declare(decl.Doc{Name: "ps.network_io_counters", Summary: "Return the network's counters, or False for an unknown interface.", Example: "{interface: eth0}"}, networkCounters),
-		module.Declare(decl.Doc{Name: "ps.disk_io_counters", Summary: "Return the disks' counters, or False for an unknown device.", Example: "{device: sda}"}, diskCounters),
+		module.Declare(decl.Doc{
+			Name: "ps.total_physical_memory", Summary: "Return the size of memory, in bytes.",
+		}, totalMemory),
+		module.Declare(decl.Doc{
+			Name: "ps.boot_time", Summary: "Return when the host booted.", Example: "{time_format: '%Y-%m-%d'}",
+		}, bootTime),
+		module.Declare(decl.Doc{
+			Name: "ps.cpu_times", Summary: "Return the seconds that the processors have spent in each mode.",
+			Example: "{per_cpu: true}",
+		}, processorTimes),
+		module.Declare(decl.Doc{
+			Name:    "ps.network_io_counters",
+			Summary: "Return the network's counters, or False for an unknown interface.", Example: "{interface: eth0}",
+		}, networkCounters),
+		module.Declare(decl.Doc{
+			Name: "ps.disk_io_counters", Summary: "Return the disks' counters, or False for an unknown device.",
+			Example: "{device: sda}",
+		}, diskCounters),
 		module.Declare(decl.Doc{Name: "ps.get_users", Summary: "List who is logged in."}, loggedIn),
-		module.Declare(decl.Doc{Name: "ps.status", Summary: "List the processes that have a status.", Example: "{status: zombie}"}, withStatus),
-		module.Declare(decl.Doc{Name: "ps.lsof", Summary: "Return a program's name, and what lsof prints for it.", Example: "{name: nginx}"}, openFiles),
-		module.Declare(decl.Doc{Name: "ps.netstat", Summary: "Return some text, and the lines of netstat that hold it.", Example: "{name: nginx}"}, linesOf("netstat", "-nap")),
-		module.Declare(decl.Doc{Name: "ps.ss", Summary: "Return some text, and the lines of ss that hold it.", Example: "{name: nginx}"}, linesOf("ss", "-neap")),
-		module.Declare(decl.Doc{Name: "ps.psaux", Summary: "Return a regular expression, the lines of ps aux that match it, and their count.", Example: "{name: 'www-data.+nginx'}"}, processLines),
+		module.Declare(decl.Doc{
+			Name: "ps.status", Summary: "List the processes that have a status.", Example: "{status: zombie}",
+		}, withStatus),
+		module.Declare(decl.Doc{
+			Name: "ps.lsof", Summary: "Return a program's name, and what lsof prints for it.", Example: "{name: nginx}",
+		}, openFiles),
+		module.Declare(decl.Doc{
+			Name: "ps.netstat", Summary: "Return some text, and the lines of netstat that hold it.",
+			Example: "{name: nginx}",
+		}, linesOf("netstat", "-nap")),
+		module.Declare(decl.Doc{
+			Name: "ps.ss", Summary: "Return some text, and the lines of ss that hold it.", Example: "{name: nginx}",
+		}, linesOf("ss", "-neap")),
+		module.Declare(decl.Doc{
+			Name:    "ps.psaux",
+			Summary: "Return a regular expression, the lines of ps aux that match it, and their count.",
+			Example: "{name: 'www-data.+nginx'}",
+		}, processLines),
 	}
 }
 
@@ -85,7 +129,8 @@ func swap(call *module.Call, _ module.NoArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return value.DictOf("total", s.Total, "used", s.Used, "free", s.Free, "percent", tenths(s.UsedPercent), "sin", s.Sin, "sout", s.Sout), nil
+	return value.DictOf("total", s.Total, "used", s.Used, "free", s.Free, "percent", tenths(s.UsedPercent),
+		"sin", s.Sin, "sout", s.Sout), nil
 }
 
 func bootTime(call *module.Call, args struct {

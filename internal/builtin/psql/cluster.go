@@ -39,7 +39,8 @@ func clusters(ctx context.Context) (*value.Dict, error) {
 	for line := range strings.Lines(out) {
 		if f := strings.Fields(line); len(f) >= 7 {
 			port, _ := strconv.Atoi(f[2])
-			all.Set(f[0]+"/"+f[1], value.DictOf("port", port, "status", f[3], "user", f[4], "datadir", strings.Join(f[5:len(f)-1], " "), "log", f[len(f)-1]))
+			all.Set(f[0]+"/"+f[1], value.DictOf("port", port, "status", f[3], "user", f[4],
+				"datadir", strings.Join(f[5:len(f)-1], " "), "log", f[len(f)-1]))
 		}
 	}
 	return all, err
@@ -74,8 +75,10 @@ func (c newClusterArgs) create(call *module.Call) error {
 		return err
 	}
 	_, err = shell.Checked(call.Context, shell.Command{Cwd: "/", Argv: slices.Concat(
-		[]string{"pg_createcluster"}, longOptions("port", c.Port, "locale", c.Locale, "encoding", c.Encoding, "datadir", c.DataDir), operands,
-		[]string{"--"}, longOptions("allow-group-access", c.GroupAccess, "data-checksums", c.Checksums, "wal-segsize", c.SegmentSize),
+		[]string{"pg_createcluster"}, longOptions("port", c.Port, "locale", c.Locale, "encoding", c.Encoding,
+			"datadir", c.DataDir), operands,
+		[]string{"--"}, longOptions("allow-group-access", c.GroupAccess, "data-checksums", c.Checksums,
+			"wal-segsize", c.SegmentSize),
 	)})
 	return err
 }
@@ -93,12 +96,13 @@ func planCluster(step *state.Step, args newClusterArgs) (state.Plan, error) {
 	all, err := clusters(step.Context)
 	current, subject := all.GetDict(args.key()), "Cluster "+args.key()
 	if current == nil {
-		return state.Will(subject+" is set to be created", "The cluster "+args.key()+" has been created", value.DictOf(args.key(), "Present"),
-			func() error { return args.create(step.Call) }), cmp.Or(badName, err)
+		return state.Will(subject+" is set to be created", "The cluster "+args.key()+" has been created",
+			value.DictOf(args.key(), "Present"), func() error { return args.create(step.Call) }), cmp.Or(badName, err)
 	}
 	port, dataDir := value.Str(current.Get("port")), current.GetString("datadir")
 	if differs(args.Port, port) || args.DataDir != "" && filepath.Clean(args.DataDir) != filepath.Clean(dataDir) {
-		return state.Plan{}, fmt.Errorf("cluster %s has port %s and datadir %s, which this state does not change", args.key(), port, dataDir)
+		return state.Plan{}, fmt.Errorf("cluster %s has port %s and datadir %s, which this state does not change",
+			args.key(), port, dataDir)
 	}
 	return state.Plan{Comment: subject + " is already present"}, nil
 }
@@ -125,23 +129,27 @@ func clusterFunctions() []*module.Function {
 			}
 			return value.NewList(all.Keys()...), err
 		}),
-		function("cluster_exists", "Tell whether a cluster exists.", example, func(call *module.Call, a clusterArgs) (any, error) {
-			all, err := clusters(call.Context)
-			return all.Has(a.key()), err
-		}),
-		function("cluster_create", "Create a cluster, without starting it.", example, func(call *module.Call, a newClusterArgs) (any, error) { return true, a.create(call) }),
+		function("cluster_exists", "Tell whether a cluster exists.", example,
+			func(call *module.Call, a clusterArgs) (any, error) {
+				all, err := clusters(call.Context)
+				return all.Has(a.key()), err
+			}),
+		function("cluster_create", "Create a cluster, without starting it.", example,
+			func(call *module.Call, a newClusterArgs) (any, error) { return true, a.create(call) }),
 		function("cluster_remove", "Delete a cluster with its data.", example, func(call *module.Call, a struct {
 			clusterArgs
 			Stop bool `arg:"stop" help:"Stop it first. Otherwise one that runs is refused."`
 		}) (any, error) {
 			return true, a.drop(call.Context, a.Stop)
 		}),
-		function("datadir_exists", "Tell whether a directory holds a server's data.", "{name: /var/lib/pgsql/data}", func(_ *module.Call, a dataDirArg) (any, error) { return a.exists(), nil }),
-		function("datadir_init", "Run initdb, or return False if the directory holds data already.", "{name: /var/lib/pgsql/data, auth: peer}", func(call *module.Call, a initArgs) (any, error) {
-			if a.exists() {
-				return false, nil
-			}
-			return true, a.initialize(call)
-		}),
+		function("datadir_exists", "Tell whether a directory holds a server's data.", "{name: /var/lib/pgsql/data}",
+			func(_ *module.Call, a dataDirArg) (any, error) { return a.exists(), nil }),
+		function("datadir_init", "Run initdb, or return False if the directory holds data already.",
+			"{name: /var/lib/pgsql/data, auth: peer}", func(call *module.Call, a initArgs) (any, error) {
+				if a.exists() {
+					return false, nil
+				}
+				return true, a.initialize(call)
+			}),
 	}
 }

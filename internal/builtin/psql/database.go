@@ -28,8 +28,10 @@ type databaseSettings struct {
 }
 
 func (d databaseSettings) create(s session, name string) error {
-	return s.do("CREATE DATABASE " + identifier(name) + clause("OWNER", identifier, d.Owner) + clause("TEMPLATE", identifier, d.Template) +
-		clause("ENCODING", literal, d.Encoding) + clause("LC_COLLATE", literal, d.Collate) + clause("LC_CTYPE", literal, d.Ctype) +
+	return s.do("CREATE DATABASE " + identifier(name) + clause("OWNER", identifier, d.Owner) +
+		clause("TEMPLATE", identifier, d.Template) +
+		clause("ENCODING", literal, d.Encoding) + clause("LC_COLLATE", literal, d.Collate) + clause("LC_CTYPE",
+		literal, d.Ctype) +
 		clause("TABLESPACE", identifier, d.Tablespace))
 }
 
@@ -59,7 +61,8 @@ func (s session) alterDatabase(name, tablespace, owner string, recurse bool) err
 			return err
 		}
 	}
-	return s.do(alterations("DATABASE", name, clause("SET TABLESPACE", identifier, tablespace), clause("OWNER TO", identifier, owner))...)
+	return s.do(alterations("DATABASE", name, clause("SET TABLESPACE", identifier, tablespace),
+		clause("OWNER TO", identifier, owner))...)
 }
 
 func planDatabase(step *state.Step, args struct {
@@ -70,18 +73,25 @@ func planDatabase(step *state.Step, args struct {
 	s, name := args.on(step), args.Name
 	current, err := s.database(name)
 	if current == nil {
-		return state.Will("Database "+name+" is set to be created", "The database "+name+" has been created", value.DictOf(name, "Present"),
-			func() error { return args.create(s, name) }), err
+		return state.Will("Database "+name+" is set to be created", "The database "+name+" has been created",
+			value.DictOf(name, "Present"), func() error { return args.create(s, name) }), err
 	}
-	if differs(spelling(args.Encoding), spelling(current.Encoding)) || differs(spelling(args.Collate), spelling(current.Collate)) || differs(spelling(args.Ctype), spelling(current.Ctype)) {
-		return state.Plan{}, fmt.Errorf("database %s has encoding %s, lc_collate %s and lc_ctype %s, which cannot be changed", name, current.Encoding, current.Collate, current.Ctype)
+	if differs(spelling(args.Encoding), spelling(current.Encoding)) ||
+		differs(spelling(args.Collate), spelling(current.Collate)) || differs(spelling(args.Ctype),
+		spelling(current.Ctype)) {
+		return state.Plan{}, fmt.Errorf(
+			"database %s has encoding %s, lc_collate %s and lc_ctype %s, which cannot be changed", name,
+			current.Encoding, current.Collate, current.Ctype)
 	}
 	tablespace, owner := changed(args.Tablespace, current.Tablespace), changed(args.Owner, current.Owner)
 	if tablespace == "" && owner == "" {
 		return state.Plan{Comment: "Database " + name + " is already present"}, nil
 	}
-	return state.Will("Database "+name+" exists, but parameters need to be changed", "Parameters for database "+name+" have been changed",
-		value.DictOf(name, "Parameters changed"), func() error { return s.alterDatabase(name, tablespace, owner, args.Recurse) }), nil
+	return state.Will("Database "+name+" exists, but parameters need to be changed",
+		"Parameters for database "+name+" have been changed",
+		value.DictOf(name, "Parameters changed"), func() error {
+			return s.alterDatabase(name, tablespace, owner, args.Recurse)
+		}), nil
 }
 
 // contentsQuery leaves out what belongs to the system, to an extension, or to a table's column.

@@ -9,7 +9,8 @@ import (
 type extension struct{ Version, Schema string }
 
 func (s session) extension(name string) (*extension, error) {
-	return row[extension](s, "SELECT extversion AS version, nspname AS schema FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = "+asName(name))
+	return row[extension](s,
+		"SELECT extversion AS version, nspname AS schema FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = "+asName(name))
 }
 
 type extensionSettings struct {
@@ -48,8 +49,8 @@ func planExtension(step *state.Step, args struct {
 	if len(statements) == 0 {
 		return state.Plan{Comment: "Extension " + args.Name + " is already present"}, nil
 	}
-	return state.Will("Extension "+args.Name+" is set to be "+verb, "The extension "+args.Name+" has been "+verb, value.DictOf(args.Name, change),
-		func() error { return s.atomically(statements...) }), err
+	return state.Will("Extension "+args.Name+" is set to be "+verb, "The extension "+args.Name+" has been "+verb,
+		value.DictOf(args.Name, change), func() error { return s.atomically(statements...) }), err
 }
 
 type extensionRemoval struct {
@@ -83,21 +84,23 @@ func extensionFunctions() []*module.Function {
 	return []*module.Function{
 		listing("available_extensions", "Describe the extensions that the server could install.", available),
 		listing("installed_extensions", "Describe a database's extensions.", installed),
-		lookup("get_available_extension", "Describe an extension that the server could install, or return None.", named, available),
+		lookup("get_available_extension", "Describe an extension that the server could install, or return None.",
+			named, available),
 		lookup("get_installed_extension", "Describe one of a database's extensions, or return None.", named, installed),
 		existence("is_available_extension", "Tell whether the server could install an extension.", named, available),
 		existence("is_installed_extension", "Tell whether a database has an extension.", named, installed),
-		function("create_extension", "Install an extension, or move or upgrade it.", named, func(call *module.Call, a struct {
-			nameArg
-			extensionSettings
-			login
-		}) (any, error) {
-			current, err := a.on(call).extension(a.Name)
-			if err != nil {
-				return nil, err
-			}
-			return true, a.on(call).atomically(a.statements(a.Name, current)...)
-		}),
+		function("create_extension", "Install an extension, or move or upgrade it.", named,
+			func(call *module.Call, a struct {
+				nameArg
+				extensionSettings
+				login
+			}) (any, error) {
+				current, err := a.on(call).extension(a.Name)
+				if err != nil {
+					return nil, err
+				}
+				return true, a.on(call).atomically(a.statements(a.Name, current)...)
+			}),
 		function("drop_extension", "Drop an extension.", named, func(call *module.Call, a struct {
 			nameArg
 			extensionRemoval

@@ -44,21 +44,24 @@ func (a writeRoleArgs) update(call *module.Call) (any, error) {
 func roleWriters() []*module.Function {
 	const named, changed = "{name: app}", "{name: app, createdb: true}"
 	return []*module.Function{
-		function("user_create", "Create a role that can log in.", named, func(call *module.Call, a writeRoleArgs) (any, error) {
-			return a.create(call, userRole)
-		}).Order("username,user,host,port,maintenance_db,password,createdb,createroles,inherit,login,connlimit",
+		function("user_create", "Create a role that can log in.", named,
+			func(call *module.Call, a writeRoleArgs) (any, error) {
+				return a.create(call, userRole)
+			}).Order("username,user,host,port,maintenance_db,password,createdb,createroles,inherit,login,connlimit",
 			"encrypted,superuser,replication,rolepassword,valid_until,groups,runas"),
 		function("user_update", "Alter a role.", changed, func(call *module.Call, a writeRoleArgs) (any, error) {
 			return a.update(call)
 		}).Order("username,user,host,port,maintenance_db,password,createdb,createroles,encrypted,superuser",
 			"inherit,login,connlimit,replication,rolepassword,valid_until,groups,runas"),
-		function("group_create", "Create a role for others to be members of.", named, func(call *module.Call, a writeRoleArgs) (any, error) {
-			return a.create(call, groupRole)
-		}).Order("groupname,user,host,port,maintenance_db,password,createdb,createroles,encrypted,login,inherit",
+		function("group_create", "Create a role for others to be members of.", named,
+			func(call *module.Call, a writeRoleArgs) (any, error) {
+				return a.create(call, groupRole)
+			}).Order("groupname,user,host,port,maintenance_db,password,createdb,createroles,encrypted,login,inherit",
 			"superuser,replication,rolepassword,groups,runas"),
-		function("group_update", "Alter a role that others are members of.", changed, func(call *module.Call, a writeRoleArgs) (any, error) {
-			return a.update(call)
-		}).Order("groupname,user,host,port,maintenance_db,password,createdb,createroles,encrypted,inherit,login",
+		function("group_update", "Alter a role that others are members of.", changed,
+			func(call *module.Call, a writeRoleArgs) (any, error) {
+				return a.update(call)
+			}).Order("groupname,user,host,port,maintenance_db,password,createdb,createroles,encrypted,inherit,login",
 			"superuser,replication,rolepassword,groups,runas"),
 	}
 }
@@ -70,7 +73,8 @@ type listRolesArgs struct {
 
 func (a listRolesArgs) list(call *module.Call) (*value.Dict, error) {
 	if a.Passwords {
-		return a.on(call).byKey("SELECT r.*, rolpassword AS password FROM (" + rolesQuery + ") r JOIN pg_authid ON rolname = key")
+		return a.on(call).byKey("SELECT r.*, rolpassword AS password FROM (" + rolesQuery +
+			") r JOIN pg_authid ON rolname = key")
 	}
 	return a.on(call).byKey(rolesQuery)
 }
@@ -91,7 +95,9 @@ func listing(name, summary, query string) *module.Function {
 
 // lookup declares one that returns the row with a given key, or None.
 func lookup(name, summary, example, query string) *module.Function {
-	return function(name, summary, example, func(call *module.Call, a subjectArgs) (any, error) { return a.on(call).withKey(query, a.Name) })
+	return function(name, summary, example, func(call *module.Call, a subjectArgs) (any, error) {
+		return a.on(call).withKey(query, a.Name)
+	})
 }
 
 // existence declares one that tells whether there is such a row.
@@ -104,7 +110,8 @@ func existence(name, summary, example, query string) *module.Function {
 
 // Functions returns the postgres functions.
 func Functions() []*module.Function {
-	return slices.Concat(serverFunctions(), roleWriters(), extensionFunctions(), schemaFunctions(), tablespaceFunctions(), languageFunctions(), clusterFunctions())
+	return slices.Concat(serverFunctions(), roleWriters(), extensionFunctions(), schemaFunctions(),
+		tablespaceFunctions(), languageFunctions(), clusterFunctions())
 }
 
 func serverFunctions() []*module.Function {
@@ -115,7 +122,8 @@ func serverFunctions() []*module.Function {
 			number, _, _ := strings.Cut(version, " ")
 			return number, err
 		}),
-		function("psql_query", "Run one query, and return its rows as mappings of text.", "{query: 'SELECT 1 AS one'}", query),
+		function("psql_query", "Run one query, and return its rows as mappings of text.",
+			"{query: 'SELECT 1 AS one'}", query),
 		listing("db_list", "Describe every database.", databasesQuery),
 		existence("db_exists", "Tell whether a database exists.", named, databasesQuery),
 		function("db_create", "Create a database.", named, func(call *module.Call, a struct {
@@ -126,23 +134,29 @@ func serverFunctions() []*module.Function {
 		}).Order("name,user,host,port,maintenance_db,password,tablespace,encoding,lc_collate,lc_ctype,owner",
 			"template,runas"),
 		function("db_remove", "Drop a database.", named, drop("DATABASE")),
-		function("db_alter", "Change a database's tablespace or owner.", "{name: shop, owner: app}", func(call *module.Call, a struct {
-			subjectArgs
-			Tablespace string `arg:"tablespace" help:"Its default tablespace."`
-			Owner      string `arg:"owner" help:"The role that owns it."`
-			recurseArg
-		}) (any, error) {
-			return true, a.on(call).alterDatabase(a.Name, a.Tablespace, a.Owner, a.Recurse)
-		}).Order("name,user,host,port,maintenance_db,password,tablespace,owner,owner_recurse,runas"),
-		function("owner_to", "Give a role a database and its contents.", "{dbname: shop, ownername: app}", func(call *module.Call, a struct {
-			dbArg
-			Owner string `arg:"ownername,required" help:"The role."`
-			serverArgs
-			passwordArgs
-		}) (any, error) {
-			return true, session{call, a.serverArgs, databaseArg{a.DBName}, a.passwordArgs}.alterDatabase(a.DBName, "", a.Owner, true)
+		function("db_alter", "Change a database's tablespace or owner.", "{name: shop, owner: app}",
+			func(call *module.Call, a struct {
+				subjectArgs
+				Tablespace string `arg:"tablespace" help:"Its default tablespace."`
+				Owner      string `arg:"owner" help:"The role that owns it."`
+				recurseArg
+			}) (any, error) {
+				return true, a.on(call).alterDatabase(a.Name, a.Tablespace, a.Owner, a.Recurse)
+			}).Order("name,user,host,port,maintenance_db,password,tablespace,owner,owner_recurse,runas"),
+		function("owner_to", "Give a role a database and its contents.", "{dbname: shop, ownername: app}",
+			func(call *module.Call, a struct {
+				dbArg
+				Owner string `arg:"ownername,required" help:"The role."`
+				serverArgs
+				passwordArgs
+			}) (any, error) {
+				return true, session{
+					call, a.serverArgs, databaseArg{a.DBName}, a.passwordArgs,
+				}.alterDatabase(a.DBName, "", a.Owner, true)
+			}),
+		function("user_list", "Describe every role.", "", func(call *module.Call, a listRolesArgs) (any, error) {
+			return a.list(call)
 		}),
-		function("user_list", "Describe every role.", "", func(call *module.Call, a listRolesArgs) (any, error) { return a.list(call) }),
 		function("role_get", "Describe a role, or return None.", named, func(call *module.Call, a struct {
 			nameArg
 			listRolesArgs
@@ -152,12 +166,15 @@ func serverFunctions() []*module.Function {
 		}),
 		existence("user_exists", "Tell whether a role exists.", named, rolesQuery),
 		function("user_remove", "Drop a role.", named, drop("ROLE")).Alias("postgres.group_remove"),
-		function("privileges_list", "Return who has which privileges on an object, and whether they may pass them on.", "{name: orders, object_type: table, maintenance_db: shop}", listPrivileges),
-		function("has_privileges", "Tell whether a role was granted some privileges.", grantExample, func(call *module.Call, a grantArgs) (any, error) {
-			missing, err := a.statements(a.on(call), true)
-			return len(missing) == 0, err
-		}),
-		function("privileges_grant", "Grant privileges.", grantExample, func(call *module.Call, a grantArgs) (any, error) { return true, a.enforce(a.on(call), true) }),
+		function("privileges_list", "Return who has which privileges on an object, and whether they may pass them on.",
+			"{name: orders, object_type: table, maintenance_db: shop}", listPrivileges),
+		function("has_privileges", "Tell whether a role was granted some privileges.", grantExample,
+			func(call *module.Call, a grantArgs) (any, error) {
+				missing, err := a.statements(a.on(call), true)
+				return len(missing) == 0, err
+			}),
+		function("privileges_grant", "Grant privileges.", grantExample,
+			func(call *module.Call, a grantArgs) (any, error) { return true, a.enforce(a.on(call), true) }),
 		function("privileges_revoke", "Revoke privileges.", grantExample, func(call *module.Call, a struct {
 			privilegesOn
 			prependArg
@@ -212,7 +229,9 @@ func query(call *module.Call, args struct {
 	if args.Write {
 		begin += " READ WRITE"
 	}
-	out, err := args.on(call).run(begin, "COPY ("+strings.TrimRight(args.Query.S, "; \t\r\n")+"\n) TO STDOUT WITH (FORMAT csv, HEADER, FORCE_QUOTE *, NULL ' ')", "COMMIT")
+	out, err := args.on(call).run(begin,
+		"COPY ("+strings.TrimRight(args.Query.S, "; \t\r\n")+
+			"\n) TO STDOUT WITH (FORMAT csv, HEADER, FORCE_QUOTE *, NULL ' ')", "COMMIT")
 	if err != nil {
 		return nil, err
 	}

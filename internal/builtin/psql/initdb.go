@@ -59,10 +59,12 @@ func (a initArgs) initialize(call *module.Call) error {
 		}
 		defer func() { _ = os.Remove(passwordFile) }()
 	}
-	_, err = shell.Checked(call.Context, shell.Command{RunAs: a.RunAs, Cwd: "/", Argv: slices.Concat([]string{initdb}, longOptions(
-		"pgdata", a.Name, "username", cmp.Or(a.User, a.RunAs), "auth", a.Auth, "encoding", a.Encoding, "locale", a.Locale,
-		"waldir", a.WALDir, "data-checksums", a.Checksums, "pwfile", passwordFile,
-	))})
+	_, err = shell.Checked(call.Context,
+		shell.Command{RunAs: a.RunAs, Cwd: "/", Argv: slices.Concat([]string{initdb}, longOptions(
+			"pgdata", a.Name, "username", cmp.Or(a.User,
+				a.RunAs), "auth", a.Auth, "encoding", a.Encoding, "locale", a.Locale,
+			"waldir", a.WALDir, "data-checksums", a.Checksums, "pwfile", passwordFile,
+		))})
 	return err
 }
 
@@ -71,6 +73,6 @@ func planInit(step *state.Step, args initArgs) (state.Plan, error) {
 	if args.exists() {
 		return state.Plan{Comment: subject + " is already present"}, nil
 	}
-	return state.Will(subject+" is set to be initialized", subject+" has been initialized", value.DictOf(args.Name, "Present"),
-		func() error { return args.initialize(step.Call) }), nil
+	return state.Will(subject+" is set to be initialized", subject+" has been initialized",
+		value.DictOf(args.Name, "Present"), func() error { return args.initialize(step.Call) }), nil
 }

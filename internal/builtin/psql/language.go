@@ -34,26 +34,29 @@ func planLanguageAbsent(step *state.Step, args namedArgs) (state.Plan, error) {
 func languageFunctions() []*module.Function {
 	const example = "{name: plperl, maintenance_db: shop}"
 	return []*module.Function{
-		function("language_list", "Return a database's procedural languages, each under its own name.", "{maintenance_db: shop}", func(call *module.Call, l databaseFirst) (any, error) {
-			all, err := l.on(call).byKey(languagesQuery)
-			for _, name := range all.Keys() {
-				all.Set(name, name)
-			}
-			return all, err
-		}),
-		function("language_exists", "Tell whether a database has a language.", example, func(call *module.Call, a languageArgs) (any, error) {
-			found, err := a.on(call).withKey(languagesQuery, a.Name)
-			return found != nil, err
-		}),
+		function("language_list", "Return a database's procedural languages, each under its own name.",
+			"{maintenance_db: shop}", func(call *module.Call, l databaseFirst) (any, error) {
+				all, err := l.on(call).byKey(languagesQuery)
+				for _, name := range all.Keys() {
+					all.Set(name, name)
+				}
+				return all, err
+			}),
+		function("language_exists", "Tell whether a database has a language.", example,
+			func(call *module.Call, a languageArgs) (any, error) {
+				found, err := a.on(call).withKey(languagesQuery, a.Name)
+				return found != nil, err
+			}),
 		function("language_create", "Install a language.", example, func(call *module.Call, a languageArgs) (any, error) {
 			return true, a.on(call).createLanguage(a.Name)
 		}),
-		function("language_remove", "Drop a language, or return False if there is none such.", example, func(call *module.Call, a languageArgs) (any, error) {
-			if found, err := a.on(call).withKey(languagesQuery, a.Name); found == nil {
-				return false, err
-			}
-			return true, a.on(call).do(languageStatement("DROP", a.Name))
-		}),
+		function("language_remove", "Drop a language, or return False if there is none such.", example,
+			func(call *module.Call, a languageArgs) (any, error) {
+				if found, err := a.on(call).withKey(languagesQuery, a.Name); found == nil {
+					return false, err
+				}
+				return true, a.on(call).do(languageStatement("DROP", a.Name))
+			}),
 	}
 }
 

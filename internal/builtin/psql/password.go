@@ -45,7 +45,8 @@ func scram(password string, salt []byte, iterations int) (string, error) {
 		return mac.Sum(nil)
 	}
 	stored, encode := sha256.Sum256(sign("Client Key")), base64.StdEncoding.EncodeToString
-	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", iterations, encode(salt), encode(stored[:]), encode(sign("Server Key"))), err
+	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", iterations, encode(salt), encode(stored[:]),
+		encode(sign("Server Key"))), err
 }
 
 // passwordMatches tells whether stored is this password's hash. With no method, either kind will do.

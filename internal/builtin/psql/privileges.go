@@ -56,14 +56,17 @@ func (g grant) objects() (string, error) {
 		relations += " AND relname = " + name
 	}
 	query, known := map[objectType]string{
-		"table":      "oid::regclass::text, relacl, relowner, 'r'" + relations + " AND relkind IN ('r', 'p', 'v', 'm', 'f')",
+		"table": "oid::regclass::text, relacl, relowner, 'r'" + relations +
+			" AND relkind IN ('r', 'p', 'v', 'm', 'f')",
 		"sequence":   "oid::regclass::text, relacl, relowner, 's'" + relations + " AND relkind = 'S'",
 		"schema":     "quote_ident(nspname), nspacl, nspowner, 'n' FROM pg_namespace WHERE nspname = " + name,
 		"tablespace": "quote_ident(spcname), spcacl, spcowner, 't' FROM pg_tablespace WHERE spcname = " + name,
 		"language":   "quote_ident(lanname), lanacl, lanowner, 'l' FROM pg_language WHERE lanname = " + name,
 		"database":   "quote_ident(datname), datacl, datdba, 'd' FROM pg_database WHERE datname = " + name,
 		"function": "oid::regprocedure::text, proacl, proowner, 'f' FROM pg_proc WHERE pronamespace = " + inSchema +
-			" AND replace(" + literal(g.Object) + ", ', ', ',') IN (proname, proname || '(' || replace(oidvectortypes(proargtypes), ', ', ',') || ')')",
+			" AND replace(" + literal(
+			g.Object) +
+			", ', ', ',') IN (proname, proname || '(' || replace(oidvectortypes(proargtypes), ', ', ',') || ')')",
 	}[g.Type]
 	if !known {
 		return "", fmt.Errorf("invalid object_type: %s", g.Type)
@@ -89,7 +92,8 @@ func (g grant) holdings(s session) ([]holding, error) {
 	}
 	const defaults = `acldefault(kind::"char", owner)`
 	held := "array(SELECT privilege_type FROM aclexplode(coalesce(acl, " + defaults + ")) WHERE grantee = " + role
-	return rows[holding](s, "SELECT object, array(SELECT DISTINCT privilege_type FROM aclexplode("+defaults+")) AS possible, "+
+	return rows[holding](s, "SELECT object, array(SELECT DISTINCT privilege_type FROM aclexplode("+defaults+
+		")) AS possible, "+
 		held+") AS held, "+held+" AND is_grantable) AS grantable FROM ("+objects+") o (object, acl, owner, kind)")
 }
 
@@ -187,8 +191,8 @@ func planPrivileges(present bool) func(*state.Step, privilegesArgs) (state.Plan,
 		if args.Type == "group" {
 			subject += args.Object
 		}
-		return state.Will(subject+" are set to be "+verb+args.Name, subject+" have been "+verb+args.Name, value.DictOf(args.Name, change),
-			func() error { return args.enforce(s, present) }), nil
+		return state.Will(subject+" are set to be "+verb+args.Name, subject+" have been "+verb+args.Name,
+			value.DictOf(args.Name, change), func() error { return args.enforce(s, present) }), nil
 	}
 }
 
@@ -200,12 +204,15 @@ func listPrivileges(call *module.Call, args struct {
 }) (any, error) {
 	query := "SELECT pg_get_userbyid(member) AS role, admin_option AS grantable FROM pg_auth_members WHERE pg_get_userbyid(roleid) = " + asName(args.Object)
 	if args.Type != "group" {
-		objects, err := grant{privilegesOn: privilegesOn{Object: args.Object, Type: args.Type}, prependArg: args.prependArg}.objects()
+		objects, err := grant{
+			privilegesOn: privilegesOn{Object: args.Object, Type: args.Type}, prependArg: args.prependArg,
+		}.objects()
 		if err != nil {
 			return nil, err
 		}
 		query = `SELECT CASE grantee WHEN 0 THEN 'public' ELSE pg_get_userbyid(grantee) END AS role, privilege_type AS privilege,
-			is_grantable AS grantable FROM (` + objects + `) o (object, acl, owner, kind), aclexplode(coalesce(acl, acldefault(kind::"char", owner)))`
+			is_grantable AS grantable FROM (` + objects +
+			`) o (object, acl, owner, kind), aclexplode(coalesce(acl, acldefault(kind::"char", owner)))`
 	}
 	// One that is held twice, from two grantors, counts as grantable if either is.
 	found, err := rows[struct {

@@ -32,7 +32,9 @@ type flag struct {
 
 func (r roleSettings) flags() []flag {
 	return []flag{
-		{"createdb", "CREATEDB", "can create databases", r.CreateDB}, {"inherit", "INHERIT", "inherits privileges", r.Inherit},
+		{"createdb", "CREATEDB", "can create databases", r.CreateDB}, {
+			"inherit", "INHERIT", "inherits privileges", r.Inherit,
+		},
 		{"login", "LOGIN", "can login", r.Login}, {"createroles", "CREATEROLE", "can create roles", r.CreateRoles},
 		{"replication", "REPLICATION", "replication", r.Replication}, {"superuser", "SUPERUSER", "superuser", r.Superuser},
 	}
@@ -113,7 +115,8 @@ type secret struct{ text *string }
 
 // UnmarshalValue implements decl.Unmarshaler.
 func (p *secret) UnmarshalValue(v any) error {
-	if p.text = new(string); v != false {
+	p.text = new(string)
+	if v != false {
 		*p.text = value.Str(v)
 	}
 	return nil
@@ -152,11 +155,14 @@ func (k roleKind) planPresent(step *state.Step, args roleArgs) (state.Plan, erro
 	}
 	will := func(verb string, change any, act func() error) state.Plan {
 		return state.Will(fmt.Sprintf("%s %s is set to be %s", k, args.Name, verb),
-			fmt.Sprintf("The %s %s has been %s", strings.ToLower(string(k)), args.Name, verb), value.DictOf(args.Name, change), act)
+			fmt.Sprintf("The %s %s has been %s", strings.ToLower(string(k)), args.Name, verb),
+			value.DictOf(args.Name, change), act)
 	}
 	if current == nil {
 		return will("created", "Present", func() error {
-			return k.create(s, args.Name, roleChange{roleSettings: args.roleSettings, password: cmp.Or(args.Secret.text, args.Initial.text)})
+			return k.create(s, args.Name, roleChange{
+				roleSettings: args.roleSettings, password: cmp.Or(args.Secret.text, args.Initial.text),
+			})
 		}), nil
 	}
 	update, needed := args.differences(current)
@@ -183,7 +189,9 @@ func (r roleSettings) differences(current *value.Dict) (*value.Dict, roleSetting
 	if !update.Has("replication") {
 		r.Replication = nil
 	}
-	r.Groups = slices.DeleteFunc(decl.SplitCommas(r.Groups...), func(group string) bool { return slices.Contains(value.Strings(current.Get("groups")), group) })
+	r.Groups = slices.DeleteFunc(decl.SplitCommas(r.Groups...), func(group string) bool {
+		return slices.Contains(value.Strings(current.Get("groups")), group)
+	})
 	if len(r.Groups) > 0 {
 		update.Set("groups", value.From(r.Groups))
 	}
@@ -194,7 +202,8 @@ func (r roleSettings) differences(current *value.Dict) (*value.Dict, roleSetting
 func (a roleArgs) compareLogin(s session, update *value.Dict) (*string, error) {
 	where := " WHERE rolname = " + asName(a.Name)
 	if a.ValidUntil != "" {
-		same, err := s.scalar("SELECT coalesce(rolvaliduntil, 'infinity') = " + literal(a.ValidUntil) + "::timestamptz FROM pg_roles" + where)
+		same, err := s.scalar("SELECT coalesce(rolvaliduntil, 'infinity') = " + literal(a.ValidUntil) +
+			"::timestamptz FROM pg_roles" + where)
 		if err != nil {
 			return nil, err
 		}
@@ -231,5 +240,6 @@ func (s session) planDrop(kind, name string, exists bool, statement string) stat
 	if !exists {
 		return state.Plan{Comment: subject + " is not present, so it cannot be removed"}
 	}
-	return state.Will(subject+" is set to be removed", subject+" has been removed", value.DictOf(name, "Absent"), func() error { return s.do(statement) })
+	return state.Will(subject+" is set to be removed", subject+" has been removed", value.DictOf(name, "Absent"),
+		func() error { return s.do(statement) })
 }

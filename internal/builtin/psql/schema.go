@@ -39,7 +39,8 @@ func planSchema(step *state.Step, args newSchemaArgs) (state.Plan, error) {
 	if found, err := args.find(step.Call); found != nil || err != nil {
 		return state.Plan{Comment: subject + " already exists in database " + args.DBName}, err
 	}
-	return state.Will(subject+" is set to be created in database "+args.DBName, subject+" has been created in database "+args.DBName,
+	return state.Will(subject+" is set to be created in database "+args.DBName,
+		subject+" has been created in database "+args.DBName,
 		value.DictOf(args.Name, "Present"), func() error { return args.create(step.Call) }), nil
 }
 
@@ -57,11 +58,13 @@ func schemaFunctions() []*module.Function {
 		}) (any, error) {
 			return a.connect(call).in(a.DBName).byKey(schemasQuery)
 		}),
-		function("schema_get", "Describe a schema, or return None.", example, func(call *module.Call, a schemaArgs) (any, error) { return a.find(call) }),
-		function("schema_exists", "Tell whether a database has a schema.", example, func(call *module.Call, a schemaArgs) (any, error) {
-			found, err := a.find(call)
-			return found != nil, err
-		}),
+		function("schema_get", "Describe a schema, or return None.", example,
+			func(call *module.Call, a schemaArgs) (any, error) { return a.find(call) }),
+		function("schema_exists", "Tell whether a database has a schema.", example,
+			func(call *module.Call, a schemaArgs) (any, error) {
+				found, err := a.find(call)
+				return found != nil, err
+			}),
 		function("schema_create", "Create a schema.", example, func(call *module.Call, a struct {
 			dbArg
 			nameArg

@@ -99,7 +99,9 @@ func (s session) command() (shell.Command, error) {
 		s.RunAs = cmp.Or(s.RunAs, shell.DefaultUser(s.call.Context), "postgres")
 	}
 	path, err := program(s.call, "psql")
-	argv := []string{path, "--no-psqlrc", "--no-password", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1"}
+	argv := []string{
+		path, "--no-psqlrc", "--no-password", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1",
+	}
 	return shell.Command{Argv: argv, Env: env, RunAs: s.RunAs, Cwd: "/"}, cmp.Or(problem, err)
 }
 

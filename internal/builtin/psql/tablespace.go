@@ -32,7 +32,8 @@ func optionList(keyword string, options *value.Dict) string {
 }
 
 func (t tablespaceSettings) create(s session, name string) error {
-	return s.do("CREATE TABLESPACE " + identifier(name) + clause("OWNER", identifier, t.Owner) + " LOCATION " + literal(t.Directory) + optionList("WITH", t.Options))
+	return s.do("CREATE TABLESPACE " + identifier(name) + clause("OWNER", identifier, t.Owner) + " LOCATION " +
+		literal(t.Directory) + optionList("WITH", t.Options))
 }
 
 // lacking returns the options that the tablespace does not have.
@@ -53,11 +54,12 @@ func planTablespace(step *state.Step, args struct {
 	s, name, subject := args.on(step), args.Name, "Tablespace "+args.Name
 	current, err := row[tablespace](s, tablespacesQuery+" WHERE spcname = "+asName(name))
 	if current == nil {
-		return state.Will(subject+" is set to be created", "The tablespace "+name+" has been created", value.DictOf(name, "Present"),
-			func() error { return args.create(s, name) }), err
+		return state.Will(subject+" is set to be created", "The tablespace "+name+" has been created",
+			value.DictOf(name, "Present"), func() error { return args.create(s, name) }), err
 	}
 	if filepath.Clean(args.Directory) != current.Location {
-		return state.Plan{}, fmt.Errorf("tablespace %s is in %s, and cannot be moved without dropping it", name, current.Location)
+		return state.Plan{}, fmt.Errorf("tablespace %s is in %s, and cannot be moved without dropping it", name,
+			current.Location)
 	}
 	owner, options, update := changed(args.Owner, current.Owner), current.lacking(args.Options), value.NewDict()
 	if owner != "" {
@@ -69,9 +71,11 @@ func planTablespace(step *state.Step, args struct {
 	if update.Len() == 0 {
 		return state.Plan{Comment: subject + " is already present"}, nil
 	}
-	return state.Will(subject+" is set to be altered", subject+" has been altered", value.DictOf(name, update), func() error {
-		return s.atomically(alterations("TABLESPACE", name, optionList("SET", options), clause("OWNER TO", identifier, owner))...)
-	}), nil
+	return state.Will(subject+" is set to be altered", subject+" has been altered",
+		value.DictOf(name, update), func() error {
+			return s.atomically(alterations("TABLESPACE", name, optionList("SET", options),
+				clause("OWNER TO", identifier, owner))...)
+		}), nil
 }
 
 func planTablespaceAbsent(step *state.Step, args namedArgs) (state.Plan, error) {
@@ -88,8 +92,9 @@ func alterTablespace(call *module.Call, args struct {
 	Reset    string      `arg:"reset_option" help:"An option to put back to its default."`
 }) (any, error) {
 	bracketed := func(name string) string { return "(" + identifier(name) + ")" }
-	return true, args.on(call).atomically(alterations("TABLESPACE", args.Name, optionList("SET", args.Set), clause("RESET", bracketed, args.Reset),
-		clause("OWNER TO", identifier, args.NewOwner), clause("RENAME TO", identifier, args.NewName))...)
+	return true, args.on(call).atomically(alterations("TABLESPACE", args.Name, optionList("SET", args.Set),
+		clause("RESET", bracketed, args.Reset), clause("OWNER TO", identifier, args.NewOwner), clause("RENAME TO",
+			identifier, args.NewName))...)
 }
 
 func tablespaceFunctions() []*module.Function {
@@ -97,14 +102,16 @@ func tablespaceFunctions() []*module.Function {
 	return []*module.Function{
 		listing("tablespace_list", "Describe every tablespace.", tablespacesQuery),
 		existence("tablespace_exists", "Tell whether a tablespace exists.", named, tablespacesQuery),
-		function("tablespace_create", "Create a tablespace.", "{name: fast, location: /srv/fast}", func(call *module.Call, a struct {
-			nameArg
-			tablespaceSettings
-			login
-		}) (any, error) {
-			return true, a.create(a.on(call), a.Name)
-		}),
-		function("tablespace_alter", "Change a tablespace's name, owner or options.", "{name: fast, new_owner: app}", alterTablespace).
+		function("tablespace_create", "Create a tablespace.", "{name: fast, location: /srv/fast}",
+			func(call *module.Call, a struct {
+				nameArg
+				tablespaceSettings
+				login
+			}) (any, error) {
+				return true, a.create(a.on(call), a.Name)
+			}),
+		function("tablespace_alter", "Change a tablespace's name, owner or options.", "{name: fast, new_owner: app}",
+			alterTablespace).
 			Order("name,user,host,port,maintenance_db,password,new_name,new_owner,set_option,reset_option,runas"),
 		function("tablespace_remove", "Drop an empty tablespace.", named, drop("TABLESPACE")),
 	}

@@ -50,7 +50,9 @@ type runnerArgs struct {
 }
 
 func runner(call *module.Call, args runnerArgs) (any, error) {
-	reply, err := ask(call, wire.PeerCall{Kind: wire.KindRunner, Function: args.Function, Timeout: max(args.Timeout, runnerWait)}, args.Arg)
+	reply, err := ask(call, wire.PeerCall{
+		Kind: wire.KindRunner, Function: args.Function, Timeout: max(args.Timeout, runnerWait),
+	}, args.Arg)
 	if err != nil {
 		return nil, err
 	}
@@ -85,13 +87,15 @@ func onPeers(shape func(wire.Result) any) func(*module.Call, peersArgs) (any, er
 			return nil, errors.New("returners are not supported")
 		}
 		reply, err := ask(call, wire.PeerCall{
-			Kind: wire.KindModule, Function: args.Function, Target: value.Box{V: args.Target}, TargetType: args.TargetType, Timeout: args.Timeout,
+			Kind: wire.KindModule, Function: args.Function, Target: value.Box{V: args.Target},
+			TargetType: args.TargetType, Timeout: args.Timeout,
 		}, args.Arg)
 		if err != nil {
 			return nil, err
 		}
 		if len(reply.Missing) > 0 {
-			call.Host.Log.Warn("some agents did not answer in time", "function", args.Function, "jid", reply.JID, "agents", reply.Missing)
+			call.Host.Log.Warn("some agents did not answer in time", "function", args.Function, "jid", reply.JID,
+				"agents", reply.Missing)
 		}
 		results := value.NewDict()
 		for _, id := range slices.Sorted(maps.Keys(reply.Results)) {

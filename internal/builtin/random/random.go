@@ -23,14 +23,34 @@ import (
 // Functions returns the random functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "random.get_str", Summary: "Return random text that is fit for a secret.", Example: "{length: 32, punctuation: false}"}, getString),
-		module.Declare(decl.Doc{Name: "random.hash", Summary: "Return a value's hash, in hex.", Example: "{value: web1, algorithm: md5}"}, hash),
-		module.Declare(decl.Doc{Name: "random.str_encode", Summary: "Return text in base64.", Example: "{value: hello}"}, encode),
-		module.Declare(decl.Doc{Name: "random.shadow_hash", Summary: "Return a password's hash for /etc/shadow.", Example: "{crypt_salt: abcdefgh, password: secret}"}, shadowHash),
-		module.Declare(decl.Doc{Name: "random.rand_int", Summary: "Return a whole number between two others, both included.", Example: "{start: 0, end: 59, seed: web1}"}, integer),
-		module.Declare(decl.Doc{Name: "random.seed", Summary: "Return a number that is always the same for this host.", Example: "{range: 60}"}, seeded),
-		module.Declare(decl.Doc{Name: "random.sample", Summary: "Pick some of a list's items.", Example: "{value: [a, b, c], size: 2}"}, sample),
-		module.Declare(decl.Doc{Name: "random.shuffle", Summary: "Return a list's items in another order.", Example: "{value: [a, b, c], seed: web1}"}, shuffle),
+		module.Declare(decl.Doc{
+			Name: "random.get_str", Summary: "Return random text that is fit for a secret.",
+			Example: "{length: 32, punctuation: false}",
+		}, getString),
+		module.Declare(decl.Doc{
+			Name: "random.hash", Summary: "Return a value's hash, in hex.", Example: "{value: web1, algorithm: md5}",
+		}, hash),
+		module.Declare(decl.Doc{
+			Name: "random.str_encode", Summary: "Return text in base64.", Example: "{value: hello}",
+		}, encode),
+		module.Declare(decl.Doc{
+			Name: "random.shadow_hash", Summary: "Return a password's hash for /etc/shadow.",
+			Example: "{crypt_salt: abcdefgh, password: secret}",
+		}, shadowHash),
+		module.Declare(decl.Doc{
+			Name: "random.rand_int", Summary: "Return a whole number between two others, both included.",
+			Example: "{start: 0, end: 59, seed: web1}",
+		}, integer),
+		module.Declare(decl.Doc{
+			Name: "random.seed", Summary: "Return a number that is always the same for this host.", Example: "{range: 60}",
+		}, seeded),
+		module.Declare(decl.Doc{
+			Name: "random.sample", Summary: "Pick some of a list's items.", Example: "{value: [a, b, c], size: 2}",
+		}, sample),
+		module.Declare(decl.Doc{
+			Name: "random.shuffle", Summary: "Return a list's items in another order.",
+			Example: "{value: [a, b, c], seed: web1}",
+		}, shuffle),
 	}
 }
 
@@ -79,7 +99,8 @@ func getString(_ *module.Call, args struct {
 	}
 	var characters string
 	for class, wanted := range map[string]bool{
-		lowercase: args.Lowercase, uppercase: args.Uppercase, digits: args.Digits, punctuation: args.Punctuation, whitespace: args.Whitespace,
+		lowercase: args.Lowercase, uppercase: args.Uppercase, digits: args.Digits, punctuation: args.Punctuation,
+		whitespace: args.Whitespace,
 	} {
 		if wanted || args.Printable {
 			characters += class
@@ -113,7 +134,9 @@ func shadowHash(_ *module.Call, args struct {
 	scheme, ok := map[string]struct {
 		prefix string
 		new    func() crypt.Crypter
-	}{"sha512": {"$6$", sha512_crypt.New}, "sha256": {"$5$", sha256_crypt.New}, "md5": {"$1$", md5_crypt.New}}[args.Algorithm]
+	}{"sha512": {
+		"$6$", sha512_crypt.New,
+	}, "sha256": {"$5$", sha256_crypt.New}, "md5": {"$1$", md5_crypt.New}}[args.Algorithm]
 	if !ok {
 		return nil, fmt.Errorf("brine has no password hash '%s', only sha512, sha256 and md5", args.Algorithm)
 	}

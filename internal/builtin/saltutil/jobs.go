@@ -16,24 +16,35 @@ const exampleJID = "{jid: '20260102150405123456'}"
 
 func jobFunctions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "saltutil.running", Summary: "List the agent's other jobs that are running, or waiting their turn."},
+		module.Declare(decl.Doc{
+			Name: "saltutil.running", Summary: "List the agent's other jobs that are running, or waiting their turn.",
+		},
 			func(call *module.Call, _ module.NoArgs) (any, error) { return isRunning(call, patternArgs{"*"}) }),
 		module.Declare(decl.Doc{
-			Name: "saltutil.is_running", Summary: "List the running jobs whose function matches a pattern.", Example: "{fun: 'state.*'}",
+			Name: "saltutil.is_running", Summary: "List the running jobs whose function matches a pattern.",
+			Example: "{fun: 'state.*'}",
 		}, isRunning),
 		module.Declare(decl.Doc{
 			Name: "saltutil.find_job", Summary: "Describe a running job, or return an empty mapping.", Example: exampleJID,
 		}, findJob),
 		module.Declare(decl.Doc{
-			Name: "saltutil.signal_job", Summary: "Send a signal to a job's commands. Signals 2, 9 and 15 also end the job.",
+			Name:    "saltutil.signal_job",
+			Summary: "Send a signal to a job's commands. Signals 2, 9 and 15 also end the job.",
 			Example: "{jid: '20260102150405123456', sig: 15}",
 		}, signalJob),
-		module.Declare(decl.Doc{Name: "saltutil.kill_job", Summary: "End a job at once, and kill its commands.", Example: exampleJID},
+		module.Declare(decl.Doc{
+			Name: "saltutil.kill_job", Summary: "End a job at once, and kill its commands.", Example: exampleJID,
+		},
 			signalOne(syscall.SIGKILL)),
-		module.Declare(decl.Doc{Name: "saltutil.term_job", Summary: "End a job, giving its commands SIGTERM first.", Example: exampleJID},
+		module.Declare(decl.Doc{
+			Name: "saltutil.term_job", Summary: "End a job, giving its commands SIGTERM first.", Example: exampleJID,
+		},
 			signalOne(syscall.SIGTERM)),
-		module.Declare(decl.Doc{Name: "saltutil.kill_all_jobs", Summary: "End every other job at once."}, signalAll(syscall.SIGKILL)),
-		module.Declare(decl.Doc{Name: "saltutil.term_all_jobs", Summary: "End every other job, giving its commands SIGTERM first."},
+		module.Declare(decl.Doc{Name: "saltutil.kill_all_jobs", Summary: "End every other job at once."},
+			signalAll(syscall.SIGKILL)),
+		module.Declare(decl.Doc{
+			Name: "saltutil.term_all_jobs", Summary: "End every other job, giving its commands SIGTERM first.",
+		},
 			signalAll(syscall.SIGTERM)),
 	}
 }
@@ -54,8 +65,8 @@ func describe(job control.Running) *value.Dict {
 		keywords.Set("__kwarg__", true)
 		arguments.Append(keywords)
 	}
-	data := value.DictOf("pid", job.PID, "fun", job.Task.Function, "arg", arguments, "tgt", job.Task.Target.V, "jid", job.Task.JID,
-		"ret", "", "tgt_type", job.Task.TargetType, "user", job.Task.User)
+	data := value.DictOf("pid", job.PID, "fun", job.Task.Function, "arg", arguments, "tgt", job.Task.Target.V,
+		"jid", job.Task.JID, "ret", "", "tgt_type", job.Task.TargetType, "user", job.Task.User)
 	if len(job.Groups) > 0 {
 		data.Set("child_pids", value.From(job.Groups))
 	}

@@ -18,14 +18,18 @@ func refreshFunctions() []*module.Function {
 			Summary: "Compile the pillar again, and take up its beacons and schedule. Returns when that is done.",
 		}, refreshPillar).Alias("saltutil.pillar_refresh"),
 		module.Declare(decl.Doc{
-			Name: "saltutil.refresh_grains", Summary: "Gather the grains again, and then the pillar.", Example: "{refresh_pillar: false}",
+			Name: "saltutil.refresh_grains", Summary: "Gather the grains again, and then the pillar.",
+			Example: "{refresh_pillar: false}",
 		}, refreshGrains),
 		module.Declare(decl.Doc{
 			Name:    "saltutil.refresh_modules",
 			Summary: "Load custom code and gather the grains again.",
 		}, refreshModules),
-		module.Declare(decl.Doc{Name: "saltutil.refresh_beacons", Summary: "Read the beacons and the schedule again."}, refreshBeacons),
-		module.Declare(decl.Doc{Name: "saltutil.clear_cache", Summary: "Remove every file that the agent has cached, but for backups."}, clearCache),
+		module.Declare(decl.Doc{Name: "saltutil.refresh_beacons", Summary: "Read the beacons and the schedule again."},
+			refreshBeacons),
+		module.Declare(decl.Doc{
+			Name: "saltutil.clear_cache", Summary: "Remove every file that the agent has cached, but for backups.",
+		}, clearCache),
 	}
 }
 

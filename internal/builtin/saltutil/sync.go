@@ -53,20 +53,27 @@ func Runners() []*module.Function {
 	})
 }
 
-func declareSyncs[A any](allKinds string, sync func(*module.Call, []string, A) (*value.Dict, error)) []*module.Function {
+func declareSyncs[A any](
+	allKinds string, sync func(*module.Call, []string, A) (*value.Dict, error),
+) []*module.Function {
 	kinds := strings.Fields(allKinds)
 	functions := []*module.Function{module.Declare(
-		decl.Doc{Name: "saltutil.sync_all", Summary: "Copy all custom code from the tree, and list the files that changed, by kind.", Example: "{saltenv: base}"},
+		decl.Doc{
+			Name:    "saltutil.sync_all",
+			Summary: "Copy all custom code from the tree, and list the files that changed, by kind.",
+			Example: "{saltenv: base}",
+		},
 		func(call *module.Call, args A) (any, error) { return sync(call, kinds, args) })}
 	for _, kind := range kinds {
 		summary := "Return an empty list: brine does not load _" + kind + "."
 		if slices.Contains(strings.Fields(loadedKinds), kind) {
 			summary = "Copy the files in _" + kind + " from the tree, and list those that changed."
 		}
-		function := module.Declare(decl.Doc{Name: "saltutil.sync_" + kind, Summary: summary}, func(call *module.Call, args A) (any, error) {
-			report, err := sync(call, []string{kind}, args)
-			return report.Get(kind), err
-		})
+		function := module.Declare(decl.Doc{Name: "saltutil.sync_" + kind, Summary: summary},
+			func(call *module.Call, args A) (any, error) {
+				report, err := sync(call, []string{kind}, args)
+				return report.Get(kind), err
+			})
 		switch kind {
 		case "output":
 			function.Alias("saltutil.sync_outputters")
@@ -80,8 +87,10 @@ func declareSyncs[A any](allKinds string, sync func(*module.Call, []string, A) (
 
 func syncAgent(call *module.Call, kinds []string, args syncArgs) (*value.Dict, error) {
 	if call.Host.Server != nil && call.Opts().GetString("file_client") != "local" {
-		if kinds = slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool { return kind == "pillar" }); len(kinds) == 0 {
-			return nil, errors.New("only a masterless agent syncs _pillar; on the server, use the runner saltutil.sync_pillar")
+		if kinds = slices.DeleteFunc(slices.Clone(kinds),
+			func(kind string) bool { return kind == "pillar" }); len(kinds) == 0 {
+			return nil,
+				errors.New("only a masterless agent syncs _pillar; on the server, use the runner saltutil.sync_pillar")
 		}
 	}
 	envs, err := envsToSync(call, args.Envs)
@@ -115,7 +124,8 @@ func takeUp(call *module.Call, kinds []string, synced module.Synced, refresh boo
 	if refresh && call.Host.Custom != nil {
 		call.Host.Custom.Reload()
 	}
-	everything := refresh && slices.ContainsFunc(kinds, func(kind string) bool { return kind == "grains" || kind == "pillar" })
+	everything := refresh &&
+		slices.ContainsFunc(kinds, func(kind string) bool { return kind == "grains" || kind == "pillar" })
 	if everything || slices.Contains(synced.Touched, "grains") {
 		if _, err := refreshGrains(call, grainsArgs{}); err != nil {
 			return err

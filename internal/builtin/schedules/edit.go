@@ -23,7 +23,10 @@ type change struct {
 }
 
 func addition(name string, item *value.Dict) change {
-	return change{name, item, value.DictOf(name, "added"), "Job: " + name + " would be added to schedule.", "Added job: " + name + " to schedule."}
+	return change{
+		name, item, value.DictOf(name, "added"), "Job: " + name + " would be added to schedule.",
+		"Added job: " + name + " to schedule.",
+	}
 }
 
 func modification(name string, old, item *value.Dict) change {
@@ -34,7 +37,10 @@ func modification(name string, old, item *value.Dict) change {
 }
 
 func removal(name string) change {
-	return change{name, nil, value.DictOf(name, "removed"), "Job: " + name + " would be deleted from schedule.", "Deleted Job " + name + " from schedule."}
+	return change{
+		name, nil, value.DictOf(name, "removed"), "Job: " + name + " would be deleted from schedule.",
+		"Deleted Job " + name + " from schedule.",
+	}
 }
 
 func switching(name string, item *value.Dict, on bool) change {
@@ -143,7 +149,10 @@ func switchOne(on bool) func(*module.Call, jobArgs) (any, error) {
 func switchAll(on bool) func(*module.Call, wholeArgs) (any, error) {
 	return func(call *module.Call, args wholeArgs) (any, error) {
 		participle, past := control.SwitchWords(on)
-		whole := change{"enabled", on, value.DictOf("schedule", participle), "Schedule would be " + participle + ".", past + " schedule on minion."}
+		whole := change{
+			"enabled", on, value.DictOf("schedule", participle), "Schedule would be " + participle + ".",
+			past + " schedule on minion.",
+		}
 		return whole.carryOut(call, control.View{}, args.Persist, args.Test), nil
 	}
 }

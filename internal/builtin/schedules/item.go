@@ -64,9 +64,11 @@ func (a itemArgs) build(call *module.Call) (*value.Dict, error) {
 	}
 	for key, given := range value.DictOf(
 		"seconds", a.Seconds, "minutes", a.Minutes, "hours", a.Hours, "days", a.Days, "cron", a.Cron, "when", a.When,
-		"once", a.Once, "once_fmt", a.OnceFormat, "splay", a.Splay, "range", a.Range, "skip_during_range", a.SkipDuringRange,
-		"run_after_skip_range", a.RunAfterSkip, "after", a.After, "until", a.Until, "run_on_start", a.RunOnStart,
-		"return_job", a.ReturnJob, "metadata", a.Metadata, "dry_run", a.DryRun, schedule.SkipExplicit, a.SkipAt, schedule.RunExplicit, a.RunAt,
+		"once", a.Once, "once_fmt", a.OnceFormat, "splay", a.Splay, "range", a.Range,
+		"skip_during_range", a.SkipDuringRange, "run_after_skip_range", a.RunAfterSkip, "after", a.After,
+		"until", a.Until, "run_on_start", a.RunOnStart, "return_job", a.ReturnJob, "metadata", a.Metadata,
+		"dry_run", a.DryRun, schedule.SkipExplicit, a.SkipAt,
+		schedule.RunExplicit, a.RunAt,
 	).All() {
 		if given != nil {
 			item.Set(key, given)

@@ -33,7 +33,9 @@ func asAddition(name string, item *value.Dict) *value.Dict {
 
 // send adds an entry on other agents. It names those that took it, or if any did not, those.
 func (a sendArgs) send(call *module.Call, item *value.Dict) (*value.Dict, error) {
-	returned, err := call.Invoke("publish.publish", []any{a.Target, "schedule.add", value.NewList(asAddition(a.Name, item))}, value.DictOf("timeout", a.Timeout))
+	returned, err := call.Invoke("publish.publish", []any{
+		a.Target, "schedule.add", value.NewList(asAddition(a.Name, item)),
+	}, value.DictOf("timeout", a.Timeout))
 	if err != nil {
 		return nil, err
 	}
@@ -48,12 +50,15 @@ func (a sendArgs) send(call *module.Call, item *value.Dict) (*value.Dict, error)
 		} else if ok {
 			answer = mapping.Get("comment")
 		}
-		refusers, reasons = append(refusers, value.Str(id)), append(reasons, fmt.Sprintf("%s: %s", value.Str(id), value.Str(answer)))
+		refusers, reasons = append(refusers, value.Str(id)), append(reasons,
+			fmt.Sprintf("%s: %s", value.Str(id), value.Str(answer)))
 	}
 	if len(refusers) > 0 {
-		return value.DictOf("comment", "the following minions return False\n"+strings.Join(reasons, "\n"), "result", false, "minions", refusers), nil
+		return value.DictOf("comment", "the following minions return False\n"+strings.Join(reasons, "\n"),
+			"result", false, "minions", refusers), nil
 	}
-	return value.DictOf("comment", "Copied Job "+a.Name+" from schedule to minion(s).", "result", true, "minions", value.NewList(answers.Keys()...)), nil
+	return value.DictOf("comment", "Copied Job "+a.Name+" from schedule to minion(s).", "result", true,
+		"minions", value.NewList(answers.Keys()...)), nil
 }
 
 func copyTo(call *module.Call, args sendArgs) (any, error) {

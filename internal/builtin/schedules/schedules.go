@@ -25,33 +25,67 @@ const (
 // Functions returns the schedule functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "schedule.list", Summary: "Return the agent's scheduled jobs.", Example: "{return_yaml: false}"}, list).
+		module.Declare(decl.Doc{
+			Name: "schedule.list", Summary: "Return the agent's scheduled jobs.", Example: "{return_yaml: false}",
+		}, list).
 			Order("show_all,show_disabled,where,return_yaml,offline"),
 		module.Declare(decl.Doc{
-			Name: "schedule.is_enabled", Summary: "Return one job's definition, or with no name whether the schedule runs.", Example: exampleName,
+			Name:    "schedule.is_enabled",
+			Summary: "Return one job's definition, or with no name whether the schedule runs.", Example: exampleName,
 		}, describe),
-		module.Declare(decl.Doc{Name: "schedule.show_next_fire_time", Summary: "Return when a job next starts.", Example: exampleName}, nextTime),
-		module.Declare(decl.Doc{Name: "schedule.run_job", Summary: "Start a scheduled job now.", Example: exampleName}, runNow),
-		module.Declare(decl.Doc{Name: "schedule.job_status", Summary: "Return a job's definition, with its next start and what became of its latest.", Example: exampleName}, status),
-		module.Declare(decl.Doc{Name: "schedule.skip_job", Summary: "Call off one run of a job.", Example: "{name: nightly, current_time: '2030-01-31T03:00:00'}"}, skip),
+		module.Declare(decl.Doc{
+			Name: "schedule.show_next_fire_time", Summary: "Return when a job next starts.", Example: exampleName,
+		}, nextTime),
+		module.Declare(decl.Doc{
+			Name: "schedule.run_job", Summary: "Start a scheduled job now.", Example: exampleName,
+		}, runNow),
+		module.Declare(decl.Doc{
+			Name:    "schedule.job_status",
+			Summary: "Return a job's definition, with its next start and what became of its latest.", Example: exampleName,
+		}, status),
+		module.Declare(decl.Doc{
+			Name: "schedule.skip_job", Summary: "Call off one run of a job.",
+			Example: "{name: nightly, current_time: '2030-01-31T03:00:00'}",
+		}, skip),
 		module.Declare(decl.Doc{
 			Name: "schedule.postpone_job", Summary: "Move one run of a job to another time.",
 			Example: "{name: nightly, current_time: '2030-01-31T03:00:00', new_time: '2030-01-31T05:00:00'}",
 		}, postpone),
-		module.Declare(decl.Doc{Name: "schedule.copy", Summary: "Add a job to other agents' schedules.", Example: exampleTarget}, copyTo),
-		module.Declare(decl.Doc{Name: "schedule.move", Summary: "Add a job to other agents' schedules, and then delete it here.", Example: exampleTarget}, moveTo),
-		module.Declare(decl.Doc{Name: "schedule.build_schedule_item", Summary: "Return the definition that schedule.add would store.", Example: exampleItem},
+		module.Declare(decl.Doc{
+			Name: "schedule.copy", Summary: "Add a job to other agents' schedules.", Example: exampleTarget,
+		}, copyTo),
+		module.Declare(decl.Doc{
+			Name: "schedule.move", Summary: "Add a job to other agents' schedules, and then delete it here.",
+			Example: exampleTarget,
+		}, moveTo),
+		module.Declare(decl.Doc{
+			Name: "schedule.build_schedule_item", Summary: "Return the definition that schedule.add would store.",
+			Example: exampleItem,
+		},
 			func(call *module.Call, args itemArgs) (any, error) { return args.build(call) }),
 		module.Declare(decl.Doc{Name: "schedule.add", Summary: "Add a job to the schedule.", Example: exampleItem}, add),
-		module.Declare(decl.Doc{Name: "schedule.modify", Summary: "Replace a job's definition. Its function stays unless one is given.", Example: exampleItem}, modify),
-		module.Declare(decl.Doc{Name: "schedule.delete", Summary: "Remove a job from the schedule.", Example: exampleName}, remove),
+		module.Declare(decl.Doc{
+			Name: "schedule.modify", Summary: "Replace a job's definition. Its function stays unless one is given.",
+			Example: exampleItem,
+		}, modify),
+		module.Declare(decl.Doc{
+			Name: "schedule.delete", Summary: "Remove a job from the schedule.", Example: exampleName,
+		}, remove),
 		module.Declare(decl.Doc{Name: "schedule.purge", Summary: "Remove every job but the pillar's."}, purge),
-		module.Declare(decl.Doc{Name: "schedule.enable_job", Summary: "Let one job run again.", Example: exampleName}, switchOne(true)),
-		module.Declare(decl.Doc{Name: "schedule.disable_job", Summary: "Keep one job from running.", Example: exampleName}, switchOne(false)),
+		module.Declare(decl.Doc{Name: "schedule.enable_job", Summary: "Let one job run again.", Example: exampleName},
+			switchOne(true)),
+		module.Declare(decl.Doc{
+			Name: "schedule.disable_job", Summary: "Keep one job from running.", Example: exampleName,
+		}, switchOne(false)),
 		module.Declare(decl.Doc{Name: "schedule.enable", Summary: "Let the schedule run again."}, switchAll(true)),
-		module.Declare(decl.Doc{Name: "schedule.disable", Summary: "Keep all scheduled jobs from running."}, switchAll(false)),
-		module.Declare(decl.Doc{Name: "schedule.save", Summary: "Keep the changes that were made with persist=False."}, save),
-		module.Declare(decl.Doc{Name: "schedule.reload", Summary: "Compile the pillar again, and take up its schedule."}, reload),
+		module.Declare(decl.Doc{Name: "schedule.disable", Summary: "Keep all scheduled jobs from running."},
+			switchAll(false)),
+		module.Declare(decl.Doc{
+			Name: "schedule.save", Summary: "Keep the changes that were made with persist=False.",
+		}, save),
+		module.Declare(decl.Doc{
+			Name: "schedule.reload", Summary: "Compile the pillar again, and take up its schedule.",
+		}, reload),
 	}
 }
 
@@ -142,5 +176,6 @@ func runNow(call *module.Call, args runArgs) (any, error) {
 }
 
 func reload(call *module.Call, _ module.NoArgs) (any, error) {
-	return value.DictOf("comment", []string{"Reloaded schedule from pillar on minion."}, "result", true), call.Host.Pillar.Refresh(call.Context)
+	return value.DictOf("comment", []string{"Reloaded schedule from pillar on minion."},
+		"result", true), call.Host.Pillar.Refresh(call.Context)
 }

@@ -29,7 +29,8 @@ func newBench(t *testing.T) *statetest.Bench {
 func TestStatesConverge(t *testing.T) {
 	b := newBench(t)
 	b.Converges("schedule.present", "name", "job", "function", "test.echo", "job_args", []string{"hi"}, "hours", 1)
-	assert.Equal(t, "{'job': {'function': 'test.echo', 'maxrunning': 1, 'name': 'job', 'enabled': True, 'jid_include': True, 'args': ['hi'], 'hours': 1}}", b.Observe())
+	assert.Equal(
+		t, "{'job': {'function': 'test.echo', 'maxrunning': 1, 'name': 'job', 'enabled': True, 'jid_include': True, 'args': ['hi'], 'hours': 1}}", b.Observe())
 	b.Converges("schedule.present", "name", "job", "function", "test.echo", "cron", "0 3 * * *")
 	b.Converges("schedule.disabled", "name", "job")
 	b.Converges("schedule.enabled", "name", "job")
@@ -39,7 +40,9 @@ func TestStatesConverge(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	b := newBench(t)
-	b.Host.Pillar = statetest.Pillar{Dict: value.DictOf("schedule", value.DictOf("theirs", value.DictOf("function", "f", "days", 1)))}
+	b.Host.Pillar = statetest.Pillar{
+		Dict: value.DictOf("schedule", value.DictOf("theirs", value.DictOf("function", "f", "days", 1))),
+	}
 	before := b.Observe()
 	for want, answer := range map[string]*value.Dict{
 		"already exists":          invoke(b, "schedule.add", "name", "theirs", "function", "f"),
@@ -51,8 +54,9 @@ func TestRefusals(t *testing.T) {
 		"and must be changed":     invoke(b, "schedule.move", "name", "theirs", "target", "other"),
 		"theirs is in the pillar": invoke(b, "schedule.skip_job", "name", "theirs", "current_time", "2099-01-01T00:00:00"),
 		"could not be parsed":     invoke(b, "schedule.skip_job", "name", "theirs", "current_time", "soon"),
-		"has passed":              invoke(b, "schedule.postpone_job", "name", "theirs", "current_time", "2099-01-01T00:00:00", "new_time", "2001-01-01T00:00:00"),
-		"agent is not running":    invoke(b, "schedule.run_job", "name", "theirs"),
+		"has passed": invoke(b, "schedule.postpone_job", "name", "theirs", "current_time",
+			"2099-01-01T00:00:00", "new_time", "2001-01-01T00:00:00"),
+		"agent is not running": invoke(b, "schedule.run_job", "name", "theirs"),
 	} {
 		assert.Equal(t, false, answer.Get("result"), want)
 		assert.Contains(t, answer.Get("comment"), want)

@@ -32,7 +32,9 @@ func skip(call *module.Call, args struct {
 	oneRunArgs
 	markArgs
 }) (any, error) {
-	c := change{would: "Job: " + args.Name + " would be skipped in schedule.", did: "Added Skip Job " + args.Name + " in schedule."}
+	c := change{
+		would: "Job: " + args.Name + " would be skipped in schedule.", did: "Added Skip Job " + args.Name + " in schedule.",
+	}
 	return args.mark(call, c, args.oneRunArgs, "")
 }
 
@@ -44,7 +46,10 @@ func postpone(call *module.Call, args struct {
 	if args.New == "" {
 		return verdict(false, "Job new_time is required."), nil
 	}
-	c := change{would: "Job: " + args.Name + " would be postponed in schedule.", did: "Postponed Job " + args.Name + " in schedule."}
+	c := change{
+		would: "Job: " + args.Name + " would be postponed in schedule.",
+		did:   "Postponed Job " + args.Name + " in schedule.",
+	}
 	return args.mark(call, c, args.oneRunArgs, args.New)
 }
 
@@ -70,7 +75,8 @@ func (a markArgs) mark(call *module.Call, c change, run oneRunArgs, instead stri
 		return nil, err
 	}
 	c.name, c.entry, c.changes = run.Name, marked, value.NewDict()
-	answer := c.carryOut(call, view, !slices.Contains(view.Unsaved, run.Name), a.Test || value.Truth(call.Opts().Get("test")))
+	answer := c.carryOut(call, view, !slices.Contains(view.Unsaved, run.Name),
+		a.Test || value.Truth(call.Opts().Get("test")))
 	if !found {
 		answer.Set("warnings", value.NewList(fmt.Sprintf("No run of %s is planned for %s.", run.Name, run.Current)))
 	}
@@ -125,7 +131,8 @@ func status(call *module.Call, args struct {
 	note("_next_fire_time", reply.Time)
 	note("_last_run", reply.Past.Ran)
 	note("_skipped_time", reply.Past.Skipped)
-	if item.Set("_skipped", reply.Past.Reason != ""); reply.Past.Reason != "" {
+	item.Set("_skipped", reply.Past.Reason != "")
+	if reply.Past.Reason != "" {
 		item.Set("_skip_reason", reply.Past.Reason)
 	}
 	return item, err

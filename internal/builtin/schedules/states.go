@@ -10,10 +10,18 @@ import (
 // States returns the schedule states.
 func States() []*state.Function {
 	return []*state.Function{
-		state.Declare(decl.Doc{Name: "schedule.present", Summary: "Keep a job in the agent's schedule.", Example: exampleItem}, present),
-		state.Declare(decl.Doc{Name: "schedule.absent", Summary: "Keep a job out of the schedule.", Example: exampleName}, absent),
-		state.Declare(decl.Doc{Name: "schedule.enabled", Summary: "Keep a scheduled job enabled.", Example: exampleName}, keepSwitched(true)),
-		state.Declare(decl.Doc{Name: "schedule.disabled", Summary: "Keep a scheduled job disabled.", Example: exampleName}, keepSwitched(false)),
+		state.Declare(decl.Doc{
+			Name: "schedule.present", Summary: "Keep a job in the agent's schedule.", Example: exampleItem,
+		}, present),
+		state.Declare(decl.Doc{
+			Name: "schedule.absent", Summary: "Keep a job out of the schedule.", Example: exampleName,
+		}, absent),
+		state.Declare(decl.Doc{
+			Name: "schedule.enabled", Summary: "Keep a scheduled job enabled.", Example: exampleName,
+		}, keepSwitched(true)),
+		state.Declare(decl.Doc{
+			Name: "schedule.disabled", Summary: "Keep a scheduled job disabled.", Example: exampleName,
+		}, keepSwitched(false)),
 	}
 }
 

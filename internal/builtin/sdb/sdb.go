@@ -14,9 +14,16 @@ func Functions() []*module.Function {
 	const example = "{uri: 'sdb://osenv/DEPLOY_KEY'}"
 	return []*module.Function{
 		module.Declare(decl.Doc{Name: "sdb.get", Summary: "Return the value at an sdb address.", Example: example}, get),
-		module.Declare(decl.Doc{Name: "sdb.set", Summary: "Store a value at an sdb address.", Example: "{uri: 'sdb://osenv/TIER', value: prod}"}, set),
-		module.Declare(decl.Doc{Name: "sdb.delete", Summary: "Remove the value at an sdb address.", Example: example}, remove),
-		module.Declare(decl.Doc{Name: "sdb.get_or_set_hash", Summary: "Return the value at an sdb address, storing a random one first if there is none.", Example: example}, getOrSet),
+		module.Declare(decl.Doc{
+			Name: "sdb.set", Summary: "Store a value at an sdb address.", Example: "{uri: 'sdb://osenv/TIER', value: prod}",
+		}, set),
+		module.Declare(decl.Doc{
+			Name: "sdb.delete", Summary: "Remove the value at an sdb address.", Example: example,
+		}, remove),
+		module.Declare(decl.Doc{
+			Name:    "sdb.get_or_set_hash",
+			Summary: "Return the value at an sdb address, storing a random one first if there is none.", Example: example,
+		}, getOrSet),
 	}
 }
 

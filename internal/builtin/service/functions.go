@@ -24,41 +24,57 @@ func Functions() []*module.Function {
 			Order("name,no_block,unmask,unmask_runtime"),
 		module.Declare(doc("reload", "Have a service read its configuration again."), controlling("reload")).
 			Order("name,no_block,unmask,unmask_runtime"),
-		module.Declare(doc("force_reload", "Reload a service, or restart one that cannot reload."), controlling("force-reload")).
+		module.Declare(doc("force_reload", "Reload a service, or restart one that cannot reload."),
+			controlling("force-reload")).
 			Order("name,no_block,unmask,unmask_runtime"),
 		module.Declare(doc("enable", "Have a service start at boot."), enabling(true)).
 			Order("name,no_block,unmask,unmask_runtime,root"),
 		module.Declare(doc("disable", "Keep a service from starting at boot."), enabling(false)).
 			Order("name,no_block,root"),
 		module.Declare(doc("status", "Tell whether a service is running. For a glob, return a mapping."), runningNow),
-		module.Declare(doc("available", "Tell whether a service exists."), asking(func(s status) bool { return s.available })),
-		module.Declare(doc("missing", "Tell whether a service does not exist."), asking(func(s status) bool { return !s.available })),
-		module.Declare(doc("enabled", "Tell whether a service starts at boot."), asking(func(s status) bool { return s.enabled })).
+		module.Declare(doc("available", "Tell whether a service exists."),
+			asking(func(s status) bool { return s.available })),
+		module.Declare(doc("missing", "Tell whether a service does not exist."),
+			asking(func(s status) bool { return !s.available })),
+		module.Declare(doc("enabled", "Tell whether a service starts at boot."),
+			asking(func(s status) bool { return s.enabled })).
 			Order("name,root"),
-		module.Declare(doc("disabled", "Tell whether a service does not start at boot."), asking(func(s status) bool { return !s.enabled })).
+		module.Declare(doc("disabled", "Tell whether a service does not start at boot."),
+			asking(func(s status) bool { return !s.enabled })).
 			Order("name,root"),
 		module.Declare(doc("mask", "Keep systemd from starting a service at all."), settingMask(true)).
 			Order("name,runtime,root"),
 		module.Declare(doc("unmask", "Lift a service's mask."), settingMask(false)).Order("name,runtime,root"),
-		module.Declare(doc("masked", "Tell whether a service is masked."), func(_ *module.Call, args maskArgs) (any, error) {
-			return args.placed().isMasked(args.Runtime), args.check()
-		}).Order("name,runtime,root"),
+		module.Declare(doc("masked", "Tell whether a service is masked."),
+			func(_ *module.Call, args maskArgs) (any, error) {
+				return args.placed().isMasked(args.Runtime), args.check()
+			}).Order("name,runtime,root"),
 		module.Declare(doc("show", "Return systemd's properties of a unit."), show).Order("name,root"),
-		module.Declare(decl.Doc{Name: "service.execs", Summary: "Return the program that systemd starts for each service."}, programs).
+		module.Declare(decl.Doc{
+			Name: "service.execs", Summary: "Return the program that systemd starts for each service.",
+		}, programs).
 			Order("root"),
 		module.Declare(decl.Doc{Name: "service.get_all", Summary: "List the services."}, listing(nil)),
-		module.Declare(decl.Doc{Name: "service.get_running", Summary: "List the services that are running."}, listing(func(s status) bool { return s.running })),
-		module.Declare(decl.Doc{Name: "service.get_enabled", Summary: "List the services that are set to start at boot."}, listing(func(s status) bool { return s.enabled && !s.fixed })),
-		module.Declare(decl.Doc{Name: "service.get_disabled", Summary: "List the services that are not."}, listing(func(s status) bool { return !s.enabled })),
-		module.Declare(decl.Doc{Name: "service.get_static", Summary: "List the units that have no setting for boot."}, listing(func(s status) bool { return s.static })),
-		module.Declare(decl.Doc{Name: "service.offline", Summary: "Tell whether systemd is installed but not running."}, func(*module.Call, module.NoArgs) (any, error) {
+		module.Declare(decl.Doc{Name: "service.get_running", Summary: "List the services that are running."},
+			listing(func(s status) bool { return s.running })),
+		module.Declare(decl.Doc{
+			Name: "service.get_enabled", Summary: "List the services that are set to start at boot.",
+		}, listing(func(s status) bool { return s.enabled && !s.fixed })),
+		module.Declare(decl.Doc{Name: "service.get_disabled", Summary: "List the services that are not."},
+			listing(func(s status) bool { return !s.enabled })),
+		module.Declare(decl.Doc{Name: "service.get_static", Summary: "List the units that have no setting for boot."},
+			listing(func(s status) bool { return s.static })),
+		module.Declare(decl.Doc{
+			Name: "service.offline", Summary: "Tell whether systemd is installed but not running.",
+		}, func(*module.Call, module.NoArgs) (any, error) {
 			_, scripted := managerHere().(initScripts)
 			return scripted && shell.Which("systemctl") != "", nil
 		}),
-		module.Declare(decl.Doc{Name: "service.systemctl_reload", Summary: "Have systemd read its unit files again."}, func(call *module.Call, _ module.NoArgs) (any, error) {
-			_, err := systemctl(call.Context, "daemon-reload")
-			return true, err
-		}),
+		module.Declare(decl.Doc{Name: "service.systemctl_reload", Summary: "Have systemd read its unit files again."},
+			func(call *module.Call, _ module.NoArgs) (any, error) {
+				_, err := systemctl(call.Context, "daemon-reload")
+				return true, err
+			}),
 	}
 }
 

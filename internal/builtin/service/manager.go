@@ -56,7 +56,8 @@ func (r rooted) placed() named { return named{r.Name, r.Root} }
 // manager falls back on the unit files for a service with no script, as where an image is being built.
 func (n named) manager() manager {
 	here := managerHere()
-	if _, scripted := here.(initScripts); n.root != "" || scripted && !hasScript(n.Name) && shell.Which("systemctl") != "" {
+	_, scripted := here.(initScripts)
+	if n.root != "" || scripted && !hasScript(n.Name) && shell.Which("systemctl") != "" {
 		return unitFiles{cmp.Or(n.root, "/")}
 	}
 	return here

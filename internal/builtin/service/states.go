@@ -16,13 +16,23 @@ import (
 func States() []*state.Function {
 	return []*state.Function{
 		state.DeclareWatching(decl.Doc{
-			Name: "service.running", Summary: "Start a service. A watched change restarts or reloads it.", Example: "{name: nginx, enable: true, reload: true}",
+			Name: "service.running", Summary: "Start a service. A watched change restarts or reloads it.",
+			Example: "{name: nginx, enable: true, reload: true}",
 		}, started.plan, restartOnWatch).WithBeacon(statusBeacon),
-		state.DeclareWatching(decl.Doc{Name: "service.dead", Summary: "Stop a service.", Example: "{name: nginx, enable: false}"}, stopped.plan, stopped.plan).WithBeacon(statusBeacon),
-		state.Declare(decl.Doc{Name: "service.enabled", Summary: "Have a service start at boot.", Example: "{name: nginx}"}, atBoot(true)),
-		state.Declare(decl.Doc{Name: "service.disabled", Summary: "Keep a service from starting at boot.", Example: "{name: nginx}"}, atBoot(false)),
-		state.Declare(decl.Doc{Name: "service.masked", Summary: "Keep systemd from starting a service at all.", Example: "{name: nginx}"}, masking(true)),
-		state.Declare(decl.Doc{Name: "service.unmasked", Summary: "Lift a service's mask.", Example: "{name: nginx}"}, masking(false)),
+		state.DeclareWatching(decl.Doc{
+			Name: "service.dead", Summary: "Stop a service.", Example: "{name: nginx, enable: false}",
+		}, stopped.plan, stopped.plan).WithBeacon(statusBeacon),
+		state.Declare(decl.Doc{
+			Name: "service.enabled", Summary: "Have a service start at boot.", Example: "{name: nginx}",
+		}, atBoot(true)),
+		state.Declare(decl.Doc{
+			Name: "service.disabled", Summary: "Keep a service from starting at boot.", Example: "{name: nginx}",
+		}, atBoot(false)),
+		state.Declare(decl.Doc{
+			Name: "service.masked", Summary: "Keep systemd from starting a service at all.", Example: "{name: nginx}",
+		}, masking(true)),
+		state.Declare(decl.Doc{Name: "service.unmasked", Summary: "Lift a service's mask.", Example: "{name: nginx}"},
+			masking(false)),
 	}
 }
 
@@ -51,8 +61,9 @@ var (
 // missing plans for a service that an earlier state may yet install.
 func missing(service named, would string) state.Plan {
 	return state.Plan{
-		Comment: fmt.Sprintf("Service %s not present; if created in this state run, it would have been %s", service.Name, would),
-		Apply:   func() (state.Outcome, error) { return state.Outcome{}, service.unavailable() },
+		Comment: fmt.Sprintf("Service %s not present; if created in this state run, it would have been %s",
+			service.Name, would),
+		Apply: func() (state.Outcome, error) { return state.Outcome{}, service.unavailable() },
 	}
 }
 
@@ -61,7 +72,8 @@ func (g goal) plan(step *state.Step, args stateArgs) (state.Plan, error) {
 	switch {
 	case args.Misspelt != nil:
 		//nolint:staticcheck // Salt's words.
-		return state.Plan{}, fmt.Errorf(`Service %s uses non-existent option "enabled".  Perhaps "enable" option was intended?`, args.Name)
+		return state.Plan{}, fmt.Errorf(
+			`Service %s uses non-existent option "enabled".  Perhaps "enable" option was intended?`, args.Name)
 	case err != nil:
 		return state.Plan{}, err
 	case !now.available && g.running:
@@ -79,37 +91,45 @@ func (g goal) plan(step *state.Step, args stateArgs) (state.Plan, error) {
 		}
 		return boot, nil
 	}
-	return state.Plan{Comment: fmt.Sprintf("Service %s is %s", args.Name, g.predicted), Apply: func() (state.Outcome, error) {
-		outcome, err := g.reach(step, args, g.verb, now)
-		if err != nil || boot.Apply == nil {
+	return state.Plan{Comment: fmt.Sprintf("Service %s is %s", args.Name, g.predicted),
+		Apply: func() (state.Outcome, error) {
+			outcome, err := g.reach(step, args, g.verb, now)
+			if err != nil || boot.Apply == nil {
+				return outcome, err
+			}
+			outcome.Comment = fmt.Sprintf("Service %s has been %sd, and is %s", args.Name,
+				enableVerb(*args.Enable), g.already)
+			if _, err = boot.Apply(); err == nil {
+				outcome.Changes.Set(args.Name, true)
+			}
 			return outcome, err
-		}
-		outcome.Comment = fmt.Sprintf("Service %s has been %sd, and is %s", args.Name, enableVerb(*args.Enable), g.already)
-		if _, err = boot.Apply(); err == nil {
-			outcome.Changes.Set(args.Name, true)
-		}
-		return outcome, err
-	}}, nil
+		}}, nil
 }
 
 // planUnmask lifts the mask of a service that runs in spite of it, and then carries out another plan.
 func (a stateArgs) planUnmask(step *state.Step, next state.Plan) state.Plan {
 	changes := value.DictOf("masked", value.DictOf("old", true, "new", false))
-	return state.Plan{Comment: fmt.Sprintf("Service %s would be unmasked", a.Name), Changes: changes, Apply: func() (outcome state.Outcome, err error) {
-		if err := a.unmask(step.Context, a.named); err != nil {
-			return outcome, err
-		}
-		if next.Apply != nil {
-			outcome, err = next.Apply()
-			changes.Update(outcome.Changes)
-		}
-		return state.Outcome{Comment: strings.TrimSpace(fmt.Sprintf("Service %s was unmasked\n%s", a.Name, outcome.Comment)), Changes: changes}, err
-	}}
+	return state.Plan{Comment: fmt.Sprintf("Service %s would be unmasked", a.Name), Changes: changes,
+		Apply: func() (outcome state.Outcome, err error) {
+			if err := a.unmask(step.Context, a.named); err != nil {
+				return outcome, err
+			}
+			if next.Apply != nil {
+				outcome, err = next.Apply()
+				changes.Update(outcome.Changes)
+			}
+			return state.Outcome{
+				Comment: strings.TrimSpace(fmt.Sprintf("Service %s was unmasked\n%s", a.Name, outcome.Comment)),
+				Changes: changes,
+			}, err
+		}}
 }
 
 // reach applies a verb, and checks that the service is then as it should be.
 func (g goal) reach(step *state.Step, args stateArgs, verb string, now status) (state.Outcome, error) {
-	outcome := state.Outcome{Comment: strings.ReplaceAll(g.done, "NAME", args.Name), Changes: value.DictOf(args.Name, g.running)}
+	outcome := state.Outcome{
+		Comment: strings.ReplaceAll(g.done, "NAME", args.Name), Changes: value.DictOf(args.Name, g.running),
+	}
 	deferred, err := args.control(step.Call, verb, args.named, now)
 	if err != nil {
 		return state.Outcome{}, err
@@ -120,7 +140,8 @@ func (g goal) reach(step *state.Step, args stateArgs, verb string, now status) (
 	if err := retry.Pause(step.Context, args.InitDelay); err != nil {
 		return outcome, err
 	}
-	if now, err = args.inspect(step.Context); err == nil && now.running != g.running && (!args.NoBlock || args.InitDelay > 0) {
+	if now, err = args.inspect(step.Context); err == nil && now.running != g.running &&
+		(!args.NoBlock || args.InitDelay > 0) {
 		return state.Outcome{}, fmt.Errorf("Service %s %s%s", args.Name, g.failed, lastWords(step.Context, args.Name)) //nolint:staticcheck // Salt's words.
 	}
 	return outcome, err
@@ -150,7 +171,9 @@ func (a stateArgs) planBoot(step *state.Step, now status) state.Plan {
 	}
 	word := enableVerb(*a.Enable) + "d"
 	if now.fixed && !*a.Enable {
-		step.Warn(fmt.Sprintf("Service %s has no setting for boot, and cannot be disabled. Mask it to keep it from starting.", a.Name))
+		step.Warn(
+			fmt.Sprintf(
+				"Service %s has no setting for boot, and cannot be disabled. Mask it to keep it from starting.", a.Name))
 		return state.Plan{Comment: fmt.Sprintf("Service %s is neither enabled nor disabled", a.Name)}
 	} else if now.enabled == *a.Enable {
 		return state.Plan{Comment: fmt.Sprintf("Service %s is already %s, and is in the desired state", a.Name, word)}
@@ -193,7 +216,9 @@ func atBoot(enabled bool) func(*state.Step, bootArgs) (state.Plan, error) {
 		} else if !now.available {
 			return state.Plan{Comment: args.unavailable().Error()}, err
 		}
-		return stateArgs{identified: identified{named: args.named}, Enable: &enabled, controlArgs: args.controlArgs}.planBoot(step, now), err
+		return stateArgs{
+			identified: identified{named: args.named}, Enable: &enabled, controlArgs: args.controlArgs,
+		}.planBoot(step, now), err
 	}
 }
 
@@ -212,8 +237,9 @@ func masking(masked bool) func(*state.Step, maskArgs) (state.Plan, error) {
 			return state.Plan{Comment: fmt.Sprintf("Service %s is already %s", args.Name, word)}, err
 		}
 		changes := value.DictOf(kind, value.DictOf("old", !masked, "new", masked))
-		return state.Will(fmt.Sprintf("Service %s would be %s", args.Name, word), fmt.Sprintf("Service %s was %s", args.Name, word), changes, func() error {
-			return args.placed().setMasked(step.Context, args.Runtime, masked)
-		}), nil
+		return state.Will(fmt.Sprintf("Service %s would be %s", args.Name, word),
+			fmt.Sprintf("Service %s was %s", args.Name, word), changes, func() error {
+				return args.placed().setMasked(step.Context, args.Runtime, masked)
+			}), nil
 	}
 }

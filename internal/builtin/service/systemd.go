@@ -19,7 +19,9 @@ func systemctl(ctx context.Context, arguments ...string) (string, error) {
 }
 
 func unitOf(name string) string {
-	kinds := []string{".service", ".socket", ".device", ".mount", ".automount", ".swap", ".target", ".path", ".timer", ".slice", ".scope"}
+	kinds := []string{
+		".service", ".socket", ".device", ".mount", ".automount", ".swap", ".target", ".path", ".timer", ".slice", ".scope",
+	}
 	if slices.Contains(kinds, filepath.Ext(name)) {
 		return name
 	}
@@ -85,7 +87,9 @@ func (systemd) inspect(ctx context.Context, name string) (status, error) {
 
 // enablement is what a unit's files tell of its status.
 func enablement(ctx context.Context, unit string, options ...string) (status, error) {
-	answer, err := shell.Run(ctx, shell.Command{Argv: slices.Concat([]string{"systemctl"}, options, []string{"is-enabled", "--", unit})})
+	answer, err := shell.Run(ctx, shell.Command{
+		Argv: slices.Concat([]string{"systemctl"}, options, []string{"is-enabled", "--", unit}),
+	})
 	word := strings.TrimSpace(answer.Stdout)
 	return status{
 		available: word != "" && word != "not-found", enabled: answer.Code == 0, static: word == "static",

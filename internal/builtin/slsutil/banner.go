@@ -73,7 +73,8 @@ func wrap(text string, width int) (lines []string) {
 		} else if len(line) > 0 {
 			line = append(line, ' ')
 		}
-		for line = append(line, []rune(word)...); len(line) > width; line = []rune(strings.TrimSpace(string(line[width:]))) {
+		for line = append(
+			line, []rune(word)...); len(line) > width; line = []rune(strings.TrimSpace(string(line[width:]))) {
 			lines = append(lines, strings.TrimSpace(string(line[:width])))
 		}
 	}

@@ -12,18 +12,53 @@ import (
 // Functions returns the slsutil functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "slsutil.update", Summary: "Merge a mapping into another, in place.", Example: "{dest: {a: 1}, upd: {b: 2}}"}, update),
-		module.Declare(decl.Doc{Name: "slsutil.merge", Summary: "Return two mappings merged.", Example: "{obj_a: {a: 1}, obj_b: {b: 2}}"}, mergeTwo),
-		module.Declare(decl.Doc{Name: "slsutil.merge_all", Summary: "Return a list of mappings merged, in order.", Example: "{lst: [{a: 1}, {b: 2}]}"}, mergeAll),
-		module.Declare(decl.Doc{Name: "slsutil.serialize", Summary: "Write a value as text.", Example: "{serializer: json, obj: {a: 1}, indent: 2}"}, dump),
-		module.Declare(decl.Doc{Name: "slsutil.deserialize", Summary: "Read a value from text.", Example: "{serializer: yaml, stream_or_string: 'a: 1'}"}, load),
-		module.Declare(decl.Doc{Name: "slsutil.renderer", Summary: "Render a file or text, as an SLS file is.", Example: "{path: 'salt://app/values.yaml'}"}, renderer),
-		module.Declare(decl.Doc{Name: "slsutil.boolstr", Summary: "Return one of two words for a truth value.", Example: "{value: true, 'true': enabled}"}, boolString),
-		module.Declare(decl.Doc{Name: "slsutil.banner", Summary: "Return a boxed comment for the top of a managed file.", Example: "{width: 60}"}, banner),
-		module.Declare(decl.Doc{Name: "slsutil.file_exists", Summary: "Tell whether the state tree has a file.", Example: "{path: app/init.sls}"}, asking(hasFile)),
-		module.Declare(decl.Doc{Name: "slsutil.dir_exists", Summary: "Tell whether the state tree has a folder.", Example: "{path: app}"}, asking(hasDir)),
-		module.Declare(decl.Doc{Name: "slsutil.path_exists", Summary: "Tell whether the state tree has a file or a folder.", Example: "{path: app}"}, asking(hasPath)),
-		module.Declare(decl.Doc{Name: "slsutil.findup", Summary: "Find a file in a folder of the state tree, or in the nearest one above it.", Example: "{startpath: app/config, filenames: map.jinja}"}, findUp),
+		module.Declare(decl.Doc{
+			Name: "slsutil.update", Summary: "Merge a mapping into another, in place.",
+			Example: "{dest: {a: 1}, upd: {b: 2}}",
+		}, update),
+		module.Declare(decl.Doc{
+			Name: "slsutil.merge", Summary: "Return two mappings merged.", Example: "{obj_a: {a: 1}, obj_b: {b: 2}}",
+		}, mergeTwo),
+		module.Declare(decl.Doc{
+			Name: "slsutil.merge_all", Summary: "Return a list of mappings merged, in order.",
+			Example: "{lst: [{a: 1}, {b: 2}]}",
+		}, mergeAll),
+		module.Declare(decl.Doc{
+			Name: "slsutil.serialize", Summary: "Write a value as text.",
+			Example: "{serializer: json, obj: {a: 1}, indent: 2}",
+		}, dump),
+		module.Declare(decl.Doc{
+			Name: "slsutil.deserialize", Summary: "Read a value from text.",
+			Example: "{serializer: yaml, stream_or_string: 'a: 1'}",
+		}, load),
+		module.Declare(decl.Doc{
+			Name: "slsutil.renderer", Summary: "Render a file or text, as an SLS file is.",
+			Example: "{path: 'salt://app/values.yaml'}",
+		}, renderer),
+		module.Declare(decl.Doc{
+			Name: "slsutil.boolstr", Summary: "Return one of two words for a truth value.",
+			Example: "{value: true, 'true': enabled}",
+		}, boolString),
+		module.Declare(decl.Doc{
+			Name: "slsutil.banner", Summary: "Return a boxed comment for the top of a managed file.",
+			Example: "{width: 60}",
+		}, banner),
+		module.Declare(decl.Doc{
+			Name: "slsutil.file_exists", Summary: "Tell whether the state tree has a file.",
+			Example: "{path: app/init.sls}",
+		}, asking(hasFile)),
+		module.Declare(decl.Doc{
+			Name: "slsutil.dir_exists", Summary: "Tell whether the state tree has a folder.", Example: "{path: app}",
+		}, asking(hasDir)),
+		module.Declare(decl.Doc{
+			Name: "slsutil.path_exists", Summary: "Tell whether the state tree has a file or a folder.",
+			Example: "{path: app}",
+		}, asking(hasPath)),
+		module.Declare(decl.Doc{
+			Name:    "slsutil.findup",
+			Summary: "Find a file in a folder of the state tree, or in the nearest one above it.",
+			Example: "{startpath: app/config, filenames: map.jinja}",
+		}, findUp),
 	}
 }
 

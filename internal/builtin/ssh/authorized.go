@@ -96,7 +96,8 @@ func (f *keyFile) authorize(k key) (string, error) {
 		f.lines = append(f.lines, k.String())
 		return "New", nil
 	}
-	if current, _ := parseKey(f.lines[index]); current.String() == k.String() && !slices.ContainsFunc(f.lines[index+1:], holding(k.base64)) {
+	current, _ := parseKey(f.lines[index])
+	if current.String() == k.String() && !slices.ContainsFunc(f.lines[index+1:], holding(k.base64)) {
 		return "", nil
 	}
 	f.revoke(k.base64)
@@ -126,7 +127,8 @@ func (a authArgs) open(step *state.Step) (f *keyFile, keys []key, label string, 
 	if keys, err = a.keys(step); err != nil {
 		return nil, nil, "", err
 	}
-	if label = a.Name; a.Source == "" {
+	label = a.Name
+	if a.Source == "" {
 		label = keys[0].base64
 	}
 	f, err = openKeyFile(step.Context, a.User, a.Config)
@@ -165,7 +167,8 @@ func authAbsent(step *state.Step, args authArgs) (state.Plan, error) {
 			changes.Set(label, "Removed")
 		}
 	}
-	return f.plan(changes, "Key is already absent", fmt.Sprintf("Key %s for user %s is set for removal", label, args.User), "Key removed"), nil
+	return f.plan(changes, "Key is already absent",
+		fmt.Sprintf("Key %s for user %s is set for removal", label, args.User), "Key removed"), nil
 }
 
 func authManage(step *state.Step, args struct {
@@ -197,5 +200,6 @@ func authManage(step *state.Step, args struct {
 		}
 	}
 	subject := "The authorized keys of user " + args.User
-	return f.plan(changes, subject+" are as listed", subject+" are set to change: "+value.Repr(changes), subject+" were updated"), nil
+	return f.plan(changes, subject+" are as listed", subject+" are set to change: "+value.Repr(changes),
+		subject+" were updated"), nil
 }

@@ -55,7 +55,8 @@ func (a authorizedFile) describe(call *module.Call, user string) (*value.Dict, e
 			if err != nil {
 				return nil, err
 			}
-			keys.Set(k.base64, value.DictOf("enc", k.kind, "comment", k.comment, "options", k.options, "fingerprint", fingerprint))
+			keys.Set(k.base64, value.DictOf("enc", k.kind, "comment", k.comment, "options", k.options,
+				"fingerprint", fingerprint))
 		}
 	}
 	return keys, nil

@@ -35,7 +35,8 @@ func openKeyFile(ctx context.Context, user, path string) (*keyFile, error) {
 			return &keyFile{unusable: err}, nil
 		}
 		f.owner = &account
-		f.path = strings.NewReplacer("%%", "%", "%h", account.Home, "%u", user, "%U", strconv.Itoa(account.UID)).Replace(path)
+		f.path = strings.NewReplacer("%%", "%", "%h", account.Home, "%u", user,
+			"%U", strconv.Itoa(account.UID)).Replace(path)
 		if !filepath.IsAbs(f.path) {
 			f.path = filepath.Join(account.Home, f.path)
 		}

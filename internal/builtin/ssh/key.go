@@ -16,7 +16,9 @@ type key struct {
 }
 
 func isKind(word string) bool {
-	return slices.ContainsFunc([]string{"ssh-", "ecdsa-", "sk-", "rsa-sha2-"}, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
+	return slices.ContainsFunc([]string{"ssh-", "ecdsa-", "sk-", "rsa-sha2-"}, func(prefix string) bool {
+		return strings.HasPrefix(word, prefix)
+	})
 }
 
 // fullKind expands the short names that Salt takes.
@@ -88,7 +90,8 @@ type hashArg struct {
 
 // fingerprint is in Salt's form: hexadecimal pairs with colons between them.
 func (h hashArg) fingerprint(k key) (string, error) {
-	sum, err := fetch.Hash(base64.NewDecoder(base64.RawStdEncoding, strings.NewReader(strings.TrimRight(k.base64, "="))), strings.ToLower(h.HashType))
+	sum, err := fetch.Hash(base64.NewDecoder(base64.RawStdEncoding,
+		strings.NewReader(strings.TrimRight(k.base64, "="))), strings.ToLower(h.HashType))
 	var pairs []string
 	for pair := range slices.Chunk([]byte(sum.Hex), 2) {
 		pairs = append(pairs, string(pair))

@@ -112,7 +112,8 @@ func (h knownHost) describe(keys []key) any {
 	described := value.NewList()
 	for _, k := range keys {
 		fingerprint, _ := h.fingerprint(k)
-		described.Append(value.DictOf("hostname", strings.Join(k.options, ","), "enc", k.kind, "key", k.base64, "fingerprint", fingerprint))
+		described.Append(value.DictOf("hostname", strings.Join(k.options, ","), "enc", k.kind, "key", k.base64,
+			"fingerprint", fingerprint))
 	}
 	return described
 }
@@ -146,7 +147,8 @@ func (a knownArgs) accepts(k key) bool {
 		a.Fingerprint, a.HashType = cmp.Or(hex.EncodeToString(sum), encoded), "sha256"
 	}
 	fingerprint, err := a.fingerprint(k)
-	matches := err == nil && strings.EqualFold(strings.ReplaceAll(fingerprint, ":", ""), strings.ReplaceAll(a.Fingerprint, ":", ""))
+	matches := err == nil &&
+		strings.EqualFold(strings.ReplaceAll(fingerprint, ":", ""), strings.ReplaceAll(a.Fingerprint, ":", ""))
 	return (a.Fingerprint == "" || matches) && (a.Key == "" || k.base64 == a.Key) && (a.Kind == "" || k.kind == a.Kind)
 }
 
@@ -156,7 +158,8 @@ func (a knownArgs) obtain(ctx context.Context) (keys []key, _ error) {
 		given := key{kind: a.Kind, base64: a.Key}
 		return []key{given}, given.check()
 	}
-	printed, err := shell.Output(ctx, "ssh-keyscan", "-p", strconv.Itoa(a.Port), "-T", strconv.Itoa(a.Timeout), "--", a.Name)
+	printed, err := shell.Output(ctx, "ssh-keyscan", "-p", strconv.Itoa(a.Port), "-T",
+		strconv.Itoa(a.Timeout), "--", a.Name)
 	if printed == "" {
 		return nil, errors.Join(fmt.Errorf("unable to receive the key of %s", a.Name), err)
 	}
@@ -166,7 +169,8 @@ func (a knownArgs) obtain(ctx context.Context) (keys []key, _ error) {
 		}
 	}
 	if len(keys) == 0 {
-		return nil, fmt.Errorf("%s answered, but none of its keys has the type and the %s fingerprint that you gave", a.Name, a.HashType)
+		return nil, fmt.Errorf("%s answered, but none of its keys has the type and the %s fingerprint that you gave",
+			a.Name, a.HashType)
 	}
 	return keys, nil
 }
@@ -205,7 +209,8 @@ func (a *knownArgs) tidy() error {
 	if a.Key == "" {
 		return nil
 	}
-	if a.Fingerprint = ""; a.Kind == "" {
+	a.Fingerprint = ""
+	if a.Kind == "" {
 		return errors.New(`"enc" is required with "key"`)
 	}
 	return nil
@@ -222,13 +227,16 @@ func knownPresent(step *state.Step, args knownArgs) (state.Plan, error) {
 	if err != nil || slices.ContainsFunc(host.keys(""), args.accepts) {
 		return state.Plan{Comment: fmt.Sprintf("%s already exists in %s", args.Name, host.Config)}, err
 	}
-	return state.Plan{Comment: fmt.Sprintf("Key for %s is set to be added to %s", args.Name, host.Config), Apply: func() (state.Outcome, error) {
-		changes, err := args.record(step.Context, host)
-		if err != nil {
-			return state.Outcome{}, err
-		}
-		return state.Outcome{Comment: fmt.Sprintf("%s's key saved to %s", args.Name, host.Config), Changes: changes}, nil
-	}}, nil
+	return state.Plan{Comment: fmt.Sprintf("Key for %s is set to be added to %s", args.Name, host.Config),
+		Apply: func() (state.Outcome, error) {
+			changes, err := args.record(step.Context, host)
+			if err != nil {
+				return state.Outcome{}, err
+			}
+			return state.Outcome{
+				Comment: fmt.Sprintf("%s's key saved to %s", args.Name, host.Config), Changes: changes,
+			}, nil
+		}}, nil
 }
 
 func knownAbsent(step *state.Step, args hostArgs) (state.Plan, error) {
@@ -239,5 +247,6 @@ func knownAbsent(step *state.Step, args hostArgs) (state.Plan, error) {
 	changes := value.DictOf("old", host.describe(host.keys("")), "new", nil)
 	host.forget("")
 	subject := "Key for " + args.Name
-	return host.plan(changes, "", subject+" is set to be removed from "+host.Config, subject+" was removed from "+host.Config), nil
+	return host.plan(changes, "", subject+" is set to be removed from "+host.Config,
+		subject+" was removed from "+host.Config), nil
 }

@@ -61,7 +61,11 @@ type setKnownArgs struct {
 }
 
 func setKnown(call *module.Call, a setKnownArgs) (any, error) {
-	args := knownArgs{hostArgs{a.Name, a.User, knownFile{a.knownConfig, a.Port, a.hashArg}}, a.wantedKey, scanArgs{a.Kind, a.Hash, a.Timeout}}
+	args := knownArgs{
+		hostArgs{
+			a.Name, a.User, knownFile{a.knownConfig, a.Port, a.hashArg},
+		}, a.wantedKey, scanArgs{a.Kind, a.Hash, a.Timeout},
+	}
 	if err := args.tidy(); err != nil {
 		return nil, err
 	}
@@ -103,7 +107,10 @@ func receiveKnown(call *module.Call, a struct {
 	hashArg
 }) (any, error) {
 	host := knownHost{knownFile: knownFile{Port: a.Port, hashArg: a.hashArg}, name: a.Name}
-	keys, err := knownArgs{hostArgs: hostArgs{Name: a.Name, knownFile: host.knownFile}, scanArgs: scanArgs{fullKind(a.Kind), a.Hash, a.Timeout}}.obtain(call.Context)
+	keys, err := knownArgs{
+		hostArgs: hostArgs{Name: a.Name, knownFile: host.knownFile},
+		scanArgs: scanArgs{fullKind(a.Kind), a.Hash, a.Timeout},
+	}.obtain(call.Context)
 	for i := range keys {
 		keys[i].options = host.written(a.Hash)
 	}

@@ -54,7 +54,8 @@ func (s *session) applyLow(low *value.Dict) (*value.Dict, error) {
 		return nil, faults
 	}
 	chunk := &sls.Chunk{
-		State: low.GetString("state"), Fun: low.GetString("fun"), ID: cmp.Or(low.GetString("__id__"), value.Str(low.Get("name"))),
+		State: low.GetString("state"), Fun: low.GetString("fun"),
+		ID:  cmp.Or(low.GetString("__id__"), value.Str(low.Get("name"))),
 		Env: cmp.Or(low.GetString("__env__"), s.Opts().GetString("saltenv")), Low: low,
 	}
 	if err := (state.Executor{Call: s.Call, Functions: s.functions}).Verify(chunk); err != nil {

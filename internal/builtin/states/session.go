@@ -61,7 +61,9 @@ type session struct {
 type pillarError struct{ error }
 
 // inSession prepares a session for work, and turns faults in the tree into the list that Salt's clients expect.
-func (s subject) inSession(call *module.Call, options options, defaultEnv string, work func(*session) (any, error)) (any, error) {
+func (s subject) inSession(
+	call *module.Call, options options, defaultEnv string, work func(*session) (any, error),
+) (any, error) {
 	opened := &session{Call: call, options: options, functions: state.ResolverFor(call, s.builtin())}
 	var result any
 	err := opened.prepare(defaultEnv)
@@ -81,7 +83,9 @@ func (s subject) inSession(call *module.Call, options options, defaultEnv string
 
 // inTurn is inSession for work that applies states. Nothing is read until the turn has come, since the run before
 // may change grains, pillar or files.
-func (s subject) inTurn(call *module.Call, options options, defaultEnv string, work func(*session) (any, error)) (any, error) {
+func (s subject) inTurn(
+	call *module.Call, options options, defaultEnv string, work func(*session) (any, error),
+) (any, error) {
 	queueing, err := options.turnOptions(call.Host.Opts)
 	if err != nil {
 		return nil, err
@@ -186,13 +190,17 @@ func (s *session) readOverride() (*value.Dict, error) {
 	}
 	override, ok := given.(*value.Dict)
 	if !ok && given != nil {
-		return nil, fmt.Errorf("'pillar' must be formatted as a dictionary, unless pillar_enc is specified; it is a value of type %s", value.TypeName(given))
+		return nil, fmt.Errorf(
+			"'pillar' must be formatted as a dictionary, unless pillar_enc is specified; it is a value of type %s",
+			value.TypeName(given))
 	}
 	return override, nil
 }
 
 func (s *session) compilePillar(call *module.Call) (*value.Dict, error) {
-	request := wire.PillarRequest{SaltEnv: call.Opts().GetString("saltenv"), PillarEnv: call.Opts().GetString("pillarenv"), Override: s.override}
+	request := wire.PillarRequest{
+		SaltEnv: call.Opts().GetString("saltenv"), PillarEnv: call.Opts().GetString("pillarenv"), Override: s.override,
+	}
 	return call.Host.Pillar.Compile(call.Context, request)
 }
 
@@ -213,8 +221,11 @@ func (s *session) applyHigh(high *sls.High) (any, error) {
 
 // apply runs states and sets the retcode. As in Salt, a run of no states is a failure.
 func (s *session) apply(compiled *sls.Compiled, onlyID string) *value.Dict {
-	report := state.Run(s.Call, compiled, state.Options{Functions: s.functions, Mock: s.options.Mock, OnlyID: onlyID, ReloadPillar: s.compilePillar})
-	if s.SetRetcode(0); report.Failed || report.Results.Len() == 0 {
+	report := state.Run(s.Call, compiled, state.Options{
+		Functions: s.functions, Mock: s.options.Mock, OnlyID: onlyID, ReloadPillar: s.compilePillar,
+	})
+	s.SetRetcode(0)
+	if report.Failed || report.Results.Len() == 0 {
 		s.SetRetcode(retcodeStateFailure)
 	}
 	if s.options.Terse || s.Opts().GetString("state_data") == "terse" {

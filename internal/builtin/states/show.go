@@ -61,7 +61,9 @@ func (s subject) idExists(call *module.Call, args struct {
 	})
 }
 
-func (s subject) withTop(call *module.Call, args treeOptions, show func(*session, sls.Matches) (any, error)) (any, error) {
+func (s subject) withTop(
+	call *module.Call, args treeOptions, show func(*session, sls.Matches) (any, error),
+) (any, error) {
 	return s.inSession(call, args.options, "", func(run *session) (any, error) {
 		matches, err := sls.Top(run.Call, sls.TopOptions{})
 		if err != nil {

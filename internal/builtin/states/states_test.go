@@ -71,12 +71,15 @@ func TestARunInsideARunFailsItsState(t *testing.T) {
 	nested := single(t, host, "module.run", "state.single", value.NewList("test.nop", "inner"))
 	assert.Equal(t, 2, nested.Retcode)
 	assert.Contains(t, value.Str(nested.Return.V), "with jid 42. This state run was started from inside")
-	assert.Equal(t, 0, single(t, host, "module.run", "state.single", value.NewList("test.nop", "inner", value.DictOf("concurrent", true))).Retcode)
+	assert.Equal(t, 0, single(t, host, "module.run", "state.single",
+		value.NewList("test.nop", "inner", value.DictOf("concurrent", true))).Retcode)
 }
 
 func TestCompileErrorsHideLogins(t *testing.T) {
 	const address = "https://fred:hunter2@example.com/a.git"
-	for _, source := range []string{address + ": foo", address + ": {{ nope.x }}", address + ": test.nop\n" + address + ": test.nop"} {
+	for _, source := range []string{
+		address + ": foo", address + ": {{ nope.x }}", address + ": test.nop\n" + address + ": test.nop",
+	} {
 		job := module.Job{JID: "42", Function: "state.template_str", Args: []any{source}}
 		result := module.Execute(module.NewCall(t.Context(), newHost(t), job))
 		assert.Equal(t, 1, result.Retcode)

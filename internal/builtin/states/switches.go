@@ -57,7 +57,8 @@ func setDisabled(call *module.Call, chosen names, off bool) (any, error) {
 				continue
 			}
 			messages = append(messages, fmt.Sprintf("Info: %s state %s.", name, word))
-			if disabled = slices.DeleteFunc(disabled, func(other string) bool { return other == name }); off {
+			disabled = slices.DeleteFunc(disabled, func(other string) bool { return other == name })
+			if off {
 				disabled = append(disabled, name)
 			}
 		}
@@ -84,9 +85,13 @@ func refuseDisabled(call *module.Call, mods names) error {
 	for _, mod := range mods {
 		for _, entry := range value.Strings(call.Grains().Get(state.DisabledGrain)) {
 			if folder, _, isPattern := strings.Cut(entry, ".*"); isPattern && strings.HasPrefix(mod, folder+".") {
-				refusals = append(refusals, fmt.Sprintf(`The state file "%s" is currently disabled by "%s", to re-enable, run state.enable %[2]s.`, mod, entry))
+				refusals = append(refusals,
+					fmt.Sprintf(
+						`The state file "%s" is currently disabled by "%s", to re-enable, run state.enable %[2]s.`,
+						mod, entry))
 			} else if entry == mod {
-				refusals = append(refusals, fmt.Sprintf(`The state file "%s" is currently disabled, to re-enable, run state.enable %[1]s.`, mod))
+				refusals = append(refusals,
+					fmt.Sprintf(`The state file "%s" is currently disabled, to re-enable, run state.enable %[1]s.`, mod))
 			}
 		}
 	}

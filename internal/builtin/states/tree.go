@@ -81,7 +81,8 @@ func (s selection) sync(run *session) error {
 
 // autoload syncs the custom code of the environments that a highstate uses.
 func (s *session) autoload(matches sls.Matches) error {
-	if wanted, set := s.Opts().Lookup("autoload_dynamic_modules"); s.Host.Custom == nil || set && !value.Truth(wanted) || len(matches) == 0 {
+	wanted, set := s.Opts().Lookup("autoload_dynamic_modules")
+	if s.Host.Custom == nil || set && !value.Truth(wanted) || len(matches) == 0 {
 		return nil
 	}
 	if err := s.sync("all", matches.Envs()); err != nil {
@@ -142,7 +143,8 @@ func (s subject) top(call *module.Call, args topArgs) (any, error) {
 			return noStates(run, "Unable to render top file: "+secret.HideLogins(err.Error())), nil
 		}
 		if len(matches) == 0 {
-			return noStates(run, "No Top file or master_tops data matches found. Nothing in the top file matches "+run.Host.ID+", or there is no top file."), nil
+			return noStates(run, "No Top file or master_tops data matches found. Nothing in the top file matches "+
+				run.Host.ID+", or there is no top file."), nil
 		}
 		if err := run.autoload(matches); err != nil {
 			return nil, err
@@ -162,7 +164,8 @@ func (s subject) top(call *module.Call, args topArgs) (any, error) {
 func noStates(run *session, comment string) *value.Dict {
 	run.SetRetcode(retcodeStateFailure)
 	return value.DictOf("no_|-states_|-states_|-None",
-		value.DictOf("result", false, "comment", comment, "name", "No States", "changes", value.NewDict(), "__run_num__", 0))
+		value.DictOf("result", false, "comment", comment, "name", "No States", "changes", value.NewDict(),
+			"__run_num__", 0))
 }
 
 func (s subject) slsID(call *module.Call, args struct {

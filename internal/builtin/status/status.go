@@ -21,13 +21,16 @@ import (
 // Functions returns the status functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "status.time", Summary: "Return the local time as text.", Example: "{format: '%Y-%m-%d'}"}, now),
+		module.Declare(decl.Doc{
+			Name: "status.time", Summary: "Return the local time as text.", Example: "{format: '%Y-%m-%d'}",
+		}, now),
 		module.Declare(decl.Doc{Name: "status.uptime", Summary: "Return when the host booted, and how long ago."}, uptime),
 		module.Declare(decl.Doc{Name: "status.loadavg", Summary: "Return the load averages."}, loadAverage),
 		module.Declare(decl.Doc{Name: "status.nproc", Summary: "Return the number of usable processors."},
 			func(*module.Call, module.NoArgs) (any, error) { return runtime.NumCPU(), nil }),
 		module.Declare(decl.Doc{Name: "status.w", Summary: "List who is logged in, and what they run."}, logins),
-		fromFile("status.version", "Return the kernel's version line.", "/proc/version", func(text string) any { return strings.TrimSpace(text) }),
+		fromFile("status.version", "Return the kernel's version line.", "/proc/version",
+			func(text string) any { return strings.TrimSpace(text) }),
 		fromFile("status.meminfo", "Return the kernel's memory figures.", "/proc/meminfo", byLine(memoryLine)),
 		fromFile("status.vmstats", "Return the virtual memory counters.", "/proc/vmstat", byLine(counterLine)),
 		fromFile("status.cpustats", "Return the processor and interrupt counters.", "/proc/stat", byLine(processorLine)),
@@ -35,8 +38,12 @@ func Functions() []*module.Function {
 		fromFile("status.netdev", "Return each network interface's counters.", "/proc/net/dev", interfaceCounters),
 		fromFile("status.cpuinfo", "Describe the processor.", "/proc/cpuinfo", processor),
 		fromFile("status.netstats", "Return the network protocols' counters.", "/proc/net/netstat", protocolCounters),
-		module.Declare(decl.Doc{Name: "status.all_status", Summary: "Return what the other status functions report, by their names."}, everything),
-		module.Declare(decl.Doc{Name: "status.custom", Summary: "Return the figures that settings such as status.cpustats.custom list."}, chosen),
+		module.Declare(decl.Doc{
+			Name: "status.all_status", Summary: "Return what the other status functions report, by their names.",
+		}, everything),
+		module.Declare(decl.Doc{
+			Name: "status.custom", Summary: "Return the figures that settings such as status.cpustats.custom list.",
+		}, chosen),
 	}
 }
 

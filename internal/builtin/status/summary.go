@@ -20,7 +20,8 @@ func protocolCounters(text string) any {
 
 func everything(call *module.Call, _ module.NoArgs) (any, error) {
 	all := value.NewDict()
-	for name := range strings.FieldsSeq("cpuinfo cpustats diskstats diskusage loadavg meminfo netdev netstats uptime vmstats w") {
+	for name := range strings.FieldsSeq(
+		"cpuinfo cpustats diskstats diskusage loadavg meminfo netdev netstats uptime vmstats w") {
 		report, err := call.Invoke("status."+name, nil, nil)
 		if err != nil {
 			return nil, err
@@ -49,7 +50,8 @@ func chosen(call *module.Call, _ module.NoArgs) (any, error) {
 		}
 		figures, _ := report.(*value.Dict)
 		for _, field := range value.Listify(fields) {
-			if picked.Set(field, "UNKNOWN"); figures.Has(field) {
+			picked.Set(field, "UNKNOWN")
+			if figures.Has(field) {
 				picked.Set(field, figures.Get(field))
 			}
 		}

@@ -33,12 +33,19 @@ func Functions(builtinStates func() [][]*state.Function) []*module.Function {
 	return []*module.Function{
 		module.Declare(decl.Doc{Name: "sys.doc", Summary: "Return the help of functions."}, functions.docs),
 		module.Declare(decl.Doc{Name: "sys.state_doc", Summary: "Return the help of state functions."}, states.docs),
-		module.Declare(decl.Doc{Name: "sys.argspec", Summary: "Return the parameters of functions.", Example: "{module: grains.get}"}, functions.specs),
-		module.Declare(decl.Doc{Name: "sys.state_argspec", Summary: "Return the parameters of state functions.", Example: "{module: file}"}, states.specs),
+		module.Declare(decl.Doc{
+			Name: "sys.argspec", Summary: "Return the parameters of functions.", Example: "{module: grains.get}",
+		}, functions.specs),
+		module.Declare(decl.Doc{
+			Name: "sys.state_argspec", Summary: "Return the parameters of state functions.", Example: "{module: file}",
+		}, states.specs),
 		module.Declare(decl.Doc{Name: "sys.list_functions", Summary: "List functions."}, functions.names),
 		module.Declare(decl.Doc{Name: "sys.list_state_functions", Summary: "List state functions."}, states.names),
-		module.Declare(decl.Doc{Name: "sys.list_modules", Summary: "List the modules that have functions."}, functions.modules),
-		module.Declare(decl.Doc{Name: "sys.list_state_modules", Summary: "List the modules that have state functions."}, states.modules),
+		module.Declare(decl.Doc{Name: "sys.list_modules", Summary: "List the modules that have functions."},
+			functions.modules),
+		module.Declare(decl.Doc{
+			Name: "sys.list_state_modules", Summary: "List the modules that have state functions.",
+		}, states.modules),
 		module.Declare(decl.Doc{Name: "sys.reload_modules", Summary: "Import custom code again when it is next needed."},
 			func(call *module.Call, _ module.NoArgs) (any, error) {
 				if call.Host.Custom != nil {
@@ -51,7 +58,9 @@ func Functions(builtinStates func() [][]*state.Function) []*module.Function {
 
 type describer func(name string) (manual.Entry, error)
 
-func describeWith[F any](call *module.Call, resolve func(*module.Call, string) (F, error), entryOf func(F) manual.Entry) describer {
+func describeWith[F any](
+	call *module.Call, resolve func(*module.Call, string) (F, error), entryOf func(F) manual.Entry,
+) describer {
 	return func(name string) (manual.Entry, error) {
 		function, err := resolve(call, name)
 		if err != nil {

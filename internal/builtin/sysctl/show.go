@@ -19,7 +19,8 @@ func show(_ *module.Call, args struct {
 	lines, err := hostfs.ReadLines(value.Str(args.Config))
 	all := value.NewDict()
 	for _, line := range lines {
-		if name, content, ok := strings.Cut(strings.TrimSpace(line), "="); ok && name != "" && !strings.ContainsAny(name[:1], "#;") {
+		name, content, ok := strings.Cut(strings.TrimSpace(line), "=")
+		if ok && name != "" && !strings.ContainsAny(name[:1], "#;") {
 			all.Set(strings.TrimSpace(name), strings.TrimSpace(content))
 		}
 	}

@@ -34,7 +34,9 @@ type persistArgs struct {
 // States returns the sysctl states.
 func States() []*state.Function {
 	return []*state.Function{
-		state.Declare(decl.Doc{Name: "sysctl.present", Summary: "Set a kernel parameter, now and at boot.", Example: example},
+		state.Declare(decl.Doc{
+			Name: "sysctl.present", Summary: "Set a kernel parameter, now and at boot.", Example: example,
+		},
 			state.Patient(func(_ *state.Step, args persistArgs) (state.Plan, error) { return args.plan() })),
 	}
 }
@@ -44,13 +46,19 @@ const example = "{name: vm.swappiness, value: 10}"
 // Functions returns the sysctl functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "sysctl.get", Summary: "Return a kernel parameter.", Example: "{name: vm.swappiness}"},
+		module.Declare(decl.Doc{
+			Name: "sysctl.get", Summary: "Return a kernel parameter.", Example: "{name: vm.swappiness}",
+		},
 			func(_ *module.Call, args nameArg) (any, error) { return args.get() }),
-		module.Declare(decl.Doc{Name: "sysctl.assign", Summary: "Set a kernel parameter until the next boot.", Example: example},
+		module.Declare(decl.Doc{
+			Name: "sysctl.assign", Summary: "Set a kernel parameter until the next boot.", Example: example,
+		},
 			func(_ *module.Call, args assignArgs) (any, error) {
 				return value.DictOf(args.Name, args.text()), args.assign()
 			}),
-		module.Declare(decl.Doc{Name: "sysctl.persist", Summary: "Set a kernel parameter, now and at boot.", Example: example},
+		module.Declare(decl.Doc{
+			Name: "sysctl.persist", Summary: "Set a kernel parameter, now and at boot.", Example: example,
+		},
 			func(_ *module.Call, args persistArgs) (any, error) {
 				plan, err := args.plan()
 				if plan.Apply == nil {
@@ -59,8 +67,12 @@ func Functions() []*module.Function {
 				_, err = plan.Apply()
 				return "Updated", err
 			}),
-		module.Declare(decl.Doc{Name: "sysctl.show", Summary: "Return every kernel parameter, or those that a file sets."}, show),
-		module.Declare(decl.Doc{Name: "sysctl.default_config", Summary: "Return the file in which parameters are kept by default."},
+		module.Declare(decl.Doc{
+			Name: "sysctl.show", Summary: "Return every kernel parameter, or those that a file sets.",
+		}, show),
+		module.Declare(decl.Doc{
+			Name: "sysctl.default_config", Summary: "Return the file in which parameters are kept by default.",
+		},
 			func(*module.Call, module.NoArgs) (any, error) { return defaultConfig(), nil }),
 	}
 }
@@ -131,26 +143,29 @@ func (a persistArgs) plan() (state.Plan, error) {
 	if err != nil || saved && normal(current) == a.text() {
 		return state.Plan{Comment: "Sysctl value " + setting + " is already set"}, err
 	}
-	return state.Will("Sysctl option "+a.Name+" would be changed to "+a.text(), "Updated sysctl value "+setting, value.DictOf(a.Name, a.Value), func() error {
-		// The kernel goes first, so that a value it refuses is not kept for the next boot.
-		if normal(current) != a.text() || writeOnly {
-			if err := a.assign(); err != nil {
-				return fmt.Errorf("failed to set %s: %w", setting, err)
+	return state.Will("Sysctl option "+a.Name+" would be changed to "+a.text(), "Updated sysctl value "+setting,
+		value.DictOf(a.Name, a.Value), func() error {
+			// The kernel goes first, so that a value it refuses is not kept for the next boot.
+			if normal(current) != a.text() || writeOnly {
+				if err := a.assign(); err != nil {
+					return fmt.Errorf("failed to set %s: %w", setting, err)
+				}
 			}
-		}
-		if saved {
-			return nil
-		}
-		return hostfs.WriteLines(a.Config, edited)
-	}), nil
+			if saved {
+				return nil
+			}
+			return hostfs.WriteLines(a.Config, edited)
+		}), nil
 }
 
 // edit corrects every line that sets the parameter, since the last one wins, or else adds one.
 func (a persistArgs) edit(lines []string) []string {
 	edited, found, wanted := slices.Clone(lines), false, a.Name+" = "+a.text()
 	for i, line := range lines {
-		if name, content, ok := strings.Cut(line, "="); ok && relativePath(strings.TrimSpace(name)) == relativePath(a.Name) {
-			if found = true; normal(content) != a.text() {
+		name, content, ok := strings.Cut(line, "=")
+		if ok && relativePath(strings.TrimSpace(name)) == relativePath(a.Name) {
+			found = true
+			if normal(content) != a.text() {
 				edited[i] = wanted
 			}
 		}

@@ -27,31 +27,69 @@ func Functions() []*module.Function {
 		constant("test.true", "Return True.", true),
 		constant("test.false", "Return False.", false),
 		module.Declare(decl.Doc{Name: "test.echo", Summary: "Return the text given.", Example: "{text: hello}"}, echo),
-		module.Declare(decl.Doc{Name: "test.outputter", Summary: "Return the data given, to try an outputter on.", Example: "{data: [1, 2]}"}, outputter),
+		module.Declare(decl.Doc{
+			Name: "test.outputter", Summary: "Return the data given, to try an outputter on.", Example: "{data: [1, 2]}",
+		}, outputter),
 		module.Declare(decl.Doc{Name: "test.sleep", Summary: "Wait, then return True.", Example: "{length: 2}"}, sleep),
-		module.Declare(decl.Doc{Name: "test.rand_sleep", Summary: "Wait for a random time, then return True.", Example: "{max: 10}"}, randomSleep),
-		module.Declare(decl.Doc{Name: "test.arg", Summary: "Return the arguments as they arrived.", Example: anyExample}, arg).Alias("test.arg_clean"),
-		module.Declare(decl.Doc{Name: "test.arg_type", Summary: "Return the type of each argument.", Example: anyExample}, argType),
-		module.Declare(decl.Doc{Name: "test.arg_repr", Summary: "Return the arguments as Python prints them.", Example: anyExample}, argRepr),
+		module.Declare(decl.Doc{
+			Name: "test.rand_sleep", Summary: "Wait for a random time, then return True.", Example: "{max: 10}",
+		}, randomSleep),
+		module.Declare(decl.Doc{
+			Name: "test.arg", Summary: "Return the arguments as they arrived.", Example: anyExample,
+		}, arg).Alias("test.arg_clean"),
+		module.Declare(decl.Doc{
+			Name: "test.arg_type", Summary: "Return the type of each argument.", Example: anyExample,
+		}, argType),
+		module.Declare(decl.Doc{
+			Name: "test.arg_repr", Summary: "Return the arguments as Python prints them.", Example: anyExample,
+		}, argRepr),
 		module.Declare(decl.Doc{Name: "test.kwarg", Summary: "Return the keyword arguments.", Example: anyExample}, kwarg),
-		module.Declare(decl.Doc{Name: "test.retcode", Summary: "Return True, with a retcode for the job.", Example: "{code: 3}"}, retcode),
-		module.Declare(decl.Doc{Name: "test.exception", Summary: "Fail with a message.", Example: "{message: on purpose}"}, exception),
-		module.Declare(decl.Doc{Name: "test.raise_exception", Summary: "Fail with a named error.", Example: "{name: ValueError}"}, raiseException),
-		module.Declare(decl.Doc{Name: "test.assertion", Summary: "Fail unless a value is true.", Example: "{assertion: true}"}, assertion),
-		module.Declare(decl.Doc{Name: "test.cross_test", Summary: "Call another function.", Example: "{func: test.echo, args: [hello]}"}, crossTest),
-		module.Declare(decl.Doc{Name: "test.try", Summary: "Call another function, and return None if it fails.", Example: "{module: test.exception}"}, try),
-		module.Declare(decl.Doc{Name: "test.fib", Summary: "Return a Fibonacci number, and the seconds that it took.", Example: "{num: 10}"}, fibonacci),
-		module.Declare(decl.Doc{Name: "test.random_hash", Summary: "Return the hash of a random number.", Example: "{hash_type: sha256}"}, randomHash).Alias("test.rand_str"),
+		module.Declare(decl.Doc{
+			Name: "test.retcode", Summary: "Return True, with a retcode for the job.", Example: "{code: 3}",
+		}, retcode),
+		module.Declare(decl.Doc{
+			Name: "test.exception", Summary: "Fail with a message.", Example: "{message: on purpose}",
+		}, exception),
+		module.Declare(decl.Doc{
+			Name: "test.raise_exception", Summary: "Fail with a named error.", Example: "{name: ValueError}",
+		}, raiseException),
+		module.Declare(decl.Doc{
+			Name: "test.assertion", Summary: "Fail unless a value is true.", Example: "{assertion: true}",
+		}, assertion),
+		module.Declare(decl.Doc{
+			Name: "test.cross_test", Summary: "Call another function.", Example: "{func: test.echo, args: [hello]}",
+		}, crossTest),
+		module.Declare(decl.Doc{
+			Name: "test.try", Summary: "Call another function, and return None if it fails.",
+			Example: "{module: test.exception}",
+		}, try),
+		module.Declare(decl.Doc{
+			Name: "test.fib", Summary: "Return a Fibonacci number, and the seconds that it took.", Example: "{num: 10}",
+		}, fibonacci),
+		module.Declare(decl.Doc{
+			Name: "test.random_hash", Summary: "Return the hash of a random number.", Example: "{hash_type: sha256}",
+		}, randomHash).Alias("test.rand_str"),
 		module.Declare(decl.Doc{Name: "test.get_opts", Summary: "Return the agent's settings."}, getOpts),
-		module.Declare(decl.Doc{Name: "test.version", Summary: "Return the version of Salt that the agent stands for: its saltversion grain."}, saltVersion),
-		module.Declare(decl.Doc{Name: "test.providers", Summary: "Return each module's name with what provides it, which in brine is the same name."}, providers),
-		module.Declare(decl.Doc{Name: "test.versions_information", Summary: "Return the versions of brine and of the system."}, versionsInformation),
-		module.Declare(decl.Doc{Name: "test.versions_report", Summary: "Return the versions of brine and of the system, as text."}, versionsReport).Alias("test.versions"),
+		module.Declare(decl.Doc{
+			Name: "test.version", Summary: "Return the version of Salt that the agent stands for: its saltversion grain.",
+		}, saltVersion),
+		module.Declare(decl.Doc{
+			Name:    "test.providers",
+			Summary: "Return each module's name with what provides it, which in brine is the same name.",
+		}, providers),
+		module.Declare(decl.Doc{
+			Name: "test.versions_information", Summary: "Return the versions of brine and of the system.",
+		}, versionsInformation),
+		module.Declare(decl.Doc{
+			Name: "test.versions_report", Summary: "Return the versions of brine and of the system, as text.",
+		}, versionsReport).Alias("test.versions"),
 	}
 }
 
 func constant(name, summary string, answer bool) *module.Function {
-	return module.Declare(decl.Doc{Name: name, Summary: summary}, func(*module.Call, module.NoArgs) (any, error) { return answer, nil })
+	return module.Declare(decl.Doc{Name: name, Summary: summary}, func(*module.Call, module.NoArgs) (any, error) {
+		return answer, nil
+	})
 }
 
 func echo(_ *module.Call, args struct {

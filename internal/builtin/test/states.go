@@ -18,13 +18,30 @@ func States() []*state.Function {
 	const named = "{name: a step}"
 	states := []*state.Function{
 		state.Declare(decl.Doc{Name: "test.nop", Summary: "Do nothing, and succeed.", Example: named}, nop),
-		state.Declare(decl.Doc{Name: "test.succeed_without_changes", Summary: "Succeed, with no changes.", Example: named}, succeedWithoutChanges),
-		state.Declare(decl.Doc{Name: "test.succeed_with_changes", Summary: "Succeed, with pretended changes.", Example: named}, succeedWithChanges),
-		state.Declare(decl.Doc{Name: "test.fail_without_changes", Summary: "Fail, with no changes; in a dry run too.", Example: named}, failWithoutChanges),
-		state.Declare(decl.Doc{Name: "test.fail_with_changes", Summary: "Fail, with pretended changes.", Example: named}, failWithChanges),
-		state.Declare(decl.Doc{Name: "test.configurable_test_state", Summary: "End as the arguments say.", Example: "{name: a step, changes: false, result: true}"}, configurable),
-		state.Declare(decl.Doc{Name: "test.show_notification", Summary: "Succeed, with a text as the comment.", Example: "{name: note, text: Restart by hand.}"}, showNotification),
-		state.Declare(decl.Doc{Name: "test.check_pillar", Summary: "Fail unless pillar keys exist and have the right types.", Example: "{name: inputs, integer: ['app:port']}"}, checkPillar),
+		state.Declare(decl.Doc{
+			Name: "test.succeed_without_changes", Summary: "Succeed, with no changes.", Example: named,
+		}, succeedWithoutChanges),
+		state.Declare(decl.Doc{
+			Name: "test.succeed_with_changes", Summary: "Succeed, with pretended changes.", Example: named,
+		}, succeedWithChanges),
+		state.Declare(decl.Doc{
+			Name: "test.fail_without_changes", Summary: "Fail, with no changes; in a dry run too.", Example: named,
+		}, failWithoutChanges),
+		state.Declare(decl.Doc{
+			Name: "test.fail_with_changes", Summary: "Fail, with pretended changes.", Example: named,
+		}, failWithChanges),
+		state.Declare(decl.Doc{
+			Name: "test.configurable_test_state", Summary: "End as the arguments say.",
+			Example: "{name: a step, changes: false, result: true}",
+		}, configurable),
+		state.Declare(decl.Doc{
+			Name: "test.show_notification", Summary: "Succeed, with a text as the comment.",
+			Example: "{name: note, text: Restart by hand.}",
+		}, showNotification),
+		state.Declare(decl.Doc{
+			Name: "test.check_pillar", Summary: "Fail unless pillar keys exist and have the right types.",
+			Example: "{name: inputs, integer: ['app:port']}",
+		}, checkPillar),
 	}
 	for _, function := range states {
 		function.Watch = watchFired

@@ -34,7 +34,9 @@ type zoneArg struct {
 // States returns the timezone states.
 func States() []*state.Function {
 	return []*state.Function{
-		state.Declare(decl.Doc{Name: "timezone.system", Summary: "Set the system's time zone.", Example: "{name: Europe/Paris}"}, state.Patient(plan)),
+		state.Declare(decl.Doc{
+			Name: "timezone.system", Summary: "Set the system's time zone.", Example: "{name: Europe/Paris}",
+		}, state.Patient(plan)),
 	}
 }
 
@@ -42,22 +44,32 @@ func States() []*state.Function {
 func Functions() []*module.Function {
 	const example = "{timezone: Europe/Paris}"
 	plain := func(name, summary string, run func() (string, error)) *module.Function {
-		return module.Declare(decl.Doc{Name: name, Summary: summary}, func(*module.Call, module.NoArgs) (any, error) { return run() })
+		return module.Declare(decl.Doc{Name: name, Summary: summary}, func(*module.Call, module.NoArgs) (any, error) {
+			return run()
+		})
 	}
 	return []*module.Function{
 		plain("timezone.get_zone", "Return the system's time zone.", zone),
-		plain("timezone.get_zonecode", "Return the zone's abbreviation, such as CET.", func() (string, error) { return formatNow("MST") }),
-		plain("timezone.get_offset", "Return the zone's offset from UTC, such as +0100.", func() (string, error) { return formatNow("-0700") }),
+		plain("timezone.get_zonecode", "Return the zone's abbreviation, such as CET.", func() (string, error) {
+			return formatNow("MST")
+		}),
+		plain("timezone.get_offset", "Return the zone's offset from UTC, such as +0100.",
+			func() (string, error) { return formatNow("-0700") }),
 		plain("timezone.get_hwclock", "Say whether the hardware clock keeps UTC or localtime.", hardwareClock),
 		module.Declare(decl.Doc{Name: "timezone.set_zone", Summary: "Set the system's time zone.", Example: example},
 			func(_ *module.Call, args zoneArg) (any, error) { return true, setZone(args.Zone) }),
-		module.Declare(decl.Doc{Name: "timezone.set_hwclock", Summary: "Have the hardware clock keep UTC or localtime.", Example: "{clock: UTC}"},
+		module.Declare(decl.Doc{
+			Name: "timezone.set_hwclock", Summary: "Have the hardware clock keep UTC or localtime.",
+			Example: "{clock: UTC}",
+		},
 			func(call *module.Call, args struct {
 				Mode string `arg:"clock,required" help:"UTC or localtime."`
 			}) (any, error) {
 				return true, setHardwareClock(call.Context, args.Mode)
 			}),
-		module.Declare(decl.Doc{Name: "timezone.zone_compare", Summary: "Tell whether a zone is the system's.", Example: example},
+		module.Declare(decl.Doc{
+			Name: "timezone.zone_compare", Summary: "Tell whether a zone is the system's.", Example: example,
+		},
 			func(_ *module.Call, args zoneArg) (any, error) { return isCurrent(args.Zone) }),
 	}
 }

@@ -14,10 +14,19 @@ import (
 // Functions returns the vault functions.
 func Functions() []*module.Function {
 	return []*module.Function{
-		module.Declare(decl.Doc{Name: "vault.read_secret", Summary: "Return a secret, or one field of it.", Example: "{path: secret/db, key: password}"}, read),
-		module.Declare(decl.Doc{Name: "vault.list_secrets", Summary: "List the secrets under a path.", Example: "{path: secret/apps}"}, list),
-		module.Declare(decl.Doc{Name: "vault.write_secret", Summary: "Replace a secret.", Example: "{path: secret/db, user: app}"}, write),
-		module.Declare(decl.Doc{Name: "vault.delete_secret", Summary: "Delete a secret, or its latest version.", Example: "{path: secret/db}"}, remove),
+		module.Declare(decl.Doc{
+			Name: "vault.read_secret", Summary: "Return a secret, or one field of it.",
+			Example: "{path: secret/db, key: password}",
+		}, read),
+		module.Declare(decl.Doc{
+			Name: "vault.list_secrets", Summary: "List the secrets under a path.", Example: "{path: secret/apps}",
+		}, list),
+		module.Declare(decl.Doc{
+			Name: "vault.write_secret", Summary: "Replace a secret.", Example: "{path: secret/db, user: app}",
+		}, write),
+		module.Declare(decl.Doc{
+			Name: "vault.delete_secret", Summary: "Delete a secret, or its latest version.", Example: "{path: secret/db}",
+		}, remove),
 	}
 }
 

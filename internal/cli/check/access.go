@@ -50,7 +50,9 @@ func checkAccess(s *Subject, report reporter) {
 
 func (s *Subject) reactsToUsersHooks(cfg *config.Config) bool {
 	hooks, err := webhooks.ReadSettings(cfg, slog.New(slog.DiscardHandler))
-	return err == nil && slices.ContainsFunc(s.Rules, func(rule reactor.Rule) bool { return hooks.NeedsToken(rule.Pattern) })
+	return err == nil && slices.ContainsFunc(s.Rules, func(rule reactor.Rule) bool {
+		return hooks.NeedsToken(rule.Pattern)
+	})
 }
 
 func (s *Subject) signatureOf(kind, name string) *decl.Signature {

@@ -53,7 +53,8 @@ func (s *Subject) checkCallArguments(call *Call, report reporter) {
 		report(call.By.At(call.reaction.Unused[0]), "%s", call.reaction.UnusedNote())
 	}
 	// A step's and module.run's own arguments stand among the function's.
-	if function, _ := s.functionOf(call); function != nil && function.Signature != nil && (call.By == nil || call.reaction != nil) {
+	function, _ := s.functionOf(call)
+	if function != nil && function.Signature != nil && (call.By == nil || call.reaction != nil) {
 		for _, fault := range faultsIn(function.Signature(), call.Args, call.Kwargs, call.Partial) {
 			report(call.Place, "%s: %s", call.Function, fault)
 		}

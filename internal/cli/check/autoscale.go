@@ -24,12 +24,14 @@ func checkAutoscale(s *Subject, report reporter) {
 			continue
 		}
 		// Keys and certificates are seldom at hand where a check runs.
-		if err := autoscale.CheckSettings(cfg); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+		err := autoscale.CheckSettings(cfg)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 			report.fault(s.inConfig(cfg, "autoscale", "autoscale:"), err.Error())
 		}
 		if cfg.IsSet(formulaSetting) {
 			report(s.inConfig(cfg, formulaSetting, formulaSetting),
-				"the ec2-autoscale-reactor formula needs salt-cloud; replace it and its reactor with %s", s.formulaReplacement(cfg))
+				"the ec2-autoscale-reactor formula needs salt-cloud; replace it and its reactor with %s",
+				s.formulaReplacement(cfg))
 		}
 	}
 }
@@ -46,7 +48,8 @@ func (s *Subject) formulaReplacement(cfg *config.Config) string {
 	if setting("ssh_interface", "public_ips") == "public_ips" {
 		login.Update(value.DictOf("address", "public_ip", "known_hosts", "KNOWN_HOSTS"))
 	}
-	rule := value.DictOf("groups", []string{"GROUP"}, "region", setting("location", "us-east-1"), "bootstrap", "ssh", "ssh", login)
+	rule := value.DictOf("groups", []string{"GROUP"}, "region", setting("location", "us-east-1"),
+		"bootstrap", "ssh", "ssh", login)
 	if server := cmp.Or(given.GetDict("minion"), provider.GetDict("minion")).Get("master"); server != nil {
 		rule.Set("server", server)
 	}
@@ -57,7 +60,8 @@ func (s *Subject) formulaReplacement(cfg *config.Config) string {
 func (s *Subject) formulaHook() string {
 	for _, rule := range s.Rules {
 		path, isHook := strings.CutPrefix(rule.Pattern, "salt/netapi/hook/")
-		if isHook && slices.ContainsFunc(rule.Files, func(name string) bool { return strings.Contains(name, "autoscale") }) {
+		if isHook && slices.ContainsFunc(rule.Files,
+			func(name string) bool { return strings.Contains(name, "autoscale") }) {
 			return strings.TrimRight(path, "/*")
 		}
 	}

@@ -19,8 +19,9 @@ func TestTheAutoscaleFormulasReplacementIsSound(t *testing.T) {
 	found := run(t, check.Options{ConfigDir: dir, Skip: []string{"settings"}})
 	require.Len(t, found, 1)
 	parts := strings.Split(found[0].Message, "`")
-	assert.Equal(t, "autoscale: [{groups: [GROUP], region: eu-west-1, bootstrap: ssh, ssh: {user: admin, key_file: /nonexistent.pem}, "+
-		"server: salt.example.com}]", parts[3])
+	assert.Equal(
+		t, "autoscale: [{groups: [GROUP], region: eu-west-1, bootstrap: ssh, ssh: {user: admin, key_file: /nonexistent.pem}, "+
+			"server: salt.example.com}]", parts[3])
 
 	pasted := strings.Replace(parts[1], "TOPIC_ARN", "'arn:aws:sns:eu-west-1:123456789012:fleet'", 1) + "\n" + parts[3]
 	assert.Empty(t, run(t, check.Options{ConfigDir: write(t, "master", "file_roots: {base: []}\n"+pasted)}))

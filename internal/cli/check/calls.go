@@ -53,14 +53,15 @@ func (c *Call) Holding(text string) Place {
 
 func templateCall(call sketch.Call) *Call {
 	return &Call{
-		Place: Place{call.File, call.Line}, Kind: wire.KindModule, Function: call.Function, Args: call.Args, Kwargs: call.Kwargs,
-		Partial: call.Partial, Optional: call.Guarded,
+		Place: Place{call.File, call.Line}, Kind: wire.KindModule, Function: call.Function, Args: call.Args,
+		Kwargs: call.Kwargs, Partial: call.Partial, Optional: call.Guarded,
 	}
 }
 
 // isReaction also knows one in a file that no rule names, as one that reactor.add brings in.
 func (d *Declaration) isReaction(file *File) bool {
-	return file.IsReactor || strings.Contains(d.Function, ".") && slices.Contains([]string{"local", "cmd", "runner", "wheel", "caller"}, d.Module)
+	return file.IsReactor || strings.Contains(d.Function, ".") &&
+		slices.Contains([]string{"local", "cmd", "runner", "wheel", "caller"}, d.Module)
 }
 
 func (s *Subject) callsOf(file *File, d *Declaration) []*Call {
@@ -87,7 +88,8 @@ func (s *Subject) reactionCalls(d *Declaration) []*Call {
 				_, isText := value.AsText(pair)
 				return isText && !sketch.IsKnown(pair) && d.Module != "caller"
 			})
-			call.Partial, item, unknown = call.Partial || len(pairs) < len(value.Listify(item)), value.NewList(pairs...), false
+			call.Partial, item, unknown = call.Partial ||
+				len(pairs) < len(value.Listify(item)), value.NewList(pairs...), false
 		}
 		if unknown && slices.Contains([]string{"arg", "kwarg", "ttl", "batch_wait", "subset"}, value.Str(key)) {
 			call.Partial = true
@@ -120,7 +122,8 @@ func stepCalls(d *Declaration) []*Call {
 	switch d.Function {
 	case "state":
 		call.Function = "state.apply"
-		call.Kwargs = value.DictOf("mods", d.Args.Get("sls"), "pillar", d.Args.Get("pillar"), "saltenv", d.Args.Get("saltenv"))
+		call.Kwargs = value.DictOf("mods", d.Args.Get("sls"), "pillar", d.Args.Get("pillar"),
+			"saltenv", d.Args.Get("saltenv"))
 	case "function":
 	case wire.KindRunner, wire.KindWheel:
 		call.Kind = d.Function
@@ -135,7 +138,10 @@ func stepCalls(d *Declaration) []*Call {
 func moduleRunCalls(d *Declaration) (calls []*Call) {
 	for key, items := range d.Args.All() {
 		if function := value.Str(key); strings.Contains(function, ".") {
-			call := &Call{Place: d.At(function), By: d, Kind: wire.KindModule, Function: function, Kwargs: value.NewDict(), Partial: true}
+			call := &Call{
+				Place: d.At(function), By: d, Kind: wire.KindModule, Function: function,
+				Kwargs: value.NewDict(), Partial: true,
+			}
 			for _, item := range value.Listify(items) {
 				if pair, ok := item.(*value.Dict); ok {
 					call.Kwargs.Update(pair)
@@ -147,7 +153,9 @@ func moduleRunCalls(d *Declaration) (calls []*Call) {
 		}
 	}
 	if function := value.Str(d.Name()); len(calls) == 0 && !d.Partial && strings.Count(function, ".") == 1 {
-		calls = append(calls, &Call{Place: d.At("name"), By: d, Kind: wire.KindModule, Function: function, Kwargs: d.Args, Partial: true})
+		calls = append(calls, &Call{
+			Place: d.At("name"), By: d, Kind: wire.KindModule, Function: function, Kwargs: d.Args, Partial: true,
+		})
 	}
 	return calls
 }

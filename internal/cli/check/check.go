@@ -124,7 +124,8 @@ func Run(ctx context.Context, options Options) (Report, error) {
 		})
 	}
 	slices.SortFunc(findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Check, b.Check), cmp.Compare(a.Message, b.Message))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Check, b.Check),
+			cmp.Compare(a.Message, b.Message))
 	})
 	// Several branches can lead to one place.
 	return Report{Files: len(subject.texts), Findings: slices.Compact(findings)}, nil
@@ -139,5 +140,6 @@ func (s *Subject) isWaived(at Place) bool {
 		return false
 	}
 	above := strings.TrimSpace(lines[max(at.Line-2, 0)])
-	return strings.Contains(lines[at.Line-1], waiver) || strings.HasPrefix(strings.TrimPrefix(above, "{"), "#") && strings.Contains(above, waiver)
+	return strings.Contains(lines[at.Line-1], waiver) || strings.HasPrefix(strings.TrimPrefix(above, "{"), "#") &&
+		strings.Contains(above, waiver)
 }

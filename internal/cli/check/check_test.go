@@ -23,7 +23,9 @@ func run(t *testing.T, options check.Options) []check.Finding {
 }
 
 func findingsIn(t *testing.T, dir string) []check.Finding {
-	return run(t, check.Options{ConfigDir: filepath.Join(dir, "etc"), Moved: map[string]string{"/srv": filepath.Join(dir, "srv")}})
+	return run(t, check.Options{
+		ConfigDir: filepath.Join(dir, "etc"), Moved: map[string]string{"/srv": filepath.Join(dir, "srv")},
+	})
 }
 
 // copyOf copies a tree with each file changed, and returns the findings that its comments "# want CHECK: TEXT" ask for.
@@ -39,7 +41,9 @@ func copyOf(t *testing.T, name string, change func(string) string) (dir string, 
 		for i, line := range strings.Split(string(text), "\n") {
 			if _, want, ok := strings.Cut(line, "# want "); ok {
 				name, message, _ := strings.Cut(want, ": ")
-				wanted = append(wanted, check.Finding{Place: check.Place{File: path, Line: i + 1}, Check: name, Message: message})
+				wanted = append(wanted, check.Finding{
+					Place: check.Place{File: path, Line: i + 1}, Check: name, Message: message,
+				})
 			}
 		}
 		return os.WriteFile(path, []byte(change(string(text))), 0o600)
@@ -121,7 +125,8 @@ func TestNothingToCheckIsAnError(t *testing.T) {
 }
 
 func TestTemplatesThatCallThemselvesEnd(t *testing.T) {
-	tree := write(t, "a.sls", "{% import 'a.sls' as a %}{% macro m(x) %}{{ m(data.x) }}{{ m(tag) }}{% endmacro %}{{ m(tag) }}\n")
+	tree := write(t, "a.sls",
+		"{% import 'a.sls' as a %}{% macro m(x) %}{{ m(data.x) }}{{ m(tag) }}{% endmacro %}{{ m(tag) }}\n")
 	assert.Empty(t, run(t, check.Options{Trees: []string{tree}}))
 }
 

@@ -14,16 +14,20 @@ func (s *Subject) addCustom(folder, path string) {
 		s.custom[folder] = map[string]bool{}
 	}
 	code, _ := s.text(path) // One that cannot be read goes by its file's name.
-	for _, name := range python.NamesOf(filepath.Base(strings.TrimSuffix(strings.TrimSuffix(path, ".py"), "/__init__")), code) {
+	for _, name := range python.NamesOf(filepath.Base(strings.TrimSuffix(strings.TrimSuffix(path, ".py"),
+		"/__init__")), code) {
 		s.custom[folder][name] = true
 	}
 }
 
 func (s *Subject) addCustomFolders() {
-	settings := map[string]string{"modules": "module_dirs", "states": "states_dirs", "runners": "runner_dirs", "pillar": "pillar_dirs"}
+	settings := map[string]string{
+		"modules": "module_dirs", "states": "states_dirs", "runners": "runner_dirs", "pillar": "pillar_dirs",
+	}
 	for _, cfg := range s.Configs {
 		for kind, setting := range settings {
-			for _, dir := range append(value.Strings(cfg.Opts.Get(setting)), filepath.Join(cfg.Opts.GetString("extension_modules"), kind)) {
+			for _, dir := range append(value.Strings(cfg.Opts.Get(setting)),
+				filepath.Join(cfg.Opts.GetString("extension_modules"), kind)) {
 				paths, _ := filepath.Glob(filepath.Join(s.here(dir), "*.py")) // A malformed name holds no file.
 				for _, path := range paths {
 					s.addCustom("_"+kind, path)

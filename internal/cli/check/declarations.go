@@ -76,7 +76,8 @@ func blocksOf(drawing *sketch.Drawing) (blocks []block) {
 	margin := len(drawing.Text.S)
 	for line := range strings.Lines(drawing.Text.S) {
 		content := strings.TrimLeft(line, " ")
-		if indent := len(line) - len(content); indent <= margin && strings.TrimSpace(content) != "" && !strings.ContainsAny(content[:1], "#-]}:") {
+		indent := len(line) - len(content)
+		if indent <= margin && strings.TrimSpace(content) != "" && !strings.ContainsAny(content[:1], "#-]}:") {
 			blocks = append(blocks, block{drawing, drawing.Text.Slice(start, offset), above})
 			start, above, margin = offset, number, indent
 		}
@@ -139,7 +140,8 @@ func (b block) declarations(id, body any, lines *yaml.Lines, line int, onlyDotte
 		for _, item := range list {
 			d.add(item, lines)
 		}
-		if isName(d.Module) && isName(d.Function) && (dotted || !onlyDotted) && (isList || items == nil || !sketch.IsKnown(items)) {
+		if isName(d.Module) && isName(d.Function) && (dotted || !onlyDotted) &&
+			(isList || items == nil || !sketch.IsKnown(items)) {
 			found = append(found, d)
 		}
 	}
@@ -165,5 +167,6 @@ func (d *Declaration) add(item any, lines *yaml.Lines) {
 }
 
 func isName(text string) bool {
-	return text != "" && sketch.IsKnown(text) && strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.") == ""
+	return text != "" && sketch.IsKnown(text) &&
+		strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.") == ""
 }

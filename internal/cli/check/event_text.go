@@ -28,7 +28,8 @@ func checkEventText(s *Subject, report reporter) {
 }
 
 func commandsOf(d *Declaration) []any {
-	commands := slices.Concat(value.Listify(d.Args.Get("onlyif")), value.Listify(d.Args.Get("unless")), value.Listify(d.Args.Get("check_cmd")))
+	commands := slices.Concat(value.Listify(d.Args.Get("onlyif")), value.Listify(d.Args.Get("unless")),
+		value.Listify(d.Args.Get("check_cmd")))
 	switch {
 	case d.Module != "cmd":
 	case d.Args.Has("names"):
@@ -86,8 +87,9 @@ func checkTarget(call *Call, report reporter) {
 	target, _ := value.AsText(call.Target)
 	for _, span := range target.Spans {
 		if span.Origin == value.FromEvent && span.Mark != value.Safe && call.TargetType != "list" {
-			report(call.Holding(target.S[span.Start:span.End]), "event text reaches a target, so its sender can match any agent, as with '*'; "+
-				"use tgt_type: list, or `| safe` once the template has checked it")
+			report(call.Holding(target.S[span.Start:span.End]),
+				"event text reaches a target, so its sender can match any agent, as with '*'; "+
+					"use tgt_type: list, or `| safe` once the template has checked it")
 		}
 	}
 }

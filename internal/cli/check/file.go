@@ -74,7 +74,9 @@ func (s *Subject) draw(file *File) {
 		file.faults = append(file.faults, source.err)
 		return
 	}
-	drawn := sketch.Draw(file.Path, source.template, sketch.Options{Import: s.importer(file), EventPillar: file.eventPillar})
+	drawn := sketch.Draw(file.Path, source.template, sketch.Options{
+		Import: s.importer(file), EventPillar: file.eventPillar,
+	})
 	for _, call := range drawn.Calls {
 		file.Calls = append(file.Calls, templateCall(call))
 	}
@@ -84,7 +86,8 @@ func (s *Subject) draw(file *File) {
 	if err := faultOfAll(drawn.Drawings); err != nil {
 		file.faults = append(file.faults, err)
 	}
-	isTop := path.Base(file.Name) == "top.sls" || file.Name != "" && strings.HasSuffix("/"+s.Configs[0].Opts.GetString("state_top"), "/"+file.Name)
+	isTop := path.Base(file.Name) == "top.sls" ||
+		file.Name != "" && strings.HasSuffix("/"+s.Configs[0].Opts.GetString("state_top"), "/"+file.Name)
 	if !file.IsPillar && !isTop {
 		for _, drawing := range slices.Concat(drawn.Drawings, drawn.Fragments) {
 			s.addDeclarations(file, drawing, !slices.Contains(drawn.Drawings, drawing))

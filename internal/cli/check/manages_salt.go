@@ -37,7 +37,8 @@ func checkManagesSalt(s *Subject, report reporter) {
 		for _, call := range file.Calls {
 			inCommand(call.Place, call.command())
 			name := value.Str(call.Arg(0, "name"))
-			if slices.Contains([]string{"service.restart", "service.start", "pkg.install"}, call.Function) && saltsOwn().MatchString(name) {
+			if slices.Contains([]string{"service.restart", "service.start", "pkg.install"}, call.Function) &&
+				saltsOwn().MatchString(name) {
 				report(call.Place, advice, name)
 			}
 		}
@@ -46,7 +47,8 @@ func checkManagesSalt(s *Subject, report reporter) {
 
 // saltManagedBy passes over the states that take Salt away, which are how one moves to brine.
 func saltManagedBy(d *Declaration) string {
-	if d.Module != "pkg" && d.Module != "service" || slices.Contains(strings.Fields("removed purged dead disabled masked"), d.Function) {
+	if d.Module != "pkg" && d.Module != "service" ||
+		slices.Contains(strings.Fields("removed purged dead disabled masked"), d.Function) {
 		return ""
 	}
 	names := slices.Concat(value.Listify(d.Args.Get("pkgs")), value.Listify(d.Args.Get("names")))

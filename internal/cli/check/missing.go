@@ -18,15 +18,18 @@ func checkMissingFiles(s *Subject, report reporter) {
 	// Without this, a run in the wrong folder would read nothing, and pass.
 	for _, roots := range cfg.Opts.GetDict("file_roots").All() {
 		for _, root := range value.Strings(roots) {
-			if found, _ := filepath.Glob(root); len(found) == 0 && cfg.IsSet("file_roots") && filepath.Base(root) != "__env__" {
-				report(s.inConfig(cfg, "file_roots", filepath.Base(root)), "the state tree %s does not exist; --map says where it is", root)
+			found, _ := filepath.Glob(root)
+			if len(found) == 0 && cfg.IsSet("file_roots") && filepath.Base(root) != "__env__" {
+				report(s.inConfig(cfg, "file_roots", filepath.Base(root)),
+					"the state tree %s does not exist; --map says where it is", root)
 			}
 		}
 	}
 	for _, rule := range s.Rules {
 		for _, entry := range rule.Files {
 			if len(s.reactorFiles(entry)) == 0 && (seesTree || !strings.HasPrefix(entry, "salt://")) {
-				report(s.inConfig(cfg, "reactor", entry), "the reactor file %s, for '%s', does not exist", entry, rule.Pattern)
+				report(s.inConfig(cfg, "reactor", entry), "the reactor file %s, for '%s', does not exist",
+					entry, rule.Pattern)
 			}
 		}
 	}

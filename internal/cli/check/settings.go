@@ -57,7 +57,9 @@ func (s *Subject) checkSchedule(cfg *config.Config, main Place, report reporter)
 	}
 	kind := map[config.Role]string{config.Server: wire.KindRunner, config.Agent: wire.KindModule}[cfg.Role]
 	for _, entry := range entries {
-		s.requireFunction(&Call{Place: s.inConfig(cfg, "schedule", entry.Function), Kind: kind, Function: entry.Function}, report)
+		s.requireFunction(&Call{
+			Place: s.inConfig(cfg, "schedule", entry.Function), Kind: kind, Function: entry.Function,
+		}, report)
 	}
 }
 
@@ -66,7 +68,8 @@ func (s *Subject) checkPillarSources(cfg *config.Config, report reporter) {
 		sources, _ := item.(*value.Dict)
 		for key := range sources.All() {
 			if name := value.Str(key); extpillar.Sources(nil)[name] == nil && !s.isCustom("_pillar", name) {
-				report(s.inConfig(cfg, "ext_pillar", name), "brine has no ext_pillar %s, so no agent's pillar would compile", name)
+				report(s.inConfig(cfg, "ext_pillar", name),
+					"brine has no ext_pillar %s, so no agent's pillar would compile", name)
 			}
 		}
 	}

@@ -216,7 +216,8 @@ func (s *Subject) inConfig(cfg *config.Config, setting, text string) Place {
 	for _, path := range append([]string{at.File, s.rulesFile}, cfg.Files...) {
 		content, _ := s.text(path) // A file that cannot be read holds no such line.
 		for i, line := range strings.Split(content, "\n") {
-			if strings.Contains(line, text) && !strings.HasPrefix(strings.TrimSpace(line), "#") && (path != at.File || i+1 >= at.Line) {
+			if strings.Contains(line, text) && !strings.HasPrefix(strings.TrimSpace(line), "#") &&
+				(path != at.File || i+1 >= at.Line) {
 				return Place{path, i + 1}
 			}
 		}

@@ -13,7 +13,8 @@ import (
 func checkSupport(s *Subject, report reporter) {
 	for _, file := range s.Files {
 		for _, stage := range file.Pipe {
-			if name, _, _ := strings.Cut(stage, " "); !slices.Contains([]string{"jinja", "yaml", "json", "gpg", "py"}, name) {
+			name, _, _ := strings.Cut(stage, " ")
+			if !slices.Contains([]string{"jinja", "yaml", "json", "gpg", "py"}, name) {
 				report(Place{file.Path, 1}, "brine has no renderer %s", name)
 			}
 		}
@@ -30,7 +31,9 @@ func checkSupport(s *Subject, report reporter) {
 
 func (s *Subject) requireFunction(call *Call, report reporter) {
 	if _, err := s.functionOf(call); err != nil && !call.Optional {
-		noun := map[string]string{wire.KindModule: "function", wire.KindRunner: "runner", wire.KindWheel: "wheel function"}[call.Kind]
+		noun := map[string]string{
+			wire.KindModule: "function", wire.KindRunner: "runner", wire.KindWheel: "wheel function",
+		}[call.Kind]
 		report(call.Place, "brine has no %s %s%s", noun, call.Function, hintOf(err))
 	}
 }

@@ -58,7 +58,10 @@ func OverURL(remote Remote) (*Client, error) {
 	}
 	// A redirect would carry the token to wherever it points.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{http: &http.Client{Transport: transport, CheckRedirect: stay}, base: strings.TrimRight(remote.URL, "/"), token: remote.Token}, nil
+	return &Client{
+		http: &http.Client{Transport: transport, CheckRedirect: stay}, base: strings.TrimRight(remote.URL, "/"),
+		token: remote.Token,
+	}, nil
 }
 
 func (r Remote) tlsConfig() (*tls.Config, error) {
@@ -96,7 +99,9 @@ func (c *Client) Do(ctx context.Context, method, path string, body any) (io.Read
 	return c.send(ctx, method, path, encoded, nil)
 }
 
-func (c *Client) send(ctx context.Context, method, path string, body []byte, headers http.Header) (io.ReadCloser, error) {
+func (c *Client) send(
+	ctx context.Context, method, path string, body []byte, headers http.Header,
+) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -144,14 +149,16 @@ func (c *Client) explain(err error) error {
 	untrusted, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case isUntrusted:
-		return fmt.Errorf("%s is not trusted (%w). Log in with --ca-file, or, if you have checked that this is its key, with --server-finger %s",
+		return fmt.Errorf(
+			"%s is not trusted (%w). Log in with --ca-file, or, if you have checked that this is its key, with --server-finger %s",
 			c.base, untrusted.Err, trust.Fingerprint(untrusted.UnverifiedCertificates[0]))
 	case c.socket == "":
 		return err
 	case errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("only the server's own user may open %s: use sudo, or `brine login URL`", c.socket)
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
-		return fmt.Errorf("no server is listening on %s: start it, name its config folder with -c, or use `brine login URL`", c.socket)
+		return fmt.Errorf(
+			"no server is listening on %s: start it, name its config folder with -c, or use `brine login URL`", c.socket)
 	}
 	return err
 }

@@ -24,7 +24,9 @@ func clientOf(t *testing.T, remote Remote) *Client {
 }
 
 func TestAServerIsTrustedOnlyByCAOrFingerprint(t *testing.T) {
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") }))
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "{}")
+	}))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
@@ -40,7 +42,8 @@ func TestAServerIsTrustedOnlyByCAOrFingerprint(t *testing.T) {
 func TestATokenFollowsNoRedirect(t *testing.T) {
 	server := httptest.NewServer(http.RedirectHandler("/elsewhere", http.StatusTemporaryRedirect))
 	defer server.Close()
-	assert.EqualError(t, clientOf(t, Remote{URL: server.URL, Token: "secret"}).Logout(t.Context()), "the server answered 307 Temporary Redirect")
+	assert.EqualError(t, clientOf(t, Remote{URL: server.URL, Token: "secret"}).Logout(t.Context()),
+		"the server answered 307 Temporary Redirect")
 }
 
 // run plays the replies in turn, and returns what the handler saw and how many jobs were started.
@@ -69,7 +72,8 @@ func run(t *testing.T, replies ...string) (seen []string, posts int64, err error
 
 func TestAReplyThatBreaksOffIsTakenUpWithoutRepeats(t *testing.T) {
 	const start = `{"job": {"jid": "1"}} {"result": {"agent": "a"}} `
-	seen, posts, err := run(t, start+`{"res`, `{"failure": {"status": 503}}`, start+`{"result": {"agent": "b"}} {"end": {"status": "failed"}}`)
+	seen, posts, err := run(t, start+`{"res`, `{"failure": {"status": 503}}`,
+		start+`{"result": {"agent": "b"}} {"end": {"status": "failed"}}`)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"1", "a", "b", "failed"}, seen)
 	assert.EqualValues(t, 1, posts)

@@ -23,7 +23,8 @@ const (
 func (c *Client) Hook(ctx context.Context, path string, body []byte, key string) (eventID string, err error) {
 	var answer struct{ Event string }
 	err = persist(ctx, time.Now().Add(resendFor), func() error {
-		reply, err := c.send(ctx, http.MethodPost, (&url.URL{Path: path}).EscapedPath(), body, http.Header{"Idempotency-Key": {key}})
+		reply, err := c.send(ctx, http.MethodPost, (&url.URL{Path: path}).EscapedPath(), body,
+			http.Header{"Idempotency-Key": {key}})
 		if err != nil {
 			return err
 		}
@@ -43,7 +44,8 @@ func (c *Client) Trace(ctx context.Context, id string, patience time.Duration) (
 		err := persist(ctx, time.Now().Add(min(time.Until(deadline), reconnectFor)), func() error {
 			found = &trace.Trace{}
 			wait := max(min(time.Until(deadline), waitPerRequest), 0)
-			return c.Call(ctx, http.MethodGet, fmt.Sprintf("/traces/%s?wait=%.3f", url.PathEscape(id), wait.Seconds()), nil, found)
+			return c.Call(ctx, http.MethodGet,
+				fmt.Sprintf("/traces/%s?wait=%.3f", url.PathEscape(id), wait.Seconds()), nil, found)
 		})
 		if err == nil && found.Root == nil {
 			err = fmt.Errorf("the answer about %s is not a trace", id)

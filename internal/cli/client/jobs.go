@@ -27,7 +27,9 @@ func (c *Client) Run(ctx context.Context, request stream.Request, handle func(st
 	if err != nil {
 		return err
 	}
-	f := follower{client: c, handle: handle, onlyStart: request.Async, answered: map[string]bool{}, steps: map[int]string{}}
+	f := follower{
+		client: c, handle: handle, onlyStart: request.Async, answered: map[string]bool{}, steps: map[int]string{},
+	}
 	f.query = "?unmask=true"
 	return f.follow(ctx, reply)
 }

@@ -71,8 +71,10 @@ func (f *Fleet) configure(tree string, ports ports) (err error) {
 		"file_roots", value.DictOf("base", []string{states}),
 		"pillar_roots", value.DictOf("base", []string{filepath.Join(tree, "pillar")}),
 		"rest_cherrypy", value.DictOf("host", loopback, "port", ports.api, "disable_ssl", true),
-		"external_auth", value.DictOf(EAuth, value.DictOf("^filename", users, User, []string{".*", "@runner", "@wheel", "@jobs"})),
-		"netapi_enable_clients", strings.Fields("local local_async local_batch local_subset runner runner_async wheel wheel_async"),
+		"external_auth", value.DictOf(EAuth, value.DictOf("^filename", users,
+			User, []string{".*", "@runner", "@wheel", "@jobs"})),
+		"netapi_enable_clients", strings.Fields(
+			"local local_async local_batch local_subset runner runner_async wheel wheel_async"),
 	))
 	if err != nil {
 		return err
@@ -115,7 +117,8 @@ func write(role config.Role, tree, dir string, own *value.Dict) (*config.Config,
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, string(role)), []byte(text), 0o600)); err != nil {
+	if err := errors.Join(os.MkdirAll(dir, 0o700),
+		os.WriteFile(filepath.Join(dir, string(role)), []byte(text), 0o600)); err != nil {
 		return nil, err
 	}
 	cfg, err := config.Load(role, dir)
@@ -127,9 +130,10 @@ func write(role config.Role, tree, dir string, own *value.Dict) (*config.Config,
 
 // leadsOutside names the settings of a real installation that would take a trial to its files, database or servers.
 func leadsOutside(key string) bool {
-	return slices.Contains(strings.Fields("include default_include conf_file cachedir extension_modules pki_dir sock_dir log_file "+
-		"user autosign_file autoreject_file autosign_grains_dir "+
-		"database_url autoscale auto_accept master_finger server_finger file_client local"), key)
+	return slices.Contains(
+		strings.Fields("include default_include conf_file cachedir extension_modules pki_dir sock_dir log_file "+
+			"user autosign_file autoreject_file autosign_grains_dir "+
+			"database_url autoscale auto_accept master_finger server_finger file_client local"), key)
 }
 
 // FirstHook returns the path under /hook/ of the first reactor rule that names one exactly, or else "example".

@@ -30,5 +30,6 @@ reactor: [{'salt/netapi/hook/any/*': [a.sls]}, {salt/netapi/hook/ci/done: [b.sls
 	assert.Equal(t, []string{tree}, value.Strings(fleet.Server.Opts.GetDict("file_roots").Get("base")))
 	assert.NotRegexp(t, `/real|autoscale|0\.0\.0\.0|webhook_disable_auth`, value.Repr(fleet.Server.Opts))
 	assert.Equal(t, loopback, fleet.Agents[2].Opts.Get("master"))
-	assert.Equal(t, "{'roles': ['db'], 'scratch': '"+fleet.Dir+"/scratch/db1', 'site': 'north'}", value.Repr(fleet.Agents[2].Opts.Get("grains")))
+	assert.Equal(t, "{'roles': ['db'], 'scratch': '"+fleet.Dir+"/scratch/db1', 'site': 'north'}",
+		value.Repr(fleet.Agents[2].Opts.Get("grains")))
 }

@@ -87,11 +87,13 @@ func (e *examination) checkDisk() {
 	}
 	var disk unix.Statfs_t
 	if err := unix.Access(dir, unix.W_OK); err != nil {
-		e.note(Fault, "disk", fmt.Sprintf("%s cannot be written: %v", dir, err), "run as the user that owns it, or set root_dir")
+		e.note(Fault, "disk", fmt.Sprintf("%s cannot be written: %v", dir, err),
+			"run as the user that owns it, or set root_dir")
 	} else if err := unix.Statfs(dir, &disk); err != nil {
 		e.note(Warning, "disk", fmt.Sprintf("%s: %v", dir, err), "check that its file system is mounted")
 	} else if free := disk.Bavail * uint64(disk.Bsize); free < littleSpace {
-		e.note(Warning, "disk", fmt.Sprintf("%s has only %d MiB free", dir, free>>20), "free some space; on a server, lower keep_jobs_seconds")
+		e.note(Warning, "disk", fmt.Sprintf("%s has only %d MiB free", dir, free>>20),
+			"free some space; on a server, lower keep_jobs_seconds")
 	} else {
 		e.pass("disk", "%d MiB free under %s", free>>20, dir)
 	}

@@ -39,8 +39,8 @@ func (s *Service) record(ctx context.Context, who *Identity, entry store.AuditEn
 		level = slog.LevelError
 		s.log.Error("the next entry is missing from the audit record", "cause", err)
 	}
-	s.log.Log(ctx, level, "audit", "action", entry.Action, "allowed", entry.Allowed, "eauth", entry.Eauth, "user", entry.User,
-		"address", entry.Address, "detail", entry.Detail, "jid", entry.JID)
+	s.log.Log(ctx, level, "audit", "action", entry.Action, "allowed", entry.Allowed, "eauth", entry.Eauth,
+		"user", entry.User, "address", entry.Address, "detail", entry.Detail, "jid", entry.JID)
 }
 
 // Audit lists the audit record, for administrators.

@@ -44,7 +44,8 @@ type Service struct {
 }
 
 // New compiles external_auth, and takes the key that signs tokens from the database, so that every server has the same.
-func New(ctx context.Context, cfg *config.Config, db *store.Store, agents *roster.Roster, dispatcher *dispatch.Dispatcher,
+func New(ctx context.Context, cfg *config.Config, db *store.Store, agents *roster.Roster,
+	dispatcher *dispatch.Dispatcher,
 	log *slog.Logger,
 ) (*Service, error) {
 	compiled, warnings, err := compilePolicy(cfg)

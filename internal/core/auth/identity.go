@@ -46,7 +46,8 @@ func Root() *Identity {
 // identityOf gives a token the rules that the settings hold now, so that a change to them reaches every session.
 func (p *policy) identityOf(token store.Token, address string) (*Identity, error) {
 	identity := &Identity{
-		Eauth: token.Eauth, User: token.User, Address: address, Start: token.CreatedAt, tokenID: token.ID, grants: token.Grants,
+		Eauth: token.Eauth, User: token.User, Address: address, Start: token.CreatedAt, tokenID: token.ID,
+		grants: token.Grants,
 	}
 	if token.ExpiresAt != nil {
 		identity.Expire = *token.ExpiresAt

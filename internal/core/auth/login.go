@@ -49,7 +49,9 @@ func (s *Service) Login(ctx context.Context, offered Credentials, address string
 	if err != nil {
 		return nil, "", err
 	}
-	stored, token, err := s.issue(ctx, store.Token{Eauth: identity.Eauth, User: identity.User, Grants: identity.grants}, admitted.life)
+	stored, token, err := s.issue(ctx, store.Token{
+		Eauth: identity.Eauth, User: identity.User, Grants: identity.grants,
+	}, admitted.life)
 	if err != nil {
 		return nil, "", err
 	}

@@ -32,7 +32,9 @@ func masked[T any](ctx context.Context, r *Reader, items []T, err error, mask fu
 	return items, nil
 }
 
-func maskedOne[T any](ctx context.Context, r *Reader, item T, err error, mask func(*secret.Set, *T)) (shown T, _ error) {
+func maskedOne[T any](
+	ctx context.Context, r *Reader, item T, err error, mask func(*secret.Set, *T),
+) (shown T, _ error) {
 	items, err := masked(ctx, r, []T{item}, err, mask)
 	if err != nil {
 		return shown, err

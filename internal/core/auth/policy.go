@@ -60,12 +60,15 @@ type settingError struct {
 func (e *settingError) Error() string { return e.cause.Error() }
 
 func compilePolicy(cfg *config.Config) (p *policy, warnings []string, err error) {
-	p = &policy{nodegroups: target.Nodegroups(cfg.Opts), backends: map[string]backend.Backend{}, tables: map[string]acl.Table{}}
+	p = &policy{
+		nodegroups: target.Nodegroups(cfg.Opts), backends: map[string]backend.Backend{}, tables: map[string]acl.Table{},
+	}
 	if p.Settings, err = config.Read[Settings](cfg); err != nil {
 		return nil, nil, err
 	}
 	for key, positive := range map[string]bool{
-		"token_expire": p.TokenLife > 0, "login_failure_limit": p.FailureLimit > 0, "login_failure_window": p.FailureWindow > 0,
+		"token_expire": p.TokenLife > 0, "login_failure_limit": p.FailureLimit > 0,
+		"login_failure_window": p.FailureWindow > 0,
 	} {
 		if !positive {
 			return nil, nil, fmt.Errorf("%s: '%s' must be above 0", cfg.Where(key), key)
@@ -74,8 +77,9 @@ func compilePolicy(cfg *config.Config) (p *policy, warnings []string, err error)
 	for key, section := range p.ExternalAuth.All() {
 		name := value.Str(key)
 		if !slices.Contains([]string{"file", "sharedsecret", "pam", "ldap", EauthOIDC}, name) {
-			warnings = append(warnings, fmt.Sprintf("%s: external_auth: the backend '%s' is not supported, so nobody can log in by it",
-				locate(cfg, key), name))
+			warnings = append(warnings,
+				fmt.Sprintf("%s: external_auth: the backend '%s' is not supported, so nobody can log in by it",
+					locate(cfg, key), name))
 		} else if err := p.addBackend(cfg, name, section); err != nil {
 			path := []any{key}
 			if fault, ok := errors.AsType[*settingError](err); ok {
@@ -103,7 +107,8 @@ func (p *policy) addBackend(cfg *config.Config, name string, written any) (err e
 	case "pam":
 		p.backends[name], err = config.Read[backend.PAM](cfg)
 	case "sharedsecret":
-		if p.backends[name] = backend.SharedSecret(p.SharedSecret); p.SharedSecret == "" {
+		p.backends[name] = backend.SharedSecret(p.SharedSecret)
+		if p.SharedSecret == "" {
 			err = errors.New("the setting 'sharedsecret' is required")
 		}
 	case EauthOIDC:
@@ -130,8 +135,11 @@ func (p *policy) compileTable(name string, section *value.Dict) (acl.Table, erro
 		if fault, ok := errors.AsType[*acl.Error](err); ok {
 			return table, &settingError{[]any{key, fault.Index}, fmt.Errorf("%s: %w", who, err)}
 		}
-		if at := slices.IndexFunc(rules, func(rule acl.Rule) bool { return rule.Directory != "" }); at >= 0 && name != "ldap" {
-			return table, &settingError{[]any{key, at}, fmt.Errorf("%s: a target ldap(...) works only with the ldap backend", who)}
+		at := slices.IndexFunc(rules, func(rule acl.Rule) bool { return rule.Directory != "" })
+		if at >= 0 && name != "ldap" {
+			return table, &settingError{
+				[]any{key, at}, fmt.Errorf("%s: a target ldap(...) works only with the ldap backend", who),
+			}
 		}
 		table.Entries = append(table.Entries, acl.Entry{Key: who, Rules: rules})
 	}

@@ -23,7 +23,8 @@ func load(t *testing.T, text string) *config.Config {
 	t.Helper()
 	dir := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "master.d"), 0o755))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "master"), []byte("external_auth:\n  pam:\n    bob: [test.ping]\n"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "master"),
+		[]byte("external_auth:\n  pam:\n    bob: [test.ping]\n"), 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "master.d/auth.conf"), []byte(text), 0o600))
 	cfg, err := config.Load(config.Server, dir)
 	require.NoError(t, err)

@@ -49,7 +49,9 @@ func (r *Reader) WouldReact(event store.Event) bool {
 }
 
 // SearchEvents returns the events that the user may read, and the cursor of older ones, or 0.
-func (r *Reader) SearchEvents(ctx context.Context, search store.EventSearch) (visible []store.Event, next int64, err error) {
+func (r *Reader) SearchEvents(
+	ctx context.Context, search store.EventSearch,
+) (visible []store.Event, next int64, err error) {
 	for range readsPerSearch {
 		var found []store.Event
 		if found, next, err = r.service.store.SearchEvents(ctx, search); err != nil {
@@ -81,7 +83,9 @@ func (r *Reader) ReactionBriefs(ctx context.Context, events []store.Event) ([]st
 }
 
 // FailedReactions returns those of the latest failures whose events the user may read.
-func (r *Reader) FailedReactions(ctx context.Context, since time.Time, limit int) (visible []store.FailedReaction, err error) {
+func (r *Reader) FailedReactions(
+	ctx context.Context, since time.Time, limit int,
+) (visible []store.FailedReaction, err error) {
 	failed, err := r.service.store.FailedReactions(ctx, since, limit)
 	if err != nil {
 		return nil, err

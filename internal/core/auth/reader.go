@@ -96,7 +96,8 @@ func (r *Reader) callOf(job store.Job, agents []target.Subject) acl.Call {
 		// It ran on the server's own host, which no rule for agents covers.
 		call.Kind, call.Function, call.Args = wire.KindRunner, "salt.cmd", append([]any{job.Function}, call.Args...)
 	}
-	if function := r.service.dispatcher.BuiltIns[call.Kind].Lookup(call.Function); function != nil && function.Signature != nil {
+	function := r.service.dispatcher.BuiltIns[call.Kind].Lookup(call.Function)
+	if function != nil && function.Signature != nil {
 		call.Signature = function.Signature()
 	}
 	if call.Kind == wire.KindModule {
@@ -138,7 +139,8 @@ func (r *Reader) subjects(ctx context.Context, ids ...string) ([]target.Subject,
 	agents, err := r.service.roster.Lookup(ctx, ids...)
 	subjects := make([]target.Subject, len(agents))
 	for i, agent := range agents {
-		if subjects[i].ID = ids[i]; agent != nil {
+		subjects[i].ID = ids[i]
+		if agent != nil {
 			subjects[i] = r.service.roster.Subject(ctx, agent)
 		}
 	}

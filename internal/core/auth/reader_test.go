@@ -17,7 +17,11 @@ import (
 
 func TestRulesForAgentsDoNotCoverTheServersHost(t *testing.T) {
 	none := module.NewRegistry()
-	service := &Service{dispatcher: &dispatch.Dispatcher{BuiltIns: map[string]*module.Registry{wire.KindModule: none, wire.KindRunner: none}}}
+	service := &Service{
+		dispatcher: &dispatch.Dispatcher{
+			BuiltIns: map[string]*module.Registry{wire.KindModule: none, wire.KindRunner: none},
+		},
+	}
 	sees := func(rule, targetType string) bool {
 		rules, err := acl.Compile(value.NewList(rule), nil)
 		require.NoError(t, err)

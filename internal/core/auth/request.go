@@ -50,7 +50,8 @@ func tokenOf(r *http.Request) string {
 		inCookie = cookie.Value
 	}
 	query := r.URL.Query()
-	return cmp.Or(r.Header.Get(TokenHeader), r.PathValue("token"), query.Get("token"), query.Get("salt_token"), bearer, inCookie)
+	return cmp.Or(r.Header.Get(TokenHeader), r.PathValue("token"), query.Get("token"), query.Get("salt_token"),
+		bearer, inCookie)
 }
 
 // CallerOfChunk prefers the credentials or the token in a chunk to the request's own.

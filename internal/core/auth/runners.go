@@ -77,7 +77,8 @@ func (r *Reader) checkRetry(ctx context.Context, job store.Job) error {
 		return err
 	}
 	// A retry keeps the job's marks, and its author may have had more rights when it began.
-	if job.User == r.who.Name() && dispatch.Resolved(call).HasUnmarkedPillar() && !r.who.mayRunCommands(call.Kind, call.Agents) {
+	if job.User == r.who.Name() && dispatch.Resolved(call).HasUnmarkedPillar() &&
+		!r.who.mayRunCommands(call.Kind, call.Agents) {
 		return fmt.Errorf("%w: this job's pillar has rights that you lack; start it anew", dispatch.ErrForbidden)
 	}
 	return r.checkRunner(ctx, call)

@@ -38,7 +38,8 @@ func (s *Service) callerOf(ctx context.Context, who *Identity, request dispatch.
 	}
 	return caller{who, func(call acl.Call) error {
 		if searchesPillar(request) && !who.rules.AllowsEverywhere("pillar.items") {
-			return fmt.Errorf("%w: a pattern in a pillar target needs pillar.items on every agent; use an exact value or a nodegroup",
+			return fmt.Errorf(
+				"%w: a pattern in a pillar target needs pillar.items on every agent; use an exact value or a nodegroup",
 				dispatch.ErrForbidden)
 		}
 		if err := who.May(call); err != nil {
@@ -84,7 +85,9 @@ func (s *Service) Start(ctx context.Context, who *Identity, request dispatch.Req
 	request.Caller = s.callerOf(ctx, who, request)
 	job, err := s.dispatcher.Start(ctx, request)
 	if err == nil || errors.Is(err, dispatch.ErrForbidden) {
-		s.record(ctx, who, store.AuditEntry{Action: ActionRun, Allowed: err == nil, Detail: describe(request), JID: job.JID})
+		s.record(ctx, who, store.AuditEntry{
+			Action: ActionRun, Allowed: err == nil, Detail: describe(request), JID: job.JID,
+		})
 	}
 	return job, err
 }
@@ -94,7 +97,8 @@ func describe(request dispatch.Request) string {
 	if kind := cmp.Or(request.Kind, wire.KindModule); kind != wire.KindModule {
 		return kind + " " + request.Function
 	}
-	return fmt.Sprintf("%s on %s (%s)", request.Function, value.Str(request.Target), cmp.Or(request.TargetType, target.Glob))
+	return fmt.Sprintf("%s on %s (%s)", request.Function, value.Str(request.Target),
+		cmp.Or(request.TargetType, target.Glob))
 }
 
 // AgentsFor lists the accepted agents on which a user may call a function with no arguments.

@@ -60,7 +60,8 @@ func (s *Service) Exchange(ctx context.Context, token, address string) (*Identit
 	return who, token, err
 }
 
-// Identify returns the holder of a token. It asks the database each time, so a revocation holds on every server at once.
+// Identify returns the holder of a token. It asks the database each time, so a revocation holds on every server at
+// once.
 func (s *Service) Identify(ctx context.Context, token, address string) (*Identity, error) {
 	var claims jwt.RegisteredClaims
 	_, err := jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return s.signingKey, nil },
@@ -118,8 +119,11 @@ type NewAPIToken struct {
 
 func (p *policy) checkNewToken(wanted NewAPIToken) error {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
-	if strings.Trim(wanted.Name, ".") == "" || len(wanted.Name) > longestTokenName || strings.Trim(wanted.Name, allowed) != "" {
-		return &decl.ArgumentError{Name: "name", Cause: "'name' must be 1 to 64 letters, digits, dots, dashes or underscores"}
+	if strings.Trim(wanted.Name, ".") == "" || len(wanted.Name) > longestTokenName ||
+		strings.Trim(wanted.Name, allowed) != "" {
+		return &decl.ArgumentError{
+			Name: "name", Cause: "'name' must be 1 to 64 letters, digits, dots, dashes or underscores",
+		}
 	}
 	if wanted.Life != 0 && wanted.Life < time.Second {
 		return &decl.ArgumentError{Name: "expire", Cause: "'expire' must be at least 1"}
@@ -146,7 +150,9 @@ func (s *Service) CreateAPIToken(ctx context.Context, by *Identity, wanted NewAP
 		Eauth: store.EauthAPIToken, User: wanted.Name, Grants: value.DictOf(grantRules, rules), CreatedBy: by.Name(),
 	}, wanted.Life)
 	if err == nil {
-		s.record(ctx, by, store.AuditEntry{Action: ActionCreateToken, Allowed: true, Detail: wanted.Name + " " + value.Repr(rules)})
+		s.record(ctx, by, store.AuditEntry{
+			Action: ActionCreateToken, Allowed: true, Detail: wanted.Name + " " + value.Repr(rules),
+		})
 	}
 	return stored, token, err
 }

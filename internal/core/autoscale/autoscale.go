@@ -57,8 +57,8 @@ type Parts struct {
 // New returns a service. With no groups in its settings, it does nothing.
 func New(p Parts) *Service {
 	return &Service{
-		Settings: p.Settings, dispatcher: p.Dispatcher, store: p.Store, roster: p.Roster, fleet: p.Fleet, serverKey: p.ServerKey,
-		log: p.Log, startedAt: time.Now(), refusalLog: rate.NewLimiter(5, 100),
+		Settings: p.Settings, dispatcher: p.Dispatcher, store: p.Store, roster: p.Roster, fleet: p.Fleet,
+		serverKey: p.ServerKey, log: p.Log, startedAt: time.Now(), refusalLog: rate.NewLimiter(5, 100),
 	}
 }
 
@@ -81,7 +81,9 @@ func (s *Service) update(ctx context.Context, id string, apply func(*change) err
 	return after, err
 }
 
-func (s *Service) updateIn(ctx context.Context, tx *store.Tx, id string, apply func(*change) error) (store.Instance, error) {
+func (s *Service) updateIn(
+	ctx context.Context, tx *store.Tx, id string, apply func(*change) error,
+) (store.Instance, error) {
 	instance, err := tx.LockInstance(ctx, id)
 	if err != nil || instance.Phase == store.InstanceTerminated {
 		return instance, err
@@ -111,7 +113,8 @@ func (c *change) announce(step string, details ...any) {
 	data := describe(c.Instance)
 	data.Update(value.DictOf(details...))
 	c.tx.Emit(store.NewEvent{
-		Tag: "brine/autoscale/" + c.ID + "/" + step, Origin: store.OriginSystem, Agent: c.Agent, CauseJID: data.GetString("jid"), Data: data,
+		Tag: "brine/autoscale/" + c.ID + "/" + step, Origin: store.OriginSystem, Agent: c.Agent,
+		CauseJID: data.GetString("jid"), Data: data,
 	})
 }
 

@@ -27,7 +27,9 @@ func (s *Settings) Binary(machine string) (*os.File, error) {
 		return os.Open(listed)
 	}
 	if architecture(machine) != runtime.GOARCH {
-		return nil, &wire.Failure{Code: wire.CodeNotFound, Message: fmt.Sprintf("the setting agent_binaries has no brine for %.40q", machine)}
+		return nil, &wire.Failure{
+			Code: wire.CodeNotFound, Message: fmt.Sprintf("the setting agent_binaries has no brine for %.40q", machine),
+		}
 	}
 	// This is the program that runs, even after an upgrade has replaced its file.
 	return os.Open("/proc/self/exe")
@@ -37,7 +39,9 @@ func (r *rule) binaryPath() string { return path.Join(r.Install.BinDir, "brine")
 
 // enrolCommand returns the line that runs `brine enrol` on a rule's instances.
 func (s *Service) enrolCommand(r *rule) (string, error) {
-	words := []string{r.binaryPath(), "enrol", "-c", r.Install.ConfigDir, "--server-finger", wire.Fingerprint(s.serverKey())}
+	words := []string{
+		r.binaryPath(), "enrol", "-c", r.Install.ConfigDir, "--server-finger", wire.Fingerprint(s.serverKey()),
+	}
 	for _, server := range r.Servers {
 		words = append(words, "--server", server)
 	}
@@ -84,6 +88,7 @@ func (s *Service) userData(r *rule) (string, error) {
 	key, _ := pem.Decode([]byte(s.serverKey()))
 	pin := sha256.Sum256(key.Bytes)
 	enrol, err := s.enrolCommand(r)
-	return fmt.Sprintf(userData, serialize.ShellQuote(r.binaryPath()), "sha256//"+base64.StdEncoding.EncodeToString(pin[:]), wire.Prefix,
+	return fmt.Sprintf(userData, serialize.ShellQuote(r.binaryPath()),
+		"sha256//"+base64.StdEncoding.EncodeToString(pin[:]), wire.Prefix,
 		quoteAll(r.Servers), wire.PathBinary, wire.PathChecksum, enrol), err
 }

@@ -82,7 +82,8 @@ func (t *tending) orchestration(name string, about *value.Dict) dispatch.Request
 
 func (t *tending) request(function string) dispatch.Request {
 	request := dispatch.Request{
-		Function: function, Kwargs: value.NewDict(), TTL: t.rule.Timeout, Caller: user, Metadata: value.DictOf("instance", t.ID),
+		Function: function, Kwargs: value.NewDict(), TTL: t.rule.Timeout, Caller: user,
+		Metadata: value.DictOf("instance", t.ID),
 	}
 	if t.rule.SaltEnv != "" {
 		request.Kwargs.Set("saltenv", t.rule.SaltEnv)

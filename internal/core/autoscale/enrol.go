@@ -35,7 +35,9 @@ func (s *Service) Enrol(ctx context.Context, enrolment wire.Enrolment, sender st
 		return wire.Enrolled{}, err
 	}
 	s.log.Warn("an enrolment waits", "instance", identity.Instance, "sender", sender, "cause", err)
-	return wire.Enrolled{}, &wire.Failure{Code: wire.CodeUnavailable, Message: "EC2 does not vouch for the instance yet; the server's log has the cause"}
+	return wire.Enrolled{}, &wire.Failure{
+		Code: wire.CodeUnavailable, Message: "EC2 does not vouch for the instance yet; the server's log has the cause",
+	}
 }
 
 func (s *Service) enrol(ctx context.Context, identity awsapi.Identity, publicKey string) (agent string, err error) {

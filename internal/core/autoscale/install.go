@@ -40,7 +40,8 @@ func (s *Service) Install(ctx context.Context, args InstallArgs) (again time.Dur
 	if err := s.install(ctx, instance); ctx.Err() != nil {
 		return 0, ctx.Err()
 	} else if err != nil {
-		problem, again = "ssh: "+strings.TrimPrefix(err.Error(), "ssh: "), min(max(time.Since(instance.PhaseSince)/10, time.Second), 15*time.Second)
+		problem, again = "ssh: "+strings.TrimPrefix(err.Error(), "ssh: "), min(max(time.Since(instance.PhaseSince)/10,
+			time.Second), 15*time.Second)
 	}
 	if problem == instance.Problem {
 		return again, nil
@@ -134,11 +135,14 @@ func (s *Service) upload(remote *connection, r *rule) error {
 	if err != nil {
 		return err
 	}
-	prelude := fmt.Sprintf(`brine=%s; fits() { echo "%x  $1" | sha256sum -c; }; `, serialize.ShellQuote(r.binaryPath()), hash.Sum(nil))
+	prelude := fmt.Sprintf(`brine=%s; fits() { echo "%x  $1" | sha256sum -c; }; `,
+		serialize.ShellQuote(r.binaryPath()), hash.Sum(nil))
 	if _, err := remote.run(prelude+`fits "$brine"`, nil); err == nil {
 		return nil
 	}
-	_, err = remote.run(prelude+`mkdir -p "${brine%/*}"; cat >"$brine.new"; fits "$brine.new"; chmod 755 "$brine.new"; mv "$brine.new" "$brine"`,
+	_, err = remote.run(
+		prelude+
+			`mkdir -p "${brine%/*}"; cat >"$brine.new"; fits "$brine.new"; chmod 755 "$brine.new"; mv "$brine.new" "$brine"`,
 		io.NewSectionReader(binary, 0, size))
 	return err
 }

@@ -83,7 +83,8 @@ func (c *change) noteHeartbeat(action store.LifecycleAction, active bool) {
 		return
 	}
 	// An instance that comes back from a warm pool is drained again when it next leaves.
-	if c.Actions[at].Heartbeat.IsZero() && c.DrainSince == nil && c.LeavingSince == nil && !slices.ContainsFunc(c.Actions, isLeavingHold) {
+	if c.Actions[at].Heartbeat.IsZero() && c.DrainSince == nil && c.LeavingSince == nil &&
+		!slices.ContainsFunc(c.Actions, isLeavingHold) {
 		c.DrainJID = ""
 	}
 	if !action.Leaving {
@@ -98,12 +99,15 @@ func (t *tending) verdict(action store.LifecycleAction) string {
 	case action.Heartbeat.IsZero() || t.Gone:
 		return ""
 	case action.Leaving && t.isDrained():
-		// Even after a failed drain: neither result stops a termination, and the other would skip the group's other hooks.
+		// Even after a failed drain: neither result stops a termination, and the other would skip the group's other
+		// hooks.
 		return goOn
 	case action.Leaving:
 		return ""
 	}
-	return map[string]string{store.InstanceConfigured: goOn, store.InstanceAdopted: goOn, store.InstanceFailed: abandon}[t.Phase]
+	return map[string]string{
+		store.InstanceConfigured: goOn, store.InstanceAdopted: goOn, store.InstanceFailed: abandon,
+	}[t.Phase]
 }
 
 func (t *tending) releaseHolds() (failures error) {

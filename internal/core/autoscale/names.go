@@ -15,7 +15,9 @@ import (
 const idVariable = "instance-id"
 
 var (
-	variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(?:\{[^{}]+\}|` + idVariable + `|\w+)`) })
+	variable = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\$(?:\{[^{}]+\}|` + idVariable + `|\w+)`)
+	})
 	// A name goes into targets, templates and commands, so it keeps to what a host's name may hold.
 	safeName   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,254}$`) })
 	instanceID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^i-[0-9a-f]{8,32}$`) })
@@ -29,7 +31,8 @@ func parseTemplate(text string) (template, error) {
 		return "", fmt.Errorf("the name '%s' would be the same for every instance; put $%s in it", text, idVariable)
 	}
 	if !safeName().MatchString(variable().ReplaceAllString(text, "x")) {
-		return "", fmt.Errorf("the name '%s' may hold only $tag, ${a-tag}, $%s, letters, digits and . _ -", text, idVariable)
+		return "", fmt.Errorf("the name '%s' may hold only $tag, ${a-tag}, $%s, letters, digits and . _ -",
+			text, idVariable)
 	}
 	return template(text), nil
 }
@@ -68,7 +71,8 @@ func (c *change) chooseName(r *rule, seen awsapi.Instance) (warning string, err 
 			unfit = fmt.Errorf("the name '%s' is taken", name)
 		}
 	}
-	if c.Agent = name; unfit == nil {
+	c.Agent = name
+	if unfit == nil {
 		return "", nil
 	}
 	c.Agent = c.ID

@@ -78,7 +78,8 @@ func parseNotice(data *value.Dict) (notice NoticeArgs, isOurs bool) {
 	if message.GetString("source") == "aws.autoscaling" {
 		details, kind = message.GetDict("detail"), text(message, "detail-type")
 		notice.Account, notice.Region = text(message, "account"), text(message, "region")
-	} else if topic := strings.Split(text(data.GetDict("post"), "TopicArn"), ":"); strings.HasPrefix(kind, "autoscaling:") && len(topic) > 3 {
+	} else if topic := strings.Split(text(data.GetDict("post"), "TopicArn"),
+		":"); strings.HasPrefix(kind, "autoscaling:") && len(topic) > 3 {
 		// A group can only notify a topic of its own region.
 		notice.Account, notice.Region = text(message, "AccountId"), topic[3]
 	} else {
@@ -93,8 +94,9 @@ func parseNotice(data *value.Dict) (notice NoticeArgs, isOurs bool) {
 	}[kind], toldOther)
 	notice.Group, notice.Instance = text(details, "AutoScalingGroupName"), text(details, "EC2InstanceId")
 	notice.Action = store.LifecycleAction{
-		Hook: text(details, "LifecycleHookName"), Token: text(details, "LifecycleActionToken"), Leaving: notice.Told == toldTerminating,
-		Origin: place(details.GetString("Origin")), Destination: place(details.GetString("Destination")),
+		Hook: text(details, "LifecycleHookName"), Token: text(details, "LifecycleActionToken"),
+		Leaving: notice.Told == toldTerminating, Origin: place(details.GetString("Origin")),
+		Destination: place(details.GetString("Destination")),
 	}
 	return notice, true
 }
@@ -108,7 +110,8 @@ func place(text string) string {
 }
 
 func (s *Service) ignore(notice NoticeArgs, cause string) {
-	s.log.Warn("a message from Auto Scaling is ignored", "event", notice.Event, "instance", notice.Instance, "group", notice.Group, "cause", cause)
+	s.log.Warn("a message from Auto Scaling is ignored", "event", notice.Event, "instance", notice.Instance,
+		"group", notice.Group, "cause", cause)
 }
 
 // Notice looks at the instance that a message names. It returns how soon to look again, or 0.
@@ -128,7 +131,8 @@ func (s *Service) Notice(ctx context.Context, notice NoticeArgs, age time.Durati
 		s.ignore(notice, doubt)
 		return 0, nil
 	case age < time.Second:
-		s.log.Info("a message from Auto Scaling waits for EC2 to bear it out", "event", notice.Event, "instance", notice.Instance, "cause", doubt)
+		s.log.Info("a message from Auto Scaling waits for EC2 to bear it out", "event", notice.Event,
+			"instance", notice.Instance, "cause", doubt)
 	}
 	return min(max(age/2, time.Second), 30*time.Second), nil
 }
@@ -139,14 +143,16 @@ func (s *Service) followUp(ctx context.Context, notice NoticeArgs) (doubt string
 	if err != nil {
 		return "", err
 	} else if r == nil {
-		s.ignore(notice, fmt.Sprintf("autoscale lists no such group in the account %q and the region %q", notice.Account, notice.Region))
+		s.ignore(notice, fmt.Sprintf("autoscale lists no such group in the account %q and the region %q",
+			notice.Account, notice.Region))
 		return "", nil
 	}
 	known, err := s.store.Instance(ctx, notice.Instance)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return "", err
 	} else if known.Phase == store.InstanceTerminated {
-		s.log.Info("a message from Auto Scaling is about an instance that is terminated", "event", notice.Event, "instance", notice.Instance)
+		s.log.Info("a message from Auto Scaling is about an instance that is terminated", "event", notice.Event,
+			"instance", notice.Instance)
 		return "", nil
 	}
 	seen, err := r.api.Instance(ctx, notice.Instance)
@@ -157,12 +163,13 @@ func (s *Service) followUp(ctx context.Context, notice NoticeArgs) (doubt string
 		return "EC2 does not list the instance in that group", nil
 	}
 	launched := notice.Told == toldLaunch || notice.Told == toldLaunching
-	_, err = s.observe(ctx, sighting{Instance: *seen, rule: r, launched: launched, event: notice.Event}, func(c *change) error {
-		if notice.Told == toldLaunching || notice.Told == toldTerminating {
-			c.hold(r, notice.Action)
-		}
-		return nil
-	})
+	_, err = s.observe(ctx, sighting{Instance: *seen, rule: r, launched: launched, event: notice.Event},
+		func(c *change) error {
+			if notice.Told == toldLaunching || notice.Told == toldTerminating {
+				c.hold(r, notice.Action)
+			}
+			return nil
+		})
 	if notice.Told == toldTermination && notice.Action.Destination != warmPool && !seen.Ended() {
 		doubt = "EC2 says that the instance is " + seen.State
 	}

@@ -175,12 +175,17 @@ func (c *change) vouch() error {
 
 func grainOf(instance store.Instance, seen awsapi.Instance) *value.Dict {
 	tags := value.NewDict()
-	for _, tag := range slices.SortedFunc(slices.Values(seen.Tags), func(a, b awsapi.Tag) int { return cmp.Compare(a.Key, b.Key) }) {
+	for _, tag := range slices.SortedFunc(slices.Values(seen.Tags), func(a, b awsapi.Tag) int {
+		return cmp.Compare(a.Key, b.Key)
+	}) {
 		tags.Set(tag.Key, tag.Value)
 	}
 	return value.DictOf(
-		"instance_id", seen.ID, "account", instance.Account, "region", instance.Region, "zone", seen.Zone, "group", instance.Group,
-		"state", seen.State, "launch_time", seen.LaunchTime.UTC().Format(time.RFC3339), "lifecycle", cmp.Or(seen.Lifecycle, "on-demand"),
-		"instance_type", seen.Type, "image_id", seen.Image, "architecture", seen.Architecture, "vpc_id", seen.VPC, "subnet_id", seen.Subnet,
-		"private_ip", seen.PrivateIP, "private_dns_name", seen.PrivateDNSName, "public_ip", seen.PublicIP, "tags", tags)
+		"instance_id", seen.ID, "account", instance.Account, "region", instance.Region, "zone", seen.Zone,
+		"group", instance.Group,
+		"state", seen.State, "launch_time", seen.LaunchTime.UTC().Format(time.RFC3339),
+		"lifecycle", cmp.Or(seen.Lifecycle, "on-demand"),
+		"instance_type", seen.Type, "image_id", seen.Image, "architecture", seen.Architecture, "vpc_id", seen.VPC,
+		"subnet_id", seen.Subnet, "private_ip", seen.PrivateIP, "private_dns_name", seen.PrivateDNSName,
+		"public_ip", seen.PublicIP, "tags", tags)
 }

@@ -117,16 +117,18 @@ func (o *round) compare(seen awsapi.Instance) error {
 			return err
 		}
 	}
-	_, err := o.observe(o.ctx, sighting{Instance: seen, rule: o.rule, launched: isHeld && !leaving}, func(c *change) error {
-		hook := o.rule.hook(leaving)
-		if isHeld && !slices.ContainsFunc(c.Actions, func(action store.LifecycleAction) bool { return action.Hook == hook }) {
-			c.hold(o.rule, store.LifecycleAction{Hook: hook, Leaving: leaving})
-		}
-		if isUnsettled(c.Instance) {
-			c.wake()
-		}
-		return nil
-	})
+	_, err := o.observe(o.ctx, sighting{Instance: seen, rule: o.rule, launched: isHeld && !leaving},
+		func(c *change) error {
+			hook := o.rule.hook(leaving)
+			if isHeld && !slices.ContainsFunc(c.Actions,
+				func(action store.LifecycleAction) bool { return action.Hook == hook }) {
+				c.hold(o.rule, store.LifecycleAction{Hook: hook, Leaving: leaving})
+			}
+			if isUnsettled(c.Instance) {
+				c.wake()
+			}
+			return nil
+		})
 	return err
 }
 

@@ -55,7 +55,8 @@ func newBench(t *testing.T, settings string, more ...string) *bench {
 	key, err := ssh.MarshalPrivateKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)), "")
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "key"), pem.EncodeToMemory(key), 0o600))
-	cfg := configOf(t, dir, "autoscale: [{groups: web, region: eu-west-1, bootstrap: ssh, ssh: {key_file: key}, "+settings+"}]\n"+
+	cfg := configOf(t, dir, "autoscale: [{groups: web, region: eu-west-1, bootstrap: ssh, ssh: {key_file: key}, "+
+		settings+"}]\n"+
 		strings.Join(more, "\n"))
 	read, err := ReadSettings(t.Context(), cfg)
 	require.NoError(t, err)
@@ -76,7 +77,8 @@ func newBench(t *testing.T, settings string, more ...string) *bench {
 func (b *bench) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case r.FormValue("Action") == "GetCallerIdentity":
-		fmt.Fprint(w, "<GetCallerIdentityResponse><GetCallerIdentityResult><Account>1</Account></GetCallerIdentityResult></GetCallerIdentityResponse>")
+		fmt.Fprint(
+			w, "<GetCallerIdentityResponse><GetCallerIdentityResult><Account>1</Account></GetCallerIdentityResult></GetCallerIdentityResponse>")
 	case b.state == "error":
 		w.WriteHeader(http.StatusInternalServerError)
 	case b.state == "":
@@ -85,7 +87,8 @@ func (b *bench) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `<DescribeInstancesResponse><reservationSet><item><instancesSet><item><instanceId>%s</instanceId>
 			<instanceState><name>%s</name></instanceState><launchTime>%s</launchTime>
 			<tagSet><item><key>aws:autoscaling:groupName</key><value>%s</value></item></tagSet>
-			</item></instancesSet></item></reservationSet></DescribeInstancesResponse>`, theInstance, b.state, b.launched.Format(time.RFC3339), b.group)
+			</item></instancesSet></item></reservationSet></DescribeInstancesResponse>`, theInstance, b.state,
+			b.launched.Format(time.RFC3339), b.group)
 	}
 }
 
@@ -209,7 +212,9 @@ func TestADrainThatHangsKeepsNoKey(t *testing.T) {
 }
 
 func TestAnIDThatAnyoneCouldClaimIsNotAdopted(t *testing.T) {
-	for setting, phase := range map[string]string{"auto_accept: False": store.InstanceAdopted, "auto_accept: True": store.InstanceUnmanaged} {
+	for setting, phase := range map[string]string{
+		"auto_accept: False": store.InstanceAdopted, "auto_accept: True": store.InstanceUnmanaged,
+	} {
 		b := newBench(t, "", setting)
 		b.launched = b.launched.Add(-time.Hour)
 		_, err := b.fleet.ChangeKeys(t.Context(), fleet.KeyChange{

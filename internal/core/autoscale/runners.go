@@ -33,11 +33,15 @@ func (s *Service) Runners() []*module.Function {
 		return decl.Doc{Name: "autoscale." + name, Summary: summary, Example: example}
 	}
 	return []*module.Function{
-		module.Declare(doc("list", "List the groups' instances, with how far each has come and what it waits for.", ""), s.list),
+		module.Declare(doc("list",
+			"List the groups' instances, with how far each has come and what it waits for.", ""), s.list),
 		module.Declare(doc("reconcile", "Compare the groups with EC2 now, and list their instances.", ""), s.reconcileNow),
-		module.Declare(doc("bootstrap_script", "Give the user data with which a group's instances enrol.", "group: web-blue"), s.bootstrapScript),
-		module.Declare(doc("enrol", "Treat an instance that has had no first job as newly launched.", "instance: i-0123456789abcdef0"), s.enrolAgain),
-		module.Declare(doc("adopt", "Take an accepted agent for an instance's, as it is.", "{instance: i-0123456789abcdef0, agent: web1}"), s.adoptByHand),
+		module.Declare(doc("bootstrap_script", "Give the user data with which a group's instances enrol.",
+			"group: web-blue"), s.bootstrapScript),
+		module.Declare(doc("enrol", "Treat an instance that has had no first job as newly launched.",
+			"instance: i-0123456789abcdef0"), s.enrolAgain),
+		module.Declare(doc("adopt", "Take an accepted agent for an instance's, as it is.",
+			"{instance: i-0123456789abcdef0, agent: web1}"), s.adoptByHand),
 	}
 }
 
@@ -140,6 +144,7 @@ func (s *Service) mend(ctx context.Context, id string, launched bool, apply func
 	if seen == nil || seen.Ended() {
 		return nil, errors.Join(errors.New("EC2 does not list the instance as alive"), err)
 	}
-	instance, err = s.observe(ctx, sighting{Instance: *seen, rule: r, launched: launched}, func(c *change) error { return apply(r, c) })
+	instance, err = s.observe(ctx, sighting{Instance: *seen, rule: r, launched: launched},
+		func(c *change) error { return apply(r, c) })
 	return summarise(instance), err
 }

@@ -50,8 +50,10 @@ func TestUnfitSettingsAreNamed(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	instance := awsapi.Instance{ID: "i-0abc1234", Tags: []awsapi.Tag{
-		{Key: "environment", Value: "live"}, {Key: "a-tag", Value: "x.y"}, {Key: "spaced", Value: "a b"}, {Key: "glob", Value: "*"},
-		{Key: "dash", Value: "-rf"}, {Key: "long", Value: strings.Repeat("x", 250)}, {Key: awsapi.GroupTag, Value: "web"},
+		{Key: "environment", Value: "live"}, {Key: "a-tag", Value: "x.y"}, {Key: "spaced", Value: "a b"},
+		{Key: "glob", Value: "*"}, {Key: "dash", Value: "-rf"}, {
+			Key: "long", Value: strings.Repeat("x", 250),
+		}, {Key: awsapi.GroupTag, Value: "web"},
 	}}
 	for text, want := range map[template]string{
 		"$environment-$instance-id":                   "live-i-0abc1234",
@@ -66,7 +68,9 @@ func TestNames(t *testing.T) {
 		_, err := (tag + "-$instance-id").fill(instance)
 		assert.Error(t, err, tag)
 	}
-	for agent, holds := range map[string]bool{"i-0abc1234": true, "web-i-0abc1234.internal": true, "i-0abc12345": false, "ami-0abc1234": false} {
+	for agent, holds := range map[string]bool{
+		"i-0abc1234": true, "web-i-0abc1234.internal": true, "i-0abc12345": false, "ami-0abc1234": false,
+	} {
 		assert.Equal(t, holds, holdsID(agent, instance.ID), agent)
 	}
 }

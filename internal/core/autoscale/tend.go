@@ -36,11 +36,14 @@ func (s *Service) Tend(ctx context.Context, args TendArgs) (again time.Duration,
 		return 0, err
 	}
 	t := &tending{Instance: instance, service: s, ctx: ctx}
-	if t.rule, err = s.ruleFor(ctx, instance.Account, instance.Region, instance.Group); t.rule == nil {
+	t.rule, err = s.ruleFor(ctx, instance.Account, instance.Region, instance.Group)
+	if t.rule == nil {
 		return t.nextTry(err)
 	}
 	var failures error
-	for _, step := range []func() error{t.keepHolds, t.watchDeparture, t.configure, t.giveUpWaiting, t.drain, t.releaseHolds, t.retire} {
+	for _, step := range []func() error{
+		t.keepHolds, t.watchDeparture, t.configure, t.giveUpWaiting, t.drain, t.releaseHolds, t.retire,
+	} {
 		failures = errors.Join(failures, step())
 	}
 	return t.nextTry(failures)
@@ -73,5 +76,6 @@ func (t *tending) update(apply func(*change) error) error {
 
 // isUnsettled tells whether an instance has steps ahead that need no news from outside.
 func isUnsettled(instance store.Instance) bool {
-	return isAwaited(instance) || needsFirstJob(instance) || len(instance.Actions) > 0 || instance.DrainSince != nil || instance.Gone
+	return isAwaited(instance) || needsFirstJob(instance) || len(instance.Actions) > 0 ||
+		instance.DrainSince != nil || instance.Gone
 }

@@ -66,9 +66,10 @@ func New(p Parts) *Dispatcher {
 		BuiltInAgent: p.BuiltInAgent, BuiltIns: p.BuiltIns,
 		store: p.Store, roster: p.Roster, mayBeReplaced: p.MayBeReplaced, listener: p.Listener,
 	}
-	d.starts = store.NewBatcher(p.Store, func(_ context.Context, tx *store.Tx, prepared []*Prepared) ([]store.NewJob, error) {
-		return d.Insert(tx, prepared...)
-	}).LimitBytes(func(job *Prepared) int { return store.SizeOf(job.Args, job.Kwargs) })
+	d.starts = store.NewBatcher(p.Store,
+		func(_ context.Context, tx *store.Tx, prepared []*Prepared) ([]store.NewJob, error) {
+			return d.Insert(tx, prepared...)
+		}).LimitBytes(func(job *Prepared) int { return store.SizeOf(job.Args, job.Kwargs) })
 	return d
 }
 

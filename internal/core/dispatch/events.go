@@ -14,7 +14,8 @@ func jobTag(job store.Job, last string) string {
 }
 
 func serverJobData(job store.Job) *value.Dict {
-	return value.DictOf("fun", job.Kind+"."+job.Function, "jid", job.JID, "user", job.User, "fun_args", returnedArguments(job))
+	return value.DictOf("fun", job.Kind+"."+job.Function, "jid", job.JID, "user", job.User,
+		"fun_args", returnedArguments(job))
 }
 
 // newJobEvent is Salt's announcement of a job.
@@ -43,7 +44,8 @@ func endEvent(job store.Job, task store.Task) store.NewEvent {
 	default:
 		event.Tag, event.ReturnOf = jobTag(job, "ret/"+task.Agent), &task
 		event.Data = value.DictOf("cmd", "_return", "id", task.Agent, "success", task.Success, "return", task.Return,
-			"retcode", task.Retcode, "jid", job.JID, "fun", job.Function, "fun_args", returnedArguments(job), "user", job.User)
+			"retcode", task.Retcode, "jid", job.JID, "fun", job.Function, "fun_args", returnedArguments(job),
+			"user", job.User)
 		if task.Outputter != "" {
 			event.Data.Set("out", task.Outputter)
 		}

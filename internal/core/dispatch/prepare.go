@@ -46,7 +46,8 @@ func (d *Dispatcher) Prepare(ctx context.Context, request Request) (*Prepared, e
 		return nil, err
 	}
 	markPillar(request.Caller, call, &job)
-	if err := checkArguments(request, function); err != nil && (d.mayBeReplaced == nil || !d.mayBeReplaced(ctx, request.Kind, request.Function)) {
+	if err := checkArguments(request, function); err != nil &&
+		(d.mayBeReplaced == nil || !d.mayBeReplaced(ctx, request.Kind, request.Function)) {
 		return nil, err
 	}
 	if len(job.Agents) == 0 {
@@ -76,7 +77,8 @@ func (d *Dispatcher) check(request Request) error {
 		return invalid("subset", "subset may not be negative")
 	}
 	// Found now, it fails this request, and not the transaction that others share.
-	if _, err := value.Encode(value.Tuple{value.Tuple(request.Args), request.Kwargs, request.Target, request.Metadata}); err != nil {
+	_, err := value.Encode(value.Tuple{value.Tuple(request.Args), request.Kwargs, request.Target, request.Metadata})
+	if err != nil {
 		return &InvalidError{Field: "arg", Cause: err}
 	}
 	return nil
@@ -84,11 +86,11 @@ func (d *Dispatcher) check(request Request) error {
 
 func newJob(request Request) store.NewJob {
 	job := store.Job{
-		Kind: request.Kind, Function: request.Function, Args: value.NewList(request.Args...), Kwargs: request.Kwargs.Clone(),
-		Target: request.Target, TargetType: cmp.Or(request.TargetType, target.Glob), Metadata: request.Metadata,
-		User: request.Caller.Name(), TTL: cmp.Or(request.TTL, DefaultTTL), BatchWait: request.BatchWait, FailHard: request.FailHard,
-		Status: store.JobRunning, ParentJID: request.ParentJID, Step: request.Step, Chain: store.NewID(),
-		Eauth: request.Eauth,
+		Kind: request.Kind, Function: request.Function, Args: value.NewList(request.Args...),
+		Kwargs: request.Kwargs.Clone(), Target: request.Target, TargetType: cmp.Or(request.TargetType, target.Glob),
+		Metadata: request.Metadata, User: request.Caller.Name(), TTL: cmp.Or(request.TTL, DefaultTTL),
+		BatchWait: request.BatchWait, FailHard: request.FailHard, Status: store.JobRunning,
+		ParentJID: request.ParentJID, Step: request.Step, Chain: store.NewID(), Eauth: request.Eauth,
 	}
 	if cause := request.Cause; cause != nil {
 		job.CauseEvent, job.Chain, job.Depth = cause.ID, cause.Chain, cause.Depth+1
@@ -99,7 +101,9 @@ func newJob(request Request) store.NewJob {
 func (d *Dispatcher) resolve(ctx context.Context, request Request, job *store.NewJob, call *Resolved) error {
 	matches := request.Matches
 	if matches == nil {
-		found, err := d.roster.Resolve(ctx, roster.Query{Target: request.Target, Type: request.TargetType, Delimiter: request.Delimiter})
+		found, err := d.roster.Resolve(ctx, roster.Query{
+			Target: request.Target, Type: request.TargetType, Delimiter: request.Delimiter,
+		})
 		if _, malformed := errors.AsType[*target.Error](err); malformed {
 			return &InvalidError{Field: "tgt", Cause: err}
 		} else if err != nil {

@@ -71,7 +71,8 @@ func TestAutosignByGrainOrStub(t *testing.T) {
 	put(t, root, "elsewhere", "1234\n")
 	invited, old := put(t, root, "pki/minions_autosign/invited", ""), put(t, root, "pki/minions_autosign/late", "")
 	require.NoError(t, os.Chtimes(old, time.Time{}, time.Now().Add(-3*time.Hour)))
-	b := newBench(t, value.DictOf("root_dir", root, "autosign_grains_dir", "/grains", "pki_dir", "/pki", "auth_events", false))
+	b := newBench(t, value.DictOf("root_dir", root, "autosign_grains_dir", "/grains", "pki_dir", "/pki",
+		"auth_events", false))
 	for id, grains := range map[string]map[string]string{
 		"known": {"uuid": "1234"}, "wrong": {"uuid": "123"}, "blank": {"uuid": ""}, "path": {"../elsewhere": "1234"},
 		"invited": nil, "late": nil,

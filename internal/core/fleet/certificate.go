@@ -85,7 +85,8 @@ func (c *Certificate) Adopt(ctx context.Context, masterKey string) error {
 }
 
 func (c *Certificate) replace(ctx context.Context, next func(current []byte) ([]byte, error)) error {
-	if err := c.store.Write(ctx, func(tx *store.Tx) error { return tx.ReplaceSecret(ctx, certificateSecret, next) }); err != nil {
+	err := c.store.Write(ctx, func(tx *store.Tx) error { return tx.ReplaceSecret(ctx, certificateSecret, next) })
+	if err != nil {
 		return err
 	}
 	return c.read(ctx)

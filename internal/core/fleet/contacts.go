@@ -110,7 +110,9 @@ func (c *contacts) claimed(agent string, tasks []int64) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if current := c.byAgent[agent]; current != nil {
-		current.last.unclaimed = slices.DeleteFunc(current.last.unclaimed, func(task int64) bool { return slices.Contains(tasks, task) })
+		current.last.unclaimed = slices.DeleteFunc(current.last.unclaimed, func(task int64) bool {
+			return slices.Contains(tasks, task)
+		})
 	}
 }
 
@@ -140,7 +142,8 @@ func (c *contacts) markRecorded(here, gone []string) {
 	}
 	for _, agent := range gone {
 		current := c.byAgent[agent]
-		if current.recorded = false; current.polls == 0 {
+		current.recorded = false
+		if current.polls == 0 {
 			current.last.stopWatch()
 			delete(c.byAgent, agent)
 		}

@@ -52,7 +52,9 @@ type from[T any] struct {
 }
 
 // New returns a fleet, or says which setting is wrong.
-func New(cfg *config.Config, db *store.Store, agents *roster.Roster, dispatcher *dispatch.Dispatcher, log *slog.Logger) (*Fleet, error) {
+func New(
+	cfg *config.Config, db *store.Store, agents *roster.Roster, dispatcher *dispatch.Dispatcher, log *slog.Logger,
+) (*Fleet, error) {
 	settings, err := config.Read[Settings](cfg)
 	if err != nil {
 		return nil, err

@@ -130,7 +130,9 @@ func (b *bench) statuses(jid string) []string {
 func (b *bench) events(tag string) (found []store.Event) {
 	for page := (store.EventPage{More: true}); page.More; {
 		var err error
-		page, err = b.db.NextEvents(b.ctx, page.Next, func(event store.Event) (bool, error) { return event.Tag == tag, nil })
+		page, err = b.db.NextEvents(b.ctx, page.Next, func(event store.Event) (bool, error) {
+			return event.Tag == tag, nil
+		})
 		require.NoError(b, err)
 		found = append(found, page.Events...)
 	}

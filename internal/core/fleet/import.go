@@ -45,7 +45,8 @@ func (f *Fleet) ImportMinions(ctx context.Context, minions []SaltMinion) (outcom
 			delete(earlier, minion.ID)
 		}
 		for _, id := range slices.Sorted(maps.Keys(earlier)) {
-			if tx.NoteImportedKey(id, ""); isWaiting(keys[id]) {
+			tx.NoteImportedKey(id, "")
+			if isWaiting(keys[id]) {
 				tx.SaveKey(store.Key{Agent: id})
 				outcome.Removed = append(outcome.Removed, id)
 			}
@@ -93,15 +94,19 @@ func (f *Fleet) succeed(ctx context.Context, minion store.Key, offer wire.KeyOff
 		return false, nil
 	}
 	if trust.VerifySaltProof(minion.PublicKey, offer) != nil {
-		return false, refusal(wire.CodeRefused, "the Salt key on this host is not the one that the Salt master accepted for "+
-			offer.ID+", which is "+wire.Fingerprint(minion.PublicKey))
+		return false, refusal(wire.CodeRefused,
+			"the Salt key on this host is not the one that the Salt master accepted for "+
+				offer.ID+", which is "+wire.Fingerprint(minion.PublicKey))
 	}
 	err = f.store.Write(ctx, func(tx *store.Tx) error {
 		keys, err := tx.LockKeys(ctx, []string{offer.ID})
 		now := keys[offer.ID]
 		if succeeded = isWaiting(now) && now.PublicKey == minion.PublicKey; succeeded {
 			tx.SaveKey(store.Key{Agent: offer.ID, State: wire.KeyAccepted, PublicKey: offer.PublicKey})
-			tx.Emit(store.NewEvent{Tag: "brine/migrate/" + offer.ID, Origin: store.OriginSystem, Agent: offer.ID, Data: value.DictOf("id", offer.ID)})
+			tx.Emit(store.NewEvent{
+				Tag: "brine/migrate/" + offer.ID, Origin: store.OriginSystem, Agent: offer.ID,
+				Data: value.DictOf("id", offer.ID),
+			})
 		}
 		return err
 	})

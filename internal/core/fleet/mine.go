@@ -14,7 +14,8 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
-// Every agent's schedule makes jobs of its own. If each had all pillars compiled anew, a fleet would cost its size squared.
+// Every agent's schedule makes jobs of its own. If each had all pillars compiled anew, a fleet would cost its size
+// squared.
 const oldestPillarForOwnJob = 10 * time.Minute
 
 // MineSet implements wire.Server.
@@ -68,7 +69,9 @@ func withoutPillarPatterns(expression any, kind string) (roster.Query, error) {
 
 // Mine returns {agent: {function: value}} for the agents that a target names, and for the functions given, or all.
 // With a reader, it leaves out what that agent is not allowed to see.
-func (f *Fleet) Mine(ctx context.Context, query roster.Query, functions []string, reader *roster.Agent) (*value.Dict, error) {
+func (f *Fleet) Mine(
+	ctx context.Context, query roster.Query, functions []string, reader *roster.Agent,
+) (*value.Dict, error) {
 	if pillars, _ := f.roster.Effort(query); pillars > 0 {
 		var err error
 		if query.Pillar, err = f.freshnessForJob(ctx); err != nil {
@@ -87,7 +90,8 @@ func (f *Fleet) Mine(ctx context.Context, query roster.Query, functions []string
 		if reader != nil && !f.mineRules.allow(reader.Agent, record.Function) {
 			continue
 		}
-		if reader != nil && record.AllowTarget.V != nil && !f.mayRead(f.roster.SubjectWith(ctx, reader, strict), record.MineEntry) {
+		if reader != nil && record.AllowTarget.V != nil &&
+			!f.mayRead(f.roster.SubjectWith(ctx, reader, strict), record.MineEntry) {
 			continue
 		}
 		if !data.Has(record.Agent) {

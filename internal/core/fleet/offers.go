@@ -34,7 +34,8 @@ func (f *Fleet) Offer(ctx context.Context, offer wire.KeyOffer) (state string, e
 			case <-ctx.Done():
 			}
 		}
-		if stop(); !again {
+		stop()
+		if !again {
 			return state, err
 		}
 		// A key that is deleted meanwhile is not put back by this old request.

@@ -28,7 +28,8 @@ func (l Link) Publish(ctx context.Context, call wire.PeerCall) (wire.PeerReply, 
 	if err != nil {
 		return wire.PeerReply{}, err
 	}
-	waiting, cancel := context.WithTimeout(ctx, time.Duration(min(call.Timeout, longestPeerWait.Seconds())*float64(time.Second)))
+	waiting, cancel := context.WithTimeout(ctx,
+		time.Duration(min(call.Timeout, longestPeerWait.Seconds())*float64(time.Second)))
 	defer cancel()
 	if _, err := l.dispatcher.Wait(waiting, jid); err != nil && waiting.Err() == nil {
 		return wire.PeerReply{}, err
@@ -38,7 +39,8 @@ func (l Link) Publish(ctx context.Context, call wire.PeerCall) (wire.PeerReply, 
 	for _, task := range tasks {
 		if task.Status == store.TaskReturned {
 			reply.Results[task.Agent] = wire.Result{
-				Return: value.Box{V: task.Return}, Retcode: task.Retcode, Success: task.Success, Outputter: task.Outputter, Truncated: task.Truncated,
+				Return: value.Box{V: task.Return}, Retcode: task.Retcode, Success: task.Success,
+				Outputter: task.Outputter, Truncated: task.Truncated,
 			}
 		} else {
 			reply.Missing = append(reply.Missing, task.Agent)

@@ -97,7 +97,8 @@ func (p peer) Authorise(call dispatch.Resolved) error {
 		}
 	}
 	if !granted || len(uncovered) > 0 {
-		return fmt.Errorf("%w: the server's %s setting does not let %s call %s", dispatch.ErrForbidden, setting, p.agent, call.Function)
+		return fmt.Errorf("%w: the server's %s setting does not let %s call %s", dispatch.ErrForbidden, setting,
+			p.agent, call.Function)
 	}
 	return nil
 }

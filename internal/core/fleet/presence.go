@@ -44,9 +44,13 @@ func announcePresence(ctx context.Context, tx *store.Tx, came, left []string) er
 	if len(came)+len(left) == 0 {
 		return nil
 	}
-	tx.Emit(store.NewEvent{Tag: "salt/presence/change", Origin: store.OriginSystem, Data: value.DictOf("new", came, "lost", left)})
+	tx.Emit(store.NewEvent{
+		Tag: "salt/presence/change", Origin: store.OriginSystem, Data: value.DictOf("new", came, "lost", left),
+	})
 	present, err := Online(ctx, tx.Queries)
-	tx.Emit(store.NewEvent{Tag: "salt/presence/present", Origin: store.OriginSystem, Data: value.DictOf("present", present)})
+	tx.Emit(store.NewEvent{
+		Tag: "salt/presence/present", Origin: store.OriginSystem, Data: value.DictOf("present", present),
+	})
 	return err
 }
 

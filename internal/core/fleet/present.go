@@ -36,7 +36,9 @@ func (f *Fleet) announcePresentIfDue(ctx context.Context, tx *store.Tx) error {
 	if err != nil {
 		return err
 	}
-	tx.Emit(store.NewEvent{Tag: "salt/presence/present", Origin: store.OriginSystem, Periodic: true, Data: value.DictOf("present", present)})
+	tx.Emit(store.NewEvent{
+		Tag: "salt/presence/present", Origin: store.OriginSystem, Periodic: true, Data: value.DictOf("present", present),
+	})
 	turn.Name, turn.RanAt = presentTurn, &now
 	return tx.SaveTurn(ctx, turn)
 }

@@ -34,7 +34,8 @@ func (l Link) checkShare(report wire.Report) error {
 	}
 	for _, event := range report.Events {
 		if file := l.store.FullShare(store.AgentSender(l.agent), event.Tag); file != "" {
-			return refusal(wire.CodeUnavailable, "this agent's reactions of "+file+" that are pending have reached max_backlog")
+			return refusal(wire.CodeUnavailable,
+				"this agent's reactions of "+file+" that are pending have reached max_backlog")
 		}
 	}
 	return nil

@@ -43,7 +43,9 @@ func TestAnAgentsEventsArriveOnceAndUnderItsOwnName(t *testing.T) {
 func TestAnAgentsOwnJobJoinsTheHistoryOnce(t *testing.T) {
 	b := newBench(t, nil, "web1")
 	const jid = "20260102030405060708"
-	event := wire.OwnJob{JID: jid, Function: "test.ping", Result: wire.Result{Return: value.Box{V: true}, Success: true}}.Event()
+	event := wire.OwnJob{
+		JID: jid, Function: "test.ping", Result: wire.Result{Return: value.Box{V: true}, Success: true},
+	}.Event()
 	event.ID = "1"
 	for range 2 {
 		b.report("web1", wire.Report{Events: []wire.Event{event}})
@@ -58,8 +60,12 @@ func TestTheMineShowsAnAgentOnlyWhatItMayRead(t *testing.T) {
 		{Function: "open", Value: value.Box{V: 1}},
 		{Function: "closed", Value: value.Box{V: 2}, AllowTarget: value.Box{V: "db*"}},
 	}}))
-	for reader, want := range map[string]string{"web1": "{'db1': {'open': 1}}", "db1": "{'db1': {'closed': 2, 'open': 1}}"} {
-		got, err := b.links[reader].MineGet(b.ctx, wire.MineQuery{Target: value.Box{V: "*"}, Functions: []string{"open", "closed"}})
+	for reader, want := range map[string]string{
+		"web1": "{'db1': {'open': 1}}", "db1": "{'db1': {'closed': 2, 'open': 1}}",
+	} {
+		got, err := b.links[reader].MineGet(b.ctx, wire.MineQuery{
+			Target: value.Box{V: "*"}, Functions: []string{"open", "closed"},
+		})
 		require.NoError(t, err)
 		assert.Equal(t, want, value.Repr(got))
 	}
@@ -71,7 +77,9 @@ func TestPeerCallsMatchWholeNamesAndMakeOneJob(t *testing.T) {
 		"peer", value.DictOf("db1", []any{value.DictOf("web*", []string{"test.ping"})}),
 	), "db1", "web1")
 	publish := func(agent, kind, function, targets string) (wire.PeerReply, error) {
-		return b.links[agent].Publish(b.ctx, wire.PeerCall{ID: function, Kind: kind, Function: function, Target: value.Box{V: targets}})
+		return b.links[agent].Publish(b.ctx, wire.PeerCall{
+			ID: function, Kind: kind, Function: function, Target: value.Box{V: targets},
+		})
 	}
 	for _, refused := range [][4]string{
 		{"web1", wire.KindRunner, "test.arg", ""},
@@ -97,7 +105,8 @@ func TestPeerCallsMatchWholeNamesAndMakeOneJob(t *testing.T) {
 }
 
 func TestABadPeerPatternFailsAtLoad(t *testing.T) {
-	cfg, err := config.FromDict(config.Server, t.TempDir(), value.DictOf("peer_run", value.DictOf("*", []string{"test.arg"})))
+	cfg, err := config.FromDict(config.Server, t.TempDir(),
+		value.DictOf("peer_run", value.DictOf("*", []string{"test.arg"})))
 	require.NoError(t, err)
 	_, err = config.Read[fleet.Settings](cfg)
 	assert.ErrorContains(t, err, "'peer_run' has the bad pattern '*'")
@@ -110,7 +119,9 @@ func TestALargeResultIsStoredOnceAndLastsAsLongAsItsEvent(t *testing.T) {
 		states.Set(fmt.Sprint("file_|-", i), value.DictOf("comment", "It is in the correct state\x00", "result", true))
 	}
 	jid := b.start(dispatch.Request{Target: "web1"})
-	b.report("web1", wire.Report{Results: []wire.Result{{Task: b.take("web1"), Return: value.Box{V: states}, Success: true}}})
+	b.report("web1", wire.Report{
+		Results: []wire.Result{{Task: b.take("web1"), Return: value.Box{V: states}, Success: true}},
+	})
 	returned := func() any { return b.events("salt/job/" + jid + "/ret/web1")[0].Data.Get("return") }
 	assert.Equal(t, value.Repr(states), value.Repr(b.tasks(jid)[0].Return))
 	assert.Equal(t, value.Repr(states), value.Repr(returned()))

@@ -51,7 +51,8 @@ func ReadSaltMaster(pkiDir, cacheDir string) (minions []SaltMinion, faults []str
 		note(err)
 		minion.Grains = data.GetDict("grains")
 		mine, err := readCache(filepath.Join(cacheDir, "minions", minion.ID, "mine.p"))
-		if note(err); err == nil {
+		note(err)
+		if err == nil {
 			minion.Mine = mineOf(mine)
 		}
 		minions = append(minions, minion)

@@ -55,7 +55,9 @@ func (f *Fleet) openSessions(ctx context.Context, tx *store.Tx, greetings []stor
 	if err != nil || len(started) == 0 {
 		return err
 	}
-	greetings = slices.DeleteFunc(greetings, func(each store.Greeting) bool { return !slices.Contains(started, each.Agent) })
+	greetings = slices.DeleteFunc(greetings, func(each store.Greeting) bool {
+		return !slices.Contains(started, each.Agent)
+	})
 	interrupted, err := tx.InterruptTasks(ctx, greetings)
 	if err != nil {
 		return err

@@ -14,7 +14,9 @@ func TestALateClaimOfAReplacedSessionDoesNotRunForEver(t *testing.T) {
 	b := newBench(t, nil, "web1")
 	held, late := b.start(dispatch.Request{Target: "web1"}), b.start(dispatch.Request{Target: "web1"})
 	holding := []int64{b.take("web1")}
-	require.NoError(t, b.links["web1"].Hello(b.ctx, wire.Hello{Session: "second", Replaces: []string{"first"}, Holding: holding}))
+	require.NoError(t, b.links["web1"].Hello(b.ctx, wire.Hello{
+		Session: "second", Replaces: []string{"first"}, Holding: holding,
+	}))
 	b.take("web1")
 	b.sweep()
 	assert.Equal(t, []string{"failed", "interrupted"}, b.statuses(late))

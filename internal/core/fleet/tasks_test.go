@@ -61,7 +61,9 @@ func TestAnUnknownIDFailsTheJob(t *testing.T) {
 	jid := b.start(dispatch.Request{Target: "web1,wbe2", TargetType: "list"})
 	b.finish("web1", b.take("web1"), true)
 	assert.Equal(t, []string{"failed", "returned"}, b.statuses(jid))
-	_, err := b.dispatcher.Start(b.ctx, dispatch.Request{Function: "test.ping", Target: "wbe2", Caller: dispatch.Trusted("tester")})
+	_, err := b.dispatcher.Start(b.ctx, dispatch.Request{
+		Function: "test.ping", Target: "wbe2", Caller: dispatch.Trusted("tester"),
+	})
 	assert.EqualError(t, err, "no accepted agent is named wbe2")
 }
 

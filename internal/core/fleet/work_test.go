@@ -68,7 +68,9 @@ func TestAForgeryInTheSameCommitHidesNoClaimAndNoResult(t *testing.T) {
 	own := store.TaskClaim{Task: task, Agent: "web1", Session: "first"}
 	var granted []store.TaskClaim
 	require.NoError(t, b.db.Write(b.ctx, func(tx *store.Tx) error {
-		claims := []store.TaskClaim{{Task: task, Agent: "web2", Session: "first"}, own, {Task: task, Agent: "web1", Session: "second"}}
+		claims := []store.TaskClaim{
+			{Task: task, Agent: "web2", Session: "first"}, own, {Task: task, Agent: "web1", Session: "second"},
+		}
 		tx.ClaimTasks(claims, func(claim store.TaskClaim) { granted = append(granted, claim) })
 		return nil
 	}))
@@ -78,7 +80,9 @@ func TestAForgeryInTheSameCommitHidesNoClaimAndNoResult(t *testing.T) {
 		return store.TaskResult{Agent: agent, Result: wire.Result{Task: task, Return: value.Box{V: text}, Success: true}}
 	}
 	require.NoError(t, b.db.Write(b.ctx, func(tx *store.Tx) error {
-		ended, jobs, err := tx.StoreResults(b.ctx, []store.TaskResult{result("web2", "forged"), result("web1", "true"), result("web1", "repeated")})
+		ended, jobs, err := tx.StoreResults(b.ctx, []store.TaskResult{
+			result("web2", "forged"), result("web1", "true"), result("web1", "repeated"),
+		})
 		require.Len(t, ended, 1)
 		assert.Equal(t, "true", ended[0].Return)
 		require.Len(t, jobs, 1)

@@ -61,7 +61,8 @@ func receive(w http.ResponseWriter, r *http.Request, bounds Bounds, read func(io
 // a bounded part of a large body: closing a connection with unread data resets it, and a client that is still
 // sending would see a broken pipe in place of the answer.
 func Refuse(w http.ResponseWriter, r *http.Request, status int, answer func()) {
-	if large := status == http.StatusRequestEntityTooLarge || r.ContentLength > discardedByServer; !large || r.ProtoMajor > 1 {
+	large := status == http.StatusRequestEntityTooLarge || r.ContentLength > discardedByServer
+	if !large || r.ProtoMajor > 1 {
 		answer()
 		return
 	}

@@ -57,7 +57,9 @@ func NewIntake(dir string) *Intake {
 
 // Read returns a request's body once there is room for it. Unless it fails, call done when all that was made from the
 // body has been let go.
-func (in *Intake) Read(w http.ResponseWriter, r *http.Request, sender string, bounds Bounds) (body []byte, done func(), err error) {
+func (in *Intake) Read(
+	w http.ResponseWriter, r *http.Request, sender string, bounds Bounds,
+) (body []byte, done func(), err error) {
 	var file *spool
 	err = receive(w, r, bounds, func(from io.Reader) (err error) {
 		body, err = io.ReadAll(io.LimitReader(from, smallBody+1))

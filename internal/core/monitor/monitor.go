@@ -33,18 +33,26 @@ type Monitor struct {
 // New returns a monitor with a registry of its own.
 func New(db *store.Store, log *slog.Logger) *Monitor {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(vitals{db}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(vitals{db}, collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	made := promauto.With(registry)
 	histogram := func(name, help string, buckets int) prometheus.HistogramOpts {
 		return prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(0.001, 4, buckets)}
 	}
 	return &Monitor{
 		store: db, log: log, registry: registry,
-		reactions:        made.NewCounterVec(prometheus.CounterOpts{Name: "brine_reactions_total", Help: "Reactions settled, by outcome."}, []string{"status"}),
-		jobs:             made.NewCounterVec(prometheus.CounterOpts{Name: "brine_jobs_total", Help: "Jobs ended, by outcome."}, []string{"kind", "status"}),
-		hookSeconds:      made.NewHistogramVec(histogram("brine_hook_seconds", "Time to answer a hook, by HTTP status.", 8), []string{"code"}),
-		reactionDelay:    made.NewHistogram(histogram("brine_reaction_delay_seconds", "Time from an event until a worker took up its reaction.", 11)),
-		jobSecondsByKind: made.NewHistogramVec(histogram("brine_job_seconds", "Time from a job's start to its end.", 13), []string{"kind"}),
+		reactions: made.NewCounterVec(prometheus.CounterOpts{
+			Name: "brine_reactions_total", Help: "Reactions settled, by outcome.",
+		}, []string{"status"}),
+		jobs: made.NewCounterVec(prometheus.CounterOpts{
+			Name: "brine_jobs_total", Help: "Jobs ended, by outcome.",
+		}, []string{"kind", "status"}),
+		hookSeconds: made.NewHistogramVec(histogram("brine_hook_seconds",
+			"Time to answer a hook, by HTTP status.", 8), []string{"code"}),
+		reactionDelay: made.NewHistogram(histogram("brine_reaction_delay_seconds",
+			"Time from an event until a worker took up its reaction.", 11)),
+		jobSecondsByKind: made.NewHistogramVec(histogram("brine_job_seconds", "Time from a job's start to its end.",
+			13), []string{"kind"}),
 	}
 }
 

@@ -99,7 +99,8 @@ func (r *Refusals) record(ctx context.Context) {
 		for _, refused := range slices.Backward(each.Latest) {
 			if !logged[refused.Reason] {
 				logged[refused.Reason] = true
-				r.log.Warn("a hook was refused", "path", refused.Path, "sender", refused.Sender, "status", refused.Status, "cause", refused.Reason)
+				r.log.Warn("a hook was refused", "path", refused.Path, "sender", refused.Sender,
+					"status", refused.Status, "cause", refused.Reason)
 			}
 		}
 	}
@@ -127,15 +128,17 @@ func (r *Refusals) Statuses(ctx context.Context) ([]Status, error) {
 
 // Runners returns the runner hooks.status.
 func (r *Refusals) Runners() []*module.Function {
-	doc := decl.Doc{Name: "hooks.status", Summary: "List the hooks, with how many deliveries each has refused, and the latest reasons."}
+	doc := decl.Doc{
+		Name: "hooks.status", Summary: "List the hooks, with how many deliveries each has refused, and the latest reasons.",
+	}
 	return []*module.Function{module.Declare(doc, func(call *module.Call, _ struct{}) (any, error) {
 		statuses, err := r.Statuses(call.Context)
 		byHook := value.NewDict()
 		for _, status := range statuses {
 			latest := value.NewList()
 			for _, each := range status.Latest {
-				latest.Append(value.DictOf("time", each.At.UTC().Format(time.RFC3339), "path", each.Path, "sender", each.Sender,
-					"status", each.Status, "reason", each.Reason))
+				latest.Append(value.DictOf("time", each.At.UTC().Format(time.RFC3339), "path", each.Path,
+					"sender", each.Sender, "status", each.Status, "reason", each.Reason))
 			}
 			byHook.Set(status.Hook, value.DictOf("verify", status.Verify, "refused", status.Count, "latest", latest))
 		}

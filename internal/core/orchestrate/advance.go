@@ -3,7 +3,8 @@ package orchestrate
 // This file is the one way in which a run changes. update locks the run and shows it what has happened: new events, the
 // caller's news, agents that are back, and timers that are due. It then asks the plan what can start, starts that, and
 // stores the steps that changed, all in the caller's transaction. So a step's result and the start of the next commit
-// together, or not at all. What a step does is in attempt.go, and how slow work stays out of the transaction in slow.go.
+// together, or not at all. What a step does is in attempt.go, and how slow work stays out of the transaction in
+// slow.go.
 
 import (
 	"cmp"
@@ -61,7 +62,9 @@ func (o *Orchestrator) update(ctx context.Context, tx *store.Tx, jid string, cha
 		Orchestrator: o, script: before.script, ctx: ctx, tx: tx, run: run,
 		steps: slices.Clone(before.steps), changed: map[int]bool{},
 	}
-	for _, part := range []func() error{a.hearEvents, func() error { return change(a) }, a.seeBoots, a.wakeDue, a.schedule} {
+	for _, part := range []func() error{
+		a.hearEvents, func() error { return change(a) }, a.seeBoots, a.wakeDue, a.schedule,
+	} {
 		if err := part(); err != nil {
 			return err
 		}

@@ -113,8 +113,9 @@ func (a *advance) attempted(index int, result state.Result) error {
 	tried := a.edit(index)
 	retry, warnings := state.RetryOf(a.Steps[index].Chunk)
 	if number := len(tried.Attempts) + 1; retry != nil && !a.isDryRun(index) && retry.Again(number, result) {
-		tried.Attempts = append(tried.Attempts, fmt.Sprintf("Attempt %d: Returned a result of \"%s\", with the following comment: \"%s\"\n",
-			number, value.Str(result.Verdict.Value()), result.Comment))
+		tried.Attempts = append(tried.Attempts,
+			fmt.Sprintf("Attempt %d: Returned a result of \"%s\", with the following comment: \"%s\"\n",
+				number, value.Str(result.Verdict.Value()), result.Comment))
 		tried.attempt = attempt{Stage: stagePause, WakeAt: a.run.Now.Add(retry.Pause())}
 		return nil
 	}
@@ -133,7 +134,9 @@ func (a *advance) end(index int, result state.Result) {
 	}
 	ended.Phase, ended.Result, ended.EndedAt = plan.Ended, &result, a.run.Now
 	a.abandoned = append(a.abandoned, ended.Awaited...)
-	ended.attempt = attempt{Work: ended.Work, Missing: ended.Missing, PillarsFailed: ended.PillarsFailed, Arguments: ended.Arguments}
+	ended.attempt = attempt{
+		Work: ended.Work, Missing: ended.Missing, PillarsFailed: ended.PillarsFailed, Arguments: ended.Arguments,
+	}
 	a.announce(index, result)
 }
 

@@ -40,7 +40,9 @@ type runOptions struct {
 // begin renders a plan and stores it. The job's task then belongs to the run, so what this returns is dropped; only a
 // fault in the plan is a result.
 func (o *Orchestrator) begin(from *module.Call, source states.Source, options runOptions, bare bool) (any, error) {
-	script := &script{Server: o.Host.ID, User: from.Job.User, Bare: bare, Lock: options.Lock, LockTimeout: options.LockTimeout}
+	script := &script{
+		Server: o.Host.ID, User: from.Job.User, Bare: bare, Lock: options.Lock, LockTimeout: options.LockTimeout,
+	}
 	err := o.checkNesting(from, options.Lock)
 	if err == nil {
 		err = o.render(module.NewCall(from.Context, o.Host, from.Job), source, options, script)
@@ -65,7 +67,9 @@ func (o *Orchestrator) begin(from *module.Call, source states.Source, options ru
 
 // throughOutage tries until the database answers. A task runs only once, and must not fail for no fault of its own.
 func (o *Orchestrator) throughOutage(call *module.Call, attempt func() error) error {
-	return o.Store.Signals.Until(call.Context, store.JobTopic(call.Job.JID), func() (bool, error) { return true, attempt() })
+	return o.Store.Signals.Until(call.Context, store.JobTopic(call.Job.JID), func() (bool, error) {
+		return true, attempt()
+	})
 }
 
 func (o *Orchestrator) checkNesting(call *module.Call, lock string) error {
@@ -92,7 +96,8 @@ func (o *Orchestrator) render(call *module.Call, source states.Source, options r
 		return err
 	}
 	opts := call.Opts()
-	into.Test, into.FailHard, into.StateEvents = value.Truth(opts.Get("test")), value.Truth(opts.Get("failhard")), value.Truth(opts.Get("state_events"))
+	into.Test, into.FailHard, into.StateEvents = value.Truth(opts.Get("test")), value.Truth(opts.Get("failhard")),
+		value.Truth(opts.Get("state_events"))
 	into.SaltEnv, into.PillarEnv = opts.GetString("saltenv"), opts.GetString("pillarenv")
 	if into.Pillar, err = call.Pillar(); err != nil {
 		return err
@@ -146,7 +151,8 @@ func (o *Orchestrator) verify(call *module.Call, steps []plan.Step) error {
 		if _, missing := errors.AsType[*module.NotAvailableError](err); err != nil && (!missing || !synced) {
 			faults = append(faults, fmt.Sprintf("%s: %v", step.Where(), err))
 		}
-		synced = synced || strings.Contains(value.Str(step.Chunk.Low), "saltutil.sync_") || step.Chunk.Low.Has("reload_modules")
+		synced = synced || strings.Contains(value.Str(step.Chunk.Low), "saltutil.sync_") ||
+			step.Chunk.Low.Has("reload_modules")
 	}
 	if len(faults) > 0 {
 		return faults
@@ -200,7 +206,9 @@ func (o *Orchestrator) insert(ctx context.Context, tx *store.Tx, jid string, scr
 	if err != nil {
 		return fmt.Errorf("the plan cannot be stored: %w", err)
 	}
-	run := store.Run{JID: jid, Agent: o.Dispatcher.BuiltInAgent, Revision: rand.Int64(), Sequence: 1, LockName: script.Lock}
+	run := store.Run{
+		JID: jid, Agent: o.Dispatcher.BuiltInAgent, Revision: rand.Int64(), Sequence: 1, LockName: script.Lock,
+	}
 	if err := tx.InsertRun(ctx, run, encoded, tagsOfWaits(script.Steps)); err != nil {
 		return err
 	}

@@ -30,13 +30,19 @@ var kinds = sync.OnceValue(func() map[string]kind {
 	byName := map[string]kind{}
 	for _, each := range []kind{
 		declare[stateStep]("salt.state", "Apply states on agents.", "{name: deploy, tgt: web*, sls: [release]}"),
-		declare[functionStep]("salt.function", "Run an execution function on agents.", "{name: cmd.run, tgt: web*, arg: [uptime]}"),
-		declare[runnerStep]("salt.runner", "Run a runner, or another orchestration.", "{name: state.orchestrate, mods: orch.inner}"),
+		declare[functionStep]("salt.function", "Run an execution function on agents.",
+			"{name: cmd.run, tgt: web*, arg: [uptime]}"),
+		declare[runnerStep]("salt.runner", "Run a runner, or another orchestration.",
+			"{name: state.orchestrate, mods: orch.inner}"),
 		declare[wheelStep]("salt.wheel", "Run a wheel function.", "{name: key.accept, match: web1}"),
-		declare[parallelStep]("salt.parallel_runners", "Run several runners at once.", "{name: both, runners: {up: [{name: manage.up}]}}"),
-		declare[waitStep]("salt.wait_for_event", "Wait for an event from each of some ids.", "{name: salt/minion/*/start, id_list: [web1]}"),
-		declare[approvalStep]("salt.approval", "Hold the run until a person approves.", "{name: go live, approvers: [ana], timeout: 3600}"),
-		declare[rebootStep]("salt.reboot", "Reboot agents' machines, and wait until each is back from a new boot.", "{name: reboot, tgt: web1}"),
+		declare[parallelStep]("salt.parallel_runners", "Run several runners at once.",
+			"{name: both, runners: {up: [{name: manage.up}]}}"),
+		declare[waitStep]("salt.wait_for_event", "Wait for an event from each of some ids.",
+			"{name: salt/minion/*/start, id_list: [web1]}"),
+		declare[approvalStep]("salt.approval", "Hold the run until a person approves.",
+			"{name: go live, approvers: [ana], timeout: 3600}"),
+		declare[rebootStep]("salt.reboot", "Reboot agents' machines, and wait until each is back from a new boot.",
+			"{name: reboot, tgt: web1}"),
 	} {
 		byName[each.Name] = each
 	}
@@ -62,7 +68,9 @@ func actionOf(chunk *sls.Chunk, arguments *value.Dict) (action, []string, error)
 	}
 	known, ok := kinds()[chunk.Function()]
 	if !ok {
-		return nil, nil, &module.NotAvailableError{Name: chunk.Function(), Detail: suggest.Hint(chunk.Function(), slices.Sorted(maps.Keys(kinds())))}
+		return nil, nil, &module.NotAvailableError{
+			Name: chunk.Function(), Detail: suggest.Hint(chunk.Function(), slices.Sorted(maps.Keys(kinds()))),
+		}
 	}
 	if arguments == nil {
 		arguments = value.NewDict()
@@ -77,12 +85,14 @@ func actionOf(chunk *sls.Chunk, arguments *value.Dict) (action, []string, error)
 
 // needsGate tells whether a salt.* step has anything to evaluate on the server's host before its work.
 func needsGate(chunk *sls.Chunk) bool {
-	return isSaltStep(chunk) && (chunk.Low.Has("onlyif") || chunk.Low.Has("unless") || chunk.Low.Has("creates") || hasSlot(chunk.Low, 0))
+	return isSaltStep(chunk) &&
+		(chunk.Low.Has("onlyif") || chunk.Low.Has("unless") || chunk.Low.Has("creates") || hasSlot(chunk.Low, 0))
 }
 
 // needsCheck is needsGate for after the work.
 func needsCheck(chunk *sls.Chunk) bool {
-	return isSaltStep(chunk) && (chunk.Low.Has("check_cmd") || chunk.Fun == "function" && chunk.Low.Get("fail_function") != nil)
+	return isSaltStep(chunk) &&
+		(chunk.Low.Has("check_cmd") || chunk.Fun == "function" && chunk.Low.Get("fail_function") != nil)
 }
 
 // Slots are filled no deeper than in a mapping in a list that is an argument.

@@ -110,8 +110,8 @@ func (t targeted) send(a *advance, index int, request dispatch.Request) (matched
 	return true, nil
 }
 
-// resolve finds the agents that a step's target names. If this very transaction has stored grains, as with the result of
-// a step that set one, the target must wait to see them.
+// resolve finds the agents that a step's target names. If this very transaction has stored grains, as with the result
+// of a step that set one, the target must wait to see them.
 func (a *advance) resolve(index int, query roster.Query) (roster.Matches, error) {
 	var cost Cost
 	cost.Pillars, cost.Grains = a.Roster.Effort(query)

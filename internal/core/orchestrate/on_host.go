@@ -43,13 +43,16 @@ type onHostArgs struct {
 func (a *advance) startOnHost(index int, next stage, result *state.Result) error {
 	starting, chunk := a.edit(index), a.Steps[index].Chunk
 	starting.attempt = attempt{
-		Stage: next, Work: starting.Work, Missing: starting.Missing, PillarsFailed: starting.PillarsFailed, Arguments: starting.Arguments,
+		Stage: next, Work: starting.Work, Missing: starting.Missing, PillarsFailed: starting.PillarsFailed,
+		Arguments: starting.Arguments,
 	}
 	arguments := value.DictOf("id", chunk.ID, "step", index, "stage", string(next), "react", starting.React)
 	if result != nil {
 		arguments.Set("result", result.Dict(without(chunk, "no_log"), index))
 	}
-	_, err := a.dispatch(index, dispatch.Request{Kind: wire.KindRunner, Function: functionOnHost, Kwargs: arguments, TTL: serverTaskTTL})
+	_, err := a.dispatch(index, dispatch.Request{
+		Kind: wire.KindRunner, Function: functionOnHost, Kwargs: arguments, TTL: serverTaskTTL,
+	})
 	return err
 }
 
@@ -147,7 +150,9 @@ func standIn(chunk *sls.Chunk, planner state.Planner) state.Resolver {
 
 // passArguments is reached only if the conditions allow, and gets the arguments with their slots filled.
 func passArguments(_ *state.Step, arguments *value.Dict) (state.Plan, error) {
-	return state.Plan{Result: &state.Result{Verdict: state.Succeeded, Extra: value.DictOf(keyFilledArguments, arguments)}}, nil
+	return state.Plan{
+		Result: &state.Result{Verdict: state.Succeeded, Extra: value.DictOf(keyFilledArguments, arguments)},
+	}, nil
 }
 
 // recheck hands back the result of a step's work, after its fail_function has judged each agent's return.

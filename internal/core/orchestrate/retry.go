@@ -65,7 +65,8 @@ func (o *Orchestrator) lastTry(ctx context.Context, jid string) (store.Job, erro
 	case err != nil:
 		return job, err
 	case !mayBeRetried(job):
-		return job, fmt.Errorf("only a job that failed or was cancelled can be retried, and the status of %s is %s", jid, job.Status)
+		return job, fmt.Errorf("only a job that failed or was cancelled can be retried, and the status of %s is %s",
+			jid, job.Status)
 	}
 	if err := o.checkNotAStep(ctx, job); err != nil {
 		return job, err
@@ -104,7 +105,8 @@ func (o *Orchestrator) checkNotAStep(ctx context.Context, job store.Job) error {
 	if run.JID == job.JID {
 		return nil
 	} else if run.RetriedBy != "" {
-		return fmt.Errorf("%s is a step of the run %s, which has already been retried as %s", job.JID, run.JID, run.RetriedBy)
+		return fmt.Errorf("%s is a step of the run %s, which has already been retried as %s", job.JID,
+			run.JID, run.RetriedBy)
 	}
 	return fmt.Errorf("%s is a step of the run %s; retry that, so that the step is not repeated twice", job.JID, run.JID)
 }
@@ -138,7 +140,9 @@ func (o *Orchestrator) retryOnce(ctx context.Context, job store.Job, request dis
 }
 
 // narrowToFailed aims the retry of a job that has no plan at the agents where it did not succeed.
-func (o *Orchestrator) narrowToFailed(ctx context.Context, job store.Job, request dispatch.Request) (dispatch.Request, error) {
+func (o *Orchestrator) narrowToFailed(
+	ctx context.Context, job store.Job, request dispatch.Request,
+) (dispatch.Request, error) {
 	request.OnServer = job.Kind == wire.KindModule && job.TargetType == ""
 	if job.Kind != wire.KindModule || request.OnServer {
 		return request, nil
@@ -162,8 +166,8 @@ func (o *Orchestrator) narrowToFailed(ctx context.Context, job store.Job, reques
 	return request, nil
 }
 
-// missedBy returns the ids that a job's target names and that got no task. Agents whose pillar failed may never have been
-// meant, so the target is matched against them again.
+// missedBy returns the ids that a job's target names and that got no task. Agents whose pillar failed may never have
+// been meant, so the target is matched against them again.
 func (o *Orchestrator) missedBy(ctx context.Context, job store.Job) ([]string, error) {
 	query := roster.Query{Target: job.Target, Type: job.TargetType}
 	if len(job.Missing) == 0 {
@@ -178,7 +182,8 @@ func (o *Orchestrator) missedBy(ctx context.Context, job store.Job) ([]string, e
 	}
 	matches = matches.Among(job.Missing)
 	if len(matches.Missing) > 0 {
-		return nil, fmt.Errorf("the target needs the pillar of %s, which does not compile", strings.Join(matches.Missing, ", "))
+		return nil, fmt.Errorf("the target needs the pillar of %s, which does not compile",
+			strings.Join(matches.Missing, ", "))
 	}
 	return matches.IDs(), nil
 }
@@ -189,9 +194,10 @@ func (a *advance) dispatchOrRetry(index int, requests []dispatch.Request, earlie
 	carried := make([]*snapshot, len(requests))
 	if len(a.steps[index].Attempts) == 0 && slices.ContainsFunc(earlier, func(jid string) bool { return jid != "" }) {
 		var err error
-		carried, err = weigh(a, index, Cost{Unknown: true}, func(ctx context.Context, db store.Queries) ([]*snapshot, error) {
-			return a.carryOverEach(ctx, db, earlier)
-		})
+		carried, err = weigh(a, index, Cost{Unknown: true},
+			func(ctx context.Context, db store.Queries) ([]*snapshot, error) {
+				return a.carryOverEach(ctx, db, earlier)
+			})
 		if err != nil {
 			return err
 		}

@@ -45,13 +45,16 @@ func newRig(t testing.TB, pillars roster.PillarCompiler, ids ...string) *rig {
 	db, err := store.Open(ctx, testdb.New(t), store.Options{}, log)
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
-	cfg, err := config.FromDict(config.Server, t.TempDir(), value.DictOf("root_dir", t.TempDir(), "pillar_roots", value.NewDict()))
+	cfg, err := config.FromDict(config.Server, t.TempDir(),
+		value.DictOf("root_dir", t.TempDir(), "pillar_roots", value.NewDict()))
 	require.NoError(t, err)
 	server, err := host.Local(cfg, builtin.Functions(), log)
 	require.NoError(t, err)
 	known := roster.New(db, pillars, nil, log)
 	r := &rig{TB: t, ctx: ctx, db: db}
-	r.runs = &orchestrate.Orchestrator{Store: db, Roster: known, Host: server, States: state.NewRegistry(), QueueFor: jobs.QueueForStep}
+	r.runs = &orchestrate.Orchestrator{
+		Store: db, Roster: known, Host: server, States: state.NewRegistry(), QueueFor: jobs.QueueForStep,
+	}
 	r.runners = module.NewRegistry(r.runs.Runners())
 	r.runs.Dispatcher = dispatch.New(dispatch.Parts{
 		Store: db, Roster: known, BuiltInAgent: store.BuiltInAgent(cfg.ID, "1"), Listener: r.runs,
@@ -106,7 +109,9 @@ func (r *rig) start(options *value.Dict, steps ...*value.Dict) string {
 		each.Values()[0].(*value.Dict).Values()[0].(*value.List).Append(value.DictOf("order", i+1))
 		data.Update(each)
 	}
-	job, err := r.runs.Dispatcher.Start(r.ctx, dispatch.Request{Kind: wire.KindRunner, Function: function, Caller: dispatch.Trusted("tester")})
+	job, err := r.runs.Dispatcher.Start(r.ctx, dispatch.Request{
+		Kind: wire.KindRunner, Function: function, Caller: dispatch.Trusted("tester"),
+	})
 	require.NoError(r, err)
 	r.take(r.runs.Dispatcher.BuiltInAgent)
 	call := module.NewCall(r.ctx, r.runs.Host, module.Job{JID: job.JID, Function: function})

@@ -18,7 +18,9 @@ import (
 // isRun tells whether a job of this function is an orchestration.
 func isRun(kind, function string) bool {
 	return kind == wire.KindRunner &&
-		slices.Contains([]string{"state.orchestrate", "state.orch", "state.sls", "state.orchestrate_single", "state.orchestrate_high"}, function)
+		slices.Contains([]string{
+			"state.orchestrate", "state.orch", "state.sls", "state.orchestrate_single", "state.orchestrate_high",
+		}, function)
 }
 
 type renderOptions struct {
@@ -71,19 +73,27 @@ func (o *Orchestrator) Runners() []*module.Function {
 	}
 	const decision = "{jid: '20260102030405060708', step: go_live}"
 	return []*module.Function{
-		o.asJob(module.Declare(doc("state.orchestrate", "Run an orchestration.", "{mods: orch.deploy, lanes: 10%}"), o.orchestrate)).
+		o.asJob(module.Declare(doc("state.orchestrate", "Run an orchestration.", "{mods: orch.deploy, lanes: 10%}"),
+			o.orchestrate)).
 			Alias("state.orch", "state.sls").
 			Order("mods,saltenv,test,exclude,pillar,pillarenv,pillar_enc,orchestration_jid"),
-		o.asJob(module.Declare(doc("state.orchestrate_single", "Run one step.", "{fun: salt.wheel, name: key.list_all}"), o.single)).
+		o.asJob(
+			module.Declare(doc("state.orchestrate_single", "Run one step.", "{fun: salt.wheel, name: key.list_all}"),
+				o.single)).
 			Order("fun,name,test,queue,pillar"),
-		o.asJob(module.Declare(doc("state.orchestrate_high", "Run steps that are given as data.", "{data: {ok: {test: [nop]}}}"), o.high)),
-		module.Declare(doc("state.orchestrate_show_sls", "Show an orchestration as it renders, and run nothing.", "mods: orch.deploy"), o.show).
+		o.asJob(
+			module.Declare(doc("state.orchestrate_high", "Run steps that are given as data.",
+				"{data: {ok: {test: [nop]}}}"), o.high)),
+		module.Declare(doc("state.orchestrate_show_sls", "Show an orchestration as it renders, and run nothing.",
+			"mods: orch.deploy"), o.show).
 			Alias("state.orch_show_sls").Order("mods,saltenv,test,queue,pillar,pillarenv,pillar_enc"),
-		module.Declare(doc(functionOnHost, "Run one part of a step on the server's host. Only an orchestration calls it.", "{step: 0, stage: work}"),
+		module.Declare(doc(functionOnHost,
+			"Run one part of a step on the server's host. Only an orchestration calls it.", "{step: 0, stage: work}"),
 			o.runOnHost).ShownAs("highstate"),
 		module.Declare(doc("jobs.approve", "Let a run go on past a salt.approval step.", decision), o.decide(true)),
 		module.Declare(doc("jobs.reject", "Fail a salt.approval step, which ends its run.", decision), o.decide(false)),
-		module.Declare(doc("jobs.retry", "Start a failed job again, only where it failed, and give the new job's id.", "jid: '20260102030405060708'"), o.retry),
+		module.Declare(doc("jobs.retry", "Start a failed job again, only where it failed, and give the new job's id.",
+			"jid: '20260102030405060708'"), o.retry),
 	}
 }
 
@@ -148,7 +158,8 @@ func (o *Orchestrator) single(call *module.Call, args singleArgs) (any, error) {
 func (o *Orchestrator) show(from *module.Call, args showArgs) (any, error) {
 	call := module.NewCall(from.Context, o.Host, from.Job)
 	shown, err := call.Invoke("state.show_sls", []any{args.Mods}, value.DictOf(
-		"saltenv", args.SaltEnv, "test", args.Test, "pillar", args.Pillar, "pillarenv", args.PillarEnv, "pillar_enc", args.PillarEncryption))
+		"saltenv", args.SaltEnv, "test", args.Test, "pillar", args.Pillar, "pillarenv", args.PillarEnv,
+		"pillar_enc", args.PillarEncryption))
 	from.SetRetcode(call.Retcode())
 	return value.DictOf(o.Host.ID, shown), err
 }

@@ -2,10 +2,10 @@ package orchestrate
 
 // This file keeps slow work out of transactions.
 //
-// A step passes whatever may be slow through weigh. Cheap work is done there and then. Otherwise the step is put off: it
-// stays running, and a River job commits with it. That job takes the step up in three parts: a transaction that goes as
-// far as the slow work and is rolled back; the work itself, with no lock held; and a second transaction in which weigh
-// gives the outcome. So a step must change nothing before it calls weigh that it cannot do twice.
+// A step passes whatever may be slow through weigh. Cheap work is done there and then. Otherwise the step is put off:
+// it stays running, and a River job commits with it. That job takes the step up in three parts: a transaction that goes
+// as far as the slow work and is rolled back; the work itself, with no lock held; and a second transaction in which
+// weigh gives the outcome. So a step must change nothing before it calls weigh that it cannot do twice.
 
 import (
 	"context"
@@ -68,7 +68,9 @@ type slowWork struct {
 
 // weigh returns what work does, or else an error that the step must pass on. Work may run after the transaction has
 // gone, so it must use its own arguments and nothing of the advance.
-func weigh[T any](a *advance, index int, cost Cost, work func(context.Context, store.Queries) (T, error)) (outcome T, err error) {
+func weigh[T any](
+	a *advance, index int, cost Cost, work func(context.Context, store.Queries) (T, error),
+) (outcome T, err error) {
 	queue := a.QueueFor(cost)
 	if queue == "" {
 		return work(a.ctx, a.tx.Queries)

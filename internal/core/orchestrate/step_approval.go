@@ -58,7 +58,9 @@ func (o *Orchestrator) CheckApprover(approvers []string, eauth, name string) err
 
 func (a *advance) emitApproval(index int, what string, data *value.Dict) {
 	data.Update(value.DictOf("jid", a.run.JID, "step", a.Steps[index].Chunk.ID))
-	a.tx.Emit(store.NewEvent{Tag: "brine/run/" + a.run.JID + "/approval/" + what, Data: data, Origin: store.OriginJob, CauseJID: a.run.JID})
+	a.tx.Emit(store.NewEvent{
+		Tag: "brine/run/" + a.run.JID + "/approval/" + what, Data: data, Origin: store.OriginJob, CauseJID: a.run.JID,
+	})
 }
 
 type decisionArgs struct {

@@ -30,7 +30,8 @@ func (f functionStep) start(a *advance, index int) (*state.Result, error) {
 	}
 	args, kwargs := yaml.ParseArgs(words)
 	kwargs.Update(f.Kwargs)
-	if matched, err := f.fanOut(a, index, dispatch.Request{Function: f.Name, Args: args, Kwargs: kwargs}); matched || err != nil {
+	matched, err := f.fanOut(a, index, dispatch.Request{Function: f.Name, Args: args, Kwargs: kwargs})
+	if matched || err != nil {
 		return nil, err
 	}
 	return f.resume(a, index)
@@ -67,13 +68,15 @@ func (f functionStep) resume(a *advance, index int) (*state.Result, error) {
 		return tally.explain(f.nobody("No minions responded")), nil
 	}
 	if len(answers) == 1 && f.FailFunction == "" {
-		if own := ownResult(answers[0].Return.V, len(tally.failed) == 0); own != nil && (own.Verdict != state.Failed || len(tally.failed) > 0) {
+		if own := ownResult(answers[0].Return.V, len(tally.failed) == 0); own != nil &&
+			(own.Verdict != state.Failed || len(tally.failed) > 0) {
 			return own, nil
 		}
 	}
 	var ran []string
 	for _, each := range tally.counted {
-		if own := ownResult(each.Return.V, each.Success); own == nil || own.Changed() || !each.Success || f.FailFunction != "" {
+		if own := ownResult(each.Return.V, each.Success); own == nil || own.Changed() || !each.Success ||
+			f.FailFunction != "" {
 			returns.Set(each.Agent, each.Return.V)
 		}
 		if each.Silence == "" {
@@ -109,7 +112,9 @@ func ownResult(returned any, succeeded bool) *state.Result {
 	return result
 }
 
-func (o *Orchestrator) applyFailFunction(step *state.Step, function string, failMinions any, result *state.Result) error {
+func (o *Orchestrator) applyFailFunction(
+	step *state.Step, function string, failMinions any, result *state.Result,
+) error {
 	var tolerated ids
 	if err := tolerated.UnmarshalValue(failMinions); err != nil {
 		return err

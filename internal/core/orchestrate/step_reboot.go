@@ -56,7 +56,9 @@ func (a *advance) seeBoots() error {
 			continue
 		}
 		remaining := maps.Clone(each.Boots)
-		maps.DeleteFunc(remaining, func(agent, boot string) bool { return presences[agent].Online && presences[agent].BootID != boot })
+		maps.DeleteFunc(remaining, func(agent, boot string) bool {
+			return presences[agent].Online && presences[agent].BootID != boot
+		})
 		if len(remaining) < len(each.Boots) {
 			a.edit(i).Boots = remaining
 		}

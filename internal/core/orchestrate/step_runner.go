@@ -32,7 +32,8 @@ type serverCall struct {
 func (c serverCall) request(a *advance, index int, kind string) (request dispatch.Request, harmless bool) {
 	request = dispatch.Request{Kind: kind, Function: c.Name, Args: c.Args, Kwargs: c.Kwargs.Clone(), TTL: serverTaskTTL}
 	request.Kwargs.Update(c.Other)
-	if function := a.Dispatcher.BuiltIns[kind].Lookup(c.Name); c.SaltEnv != nil && (function == nil || function.Signature().Has("saltenv")) {
+	function := a.Dispatcher.BuiltIns[kind].Lookup(c.Name)
+	if c.SaltEnv != nil && (function == nil || function.Signature().Has("saltenv")) {
 		request.Kwargs.Set("saltenv", c.SaltEnv)
 	}
 	if harmless = isRun(kind, c.Name); harmless && a.isDryRun(index) {
@@ -83,7 +84,10 @@ func (c serverCall) judge(a *advance, index int, kind string, task store.Task) (
 	if own := ownResult(task.Return, succeeded); own != nil {
 		return own, nil
 	}
-	result := &state.Result{Changes: value.DictOf("return", task.Return), Comment: fmt.Sprintf("%s function '%s' failed.", titleOf(kind), c.Name)}
+	result := &state.Result{
+		Changes: value.DictOf("return", task.Return),
+		Comment: fmt.Sprintf("%s function '%s' failed.", titleOf(kind), c.Name),
+	}
 	if succeeded {
 		result.Verdict, result.Comment = state.Succeeded, fmt.Sprintf("%s function '%s' executed.", titleOf(kind), c.Name)
 	}
@@ -144,7 +148,10 @@ func (r *runnerCalls) UnmarshalValue(v any) error {
 			}
 			settings.Update(pair)
 		}
-		call := serverCall{Name: value.Str(settings.Get("name")), Args: value.Listify(settings.Get("arg")), Kwargs: settings.GetDict("kwarg")}
+		call := serverCall{
+			Name: value.Str(settings.Get("name")), Args: value.Listify(settings.Get("arg")),
+			Kwargs: settings.GetDict("kwarg"),
+		}
 		*r = append(*r, namedCall{value.Str(id), call})
 	}
 	return nil

@@ -45,7 +45,8 @@ func (s stateStep) start(a *advance, index int) (*state.Result, error) {
 	} else if value.Truth(s.Top) {
 		request.Function, request.Args = "state.top", []any{s.Top}
 	}
-	given := value.DictOf("saltenv", s.SaltEnv, "pillarenv", s.PillarEnv, "exclude", s.Exclude, "concurrent", s.Concurrent, "queue", s.Queue)
+	given := value.DictOf("saltenv", s.SaltEnv, "pillarenv", s.PillarEnv, "exclude", s.Exclude,
+		"concurrent", s.Concurrent, "queue", s.Queue)
 	for key, item := range given.All() {
 		if item != nil {
 			request.Kwargs.Set(key, item)

@@ -61,7 +61,8 @@ func (w waitStep) start(a *advance, index int) (*state.Result, error) {
 		earliest = min(earliest, since[id])
 	}
 	// The search needs the run's lock, so all that a River job does for it is to give it a transaction of its own.
-	_, err := weigh(a, index, Cost{Events: a.run.LastSeq - earliest}, func(context.Context, store.Queries) (bool, error) { return true, nil })
+	_, err := weigh(a, index, Cost{Events: a.run.LastSeq - earliest},
+		func(context.Context, store.Queries) (bool, error) { return true, nil })
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +77,8 @@ func (w waitStep) start(a *advance, index int) (*state.Result, error) {
 func (w waitStep) resume(a *advance, index int) (*state.Result, error) {
 	waiting := a.steps[index]
 	result := &state.Result{
-		Verdict: state.Succeeded, Comment: fmt.Sprintf("All events seen in %.1f seconds.", a.run.Now.Sub(waiting.StartedAt).Seconds()),
+		Verdict: state.Succeeded,
+		Comment: fmt.Sprintf("All events seen in %.1f seconds.", a.run.Now.Sub(waiting.StartedAt).Seconds()),
 	}
 	if silent := slices.Sorted(maps.Keys(waiting.Wait.Since)); len(silent) > 0 {
 		result = failure("Timeout value reached.\nNo event '%s' came for: %s", w.Name, strings.Join(silent, ", "))
@@ -155,7 +157,10 @@ func (a *advance) offer(index int, event store.Event) {
 			slices.ContainsFunc(a.steps, func(other *step) bool { return slices.Contains(other.Heard, use) }) {
 			continue
 		}
-		next := &wait{Pattern: current.Pattern, Key: current.Key, Since: maps.Clone(current.Since), Seen: append(slices.Clip(current.Seen), id)}
+		next := &wait{
+			Pattern: current.Pattern, Key: current.Key, Since: maps.Clone(current.Since),
+			Seen: append(slices.Clip(current.Seen), id),
+		}
 		delete(next.Since, id)
 		hearing := a.edit(index)
 		hearing.Wait, hearing.Heard = next, append(hearing.Heard, use)

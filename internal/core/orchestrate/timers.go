@@ -102,6 +102,7 @@ func awaitedBy(steps []*step) (globs []string) {
 func (a *advance) awaitLock() {
 	if !a.run.Now.Before(a.run.CreatedAt.Add(a.LockTimeout)) {
 		a.run.Ended = true
-		a.fault = fmt.Sprintf("no step was run: the lock '%s' was not free within lock_timeout, %g s", a.Lock, a.LockTimeout.Seconds())
+		a.fault = fmt.Sprintf("no step was run: the lock '%s' was not free within lock_timeout, %g s", a.Lock,
+			a.LockTimeout.Seconds())
 	}
 }

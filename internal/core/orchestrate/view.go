@@ -36,7 +36,9 @@ func (o *Orchestrator) View(ctx context.Context, jid string) (View, error) {
 	view := View{Steps: make([]StepView, len(script.Steps)), Test: script.Test, Lock: script.Lock}
 	for i, planned := range script.Steps {
 		shown := &view.Steps[i]
-		shown.RunStep = store.RunStep{Step: i, ID: planned.Chunk.ID, Function: planned.Chunk.Function(), Status: store.StepPending}
+		shown.RunStep = store.RunStep{
+			Step: i, ID: planned.Chunk.ID, Function: planned.Chunk.Function(), Status: store.StepPending,
+		}
 		shown.Parallel, shown.Requisites = planned.Parallel, planned.Requisites
 		if planned.Lane != 0 {
 			shown.Lane = script.Lanes[planned.Lane-1].Agent

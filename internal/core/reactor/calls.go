@@ -40,7 +40,8 @@ func (c Call) explain(cause error) error {
 
 // UnusedNote says in a clause which keys have no effect, and how to mend that.
 func (c Call) UnusedNote() string {
-	return fmt.Sprintf("'%s' is not passed to %s; a function's arguments go under 'args'", strings.Join(c.Unused, "', '"), c.Request.Function)
+	return fmt.Sprintf("'%s' is not passed to %s; a function's arguments go under 'args'",
+		strings.Join(c.Unused, "', '"), c.Request.Function)
 }
 
 // declaration holds the keys that the reactor itself reads. Others are the function's own, in the oldest style.
@@ -93,7 +94,8 @@ func checkAuthorship(states *value.Dict) error {
 			pair, _ := item.(*value.Dict)
 			for key := range pair.All() {
 				name := value.Str(key)
-				steers := decl.For[declaration]().Has(name) || decl.For[targeting]().Has(name) || isCompilers(name) || name == "names"
+				steers := decl.For[declaration]().Has(name) || decl.For[targeting]().Has(name) ||
+					isCompilers(name) || name == "names"
 				if steers && value.HasMarks(key) {
 					return fmt.Errorf("the key '%s' comes from the event, and only the file may give it", name)
 				}
@@ -116,7 +118,9 @@ func (c *Call) read(builtIns map[string]*module.Registry) error {
 	if err != nil {
 		return err
 	}
-	c.Request = dispatch.Request{Function: c.Chunk.Fun, Caller: dispatch.Trusted(user), CheckArguments: true, Kind: wire.KindModule}
+	c.Request = dispatch.Request{
+		Function: c.Chunk.Fun, Caller: dispatch.Trusted(user), CheckArguments: true, Kind: wire.KindModule,
+	}
 	switch c.Chunk.State {
 	case "local", "cmd":
 		declared.Other, err = addTarget(&c.Request, declared.Other)

@@ -29,7 +29,9 @@ func builtIns() map[string]*module.Registry {
 		module.Declare(decl.Doc{Name: "takes.name"}, func(*module.Call, namedArgs) (any, error) { return nil, nil }),
 		module.Declare(decl.Doc{Name: "takes.none"}, func(*module.Call, module.NoArgs) (any, error) { return nil, nil }),
 	})
-	return map[string]*module.Registry{wire.KindModule: builtin.Functions(), wire.KindRunner: onServer, wire.KindWheel: onServer}
+	return map[string]*module.Registry{
+		wire.KindModule: builtin.Functions(), wire.KindRunner: onServer, wire.KindWheel: onServer,
+	}
 }
 
 // reactorWith returns a reactor that can only render, and a glob for a file with this text.
@@ -82,7 +84,8 @@ func TestArgumentStyles(t *testing.T) {
 		require.NoError(t, err, declaration)
 		require.Len(t, calls, 1)
 		request := calls[0].Request
-		assert.Equal(t, want, request.Kind+" "+value.Repr(value.NewList(request.Args...))+" "+value.Repr(request.Kwargs), declaration)
+		assert.Equal(t, want, request.Kind+" "+value.Repr(value.NewList(request.Args...))+" "+
+			value.Repr(request.Kwargs), declaration)
 	}
 }
 

@@ -61,12 +61,14 @@ func (r *Reactor) decide(ctx context.Context, reaction store.PendingReaction) (d
 	defer cancel()
 	decided, err := r.prepare(limited, reaction, calls)
 	if err != nil && limited.Err() != nil {
-		return failed(reaction, fmt.Errorf("%s: its targets were not resolved within %s", reaction.SLS, targetTimeout)), ctx.Err()
+		return failed(reaction, fmt.Errorf("%s: its targets were not resolved within %s", reaction.SLS,
+			targetTimeout)), ctx.Err()
 	}
 	decided.options = options
 	if _, missing := store.KeyOf(reaction.Event.Data, options.Key); missing != "" && len(decided.jobs) > 0 {
 		// Events about different things would otherwise replace each other.
-		return failed(reaction, fmt.Errorf("%s: the event has no '%s', which is the key of its rule", reaction.SLS, missing)), err
+		return failed(reaction, fmt.Errorf("%s: the event has no '%s', which is the key of its rule",
+			reaction.SLS, missing)), err
 	}
 	return decided, err
 }
@@ -80,18 +82,21 @@ func whySuppressed(reaction store.PendingReaction, options Options) (by, reason 
 	case isOwnRun(reaction.Event) && !options.OwnRuns:
 		return store.ByOwnRun, "a reaction started this runner or wheel function, and the rule does not set own_runs"
 	case reaction.Event.Depth >= options.MaxDepth:
-		return store.ByDepth, fmt.Sprintf("the event is %d reactions deep in its chain, and max_depth is %d", reaction.Event.Depth, options.MaxDepth)
+		return store.ByDepth, fmt.Sprintf("the event is %d reactions deep in its chain, and max_depth is %d",
+			reaction.Event.Depth, options.MaxDepth)
 	case reaction.ChainCount >= mostReactionsInChain:
 		return store.ByChainSize, fmt.Sprintf("the file has reacted %d times in this chain", reaction.ChainCount)
 	case maxAge != nil && reaction.Age > *maxAge:
-		return store.ByAge, fmt.Sprintf("the event is %.1f s old, and max_age is %g s", reaction.Age.Seconds(), maxAge.Seconds())
+		return store.ByAge, fmt.Sprintf("the event is %.1f s old, and max_age is %g s", reaction.Age.Seconds(),
+			maxAge.Seconds())
 	}
 	return "", ""
 }
 
 // isOwnRun picks the events that Salt's reactor passes over, on which trees that react to salt/run/* rely not to loop.
 func isOwnRun(event store.Event) bool {
-	return event.Origin == store.OriginJob && !strings.HasPrefix(event.Tag, "salt/job/") && event.Data.GetString("user") == user
+	return event.Origin == store.OriginJob && !strings.HasPrefix(event.Tag, "salt/job/") &&
+		event.Data.GetString("user") == user
 }
 
 // prepare dispatches all of a file's calls or none. A target that names no agent is no fault, since reactors use

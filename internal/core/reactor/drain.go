@@ -50,7 +50,9 @@ func (r *Reactor) Drain(ctx context.Context, tag string) (more bool, err error) 
 }
 
 // settle decides and commits reactions in order, and returns those for which the turn had no time.
-func (r *Reactor) settle(ctx context.Context, pending []store.PendingReaction) (left []store.PendingReaction, err error) {
+func (r *Reactor) settle(
+	ctx context.Context, pending []store.PendingReaction,
+) (left []store.PendingReaction, err error) {
 	var batch []decision
 	began, batchBegan := time.Now(), time.Now()
 	for ; len(pending) > 0 && time.Since(began) < longestTurn; pending = pending[1:] {
@@ -135,8 +137,8 @@ func (r *Reactor) record(ctx context.Context, tx *store.Tx, settled []store.Pend
 func (r *Reactor) logOutcomes(batch []decision) {
 	for _, decided := range batch {
 		if decided.Error != "" && decided.SuppressedBy != store.ByOwnRun {
-			r.log.Warn("a reaction did not dispatch all that it asks for", "event", decided.EventID, "tag", decided.Event.Tag,
-				"sls", decided.SLS, "status", decided.Status, "cause", decided.Error)
+			r.log.Warn("a reaction did not dispatch all that it asks for", "event", decided.EventID,
+				"tag", decided.Event.Tag, "sls", decided.SLS, "status", decided.Status, "cause", decided.Error)
 		}
 	}
 }

@@ -32,7 +32,9 @@ func (r *Reactor) preview(call *module.Call, args previewArgs) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		reaction := store.PendingReaction{Reaction: store.Reaction{SLS: rule.SLS, Options: options.(*value.Dict)}, Event: event}
+		reaction := store.PendingReaction{
+			Reaction: store.Reaction{SLS: rule.SLS, Options: options.(*value.Dict)}, Event: event,
+		}
 		decided, err := r.decide(call.Context, reaction)
 		if err != nil {
 			return nil, err
@@ -59,7 +61,8 @@ func (d decision) describe() *value.Dict {
 		if job.Kind == wire.KindModule && store.IsBuiltInAgent(job.Agents[0]) {
 			shown.Set("client", "caller")
 		} else if job.Kind == wire.KindModule {
-			shown.Update(value.DictOf("client", "local", "tgt", job.Target, "tgt_type", job.TargetType, "minions", job.Agents))
+			shown.Update(value.DictOf("client", "local", "tgt", job.Target, "tgt_type", job.TargetType,
+				"minions", job.Agents))
 		}
 		if len(job.Missing) > 0 {
 			shown.Set("missing", value.From(job.Missing))

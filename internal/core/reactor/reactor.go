@@ -36,7 +36,8 @@ type Parts struct {
 // New returns a reactor, and puts in force the rules that reactor.add has stored.
 func New(ctx context.Context, p Parts) (*Reactor, error) {
 	r := &Reactor{
-		book: rulebook{configured: p.Rules}, store: p.Store, dispatcher: p.Dispatcher, host: p.Host, monitor: p.Monitor, log: p.Log,
+		book: rulebook{configured: p.Rules}, store: p.Store, dispatcher: p.Dispatcher, host: p.Host,
+		monitor: p.Monitor, log: p.Log,
 	}
 	return r, r.readAddedRules(ctx)
 }

@@ -103,7 +103,9 @@ func SplitURL(entry string) (env, path string, inTree bool) {
 // file, such as an editor's lock.
 func Paths(entry string) []string {
 	found, _ := filepath.Glob(strings.ReplaceAll(entry, "[!", "[^"))
-	found = slices.DeleteFunc(found, func(path string) bool { return filepath.Base(path)[0] == '.' && filepath.Base(entry)[0] != '.' })
+	found = slices.DeleteFunc(found, func(path string) bool {
+		return filepath.Base(path)[0] == '.' && filepath.Base(entry)[0] != '.'
+	})
 	if len(found) == 0 {
 		return []string{entry}
 	}

@@ -68,7 +68,8 @@ type Rules []Rule
 // ReadRules returns the configured rules. The setting may name a YAML file that holds them, which is returned too.
 func ReadRules(cfg *config.Config) (rules Rules, file string, err error) {
 	written, where := cfg.Opts.Get("reactor"), cfg.Where("reactor")
-	if file, _ = value.AsString(written); file != "" {
+	file, _ = value.AsString(written)
+	if file != "" {
 		text, err := charset.ReadFile(file)
 		if err != nil {
 			return nil, file, fmt.Errorf("%s: 'reactor' names a file that cannot be read: %w", where, err)
@@ -81,7 +82,8 @@ func ReadRules(cfg *config.Config) (rules Rules, file string, err error) {
 	for _, item := range value.Listify(written) {
 		byPattern, ok := item.(*value.Dict)
 		if !ok && value.Truth(item) {
-			return nil, file, fmt.Errorf("%s: 'reactor' must be a list of mappings from a tag to its files, and has %s", where, value.Repr(item))
+			return nil, file, fmt.Errorf(
+				"%s: 'reactor' must be a list of mappings from a tag to its files, and has %s", where, value.Repr(item))
 		}
 		for pattern, files := range byPattern.All() {
 			rule, err := NewRule(value.Str(pattern), files)
@@ -132,7 +134,8 @@ func (r Rules) ByFile() (flat store.Rules) {
 	for _, rule := range r {
 		for _, file := range rule.Files {
 			flat = append(flat, store.Rule{
-				Pattern: rule.Pattern, SLS: file, Options: rule.encodedOptions, Gated: rule.options.gated(), Key: rule.options.Key,
+				Pattern: rule.Pattern, SLS: file, Options: rule.encodedOptions, Gated: rule.options.gated(),
+				Key: rule.options.Key,
 			})
 		}
 	}

@@ -80,7 +80,9 @@ func TestWhatIsSuppressed(t *testing.T) {
 		{store.PendingReaction{Event: store.Event{Depth: 20}}, usual, store.ByDepth},
 		{store.PendingReaction{ChainCount: 100_000}, usual, store.ByChainSize},
 		{store.PendingReaction{Event: store.Event{Periodic: true}, Age: 61 * time.Second}, usual, store.ByAge},
-		{store.PendingReaction{Event: store.Event{Periodic: true}, Age: 61 * time.Second}, Options{MaxDepth: 20, MaxAge: new(time.Hour)}, ""},
+		{store.PendingReaction{
+			Event: store.Event{Periodic: true}, Age: 61 * time.Second,
+		}, Options{MaxDepth: 20, MaxAge: new(time.Hour)}, ""},
 		{store.PendingReaction{Event: ownRun}, usual, store.ByOwnRun},
 		{store.PendingReaction{Event: ownRun}, Options{MaxDepth: 20, OwnRuns: true}, ""},
 		{store.PendingReaction{Event: ownJob}, usual, ""},

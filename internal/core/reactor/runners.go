@@ -43,7 +43,8 @@ func (r *Reactor) Runners() []*module.Function {
 	}
 	return []*module.Function{
 		module.Declare(doc("list", "List the rules in force.", ""), r.list).Order("saltenv,test"),
-		module.Declare(doc("add", "Add a rule, for all servers and for good.", "{event: app/ready, reactors: salt://reactor/ready.sls}"), r.add).
+		module.Declare(doc("add", "Add a rule, for all servers and for good.",
+			"{event: app/ready, reactors: salt://reactor/ready.sls}"), r.add).
 			Order("event,reactors,saltenv,test"),
 		module.Declare(doc("delete", "Delete a rule that reactor.add made.", "event: app/ready"), r.delete).
 			Order("event,saltenv,test"),
@@ -129,7 +130,9 @@ func (r *Reactor) replay(call *module.Call, args replayArgs) (any, error) {
 	if len(r.store.Rules().Match(first.Tag)) == 0 {
 		return nil, fmt.Errorf("no rule matches the tag '%s'", first.Tag)
 	}
-	again := store.NewEvent{Tag: first.Tag, Data: first.Data, Origin: store.OriginServer, Agent: first.Agent, CauseJID: call.Job.JID}
+	again := store.NewEvent{
+		Tag: first.Tag, Data: first.Data, Origin: store.OriginServer, Agent: first.Agent, CauseJID: call.Job.JID,
+	}
 	delivered, err := r.store.Deliver(call.Context, store.Delivery{Event: again})
 	return value.DictOf("event", delivered.EventID, "tag", first.Tag), err
 }

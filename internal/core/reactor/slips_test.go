@@ -89,6 +89,7 @@ func TestAWithheldHeaderIsFoundInAnImport(t *testing.T) {
 	r, file := reactorWith(t, "{% from 'auth.jinja' import genuine %}{{ genuine(data) }}")
 	macro := "{% macro genuine(d) %}\n{{ d.headers['X-Gitlab-Token'] }}{% endmacro %}"
 	require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(file), "auth.jinja"), []byte(macro), 0o600))
-	_, err := r.render(t.Context(), file, eventWith(value.DictOf("headers", value.DictOf(WithheldHeader, "X-Gitlab-Token"))))
+	_, err := r.render(t.Context(), file,
+		eventWith(value.DictOf("headers", value.DictOf(WithheldHeader, "X-Gitlab-Token"))))
 	assert.ErrorContains(t, err, "auth.jinja:2: the file reads the header X-Gitlab-Token")
 }

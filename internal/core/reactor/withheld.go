@@ -29,11 +29,13 @@ var (
 	})
 )
 
-// FindHeader returns the first of headers that a reactor file's text reads, and the line. It returns "" if none is read.
+// FindHeader returns the first of headers that a reactor file's text reads, and the line. It returns "" if none is
+// read.
 func FindHeader(text string, headers []string) (header string, line int) {
 	// Most hooks have a token and most files name no header, so this spares them the search.
 	lower := strings.ToLower(text)
-	if !slices.ContainsFunc(headers, func(header string) bool { return strings.Contains(lower, strings.ToLower(header)) }) {
+	if !slices.ContainsFunc(headers,
+		func(header string) bool { return strings.Contains(lower, strings.ToLower(header)) }) {
 		return "", 0
 	}
 	text = comments().ReplaceAllStringFunc(text, func(comment string) string {
@@ -71,7 +73,8 @@ func checkWithheld(event store.Event, texts map[string]string) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		if header, line := FindHeader(texts[name], strings.Split(withheld, ", ")); header != "" {
-			return fmt.Errorf("%s:%d: %s", name, line, HeaderAdvice(header, strings.TrimPrefix(event.Tag, store.HookTag+"/")))
+			return fmt.Errorf("%s:%d: %s", name, line,
+				HeaderAdvice(header, strings.TrimPrefix(event.Tag, store.HookTag+"/")))
 		}
 	}
 	return nil

@@ -24,13 +24,16 @@ func TestTargetsMatchOneKeptGrainAsTheyWouldAllOfThem(t *testing.T) {
 func testTargets(t *testing.T, grains *value.Dict) {
 	stored, err := value.Encode(grains)
 	require.NoError(t, err)
-	record := store.AgentRecord{Key: store.Key{Agent: "web1"}, Grains: stored, TrustedGrains: []byte(`{"aws": {"region": "eu"}}`)}
+	record := store.AgentRecord{
+		Key: store.Key{Agent: "web1"}, Grains: stored, TrustedGrains: []byte(`{"aws": {"region": "eu"}}`),
+	}
 	agent := newAgent(record, slog.New(slog.DiscardHandler))
 	unknown := newAgent(store.AgentRecord{Key: record.Key}, slog.New(slog.DiscardHandler))
 	for expression, want := range map[string]bool{
-		"G@os:Deb*": true, "G@os:RedHat": false, "not G@absent:x": true, "G@app:tier:web:front": true, "P@app:tier:w.b": true,
-		"G@*:Debian": true, "G@8080:open": true, "G|@app|tier|web:front": true, "S@10.0.0.0/8": true, "S@fe80::/10": false,
-		"G@id:web1": true, "G@id:forged": false, "G@aws:region:eu": true, "G@aws:forged": false,
+		"G@os:Deb*": true, "G@os:RedHat": false, "not G@absent:x": true, "G@app:tier:web:front": true,
+		"P@app:tier:w.b": true, "G@*:Debian": true, "G@8080:open": true, "G|@app|tier|web:front": true,
+		"S@10.0.0.0/8": true, "S@fe80::/10": false, "G@id:web1": true, "G@id:forged": false, "G@aws:region:eu": true,
+		"G@aws:forged": false,
 	} {
 		compiled, err := target.Compile(expression, target.Compound, target.Options{})
 		require.NoError(t, err)

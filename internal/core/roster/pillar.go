@@ -3,10 +3,10 @@ package roster
 // This file compiles agents' pillars, and keeps what targets need of them.
 //
 // A pillar target needs every agent's pillar, and a pillar file may itself use such a target, to read the mine. So each
-// compile leaves an excerpt in memory: the top-level keys that targets have named, and no more. Whoever matches a target
-// says how old an excerpt may be, and a pillar is compiled only for an agent that has none so new. Inside a compile the
-// last excerpt will do. An agent without one gets a provisional compile, in which pillar targets match nobody; that is
-// what ends the recursion.
+// compile leaves an excerpt in memory: the top-level keys that targets have named, and no more. Whoever matches a
+// target says how old an excerpt may be, and a pillar is compiled only for an agent that has none so new. Inside a
+// compile the last excerpt will do. An agent without one gets a provisional compile, in which pillar targets match
+// nobody; that is what ends the recursion.
 
 import (
 	"context"
@@ -231,13 +231,17 @@ func (a *Agent) ForgetPillar() {
 }
 
 // compile also leaves an excerpt, unless the request is for another pillar than the one that targets match.
-func (r *Roster) compile(ctx context.Context, agent *Agent, request wire.PillarRequest, provisional bool) (*value.Dict, error) {
+func (r *Roster) compile(
+	ctx context.Context, agent *Agent, request wire.PillarRequest, provisional bool,
+) (*value.Dict, error) {
 	grains := agent.Grains()
 	if grains == nil {
 		grains = agent.vouch(value.NewDict())
 	}
 	request.Grains = nil
-	made := &excerpt{began: time.Now(), job: tree.ReaderOf(ctx).Job, provisional: provisional, forBase: request.SaltEnv == "base"}
+	made := &excerpt{
+		began: time.Now(), job: tree.ReaderOf(ctx).Job, provisional: provisional, forBase: request.SaltEnv == "base",
+	}
 	before := agent.excerpt.Load()
 	within := nesting{agents: append(slices.Clip(nestingOf(ctx).agents), agent.Agent), provisional: provisional}
 	pillar, err := r.pillars.Compile(context.WithValue(ctx, nestingKey{}, within), agent.Agent, grains, request)

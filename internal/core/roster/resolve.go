@@ -154,7 +154,9 @@ func (r *Roster) matchEach(ctx context.Context, compiled *target.Target, agents 
 	return outcomes
 }
 
-func (r *Roster) match(ctx context.Context, compiled *target.Target, agent *Agent, fresh Freshness) (_ bool, err error) {
+func (r *Roster) match(
+	ctx context.Context, compiled *target.Target, agent *Agent, fresh Freshness,
+) (_ bool, err error) {
 	if !compiled.NeedsGrains() && !compiled.NeedsPillar() {
 		return compiled.Match(target.Subject{ID: agent.Agent})
 	}

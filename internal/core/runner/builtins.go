@@ -23,5 +23,7 @@ func (s *Service) wheel() *module.Registry {
 // server, so they cannot be run.
 func BuiltIns() map[string]*module.Registry {
 	var none Service
-	return map[string]*module.Registry{wire.KindModule: builtin.Functions(), wire.KindRunner: none.runners(), wire.KindWheel: none.wheel()}
+	return map[string]*module.Registry{
+		wire.KindModule: builtin.Functions(), wire.KindRunner: none.runners(), wire.KindWheel: none.wheel(),
+	}
 }

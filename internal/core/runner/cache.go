@@ -48,37 +48,51 @@ func (s *Service) cacheRunners() []*module.Function {
 		return func(c *module.Call, a clearArgs) (any, error) { return s.clear(c, a, steps...) }
 	}
 	return []*module.Function{
-		module.Declare(doc("cache.grains", "Show agents' grains as the server holds them.", example), func(c *module.Call, a targetArgs) (any, error) {
-			return s.perAgent(c, a.query(), func(agent *roster.Agent) (any, error) { return agent.Grains().DeepCopy(), nil })
-		}),
-		module.Declare(doc("cache.pillar", "Compile and show agents' pillars.", example), func(c *module.Call, a targetArgs) (any, error) {
-			return s.perAgent(c, a.query(), func(agent *roster.Agent) (any, error) {
-				return s.Roster.Pillar(c.Context, agent, wire.PillarRequest{})
-			})
-		}),
+		module.Declare(doc("cache.grains", "Show agents' grains as the server holds them.", example),
+			func(c *module.Call, a targetArgs) (any, error) {
+				return s.perAgent(c, a.query(), func(agent *roster.Agent) (any, error) {
+					return agent.Grains().DeepCopy(), nil
+				})
+			}),
+		module.Declare(doc("cache.pillar", "Compile and show agents' pillars.", example),
+			func(c *module.Call, a targetArgs) (any, error) {
+				return s.perAgent(c, a.query(), func(agent *roster.Agent) (any, error) {
+					return s.Roster.Pillar(c.Context, agent, wire.PillarRequest{})
+				})
+			}),
 		module.Declare(doc("cache.mine", "Show agents' mine data.", example), s.cachedMine),
-		module.Declare(doc("cache.clear_grains", "Forget agents' grains until they next send them.", example), clearing(clearGrains)),
+		module.Declare(doc("cache.clear_grains", "Forget agents' grains until they next send them.", example),
+			clearing(clearGrains)),
 		module.Declare(doc("cache.clear_mine", "Delete agents' mine data.", example), clearing(clearMine)),
-		module.Declare(doc("cache.clear_pillar", "Forget what this server keeps of agents' pillars for targets.", example), clearing(clearPillar)),
-		module.Declare(doc("cache.clear_all", "Forget agents' grains and mine data.", example), clearing(clearGrains, clearMine)),
-		module.Declare(doc("cache.clear_mine_func", "Delete one function from agents' mine data.", "{tgt: web*, clear_mine_func_flag: test.ping}"),
+		module.Declare(doc("cache.clear_pillar", "Forget what this server keeps of agents' pillars for targets.",
+			example), clearing(clearPillar)),
+		module.Declare(doc("cache.clear_all", "Forget agents' grains and mine data.", example),
+			clearing(clearGrains, clearMine)),
+		module.Declare(doc("cache.clear_mine_func", "Delete one function from agents' mine data.",
+			"{tgt: web*, clear_mine_func_flag: test.ping}"),
 			func(c *module.Call, a clearFunctionArgs) (any, error) {
 				return s.clear(c, a.clearArgs, func(tx *store.Tx, agent *roster.Agent) error {
 					return tx.UpdateMine(agent.Agent, wire.MineUpdate{Delete: []string{a.Function}})
 				})
 			}),
-		module.Declare(doc("mine.get", "Show one mine function's value for each agent that has one.", "{tgt: web*, fun: network.ip_addrs}"), s.mineGet),
-		module.Declare(doc("mine.update", "Have agents update their mine data.", example), func(c *module.Call, a mineUpdateArgs) (any, error) {
-			kwargs := value.DictOf("clear", a.Clear)
-			if a.Functions != nil {
-				kwargs.Set("mine_functions", a.Functions)
-			}
-			return s.runOnAgents(c, dispatch.Request{Function: "mine.update", Target: a.Target, TargetType: a.TargetType, Kwargs: kwargs})
-		}),
+		module.Declare(doc("mine.get", "Show one mine function's value for each agent that has one.",
+			"{tgt: web*, fun: network.ip_addrs}"), s.mineGet),
+		module.Declare(doc("mine.update", "Have agents update their mine data.", example),
+			func(c *module.Call, a mineUpdateArgs) (any, error) {
+				kwargs := value.DictOf("clear", a.Clear)
+				if a.Functions != nil {
+					kwargs.Set("mine_functions", a.Functions)
+				}
+				return s.runOnAgents(c, dispatch.Request{
+					Function: "mine.update", Target: a.Target, TargetType: a.TargetType, Kwargs: kwargs,
+				})
+			}),
 	}
 }
 
-func (s *Service) perAgent(call *module.Call, query roster.Query, describe func(*roster.Agent) (any, error)) (any, error) {
+func (s *Service) perAgent(
+	call *module.Call, query roster.Query, describe func(*roster.Agent) (any, error),
+) (any, error) {
 	matches, err := s.Roster.Resolve(call.Context, query)
 	described := value.NewDict()
 	for _, agent := range matches.Agents {
@@ -96,11 +110,14 @@ func (s *Service) cachedMine(call *module.Call, args targetArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.perAgent(call, args.query(), func(agent *roster.Agent) (any, error) { return mine.GetDict(agent.Agent).Clone(), nil })
+	return s.perAgent(call, args.query(), func(agent *roster.Agent) (any, error) {
+		return mine.GetDict(agent.Agent).Clone(), nil
+	})
 }
 
 func (s *Service) mineGet(call *module.Call, args mineGetArgs) (any, error) {
-	mine, err := s.Fleet.Mine(call.Context, roster.Query{Target: args.Target, Type: args.TargetType}, []string{args.Function}, nil)
+	mine, err := s.Fleet.Mine(call.Context, roster.Query{Target: args.Target, Type: args.TargetType},
+		[]string{args.Function}, nil)
 	for _, agent := range mine.Keys() {
 		mine.Set(agent, mine.GetDict(agent).Get(args.Function))
 	}

@@ -62,15 +62,18 @@ func (s *Service) callRunners() []*module.Function {
 		})
 	}
 	return []*module.Function{
-		module.Declare(doc("salt.cmd", "Run an execution function on the server's host.", "fun: test.ping"), func(c *module.Call, a cmdArgs) (any, error) {
-			return s.Invoke(c, wire.KindModule, a.Function, a.Args, a.Kwargs)
-		}),
-		module.Declare(doc("salt.execute", "Run an execution function on agents, and show what each returned.", "{tgt: web*, fun: test.ping}"),
+		module.Declare(doc("salt.cmd", "Run an execution function on the server's host.", "fun: test.ping"),
+			func(c *module.Call, a cmdArgs) (any, error) {
+				return s.Invoke(c, wire.KindModule, a.Function, a.Args, a.Kwargs)
+			}),
+		module.Declare(doc("salt.execute", "Run an execution function on agents, and show what each returned.",
+			"{tgt: web*, fun: test.ping}"),
 			func(c *module.Call, a executeArgs) (any, error) {
 				args, kwargs := yaml.ParseArgs(a.Args)
 				kwargs.Update(a.Kwargs)
 				return s.runOnAgents(c, dispatch.Request{
-					Function: a.Function, Args: args, Kwargs: kwargs, Target: a.Target, TargetType: a.TargetType, TTL: a.Timeout,
+					Function: a.Function, Args: args, Kwargs: kwargs, Target: a.Target,
+					TargetType: a.TargetType, TTL: a.Timeout,
 				})
 			}).Order("tgt,fun,arg,timeout,tgt_type,ret,jid,kwarg"),
 		module.Declare(doc("config.get", "Show one of the server's settings.", "key: file_roots:base"), getSetting),
@@ -139,7 +142,8 @@ func getSetting(call *module.Call, args configGetArgs) (any, error) {
 		return args.Default, nil
 	}
 	if shown, _ := value.Traverse(withoutSecrets(call.Opts()), args.Key, args.Delimiter); !value.Equal(shown, found) {
-		return nil, fmt.Errorf("'%s' holds a secret, which the job history may not; in a template, call the function config.get", args.Key)
+		return nil, fmt.Errorf(
+			"'%s' holds a secret, which the job history may not; in a template, call the function config.get", args.Key)
 	}
 	return found, nil
 }

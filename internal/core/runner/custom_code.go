@@ -36,9 +36,9 @@ func (s *Service) Publish(call *module.Call, request *value.Dict) (any, error) {
 	args, kwargs := yaml.ParseArgs(p.Args)
 	kwargs.Update(p.Kwargs)
 	job, err := s.Dispatcher.Start(call.Context, dispatch.Request{
-		Function: p.Function, Args: args, Kwargs: kwargs, Target: p.Target, TargetType: p.TargetType, Delimiter: p.Delimiter,
-		TTL: p.TTL, Batch: p.Batch, BatchWait: p.BatchWait, FailHard: p.FailHard, Subset: p.Subset, Metadata: p.Metadata,
-		Caller: dispatch.Trusted(call.Job.User), ParentJID: call.Job.JID,
+		Function: p.Function, Args: args, Kwargs: kwargs, Target: p.Target, TargetType: p.TargetType,
+		Delimiter: p.Delimiter, TTL: p.TTL, Batch: p.Batch, BatchWait: p.BatchWait, FailHard: p.FailHard,
+		Subset: p.Subset, Metadata: p.Metadata, Caller: dispatch.Trusted(call.Job.User), ParentJID: call.Job.JID,
 	})
 	if _, unmatched := errors.AsType[*dispatch.NoMatchError](err); unmatched {
 		return value.NewDict(), nil
@@ -51,7 +51,8 @@ func (s *Service) Collect(call *module.Call, jid string) (any, error) {
 	outcome, err := s.Dispatcher.Wait(call.Context, jid)
 	results := value.NewDict()
 	for _, task := range outcome.Tasks {
-		if results.Set(task.Agent, false); task.HasResult {
+		results.Set(task.Agent, false)
+		if task.HasResult {
 			results.Set(task.Agent, value.DictOf("ret", task.Return, "retcode", task.Retcode, "jid", jid))
 		}
 	}

@@ -23,8 +23,10 @@ type watchArgs struct {
 
 func (s *Service) eventRunners() []*module.Function {
 	return []*module.Function{
-		module.Declare(doc("event.send", "Fire an event on the server.", "{tag: app/ready, data: {port: 80}}"), s.sendEvent),
-		module.Declare(doc("state.event", "Wait for events, and show them.", "{tagmatch: salt/minion/*/start, count: 1}"), s.watchEvents).
+		module.Declare(doc("event.send", "Fire an event on the server.", "{tag: app/ready, data: {port: 80}}"),
+			s.sendEvent),
+		module.Declare(doc("state.event", "Wait for events, and show them.",
+			"{tagmatch: salt/minion/*/start, count: 1}"), s.watchEvents).
 			Order("tagmatch,count,quiet,sock_dir,pretty,node"),
 	}
 }
@@ -40,7 +42,8 @@ func (s *Service) sendEvent(call *module.Call, args sendArgs) (any, error) {
 
 func (s *Service) watchEvents(call *module.Call, args watchArgs) (any, error) {
 	if args.Count <= 0 {
-		return nil, errors.New("a job must end, so state.event needs a count here; salt-run and GET /events can follow without end")
+		return nil, errors.New(
+			"a job must end, so state.event needs a count here; salt-run and GET /events can follow without end")
 	}
 	cursor, err := s.Store.LastEventSeq(call.Context)
 	if err != nil {

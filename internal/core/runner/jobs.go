@@ -54,26 +54,32 @@ func (s *Service) jobsRunners() []*module.Function {
 	return []*module.Function{
 		module.Declare(doc("jobs.lookup_jid", "Show what each agent returned for a job.", exampleJID), s.lookupJID).
 			Order("jid,ext_source,returned,missing,display_progress"),
-		module.Declare(doc("jobs.list_job", "Show a job with its results.", exampleJID), func(c *module.Call, a jidArgs) (any, error) {
-			outcome, err := s.outcome(c, a.JID)
-			return outcome.Detail(), err
-		}).Order("jid,ext_source,display_progress"),
-		module.Declare(doc("jobs.print_job", "Show a job with its results, under its id.", exampleJID), func(c *module.Call, a jidArgs) (any, error) {
-			outcome, err := s.outcome(c, a.JID)
-			return value.DictOf(a.JID, outcome.Detail()), err
-		}).Order("jid,ext_source"),
-		module.Declare(doc("jobs.exit_success", "Tell for each agent whether a job succeeded there.", exampleJID), s.exitSuccess).
+		module.Declare(doc("jobs.list_job", "Show a job with its results.", exampleJID),
+			func(c *module.Call, a jidArgs) (any, error) {
+				outcome, err := s.outcome(c, a.JID)
+				return outcome.Detail(), err
+			}).Order("jid,ext_source,display_progress"),
+		module.Declare(doc("jobs.print_job", "Show a job with its results, under its id.", exampleJID),
+			func(c *module.Call, a jidArgs) (any, error) {
+				outcome, err := s.outcome(c, a.JID)
+				return value.DictOf(a.JID, outcome.Detail()), err
+			}).Order("jid,ext_source"),
+		module.Declare(doc("jobs.exit_success", "Tell for each agent whether a job succeeded there.",
+			exampleJID), s.exitSuccess).
 			Order("jid,ext_source"),
-		module.Declare(doc("jobs.list_jobs", "List the latest 5,000 jobs that pass the filters.", "search_function: state.*"), s.listJobs).
+		module.Declare(doc("jobs.list_jobs", "List the latest 5,000 jobs that pass the filters.",
+			"search_function: state.*"), s.listJobs).
 			Order("ext_source,outputter,search_metadata,search_function,search_target,start_time,end_time",
 				"display_progress"),
 		module.Declare(doc("jobs.list_jobs_filter", "List the latest jobs, oldest first.", "count: 50"), s.latestJobs).
 			Order("count,filter_find_job,ext_source,outputter,display_progress"),
-		module.Declare(doc("jobs.last_run", "Show the latest job that passes the filters.", "function: state.apply"), s.lastRun).
+		module.Declare(doc("jobs.last_run", "Show the latest job that passes the filters.", "function: state.apply"),
+			s.lastRun).
 			Order("ext_source,outputter,metadata,function,target,display_progress"),
 		module.Declare(doc("jobs.active", "List the jobs that have not ended.", ""), s.activeJobs).
 			Order("display_progress"),
-		module.Declare(doc("jobs.cancel", "Cancel a job: what is queued never starts, and what runs is killed.", exampleJID), s.cancelJob),
+		module.Declare(doc("jobs.cancel", "Cancel a job: what is queued never starts, and what runs is killed.",
+			exampleJID), s.cancelJob),
 	}
 }
 
@@ -118,14 +124,18 @@ func (s *Service) exitSuccess(call *module.Call, args jidArgs) (any, error) {
 }
 
 // newestJobs pages back through the history until it has limit jobs that keep accepts, leaving out the caller's own.
-func (s *Service) newestJobs(call *module.Call, filter store.JobFilter, limit int, keep func(store.Job) bool) (kept []store.Job, err error) {
+func (s *Service) newestJobs(
+	call *module.Call, filter store.JobFilter, limit int, keep func(store.Job) bool,
+) (kept []store.Job, err error) {
 	for filter.Limit = 500; len(kept) < limit; {
 		page, err := s.Store.Jobs(call.Context, filter)
 		if err != nil || len(page) == 0 {
 			return kept, err
 		}
 		filter.Before = page[len(page)-1].JID
-		kept = append(kept, slices.DeleteFunc(page, func(job store.Job) bool { return job.JID == call.Job.JID || !keep(job) })...)
+		kept = append(kept, slices.DeleteFunc(page, func(job store.Job) bool {
+			return job.JID == call.Job.JID || !keep(job)
+		})...)
 	}
 	return kept[:max(limit, 0)], nil
 }

@@ -21,7 +21,8 @@ type selector struct {
 
 // UnmarshalValue implements decl.Unmarshaler.
 func (s *selector) UnmarshalValue(v any) error {
-	if s.byGroup, _ = v.(*value.Dict); s.byGroup == nil {
+	s.byGroup, _ = v.(*value.Dict)
+	if s.byGroup == nil {
 		s.globs.Match = value.Strings(v)
 	}
 	return nil
@@ -60,17 +61,23 @@ func (s *Service) keyDecisions() []*module.Function {
 	const example = "match: web1"
 	return []*module.Function{
 		module.Declare(doc("key.accept", "Accept pending keys.", example), func(c *module.Call, a acceptArgs) (any, error) {
-			return s.decide(c, wire.KeyAccepted, a.Match, map[string]bool{wire.KeyPending: true, wire.KeyRejected: a.Rejected, wire.KeyDenied: a.Denied})
+			return s.decide(c, wire.KeyAccepted, a.Match, map[string]bool{
+				wire.KeyPending: true, wire.KeyRejected: a.Rejected, wire.KeyDenied: a.Denied,
+			})
 		}).Alias("key.accept_dict"),
 		module.Declare(doc("key.reject", "Reject pending keys.", example), func(c *module.Call, a rejectArgs) (any, error) {
-			return s.decide(c, wire.KeyRejected, a.Match, map[string]bool{wire.KeyPending: true, wire.KeyAccepted: a.Accepted, wire.KeyDenied: a.Denied})
+			return s.decide(c, wire.KeyRejected, a.Match, map[string]bool{
+				wire.KeyPending: true, wire.KeyAccepted: a.Accepted, wire.KeyDenied: a.Denied,
+			})
 		}).Alias("key.reject_dict"),
-		module.Declare(doc("key.delete", "Delete keys, with their agents' grains and mine data. The history stays.", example),
+		module.Declare(doc("key.delete",
+			"Delete keys, with their agents' grains and mine data. The history stays.", example),
 			func(c *module.Call, a selectArgs) (any, error) {
 				_, err := s.changeKeys(c, "", a.Match.picks)
 				return value.NewDict(), err
 			}).Alias("key.delete_dict"),
-		module.Declare(doc("key.gen", "Make a key pair for an agent. Only the waiting caller sees the private key.", "id_: web1"),
+		module.Declare(doc("key.gen",
+			"Make a key pair for an agent. Only the waiting caller sees the private key.", "id_: web1"),
 			func(c *module.Call, a generateArgs) (any, error) { return s.generate(c, a, false) }).
 			Order("id_,keysize"),
 		module.Declare(doc("key.gen_accept", "Make a key pair for an agent, and accept it.", "id_: web1"),
@@ -79,7 +86,9 @@ func (s *Service) keyDecisions() []*module.Function {
 	}
 }
 
-func (s *Service) changeKeys(call *module.Call, to string, picks func(fleet.ListedKey) bool) ([]fleet.ListedKey, error) {
+func (s *Service) changeKeys(
+	call *module.Call, to string, picks func(fleet.ListedKey) bool,
+) ([]fleet.ListedKey, error) {
 	keys, err := s.keysWhere(call, picks)
 	if err != nil {
 		return nil, err

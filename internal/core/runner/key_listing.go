@@ -65,31 +65,38 @@ type groupArgs struct {
 func (s *Service) keyListing() []*module.Function {
 	const example = "match: web*"
 	return []*module.Function{
-		module.Declare(doc("key.list_all", "List every key, by its state.", ""), func(c *module.Call, _ module.NoArgs) (any, error) {
-			return s.listGroups(c, groupArgs{"all"})
-		}),
+		module.Declare(doc("key.list_all", "List every key, by its state.", ""),
+			func(c *module.Call, _ module.NoArgs) (any, error) {
+				return s.listGroups(c, groupArgs{"all"})
+			}),
 		module.Declare(doc("key.list", "List the keys in one state.", "match: accepted"), s.listGroups).Alias("key.list_"),
-		module.Declare(doc("key.name_match", "List the keys whose ids match.", example), func(c *module.Call, a matchArgs) (any, error) {
-			keys, err := s.keysWhere(c, a.matches)
-			return idsByGroup(keys), err
-		}),
-		module.Declare(doc("key.print", "Show the public keys of the ids that match.", example), func(c *module.Call, a matchArgs) (any, error) {
-			keys, err := s.keysWhere(c, a.matches)
-			return describeByGroup(keys, func(publicKey string) string { return publicKey }), err
-		}).Alias("key.key_str"),
-		module.Declare(doc("key.finger", "Show the fingerprints of the ids that match.", example), func(c *module.Call, a fingerArgs) (any, error) {
-			if err := a.check(); err != nil {
-				return nil, err
-			}
-			keys, err := s.keysWhere(c, a.matches)
-			return describeByGroup(keys, wire.Fingerprint), err
-		}),
-		module.Declare(doc("key.finger_master", "Show the fingerprint of the server's key.", ""), func(_ *module.Call, a hashArgs) (any, error) {
-			return value.DictOf("local", value.DictOf(serverKeyName, wire.Fingerprint(s.Certificate.PublicKey()))), a.check()
-		}),
-		module.Declare(doc("key.master_key_str", "Show the server's public key.", ""), func(*module.Call, module.NoArgs) (any, error) {
-			return value.DictOf("local", value.DictOf(serverKeyName, s.Certificate.PublicKey())), nil
-		}),
+		module.Declare(doc("key.name_match", "List the keys whose ids match.", example),
+			func(c *module.Call, a matchArgs) (any, error) {
+				keys, err := s.keysWhere(c, a.matches)
+				return idsByGroup(keys), err
+			}),
+		module.Declare(doc("key.print", "Show the public keys of the ids that match.", example),
+			func(c *module.Call, a matchArgs) (any, error) {
+				keys, err := s.keysWhere(c, a.matches)
+				return describeByGroup(keys, func(publicKey string) string { return publicKey }), err
+			}).Alias("key.key_str"),
+		module.Declare(doc("key.finger", "Show the fingerprints of the ids that match.", example),
+			func(c *module.Call, a fingerArgs) (any, error) {
+				if err := a.check(); err != nil {
+					return nil, err
+				}
+				keys, err := s.keysWhere(c, a.matches)
+				return describeByGroup(keys, wire.Fingerprint), err
+			}),
+		module.Declare(doc("key.finger_master", "Show the fingerprint of the server's key.", ""),
+			func(_ *module.Call, a hashArgs) (any, error) {
+				return value.DictOf(
+					"local", value.DictOf(serverKeyName, wire.Fingerprint(s.Certificate.PublicKey()))), a.check()
+			}),
+		module.Declare(doc("key.master_key_str", "Show the server's public key.", ""),
+			func(*module.Call, module.NoArgs) (any, error) {
+				return value.DictOf("local", value.DictOf(serverKeyName, s.Certificate.PublicKey())), nil
+			}),
 	}
 }
 
@@ -102,7 +109,8 @@ func (s *Service) listGroups(call *module.Call, args groupArgs) (any, error) {
 	keys, err := s.Fleet.Keys(call.Context)
 	found, listed := idsByGroup(keys), value.NewDict()
 	for _, group := range keyGroups {
-		if args.Group == "all" || slices.ContainsFunc(group.prefixes, func(prefix string) bool { return strings.HasPrefix(args.Group, prefix) }) {
+		if args.Group == "all" || slices.ContainsFunc(group.prefixes,
+			func(prefix string) bool { return strings.HasPrefix(args.Group, prefix) }) {
 			listed.Set(group.name, value.NewList(value.Listify(found.Get(group.name))...))
 		}
 	}

@@ -42,22 +42,28 @@ type presenceArgs struct {
 
 func (s *Service) manageRunners() []*module.Function {
 	return []*module.Function{
-		module.Declare(doc("manage.status", "Ping agents, and list those that are up and those that are down.", "tgt: web*"),
+		module.Declare(doc("manage.status",
+			"Ping agents, and list those that are up and those that are down.", "tgt: web*"),
 			func(c *module.Call, a pingArgs) (any, error) {
 				up, down, err := s.ping(c, a)
 				return value.DictOf("up", up, "down", down), err
 			}).Order("output,tgt,tgt_type,timeout,gather_job_timeout"),
-		module.Declare(doc("manage.up", "List the agents that answer a ping.", "tgt: web*"), func(c *module.Call, a pingArgs) (any, error) {
-			up, _, err := s.ping(c, a)
-			return up, err
-		}).Order("tgt,tgt_type,timeout,gather_job_timeout"),
+		module.Declare(doc("manage.up", "List the agents that answer a ping.", "tgt: web*"),
+			func(c *module.Call, a pingArgs) (any, error) {
+				up, _, err := s.ping(c, a)
+				return up, err
+			}).Order("tgt,tgt_type,timeout,gather_job_timeout"),
 		module.Declare(doc("manage.down", "List the agents that do not answer a ping.", "tgt: web*"), s.down).
 			Order("removekeys,tgt,tgt_type,timeout,gather_job_timeout"),
-		module.Declare(doc("manage.present", "List the agents that are connected, without asking them.", ""), s.byPresence(true)).
+		module.Declare(doc("manage.present", "List the agents that are connected, without asking them.", ""),
+			s.byPresence(true)).
 			Alias("manage.alived", "manage.allowed", "manage.joined", "manage.list_state", "manage.reaped"),
-		module.Declare(doc("manage.not_present", "List the accepted agents that are not connected.", ""), s.byPresence(false)).
-			Alias("manage.not_alived", "manage.not_allowed", "manage.not_joined", "manage.list_not_state", "manage.not_reaped"),
-		module.Declare(doc("manage.versions", "Group the agents by whether they run the server's version of brine.", ""), s.versions),
+		module.Declare(doc("manage.not_present", "List the accepted agents that are not connected.", ""),
+			s.byPresence(false)).
+			Alias("manage.not_alived", "manage.not_allowed", "manage.not_joined", "manage.list_not_state",
+				"manage.not_reaped"),
+		module.Declare(doc("manage.versions", "Group the agents by whether they run the server's version of brine.",
+			""), s.versions),
 	}
 }
 
@@ -93,7 +99,8 @@ func (s *Service) byPresence(online bool) func(*module.Call, presenceArgs) (any,
 		agents, presences, err := s.presences(call)
 		addresses := value.NewDict()
 		for _, agent := range agents {
-			if presences[agent.Agent].Online == online && (args.Subset == nil || slices.Contains(args.Subset, agent.Agent)) {
+			if presences[agent.Agent].Online == online &&
+				(args.Subset == nil || slices.Contains(args.Subset, agent.Agent)) {
 				addresses.Set(agent.Agent, addressOf(agent, args.ShowIP))
 			}
 		}

@@ -18,7 +18,8 @@ type saltFolders struct {
 
 func (s *Service) migrationWheel() []*module.Function {
 	return []*module.Function{module.Declare(decl.Doc{
-		Name: "migrate.from_salt", Summary: "Import a Salt master's accepted keys, cached grains and mine, as `brine migrate` does.",
+		Name:    "migrate.from_salt",
+		Summary: "Import a Salt master's accepted keys, cached grains and mine, as `brine migrate` does.",
 	}, s.importFromSalt)}
 }
 
@@ -39,6 +40,6 @@ func (s *Service) importFromSalt(call *module.Call, folders saltFolders) (any, e
 		return nil, fmt.Errorf("the Salt master's key cannot vouch for this server: %w", err)
 	}
 	outcome, err := s.Fleet.ImportMinions(call.Context, minions)
-	return value.DictOf("waiting", outcome.Waiting, "moved", outcome.Moved, "barred", outcome.Barred, "removed", outcome.Removed,
-		"faults", faults), err
+	return value.DictOf("waiting", outcome.Waiting, "moved", outcome.Moved, "barred", outcome.Barred,
+		"removed", outcome.Removed, "faults", faults), err
 }

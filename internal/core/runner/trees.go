@@ -32,16 +32,20 @@ func (s *Service) treeRunners() []*module.Function {
 		})
 	}
 	return []*module.Function{
-		module.Declare(doc("fileserver.envs", "List the state tree's environments.", ""), func(c *module.Call, _ backendArgs) (any, error) {
-			return c.Files().Envs(c.Context)
-		}).Order("backend,sources"),
+		module.Declare(doc("fileserver.envs", "List the state tree's environments.", ""),
+			func(c *module.Call, _ backendArgs) (any, error) {
+				return c.Files().Envs(c.Context)
+			}).Order("backend,sources"),
 		listing("fileserver.file_list", "List an environment's files.", func(l tree.Listing) any { return l.Files }).
 			Order("saltenv,backend"),
 		listing("fileserver.dir_list", "List an environment's folders.", func(l tree.Listing) any { return l.Dirs }).
 			Order("saltenv,backend"),
-		listing("fileserver.empty_dir_list", "List an environment's empty folders.", func(l tree.Listing) any { return l.EmptyDirs }).
+		listing("fileserver.empty_dir_list", "List an environment's empty folders.", func(l tree.Listing) any {
+			return l.EmptyDirs
+		}).
 			Order("saltenv,backend"),
-		listing("fileserver.symlink_list", "List an environment's links, with their targets.", func(l tree.Listing) any { return l.Symlinks }).
+		listing("fileserver.symlink_list", "List an environment's links, with their targets.",
+			func(l tree.Listing) any { return l.Symlinks }).
 			Order("saltenv,backend"),
 		module.Declare(doc("pillar.show_pillar", "Compile and show one agent's pillar.", "minion: web1"), s.showPillar),
 	}
@@ -57,5 +61,7 @@ func (s *Service) showPillar(call *module.Call, args showPillarArgs) (any, error
 		grains.Update(found[0].Grains())
 	}
 	grains.Update(args.Grains)
-	return s.Pillars.Compile(call.Context, args.Agent, grains, wire.PillarRequest{SaltEnv: args.SaltEnv, PillarEnv: args.PillarEnv})
+	return s.Pillars.Compile(call.Context, args.Agent, grains, wire.PillarRequest{
+		SaltEnv: args.SaltEnv, PillarEnv: args.PillarEnv,
+	})
 }

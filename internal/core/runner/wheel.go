@@ -13,9 +13,10 @@ import (
 func (s *Service) otherWheel() []*module.Function {
 	return []*module.Function{
 		module.Declare(doc("config.values", "Show the server's settings, without secrets.", ""), showSettings),
-		module.Declare(doc("minions.connected", "List the agents that are connected.", ""), func(c *module.Call, _ module.NoArgs) (any, error) {
-			return fleet.Online(c.Context, s.Store.Queries)
-		}),
+		module.Declare(doc("minions.connected", "List the agents that are connected.", ""),
+			func(c *module.Call, _ module.NoArgs) (any, error) {
+				return fleet.Online(c.Context, s.Store.Queries)
+			}),
 	}
 }
 
@@ -49,11 +50,14 @@ func withoutSecrets(settings any) any {
 }
 
 func isSecretName(name string, holdsNumber bool) bool {
-	words := []string{"secret", "pass", "bindpw", "database_url", "private", "credential", "api_key", "apikey", "access_key"}
+	words := []string{
+		"secret", "pass", "bindpw", "database_url", "private", "credential", "api_key", "apikey", "access_key",
+	}
 	if !holdsNumber {
 		// token_expire is none.
 		words = append(words, "token")
 	}
 	name = strings.ToLower(name)
-	return strings.HasSuffix(name, ".key") || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
+	return strings.HasSuffix(name, ".key") ||
+		slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
 }

@@ -11,7 +11,8 @@ import (
 
 func TestSettingsAreShownWithoutSecrets(t *testing.T) {
 	shown := value.Repr(withoutSecrets(value.DictOf(
-		"sharedsecret", "CANARY", "s3.key", "CANARY", "slack", value.DictOf("api_key", "CANARY"), "pagerduty.apikey", "CANARY",
+		"sharedsecret", "CANARY", "s3.key", "CANARY", "slack", value.DictOf(
+			"api_key", "CANARY"), "pagerduty.apikey", "CANARY",
 		"aws_access_key", "CANARY", "gitfs_remotes", value.NewList(
 			"https://ci:CANARY@git.test/a.git", value.DictOf("https://CANARY@git.test/b.git", value.NewList())),
 		"token_expire", 60, "ssl_key", "/etc/api.key",
@@ -23,7 +24,9 @@ func TestSettingsAreShownWithoutSecrets(t *testing.T) {
 }
 
 func TestASecretSettingIsRefusedAndNotDisguised(t *testing.T) {
-	call := module.NewCall(t.Context(), &module.Host{Opts: value.DictOf("db", value.DictOf("password", "CANARY", "port", 5432))}, module.Job{})
+	call := module.NewCall(t.Context(), &module.Host{
+		Opts: value.DictOf("db", value.DictOf("password", "CANARY", "port", 5432)),
+	}, module.Job{})
 	for _, key := range []string{"db", "db:password"} {
 		_, err := getSetting(call, configGetArgs{Key: key})
 		assert.ErrorContains(t, err, "holds a secret")

@@ -66,7 +66,8 @@ func Read(cfg *config.Config) ([]schedule.Entry, error) {
 	for _, entry := range entries {
 		for _, key := range []string{"skip_explicit", "run_explicit", "dry_run"} {
 			if value.Truth(entry.Written.Get(key)) {
-				return nil, fmt.Errorf("%s: the scheduled job %s: %s is not supported on a server", cfg.Where("schedule"), entry.Name, key)
+				return nil, fmt.Errorf("%s: the scheduled job %s: %s is not supported on a server",
+					cfg.Where("schedule"), entry.Name, key)
 			}
 		}
 	}
@@ -162,7 +163,8 @@ func plan(turn *store.Turn, entry schedule.Entry, after time.Time) {
 func (t *Timetable) take(ctx context.Context, entry schedule.Entry, turn store.Turn, now time.Time) error {
 	missed := now.Sub(*turn.Start) > mostLate && !entry.Timing.IsInterval()
 	// Counting from the due time keeps an interval from drifting.
-	if plan(&turn, entry, *turn.Due); turn.Due != nil && !turn.Due.After(now) {
+	plan(&turn, entry, *turn.Due)
+	if turn.Due != nil && !turn.Due.After(now) {
 		plan(&turn, entry, now)
 	}
 	switch {
@@ -206,7 +208,10 @@ func (t *Timetable) save(ctx context.Context, turn store.Turn, start *schedule.E
 // skip stores a turn, and says why its job did not start.
 func (t *Timetable) skip(ctx context.Context, turn store.Turn, reason string) error {
 	err := t.store.Write(ctx, func(tx *store.Tx) error {
-		tx.Emit(store.NewEvent{Tag: "brine/schedule/skipped", Origin: store.OriginSystem, Data: value.DictOf("name", turn.Name, "reason", reason)})
+		tx.Emit(store.NewEvent{
+			Tag: "brine/schedule/skipped", Origin: store.OriginSystem, Data: value.DictOf("name", turn.Name,
+				"reason", reason),
+		})
 		return tx.SaveTurn(ctx, turn)
 	})
 	if err == nil {

@@ -34,7 +34,8 @@ func below(ctx context.Context, db *store.Store, id string) (*Node, error) {
 	b := &builder{db: db, followed: map[[2]string]bool{}}
 	for b.add(&Node{}, top); len(b.events)+len(b.jobs) > 0; {
 		if b.count > mostNodes {
-			top.Failed, top.Detail = true, fmt.Sprintf("it caused more than %d events, reactions and jobs, too many to judge", mostNodes)
+			top.Failed, top.Detail = true,
+				fmt.Sprintf("it caused more than %d events, reactions and jobs, too many to judge", mostNodes)
 			break
 		}
 		if err := errors.Join(b.expandEvents(ctx), b.expandJobs(ctx)); err != nil {
@@ -83,7 +84,8 @@ func byID(nodes []*Node) (ids []string, found map[string][]*Node) {
 
 func (b *builder) expandEvents(ctx context.Context) error {
 	ids, events := byID(b.events)
-	if b.events = nil; len(ids) == 0 {
+	b.events = nil
+	if len(ids) == 0 {
 		return nil
 	}
 	reactions, err := b.db.Reactions(ctx, ids...)
@@ -144,7 +146,8 @@ func (b *builder) addReplacements(ctx context.Context, replaced map[*Node]store.
 
 func (b *builder) expandJobs(ctx context.Context) error {
 	jids, jobs := byID(b.jobs)
-	if b.jobs = nil; len(jids) == 0 {
+	b.jobs = nil
+	if len(jids) == 0 {
 		return nil
 	}
 	events, eventsErr := b.db.EventsFrom(ctx, jids, mostNodes)

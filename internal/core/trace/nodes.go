@@ -16,7 +16,8 @@ import (
 
 func eventNode(event store.Event) *Node {
 	return &Node{
-		Kind: KindEvent, ID: event.ID, Name: event.Tag, By: cmp.Or(event.Agent, event.Origin), Time: &event.HappenedAt, event: &event,
+		Kind: KindEvent, ID: event.ID, Name: event.Tag, By: cmp.Or(event.Agent, event.Origin),
+		Time: &event.HappenedAt, event: &event,
 	}
 }
 
@@ -36,8 +37,9 @@ func reactionNode(reaction store.Reaction) *Node {
 func jobNode(job store.Job) *Node {
 	node := &Node{
 		Kind: KindJob, ID: job.JID, Name: job.Function, Status: job.Status, By: job.User, Step: job.Step,
-		Time: &job.CreatedAt, Ended: job.EndedAt, Open: !job.Ended(), Failed: job.Ended() && job.Status != store.JobSucceeded,
-		job: &job,
+		Time: &job.CreatedAt, Ended: job.EndedAt, Open: !job.Ended(),
+		Failed: job.Ended() && job.Status != store.JobSucceeded,
+		job:    &job,
 	}
 	if job.Kind != wire.KindModule {
 		node.Name = job.Kind + "." + job.Function
@@ -71,7 +73,8 @@ func (n *Node) mask(secrets *secret.Set) {
 func gist(task store.Task) string {
 	text, isStates := statesGist(task.Return)
 	if !isStates {
-		if text = value.Str(task.Return); task.Retcode != 0 {
+		text = value.Str(task.Return)
+		if task.Retcode != 0 {
 			text = strings.TrimSuffix(fmt.Sprintf("retcode %d: %s", task.Retcode, text), ": ")
 		}
 	}

@@ -75,7 +75,8 @@ func spareSuccesses(children []*Node) (shown []*Node, spared int) {
 	successes := 0
 	for _, child := range children {
 		if child.Kind == KindResult && !child.Failed && !child.Open {
-			if successes++; successes > successesShown {
+			successes++
+			if successes > successesShown {
 				continue
 			}
 		}

@@ -100,7 +100,9 @@ func hide(ctx context.Context, viewer Viewer, root, top *Node) error {
 
 // hide keeps only how a node has ended. An event's reactions go with it, as their errors can quote it.
 func (n *Node) hide() {
-	*n = Node{Kind: n.Kind, Status: n.Status, Open: n.Open, Failed: n.Failed, Hidden: true, Children: n.Children, job: n.job}
+	*n = Node{
+		Kind: n.Kind, Status: n.Status, Open: n.Open, Failed: n.Failed, Hidden: true, Children: n.Children, job: n.job,
+	}
 	for _, child := range n.Children {
 		if child.Kind == KindReaction {
 			child.hide()
@@ -109,7 +111,9 @@ func (n *Node) hide() {
 }
 
 func addResults(ctx context.Context, db *store.Store, top *Node) error {
-	jids, jobs := byID(slices.DeleteFunc(slices.Collect(top.All()), func(n *Node) bool { return n.Kind != KindJob || n.Hidden }))
+	jids, jobs := byID(slices.DeleteFunc(slices.Collect(top.All()), func(n *Node) bool {
+		return n.Kind != KindJob || n.Hidden
+	}))
 	tasks, err := db.TaskStatuses(ctx, jids...)
 	if err != nil {
 		return err

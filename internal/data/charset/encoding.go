@@ -73,7 +73,8 @@ func (e Encoding) DecodeWith(data, handler string) (string, error) {
 	if handler == "ignore" {
 		return strings.ReplaceAll(text, "\ufffd", ""), nil
 	}
-	return "", fmt.Errorf("the bytes after %d characters cannot be decoded as %s", utf8.RuneCountInString(text[:at]), e.name)
+	return "", fmt.Errorf("the bytes after %d characters cannot be decoded as %s",
+		utf8.RuneCountInString(text[:at]), e.name)
 }
 
 // Encode returns text in the encoding. The handler is Python's word for what becomes of a character that it lacks:
@@ -125,7 +126,8 @@ func normalise(name string) string { return spelling().Replace(strings.ToLower(n
 var codecs = sync.OnceValue(func() map[string]encoding.Encoding {
 	ascii, _ := ianaindex.IANA.Encoding("US-ASCII") // The library exports it in no other way.
 	byName := map[string]encoding.Encoding{}
-	for _, codec := range slices.Concat(charmap.All, japanese.All, korean.All, simplifiedchinese.All, traditionalchinese.All) {
+	for _, codec := range slices.Concat(charmap.All, japanese.All, korean.All, simplifiedchinese.All,
+		traditionalchinese.All) {
 		byName[normalise(fmt.Sprint(codec))] = codec
 	}
 	for names, codec := range map[string]encoding.Encoding{

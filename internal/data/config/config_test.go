@@ -51,7 +51,8 @@ func TestSaltsSavedScheduleHidesNoJob(t *testing.T) {
 		"minion":                  "schedule: {old: {function: a}, new: {function: b}}",
 		"minion.d/_schedule.conf": "schedule: {old: {function: a, enabled: false}}",
 	})
-	assert.Equal(t, "{'old': {'function': 'a', 'enabled': False}, 'new': {'function': 'b'}}", value.Repr(cfg.Opts.Get("schedule")))
+	assert.Equal(t, "{'old': {'function': 'a', 'enabled': False}, 'new': {'function': 'b'}}",
+		value.Repr(cfg.Opts.Get("schedule")))
 }
 
 func TestAMissingFinalNewlineChangesNothing(t *testing.T) {
@@ -82,7 +83,9 @@ func TestReadNamesTheLineOfABadSetting(t *testing.T) {
 }
 
 func TestEverythingIsWrittenUnderRootDir(t *testing.T) {
-	cfg := load(t, Agent, map[string]string{"minion": "id: 7\nroot_dir: /r\ncachedir: /var/c\nlog_file: /r/log\ngrains:\n"})
+	cfg := load(t, Agent, map[string]string{
+		"minion": "id: 7\nroot_dir: /r\ncachedir: /var/c\nlog_file: /r/log\ngrains:\n",
+	})
 	assert.Equal(t, "7", cfg.ID)
 	assert.Equal(t, []string{"/r/var/lib/brine/agent", "/r/var/c/brine", "/r/var/run/brine/server.sock", "/r/log"},
 		[]string{cfg.DataDir(), cfg.CacheDir(), cfg.SocketPath(), cfg.Opts.GetString("log_file")})
@@ -90,7 +93,8 @@ func TestEverythingIsWrittenUnderRootDir(t *testing.T) {
 }
 
 func TestIDComesFromMinionIDOrIsRememberedThere(t *testing.T) {
-	assert.Equal(t, "web1.example", load(t, Agent, map[string]string{"minion_id": "\ufeffweb1\r\n", "minion": "append_domain: example"}).ID)
+	assert.Equal(t, "web1.example",
+		load(t, Agent, map[string]string{"minion_id": "\ufeffweb1\r\n", "minion": "append_domain: example"}).ID)
 
 	cfg := load(t, Agent, map[string]string{"minion": "root_dir: " + t.TempDir()})
 	require.NoError(t, cfg.RememberID())
@@ -98,12 +102,14 @@ func TestIDComesFromMinionIDOrIsRememberedThere(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, hostName()+"\n", string(remembered))
 
-	assert.Equal(t, "web1.example", qualify("web1", "127.0.0.1 localhost.localdomain web1\n# 1 a.b web1\n10.0.0.1 web1.example web1\n"))
+	assert.Equal(t, "web1.example",
+		qualify("web1", "127.0.0.1 localhost.localdomain web1\n# 1 a.b web1\n10.0.0.1 web1.example web1\n"))
 	assert.Equal(t, "web1", idSettings{Lowercase: true, RemoveDomain: "Example.org"}.shape("WEB1.example.ORG"))
 }
 
 func TestDefaultFolderIsTheOneThatHoldsAConfig(t *testing.T) {
-	empty, main, parts := folder(t, nil), folder(t, map[string]string{"minion": ""}), folder(t, map[string]string{"minion.d/a.conf": ""})
+	empty, main, parts := folder(t, nil), folder(t, map[string]string{"minion": ""}), folder(t,
+		map[string]string{"minion.d/a.conf": ""})
 	dir, warnings := chooseDir(Agent, empty, parts)
 	assert.Equal(t, parts, dir)
 	assert.Empty(t, warnings)

@@ -53,7 +53,8 @@ func (s idSettings) shape(name string) string {
 	}
 	if s.RemoveDomain == true {
 		name, _, _ = strings.Cut(name, ".")
-	} else if domain, ok := value.AsString(s.RemoveDomain); ok && strings.HasSuffix(strings.ToLower(name), "."+strings.ToLower(domain)) {
+	} else if domain, ok := value.AsString(s.RemoveDomain); ok &&
+		strings.HasSuffix(strings.ToLower(name), "."+strings.ToLower(domain)) {
 		name = name[:len(name)-len(domain)-1]
 	}
 	return name

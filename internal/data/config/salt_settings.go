@@ -37,7 +37,8 @@ func (c *Config) classSettings() {
 			case r.class == ignored:
 				c.warn("%s: '%s' is not supported, and is ignored: %s", c.Where(name), name, r.advice)
 			default:
-				refusal := fmt.Sprintf("%s: '%s' cannot be honoured, so brine does not start: %s", c.Where(name), name, r.advice)
+				refusal := fmt.Sprintf("%s: '%s' cannot be honoured, so brine does not start: %s",
+					c.Where(name), name, r.advice)
 				c.Refusals = append(c.Refusals, refusal)
 			}
 		}
@@ -101,7 +102,8 @@ func choosesRefs(_ *Config, item any) bool {
 // IsDefaultRefspecs tells whether a git remote's refspecs are unset, or fetch what brine fetches.
 func IsDefaultRefspecs(item any) bool {
 	given := slices.Sorted(slices.Values(value.Strings(item)))
-	return len(given) == 0 || slices.Equal(given, []string{"+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"})
+	return len(given) == 0 ||
+		slices.Equal(given, []string{"+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"})
 }
 
 func namesOtherProviders(c *Config, item any) bool {

@@ -22,7 +22,9 @@ func TestEverySettingOfSaltHasAClass(t *testing.T) {
 	require.Greater(t, len(names), 500)
 	for _, name := range names {
 		assert.True(t, slices.ContainsFunc(saltSettings, func(r row) bool {
-			return slices.ContainsFunc(strings.Fields(r.names), func(pattern string) bool { return glob.Match(pattern, name) })
+			return slices.ContainsFunc(strings.Fields(r.names), func(pattern string) bool {
+				return glob.Match(pattern, name)
+			})
 		}), name)
 	}
 	seen := map[string]bool{}
@@ -39,7 +41,8 @@ func TestEverySettingOfSaltHasAClass(t *testing.T) {
 func TestSomeCodeReadsEveryHonouredSetting(t *testing.T) {
 	var source strings.Builder
 	require.NoError(t, filepath.WalkDir("../../..", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || slices.Contains([]string{".git", "e2e", "tools", "testdata", "dev", "check"}, entry.Name()) && entry.IsDir() {
+		if err != nil || slices.Contains([]string{".git", "e2e", "tools", "testdata", "dev", "check"},
+			entry.Name()) && entry.IsDir() {
 			return fs.SkipDir
 		}
 		isTable := strings.HasSuffix(path, "config/defaults.go") || strings.HasSuffix(path, "config/salt_table.go")
@@ -132,5 +135,7 @@ disable_grains: [esxi]
 func TestAMissingFeatureIsOnlyWarnedOf(t *testing.T) {
 	cfg := load(t, Server, map[string]string{"master": "\nengines:\n  - slack: {}\n"})
 	assert.NoError(t, cfg.Refusal())
-	assert.Equal(t, []string{cfg.Dir + "/master:2: 'engines' is not supported, and is ignored: engines do not run"}, cfg.Warnings)
+	assert.Equal(t, []string{
+		cfg.Dir + "/master:2: 'engines' is not supported, and is ignored: engines do not run",
+	}, cfg.Warnings)
 }

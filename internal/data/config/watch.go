@@ -24,7 +24,8 @@ func Watch(ctx context.Context, first *Config, apply func(*Config) (also []strin
 		current := stamps(paths)
 		settled := current == previous
 		// The file at fault may be one that has never loaded, and is not among the paths.
-		if previous = current; !settled || current == applied && fault == "" {
+		previous = current
+		if !settled || current == applied && fault == "" {
 			continue
 		}
 		cfg, err := Load(first.Role, first.Dir)
@@ -36,7 +37,8 @@ func Watch(ctx context.Context, first *Config, apply func(*Config) (also []strin
 			also, err = apply(cfg)
 			paths = append(cfg.paths(), also...)
 		}
-		if applied = current; err == nil {
+		applied = current
+		if err == nil {
 			fault = ""
 		} else if err.Error() != fault {
 			fault = err.Error()

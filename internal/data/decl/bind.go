@@ -167,7 +167,8 @@ func (s *Signature) bindOthers(into reflect.Value, named *value.Dict) (warnings 
 			extra.Set(key, item)
 		case strings.HasPrefix(name, "__"):
 		case s.WarnUnknown:
-			warnings = append(warnings, fmt.Sprintf("'%s' is unknown, and is ignored%s", name, suggest.Hint(name, s.Names())))
+			warnings = append(warnings,
+				fmt.Sprintf("'%s' is unknown, and is ignored%s", name, suggest.Hint(name, s.Names())))
 		default:
 			return nil, argumentError(name, "'%s' is unknown%s", name, suggest.Hint(name, s.Names()))
 		}

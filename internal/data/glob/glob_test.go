@@ -11,9 +11,11 @@ import (
 
 func TestMatchIsFnmatch(t *testing.T) {
 	for _, c := range []struct{ pattern, hit, miss string }{
-		{"", "", "a"}, {"a/*", "a/b/c", "a"}, {"?", "é", "ab"}, {"[a-c]x", "bx", "dx"}, {"[!a]", "b", "a"}, {"[]a]", "]", "["},
-		{"[!]]", "a", "]"}, {"[a-]", "-", "b"}, {"[", "[", "a"}, {"[]", "[]", "]"}, {"[!]", "[!]", "a"}, {`\*`, `\a`, "*"},
-		{"[^a]", "^", "b"}, {"[é]", "é", "e"}, {strings.Repeat("*a", 50) + "b", strings.Repeat("a", 500) + "b", strings.Repeat("a", 500)},
+		{"", "", "a"}, {"a/*", "a/b/c", "a"}, {"?", "é", "ab"}, {"[a-c]x", "bx", "dx"}, {"[!a]", "b", "a"},
+		{"[]a]", "]", "["}, {"[!]]", "a", "]"}, {"[a-]", "-", "b"}, {"[", "[", "a"}, {"[]", "[]", "]"},
+		{"[!]", "[!]", "a"}, {`\*`, `\a`, "*"}, {"[^a]", "^", "b"}, {"[é]", "é", "e"}, {
+			strings.Repeat("*a", 50) + "b", strings.Repeat("a", 500) + "b", strings.Repeat("a", 500),
+		},
 	} {
 		assert.True(t, Match(c.pattern, c.hit), "%q and %q", c.pattern, c.hit)
 		assert.False(t, Match(c.pattern, c.miss), "%q and %q", c.pattern, c.miss)

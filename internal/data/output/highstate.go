@@ -100,7 +100,9 @@ func statesInOrder(results *value.Dict) []stateResult {
 		tag, _ := statetag.Parse(Harmless(value.Str(key)))
 		states = append(states, stateResult{results.GetDict(key), tag.Module, tag.ID, tag.Name, tag.Function})
 	}
-	slices.SortStableFunc(states, func(a, b stateResult) int { return cmp.Compare(a.number("__run_num__"), b.number("__run_num__")) })
+	slices.SortStableFunc(states, func(a, b stateResult) int {
+		return cmp.Compare(a.number("__run_num__"), b.number("__run_num__"))
+	})
 	return states
 }
 
@@ -170,7 +172,8 @@ func (r *hostReport) changesOf(state stateResult) (text string, changed bool) {
 	} else if changes == nil {
 		return "Invalid Changes data: " + state.text("changes"), true
 	}
-	if name := state.GetString("name"); changes.Has("return") && (name == "state.orch" || name == "state.orchestrate" || name == "state.sls") {
+	name := state.GetString("name")
+	if changes.Has("return") && (name == "state.orch" || name == "state.orchestrate" || name == "state.sls") {
 		if inner, ok := r.highstate(changes.Get("return"), r.depth+1); ok {
 			indent := spaces(detailIndent * r.depth)
 			return indent + strings.ReplaceAll("\n"+inner, "\n", "\n"+indent), true

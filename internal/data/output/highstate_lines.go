@@ -76,10 +76,12 @@ func (r *hostReport) addTerse(state stateResult, tone color) {
 		if r.isTimed(state) {
 			line = fmt.Sprintf("%s [%7s ms] ", state.text("start_time"), state.text("duration"))
 		}
-		r.add(lead, tone, line+fmt.Sprintf("%10s.%-10s %-7s   Name: %s", state.module, state.function, state.verdict(), state.name))
+		r.add(lead, tone, line+fmt.Sprintf("%10s.%-10s %-7s   Name: %s", state.module, state.function,
+			state.verdict(), state.name))
 		return
 	}
-	line = fmt.Sprintf(" Name: %s - Function: %s.%s - Result: %s", state.name, state.module, state.function, state.verdict())
+	line = fmt.Sprintf(" Name: %s - Function: %s.%s - Result: %s", state.name, state.module, state.function,
+		state.verdict())
 	if r.isTimed(state) {
 		line += fmt.Sprintf(" - Started: %s - Duration: %s ms", state.text("start_time"), state.text("duration"))
 	}

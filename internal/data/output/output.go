@@ -38,7 +38,9 @@ type StateOptions struct {
 
 // Names lists the outputters.
 func Names() []string {
-	return []string{"highstate", "json", "key", "nested", "newline_values_only", "no_return", "quiet", "raw", "txt", "yaml"}
+	return []string{
+		"highstate", "json", "key", "nested", "newline_values_only", "no_return", "quiet", "raw", "txt", "yaml",
+	}
 }
 
 // Check says why name is no outputter, if it is none.
@@ -46,7 +48,8 @@ func Check(name string) error {
 	if name == "text" || slices.Contains(Names(), name) {
 		return nil
 	}
-	return fmt.Errorf("'%s' is not one of the outputters %s%s", name, strings.Join(Names(), ", "), suggest.Hint(name, Names()))
+	return fmt.Errorf("'%s' is not one of the outputters %s%s", name, strings.Join(Names(), ", "),
+		suggest.Hint(name, Names()))
 }
 
 // Format returns data as the named outputter shows it, with no final newline. Data that does not suit the outputter,

@@ -32,7 +32,8 @@ func TestOutputIsSalts(t *testing.T) {
 	for _, item := range value.Listify(recorded.Get("cases")) {
 		c := item.(*value.Dict)
 		t.Run(c.GetString("outputter")+" "+c.GetString("data")+" "+value.Repr(c.Get("settings")), func(t *testing.T) {
-			got, err := Format(c.GetString("outputter"), recorded.GetDict("data").Get(c.Get("data")), options(t, c.GetDict("settings")))
+			got, err := Format(c.GetString("outputter"), recorded.GetDict("data").Get(c.Get("data")),
+				options(t, c.GetDict("settings")))
 			require.NoError(t, err)
 			assert.Equal(t, c.GetString("want"), got)
 		})
@@ -41,8 +42,8 @@ func TestOutputIsSalts(t *testing.T) {
 
 func TestNoOutputterPassesControlCharactersOn(t *testing.T) {
 	const hostile = "a\x1b[2J\rb\x08\u009b\x07"
-	state := value.DictOf("result", false, "comment", hostile, "changes", value.DictOf(hostile, hostile), "warnings", []string{hostile},
-		"start_time", hostile, "duration", hostile, "data", hostile)
+	state := value.DictOf("result", false, "comment", hostile, "changes", value.DictOf(hostile, hostile),
+		"warnings", []string{hostile}, "start_time", hostile, "duration", hostile, "data", hostile)
 	for _, data := range []any{
 		hostile,
 		value.DictOf(hostile, hostile),

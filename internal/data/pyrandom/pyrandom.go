@@ -59,7 +59,8 @@ func seeded(key []uint32) *Source {
 	at := 1
 	stir := func(factor, added uint32) {
 		s.state[at] = (s.state[at] ^ spread(at)*factor) + added
-		if at++; at == stateWords {
+		at++
+		if at == stateWords {
 			s.state[0], at = s.state[stateWords-1], 1
 		}
 	}

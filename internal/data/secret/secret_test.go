@@ -102,12 +102,14 @@ func TestOnlyStatesResultsAreReports(t *testing.T) {
 }
 
 func TestPillarKeysThatAreSecret(t *testing.T) {
-	pillar := load(t, `{db: {root_password: a, Passwd: b, apiKey: c, port: d, password_file: e}, tokens: f, max_token: 4096,
+	pillar := load(
+		t, `{db: {root_password: a, Passwd: b, apiKey: c, port: d, password_file: e}, tokens: f, max_token: 4096,
 		pin_secret: 12345678, use_token: true, users: [{passphrase: [g]}], tls: {private_key: {owner: root, pem: long-enough}},
 		licence: {code: h}, app: {dsn: i}, other: {dsn: j}}`)
 	found := InPillar(pillar, load(t, `{secret_pillar: ['licen?e', 'app:dsn']}`))
 	assert.ElementsMatch(t, []string{"a", "b", "c", "12345678", "g", "long-enough", "h", "i"}, found)
-	assert.ElementsMatch(t, []string{"a", "b"}, InArguments(nil, load(t, `{pillar: {db: {token: a}}, password: b, c: d}`), nil))
+	assert.ElementsMatch(t, []string{"a", "b"},
+		InArguments(nil, load(t, `{pillar: {db: {token: a}}, password: b, c: d}`), nil))
 }
 
 func TestFingerprintsMaskOnlyWhatTheDataHolds(t *testing.T) {
@@ -152,7 +154,8 @@ func BenchmarkText(b *testing.B) {
 			set.Add(base64Of(fmt.Sprint(i, "-secret-", i)))
 		}
 		for _, lines := range []int{1_000, 100_000} {
-			text := "@@ -1 +1 @@\n" + strings.Repeat("+listen 80; password "+base64Of("7-secret-7")+" # and other words\n", lines)
+			text := "@@ -1 +1 @@\n" +
+				strings.Repeat("+listen 80; password "+base64Of("7-secret-7")+" # and other words\n", lines)
 			b.Run(fmt.Sprint(secrets, " secrets, ", lines, " lines"), func(b *testing.B) {
 				b.SetBytes(int64(len(text)))
 				for b.Loop() {

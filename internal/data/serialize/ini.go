@@ -22,7 +22,8 @@ func dumpINI(v any, _ struct{}) (string, error) {
 		}
 		fmt.Fprintf(&out, "[%s]\n", value.Str(name))
 		for key, item := range options.All() {
-			fmt.Fprintf(&out, "%s = %s\n", strings.ToLower(value.Str(key)), strings.ReplaceAll(value.Str(item), "\n", "\n\t"))
+			fmt.Fprintf(&out, "%s = %s\n", strings.ToLower(value.Str(key)),
+				strings.ReplaceAll(value.Str(item), "\n", "\n\t"))
 		}
 		out.WriteString("\n")
 	}

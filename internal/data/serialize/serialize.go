@@ -29,7 +29,8 @@ func lookup(name string) (format, error) {
 	found, ok := formats[strings.ToLower(name)]
 	if !ok {
 		known := slices.Sorted(maps.Keys(formats))
-		return found, fmt.Errorf("brine has no serializer '%s', only %s%s", name, strings.Join(known, ", "), suggest.Hint(name, known))
+		return found, fmt.Errorf("brine has no serializer '%s', only %s%s", name, strings.Join(known, ", "),
+			suggest.Hint(name, known))
 	}
 	return found, nil
 }

@@ -28,7 +28,10 @@ const (
 
 // ParseMergeStrategy reads a strategy's name. The empty name is MergeSmart.
 func ParseMergeStrategy(name string) (MergeStrategy, error) {
-	known := []string{string(MergeSmart), string(MergeRecurse), string(MergeOverwrite), string(MergeAggregate), string(MergeList), string(MergeNone)}
+	known := []string{
+		string(MergeSmart), string(MergeRecurse), string(MergeOverwrite), string(MergeAggregate), string(MergeList),
+		string(MergeNone),
+	}
 	switch {
 	case name == "":
 		return MergeSmart, nil

@@ -171,7 +171,8 @@ type markSearch struct {
 }
 
 func (s *markSearch) isNew(container any) bool {
-	if s.visits++; s.visits < 200 {
+	s.visits++
+	if s.visits < 200 {
 		return true
 	}
 	if s.seen == nil {

@@ -61,7 +61,9 @@ func TestEncodingLosesNothing(t *testing.T) {
 }
 
 func TestDecodeRefusesMalformedTags(t *testing.T) {
-	for _, text := range []string{`{"$brine:text":["a",[0,5,0,null]]}`, `{"$brine:text":[]}`, `{"$brine:pairs":[1]}`, `{"$brine:bytes":"!"}`} {
+	for _, text := range []string{
+		`{"$brine:text":["a",[0,5,0,null]]}`, `{"$brine:text":[]}`, `{"$brine:pairs":[1]}`, `{"$brine:bytes":"!"}`,
+	} {
 		_, err := Decode([]byte(text))
 		assert.Error(t, err, text)
 	}
@@ -104,7 +106,8 @@ func TestKeysThatPythonHoldsEqual(t *testing.T) {
 func TestReprIsPythons(t *testing.T) {
 	for want, v := range map[string]any{
 		"None": nil, "1.0": 1.0, "1e+16": 1e16, "1e-05": 0.00001, "-inf": math.Inf(-1), `"it's"`: "it's", `'\'"'`: `'"`,
-		`'é\n\x00\u200b'`: "é\n\x00\u200b", `b'\xc3\xa9'`: []byte("é"), "(1,)": Tuple{1}, "{'a': [True]}": DictOf("a", []bool{true}),
+		`'é\n\x00\u200b'`: "é\n\x00\u200b", `b'\xc3\xa9'`: []byte("é"), "(1,)": Tuple{1},
+		"{'a': [True]}": DictOf("a", []bool{true}),
 	} {
 		assert.Equal(t, want, Repr(v))
 	}
@@ -122,7 +125,9 @@ func TestCycles(t *testing.T) {
 }
 
 func TestCompare(t *testing.T) {
-	for _, pair := range [][2]any{{false, 0.5}, {1 << 62, math.Inf(1)}, {"B", "a"}, {NewList(1, 2), NewList(1, 10)}, {Tuple{1}, Tuple{1, 0}}} {
+	for _, pair := range [][2]any{
+		{false, 0.5}, {1 << 62, math.Inf(1)}, {"B", "a"}, {NewList(1, 2), NewList(1, 10)}, {Tuple{1}, Tuple{1, 0}},
+	} {
 		order, err := Compare(pair[0], pair[1])
 		require.NoError(t, err)
 		assert.Negative(t, order, pair)
@@ -140,7 +145,10 @@ func TestJSON(t *testing.T) {
 	written, err := ToJSON(parsed, JSONOptions{ASCII: true})
 	require.NoError(t, err)
 	assert.Equal(t, []byte(text), written)
-	for bad, cause := range map[string]string{"{\n\"a\": }": "line 2", "\"\xff\"": "UTF-8", strings.Repeat("[", 300) + strings.Repeat("]", 300): "200", "": "line 1"} {
+	for bad, cause := range map[string]string{
+		"{\n\"a\": }": "line 2", "\"\xff\"": "UTF-8",
+		strings.Repeat("[", 300) + strings.Repeat("]", 300): "200", "": "line 1",
+	} {
 		_, err := FromJSON([]byte(bad))
 		assert.ErrorContains(t, err, cause)
 	}
@@ -176,7 +184,8 @@ func TestACopyOfALargeDictFindsItsKeysAndSharesNothing(t *testing.T) {
 
 func TestDecodePartFindsWhatDecodeDoes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		keys := rapid.SliceOfN(rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{`a"}`, `\\`, tagPairs})), 1, 6).Draw(t, "keys")
+		keys := rapid.SliceOfN(rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{`a"}`, `\\`, tagPairs})), 1,
+			6).Draw(t, "keys")
 		whole := NewDict()
 		for _, key := range keys[1:] {
 			whole.Set(key, anyValue(t, 3))

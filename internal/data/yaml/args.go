@@ -88,8 +88,8 @@ func isName(key string) bool {
 	return key != ""
 }
 
-// ParseArgValue reads one word as YAML where that was plainly meant: a number, a boolean, None, quoted text, or a list or
-// mapping in brackets. Any other word stays as it is.
+// ParseArgValue reads one word as YAML where that was plainly meant: a number, a boolean, None, quoted text, or a list
+// or mapping in brackets. Any other word stays as it is.
 func ParseArgValue(word string) any {
 	if word == "None" {
 		return nil

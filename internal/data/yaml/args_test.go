@@ -31,7 +31,9 @@ func TestEventTextIsNeverParsed(t *testing.T) {
 	var authors value.Builder
 	authors.Add("name=")
 	authors.AddText(value.Marked("[1]", value.Raw))
-	events := []any{value.MarkAll("runas=root"), value.MarkAll("[1]"), value.MarkAll(value.DictOf("__kwarg__", true, "runas", "root"))}
+	events := []any{
+		value.MarkAll("runas=root"), value.MarkAll("[1]"), value.MarkAll(value.DictOf("__kwarg__", true, "runas", "root")),
+	}
 
 	args, kwargs := ParseArgs(append([]any{authors.Text()}, events...))
 	assert.Equal(t, events, args)

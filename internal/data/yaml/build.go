@@ -80,7 +80,8 @@ func (b *builder) alias(node *syntax.Node, depth int) (any, error) {
 	b.built.add(named.size)
 	b.aliased.add(named.size)
 	if b.aliased.nodes > maxAliasedNodes || b.aliased.bytes > maxAliasedBytes {
-		return nil, b.fail(node, "aliases expand past the limit of %d values or %d MiB", maxAliasedNodes, maxAliasedBytes>>20)
+		return nil, b.fail(node, "aliases expand past the limit of %d values or %d MiB", maxAliasedNodes,
+			maxAliasedBytes>>20)
 	}
 	return named.value, b.reach(node, depth+named.height)
 }

@@ -32,7 +32,8 @@ type DumpOptions struct {
 	Indent, Width int
 	// KeepOrder is sort_keys=False.
 	KeepOrder bool
-	// SpareOrdered leaves unsorted only the dicts that are Ordered, as Salt's yaml filter does and its serializer does not.
+	// SpareOrdered leaves unsorted only the dicts that are Ordered, as Salt's yaml filter does and its serializer does
+	// not.
 	SpareOrdered bool
 	// ExplicitStart and ExplicitEnd write --- and ... around the document.
 	ExplicitStart, ExplicitEnd bool
@@ -84,7 +85,8 @@ type representer struct {
 
 func (r *representer) represent(v any, depth int) (*node, error) {
 	const nodeSize = 64
-	if r.size += nodeSize; depth > value.MaxDepth || r.size > value.MaxPrinted {
+	r.size += nodeSize
+	if depth > value.MaxDepth || r.size > value.MaxPrinted {
 		return nil, value.ErrTooLarge
 	}
 	switch v := v.(type) {

@@ -41,10 +41,13 @@ func loadFilled(t require.TestingT, template string, event value.Text) any {
 
 func awkwardText() *rapid.Generator[string] {
 	pieces := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
-		"\n", "\r\n", " ", "  ", "\t", ": ", "- ", "? ", " #", "'", `"`, `\`, `\/`, "{", "}", "[", "]", ",", "&a", "*a", "!!int",
-		"|", ">", "<<", "---", "\x00", "\ufeff", "\u2028", "\U0010FFC0", "0", "7", ".", "no", "null", "true",
+		"\n", "\r\n", " ", "  ", "\t", ": ", "- ", "? ", " #", "'", `"`, `\`, `\/`, "{", "}", "[", "]", ",",
+		"&a", "*a", "!!int", "|", ">", "<<", "---", "\x00", "\ufeff", "\u2028", "\U0010FFC0", "0", "7", ".",
+		"no", "null", "true",
 	}))
-	return rapid.Custom(func(t *rapid.T) string { return strings.Join(rapid.SliceOfN(pieces, 0, 8).Draw(t, "pieces"), "") })
+	return rapid.Custom(func(t *rapid.T) string {
+		return strings.Join(rapid.SliceOfN(pieces, 0, 8).Draw(t, "pieces"), "")
+	})
 }
 
 func TestEventTextArrivesUnchanged(t *testing.T) {
@@ -121,11 +124,15 @@ func TestIndentedEventTextArrivesUnchanged(t *testing.T) {
 }
 
 func TestOnlySpellingsThatSurviveAreTyped(t *testing.T) {
-	for text, want := range map[string]any{"true": true, "false": false, "True": true, "False": false, "7": 7, "-3": -3, "1.5": 1.5} {
+	for text, want := range map[string]any{
+		"true": true, "false": false, "True": true, "False": false, "7": 7, "-3": -3, "1.5": 1.5,
+	} {
 		assert.Equal(t, want, loadFilled(t, "@", value.Marked(text, value.Raw)))
 		assert.Equal(t, value.Marked(text, value.Raw), loadFilled(t, "'@'", value.Marked(text, value.Raw)))
 	}
-	for _, text := range []string{"007", "1.10", "no", "TRUE", "12:45", "null", "", "~", "1_000", "0x1F", "-0", "1e-05", "<<"} {
+	for _, text := range []string{
+		"007", "1.10", "no", "TRUE", "12:45", "null", "", "~", "1_000", "0x1F", "-0", "1e-05", "<<",
+	} {
 		assert.Equal(t, value.Marked(text, value.Raw), loadFilled(t, "@", value.Marked(text, value.Raw)))
 	}
 }
@@ -158,9 +165,13 @@ func TestDumpedValuesLoadBack(t *testing.T) {
 	var values *rapid.Generator[any]
 	values = rapid.Deferred(func() *rapid.Generator[any] {
 		return rapid.OneOf(
-			awkwardText().AsAny(), awkwardText().AsAny(), rapid.Int().AsAny(), rapid.Float64().AsAny(), rapid.Bool().AsAny(),
-			rapid.Map(rapid.SliceOfN(values, 0, 3), func(items []any) any { return value.NewList(items...) }),
-			rapid.Map(rapid.MapOfN(awkwardText(), values, 0, 3), func(items map[string]any) any { return value.From(items) }),
+			awkwardText().AsAny(), awkwardText().AsAny(), rapid.Int().AsAny(), rapid.Float64().AsAny(),
+			rapid.Bool().AsAny(), rapid.Map(rapid.SliceOfN(values, 0, 3), func(items []any) any {
+				return value.NewList(items...)
+			}),
+			rapid.Map(rapid.MapOfN(awkwardText(), values, 0, 3), func(items map[string]any) any {
+				return value.From(items)
+			}),
 		)
 	})
 	rapid.Check(t, func(t *rapid.T) {

@@ -55,8 +55,10 @@ const usualSLS = `
 func TestSimpleTextIsParsedAsByTheLibrary(t *testing.T) {
 	require.True(t, agreesIfSimple(t, usualSLS))
 	parts := []string{
-		"a", "b c", "1", ":", ": ", ": ", ":\n", ":\n  ", "\n", "\n", "\n ", "\n  ", "\n    ", "- ", "- ", "-", " ", "#", " #", "'", "'q'",
-		`"`, `"d"`, `\`, "...", "---", "[", "]", "{", ",", "&", "*", "!", "|", ">", "?", "%", "~", "<<", "=", "k: v\n", "k:\n", "- i\n",
+		"a", "b c", "1", ":", ": ", ": ", ":\n", ":\n  ", "\n", "\n", "\n ", "\n  ", "\n    ", "- ", "- ", "-", " ",
+		"#", " #", "'", "'q'",
+		`"`, `"d"`, `\`, "...", "---", "[", "]", "{", ",", "&", "*", "!", "|", ">", "?", "%", "~", "<<", "=", "k: v\n",
+		"k:\n", "- i\n",
 	}
 	random, simple := rand.New(rand.NewPCG(1, 2)), 0
 	for range 200_000 {

@@ -63,7 +63,8 @@ func TestDumpsAsSaltDoes(t *testing.T) {
 
 func TestDumpsSharedPartsAndBytes(t *testing.T) {
 	shared := value.NewList(1)
-	dumped, err := yaml.Dump(value.DictOf("a", shared, "b", value.DictOf("c", shared), "d", []byte("hi")), yaml.DumpOptions{})
+	dumped, err := yaml.Dump(value.DictOf("a", shared, "b", value.DictOf("c", shared), "d", []byte("hi")),
+		yaml.DumpOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, "a: &id001 [1]\nb:\n  c: *id001\nd: !!binary |\n  aGk=\n", dumped)
 }
@@ -102,7 +103,9 @@ func TestLimits(t *testing.T) {
 	}
 	_, err := load(nested(200, ""))
 	require.NoError(t, err)
-	for _, text := range []string{nested(201, ""), nested(50_000, ""), "- &a " + nested(150, "") + "\n- " + nested(50, "*a")} {
+	for _, text := range []string{
+		nested(201, ""), nested(50_000, ""), "- &a " + nested(150, "") + "\n- " + nested(50, "*a"),
+	} {
 		_, err = load(text)
 		require.ErrorContains(t, err, "deeper than the limit of 200")
 	}
@@ -122,7 +125,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	want, err := load(clean)
 	require.NoError(t, err)
 	for _, text := range []string{
-		"\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.TrimSpace(clean), strings.Replace(clean, "b:", "\ufeffb:", 1),
+		"\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.TrimSpace(clean), strings.Replace(clean,
+			"b:", "\ufeffb:", 1),
 	} {
 		got, err := load(text)
 		require.NoError(t, err)
@@ -134,7 +138,9 @@ func TestLines(t *testing.T) {
 	loaded, lines, err := yaml.LoadWithLines("f", fill("a: @\nb:\n  - x\n\n  - y\n", value.Marked("1\n2\n3", value.Raw)))
 	require.NoError(t, err)
 	top := loaded.(*value.Dict)
-	assert.Equal(t, []int{1, 4, 7}, []int{lines.Key(top, "a"), lines.Key(top, "b"), lines.Item(top.Get("b").(*value.List), 1)})
+	assert.Equal(t, []int{1, 4, 7}, []int{
+		lines.Key(top, "a"), lines.Key(top, "b"), lines.Item(top.Get("b").(*value.List), 1),
+	})
 }
 
 func FuzzLoad(f *testing.F) {

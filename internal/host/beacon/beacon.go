@@ -122,7 +122,9 @@ func configure(call *module.Call, name string, written any) (*configured, error)
 		return nil, err
 	}
 	made, err := maker(Without(items, decl.For[common]().Names()...))
-	return &configured{Beacon: made, common: shared, name: name, interval: time.Duration(seconds * float64(time.Second))}, err
+	return &configured{
+		Beacon: made, common: shared, name: name, interval: time.Duration(seconds * float64(time.Second)),
+	}, err
 }
 
 // Items returns a beacon's configuration as a list of mappings, from that or from the older single mapping.

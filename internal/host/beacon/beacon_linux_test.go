@@ -56,7 +56,8 @@ func TestBadConfigurationSaysWhy(t *testing.T) {
 }
 
 func TestReadings(t *testing.T) {
-	call := statetest.New(t, nil, returning("status.loadavg", func() any { return value.DictOf("1-min", 1, "5-min", 2) })).Call()
+	call := statetest.New(t, nil,
+		returning("status.loadavg", func() any { return value.DictOf("1-min", 1, "5-min", 2) })).Call()
 	for _, test := range [][3]string{
 		{"memusage", `[{percent: 0%}]`, `^\[\{'memusage': [\d.]+\}\]$`},
 		{"memusage", `{percent: 101}`, `^\[\]$`},

@@ -74,7 +74,9 @@ func (n *inotify) Check(*module.Call) (readings []Reading, _ error) {
 	seen := map[change]bool{}
 	for _, c := range n.changes {
 		if !n.coalesce || !seen[c] {
-			readings = append(readings, Reading{Tag: c.watched, Data: value.DictOf("path", c.path, "change", changeName(c.mask)), Change: true})
+			readings = append(readings, Reading{
+				Tag: c.watched, Data: value.DictOf("path", c.path, "change", changeName(c.mask)), Change: true,
+			})
 		}
 		seen[c] = true
 	}

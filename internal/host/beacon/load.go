@@ -68,7 +68,8 @@ func (l *load) judge(averages [3]float64) []Reading {
 		report = report || sides[index] != 0 && (!l.OnChange || sides[index] != l.sides[index])
 	}
 	quietStart := l.sides == nil && l.OnChange && !l.EmitAtStart
-	if l.sides = sides; !report || quietStart {
+	l.sides = sides
+	if !report || quietStart {
 		return nil
 	}
 	return []Reading{{Data: value.DictOf("1m", averages[0], "5m", averages[1], "15m", averages[2]), Change: l.OnChange}}

@@ -76,7 +76,8 @@ func (m *Manager) start(name string, written any) error {
 	ctx, stop := context.WithCancel(m.ctx)
 	m.running[name] = instance{written: written, stop: stop}
 	r := &runner{Manager: m, beacon: beacon, looked: time.Now()}
-	if r.files, _ = beacon.Beacon.(collector); r.files != nil {
+	r.files, _ = beacon.Beacon.(collector)
+	if r.files != nil {
 		r.complain(r.files.collect(true))
 	}
 	go r.run(ctx)

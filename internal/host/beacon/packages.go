@@ -32,7 +32,9 @@ func (p *packages) Check(call *module.Call) (readings []Reading, failures error)
 			continue
 		}
 		if last := p.statuses[name]; last != "" && last != status {
-			readings = append(readings, Reading{Data: value.DictOf("pkg", name, "version", version, "status", status), Change: true})
+			readings = append(readings, Reading{
+				Data: value.DictOf("pkg", name, "version", version, "status", status), Change: true,
+			})
 		}
 		p.statuses[name] = status
 	}

@@ -14,9 +14,15 @@ import (
 func TestPackagesReportChangesOfStatus(t *testing.T) {
 	var installed, latest string
 	answering := func(name string, answer *string) *module.Function {
-		return &module.Function{Doc: decl.Doc{Name: name}, Run: func(*module.Call, []any, *value.Dict) (any, error) { return *answer, nil }}
+		return &module.Function{
+			Doc: decl.Doc{Name: name}, Run: func(*module.Call, []any, *value.Dict) (any, error) { return *answer, nil },
+		}
 	}
-	host := &module.Host{Opts: value.NewDict(), Functions: module.NewRegistry([]*module.Function{answering("pkg.version", &installed), answering("pkg.latest_version", &latest)})}
+	host := &module.Host{
+		Opts: value.NewDict(), Functions: module.NewRegistry([]*module.Function{
+			answering("pkg.version", &installed), answering("pkg.latest_version", &latest),
+		}),
+	}
 	watcher, err := newPackages([]any{value.DictOf("pkgs", value.NewList("zsh"))})
 	require.NoError(t, err)
 	var reported []string

@@ -64,7 +64,9 @@ func (all services) Check(call *module.Call) (readings []Reading, failures error
 			_, err := os.Stat(s.PIDFile)
 			status.Set("uncleanshutdown", err == nil)
 		}
-		readings = append(readings, Reading{Tag: s.name, Data: value.DictOf(s.name, status, "service_name", s.name), Change: s.OnChange})
+		readings = append(readings, Reading{
+			Tag: s.name, Data: value.DictOf(s.name, status, "service_name", s.name), Change: s.OnChange,
+		})
 	}
 	return readings, failures
 }

@@ -121,7 +121,9 @@ func (t Table) Path(host *module.Host) string {
 }
 
 func add(changes []change, made change) []change {
-	changes = slices.DeleteFunc(changes, func(old change) bool { return old.Name == made.Name && (made.Saved || !old.Saved) })
+	changes = slices.DeleteFunc(changes, func(old change) bool {
+		return old.Name == made.Name && (made.Saved || !old.Saved)
+	})
 	if made.Saved && made.Entry.V == nil && made.Base.V == nil {
 		return changes
 	}

@@ -37,7 +37,8 @@ func (e Edit) Apply(call *module.Call) error {
 	case e.Saved:
 		return nil
 	}
-	return errors.Join(fmt.Errorf("%w, so a change that is not saved would have no effect", err), e.Table.DropUnsaved(call.Host))
+	return errors.Join(fmt.Errorf("%w, so a change that is not saved would have no effect", err),
+		e.Table.DropUnsaved(call.Host))
 }
 
 // ReloadTables has the agent read both tables again.

@@ -116,7 +116,8 @@ func (s Source) CachePath(call *module.Call) string {
 	case Remote:
 		// The digest tells apart URLs that differ only in their query or login, and shows neither.
 		digest := sha256.Sum256([]byte(s.url.String()))
-		return filepath.Join(call.Host.CacheDir, "extrn_files", safeName(s.url.Host), fmt.Sprintf("%x", digest[:12]), safeName(path.Base(s.Path)))
+		return filepath.Join(call.Host.CacheDir, "extrn_files", safeName(s.url.Host), fmt.Sprintf("%x", digest[:12]),
+			safeName(path.Base(s.Path)))
 	default:
 		return s.Path
 	}

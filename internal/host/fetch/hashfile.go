@@ -39,7 +39,8 @@ func (c Choice) Sum(call *module.Call, env string, names Names, options Options)
 	}
 	sum := PickSum(text, "", c.Path, names)
 	if sum.IsZero() {
-		return sum, fmt.Errorf("source_hash: %s holds no hash for %s; source_hash_name can name the entry", source, c.Source)
+		return sum, fmt.Errorf("source_hash: %s holds no hash for %s; source_hash_name can name the entry",
+			source, c.Source)
 	}
 	return sum, nil
 }
@@ -76,7 +77,9 @@ func PickSum(text, hashType, source string, names Names) Sum {
 }
 
 func firstSum(line string) Sum {
-	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	for word := range strings.FieldsFuncSeq(line, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}) {
 		if sum, ok := bareSum(word); ok {
 			return sum
 		}
@@ -99,7 +102,8 @@ func mentions(line, name string) bool {
 // RequireCheck refuses a download that nothing would check, unless the state waives that.
 func (c Choice) RequireCheck(waived bool) error {
 	if c.Kind == Remote && c.Hash == "" && !waived {
-		return fmt.Errorf("unable to verify upstream hash of source file %s; set source_hash, or set skip_verify or use_etag to True", c.Source)
+		return fmt.Errorf(
+			"unable to verify upstream hash of source file %s; set source_hash, or set skip_verify or use_etag to True", c.Source)
 	}
 	return nil
 }

@@ -52,7 +52,9 @@ func (s Source) request(call *module.Call, method, etag string, options Options)
 	if err != nil {
 		return nil, err
 	}
-	request := (&http.Request{Method: method, URL: s.url, Header: http.Header{"User-Agent": {"brine"}}}).WithContext(call.Context)
+	request := (&http.Request{
+		Method: method, URL: s.url, Header: http.Header{"User-Agent": {"brine"}},
+	}).WithContext(call.Context)
 	if etag != "" {
 		request.Header.Set("If-None-Match", etag)
 	}
@@ -68,7 +70,9 @@ func (s Source) request(call *module.Call, method, etag string, options Options)
 	return nil, fmt.Errorf("cannot fetch %s: HTTP %s", s, response.Status)
 }
 
-func (s Source) send(call *module.Call, settings settings, request *http.Request, options Options) (*http.Response, error) {
+func (s Source) send(
+	call *module.Call, settings settings, request *http.Request, options Options,
+) (*http.Response, error) {
 	switch s.url.Scheme {
 	case "ftp":
 		return s.retrieve(call.Context, settings)

@@ -69,7 +69,8 @@ func (s s3Settings) identify(call *module.Call) (credentials aws.Credentials, re
 		credentials, err = loaded.Credentials.Retrieve(call.Context)
 	}
 	if err != nil {
-		return credentials, "", fmt.Errorf("s3.keyid and s3.key are not set, and AWS's usual places have no credentials: %w", err)
+		return credentials, "", fmt.Errorf(
+			"s3.keyid and s3.key are not set, and AWS's usual places have no credentials: %w", err)
 	}
 	return credentials, cmp.Or(s.Region, loaded.Region), nil
 }

@@ -71,11 +71,14 @@ func Parse(source, env string) (Source, error) {
 		parsed, err := url.Parse(source)
 		if err != nil || parsed.Host == "" {
 			// The parser's message quotes the URL, password included.
-			return Source{}, fmt.Errorf("the %s source is not a valid URL; special characters in a password need percent-encoding", scheme)
+			return Source{}, fmt.Errorf(
+				"the %s source is not a valid URL; special characters in a password need percent-encoding", scheme)
 		}
 		return Source{Kind: Remote, Path: parsed.Path, url: parsed}, nil
 	}
-	return Source{}, fmt.Errorf("brine cannot fetch %s:// sources; it has salt://, http://, https://, ftp://, s3://, file:// and local paths", scheme)
+	return Source{}, fmt.Errorf(
+		"brine cannot fetch %s:// sources; it has salt://, http://, https://, ftp://, s3://, file:// and local paths",
+		scheme)
 }
 
 // String names the source for results and logs. It hides a URL's login, and its query, which often holds a token.
@@ -141,7 +144,9 @@ func parseChoice(given any, hash, env string) (Choice, error) {
 	}
 	text, ok := value.AsString(given)
 	if !ok {
-		return Choice{}, fmt.Errorf("a source must be text, or a mapping from one source to its hash, not a value of type %s", value.TypeName(given))
+		return Choice{}, fmt.Errorf(
+			"a source must be text, or a mapping from one source to its hash, not a value of type %s",
+			value.TypeName(given))
 	}
 	source, err := Parse(text, env)
 	return Choice{Source: source, Given: text, Hash: hash}, err
@@ -182,7 +187,9 @@ func (s Source) List(call *module.Call) (tree.Listing, error) {
 		}
 		return relative
 	}
-	listing := tree.Listing{Files: below(all.Files), Dirs: below(all.Dirs), EmptyDirs: below(all.EmptyDirs), Symlinks: map[string]string{}}
+	listing := tree.Listing{
+		Files: below(all.Files), Dirs: below(all.Dirs), EmptyDirs: below(all.EmptyDirs), Symlinks: map[string]string{},
+	}
 	for _, link := range below(slices.Collect(maps.Keys(all.Symlinks))) {
 		listing.Symlinks[link] = all.Symlinks[prefix+link]
 	}

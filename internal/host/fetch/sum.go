@@ -30,7 +30,8 @@ func (s Sum) check(source Source, actual Sum) error {
 	if s.IsZero() || s == actual {
 		return nil
 	}
-	return fmt.Errorf("specified %s checksum for %s (%s) does not match actual checksum (%s)", s.Type, source, s.Hex, actual.Hex)
+	return fmt.Errorf("specified %s checksum for %s (%s) does not match actual checksum (%s)", s.Type, source,
+		s.Hex, actual.Hex)
 }
 
 // typeByDigits gives the type of a digest in hex by its length.
@@ -69,7 +70,9 @@ func ParseSum(text string) (Sum, error) {
 	at := strings.IndexAny(text, "=:")
 	sum, ok := bareSum(strings.TrimSpace(text[at+1:]))
 	if !ok {
-		return Sum{}, fmt.Errorf("the hash '%.140s' is invalid: give a whole %s digest, as type=digest or on its own, or the path or URL of a file of hashes", text, algorithmNames)
+		return Sum{}, fmt.Errorf(
+			"the hash '%.140s' is invalid: give a whole %s digest, as type=digest or on its own, or the path or URL of a file of hashes",
+			text, algorithmNames)
 	}
 	if named := strings.TrimSpace(text[:max(at, 0)]); at >= 0 && !strings.EqualFold(named, sum.Type) {
 		return Sum{}, fmt.Errorf("the hash is labelled '%s', but has the length of %s", named, sum.Type)

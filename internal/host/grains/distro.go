@@ -59,7 +59,8 @@ func (m machine) distro() distro {
 	d.os = shortName(d.fullName)
 	switch release["ID"] {
 	case "almalinux", "astra", "debian", "linuxmint", "mendel", "pop", "rocky", "ubuntu":
-		d.release, d.codename = release["VERSION_ID"], cmp.Or(release["VERSION_CODENAME"], inParentheses(release["VERSION"]))
+		d.release, d.codename = release["VERSION_ID"], cmp.Or(release["VERSION_CODENAME"],
+			inParentheses(release["VERSION"]))
 		for key, text := range map[string]string{"id": d.fullName, "release": d.release, "codename": d.codename} {
 			d.lsb[key] = cmp.Or(d.lsb[key], text)
 		}

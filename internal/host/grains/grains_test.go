@@ -46,7 +46,9 @@ func storeIn(t *testing.T, root string, opts ...any) *Store {
 	store.machine.root, store.machine.resolver = root, fakeDNS{}
 	store.machine.uname = func() uname { return uname{kernel: "Linux", node: "web1", arch: "aarch64"} }
 	store.machine.interfaces = func() ([]netinfo.Interface, error) {
-		return []netinfo.Interface{{Name: "eth0", Addresses: []netinfo.Address{{Prefix: netip.MustParsePrefix("10.0.0.7/24")}}}}, nil
+		return []netinfo.Interface{
+			{Name: "eth0", Addresses: []netinfo.Address{{Prefix: netip.MustParsePrefix("10.0.0.7/24")}}},
+		}, nil
 	}
 	return store
 }
@@ -122,7 +124,9 @@ func TestTheLaterOfFileAndFunctionWins(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, original, string(untouched))
 
-	for _, step := range [][2]string{{original + "other: 1", "db"}, {"role: cache\ntier: dev", "cache"}, {original, "web"}} {
+	for _, step := range [][2]string{
+		{original + "other: 1", "db"}, {"role: cache\ntier: dev", "cache"}, {original, "web"},
+	} {
 		write(t, root, "grains", step[0])
 		grains := storeIn(t, root).Current()
 		assert.Equal(t, step[1], grains.Get("role"))

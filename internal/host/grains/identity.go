@@ -54,7 +54,8 @@ func serverID(id, checksum string) int {
 // pythonHash is hash(str) for ASCII text under PYTHONHASHSEED=0, in the Python 3.10 of Salt's packages: SipHash-2-4
 // with a zero key.
 func pythonHash(data []byte) uint64 {
-	v0, v1, v2, v3 := uint64(0x736f6d6570736575), uint64(0x646f72616e646f6d), uint64(0x6c7967656e657261), uint64(0x7465646279746573)
+	v0, v1, v2, v3 := uint64(0x736f6d6570736575), uint64(0x646f72616e646f6d), uint64(0x6c7967656e657261),
+		uint64(0x7465646279746573)
 	rounds := func(count int) {
 		for range count {
 			v0, v2 = v0+v1, v2+v3

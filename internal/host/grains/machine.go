@@ -32,7 +32,9 @@ type resolver interface {
 }
 
 func thisMachine(cacheDir string) machine {
-	return machine{root: "/", cacheDir: cacheDir, uname: kernelUname, interfaces: netinfo.Interfaces, resolver: net.DefaultResolver}
+	return machine{
+		root: "/", cacheDir: cacheDir, uname: kernelUname, interfaces: netinfo.Interfaces, resolver: net.DefaultResolver,
+	}
 }
 
 // gather runs the parts side by side, since some of them wait.
@@ -147,7 +149,8 @@ func (m machine) remember(name, key, text string) {
 func pairs(text, separator string) func(yield func(key, text string) bool) {
 	return func(yield func(key, text string) bool) {
 		for line := range strings.Lines(text) {
-			if key, rest, ok := strings.Cut(line, separator); ok && !yield(strings.TrimSpace(key), strings.TrimSpace(rest)) {
+			if key, rest, ok := strings.Cut(line, separator); ok &&
+				!yield(strings.TrimSpace(key), strings.TrimSpace(rest)) {
 				return
 			}
 		}

@@ -60,12 +60,15 @@ func byInterface(interfaces []netinfo.Interface) *value.Dict {
 		only4.Set(device.Name, value.From(texts[true]))
 		only6.Set(device.Name, value.From(texts[false]))
 	}
-	return value.DictOf("hwaddr_interfaces", hardware, "ip_interfaces", both, "ip4_interfaces", only4, "ip6_interfaces", only6)
+	return value.DictOf("hwaddr_interfaces", hardware, "ip_interfaces", both, "ip4_interfaces", only4,
+		"ip6_interfaces", only6)
 }
 
 // entriesFor resolves the machine's own name. While DNS is silent its last answer stands, so that an outage does not
 // rename the machine in every file that states write.
-func (m machine) entriesFor(ctx context.Context, hostname string, hosts []netinfo.HostsEntry, log *slog.Logger) []netinfo.HostsEntry {
+func (m machine) entriesFor(
+	ctx context.Context, hostname string, hosts []netinfo.HostsEntry, log *slog.Logger,
+) []netinfo.HostsEntry {
 	own := slices.DeleteFunc(slices.Clone(hosts), func(entry netinfo.HostsEntry) bool { return !entry.HasName(hostname) })
 	if len(own) > 0 {
 		return own
@@ -96,7 +99,9 @@ func (m machine) askDNS(ctx context.Context, hostname string) (string, error) {
 }
 
 // namesOf returns the full names of the machine's own addresses.
-func (m machine) namesOf(ctx context.Context, addresses []netip.Addr, hosts []netinfo.HostsEntry, askDNS bool) []string {
+func (m machine) namesOf(
+	ctx context.Context, addresses []netip.Addr, hosts []netinfo.HostsEntry, askDNS bool,
+) []string {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	found := make([][]string, len(addresses))

@@ -58,10 +58,12 @@ func (m machine) python(configured string) *value.Dict {
 	name, prefix := filepath.Base(resolved), filepath.Dir(filepath.Dir(executable))
 	minor, err := strconv.Atoi(strings.TrimPrefix(name, "python3."))
 	if err != nil {
-		return value.DictOf("pythonexecutable", executable, "pythonpath", []string{}, "pythonversion", []any{3, bundledPythonMinor, 0, "final", 0})
+		return value.DictOf("pythonexecutable", executable, "pythonpath", []string{},
+			"pythonversion", []any{3, bundledPythonMinor, 0, "final", 0})
 	}
 	micro := 0
-	if _, rest, ok := strings.Cut(m.text(filepath.Join(prefix, "include", name, "patchlevel.h")), "#define PY_MICRO_VERSION"); ok {
+	_, rest, ok := strings.Cut(m.text(filepath.Join(prefix, "include", name, "patchlevel.h")), "#define PY_MICRO_VERSION")
+	if ok {
 		line, _, _ := strings.Cut(rest, "\n")
 		micro, _ = strconv.Atoi(strings.TrimSpace(line))
 	}

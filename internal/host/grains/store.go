@@ -134,7 +134,8 @@ func (s *Store) layered(static *value.Dict) *value.Dict {
 		s.settings.lay(grains, layer)
 	}
 	for _, key := range grains.Keys() {
-		if slices.ContainsFunc(s.settings.Blacklist, func(pattern string) bool { return nameMatches(pattern, value.Str(key)) }) {
+		if slices.ContainsFunc(s.settings.Blacklist,
+			func(pattern string) bool { return nameMatches(pattern, value.Str(key)) }) {
 			grains.Delete(key)
 		}
 	}

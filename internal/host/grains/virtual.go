@@ -9,7 +9,8 @@ import (
 
 // virtualisation reads the files that systemd-detect-virt reads, and answers in Salt's words.
 func (m machine) virtualisation(hardware *value.Dict) (kind, subtype string) {
-	if kind, subtype = m.container(); kind != "" {
+	kind, subtype = m.container()
+	if kind != "" {
 		return kind, subtype
 	}
 	vendor, product := hardware.GetString("manufacturer"), hardware.GetString("productname")

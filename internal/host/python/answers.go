@@ -87,7 +87,8 @@ func (x *exchange) find(call *module.Call, q *value.Dict) (any, error) {
 	}
 	builtIn, hint := x.isBuiltIn(call, kind, name)
 	paths := value.NewList()
-	if kind == kindModules && restrict.Function(call, name) != nil || kind == kindStates && restrict.State(call, name) != nil {
+	if kind == kindModules && restrict.Function(call, name) != nil ||
+		kind == kindStates && restrict.State(call, name) != nil {
 		return value.DictOf("paths", paths, "built_in", false, "hint", hint), nil
 	}
 	for _, candidate := range code.candidates(kind, name, builtIn) {
@@ -146,7 +147,9 @@ func (x *exchange) invoke(from *module.Call, q *value.Dict) (any, error) {
 
 // callOf returns the job with functions of a kind: a runner's own are runners, and it may want others.
 func (x *exchange) callOf(call *module.Call, kind string) (*module.Call, error) {
-	taskKind, known := map[string]string{kindModules: wire.KindModule, kindRunners: wire.KindRunner, "wheel": wire.KindWheel}[kind]
+	taskKind, known := map[string]string{
+		kindModules: wire.KindModule, kindRunners: wire.KindRunner, "wheel": wire.KindWheel,
+	}[kind]
 	switch {
 	case !known:
 		return nil, fmt.Errorf("brine has no built-in %s that custom code can call here", kind)
@@ -166,7 +169,9 @@ func match(call *module.Call, q *value.Dict) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	subject := target.Subject{ID: cmp.Or(q.GetString("id"), call.Host.ID), Grains: q.GetDict("grains"), Pillar: call.Pillar}
+	subject := target.Subject{
+		ID: cmp.Or(q.GetString("id"), call.Host.ID), Grains: q.GetDict("grains"), Pillar: call.Pillar,
+	}
 	if subject.Grains == nil {
 		subject.Grains = call.Grains()
 	}

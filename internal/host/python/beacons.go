@@ -21,14 +21,18 @@ func (b *Bridge) Beacon(call *module.Call, name string) (beacon.Maker, error) {
 		return nil, err
 	}
 	return func(settings []any) (beacon.Beacon, error) {
-		made := &customBeacon{bridge: b, name: found.name, settings: value.NewList(settings...), job: &job{id: int(b.jobs.Add(1))}}
+		made := &customBeacon{
+			bridge: b, name: found.name, settings: value.NewList(settings...), job: &job{id: int(b.jobs.Add(1))},
+		}
 		if !found.functions.Has("validate") {
 			return made, nil
 		}
 		validate := definition{found.file, found.description, name + ".validate", "validate"}
-		verdict, err := b.newExchange(call, kindBeacons, validate.name).withLoadTimeout().run(validate.request("function", "args", value.Tuple{made.settings}))
+		verdict, err := b.newExchange(call, kindBeacons,
+			validate.name).withLoadTimeout().run(validate.request("function", "args", value.Tuple{made.settings}))
 		if parts := value.Listify(verdict); err == nil && (len(parts) == 0 || !value.Truth(parts[0])) {
-			err = fmt.Errorf("%s refused the configuration: %s", validate.name, value.Str(append([]any{nil}, parts...)[len(parts)]))
+			err = fmt.Errorf("%s refused the configuration: %s", validate.name,
+				value.Str(append([]any{nil}, parts...)[len(parts)]))
 		}
 		return made, err
 	}, nil
@@ -73,7 +77,8 @@ func readingsOf(returned any) (readings []beacon.Reading, err error) {
 	for _, item := range value.Listify(returned) {
 		data, ok := item.(*value.Dict)
 		if !ok {
-			return nil, fmt.Errorf("a beacon must return a list of mappings, and one item is of type %s", value.TypeName(item))
+			return nil, fmt.Errorf("a beacon must return a list of mappings, and one item is of type %s",
+				value.TypeName(item))
 		}
 		// Nothing says that it will be repeated, so none may be dropped as stale.
 		reading := beacon.Reading{Data: data, Change: true}

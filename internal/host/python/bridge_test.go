@@ -89,12 +89,16 @@ func TestBadCodeFailsItsOwnCall(t *testing.T) {
 	s.write("declining.py", "def __virtual__(): return False, 'no tape'\ndef run(): pass\n")
 	s.must("saltutil.sync_modules")
 	for function, cause := range map[string]string{
-		"syntax.run": `(?s)syntax.py", line 1.*SyntaxError`, "lacking.run": `'salt.utils.vault': brine's salt package does not have it`,
+		"syntax.run":  `(?s)syntax.py", line 1.*SyntaxError`,
+		"lacking.run": `'salt.utils.vault': brine's salt package does not have it`,
 		"leaving.run": `sys.exit\(4\)`, "dying.run": "exit status 5", "declining.run": "no tape",
-		"bad.throw": `(?s)bad.py", line \d+, in throw.*ValueError: thrown`, "bad.report": "^ERROR: disk full$", "bad.leave": `sys.exit\(0\)`,
-		"bad.crash": "segmentation fault", "bad.unwritable": `type object, at \['a'\]\[0\]`, "bad.cycle": "contains itself",
-		"bad.huge": "limit of 64 MiB", "bad.scribble": "wrote to the descriptor", "bad.retcode": "^ran$", "bad.ask_for_input": "EOFError",
-		"bad.recurse": "deeper than the limit", "bad.missing": "'no.such' is not available", "good.echo": "invalid arguments to good.echo",
+		"bad.throw": `(?s)bad.py", line \d+, in throw.*ValueError: thrown`, "bad.report": "^ERROR: disk full$",
+		"bad.leave": `sys.exit\(0\)`, "bad.crash": "segmentation fault",
+		"bad.unwritable": `type object, at \['a'\]\[0\]`, "bad.cycle": "contains itself",
+		"bad.huge": "limit of 64 MiB", "bad.scribble": "wrote to the descriptor", "bad.retcode": "^ran$",
+		"bad.ask_for_input": "EOFError",
+		"bad.recurse":       "deeper than the limit", "bad.missing": "'no.such' is not available",
+		"good.echo": "invalid arguments to good.echo",
 	} {
 		assert.Regexp(t, cause, s.failure(function), function)
 		assert.Equal(t, "still", s.must("good.echo", "still"), function)
@@ -196,7 +200,8 @@ func TestABuiltInDoesNotStandInForABrokenReplacement(t *testing.T) {
 
 func TestValuesCrossWhole(t *testing.T) {
 	s := newSite(t)
-	sent := value.DictOf(80, []byte{0, 255}, "z", "\xff é", "a", value.NewList(nil, 1.5), "note", value.Marked("a;b", value.Raw))
+	sent := value.DictOf(80, []byte{0, 255}, "z", "\xff é", "a", value.NewList(nil, 1.5),
+		"note", value.Marked("a;b", value.Raw))
 	got := s.must("good.echo", sent)
 	assert.Equal(t, value.Repr(sent), value.Repr(got))
 	assert.True(t, value.HasMarks(got))
@@ -222,7 +227,9 @@ def line(text, other): return "echo -n " + text
 }
 
 func TestHTTPQuery(t *testing.T) {
-	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) }))
+	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(w, r.Body)
+	}))
 	defer echo.Close()
 	got := newSite(t).must("good.post", echo.URL).(*value.Dict)
 	assert.Equal(t, "(200, {'a': 1})", value.Repr(value.Tuple{got.Get("status"), got.Get("dict")}))

@@ -17,7 +17,8 @@ func (b *Bridge) Renderer(name string) render.Renderer {
 	return func(call *module.Call, source render.Source, vars *value.Dict, input any) (any, error) {
 		text, ok := value.AsText(input)
 		if !ok {
-			return nil, fmt.Errorf("%s:1: the renderer 'py' takes text, but the one before it gives a %s", source.Name, value.TypeName(input))
+			return nil, fmt.Errorf("%s:1: the renderer 'py' takes text, but the one before it gives a %s", source.Name,
+				value.TypeName(input))
 		} else if text.IsMarked() {
 			return nil, fmt.Errorf("%s: text from an event is never run as Python; read it from data in run()", source.Name)
 		}
@@ -45,7 +46,8 @@ func (b *Bridge) ExternalPillar(call *module.Call, name string) pillar.External 
 		default:
 			args = append(args, config)
 		}
-		returned, err := b.newExchange(call.WithPillar(soFar), kindPillar, found.name).withLoadTimeout().run(found.request("function", "args", args, "kwargs", kwargs))
+		returned, err := b.newExchange(call.WithPillar(soFar), kindPillar,
+			found.name).withLoadTimeout().run(found.request("function", "args", args, "kwargs", kwargs))
 		more, ok := returned.(*value.Dict)
 		if err == nil && !ok && value.Truth(returned) {
 			err = fmt.Errorf("it must return a mapping, not a value of type %s", value.TypeName(returned))
@@ -64,7 +66,8 @@ func (b *Bridge) Grains(call *module.Call) (layers []*value.Dict) {
 		}
 		for key := range found.functions.All() {
 			function := definition{f, found, f.stem + "." + value.Str(key), value.Str(key)}
-			returned, err := b.newExchange(call, kindGrains, function.name).withLoadTimeout().run(function.request("grains"))
+			returned, err := b.newExchange(call, kindGrains,
+				function.name).withLoadTimeout().run(function.request("grains"))
 			if err != nil {
 				b.log.Error("custom grains are missing", "error", err)
 			} else if layer, ok := returned.(*value.Dict); ok {

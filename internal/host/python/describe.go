@@ -36,10 +36,12 @@ func (b *Bridge) describe(call *module.Call, f *file) *description {
 	if known := f.described(); known != nil {
 		return known
 	}
-	reply, err := b.newExchange(call.WithOwnRetcode(), f.kind, "importing "+f.path).withLoadTimeout().run(value.DictOf("op", "describe", "path", f.path))
+	reply, err := b.newExchange(call.WithOwnRetcode(), f.kind,
+		"importing "+f.path).withLoadTimeout().run(value.DictOf("op", "describe", "path", f.path))
 	facts, _ := reply.(*value.Dict)
 	found := &description{
-		names: value.Strings(facts.Get("names")), functions: facts.GetDict("functions"), declined: facts.GetString("declined"), fault: err,
+		names: value.Strings(facts.Get("names")), functions: facts.GetDict("functions"),
+		declined: facts.GetString("declined"), fault: err,
 	}
 	_, broken := errors.AsType[*brokenError](err)
 	if len(found.names) > 0 || broken && call.Context.Err() == nil {

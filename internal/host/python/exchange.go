@@ -103,7 +103,8 @@ func (x *exchange) run(request *value.Dict) (any, error) {
 func (x *exchange) runOn(worker *process, job *job, request *value.Dict) (any, error) {
 	depth, _ := x.call.Context.Value(depthKey{}).(int)
 	if depth >= deepestNesting {
-		return nil, fmt.Errorf("%s: custom code and built-in functions call one another deeper than the limit of %d", x.label, deepestNesting)
+		return nil, fmt.Errorf("%s: custom code and built-in functions call one another deeper than the limit of %d",
+			x.label, deepestNesting)
 	}
 	ctx := context.WithValue(x.call.Context, depthKey{}, depth+1)
 	ctx, cancel := x.limit.on(ctx)
@@ -130,8 +131,9 @@ func (x *exchange) runOn(worker *process, job *job, request *value.Dict) (any, e
 
 func (x *exchange) withScope(job *job, request *value.Dict) *value.Dict {
 	scoped := value.DictOf(
-		"job", job.id, "kind", x.kind, "opts", x.call.Opts(), "globals", x.globals, "utils_dirs", x.bridge.places.folders[kindUtils],
-		"umask", hostfs.Umask(), "environ", shell.JobEnvironment(x.call).All(), "log_level", x.logLevel(),
+		"job", job.id, "kind", x.kind, "opts", x.call.Opts(), "globals", x.globals,
+		"utils_dirs", x.bridge.places.folders[kindUtils], "umask", hostfs.Umask(),
+		"environ", shell.JobEnvironment(x.call).All(), "log_level", x.logLevel(),
 	)
 	scoped.Update(request)
 	return scoped
@@ -160,8 +162,8 @@ func (x *exchange) roundTrip(worker *process, request *value.Dict) (*value.Dict,
 			return nil, err
 		case message.Has("log"):
 			level, _ := message.Get("level").(int)
-			x.call.Host.Log.Log(x.call.Context, slog.Level((level-pythonInfo)/pythonStep*slogStep), message.GetString("log"),
-				"logger", message.Get("logger"), "jid", x.call.Job.JID)
+			x.call.Host.Log.Log(x.call.Context, slog.Level((level-pythonInfo)/pythonStep*slogStep),
+				message.GetString("log"), "logger", message.Get("logger"), "jid", x.call.Job.JID)
 		case message.Has("ask"):
 			err = x.send(worker, x.answer(x.outside.restore(message).(*value.Dict)))
 			if errors.Is(err, errUnsendable) {

@@ -38,9 +38,11 @@ func (f functions) Resolve(call *module.Call, name string) (*module.Function, er
 		Run: func(call *module.Call, args []any, kwargs *value.Dict) (any, error) {
 			x := f.bridge.newExchange(call, f.kind, name)
 			if f.kind == kindRunners {
-				x.globals.Update(value.DictOf("__jid__", call.Job.JID, "__user__", call.Job.User, "__tag__", "salt/run/"+call.Job.JID))
+				x.globals.Update(value.DictOf("__jid__", call.Job.JID, "__user__", call.Job.User,
+					"__tag__", "salt/run/"+call.Job.JID))
 			}
-			return x.run(found.request("function", "args", value.Tuple(args), "kwargs", kwargs.Clone(), "published", published(call, name)))
+			return x.run(found.request("function", "args", value.Tuple(args), "kwargs", kwargs.Clone(), "published",
+				published(call, name)))
 		},
 	}, nil
 }

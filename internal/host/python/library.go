@@ -94,10 +94,11 @@ func (l *library) add(kind, path string) {
 	if strings.HasPrefix(stem, "_") || slices.ContainsFunc(l.files[kind], func(f *file) bool { return f.stem == stem }) {
 		return
 	}
-	l.files[kind] = append(l.files[kind], &file{importing: make(chan struct{}, 1), kind: kind, stem: stem, path: path, outline: sync.OnceValue(func() outline {
-		source, _ := charset.ReadFile(path) // Python reports it, if the file is asked for by name.
-		return outlineOf(stem, source)
-	})})
+	l.files[kind] = append(l.files[kind], &file{importing: make(chan struct{}, 1), kind: kind, stem: stem, path: path,
+		outline: sync.OnceValue(func() outline {
+			source, _ := charset.ReadFile(path) // Python reports it, if the file is asked for by name.
+			return outlineOf(stem, source)
+		})})
 }
 
 func stemOf(path string) string {
@@ -134,7 +135,8 @@ type outline struct {
 
 var (
 	naming = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^[ \t]*__virtual(?:name|_aliases)__[^=\n]*=\s*(?:[(\[][^)\]]*|.*)|^def __virtual__.*\n(?:[ \t#\r].*\n?|\n)*`)
+		return regexp.MustCompile(
+			`(?m)^[ \t]*__virtual(?:name|_aliases)__[^=\n]*=\s*(?:[(\[][^)\]]*|.*)|^def __virtual__.*\n(?:[ \t#\r].*\n?|\n)*`)
 	})
 	quotedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`["'](\w+)["']`) })
 )

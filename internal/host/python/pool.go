@@ -19,8 +19,8 @@ const (
 // pool lends out processes, and starts one when none is free.
 //
 // A process is either lent to one call, or idle. An idle one may be held: it has a running job's __context__, and goes
-// only to that job's next call. It ends when it has been idle for python_idle_timeout and is not held, when too many are
-// idle, or when a call breaks it.
+// only to that job's next call. It ends when it has been idle for python_idle_timeout and is not held, when too many
+// are idle, or when a call breaks it.
 type pool struct {
 	settings settings
 	log      *slog.Logger

@@ -92,7 +92,8 @@ func startProcess(ctx context.Context, settings settings, log *slog.Logger) (*pr
 func spawn(python string, log *slog.Logger) (*process, error) {
 	path, err := exec.LookPath(python)
 	if err != nil {
-		return nil, fmt.Errorf("custom code needs Python 3.8 or later, and '%s' was not found: install python3, or name an interpreter in the setting 'python'", python)
+		return nil, fmt.Errorf(
+			"custom code needs Python 3.8 or later, and '%s' was not found: install python3, or name an interpreter in the setting 'python'", python)
 	}
 	theirRequests, requests, err := os.Pipe()
 	if err != nil {
@@ -168,7 +169,8 @@ func (p *process) exitError() error {
 		p.kill()
 		<-p.exited
 	}
-	return errors.New(strings.TrimSpace(fmt.Sprintf("Python ended during the call (%s)\n%s", p.command.ProcessState, p.output.take())))
+	return errors.New(strings.TrimSpace(fmt.Sprintf("Python ended during the call (%s)\n%s", p.command.ProcessState,
+		p.output.take())))
 }
 
 func (p *process) alive() bool {

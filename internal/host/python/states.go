@@ -72,7 +72,8 @@ func (x *exchange) builtInState(name string) (*state.Function, error) {
 			watched, _ := kwargs.Delete("sfun")
 			function, err := resolver.Resolve(call, owner+"."+value.Str(watched))
 			if err != nil || function.Watch == nil {
-				return state.Plan{}, fmt.Errorf("%s needs an 'sfun' that reacts to changes, not %s", name, value.Repr(watched))
+				return state.Plan{}, fmt.Errorf("%s needs an 'sfun' that reacts to changes, not %s", name,
+					value.Repr(watched))
 			}
 			return function.Watch(step, kwargs)
 		}}, nil
@@ -95,7 +96,8 @@ func (x *exchange) applyState(call *module.Call, name string, args []any, kwargs
 		step.Env = env
 	}
 	result := step.Perform(function, kwargs)
-	returned := value.DictOf("name", kwargs.Get("name"), "result", result.Verdict.Value(), "changes", result.Changes.Clone(), "comment", result.Comment)
+	returned := value.DictOf("name", kwargs.Get("name"), "result", result.Verdict.Value(),
+		"changes", result.Changes.Clone(), "comment", result.Comment)
 	returned.Update(result.Extra)
 	if len(result.Warnings) > 0 {
 		returned.Set("warnings", value.From(result.Warnings))

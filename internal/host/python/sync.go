@@ -56,7 +56,8 @@ func (b *Bridge) fetch(call *module.Call, request module.SyncRequest) (map[strin
 		}
 		for _, name := range listing.Files {
 			kind, dotted := dottedName(name[1:])
-			if !slices.Contains(request.Kinds, kind) || !isCode(name) || !filepath.IsLocal(name[1:]) || !request.Wants(kind, dotted) {
+			if !slices.Contains(request.Kinds, kind) || !isCode(name) || !filepath.IsLocal(name[1:]) ||
+				!request.Wants(kind, dotted) {
 				continue
 			}
 			if _, loaded := b.places.folders[kind]; !loaded {
@@ -127,7 +128,9 @@ func (b *Bridge) MayReplace(call *module.Call, taskKind, name string) bool {
 		return false
 	}
 	envs, _ := call.Files().Envs(call.Context) // A tree that cannot be read replaces nothing.
-	wanted, _ := b.fetch(call, module.SyncRequest{Kinds: []string{kind}, Envs: envs, Wants: func(string, string) bool { return true }})
+	wanted, _ := b.fetch(call, module.SyncRequest{
+		Kinds: []string{kind}, Envs: envs, Wants: func(string, string) bool { return true },
+	})
 	inTree := library{files: map[string][]*file{}}
 	for _, source := range wanted {
 		inTree.add(kind, source)

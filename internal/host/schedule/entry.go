@@ -88,8 +88,9 @@ func ParseEntry(name string, written *value.Dict, env Environment) (Entry, error
 		return Entry{}, fmt.Errorf("the scheduled job %s: %w", name, err)
 	}
 	return Entry{
-		Name: name, Function: fields.Function, Args: value.Listify(fields.Args), Kwargs: fields.Kwargs, Enabled: fields.Enabled,
-		MaxRunning: fields.MaxRunning, Record: fields.Record, DryRun: fields.DryRun, Timing: timing, Written: written,
+		Name: name, Function: fields.Function, Args: value.Listify(fields.Args), Kwargs: fields.Kwargs,
+		Enabled: fields.Enabled, MaxRunning: fields.MaxRunning, Record: fields.Record, DryRun: fields.DryRun,
+		Timing: timing, Written: written,
 	}, nil
 }
 

@@ -24,7 +24,8 @@ type moment struct {
 func parseMoment(written any, zone *time.Location) (moment, error) {
 	text, ok := value.AsString(written)
 	if !ok {
-		return moment{}, fmt.Errorf("%s is not a time; YAML reads 17:00 as a number unless it is quoted", value.Repr(written))
+		return moment{}, fmt.Errorf("%s is not a time; YAML reads 17:00 as a number unless it is quoted",
+			value.Repr(written))
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04"} {
 		if at, err := time.ParseInLocation(layout, text, zone); err == nil {
@@ -39,7 +40,9 @@ func parseMoment(written any, zone *time.Location) (moment, error) {
 		}
 	}
 	rest := strings.NewReplacer(" am", "am", " pm", "pm").Replace(strings.Join(words, " "))
-	for _, date := range []string{"", "2006-1-2", "1/2/2006", "2006/1/2", "Jan 2 2006", "January 2 2006", "2 Jan 2006", "2 January 2006"} {
+	for _, date := range []string{
+		"", "2006-1-2", "1/2/2006", "2006/1/2", "Jan 2 2006", "January 2 2006", "2 Jan 2006", "2 January 2006",
+	} {
 		for _, clock := range []string{"", "15:04", "15:04:05", "3pm", "3:04pm", "3:04:05pm"} {
 			at, err := time.ParseInLocation(strings.TrimSpace(date+" "+clock), rest, zone)
 			if err == nil && (rest != "" || m.weekly) {

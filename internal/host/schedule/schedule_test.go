@@ -44,10 +44,14 @@ func TestRuns(t *testing.T) {
 		`{hours: 2, range: {start: '8am', end: '5pm', invert: true}}`: {"Fri 18:00:00", "Fri 20:00:00", "Fri 22:00:00"},
 		`{hours: 1, until: '2030-03-29 15:00'}`:                       {"Fri 13:00:00", "Fri 14:00:00"},
 		`{seconds: 1, after: '2031-01-01'}`:                           {"Wed 00:00:00", "Wed 00:00:01", "Wed 00:00:02"},
-		`{hours: 2, skip_during_range: {start: '1pm', end: '3pm'}, run_after_skip_range: true}`: {"Fri 15:00:01", "Fri 17:00:01", "Fri 19:00:01"},
+		`{hours: 2, skip_during_range: {start: '1pm', end: '3pm'}, run_after_skip_range: true}`: {
+			"Fri 15:00:01", "Fri 17:00:01", "Fri 19:00:01",
+		},
 		`{run_on_start: true}`: nil,
 	} {
-		timing, err := schedule.ParseTiming(load(t, entry), schedule.Environment{Zone: berlin, Whens: value.DictOf("tea", "Sun 4pm")})
+		timing, err := schedule.ParseTiming(load(t, entry), schedule.Environment{
+			Zone: berlin, Whens: value.DictOf("tea", "Sun 4pm"),
+		})
 		require.NoError(t, err, entry)
 		var got []string
 		for at, ok := timing.Next(start); ok && len(got) < 3; at, ok = timing.Next(at) {
@@ -169,7 +173,9 @@ func TestMayRunAt(t *testing.T) {
 	for _, entry := range []string{`{hours: 1}`, `{cron: '0 * * * *'}`} {
 		timing, err := schedule.ParseTiming(load(t, entry), schedule.Environment{Zone: time.UTC})
 		require.NoError(t, err)
-		for later, want := range map[time.Duration]bool{0: true, 5 * time.Hour: true, time.Hour + time.Second: false, time.Hour - time.Second: false} {
+		for later, want := range map[time.Duration]bool{
+			0: true, 5 * time.Hour: true, time.Hour + time.Second: false, time.Hour - time.Second: false,
+		} {
 			assert.Equal(t, want, timing.MayRunAt(noon.Add(later), noon.Add(700*time.Millisecond)), "%s %s", entry, later)
 		}
 	}

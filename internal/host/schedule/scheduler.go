@@ -74,7 +74,8 @@ func (s *Scheduler) Update(entries []Entry) {
 			continue
 		}
 		if value.Truth(entry.Written.Get("returner")) {
-			s.log.Warn("a scheduled job names a returner; brine has none, and its results go to the job history", "job", entry.Name)
+			s.log.Warn("a scheduled job names a returner; brine has none, and its results go to the job history",
+				"job", entry.Name)
 		}
 		slots[i].plan(now)
 		if entry.Timing.RunOnStart {
@@ -188,14 +189,16 @@ func (s *Scheduler) wake() {
 		if !isRegular && !isExtra {
 			continue
 		}
-		wanted := isRegular && !each.Timing.calledOff(each.due, each.start) || isExtra && !each.Timing.calledOff(each.extra, each.extra)
+		wanted := isRegular && !each.Timing.calledOff(each.due, each.start) ||
+			isExtra && !each.Timing.calledOff(each.extra, each.extra)
 		s.fire(each, wanted, now)
 		each.extra = each.Timing.nextExtra(now)
 		if !isRegular {
 			continue
 		}
 		// Counting from the due time keeps an interval from drifting. After a stall, missed times are passed over.
-		if each.plan(each.due); !each.due.After(now) {
+		each.plan(each.due)
+		if !each.due.After(now) {
 			each.plan(now)
 		}
 	}

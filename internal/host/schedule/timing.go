@@ -129,7 +129,8 @@ func (t *Timing) parseLimits(fields timingFields) error {
 	t.skipAt, skipAtErr = explicitTimes(fields.SkipAt, t.zone)
 	t.runAt, runAtErr = explicitTimes(fields.RunAt, t.zone)
 	return errors.Join(within("range", rangeErr), within("skip_during_range", skipErr), within("after", afterErr),
-		within("until", untilErr), within(SkipExplicit, skipAtErr), within(RunExplicit, runAtErr), within("splay", t.parseSplay(fields.Splay)))
+		within("until", untilErr), within(SkipExplicit, skipAtErr), within(RunExplicit, runAtErr), within("splay",
+			t.parseSplay(fields.Splay)))
 }
 
 func (t *Timing) parseSplay(written any) error {
@@ -171,7 +172,8 @@ func parseCron(line string) (cron.Schedule, error) {
 			return nil, fmt.Errorf("%q does not have five fields", line)
 		}
 	}
-	return cron.NewParser(cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor).Parse(line)
+	return cron.NewParser(
+		cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor).Parse(line)
 }
 
 func sundayAsZero(field string) string {

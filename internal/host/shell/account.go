@@ -72,7 +72,8 @@ func identityFor(ctx context.Context, command Command) (identity, error) {
 	}
 	if os.Geteuid() != 0 {
 		if account.UID != os.Geteuid() || command.Group != "" && gid != os.Getegid() {
-			return who, fmt.Errorf("only root can run a command as '%s'", strings.Trim(command.RunAs+":"+command.Group, ":"))
+			return who, fmt.Errorf("only root can run a command as '%s'",
+				strings.Trim(command.RunAs+":"+command.Group, ":"))
 		}
 		return who, nil
 	}
@@ -90,14 +91,17 @@ func identityFor(ctx context.Context, command Command) (identity, error) {
 // Groups returns the numbers of the user's groups, the primary one included.
 func (a Account) Groups(ctx context.Context) ([]int, error) {
 	listed, err := Output(ctx, "getent", "initgroups", "--", a.Name)
-	if listed = strings.TrimPrefix(listed, a.Name); err != nil {
-		// Only glibc's getent has that table. id is second best: it adds the primary group of a user with the same number.
+	listed = strings.TrimPrefix(listed, a.Name)
+	if err != nil {
+		// Only glibc's getent has that table. id is second best: it adds the primary group of a user with the same
+		// number.
 		listed, err = Output(ctx, "id", "-G", "--", a.Name)
 	}
 	groups := []int{a.GID}
 	for field := range strings.FieldsSeq(listed) {
 		gid, notNumber := strconv.Atoi(field)
-		if err = cmp.Or(err, notNumber); !slices.Contains(groups, gid) {
+		err = cmp.Or(err, notNumber)
+		if !slices.Contains(groups, gid) {
 			groups = append(groups, gid)
 		}
 	}

@@ -71,7 +71,8 @@ func operands(argv []value.Text, valued string, long ...string) []value.Text {
 	rest := argv[1:]
 	for len(rest) > 0 && strings.HasPrefix(rest[0].S, "-") {
 		option := rest[0].S
-		if rest = rest[1:]; option == "--" {
+		rest = rest[1:]
+		if option == "--" {
 			break
 		}
 		short := !strings.HasPrefix(option, "--") && strings.IndexAny(option, valued) == len(option)-1

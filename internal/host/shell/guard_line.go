@@ -97,7 +97,9 @@ func newOutline(line value.Text, depth int) *outline {
 		source.WriteString(before)
 		// After a backslash, the quote that opens the word would be an ordinary character.
 		escaped := (len(before)-len(strings.TrimRight(before, `\`)))%2 == 1
-		o.holes = append(o.holes, &hole{text: line.S[span.Start:span.End], quoted: span.Mark == value.Quoted && !escaped, start: source.Len()})
+		o.holes = append(o.holes, &hole{
+			text: line.S[span.Start:span.End], quoted: span.Mark == value.Quoted && !escaped, start: source.Len(),
+		})
 		fmt.Fprintf(&source, "%s%d_", o.placeholder, len(o.holes)-1)
 		copied = span.End
 	}
@@ -213,7 +215,8 @@ func (o *outline) checkStatement(statement *syntax.Stmt) error {
 			input = redirect.Word
 		}
 		if input != nil {
-			if err := checkLine(unvouched(o.restore(o.unquote(input.Parts, input == redirect.Hdoc))), o.depth+1); err != nil {
+			if err := checkLine(unvouched(o.restore(o.unquote(input.Parts, input == redirect.Hdoc))),
+				o.depth+1); err != nil {
 				return err
 			}
 		}

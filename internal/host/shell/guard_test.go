@@ -57,16 +57,21 @@ func TestTextThatWouldDoMoreIsRefused(t *testing.T) {
 		{"/opt/RAW/run", "app", "program"}, {"echo $(RAW)", "id", "program"}, {"sudo -u web RAW", "id", "program"},
 		{"env A=b timeout -s KILL 5 RAW", "id", "program"}, {"env RAW id", "A=b", "program"}, {"sh RAW", "x.sh", "program"},
 		{"rm RAW", "-rf", "option"}, {`rm "RAW"`, "-rf", "option"}, {`rm ""RAW`, "-rf", "option"},
-		{`echo "QUOTE"`, "$(id)", "character"}, {`echo 'QUOTE'`, "a b", "character"}, {"echo `echo QUOTE`", "a`b", "character"},
-		{`echo \QUOTE`, "a;b", "character"}, {"true # QUOTE", "a\nb", "character"}, {"echo ${A:-QUOTE}", "a}b", "character"},
-		{"[[ QUOTE -eq 1 ]]", "a[$(id)]", "character"}, {"echo $RAW", "HOME", "variable"}, {"RAW=1 id", "PATH", "variable"},
+		{`echo "QUOTE"`, "$(id)", "character"}, {`echo 'QUOTE'`, "a b", "character"},
+		{"echo `echo QUOTE`", "a`b", "character"},
+		{`echo \QUOTE`, "a;b", "character"}, {"true # QUOTE", "a\nb", "character"},
+		{"echo ${A:-QUOTE}", "a}b", "character"}, {
+			"[[ QUOTE -eq 1 ]]", "a[$(id)]", "character",
+		}, {"echo $RAW", "HOME", "variable"}, {"RAW=1 id", "PATH", "variable"},
 		{"cat <<EOF\nQUOTE\nEOF", "$(id)", "character"}, {"cat <<'EOF'\nQUOTE\nEOF", "a\nEOF\nid", "character"},
 		{"cat <<EOF\nRAW\nid\nEOF", "EOF", "here-document"}, {"cat <<-EOF\n\tERAW\nid\nEOF", "OF", "here-document"},
 		{"sh -c 'echo RAW'", "a b", "' '"}, {"bash -lc 'RAW'", "id", "program"}, {"sh -c QUOTE", "id", "program"},
 		{`sh -c "echo "QUOTE`, "a;b", "';'"}, {`docker exec c sh -ec "rm RAW"`, "-rf", "option"},
-		{`su - web -c 'echo RAW'`, "a b", "' '"}, {"ssh -p 22 host echo QUOTE", "a;b", "';'"}, {"eval echo QUOTE", "a;b", "';'"},
-		{"sh <<EOF\nRAW\nEOF", "id", "program"}, {"bash <<< QUOTE", "id", "program"}, {"echo QUOTE | sudo sh", "id", "program"},
-		{`sh -c "sh -c 'RAW'"`, "id", "program"}, {"echo 'RAW", "a", "does not parse"},
+		{`su - web -c 'echo RAW'`, "a b", "' '"}, {"ssh -p 22 host echo QUOTE", "a;b", "';'"},
+		{"eval echo QUOTE", "a;b", "';'"},
+		{"sh <<EOF\nRAW\nEOF", "id", "program"}, {"bash <<< QUOTE", "id", "program"},
+		{"echo QUOTE | sudo sh", "id", "program"}, {`sh -c "sh -c 'RAW'"`, "id", "program"},
+		{"echo 'RAW", "a", "does not parse"},
 	} {
 		err := shell.CheckLine(fill(c[0], c[1]))
 		if assert.ErrorContains(t, err, c[2], "%q", c) {
@@ -97,7 +102,9 @@ func TestWarnLetsItRun(t *testing.T) {
 }
 
 func TestWhatPassesReachesTheProgramAsOneWord(t *testing.T) {
-	lines := []string{"printf %s. RAW", `printf %s. "RAW"`, `printf %s. 'QUOTE'`, "printf %s. QUOTE", `sh -c 'printf %s. "RAW"'`}
+	lines := []string{
+		"printf %s. RAW", `printf %s. "RAW"`, `printf %s. 'QUOTE'`, "printf %s. QUOTE", `sh -c 'printf %s. "RAW"'`,
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		event := rapid.StringOfN(rapid.RuneFrom([]rune("aaab1=, ;'\"$\\*\n-")), 1, 4, -1).Draw(t, "event")
 		line := fill(rapid.SampledFrom(lines).Draw(t, "line"), event)

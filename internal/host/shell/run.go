@@ -114,7 +114,9 @@ func prepare(ctx context.Context, command Command) (*exec.Cmd, error) {
 	}
 	if command.Umask != nil {
 		// A umask belongs to a whole process, so only the child can set its own.
-		argv = append([]string{DefaultShell, "-c", fmt.Sprintf(`umask %04o && exec "$@"`, *command.Umask), "sh", path}, argv[1:]...)
+		argv = append([]string{
+			DefaultShell, "-c", fmt.Sprintf(`umask %04o && exec "$@"`, *command.Umask), "sh", path,
+		}, argv[1:]...)
 		path = DefaultShell
 	}
 	if command.Root != "" {
@@ -148,7 +150,8 @@ func start(process *exec.Cmd) error {
 func await(ctx context.Context, process *exec.Cmd, timeout time.Duration) (int, error) {
 	if timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%w after %g seconds", ErrTimeout, timeout.Seconds()))
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout,
+			fmt.Errorf("%w after %g seconds", ErrTimeout, timeout.Seconds()))
 		defer cancel()
 	}
 	spare := context.AfterFunc(ctx, func() { _ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL) })

@@ -83,13 +83,15 @@ func TestAChildLeftBehindNeitherHangsNorDies(t *testing.T) {
 func TestOutputIsBounded(t *testing.T) {
 	out := run(t, shell.Command{Line: "echo first; head -c 40000000 /dev/zero; echo last"}).Stdout
 	assert.Less(t, len(out), shell.MaxOutput+100)
-	assert.True(t, strings.HasPrefix(out, "first\n") && strings.HasSuffix(out, "last\n") && strings.Contains(out, "left out"))
+	assert.True(t, strings.HasPrefix(out, "first\n") && strings.HasSuffix(out, "last\n") &&
+		strings.Contains(out, "left out"))
 }
 
 func TestRunAs(t *testing.T) {
 	_, err := shell.Run(t.Context(), shell.Command{Line: "id", RunAs: "no-such-user"})
 	require.ErrorContains(t, err, "user 'no-such-user' is not available")
-	result, err := shell.Run(shell.WithDefaults(t.Context(), "nobody", nil), shell.Command{Line: `echo $(id -un) $USER $(id -G)`, Cwd: "/"})
+	result, err := shell.Run(shell.WithDefaults(t.Context(), "nobody", nil),
+		shell.Command{Line: `echo $(id -un) $USER $(id -G)`, Cwd: "/"})
 	if os.Geteuid() != 0 {
 		require.ErrorContains(t, err, "only root")
 		return

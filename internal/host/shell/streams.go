@@ -142,5 +142,6 @@ func (c *capture) until(deadline time.Time) string {
 	if c.total <= MaxOutput {
 		return string(c.head) + string(c.tail)
 	}
-	return fmt.Sprintf("%s\n[%d bytes of output are left out]\n%s", c.head, c.total-MaxOutput, c.tail[len(c.tail)-MaxOutput/2:])
+	return fmt.Sprintf("%s\n[%d bytes of output are left out]\n%s", c.head, c.total-MaxOutput,
+		c.tail[len(c.tail)-MaxOutput/2:])
 }

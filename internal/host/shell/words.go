@@ -20,7 +20,8 @@ func Split(line string) ([]string, error) {
 		case quote != 0 && c == quote:
 			quote = 0
 		case c == '\\' && quote != '\'':
-			if i++; i == len(line) {
+			i++
+			if i == len(line) {
 				return nil, errors.New("nothing follows the last backslash")
 			}
 			if quote == '"' && line[i] != '"' && line[i] != '\\' {

@@ -48,7 +48,8 @@ func announce(call *module.Call, ended *entry, result Result, total int) {
 	if call.Host.Events == nil || !value.Truth(fire) && !value.Truth(call.Opts().Get("state_events")) {
 		return
 	}
-	tag, data := ResultEvent(call.Host.Secrets, call.Job.JID, call.Host.ID, ended.chunk, ended.dict(result), ended.number, total)
+	tag, data := ResultEvent(call.Host.Secrets, call.Job.JID, call.Host.ID, ended.chunk, ended.dict(result),
+		ended.number, total)
 	event := wire.Event{Kind: wire.EventSent, Tag: tag, Data: value.Box{V: data}, CauseJID: call.Job.JID}
 	event.Preload = value.DictOf("jid", call.Job.JID)
 	if err := call.Host.Events.Send(context.WithoutCancel(call.Context), event); err != nil {

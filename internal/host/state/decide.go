@@ -84,7 +84,8 @@ func Decide(requisites []Requisite) Decision {
 	}
 	var all signal
 	for kind, said := range byKind {
-		if oneIsEnough := kind == sls.OnFail || strings.HasSuffix(string(kind), "_any"); oneIsEnough && said&(met|watchFired|changeSeen) != 0 {
+		oneIsEnough := kind == sls.OnFail || strings.HasSuffix(string(kind), "_any")
+		if oneIsEnough && said&(met|watchFired|changeSeen) != 0 {
 			said &^= failed | failureAbsent
 		}
 		all |= said
@@ -120,7 +121,8 @@ func Withheld(decision Decision, requisites []Requisite) Result {
 	default:
 		var names []string
 		for _, requisite := range requisites {
-			if name := requisite.Chunk.SLS + "." + requisite.Chunk.ID; requisite.signal() == failed && !slices.Contains(names, name) {
+			name := requisite.Chunk.SLS + "." + requisite.Chunk.ID
+			if requisite.signal() == failed && !slices.Contains(names, name) {
 				names = append(names, name)
 			}
 		}

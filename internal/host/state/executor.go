@@ -63,7 +63,8 @@ func (e Executor) resolve(chunk *sls.Chunk) (*Function, error) {
 	if _, missing := errors.AsType[*module.NotAvailableError](err); missing && chunk.SLS == "" {
 		return nil, fmt.Errorf("%sSpecified state '%s' was not found\nReason: %w", position(chunk), chunk.Function(), err)
 	} else if missing {
-		return nil, fmt.Errorf("%sState '%s' was not found in SLS '%s'\nReason: %w", position(chunk), chunk.Function(), chunk.SLS, err)
+		return nil, fmt.Errorf("%sState '%s' was not found in SLS '%s'\nReason: %w", position(chunk),
+			chunk.Function(), chunk.SLS, err)
 	}
 	return function, err
 }
@@ -172,7 +173,8 @@ func declares(function *Function, name string) bool {
 func argumentsOf(low *value.Dict, function *Function) *value.Dict {
 	kwargs := value.NewDict()
 	for key, item := range low.All() {
-		if name := value.Str(key); !IsGlobalArgument(name) && !isBeaconArgument(function, name) || declares(function, name) {
+		name := value.Str(key)
+		if !IsGlobalArgument(name) && !isBeaconArgument(function, name) || declares(function, name) {
 			kwargs.Set(key, value.Copy(item))
 		}
 	}

@@ -54,7 +54,8 @@ func (r *run) notify(listener *sls.Chunk) {
 }
 
 func (r *run) reportUnheard(chunk *sls.Chunk, missing sls.Reference) {
-	result := failure("%sReferenced state %s: %s does not exist%s", position(chunk), missing.State, missing.Name, missing.Hint)
+	result := failure("%sReferenced state %s: %s does not exist%s", position(chunk), missing.State,
+		missing.Name, missing.Hint)
 	// Salt passes over a bare name that matches nothing.
 	if missing.State == "id" {
 		if declared := r.journal.entryOf(chunk); declared != nil {

@@ -32,7 +32,8 @@ https://fred:hunter2@example.com/c: {test.nop: [listen: [mirrors]]}
 		assert.Equal(t, "https://<redacted>@example.com/b",
 			report.Results.GetDict("test_|-mirrors_|-https://"+hidden+"@example.com/b_|-succeed_with_changes").Get("name"))
 	}
-	assert.Equal(t, "One or more requisite failed: app.https://<redacted>@example.com/a", report.Results.GetDict("test_|-held back_|-held back_|-nop").Get("comment"))
+	assert.Equal(t, "One or more requisite failed: app.https://<redacted>@example.com/a",
+		report.Results.GetDict("test_|-held back_|-held back_|-nop").Get("comment"))
 	assert.NotZero(t, report.Results.GetDict("test_|-follows_|-follows_|-succeed_with_changes").GetDict("changes").Len())
 }
 

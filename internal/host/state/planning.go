@@ -30,8 +30,10 @@ func NotYet(err error) error { return notYetError{err} }
 func Patient[A any](plan func(*Step, A) (Plan, error)) func(*Step, A) (Plan, error) {
 	return func(step *Step, args A) (Plan, error) {
 		planned, err := plan(step, args)
-		if _, marked := errors.AsType[notYetError](err); marked || errors.Is(err, exec.ErrNotFound) || errors.Is(err, shell.ErrNoUser) {
-			return Will("This cannot be checked yet, and fails unless an earlier state mends it: "+err.Error(), "", nil, func() error { return err }), nil
+		_, marked := errors.AsType[notYetError](err)
+		if marked || errors.Is(err, exec.ErrNotFound) || errors.Is(err, shell.ErrNoUser) {
+			return Will("This cannot be checked yet, and fails unless an earlier state mends it: "+err.Error(), "",
+				nil, func() error { return err }), nil
 		}
 		return planned, err
 	}

@@ -53,7 +53,8 @@ func (r *run) mustWait(chunk *sls.Chunk, seen map[int]bool) bool {
 	if seen[chunk.Index] || r.journal.entryOf(chunk) != nil {
 		return false
 	}
-	if seen[chunk.Index] = true; r.visiting[chunk.Index] {
+	seen[chunk.Index] = true
+	if r.visiting[chunk.Index] {
 		return true
 	}
 	for kind, other := range r.requisitesOf(chunk) {

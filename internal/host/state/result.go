@@ -72,7 +72,8 @@ func (r Result) Dict(chunk *sls.Chunk, runNumber int) *value.Dict {
 	if changes == nil {
 		changes = value.NewDict()
 	}
-	dict := value.DictOf("name", chunk.Name(), "changes", changes, "result", r.Verdict.Value(), "comment", secret.HideLogins(r.Comment))
+	dict := value.DictOf("name", chunk.Name(), "changes", changes, "result", r.Verdict.Value(),
+		"comment", secret.HideLogins(r.Comment))
 	dict.Update(r.Extra)
 	if len(r.Warnings) > 0 {
 		dict.Set("warnings", value.From(secret.HideLoginsInEach(r.Warnings)))

@@ -50,7 +50,9 @@ func Run(call *module.Call, compiled *sls.Compiled, options Options) *Report {
 	}
 	selected := compiled.Chunks
 	if options.OnlyID != "" {
-		selected = slices.DeleteFunc(slices.Clone(selected), func(chunk *sls.Chunk) bool { return chunk.ID != options.OnlyID })
+		selected = slices.DeleteFunc(slices.Clone(selected), func(chunk *sls.Chunk) bool {
+			return chunk.ID != options.OnlyID
+		})
 	}
 	for _, chunk := range selected {
 		if refusal, disabled := r.disabled(chunk); disabled && journal.entryOf(chunk) == nil {
@@ -93,7 +95,8 @@ func (r *run) visit(chunk *sls.Chunk) {
 }
 
 func circularity(chunk, circle *sls.Chunk) Result {
-	return failure("Recursive requisite found\n%s'%s' needs '%s', which in turn needs it", position(chunk), chunk.ID, circle.ID)
+	return failure("Recursive requisite found\n%s'%s' needs '%s', which in turn needs it", position(chunk),
+		chunk.ID, circle.ID)
 }
 
 // refuse fails a state that cannot run whatever its requisites do.

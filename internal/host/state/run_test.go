@@ -30,7 +30,9 @@ func newBench(t testing.TB, more ...*state.Function) *statetest.Bench {
 }
 
 func compile(t testing.TB, call *module.Call, source string) *sls.Compiled {
-	high, err := sls.RenderSource(call, render.Source{Name: "app.sls", SLS: "app", Env: "base", Text: value.Text{S: "#!yaml\n" + source}}, nil)
+	high, err := sls.RenderSource(call, render.Source{
+		Name: "app.sls", SLS: "app", Env: "base", Text: value.Text{S: "#!yaml\n" + source},
+	}, nil)
 	require.NoError(t, err)
 	compiled, err := high.Compile(sls.Options{})
 	require.NoError(t, err)
@@ -40,20 +42,25 @@ func compile(t testing.TB, call *module.Call, source string) *sls.Compiled {
 // apply returns the results by ID.
 func apply(bench *statetest.Bench, call *module.Call, source string) map[string]*value.Dict {
 	results := map[string]*value.Dict{}
-	for _, result := range state.Run(call, compile(bench.T, call, source), state.Options{Functions: bench.States}).Results.All() {
+	for _, result := range state.Run(call, compile(bench.T, call, source),
+		state.Options{Functions: bench.States}).Results.All() {
 		results[result.(*value.Dict).GetString("__id__")] = result.(*value.Dict)
 	}
 	return results
 }
 
 func custom(name string, plan func(*state.Step) (state.Plan, error)) *state.Function {
-	return &state.Function{Doc: decl.Doc{Name: name}, Plan: func(step *state.Step, _ *value.Dict) (state.Plan, error) { return plan(step) }}
+	return &state.Function{
+		Doc: decl.Doc{Name: name}, Plan: func(step *state.Step, _ *value.Dict) (state.Plan, error) { return plan(step) },
+	}
 }
 
 func TestResultsHaveSaltsShape(t *testing.T) {
 	bench := newBench(t)
 	results := apply(bench, bench.Call(), "a: test.nop\nb: {test.nop: [onchanges: [a]]}\nc: {test.nop: [creates: /]}")
-	assert.ElementsMatch(t, []any{"name", "changes", "result", "comment", "__sls__", "__run_num__", "start_time", "duration", "__id__"}, results["a"].Keys())
+	assert.ElementsMatch(t, []any{
+		"name", "changes", "result", "comment", "__sls__", "__run_num__", "start_time", "duration", "__id__",
+	}, results["a"].Keys())
 	assert.Regexp(t, `^\d\d:\d\d:\d\d\.\d{6}$`, results["a"].Get("start_time"))
 	assert.Equal(t, false, results["b"].Get("__state_ran__"))
 	assert.Equal(t, true, results["c"].Get("skip_watch"))
@@ -85,7 +92,8 @@ func TestPrereqOfStatesThatDependOnEachOther(t *testing.T) {
 	}
 	for first := range states {
 		bench := newBench(t)
-		results := apply(bench, bench.Call(), strings.Join(append(states[first:len(states):len(states)], states[:first]...), "\n"))
+		results := apply(bench, bench.Call(),
+			strings.Join(append(states[first:len(states):len(states)], states[:first]...), "\n"))
 		for number, id := range []string{"drain", "conf", "service"} {
 			assert.Equal(t, number, results[id].Get("__run_num__"))
 			assert.Equal(t, true, results[id].Get("result"))
@@ -110,12 +118,15 @@ func TestAnyGraphGivesEachStateOneResultAndRunsNoneEarly(t *testing.T) {
 		for i := range chunks {
 			fun := rapid.SampledFrom([]string{"nop", "succeed_with_changes", "fail_without_changes"}).Draw(t, "function")
 			low := value.DictOf("name", "x", "parallel", rapid.Bool().Draw(t, "parallel"))
-			chunks[i] = &sls.Chunk{Index: i, State: "test", Fun: fun, ID: fmt.Sprint(i), Low: low, Requisites: map[sls.Kind][]int{}}
+			chunks[i] = &sls.Chunk{
+				Index: i, State: "test", Fun: fun, ID: fmt.Sprint(i), Low: low, Requisites: map[sls.Kind][]int{},
+			}
 		}
 		for range rapid.IntRange(0, 8).Draw(t, "requisites") {
 			from, to := rapid.SampledFrom(chunks).Draw(t, "from"), rapid.SampledFrom(chunks).Draw(t, "to")
 			kind := rapid.SampledFrom(kinds).Draw(t, "kind")
-			if from.Requisites[kind] = append(from.Requisites[kind], to.Index); kind == sls.Prereq {
+			from.Requisites[kind] = append(from.Requisites[kind], to.Index)
+			if kind == sls.Prereq {
 				to.Requisites[sls.Prerequired] = append(to.Requisites[sls.Prerequired], from.Index)
 			}
 		}
@@ -186,7 +197,9 @@ func TestEvents(t *testing.T) {
 	apply(bench, call, "a: {test.nop: [fire_event: true]}\nb: {test.nop: [fire_event: app/done]}\nc: test.nop")
 	call.Opts().Set("state_events", true)
 	apply(bench, call, "d: test.nop")
-	assert.Equal(t, &sentTags{"salt/state_result/7/bench/a", "salt/state_result/7/bench/app/done", "salt/job/7/prog/bench/0"}, sent)
+	assert.Equal(t, &sentTags{
+		"salt/state_result/7/bench/a", "salt/state_result/7/bench/app/done", "salt/job/7/prog/bench/0",
+	}, sent)
 }
 
 func TestGuardsAndSlotsAreNeverPassedOver(t *testing.T) {
@@ -223,7 +236,8 @@ func TestEventTextIsNeverASlot(t *testing.T) {
 }
 
 func TestParseResult(t *testing.T) {
-	result, err := state.ParseResult(value.DictOf("name", "n", "result", nil, "changes", value.DictOf("a", 1), "comment", []string{"x", "y"}))
+	result, err := state.ParseResult(value.DictOf("name", "n", "result", nil, "changes", value.DictOf("a", 1),
+		"comment", []string{"x", "y"}))
 	require.NoError(t, err)
 	assert.Equal(t, state.Pending, result.Verdict)
 	assert.Equal(t, "x\ny", result.Comment)

@@ -130,7 +130,8 @@ func (s *slot) readArguments(text value.Text) (rest value.Text, ok bool) {
 		switch c := text.S[i]; {
 		case quote != 0 && c == quote:
 			quote = 0
-		case c == '\\' && i+1 < len(text.S) && (len(spans) == 0 || spans[0].Start > i+1) && (quote == 0 || text.S[i+1] == quote || text.S[i+1] == c):
+		case c == '\\' && i+1 < len(text.S) && (len(spans) == 0 || spans[0].Start > i+1) &&
+			(quote == 0 || text.S[i+1] == quote || text.S[i+1] == c):
 			i++
 			word.Add(text.S[i : i+1])
 		case quote != 0:

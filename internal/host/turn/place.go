@@ -2,7 +2,8 @@
 //
 // The queue has two levels. A process keeps its own runs in a list in memory, so that waiting costs no file. The first
 // of that list enters a folder that all processes share, where each run has a numbered file, and the lowest number has
-// the turn. A run keeps its file locked for as long as it lives, so the kernel gives up the place of one that is killed.
+// the turn. A run keeps its file locked for as long as it lives, so the kernel gives up the place of one that is
+// killed.
 package turn
 
 import (

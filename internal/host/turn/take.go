@@ -63,7 +63,9 @@ func placeOf(ctx context.Context) *Place {
 
 // Take waits for the turn, in the place that ctx has or else in a new one. The run must use the returned context,
 // and call release when it ends.
-func Take(ctx context.Context, dataDir string, holder Holder, options Options) (_ context.Context, release func(), err error) {
+func Take(
+	ctx context.Context, dataDir string, holder Holder, options Options,
+) (_ context.Context, release func(), err error) {
 	place := placeOf(ctx)
 	nested := place != nil && place.taken.Swap(true)
 	switch {

@@ -106,7 +106,9 @@ func TestANestedRunFailsAndNamesTheHolder(t *testing.T) {
 	_, _, err := turn.Take(ctx, dir, turn.Holder{}, turn.Options{})
 	require.ErrorContains(t, err, "jid first. This state run was started from inside")
 
-	result, err := shell.Run(ctx, shell.Command{Argv: []string{"env", "-i", "TAKE_TURN_IN=" + dir, os.Args[0]}, Timeout: time.Minute})
+	result, err := shell.Run(ctx, shell.Command{
+		Argv: []string{"env", "-i", "TAKE_TURN_IN=" + dir, os.Args[0]}, Timeout: time.Minute,
+	})
 	require.NoError(t, err)
 	assert.Contains(t, result.Stdout, "jid first. This state run was started from inside")
 }

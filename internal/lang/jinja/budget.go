@@ -51,7 +51,8 @@ func (b *budget) start(ctx context.Context, limits Limits) (finish func()) {
 }
 
 func (b *budget) spend(steps int) {
-	if b.steps += steps; b.steps > b.limits.Steps || b.stopped.Load() {
+	b.steps += steps
+	if b.steps > b.limits.Steps || b.stopped.Load() {
 		b.exhausted()
 	}
 }
@@ -74,7 +75,8 @@ func (b *budget) fits(count, size int) {
 }
 
 func (b *budget) allocate(bytes int) {
-	if b.built += bytes; b.built/totalFactor > b.limits.Bytes {
+	b.built += bytes
+	if b.built/totalFactor > b.limits.Bytes {
 		const hint = "to gather text in a loop, append to a list and join it once"
 		fail("rendering built more than the limit of %s in all; "+hint, sizeName(b.limits.Bytes*totalFactor))
 	}

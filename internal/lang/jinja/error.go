@@ -95,7 +95,8 @@ func quoted(v any) string {
 
 func lineOf(source string, line int) string {
 	for text := range strings.Lines(source) {
-		if line--; line == 0 {
+		line--
+		if line == 0 {
 			return strings.TrimRight(text, "\r\n")
 		}
 	}

@@ -23,7 +23,8 @@ func (r *renderer) eval(expr syntax.Expr, s *scope) any {
 	case *syntax.Item:
 		return r.item(r.eval(n.Of, s), r.eval(n.Key, s))
 	case *syntax.Slice:
-		return r.made(r.slice(r.eval(n.Of, s), r.evalOptional(n.Start, s), r.evalOptional(n.Stop, s), r.evalOptional(n.Step, s)))
+		return r.made(r.slice(r.eval(n.Of, s), r.evalOptional(n.Start, s), r.evalOptional(n.Stop, s),
+			r.evalOptional(n.Step, s)))
 	case *syntax.Call:
 		callee := r.eval(n.Callee, s)
 		args, kwargs := r.evalArguments(&n.Arguments, s)
@@ -121,7 +122,9 @@ func (r *renderer) evalConditional(n *syntax.Conditional, s *scope) any {
 		return r.eval(n.Else, s)
 	}
 	// Jinja lets this one print as nothing, however strict it is otherwise.
-	return &undefined{explain: func() string { return fmt.Sprintf("the inline if of line %d is false and has no else", n.Line()) }}
+	return &undefined{
+		explain: func() string { return fmt.Sprintf("the inline if of line %d is false and has no else", n.Line()) },
+	}
 }
 
 func (r *renderer) evalArguments(a *syntax.Arguments, s *scope) (args []any, kwargs *value.Dict) {

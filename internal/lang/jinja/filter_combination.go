@@ -29,7 +29,9 @@ func addCombinationFilters(t table) {
 		})
 	}
 	choices("permutations(r=)", func(chosen []int, next int) bool { return !slices.Contains(chosen, next) })
-	choices("combinations(r)", func(chosen []int, next int) bool { return len(chosen) == 0 || next > chosen[len(chosen)-1] })
+	choices("combinations(r)", func(chosen []int, next int) bool {
+		return len(chosen) == 0 || next > chosen[len(chosen)-1]
+	})
 	choices("combinations_with_replacement(r)", func(chosen []int, next int) bool {
 		return len(chosen) == 0 || next >= chosen[len(chosen)-1]
 	})
@@ -69,7 +71,8 @@ func zip(c *call) any {
 	for i := range count {
 		row := make(value.Tuple, len(pools))
 		for j, pool := range pools {
-			if row[j] = filler; i < len(pool) {
+			row[j] = filler
+			if i < len(pool) {
 				row[j] = pool[i]
 			}
 		}
@@ -88,7 +91,8 @@ func (c *call) tuples(pools [][]any, size int, allows func(chosen []int, next in
 	extend = func(chosen []int) {
 		if len(chosen) < size {
 			for next := range pools[len(chosen)%len(pools)] {
-				if c.spend(1); allows(chosen, next) {
+				c.spend(1)
+				if allows(chosen, next) {
 					extend(append(chosen, next))
 				}
 			}

@@ -25,7 +25,8 @@ func addFileFilters(t table) {
 		if !value.Truth(usable(c.self)) {
 			return nil
 		}
-		folders := append(filepath.SplitList(os.Getenv("PATH")), "/sbin", "/bin", "/usr/sbin", "/usr/bin", "/usr/local/sbin", "/usr/local/bin")
+		folders := append(filepath.SplitList(os.Getenv("PATH")), "/sbin", "/bin", "/usr/sbin", "/usr/bin",
+			"/usr/local/sbin", "/usr/local/bin")
 		for _, folder := range slices.Insert(folders, 0, "") {
 			if found, err := exec.LookPath(filepath.Join(folder, c.path())); err == nil {
 				return found
@@ -99,7 +100,8 @@ func hashFile(c *call) any {
 func (c *call) listFiles(found *value.List, folder string, within []os.FileInfo) {
 	c.spend(fileSteps)
 	info, err := os.Stat(folder)
-	if err != nil || !info.IsDir() || slices.ContainsFunc(within, func(outer os.FileInfo) bool { return os.SameFile(outer, info) }) {
+	if err != nil || !info.IsDir() ||
+		slices.ContainsFunc(within, func(outer os.FileInfo) bool { return os.SameFile(outer, info) }) {
 		return
 	}
 	// A folder that cannot be read has no entries, as in Salt.

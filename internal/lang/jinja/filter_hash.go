@@ -33,7 +33,9 @@ func (c *call) signature() []byte {
 }
 
 func addHashFilters(t table) {
-	t.deriving("md5|sha1|sha256|sha512()", func(c *call) any { return hex.EncodeToString(digest(newHash(c.native.name), c.bytes())) })
+	t.deriving("md5|sha1|sha256|sha512()", func(c *call) any {
+		return hex.EncodeToString(digest(newHash(c.native.name), c.bytes()))
+	})
 	t.deriving("hmac_compute(shared_secret)", func(c *call) any { return hex.EncodeToString(c.signature()) })
 	t.deriving("hmac(shared_secret, challenge_hmac)", func(c *call) any {
 		return hmac.Equal(base64.StdEncoding.AppendEncode(nil, c.signature()), bytesOf(c.args[1], c.describe(1)))
@@ -76,7 +78,8 @@ func addRandomFilters(t table) {
 	t.tracing("random_shuffle(seed=)", func(c *call) any { return c.sample(len(c.items(c.self)), 0) })
 	t.tracing("random_sample(size, seed=)", func(c *call) any { return c.sample(c.intArg(0, 0), 1) })
 	t.deriving("random_hash|rand_str(hash_type=)", func(c *call) any {
-		number := must(cryptorand.Int(cryptorand.Reader, bigOf(arithmetic("+", max(intOf(c.self, c.describeSelf()), 0), 1), "")))
+		number := must(cryptorand.Int(cryptorand.Reader,
+			bigOf(arithmetic("+", max(intOf(c.self, c.describeSelf()), 0), 1), "")))
 		return hex.EncodeToString(digest(newHash(c.textArg(0, "md5").S), number.Append(nil, 10)))
 	})
 	t.deriving("random_str()", func(c *call) any {

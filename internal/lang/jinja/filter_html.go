@@ -113,7 +113,8 @@ func urlize(c *call) any {
 		// A closing bracket belongs to the address if it opened there.
 		for _, pair := range [][2]string{{"(", ")"}, {"&lt;", "&gt;"}} {
 			end := 0
-			for open := strings.Count(word, pair[0]) - strings.Count(word, pair[1]); open > 0 && strings.Contains(tail[end:], pair[1]); open-- {
+			for open := strings.Count(word, pair[0]) - strings.Count(word, pair[1]); open > 0 &&
+				strings.Contains(tail[end:], pair[1]); open-- {
 				end += strings.Index(tail[end:], pair[1]) + len(pair[1])
 			}
 			word, tail = word+tail[:end], tail[end:]
@@ -134,9 +135,12 @@ func (c *call) anchor(word, attributes string) string {
 		if limit := c.intArg(0, len(word)); width(word) > limit {
 			label = word[:byteOffset(word, limit)] + "..."
 		}
-	case patterns().email.MatchString(address) && (address != word || !strings.HasPrefix(word, "www.") && !strings.Contains(word, ":")):
+	case patterns().email.MatchString(address) &&
+		(address != word || !strings.HasPrefix(word, "www.") && !strings.Contains(word, ":")):
 		target, label, attributes = "mailto:"+address, address, ""
-	case !slices.ContainsFunc(value.Strings(c.arg(4, nil)), func(scheme string) bool { return word != scheme && strings.HasPrefix(word, scheme) }):
+	case !slices.ContainsFunc(value.Strings(c.arg(4, nil)), func(scheme string) bool {
+		return word != scheme && strings.HasPrefix(word, scheme)
+	}):
 		return word
 	}
 	return `<a href="` + target + `"` + attributes + `>` + label + `</a>`

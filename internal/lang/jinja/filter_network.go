@@ -88,7 +88,8 @@ func (c *call) addresses(inputs []any, version int) (found []address) {
 	for _, input := range inputs {
 		c.spend(8 + 64*len(options))
 		a, ok := parseAddress(input)
-		if ok && (version == 0 || a.Is4() == (version == 4)) && !slices.ContainsFunc(options, func(o string) bool { return !a.is(o) }) {
+		if ok && (version == 0 || a.Is4() == (version == 4)) &&
+			!slices.ContainsFunc(options, func(o string) bool { return !a.is(o) }) {
 			found = append(found, a)
 		}
 	}
@@ -118,7 +119,9 @@ func (c *call) eachAddress(version int, describe func(address) any) any {
 func addNetworkFilters(t table) {
 	for version, names := range map[int][2]string{0: {"is_ip", "ipaddr"}, 4: {"is_ipv4", "ipv4"}, 6: {"is_ipv6", "ipv6"}} {
 		t.deriving(names[0]+"(options=)", func(c *call) any { return c.addresses([]any{usable(c.self)}, version) != nil })
-		t.deriving(names[1]+"(options=)", func(c *call) any { return c.eachAddress(version, func(a address) any { return a.String() }) })
+		t.deriving(names[1]+"(options=)", func(c *call) any {
+			return c.eachAddress(version, func(a address) any { return a.String() })
+		})
 	}
 	each := func(name string, describe func(*call, address) any) {
 		t.deriving(name+"(options=, version=)", func(c *call) any {

@@ -55,7 +55,8 @@ func (h queryHost) Join(separator value.Text, items []any) any { return h.join(s
 
 func (h queryHost) JSON(v any) any {
 	return h.serialised(v, func(v any) string {
-		return string(must(value.ToJSON(v, value.JSONOptions{ItemSeparator: ",", KeySeparator: ":", ASCII: true, AllowNaN: true})))
+		return string(
+			must(value.ToJSON(v, value.JSONOptions{ItemSeparator: ",", KeySeparator: ":", ASCII: true, AllowNaN: true})))
 	})
 }
 
@@ -86,7 +87,8 @@ func compareDicts(c *call) any {
 }
 
 func (c *call) changeAtPath(method string) {
-	path := c.items(c.library.stringMethods["split"].invoke(c.renderer, c.textArg(0, "").Value(), []any{c.textArg(2, ":").S}, nil))
+	path := c.items(c.library.stringMethods["split"].invoke(c.renderer, c.textArg(0, "").Value(),
+		[]any{c.textArg(2, ":").S}, nil))
 	owner, last := c.dict(), path[len(path)-1]
 	for _, key := range path[:len(path)-1] {
 		if owner.GetDict(key) == nil {
@@ -117,7 +119,8 @@ func mysqlToDict(c *call) any {
 	rows := value.NewDict()
 	for _, item := range c.items(c.self) {
 		line := textOf(item, "a line of the table").S
-		if c.spend(len(line)); line == "" || line[0] == '+' {
+		c.spend(len(line))
+		if line == "" || line[0] == '+' {
 			continue
 		}
 		cells := strings.Split(line, "|")

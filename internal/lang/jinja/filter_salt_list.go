@@ -110,7 +110,8 @@ func (r *renderer) isMember(m *members, item any) bool {
 }
 
 func (r *renderer) addMember(m *members, item any) {
-	if r.spend(1); r.hashable(item) {
+	r.spend(1)
+	if r.hashable(item) {
 		m.hashed.Set(item, nil)
 	} else {
 		m.others = append(m.others, item)

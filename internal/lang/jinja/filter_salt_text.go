@@ -15,8 +15,12 @@ import (
 func addSaltTextFilters(t table) {
 	t.tracing("quote()", shellQuote)
 	t.tracing("regex_escape()", func(c *call) any { return c.convert(c.text(), pyre.Escape) })
-	t.tracing("regex_search(rgx, ignorecase=, multiline=)", func(c *call) any { return c.groups(must(c.regexp(1).Search(c.text().S))) })
-	t.tracing("regex_match(rgx, ignorecase=, multiline=)", func(c *call) any { return c.groups(must(c.regexp(1).Match(c.text().S))) })
+	t.tracing("regex_search(rgx, ignorecase=, multiline=)", func(c *call) any {
+		return c.groups(must(c.regexp(1).Search(c.text().S)))
+	})
+	t.tracing("regex_match(rgx, ignorecase=, multiline=)", func(c *call) any {
+		return c.groups(must(c.regexp(1).Match(c.text().S)))
+	})
 	t.tracing("regex_replace(rgx, val, ignorecase=, multiline=)", regexReplace)
 	t.deriving("to_bytes(encoding=, errors=)", func(c *call) any {
 		if data, ok := c.self.([]byte); ok {
@@ -38,7 +42,8 @@ func addSaltTextFilters(t table) {
 	t.deriving("to_camelcase(uppercamel=)", func(c *call) any {
 		joined, raise := c.newBuilder(), c.flag(0, false)
 		for word := range strings.SplitSeq(c.text().S, "_") {
-			if c.spend(1); raise {
+			c.spend(1)
+			if raise {
 				word = value.Str(c.capitalize(plain(word)))
 			}
 			joined.add(word)
@@ -61,7 +66,8 @@ func shellQuote(c *call) any {
 	}
 	text := c.text().WithoutPlainWords()
 	word := text.S
-	if word == "" || !every(word, func(r rune) bool { return isASCIIAlphanumeric(r) || strings.ContainsRune("_@%+=:,./-", r) }) {
+	if word == "" || !every(word,
+		func(r rune) bool { return isASCIIAlphanumeric(r) || strings.ContainsRune("_@%+=:,./-", r) }) {
 		word = "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'"
 	}
 	if text.IsMarked() {
@@ -101,7 +107,8 @@ func regexReplace(c *call) any {
 	// A substitution cannot be stopped once it runs, so the most that it could build is measured first.
 	references := strings.Count(template.S, `\`)
 	if (len(text.S)+1)*(len(template.S)+references) > c.limits.Bytes {
-		c.fits(len(must(pattern.FindAll(text.S, c.limits.Bytes/max(len(template.S), entryCost)+1))), max(len(template.S), entryCost))
+		c.fits(len(must(pattern.FindAll(text.S, c.limits.Bytes/max(len(template.S), entryCost)+1))),
+			max(len(template.S), entryCost))
 		c.fits(references, len(text.S)/totalFactor)
 	}
 	replaced, _, err := pattern.SubText(template, text, 0)
@@ -155,7 +162,8 @@ func snakeCase(c *call) any {
 	var snake strings.Builder
 	letters := []rune(c.text().S)
 	for i, letter := range letters {
-		if i > 0 && unicode.IsUpper(letter) && (unicode.IsLower(letters[i-1]) || i+1 < len(letters) && unicode.IsLower(letters[i+1])) {
+		if i > 0 && unicode.IsUpper(letter) &&
+			(unicode.IsLower(letters[i-1]) || i+1 < len(letters) && unicode.IsLower(letters[i+1])) {
 			snake.WriteByte('_')
 		}
 		snake.WriteRune(unicode.ToLower(letter))

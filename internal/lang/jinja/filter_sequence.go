@@ -165,7 +165,8 @@ func columns(c *call) any {
 			taken++
 		}
 		column := listOf(items[:taken])
-		if items = items[taken:]; c.given(1) && i >= longer {
+		items = items[taken:]
+		if c.given(1) && i >= longer {
 			column.Append(c.args[1])
 		}
 		c.spend(1)

@@ -64,14 +64,16 @@ func (c *call) jsonOptions(indentAt int, sortKeys bool) value.JSONOptions {
 func (c *call) layout(t value.Text) string {
 	const longest = 64
 	if t.IsMarked() || len(t.S) > longest {
-		fail("the indent and separators of %s() must be the template's own text, of at most %d characters", c.native.name, longest)
+		fail("the indent and separators of %s() must be the template's own text, of at most %d characters",
+			c.native.name, longest)
 	}
 	return t.S
 }
 
 func toJSON(c *call) any {
 	options := c.jsonOptions(0, c.flag(1, false))
-	if options.ASCII = c.flag(2, true); c.given(3) {
+	options.ASCII = c.flag(2, true)
+	if c.given(3) {
 		pair := c.unpack(c.args[3], 2)
 		options.ItemSeparator, options.KeySeparator = c.layout(c.str(pair[0])), c.layout(c.str(pair[1]))
 	}
@@ -135,7 +137,8 @@ func (r *renderer) toYAML(v, flowStyle any) any {
 		})
 	}
 	return r.serialised(r.inPrintedOrder(v, true), func(v any) string {
-		return strings.TrimSuffix(strings.TrimSpace(must(yaml.Dump(v, yaml.DumpOptions{Style: style, SpareOrdered: true}))), "\n...")
+		return strings.TrimSuffix(
+			strings.TrimSpace(must(yaml.Dump(v, yaml.DumpOptions{Style: style, SpareOrdered: true}))), "\n...")
 	})
 }
 

@@ -15,7 +15,9 @@ func addTextFilters(t table) {
 	t.tracing("lower()", func(c *call) any { return c.convert(c.printed(), strings.ToLower) })
 	t.tracing("capitalize()", func(c *call) any { return c.capitalize(c.printed()) })
 	t.tracing("title()", func(c *call) any {
-		return c.recase(c.printed(), func(r rune) bool { return r < 0 || syntax.IsSpace(r) || strings.ContainsRune("-({[<", r) })
+		return c.recase(c.printed(), func(r rune) bool {
+			return r < 0 || syntax.IsSpace(r) || strings.ContainsRune("-({[<", r)
+		})
 	})
 	t.tracing("trim(chars=)", func(c *call) any { return trimmed(c.printed(), true, true, c.stripped()).Value() })
 	t.tracing("center(width=)", func(c *call) any { return c.center(c.printed(), c.intArg(0, 80), plain(" ")).Value() })

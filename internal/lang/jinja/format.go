@@ -186,7 +186,8 @@ func fieldEnd(s string, start int) int {
 		case '{':
 			open++
 		case '}':
-			if open--; open == 0 {
+			open--
+			if open == 0 {
 				return at + 1
 			}
 		}

@@ -55,7 +55,8 @@ func parseSpec(text string, forNumber bool) spec {
 	}
 	f.sign, f.alternate = s.take("+- "), s.take("#") != 0
 	if s.take("0") != 0 && f.fill == "" {
-		if f.fill = "0"; f.align == 0 && forNumber {
+		f.fill = "0"
+		if f.align == 0 && forNumber {
 			f.align = '='
 		}
 	}
@@ -63,7 +64,8 @@ func parseSpec(text string, forNumber bool) spec {
 	if s.take(".") != 0 {
 		f.precision = s.number()
 	}
-	if f.kind = s.take("sbcdoxXneEfFgG%"); s.at < len(text) {
+	f.kind = s.take("sbcdoxXneEfFgG%")
+	if s.at < len(text) {
 		fail("invalid format specifier %s", quoted(text))
 	}
 	return f
@@ -105,7 +107,8 @@ func (r *renderer) formatValue(v any, text string) value.Text {
 func (r *renderer) formatInteger(n *big.Int, f spec) value.Text {
 	base, prefix := 10, ""
 	if at := strings.IndexByte("boxX", f.kind); at >= 0 {
-		if base = []int{2, 8, 16, 16}[at]; f.alternate {
+		base = []int{2, 8, 16, 16}[at]
+		if f.alternate {
 			prefix = "0" + string(f.kind)
 		}
 	}

@@ -31,7 +31,9 @@ func offMachine() map[string]Func {
 
 // requireSound renders any text, and requires either a located error or output whose spans and origins hold together.
 func requireSound(t require.TestingT, tb testing.TB, source string, env *value.Dict) {
-	options := Options{Loader: fromTree, Filters: offMachine(), Limits: Limits{Steps: 100_000, Bytes: 1 << 18, Time: 5 * time.Second}}
+	options := Options{
+		Loader: fromTree, Filters: offMachine(), Limits: Limits{Steps: 100_000, Bytes: 1 << 18, Time: 5 * time.Second},
+	}
 	_, err := options.Configure(env)
 	require.NoError(t, err)
 	vars := testVars()
@@ -46,7 +48,8 @@ func requireSound(t require.TestingT, tb testing.TB, source string, env *value.D
 	}
 	previous := 0
 	for _, span := range output.Text.Spans {
-		require.True(t, previous <= span.Start && span.Start <= span.End && span.End <= len(output.Text.S), "spans %v", output.Text.Spans)
+		require.True(t, previous <= span.Start && span.Start <= span.End && span.End <= len(output.Text.S), "spans %v",
+			output.Text.Spans)
 		previous = span.End
 	}
 	_, line := output.SourceOf(strings.Count(output.Text.S, "\n"))
@@ -54,7 +57,8 @@ func requireSound(t require.TestingT, tb testing.TB, source string, env *value.D
 }
 
 func otherSyntax() *value.Dict {
-	return value.DictOf("trim_blocks", true, "lstrip_blocks", true, "line_statement_prefix", "%", "line_comment_prefix", "##")
+	return value.DictOf("trim_blocks", true, "lstrip_blocks", true, "line_statement_prefix", "%",
+		"line_comment_prefix", "##")
 }
 
 func FuzzRender(f *testing.F) {
@@ -74,12 +78,14 @@ func FuzzRender(f *testing.F) {
 }
 
 func TestNoMixOfTokensPanics(t *testing.T) {
-	pieces := append(strings.Fields(`{{ }} {% %} {# #} {%- -%} +%} % ## ( ) [ ] { } , : . | ~ = * ** - + // < == ' " \ 0 1.5 0x 1e
+	pieces := append(
+		strings.Fields(`{{ }} {% %} {# #} {%- -%} +%} % ## ( ) [ ] { } , : . | ~ = * ** - + // < == ' " \ 0 1.5 0x 1e
 		x data.s users if else elif endif for in endfor set endset macro endmacro call endcall raw endraw block endblock
 		include import from as with is not loop break filter endfilter load_yaml endload é`), " ", "\n", "\r", "\xff")
 	rapid.Check(t, func(rt *rapid.T) {
 		for range 20 {
-			source := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 25).Draw(rt, "pieces"), rapid.SampledFrom([]string{"", " "}).Draw(rt, "gap"))
+			source := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 25).Draw(rt, "pieces"),
+				rapid.SampledFrom([]string{"", " "}).Draw(rt, "gap"))
 			requireSound(rt, t, source, nil)
 			requireSound(rt, t, "{{ "+source+" }}", nil)
 			requireSound(rt, t, "{% "+source, otherSyntax())
@@ -108,9 +114,12 @@ func everyFunction() (uses []string) {
 
 func TestNoArgumentsMakeAFunctionPanic(t *testing.T) {
 	operand := rapid.SampledFrom([]string{
-		"none", "nope", "true", "0", "1", "-1", "3", "2 ** 62", "-(2 ** 63)", "2 ** 63 - 1", "10 ** 400", "1.5", "'inf' | float", "'nan' | float",
-		"''", "'a'", "'é b\n'", "'%5s{0:3}'", "'age'", "'::1/64'", "data.s", "data.empty", "data.l", "data", "users", "[]", "[[1], [2]]",
-		"()", "(1, 'a')", "{}", "grains", "grains.items()", "range(3)", "(1, 2) | unique", "'é'.encode()", "range", "cycle", "ring",
+		"none", "nope", "true", "0", "1", "-1", "3", "2 ** 62", "-(2 ** 63)", "2 ** 63 - 1", "10 ** 400", "1.5",
+		"'inf' | float", "'nan' | float",
+		"''", "'a'", "'é b\n'", "'%5s{0:3}'", "'age'", "'::1/64'", "data.s", "data.empty", "data.l", "data", "users",
+		"[]", "[[1], [2]]",
+		"()", "(1, 'a')", "{}", "grains", "grains.items()", "range(3)", "(1, 2) | unique", "'é'.encode()", "range",
+		"cycle", "ring",
 	})
 	const prelude = "{% set cycle = [] %}{% do cycle.append(cycle) %}{% set ring = namespace() %}{% set ring.next = ring %}"
 	uses := everyFunction()

@@ -48,7 +48,9 @@ func addGlobals(t table) {
 
 // addHostFilters adds Salt's filters that reach the network, which this package does not. Options.Filters come first.
 func addHostFilters(t table) {
-	t.deriving("http_query(*, **)", func(c *call) any { return c.callSalt("http.query", append([]any{c.self}, c.rest...)) })
+	t.deriving("http_query(*, **)", func(c *call) any {
+		return c.callSalt("http.query", append([]any{c.self}, c.rest...))
+	})
 	t.deriving("dns_check(*, **)", func(c *call) any { panic(problem("brine lacks Salt's filter '%s'", c.native.name)) })
 }
 
@@ -88,7 +90,8 @@ func rangeOf(c *call) any {
 }
 
 func fillerText(c *call) any {
-	words := strings.Fields("lorem ipsum dolor sit amet consectetuer adipiscing elit sed tempor magna aliquam enim minim quis nisi")
+	words := strings.Fields(
+		"lorem ipsum dolor sit amet consectetuer adipiscing elit sed tempor magna aliquam enim minim quis nisi")
 	fewest, most := c.intArg(2, 20), c.intArg(3, 100)
 	if fewest < 1 || most <= fewest {
 		fail("lipsum() needs 0 < min < max")

@@ -55,7 +55,9 @@ func addTests(t table) {
 		return c.library.filters[c.printed().S] != nil || c.options.Filters[c.printed().S] != nil
 	})
 	t.passing("test()", func(c *call) any { return c.library.tests[c.printed().S] != nil })
-	t.passing("match(rgx, ignorecase=, multiline=)", func(c *call) any { return must(c.regexp(1).Match(c.text().S)) != nil })
+	t.passing("match(rgx, ignorecase=, multiline=)", func(c *call) any {
+		return must(c.regexp(1).Match(c.text().S)) != nil
+	})
 }
 
 func isSubscriptable(v any) bool {

@@ -79,7 +79,9 @@ func (r *renderer) recoverInto(err *error) {
 	default:
 		cause = fmt.Errorf("%w: %v", errInternal, recovered)
 	}
-	located := &Error{File: r.file.name, Line: r.line, Cause: cause.Error(), Source: lineOf(r.file.source, r.line), Err: cause}
+	located := &Error{
+		File: r.file.name, Line: r.line, Cause: cause.Error(), Source: lineOf(r.file.source, r.line), Err: cause,
+	}
 	for _, link := range slices.Backward(r.chain) {
 		located.Chain = append(located.Chain, Frame{link.what, link.file.name, link.line})
 	}

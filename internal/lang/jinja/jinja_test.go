@@ -51,7 +51,8 @@ func TestErrorsNameThePlaceAndTheNearestName(t *testing.T) {
 
 func TestParseChecksWithoutRunning(t *testing.T) {
 	require.NoError(t, Parse("a.sls", "{{ raise('never') }}{% include 'nope' %}", Options{}))
-	require.ErrorContains(t, Parse("a.sls", "\n{{ a is nmber }}", Options{}), "a.sls:2: no test named 'nmber'; did you mean 'number'?")
+	require.ErrorContains(t, Parse("a.sls", "\n{{ a is nmber }}", Options{}),
+		"a.sls:2: no test named 'nmber'; did you mean 'number'?")
 }
 
 func TestOutputLinesLeadBackToTheSource(t *testing.T) {
@@ -90,7 +91,8 @@ func TestRelativeImportFallsBackOnTheImportersFolder(t *testing.T) {
 
 func TestRunawayTemplatesMeetALimit(t *testing.T) {
 	grow := func(start, step, use string) string {
-		return "{% set n = namespace(v=" + start + ") %}{% for i in range(900) %}{% set n.v = " + step + " %}{% endfor %}{{ " + use + " }}"
+		return "{% set n = namespace(v=" + start + ") %}{% for i in range(900) %}{% set n.v = " + step +
+			" %}{% endfor %}{{ " + use + " }}"
 	}
 	for source, want := range map[string]string{
 		"{% for a in range(999) %}{% for b in range(999) %}{% endfor %}{% endfor %}":       "steps|in all",
@@ -135,7 +137,8 @@ func TestRenderingStops(t *testing.T) {
 	}
 	_, err := Render(ctx, "a", endless, begun(cancel), Options{Limits: Limits{Steps: 1 << 50}})
 	require.ErrorIs(t, err, context.Canceled)
-	_, err = Render(t.Context(), "a", endless, begun(func() {}), Options{Limits: Limits{Steps: 1 << 50, Time: time.Millisecond}})
+	_, err = Render(t.Context(), "a", endless, begun(func() {}),
+		Options{Limits: Limits{Steps: 1 << 50, Time: time.Millisecond}})
 	require.ErrorContains(t, err, "longer than the limit of 1ms")
 }
 

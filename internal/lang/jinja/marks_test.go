@@ -74,9 +74,10 @@ func TestSerialisedEventTextArrivesAsItsValue(t *testing.T) {
 	const awkward = "007: [x]\n  - 'it' \"é\" #"
 	data := value.DictOf("text", awkward, "list", []any{awkward, 1})
 	for expression, want := range map[string]any{
-		"e.text": awkward, "e.text | yaml_encode": awkward, "e.text | yaml_dquote": awkward, "e.text | yaml_squote": awkward,
-		"e": data, "e | json": data, "e | tojson": data, "e | yaml": data, "e | yaml(false) | indent(2)": data,
-		"e | json | load_json": data, "e | yaml | load_yaml": data, "e.values() | list": value.NewList(data.Values()...),
+		"e.text": awkward, "e.text | yaml_encode": awkward, "e.text | yaml_dquote": awkward,
+		"e.text | yaml_squote": awkward, "e": data, "e | json": data, "e | tojson": data, "e | yaml": data,
+		"e | yaml(false) | indent(2)": data, "e | json | load_json": data, "e | yaml | load_yaml": data,
+		"e.values() | list": value.NewList(data.Values()...),
 	} {
 		text, err := renderEvent(t, "key:\n  {{ "+expression+" }}\n", data)
 		require.NoError(t, err, expression)
@@ -113,9 +114,10 @@ func TestLoadingEventText(t *testing.T) {
 func TestNoFunctionDropsAMark(t *testing.T) {
 	const letters = "ЖжЯя"
 	operand := rapid.SampledFrom([]string{
-		"e", "e", "e", "('x ' ~ e ~ ',y')", "[e, 'x']", "(e, 'x')", "{e: 1}", "{'k': e}", "{'k': e}.values()", "[{'k': e}]", "[[e, e]]",
-		"((e,) | unique)", "(e | quote)", "([e] | json)", "e.encode()", "'%s'", "'{}'", "'{k}'", "'k'", "'x y'", "'(.+)'", "'\\\\1'", "' '", "''",
-		"'upper'", "[]", "{}", "1", "3", "true", "none",
+		"e", "e", "e", "('x ' ~ e ~ ',y')", "[e, 'x']", "(e, 'x')", "{e: 1}", "{'k': e}", "{'k': e}.values()",
+		"[{'k': e}]", "[[e, e]]",
+		"((e,) | unique)", "(e | quote)", "([e] | json)", "e.encode()", "'%s'", "'{}'", "'{k}'", "'k'", "'x y'",
+		"'(.+)'", "'\\\\1'", "' '", "''", "'upper'", "[]", "{}", "1", "3", "true", "none",
 	})
 	uses := everyFunction()
 	rapid.Check(t, func(rt *rapid.T) {

@@ -21,7 +21,8 @@ func (r *renderer) recase(t value.Text, startsWord func(previous rune) bool) any
 	return r.convert(t, func(run string) string {
 		return strings.Map(func(current rune) rune {
 			starts := startsWord(previous)
-			if previous = current; starts {
+			previous = current
+			if starts {
 				return unicode.ToTitle(current)
 			}
 			return unicode.ToLower(current)
@@ -84,9 +85,15 @@ func addStringEdits(t table) {
 	t.tracing("replace(old, new, count=)", func(c *call) any {
 		return c.replace(c.text(), c.textArg(0, "").S, c.textArg(1, ""), c.intArg(2, -1))
 	})
-	t.tracing("ljust(width, fillchar=)", func(c *call) any { return c.pad(c.text(), c.intArg(0, 0), c.fill(), '<').Value() })
-	t.tracing("rjust(width, fillchar=)", func(c *call) any { return c.pad(c.text(), c.intArg(0, 0), c.fill(), '>').Value() })
-	t.tracing("center(width, fillchar=)", func(c *call) any { return c.center(c.text(), c.intArg(0, 0), c.fill()).Value() })
+	t.tracing("ljust(width, fillchar=)", func(c *call) any {
+		return c.pad(c.text(), c.intArg(0, 0), c.fill(), '<').Value()
+	})
+	t.tracing("rjust(width, fillchar=)", func(c *call) any {
+		return c.pad(c.text(), c.intArg(0, 0), c.fill(), '>').Value()
+	})
+	t.tracing("center(width, fillchar=)", func(c *call) any {
+		return c.center(c.text(), c.intArg(0, 0), c.fill()).Value()
+	})
 	t.deriving("zfill(width)", func(c *call) any {
 		digits, sign := c.text().S, ""
 		if strings.HasPrefix(digits, "-") || strings.HasPrefix(digits, "+") {
@@ -102,9 +109,13 @@ func addStringEdits(t table) {
 		return c.join(c.text(), items)
 	})
 	t.tracing("format(*, **)", func(c *call) any { return c.braceFormat(c.text(), c.rest, c.kwargs) })
-	t.tracing("format_map(mapping)", func(c *call) any { return c.braceFormat(c.text(), nil, dictOf(c.args[0], c.describe(0))) })
+	t.tracing("format_map(mapping)", func(c *call) any {
+		return c.braceFormat(c.text(), nil, dictOf(c.args[0], c.describe(0)))
+	})
 	t.deriving("expandtabs(tabsize=)", expandTabs)
-	t.deriving("encode(encoding=, errors=)", func(c *call) any { return encode(c.text().S, c.textArg(0, "utf-8").S, c.textArg(1, "strict").S) })
+	t.deriving("encode(encoding=, errors=)", func(c *call) any {
+		return encode(c.text().S, c.textArg(0, "utf-8").S, c.textArg(1, "strict").S)
+	})
 	t.deriving("maketrans(x, y=, z=)", makeTranslation)
 	t.deriving("translate(table)", translate)
 }
@@ -241,7 +252,8 @@ func (c *call) split(fromRight bool) any {
 		if at < 0 || left == 0 {
 			break
 		}
-		if at += start; fromRight {
+		at += start
+		if fromRight {
 			c.extendList(parts, cut(text, at+size, end).Value())
 			end = at
 		} else {

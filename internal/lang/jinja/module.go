@@ -133,7 +133,9 @@ func (r *renderer) pathsOf(name string) []string {
 			paths = append(paths, path.Join(folder, name))
 		}
 	}
-	return slices.DeleteFunc(slices.Compact(paths), func(p string) bool { return p == ".." || strings.HasPrefix(p, "../") })
+	return slices.DeleteFunc(slices.Compact(paths), func(p string) bool {
+		return p == ".." || strings.HasPrefix(p, "../")
+	})
 }
 
 func (r *renderer) templateFolder() string {

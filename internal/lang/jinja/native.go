@@ -53,7 +53,8 @@ func (t table) add(signature string, marking marking, run func(*call) any) {
 		case "**":
 			n.kwargs = true
 		default:
-			if n.params = append(n.params, name); !optional {
+			n.params = append(n.params, name)
+			if !optional {
 				n.required++
 			}
 		}
@@ -193,7 +194,8 @@ type absent struct{}
 func (c *call) bind(args []any, kwargs *value.Dict) {
 	n := c.native
 	split := min(len(args), len(n.params))
-	if c.args, c.rest = args[:split:split], args[split:]; len(c.rest) > 0 && !n.varargs {
+	c.args, c.rest = args[:split:split], args[split:]
+	if len(c.rest) > 0 && !n.varargs {
 		fail("%s() takes at most %d argument(s), but %d were given", n.name, len(n.params), len(args))
 	}
 	if n.kwargs {

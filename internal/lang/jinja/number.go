@@ -233,7 +233,8 @@ func round(v any, digits int) any {
 	if side := remainder.Lsh(remainder, 1).Cmp(exact.Denom()); side > 0 || side == 0 && whole.Bit(0) == 1 {
 		whole.Add(whole, big.NewInt(1))
 	}
-	if exact.Quo(exact.SetInt(whole), scale); !isFloat {
+	exact.Quo(exact.SetInt(whole), scale)
+	if !isFloat {
 		return value.Integer(exact.Num())
 	}
 	rounded, _ := exact.Float64()

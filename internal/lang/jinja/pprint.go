@@ -59,7 +59,9 @@ func (p prettyPrinter) print(v any, column, reserved int) {
 		if len(items) == 1 && closing == ")" {
 			closing = ",)"
 		}
-		p.rows(flat[:1], closing, len(items), column, reserved, func(i, reserved int) { p.print(items[i], column+1, reserved) })
+		p.rows(flat[:1], closing, len(items), column, reserved, func(i, reserved int) {
+			p.print(items[i], column+1, reserved)
+		})
 	case string, value.Text:
 		p.longString(value.Str(v), column, reserved)
 	default:

@@ -99,7 +99,8 @@ func (r *renderer) lookUp(name string, from *scope) any {
 		for _, b := range from.snapshot().bindings {
 			names = append(names, b.name)
 		}
-		return "'" + name + "' is undefined" + suggest.Hint(name, append(value.Strings(value.Tuple(r.vars.Keys())), names...))
+		return "'" + name + "' is undefined" + suggest.Hint(name,
+			append(value.Strings(value.Tuple(r.vars.Keys())), names...))
 	})
 }
 

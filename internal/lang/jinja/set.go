@@ -41,7 +41,8 @@ func sameMembers(a composite, b any) bool {
 	index := func(of composite) *value.Dict {
 		members := value.NewDict()
 		for _, member := range of.parts() {
-			if pair, ok := member.(value.Tuple); ok && len(pair) == 2 && value.Hashable(pair[0]) && !value.Hashable(pair[1]) {
+			pair, ok := member.(value.Tuple)
+			if ok && len(pair) == 2 && value.Hashable(pair[0]) && !value.Hashable(pair[1]) {
 				members.Set(pair[:1], pair)
 			} else {
 				members.Set(member, nil)

@@ -94,7 +94,8 @@ func (r *renderer) runCapture(n *syntax.Capture, s *scope) (how flow) {
 	for _, filter := range n.Filters {
 		result = r.applyFilter(filter, result, s)
 	}
-	if r.line = n.Line(); n.Target == nil {
+	r.line = n.Line()
+	if n.Target == nil {
 		r.print(r.str(result))
 	} else {
 		r.assign(n.Target, result, s)

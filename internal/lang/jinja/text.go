@@ -19,7 +19,8 @@ func cut(t value.Text, start, end int) value.Text {
 // byteOffset returns where the character with the given index starts, or the end.
 func byteOffset(s string, index int) int {
 	for offset := range s {
-		if index--; index < 0 {
+		index--
+		if index < 0 {
 			return offset
 		}
 	}
@@ -77,7 +78,8 @@ func (r *renderer) replace(t value.Text, old string, with value.Text, count int)
 		replaced.addText(cutBetween(t, copied, from+index))
 		replaced.addText(standingIn(with, cut(t, from+index, from+index+len(old))))
 		copied = from + index + len(old)
-		if from = copied; old == "" {
+		from = copied
+		if old == "" {
 			_, size := utf8.DecodeRuneInString(t.S[from:])
 			from += max(size, 1)
 		}

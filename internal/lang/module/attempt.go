@@ -21,5 +21,7 @@ func Attempt(call *Call) (wire.Result, error) {
 	if retcode == 0 && reportsFailure(returned) {
 		retcode = 1
 	}
-	return wire.Result{Return: value.Box{V: returned}, Retcode: retcode, Success: retcode == 0, Outputter: function.Outputter}, nil
+	return wire.Result{
+		Return: value.Box{V: returned}, Retcode: retcode, Success: retcode == 0, Outputter: function.Outputter,
+	}, nil
 }

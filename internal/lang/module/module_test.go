@@ -14,7 +14,9 @@ import (
 
 func hostWith(run func(call *Call, _ NoArgs) (any, error)) *Host {
 	functions := []*Function{Declare(decl.Doc{Name: "test.it"}, run).Alias("test.other")}
-	return &Host{Opts: value.DictOf("list", []int{}), Functions: NewRegistry(functions), Log: slog.New(slog.DiscardHandler)}
+	return &Host{
+		Opts: value.DictOf("list", []int{}), Functions: NewRegistry(functions), Log: slog.New(slog.DiscardHandler),
+	}
 }
 
 func TestExecuteJudgesAsAMinionDoes(t *testing.T) {
@@ -62,7 +64,9 @@ func TestJobsShareNothing(t *testing.T) {
 
 	made := 0
 	create := func() int { made++; return made }
-	assert.Equal(t, []int{1, 1, 2}, []int{Memo(first, key{}, create), Memo(first.WithOwnRetcode(), key{}, create), Memo(second, key{}, create)})
+	assert.Equal(t, []int{1, 1, 2}, []int{
+		Memo(first, key{}, create), Memo(first.WithOwnRetcode(), key{}, create), Memo(second, key{}, create),
+	})
 }
 
 func TestANameIsDeclaredOnce(t *testing.T) {

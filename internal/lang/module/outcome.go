@@ -32,8 +32,8 @@ func (e *ExceptionError) Error() string { return e.Cause.Error() }
 
 func (e *ExceptionError) Unwrap() error { return e.Cause }
 
-// failure begins an error with the words that Salt has for its kind. A synchronous reply has no retcode, so clients such
-// as Jenkins' plugin tell failure by them.
+// failure begins an error with the words that Salt has for its kind. A synchronous reply has no retcode, so clients
+// such as Jenkins' plugin tell failure by them.
 func failure(call *Call, err error) wire.Result {
 	result := wire.ErrorResult(err)
 	// Only the job's own function counts as missing or miscalled, not one that it went on to call.

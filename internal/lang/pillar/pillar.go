@@ -106,7 +106,8 @@ func newCompiler(call *module.Call, request Request) (*compiler, error) {
 	request.PillarEnv = cmp.Or(request.PillarEnv, opts.GetString("pillarenv"))
 	for name, env := range map[string]string{"saltenv": request.SaltEnv, "pillarenv": request.PillarEnv} {
 		if request.Remote && !value.IsPlainWord(env) {
-			return nil, fmt.Errorf("the %s %.80q is more than a name, and pillar files would read it as their own", name, env)
+			return nil, fmt.Errorf("the %s %.80q is more than a name, and pillar files would read it as their own",
+				name, env)
 		}
 		if env != "" {
 			opts.Set(name, env)
@@ -151,7 +152,8 @@ func (c *compiler) withExternal(pillar *value.Dict) (*value.Dict, error) {
 	for _, entry := range value.Listify(c.opts.Get("ext_pillar")) {
 		sources, ok := entry.(*value.Dict)
 		if !ok {
-			return nil, fmt.Errorf("each entry of ext_pillar is a source's name with its options, not %s", value.Repr(entry))
+			return nil, fmt.Errorf("each entry of ext_pillar is a source's name with its options, not %s",
+				value.Repr(entry))
 		}
 		for key, config := range sources.All() {
 			name := value.Str(key)
@@ -160,7 +162,9 @@ func (c *compiler) withExternal(pillar *value.Dict) (*value.Dict, error) {
 			}
 			source := c.source(name)
 			if source == nil {
-				return nil, fmt.Errorf("the ext_pillar '%s' is not supported, and no synced file of _pillar defines it%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(c.External))))
+				return nil, fmt.Errorf(
+					"the ext_pillar '%s' is not supported, and no synced file of _pillar defines it%s", name,
+					suggest.Hint(name, slices.Sorted(maps.Keys(c.External))))
 			}
 			more, err := source(c.call, pillar, config)
 			if err != nil {

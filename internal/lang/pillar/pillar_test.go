@@ -39,7 +39,8 @@ func TestExternalSources(t *testing.T) {
 			return value.DictOf("who", config, "saw", sofar.Get("who")), nil
 		},
 	}}
-	const files = top + "-- base/a.sls --\n{who: tree, read: {{ pillar.get('who') }}}\n-- config --\next_pillar: [vault: outside]\n"
+	const files = top +
+		"-- base/a.sls --\n{who: tree, read: {{ pillar.get('who') }}}\n-- config --\next_pillar: [vault: outside]\n"
 	for config, want := range map[string]string{
 		"":                            "{who: outside, saw: tree, read: None}",
 		"ext_pillar_first: true":      "{who: tree, saw: null, read: outside}",
@@ -77,7 +78,8 @@ func TestARemoteAgentIsNotShownAFailingFile(t *testing.T) {
 	const files = top + "-- base/a.sls --\npassword: hunter2: x\n"
 	_, err := pillar.Compile(treetest.New(t, files).Call, pillar.Request{Remote: true})
 	require.EqualError(t, err, "Rendering SLS 'a' failed; the server's log has the details")
-	_, err = pillar.Compile(treetest.New(t, files+"-- config --\npillar_safe_render_error: false").Call, pillar.Request{Remote: true})
+	_, err = pillar.Compile(treetest.New(t, files+"-- config --\npillar_safe_render_error: false").Call,
+		pillar.Request{Remote: true})
 	require.ErrorContains(t, err, "hunter2")
 }
 

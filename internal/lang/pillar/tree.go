@@ -116,7 +116,8 @@ func (e *environment) render(name string, defaults *value.Dict) (*value.Dict, er
 		if e.optional[name] {
 			return nil, nil
 		}
-		return nil, fmt.Errorf("the pillar SLS '%s' in environment '%s' is not available%s", name, e.name, render.HintSLS(e.call, e.name, name))
+		return nil, fmt.Errorf("the pillar SLS '%s' in environment '%s' is not available%s", name, e.name,
+			render.HintSLS(e.call, e.name, name))
 	}
 	var document render.Document
 	if err == nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
-// allowedPipe applies renderer_whitelist and renderer_blacklist. As in Salt, a renderer that they forbid is dropped from
-// the default pipe. A file that asks for one fails, since it would mean something else without it.
+// allowedPipe applies renderer_whitelist and renderer_blacklist. As in Salt, a renderer that they forbid is dropped
+// from the default pipe. A file that asks for one fails, since it would mean something else without it.
 func (r *rendering) allowedPipe() ([]string, error) {
 	// These are the host's own settings, which no template can change.
 	opts := r.call.Host.Opts

@@ -52,7 +52,8 @@ func (d Document) KeyAt(dict *value.Dict, key any) Position {
 func (d Document) RequireOwnKey(dict *value.Dict, name string) error {
 	for key := range dict.All() {
 		if text, marked := key.(value.Text); marked && text.S == name {
-			return errors.New(d.KeyAt(dict, key).Say("the key '%s' must be the file's own, but outside text wrote it", name))
+			return errors.New(d.KeyAt(dict,
+				key).Say("the key '%s' must be the file's own, but outside text wrote it", name))
 		}
 	}
 	return nil
@@ -92,7 +93,8 @@ func (d Document) faultAt(renderedLine int, rendered, cause string) error {
 func lineOf(text string, number int) string {
 	const longest = 200
 	for line := range strings.Lines(text) {
-		if number--; number == 0 {
+		number--
+		if number == 0 {
 			return value.Shorten(strings.TrimSpace(line), longest)
 		}
 	}

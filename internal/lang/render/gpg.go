@@ -29,7 +29,8 @@ const (
 func Decrypt(call *module.Call, v any, renderer string) (any, error) {
 	allowed, limited := call.Host.Opts.Lookup("decrypt_pillar_renderers")
 	if limited && !slices.Contains(value.Strings(allowed), renderer) {
-		return nil, fmt.Errorf("'%s' is not a valid decryption renderer: decrypt_pillar_renderers does not list it", renderer)
+		return nil, fmt.Errorf("'%s' is not a valid decryption renderer: decrypt_pillar_renderers does not list it",
+			renderer)
 	}
 	if renderer != "gpg" {
 		return nil, fmt.Errorf("the renderer '%s' cannot decrypt; use gpg", renderer)
@@ -108,7 +109,8 @@ func runGPG(call *module.Call, message string) (string, error) {
 	ctx, cancel := context.WithTimeout(call.Context, gpgTimeout)
 	defer cancel()
 	keys := cmp.Or(call.Opts().GetString("gpg_keydir"), filepath.Join(call.Host.ConfigDir, "gpgkeys"))
-	command := exec.CommandContext(ctx, "gpg", "--homedir", keys, "--batch", "--no-tty", "--quiet", "--status-fd", "2", "--decrypt")
+	command := exec.CommandContext(ctx, "gpg", "--homedir", keys, "--batch", "--no-tty", "--quiet", "--status-fd",
+		"2", "--decrypt")
 	// A message on one line spells its line breaks out.
 	command.Stdin = strings.NewReader(strings.ReplaceAll(message, `\n`, "\n"))
 	var plain, report bytes.Buffer

@@ -51,7 +51,8 @@ func (h *jsonHider) hide() []byte {
 			}
 		}
 		token := h.fence + strconv.Itoa(i) + h.fence
-		if h.bare = append(h.bare, !quoted); !quoted {
+		h.bare = append(h.bare, !quoted)
+		if !quoted {
 			token = `"` + token + `"`
 		}
 		out = append(append(out, own...), token...)

@@ -60,7 +60,9 @@ func TestAMachinesOrdinaryTextRendersAsTheAuthorsDoes(t *testing.T) {
 
 func TestAMachinesTextAddsNoStructure(t *testing.T) {
 	call := newCall(t, "")
-	texts := []string{"x\nb: 1", "x'\nb: '1", "x\"\nb: \"1", "x, y", "x]\nb: [1", "{b: 1}", "b: 1", "- x", "*x", "x # y", "x:"}
+	texts := []string{
+		"x\nb: 1", "x'\nb: '1", "x\"\nb: \"1", "x, y", "x]\nb: [1", "{b: 1}", "b: 1", "- x", "*x", "x # y", "x:",
+	}
 	for _, text := range texts {
 		for _, template := range []string{
 			"a: [{{ m }}]", "a: ['{{ m }}']", `a: ["{{ m }}"]`, "a:\n- {{ m }}", "a:\n- |-\n  {{ m }}",
@@ -99,7 +101,8 @@ func TestASendersNoIsNeverTakenForYes(t *testing.T) {
 	tests := []string{
 		"{% if e %}a: 1{% endif %}", "a: {{ not e }}", "a: {{ e and 1 }}", "a: {{ e or 1 }}", "a: {{ 1 if e else 2 }}",
 		"a: {{ [e] | select | list }}", "a: {{ [{'k': e}] | rejectattr('k') | list }}", "a: {{ e | default(1, true) }}",
-		"{% for x in [e] if x %}{% endfor %}", "a: {{ e != false }}", "a: {{ e is sameas false }}", "a: {{ e | lower and 1 }}",
+		"{% for x in [e] if x %}{% endfor %}", "a: {{ e != false }}", "a: {{ e is sameas false }}",
+		"a: {{ e | lower and 1 }}",
 	}
 	for _, test := range tests {
 		for _, word := range []string{"no", "No", "OFF", "False", "null", "~"} {

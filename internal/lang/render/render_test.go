@@ -88,7 +88,8 @@ func TestPillarIsFetchedOnlyWhenRead(t *testing.T) {
 func TestAFileOutsideTheTreeImportsFromBesideItself(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "lib.jinja"), []byte("{% set n = 1 %}"), 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "r.sls"), []byte("{% from 'lib.jinja' import n %}{{ tag }}: {{ n }}"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "r.sls"),
+		[]byte("{% from 'lib.jinja' import n %}{{ tag }}: {{ n }}"), 0o600))
 	source, err := render.ReadFile(filepath.Join(dir, "r.sls"))
 	require.NoError(t, err)
 	document, err := render.Data(newCall(t, ""), source, value.DictOf("tag", "a/b"))
@@ -120,7 +121,9 @@ func TestEventTextIsNeverTemplateSource(t *testing.T) {
 	const event = "{{ 7 * 7 }}"
 	template := func(around string) (value.Text, error) {
 		before, after, _ := strings.Cut(around, "@")
-		text := value.Text{S: before + event + after, Spans: []value.Span{{Start: len(before), End: len(before) + len(event)}}}
+		text := value.Text{
+			S: before + event + after, Spans: []value.Span{{Start: len(before), End: len(before) + len(event)}},
+		}
 		return render.Template(newCall(t, ""), render.Source{Name: "contents", Text: text}, "jinja", nil)
 	}
 	for around, want := range map[string]string{"{{ 1 }} @\n": "1 @\n", "${@}": "${@}", "{# @ #}x": "x"} {

@@ -104,7 +104,8 @@ func (f *file) state(declared *declaration, name string, body any, at render.Pos
 		f.fail(at, "ID '%s' in SLS '%s' contains a short declaration (%s) with a trailing colon. "+
 			"When not passing any arguments to a state, the colon must be omitted.", declared.key, declared.sls, name)
 	case !isList:
-		f.fail(at, "State '%s' in SLS '%s' is not formed as a list; start each argument with a dash", declared.key, declared.sls)
+		f.fail(at, "State '%s' in SLS '%s' is not formed as a list; start each argument with a dash",
+			declared.key, declared.sls)
 	case declared.state(module) != nil:
 		f.fail(at, "ID '%s' in SLS '%s' contains multiple state declarations of the same type", declared.key, declared.sls)
 	default:
@@ -155,7 +156,8 @@ func (v *verifier) state(s *state) {
 	functions := 0
 	for _, arg := range s.args {
 		if function, ok := value.AsString(arg); ok {
-			if functions++; strings.Contains(strings.TrimSpace(function), " ") {
+			functions++
+			if strings.Contains(strings.TrimSpace(function), " ") {
 				v.fail(s, `The function "%s" in state "%s" in SLS "%s" has whitespace, a function with whitespace is not `+
 					`supported, perhaps this is an argument that is missing a ":"`, function, id, sls)
 			}

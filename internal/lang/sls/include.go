@@ -70,7 +70,8 @@ type gatherer struct {
 
 func newGatherer(call *module.Call, matches Matches) *gatherer {
 	return &gatherer{
-		call: call, matches: matches, high: newHigh(call.Host.Log), rendered: map[[2]string]bool{}, nextOrder: firstAutoOrder,
+		call: call, matches: matches, high: newHigh(call.Host.Log), rendered: map[[2]string]bool{},
+		nextOrder: firstAutoOrder,
 	}
 }
 
@@ -137,7 +138,8 @@ func (g *gatherer) render(source render.Source, vars *value.Dict) {
 	}
 	top, ok := document.Value.(*value.Dict)
 	if !ok && value.Truth(document.Value) {
-		g.fail(fmt.Sprintf("%s: SLS %s does not render to a dictionary, but to a %s", source.Name, name, value.TypeName(document.Value)))
+		g.fail(fmt.Sprintf("%s: SLS %s does not render to a dictionary, but to a %s", source.Name, name,
+			value.TypeName(document.Value)))
 	}
 	f := file{high: g.high, document: document, sls: name, env: source.Env, errors: &g.errors}
 	declared := f.declareAll(top)

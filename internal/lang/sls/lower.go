@@ -22,7 +22,8 @@ func (h *High) Compile(options Options) (*Compiled, error) {
 	if e.errors = append(e.errors, e.verify()...); len(e.errors) > 0 {
 		return nil, e.errors
 	}
-	if e.applyReverseRequisites(options.DisabledRequisites); len(e.errors) > 0 {
+	e.applyReverseRequisites(options.DisabledRequisites)
+	if len(e.errors) > 0 {
 		return nil, e.errors
 	}
 	e.applyExcludes()
@@ -92,7 +93,8 @@ func (h *High) flatten(s *state, orchestrationJID string) (low *value.Dict, func
 				names = append(names, value.Listify(given)...)
 			case keyword == "state":
 			case keyword == "name" && !isText:
-				h.warn(s.at, "the name of '%s' is a %s, so the ID is used instead; quote it", s.owner.key, value.TypeName(given))
+				h.warn(s.at, "the name of '%s' is a %s, so the ID is used instead; quote it", s.owner.key,
+					value.TypeName(given))
 				low.Set(key, s.owner.id)
 			default:
 				low.Set(key, given)
@@ -122,11 +124,15 @@ func expandNames(s *state, low *value.Dict, names []any) (lows []*value.Dict, er
 			for _, arg := range value.Listify(dict.Get(name)) {
 				own, ok := arg.(*value.Dict)
 				if !ok {
-					errs = append(errs, s.at.Say("the arguments of '%v' in the names of '%s' must be key: value pairs", name, s.owner.key))
+					errs = append(errs, s.at.Say("the arguments of '%v' in the names of '%s' must be key: value pairs",
+						name, s.owner.key))
 				}
-				// Where the author expects a name, a sender can put a mapping, which would replace the author's arguments.
+				// Where the author expects a name, a sender can put a mapping, which would replace the author's
+				// arguments.
 				if value.HasMarks(value.Tuple(own.Keys())) {
-					errs = append(errs, s.at.Say("an event gives arguments to '%v' in the names of '%s', and only the file may", name, s.owner.key))
+					errs = append(
+						errs, s.at.Say("an event gives arguments to '%v' in the names of '%s', and only the file may",
+							name, s.owner.key))
 				}
 				named.Update(own)
 			}

@@ -89,7 +89,9 @@ func (r *resolver) requisite(chunk *Chunk, kind Kind, items []any) {
 		case given == nil:
 			r.warn(render.Position{File: chunk.File, Line: chunk.Line}, "an entry of %s in '%s' is empty", kind, chunk.ID)
 		case len(found) == 0:
-			chunk.Missing = append(chunk.Missing, Reference{Kind: kind, State: module, Name: name, Hint: r.hint(module, name)})
+			chunk.Missing = append(chunk.Missing, Reference{
+				Kind: kind, State: module, Name: name, Hint: r.hint(module, name),
+			})
 		case all == nil:
 			all = slices.Clip(found)
 		default:
@@ -126,7 +128,8 @@ func (r *resolver) find(module, name string) []int {
 }
 
 func (r *resolver) hint(module, name string) string {
-	if r.hints++; r.hints > mostHints {
+	r.hints++
+	if r.hints > mostHints {
 		return ""
 	}
 	if others := r.byName.chunks[name]; len(others) > 0 {

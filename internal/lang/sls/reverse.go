@@ -8,7 +8,9 @@ import (
 )
 
 // editsOthers lists the keywords that add arguments to a state: the reverse requisites, prereq and use.
-var editsOthers = []string{"require_in", "watch_in", "onfail_in", "onchanges_in", "prereq_in", "prereq", "use", "use_in"}
+var editsOthers = []string{
+	"require_in", "watch_in", "onfail_in", "onchanges_in", "prereq_in", "prereq", "use", "use_in",
+}
 
 // neverUsed lists what use does not copy, besides editsOthers.
 var neverUsed = []string{"name", "names", "require", "watch", "onfail", "onfail_stop", "onchanges"}
@@ -104,7 +106,8 @@ func (r *reverser) add(to *state, named string, arg any) {
 func (r *reverser) use(s, from *state) {
 	for _, arg := range from.args {
 		key, _, ok := firstPair(arg)
-		if ok && arg.(*value.Dict).Len() == 1 && !s.has(key) && !slices.Contains(editsOthers, key) && !slices.Contains(neverUsed, key) {
+		if ok && arg.(*value.Dict).Len() == 1 && !s.has(key) && !slices.Contains(editsOthers, key) &&
+			!slices.Contains(neverUsed, key) {
 			r.add(s, s.owner.key, ownRequisite(arg))
 		}
 	}

@@ -142,7 +142,9 @@ w: {test.nop: [require_in: [x]]}
 
 func TestAnEventGivesNamesAndNotTheirArguments(t *testing.T) {
 	compileWith := func(names string, data any) error {
-		source := render.Source{Name: "/srv/a.sls", Text: value.Text{S: "a:\n  user.present:\n    - names: " + names + "\n"}}
+		source := render.Source{
+			Name: "/srv/a.sls", Text: value.Text{S: "a:\n  user.present:\n    - names: " + names + "\n"},
+		}
 		high, err := sls.RenderSource(treetest.New(t, "").Call, source, value.DictOf("data", value.MarkAll(data)))
 		require.NoError(t, err)
 		_, err = high.Compile(sls.Options{})
@@ -155,7 +157,9 @@ func TestAnEventGivesNamesAndNotTheirArguments(t *testing.T) {
 }
 
 func TestAPlanKeepsEventTextWhenStored(t *testing.T) {
-	source := render.Source{Name: "/srv/reactor/r.sls", Text: value.Text{S: "r:\n  local.cmd.run:\n    - tgt: {{ data }}\n"}}
+	source := render.Source{
+		Name: "/srv/reactor/r.sls", Text: value.Text{S: "r:\n  local.cmd.run:\n    - tgt: {{ data }}\n"},
+	}
 	event := value.Marked("*\n    - arg: [reboot]", value.Raw)
 	high, err := sls.RenderSource(treetest.New(t, "").Call, source, value.DictOf("data", event))
 	require.NoError(t, err)

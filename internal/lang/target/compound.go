@@ -73,7 +73,8 @@ func (p *parser) series(deciding verdict, part func() (node, error), continues f
 }
 
 func (p *parser) operand() (node, error) {
-	if p.depth++; p.depth > value.DefaultNesting {
+	p.depth++
+	if p.depth > value.DefaultNesting {
 		return nil, fmt.Errorf("it is nested more than %d deep", value.DefaultNesting)
 	}
 	defer func() { p.depth-- }()

@@ -61,7 +61,8 @@ type Subject struct {
 	// Pillar is called at most once in a match, and only if the outcome depends on it. The pillar is unknown if this
 	// is nil or returns nil.
 	Pillar func() (*value.Dict, error)
-	// PillarKeys, if set, stands in for Pillar. It returns a mapping with at least these top-level keys, if they are there.
+	// PillarKeys, if set, stands in for Pillar. It returns a mapping with at least these top-level keys, if they are
+	// there.
 	PillarKeys func(keys []string) (*value.Dict, error)
 }
 

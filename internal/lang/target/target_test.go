@@ -16,7 +16,8 @@ import (
 func web1() Subject {
 	return Subject{
 		ID: "web1",
-		Grains: value.DictOf("os", "Ubuntu", "roles", []string{"web", "cache"}, "site", value.DictOf("rack", 7, "note", "two words"),
+		Grains: value.DictOf("os", "Ubuntu", "roles", []string{"web", "cache"},
+			"site", value.DictOf("rack", 7, "note", "two words"),
 			"ipv4", []string{"10.0.0.7"}, "ipv6", []string{"fe80::1%eth0"}),
 		Pillar: func() (*value.Dict, error) { return value.DictOf("url", "http://a:80", "key", "secret"), nil },
 	}
@@ -24,7 +25,8 @@ func web1() Subject {
 
 func groups() Options {
 	return Options{Nodegroups: value.DictOf(
-		"either", "db* or web*", "ids", []string{"db1", "web1"}, "words", []string{"N@either", "and", "G@site:note:two words"},
+		"either", "db* or web*", "ids", []string{"db1", "web1"},
+		"words", []string{"N@either", "and", "G@site:note:two words"},
 		"pattern", `web\d`, "loop", "N@around", "around", "a or N@loop", "broken", "a or", 7, "web1",
 	)}
 }
@@ -120,7 +122,9 @@ func TestPillarIsCompiledOnlyIfItMatters(t *testing.T) {
 }
 
 func TestLiteral(t *testing.T) {
-	for expr, want := range map[string][]string{"L@b,a,b": {"b", "a"}, "web1": {"web1"}, "N@ids": {"db1", "web1"}, "web*": nil, "not a": nil} {
+	for expr, want := range map[string][]string{
+		"L@b,a,b": {"b", "a"}, "web1": {"web1"}, "N@ids": {"db1", "web1"}, "web*": nil, "not a": nil,
+	} {
 		compiled, err := Compile(expr, Compound, groups())
 		require.NoError(t, err)
 		ids, ok := compiled.Literal()

@@ -31,7 +31,8 @@ func (c *compiler) term(kind, pattern, delimiter string) (node, error) {
 	case Grain, GrainPCRE:
 		c.needsGrains = true
 		name := firstKey(pattern, delimiter)
-		return dataTerm(func(c *candidate) (*value.Dict, error) { return c.grainsWith(name), nil }, kind, pattern, delimiter)
+		return dataTerm(func(c *candidate) (*value.Dict, error) { return c.grainsWith(name), nil }, kind,
+			pattern, delimiter)
 	}
 	c.pillarKeys = append(c.pillarKeys, firstKey(pattern, delimiter))
 	if c.exactPillar {

@@ -64,7 +64,8 @@ func (r *reader) read(source render.Source) error {
 	}
 	top, ok := document.Value.(*value.Dict)
 	if !ok {
-		return fmt.Errorf("%s: a top file is a mapping of environments, not a %s", source.Name, value.TypeName(document.Value))
+		return fmt.Errorf("%s: a top file is a mapping of environments, not a %s", source.Name,
+			value.TypeName(document.Value))
 	}
 	if err := document.RequireOwnKey(top, "include"); err != nil {
 		return err

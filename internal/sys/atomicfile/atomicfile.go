@@ -64,7 +64,8 @@ func (f *File) overwrite() error {
 	owner := info.Sys().(*syscall.Stat_t)
 	_, err = io.Copy(target, io.NewSectionReader(f, 0, info.Size()))
 	if err == nil {
-		err = errors.Join(target.Truncate(info.Size()), target.Chown(int(owner.Uid), int(owner.Gid)), target.Chmod(info.Mode()), target.Sync())
+		err = errors.Join(target.Truncate(info.Size()), target.Chown(int(owner.Uid), int(owner.Gid)),
+			target.Chmod(info.Mode()), target.Sync())
 	}
 	return errors.Join(err, target.Close())
 }

@@ -120,7 +120,8 @@ func (c *Client) post(ctx context.Context, api service, form string) (status int
 	}
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	digest := sha256.Sum256([]byte(form))
-	if err := c.signer.SignHTTP(ctx, credentials, request, hex.EncodeToString(digest[:]), api.name, c.config.Region, time.Now()); err != nil {
+	if err := c.signer.SignHTTP(ctx, credentials, request, hex.EncodeToString(digest[:]), api.name, c.config.Region,
+		time.Now()); err != nil {
 		return 0, nil, err
 	}
 	response, err := c.config.HTTPClient.Do(request)

@@ -65,7 +65,8 @@ func TestAListingIsWholeOrAnError(t *testing.T) {
 		_, err = client.GroupMembers(t.Context())
 		assert.ErrorContains(t, err, "the answer is not AWS's")
 	}
-	status, last = 503, "<Response><Errors><Error><Code>RequestLimitExceeded</Code><Message>Slow.</Message></Error></Errors></Response>"
+	status, last = 503,
+		"<Response><Errors><Error><Code>RequestLimitExceeded</Code><Message>Slow.</Message></Error></Errors></Response>"
 	_, err = client.GroupMembers(t.Context())
 	assert.EqualError(t, err, "DescribeInstances: RequestLimitExceeded: Slow.")
 }

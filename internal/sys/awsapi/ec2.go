@@ -74,7 +74,8 @@ func (c *Client) describeInstances(ctx context.Context, filter, wanted string) (
 		if err := c.call(ctx, service{"ec2", "EC2", "2016-11-15"}, "DescribeInstances", form, &page); err != nil {
 			return nil, err
 		}
-		if all = append(all, page.Instances...); page.Next == "" {
+		all = append(all, page.Instances...)
+		if page.Next == "" {
 			return all, nil
 		}
 		form.Set("NextToken", page.Next)

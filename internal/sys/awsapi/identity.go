@@ -20,7 +20,8 @@ const largestIdentity = 12 << 10
 // OwnIdentity returns this instance's signed identity document, from the metadata service. It honours
 // AWS_EC2_METADATA_SERVICE_ENDPOINT and AWS_EC2_METADATA_DISABLED.
 func OwnIdentity(ctx context.Context) (string, error) {
-	answer, err := imds.New(imds.Options{}).GetDynamicData(ctx, &imds.GetDynamicDataInput{Path: "instance-identity/rsa2048"})
+	answer, err := imds.New(imds.Options{}).GetDynamicData(ctx,
+		&imds.GetDynamicDataInput{Path: "instance-identity/rsa2048"})
 	if err != nil {
 		return "", err
 	}
@@ -60,7 +61,8 @@ func VerifyIdentity(signed string, certificates map[string][]*x509.Certificate) 
 		return Identity{}, fmt.Errorf("no group in the region %.40q enrols by identity document", identity.Region)
 	}
 	if err := envelope.Verify(); err != nil {
-		return Identity{}, fmt.Errorf("the identity document is not signed by AWS's certificate for %s: %v", identity.Region, err)
+		return Identity{}, fmt.Errorf("the identity document is not signed by AWS's certificate for %s: %v",
+			identity.Region, err)
 	}
 	return identity, nil
 }

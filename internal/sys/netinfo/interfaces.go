@@ -44,7 +44,9 @@ func Interfaces() ([]Interface, error) {
 	}
 	interfaces := make([]Interface, len(devices))
 	for i, device := range devices {
-		interfaces[i] = Interface{device.Name, device.HardwareAddr.String(), device.Flags&net.FlagUp != 0, addresses[device.Index]}
+		interfaces[i] = Interface{
+			device.Name, device.HardwareAddr.String(), device.Flags&net.FlagUp != 0, addresses[device.Index],
+		}
 		if device.Flags&net.FlagLoopback != 0 {
 			interfaces[i].HardwareAddress = "00:00:00:00:00:00"
 		}
@@ -64,7 +66,8 @@ func addressesByIndex() (map[int][]Address, error) {
 	addresses := map[int][]Address{}
 	for _, message := range messages {
 		var header syscall.IfAddrmsg
-		if _, err := binary.Decode(message.Data, binary.NativeEndian, &header); err != nil || message.Header.Type != syscall.RTM_NEWADDR {
+		if _, err := binary.Decode(message.Data, binary.NativeEndian, &header); err != nil ||
+			message.Header.Type != syscall.RTM_NEWADDR {
 			continue
 		}
 		attributes, err := syscall.ParseNetlinkRouteAttr(&message)

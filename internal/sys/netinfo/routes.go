@@ -30,7 +30,9 @@ func ParseRoutes(ipv4, ipv6 string) []Route {
 	}
 	for line := range strings.Lines(ipv6) {
 		if f := strings.Fields(line); len(f) >= 10 && usable(f[8]) {
-			routes = append(routes, Route{netip.PrefixFrom(ipv6Of(f[0]), number(f[1], 16)), ipv6Of(f[4]), f[9], number(f[5], 16)})
+			routes = append(routes, Route{
+				netip.PrefixFrom(ipv6Of(f[0]), number(f[1], 16)), ipv6Of(f[4]), f[9], number(f[5], 16),
+			})
 		}
 	}
 	slices.SortStableFunc(routes, func(a, b Route) int { return a.Metric - b.Metric })

@@ -54,7 +54,8 @@ func placeOf(path string) (int, string) {
 // list returns one of go list's fields for each package of the module.
 func list(t *testing.T, field string) map[string][]string {
 	format := `{{.ImportPath}} {{join .` + field + ` " "}}`
-	listing, err := exec.CommandContext(t.Context(), "go", "list", "-tags", "system", "-f", format, modulePath+"...").Output()
+	listing, err := exec.CommandContext(t.Context(), "go", "list", "-tags", "system", "-f", format,
+		modulePath+"...").Output()
 	require.NoError(t, err)
 	byPackage := map[string][]string{}
 	for line := range strings.Lines(strings.ReplaceAll(string(listing), modulePath, "")) {

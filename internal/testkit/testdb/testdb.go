@@ -58,7 +58,8 @@ func startCluster() (*postgres.Database, error) {
 	if err := removeAtExit(dir); err != nil {
 		return nil, err
 	}
-	return postgres.Start(context.Background(), postgres.Options{Dir: dir, Disposable: true}, slog.New(slog.DiscardHandler))
+	return postgres.Start(context.Background(), postgres.Options{Dir: dir, Disposable: true},
+		slog.New(slog.DiscardHandler))
 }
 
 const cleanUp = `read -r _

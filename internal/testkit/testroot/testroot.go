@@ -115,7 +115,9 @@ func enter(t *testing.T, init Init) {
 	defer status.Close()
 	var log bytes.Buffer
 	command := exec.Command(argv[0], argv[1:]...)
-	command.Env = []string{insideVariable + "=1", "HOME=/root", "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
+	command.Env = []string{
+		insideVariable + "=1", "HOME=/root", "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+	}
 	command.Stdout, command.Stderr, command.ExtraFiles = &log, &log, []*os.File{report}
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	require.NoError(t, command.Start())

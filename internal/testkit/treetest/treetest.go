@@ -52,7 +52,9 @@ func New(t testing.TB, archive string, functions ...*module.Function) Case {
 		Functions: module.NewRegistry(functions),
 		Files:     func() tree.Source { return files },
 	}, module.Job{})
-	return Case{call.WithGrains(value.DictOf("os", "Debian", "roles", []string{"web"})).WithPillar(value.NewDict()), sections}
+	return Case{
+		call.WithGrains(value.DictOf("os", "Debian", "roles", []string{"web"})).WithPillar(value.NewDict()), sections,
+	}
 }
 
 // Each runs a subtest for every archive in testdata.

@@ -81,7 +81,8 @@ func Descends(presented []*x509.Certificate, fingerprint string) bool {
 	for i, certificate := range presented {
 		if i > 0 {
 			later := presented[i-1]
-			if certificate.IsCA || certificate.CheckSignature(later.SignatureAlgorithm, later.RawTBSCertificate, later.Signature) != nil {
+			if certificate.IsCA || certificate.CheckSignature(later.SignatureAlgorithm, later.RawTBSCertificate,
+				later.Signature) != nil {
 				return false
 			}
 		}

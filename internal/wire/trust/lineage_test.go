@@ -32,5 +32,6 @@ func TestOnlyATrueSuccessorIsTrusted(t *testing.T) {
 		assert.True(t, trust.Descends(chain, trust.Fingerprint(pinned)))
 	}
 	assert.False(t, trust.Descends(chain[1:], trust.Fingerprint(chain[0])), "an earlier key")
-	assert.False(t, trust.Descends(append(stranger, chain...), trust.Fingerprint(chain[0])), "another key before the public chain")
+	assert.False(t, trust.Descends(append(stranger, chain...), trust.Fingerprint(chain[0])),
+		"another key before the public chain")
 }

@@ -47,8 +47,8 @@ type route struct {
 // its HTTP/2 pings.
 func NewTransport(path string, outside *http.Transport) *Transport {
 	opener := &http.Transport{
-		DialContext: outside.DialContext, TLSClientConfig: outside.TLSClientConfig.Clone(), TLSHandshakeTimeout: outside.TLSHandshakeTimeout,
-		DisableKeepAlives: true,
+		DialContext: outside.DialContext, TLSClientConfig: outside.TLSClientConfig.Clone(),
+		TLSHandshakeTimeout: outside.TLSHandshakeTimeout, DisableKeepAlives: true,
 	}
 	return &Transport{path: path, outside: outside, routes: map[string]*route{}, opener: &http.Client{
 		Transport: opener, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -85,7 +85,8 @@ func (t *Transport) CloseIdleConnections() {
 	defer t.mutex.Unlock()
 	for _, way := range t.routes {
 		go func() {
-			if <-way.ready; way.tunnel != nil {
+			<-way.ready
+			if way.tunnel != nil {
 				way.tunnel.end(errClosed)
 			}
 		}()
@@ -129,7 +130,8 @@ func (t *Transport) open(host string) (*nearEnd, error) {
 	defer cancel()
 	var secured atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{TLSHandshakeDone: func(_ tls.ConnectionState, err error) {
-		if secured.Store(err == nil); err == nil {
+		secured.Store(err == nil)
+		if err == nil {
 			time.AfterFunc(upgradeTimeout, cancel)
 		}
 	}})

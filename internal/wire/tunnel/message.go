@@ -73,10 +73,12 @@ func fits(request *http.Request) bool {
 	size := len(request.URL.Path)
 	for name, values := range request.Header {
 		for _, value := range values {
-			if size += len(name) + len(value) + len(": \n"); strings.Contains(value, "\n") {
+			size += len(name) + len(value) + len(": \n")
+			if strings.Contains(value, "\n") {
 				return false
 			}
 		}
 	}
-	return request.Method == http.MethodPost && request.GetBody != nil && request.ContentLength <= largestBody && size < largestHead/2
+	return request.Method == http.MethodPost && request.GetBody != nil && request.ContentLength <= largestBody &&
+		size < largestHead/2
 }

@@ -45,7 +45,9 @@ type nearEnd struct {
 }
 
 func newNearEnd(conn *websocket.Conn, state *tls.ConnectionState, pingAfter, pingTimeout time.Duration) *nearEnd {
-	e := &nearEnd{conn: conn, tls: state, pingAfter: pingAfter, pingTimeout: pingTimeout, waiting: map[uint64]chan message{}}
+	e := &nearEnd{
+		conn: conn, tls: state, pingAfter: pingAfter, pingTimeout: pingTimeout, waiting: map[uint64]chan message{},
+	}
 	e.ctx, e.end = context.WithCancelCause(context.Background())
 	e.silence = time.AfterFunc(longestPause, e.ping)
 	e.heard()

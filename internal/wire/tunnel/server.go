@@ -52,7 +52,9 @@ func (s *Server) Accept(handler http.Handler) http.HandlerFunc {
 			return // Accept has answered.
 		}
 		conn.SetReadLimit(largestHead + largestBody)
-		end := &farEnd{conn: conn, handler: handler, log: s.log, peer: r.RemoteAddr, host: r.Host, open: map[uint64]func(){}}
+		end := &farEnd{
+			conn: conn, handler: handler, log: s.log, peer: r.RemoteAddr, host: r.Host, open: map[uint64]func(){},
+		}
 		// This goroutine's stack has grown for the TLS handshake, and is not worth keeping.
 		go end.serve(s.ctx)
 	}
@@ -131,7 +133,8 @@ func (e *farEnd) answer(ctx context.Context, request message) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	e.open[request.number]()
-	if delete(e.open, request.number); len(e.open) == 0 {
+	delete(e.open, request.number)
+	if len(e.open) == 0 {
 		e.idle.Reset(idleTimeout)
 	}
 }
@@ -140,16 +143,18 @@ func (e *farEnd) handle(ctx context.Context, request message, reply *recorder) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			if err, _ := cause.(error); !errors.Is(err, http.ErrAbortHandler) {
-				e.log.Error("an agent's request panicked", "path", request.subject, "cause", cause, "stack", string(debug.Stack()))
+				e.log.Error("an agent's request panicked", "path", request.subject, "cause", cause,
+					"stack", string(debug.Stack()))
 			}
 			*reply = recorder{status: statusAskOutside}
 		}
 	}()
 	inner := http.Request{
-		Method: http.MethodPost, URL: &url.URL{Path: request.subject}, Header: request.header, Host: e.host, RemoteAddr: e.peer,
-		Body: io.NopCloser(bytes.NewReader(request.body)), ContentLength: int64(len(request.body)),
+		Method: http.MethodPost, URL: &url.URL{Path: request.subject}, Header: request.header, Host: e.host,
+		RemoteAddr: e.peer, Body: io.NopCloser(bytes.NewReader(request.body)), ContentLength: int64(len(request.body)),
 	}
-	if e.handler.ServeHTTP(reply, inner.WithContext(ctx)); reply.overflowed {
+	e.handler.ServeHTTP(reply, inner.WithContext(ctx))
+	if reply.overflowed {
 		*reply = recorder{status: statusAskOutside}
 	}
 }

@@ -241,7 +241,8 @@ func TestAPeerThatBreaksTheRulesIsCutOff(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newPair(t, time.Minute, nil)
 			p.routes.HandleFunc("/wait", func(http.ResponseWriter, *http.Request) { <-t.Context().Done() })
-			conn, _, err := websocket.Dial(t.Context(), p.server.URL+"/tunnel", &websocket.DialOptions{HTTPClient: p.server.Client()}) //nolint:bodyclose
+			conn, _, err := websocket.Dial(t.Context(), p.server.URL+"/tunnel",
+				&websocket.DialOptions{HTTPClient: p.server.Client()}) //nolint:bodyclose
 			require.NoError(t, err)
 			defer func() { _ = conn.CloseNow() }()
 			for _, message := range messages {

@@ -102,7 +102,9 @@ func (s *Site) Start(program string, args ...string) (pid int, err error) {
 	}
 	defer log.Close()
 	daemon := exec.Command(program, args...)
-	daemon.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "DATABASE_URL=") })
+	daemon.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		return strings.HasPrefix(pair, "DATABASE_URL=")
+	})
 	daemon.Stderr, daemon.SysProcAttr = log, &syscall.SysProcAttr{Setsid: true}
 	if err := daemon.Start(); err != nil {
 		return 0, err

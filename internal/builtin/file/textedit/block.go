@@ -24,7 +24,8 @@ type Block struct {
 func (b Block) Apply(text string) (string, error) {
 	places := []bool{b.Append, b.Prepend, b.InsertBefore != "", b.InsertAfter != ""}
 	if len(slices.DeleteFunc(places, func(given bool) bool { return !given })) > 1 {
-		return "", errors.New("only one of append_if_not_found, prepend_if_not_found, insert_before_match and insert_after_match is permitted")
+		return "", errors.New(
+			"only one of append_if_not_found, prepend_if_not_found, insert_before_match and insert_after_match is permitted")
 	}
 	if b.Start == "" || b.End == "" || strings.Contains(b.Content, b.End) {
 		return "", errors.New("the markers cannot be empty, and the content cannot hold marker_end")
@@ -44,7 +45,8 @@ func (b Block) Apply(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return terminated(strings.Join(lines[:at], ""), ending) + b.Start + ending + body + chomp(b.End) + ending + strings.Join(lines[at:], ""), nil
+	return terminated(strings.Join(lines[:at], ""), ending) + b.Start + ending + body + chomp(b.End) + ending +
+		strings.Join(lines[at:], ""), nil
 }
 
 func (b Block) refill(lines []string, body, ending string) (string, error) {

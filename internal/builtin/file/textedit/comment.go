@@ -15,7 +15,8 @@ type Commenting struct {
 // within returns the pattern after a prefix, with its own flags kept first and its anchor dropped.
 func (c Commenting) within(prefix string) string {
 	flags, pattern := "", c.Regex
-	if end := strings.IndexByte(pattern, ')'); strings.HasPrefix(pattern, "(?") && end > 2 && strings.Trim(pattern[2:end], "aiLmsux") == "" {
+	end := strings.IndexByte(pattern, ')')
+	if strings.HasPrefix(pattern, "(?") && end > 2 && strings.Trim(pattern[2:end], "aiLmsux") == "" {
 		flags, pattern = pattern[:end+1], pattern[end+1:]
 	}
 	return flags + prefix + "(?:" + strings.TrimLeft(pattern, "^") + ")"
@@ -23,12 +24,16 @@ func (c Commenting) within(prefix string) string {
 
 // Comment puts the comment character before each line that matches.
 func (c Commenting) Comment(text string) (string, error) {
-	return editMatching(text, c.within(`^(?!\s*`+pyre.Escape(c.Char)+")"), func(line string) string { return c.Char + line })
+	return editMatching(text, c.within(`^(?!\s*`+pyre.Escape(c.Char)+")"), func(line string) string {
+		return c.Char + line
+	})
 }
 
 // Uncomment takes the comment character from the start of each line that matches after it.
 func (c Commenting) Uncomment(text string) (string, error) {
-	return editMatching(text, c.within("^"+pyre.Escape(c.Char)+`\s*`), func(line string) string { return strings.TrimLeft(line, c.Char) })
+	return editMatching(text, c.within("^"+pyre.Escape(c.Char)+`\s*`), func(line string) string {
+		return strings.TrimLeft(line, c.Char)
+	})
 }
 
 // IsCommented tells whether the pattern occurs after a comment character.

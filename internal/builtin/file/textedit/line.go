@@ -148,7 +148,8 @@ func (l Line) addAtEdge(lines []string) ([]string, error) {
 // addUnlessAt inserts the line, unless it is already the one at present.
 func (l Line) addUnlessAt(lines []string, at, present int, neighbour string) []string {
 	if present >= 0 && present < len(lines) {
-		if there := chomp(lines[present]); there == chomp(*l.Content) || l.Indent && strings.TrimSpace(there) == strings.TrimSpace(*l.Content) {
+		there := chomp(lines[present])
+		if there == chomp(*l.Content) || l.Indent && strings.TrimSpace(there) == strings.TrimSpace(*l.Content) {
 			return lines
 		}
 	}
@@ -157,7 +158,9 @@ func (l Line) addUnlessAt(lines []string, at, present int, neighbour string) []s
 
 func (l Line) addBetween(lines []string, after, before int) ([]string, error) {
 	switch {
-	case slices.ContainsFunc(lines, func(line string) bool { return strings.TrimLeftFunc(line, unicode.IsSpace) == *l.Content }):
+	case slices.ContainsFunc(lines, func(line string) bool {
+		return strings.TrimLeftFunc(line, unicode.IsSpace) == *l.Content
+	}):
 		return lines, nil
 	case before == after+1 || before == after+2:
 		return slices.Replace(lines, after+1, before, l.indentedAs(lines[after])), nil

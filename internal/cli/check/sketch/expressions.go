@@ -258,7 +258,9 @@ func (p *pen) call(e *syntax.Call) thing {
 }
 
 func readsReports(args []thing) bool {
-	return len(args) > 0 && slices.Contains([]string{"mine.get", "cache.mine", "cache.grains", "salt.execute"}, args[0].text.S)
+	return len(args) > 0 && slices.Contains([]string{
+		"mine.get", "cache.mine", "cache.grains", "salt.execute",
+	}, args[0].text.S)
 }
 
 // pairsOf returns the items of a mapping by agent.
@@ -297,7 +299,10 @@ func (p *pen) record(e *syntax.Call, function string, args []thing, kwargs varia
 	if strings.Contains(function, anyKey) {
 		return
 	}
-	call := Call{File: p.drawing.File, Line: e.Line(), Function: function, Kwargs: value.NewDict(), Partial: e.Star != nil || e.StarStar != nil}
+	call := Call{
+		File: p.drawing.File, Line: e.Line(), Function: function, Kwargs: value.NewDict(),
+		Partial: e.Star != nil || e.StarStar != nil,
+	}
 	for _, arg := range args {
 		call.Args = append(call.Args, arg.text.Value())
 	}

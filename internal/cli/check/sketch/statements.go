@@ -28,7 +28,8 @@ type pen struct {
 
 func (a *artist) draw(file string, body []syntax.Statement, vars variables) *Drawing {
 	p := &pen{artist: a, drawing: &Drawing{File: file, Exact: true, sources: []int{1}}, vars: vars}
-	if a.depth++; a.depth <= deepest {
+	a.depth++
+	if a.depth <= deepest {
 		p.all(body)
 		p.release(true)
 	}
@@ -39,7 +40,8 @@ func (a *artist) draw(file string, body []syntax.Statement, vars variables) *Dra
 
 func (p *pen) all(body []syntax.Statement) {
 	for _, statement := range body {
-		if p.steps++; p.steps > mostSteps {
+		p.steps++
+		if p.steps > mostSteps {
 			p.gap()
 			return
 		}
@@ -195,7 +197,8 @@ func (p *pen) write(text string, line int) {
 		if !blank {
 			p.begin(line)
 		}
-		if p.out.Add(part); ends {
+		p.out.Add(part)
+		if ends {
 			line++
 			p.drawing.sources, p.lineHasText = append(p.drawing.sources, line), false
 		}
@@ -204,7 +207,8 @@ func (p *pen) write(text string, line int) {
 
 // begin gives a line of the drawing to the source line that first writes on it.
 func (p *pen) begin(line int) {
-	if p.lastLine = line; !p.lineHasText {
+	p.lastLine = line
+	if !p.lineHasText {
 		p.drawing.sources[len(p.drawing.sources)-1], p.lineHasText = line, true
 	}
 }

@@ -115,7 +115,9 @@ func (l List) explain(call Call) error {
 }
 
 func nounOf(kind string) string {
-	return map[string]string{wire.KindModule: "function", wire.KindRunner: "runner", wire.KindWheel: "wheel function"}[kind]
+	return map[string]string{
+		wire.KindModule: "function", wire.KindRunner: "runner", wire.KindWheel: "wheel function",
+	}[kind]
 }
 
 // Reaches tells whether some rule allows some function on the agent.

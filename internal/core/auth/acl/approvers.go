@@ -82,7 +82,8 @@ func admitting(externalAuth *value.Dict, name string) (backends []string) {
 		hasGroups := backend == "ldap" || backend == "pam"
 		if slices.ContainsFunc(externalAuth.GetDict(backend).Keys(), func(written any) bool {
 			key := value.Str(written)
-			return key == "*" || hasGroups && strings.HasSuffix(key, "%") || !strings.HasPrefix(key, "^") && namesUser(key, name)
+			return key == "*" || hasGroups && strings.HasSuffix(key, "%") ||
+				!strings.HasPrefix(key, "^") && namesUser(key, name)
 		}) {
 			backends = append(backends, backend)
 		}

@@ -36,7 +36,8 @@ func TestAnApproverIsNeverANamesake(t *testing.T) {
 		assert.Equal(t, each.admitted, err == nil, "%+v: %v", each, err)
 	}
 	assert.NoError(t, acl.Approvers{"bob", "ldap:ana", "ops-*", "*"}.Check(settings))
-	assert.ErrorContains(t, acl.Approvers{"ana"}.Check(settings), "each of file and ldap; write which is meant, as in 'file:ana'")
+	assert.ErrorContains(t, acl.Approvers{"ana"}.Check(settings),
+		"each of file and ldap; write which is meant, as in 'file:ana'")
 	settings.Set("pam", value.DictOf("wheel%", nil))
 	assert.ErrorContains(t, acl.Approvers{"bob"}.Check(settings), "file and pam", "anyone may be in a group")
 }

@@ -26,7 +26,8 @@ func (t Table) For(user string, groups []string) (rules List, listed bool) {
 	named := slices.ContainsFunc(t.Entries, func(entry Entry) bool { return namesUser(entry.Key, user) })
 	for _, entry := range t.Entries {
 		group, isGroup := strings.CutSuffix(entry.Key, "%")
-		if entry.Key == "*" && (t.Permissive || !named) || isGroup && slices.Contains(groups, group) || namesUser(entry.Key, user) {
+		if entry.Key == "*" && (t.Permissive || !named) || isGroup && slices.Contains(groups, group) ||
+			namesUser(entry.Key, user) {
 			rules, listed = append(rules, entry.Rules...), true
 		}
 	}

@@ -8,7 +8,8 @@ import (
 	"errors"
 )
 
-// ErrRefused means that the user is unknown or the password wrong. Any other error means that the backend could not tell.
+// ErrRefused means that the user is unknown or the password wrong. Any other error means that the backend could not
+// tell.
 var ErrRefused = errors.New("the user is unknown or the password is wrong")
 
 // Backend is one way to check a password.

@@ -34,7 +34,9 @@ type File struct {
 	Realm         string `arg:"^realm" help:"For htdigest: the realm."`
 }
 
-var hashes = map[string]crypto.Hash{"md5": crypto.MD5, "sha1": crypto.SHA1, "sha256": crypto.SHA256, "sha512": crypto.SHA512}
+var hashes = map[string]crypto.Hash{
+	"md5": crypto.MD5, "sha1": crypto.SHA1, "sha256": crypto.SHA256, "sha512": crypto.SHA512,
+}
 
 // Validate tells what is wrong with the options.
 func (f File) Validate() error {
@@ -125,5 +127,6 @@ func matchesHtpasswd(stored, password string) (bool, error) {
 		return crypt.NewFromHash(stored).Verify(stored, []byte(password)) == nil, nil
 	}
 	// Taking the rest for plain text would let a DES hash serve as its own password.
-	return false, errors.New("the user's htpasswd entry is plain text or DES, which is not supported: set it again with htpasswd -B")
+	return false, errors.New(
+		"the user's htpasswd entry is plain text or DES, which is not supported: set it again with htpasswd -B")
 }

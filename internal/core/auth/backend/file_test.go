@@ -34,14 +34,19 @@ func TestFileFormats(t *testing.T) {
 		"# users\n\nbob:other\nbroken\nann:secret": nil,
 		"secret|x|ann\n":                           {"^field_separator", "|", "^username_field", 3, "^password_field", "1"},
 		"ann:5ebe2294ecd0e0f08eab7690d2a6ee69\n":   {"^hashtype", "md5"},
-		"ann:2bb80d537b1da3e38bd30361aa855686bde0eacd7162fef6a25fe97bf527a25b\n":                               {"^hashtype", "sha256"},
+		"ann:2bb80d537b1da3e38bd30361aa855686bde0eacd7162fef6a25fe97bf527a25b\n": {
+			"^hashtype", "sha256",
+		},
 		"ann:$apr1$m8n1DfjI$JVVeaj92xDZHfuRtV2Q.a/\n":                                                          htpasswd,
 		"ann:$6$salt$egUxKNxDs8kPfh8iPMNcosMhb2eWah6d3R44JDm5Rj/j/XWR5E33QPd0YmHXoDHOIDR6kL5D3JcQcz0O8FHE00\n": htpasswd,
 		"ann:$2y$04$abcdefghijklmnopqrstuu2r9OfJnfCsdneAXAGHnS4UpFFP8WIrW\n":                                   htpasswd,
 		"ann:{SHA}5en6G6MezRroT3XKqkdPOmY/BfQ=\n":                                                              htpasswd,
-		"ann:other:00\nann:ops:b310772a458c24fc1da418c034a04422\n":                                             {"^filetype", "htdigest", "^realm", "ops"},
+		"ann:other:00\nann:ops:b310772a458c24fc1da418c034a04422\n": {
+			"^filetype", "htdigest", "^realm", "ops",
+		},
 	} {
-		file := settings[backend.File](t, append([]any{"^filename", write(t, t.TempDir(), "users", content)}, options...)...)
+		file := settings[backend.File](t,
+			append([]any{"^filename", write(t, t.TempDir(), "users", content)}, options...)...)
 		require.NoError(t, file.Validate())
 		_, err := file.Check(t.Context(), "ann", "secret")
 		require.NoError(t, err, content)
@@ -53,7 +58,8 @@ func TestFileFormats(t *testing.T) {
 }
 
 func TestHashIsNeverItsOwnPassword(t *testing.T) {
-	file := settings[backend.File](t, "^filename", write(t, t.TempDir(), "users", "ann:rqXexS6ZhobKA\n"), "^filetype", "htpasswd")
+	file := settings[backend.File](t, "^filename", write(t, t.TempDir(), "users", "ann:rqXexS6ZhobKA\n"),
+		"^filetype", "htpasswd")
 	_, err := file.Check(t.Context(), "ann", "rqXexS6ZhobKA")
 	assert.ErrorContains(t, err, "htpasswd -B")
 }

@@ -49,7 +49,9 @@ type LDAP struct {
 	StripDomains     []string `arg:"auth.ldap.minion_stripdomains" help:"Endings to cut from computers' names."`
 }
 
-var usernamePlaceholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{-?\s*username\s*-?\}\}`) })
+var usernamePlaceholder = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\{\{-?\s*username\s*-?\}\}`)
+})
 
 // withUser puts a name, which the caller has escaped, in place of {{ username }}.
 func withUser(template, escaped string) string {
@@ -67,7 +69,8 @@ func (l LDAP) Validate() error {
 	case l.TLS && l.StartTLS:
 		return errors.New("auth.ldap.tls and auth.ldap.starttls cannot both be set")
 	case l.MembershipOnly && l.Anonymous:
-		return errors.New("auth.ldap.auth_by_group_membership_only with auth.ldap.anonymous checks no password, and is not supported")
+		return errors.New(
+			"auth.ldap.auth_by_group_membership_only with auth.ldap.anonymous checks no password, and is not supported")
 	case l.searches() && !usernamePlaceholder().MatchString(l.Filter):
 		return errors.New("auth.ldap.filter must hold {{ username }}")
 	case !l.searches() && !usernamePlaceholder().MatchString(l.BindDN):
@@ -116,7 +119,8 @@ func (l LDAP) connect(ctx context.Context) (conn *ldap.Conn, hangUp func(), err 
 	if err != nil {
 		return nil, nil, err
 	}
-	conn, err = ldap.DialURL(address, ldap.DialWithDialer(&net.Dialer{Timeout: ldapTimeout}), ldap.DialWithTLSConfig(secure))
+	conn, err = ldap.DialURL(address, ldap.DialWithDialer(&net.Dialer{Timeout: ldapTimeout}),
+		ldap.DialWithTLSConfig(secure))
 	if err != nil {
 		return nil, nil, err
 	}

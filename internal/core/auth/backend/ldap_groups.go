@@ -61,7 +61,8 @@ func (l LDAP) freeIPAGroups(conn *ldap.Conn, user string) ([]string, error) {
 		l.AccountAttribute, l.GroupAttribute)
 	var groups []string
 	for _, entry := range found {
-		members := slices.Concat(entry.GetEqualFoldAttributeValues(l.AccountAttribute), entry.GetEqualFoldAttributeValues(l.GroupAttribute))
+		members := slices.Concat(entry.GetEqualFoldAttributeValues(l.AccountAttribute),
+			entry.GetEqualFoldAttributeValues(l.GroupAttribute))
 		if slices.Contains(leafNames(members), user) {
 			groups = append(groups, leafName(entry.DN))
 		}

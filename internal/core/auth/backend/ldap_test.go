@@ -50,7 +50,8 @@ func startDirectory(t *testing.T) (uri, certificate string) {
 	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
 	require.NoError(t, err)
 	write(t, dir, "key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
-	certificate = write(t, dir, "cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})))
+	certificate = write(t, dir, "cert.pem",
+		string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})))
 	config := write(t, dir, "slapd.conf", strings.ReplaceAll(slapdConfig, "DIR", dir))
 	entries := write(t, dir, "entries.ldif", strings.NewReplacer("\n", "\n\n", "|", "\n").Replace(directory))
 	output, err := exec.CommandContext(t.Context(), "/usr/sbin/slapadd", "-f", config, "-l", entries).CombinedOutput()
@@ -74,7 +75,8 @@ func TestLDAP(t *testing.T) {
 	}
 	searching := func(pairs ...any) backend.LDAP {
 		return with(append([]any{
-			"auth.ldap.binddn", "cn=reader,dc=test", "auth.ldap.bindpw", "reader-pass", "auth.ldap.filter", "uid={{ username }}",
+			"auth.ldap.binddn", "cn=reader,dc=test", "auth.ldap.bindpw", "reader-pass", "auth.ldap.filter",
+			"uid={{ username }}",
 		}, pairs...)...)
 	}
 	for name, c := range map[string]struct {
@@ -87,14 +89,17 @@ func TestLDAP(t *testing.T) {
 		"starttls":  {searching("auth.ldap.starttls", true, "auth.ldap.ca_file", certificate), "ops"},
 		"active directory": {searching("auth.ldap.activedirectory", true, "auth.ldap.accountattributename", "uid",
 			"auth.ldap.persontype", "account", "auth.ldap.groupclass", "groupOfNames"), "leads"},
-		"freeipa": {searching("auth.ldap.freeipa", true, "auth.ldap.accountattributename", "member", "auth.ldap.group_basedn",
-			"ou=Groups,dc=test", "auth.ldap.group_filter", "(member=uid={{ username }},ou=People,dc=test)"), "leads"},
+		"freeipa": {searching("auth.ldap.freeipa", true, "auth.ldap.accountattributename", "member",
+			"auth.ldap.group_basedn", "ou=Groups,dc=test", "auth.ldap.group_filter",
+			"(member=uid={{ username }},ou=People,dc=test)"), "leads"},
 	} {
 		require.NoError(t, c.ldap.Validate(), name)
 		groups, err := c.ldap.Check(t.Context(), "ann", "secret")
 		require.NoError(t, err, name)
 		assert.Equal(t, []string{c.group}, groups, name)
-		for user, password := range map[string]string{"ann": "wrong", "bob": "secret", "a*": "secret", "ann)(uid=*": "secret"} {
+		for user, password := range map[string]string{
+			"ann": "wrong", "bob": "secret", "a*": "secret", "ann)(uid=*": "secret",
+		} {
 			_, err = c.ldap.Check(t.Context(), user, password)
 			require.ErrorIs(t, err, backend.ErrRefused, "%s: %s", name, user)
 		}

@@ -30,7 +30,8 @@ type OIDCLogin struct {
 // Validate tells what is wrong with the login.
 func (l OIDCLogin) Validate() error {
 	issuer, err := url.Parse(l.Issuer)
-	if err != nil || issuer.Scheme != "https" && (issuer.Scheme != "http" || !net.ParseIP(issuer.Hostname()).IsLoopback()) {
+	if err != nil || issuer.Scheme != "https" &&
+		(issuer.Scheme != "http" || !net.ParseIP(issuer.Hostname()).IsLoopback()) {
 		return fmt.Errorf("'issuer' must be an https URL, not %q", l.Issuer)
 	}
 	// Anyone can get a token with any audience from a public issuer, and can take over a name that was given up.

@@ -62,6 +62,7 @@ func TestOIDCLoginMustPinAnID(t *testing.T) {
 		login := settings[backend.OIDCLogin](t, "issuer", "https://ci.test", "audience", "brine", "claims", claims)
 		require.ErrorContains(t, login.Validate(), "repository_id")
 	}
-	login := settings[backend.OIDCLogin](t, "issuer", "http://ci.test", "audience", "brine", "claims", value.DictOf("project_id", 1))
+	login := settings[backend.OIDCLogin](t, "issuer", "http://ci.test", "audience", "brine", "claims",
+		value.DictOf("project_id", 1))
 	assert.ErrorContains(t, login.Validate(), "https")
 }

@@ -51,7 +51,8 @@ func (p *Plan) LimitLanes(limit int) error {
 	for _, step := range p.Steps {
 		for _, edge := range step.Requisites {
 			if other := p.Steps[edge.Step]; step.Lane != 0 && other.Lane > step.Lane {
-				return fmt.Errorf("%s: it needs '%s' in a later lane, which cannot start while this one holds one of the %d places",
+				return fmt.Errorf(
+					"%s: it needs '%s' in a later lane, which cannot start while this one holds one of the %d places",
 					step.Where(), other.Chunk.ID, limit)
 			}
 		}
@@ -113,7 +114,8 @@ func (b *laneBook) begin(step Step) {
 
 func (b *laneBook) end(step Step, progress Progress) {
 	lane := &b.lanes[step.Lane-1]
-	if lane.unfinished--; lane.unfinished == 0 && lane.begun {
+	lane.unfinished--
+	if lane.unfinished == 0 && lane.begun {
 		b.underWay--
 	}
 	if !lane.failed && step.Role == Written && progress.failed() && !progress.Inherited {

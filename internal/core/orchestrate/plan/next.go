@@ -16,8 +16,8 @@ const (
 	Pending Phase = iota
 	Running
 	Ended
-	// Skipped steps never ran: failhard stopped the run, a listener heard nothing, or an approval was not given. Only in
-	// the last case is there a result, which says so.
+	// Skipped steps never ran: failhard stopped the run, a listener heard nothing, or an approval was not given. Only
+	// in the last case is there a result, which says so.
 	Skipped
 )
 
@@ -77,7 +77,8 @@ func Next(p *Plan, progress []Progress) (moves []Move, over bool) {
 	for {
 		more, over := sweep(p, progress)
 		// Only the place that a lane gives up can be of use to an earlier step.
-		if moves = append(moves, more...); len(more) == 0 || p.LaneLimit == 0 {
+		moves = append(moves, more...)
+		if len(more) == 0 || p.LaneLimit == 0 {
 			return moves, over
 		}
 	}
@@ -197,7 +198,8 @@ func (s *pass) holds(step Step, move Move) bool {
 	if s.haltedBy == nil || step.HandlesFailure() {
 		return false
 	}
-	return move.Phase == Running || slices.ContainsFunc(step.Requisites, func(edge Edge) bool { return s.progress[edge.Step].held() })
+	return move.Phase == Running ||
+		slices.ContainsFunc(step.Requisites, func(edge Edge) bool { return s.progress[edge.Step].held() })
 }
 
 func (s *pass) hold() Move {

@@ -79,7 +79,9 @@ func (s Step) Where() string {
 
 // Build orders compiled states. The opts give failhard and test mode. It fails if requisites form a circle.
 func Build(compiled *sls.Compiled, opts *value.Dict) (*Plan, error) {
-	b := builder{chunks: compiled.Chunks, opts: opts, placed: map[node]int{}, visiting: map[node]bool{}, byTag: map[string]int{}}
+	b := builder{
+		chunks: compiled.Chunks, opts: opts, placed: map[node]int{}, visiting: map[node]bool{}, byTag: map[string]int{},
+	}
 	for _, chunk := range b.chunks {
 		if _, err := b.place(node{chunk.Index, Written}); err != nil {
 			return nil, err
@@ -162,12 +164,14 @@ func (b *builder) waitsForPath(chunk int, seen map[int]bool) bool {
 	if _, placed := b.placed[node{chunk, Written}]; placed || seen[chunk] {
 		return false
 	}
-	if seen[chunk] = true; b.visiting[node{chunk, Written}] {
+	seen[chunk] = true
+	if b.visiting[node{chunk, Written}] {
 		return true
 	}
 	for kind, others := range b.chunks[chunk].Requisites {
 		if kind != sls.Listen && kind != sls.ListenIn && slices.ContainsFunc(others, func(other int) bool {
-			return kind == sls.Prereq && b.visiting[node{other, Prediction}] || kind != sls.Prereq && b.waitsForPath(other, seen)
+			return kind == sls.Prereq && b.visiting[node{other, Prediction}] ||
+				kind != sls.Prereq && b.waitsForPath(other, seen)
 		}) {
 			return true
 		}
@@ -180,7 +184,8 @@ func (b *builder) circle(again node) error {
 	for _, n := range append(b.path[slices.Index(b.path, again):], again) {
 		ids = append(ids, b.chunks[n.chunk].ID)
 	}
-	return fmt.Errorf("%s: the requisites form a circle: %s", Step{Chunk: b.chunks[again.chunk]}.Where(), strings.Join(ids, " needs "))
+	return fmt.Errorf("%s: the requisites form a circle: %s", Step{Chunk: b.chunks[again.chunk]}.Where(),
+		strings.Join(ids, " needs "))
 }
 
 func (b *builder) addListeners() {

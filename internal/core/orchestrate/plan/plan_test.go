@@ -47,14 +47,17 @@ func withLanes(p *plan.Plan, limit, maxFailures int) error {
 }
 
 // play runs a plan, ending one running step at a time. It calls started for each step as it starts.
-func play(t require.TestingT, p *plan.Plan, pick func(running []int) (int, state.Result), started func(int, []plan.Progress)) []plan.Progress {
+func play(
+	t require.TestingT, p *plan.Plan, pick func(running []int) (int, state.Result), started func(int, []plan.Progress),
+) []plan.Progress {
 	progress := make([]plan.Progress, len(p.Steps))
 	var running []int
 	for {
 		moves, over := plan.Next(p, progress)
 		for _, move := range moves {
 			require.Equal(t, plan.Pending, progress[move.Step].Phase, "a step moved twice")
-			if progress[move.Step] = move.Progress; move.Phase == plan.Running {
+			progress[move.Step] = move.Progress
+			if move.Phase == plan.Running {
 				running = append(running, move.Step)
 				started(move.Step, progress)
 			}
@@ -140,7 +143,8 @@ func TestMaxFailuresLetsLaterLanesStart(t *testing.T) {
 }
 
 func TestALanesFailureOutlastsAStepBetween(t *testing.T) {
-	p, err := build(t, written("drain-a", "a"), written("drain-b", "b"), written("all", ""), written("patch-a", "a"), written("patch-b", "b"))
+	p, err := build(t, written("drain-a", "a"), written("drain-b", "b"), written("all", ""), written("patch-a", "a"),
+		written("patch-b", "b"))
 	require.NoError(t, err)
 	require.NoError(t, withLanes(p, 0, 1))
 	ids, _ := order(t, p, "drain-a")
@@ -154,7 +158,8 @@ func TestALimitThatCouldNeverBeKeptIsRefused(t *testing.T) {
 }
 
 func TestARetryKeepsWhatSucceededButNotItsHandlers(t *testing.T) {
-	p, err := build(t, written("build", ""), written("deploy", ""), written("undo", "", "onfail", on("deploy")), written("log", ""))
+	p, err := build(t, written("build", ""), written("deploy", ""), written("undo", "", "onfail", on("deploy")),
+		written("log", ""))
 	require.NoError(t, err)
 	_, progress := order(t, p, "deploy")
 	assert.Equal(t, []bool{true, false, false, true}, plan.Keepable(p, progress))
@@ -164,7 +169,9 @@ func drawPlan(t *rapid.T) *plan.Plan {
 	kinds := []string{"require", "require_any", "watch", "onchanges", "onfail", "onfail_all", "prereq", "listen"}
 	states := make([]*value.Dict, rapid.IntRange(1, 14).Draw(t, "steps"))
 	for i := range states {
-		arguments := []any{"parallel", rapid.Bool().Draw(t, "parallel"), "failhard", rapid.IntRange(0, 9).Draw(t, "failhard") == 9}
+		arguments := []any{
+			"parallel", rapid.Bool().Draw(t, "parallel"), "failhard", rapid.IntRange(0, 9).Draw(t, "failhard") == 9,
+		}
 		for _, kind := range rapid.SliceOfNDistinct(rapid.SampledFrom(kinds), 0, min(i, 2), rapid.ID).Draw(t, "kinds") {
 			arguments = append(arguments, kind, on(fmt.Sprint("s", rapid.IntRange(0, i-1).Draw(t, "on"))))
 		}
@@ -172,7 +179,8 @@ func drawPlan(t *rapid.T) *plan.Plan {
 			states[i] = approval(fmt.Sprint("s", i), arguments...)
 			continue
 		}
-		states[i] = written(fmt.Sprint("s", i), rapid.SampledFrom([]string{"a", "b", "c", "d", ""}).Draw(t, "agent"), arguments...)
+		states[i] = written(fmt.Sprint("s", i),
+			rapid.SampledFrom([]string{"a", "b", "c", "d", ""}).Draw(t, "agent"), arguments...)
 	}
 	p, err := build(t, states...)
 	if err == nil && rapid.Bool().Draw(t, "lanes") {
@@ -188,7 +196,8 @@ func drawPlan(t *rapid.T) *plan.Plan {
 func lanesUnderWay(p *plan.Plan, progress []plan.Progress) (count int) {
 	ran, open := map[int]bool{}, map[int]bool{}
 	for i, step := range p.Steps {
-		ran[step.Lane] = ran[step.Lane] || progress[i].Phase != plan.Pending && progress[i].Phase != plan.Skipped && !progress[i].Inherited
+		ran[step.Lane] = ran[step.Lane] || progress[i].Phase != plan.Pending && progress[i].Phase != plan.Skipped &&
+			!progress[i].Inherited
 		open[step.Lane] = open[step.Lane] || progress[i].Phase < plan.Ended
 	}
 	for lane := range ran {
@@ -205,21 +214,29 @@ func TestEveryRunKeepsItsOrderAndItsLimitsAndEnds(t *testing.T) {
 		for range 20 {
 			p := drawPlan(t)
 			pick := func(running []int) (int, state.Result) {
-				verdict := rapid.SampledFrom([]state.Verdict{state.Succeeded, state.Succeeded, state.Pending, state.Failed}).Draw(t, "verdict")
-				return rapid.IntRange(0, len(running)-1).Draw(t, "ends"), state.Result{Verdict: verdict, Changes: value.DictOf("did", "it")}
+				verdict := rapid.SampledFrom([]state.Verdict{
+					state.Succeeded, state.Succeeded, state.Pending, state.Failed,
+				}).Draw(t, "verdict")
+				return rapid.IntRange(0, len(running)-1).Draw(t, "ends"), state.Result{
+					Verdict: verdict, Changes: value.DictOf("did", "it"),
+				}
 			}
 			play(t, p, pick, func(started int, progress []plan.Progress) {
 				step := p.Steps[started]
 				for _, edge := range step.Requisites {
 					require.GreaterOrEqual(t, progress[edge.Step].Phase, plan.Ended, "started before a requisite")
 					if edge.Kind == sls.Require {
-						require.NotEqual(t, state.Failed, progress[edge.Step].Result.Verdict, "started after a failed requisite")
+						require.NotEqual(t, state.Failed, progress[edge.Step].Result.Verdict,
+							"started after a failed requisite")
 					}
 				}
 				for i, earlier := range p.Steps[:started] {
-					require.False(t, plan.Halts(earlier, progress[i]) && !step.HandlesFailure(), "step %d started without approval", started)
-					if earlier.Lane == 0 && !earlier.Parallel || earlier.Lane != 0 && (step.Lane == 0 || p.Lanes[step.Lane-1].Agent == p.Lanes[earlier.Lane-1].Agent) {
-						require.GreaterOrEqual(t, progress[i].Phase, plan.Ended, "step %d started before step %d had ended", started, i)
+					require.False(t, plan.Halts(earlier, progress[i]) && !step.HandlesFailure(),
+						"step %d started without approval", started)
+					if earlier.Lane == 0 && !earlier.Parallel || earlier.Lane != 0 &&
+						(step.Lane == 0 || p.Lanes[step.Lane-1].Agent == p.Lanes[earlier.Lane-1].Agent) {
+						require.GreaterOrEqual(t, progress[i].Phase, plan.Ended,
+							"step %d started before step %d had ended", started, i)
 					}
 				}
 				if p.LaneLimit > 0 {

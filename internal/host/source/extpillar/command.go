@@ -35,7 +35,9 @@ func (a commandArgs) run(call *module.Call, parse func(string) (any, error)) (*v
 	}
 	program, _, _ := strings.Cut(strings.TrimSpace(a.Command), " ")
 	program, _, _ = strings.Cut(program, "=")
-	result, err := shell.Run(call.Context, shell.Command{Line: strings.ReplaceAll(a.Command, "%s", id), Shell: "/bin/sh", Timeout: commandTimeout})
+	result, err := shell.Run(call.Context, shell.Command{
+		Line: strings.ReplaceAll(a.Command, "%s", id), Shell: "/bin/sh", Timeout: commandTimeout,
+	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", program, err)
 	} else if result.Code != 0 {

@@ -80,7 +80,8 @@ func foldersFor(call *module.Call, root string) (folders []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if matched, err := members.Match(target.Subject{ID: call.Host.ID, Grains: call.Grains(), Pillar: call.Pillar}); err != nil {
+		if matched, err := members.Match(
+			target.Subject{ID: call.Host.ID, Grains: call.Grains(), Pillar: call.Pillar}); err != nil {
 			return nil, err
 		} else if matched {
 			folders = append(folders, filepath.Join(root, "nodegroups", candidate.Name()))
@@ -137,7 +138,9 @@ func (t fileTree) readFile(call *module.Call, top, name string) (any, error) {
 	}
 	opts := call.Opts().Clone()
 	opts.Set("renderer", cmp.Or(t.Renderer, opts.GetString("renderer")))
-	document, err := render.Data(call.WithOpts(opts), render.Source{Name: path, Path: path, Text: value.Text{S: charset.Text(content)}}, nil)
+	document, err := render.Data(call.WithOpts(opts), render.Source{
+		Name: path, Path: path, Text: value.Text{S: charset.Text(content)},
+	}, nil)
 	return document.Value, err
 }
 
@@ -145,5 +148,7 @@ func (t fileTree) keepsNewline(name string) bool {
 	if all, isBool := t.KeepNewline.(bool); isBool {
 		return all
 	}
-	return slices.ContainsFunc(value.Strings(t.KeepNewline), func(pattern string) bool { return glob.Match(pattern, name) })
+	return slices.ContainsFunc(value.Strings(t.KeepNewline), func(pattern string) bool {
+		return glob.Match(pattern, name)
+	})
 }

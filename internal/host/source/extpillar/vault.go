@@ -21,7 +21,9 @@ type vaultArgs struct {
 func (a vaultArgs) paths(call *module.Call, soFar *value.Dict) ([]string, error) {
 	for word := range strings.FieldsSeq(a.Conf) {
 		if pattern, ok := strings.CutPrefix(word, "path="); ok {
-			subject := vault.Subject{ID: call.Host.ID, Grains: call.Grains(), Pillar: func() (*value.Dict, error) { return soFar, nil }}
+			subject := vault.Subject{
+				ID: call.Host.ID, Grains: call.Grains(), Pillar: func() (*value.Dict, error) { return soFar, nil },
+			}
 			return subject.Expand(pattern)
 		}
 	}
@@ -30,7 +32,8 @@ func (a vaultArgs) paths(call *module.Call, soFar *value.Dict) ([]string, error)
 
 // fromVault takes a path that has no secret for an empty one. Any refusal fails it.
 func fromVault(call *module.Call, soFar *value.Dict, args vaultArgs) (*value.Dict, error) {
-	strategy, err := value.ParseMergeStrategy(cmp.Or(args.Strategy, call.Opts().GetString("pillar_source_merging_strategy")))
+	strategy, err := value.ParseMergeStrategy(cmp.Or(args.Strategy,
+		call.Opts().GetString("pillar_source_merging_strategy")))
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +49,8 @@ func fromVault(call *module.Call, soFar *value.Dict, args vaultArgs) (*value.Dic
 		} else if err != nil {
 			return nil, err
 		}
-		secrets = value.MergeInto(secrets, reply.Data.Clone(), strategy, args.MergeLists || value.Truth(call.Opts().Get("pillar_merge_lists")))
+		secrets = value.MergeInto(secrets, reply.Data.Clone(), strategy,
+			args.MergeLists || value.Truth(call.Opts().Get("pillar_merge_lists")))
 	}
 	if args.NestingKey != "" {
 		return value.DictOf(args.NestingKey, secrets), nil

@@ -84,7 +84,8 @@ func (r *Remotes) pruneCheckouts() {
 	for _, entry := range entries {
 		old := filepath.Join(r.checkoutsDir(), entry.Name())
 		// The rename keeps a folder that is half removed from passing for a checkout.
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > checkoutLife && os.Rename(old, old+"~") == nil {
+		info, err := entry.Info()
+		if err == nil && time.Since(info.ModTime()) > checkoutLife && os.Rename(old, old+"~") == nil {
 			_ = os.RemoveAll(old + "~")
 		}
 	}

@@ -102,7 +102,8 @@ func (m *mirror) transfer(ctx context.Context, commits []string) error {
 	if len(commits) == 0 {
 		commits = []string{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}
 	}
-	if _, err = m.git(ctx, env, append([]string{"fetch", "--quiet", "--prune", "--no-tags", "--", m.URL}, commits...)...); err != nil {
+	if _, err = m.git(ctx, env,
+		append([]string{"fetch", "--quiet", "--prune", "--no-tags", "--", m.URL}, commits...)...); err != nil {
 		if secret := cmp.Or(env["BRINE_GIT_SECRET"], env["BRINE_GIT_USER"]); secret != "" {
 			// A remote's own message may repeat it.
 			err = errors.New(strings.ReplaceAll(err.Error(), secret, "***"))
@@ -136,15 +137,19 @@ func (m *mirror) isFetched() bool {
 
 func (m *mirror) environment(ctx context.Context) (env map[string]string, err error) {
 	env = map[string]string{}
-	settings := []string{"gc.autoDetach", "false", "maintenance.autoDetach", "false", "http.lowSpeedLimit", "1", "http.lowSpeedTime", "30"}
+	settings := []string{
+		"gc.autoDetach", "false", "maintenance.autoDetach", "false", "http.lowSpeedLimit", "1", "http.lowSpeedTime", "30",
+	}
 	if !m.VerifyTLS {
 		settings = append(settings, "http.sslVerify", "false")
 	}
 	secret := ""
 	if parsed, _ := url.Parse(m.URL); parsed != nil && strings.HasPrefix(parsed.Scheme, "http") {
 		if secret = m.Password; m.User != "" || secret != "" {
-			// Tied to the host, so that a redirect elsewhere gets nothing. The empty helper keeps others from storing it.
-			settings = append(settings, "credential.helper", "", "credential."+parsed.Scheme+"://"+parsed.Host+".helper", credentialHelper)
+			// Tied to the host, so that a redirect elsewhere gets nothing. The empty helper keeps others from storing
+			// it.
+			settings = append(settings, "credential.helper", "",
+				"credential."+parsed.Scheme+"://"+parsed.Host+".helper", credentialHelper)
 			env["BRINE_GIT_USER"], err = m.reveal(ctx, cmp.Or(m.User, "git"))
 		}
 	} else if m.PrivateKey != "" {
@@ -165,7 +170,8 @@ func (m *mirror) environment(ctx context.Context) (env map[string]string, err er
 }
 
 func (m *mirror) refs(ctx context.Context) (Refs, error) {
-	listed, err := m.git(ctx, nil, "for-each-ref", "--format=%(refname:lstrip=1) %(objectname) %(*objectname)", "refs/heads", "refs/tags")
+	listed, err := m.git(ctx, nil, "for-each-ref", "--format=%(refname:lstrip=1) %(objectname) %(*objectname)",
+		"refs/heads", "refs/tags")
 	refs := Refs{}
 	for line := range strings.Lines(listed) {
 		fields := strings.Fields(line)

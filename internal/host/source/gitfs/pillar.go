@@ -14,7 +14,8 @@ import (
 // anyBranch stands for the branch of the environment that a pillar is compiled for.
 const anyBranch = "__env__"
 
-// Pillar is the external pillar git. Each remote is a pillar tree, which may include from the others in its environment.
+// Pillar is the external pillar git. Each remote is a pillar tree, which may include from the others in its
+// environment.
 func (r *Remotes) Pillar(call *module.Call, _ *value.Dict, options any) (*value.Dict, error) {
 	entries, known := r.pillars[value.Repr(options)]
 	if !known {
@@ -58,7 +59,8 @@ func (r *Remotes) pillarView(call *module.Call, e *entry) (view, error) {
 	switch branch {
 	case anyBranch:
 		asked := cmp.Or(wanted, call.Opts().GetString("saltenv"), baseEnv)
-		if branch, env = cmp.Or(e.AllEnvs, asked), cmp.Or(env, asked); branch == baseEnv {
+		branch, env = cmp.Or(e.AllEnvs, asked), cmp.Or(env, asked)
+		if branch == baseEnv {
 			branch = e.Base
 		}
 	case e.Base:

@@ -43,7 +43,9 @@ type Remotes struct {
 
 // New reads the settings. It runs nothing.
 func New(cfg *config.Config, ledger Ledger, log *slog.Logger) (r *Remotes, err error) {
-	r = &Remotes{ledger: ledger, dir: filepath.Join(cfg.CacheDir(), "git"), opts: cfg.Opts, log: log, pillars: map[string][]*entry{}}
+	r = &Remotes{
+		ledger: ledger, dir: filepath.Join(cfg.CacheDir(), "git"), opts: cfg.Opts, log: log, pillars: map[string][]*entry{},
+	}
 	if slices.ContainsFunc(r.backends(), isGit) {
 		if r.states, err = r.add(statePrefix, cfg.Opts.Get("gitfs_remotes")); err != nil {
 			return nil, fmt.Errorf("%s: gitfs_remotes: %w", cfg.Where("gitfs_remotes"), err)
@@ -78,7 +80,9 @@ func (r *Remotes) add(prefix string, listed any) ([]*entry, error) {
 			at = len(r.mirrors)
 			name := r.unusedName(e.URL)
 			dir := filepath.Join(r.dir, fmt.Sprintf("%.12x", sha256.Sum256([]byte(name))))
-			r.mirrors = append(r.mirrors, &mirror{access: e.access, name: name, dir: dir, interval: e.Interval, reveal: r.reveal})
+			r.mirrors = append(r.mirrors, &mirror{
+				access: e.access, name: name, dir: dir, interval: e.Interval, reveal: r.reveal,
+			})
 		}
 		e.mirror = r.mirrors[at]
 		e.mirror.interval = min(e.mirror.interval, e.Interval)

@@ -113,7 +113,9 @@ func (r *Remotes) latest(ctx context.Context) (revision Revision, err error) {
 }
 
 func (m *mirror) holds(ctx context.Context, refs Refs) bool {
-	return !slices.ContainsFunc(slices.Collect(maps.Values(refs)), func(commit string) bool { return m.commitOf(ctx, commit) == "" })
+	return !slices.ContainsFunc(slices.Collect(maps.Values(refs)), func(commit string) bool {
+		return m.commitOf(ctx, commit) == ""
+	})
 }
 
 // catchUp returns a remote's own refs, or else those of the last good copy, or else none.

@@ -139,5 +139,6 @@ func (e *entry) exposes(env string) bool {
 		match, _ := compiled.FullMatch(env)
 		return match != nil
 	}
-	return !slices.ContainsFunc(e.Blacklist, matches) && (len(e.Whitelist) == 0 || slices.ContainsFunc(e.Whitelist, matches))
+	return !slices.ContainsFunc(e.Blacklist, matches) &&
+		(len(e.Whitelist) == 0 || slices.ContainsFunc(e.Whitelist, matches))
 }

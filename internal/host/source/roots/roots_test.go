@@ -58,7 +58,8 @@ func listed(t *testing.T, source tree.Source, prefix string) tree.Listing {
 }
 
 func TestSeveralRoots(t *testing.T) {
-	dir := layout(t, "main/app/init.sls", "main/app/empty/", "main/apple", "main/other/", "formulas/a/app/init.sls", "formulas/a/other/x", "formulas/.git/hidden")
+	dir := layout(t, "main/app/init.sls", "main/app/empty/", "main/apple", "main/other/", "formulas/a/app/init.sls",
+		"formulas/a/other/x", "formulas/.git/hidden")
 	source := states(t, value.DictOf("prod", nil, "base", []string{dir + "/absent", dir + "/main", dir + "/formulas/*"}))
 	envs, err := source.Envs(t.Context())
 	require.NoError(t, err)
@@ -78,7 +79,9 @@ func TestPathsStayInsideTheirRoot(t *testing.T) {
 	require.NoError(t, syscall.Mkfifo(dir+"/envs/base/pipe", 0o600))
 	source := states(t, value.DictOf("__env__", dir+"/envs/__env__"))
 	assert.Equal(t, "envs/dev/a", served(t, source, "dev", "x/../a"))
-	for _, path := range []string{"../../secret", dir + "/secret", "", ".", "a/b", "a\x00", "pipe", strings.Repeat("x", 5000)} {
+	for _, path := range []string{
+		"../../secret", dir + "/secret", "", ".", "a/b", "a\x00", "pipe", strings.Repeat("x", 5000),
+	} {
 		assert.Empty(t, served(t, source, "base", path), path)
 	}
 	for env, path := range map[string]string{"..": "secret", ".": "dev/a", "": "dev/a", "*": "a", "dev/../..": "secret"} {
@@ -88,13 +91,15 @@ func TestPathsStayInsideTheirRoot(t *testing.T) {
 }
 
 func TestSymlinks(t *testing.T) {
-	dir := layout(t, "root/file", "root/alias>file", "root/loop>.", "root/dangling>absent", "root/formula>../outside", "outside/init.sls")
+	dir := layout(t, "root/file", "root/alias>file", "root/loop>.", "root/dangling>absent", "root/formula>../outside",
+		"outside/init.sls")
 	roots := value.DictOf("base", dir+"/root")
 
 	following := states(t, roots)
 	assert.Equal(t, "outside/init.sls", served(t, following, "base", "formula/init.sls"))
 	assert.Equal(t, []string{"alias", "file", "formula/init.sls"}, listed(t, following, "").Files)
-	assert.Equal(t, map[string]string{"alias": "file", "loop": ".", "dangling": "absent"}, listed(t, following, "").Symlinks)
+	assert.Equal(t, map[string]string{"alias": "file", "loop": ".", "dangling": "absent"},
+		listed(t, following, "").Symlinks)
 
 	confined := states(t, roots, "fileserver_followsymlinks", false)
 	assert.Empty(t, served(t, confined, "base", "formula/init.sls"))
@@ -107,7 +112,8 @@ func TestSymlinks(t *testing.T) {
 }
 
 func TestIgnoredFiles(t *testing.T) {
-	source := states(t, value.DictOf("base", layout(t, ".git/config", "a/b.swp", "a/b")), "file_ignore_regex", `/\.git($|/)`, "file_ignore_glob", []string{"*.swp"})
+	source := states(t, value.DictOf("base", layout(t, ".git/config", "a/b.swp", "a/b")), "file_ignore_regex",
+		`/\.git($|/)`, "file_ignore_glob", []string{"*.swp"})
 	assert.Equal(t, []string{"a/b"}, listed(t, source, "").Files)
 	assert.Empty(t, served(t, source, "base", ".git/config")+served(t, source, "base", "a/b.swp"))
 }

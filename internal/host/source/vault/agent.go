@@ -51,8 +51,10 @@ func (a *Agent) tokenFrom(ctx context.Context, client *Client) (string, error) {
 		return "", err
 	}
 	err = client.withToken(ctx, func(token string) error {
-		answer, err := client.send(ctx, token, http.MethodPost, strings.TrimSuffix("auth/token/create/"+client.RoleName, "/"), value.DictOf(
-			"policies", value.From(policies), "ttl", agentTokenLife, "explicit_max_ttl", agentTokenLife, "meta", value.DictOf("saltstack-minion", a.ID)))
+		answer, err := client.send(ctx, token, http.MethodPost,
+			strings.TrimSuffix("auth/token/create/"+client.RoleName, "/"), value.DictOf(
+				"policies", value.From(policies), "ttl", agentTokenLife, "explicit_max_ttl", agentTokenLife,
+				"meta", value.DictOf("saltstack-minion", a.ID)))
 		a.token = answer.GetDict("auth").GetString("client_token")
 		return err
 	})

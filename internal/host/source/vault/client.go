@@ -128,7 +128,8 @@ func (c *Client) send(ctx context.Context, token, method, path string, data *val
 	case answer == nil && response.StatusCode != http.StatusNoContent:
 		// Not even its 404 may pass for a secret that is absent.
 		return nil, fmt.Errorf("%s answered %s for %s, and not as Vault does", c.URL, response.Status, path)
-	case response.StatusCode == http.StatusNotFound && reasons == "" && (answer.Has("errors") || answer.Has("data")) && method == http.MethodGet:
+	case response.StatusCode == http.StatusNotFound && reasons == "" && (answer.Has("errors") || answer.Has("data")) &&
+		method == http.MethodGet:
 		return nil, nil
 	case response.StatusCode >= http.StatusMultipleChoices:
 		return nil, &refusal{response.StatusCode, fmt.Sprintf("Vault at %s answered %s for %s: %s",
@@ -137,7 +138,9 @@ func (c *Client) send(ctx context.Context, token, method, path string, data *val
 	return answer, nil
 }
 
-func (c *Client) newRequest(ctx context.Context, token, method, path string, data *value.Dict) (request *http.Request, err error) {
+func (c *Client) newRequest(
+	ctx context.Context, token, method, path string, data *value.Dict,
+) (request *http.Request, err error) {
 	if slices.Contains(strings.Split(path, "/"), "..") {
 		return nil, fmt.Errorf("the Vault path %s may not hold '..'", path)
 	}

@@ -111,7 +111,8 @@ func (c *Client) logIn(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, fmt.Errorf("logging in with the AppRole failed: %w", err)
 	}
-	l.current, l.lease = answer.GetDict("auth").GetString("client_token"), seconds(answer.GetDict("auth").Get("lease_duration"))
+	l.current, l.lease = answer.GetDict("auth").GetString("client_token"),
+		seconds(answer.GetDict("auth").Get("lease_duration"))
 	return l.lease, nil
 }
 

@@ -57,7 +57,8 @@ func (s secrets) edit(key string, change func(secret *value.Dict, field string))
 	}
 	secret = secret.Clone()
 	request := wire.VaultRequest{Action: wire.VaultWrite, Path: path, Data: secret}
-	if change(secret, field); secret.Len() == 0 {
+	change(secret, field)
+	if secret.Len() == 0 {
 		request = wire.VaultRequest{Action: wire.VaultDelete, Path: path}
 	}
 	_, err = s(request)
@@ -78,7 +79,9 @@ func SDBSetting(ctx context.Context, opts *value.Dict, setting string) (string, 
 	if err != nil {
 		return "", err
 	}
-	found, err := secrets(func(request wire.VaultRequest) (wire.VaultReply, error) { return client.Vault(ctx, request) }).Get(key)
+	found, err := secrets(func(request wire.VaultRequest) (wire.VaultReply, error) {
+		return client.Vault(ctx, request)
+	}).Get(key)
 	text, isText := value.AsString(found)
 	if err == nil && !isText {
 		err = fmt.Errorf("there is no text at %s", setting)

@@ -21,7 +21,8 @@ func (c *Client) Vault(ctx context.Context, request wire.VaultRequest) (reply wi
 
 func (c *Client) perform(ctx context.Context, token string, request wire.VaultRequest) (wire.VaultReply, error) {
 	method, known := map[string]string{
-		wire.VaultRead: http.MethodGet, wire.VaultList: http.MethodGet, wire.VaultWrite: http.MethodPost, wire.VaultDelete: http.MethodDelete,
+		wire.VaultRead: http.MethodGet, wire.VaultList: http.MethodGet, wire.VaultWrite: http.MethodPost,
+		wire.VaultDelete: http.MethodDelete,
 	}[request.Action]
 	if !known {
 		return wire.VaultReply{}, fmt.Errorf("%q is not something that can be done in Vault", request.Action)
@@ -32,7 +33,8 @@ func (c *Client) perform(ctx context.Context, token string, request wire.VaultRe
 		return wire.VaultReply{}, err
 	}
 	if mount != "" {
-		if path = versionedPath(mount, path, request.Action); data != nil {
+		path = versionedPath(mount, path, request.Action)
+		if data != nil {
 			data = value.DictOf("data", data)
 		}
 	}
@@ -50,7 +52,8 @@ func (c *Client) perform(ctx context.Context, token string, request wire.VaultRe
 // versionedMount returns the mount of a path if that is a KV store of version 2, or else "".
 func (c *Client) versionedMount(ctx context.Context, token, path string) (string, error) {
 	answer, err := c.send(ctx, token, http.MethodGet, "sys/internal/ui/mounts/"+path, nil)
-	if about := answer.GetDict("data"); about.GetString("type") == "kv" && about.GetDict("options").GetString("version") == "2" {
+	about := answer.GetDict("data")
+	if about.GetString("type") == "kv" && about.GetDict("options").GetString("version") == "2" {
 		return about.GetString("path"), nil
 	}
 	return "", err

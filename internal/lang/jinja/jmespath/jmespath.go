@@ -42,7 +42,8 @@ func Search(expression string, data any, host Host) (result any, err error) {
 	}()
 	p := parser{Host: host, rest: expression}
 	compiled := p.expression(0)
-	if p.sees(""); p.rest != "" {
+	p.sees("")
+	if p.rest != "" {
 		fail("unexpected '%.20s'", p.rest)
 	}
 	return compiled(data), nil
@@ -102,7 +103,8 @@ func (p *parser) compare(op string, a, b any) any {
 		return nil
 	}
 	order, err := value.Compare(a, b)
-	return err == nil && (order == 0 && strings.HasSuffix(op, "=") || order < 0 && op[0] == '<' || order > 0 && op[0] == '>')
+	return err == nil && (order == 0 && strings.HasSuffix(op, "=") || order < 0 && op[0] == '<' ||
+		order > 0 && op[0] == '>')
 }
 
 // collect gives the list of what each item of v yields, or None if v is no list.

@@ -81,7 +81,8 @@ func (p *parser) expression(above int) query {
 }
 
 func (p *parser) deeper() {
-	if p.nesting++; p.nesting > maxNesting {
+	p.nesting++
+	if p.nesting > maxNesting {
 		fail("the expression nests deeper than the limit of %d", maxNesting)
 	}
 }

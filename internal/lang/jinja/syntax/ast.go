@@ -26,7 +26,8 @@ func failAt(line int, format string, args ...any) {
 func attempt(run func()) (mistake *Error) {
 	defer func() {
 		cause := recover()
-		if mistake, _ = cause.(*Error); cause != nil && mistake == nil {
+		mistake, _ = cause.(*Error)
+		if cause != nil && mistake == nil {
 			panic(cause)
 		}
 	}()

@@ -271,7 +271,8 @@ func (p *parser) test(of Expr) Expr {
 	test := p.filter(of)
 	test.IsTest = true
 	t, hasParentheses := p.peek(), p.tokens[p.at-1].is(")")
-	isOperand := t.kind == literal || t.is("[") || t.is("{") || t.kind == name && !t.is("else") && !t.is("or") && !t.is("and")
+	isOperand := t.kind == literal || t.is("[") || t.is("{") ||
+		t.kind == name && !t.is("else") && !t.is("or") && !t.is("and")
 	if isOperand && !hasParentheses {
 		if t.is("is") {
 			p.fail("tests cannot be chained with 'is'")

@@ -61,7 +61,9 @@ func tokenise(source string, settings Settings) ([]token, *Error) {
 	if !settings.KeepTrailingNewline {
 		source = strings.TrimSuffix(source, "\n")
 	}
-	l := lexer{Settings: settings.withDefaults(), source: source, line: 1, tokens: make([]token, 0, min(len(source)/4+4, 4096))}
+	l := lexer{
+		Settings: settings.withDefaults(), source: source, line: 1, tokens: make([]token, 0, min(len(source)/4+4, 4096)),
+	}
 	for kind, text := range map[kind]string{
 		blockBegin: l.BlockStart, variableBegin: l.VariableStart, comment: l.CommentStart,
 		lineStatement: l.LineStatementPrefix, lineComment: l.LineCommentPrefix,

@@ -106,7 +106,8 @@ func (p *parser) name() string {
 
 // deeper adds a level of nesting, and returns the former level for restore.
 func (p *parser) deeper() int {
-	if p.nesting++; p.nesting > maxNesting {
+	p.nesting++
+	if p.nesting > maxNesting {
 		p.fail("the template nests or chains deeper than the limit of %d", maxNesting)
 	}
 	return p.nesting - 1

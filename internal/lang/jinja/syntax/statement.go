@@ -163,7 +163,8 @@ func (p *parser) forTag(at At) Statement {
 	body, end := p.body("endfor", "else")
 	p.inner--
 	p.loops--
-	if loop.Body = body; end == "else" {
+	loop.Body = body
+	if end == "else" {
 		loop.Else = p.scope("endfor")
 	}
 	return loop
