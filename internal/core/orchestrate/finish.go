@@ -5,7 +5,6 @@ package orchestrate
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -65,7 +64,6 @@ func (a *advance) finish() error {
 		return err
 	}
 	result := a.result(true)
-	result.Truncated = slices.ContainsFunc(a.steps, func(each *step) bool { return each.LeftOut })
 	if encoded, err := value.Encode(result.Return.V); err != nil || len(encoded) > largestResult {
 		result = a.result(false)
 		result.Truncated = true

@@ -151,7 +151,7 @@ func TestResultsPastWhatOneValueHoldsAreAllStoredAndJudged(t *testing.T) {
 	r.answer(ids[0])
 	task := r.await(jid).Tasks[0]
 	assert.Equal(t, len(ids), r.count(`SELECT count(*) FROM tasks WHERE status = 'returned' AND agent LIKE 'web%'`)-1)
-	assert.True(t, task.Truncated)
+	assert.False(t, task.Truncated, "a command line fails on a result that is cut short")
 	result := task.Return.(*value.Dict).Values()[0].(*value.Dict).Values()[0].(*value.Dict)
 	assert.Contains(t, result.Get("comment"), "failed on minions: "+last+" ")
 	returns := result.GetDict("changes").GetDict("ret")

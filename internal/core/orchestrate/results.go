@@ -48,9 +48,8 @@ func keepWhole(task store.Task, _ bool) (any, bool) { return task.Return, true }
 // results is the tasks of some jobs, in order, with condensed returns.
 type results struct {
 	tasks []store.Task
-	// bytes counts those of the returns that are whole, and leftOut says that some did not fit.
-	bytes   int64
-	leftOut bool
+	// bytes counts those of the returns that are whole.
+	bytes int64
 }
 
 // tasksOf returns the tasks of a step's jobs, which have ended.
@@ -73,8 +72,7 @@ func (a *advance) tasksOf(index int, condense condenser, jids ...string) ([]stor
 	if err != nil {
 		return nil, err
 	}
-	reading := a.edit(index)
-	reading.Bytes, reading.LeftOut = read.bytes, read.leftOut
+	a.edit(index).Bytes = read.bytes
 	return read.tasks, nil
 }
 
@@ -111,7 +109,6 @@ func readResults(ctx context.Context, db store.Queries, tasks []store.Task, room
 				read.bytes += task.Size
 			}
 			task.Return = kept
-			read.leftOut = read.leftOut || !whole && value.Truth(kept)
 		}
 		rest = rest[count:]
 	}

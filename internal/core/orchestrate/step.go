@@ -48,9 +48,8 @@ type step struct {
 	FailedParts []string `json:"failed_parts,omitempty"`
 	// FailedRuns has the jobs of those parallel runners that are nested runs.
 	FailedRuns map[string]string `json:"failed_runs,omitempty"`
-	// Bytes counts those of the returns in its result, and LeftOut says that some did not fit.
-	Bytes   int64 `json:"bytes,omitempty"`
-	LeftOut bool  `json:"left_out,omitempty"`
+	// Bytes counts those of the returns in its result.
+	Bytes int64 `json:"bytes,omitempty"`
 	// Redo narrows it, in a run that retries another.
 	Redo *redo `json:"redo,omitempty"`
 	attempt
