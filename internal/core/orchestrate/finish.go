@@ -103,7 +103,8 @@ func (s *script) wrap(results any, failed bool) wire.Result {
 	if failed {
 		result.Retcode = 1
 	}
-	if result.Return.V = value.DictOf(s.Server, results); !s.Bare {
+	result.Return.V = value.DictOf(s.Server, results)
+	if !s.Bare {
 		result.Return.V = value.DictOf("data", result.Return.V, "outputter", "highstate", "retcode", result.Retcode)
 	}
 	return result
@@ -126,7 +127,8 @@ func historyOf(planned []plan.Step, steps []*step) history {
 		for len(past.chunks) <= each.Chunk.Index {
 			past.chunks = append(past.chunks, each.Chunk)
 		}
-		if past.chunks[each.Chunk.Index] = each.Chunk; steps != nil {
+		past.chunks[each.Chunk.Index] = each.Chunk
+		if steps != nil {
 			past.results[each.Chunk.Index] = steps[i].Result
 		}
 	}

@@ -56,7 +56,8 @@ func TestASlowPillarTargetHoldsUpNoCommit(t *testing.T) {
 	}), "db1", "web1")
 	r.sendGrains("db1", "web1")
 	r.startBackground()
-	jid := r.start(nil, ping("one", "web1"), ping("beside", "db1", "parallel", true), ping("two", "role:db", "tgt_type", "pillar"))
+	jid := r.start(nil, ping("one", "web1"), ping("beside", "db1", "parallel", true),
+		ping("two", "role:db", "tgt_type", "pillar"))
 	r.answer("web1")
 	<-compiling
 	// This result needs the run's lock too.
@@ -161,7 +162,8 @@ func TestResultsPastWhatOneValueHoldsAreAllStoredAndJudged(t *testing.T) {
 }
 
 func waitFor(id, tag string, arguments ...any) *value.Dict {
-	return step(id, "salt.wait_for_event", append([]any{"name", tag, "id_list", []any{"x"}, "timeout", 3000}, arguments...)...)
+	return step(id, "salt.wait_for_event",
+		append([]any{"name", tag, "id_list", []any{"x"}, "timeout", 3000}, arguments...)...)
 }
 
 func TestAWaitingRunIsNotTouchedUntilItsEvent(t *testing.T) {
@@ -169,7 +171,8 @@ func TestAWaitingRunIsNotTouchedUntilItsEvent(t *testing.T) {
 	r.startBackground()
 	idle := r.start(nil, waitFor("wait", "rare/*"))
 	require.Eventually(t, func() bool {
-		return r.count(`SELECT count(*) FROM river_job WHERE finalized_at IS NULL AND scheduled_at < now() + interval '40 minutes'`) == 0
+		return r.count(
+			`SELECT count(*) FROM river_job WHERE finalized_at IS NULL AND scheduled_at < now() + interval '40 minutes'`) == 0
 	}, patience, 10*time.Millisecond, "its only River job sleeps until its deadline")
 	const version = `SELECT xmin::text::bigint FROM runs WHERE jid = $1`
 	before := r.count(version, idle)
@@ -212,7 +215,8 @@ func TestRetentionSparesOnlyWhatARunUnderWayNeeds(t *testing.T) {
 	}
 	assert.Zero(t, r.count(`SELECT count(*) FROM jobs WHERE $1 IN (jid, parent_jid)`, unrelated))
 	assert.Equal(t, 2, r.count(`SELECT count(*) FROM jobs WHERE $1 IN (jid, parent_jid)`, open))
-	assert.Equal(t, 2, r.count(`SELECT count(*) FROM events WHERE chain NOT IN (SELECT chain FROM jobs)`), "the last, and the wanted one")
+	assert.Equal(t, 2, r.count(`SELECT count(*) FROM events WHERE chain NOT IN (SELECT chain FROM jobs)`),
+		"the last, and the wanted one")
 	_, err = module.NewCall(r.ctx, r.runs.Host, module.Job{}).Run(r.runners.Lookup("jobs.approve"), []any{open}, nil)
 	require.NoError(t, err)
 	assert.Equal(t, store.JobSucceeded, r.await(open).Job.Status)

@@ -84,7 +84,9 @@ func (a *advance) keptBytes() (total int64) {
 }
 
 // readResults fills in the returns that tasks lack, a few at a time. Failures get the room first.
-func readResults(ctx context.Context, db store.Queries, tasks []store.Task, room int64, condense condenser) (results, error) {
+func readResults(
+	ctx context.Context, db store.Queries, tasks []store.Task, room int64, condense condenser,
+) (results, error) {
 	read := results{tasks: slices.Clone(tasks)}
 	var failed, succeeded []*store.Task
 	for i := range read.tasks {
