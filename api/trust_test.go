@@ -43,7 +43,7 @@ func TestLessTrustedTextStaysText(t *testing.T) {
 	}, object{
 		"deployer": list{"state.apply", "@jobs", object{"@runner": list{"state.orchestrate"}}},
 		"narrow":   list{object{"*": list{object{"state.apply": object{"args": list{"own"}}}}}},
-		"demoted":  list{"state.apply", "@jobs", object{"G@shell:open": list{"cmd.run"}}},
+		"demoted":  list{"state.apply", "@jobs", object{"G@gate:open": list{"cmd.run"}}},
 		"shell":    list{"state.apply", object{"web1": list{"cmd.run"}}},
 	})
 	fleet.Local("web2", "mine.send", "address", object{"__kwarg__": true, "mine_function": "grains.get", "key": "own"})
@@ -127,10 +127,10 @@ func testLimitedArguments(t *testing.T, admin client) {
 
 func testRetryWithFewerRights(t *testing.T, admin client) {
 	demoted := admin.as("demoted")
-	admin.low(local("web1", "grains.setval", "shell", "open"))
+	admin.low(local("web1", "grains.setval", "gate", "open"))
 	failed := demoted.low(with(local("web1", "state.apply", "site", "pillar={version: 'a; false'}"), "full_return", true))
 	assert.NotContains(t, fmt.Sprint(failed), "refused")
-	admin.low(local("web1", "grains.setval", "shell", "closed"))
+	admin.low(local("web1", "grains.setval", "gate", "closed"))
 	refusal := demoted.expect(http.StatusForbidden, http.MethodPost, "/",
 		runner("jobs.retry", "jid", dig(failed, "web1", "jid")))
 	assert.Contains(t, dig(refusal, "return"), "start it anew")
