@@ -76,8 +76,9 @@ func parseReport(stdout string) (report *value.Dict, rest string, err error) {
 		report.Set(name, content)
 	}
 	if err != nil {
+		//nolint:staticcheck // Salt's wording.
 		return nil, "", fmt.Errorf(
-			"Failed parsing script output! Stdout must be JSON or a line of name=value pairs: %w", err) //nolint:staticcheck // Salt's wording.
+			"Failed parsing script output! Stdout must be JSON or a line of name=value pairs: %w", err)
 	}
 	return report, stdout[:max(lineStart, 0)], nil
 }

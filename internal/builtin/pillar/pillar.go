@@ -59,8 +59,8 @@ type environments struct {
 	SaltEnv   string `arg:"saltenv" help:"Stands for pillarenv if pillarenv_from_saltenv is set."`
 }
 
-// unmasked accepts the keyword with which Salt 3008 asks for real values. A caller always gets those.
-type unmasked struct {
+// Unmask accepts the keyword with which Salt 3008 asks for real values. A caller always gets those.
+type Unmask struct {
 	_ struct{} `ignored:"unmask"`
 }
 
@@ -90,7 +90,7 @@ type getArgs struct {
 	MergeLists *bool         `arg:"merge_nested_lists" help:"Join lists inside merged mappings. The default is pillar_merge_lists."`
 	lookup.Delimiter
 	environments
-	unmasked
+	Unmask
 }
 
 func get(call *module.Call, args getArgs) (any, error) {
@@ -131,7 +131,7 @@ type itemArgs struct {
 	Default any   `arg:"default" default:"" help:"What to give for a value that is missing."`
 	lookup.Delimiter
 	environments
-	unmasked
+	Unmask
 	_ struct{} `unknown:"warn"`
 }
 
@@ -152,7 +152,7 @@ type itemsArgs struct {
 	Override *value.Dict `arg:"pillar" help:"Values to lay over the pillar."`
 	Cipher   string      `arg:"pillar_enc" help:"The renderer that decrypts those values, such as gpg."`
 	environments
-	unmasked
+	Unmask
 	_ struct{} `unknown:"warn"`
 }
 
@@ -201,7 +201,7 @@ func typesOf(v any, depth int) any {
 
 func raw(call *module.Call, args struct {
 	Key any `arg:"key" help:"A top-level key."`
-	unmasked
+	Unmask
 }) (any, error) {
 	pillar, err := call.Pillar()
 	if !value.Truth(args.Key) {
@@ -216,7 +216,7 @@ func raw(call *module.Call, args struct {
 func keys(call *module.Call, args struct {
 	Key any `arg:"key,required" help:"The mapping's path."`
 	lookup.Delimiter
-	unmasked
+	Unmask
 }) (any, error) {
 	pillar, err := call.Pillar()
 	if err != nil {

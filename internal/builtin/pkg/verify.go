@@ -166,9 +166,10 @@ func (a installArgs) repair(sys *system, t target, changes *value.Dict) error {
 	}
 	left, err := a.Verify.find(sys, []target{t})
 	if len(left) > 0 {
+		//nolint:staticcheck // Salt's wording.
 		return fmt.Errorf(
 			"Reinstall was not successful for package %s. The following files could not be remediated:%s", t.name,
-			left[0]) //nolint:staticcheck // Salt's words
+			left[0])
 	}
 	return err
 }
