@@ -1,5 +1,5 @@
--- A large result is stored once, compressed with zstd, and its task's column result is then empty. The event of its
--- return names that task, and has null in the result's place. Earlier rows stay as they are.
+-- A large result is stored once, compressed as store/large_results.go says, and its task's column result is then empty.
+-- The event of its return names that task, and has null in the result's place. Earlier rows stay as they are.
 ALTER TABLE tasks
     ADD COLUMN packed      bytea,
     ADD COLUMN packed_from integer; -- the result's size before it was compressed
