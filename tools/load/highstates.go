@@ -5,21 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/tools/internal/rig"
 )
 
 const (
 	// Each pillar file gives 4 kB, and each state file ten states.
 	pillarFiles, stateFiles = 48, 30
-	oneByOne                = 40
-	hookEvery               = 20 * time.Millisecond
+	oneByOne                = 100
 )
 
 // realSizedFiles is a tree of 300 templated files, and a pillar of 190 kB in which each agent's id occurs throughout.
@@ -64,12 +63,13 @@ func (t *trial) realSizedWork() {
 	applyOne := func() error { return t.highstate("agent-0", 1) }
 	t.timed("the highstate that writes the files", 1, applyOne)
 
+	sizeBefore := t.databaseSize()
 	serverBefore := rig.CPUTime(t.server.pid)
 	t.timed("one that changes nothing", oneByOne, applyOne)
 	t.print("the server's part of that CPU", "%9.1f ms",
 		rig.Milliseconds((rig.CPUTime(t.server.pid)-serverBefore)/oneByOne))
+	t.print("the database's growth for each", "%9.1f kB", float64(t.databaseSize()-sizeBefore)/1000/oneByOne)
 
-	sizeBefore := t.databaseSize()
 	var hooks []time.Duration
 	t.timed(fmt.Sprint(t.joined, " at once"), 1, func() error {
 		ctx, applied := context.WithCancel(t.ctx)
@@ -87,8 +87,6 @@ func (t *trial) realSizedWork() {
 	}
 	t.print("an unrelated hook meanwhile, p99", "%9.1f ms", rig.Milliseconds(hooks[len(hooks)*99/100]))
 	t.memory()
-	t.print("the database's growth for each, hooks included", "%9.1f kB",
-		float64(t.databaseSize()-sizeBefore)/1000/float64(t.joined))
 }
 
 // highstate fails unless all of the target's tasks succeed. It leaves their results in the database.
@@ -110,17 +108,6 @@ func (t *trial) highstate(target string, expected int) error {
 	return err
 }
 
-// timeHooks sends one hook after another until ctx ends, and returns their times, sorted.
-func (t *trial) timeHooks(ctx context.Context) (times []time.Duration, err error) {
-	for more := true; more && err == nil; more = retry.Sleep(ctx, hookEvery) {
-		began := time.Now()
-		err = t.server.Post(t.ctx, "/hook/unmatched", object{}, nil)
-		times = append(times, time.Since(began))
-	}
-	slices.Sort(times)
-	return times, err
-}
-
 // databaseSize counts only live rows, as a database that is vacuumed comes to.
 func (t *trial) databaseSize() (size int64) {
 	if t.err == nil {
@@ -130,4 +117,25 @@ func (t *trial) databaseSize() (size int64) {
 		t.err = t.database.QueryRow(t.ctx, `SELECT pg_database_size(current_database())`).Scan(&size)
 	}
 	return size
+}
+
+// timeHooks sends up to 20 hooks a second until ctx ends, and returns their times, sorted. It uses curl, since a
+// sender in this process would wait behind all the agents.
+func (t *trial) timeHooks(ctx context.Context) (times []time.Duration, err error) {
+	curl := exec.CommandContext(ctx, "curl", "--silent", "--rate", "20/s", "--json", "{}", "--header", t.server.TokenHeader(),
+		"--write-out", "%{stderr}%{http_code} %{time_total}s\n", t.server.URL+"/hook/unmatched?n=[1-1000000]")
+	var printed strings.Builder
+	curl.Stderr = &printed
+	if err := curl.Run(); ctx.Err() == nil {
+		return nil, fmt.Errorf("curl ended early: %w: %s", err, printed.String())
+	}
+	for line := range strings.Lines(printed.String()) {
+		taken, err := time.ParseDuration(strings.TrimSpace(strings.TrimPrefix(line, "200 ")))
+		if err != nil {
+			return nil, fmt.Errorf("a hook was answered with %s", line)
+		}
+		times = append(times, taken)
+	}
+	slices.Sort(times)
+	return times, nil
 }

@@ -93,3 +93,6 @@ func Until(ctx context.Context, interval time.Duration, what string, holds func(
 	}
 	return nil
 }
+
+// TokenHeader is the line by which another program calls as the user who has logged in.
+func (s *Site) TokenHeader() string { return "X-Auth-Token: " + s.token }
