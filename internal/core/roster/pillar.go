@@ -12,7 +12,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -29,8 +28,6 @@ const (
 	longestPillarKey = 255
 	// longestCompile keeps a source that hangs from holding up targets for ever.
 	longestCompile = 2 * time.Minute
-	// An agent's own compile that lasts this long is waiting for another service, and gives its place to the next.
-	placeLease = time.Second
 	// Inside a compile, another agent's failure stands for this long.
 	failureLife = time.Minute
 	// With several servers an agent may fetch its pillar from another, which leaves this one's excerpt behind.
@@ -38,29 +35,6 @@ const (
 )
 
 var errPillarFailed = errors.New("the agent's pillar does not compile")
-
-// places is a semaphore.
-type places chan struct{}
-
-func (p places) take(ctx context.Context) (release func(), err error) {
-	select {
-	case p <- struct{}{}:
-		return sync.OnceFunc(func() { <-p }), nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-}
-
-// compilePlaces limits the compiles at once. Each kind has its own, so that a target cannot starve agents of their
-// pillars, and a compile never waits for a place that its caller holds.
-type compilePlaces struct {
-	own, forTargets, provisional places
-}
-
-func newCompilePlaces() compilePlaces {
-	cores := runtime.GOMAXPROCS(0)
-	return compilePlaces{own: make(places, 4*cores), forTargets: make(places, 2*cores), provisional: make(places, 2*cores)}
-}
 
 // pillarKeys are the top-level keys that targets have named.
 type pillarKeys struct {
@@ -151,7 +125,7 @@ func (r *Roster) Pillar(ctx context.Context, agent *Agent, request wire.PillarRe
 		return nil, err
 	}
 	defer release()
-	defer time.AfterFunc(placeLease, release).Stop()
+	defer releaseWhenWaiting(ctx, release)()
 	return r.compile(ctx, agent, request, false)
 }
 
