@@ -154,3 +154,20 @@ func TestCompilesAtOnceFollowTheCores(t *testing.T) {
 	s.forEachAgent(func(*roster.Agent) { s.match(t.Context(), "I@role:db", roster.Freshness{}) })
 	assert.Zero(t, most.Load())
 }
+
+func TestACompileThatWaitsGivesUpItsPlace(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	s := newSite(t)
+	var begun sync.WaitGroup
+	begun.Add(agents)
+	s.pillar = func(context.Context, string) (*value.Dict, error) {
+		begun.Done()
+		begun.Wait()
+		return value.NewDict(), nil
+	}
+	s.forEachAgent(func(agent *roster.Agent) {
+		_, err := s.Pillar(t.Context(), agent, wire.PillarRequest{})
+		assert.NoError(t, err)
+	})
+	assert.EqualValues(t, agents, s.compiles.Load())
+}
