@@ -2,9 +2,14 @@
 {%- set brine = pillar.get('brine', {}) %}
 {%- set root = brine.get('root', '') %}
 {%- set salt_dir = salt['file.dirname'](opts['conf_file']) %}
+{#- Salt's interpreter has its modules, its extensions and your libraries. The link python3 outlasts an upgrade of it. #}
+{%- set link = salt['file.dirname'](grains['pythonexecutable']) ~ '/python3' %}
+{%- set is_same = salt['file.is_link'](link)
+  and salt['file.basename'](salt['file.readlink'](link)) == salt['file.basename'](grains['pythonexecutable']) %}
 {%- set own = {
   'id': opts['id'], 'master': brine.get('server', opts['master']), 'master_port': brine.get('port', 4507), 'master_type': 'str',
   'pki_dir': opts['pki_dir'], 'salt_config_dir': salt_dir, 'cachedir': '', 'extension_modules': '', 'log_file': '',
+  'python': link if is_same else grains['pythonexecutable'],
 } %}
 {#- Until the agent is active, what runs by itself stays Salt's alone: otherwise it would all run twice. #}
 {%- if not brine.get('active', False) %}

@@ -12,6 +12,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/render"
 )
 
@@ -27,7 +28,7 @@ type serializeArgs struct {
 	Create bool `arg:"create" default:"true" help:"False manages the file only if it exists."`
 	Merge  bool `arg:"merge_if_exists" help:"Merge the data into what the file holds."`
 	encodingArgs
-	Serializer   string        `arg:"serializer" alias:"formatter" help:"yaml (the default), json, toml, configparser, keyvalue or python."`
+	Serializer   string        `arg:"serializer" alias:"formatter" help:"yaml (the default), json, toml, configparser, keyvalue, python, or one written in Python."`
 	WriteOptions []*value.Dict `arg:"serializer_opts" help:"Options for the serializer, such as indent."`
 	ReadOptions  []*value.Dict `arg:"deserializer_opts" help:"Options for reading the file, under merge_if_exists."`
 	vetting
@@ -64,16 +65,13 @@ func (a serializeArgs) plan(step *state.Step) (state.Plan, error) {
 	}
 	var merged *value.Dict
 	if a.Merge && file.isRegular() {
-		if data, merged, err = a.mergeInto(file.path, data); err != nil {
+		if data, merged, err = a.mergeInto(step, file.path, data); err != nil {
 			return state.Plan{}, err
 		} else if merged != nil && merged.Len() == 0 {
 			return file.plan(step, nil)
 		}
 	}
-	text, err := a.dump(step, data)
-	if err == nil {
-		text, err = a.encode(text + "\n")
-	}
+	text, err := a.write(step, data)
 	if err != nil {
 		return state.Plan{}, err
 	}
@@ -82,6 +80,21 @@ func (a serializeArgs) plan(step *state.Step) (state.Plan, error) {
 		plan.Changes.Set("diff", merged)
 	}
 	return plan, err
+}
+
+// write returns the file's content. A binary format, such as msgpack, gets no line break and no encoding.
+func (a serializeArgs) write(step *state.Step, data any) (string, error) {
+	var dumped any
+	custom, err := a.custom(step, "serialize")
+	if custom != nil {
+		dumped, err = step.Run(custom, []any{data}, a.writeOptions())
+	} else if err == nil {
+		dumped, err = a.dump(step, data)
+	}
+	if binary, ok := dumped.([]byte); ok || err != nil {
+		return string(binary), err
+	}
+	return a.encode(value.Str(dumped) + "\n")
 }
 
 func (a serializeArgs) dump(step *state.Step, data any) (string, error) {
@@ -98,6 +111,30 @@ func (a serializeArgs) dump(step *state.Step, data any) (string, error) {
 	return text.S, err
 }
 
+func (a serializeArgs) load(step *state.Step, path, text string) (any, error) {
+	options := joinOptions(value.NewDict(), a.ReadOptions)
+	if custom, err := a.custom(step, "deserialize"); err != nil {
+		return nil, err
+	} else if custom != nil {
+		return step.Run(custom, []any{text}, options)
+	}
+	return serialize.Load(a.Serializer, path, value.Text{S: text}, options)
+}
+
+// custom returns a function of a serializer that is written in Python, or nil for a built-in one.
+func (a serializeArgs) custom(step *state.Step, verb string) (*module.Function, error) {
+	if step.Host.Custom == nil {
+		return nil, nil
+	}
+	builtIn := a.Serializer == "python" || serialize.Has(a.Serializer)
+	found, err := step.Host.Custom.Find(step.Call, "serializers", a.Serializer+"."+verb, builtIn)
+	if err != nil && !builtIn {
+		_, unknown := serialize.Dump(a.Serializer, nil, nil)
+		err = errors.Join(unknown, err)
+	}
+	return found, err
+}
+
 func (a serializeArgs) dataset(step *state.Step) (any, error) {
 	switch {
 	case a.Pillar != "" && value.Truth(a.Dataset):
@@ -111,12 +148,12 @@ func (a serializeArgs) dataset(step *state.Step) (any, error) {
 }
 
 // mergeInto returns the data to write, and what that changes of the file's own, or nil if the file holds none.
-func (a serializeArgs) mergeInto(path string, data any) (any, *value.Dict, error) {
+func (a serializeArgs) mergeInto(step *state.Step, path string, data any) (any, *value.Dict, error) {
 	text, err := charset.ReadFile(path)
 	if err != nil || strings.TrimSpace(text) == "" {
 		return data, nil, err
 	}
-	existing, err := serialize.Load(a.Serializer, path, value.Text{S: text}, joinOptions(value.NewDict(), a.ReadOptions))
+	existing, err := a.load(step, path, text)
 	if err != nil {
 		return nil, nil, fmt.Errorf("failed to deserialize the existing data: %w", err)
 	} else if existing == nil {

@@ -18,16 +18,19 @@ import (
 )
 
 type placeArgs struct {
-	BinEnv  string            `arg:"bin_env" alias:"pip_bin" help:"A virtual environment, or a pip or python program. The default is python3."`
+	BinEnv  string            `arg:"bin_env" alias:"pip_bin" help:"A virtual environment, or a pip or python program. The default is the interpreter that the setting python names."`
 	User    string            `arg:"user" help:"The user to run pip as."`
 	Cwd     string            `arg:"cwd" help:"The directory to run pip in."`
 	EnvVars map[string]string `arg:"env_vars" help:"Environment variables for pip."`
 	_       struct{}          `ignored:"use_vt"`
 }
 
-func (a placeArgs) program() ([]string, error) {
-	path := cmp.Or(a.BinEnv, "python3")
-	if a.BinEnv != "" && hostfs.IsDir(path) {
+func (a placeArgs) program(call *module.Call) ([]string, error) {
+	if a.BinEnv == "" {
+		return ownPip(cmp.Or(call.Host.Opts.GetString("python"), "python3"))
+	}
+	path := a.BinEnv
+	if hostfs.IsDir(path) {
 		path = filepath.Join(path, "bin", "python")
 	}
 	if strings.Contains(path, "/") && !hostfs.Exists(path) {
@@ -39,8 +42,20 @@ func (a placeArgs) program() ([]string, error) {
 	return []string{path}, nil
 }
 
+// ownPip returns the pip of the interpreter that runs custom code. Salt's bundled one has a wrapper, which installs
+// where an upgrade of Salt leaves things alone.
+func ownPip(python string) ([]string, error) {
+	if wrapper := filepath.Join(python, "../../salt-pip"); filepath.IsAbs(python) && hostfs.Exists(wrapper) {
+		return []string{wrapper}, nil
+	}
+	if strings.Contains(python, "/") && !hostfs.Exists(python) {
+		return nil, state.NotYet(fmt.Errorf("%s does not exist", python))
+	}
+	return []string{python, "-m", "pip"}, nil
+}
+
 func (a placeArgs) run(call *module.Call, env map[string]string, args ...string) (string, error) {
-	program, err := a.program()
+	program, err := a.program(call)
 	if err != nil {
 		return "", err
 	}

@@ -50,7 +50,8 @@ func open(call *module.Call) (*system, error) {
 		}
 		sys.manager, sys.normal = m, m.normal
 	default:
-		return nil, fmt.Errorf("brine cannot manage packages on the os_family '%s'", family)
+		return nil, fmt.Errorf("brine cannot manage packages on the os_family '%s' by itself: install Salt's Python "+
+			"package, or an extension for this system, for the interpreter that the setting python names", family)
 	}
 	return sys, err
 }

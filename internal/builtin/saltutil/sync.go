@@ -14,7 +14,7 @@ import (
 
 // Salt's kinds of custom code. Those that brine does not load always sync nothing, so that scripts that name them work.
 const (
-	loadedKinds = "beacons grains modules pillar runners states utils"
+	loadedKinds = "beacons engines grains modules pillar renderers returners runners sdb serializers states tops utils"
 	agentKinds  = "clouds beacons modules states sdb grains renderers returners output utils log_handlers executors " +
 		"proxymodules engines thorium serializers matchers pillar"
 	serverKinds = "clouds modules states grains renderers returners output proxymodules runners wheel engines thorium " +

@@ -16,8 +16,8 @@ import (
 
 // Functions returns the sys functions. builtinStates is called only when one of them runs.
 func Functions(builtinStates func() [][]*state.Function) []*module.Function {
-	functions := catalogue(func(call *module.Call) ([]string, describer, error) {
-		names, err := call.Host.Functions.Names(call)
+	functions := catalogue(func(call, narrowed *module.Call) ([]string, describer, error) {
+		names, err := call.Host.Functions.Names(narrowed)
 		onThisHost := func(function *module.Function) manual.Entry {
 			entry := manual.OfFunction(function)
 			entry.Signature = function.SignatureOn(call)
@@ -25,9 +25,9 @@ func Functions(builtinStates func() [][]*state.Function) []*module.Function {
 		}
 		return names, describeWith(call, call.Host.Functions.Resolve, onThisHost), err
 	})
-	states := catalogue(func(call *module.Call) ([]string, describer, error) {
+	states := catalogue(func(call, narrowed *module.Call) ([]string, describer, error) {
 		resolver := state.ResolverFor(call, state.NewRegistry(builtinStates()...))
-		names, err := resolver.Names(call)
+		names, err := resolver.Names(narrowed)
 		return names, describeWith(call, resolver.Resolve, manual.OfState), err
 	})
 	return []*module.Function{
@@ -71,7 +71,7 @@ func describeWith[F any](
 }
 
 // catalogue gives the sorted names of one kind of function, and a way to learn more of each.
-type catalogue func(call *module.Call) ([]string, describer, error)
+type catalogue func(call, narrowed *module.Call) ([]string, describer, error)
 
 type selection struct {
 	Patterns []any    `arg:"args,rest" help:"Modules, full names or globs. The default is everything."`
@@ -85,8 +85,24 @@ func (s selection) includes(name string) bool {
 	})
 }
 
+// narrowed returns the call with which to list names: it asks only about the modules that the patterns can match.
+func (s selection) narrowed(call *module.Call) *module.Call {
+	var modules []string
+	for _, given := range s.Patterns {
+		owner, _, _ := strings.Cut(value.Str(given), ".")
+		if at := strings.IndexAny(owner, "*?["); at >= 0 || owner == "" {
+			owner = owner[:max(at, 0)] + "*"
+		}
+		modules = append(modules, owner)
+	}
+	if modules == nil {
+		return call
+	}
+	return module.Narrowed(call, modules...)
+}
+
 func (c catalogue) selected(call *module.Call, wanted selection) ([]string, describer, error) {
-	names, describe, err := c(call)
+	names, describe, err := c(call, wanted.narrowed(call))
 	return slices.DeleteFunc(names, func(name string) bool { return !wanted.includes(name) }), describe, err
 }
 

@@ -35,6 +35,12 @@ func lookup(name string) (format, error) {
 	return found, nil
 }
 
+// Has tells whether there is a format of that name.
+func Has(name string) bool {
+	_, err := lookup(name)
+	return err == nil
+}
+
 func withOptions[O any](dump func(v any, options O) (string, error)) func(any, *value.Dict) (string, error) {
 	return func(v any, given *value.Dict) (string, error) {
 		options, _, err := decl.Bind[O](nil, given)

@@ -40,8 +40,8 @@ type Maker func(settings []any) (Beacon, error)
 
 // Custom supplies users' own beacons. A host's module.CustomCode implements it.
 type Custom interface {
-	// Beacon returns nil if users have none of that name.
-	Beacon(call *module.Call, name string) (Maker, error)
+	// Beacon returns neither a maker nor an error if the built-in one stands.
+	Beacon(call *module.Call, name string, builtIn bool) (Maker, error)
 	BeaconNames(call *module.Call) ([]string, error)
 }
 
@@ -64,7 +64,7 @@ func Available(call *module.Call) (names []string, err error) {
 
 func makerOf(call *module.Call, kind string) (Maker, error) {
 	if custom, ok := call.Host.Custom.(Custom); ok {
-		if maker, err := custom.Beacon(call, kind); maker != nil || err != nil {
+		if maker, err := custom.Beacon(call, kind, builtins()[kind] != nil); maker != nil || err != nil {
 			return maker, err
 		}
 	}

@@ -47,6 +47,8 @@ func (x *exchange) dispatch(call *module.Call, q *value.Dict) (any, error) {
 		return pillar.Clone(), err
 	case "find":
 		return x.find(call, q)
+	case "find_in_tail":
+		return x.findInTail(call, q.GetString("kind"), q.GetString("name")), nil
 	case "names":
 		return x.names(call, q.GetString("kind"))
 	case "invoke":
@@ -85,16 +87,30 @@ func (x *exchange) find(call *module.Call, q *value.Dict) (any, error) {
 			return nil, err
 		}
 	}
-	builtIn, hint := x.isBuiltIn(call, kind, name)
+	missing := x.resolveBuiltIn(call, kind, name)
+	if kind == kindModules {
+		missing = cmp.Or(restrict.Function(call, name), missing)
+	} else if kind == kindStates {
+		missing = cmp.Or(restrict.State(call, name), missing)
+	}
+	if isForbidden(missing) {
+		return value.DictOf("refusal", missing.Error()), nil
+	}
+	return value.DictOf("paths", pathsOf(code.candidates(kind, name, missing == nil)), "built_in", missing == nil), nil
+}
+
+// findInTail is find's second part, for a name that is not built in and that no file of the tree has.
+func (x *exchange) findInTail(call *module.Call, kind, name string) *value.Dict {
+	missing := x.bridge.withAdvice(call, kind, name, &module.NotAvailableError{Name: name})
+	return value.DictOf("paths", pathsOf(x.bridge.tailCandidates(call, kind, name)), "hint", missing.Error())
+}
+
+func pathsOf(files []*file) *value.List {
 	paths := value.NewList()
-	if kind == kindModules && restrict.Function(call, name) != nil ||
-		kind == kindStates && restrict.State(call, name) != nil {
-		return value.DictOf("paths", paths, "built_in", false, "hint", hint), nil
+	for _, f := range files {
+		paths.Append(f.path)
 	}
-	for _, candidate := range code.candidates(kind, name, builtIn) {
-		paths.Append(candidate.path)
-	}
-	return value.DictOf("paths", paths, "built_in", builtIn, "hint", hint), nil
+	return paths
 }
 
 type builtInOnlyKey struct{}
@@ -104,22 +120,21 @@ func builtInOnly(call *module.Call) *module.Call {
 	return call.WithContext(context.WithValue(call.Context, builtInOnlyKey{}, true))
 }
 
-func (x *exchange) isBuiltIn(call *module.Call, kind, name string) (found bool, otherwise string) {
-	var err error
+// resolveBuiltIn returns nil if brine itself has a function.
+func (x *exchange) resolveBuiltIn(call *module.Call, kind, name string) (err error) {
 	if kind == kindStates {
 		_, err = x.builtInState(name)
 	} else if call, err = x.callOf(call, kind); err == nil {
 		_, err = call.Host.Functions.Resolve(builtInOnly(call), name)
 	}
-	if err != nil {
-		return false, err.Error()
-	}
-	return true, ""
+	return err
 }
 
 func (x *exchange) names(call *module.Call, kind string) (any, error) {
 	if kind == kindStates && x.step != nil {
 		return x.step.Functions().Names(call)
+	} else if _, loaded := kinds[kind]; loaded && kind != kindModules && kind != kindRunners {
+		return x.bridge.withCustomNames(call, kind, nil), nil
 	}
 	call, err := x.callOf(call, kind)
 	if err != nil {

@@ -15,8 +15,8 @@ func (b *Bridge) BeaconNames(call *module.Call) ([]string, error) {
 }
 
 // Beacon implements beacon.Custom.
-func (b *Bridge) Beacon(call *module.Call, name string) (beacon.Maker, error) {
-	found, err := b.define(call, kindBeacons, name+".beacon", false)
+func (b *Bridge) Beacon(call *module.Call, name string, builtIn bool) (beacon.Maker, error) {
+	found, err := b.defineUnless(call, kindBeacons, name+".beacon", builtIn)
 	if found == nil {
 		return nil, err
 	}

@@ -1,12 +1,11 @@
-// Package python runs users' own Python: modules, states, runners, grains, beacons, external pillars and py
-// templates. The code runs in worker processes, one call at a time in each, against the small salt package under
-// lib/, whose __salt__ calls back into this package.
+// Package python runs users' own Python, and Salt's long tail: installed extensions and Salt's own modules. The code
+// runs in worker processes, one call at a time in each, whose __salt__ calls back into this package. It imports Salt's
+// package if the interpreter has that, and otherwise the small one under lib/.
 package python
 
 import (
 	"errors"
 	"log/slog"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -15,19 +14,8 @@ import (
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
-// The kinds of custom code that are loaded, by the names of their folders.
-const (
-	kindModules = "modules"
-	kindStates  = "states"
-	kindRunners = "runners"
-	kindGrains  = "grains"
-	kindBeacons = "beacons"
-	kindPillar  = "pillar"
-	kindUtils   = "utils"
-)
-
 type settings struct {
-	Python      string        `arg:"python" default:"python3" help:"The interpreter for users' own code."`
+	Python      string        `arg:"python" default:"python3" help:"The interpreter for users' own code, extensions and Salt's own modules."`
 	Timeout     time.Duration `arg:"python_timeout" default:"3600" help:"Seconds that one call of a custom function or state may take; 0 for no limit."`
 	LoadTimeout time.Duration `arg:"python_load_timeout" default:"60" help:"The same for importing a file, and for grains, beacons and external pillars."`
 	IdleTimeout time.Duration `arg:"python_idle_timeout" default:"60" help:"Seconds after which an unused Python process ends."`
@@ -45,6 +33,9 @@ type Bridge struct {
 	epoch  atomic.Int64
 	latest atomic.Pointer[library]
 	jobs   atomic.Int64
+	// survey is the latest, and surveying has room for the one call that takes another.
+	survey    atomic.Pointer[survey]
+	surveying chan struct{}
 }
 
 // Server is what custom code can reach only on a server.
@@ -65,7 +56,10 @@ func New(cfg *config.Config, server Server, log *slog.Logger) (*Bridge, error) {
 	if read.MaxCalls < 1 {
 		return nil, errors.New("python_max_calls must be at least 1")
 	}
-	return &Bridge{server: server, settings: read, places: placesOf(cfg), pool: newPool(read, log), log: log}, nil
+	return &Bridge{
+		server: server, settings: read, places: placesOf(cfg), pool: newPool(read, log), log: log,
+		surveying: make(chan struct{}, 1),
+	}, nil
 }
 
 // Reload implements module.CustomCode. Calls under way finish with the code that they began with.
@@ -114,44 +108,4 @@ func (b *Bridge) currentLibrary() *library {
 			return scanned
 		}
 	}
-}
-
-// places says where a host's custom code lies.
-type places struct {
-	// synced is the only folder that a sync writes. extension_modules may hold users' only copy, or Salt's cache.
-	synced string
-	// folders lists each kind's, the strongest first.
-	folders map[string][]string
-	// disabled lists each kind's files that are never loaded, without .py.
-	disabled map[string][]string
-}
-
-func placesOf(cfg *config.Config) places {
-	found := places{synced: filepath.Join(cfg.DataDir(), "extmods"), folders: map[string][]string{}}
-	found.disabled = map[string][]string{
-		kindModules: value.Strings(cfg.Opts.Get("disable_modules")),
-		kindStates:  value.Strings(cfg.Opts.Get("disable_states")),
-		kindGrains:  value.Strings(cfg.Opts.Get("disable_grains")),
-	}
-	for kind, setting := range map[string]string{
-		kindModules: "module_dirs", kindStates: "states_dirs", kindRunners: "runner_dirs", kindGrains: "grains_dirs",
-		kindBeacons: "beacons_dirs", kindPillar: "pillar_dirs", kindUtils: "utils_dirs",
-	} {
-		var folders []string
-		for _, parent := range value.Strings(cfg.Opts.Get("module_dirs")) {
-			folders = append(folders, filepath.Join(parent, kind), filepath.Join(parent, "_"+kind))
-		}
-		folders = append(folders, value.Strings(cfg.Opts.Get(setting))...)
-		folders = append(folders, filepath.Join(found.synced, kind))
-		if extensions := cfg.Opts.GetString("extension_modules"); extensions != "" {
-			folders = append(folders, filepath.Join(extensions, kind))
-		}
-		for _, folder := range folders {
-			// A module may change its working directory.
-			if absolute, err := filepath.Abs(folder); err == nil {
-				found.folders[kind] = append(found.folders[kind], absolute)
-			}
-		}
-	}
-	return found
 }

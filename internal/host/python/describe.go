@@ -1,6 +1,7 @@
 package python
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,20 +25,19 @@ type description struct {
 // describe imports a file, once. One that does not load is tried again, since a state may install what it lacks;
 // but not one that hangs or crashes Python, which is too costly to learn twice.
 func (b *Bridge) describe(call *module.Call, f *file) *description {
-	// A nested call never waits: its own caller may be importing the file.
-	if f.described() == nil && call.Context.Value(depthKey{}) == nil {
-		select {
-		case f.importing <- struct{}{}:
-			defer func() { <-f.importing }()
-		case <-call.Context.Done():
-			return &description{fault: context.Cause(call.Context)}
-		}
+	if known := f.described(); known != nil {
+		return known
 	}
+	release, err := takeTurn(call, f.importing)
+	if err != nil {
+		return &description{fault: err}
+	}
+	defer release()
 	if known := f.described(); known != nil {
 		return known
 	}
 	reply, err := b.newExchange(call.WithOwnRetcode(), f.kind,
-		"importing "+f.path).withLoadTimeout().run(value.DictOf("op", "describe", "path", f.path))
+		"importing "+f.path).withLoadTimeout().run(value.DictOf("op", "describe", "path", f.path, "installed", f.from != nil))
 	facts, _ := reply.(*value.Dict)
 	found := &description{
 		names: value.Strings(facts.Get("names")), functions: facts.GetDict("functions"),
@@ -50,6 +50,28 @@ func (b *Bridge) describe(call *module.Call, f *file) *description {
 		f.mu.Unlock()
 	}
 	return found
+}
+
+// takeTurn waits for the one place in turn. A nested call never waits: its own caller may hold the place.
+func takeTurn(call *module.Call, turn chan struct{}) (release func(), err error) {
+	if call.Context.Value(depthKey{}) != nil {
+		return func() {}, nil
+	}
+	select {
+	case turn <- struct{}{}:
+		return func() { <-turn }, nil
+	case <-call.Context.Done():
+		return nil, context.Cause(call.Context)
+	}
+}
+
+func (d *description) fullNames() (names []string) {
+	for _, owner := range d.names {
+		for function := range d.functions.All() {
+			names = append(names, owner+"."+value.Str(function))
+		}
+	}
+	return names
 }
 
 func (f *file) described() *description {
@@ -72,46 +94,98 @@ func (d *definition) facts() *value.Dict {
 
 // request calls one of the file's functions.
 func (d *definition) request(op string, fields ...any) *value.Dict {
-	return value.DictOf(append([]any{"op", op, "path", d.file.path, "function", d.function}, fields...)...)
+	return value.DictOf(append([]any{
+		"op", op, "path", d.file.path, "installed", d.file.from != nil, "function", d.function,
+	}, fields...)...)
 }
 
-// define finds a custom function. It returns neither that nor an error if no file has anything to say of the name.
-// A built-in function does not stand in for a file that means to replace it and is broken.
+func splitName(name string) (owner, function string) {
+	owner, function, _ = strings.Cut(name, ".")
+	return owner, function
+}
+
+// define finds a function in the tree's files, and then, unless it is built in, in the long tail. It returns neither
+// that nor an error if no file has anything to say of the name.
 func (b *Bridge) define(call *module.Call, kind, name string, builtIn bool) (*definition, error) {
-	owner, function, _ := strings.Cut(name, ".")
-	if function == "" || call.Context.Value(builtInOnlyKey{}) != nil {
+	if _, function := splitName(name); function == "" || call.Context.Value(builtInOnlyKey{}) != nil {
 		return nil, nil
 	}
+	found, isBroken, err := b.defineIn(call, b.libraryOf(call).candidates(kind, name, builtIn), name)
+	switch {
+	case found != nil || isBroken:
+		// Nothing stands in for a file that means to have the name, and is broken.
+		return found, err
+	case builtIn:
+		return nil, nil
+	}
+	found, _, tailErr := b.defineIn(call, b.tailCandidates(call, kind, name), name)
+	if found != nil {
+		return found, nil
+	}
+	return nil, cmp.Or(err, tailErr)
+}
+
+// defineIn tries files in order. Its error has the reasons of those that declined, or could not be imported.
+func (b *Bridge) defineIn(call *module.Call, files []*file, name string) (_ *definition, isBroken bool, _ error) {
+	owner, function := splitName(name)
 	var reasons []string
-	for _, f := range b.libraryOf(call).candidates(kind, name, builtIn) {
+	for _, f := range files {
 		switch found := b.describe(call, f); {
 		case slices.Contains(found.names, owner) && found.functions.Has(function):
-			return &definition{f, found, name, function}, nil
+			return &definition{f, found, name, function}, false, nil
 		case call.Context.Err() != nil:
-			return nil, found.fault
+			return nil, true, found.fault
 		case !slices.Contains(f.outline().names, owner):
 		case found.fault != nil:
-			reasons = append(reasons, found.fault.Error())
-		case found.declined != "" && !builtIn:
+			reasons, isBroken = append(reasons, found.fault.Error()), true
+		case found.declined != "":
 			reasons = append(reasons, fmt.Sprintf("'%s' __virtual__ returned False: %s", f.stem, found.declined))
 		}
 	}
 	if len(reasons) > 0 {
-		return nil, &module.NotAvailableError{Name: name, Detail: strings.Join(reasons, "\n")}
+		return nil, isBroken, &module.NotAvailableError{Name: name, Detail: strings.Join(reasons, "\n")}
 	}
-	return nil, nil
+	return nil, false, nil
 }
 
-// withCustomNames adds the names in each file that loads, and sorts them.
-func (b *Bridge) withCustomNames(call *module.Call, kind string, names []string) []string {
-	for _, f := range b.libraryOf(call).files[kind] {
-		found := b.describe(call, f)
-		for _, owner := range found.names {
-			for function := range found.functions.All() {
-				names = append(names, owner+"."+value.Str(function))
-			}
-		}
+// defineOver is define, given the error with which brine's own resolver answered. It returns neither a definition nor
+// an error if the built-in function stands.
+func (b *Bridge) defineOver(call *module.Call, kind, name string, missing error) (*definition, error) {
+	if missing == nil && b.handsOver(call, kind, name) {
+		missing = &module.NotAvailableError{Name: name, Detail: "This system's own module of that name lacks it"}
 	}
+	// What the settings forbid of brine's own, they forbid of Salt's too.
+	found, err := b.define(call, kind, name, missing == nil || isForbidden(missing))
+	if found == nil && err == nil && missing != nil {
+		err = b.withAdvice(call, kind, name, missing)
+	}
+	return found, err
+}
+
+// defineUnless is defineOver for a kind whose built-ins have no resolver.
+func (b *Bridge) defineUnless(call *module.Call, kind, name string, builtIn bool) (*definition, error) {
+	if builtIn {
+		return b.define(call, kind, name, true)
+	}
+	return b.defineOver(call, kind, name, &module.NotAvailableError{Name: name})
+}
+
+func isForbidden(err error) bool {
+	missing, ok := errors.AsType[*module.NotAvailableError](err)
+	return ok && missing.Forbidden
+}
+
+// withCustomNames adds to the built-in names those in each file that loads, and sorts them.
+func (b *Bridge) withCustomNames(call *module.Call, kind string, names []string) []string {
+	wanted, whole := module.TakeNarrowing(call)
+	names = slices.DeleteFunc(names, func(name string) bool {
+		owner, _ := splitName(name)
+		return wanted.Includes(owner) && b.handsOver(whole, kind, name)
+	})
+	for _, f := range b.libraryOf(call).files[kind] {
+		names = append(names, b.describe(whole, f).fullNames()...)
+	}
+	names = append(names, b.tailNames(call, kind)...)
 	slices.Sort(names)
 	return slices.Compact(names)
 }

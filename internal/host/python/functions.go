@@ -2,6 +2,8 @@ package python
 
 import (
 	"cmp"
+	"fmt"
+	"strings"
 
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -27,24 +29,37 @@ type functions struct {
 // Resolve implements module.Resolver.
 func (f functions) Resolve(call *module.Call, name string) (*module.Function, error) {
 	builtIn, missing := f.builtIn.Resolve(call, name)
-	found, err := f.bridge.define(call, f.kind, name, missing == nil)
+	found, err := f.bridge.defineOver(call, f.kind, name, missing)
 	if err != nil {
 		return nil, err
 	} else if found == nil {
-		return builtIn, missing
+		return builtIn, nil
 	}
+	return f.bridge.functionOf(found), nil
+}
+
+// Find implements module.CustomCode.
+func (b *Bridge) Find(call *module.Call, kind, name string, builtIn bool) (*module.Function, error) {
+	found, err := b.defineUnless(call, kind, name, builtIn)
+	if found == nil {
+		return nil, err
+	}
+	return b.functionOf(found), nil
+}
+
+func (b *Bridge) functionOf(found *definition) *module.Function {
 	return &module.Function{
 		Doc: found.doc(), Outputter: found.facts().GetString("outputter"),
 		Run: func(call *module.Call, args []any, kwargs *value.Dict) (any, error) {
-			x := f.bridge.newExchange(call, f.kind, name)
-			if f.kind == kindRunners {
+			x := b.newExchange(call, found.file.kind, found.name)
+			if x.kind == kindRunners {
 				x.globals.Update(value.DictOf("__jid__", call.Job.JID, "__user__", call.Job.User,
 					"__tag__", "salt/run/"+call.Job.JID))
 			}
 			return x.run(found.request("function", "args", value.Tuple(args), "kwargs", kwargs.Clone(), "published",
-				published(call, name)))
+				published(call, found.name)))
 		},
-	}, nil
+	}
 }
 
 // Names implements module.Resolver.
@@ -54,7 +69,12 @@ func (f functions) Names(call *module.Call) ([]string, error) {
 }
 
 func (d *definition) doc() decl.Doc {
-	return decl.Doc{Name: d.name, Summary: d.facts().GetString("doc"), ArgSpec: d.facts().GetDict("argspec")}
+	summary := d.facts().GetString("doc")
+	if d.file.from != nil {
+		summary = fmt.Sprintf("%s\n\n    From the Python package %s: %s\n", strings.TrimRight(summary, " \n"),
+			d.file.origin(), d.file.path)
+	}
+	return decl.Doc{Name: d.name, Summary: summary, ArgSpec: d.facts().GetDict("argspec")}
 }
 
 // published is what a job's own function gets among its **kwargs.

@@ -20,12 +20,20 @@ type library struct {
 	epoch int64
 	stamp [sha256.Size]byte
 	files map[string][]*file
+
+	mu sync.Mutex
+	// tail has the installed packages' files, of the kinds that have been asked for.
+	tail *library
 }
 
 // file is one module, or a package's __init__.py.
 type file struct {
 	kind, stem, path string
-	outline          func() outline
+	// from is nil for a file of the tree.
+	from    *installedPackage
+	outline func() outline
+	// names are the outline's. They are kept apart, so that hundreds of files' text is not kept with them.
+	names func() []string
 
 	// importing has room for one, so that a burst of calls imports the file once.
 	importing chan struct{}
@@ -56,7 +64,7 @@ func scan(where places, epoch int64) *library {
 			}
 			for _, path := range stampFolder(digest, folder, deepestPackage) {
 				if !slices.Contains(where.disabled[kind], stemOf(path)) {
-					found.add(kind, path)
+					found.add(kind, path, nil)
 				}
 			}
 		}
@@ -89,16 +97,24 @@ func stampFolder(digest io.Writer, folder string, depth int) (modules []string) 
 
 const packageFile = "__init__.py"
 
-func (l *library) add(kind, path string) {
+func (l *library) add(kind, path string, from *installedPackage) {
 	stem := stemOf(path)
 	if strings.HasPrefix(stem, "_") || slices.ContainsFunc(l.files[kind], func(f *file) bool { return f.stem == stem }) {
 		return
 	}
-	l.files[kind] = append(l.files[kind], &file{importing: make(chan struct{}, 1), kind: kind, stem: stem, path: path,
-		outline: sync.OnceValue(func() outline {
-			source, _ := charset.ReadFile(path) // Python reports it, if the file is asked for by name.
-			return outlineOf(stem, source)
-		})})
+	read := func() outline {
+		source, _ := charset.ReadFile(path) // Python reports it, if the file is asked for by name.
+		return outlineOf(stem, source)
+	}
+	l.files[kind] = append(l.files[kind], &file{
+		importing: make(chan struct{}, 1), kind: kind, stem: stem, path: path, from: from,
+		outline: sync.OnceValue(read), names: sync.OnceValue(func() []string { return read().names }),
+	})
+}
+
+// origin names the package that a file belongs to.
+func (f *file) origin() string {
+	return strings.TrimSpace(f.from.name + " " + f.from.version)
 }
 
 func stemOf(path string) string {
@@ -136,17 +152,23 @@ type outline struct {
 var (
 	naming = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(
-			`(?m)^[ \t]*__virtual(?:name|_aliases)__[^=\n]*=\s*(?:[(\[][^)\]]*|.*)|^def __virtual__.*\n(?:[ \t#\r].*\n?|\n)*`)
+			`^(?:[ \t]*__virtual(?:name|_aliases)__[^=\n]*=\s*(?:[(\[][^)\]]*|.*)|def __virtual__.*\n(?:[ \t#\r].*\n?|\n)*)`)
 	})
 	quotedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`["'](\w+)["']`) })
 )
 
 func outlineOf(stem, source string) outline {
-	o := outline{source: source, names: []string{stem}, computesName: strings.Contains(source, "__virtual")}
-	for _, passage := range naming().FindAllString(source, -1) {
-		for _, match := range quotedName().FindAllStringSubmatch(passage, -1) {
-			o.names = append(o.names, match[1])
+	o := outline{source: source, names: []string{stem}}
+	// The pattern is tried only on the lines that may match, since Salt's modules are 10 MB of text.
+	offset := 0
+	for line := range strings.Lines(source) {
+		if strings.Contains(line, "__virtual") {
+			o.computesName = true
+			for _, match := range quotedName().FindAllStringSubmatch(naming().FindString(source[offset:]), -1) {
+				o.names = append(o.names, strings.Clone(match[1]))
+			}
 		}
+		offset += len(line)
 	}
 	return o
 }
@@ -171,4 +193,9 @@ func (o outline) defines(function string) bool {
 		rest = after
 	}
 	return strings.Contains(o.source, "import *")
+}
+
+// makesFunctions tells whether a file may define functions that its text does not name.
+func (o outline) makesFunctions() bool {
+	return strings.Contains(o.source, "globals()[") || strings.Contains(o.source, "sys.modules[__name__]")
 }

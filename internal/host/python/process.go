@@ -90,10 +90,9 @@ func startProcess(ctx context.Context, settings settings, log *slog.Logger) (*pr
 }
 
 func spawn(python string, log *slog.Logger) (*process, error) {
-	path, err := exec.LookPath(python)
+	path, err := findInterpreter(python)
 	if err != nil {
-		return nil, fmt.Errorf(
-			"custom code needs Python 3.8 or later, and '%s' was not found: install python3, or name an interpreter in the setting 'python'", python)
+		return nil, err
 	}
 	theirRequests, requests, err := os.Pipe()
 	if err != nil {

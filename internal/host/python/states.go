@@ -3,9 +3,11 @@ package python
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/restrict"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
@@ -25,11 +27,11 @@ type states struct {
 // Resolve implements state.Resolver.
 func (s states) Resolve(call *module.Call, name string) (*state.Function, error) {
 	builtIn, missing := s.builtIn.Resolve(call, name)
-	found, err := s.bridge.define(call, kindStates, name, missing == nil)
+	found, err := s.bridge.defineOver(call, kindStates, name, missing)
 	if err != nil {
 		return nil, err
 	} else if found == nil {
-		return builtIn, missing
+		return builtIn, nil
 	}
 	function := &state.Function{Doc: found.doc(), Plan: s.planner(found, false)}
 	if found.functions.Has(watchFunction) {
@@ -41,7 +43,13 @@ func (s states) Resolve(call *module.Call, name string) (*state.Function, error)
 // Names implements state.Resolver.
 func (s states) Names(call *module.Call) ([]string, error) {
 	names, err := s.builtIn.Names(call)
-	return s.bridge.withCustomNames(call, kindStates, names), err
+	return slices.DeleteFunc(s.bridge.withCustomNames(call, kindStates, names), func(name string) bool {
+		if restrict.BuiltInState(call, name) == nil {
+			return false
+		}
+		_, err := s.Resolve(call, name)
+		return isForbidden(err)
+	}), err
 }
 
 // planner runs the state at once: it reads test in __opts__ for itself.

@@ -133,7 +133,7 @@ func (b *Bridge) MayReplace(call *module.Call, taskKind, name string) bool {
 	})
 	inTree := library{files: map[string][]*file{}}
 	for _, source := range wanted {
-		inTree.add(kind, source)
+		inTree.add(kind, source, nil)
 	}
 	return len(inTree.candidates(kind, name, true)) > 0
 }

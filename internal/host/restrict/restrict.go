@@ -67,7 +67,7 @@ func refusal(name, reason string) error {
 	if reason == "" {
 		return nil
 	}
-	return &module.NotAvailableError{Name: name, Detail: "It is forbidden: " + reason}
+	return &module.NotAvailableError{Name: name, Detail: "It is forbidden: " + reason, Forbidden: true}
 }
 
 func listed(call *module.Call, setting string) []string {

@@ -7,6 +7,10 @@ type CustomCode interface {
 	Sync(call *Call, request SyncRequest) (Synced, error)
 	// Reload has every file imported again when it is next needed.
 	Reload()
+	// Find returns a function of a kind, such as "returners" or "sdb": the tree's, or, unless brine has it built in,
+	// an extension's or Salt's own. It returns neither that nor an error if the built-in one stands. For a name that
+	// nothing has, its *NotAvailableError says what to install.
+	Find(call *Call, kind, name string, builtIn bool) (*Function, error)
 }
 
 // SyncRequest says what to sync.

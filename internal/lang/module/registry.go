@@ -22,6 +22,8 @@ type NotAvailableError struct {
 	Name string
 	// Detail follows the message: suggest.Hint's likelier name, or why a module did not load.
 	Detail string
+	// Forbidden says that the settings hide the function, so that no other of its name may stand in.
+	Forbidden bool
 }
 
 // Error begins with Salt's sentence, which clients look for up to its full stop.

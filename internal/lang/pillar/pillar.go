@@ -34,10 +34,10 @@ type Request struct {
 // External is a source of pillar outside the tree. It gets the pillar so far, and its value in ext_pillar.
 type External func(call *module.Call, pillar *value.Dict, config any) (*value.Dict, error)
 
-// Custom is implemented by a host's module.CustomCode if it brings more sources, which hide the built-in ones.
+// Custom is implemented by a host's module.CustomCode if it brings more sources.
 type Custom interface {
-	// ExternalPillar returns nil if there is none of that name.
-	ExternalPillar(call *module.Call, name string) External
+	// ExternalPillar returns neither a source nor an error if the built-in one stands.
+	ExternalPillar(call *module.Call, name string, builtIn bool) (External, error)
 }
 
 type compiler struct {
@@ -160,11 +160,9 @@ func (c *compiler) withExternal(pillar *value.Dict) (*value.Dict, error) {
 			if slices.Contains(excluded, name) {
 				continue
 			}
-			source := c.source(name)
-			if source == nil {
-				return nil, fmt.Errorf(
-					"the ext_pillar '%s' is not supported, and no synced file of _pillar defines it%s", name,
-					suggest.Hint(name, slices.Sorted(maps.Keys(c.External))))
+			source, err := c.source(name)
+			if err != nil {
+				return nil, err
 			}
 			more, err := source(c.call, pillar, config)
 			if err != nil {
@@ -176,13 +174,22 @@ func (c *compiler) withExternal(pillar *value.Dict) (*value.Dict, error) {
 	return pillar, nil
 }
 
-func (c *compiler) source(name string) External {
+func (c *compiler) source(name string) (External, error) {
+	builtIn := c.External[name]
+	var missing error = &module.NotAvailableError{Name: name}
 	if custom, ok := c.call.Host.Custom.(Custom); ok {
-		if source := custom.ExternalPillar(c.call, name); source != nil {
-			return source
+		var source External
+		if source, missing = custom.ExternalPillar(c.call, name, builtIn != nil); source != nil {
+			return source, nil
+		} else if missing != nil {
+			builtIn = nil
 		}
 	}
-	return c.External[name]
+	if builtIn != nil {
+		return builtIn, nil
+	}
+	hint := suggest.Hint(name, slices.Sorted(maps.Keys(c.External)))
+	return nil, c.conceal(fmt.Sprintf("the ext_pillar '%s' cannot be loaded%s", name, hint), missing)
 }
 
 // conceal joins a summary and its cause, or logs the cause if the agent may not see it.

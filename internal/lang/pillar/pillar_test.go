@@ -63,7 +63,7 @@ func TestAnyFailureFailsTheWholePillar(t *testing.T) {
 		"-- base/a.sls --\n[1]":                                                 "does not render to a dictionary",
 		"-- base/a.sls --\nx: 1\nx: 2":                                          "a.sls:2: found conflicting ID 'x'",
 		"-- base/a.sls --\n#!mako\nx: 1":                                        "the renderer 'mako' is not supported",
-		"-- base/a.sls --\n-- config --\next_pillar: [etcd: x]":                 "the ext_pillar 'etcd' is not supported",
+		"-- base/a.sls --\n-- config --\next_pillar: [etcd: x]":                 "the ext_pillar 'etcd' cannot be loaded",
 		"-- base/a.sls --\n-- config --\next_pillar: [down: x]":                 "the ext_pillar 'down' failed: refused",
 		"-- base/a.sls --\n-- config --\npillar_source_merging_strategy: smrat": "did you mean 'smart'?",
 		"-- base/a.sls --\ns: {k: '-----BEGIN PGP MESSAGE-----'}\n-- config --\ndecrypt_pillar: ['s:k', absent]": "decrypting the pillar key 's:k' failed",

@@ -16,6 +16,8 @@ import (
 
 const defaultPipe = "jinja|yaml"
 
+var builtIns = []string{"jinja", "yaml", "json", "gpg"}
+
 // A template can call a function that renders another, and so on without end.
 const deepestNesting = 20
 
@@ -25,8 +27,8 @@ type Renderer func(call *module.Call, source Source, vars *value.Dict, input any
 
 // Extension is implemented by a host's module.CustomCode if it brings more renderers, such as py.
 type Extension interface {
-	// Renderer returns nil if there is none of that name.
-	Renderer(name string) Renderer
+	// Renderer returns neither a renderer nor an error if the built-in one stands. Stage is its name, with any arguments.
+	Renderer(call *module.Call, stage string, builtIn bool) (Renderer, error)
 }
 
 // rendering is one source on its way through a pipe.
@@ -65,9 +67,9 @@ func Template(call *module.Call, source Source, engine string, vars *value.Dict)
 	if engine == "jinja" {
 		return r.jinja(r.source.Text)
 	}
-	extra := r.extension(engine)
+	extra, err := r.extension(engine, slices.Contains(builtIns, engine))
 	if extra == nil {
-		return value.Text{}, fmt.Errorf("the template engine '%s' is not supported; use jinja or py", engine)
+		return value.Text{}, errors.Join(fmt.Errorf("the template engine '%s' is not supported; use jinja or py", engine), err)
 	}
 	output, err := extra(r.call, r.source, r.plainVariables(), r.source.Text.Value())
 	return value.StrText(output), err
@@ -138,21 +140,20 @@ func firstLine(text string) string {
 
 func (r *rendering) stage(stage string, input any) (any, error) {
 	name, _, _ := strings.Cut(stage, " ")
-	builtin := []string{"jinja", "yaml", "json", "gpg"}
+	extra, err := r.extension(stage, slices.Contains(builtIns, name))
 	text, isText := value.AsText(input)
 	switch {
+	case extra != nil:
+		return extra(r.call, r.source, r.plainVariables(), input)
+	case err != nil:
+		return nil, fmt.Errorf("%s:1: the renderer '%s' is not supported (there are %s)%s\n%w",
+			r.source.Name, name, strings.Join(builtIns, ", "), suggest.Hint(name, builtIns), err)
 	case name == "gpg":
 		decrypted, err := Decrypt(r.call, input, name)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", r.source.Name, err)
 		}
 		return decrypted, nil
-	case !slices.Contains(builtin, name):
-		if extra := r.extension(name); extra != nil {
-			return extra(r.call, r.source, r.plainVariables(), input)
-		}
-		return nil, fmt.Errorf("%s:1: the renderer '%s' is not supported (there are %s)%s",
-			r.source.Name, name, strings.Join(builtin, ", "), suggest.Hint(name, builtin))
 	case !isText:
 		return nil, fmt.Errorf("%s:1: the renderer '%s' takes text, but the one before it gives a %s",
 			r.source.Name, name, value.TypeName(input))
@@ -165,11 +166,13 @@ func (r *rendering) stage(stage string, input any) (any, error) {
 	return r.yaml(text)
 }
 
-func (r *rendering) extension(name string) Renderer {
+func (r *rendering) extension(stage string, builtIn bool) (Renderer, error) {
 	if extension, ok := r.call.Host.Custom.(Extension); ok {
-		return extension.Renderer(name)
+		return extension.Renderer(r.call, stage, builtIn)
+	} else if builtIn {
+		return nil, nil
 	}
-	return nil
+	return nil, errors.New("this host runs no Python")
 }
 
 func (r *rendering) yaml(text value.Text) (any, error) {

@@ -104,8 +104,10 @@ func (f functions) module(name string) (any, bool) {
 		at := sort.SearchStrings(names, name+".")
 		return at < len(names) && strings.HasPrefix(names[at], name+".")
 	}
-	// A sync can add modules in the course of a job.
-	return moduleFunctions{f, name + "."}, has(module.Memo(f.call, modulesKey{}, f.Names)) || has(f.Names())
+	list := func(modules ...string) []string { return functions{module.Narrowed(f.call, modules...)}.Names() }
+	// Most modules are among those that cost nothing to list. A sync can add more in the course of a job.
+	return moduleFunctions{f, name + "."},
+		has(module.Memo(f.call, modulesKey{}, func() []string { return list() })) || has(list(name))
 }
 
 // Contains implements jinja.Container.

@@ -23,14 +23,55 @@ type SDBDriver interface {
 }
 
 func driverFor(call *module.Call, profile *value.Dict) (SDBDriver, error) {
-	switch name := profile.GetString("driver"); name {
-	case "env":
-		return environment{call.Host.Secrets}, nil
-	case "vault":
-		return secrets(func(request wire.VaultRequest) (wire.VaultReply, error) { return Do(call, request) }), nil
-	default:
+	name := profile.GetString("driver")
+	builtIn := map[string]SDBDriver{
+		"env":   environment{call.Host.Secrets},
+		"vault": secrets(func(request wire.VaultRequest) (wire.VaultReply, error) { return Do(call, request) }),
+	}[name]
+	if call.Host.Custom != nil {
+		if get, err := call.Host.Custom.Find(call, "sdb", name+".get", builtIn != nil); err != nil {
+			return nil, fmt.Errorf("the sdb driver '%s' cannot be loaded: %w", name, err)
+		} else if get != nil {
+			return pythonDriver{call, profile}, nil
+		}
+	}
+	if builtIn == nil {
 		return nil, fmt.Errorf("brine does not support the sdb driver '%s'", name)
 	}
+	return builtIn, nil
+}
+
+// pythonDriver is a driver from the tree's _sdb, an extension or Salt's own package.
+type pythonDriver struct {
+	call    *module.Call
+	profile *value.Dict
+}
+
+func (d pythonDriver) run(verb string, args ...any) (any, error) {
+	function, err := d.call.Host.Custom.Find(d.call, "sdb", d.profile.GetString("driver")+"."+verb, false)
+	if err != nil {
+		return nil, err
+	}
+	return d.call.Run(function, args, value.DictOf("profile", d.profile))
+}
+
+func (d pythonDriver) Get(key string) (any, error) {
+	found, err := d.run("get", key)
+	d.call.Host.Secrets.AddValue(found)
+	return found, err
+}
+
+func (d pythonDriver) Set(key string, item any) (any, error) {
+	d.call.Host.Secrets.AddValue(item)
+	return d.run("set", key, item)
+}
+
+func (d pythonDriver) Delete(key string) error {
+	deleted, err := d.run("delete", key)
+	if deleted == false {
+		return fmt.Errorf("the sdb driver '%s' did not delete '%s'", d.profile.GetString("driver"), key)
+	}
+	return err
 }
 
 // SDBAddressError reports an address that is malformed or names no profile.

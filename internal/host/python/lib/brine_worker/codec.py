@@ -6,7 +6,7 @@ import binascii
 import json
 import math
 from collections import UserList
-from collections.abc import Mapping
+from collections.abc import Mapping, Set, ValuesView
 from typing import Any, Callable
 
 TAG = "$brine:"
@@ -52,6 +52,11 @@ def _plain(item: Any, depth: int) -> Any:
         return [_child(index, child, depth) for index, child in enumerate(item)]
     if isinstance(item, Mapping):
         return _mapping(item, depth)
+    # Salt's own modules return these, and Salt passes them on.
+    if isinstance(item, (Set, ValuesView)):
+        return _plain(sorted(item, key=repr) if isinstance(item, (set, frozenset)) else list(item), depth)
+    if type(item).__module__ in ("datetime", "decimal"):
+        return str(item)
     raise UnrepresentableError(f"a value of type {type(item).__name__}")
 
 

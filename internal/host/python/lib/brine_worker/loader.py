@@ -1,4 +1,4 @@
-"""Imports custom files as Salt's loader does, and finds functions by name."""
+"""Imports files as Salt's loader does, and finds functions by name."""
 
 from __future__ import annotations
 
@@ -17,37 +17,48 @@ from typing import Any, Callable
 from . import scope
 
 Function = Callable[..., Any]
-LOADED = "salt.loaded.ext"
+LOADED = "salt.loaded"
 
 
 class DeclinedError(Exception):
     """A module's __virtual__ says that it is not for this host."""
 
 
+def execute(kind: str, path: str) -> types.ModuleType:
+    """Imports a file, under the name that Salt would give it."""
+    is_package = os.path.basename(path) == "__init__.py"
+    folder, stem = os.path.split(os.path.dirname(path) if is_package else os.path.splitext(path)[0])
+    is_salts = os.path.dirname(folder) == scope.salt_folder
+    group = f"{LOADED}.{'int' if is_salts else 'ext'}"
+    spec = importlib.util.spec_from_file_location(f"{group}.{kind}.{stem}", path)
+    assert spec is not None and spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    vars(module).update(dunders(kind), **scope.extras)
+    for parent in (LOADED, group, f"{group}.{kind}"):
+        sys.modules.setdefault(parent, types.ModuleType(parent))
+    sys.modules[spec.name] = module
+    # A state may just have installed what the file imports.
+    importlib.invalidate_caches()
+    # The tree's files import their neighbours. In a package those would pass for the libraries that they are named after.
+    with contextlib.nullcontext() if path in scope.installed_files else _on_path(folder):
+        spec.loader.exec_module(module)
+    return module
+
+
 class Module:
-    """A custom file that has been imported."""
+    """A file that has been imported, and has agreed to load."""
 
     def __init__(self, kind: str, path: str) -> None:
         self.stamp = _stamp(path)
-        is_package = os.path.basename(path) == "__init__.py"
-        folder, stem = os.path.split(os.path.dirname(path) if is_package else os.path.splitext(path)[0])
-        spec = importlib.util.spec_from_file_location(f"{LOADED}.{kind}.{stem}", path)
-        assert spec is not None and spec.loader is not None
-        module = importlib.util.module_from_spec(spec)
-        self.globals = vars(module)
-        self.globals.update(dunders(kind), **scope.extras)
-        for parent in ("salt.loaded", LOADED, f"{LOADED}.{kind}"):
-            sys.modules.setdefault(parent, types.ModuleType(parent))
-        sys.modules[spec.name] = module
-        # A state may just have installed what the file imports.
-        importlib.invalidate_caches()
-        with _on_path(folder):
-            spec.loader.exec_module(module)
+        self.globals = vars(execute(kind, path))
+        stem = self.globals["__name__"].rpartition(".")[2]
         self._take_default_opts()
         if callable(self.globals.get("__init__")):
             self.globals["__init__"](scope.opts)
         self.names = [self._virtual_name(stem), *self.globals.get("__virtual_aliases__", ())]
-        self.functions = self._public_functions()
+        self.functions = self._public_functions(kind)
+        if scope.salt_folder:
+            self._enforce_dependencies(kind, stem)
 
     def _take_default_opts(self) -> None:
         own = self.globals["__opts__"]
@@ -70,19 +81,27 @@ class Module:
             raise DeclinedError(reason or "it gave no reason")
         return str(self.globals.get("__virtualname__", stem) if verdict is True else verdict)
 
-    def _public_functions(self) -> dict[str, Function]:
+    def _public_functions(self, kind: str) -> dict[str, Function]:
         aliases = self.globals.get("__func_alias__", {})
         return {
             aliases.get(name, name): self.globals[name]
-            for name in self.globals.get("__load__", sorted(self.globals))
-            if not name.startswith("_") and _is_own_function(self.globals[name])
+            for name in self.globals.get("__load__", self.globals.get("__all__", sorted(self.globals)))
+            if not name.startswith("_") and _is_function(self.globals[name], own=kind != "utils")
         }
 
+    def _enforce_dependencies(self, kind: str, stem: str) -> None:
+        """Salt's decorator named depends only takes notes, on which its loader acts."""
+        decorators = sys.modules.get("salt.utils.decorators")
+        if decorators is not None:
+            table = {f"{stem}.{name}": function for name, function in self.functions.items()}
+            decorators.Depends.enforce_dependencies(table, kind, stem)
+            self.functions = {name.partition(".")[2]: function for name, function in table.items()}
 
-def _is_own_function(item: Any) -> bool:
+
+def _is_function(item: Any, own: bool) -> bool:
     if isinstance(item, functools.partial):
         return True
-    return inspect.isfunction(inspect.unwrap(item) if inspect.isroutine(item) else item) and item.__module__.startswith(LOADED)
+    return inspect.isfunction(inspect.unwrap(item) if inspect.isroutine(item) else item) and (not own or item.__module__.startswith(LOADED))
 
 
 def _stamp(path: str) -> tuple[int, int]:
@@ -145,34 +164,75 @@ class Functions(Mapping):  # type: ignore[type-arg]
         if not isinstance(name, str) or "." not in name:
             raise NotAvailableError(f"{name!r} is not a function's full name")
         found = scope.ask("find", kind=self._kind, name=name, opts=self._places())
-        reasons: list[str] = []
-        for path in found["paths"]:
-            function = self._custom(path, name, reasons, replaces=found["built_in"])
-            if function is not None:
-                return function if self._opts is None else self._with_opts(function, self._opts)
-        if found["built_in"] and not reasons:
-            return functools.partial(self._invoke, name)
-        if self._kind == "utils" and not reasons:
-            return _own_util(name)
-        raise NotAvailableError(f"'{name}' is not available. " + "\n".join(reasons) if reasons else found["hint"])
+        if "refusal" in found:
+            raise NotAvailableError(found["refusal"])
+        failures: list[tuple[str, BaseException]] = []
+        function = self._first(found["paths"], name, failures)
+        # Nothing stands in for a file that means to have the name, and is broken.
+        if function is None and all(isinstance(error, DeclinedError) for _, error in failures):
+            if found["built_in"]:
+                return self._built_in(name)
+            function = self._own_part(name) or self._from_tail(name, failures)
+        if function is None:
+            raise NotAvailableError(f"'{name}' is not available. " + "\n".join(_reason(*each) for each in failures))
+        return function if self._opts is None else self._with_opts(function, self._opts)
+
+    def missing_fun_string(self, name: str) -> str:
+        try:
+            self[name]
+        except KeyError as error:
+            return str(error)
+        return f"'{name}' is available."
+
+    def value(self) -> Functions:
+        return self
+
+    def _load_all(self) -> None:
+        """Salt's service state calls this. Each look-up here loads what it needs."""
 
     def _places(self) -> dict[str, Any] | None:
         if self._opts is None:
             return None
         return {key: self._opts[key] for key in ("root_dir", "module_dirs", "extension_modules") if key in self._opts}
 
-    def _custom(self, path: str, name: str, reasons: list[str], replaces: bool) -> Function | None:
+    def _first(self, paths: list[str], name: str, failures: list[tuple[str, BaseException]]) -> Function | None:
+        owner, _, function = name.partition(".")
+        for path in paths:
+            try:
+                module = load(self._kind, path)
+            except (Exception, SystemExit) as error:
+                failures.append((path, error))
+            else:
+                if owner in module.names and function in module.functions:
+                    return module.functions[function]
+        return None
+
+    def _from_tail(self, name: str, failures: list[tuple[str, BaseException]]) -> Function | None:
+        found = scope.ask("find_in_tail", kind=self._kind, name=name)
+        scope.installed_files.update(found["paths"])
+        # Many files decline to be pkg, and need not be imported again once one has agreed.
+        function = self._first(sorted(found["paths"], key=lambda path: (self._kind, path) not in modules), name, failures)
+        if function is None and not failures:
+            raise NotAvailableError(found["hint"])
+        return function
+
+    def _own_part(self, name: str) -> Function | None:
+        """Without Salt's package, its utils and serializers are those of brine's own."""
+        if scope.salt_folder or self._kind not in ("utils", "serializers"):
+            return None
         owner, _, function = name.partition(".")
         try:
-            module = load(self._kind, path)
-        except DeclinedError as reason:
-            if not replaces:
-                reasons.append(f"{path}: __virtual__ returned False: {reason}")
+            return getattr(importlib.import_module(f"salt.{self._kind}.{owner}"), function, None)
+        except ImportError:
             return None
-        except (Exception, SystemExit) as error:
-            reasons.append(f"importing {path}: {describe_exception(error)}")
-            return None
-        return module.functions.get(function) if owner in module.names else None
+
+    def _built_in(self, name: str) -> Function:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            return self._invoke(name, *args, **kwargs)
+
+        # States reach the modules' __context__ as sys.modules[__salt__["test.ping"].__module__].__context__.
+        call.__name__, call.__module__ = name.partition(".")[2], _built_in_module()
+        return call
 
     @staticmethod
     def _with_opts(function: Function, opts: dict[str, Any]) -> Function:
@@ -213,6 +273,19 @@ class Functions(Mapping):  # type: ignore[type-arg]
         return _Owner(self, owner)
 
 
+class Renderers(Mapping):  # type: ignore[type-arg]
+    """Each renderer's function, by the renderer's name."""
+
+    def __getitem__(self, name: str) -> Function:
+        return Functions("renderers")[f"{name}.render"]
+
+    def __iter__(self) -> Iterator[str]:
+        return (name[: -len(".render")] for name in Functions("renderers") if name.endswith(".render"))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
 class _Owner:
     """The cmd of __salt__.cmd.run."""
 
@@ -226,13 +299,18 @@ class _Owner:
             raise AttributeError(str(error)) from None
 
 
-def _own_util(name: str) -> Function:
-    owner, _, function = name.partition(".")
-    try:
-        found: Function = getattr(importlib.import_module(f"salt.utils.{owner}"), function)
-    except (ImportError, AttributeError) as error:
-        raise NotAvailableError(f"'{name}' is not available. {error}") from None
-    return found
+def _reason(path: str, error: BaseException) -> str:
+    if isinstance(error, DeclinedError):
+        return f"{path}: __virtual__ returned False: {error}"
+    return f"importing {path}: {describe_exception(error)}"
+
+
+@functools.lru_cache(maxsize=None)
+def _built_in_module() -> str:
+    module = types.ModuleType(f"{LOADED}.brine")
+    vars(module).update(dunders("modules"))
+    sys.modules[module.__name__] = module
+    return module.__name__
 
 
 def dunders(kind: str) -> dict[str, Any]:
@@ -247,7 +325,10 @@ def dunders(kind: str) -> dict[str, Any]:
         "__proxy__": {},
     }
     if kind == "states":
-        given.update(__states__=Functions("states"), __running__=scope.running, __lowstate__=_LowState())
+        given.update(__states__=Functions("states"), __serializers__=Functions("serializers"))
+        given.update(__running__=scope.running, __lowstate__=_LowState())
+    elif kind == "engines":
+        given.update(__runners__=Functions("runners"))
     return given
 
 

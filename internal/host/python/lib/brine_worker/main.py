@@ -12,18 +12,19 @@ from typing import Any, BinaryIO
 
 from salt.exceptions import CommandExecutionError, CommandNotFoundError, SaltInvocationError
 
-from . import codec, loader, operations, scope
+from . import codec, installed, loader, operations, scope
 from .channel import Channel, LogHandler
 
 OWN_THREADS = 2
 
 
-def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+def serve(requests: BinaryIO, replies: BinaryIO, salt_folder: str | None) -> None:
     for pipe in (requests, replies):
         os.set_inheritable(pipe.fileno(), False)
     faulthandler.enable()
     channel = scope.channel = Channel(requests, replies)
     threading.Thread(target=channel.end_with_brine, daemon=True).start()
+    scope.salt_folder = salt_folder
     _set_up_logging(channel)
     channel.reply(codec.encode({"ready": True}))
     for request in iter(channel.next_request, None):
@@ -38,7 +39,8 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
 
 
 def _set_up_logging(channel: Channel) -> None:
-    logging.root.addHandler(LogHandler(channel))
+    # Salt's package has added handlers of its own.
+    logging.root.handlers[:] = [LogHandler(channel)]
     for name, level in (("garbage", 1), ("trace", 5), ("profile", 15)):
         setattr(logging.Logger, name, functools.partialmethod(logging.Logger.log, level))
 
@@ -48,6 +50,8 @@ def _begin(request: dict[str, Any]) -> None:
         for name in scope.extras:
             module.globals.pop(name, None)
     scope.begin(request)
+    if scope.salt_folder:
+        installed.enter()
     logging.root.setLevel(request["log_level"])
     for module in loader.modules.values():
         module.enter()

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import inspect
+import io
 import linecache
 from typing import Any, Callable
 
-from . import codec, loader, scope
+from . import codec, installed, loader, scope
 from .loader import Function
 
 
@@ -70,6 +71,10 @@ def describe(request: dict[str, Any]) -> Any:
     return {"names": module.names, "functions": functions}
 
 
+def try_import(request: dict[str, Any]) -> Any:
+    loader.execute(request["kind"], request["path"])
+
+
 def call_function(request: dict[str, Any]) -> Any:
     function, kwargs = _module(request).functions[request["function"]], request.get("kwargs", {})
     if request.get("published") and _takes_any_keyword(function):
@@ -99,6 +104,17 @@ def gather_grains(request: dict[str, Any]) -> Any:
     function = _module(request).functions[request["function"]]
     offered: dict[str, Callable[[], Any]] = {"grains": scope.grains.value, "proxy": lambda: None}
     return _call(function, [], {name: offered[name]() for name in _named(function) if name in offered})
+
+
+def call_renderer(request: dict[str, Any]) -> Any:
+    """Text goes into a renderer as a file, and may come out as one."""
+    given, variables = request["input"], request["variables"]
+    kwargs = {"renderers": loader.Renderers(), "tmplpath": variables["tplpath"], "context": variables}
+    if request["argline"]:
+        kwargs["argline"] = request["argline"]
+    source = io.StringIO(given) if isinstance(given, str) else given
+    output = _module(request).functions["render"](source, variables["saltenv"], variables.get("sls", ""), **kwargs)
+    return output.getvalue() if isinstance(output, io.StringIO) else output
 
 
 def render(request: dict[str, Any]) -> Any:
@@ -134,9 +150,12 @@ class _SaltAndFunctions:
 
 
 OPERATIONS: dict[str, Callable[[dict[str, Any]], Any]] = {
+    "survey": installed.survey,
+    "import": try_import,
     "describe": describe,
     "function": call_function,
     "state": call_state,
     "grains": gather_grains,
+    "renderer": call_renderer,
     "render": render,
 }

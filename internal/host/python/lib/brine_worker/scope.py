@@ -15,11 +15,24 @@ from .channel import Channel
 
 # main.serve sets it before any call.
 channel: Channel
-context: dict[Any, Any] = {}
+# The folder of Salt's own package, if the interpreter has that.
+salt_folder: str | None = None
+
+
+class Dunder(dict):  # type: ignore[type-arg]
+    """One of Salt's injected mappings."""
+
+    def value(self) -> Any:
+        return self
+
+
+context = Dunder()
 # Further globals of this call, such as __env__.
 extras: dict[str, Any] = {}
 # Answers that hold for the rest of the call.
 remembered: dict[Any, Any] = {}
+# The files that brine has named as an extension's or Salt's.
+installed_files: set[str] = set()
 job = 0
 
 
@@ -74,7 +87,7 @@ class Fetched(MutableMapping):  # type: ignore[type-arg]
 grains, pillar, running = Fetched("grains"), Fetched("pillar"), Fetched("running")
 
 
-class Opts(dict):  # type: ignore[type-arg]
+class Opts(Dunder):
     """The settings, among which Salt also keeps the grains and the pillar."""
 
     def __missing__(self, key: str) -> Any:
@@ -126,6 +139,8 @@ def begin(request: dict[str, Any]) -> None:
     request["opts"].pop("pillar", None)
     opts.clear()
     opts.update(request["opts"])
+    if request.get("installed"):
+        installed_files.add(request["path"])
     extras.clear()
     extras.update(request["globals"])
     sys.path.extend(folder for folder in request["utils_dirs"] if folder not in sys.path)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, Callable
 
 from brine_worker import scope
-from brine_worker.loader import Functions
+from brine_worker.loader import Functions, Renderers
 
 
 def minion_mods(opts: Mapping[str, Any], *_: Any, **__: Any) -> Functions:
@@ -20,6 +20,22 @@ def runner(opts: Mapping[str, Any], *_: Any, **__: Any) -> Functions:
 
 def utils(opts: Mapping[str, Any], *_: Any, **__: Any) -> Functions:
     return Functions("utils")
+
+
+def returners(opts: Mapping[str, Any], *_: Any, **__: Any) -> Functions:
+    return Functions("returners")
+
+
+def serializers(opts: Mapping[str, Any], *_: Any, **__: Any) -> Functions:
+    return Functions("serializers")
+
+
+def states(opts: Mapping[str, Any], *_: Any, **__: Any) -> Functions:
+    return Functions("states")
+
+
+def render(opts: Mapping[str, Any], *_: Any, **__: Any) -> Renderers:
+    return Renderers()
 
 
 def grains(opts: Mapping[str, Any], *_: Any, **__: Any) -> Any:

@@ -1,3 +1,5 @@
+import datetime
+import decimal
 import math
 import unittest
 
@@ -14,8 +16,12 @@ class CodecTest(unittest.TestCase):
         self.assertEqual(codec.decode(b'[{"$brine:text":["a;b",[0,3,0,null]]}]'), ["a;b"])
 
     def test_a_refusal_says_where(self):
-        with self.assertRaisesRegex(TypeError, r"type set, at \['a'\]\[1\]"):
-            codec.encode({"value": {"a": [0, {1}]}})
+        with self.assertRaisesRegex(TypeError, r"type object, at \['a'\]\[1\]"):
+            codec.encode({"value": {"a": [0, object()]}})
+
+    def test_what_salt_passes_on_becomes_plain(self):
+        sent = [{"b", "a"}, {"k": 1}.keys(), datetime.date(2026, 1, 2), decimal.Decimal("1.10")]
+        self.assertEqual(codec.decode(codec.encode({"value": sent}))["value"], [["a", "b"], ["k"], "2026-01-02", "1.10"])
 
     def test_a_cycle_is_refused(self):
         cycle = []

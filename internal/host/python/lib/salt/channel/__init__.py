@@ -1,0 +1,1 @@
+"""How Salt reaches its daemons."""
