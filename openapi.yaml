@@ -603,6 +603,15 @@ paths:
       responses:
         "200": {description: The answer., content: {application/json: {schema: {type: object}}}}
         default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/tops:
+    post:
+      tags: [agent]
+      summary: Get the SLS names that `master_tops` assign to the agent, by environment
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
   /agent/v1/files/envs:
     post:
       tags: [agent]

@@ -40,6 +40,7 @@ type Options struct {
 	Roster *roster.Roster
 	Files  tree.Source
 	Vault  VaultFor
+	Tops   fleet.TopsFor
 	// Enroller is nil without the setting autoscale.
 	Enroller Enroller
 	Tunnels  *tunnel.Server
@@ -82,6 +83,7 @@ func New(options Options) chi.Router {
 	post(wire.PathPublish, answer(s, fleet.Link.Publish))
 	post(wire.PathSettings, answer(s, fleet.Link.StateSettings))
 	post(wire.PathVault, answer(s, s.vault))
+	post(wire.PathTops, answer(s, s.tops))
 	post(wire.PathEnvs, answer(s, s.envs))
 	post(wire.PathFind, answer(s, s.find))
 	post(wire.PathList, answer(s, s.list))

@@ -23,7 +23,11 @@ func treeFailure(ctx context.Context, err error) error {
 	return invalid(err)
 }
 
-func (s *server) envs(_ fleet.Link, ctx context.Context, _ wire.FileRequest) ([]string, error) {
+func (s *server) envs(link fleet.Link, ctx context.Context, _ wire.FileRequest) ([]string, error) {
+	// Every reading of top files begins here, also salt-call's and the schedule's.
+	if err := link.CheckTops(); err != nil {
+		return nil, err
+	}
 	envs, err := s.Files.Envs(ctx)
 	return envs, treeFailure(ctx, err)
 }

@@ -41,3 +41,7 @@ func (s *server) vault(link fleet.Link, ctx context.Context, request wire.VaultR
 	}
 	return reply, err
 }
+
+func (s *server) tops(link fleet.Link, ctx context.Context, _ struct{}) (*value.Dict, error) {
+	return link.Tops(ctx, s.Tops)
+}

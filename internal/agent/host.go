@@ -19,6 +19,7 @@ func attach(local *module.Host, client *remote.Client, s settings) {
 		return
 	}
 	local.Files = client.Files
+	local.Tops = func(call *module.Call) (*value.Dict, error) { return client.Tops(call.Context) }
 	local.Pillar = host.NewPillar(func(ctx context.Context, request wire.PillarRequest) (*value.Dict, error) {
 		request.SaltEnv, request.PillarEnv = cmp.Or(request.SaltEnv, s.SaltEnv), cmp.Or(request.PillarEnv, s.PillarEnv)
 		request.ListSecrets = true

@@ -35,17 +35,8 @@ func (c *PillarCompiler) CompileOwn(
 func (c *PillarCompiler) compileMarked(
 	ctx context.Context, id string, grains *value.Dict, request wire.PillarRequest,
 ) (*value.Dict, error) {
-	grains = cmp.Or(request.Grains, grains).Clone()
-	host := c.base
-	host.ID, host.Opts = id, c.base.Opts.Clone()
-	host.Opts.Set("id", id)
-	if c.onServer {
-		// Pillar files pick secrets by the id, so an agent must not choose it. Nor may its grains write their YAML.
-		grains.Set("id", id)
-		grains = value.MarkFrom(value.FromSelf, grains).(*value.Dict)
-		host.Opts.Set("id", grains.Get("id"))
-	}
-	host.Grains, host.Pillar = fixedGrains{grains}, unfinishedPillar{request.Override}
+	host := c.hostOf(id, cmp.Or(request.Grains, grains))
+	host.Pillar = unfinishedPillar{request.Override}
 	host.Functions = withFiles{c.base.Functions, c.base.Files}
 	host.Files = func() tree.Source { return c.pillars }
 	ctx, end := context.WithCancel(ctx)
@@ -55,6 +46,22 @@ func (c *PillarCompiler) compileMarked(
 		SaltEnv: request.SaltEnv, PillarEnv: request.PillarEnv, Override: request.Override, Remote: c.onServer,
 		External: extpillar.Sources(c.git), ListSecrets: request.ListSecrets,
 	})
+}
+
+// hostOf returns this machine's host with an agent's id and grains, and no pillar yet.
+func (c *PillarCompiler) hostOf(id string, grains *value.Dict) module.Host {
+	grains = grains.Clone()
+	host := c.base
+	host.ID, host.Opts = id, c.base.Opts.Clone()
+	host.Opts.Set("id", id)
+	if c.onServer {
+		// Pillar files pick secrets by the id, so an agent must not choose it. Nor may its grains write their YAML.
+		grains.Set("id", id)
+		grains = value.MarkFrom(value.FromSelf, grains).(*value.Dict)
+		host.Opts.Set("id", grains.Get("id"))
+	}
+	host.Grains = fixedGrains{grains}
+	return host
 }
 
 // fixedGrains are an agent's grains as a pillar file sees them. No function can save a change to them.

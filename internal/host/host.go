@@ -16,12 +16,13 @@ import (
 	"github.com/brine-sh/brine/internal/host/restrict"
 	"github.com/brine-sh/brine/internal/host/source/gitfs"
 	"github.com/brine-sh/brine/internal/host/source/roots"
+	"github.com/brine-sh/brine/internal/host/source/tops"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
 // Local returns a host that needs no server: its trees are file_roots and pillar_roots. An agent replaces its Pillar,
-// Files, Server and Events. Grains and pillar are worked out when first read.
+// Files, Tops, Server and Events. Grains and pillar are worked out when first read.
 func Local(cfg *config.Config, builtins *module.Registry, log *slog.Logger) (*module.Host, error) {
 	compiler, err := newPillarCompiler(cfg, ServerParts{BuiltIns: builtins, Log: log})
 	if err != nil {
@@ -70,6 +71,7 @@ func newPillarCompiler(cfg *config.Config, p ServerParts) (*PillarCompiler, erro
 		Functions: restrict.Functions{Under: functions},
 		Custom:    bridge,
 		Files:     func() tree.Source { return states },
+		Tops:      tops.Assigned,
 		Server:    p.Link,
 		Secrets:   cfg.Secrets,
 		Log:       p.Log,

@@ -209,7 +209,7 @@ func build(
 	tunnels := tunnel.NewServer(log)
 	forAgents := agentapi.New(agentapi.Options{
 		Fleet: served, Roster: agents, Files: own.Host.Files(), Vault: own.Pillars.VaultFor, Enroller: enroller,
-		Tunnels: tunnels, Log: log, Reports: httpbody.NewIntake(cfg.DataDir()),
+		Tops: own.TopsFor, Tunnels: tunnels, Log: log, Reports: httpbody.NewIntake(cfg.DataDir()),
 	})
 
 	// The built-in agent, whose tasks are the runners.

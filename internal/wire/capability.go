@@ -4,7 +4,7 @@ import "github.com/golang-jwt/jwt/v5"
 
 // Capability rises whenever an agent learns something without which some job would go wrong there. The server has such
 // a job fail on an older agent, and keeps no other way of doing it.
-const Capability = 2
+const Capability = 3
 
 // Feature is something that agents can do from one capability on.
 type Feature struct {
@@ -19,6 +19,7 @@ var (
 	Masking      = Feature{2, "masking secrets"}
 	MachineMarks = Feature{2, "keeping another machine's text from running as code"}
 	FalseWords   = Feature{2, "keeping a sender's 'no' from counting as true"}
+	TopSources   = Feature{3, "applying the states of master_tops"}
 )
 
 // Claims are those of an agent's JWT, which thus tells its capability with every request.

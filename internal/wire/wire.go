@@ -25,6 +25,7 @@ const (
 	PathClaim    = "/claim"
 	PathReport   = "/report"
 	PathPillar   = "/pillar"
+	PathTops     = "/tops"
 	PathEnvs     = "/files/envs"
 	PathFind     = "/files/find"
 	PathList     = "/files/list"

@@ -120,6 +120,12 @@ func (c *Client) Pillar(ctx context.Context, request wire.PillarRequest) (*value
 	return pillar, nil
 }
 
+// Tops returns what the server's master_tops assign to the agent.
+func (c *Client) Tops(ctx context.Context) (*value.Dict, error) {
+	assigned := value.NewDict()
+	return assigned, c.askForJob(ctx, wire.PathTops, struct{}{}, assigned)
+}
+
 // StateSettings returns those of wire.StateSettings that the server sets. Unless retrying, it tries just once.
 func (c *Client) StateSettings(ctx context.Context, retrying bool) (given *value.Dict, err error) {
 	given = value.NewDict()

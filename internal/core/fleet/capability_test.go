@@ -61,3 +61,11 @@ func TestAnOlderAgentGetsOnlyPlainWordsFromTheMine(t *testing.T) {
 	_, err = old.MineGet(b.ctx, wire.MineQuery{Target: value.Box{V: "*"}, Functions: []string{"note"}})
 	assert.ErrorContains(t, err, "upgrade the agent old")
 }
+
+func TestAnOlderAgentReadsNoTopFileBesideMasterTops(t *testing.T) {
+	b := newBench(t, value.DictOf("master_tops", value.DictOf("ext_nodes", "classify")), "new", "old")
+	old := b.links["old"]
+	old.Capability = wire.TopSources.Since - 1
+	assert.NoError(t, b.links["new"].CheckTops())
+	assert.ErrorContains(t, old.CheckTops(), "master_tops is not available")
+}

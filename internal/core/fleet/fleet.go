@@ -36,6 +36,7 @@ type Fleet struct {
 	contacts   contacts
 
 	stateSettings *value.Dict
+	hasTops       bool
 	autosign      autosign
 	mineRules     mineRules
 
@@ -61,6 +62,7 @@ func New(
 	}
 	f := &Fleet{Settings: settings, store: db, roster: agents, dispatcher: dispatcher, log: log}
 	f.stateSettings = stateSettingsOf(cfg)
+	f.hasTops = value.Truth(cfg.Opts.Get("master_tops"))
 	if f.autosign, err = newAutosign(cfg, log); err != nil {
 		return nil, err
 	}

@@ -115,6 +115,12 @@ func (r *Roster) Pillar(ctx context.Context, agent *Agent, request wire.PillarRe
 	} else if len(within.agents) > 0 {
 		return r.compile(ctx, agent, request, within.provisional)
 	}
+	return r.InTurn(ctx, agent, func() (*value.Dict, error) { return r.compile(ctx, agent, request, false) })
+}
+
+// InTurn runs users' code that an agent has asked for, such as its pillar: one thing at a time for each agent, and
+// for few agents at once.
+func (r *Roster) InTurn(ctx context.Context, agent *Agent, work func() (*value.Dict, error)) (*value.Dict, error) {
 	endTurn, err := agent.turn.take(ctx)
 	if err != nil {
 		return nil, err
@@ -126,7 +132,7 @@ func (r *Roster) Pillar(ctx context.Context, agent *Agent, request wire.PillarRe
 	}
 	defer release()
 	defer releaseWhenWaiting(ctx, release)()
-	return r.compile(ctx, agent, request, false)
+	return work()
 }
 
 // pillarFor returns at least some keys of an agent's pillar, or nil if that is unknown.

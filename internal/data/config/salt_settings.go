@@ -89,7 +89,7 @@ func isPositive(_ *Config, item any) bool {
 	return number > 0
 }
 
-// servesFiles holds on a server, and on an agent with no other source of files. A top source counts without options.
+// servesFiles holds on a server, and on an agent with no other source of files.
 func servesFiles(c *Config, item any) bool {
 	return value.Truth(item) && (c.Role == Server || c.Opts.GetString("file_client") == "local")
 }

@@ -70,8 +70,8 @@ func TestSomeCodeReadsEveryHonouredSetting(t *testing.T) {
 func TestSettingsThatForbidOrDecideAreRefused(t *testing.T) {
 	for role, settings := range map[Role][]string{
 		Server: {
-			"fileserver_backend: [roots, s3fs]", "fileserver_backend: minionfs", "master_tops: {ext_nodes: cobbler}",
-			"master_tops: {reclass: {}}", "publisher_acl_blacklist: {modules: [cmd.*]}", "eauth_acl_module: django",
+			"fileserver_backend: [roots, s3fs]", "fileserver_backend: minionfs", "external_nodes: cobbler",
+			"publisher_acl_blacklist: {modules: [cmd.*]}", "eauth_acl_module: django",
 			"gitfs_refspecs: ['+refs/heads/main:refs/remotes/origin/main']", "batch_safe_limit: 100",
 			"rest_tornado: {address: 127.0.0.1}", "ssl: {cert_reqs: CERT_REQUIRED}\ntransport: tcp",
 			"disable_runners: [salt]",
@@ -79,7 +79,7 @@ func TestSettingsThatForbidOrDecideAreRefused(t *testing.T) {
 		Agent: {
 			"sudo_user: deploy", "module_executors: [sudo]", "providers: {pkg: pacmanpkg}", "master_type: func",
 			"id_function: mine.id", "verify_master_pubkey_sign: True", "pass_to_ext_pillars: [site]",
-			"disable_grains: [core]", "master_tops: {reclass: {}}\nfile_client: local", "fips_mode: True",
+			"disable_grains: [core]", "external_nodes: cobbler\nfile_client: local", "fips_mode: True",
 		},
 	} {
 		for _, setting := range settings {

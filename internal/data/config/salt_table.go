@@ -31,7 +31,7 @@ var saltSettings = []row{
 		"only roots and gitfs are served: move the other backends' files to file_roots or git, and remove their names"},
 	{refused, "gitfs_refspecs git_pillar_refspecs", both(servesFiles, choosesRefs),
 		"all branches and tags are fetched, and nothing else: remove it, and choose with gitfs_saltenv_whitelist"},
-	{refused, "master_tops external_nodes", servesFiles, "only top files assign states: move these there, and remove it"},
+	{refused, "external_nodes", servesFiles, "give the command as ext_nodes under master_tops, and remove it"},
 	{refused, "pass_to_ext_pillars", onAgent, "external pillars get no settings of an agent: send these as grains"},
 	{refused, "providers", namesOtherProviders,
 		"the host decides which module serves a name: remove it, or put a module of that name in _modules"},
@@ -104,6 +104,7 @@ var saltSettings = []row{
 		git_pillar_update_interval git_pillar_user git_pillar_password git_pillar_insecure_auth git_pillar_privkey
 		git_pillar_passphrase git_pillar_ssl_verify
 		saltenv environment lock_saltenv state_top state_top_saltenv top_file_merging_strategy env_order default_top
+		master_tops master_tops_first
 		test failhard state_auto_order state_events state_queue state_max_parallel disabled_requisites
 		global_state_conditions renderer renderer_whitelist renderer_blacklist
 		jinja_env jinja_sls_env jinja_lstrip_blocks jinja_trim_blocks allow_undefined
@@ -154,7 +155,7 @@ var saltSettings = []row{
 		rest_cherrypy:expire_responses rest_cherrypy:collect_stats`},
 	// Details of features that brine lacks. Whatever would turn one on is refused or ignored above.
 	{class: meaningless, names: `
-		azurefs_* hgfs_* minionfs_* s3fs_* svnfs_* master_tops_first syndic_* master_id cluster_* thorium*
+		azurefs_* hgfs_* minionfs_* s3fs_* svnfs_* syndic_* master_id cluster_* thorium*
 		ssh_* roster* thin_* min_extra_mods regen_thin netapi_allow_raw_shell proxy_* add_proxymodule_to_opts
 		winrepo_* win_* update_url update_restart_services bootstrap_delay userdata_template range_server
 		event_return_* disable_returners queue_dirs sqlite_queue_dir django_auth_* pass_* username password

@@ -27,6 +27,8 @@ type Host struct {
 	Pillar PillarSource
 	// Files opens the state tree for one job, which may remember what it finds there.
 	Files func() tree.Source
+	// Tops returns what master_tops assign to the host, as {environment: [SLS names]}. Nil assigns nothing.
+	Tops func(call *Call) (*value.Dict, error)
 	// Server is nil without a server, as with --local.
 	Server wire.Server
 	// Events is nil without a server.

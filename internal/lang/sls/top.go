@@ -28,12 +28,18 @@ func (m Matches) Value() *value.Dict {
 	return shown
 }
 
-func (m *Matches) add(env string, mods ...string) {
+// of returns an environment's match, which it adds if there is none.
+func (m *Matches) of(env string) *Match {
 	at := slices.IndexFunc(*m, func(match Match) bool { return match.Env == env })
 	if at < 0 {
 		at, *m = len(*m), append(*m, Match{Env: env})
 	}
-	(*m)[at].Mods = append((*m)[at].Mods, mods...)
+	return &(*m)[at]
+}
+
+func (m *Matches) add(env string, mods ...string) {
+	match := m.of(env)
+	match.Mods = append(match.Mods, mods...)
 }
 
 // TopOptions narrow a highstate.
@@ -44,11 +50,15 @@ type TopOptions struct {
 	Whitelist []string
 }
 
-// Top returns what the top files assign to the call's agent. A saltenv in the call's opts limits it to that one.
+// Top returns what the top files and master_tops assign to the call's agent. A saltenv in the call's opts limits the
+// top files to that one.
 func Top(call *module.Call, options TopOptions) (Matches, error) {
 	matches, err := matchTop(call, options.File)
 	if err != nil {
 		return nil, Errors{"Unable to render top file: " + err.Error()}
+	}
+	if err := matches.addFromSources(call); err != nil {
+		return nil, Errors{err.Error()}
 	}
 	if len(options.Whitelist) == 0 {
 		return matches, nil
@@ -62,6 +72,28 @@ func Top(call *module.Call, options TopOptions) (Matches, error) {
 		}
 	}
 	return kept, nil
+}
+
+// addFromSources puts what master_tops assign after the top files' names, or before them with master_tops_first.
+func (m *Matches) addFromSources(call *module.Call) error {
+	if call.Host.Tops == nil {
+		return nil
+	}
+	assigned, err := call.Host.Tops(call)
+	if err != nil {
+		return err
+	}
+	for env, names := range assigned.All() {
+		match := m.of(value.Str(env))
+		first, second := match.Mods, value.Strings(names)
+		if value.Truth(call.Opts().Get("master_tops_first")) {
+			first, second = second, first
+		}
+		match.Mods = append(first, slices.DeleteFunc(second, func(mod string) bool {
+			return slices.Contains(first, mod)
+		})...)
+	}
+	return nil
 }
 
 func setting(call *module.Call, name string) string {
