@@ -293,3 +293,15 @@ func TestPathsAreRenderedBeforeTheyAreSplit(t *testing.T) {
 		assert.Equal(t, value.NewList("outside"), listed)
 	}
 }
+
+func TestOnlyASignedArchiveIsExtracted(t *testing.T) {
+	b, target := newBench(t)
+	keys, dir := statetest.NewSigners(t, "ana"), t.TempDir()
+	good, bad := dir+"/good.tar", dir+"/bad.tar"
+	require.NoError(t, os.WriteFile(good, tarOf(t, "app/", "app/x=good"), 0o600))
+	require.NoError(t, os.WriteFile(bad, tarOf(t, "app/", "app/x=bad"), 0o600))
+	arguments := []any{"name", target, "signature", keys.Detached(good, "ana"), "keyring", keys.Keyring("ana"), "source"}
+	assert.Contains(t, b.Apply("archive.extracted", append(arguments, bad)...).Comment, "BAD signature")
+	assert.NoDirExists(t, target)
+	b.Converges("archive.extracted", append(arguments, good)...)
+}

@@ -40,6 +40,7 @@ type extractedArgs struct {
 	Trim         trimming   `arg:"trim_output" help:"List only this many files in the changes; True means 100."`
 	ExtractPerms bool       `arg:"extract_perms" default:"true" help:"False ignores the modes in a zip archive."`
 	TopLevel     bool       `arg:"enforce_toplevel" default:"true" help:"False accepts an archive that is not one directory."`
+	fetch.Signing
 
 	_ struct{} `unknown:"warn" ignored:"list_options,use_cmd_unzip"`
 }
@@ -75,7 +76,9 @@ func States() []*state.Function {
 		Name:    "archive.extracted",
 		Summary: "Extract a tar, zip or rar archive into a directory, unless all its files are there.",
 		Example: "{name: /opt, source: 'https://example.com/app-1.2.tar.gz', source_hash: 'https://example.com/SHA256SUMS', user: app}",
-	}, func(step *state.Step, args extractedArgs) (state.Plan, error) { return args.plan(step) })}
+	}, func(step *state.Step, args extractedArgs) (state.Plan, error) {
+		return args.PlanSigned(step, args.SkipVerify, args.plan)
+	})}
 }
 
 func (a *extractedArgs) validate() (err error) {
@@ -125,7 +128,7 @@ func (a extractedArgs) plan(step *state.Step) (state.Plan, error) {
 }
 
 func (a extractedArgs) choose(step *state.Step) (fetch.Choice, fetch.Options, error) {
-	options := fetch.Options{UseETag: a.UseETag, Insecure: !a.VerifySSL}
+	options := fetch.Options{UseETag: a.UseETag, Insecure: !a.VerifySSL, Signing: a.Signing}
 	choice, err := fetch.Choose(step.Call, a.Source, a.Hash, step.Env, options)
 	if err == nil {
 		err = choice.RequireCheck(a.SkipVerify || a.UseETag)
@@ -154,6 +157,9 @@ func (e *extraction) open(options fetch.Options) error {
 		return err
 	}
 	found, err := e.source.Get(e.step.Call, options)
+	if err == nil {
+		err = options.CheckSignature(e.step.Call, e.step.Env, found.Path)
+	}
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,8 @@ type additionArgs struct {
 	MakeDirs bool `arg:"makedirs" help:"Create missing parent directories."`
 	fragmentArgs
 	IgnoreWhitespace bool `arg:"ignore_whitespace" default:"true" help:"False looks for the exact text, or for it as a regular expression."`
+	showChangesArg
+	encodingArgs
 }
 
 type prependArgs struct {
@@ -51,6 +53,9 @@ func appendState() *state.Function {
 			added.old, text = added.old+"\n", "\n"+text
 		}
 		added.updated = added.old + added.lines
+		if !added.encoding.Encoding.IsZero() {
+			return args.plan(added, "Appended", added.rewrite)
+		}
 		return args.plan(added, "Appended", func() error { return appendText(added.path, text, os.O_CREATE) })
 	})
 }
@@ -86,7 +91,7 @@ func prependState() *state.Function {
 		if err != nil {
 			return state.Plan{}, err
 		}
-		return args.plan(added, "Prepended", func() error { return hostfs.Rewrite(added.path, added.content()) })
+		return args.plan(added, "Prepended", added.rewrite)
 	})
 }
 
@@ -99,7 +104,7 @@ func (a additionArgs) missing(step *state.Step, isPresent func(text, chunk strin
 	} else if len(chunks) == 0 {
 		chunks = value.Strings(a.Text)
 	}
-	opened, err := openManagedText(a.Name)
+	opened, err := a.openManagedText(a.Name)
 	added := addition{edit: opened, creating: errors.Is(err, errNoFile)}
 	if err != nil && !added.creating {
 		return addition{}, err
@@ -120,7 +125,11 @@ func (a additionArgs) plan(added addition, verb string, write func() error) (sta
 	if !added.changed() && !added.creating {
 		return nothingToDo("File %s is in correct state", a.Name)
 	}
-	outcome := done(fmt.Sprintf("%s %d lines", verb, added.count), "diff", added.diff())
+	diff := hiddenDiff
+	if a.ShowChanges {
+		diff = added.diff()
+	}
+	outcome := done(fmt.Sprintf("%s %d lines", verb, added.count), "diff", diff)
 	comment, predicted := "File "+a.Name+" is set to be updated", outcome.Changes
 	if added.creating {
 		comment, predicted = "File "+a.Name+" is set to be created", value.DictOf("new", a.Name)

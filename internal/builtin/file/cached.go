@@ -18,6 +18,7 @@ type cachedArgs struct {
 	HashName   string `arg:"source_hash_name" help:"The source's name in the file of hashes."`
 	SkipVerify bool   `arg:"skip_verify" help:"Download on every run, without checking a hash."`
 	UseETag    bool   `arg:"use_etag" help:"Download again only when the server's ETag has changed."`
+	fetch.HashSigning
 }
 
 func cachedState() *state.Function {
@@ -25,11 +26,13 @@ func cachedState() *state.Function {
 		Name:    "file.cached",
 		Summary: "Keep a source in the agent's cache.",
 		Example: "{name: 'https://example.com/app.tar.gz', source_hash: 'https://example.com/SHA256SUMS'}",
-	}, func(step *state.Step, args cachedArgs) (state.Plan, error) { return args.plan(step) })
+	}, func(step *state.Step, args cachedArgs) (state.Plan, error) {
+		return fetch.Signing{HashSigning: args.HashSigning}.PlanSigned(step, args.SkipVerify, args.plan)
+	})
 }
 
 func (a cachedArgs) plan(step *state.Step) (state.Plan, error) {
-	options := fetch.Options{UseETag: a.UseETag}
+	options := fetch.Options{UseETag: a.UseETag, Signing: fetch.Signing{HashSigning: a.HashSigning}}
 	choice, err := fetch.Choose(step.Call, a.Name, a.Hash, a.Env, options)
 	if err == nil {
 		err = choice.RequireCheck(a.SkipVerify || a.UseETag)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/fetch"
 	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/host/state"
 )
@@ -28,6 +29,9 @@ type destination struct {
 	showChanges bool
 	hasSource   bool
 	vetting
+	comparison
+	// signing names the signature that content must have before it is written.
+	signing fetch.Options
 
 	// path is what gets written, and info describes what is there now. Both are set by inspect.
 	path string
@@ -78,7 +82,7 @@ func (d *destination) planUnlabelled(step *state.Step, wanted *content) (state.P
 		return nothingToDo("File %s is in the correct state", d.name)
 	}
 	outcome := state.Outcome{Comment: "File " + d.name + " updated", Changes: changes}
-	return pending("The file "+d.name+" is set to be changed", changes, outcome, func() error {
+	plan, err := pending("The file "+d.name+" is set to be changed", changes, outcome, func() error {
 		return d.withAttrsLifted(func() error {
 			if diff == "" {
 				return d.perms.Apply(d.path, false)
@@ -86,6 +90,11 @@ func (d *destination) planUnlabelled(step *state.Step, wanted *content) (state.P
 			return d.write(step, wanted)
 		})
 	})
+	if d.ignoresAny() && diff != "" && changes.Len() == 1 && d.isRegular() {
+		old, updated, readErr := wanted.textsFrom(d.path)
+		plan.Slight = readErr == nil && d.isSlight(old, updated)
+	}
+	return plan, err
 }
 
 // diff is empty if the content is as wanted.
@@ -99,20 +108,36 @@ func (d *destination) diff(step *state.Step, wanted *content) (string, error) {
 		return "", fmt.Errorf("%s exists and is not a regular file", d.path)
 	}
 	same, err := wanted.isIn(d.path, d.info)
-	switch {
-	case same || err != nil:
+	if same || err != nil {
 		return "", err
+	}
+	return d.shownDiff(step, wanted, d.path)
+}
+
+func (d *destination) shownDiff(step *state.Step, wanted *content, from string) (string, error) {
+	switch {
 	case value.Truth(step.Opts().Get("obfuscate_templates")):
 		return obfuscatedDiff, nil
 	case !d.showChanges:
 		return hiddenDiff, nil
 	}
-	return wanted.diffFrom(d.path)
+	return wanted.diffFrom(from)
 }
 
 func (d *destination) planCreation(step *state.Step, wanted *content) (state.Plan, error) {
+	diff, predicted := "New file", value.DictOf("newfile", d.name)
+	if d.NewFileDiff && wanted != nil {
+		_, text, err := wanted.textsFrom(os.DevNull)
+		if err == nil && text != "" {
+			diff, err = d.shownDiff(step, wanted, os.DevNull)
+		}
+		if err != nil {
+			return state.Plan{}, err
+		}
+		predicted.Set("diff", diff)
+	}
 	apply := func() (state.Outcome, error) {
-		outcome := done("File "+d.name+" updated", "diff", "New file")
+		outcome := done("File "+d.name+" updated", "diff", diff)
 		if wanted == nil {
 			wanted, outcome = &content{}, done("Empty file", "new", "file "+d.name+" created")
 		}
@@ -122,9 +147,7 @@ func (d *destination) planCreation(step *state.Step, wanted *content) (state.Pla
 		d.reportNewPerms(outcome.Changes)
 		return outcome, nil
 	}
-	return state.Plan{
-		Comment: "The file " + d.name + " is set to be changed", Changes: value.DictOf("newfile", d.name), Apply: apply,
-	}, nil
+	return state.Plan{Comment: "The file " + d.name + " is set to be changed", Changes: predicted, Apply: apply}, nil
 }
 
 // reportNewPerms lists those perms of a new file that Salt does.
@@ -145,6 +168,9 @@ func (d *destination) reportNewPerms(changes *value.Dict) {
 
 func (d *destination) write(step *state.Step, wanted *content) error {
 	if _, err := d.perms.Access(); err != nil {
+		return err
+	}
+	if err := wanted.checkSignature(step, d.signing); err != nil {
 		return err
 	}
 	if err := d.vet(step, wanted, d.perms); err != nil {

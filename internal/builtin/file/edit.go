@@ -21,13 +21,18 @@ type edit struct {
 	bom          string
 	old, updated string
 	inPlace      bool
+	encoding     encodingArgs
+	// size is that of the file as it was read.
+	size int
 }
 
 var errNoFile = errors.New("file not found")
 
 // openText reads a file for editing. If it is missing the error is errNoFile, and the edit is that of an empty file.
-func openText(name string) (edit, error) {
-	opened := edit{path: hostfs.Realpath(hostfs.ExpandUser(name))}
+func openText(name string) (edit, error) { return encodingArgs{}.openText(name) }
+
+func (a encodingArgs) openText(name string) (edit, error) {
+	opened := edit{path: hostfs.Realpath(hostfs.ExpandUser(name)), encoding: a}
 	info, err := hostfs.Stat(opened.path, true)
 	switch {
 	case err != nil:
@@ -38,8 +43,11 @@ func openText(name string) (edit, error) {
 		return opened, fmt.Errorf("%s is not a regular file", name)
 	}
 	data, err := os.ReadFile(opened.path)
-	opened.bom, opened.old = charset.CutBOM(string(data))
-	opened.updated = opened.old
+	if err == nil {
+		opened.old, opened.encoding, err = a.decode(name, string(data))
+	}
+	opened.bom, opened.old = charset.CutBOM(opened.old)
+	opened.updated, opened.size = opened.old, len(data)
 	if err == nil && !charset.IsText(opened.old) {
 		err = fmt.Errorf("cannot edit the text of a binary file: %s", name)
 	}
@@ -47,11 +55,13 @@ func openText(name string) (edit, error) {
 }
 
 // openManagedText is openText for a state, whose path must be absolute.
-func openManagedText(name string) (edit, error) {
+func openManagedText(name string) (edit, error) { return encodingArgs{}.openManagedText(name) }
+
+func (a encodingArgs) openManagedText(name string) (edit, error) {
 	if _, err := hostfs.Absolute(name); err != nil {
 		return edit{}, err
 	}
-	return openText(name)
+	return a.openText(name)
 }
 
 func (e *edit) apply(change func(string) (string, error)) (err error) {
@@ -71,7 +81,16 @@ func editText(open func(string) (edit, error), name string, change func(string) 
 func (e *edit) changed() bool { return e.old != e.updated }
 
 // content is what the file is to hold.
-func (e *edit) content() string { return e.bom + e.updated }
+func (e *edit) content() (string, error) { return e.encoding.encode(e.bom + e.updated) }
+
+// rewrite saves the whole text, whether it changed or not.
+func (e *edit) rewrite() error {
+	content, err := e.content()
+	if err != nil {
+		return err
+	}
+	return hostfs.Rewrite(e.path, content)
+}
 
 func (e *edit) diff() string { return hostfs.Diff(e.old, e.updated) }
 
@@ -88,21 +107,25 @@ func (e *edit) save(backup any) error {
 	if !e.changed() {
 		return nil
 	}
+	content, err := e.content()
+	if err != nil {
+		return err
+	}
 	if value.Truth(backup) {
 		if err := hostfs.CopyTree(e.path, e.path+value.Str(backup), hostfs.PermsOf); err != nil {
 			return err
 		}
 	}
 	if e.inPlace {
-		return e.overwrite()
+		return e.overwrite(content)
 	}
-	return hostfs.Replace(e.path, strings.NewReader(e.content()), hostfs.Perms{})
+	return hostfs.Replace(e.path, strings.NewReader(content), hostfs.Perms{})
 }
 
 // overwrite first adds what the file grows by, so that a full disk is met while the old text is whole.
-func (e *edit) overwrite() error {
-	if len(e.updated) > len(e.old) {
-		if err := appendText(e.path, e.updated[len(e.old):], 0); err != nil {
+func (e *edit) overwrite(content string) error {
+	if len(content) > e.size {
+		if err := appendText(e.path, content[e.size:], 0); err != nil {
 			return err
 		}
 	}
@@ -110,8 +133,8 @@ func (e *edit) overwrite() error {
 	if err != nil {
 		return err
 	}
-	if _, err = file.WriteString(e.content()); err == nil {
-		err = file.Truncate(int64(len(e.content())))
+	if _, err = file.WriteString(content); err == nil {
+		err = file.Truncate(int64(len(content)))
 	}
 	return errors.Join(err, syncAndClose(file))
 }

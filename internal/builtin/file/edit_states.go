@@ -37,6 +37,7 @@ type replaceArgs struct {
 	backupArg
 	showChangesArg
 	ifMissingArg
+	encodingArgs
 }
 
 func replaceState() *state.Function {
@@ -45,7 +46,7 @@ func replaceState() *state.Function {
 		Summary: "Replace what a regular expression matches in a file.",
 		Example: "{name: /etc/ssh/sshd_config, pattern: '^#?Port .*', repl: Port 2222, append_if_not_found: true}",
 	}, func(_ *state.Step, args replaceArgs) (state.Plan, error) {
-		edited, err := editText(openManagedText, args.Name, args.Apply)
+		edited, err := editText(args.openManagedText, args.Name, args.Apply)
 		if err != nil && !args.excuses(err) {
 			return state.Plan{}, err
 		}
@@ -58,6 +59,7 @@ type keyValueArgs struct {
 	textedit.KeyValues
 	showChangesArg
 	ifMissingArg
+	Create bool `arg:"create_if_missing" help:"Create the file, with the keys, if it does not exist."`
 
 	_ struct{} `ignored:"search_only"`
 }
@@ -69,6 +71,10 @@ func keyValueState() *state.Function {
 		Example: "{name: /etc/ssh/sshd_config, key: PermitRootLogin, value: 'no', separator: ' ', uncomment: '# ', append_if_not_found: true}",
 	}, func(_ *state.Step, args keyValueArgs) (state.Plan, error) {
 		edited, err := editText(openText, args.Name, args.Apply)
+		if args.Create && errors.Is(err, errNoFile) {
+			args.Append = true
+			err = edited.apply(args.Apply)
+		}
 		if err != nil && !args.excuses(err) {
 			return state.Plan{}, err
 		}
@@ -186,6 +192,7 @@ type uncommentArgs struct {
 	nameArg
 	textedit.Commenting
 	backupArg
+	encodingArgs
 }
 
 type commentArgs struct {
@@ -220,7 +227,7 @@ var errNoPattern = errors.New("pattern not found")
 func (a uncommentArgs) plan(
 	verb string, change func(string) (string, error), isDone func(string) (bool, error),
 ) (state.Plan, error) {
-	edited, err := editText(openManagedText, a.Name, change)
+	edited, err := editText(a.openManagedText, a.Name, change)
 	if err != nil {
 		return state.Plan{}, err
 	}

@@ -72,6 +72,7 @@ type diffArgs struct {
 	Template    bool   `arg:"template" help:"They are templates, whose diff the setting obfuscate_templates hides."`
 	FirstHash   string `arg:"source_hash_file1" help:"The hash of the old file, if it is a download."`
 	SecondHash  string `arg:"source_hash_file2" help:"The hash of the new file, if it is a download."`
+	slightArgs
 }
 
 func contentFunctions() []*module.Function {
@@ -234,11 +235,14 @@ func getDiff(call *module.Call, args diffArgs) (any, error) {
 	}
 	diff := hostfs.Diff(texts[0], texts[1])
 	if diff != "" && args.Template && value.Truth(call.Opts().Get("obfuscate_templates")) {
-		return obfuscatedDiff, nil
+		diff = obfuscatedDiff
 	} else if diff != "" && !args.ShowChanges {
-		return hiddenDiff, nil
+		diff = hiddenDiff
 	} else if hunks, ok := strings.CutPrefix(diff, "--- \n+++ \n"); ok && args.ShowNames {
-		return "--- " + paths[0] + "\n+++ " + paths[1] + "\n" + hunks, nil
+		diff = "--- " + paths[0] + "\n+++ " + paths[1] + "\n" + hunks
+	}
+	if args.ignoresAny() {
+		return value.Tuple{diff != "" && !args.isSlight(texts[0], texts[1]), diff}, nil
 	}
 	return diff, nil
 }

@@ -34,6 +34,7 @@ type replaceCall struct {
 	showChangesArg
 	ifMissingArg
 	InPlace bool `arg:"preserve_inode" help:"Write in place, so that other hard links get the change, and not atomically."`
+	encodingArgs
 }
 
 type searchCall struct {
@@ -120,7 +121,7 @@ func (a replaceCall) run() (any, error) {
 	if a.SearchOnly {
 		return searchCall{pathArg: a.pathArg, Pattern: a.Pattern, Flags: a.Flags, ifMissingArg: a.ifMissingArg}.run()
 	}
-	edited, err := editText(openText, a.Path, a.Apply)
+	edited, err := editText(a.openText, a.Path, a.Apply)
 	if a.excuses(err) {
 		return false, nil
 	} else if err != nil {

@@ -65,6 +65,8 @@ type symlinkCall struct {
 	linkCall
 	Force  bool `arg:"force" help:"Replace a file or link that is in the way."`
 	Atomic bool `arg:"atomic" help:"The same as force: links are always changed atomically."`
+
+	_ struct{} `ignored:"follow_symlinks"`
 }
 
 type readlinkCall struct {

@@ -2,6 +2,7 @@ package file
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -42,6 +43,7 @@ type fetchedCall struct {
 	contentsArg
 	label
 	VerifySSL bool `arg:"verify_ssl" default:"true" help:"False accepts any server certificate."`
+	comparison
 }
 
 type checkMetaCall struct {
@@ -66,6 +68,7 @@ type manageCall struct {
 	keepModeArg
 	encodingArgs
 	UseETag bool `arg:"use_etag" help:"Download again only when the server's ETag has changed."`
+	fetch.Signing
 
 	_ struct{} `unknown:"warn" ignored:"win_owner,win_perms,win_deny_perms,win_inheritance,win_perms_reset"`
 }
@@ -96,11 +99,11 @@ func manageFunctions() []*module.Function {
 			Summary: "Return what file.managed would change, or False and an error.", Example: example,
 		},
 			func(call *module.Call, args checkCall) (any, error) {
-				changes, err := args.changes(call)
+				plan, err := args.plan(call)
 				if err != nil {
 					return value.Tuple{false, err.Error()}, nil //nolint:nilerr // Salt's callers read the error from the result.
 				}
-				return changes, nil
+				return args.changesOf(plan), nil
 			}).Order("name,source,source_hash,source_hash_name,user,group,mode,attrs,template,context,defaults",
 			"saltenv,contents,skip_verify,keep_mode,seuser,serole,setype,serange,verify_ssl,follow_symlinks"),
 		module.Declare(decl.Doc{
@@ -128,14 +131,23 @@ func (d *destination) inspectAndPlan(step *state.Step, followLink bool, wanted *
 	return d.plan(step, wanted)
 }
 
-func (a checkCall) changes(call *module.Call) (*value.Dict, error) {
+// changesOf returns a plan's changes. As in Salt, once any kind is ignored it first says whether they matter.
+func (a slightArgs) changesOf(plan state.Plan) any {
+	if a.ignoresAny() {
+		return value.Tuple{plan.Apply != nil && !plan.Slight, plan.Changes.Clone()}
+	}
+	return plan.Changes.Clone()
+}
+
+func (a checkCall) plan(call *module.Call) (state.Plan, error) {
 	step, file := a.step(call), a.destination(a.Name, a.label)
+	file.comparison = a.comparison
 	if a.Contents != nil {
 		a.Source = nil
 	}
 	wanted, _, found, err := a.content(step)
 	if err != nil {
-		return nil, err
+		return state.Plan{}, err
 	}
 	if a.KeepMode {
 		file.perms.Mode = found.Mode.Or(a.Mode)
@@ -144,20 +156,19 @@ func (a checkCall) changes(call *module.Call) (*value.Dict, error) {
 		wanted = &content{data: *a.Contents}
 	}
 	// As in Salt, a link's content is that of its target.
-	plan, err := file.inspectAndPlan(step, a.Follow || wanted != nil, wanted)
-	return plan.Changes.Clone(), err
+	return file.inspectAndPlan(step, a.Follow || wanted != nil, wanted)
 }
 
 func checkManaged(call *module.Call, args checkCall) (any, error) {
-	changes, err := args.changes(call)
+	plan, err := args.plan(call)
 	if err != nil {
 		return value.Tuple{false, err.Error()}, nil //nolint:nilerr // Salt's callers read the error from the result.
-	} else if changes.Len() == 0 {
+	} else if plan.Changes.Len() == 0 {
 		return value.Tuple{true, "The file " + args.Name + " is in the correct state"}, nil
 	}
 	var comment strings.Builder
 	comment.WriteString("The following values are set to be changed:\n")
-	for key, change := range changes.All() {
+	for key, change := range plan.Changes.All() {
 		fmt.Fprintf(&comment, "%s: %s\n", key, value.Str(change))
 	}
 	return value.Tuple{nil, comment.String()}, nil
@@ -193,8 +204,9 @@ func checkFileMeta(call *module.Call, args checkMetaCall) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	file.comparison = args.comparison
 	plan, err := file.inspectAndPlan(step, args.Follow || wanted != nil, wanted)
-	return plan.Changes.Clone(), err
+	return args.changesOf(plan), err
 }
 
 func manageFile(call *module.Call, args manageCall) (any, error) {
@@ -216,11 +228,15 @@ func (a manageCall) plan(step *state.Step) (state.Plan, error) {
 	file, options := a.destination(a.Name, a.label), a.options()
 	file.makeDirs, file.dirMode, file.backup, file.showChanges, file.hasSource = a.MakeDirs, a.DirMode, a.Backup,
 		a.ShowChanges, a.Source != ""
-	options.UseETag = a.UseETag
+	options.UseETag, options.Signing = a.UseETag, a.Signing
+	file.comparison, file.signing = a.comparison, options
 	if a.SkipVerify {
 		options.Sum = fetch.Sum{}
 	}
 	wanted, err := a.content(step, options)
+	if err == nil && a.SignsHashes() && options.Sum.IsZero() {
+		err = errors.New("'source_hash_sig' needs the source_sum that file.get_managed has checked against it")
+	}
 	if err == nil && a.Contents != nil {
 		wanted.data, err = a.encode(wanted.data)
 	}
@@ -256,6 +272,7 @@ func (a returnArg) with(name string, result state.Result) *value.Dict {
 	changes := returned.GetDict("changes").Clone()
 	changes.Update(result.Changes)
 	returned.Set("changes", changes)
+	returned.Update(result.Extra)
 	if result.Verdict != state.Succeeded && returned.Get("result") != false {
 		returned.Set("result", result.Verdict.Value())
 	}

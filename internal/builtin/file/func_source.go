@@ -47,6 +47,7 @@ type renderingCall struct {
 	permsArgs
 	templating
 	envArg
+	comparison
 	Variables *value.Dict `arg:"kwargs,extra" help:"Other arguments are variables for the template."`
 }
 
@@ -118,6 +119,9 @@ func sumDict(sum fetch.Sum) *value.Dict { return value.DictOf("hash_type", sum.T
 
 func getManaged(call *module.Call, args renderingCall) (any, error) {
 	wanted, choice, _, err := args.content(args.step(call))
+	if err == nil && wanted != nil {
+		err = wanted.checkSignature(args.step(call), args.options())
+	}
 	if err == nil && wanted != nil && args.Template != "" {
 		wanted.path, err = saveRendered(call, wanted.data)
 	}

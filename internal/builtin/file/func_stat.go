@@ -57,6 +57,7 @@ type sourceSumArgs struct {
 	HashName  string `arg:"source_hash_name" help:"The source's name in the file of hashes."`
 	Env       string `arg:"saltenv" default:"base" help:"The environment of a salt:// file."`
 	VerifySSL bool   `arg:"verify_ssl" default:"true" help:"False accepts any server certificate."`
+	fetch.HashSigning
 }
 
 type namedPathArg struct {
@@ -216,6 +217,6 @@ func sourceSum(call *module.Call, args sourceSumArgs) (any, error) {
 		return nil, err
 	}
 	sum, err := choice.Sum(call, args.Env, fetch.Names{HashName: args.HashName, Dest: args.FileName},
-		fetch.Options{Insecure: !args.VerifySSL})
+		fetch.Options{Insecure: !args.VerifySSL, Signing: fetch.Signing{HashSigning: args.HashSigning}})
 	return sumDict(sum), err
 }

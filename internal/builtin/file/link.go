@@ -26,7 +26,8 @@ type symlinkArgs struct {
 	RenameOnly bool `arg:"disallow_copy_and_unlink" help:"Fail if the backup would have to be copied to another file system."`
 	Inherit    bool `arg:"inherit_user_and_group" help:"Keep an existing link's owner and group where none is given."`
 
-	_ struct{} `unknown:"warn"`
+	// What is in the way is always judged as itself, which is what False asks for.
+	_ struct{} `unknown:"warn" ignored:"follow_symlinks"`
 }
 
 func symlinkState() *state.Function {

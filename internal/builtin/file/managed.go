@@ -32,6 +32,7 @@ type fileOptions struct {
 	ownership
 	templating
 	vetting
+	comparison
 	DirMode        hostfs.Mode `arg:"dir_mode" help:"The mode of the directories that are created."`
 	Replace        bool        `arg:"replace" default:"true" help:"False leaves the content of an existing file alone."`
 	Create         bool        `arg:"create" default:"true" help:"False manages a file only if it exists."`
@@ -68,6 +69,11 @@ type sourceArgs struct {
 	SkipVerify bool   `arg:"skip_verify" help:"Use a download without checking its hash."`
 	UseETag    bool   `arg:"use_etag" help:"Download again only when the server's ETag has changed."`
 	VerifySSL  bool   `arg:"verify_ssl" default:"true" help:"False accepts any server certificate."`
+	fetch.Signing
+}
+
+func (a sourceArgs) options() fetch.Options {
+	return fetch.Options{UseETag: a.UseETag, ReuseCached: a.SkipVerify, Insecure: !a.VerifySSL, Signing: a.Signing}
 }
 
 func managedState() *state.Function {
@@ -77,7 +83,7 @@ func managedState() *state.Function {
 		Example: "{name: /etc/app.conf, source: 'salt://app/app.conf.j2', template: jinja, context: {port: 8080}, mode: '0640'}",
 	}, func(step *state.Step, args managedArgs) (state.Plan, error) {
 		args.warnOfUnknown(step, decl.For[managedArgs]())
-		return args.plan(step)
+		return args.PlanSigned(step, args.SkipVerify, args.plan)
 	})
 }
 
@@ -108,7 +114,10 @@ func (a managedArgs) plan(step *state.Step) (state.Plan, error) {
 	file := destination{
 		name: path, perms: a.perms(a.Mode.Mode), attrs: a.Attrs, makeDirs: a.MakeDirs, dirMode: a.DirMode,
 		backup: a.Backup, showChanges: a.ShowChanges && a.ShowDiff, vetting: a.vetting, hasSource: value.Truth(a.Source),
-		label: a.Label,
+		label: a.Label, comparison: a.comparison, signing: a.options(),
+	}
+	if a.SignsHashes() && !file.hasSource {
+		return state.Plan{}, errors.New("'source_hash_sig' needs a 'source'")
 	}
 	hasContent := inline != nil || file.hasSource
 	if err := file.inspect(a.FollowSymlinks); err != nil {
@@ -202,13 +211,13 @@ func (a managedArgs) planChoice(
 
 // choose settles on one source, and on what it will be checked against.
 func (a sourceArgs) choose(step *state.Step, dest string) (fetch.Choice, fetch.Options, error) {
-	options := fetch.Options{UseETag: a.UseETag, ReuseCached: a.SkipVerify, Insecure: !a.VerifySSL}
+	options := a.options()
 	choice, err := fetch.Choose(step.Call, a.Source, a.Hash, step.Env, options)
 	if err == nil {
 		err = choice.RequireCheck(a.SkipVerify || a.UseETag)
 	}
-	// The tree vouches for its own files, and Salt ignores a hash given for one.
-	if err == nil && !a.SkipVerify && choice.Kind != fetch.Tree {
+	// The tree vouches for its own files, and Salt ignores a hash given for one, unless that is signed.
+	if err == nil && (a.SignsHashes() || !a.SkipVerify && choice.Kind != fetch.Tree) {
 		options.Sum, err = choice.Sum(step.Call, step.Env, fetch.Names{HashName: a.HashName, Dest: dest}, options)
 	}
 	return choice, options, err

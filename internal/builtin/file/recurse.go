@@ -22,7 +22,7 @@ type recurseArgs struct {
 	ForceSymlinks bool         `arg:"force_symlinks" help:"Remove what is in the way of a link."`
 	fileOptions
 
-	_ struct{} `ignored:"makedirs" unsupported:"beacon"`
+	_ struct{} `ignored:"makedirs" unsupported:"beacon,signature,source_hash_sig,signed_by_any,signed_by_all"`
 }
 
 func recurseState() *state.Function {
@@ -132,7 +132,7 @@ func combine(root string, parts []part, strays []string) (state.Plan, error) {
 	if len(strays) > 0 {
 		comments = append(comments, "#### removed ####\n"+strings.Join(strays, "\n"))
 	}
-	return state.Plan{Comment: strings.Join(comments, "\n\n"), Changes: predicted, Apply: func() (state.Outcome, error) {
+	apply := func() (state.Outcome, error) {
 		outcome := done("Recursively updated " + root)
 		for _, part := range parts {
 			result, err := part.Apply()
@@ -144,5 +144,7 @@ func combine(root string, parts []part, strays []string) (state.Plan, error) {
 			}
 		}
 		return outcome, removeAll(strays, outcome.Changes)
-	}}, nil
+	}
+	slight := len(strays) == 0 && !slices.ContainsFunc(parts, func(p part) bool { return !p.Slight })
+	return state.Plan{Comment: strings.Join(comments, "\n\n"), Changes: predicted, Apply: apply, Slight: slight}, nil
 }

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/tree"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/fetch"
 	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -21,6 +23,7 @@ type treeSelection struct {
 	MaxDepth     *int            `arg:"maxdepth" help:"How many levels of subdirectories to copy."`
 	IncludeEmpty bool            `arg:"include_empty" help:"Create empty directories too."`
 	KeepSymlinks bool            `arg:"keep_symlinks" help:"Copy links as links, instead of what they lead to."`
+	Merge        bool            `arg:"merge" help:"Use every source that exists. Of two that have a path, the earlier wins."`
 }
 
 // layout is what a directory of the tree becomes on the host. Its keys are the host's paths.
@@ -47,8 +50,46 @@ func (l layout) supplants(path string) bool {
 	return false
 }
 
+// fillFrom adds the paths of a later source that clash with none of its own.
+func (l layout) fillFrom(later layout) {
+	taken := map[string]bool{}
+	for _, path := range l.paths() {
+		for ; !taken[path]; path = filepath.Dir(path) {
+			taken[path] = true
+		}
+	}
+	for _, path := range later.paths() {
+		if taken[path] || l.supplants(path) {
+			continue
+		}
+		if source, isFile := later.files[path]; isFile {
+			l.files[path], l.dirs[filepath.Dir(path)] = source, true
+		} else if target, isLink := later.links[path]; isLink {
+			l.links[path] = target
+		} else {
+			l.dirs[path] = true
+		}
+	}
+}
+
 func (s treeSelection) layOut(call *module.Call, env, root string) (layout, error) {
-	choice, err := fetch.Choose(call, s.Source, "", env, fetch.Options{})
+	laid, err := s.layOutFirst(call, s.Source, env, root)
+	if err != nil || !s.Merge {
+		return laid, err
+	}
+	for _, source := range value.Listify(s.Source) {
+		later, err := s.layOutFirst(call, source, env, root)
+		if err != nil && !errors.Is(err, fetch.ErrNotFound) {
+			return layout{}, err
+		}
+		laid.fillFrom(later)
+	}
+	return laid, nil
+}
+
+// layOutFirst lays out the first of some sources that exists.
+func (s treeSelection) layOutFirst(call *module.Call, sources any, env, root string) (layout, error) {
+	choice, err := fetch.Choose(call, sources, "", env, fetch.Options{})
 	if err != nil {
 		return layout{}, err
 	} else if choice.Kind != fetch.Tree {

@@ -124,6 +124,8 @@ func (d *destination) planLabel(step *state.Step, rest state.Plan) (state.Plan, 
 			return rest, err
 		} else if change != nil {
 			plan.Changes.Set("selinux", change)
+		} else {
+			plan.Slight = rest.Slight
 		}
 	}
 	plan.Apply = func() (outcome state.Outcome, err error) {

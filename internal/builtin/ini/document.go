@@ -27,20 +27,25 @@ type section struct {
 type document struct {
 	path, separator, bom string
 	sections             []*section
+	encoding             charset.Encoding
 }
 
 // load reads a file. A missing one is empty.
-func load(path, separator string) (*document, error) {
-	if separator == "" {
+func load(path string, format formatArgs) (*document, error) {
+	if format.Separator == "" {
 		return nil, errors.New("'separator' cannot be empty")
 	}
-	d := &document{path: hostfs.ExpandUser(path), separator: separator, sections: []*section{{}}}
+	d := &document{path: hostfs.ExpandUser(path), separator: format.Separator, encoding: format.Encoding}
+	d.sections = []*section{{}}
 	data, err := os.ReadFile(d.path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	bom, text := charset.CutBOM(string(data))
-	d.bom = bom
+	text, err := d.encoding.DecodeWith(string(data), "strict")
+	if err != nil {
+		return nil, err
+	}
+	d.bom, text = charset.CutBOM(text)
 	current, optionIndent := d.sections[0], 0
 	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, "\r\n")
@@ -104,7 +109,11 @@ func (d *document) save() error {
 			text.WriteString(entry.text + "\n")
 		}
 	}
-	return hostfs.Rewrite(d.path, d.bom+text.String())
+	content, err := d.encoding.Encode(d.bom+text.String(), "strict")
+	if err != nil {
+		return err
+	}
+	return hostfs.Rewrite(d.path, content)
 }
 
 // find returns a section, or nil. The empty name is that of the top level.

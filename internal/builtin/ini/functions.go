@@ -12,34 +12,34 @@ type fileCall struct {
 
 type wholeCall struct {
 	fileCall
-	separatorArg
+	formatArgs
 }
 
 type setCall struct {
 	fileCall
 	Sections *value.Dict `arg:"sections" help:"The options by section. A key with a plain value is a top-level option."`
-	separatorArg
+	formatArgs
 }
 
 type sectionCall struct {
 	fileCall
 	Section string `arg:"section,required" help:"The section's name."`
-	separatorArg
+	formatArgs
 }
 
 type optionCall struct {
 	fileCall
 	Section string `arg:"section" help:"The section's name, or None for the top level."`
 	Option  string `arg:"option,required" help:"The option's name."`
-	separatorArg
+	formatArgs
 }
 
-func (c fileCall) file() string          { return c.File }
-func (a separatorArg) separator() string { return a.Separator }
+func (c fileCall) file() string         { return c.File }
+func (a formatArgs) format() formatArgs { return a }
 
 type documentArgs interface {
 	file() string
-	separator() string
+	format() formatArgs
 }
 
 // onDocument declares a function that loads a file first.
@@ -48,7 +48,7 @@ func onDocument[A documentArgs](
 ) *module.Function {
 	doc := decl.Doc{Name: "ini." + name, Summary: summary, Example: "{file_name: /etc/app.ini" + example + "}"}
 	return module.Declare(doc, func(_ *module.Call, args A) (any, error) {
-		d, err := load(args.file(), args.separator())
+		d, err := load(args.file(), args.format())
 		if err != nil {
 			return nil, err
 		}

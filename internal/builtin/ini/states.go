@@ -3,18 +3,20 @@ package ini
 import (
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
 )
 
-type separatorArg struct {
-	Separator string `arg:"separator" default:"=" help:"What stands between a key and its value."`
+type formatArgs struct {
+	Separator string           `arg:"separator" default:"=" help:"What stands between a key and its value."`
+	Encoding  charset.Encoding `arg:"encoding,keyword" help:"The file's encoding, if that is not UTF-8."`
 }
 
 type fileArgs struct {
 	Name string `arg:"name,required" help:"The file's path."`
-	separatorArg
+	formatArgs
 }
 
 type presentArgs struct {
@@ -67,7 +69,7 @@ func States() []*state.Function {
 
 // plan edits the file in memory. As in Salt, a dry run names what would change in its comment alone.
 func (a fileArgs) plan(edit func(*document) (*value.Dict, error)) (state.Plan, error) {
-	d, err := load(a.Name, a.Separator)
+	d, err := load(a.Name, a.formatArgs)
 	if err != nil {
 		return state.Plan{}, err
 	}

@@ -47,6 +47,7 @@ func unmount(call *module.Call, args struct {
 	Device string `arg:"device" help:"Fail if something else is mounted there."`
 	userArg
 	utilArg
+	Lazy bool `arg:"lazy,keyword" help:"Detach it now, and finish when it is no longer busy."`
 }) (any, error) {
 	current, err := active(args.Name)
 	if err != nil {
@@ -54,6 +55,9 @@ func unmount(call *module.Call, args struct {
 	}
 	if current != nil && !current.isFrom(call.Context, args.Device) {
 		return nil, fmt.Errorf("%s is mounted at %s, not %s", current.device, args.Name, args.Device)
+	}
+	if args.Lazy {
+		return true, run(call.Context, args.User, "umount", "--lazy", "--", args.Name)
 	}
 	return true, run(call.Context, args.User, "umount", "--", args.Name)
 }

@@ -27,7 +27,7 @@ func toolFunctions() []*module.Function {
 		}, established),
 		module.Declare(decl.Doc{
 			Name: "network.arp", Summary: "Return the IPv4 address of each neighbour, by its hardware address.",
-		}, neighbours),
+		}, neighbours).Alias("network.ip_neighs", "network.ipneighs"),
 		module.Declare(decl.Doc{
 			Name:    "network.get_route",
 			Summary: "Return the gateway, interface and source address that lead to an address.", Example: "{ip: 10.0.0.7}",

@@ -3,10 +3,12 @@ package pkg
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/hostfs"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
@@ -55,6 +57,8 @@ func detailFunctions() []*module.Function {
 			doc("pkg.owner",
 				"Return the package that a file belongs to, or empty text. For several, return a mapping.", ""),
 			function(owners)),
+		module.Declare(doc("pkg.which", "Return the package that a file belongs to, or False if there is no such file.",
+			"{path: /bin/sh}"), function(ownerOfExisting)),
 		module.Declare(
 			doc("pkg.list_repo_pkgs",
 				"Return the versions that the repositories have of some packages, or of all, newest first.", ""),
@@ -160,6 +164,16 @@ func owners(sys *system, args struct {
 		return last, nil
 	}
 	return byPath, nil
+}
+
+func ownerOfExisting(sys *system, args struct {
+	Path string `arg:"path,required" help:"The file's absolute path."`
+}) (any, error) {
+	if !filepath.IsAbs(args.Path) || !hostfs.Exists(args.Path) {
+		return false, nil
+	}
+	name, err := sys.owner(sys.call.Context, args.Path)
+	return value.OrNone(name), err
 }
 
 func listOffers(sys *system, args struct {

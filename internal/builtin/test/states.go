@@ -118,6 +118,7 @@ func configurable(step *state.Step, args struct {
 	Result   choice   `arg:"result" default:"true" help:"Whether to succeed: True, False or Random."`
 	Comment  string   `arg:"comment" help:"The result's comment."`
 	Warnings []string `arg:"warnings" help:"The result's warnings."`
+	FailsDry bool     `arg:"allow_test_mode_failure" help:"Fail in a dry run too, if result is False."`
 }) (state.Plan, error) {
 	result := state.Result{Verdict: state.VerdictOf(bool(args.Result)), Comment: args.Comment, Warnings: args.Warnings}
 	if args.Changes {
@@ -125,7 +126,9 @@ func configurable(step *state.Step, args struct {
 	}
 	if step.DryRun() {
 		result.Verdict, result.Comment = state.Succeeded, cmp.Or(args.Comment, "This is a test")
-		if args.Changes {
+		if args.FailsDry && !bool(args.Result) {
+			result.Verdict = state.Failed
+		} else if args.Changes {
 			result.Verdict = state.Pending
 		}
 	}
@@ -188,7 +191,7 @@ func checkPillar(step *state.Step, args struct {
 func watchFired(step *state.Step, kwargs *value.Dict) (state.Plan, error) {
 	var changed []string
 	for _, watched := range step.Requisites(sls.Watch) {
-		if result, _ := step.ResultOf(watched); result.Changed() {
+		if result, _ := step.ResultOf(watched); result.Triggers() {
 			changed = append(changed, watched.State+": "+watched.ID)
 		}
 	}

@@ -27,6 +27,8 @@ type Options struct {
 	ReuseCached bool
 	// Insecure turns off the check of the server's certificate.
 	Insecure bool
+	// Signing is for Choice.Sum and CheckSignature.
+	Signing Signing
 	// probing is set for a request that only asks whether the source exists.
 	probing bool
 }

@@ -1,11 +1,14 @@
 package fetch
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/brine-sh/brine/internal/data/charset"
@@ -21,19 +24,22 @@ type Names struct {
 const maxHashFile = 64 << 20
 
 // Sum resolves the choice's source_hash: a digest, or a file of hashes in any kind of source. With none it returns
-// the zero Sum.
+// the zero Sum. A file of hashes must have the signature that the options ask for.
 func (c Choice) Sum(call *module.Call, env string, names Names, options Options) (Sum, error) {
-	if c.Hash == "" {
+	isFile := strings.HasPrefix(c.Hash, "/") || strings.Contains(c.Hash, "://")
+	switch {
+	case !isFile && options.Signing.SignsHashes():
+		return Sum{}, errors.New("'source_hash_sig' needs a 'source_hash' that names a file of hashes")
+	case c.Hash == "":
 		return Sum{}, nil
-	}
-	if !strings.HasPrefix(c.Hash, "/") && !strings.Contains(c.Hash, "://") {
+	case !isFile:
 		return ParseSum(c.Hash)
 	}
 	source, err := Parse(c.Hash, env)
 	if err != nil {
 		return Sum{}, fmt.Errorf("source_hash: %w", err)
 	}
-	text, err := source.readHashFile(call, Options{Insecure: options.Insecure})
+	text, err := source.readHashFile(call, env, options)
 	if err != nil {
 		return Sum{}, fmt.Errorf("source_hash: %w", err)
 	}
@@ -45,12 +51,36 @@ func (c Choice) Sum(call *module.Call, env string, names Names, options Options)
 	return sum, nil
 }
 
-func (s Source) readHashFile(call *module.Call, options Options) (string, error) {
-	found, err := s.Get(call, options)
+func (s Source) readHashFile(call *module.Call, env string, options Options) (string, error) {
+	found, err := s.Get(call, Options{Insecure: options.Insecure})
 	if err != nil {
 		return "", err
 	}
-	file, err := os.Open(found.Path)
+	if options.Signing.SignsHashes() {
+		return options.signedText(call, env, found.Path)
+	}
+	return readText(found.Path)
+}
+
+var blankLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\n[ \t\r]*\n`) })
+
+// signedText returns the part of a file that a signature vouches for.
+func (o Options) signedText(call *module.Call, env, path string) (string, error) {
+	signature := o.Signing.HashSignature
+	if err := o.verify(call, env, path, signature); err != nil {
+		return "", fmt.Errorf("its signature could not be verified: %w", err)
+	}
+	text, err := readText(path)
+	if strings.HasPrefix(strings.TrimSpace(text), "-----BEGIN PGP SIGNED") {
+		// The headers of the armour are not signed, and could hold a hash.
+		text = blankLine().Split(strings.TrimSpace(text)+"\n\n", 2)[1]
+		text, _, _ = strings.Cut(text, "\n-----BEGIN PGP ")
+	}
+	return text, err
+}
+
+func readText(path string) (string, error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}

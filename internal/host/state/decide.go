@@ -56,10 +56,10 @@ func (r Requisite) signal() signal {
 	case result.Verdict == Failed:
 		return failed
 	case r.Kind == sls.OnChanges || r.Kind == sls.OnChangesAny:
-		return either(result.Changed(), changeSeen, changeAbsent)
+		return either(result.Triggers(), changeSeen, changeAbsent)
 	case r.Kind == sls.Prereq:
-		return either(result.Verdict == Pending, changeComing, nothingComing)
-	case (r.Kind == sls.Watch || r.Kind == sls.WatchAny) && result.Changed():
+		return either(result.Verdict == Pending && !result.isSlight(), changeComing, nothingComing)
+	case (r.Kind == sls.Watch || r.Kind == sls.WatchAny) && result.Triggers():
 		return watchFired
 	}
 	return either(result.NotRun, 0, met)

@@ -31,7 +31,7 @@ func (e Executor) Execute(chunk *sls.Chunk, decision Decision) Result {
 		return failure("%v", err)
 	}
 	result := e.withRetries(chunk, function, function.Plan)
-	if decision != React || function.Watch == nil || result.Changed() || result.SkipWatch {
+	if decision != React || function.Watch == nil || result.Triggers() || result.SkipWatch {
 		return result
 	}
 	reaction := e.withRetries(chunk, function, function.Watch)

@@ -19,6 +19,8 @@ type Plan struct {
 	// Apply makes the change, and is nil if none is needed. With an error the state fails, and what the outcome
 	// holds of changes is still reported.
 	Apply func() (Outcome, error)
+	// Slight says that the change is reported, but that no requisite reacts to it.
+	Slight bool
 	// Result, if set, is the state's result as it stands, and the rest is unused. It is for the few states whose
 	// dry run is their own affair, such as users' Python ones; they ask Step.DryRun, or read test in the opts.
 	Result *Result

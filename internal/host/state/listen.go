@@ -12,7 +12,7 @@ func (r *run) notifyListeners() {
 	chunks := r.journal.chunks
 	changed := func(chunk *sls.Chunk) bool {
 		result, _ := r.journal.ResultOf(chunk)
-		return result.Changed()
+		return result.Triggers()
 	}
 	for _, chunk := range chunks {
 		for _, index := range chunk.Requisites[sls.Listen] {

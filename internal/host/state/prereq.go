@@ -19,12 +19,13 @@ func (r *run) dryRun(chunk *sls.Chunk) Result {
 	if refusal, refused := r.refuse(chunk); refused {
 		return refusal
 	}
-	requisites, circle := r.follow(chunk, true)
+	await, circle := r.follow(chunk, true)
 	if circle != nil {
 		return circularity(chunk, circle)
 	} else if r.stopped {
 		return Result{}
 	}
+	requisites := await()
 	decision := Decide(requisites)
 	if !decision.Runs() {
 		result := Withheld(decision, requisites)

@@ -60,6 +60,14 @@ type Result struct {
 // Changed tells whether the state reports changes.
 func (r Result) Changed() bool { return r.Changes.Len() > 0 }
 
+// skipRequisites is Salt's key for a result whose changes are too slight for other states to react to.
+const skipRequisites = "skip_req"
+
+func (r Result) isSlight() bool { return value.Truth(r.Extra.Get(skipRequisites)) }
+
+// Triggers tells whether watch, onchanges and listen react to the state.
+func (r Result) Triggers() bool { return r.Changed() && !r.isSlight() }
+
 func failure(format string, details ...any) Result {
 	return Result{Verdict: Failed, Comment: fmt.Sprintf(format, details...), Started: time.Now()}
 }

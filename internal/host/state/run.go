@@ -79,19 +79,26 @@ func (r *run) visit(chunk *sls.Chunk) {
 		return
 	}
 	r.visiting[chunk.Index] = true
-	requisites, circle := r.follow(chunk, false)
+	await, circle := r.follow(chunk, false)
 	delete(r.visiting, chunk.Index)
-	if r.stopped || r.journal.entryOf(chunk) != nil {
-		return
-	}
-	switch decision := Decide(requisites); {
+	switch {
+	case r.stopped || r.journal.entryOf(chunk) != nil:
 	case circle != nil:
 		r.record(chunk, circularity(chunk, circle))
-	case decision.Runs():
-		r.launch(chunk, r.journal.begin(chunk, chunk.Tag()), func(e Executor) Result { return e.Execute(chunk, decision) })
+	case r.waitsApart(chunk):
+		r.launchAfter(chunk, await)
 	default:
-		r.withhold(chunk, decision, requisites)
+		requisites := await()
+		if decision := Decide(requisites); decision.Runs() {
+			r.launch(chunk, r.journal.begin(chunk, chunk.Tag()), func(e Executor) Result { return e.Execute(chunk, decision) })
+		} else {
+			r.withhold(chunk, decision, requisites)
+		}
 	}
+}
+
+func stoppedBefore(call *module.Call) Result {
+	return failure("The run was stopped before this state: %v", context.Cause(call.Context))
 }
 
 func circularity(chunk, circle *sls.Chunk) Result {
@@ -117,8 +124,10 @@ func (r *run) disabled(chunk *sls.Chunk) (Result, bool) {
 	return Result{}, false
 }
 
-// follow runs a state's requisites and returns their results, or else the requisite that leads back to the state.
-func (r *run) follow(chunk *sls.Chunk, forPrediction bool) (requisites []Requisite, circle *sls.Chunk) {
+// follow runs a state's requisites, and returns a function that waits for their results; or else the requisite that
+// leads back to the state. Parallel requisites have all been started before any is waited for.
+func (r *run) follow(chunk *sls.Chunk, forPrediction bool) (await func() []Requisite, circle *sls.Chunk) {
+	var requisites []Requisite
 	var toAwait []int
 	for kind, other := range r.requisitesOf(chunk) {
 		requisite := Requisite{Kind: kind, Chunk: other}
@@ -145,11 +154,12 @@ func (r *run) follow(chunk *sls.Chunk, forPrediction bool) (requisites []Requisi
 		}
 		requisites = append(requisites, requisite)
 	}
-	// Only now, so that parallel requisites have all been started.
-	for _, i := range toAwait {
-		requisites[i].Result = r.journal.entryOf(requisites[i].Chunk).await()
-	}
-	return requisites, nil
+	return func() []Requisite {
+		for _, i := range toAwait {
+			requisites[i].Result = r.journal.entryOf(requisites[i].Chunk).await()
+		}
+		return requisites
+	}, nil
 }
 
 // requisitesOf yields the states that bear on whether one runs. Listening does not.
@@ -187,35 +197,14 @@ func (r *run) record(chunk *sls.Chunk, result Result) {
 
 func (r *run) launch(chunk *sls.Chunk, entry *entry, work func(Executor) Result) {
 	if r.Call.Context.Err() != nil {
-		r.finish(entry, failure("The run was stopped before this state: %v", context.Cause(r.Call.Context)))
+		r.finish(entry, stoppedBefore(r.Call))
 		return
 	}
 	if !value.Truth(chunk.Low.Get("parallel")) {
 		r.finish(entry, r.reload(chunk, work(r.Executor)))
 		return
 	}
-	apart := r.Executor
-	apart.Call = isolated(r.Call)
-	go func() {
-		if r.parallel != nil {
-			r.parallel <- struct{}{}
-			defer func() { <-r.parallel }()
-		}
-		result := work(apart)
-		result.Extra = result.Extra.Clone()
-		result.Extra.Set("__parallel__", true)
-		announce(apart.Call, entry, result, len(r.journal.chunks))
-		entry.end(result)
-	}()
-}
-
-// isolated gives a parallel state its own copies of what templates and functions change in place.
-func isolated(call *module.Call) *module.Call {
-	apart := call.WithOpts(call.Opts().DeepCopy()).WithGrains(call.Grains().DeepCopy())
-	if pillar, err := call.Pillar(); err == nil {
-		return apart.WithPillar(pillar.DeepCopy())
-	}
-	return apart
+	r.inParallel(entry, func(apart Executor) Result { return r.inTurn(apart, work) })
 }
 
 func (r *run) finish(entry *entry, result Result) {

@@ -109,6 +109,15 @@ func (s *Step) CarryOut(plan Plan) Result {
 }
 
 func (s *Step) carryOut(plan Plan) (Result, error) {
+	result, err := s.resultOf(plan)
+	if plan.Slight && result.Changed() {
+		result.Extra = result.Extra.Clone()
+		result.Extra.Set(skipRequisites, true)
+	}
+	return result, err
+}
+
+func (s *Step) resultOf(plan Plan) (Result, error) {
 	switch {
 	case plan.Result != nil:
 		return *plan.Result, nil

@@ -21,6 +21,7 @@ type KeyValues struct {
 	Uncomment       string      `arg:"uncomment" help:"Comment characters to strip from a line that has the key."`
 	KeyIgnoreCase   bool        `arg:"key_ignore_case" help:"Match keys whatever their case."`
 	ValueIgnoreCase bool        `arg:"value_ignore_case" help:"Accept a value that differs only in case."`
+	Prune           bool        `arg:"prune" help:"Remove every line that has none of the keys."`
 }
 
 // setting is one key, and how many more lines may have it.
@@ -72,7 +73,9 @@ func (k KeyValues) editLine(line string, settings []setting) string {
 	bare := strings.TrimLeft(line, cmp.Or(k.Uncomment, " \t"))
 	key, present, found := strings.Cut(bare, k.Separator)
 	at := slices.IndexFunc(settings, func(s setting) bool { return same(s.key, key, k.KeyIgnoreCase) })
-	if !found || at < 0 {
+	if isOther := !found || at < 0; isOther && k.Prune {
+		return ""
+	} else if isOther {
 		return line
 	}
 	wanted, commented := &settings[at], bare != line

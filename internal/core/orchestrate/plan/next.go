@@ -234,7 +234,7 @@ func (s *pass) decideListener(step Step) Move {
 	}
 	heard := slices.ContainsFunc(step.Requisites, func(edge Edge) bool {
 		result := s.progress[edge.Step].Result
-		return edge.Kind == sls.Listen && result != nil && result.Changed()
+		return edge.Kind == sls.Listen && result != nil && result.Triggers()
 	})
 	switch {
 	case !heard:
