@@ -853,6 +853,7 @@ components:
             delimiter: {type: string, default: ":"}
             timeout: {type: number, description: "Seconds for an agent to take its task, or for a runner to end."}
             ttl: {type: number, description: "Seconds for an agent to take its task, also in an asynchronous call."}
+            start_event: {type: boolean, description: Have each agent fire salt/job/JID/start/ID as it takes its task.}
             full_return: {type: boolean}
             batch: {oneOf: [{type: string}, {type: integer}], default: 10%}
             batch_wait: {type: number}
@@ -938,6 +939,7 @@ components:
         tgt_type: {type: string}
         delimiter: {type: string}
         ttl: {type: number}
+        start_event: {type: boolean}
         batch: {type: string}
         batch_wait: {type: number}
         failhard: {type: boolean}

@@ -56,6 +56,7 @@ type targetFields struct {
 	FailHard   bool          `arg:"failhard"`
 	Subset     int           `arg:"subset" alias:"sub" default:"3"`
 	Metadata   any           `arg:"metadata"`
+	StartEvent bool          `arg:"start_event"`
 }
 
 // call is one chunk of lowstate, read.
@@ -112,7 +113,7 @@ func (a *API) localRequest(c call, chunk *value.Dict) (dispatch.Request, error) 
 	request := dispatch.Request{
 		Kind: wire.KindModule, Function: c.Function, Target: fields.Target,
 		TargetType: cmp.Or(fields.TargetType, fields.ExprForm),
-		Delimiter:  fields.Delimiter, TTL: fields.TTL, Metadata: fields.Metadata,
+		Delimiter:  fields.Delimiter, TTL: fields.TTL, Metadata: fields.Metadata, StartEvent: fields.StartEvent,
 	}
 	request.Args, request.Kwargs = splitKeywords(value.Listify(c.Args))
 	request.Kwargs.Update(c.Kwargs)
@@ -155,6 +156,7 @@ var (
 	// habitualFields are what clients send with every chunk. They reach only a function that declares them.
 	habitualFields = []string{
 		"tgt", "tgt_type", "expr_form", "match", "ret", "batch", "metadata", "http_response", "print_event", "ttl",
+		"start_event",
 	}
 )
 

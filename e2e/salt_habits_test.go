@@ -59,12 +59,45 @@ func TestSaltHabits(t *testing.T) {
 		},
 	})
 	for name, test := range map[string]func(*testing.T, *Fleet){
-		"login": testLoginReply, "targets": testTargetTypes, "history": testJobDetails, "kill": testKillJob,
+		"newer clients": testNewerClients,
+		"login":         testLoginReply, "targets": testTargetTypes, "history": testJobDetails, "kill": testKillJob,
 		"hook bodies": testHookBodies, "spelling": testEventTextKeepsItsSpelling, "several files": testBadFilesStopNoOther,
 		"chain": testAStateSetsOffAnOrchestration, "offline": testQueuedWorkThenAForgottenKey,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, fleet.For(t)) })
 	}
+}
+
+// What came with Salt 3007 and 3008.
+func testNewerClients(t *testing.T, fleet *Fleet) {
+	chunk := Map{"client": "local_async", "tgt": "app1", "fun": "test.ping", "start_event": true}
+	jid := harness.Dig(fleet.Low(chunk), "jid")
+	require.Zero(t, fleet.CLI("salt", "--start-event", "cache1", "test.arg", "private").Code)
+	var started []string
+	for event := range fleet.Events("salt/job/*/start/*") {
+		if started = append(started, event); len(started) == 2 {
+			break
+		}
+	}
+	all := strings.Join(started, "\n")
+	assert.Contains(t, all, "salt/job/"+jid.(string)+"/start/app1")
+	assert.Regexp(t, `/start/cache1.*"fun": ?"test.arg"`, all)
+	assert.NotContains(t, all, "private")
+
+	for expression, want := range map[string]any{
+		"I@cache:size:large and c*": "cache1", "I@cache:size:l*": false, "app1": false, "G@package:system": "cache1",
+	} {
+		assert.Equal(t, Map{"res": want},
+			fleet.Runner("match.compound_matches", Map{"expr": expression, "minion_id": "cache1"}), expression)
+	}
+	assert.Equal(t, Map{"res": false}, fleet.Runner("match.compound_matches", Map{"expr": "*", "minion_id": "nobody"}))
+	assert.Contains(t, fleet.Runner("state.graph", Map{"mods": "order", "pillar": Map{"item": "x"}}),
+		"s0 -> s1 [label=onchanges]")
+
+	fleet.Write("more/top.sls", "base: {'*': [announce]}")
+	drawn := fleet.CLI("salt-call", "--local", "--file-root", fleet.Path("more"), "--file-root", fleet.Path("salt"),
+		"--out", "newline_values_only", "state.graph_highstate")
+	assert.Regexp(t, `^digraph {\n(?s).*stock/low`, drawn.Stdout, drawn.Stderr)
 }
 
 func testLoginReply(t *testing.T, fleet *Fleet) {

@@ -64,6 +64,8 @@ func (j Job) Ended() bool {
 type NewJob struct {
 	Job
 	Agents []string
+	// StartEvent has each agent announce that it has taken the job.
+	StartEvent bool
 }
 
 // InsertJobs stores jobs and their tasks, in order, and wakes the agents.
@@ -71,15 +73,16 @@ func (t *Tx) InsertJobs(jobs []NewJob) error {
 	var values encoder
 	t.queue(`
 		INSERT INTO jobs (jid, kind, function, args, kwargs, target, target_type, metadata, username, missing, ttl, batch,
-		                  batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth, eauth)
+		                  batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth, eauth,
+		                  start_event)
 		SELECT j.jid, kind, function, args, kwargs, target, target_type, metadata, username, missing::text[], ttl, batch,
 		       batch_wait, failhard, unfinished, nullif(cause_event, '')::uuid, parent.jid, nullif(step, ''),
-		       coalesce(parent.chain, j.chain::uuid), coalesce(parent.depth, j.depth), eauth
+		       coalesce(parent.chain, j.chain::uuid), coalesce(parent.depth, j.depth), eauth, start_event
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[],
 		            $9::text[], $10::text[], $11::interval[], $12::int[], $13::interval[], $14::bool[], $15::int[],
-		            $16::text[], $17::text[], $18::text[], $19::text[], $20::int[], $21::text[])
+		            $16::text[], $17::text[], $18::text[], $19::text[], $20::int[], $21::text[], $22::bool[])
 		     j (jid, kind, function, args, kwargs, target, target_type, metadata, username, missing, ttl, batch,
-		        batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth, eauth)
+		        batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth, eauth, start_event)
 		LEFT JOIN LATERAL (SELECT jid, chain, depth FROM jobs WHERE j.parent_jid <> '' AND jid = j.parent_jid LIMIT 1) parent ON true`,
 		column(jobs, func(j NewJob) string { return j.JID }),
 		column(jobs, func(j NewJob) string { return j.Kind }),
@@ -101,7 +104,8 @@ func (t *Tx) InsertJobs(jobs []NewJob) error {
 		column(jobs, func(j NewJob) string { return CleanText(j.Step) }),
 		column(jobs, func(j NewJob) string { return j.Chain }),
 		column(jobs, func(j NewJob) int { return j.Depth }),
-		column(jobs, func(j NewJob) string { return j.Eauth }))
+		column(jobs, func(j NewJob) string { return j.Eauth }),
+		column(jobs, func(j NewJob) bool { return j.StartEvent }))
 	t.insertTasks(jobs)
 	t.keepArgumentsMasked(jobs)
 	return values.err

@@ -112,7 +112,7 @@ func assemble(cfg *config.Config, log *slog.Logger) (*agent, error) {
 	local.Pillar = notifyingPillar{local.Pillar, a.onPillarRefreshed}
 	a.worker, err = worker.New(worker.Options{
 		Server: server, Dir: journalDir(local.DataDir), Version: version.String(), Grains: local.Grains.Current,
-		BootID:  string(s.BootID),
+		ID: local.ID, BootID: string(s.BootID),
 		Reserve: a.reserveTurn, Execute: a.execute, Greeted: a.greeted,
 		StartGrains: value.Strings(s.StartGrains), MaxResult: s.MaxResultBytes, Log: log,
 	})

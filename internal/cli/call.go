@@ -28,9 +28,9 @@ type callFlags struct {
 	config configFlags
 	output outputFlags
 
-	local, passthrough, grains, doc, metadata, unrecorded bool
-	id, master, fileRoot, pillarRoot, statesDir           string
-	moduleDirs, noParse                                   []string
+	local, passthrough, grains, doc, metadata, unrecorded   bool
+	id, master                                              string
+	fileRoots, pillarRoots, statesDirs, moduleDirs, noParse []string
 }
 
 func callCommand() *cobra.Command {
@@ -52,9 +52,9 @@ func callCommand() *cobra.Command {
 	flags.BoolVar(&f.metadata, "metadata", false, "print the job's details with its result")
 	flags.StringVar(&f.id, "id", "", "act as the agent with this id")
 	flags.StringVar(&f.master, "master", "", "the server to use")
-	flags.StringVar(&f.fileRoot, "file-root", "", "use this folder as the base state tree")
-	flags.StringVar(&f.pillarRoot, "pillar-root", "", "use this folder as the base pillar tree")
-	flags.StringVar(&f.statesDir, "states-dir", "", "load custom states from this folder too")
+	flags.StringArrayVar(&f.fileRoots, "file-root", nil, "use this folder as the base state tree; repeat it for more")
+	flags.StringArrayVar(&f.pillarRoots, "pillar-root", nil, "use this folder as the base pillar tree; repeat it for more")
+	flags.StringArrayVar(&f.statesDirs, "states-dir", nil, "load custom states from this folder too")
 	flags.StringSliceVarP(&f.moduleDirs, "module-dirs", "m", nil, "load custom modules from these folders too")
 	flags.StringSliceVar(&f.noParse, "no-parse", nil, "keywords whose values stay text")
 	flags.BoolVar(&f.unrecorded, "no-return-event", false, "keep this call out of the server's job history")
@@ -156,7 +156,7 @@ func (f *callFlags) overrides() (*value.Dict, error) {
 		overrides.Set("master", f.master)
 	}
 	for key, dirs := range map[string][]string{
-		"file_roots": {f.fileRoot}, "pillar_roots": {f.pillarRoot}, "states_dirs": {f.statesDir},
+		"file_roots": f.fileRoots, "pillar_roots": f.pillarRoots, "states_dirs": f.statesDirs,
 		"module_dirs": f.moduleDirs,
 	} {
 		if len(dirs) == 0 || dirs[0] == "" {

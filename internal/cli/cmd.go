@@ -43,6 +43,7 @@ func cmdCommand() *cobra.Command {
 	flags.StringVar(&f.safeSize, "batch-safe-size", "8", "the size of that batch")
 	flags.BoolVar(&f.request.FailHard, "failhard", false, "start no more of a batch after a failure")
 	flags.IntVar(&f.request.Subset, "subset", 0, "run on this many of the agents, chosen at random")
+	flags.BoolVar(&f.request.StartEvent, "start-event", false, "have each agent fire salt/job/JID/start/ID")
 	flags.BoolVar(&f.request.Async, "async", false, "print the job's id, and do not wait")
 	flags.BoolVar(&f.request.Preview, "preview-target", false, "print the agents that the target matches, and run nothing")
 	flags.BoolVarP(&f.static, "static", "s", false, "print all results together, as one document")

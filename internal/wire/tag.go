@@ -16,6 +16,9 @@ func CheckTag(id, tag string) error {
 	if len(parts) == 6 && strings.HasPrefix(tag, "salt/job/") && parts[3] == "prog" && parts[4] == id {
 		return nil
 	}
+	if len(parts) == 5 && strings.HasPrefix(tag, "salt/job/") && parts[3] == "start" && parts[4] == id {
+		return nil
+	}
 	for _, prefix := range []string{
 		"salt/auth", "salt/key", "salt/job/", "salt/run/", "salt/wheel/", "salt/netapi/", "salt/presence/", "brine/",
 	} {

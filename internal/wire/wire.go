@@ -172,6 +172,8 @@ type Task struct {
 	TargetType string      `json:"tgt_type"`
 	// RunJID is the orchestration of which this job is a step, if any.
 	RunJID string `json:"run_jid,omitempty"`
+	// StartEvent asks for the event salt/job/JID/start/ID.
+	StartEvent bool `json:"start_event,omitempty"`
 	// StateSettings may come with a state function, and spares asking PathSettings.
 	StateSettings *value.Dict `json:"state_settings,omitempty"`
 	// Secrets lists those in a state function's keywords, such as what an orchestration has read from Vault.

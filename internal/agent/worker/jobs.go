@@ -123,6 +123,7 @@ func (w *Worker) run(ctx context.Context, j *job, waits bool) {
 	defer j.stop(nil)
 	ctx = procgroup.WithObserver(turn.WithPlace(ctx, j.place), func(pid int) func() { return w.track(j, pid) })
 	ctx, runEpilogue := module.WithEpilogue(ctx)
+	w.announceStart(ctx, j.task)
 	var err error
 	if waits {
 		j.begun()
@@ -144,6 +145,22 @@ func (w *Worker) run(ctx context.Context, j *job, waits bool) {
 	w.remove(j)
 	w.outbox.syncUnlessSent(queued)
 	runEpilogue()
+}
+
+// announceStart sends the event that a job may ask for. Its id makes one event of it, should the task be resumed.
+func (w *Worker) announceStart(ctx context.Context, task wire.Task) {
+	if !task.StartEvent {
+		return
+	}
+	data := value.DictOf("jid", task.JID, "fun", task.Function, "tgt", task.Target.V, "tgt_type", task.TargetType,
+		"user", task.User)
+	err := w.Send(ctx, wire.Event{
+		ID: "start-" + task.JID, Kind: wire.EventBeacon, Tag: "salt/job/" + task.JID + "/start/" + w.options.ID,
+		Data: value.Box{V: data}, CauseJID: task.JID,
+	})
+	if err != nil {
+		w.log.Error("cannot announce a job's start", "jid", task.JID, "error", err)
+	}
 }
 
 // awaitTurn returns once the job may begin, or with errInterrupted if the worker stops first.

@@ -38,6 +38,8 @@ const (
 // Options are what a Worker is made of. Server, Dir, Execute and Log are required.
 type Options struct {
 	Server wire.Server
+	// ID is the agent's.
+	ID string
 	// Dir holds the journal. One process at a time can use it.
 	Dir     string
 	Version string

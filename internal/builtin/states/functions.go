@@ -59,6 +59,9 @@ func Functions(builtin func() [][]*state.Function) []*module.Function {
 		declare("state.show_state_usage",
 			"Return which SLS files the top file gives this agent, and which it does not.", "{saltenv: base}", s.showUsage).
 			Order("queue"),
+		declare("state.graph", "Draw the states of some SLS files, and their requisites, in DOT.", mods, s.graph).
+			Order("mods,test,queue"),
+		declare("state.graph_highstate", "Draw the highstate in DOT.", "{saltenv: base}", s.graphHighstate).Order("queue"),
 		declare("state.sls_exists", "Tell whether some SLS files exist and render.", mods, s.slsExists).
 			Order("mods,test,queue"),
 		declare("state.id_exists", "Tell whether some SLS files declare all of some IDs.",

@@ -105,6 +105,24 @@ func (s subject) showLowstate(call *module.Call, args treeOptions) (any, error) 
 	return s.withLowstate(call, args, func(compiled *sls.Compiled) any { return compiled.Lows() })
 }
 
+func (s subject) graph(call *module.Call, args showArgs) (any, error) {
+	return s.inSession(call, args.options, "base", func(run *session) (any, error) {
+		high, err := run.renderMods(args.Mods)
+		if err != nil {
+			return nil, err
+		}
+		compiled, err := run.compile(high)
+		if err != nil {
+			return nil, err
+		}
+		return compiled.Graph(), nil
+	})
+}
+
+func (s subject) graphHighstate(call *module.Call, args treeOptions) (any, error) {
+	return s.withLowstate(call, args, func(compiled *sls.Compiled) any { return compiled.Graph() })
+}
+
 func (s subject) showStates(call *module.Call, args treeOptions) (any, error) {
 	return s.withLowstate(call, args, func(compiled *sls.Compiled) any {
 		files := value.NewDict()

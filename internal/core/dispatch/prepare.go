@@ -95,7 +95,7 @@ func newJob(request Request) store.NewJob {
 	if cause := request.Cause; cause != nil {
 		job.CauseEvent, job.Chain, job.Depth = cause.ID, cause.Chain, cause.Depth+1
 	}
-	return store.NewJob{Job: job}
+	return store.NewJob{Job: job, StartEvent: request.StartEvent && !isOnServer(job)}
 }
 
 func (d *Dispatcher) resolve(ctx context.Context, request Request, job *store.NewJob, call *Resolved) error {

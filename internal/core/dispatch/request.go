@@ -41,6 +41,8 @@ type Request struct {
 	// FailHard starts no more of a batch after a failure.
 	FailHard bool
 	TTL      time.Duration
+	// StartEvent has each agent announce that it has taken the job.
+	StartEvent bool
 
 	Caller Caller
 	// Eauth is the backend that admitted the caller, if they logged in.

@@ -87,6 +87,8 @@ func (o *Orchestrator) Runners() []*module.Function {
 		module.Declare(doc("state.orchestrate_show_sls", "Show an orchestration as it renders, and run nothing.",
 			"mods: orch.deploy"), o.show).
 			Alias("state.orch_show_sls").Order("mods,saltenv,test,queue,pillar,pillarenv,pillar_enc"),
+		module.Declare(doc("state.graph", "Draw an orchestration's steps in DOT, and run nothing.", "{mods: orch.deploy}"),
+			func(call *module.Call, args showArgs) (any, error) { return o.inspect(call, "state.graph", args) }),
 		module.Declare(doc(functionOnHost,
 			"Run one part of a step on the server's host. Only an orchestration calls it.", "{step: 0, stage: work}"),
 			o.runOnHost).ShownAs("highstate"),
@@ -156,10 +158,16 @@ func (o *Orchestrator) single(call *module.Call, args singleArgs) (any, error) {
 }
 
 func (o *Orchestrator) show(from *module.Call, args showArgs) (any, error) {
+	shown, err := o.inspect(from, "state.show_sls", args)
+	return value.DictOf(o.Host.ID, shown), err
+}
+
+// inspect has an execution function render an orchestration on the server's host.
+func (o *Orchestrator) inspect(from *module.Call, function string, args showArgs) (any, error) {
 	call := module.NewCall(from.Context, o.Host, from.Job)
-	shown, err := call.Invoke("state.show_sls", []any{args.Mods}, value.DictOf(
+	shown, err := call.Invoke(function, []any{args.Mods}, value.DictOf(
 		"saltenv", args.SaltEnv, "test", args.Test, "pillar", args.Pillar, "pillarenv", args.PillarEnv,
 		"pillar_enc", args.PillarEncryption))
 	from.SetRetcode(call.Retcode())
-	return value.DictOf(o.Host.ID, shown), err
+	return shown, err
 }

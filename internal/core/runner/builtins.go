@@ -10,7 +10,7 @@ import (
 func (s *Service) runners() *module.Registry {
 	return module.NewRegistry(
 		s.jobsRunners(), s.manageRunners(), s.cacheRunners(), s.treeRunners(), s.eventRunners(), s.callRunners(),
-		s.sourceRunners(), s.migrationRunners(), testRunners(), saltutil.Runners(),
+		s.sourceRunners(), s.migrationRunners(), s.matchRunners(), testRunners(), saltutil.Runners(),
 		s.Runs.Runners(), s.Reactor.Runners(), s.Autoscale.Runners(), s.Refusals.Runners(),
 	)
 }

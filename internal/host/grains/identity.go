@@ -20,8 +20,12 @@ func identity(id string, opts *value.Dict, settings settings) *value.Dict {
 	}
 	grains := value.DictOf(
 		"id", id, "server_id", serverID(id, settings.ServerIDCRC), "master", cmp.Or[any](opts.Get("master"), ""),
-		"saltversion", version, "saltversioninfo", versionParts(version),
+		"saltversion", version, "saltversioninfo", versionParts(version), "package", "system",
 	)
+	// Trees ask this to learn where Python libraries go.
+	if strings.HasPrefix(opts.GetString("python"), "/opt/saltstack/") {
+		grains.Set("package", "onedir")
+	}
 	if domain := opts.GetString("append_domain"); domain != "" {
 		grains.Set("append_domain", domain)
 	}

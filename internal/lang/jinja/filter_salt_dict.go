@@ -22,6 +22,8 @@ func addSaltDictFilters(t table) {
 		}
 		return found
 	})
+	t.tracing("to_entries()", toEntries)
+	t.tracing("from_entries()", fromEntries)
 	t.tracing("compare_dicts(new)", compareDicts)
 	t.deriving("json_encode_dict|json_decode_dict|json_encode_list|json_decode_list()", func(c *call) any {
 		return mapLeaves(usable(c.self), func(v any) any {
@@ -67,6 +69,44 @@ func traverse(c *call) any {
 		return found
 	}
 	return c.arg(1, nil)
+}
+
+func toEntries(c *call) any {
+	entries := value.NewList()
+	add := func(key, item any) {
+		c.spend(1)
+		entries.Append(value.DictOf("key", key, "value", item))
+	}
+	if list, ok := usable(c.self).(*value.List); ok {
+		for i, item := range list.Items {
+			add(i, item)
+		}
+		return entries
+	}
+	for key, item := range c.dict().All() {
+		add(key, item)
+	}
+	return entries
+}
+
+// fromEntries reads an entry's key, name and value in any case. Unlike Salt it keeps the keys 0 and "", which
+// to_entries makes.
+func fromEntries(c *call) any {
+	made := value.NewDict()
+	for _, item := range c.items(c.self) {
+		entry := value.NewDict()
+		for name, field := range dictOf(item, "an entry of from_entries").All() {
+			entry.Set(strings.ToLower(value.Str(name)), field)
+		}
+		key := entry.Get("key")
+		if !value.Truth(key) && entry.Has("name") {
+			key = entry.Get("name")
+		}
+		if key != nil {
+			c.store(made, key, entry.Get("value"))
+		}
+	}
+	return made
 }
 
 func compareDicts(c *call) any {

@@ -50,6 +50,7 @@ func Render(ctx context.Context, name, source string, vars *value.Dict, o Option
 	defer r.start(ctx, o.Limits)()
 	defer r.recoverInto(&err)
 	top := r.parse(name, source)
+	r.options.HeaderLine = 0 // What it imports has its settings, and is read whole.
 	r.out = r.newWriter()
 	r.runFile(top, nil)
 	if strings.HasSuffix(source, "\n") {

@@ -67,3 +67,26 @@ func (o *Options) Configure(env *value.Dict) (unknown []string, err error) {
 	}
 	return unknown, o.Validate()
 }
+
+// ReadHeader applies a template's own settings: a line such as #jinja2: {"trim_blocks": true}, which stands first or
+// after a #! line. One that holds no JSON object is left as text, since Ansible's templates have such a line too.
+func (o *Options) ReadHeader(source value.Text) error {
+	number := 1
+	line, rest, _ := strings.Cut(source.S, "\n")
+	if strings.HasPrefix(line, "#!") {
+		number = 2
+		line, rest, _ = strings.Cut(rest, "\n")
+	}
+	written, isHeader := strings.CutPrefix(line, "#jinja2:")
+	if !isHeader || source.IsMarked() && source.Spans[0].Start < len(source.S)-len(rest) {
+		return nil
+	}
+	parsed, _ := value.FromJSON([]byte(written))
+	settings, isObject := parsed.(*value.Dict)
+	if !isObject {
+		return nil
+	}
+	o.HeaderLine = number
+	_, err := o.Configure(settings)
+	return err
+}

@@ -89,3 +89,16 @@ func TestATopEntryForAnUnknownNodegroupMatchesNobody(t *testing.T) {
 	require.NoError(t, err)
 	treetest.Equal(t, "a: 1", compiled)
 }
+
+func TestFilesReadWhatEarlierOnesGave(t *testing.T) {
+	const files = "-- base/top.sls --\nbase: {'*': [a, b]}\n-- base/a.sls --\nport: 80\n" +
+		"-- base/b.sls --\n{dunder: {{ __pillar__.port }}, plain: {{ pillar.get('port', 0) }}}\n-- config --\n"
+	for config, want := range map[string]string{
+		"saltversion: '3007.1'": "{port: 80, dunder: 80, plain: 0}",
+		"saltversion: 3008.0":   "{port: 80, dunder: 80, plain: 80}",
+	} {
+		compiled, err := pillar.Compile(treetest.New(t, files+config).Call, pillar.Request{})
+		require.NoError(t, err)
+		treetest.Equal(t, want, compiled)
+	}
+}

@@ -21,6 +21,19 @@ func (c *compiler) fromTree() (*value.Dict, error) {
 		return nil, c.conceal("rendering the pillar's top file failed", err)
 	}
 	pillar := c.Override.DeepCopy()
+	given, err := c.call.Pillar()
+	if err != nil {
+		return nil, err
+	}
+	// From Salt 3008 on, a file reads what the files before it gave. Older trees count on finding nothing there.
+	version := value.Str(c.opts.Get("saltversion"))
+	grows := strings.HasPrefix(version, "3") && version >= "3008"
+	c.call = render.WithPillarSoFar(c.call, func() (any, error) {
+		if grows {
+			return given, nil
+		}
+		return c.merge(pillar.DeepCopy(), given), nil
+	})
 	for _, env := range top.Envs() {
 		if c.PillarEnv != "" && env != c.PillarEnv {
 			continue
@@ -36,6 +49,10 @@ func (c *compiler) fromTree() (*value.Dict, error) {
 				return nil, err
 			}
 			pillar = c.merge(pillar, data)
+			if grows {
+				given = c.merge(given, data)
+				c.call = c.call.WithPillar(given)
+			}
 		}
 	}
 	return pillar, nil

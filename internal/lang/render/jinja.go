@@ -20,6 +20,9 @@ func (r *rendering) jinja(text value.Text) (value.Text, error) {
 	if err != nil {
 		return value.Text{}, err
 	}
+	if err := options.ReadHeader(text); err != nil {
+		return value.Text{}, fmt.Errorf("%s:%d: %w", r.source.Name, options.HeaderLine, err)
+	}
 	unlimited := r.call
 	ctx, cancel := WithTimeout(unlimited.Context, unlimited.Opts())
 	r.call = unlimited.WithContext(ctx)

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"context"
 	"path"
 	"sort"
 	"strings"
@@ -10,6 +11,13 @@ import (
 	"github.com/brine-sh/brine/internal/lang/jinja"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
+
+type pillarSoFarKey struct{}
+
+// WithPillarSoFar returns a call whose templates have the variable __pillar__, which is made when one reads it.
+func WithPillarSoFar(call *module.Call, soFar func() (any, error)) *module.Call {
+	return call.WithContext(context.WithValue(call.Context, pillarSoFarKey{}, jinja.Lazy(soFar)))
+}
 
 func (r *rendering) variables() *value.Dict {
 	call, source := r.call, r.source
@@ -32,6 +40,9 @@ func (r *rendering) variables() *value.Dict {
 		"tpldir", cmp.Or(folder, "."),
 		"tpldot", joined("."),
 	)
+	if soFar, isPillar := call.Context.Value(pillarSoFarKey{}).(jinja.Lazy); isPillar {
+		vars.Set("__pillar__", soFar)
+	}
 	if r.asData {
 		vars.Update(value.DictOf(
 			"sls", source.SLS,
@@ -48,7 +59,7 @@ func (r *rendering) variables() *value.Dict {
 // plainVariables leaves out those that stand for parts of the call, unless the caller has replaced them with data.
 func (r *rendering) plainVariables() *value.Dict {
 	vars := r.variables()
-	for _, name := range []string{"salt", "grains", "pillar", "opts"} {
+	for _, name := range []string{"salt", "grains", "pillar", "opts", "__pillar__"} {
 		if !r.vars.Has(name) {
 			vars.Delete(name)
 		}

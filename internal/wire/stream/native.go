@@ -30,6 +30,8 @@ type Request struct {
 	// FailHard starts no more of a batch after a failure.
 	FailHard bool `json:"failhard,omitempty"`
 	Subset   int  `json:"subset,omitempty"`
+	// StartEvent has each agent announce that it has taken the job.
+	StartEvent bool `json:"start_event,omitempty"`
 	// Async ends the reply after its first Update.
 	Async bool `json:"async,omitempty"`
 	// Preview resolves the target and starts nothing: the only Update is a Job with no JID.

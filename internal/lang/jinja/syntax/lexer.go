@@ -73,6 +73,7 @@ func tokenise(source string, settings Settings) ([]token, *Error) {
 		}
 	}
 	slices.SortFunc(l.openers, func(a, b opener) int { return cmp.Or(len(b.text)-len(a.text), int(a.kind)-int(b.kind)) })
+	l.skipHeader()
 	mistake := attempt(func() {
 		for l.at < len(source) {
 			l.textAndTag()
@@ -80,6 +81,18 @@ func tokenise(source string, settings Settings) ([]token, *Error) {
 	})
 	l.emit(endOfFile, "", nil)
 	return l.tokens, mistake
+}
+
+// skipHeader passes over the header, and takes the #! line before it as text.
+func (l *lexer) skipHeader() {
+	for line := range strings.Lines(l.source) {
+		if l.line > l.HeaderLine {
+			return
+		} else if l.line < l.HeaderLine {
+			l.emitData(line)
+		}
+		l.moveTo(l.at + len(line))
+	}
 }
 
 func (l *lexer) rest() string { return l.source[l.at:] }

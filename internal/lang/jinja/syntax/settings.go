@@ -17,6 +17,9 @@ type Settings struct {
 
 	LineStatementPrefix, LineCommentPrefix string
 	NewlineSequence                        string
+
+	// HeaderLine, if it is 1 or 2, is a line that gives settings, and is no part of the template.
+	HeaderLine int
 }
 
 func (s Settings) withDefaults() Settings {
