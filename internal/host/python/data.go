@@ -24,13 +24,21 @@ func (b *Bridge) ExternalPillar(call *module.Call, name string, builtIn bool) (p
 		default:
 			args = append(args, config)
 		}
-		returned, err := b.newExchange(call.WithPillar(soFar), kindPillar,
-			found.name).withLoadTimeout().run(found.request("function", "args", args, "kwargs", kwargs))
-		more, ok := returned.(*value.Dict)
-		if err == nil && !ok && value.Truth(returned) {
-			err = fmt.Errorf("it must return a mapping, not a value of type %s", value.TypeName(returned))
+		reply, err := b.newExchange(call.WithPillar(soFar), kindPillar,
+			found.name).withLoadTimeout().run(found.request("external_pillar", "args", args, "kwargs", kwargs))
+		if err != nil {
+			return nil, err
 		}
-		return more, err
+		pair := value.Listify(reply)
+		more, ok := pair[0].(*value.Dict)
+		if !ok && value.Truth(pair[0]) {
+			return nil, fmt.Errorf("it must return a mapping, not a value of type %s", value.TypeName(pair[0]))
+		}
+		if edited, ok := pair[1].(*value.Dict); ok && !value.Equal(edited, soFar) {
+			soFar.Clear()
+			soFar.Update(edited)
+		}
+		return more, nil
 	}, nil
 }
 

@@ -31,7 +31,8 @@ type Request struct {
 	ListSecrets bool
 }
 
-// External is a source of pillar outside the tree. It gets the pillar so far, and its value in ext_pillar.
+// External is a source of pillar outside the tree. It gets the pillar so far, which it may edit, and its value in
+// ext_pillar.
 type External func(call *module.Call, pillar *value.Dict, config any) (*value.Dict, error)
 
 // Custom is implemented by a host's module.CustomCode if it brings more sources.

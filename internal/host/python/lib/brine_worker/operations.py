@@ -82,6 +82,11 @@ def call_function(request: dict[str, Any]) -> Any:
     return _call(function, request["args"], kwargs)
 
 
+def call_external_pillar(request: dict[str, Any]) -> Any:
+    """Returns the pillar that the source was given too, since it may have edited that."""
+    return [call_function(request), request["args"][1]]
+
+
 def call_state(request: dict[str, Any]) -> Any:
     """The engine keeps its own arguments, such as runas, from a function that does not name them."""
     module, low, kwargs = _module(request), scope.extras["__low__"], request["kwargs"]
@@ -154,6 +159,7 @@ OPERATIONS: dict[str, Callable[[dict[str, Any]], Any]] = {
     "import": try_import,
     "describe": describe,
     "function": call_function,
+    "external_pillar": call_external_pillar,
     "state": call_state,
     "grains": gather_grains,
     "renderer": call_renderer,
