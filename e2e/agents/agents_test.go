@@ -21,8 +21,11 @@ func spec() harness.Spec {
 			"reactor/mark.sls":  "mark:\n  local.cmd.run:\n    - tgt: db1\n    - arg: ['echo {{ tag }} >> $ROOT/marks']\n",
 			"reactor/start.sls": "mark:\n  local.cmd.run:\n    - tgt: db1\n    - arg: ['echo {{ data.grains.role }} >> $ROOT/starts']\n",
 			"reactor/loop.sls":  "again:\n  local.cmd.run:\n    - tgt: web1\n    - arg: ['echo again >> $ROOT/looped']\n",
-			"salt/boot.sls":     "echo boot >> $ROOT/boots:\n  cmd.run\n",
-			"salt/hard.sls":     "first:\n  test.fail_without_changes\nsecond:\n  test.nop\n",
+			"reactor/scheduled.sls": `{% if data.get('schedule') == 'tick' %}
+mark: {local.cmd.run: [tgt: db1, arg: ['echo for {{ data.metadata.team }} >> $ROOT/marks']]}
+{% endif %}`,
+			"salt/boot.sls": "echo boot >> $ROOT/boots:\n  cmd.run\n",
+			"salt/hard.sls": "first:\n  test.fail_without_changes\nsecond:\n  test.nop\n",
 			"salt/manage.sls": `
 tick:
   schedule.present:
@@ -30,6 +33,7 @@ tick:
     - job_args: ['echo tick >> $ROOT/ticks']
     - days: 1
     - run_on_start: true
+    - metadata: {team: ops}
 mark/waited:
   event.wait:
     - watch: [tick]
@@ -44,6 +48,7 @@ mark/waited:
 			"peer":     object{"web1": []string{"test.echo", "schedule.add"}},
 			"reactor": []object{
 				{"mark/*": []string{"$ROOT/reactor/mark.sls"}},
+				{"salt/job/*/ret/web1": []string{"$ROOT/reactor/scheduled.sls"}},
 				{"salt/minion/db1/start": []string{"$ROOT/reactor/start.sls"}},
 				{"salt/beacon/web1/inotify/*": []string{"$ROOT/reactor/loop.sls"}},
 			},
@@ -101,6 +106,7 @@ func schedule(t *testing.T, fleet *harness.Fleet) {
 	applied := fleet.Call("web1", "state.apply", "manage")
 	require.Zero(t, applied.Code, applied.Stdout)
 	fleet.AwaitFile("marks", "mark/waited")
+	fleet.AwaitFile("marks", "for ops")
 	harness.Until(t, "the run is in the history", func() bool {
 		return strings.Contains(fmt.Sprint(fleet.Runner("jobs.list_jobs", nil)), "echo tick")
 	})

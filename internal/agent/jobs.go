@@ -99,7 +99,10 @@ func (a *agent) startOwn(function string, args []any, kwargs *value.Dict, own co
 type launcher struct{ *agent }
 
 func (l launcher) Launch(entry schedule.Entry) {
-	l.startOwn(entry.Function, entry.Args, entry.Kwargs, control.Own{Schedule: entry.Name, Quiet: !entry.Record})
+	l.startOwn(entry.Function, entry.Args, entry.Kwargs, control.Own{
+		Schedule: entry.Name, Quiet: !entry.Record,
+		Metadata: entry.Metadata, Secrets: l.host.Secrets.Fingerprints(entry.Metadata),
+	})
 }
 
 func (l launcher) Running(name string) (count int) {

@@ -12,8 +12,9 @@ type OwnJob struct {
 	Function string
 	Args     *value.List
 	Kwargs   *value.Dict
-	// Schedule names the schedule's entry, if one started the job.
+	// Schedule names the schedule's entry, if one started the job, and Metadata is that entry's.
 	Schedule string
+	Metadata *value.Dict
 	Result   Result
 }
 
@@ -23,6 +24,7 @@ func (j OwnJob) Event() Event {
 		"jid", j.JID, "fun", j.Function, "args", value.NewList(listItems(j.Args)...), "kwargs", j.Kwargs.Clone(),
 		"schedule", j.Schedule, "return", j.Result.Return.V, "retcode", j.Result.Retcode, "success", j.Result.Success,
 		"out", j.Result.Outputter, "interrupted", j.Result.Interrupted, "truncated", j.Result.Truncated,
+		"metadata", j.Metadata.Clone(),
 	)}, Secrets: j.Result.Secrets}
 }
 
@@ -36,6 +38,7 @@ func OwnJobOf(event Event) OwnJob {
 		Args:     value.NewList(value.Listify(data.Get("args"))...),
 		Kwargs:   data.GetDict("kwargs").Clone(),
 		Schedule: data.GetString("schedule"),
+		Metadata: data.GetDict("metadata"),
 		Result: Result{
 			Return:      value.Box{V: data.Get("return")},
 			Retcode:     retcode,

@@ -233,9 +233,10 @@ func (w *Worker) queueResult(task wire.Task, own *control.Own, result wire.Resul
 	}
 	wrap := func(result wire.Result) entry {
 		if own != nil {
+			result.Secrets = slices.Concat(result.Secrets, own.Secrets)
 			return eventEntry(wire.OwnJob{
 				JID: task.JID, Function: task.Function, Args: task.Args, Kwargs: task.Kwargs,
-				Schedule: own.Schedule, Result: result,
+				Schedule: own.Schedule, Metadata: own.Metadata, Result: result,
 			}.Event())
 		}
 		result.Task = task.ID

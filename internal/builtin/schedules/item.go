@@ -36,7 +36,7 @@ type itemArgs struct {
 	Until           any         `arg:"until,keyword" help:"Do not run from this time on."`
 	RunOnStart      any         `arg:"run_on_start,keyword" help:"Also run when the job is loaded."`
 	ReturnJob       any         `arg:"return_job,keyword" help:"False keeps the runs out of the job history."`
-	Metadata        any         `arg:"metadata,keyword" help:"Anything, kept with the job's definition."`
+	Metadata        any         `arg:"metadata,keyword" help:"A mapping, which goes with each run's job and return event."`
 	MaxRunning      int         `arg:"maxrunning,keyword" default:"1" help:"How many of its runs may overlap."`
 	Enabled         any         `arg:"enabled,keyword" help:"False keeps the job without running it."`
 	DryRun          any         `arg:"dry_run,keyword" help:"Keep its times, and start nothing."`

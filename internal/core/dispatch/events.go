@@ -52,6 +52,9 @@ func endEvent(job store.Job, task store.Task) store.NewEvent {
 		if job.Metadata != nil {
 			event.Data.Set("metadata", job.Metadata)
 		}
+		if name := scheduleOf(job, task.Agent); name != "" {
+			event.Data.Set("schedule", name)
+		}
 	}
 	return event
 }

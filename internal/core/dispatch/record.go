@@ -23,7 +23,7 @@ func (d *Dispatcher) Record(ctx context.Context, tx *store.Tx, agent string, own
 	})
 	job.JID, job.Agents = own.JID, []string{agent}
 	if own.Schedule != "" {
-		job.Metadata = value.DictOf("schedule", own.Schedule)
+		job.Metadata = ScheduleMetadata(own.Schedule, own.Metadata)
 	}
 	if _, err := tx.Job(ctx, own.JID); !errors.Is(err, store.ErrNotFound) || !jidForm().MatchString(own.JID) {
 		job.JID = wire.NewJID()
@@ -37,4 +37,20 @@ func (d *Dispatcher) Record(ctx context.Context, tx *store.Tx, agent string, own
 	}
 	own.Result.Task = tasks[0]
 	return d.StoreResults(ctx, tx, store.TaskResult{Agent: agent, Result: own.Result})
+}
+
+// ScheduleMetadata is the metadata of a scheduled job: its entry's own, and the entry's name.
+func ScheduleMetadata(name string, given *value.Dict) *value.Dict {
+	metadata := given.Clone()
+	metadata.Set("schedule", name)
+	return metadata
+}
+
+// scheduleOf names the entry of an agent's own schedule that started a job, if one did. Any caller can give metadata,
+// but only such a job is in the agent's name.
+func scheduleOf(job store.Job, agent string) string {
+	if metadata, ok := job.Metadata.(*value.Dict); ok && job.User == agent && job.Eauth == "" {
+		return metadata.GetString("schedule")
+	}
+	return ""
 }

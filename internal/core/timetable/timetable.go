@@ -189,7 +189,7 @@ func (t *Timetable) save(ctx context.Context, turn store.Turn, start *schedule.E
 	}
 	job, err := t.dispatcher.Prepare(ctx, dispatch.Request{
 		Kind: wire.KindRunner, Function: start.Function, Args: start.Args, Kwargs: start.Kwargs,
-		Caller: dispatch.Trusted("Schedule"), Metadata: value.DictOf("schedule", start.Name),
+		Caller: dispatch.Trusted("Schedule"), Metadata: dispatch.ScheduleMetadata(start.Name, start.Metadata),
 	})
 	if err != nil {
 		return t.skip(ctx, turn, err.Error())

@@ -1,11 +1,18 @@
 package control
 
-import "github.com/brine-sh/brine/internal/wire"
+import (
+	"github.com/brine-sh/brine/internal/data/secret"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
 
 // Own describes a job that the agent starts by itself.
 type Own struct {
 	// Schedule names the entry that started it, if any.
 	Schedule string `json:"schedule,omitempty"`
+	// Metadata is that entry's, and Secrets are those that it holds.
+	Metadata *value.Dict         `json:"metadata,omitempty"`
+	Secrets  secret.Fingerprints `json:"secrets,omitempty"`
 	// Quiet keeps it out of the job history.
 	Quiet bool `json:"quiet,omitempty"`
 }

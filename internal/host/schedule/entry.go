@@ -20,6 +20,8 @@ type Entry struct {
 	MaxRunning int
 	// Record is false if its runs stay out of the job history.
 	Record bool
+	// Metadata goes with each run's job and return event. As in Salt, only a mapping counts.
+	Metadata *value.Dict
 	// DryRun keeps its times, and starts nothing.
 	DryRun bool
 	// SkipFunction runs in its place at times that a range or skip_explicit rules out.
@@ -90,7 +92,7 @@ func ParseEntry(name string, written *value.Dict, env Environment) (Entry, error
 	return Entry{
 		Name: name, Function: fields.Function, Args: value.Listify(fields.Args), Kwargs: fields.Kwargs,
 		Enabled: fields.Enabled, MaxRunning: fields.MaxRunning, Record: fields.Record, DryRun: fields.DryRun,
-		Timing: timing, Written: written,
+		Metadata: written.GetDict("metadata"), Timing: timing, Written: written,
 	}, nil
 }
 
