@@ -115,3 +115,46 @@ func TestAFaultHidesTheLoginInItsLine(t *testing.T) {
 	require.Error(t, err)
 	assert.Contains(t, failed(store.PendingReaction{}, err).Error, "https://<redacted>@example.com/")
 }
+
+func TestOneIDMayHaveSeveralFunctionsOfAKind(t *testing.T) {
+	calls, err := callsOf(t, "id:\n  runner.z.z: [x: 1]\n  runner.a.a: [x: 2]\n", "{}")
+	require.NoError(t, err)
+	var made []string
+	for _, call := range calls {
+		made = append(made, call.Request.Function+" "+value.Repr(call.Request.Kwargs))
+	}
+	assert.Equal(t, []string{"z.z {'x': 1}", "a.a {'x': 2}"}, made)
+
+	for _, both := range []string{
+		"{local.a.a: [tgt: w, {{ data }}], local.b.b: [tgt: w]}", "{local.a.a: [tgt: w], local.b.b: [tgt: w, {{ data }}]}",
+	} {
+		_, err = callsOf(t, "id: "+both, `{"tgt": "*"}`)
+		assert.ErrorContains(t, err, "the key 'tgt' comes from the event")
+	}
+}
+
+func TestTheAuthorsSyntaxInAKeyword(t *testing.T) {
+	const data = `{"text": "a\", \"b\": 'c'], {d", "list": "[1]", "quoted": "'q'", "map": {"x": "007"}, "none": ""}`
+	const text = `'a", "b": \'c\'], {d'`
+	for word, want := range map[string]string{
+		`'k={"a": "{{ data.text }}"}'`:     "{'a': " + text + "}",
+		`'k={a: {{ data.text }}, n: 1}'`:   "{'a': " + text + ", 'n': 1}",
+		`'k=[{{ data.list }}, 2]'`:         "['[1]', 2]",
+		`k="{{ data.text }}"`:              text,
+		`k='say {{ data.list }}'`:          "'say [1]'",
+		`'k={{ data.map | json }}'`:        "{'x': '007'}",
+		`'k={"m": {{ data.map | json }}}'`: "{'m': {'x': '007'}}",
+		`k={{ data.list }}`:                "'[1]'",
+		`k={{ data.quoted }}`:              `"'q'"`,
+		`k={{ data.none }}[1]`:             "'[1]'",
+		`k="{{ data.list }}" && echo`:      `'"[1]" && echo'`,
+		`'k="a": {{ data.list }}'`:         `'"a": [1]'`,
+		`k=[ -f {{ data.list }} ] && true`: "'[ -f [1] ] && true'",
+	} {
+		calls, err := callsOf(t, "id:\n  local.a.b:\n    - tgt: w\n    - arg:\n      - "+word+"\n", data)
+		require.NoError(t, err, word)
+		given := calls[0].Request.Kwargs.Get("k")
+		assert.Equal(t, want, value.Repr(given), word)
+		assert.True(t, value.HasMarks(given), word)
+	}
+}

@@ -9,7 +9,7 @@ import (
 )
 
 // ParseArgs splits words into positional arguments and keywords, which is never nil. A mapping with `__kwarg__: true`
-// holds keywords too. The keywords named in noParse keep their text. Text from an event is never parsed.
+// holds keywords too. The keywords named in noParse keep their text. Text from an event is never syntax.
 func ParseArgs(words []any, noParse ...string) (args []any, kwargs *value.Dict) {
 	kwargs = value.NewDict()
 	for _, word := range words {
@@ -23,10 +23,12 @@ func ParseArgs(words []any, noParse ...string) (args []any, kwargs *value.Dict) 
 				kwargs.Set(key, ParseArgValue(text))
 			}
 		case value.Text:
-			if key, text, ok := splitAuthorsKeyword(word); ok {
+			if key, text, ok := splitAuthorsKeyword(word); !ok {
+				args = append(args, word)
+			} else if slices.Contains(noParse, key) {
 				kwargs.Set(key, text.Value())
 			} else {
-				args = append(args, word)
+				kwargs.Set(key, parseMarkedValue(text))
 			}
 		case *value.Dict:
 			if word.Get("__kwarg__") == true && !value.HasMarks(word.Keys()[slices.IndexFunc(word.Keys(), isKwargFlag)]) {
@@ -77,6 +79,26 @@ func splitAuthorsKeyword(word value.Text) (key string, text value.Text, ok bool)
 		return "", word, false
 	}
 	return key, word.Slice(len(key)+1, len(word.S)), true
+}
+
+// parseMarkedValue reads the quotes, brackets or braces that the author put around marked text, and a list or mapping
+// that the author printed whole. Any other word stays as it is.
+func parseMarkedValue(word value.Text) any {
+	if !word.IsMarked() {
+		return ParseArgValue(word.S)
+	}
+	first := word.Spans[0]
+	if first.Mark == value.Encoded && first.Start == 0 && strings.TrimSpace(word.S[first.End:]) == "" {
+		return value.Copy(first.Value)
+	}
+	if first.Start == 0 || !strings.ContainsRune(`{["'`, rune(word.S[0])) {
+		return word
+	}
+	parsed, err := Load("argument", word)
+	if _, isMapping := parsed.(*value.Dict); err != nil || isMapping && word.S[0] != '{' {
+		return word
+	}
+	return parsed
 }
 
 func isName(key string) bool {

@@ -14,6 +14,8 @@ type file struct {
 	document render.Document
 	sls, env string
 	errors   *Errors
+	// isReactor lets one ID have several functions of a module, since there the module is only the kind of call.
+	isReactor bool
 }
 
 func (f *file) fail(at render.Position, format string, args ...any) {
@@ -106,7 +108,7 @@ func (f *file) state(declared *declaration, name string, body any, at render.Pos
 	case !isList:
 		f.fail(at, "State '%s' in SLS '%s' is not formed as a list; start each argument with a dash",
 			declared.key, declared.sls)
-	case declared.state(module) != nil:
+	case declared.state(module) != nil && !f.isReactor:
 		f.fail(at, "ID '%s' in SLS '%s' contains multiple state declarations of the same type", declared.key, declared.sls)
 	default:
 		// There is room for the function and the order.
@@ -114,7 +116,7 @@ func (f *file) state(declared *declaration, name string, body any, at render.Pos
 		if dotted {
 			args = append(args, function)
 		}
-		declared.states = append(declared.states, &state{owner: declared, module: module, args: args, at: at})
+		declared.states = append(declared.states, &state{owner: declared, module: module, key: name, args: args, at: at})
 	}
 }
 

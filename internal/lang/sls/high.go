@@ -32,6 +32,8 @@ type declaration struct {
 type state struct {
 	owner  *declaration
 	module string
+	// key is the module as written, perhaps with its function.
+	key string
 	// args are the function's name and single-key dicts, in written order.
 	args []any
 	at   render.Position
@@ -71,7 +73,11 @@ func (h *High) Value() *value.Dict {
 func (d *declaration) body() *value.Dict {
 	body := value.NewDict()
 	for _, s := range d.states {
-		body.Set(s.module, value.NewList(slices.Clone(s.args)...))
+		key := s.module
+		if body.Has(key) {
+			key = s.key // Only a reactor file repeats a module.
+		}
+		body.Set(key, value.NewList(slices.Clone(s.args)...))
 	}
 	d.addOrigin(body)
 	return body
@@ -115,7 +121,7 @@ func (h *High) clone() *High {
 
 // adopt adds a copy of a state to the ID.
 func (d *declaration) adopt(s *state) *state {
-	copied := &state{owner: d, module: s.module, args: make([]any, len(s.args)), at: s.at}
+	copied := &state{owner: d, module: s.module, key: s.key, args: make([]any, len(s.args)), at: s.at}
 	for i, arg := range s.args {
 		copied.args[i] = ownRequisite(arg)
 	}

@@ -141,7 +141,7 @@ func (g *gatherer) render(source render.Source, vars *value.Dict) {
 		g.fail(fmt.Sprintf("%s: SLS %s does not render to a dictionary, but to a %s", source.Name, name,
 			value.TypeName(document.Value)))
 	}
-	f := file{high: g.high, document: document, sls: name, env: source.Env, errors: &g.errors}
+	f := file{high: g.high, document: document, sls: name, env: source.Env, errors: &g.errors, isReactor: source.IsReactor}
 	declared := f.declareAll(top)
 	if included, ok := top.Lookup("include"); ok {
 		list, isList := included.(*value.List)

@@ -132,7 +132,7 @@ func (r *reverser) targets(s *state, keyword string, item any) []*state {
 	default:
 		found = r.named(module, name)
 		if len(found) != 1 && strings.HasSuffix(keyword, "_in") && keyword != "use_in" {
-			r.cannotExtend(name, s.owner, s.at, len(found))
+			r.noTarget(s, keyword, module, name, len(found))
 			return nil
 		}
 	}
@@ -141,6 +141,22 @@ func (r *reverser) targets(s *state, keyword string, item any) []*state {
 		r.warn(s.at, "%s of '%s' has no effect, because no state matches '%s'", keyword, s.owner.key, name)
 	}
 	return found
+}
+
+// noTarget reports a reverse requisite that names no state, or several. Salt checks only the first that names an ID, so
+// working trees have later ones with a wrong module.
+func (r *reverser) noTarget(s *state, keyword, module, name string, found int) {
+	_, namedBefore := r.groups[name]
+	switch {
+	case found == 0 && namedBefore:
+		r.warn(s.at, "%s of '%s' has no effect, because '%s' has no state of the module '%s'",
+			keyword, s.owner.key, name, module)
+	case found == 0 && r.byID[name] != nil:
+		r.errors = append(r.errors, s.at.Say("Cannot extend ID '%s' in '%s:%s'. It has no state of the module '%s'",
+			name, s.owner.env, s.owner.sls, module))
+	default:
+		r.cannotExtend(name, s.owner, s.at, found)
+	}
 }
 
 func (r *reverser) inSLS(name string) []*state {
