@@ -67,6 +67,10 @@ func (i invocation) run(step *state.Step, succeeded func(returned any) bool) (re
 	if returned, err = call.Run(i.function, i.args, i.kwargs); err != nil {
 		return nil, false, err
 	}
+	if i.function.AppliesStates {
+		// An SLS that renders to nothing has a retcode, and is no failure of the run around it.
+		return returned, call.Retcode() == 0 || !value.Truth(returned), nil
+	}
 	if ok = succeeded(returned); ok && (call.Retcode() != 0 || !succeededDeeply(returned)) {
 		step.Warn(fmt.Sprintf("%s reported a failure, which this state does not count as one, as in Salt", i.label))
 	}
@@ -132,6 +136,9 @@ func runAll(step *state.Step, invocations []invocation) (state.Outcome, error) {
 			summary = value.Str(dict.Get("comment"))
 		} else if isDict && ok {
 			summary = "Success"
+		} else if isDict && next.function.AppliesStates {
+			summary = "a state failed"
+			outcome.Changes.Set(next.label, returned)
 		}
 		if err != nil {
 			summary = err.Error()

@@ -78,7 +78,7 @@ func (s subject) template(call *module.Call, args struct {
 	Path string `arg:"tem,required" help:"The file's path; .sls may be left off."`
 	treeOptions
 }) (any, error) {
-	return s.inTurn(call, args.options, "base", func(run *session) (any, error) {
+	return s.inTurn(call, args.options, "", func(run *session) (any, error) {
 		source, err := render.ReadFile(strings.TrimSuffix(args.Path, ".sls") + ".sls")
 		if err != nil {
 			return nil, sls.Errors{err.Error()}
@@ -91,7 +91,7 @@ func (s subject) templateText(call *module.Call, args struct {
 	Text any `arg:"tem,required" help:"The text of the SLS."`
 	treeOptions
 }) (any, error) {
-	return s.inTurn(call, args.options, "base", func(run *session) (any, error) {
+	return s.inTurn(call, args.options, "", func(run *session) (any, error) {
 		return run.applySource(render.Source{Name: "<template-str>", Text: value.StrText(args.Text)})
 	})
 }

@@ -5,15 +5,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/host/state"
-	"github.com/brine-sh/brine/internal/host/turn"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/render"
 	"github.com/brine-sh/brine/internal/lang/sls"
@@ -55,30 +52,25 @@ type session struct {
 	options   options
 	functions state.Resolver
 	override  *value.Dict
+	// outer is the state run from inside which this function was called, if any.
+	outer *session
 }
 
 // pillarError is a pillar that did not compile.
 type pillarError struct{ error }
 
-// inSession prepares a session for work, and turns faults in the tree into the list that Salt's clients expect.
+func (s subject) newSession(call *module.Call, options options) *session {
+	opened := &session{Call: call, options: options, functions: state.ResolverFor(call, s.builtin())}
+	opened.outer, _ = call.Context.Value(runKey{}).(*session)
+	return opened
+}
+
+// inSession prepares a session for work that applies nothing.
 func (s subject) inSession(
 	call *module.Call, options options, defaultEnv string, work func(*session) (any, error),
 ) (any, error) {
-	opened := &session{Call: call, options: options, functions: state.ResolverFor(call, s.builtin())}
-	var result any
-	err := opened.prepare(defaultEnv)
-	if err == nil {
-		result, err = work(opened)
-	}
-	if faults, ok := errors.AsType[sls.Errors](err); ok {
-		call.SetRetcode(retcodeCompileError)
-		return secret.HideLoginsInEach(faults), nil
-	}
-	if failed, ok := errors.AsType[pillarError](err); ok {
-		call.SetRetcode(retcodePillarFailure)
-		return []string{"Pillar failed to render with the following messages:", secret.HideLogins(failed.Error())}, nil
-	}
-	return result, err
+	opened := s.newSession(call, options)
+	return opened.answer(opened.prepareFor(defaultEnv, work))
 }
 
 // inTurn is inSession for work that applies states. Nothing is read until the turn has come, since the run before
@@ -86,54 +78,29 @@ func (s subject) inSession(
 func (s subject) inTurn(
 	call *module.Call, options options, defaultEnv string, work func(*session) (any, error),
 ) (any, error) {
-	queueing, err := options.turnOptions(call.Host.Opts)
-	if err != nil {
-		return nil, err
-	}
-	holder := turn.Holder{JID: call.Job.JID, Function: cmp.Or(call.Job.Function, "state.apply")}
-	ctx, release, err := turn.Take(call.Context, call.Host.DataDir, holder, queueing)
-	if busy, ok := errors.AsType[*turn.BusyError](err); ok && busy.Nested {
-		// An error, since module.run would take a list for success.
-		return nil, err
-	} else if ok {
-		call.SetRetcode(retcodeCompileError)
-		return busy.Lines(), nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer release()
-	return s.inSession(call.WithContext(ctx), options, defaultEnv, work)
+	return s.newSession(call, options).withTurn(func(run *session) (any, error) {
+		return run.prepareFor(defaultEnv, work)
+	})
 }
 
-// TurnOptions tells how a call of a function that applies states will queue, before it runs.
-func TurnOptions(function *module.Function, args []any, kwargs, settings *value.Dict) (turn.Options, error) {
-	named, _, err := function.Signature().Named(args, kwargs)
-	if err != nil {
-		return turn.Options{}, err
+func (s *session) prepareFor(defaultEnv string, work func(*session) (any, error)) (any, error) {
+	if err := s.prepare(defaultEnv); err != nil {
+		return nil, err
 	}
-	given, err := decl.Pick[options](named)
-	if err != nil {
-		return turn.Options{}, err
-	}
-	return given.turnOptions(settings)
+	return work(s)
 }
 
-// turnOptions reads queue and concurrent. A queue that is neither a boolean nor a number is most likely an argument in
-// the wrong place, such as what to exclude.
-func (o options) turnOptions(settings *value.Dict) (turn.Options, error) {
-	queueing := turn.Options{Concurrent: o.Concurrent && o.Queue != true}
-	word := strings.ToLower(value.Str(o.Queue))
-	switch limit, err := strconv.Atoi(word); {
-	case o.Queue == nil:
-		queueing.RefuseAt, _ = settings.Get("state_queue").(int)
-	case err == nil:
-		queueing.RefuseAt = max(limit, 1)
-	case word == "false" || word == "no":
-		queueing.RefuseAt = 1
-	case word != "true" && word != "yes":
-		return queueing, fmt.Errorf("'queue' must be True, False or a number, not %s", value.Repr(o.Queue))
+// answer turns faults in the tree into the list that Salt's clients expect.
+func (s *session) answer(result any, err error) (any, error) {
+	if faults, ok := errors.AsType[sls.Errors](err); ok {
+		s.SetRetcode(retcodeCompileError)
+		return secret.HideLoginsInEach(faults), nil
 	}
-	return queueing, nil
+	if failed, ok := errors.AsType[pillarError](err); ok {
+		s.SetRetcode(retcodePillarFailure)
+		return []string{"Pillar failed to render with the following messages:", secret.HideLogins(failed.Error())}, nil
+	}
+	return result, err
 }
 
 // configure gives the session its opts and its pillar override.
@@ -154,6 +121,10 @@ func (s *session) configure(defaultEnv string) (err error) {
 		opts.Set("state_events", *o.StateEvents)
 	}
 	s.Call = s.WithOpts(opts)
+	if s.outer != nil && o.Pillar == nil {
+		s.override = s.outer.override
+		return nil
+	}
 	s.override, err = s.readOverride()
 	return err
 }
@@ -167,9 +138,12 @@ func (s *session) prepare(defaultEnv string) error {
 		return pillarError{err}
 	}
 	s.Call = s.WithPillar(pillar)
-	if opts := s.Opts(); s.options.Test != nil {
+	switch opts := s.Opts(); {
+	case s.outer != nil && value.Truth(opts.Get("test")):
+		// A dry run stays dry, whatever a run inside it asks for.
+	case s.options.Test != nil:
 		opts.Set("test", *s.options.Test)
-	} else if s.Grains().Get("test") == true || !s.Grains().Has("test") && pillar.Get("test") == true {
+	case s.Grains().Get("test") == true || !s.Grains().Has("test") && pillar.Get("test") == true:
 		opts.Set("test", true)
 	}
 	return nil

@@ -66,15 +66,6 @@ func TestQueueFalseAndConcurrent(t *testing.T) {
 	assert.Equal(t, 0, single(t, host, "test.nop", "concurrent", true).Retcode)
 }
 
-func TestARunInsideARunFailsItsState(t *testing.T) {
-	host := newHost(t)
-	nested := single(t, host, "module.run", "state.single", value.NewList("test.nop", "inner"))
-	assert.Equal(t, 2, nested.Retcode)
-	assert.Contains(t, value.Str(nested.Return.V), "with jid 42. This state run was started from inside")
-	assert.Equal(t, 0, single(t, host, "module.run", "state.single",
-		value.NewList("test.nop", "inner", value.DictOf("concurrent", true))).Retcode)
-}
-
 func TestCompileErrorsHideLogins(t *testing.T) {
 	const address = "https://fred:hunter2@example.com/a.git"
 	for _, source := range []string{

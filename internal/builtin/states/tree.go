@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/suggest"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -79,18 +78,6 @@ func (s selection) sync(run *session) error {
 	return nil
 }
 
-// autoload syncs the custom code of the environments that a highstate uses.
-func (s *session) autoload(matches sls.Matches) error {
-	wanted, set := s.Opts().Lookup("autoload_dynamic_modules")
-	if s.Host.Custom == nil || set && !value.Truth(wanted) || len(matches) == 0 {
-		return nil
-	}
-	if err := s.sync("all", matches.Envs()); err != nil {
-		return fmt.Errorf("syncing custom code: %w", err)
-	}
-	return nil
-}
-
 // sync compiles the run's pillar again if the grains, or on a masterless host the sources, may have changed it.
 func (s *session) sync(kind string, envs any) error {
 	grains := s.Host.Grains.Current()
@@ -117,55 +104,6 @@ func (s selection) applyFrom(run *session, high *sls.High) (any, error) {
 	}
 	high.Exclude(excluded)
 	return run.applyHigh(high)
-}
-
-func (s subject) highstate(call *module.Call, args highstateArgs) (any, error) {
-	return s.top(call, topArgs{highstateArgs: args})
-}
-
-type topArgs struct {
-	File string `arg:"topfn,required" help:"The top file, as a path in the tree."`
-	highstateArgs
-}
-
-func (s subject) top(call *module.Call, args topArgs) (any, error) {
-	return s.inTurn(call, args.options, "", func(run *session) (any, error) {
-		if args.File == "" && refuseDisabled(run.Call, names{"highstate"}) != nil {
-			run.SetRetcode(retcodeCompileError)
-			const notice = "Salt highstate run is disabled. To re-enable, run state.enable highstate"
-			return value.DictOf("name", notice, "result", "False", "comment", "Disabled"), nil
-		}
-		if err := args.sync(run); err != nil {
-			return nil, err
-		}
-		matches, err := sls.Top(run.Call, sls.TopOptions{File: args.File, Whitelist: args.Whitelist})
-		if err != nil {
-			return noStates(run, "Unable to render top file: "+secret.HideLogins(err.Error())), nil
-		}
-		if len(matches) == 0 {
-			return noStates(run, "No Top file or master_tops data matches found. Nothing in the top file matches "+
-				run.Host.ID+", or there is no top file."), nil
-		}
-		if err := run.autoload(matches); err != nil {
-			return nil, err
-		}
-		high, err := sls.Render(run.Call, matches)
-		if err != nil {
-			return nil, err
-		}
-		if high.Len() == 0 {
-			return noStates(run, "No states found for this minion"), nil
-		}
-		return args.applyFrom(run, high)
-	})
-}
-
-// noStates is the pretended state with which Salt reports an empty highstate.
-func noStates(run *session, comment string) *value.Dict {
-	run.SetRetcode(retcodeStateFailure)
-	return value.DictOf("no_|-states_|-states_|-None",
-		value.DictOf("result", false, "comment", comment, "name", "No States", "changes", value.NewDict(),
-			"__run_num__", 0))
 }
 
 func (s subject) slsID(call *module.Call, args struct {

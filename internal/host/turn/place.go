@@ -54,8 +54,8 @@ type Place struct {
 	holder Holder
 	queue  *queue
 	// first is closed once no place of this process is ahead.
-	first                    chan struct{}
-	hasTurn, taken, released atomic.Bool
+	first             chan struct{}
+	hasTurn, released atomic.Bool
 
 	// These are set under queue.mu. number and file are zero until the place has entered the folder.
 	element *list.Element

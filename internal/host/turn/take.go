@@ -27,7 +27,7 @@ type Options struct {
 // BusyError refuses a run, and names those in its way.
 type BusyError struct {
 	Holders []Holder
-	// Nested is true if the run was started by the one that holds the turn, which would wait for it for ever.
+	// Nested is true if the run is a command of the one that holds the turn, which would wait for it for ever.
 	Nested bool
 }
 
@@ -62,25 +62,19 @@ func placeOf(ctx context.Context) *Place {
 }
 
 // Take waits for the turn, in the place that ctx has or else in a new one. The run must use the returned context,
-// and call release when it ends.
+// and call release when it ends. A run inside that one takes no turn of its own.
 func Take(
 	ctx context.Context, dataDir string, holder Holder, options Options,
 ) (_ context.Context, release func(), err error) {
 	place := placeOf(ctx)
-	nested := place != nil && place.taken.Swap(true)
-	switch {
-	case options.Concurrent:
-		if !nested {
-			place.Release()
-		}
+	if options.Concurrent {
+		place.Release()
 		return ctx, func() {}, nil
-	case nested:
-		return nil, nil, &BusyError{Holders: []Holder{place.holder}, Nested: true}
-	case place == nil:
+	}
+	if place == nil {
 		if place, err = Reserve(dataDir, holder, options.RefuseAt); err != nil {
 			return nil, nil, err
 		}
-		place.taken.Store(true)
 	}
 	if err := place.Wait(ctx); err != nil {
 		place.Release()

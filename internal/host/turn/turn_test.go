@@ -100,12 +100,9 @@ func TestImpatientAndConcurrentRuns(t *testing.T) {
 	assert.Len(t, running, 1)
 }
 
-func TestANestedRunFailsAndNamesTheHolder(t *testing.T) {
+func TestARunInACommandFailsAndNamesTheHolder(t *testing.T) {
 	dir := t.TempDir()
 	ctx := take(t, dir)
-	_, _, err := turn.Take(ctx, dir, turn.Holder{}, turn.Options{})
-	require.ErrorContains(t, err, "jid first. This state run was started from inside")
-
 	result, err := shell.Run(ctx, shell.Command{
 		Argv: []string{"env", "-i", "TAKE_TURN_IN=" + dir, os.Args[0]}, Timeout: time.Minute,
 	})
