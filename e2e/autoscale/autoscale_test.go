@@ -83,6 +83,7 @@ func TestAutoscaling(t *testing.T) {
 	harness.Program(t, "brine")
 	w.makeKeys()
 	w.serveSNS()
+	balancer := w.newBalancer()
 	const name = "$environment-$hostname-$instance-id"
 	w.Fleet = harness.Start(t, harness.Spec{Files: tree(), Server: object{
 		"webhooks": object{
@@ -104,6 +105,8 @@ func TestAutoscaling(t *testing.T) {
 			w.rule("seed", object{"name": "seed-${instance-id}", "configure": false}),
 			w.rule("slow", object{"timeout": 1, "sls": "production"}),
 			w.rule("old", nil),
+			w.rule("rotated", object{"configure": false}),
+			w.balancedRule(balancer),
 		},
 	}})
 	for _, scenario := range []struct {
@@ -118,6 +121,8 @@ func TestAutoscaling(t *testing.T) {
 		{"an instance does not enrol in time", world.late},
 		{"agents are adopted", world.adopted},
 		{"what is forged or foreign changes nothing", world.forged},
+		{"through a balancer that ends TLS", func(w world) { w.throughBalancer(balancer) }},
+		{"a script outlives the server's key", world.afterRotation},
 	} {
 		t.Run(scenario.name, func(t *testing.T) { scenario.play(w.in(t)) })
 	}

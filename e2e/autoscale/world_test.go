@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -141,10 +142,14 @@ func (w world) document(signer, owner, instance string, flags ...string) string 
 			"-md", "sha256", "-outform", "DER", "-signer", w.key(signer + ".pem"), "-inkey", w.key(signer)}, flags...)...))
 }
 
-// onInstance runs a command where the metadata service, which insists on a token, gives that document.
+// onInstance runs a command where the metadata service, which insists on a token, gives that document. It is busy at
+// first, for more tries than the SDK makes by itself.
 func (w world) onInstance(document string, argv ...string) harness.Result {
+	var asked atomic.Int32
 	metadata := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, r *http.Request) {
 		switch {
+		case asked.Add(1) <= 7:
+			answer.WriteHeader(http.StatusServiceUnavailable)
 		case r.Method == http.MethodPut && r.URL.Path == "/latest/api/token":
 			answer.Header().Set("X-Aws-Ec2-Metadata-Token-Ttl-Seconds", "60")
 			fmt.Fprint(answer, "token")
@@ -174,12 +179,19 @@ start)
 esac
 `
 
+// userData prints a group's script, unless its launch template has one already.
+func (w world) userData(group string) {
+	if w.Read(group+"/user-data") == "" {
+		script := harness.Spawn(w.t, harness.Command(w.t, "brine", "bootstrap-script", "-c", w.Path("etc"), group)).Wait()
+		require.Zero(w.t, script.Code, script.Stderr)
+		w.Write(group+"/user-data", script.Stdout)
+	}
+}
+
 // boot runs a group's user data.
 func (w world) boot(group, instance string, flags ...string) {
 	w.t.Helper()
-	script := harness.Spawn(w.t, harness.Command(w.t, "brine", "bootstrap-script", "-c", w.Path("etc"), group)).Wait()
-	require.Zero(w.t, script.Code, script.Stderr)
-	w.Write(group+"/user-data", script.Stdout)
+	w.userData(group)
 	w.t.Cleanup(func() { w.killAgent(group) })
 	result := w.onInstance(w.document("aws", account, instance, append(flags, "-nocerts")...), w.Path(group+"/user-data"))
 	require.Zero(w.t, result.Code, result.Stdout+result.Stderr)

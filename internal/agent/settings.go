@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"github.com/brine-sh/brine/internal/host/identity"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/trust"
 )
 
 type settings struct {
@@ -111,17 +111,14 @@ func (s settings) client(
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", cfg.Where("master"), err)
 	}
-	authorities := s.ServerCA
-	if authorities != "" && authorities != remote.SystemCA && !filepath.IsAbs(authorities) {
-		authorities = filepath.Join(cfg.Dir, authorities)
-	}
 	// A key is tied to its id, so an id that came from the host's name must not follow a change of that name.
 	if err := cfg.RememberID(); err != nil {
 		log.Warn("cannot record the agent's id", "error", err)
 	}
 	options := remote.Options{
 		ID: cfg.ID, Addresses: addresses, Identity: identity.In(cfg.DataDir()),
-		Finger: cmp.Or(s.ServerFinger, s.MasterFinger), CAFile: authorities, SaltKeys: cfg.Opts.GetString("pki_dir"),
+		Finger: cmp.Or(s.ServerFinger, s.MasterFinger), CAFile: trust.CAFile(s.ServerCA, cfg.Dir),
+		SaltKeys: cfg.Opts.GetString("pki_dir"),
 		CacheDir: cfg.CacheDir(), Grains: grains.Current, RetryLimit: retryLimit, Lasting: lasting, Log: log,
 	}
 	options.AutosignGrains, options.NoLegacyStart = value.Strings(s.AutosignGrains), !s.LegacyStart

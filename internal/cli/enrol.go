@@ -23,6 +23,9 @@ func enrolCommand() *cobra.Command {
 			if err := options.Settings.UnmarshalJSON([]byte(settings)); err != nil {
 				return usageError("--settings: %w", err)
 			}
+			if options.Finger == "" && options.Settings.GetString("server_ca") == "" {
+				return usageError("give --server-finger, or server_ca in --settings")
+			}
 			if showKey {
 				key, err := options.PublicKey()
 				fmt.Print(key)
@@ -43,8 +46,6 @@ func enrolCommand() *cobra.Command {
 	flags.StringVar(&options.Start, "start", "", "the shell command that starts the agent (default: a systemd unit)")
 	flags.StringVar(&options.ID, "id", "", "the id under which the key is accepted already")
 	flags.BoolVar(&showKey, "show-key", false, "only make the agent's key, and print its public half")
-	for _, name := range []string{"server", "server-finger"} {
-		_ = command.MarkFlagRequired(name) // It fails only for a flag that does not exist.
-	}
+	_ = command.MarkFlagRequired("server") // It fails only for a flag that does not exist.
 	return command
 }

@@ -95,7 +95,7 @@ func (s *server) listen() (endpoints []endpoint, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("listening for agents, as interface and ret_port say: %w", err)
 	}
-	agentTLS := &tls.Config{GetCertificate: s.certificate.Current, MinVersion: tls.VersionTLS12}
+	agentTLS := &tls.Config{GetCertificate: s.certificate.ForAgents, MinVersion: tls.VersionTLS12}
 	endpoints = append(endpoints, endpoint{agents, s.agentAPI, agentTLS})
 	public, err := net.Listen("tcp", s.api.Address())
 	if err != nil {

@@ -19,8 +19,8 @@ import (
 	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/host/identity"
 	"github.com/brine-sh/brine/internal/sys/atomicfile"
-	"github.com/brine-sh/brine/internal/sys/awsapi"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/trust"
 )
 
 // retryLimit outlasts a server's outage, and the minutes for which EC2 may not list a new instance.
@@ -32,7 +32,7 @@ const unitName = "brine-agent.service"
 type Options struct {
 	// ConfigDir is made if it is missing.
 	ConfigDir string
-	// Servers are host:port, and Finger is the fingerprint of their key.
+	// Servers are host:port, and Finger is the fingerprint of their key. It may be "" if Settings have server_ca.
 	Servers []string
 	Finger  string
 	// Settings are the agent's other settings.
@@ -70,13 +70,19 @@ func (o Options) Run(ctx context.Context) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if id = o.ID; id == "" {
-		if id, err = o.prove(ctx, keys); err != nil {
+	given := value.DictOf("id", o.ID)
+	if o.ID == "" {
+		if given, err = o.prove(ctx, keys); err != nil {
 			return "", err
 		}
 	}
-	settings := o.Settings.Clone()
-	settings.Update(value.DictOf("id", id, "master", o.Servers, "server_finger", o.Finger))
+	id = given.GetString("id")
+	settings := given.Clone()
+	settings.Update(o.Settings)
+	settings.Update(value.DictOf("id", id, "master", o.Servers))
+	if o.Finger != "" {
+		settings.Set("server_finger", o.Finger)
+	}
 	text, err := yaml.Dump(settings, yaml.DumpOptions{Style: yaml.Block})
 	if err != nil {
 		return "", err
@@ -90,19 +96,17 @@ func (o Options) Run(ctx context.Context) (id string, err error) {
 	return id, o.startUnit(ctx)
 }
 
-func (o Options) prove(ctx context.Context, keys identity.Store) (string, error) {
-	document, err := awsapi.OwnIdentity(ctx)
-	if err != nil {
-		return "", fmt.Errorf("cannot get the instance's identity document: %w", err)
-	}
+// prove has the server accept the key, and returns the agent's id among the settings that follow from that.
+func (o Options) prove(ctx context.Context, keys identity.Store) (*value.Dict, error) {
 	client, err := remote.New(remote.Options{
-		ID: wire.Enrolling, Addresses: o.Servers, Identity: keys, Finger: o.Finger, RetryLimit: retryLimit, Log: o.Log,
+		ID: wire.Enrolling, Addresses: o.Servers, Identity: keys, RetryLimit: retryLimit, Log: o.Log,
+		Finger: o.Finger, CAFile: trust.CAFile(o.Settings.GetString("server_ca"), o.ConfigDir),
 	})
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer client.Close()
-	return client.Enrol(ctx, document)
+	return proveOnEC2(ctx, client)
 }
 
 // The unit's KillMode leaves alone the daemons that states have started.

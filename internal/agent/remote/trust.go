@@ -13,9 +13,6 @@ import (
 	"github.com/brine-sh/brine/internal/wire/trust"
 )
 
-// SystemCA, as the CAFile, stands for the machine's own authorities.
-const SystemCA = "system"
-
 // verifier decides whether a peer is the server.
 type verifier struct {
 	store          identity.Store
@@ -49,7 +46,7 @@ func (t *verifier) config() (*tls.Config, error) {
 			return err
 		},
 	}
-	if t.caFile == "" || t.caFile == SystemCA {
+	if t.caFile == "" || t.caFile == trust.SystemCA {
 		return config, nil
 	}
 	authorities, err := trust.ReadAuthorities(t.caFile)

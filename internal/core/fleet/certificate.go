@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"sync"
@@ -22,6 +23,8 @@ type Certificate struct {
 
 	mutex  sync.Mutex
 	latest *tls.Certificate
+	// named holds the earlier ones too, by trust.KeyName.
+	named  map[string]*tls.Certificate
 	readAt time.Time
 }
 
@@ -40,9 +43,13 @@ func (c *Certificate) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	named, err := trust.ByKeyName(blocks)
+	if err != nil {
+		return err
+	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.latest, c.readAt = &pair, time.Now()
+	c.latest, c.named, c.readAt = &pair, named, time.Now()
 	return nil
 }
 
@@ -62,6 +69,14 @@ func (c *Certificate) Current(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	return c.latest, nil
+}
+
+// ForAgents is Current for the agents' port, where a script from before a rotation asks for the key that it pins.
+func (c *Certificate) ForAgents(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+	latest, err := c.Current(hello)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return cmp.Or(c.named[hello.ServerName], latest), err
 }
 
 // PublicKey returns the key that agents pin, as a PEM block.

@@ -1,34 +1,16 @@
 package awsapi
 
 import (
-	"context"
 	"crypto/rsa"
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	"github.com/smallstep/pkcs7"
 )
-
-const largestIdentity = 12 << 10
-
-// OwnIdentity returns this instance's signed identity document, from the metadata service. It honours
-// AWS_EC2_METADATA_SERVICE_ENDPOINT and AWS_EC2_METADATA_DISABLED.
-func OwnIdentity(ctx context.Context) (string, error) {
-	answer, err := imds.New(imds.Options{}).GetDynamicData(ctx,
-		&imds.GetDynamicDataInput{Path: "instance-identity/rsa2048"})
-	if err != nil {
-		return "", err
-	}
-	defer answer.Content.Close()
-	signed, err := io.ReadAll(io.LimitReader(answer.Content, largestIdentity))
-	return string(signed), err
-}
 
 // Identity is what AWS has signed about an instance. It never expires, and any process on the instance can read it.
 type Identity struct {

@@ -3,9 +3,21 @@ package trust
 import (
 	"crypto/x509"
 	"fmt"
+	"path/filepath"
 
 	"github.com/brine-sh/brine/internal/data/charset"
 )
+
+// SystemCA, as the setting server_ca, stands for the machine's own authorities.
+const SystemCA = "system"
+
+// CAFile returns the setting server_ca with its path, if it is one, made whole.
+func CAFile(setting, configDir string) string {
+	if setting == "" || setting == SystemCA || filepath.IsAbs(setting) {
+		return setting
+	}
+	return filepath.Join(configDir, setting)
+}
 
 // ReadAuthorities returns the certificates of a PEM file, to verify servers with.
 func ReadAuthorities(path string) (*x509.CertPool, error) {

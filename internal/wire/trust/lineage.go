@@ -14,6 +14,7 @@ import (
 	"encoding/pem"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,8 +24,8 @@ import (
 // Peers pin the certificate's key, so its dates guard nothing; they only must not get in the way.
 const certificateYears = 30
 
-// Next returns a new certificate, the earlier ones and the new key, as PEM blocks. Without a predecessor in that same
-// form, the certificate signs itself.
+// Next returns a new certificate, the earlier ones, the new key and the earlier keys, as PEM blocks. Without a
+// predecessor in that same form, the certificate signs itself.
 func Next(predecessor []byte) ([]byte, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
@@ -46,7 +47,8 @@ func Next(predecessor []byte) ([]byte, error) {
 		blocks = append(blocks, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: each})...)
 	}
 	private, err := x509.MarshalPKCS8PrivateKey(key)
-	return append(blocks, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})...), err
+	blocks = append(blocks, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})...)
+	return append(blocks, slices.Concat(blocksOf(predecessor, "PRIVATE KEY")...)...), err
 }
 
 func newTemplate() *x509.Certificate {

@@ -1,8 +1,11 @@
 package trust_test
 
 import (
+	"crypto/rand"
+	"crypto/rsa"
 	"crypto/tls"
 	"crypto/x509"
+	"maps"
 	"slices"
 	"testing"
 
@@ -34,4 +37,24 @@ func TestOnlyATrueSuccessorIsTrusted(t *testing.T) {
 	assert.False(t, trust.Descends(chain[1:], trust.Fingerprint(chain[0])), "an earlier key")
 	assert.False(t, trust.Descends(append(stranger, chain...), trust.Fingerprint(chain[0])),
 		"another key before the public chain")
+}
+
+func TestEarlierKeysAreKeptUnderTheirNames(t *testing.T) {
+	var blocks []byte
+	var names []string
+	for range 3 {
+		var err error
+		blocks, err = trust.Next(blocks)
+		require.NoError(t, err)
+		latest, err := tls.X509KeyPair(blocks, blocks)
+		require.NoError(t, err)
+		names = append(names, trust.KeyName(latest.Leaf.RawSubjectPublicKeyInfo))
+	}
+	master, err := rsa.GenerateKey(rand.Reader, 2048)
+	require.NoError(t, err)
+	blocks, err = trust.Adopt(blocks, master)
+	require.NoError(t, err)
+	named, err := trust.ByKeyName(blocks)
+	require.NoError(t, err)
+	assert.ElementsMatch(t, names, slices.Collect(maps.Keys(named)))
 }
