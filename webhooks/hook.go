@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/suggest"
@@ -25,6 +26,8 @@ type hookSettings struct {
 	SecretFiles []string `arg:"secret_file" help:"A file with one secret on each line, or a list of files."`
 	Topics      []string `arg:"topics" help:"For sns, the ARNs of the topics that may send."`
 	Header      string   `arg:"header" help:"For bearer, the header that holds the bare secret."`
+	Queue       string   `arg:"queue" help:"For sns and sqs, the ARN of an SQS queue to read."`
+	Role        string   `arg:"role_arn" help:"A role to assume for reading the queue."`
 	MaxBody     int      `arg:"max_body" help:"The largest body, in bytes."`
 }
 
@@ -37,6 +40,16 @@ type hook struct {
 	maxBody int
 	// limit names the setting behind maxBody.
 	limit string
+	queue *queue
+}
+
+// scoped returns a sender's keys as they count across the whole hook. No sender signs the path, so a replay to
+// another one under the same hook is still a repeat.
+func (h *hook) scoped(keys []store.DeliveryKey) []store.DeliveryKey {
+	for i := range keys {
+		keys[i].Scope = "signed " + h.path
+	}
+	return keys
 }
 
 // sender checks that a delivery is genuine before anything acts on its body, and returns what to store.
@@ -50,6 +63,8 @@ type delivery struct {
 	// body reads the body once. A sender whose proof is in the headers checks them first.
 	body    func() ([]byte, error)
 	nesting int
+	// arrived is when the server, or else its queue, got it.
+	arrived time.Time
 }
 
 // verified is a delivery that may become an event.
@@ -115,17 +130,20 @@ func newHook(name string, s hookSettings, configDir string, maxBody int) (h *hoo
 	case s.Verify == "github" || s.Verify == "gitlab":
 		h.maxBody, h.limit = largestPush, "the hook's max_body"
 	}
-	h.sender, err = newSender(s, configDir)
+	if h.sender, err = newSender(s, configDir); err != nil {
+		return nil, err
+	}
+	h.queue, err = queueOf(h, s)
 	return h, err
 }
 
 func newSender(s hookSettings, configDir string) (sender, error) {
-	kinds := []string{"sns", "github", "gitlab", "standard", "bearer", "basic", "none"}
+	kinds := []string{"sns", "sqs", "github", "gitlab", "standard", "bearer", "basic", "none"}
 	switch hasSecret := len(s.Secrets)+len(s.SecretFiles) > 0; {
 	case !slices.Contains(kinds, s.Verify):
 		return nil, fmt.Errorf("verify must be one of %s, not '%s'%s", strings.Join(kinds, ", "), s.Verify,
 			suggest.Hint(s.Verify, kinds))
-	case hasSecret && (s.Verify == "sns" || s.Verify == "none"):
+	case hasSecret && (s.Verify == "sns" || s.Verify == "sqs" || s.Verify == "none"):
 		return nil, fmt.Errorf("verify: %s would not check the secret", s.Verify)
 	case len(s.Topics) > 0 && s.Verify != "sns":
 		return nil, errors.New("topics is only for verify: sns")
@@ -136,6 +154,8 @@ func newSender(s hookSettings, configDir string) (sender, error) {
 	switch s.Verify {
 	case "none":
 		return anyone{}, nil
+	case "sqs":
+		return anyInQueue{}, nil
 	case "sns":
 		return newSNS(s.Topics)
 	}

@@ -21,7 +21,8 @@ type Limits struct {
 // Settings are the server's settings for hooks.
 type Settings struct {
 	Limits
-	hooks hooks
+	hooks  hooks
+	queues []queue
 	// open says that a path that is not listed needs no token.
 	open bool
 }
@@ -33,6 +34,11 @@ func ReadSettings(cfg *config.Config, log *slog.Logger) (s Settings, err error) 
 	}
 	if s.hooks, err = readHooks(cfg, s.MaxBody); err != nil {
 		return s, err
+	}
+	for _, listed := range s.hooks {
+		if listed.queue != nil {
+			s.queues = append(s.queues, *listed.queue)
+		}
 	}
 	s.open = cfg.Opts.GetDict("rest_cherrypy").Get("webhook_disable_auth") == true
 	if s.open && len(s.hooks) > 0 {

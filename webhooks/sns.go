@@ -54,9 +54,8 @@ func (s sns) verify(d *delivery) (verified, error) {
 	if err != nil {
 		return verified{}, err
 	}
-	parsed, err := value.FromJSONWithin(body, d.nesting)
-	envelope, isObject := parsed.(*value.Dict)
-	if err != nil || !isObject {
+	envelope := snsEnvelope(body, d.nesting)
+	if envelope == nil {
 		return verified{}, unauthorised("the body is not an SNS message")
 	}
 	topic := envelope.GetString("TopicArn")
@@ -75,7 +74,20 @@ func (s sns) verify(d *delivery) (verified, error) {
 		}
 	}
 	data, err := snsEventData(d, envelope, signed)
-	return verified{data: data, keys: []store.DeliveryKey{{Key: topic + " " + signed.GetString("MessageId")}}}, err
+	return verified{data: data, keys: []store.DeliveryKey{snsKey(signed)}}, err
+}
+
+// snsEnvelope returns nil for a body that does not claim to be from SNS.
+func snsEnvelope(body []byte, nesting int) *value.Dict {
+	parsed, err := value.FromJSONWithin(body, nesting)
+	if envelope, _ := parsed.(*value.Dict); err == nil && envelope.Has("TopicArn") && envelope.Has("MessageId") {
+		return envelope
+	}
+	return nil
+}
+
+func snsKey(envelope *value.Dict) store.DeliveryKey {
+	return store.DeliveryKey{Key: envelope.GetString("TopicArn") + " " + envelope.GetString("MessageId")}
 }
 
 // checkSignature returns the fields that the signature covers.
@@ -93,7 +105,7 @@ func (s sns) checkSignature(d *delivery, envelope *value.Dict, host string) (*va
 		return nil, unauthorised("Signature is missing or malformed")
 	}
 	sent, err := time.Parse(time.RFC3339, signed.GetString("Timestamp"))
-	if age := time.Since(sent); err != nil || age > snsOldest || age < -snsClockSkew {
+	if age := d.arrived.Sub(sent); err != nil || age > snsOldest || age < -snsClockSkew {
 		return nil, unauthorised("the Timestamp %.40q is not within the last %.0f hours",
 			signed.GetString("Timestamp"), snsOldest.Hours())
 	}
@@ -149,6 +161,10 @@ func snsEventData(d *delivery, envelope, signed *value.Dict) (*value.Dict, error
 	}
 	headers := headersOf(d.Request)
 	headers.Delete("X-Amz-Sns-Subscription-Arn")
+	// A queue's message comes without these, and a request's are not signed.
+	headers.Set("X-Amz-Sns-Message-Id", signed.Get("MessageId"))
+	headers.Set("X-Amz-Sns-Message-Type", signed.Get("Type"))
+	headers.Set("X-Amz-Sns-Topic-Arn", signed.Get("TopicArn"))
 	message, err := value.FromJSONWithin([]byte(post.GetString("Message")), d.nesting)
 	if err != nil {
 		message = post.Get("Message")

@@ -42,7 +42,12 @@ type refusal struct {
 	detail error
 }
 
-func (r *refusal) Error() string { return r.cause }
+func (r *refusal) Error() string {
+	if r.detail == nil {
+		return r.cause
+	}
+	return r.cause + ": " + r.detail.Error()
+}
 
 func refuse(status int, format string, details ...any) error {
 	return &refusal{status: status, cause: fmt.Sprintf(format, details...)}
@@ -99,13 +104,12 @@ func (h *Handler) noteRefusal(r *http.Request, refused *refusal) {
 	if listed := h.hooks.covering(below); listed != nil {
 		name = "/" + listed.path
 	}
-	reason := refused.cause
-	if refused.detail != nil {
-		reason += ": " + refused.detail.Error()
-	}
-	h.Refusals.Add(store.Refusals{Hook: name, Count: 1, Latest: []store.Refusal{{
-		At: time.Now(), Path: fmt.Sprintf("/%.200s",
-			below), Sender: peerOf(r), Status: refused.status, Reason: fmt.Sprintf("%.500s", reason),
+	h.count(name, fmt.Sprintf("/%.200s", below), peerOf(r), refused)
+}
+
+func (h *Handler) count(hookName, path, sender string, refused *refusal) {
+	h.Refusals.Add(store.Refusals{Hook: hookName, Count: 1, Latest: []store.Refusal{{
+		At: time.Now(), Path: path, Sender: sender, Status: refused.status, Reason: fmt.Sprintf("%.500s", refused),
 	}}})
 }
 
@@ -135,18 +139,14 @@ func (h *Handler) accept(w http.ResponseWriter, r *http.Request) (eventID string
 		release = done
 		return body, nil
 	})
-	accepted, err := at.sender.verify(&delivery{Request: r, body: body, nesting: h.MaxNesting})
+	accepted, err := at.sender.verify(&delivery{Request: r, body: body, nesting: h.MaxNesting, arrived: time.Now()})
 	if err != nil {
 		return "", err
 	}
 	tag := tagOf(pathBelow(r))
 	toStore := store.Delivery{
 		Event: store.NewEvent{Tag: tag, Data: accepted.data, Origin: store.OriginHook, Sender: sender},
-	}
-	// No sender signs the path, so a replay to another one under the same hook is still a repeat.
-	for _, key := range accepted.keys {
-		key.Scope = "signed " + at.path
-		toStore.Keys = append(toStore.Keys, key)
+		Keys:  at.scoped(accepted.keys),
 	}
 	if key := r.Header.Get("Idempotency-Key"); key != "" && len(accepted.keys) == 0 {
 		hash := sha256.Sum256([]byte(accepted.data.GetString("body")))
@@ -196,11 +196,8 @@ func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (at *hook, sende
 	if err := store.CheckTag(tag); err != nil {
 		return nil, "", refuse(http.StatusBadRequest, "%v", err)
 	}
-	if file := h.Store.FullShare(sender, tag); file != "" {
-		cause := fmt.Sprintf(
-			"%d of this sender's reactions are pending, which is the limit max_backlog; send the hook again later",
-			h.MaxBacklog)
-		return nil, "", postpone(cause, fmt.Errorf("they wait for %s", file))
+	if err := h.checkShare(sender, tag); err != nil {
+		return nil, "", err
 	}
 	if at == nil {
 		at = &hook{sender: anyone{}, maxBody: h.MaxBody, limit: "max_hook_body"}
@@ -208,9 +205,22 @@ func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (at *hook, sende
 	return at, sender, nil
 }
 
+func (h *Handler) checkShare(sender, tag string) error {
+	file := h.Store.FullShare(sender, tag)
+	if file == "" {
+		return nil
+	}
+	cause := fmt.Sprintf(
+		"%d of this sender's reactions are pending, which is the limit max_backlog; send the hook again later",
+		h.MaxBacklog)
+	return postpone(cause, fmt.Errorf("they wait for %s", file))
+}
+
 // senderOf names who sends a request: a listed hook's one sender, a user who may post, or else an address.
 func (h *Handler) senderOf(r *http.Request, listed *hook) (string, error) {
 	switch {
+	case listed != nil && listed.verify == "sqs":
+		return "", refuse(http.StatusForbidden, "this hook reads a queue, and takes no requests")
 	case listed != nil:
 		return "hook /" + listed.path, nil
 	case h.open:

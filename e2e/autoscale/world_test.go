@@ -95,8 +95,8 @@ func (w world) serveSNS() {
 	}
 }
 
-// notify sends a message as SNS does, and returns its event.
-func (w world) notify(group, instance string, fields object) string {
+// envelope is a message from Auto Scaling, as SNS signs it.
+func (w world) envelope(group, instance string, fields object) object {
 	w.t.Helper()
 	message := object{
 		"Service": "AWS Auto Scaling", "AccountId": account, "AutoScalingGroupName": group, "EC2InstanceId": instance,
@@ -114,7 +114,14 @@ func (w world) notify(group, instance string, fields object) string {
 	maps.Copy(envelope, object{"SignatureVersion": "2",
 		"SigningCertURL": "https://" + snsHost + "/SimpleNotificationService-01.pem",
 		"Signature":      output(w.t, signed.String(), "openssl", "dgst", "-sha256", "-sign", w.key("sns"))})
-	reply, err := w.Try(http.MethodPost, "/hook/ec2/autoscale", envelope, "Content-Type", "text/plain; charset=UTF-8")
+	return envelope
+}
+
+// notify sends a message as SNS does, and returns its event.
+func (w world) notify(group, instance string, fields object) string {
+	w.t.Helper()
+	reply, err := w.Try(http.MethodPost, "/hook/ec2/autoscale", w.envelope(group, instance, fields),
+		"Content-Type", "text/plain; charset=UTF-8")
 	require.NoError(w.t, err)
 	require.Equal(w.t, http.StatusOK, reply.Status, reply.Text)
 	return harness.Dig(reply.JSON, "event").(string)

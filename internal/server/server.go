@@ -228,6 +228,7 @@ func build(
 		cfg: cfg, certificate: certificate, api: public, agentAPI: forAgents, tunnels: tunnels, builtIn: builtIn,
 		membership: membership, queue: queue, log: log,
 		loops: []func(context.Context){
+			hooks.ReadQueues,
 			own.KeepFresh, served.AnnouncePresent, refusals.Run, drains.Run, reactions.FollowAddedRules, schedule.Run,
 			upkeep.Run, membership.Run, waker.Run, trees.Run, reload.Run, paceCollector,
 		},

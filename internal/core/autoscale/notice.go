@@ -75,13 +75,13 @@ func parseNotice(data *value.Dict) (notice NoticeArgs, isOurs bool) {
 		return store.CleanText(fmt.Sprintf("%.255s", from.GetString(key)))
 	}
 	kind := cmp.Or(text(message, "Event"), text(message, "LifecycleTransition"))
+	topicOrQueue := cmp.Or(text(data.GetDict("post"), "TopicArn"), text(data.GetDict("headers"), "X-Sqs-Queue"))
 	if message.GetString("source") == "aws.autoscaling" {
 		details, kind = message.GetDict("detail"), text(message, "detail-type")
 		notice.Account, notice.Region = text(message, "account"), text(message, "region")
-	} else if topic := strings.Split(text(data.GetDict("post"), "TopicArn"),
-		":"); strings.HasPrefix(kind, "autoscaling:") && len(topic) > 3 {
-		// A group can only notify a topic of its own region.
-		notice.Account, notice.Region = text(message, "AccountId"), topic[3]
+	} else if via := strings.Split(topicOrQueue, ":"); strings.HasPrefix(kind, "autoscaling:") && len(via) > 3 {
+		// A group can only notify a topic or queue of its own region.
+		notice.Account, notice.Region = text(message, "AccountId"), via[3]
 	} else {
 		return notice, false
 	}
