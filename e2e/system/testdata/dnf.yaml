@@ -33,9 +33,19 @@ cases:
   - name: install
     state: {pkg.installed: {pkgs: [app, {tiny: '1.5'}]}}
     changes: {app: {old: '', new: 1.0-1}, lib: {old: '', new: '2:1.0-1'}, tiny: {old: '', new: 1.5-1}}
+  - name: rpm's lock is waited for
+    before: |
+      python3 -c 'import fcntl,os,time; f=open("/var/lib/rpm/.rpm.lock","w"); fcntl.lockf(f,fcntl.LOCK_EX); open("/tmp/held","w")
+      while os.path.exists("/tmp/held"): time.sleep(.05)' &
+      until test -e /tmp/held; do sleep .05; done
+      printf '#!/bin/sh\n/usr/bin/dnf "$@" || { rm /tmp/held /usr/local/bin/dnf; exit 1; }\n' >/usr/local/bin/dnf
+      chmod +x /usr/local/bin/dnf
+    call: [pkg.install, tiny, version=2.0-1, disableexcludes=all, setopt=exclude=tiny]
+    returns: {tiny: {old: 1.5-1, new: 2.0-1}}
+    check: test ! -e /tmp/held
   - name: downgrade
     state: {pkg.installed: {name: tiny, version: 1.0-1}}
-    changes: {tiny: {old: 1.5-1, new: 1.0-1}}
+    changes: {tiny: {old: 2.0-1, new: 1.0-1}}
   - {name: held, state: {pkg.held: {name: tiny}}, check: grep tiny /etc/dnf/plugins/versionlock.list}
   - {name: uptodate leaves a held package, state: {pkg.uptodate: {}}, unchanged: true}
   - {name: its name, call: [pkg.list_holds, 't.*', False], returns: [tiny]}

@@ -78,7 +78,13 @@ func (d dnf) command(o options, arguments []string) shell.Command {
 	}
 	flag("disablerepo", o.DisableRepo...)
 	flag("enablerepo", o.EnableRepo...)
-	flag("disableexcludes", o.DisableExcludes)
+	// dnf 5 has only the setting, and writes * for all.
+	if o.DisableExcludes == "all" {
+		o.DisableExcludes += ",*"
+	}
+	if o.DisableExcludes != "" {
+		flag("setopt", "disable_excludes="+o.DisableExcludes)
+	}
 	flag("branch", o.Branch)
 	flag("setopt", splitSettings(o.SetOpt)...)
 	if o.SkipVerify {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -141,11 +142,15 @@ func (r runner) run(ctx context.Context, command shell.Command) (string, error) 
 	}
 }
 
-// isLocked knows the words of apt, dpkg and debconf; dnf and yum wait by themselves. A package's own script that
-// meets the lock is no reason to try again.
+// isLocked knows the words of apt, dpkg, debconf and rpm. dnf waits by itself only for another dnf, which may also clear
+// away a package that this one has fetched. A package's own script that meets the lock is no reason to try again.
 func isLocked(stderr string) bool {
-	return !strings.Contains(stderr, "Sub-process") &&
-		(strings.Contains(stderr, "Could not get lock") || strings.Contains(stderr, "locked by another process"))
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(stderr, phrase) })
+	}
+	return !says("Sub-process", "scriptlet failed", "Permission denied") &&
+		says("Could not get lock", "locked by another process", "transaction lock",
+			"No such file or directory: '/var/cache/dnf/")
 }
 
 // complaint has the end of both outputs, since apt prints unmet dependencies and dpkg's errors on the standard one.
