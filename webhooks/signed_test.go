@@ -145,6 +145,15 @@ func TestGitLabsTokenAndSigningToken(t *testing.T) {
 	assert.Equal(t, 401, signedAt(time.Now().Add(time.Hour)).Code)
 }
 
+func TestGitLabItselfGetsNoVerdictThatCouldTurnItsHookOff(t *testing.T) {
+	l := listen(t, `webhooks: {gitlab: {verify: gitlab, secret: hush}}`)
+	answerTo := func(program string) string {
+		return l.post("gitlab?wait=0.01", "{}", "X-Gitlab-Token", "hush", "User-Agent", program).Body.String()
+	}
+	assert.Contains(t, answerTo("curl/8.5.0"), `"verdict"`)
+	assert.Regexp(t, `^{"success": true, "event": "[^"]+"}$`, answerTo("GitLab/18.2.0"))
+}
+
 func TestPasswords(t *testing.T) {
 	l := listen(
 		t, `webhooks: {a: {verify: bearer, secret: hush}, b: {verify: bearer, secret: hush, header: x-api-key}, c: {verify: basic, secret: "me:hush"}}`)
@@ -215,6 +224,9 @@ func TestUnfitHooksAreNamed(t *testing.T) {
 		"{verify: none, secret: x}":           "would not check",
 		"{verify: sns}":                       "needs topics",
 		"{verify: sns, topics: fleet}":        "is not one topic's ARN",
+		"{verify: sqs}":                       "queue is missing",
+		"{verify: sqs, queue: fleet}":         "is not one queue's ARN",
+		"{verify: none, queue: fleet}":        "queue is only for",
 		"{verify: basic, secret: x}":          "user:password",
 		"{verify: standard, secret: 'a b'}":   "base64",
 		"":                                    "verify",

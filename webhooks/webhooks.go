@@ -68,7 +68,8 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case err != nil:
 		h.fail(w, r, err)
-	case patience > 0:
+	// GitLab turns a hook off after four answers that are not 2xx, and would send none of the later pushes.
+	case patience > 0 && !strings.HasPrefix(r.UserAgent(), "GitLab/"):
 		h.replyWithVerdict(w, r, id, patience)
 	default:
 		reply(w, http.StatusOK, value.DictOf("success", true, "event", id))
