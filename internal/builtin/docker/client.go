@@ -24,7 +24,7 @@ import (
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
-// engine is the daemon, as one job reaches it. Paths name no API version, so the daemon uses its own.
+// engine is the daemon, as one job reaches it.
 type engine struct {
 	call *module.Call
 	// silence is how long the daemon may say nothing. Zero is for ever.
@@ -92,11 +92,29 @@ func (e engine) client() (*http.Client, error) {
 		}}}, nil
 }
 
+const pingPath = "/_ping"
+
+func (e engine) apiVersion() (string, error) {
+	response, err := e.open(http.MethodGet, pingPath, nil, nil)
+	if err != nil {
+		return "", err
+	}
+	return response.Header.Get("Api-Version"), response.Body.Close()
+}
+
 // open returns a response that reports no error. The caller closes its body.
 func (e engine) open(method, path string, body io.Reader, header http.Header) (*http.Response, error) {
 	client, err := e.client()
 	if err != nil {
 		return nil, err
+	}
+	if path != pingPath {
+		// Docker deprecates paths with no version of the API, so they name the daemon's own.
+		version, err := e.apiVersion()
+		if err != nil {
+			return nil, err
+		}
+		path = "/v" + version + path
 	}
 	request, err := http.NewRequestWithContext(e.call.Context, method, "http://docker"+path, body)
 	if err != nil {
@@ -190,8 +208,8 @@ func isMissing(err error) bool {
 
 // hasAPI tells whether the daemon has version 1.minor of the API.
 func (e engine) hasAPI(minor int) (bool, error) {
-	versions, err := e.object(http.MethodGet, "/version", nil)
-	own, _ := strconv.Atoi(strings.TrimPrefix(versions.GetString("ApiVersion"), "1."))
+	version, err := e.apiVersion()
+	own, _ := strconv.Atoi(strings.TrimPrefix(version, "1."))
 	return own >= minor, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 
@@ -103,13 +104,16 @@ func (f *fake) routes() http.Handler {
 		regexp.MustCompile(`^/volumes/?([^/]*)()$`):                            f.volumes,
 		regexp.MustCompile(`^/(build|commit|version|info)()$`):                 f.daemon,
 	}
-	versioned := regexp.MustCompile(`^/v1\.\d+`)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		f.Lock()
 		defer f.Unlock()
 		given := answer{404, "page not found"}
+		path, versioned := strings.CutPrefix(r.URL.Path, fmt.Sprint("/v1.", f.api))
+		if path == "/_ping" {
+			given = answer{200, http.Header{"Api-Version": {fmt.Sprint("1.", f.api)}}}
+		}
 		for pattern, handle := range table {
-			if parts := pattern.FindStringSubmatch(versioned.ReplaceAllString(r.URL.Path, "")); parts != nil {
+			if parts := pattern.FindStringSubmatch(path); versioned && parts != nil {
 				given = handle(r, parts[1], r.Method+" "+parts[2])
 			}
 		}
