@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -96,7 +97,10 @@ func (o *OIDC) Check(ctx context.Context, login OIDCLogin, token string) (subjec
 	}
 	verifier := provider.Verifier(&oidc.Config{ClientID: login.Audience, SupportedSigningAlgs: []string{oidc.RS256}})
 	verified, err := verifier.Verify(ctx, token)
-	if err != nil {
+	// The library gives only text to tell an issuer that is down from a wrong signature.
+	if err != nil && strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys") {
+		return "", fmt.Errorf("asking %s for its keys: %w", login.Issuer, err)
+	} else if err != nil {
 		return "", fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	var signed map[string]any

@@ -54,7 +54,12 @@ func TestOIDC(t *testing.T) {
 	_, err = check(otherKey, nil)
 	require.ErrorIs(t, err, backend.ErrRefused)
 	_, err = verifier.Check(t.Context(), login, "not a token")
-	assert.ErrorIs(t, err, backend.ErrRefused)
+	require.ErrorIs(t, err, backend.ErrRefused)
+
+	server.Close()
+	_, err = check(otherKey, nil)
+	require.ErrorContains(t, err, "for its keys")
+	assert.NotErrorIs(t, err, backend.ErrRefused)
 }
 
 func TestOIDCLoginMustPinAnID(t *testing.T) {

@@ -1,6 +1,7 @@
-"""Asks PAM about the user and password that stdin holds as JSON, and answers in JSON."""
+"""Asks PAM about the user and password that stdin holds as JSON, and answers in JSON.
 
-from __future__ import annotations
+It runs on Python 3.6 too, which is RHEL 8's.
+"""
 
 import contextlib
 import ctypes
@@ -9,7 +10,7 @@ import json
 import os
 import pwd
 import sys
-from typing import Any
+from typing import Any, Sequence
 
 PROMPT_ECHO_OFF = 1
 DISALLOW_EMPTY_PASSWORD = 1
@@ -69,7 +70,7 @@ def admits(service: bytes, config_dir: bytes, user: bytes, password: bytes) -> b
     return bool(status == 0)
 
 
-def groups_of(user: str) -> list[str]:
+def groups_of(user: str) -> Sequence[str]:
     names = []
     with contextlib.suppress(KeyError):
         for number in os.getgrouplist(user, pwd.getpwnam(user).pw_gid):
