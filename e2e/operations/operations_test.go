@@ -66,7 +66,7 @@ func TestWatching(t *testing.T) {
 	}
 	for _, line := range []string{
 		`brine_reactions_total{status="dispatched"} 1`, `brine_hook_seconds_count{code="200"} 1`,
-		`brine_jobs_total{kind="module",status="succeeded"}`,
+		`brine_jobs_total{kind="module",status="succeeded"}`, `brine_jobs_total{kind="wheel",status="cancelled"} 0`,
 		"brine_agents_online 1", "brine_backlog 0", "brine_database_up 1",
 	} {
 		harness.Until(t, line, func() bool {

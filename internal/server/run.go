@@ -22,7 +22,9 @@ import (
 
 const (
 	headerTimeout = 10 * time.Second
-	idleTimeout   = 2 * time.Minute
+	// A load balancer must be the one to close an idle connection, or a request may meet the close and get 502. The
+	// longest that AWS's allows is 4,000 s.
+	idleTimeout   = 70 * time.Minute
 	largestHeader = 64 << 10
 	stopTimeout   = 8 * time.Second
 )

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -13,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -39,7 +41,7 @@ func New(db *store.Store, log *slog.Logger) *Monitor {
 	histogram := func(name, help string, buckets int) prometheus.HistogramOpts {
 		return prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(0.001, 4, buckets)}
 	}
-	return &Monitor{
+	m := &Monitor{
 		store: db, log: log, registry: registry,
 		reactions: made.NewCounterVec(prometheus.CounterOpts{
 			Name: "brine_reactions_total", Help: "Reactions settled, by outcome.",
@@ -53,6 +55,26 @@ func New(db *store.Store, log *slog.Logger) *Monitor {
 			"Time from an event until a worker took up its reaction.", 11)),
 		jobSecondsByKind: made.NewHistogramVec(histogram("brine_job_seconds", "Time from a job's start to its end.",
 			13), []string{"kind"}),
+	}
+	m.startAtZero()
+	return m
+}
+
+// startAtZero makes each series exist before its first count, which increase() would otherwise miss.
+func (m *Monitor) startAtZero() {
+	for _, status := range []string{
+		store.ReactionDispatched, store.ReactionEmpty, store.ReactionFailed, store.ReactionSuppressed,
+	} {
+		m.reactions.WithLabelValues(status)
+	}
+	for _, kind := range []string{wire.KindModule, wire.KindRunner, wire.KindWheel} {
+		m.jobSecondsByKind.WithLabelValues(kind)
+		for _, status := range []string{store.JobSucceeded, store.JobFailed, store.JobCancelled} {
+			m.jobs.WithLabelValues(kind, status)
+		}
+	}
+	for _, code := range strings.Fields("200 400 401 403 405 409 413 415 422 424 503") {
+		m.hookSeconds.WithLabelValues(code)
 	}
 }
 
