@@ -86,9 +86,7 @@ func (m merging) merge(earlier, later *value.Dict) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	if strategy == value.MergeSmart && m.Renderer == "yamlex" {
-		strategy = value.MergeAggregate
-	}
+	strategy = strategy.For(m.Renderer)
 	if strategy == value.MergeOverwrite {
 		// Salt also replaces the keys in the first mapping itself, which a template can see.
 		for key, item := range later.All() {

@@ -14,7 +14,7 @@ func checkSupport(s *Subject, report reporter) {
 	for _, file := range s.Files {
 		for _, stage := range file.Pipe {
 			name, _, _ := strings.Cut(stage, " ")
-			if !slices.Contains([]string{"jinja", "yaml", "json", "gpg", "py"}, name) {
+			if !slices.Contains([]string{"jinja", "yaml", "yamlex", "json", "gpg", "py"}, name) {
 				report(Place{file.Path, 1}, "brine has no renderer %s", name)
 			}
 		}

@@ -18,6 +18,8 @@ type Dict struct {
 	// Ordered stands for Python's OrderedDict, whose keys Salt's YAML writer does not sort. As on Salt's wire, it does
 	// not survive Encode.
 	Ordered bool
+	// Aggregates stands for yamlex's tag !aggregate. It does not survive Encode either.
+	Aggregates bool
 
 	entries []entry
 	index   map[any]int
@@ -203,7 +205,7 @@ func (d *Dict) Clone() *Dict {
 	}
 	// A clone is mostly made to be added to.
 	entries := append(make([]entry, 0, len(d.entries)+len(d.entries)/16), d.entries...)
-	return &Dict{Ordered: d.Ordered, entries: entries, index: maps.Clone(d.index)}
+	return &Dict{Ordered: d.Ordered, Aggregates: d.Aggregates, entries: entries, index: maps.Clone(d.index)}
 }
 
 // DeepCopy is Copy for a dict; the result is never nil.

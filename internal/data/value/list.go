@@ -3,6 +3,8 @@ package value
 // List is Python's list.
 type List struct {
 	Items []any
+	// Aggregates is as in Dict.
+	Aggregates bool
 }
 
 // Tuple is Python's tuple.

@@ -3,6 +3,7 @@ package value
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/brine-sh/brine/internal/data/suggest"
 )
@@ -12,13 +13,13 @@ type MergeStrategy string
 
 // Salt's strategies.
 const (
-	// MergeSmart is MergeRecurse: Salt picks another only for the yamlex renderer.
+	// MergeSmart is MergeRecurse, unless For picks another.
 	MergeSmart MergeStrategy = "smart"
 	// MergeRecurse merges dicts at every level, and otherwise takes the later value.
 	MergeRecurse MergeStrategy = "recurse"
 	// MergeOverwrite replaces the whole value of a top-level key.
 	MergeOverwrite MergeStrategy = "overwrite"
-	// MergeAggregate joins the top level, as Salt does for data with no yamlex tags.
+	// MergeAggregate joins the top level, and below it what has yamlex's tag !aggregate.
 	MergeAggregate MergeStrategy = "aggregate"
 	// MergeList pairs the two values in a list, and drops keys that only the later dict has.
 	MergeList MergeStrategy = "list"
@@ -41,6 +42,14 @@ func ParseMergeStrategy(name string) (MergeStrategy, error) {
 	return "", fmt.Errorf("unknown merging strategy '%s'%s", name, suggest.Hint(name, known))
 }
 
+// For returns what the strategy means under a pipe of renderers: with yamlex, MergeSmart is MergeAggregate.
+func (s MergeStrategy) For(renderer string) MergeStrategy {
+	if s == MergeSmart && (strings.HasSuffix(renderer, "yamlex") || strings.HasPrefix(renderer, "yamlex_")) {
+		return MergeAggregate
+	}
+	return s
+}
+
 // Merge is Salt's dictupdate.merge. It changes neither dict; the result may share values with later.
 func Merge(earlier, later *Dict, strategy MergeStrategy, mergeLists bool) *Dict {
 	return MergeInto(earlier.DeepCopy(), later, strategy, mergeLists)
@@ -56,7 +65,12 @@ func MergeInto(dest, later *Dict, strategy MergeStrategy, mergeLists bool) *Dict
 			}
 		}
 		return dest
-	case MergeOverwrite, MergeAggregate:
+	case MergeAggregate:
+		for key, item := range later.All() {
+			dest.Set(key, Aggregate(dest.Get(key), item))
+		}
+		return dest
+	case MergeOverwrite:
 		dest.Update(later)
 		return dest
 	}

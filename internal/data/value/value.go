@@ -160,7 +160,7 @@ func rebuild(v any, convert func(leaf any, isKey bool) any, seen map[any]any) an
 		if done, ok := seen[v]; ok {
 			return done
 		}
-		list := &List{Items: make([]any, v.Len())}
+		list := &List{Items: make([]any, v.Len()), Aggregates: v != nil && v.Aggregates}
 		seen[v] = list
 		for i := range list.Items {
 			list.Items[i] = rebuild(v.Items[i], convert, seen)

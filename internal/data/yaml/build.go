@@ -25,6 +25,8 @@ type builder struct {
 	// built is all that has been built, with aliases expanded; aliased is the part of it that they added.
 	built, aliased extent
 	deepest        int
+	// extended says that the text is yamlex.
+	extended bool
 }
 
 type extent struct {
@@ -95,6 +97,9 @@ func (b *builder) reach(node *syntax.Node, depth int) error {
 }
 
 func (b *builder) content(node *syntax.Node, depth int) (any, error) {
+	if b.extended && (node.Tag == aggregateTag || node.Tag == resetTag) {
+		return b.extendedContent(node, depth)
+	}
 	b.built.nodes++
 	if node.Kind == syntax.ScalarNode {
 		return b.scalar(node)
@@ -167,6 +172,9 @@ func (b *builder) newDict() *value.Dict {
 }
 
 func (b *builder) mapping(node *syntax.Node, depth int) (*value.Dict, error) {
+	if b.extended {
+		return b.extendedMapping(node, depth)
+	}
 	dict := b.newDict()
 	var merged []*value.Dict
 	for pair := range slices.Chunk(node.Content, 2) {

@@ -27,23 +27,25 @@ func (e *Error) Error() string {
 
 // Load reads one document; an empty one is None. Marked spans of text never become structure.
 func Load(name string, text value.Text) (any, error) {
-	return load(name, text, nil)
+	return load(name, text, builder{})
 }
 
 // LoadWithLines is Load for a whole file: it also says where keys and items stand, and its dicts are Ordered, as those
 // of Salt's yaml renderer are.
 func LoadWithLines(name string, text value.Text) (any, *Lines, error) {
-	lines := &Lines{keys: map[keyPlace]int{}, items: map[*value.List][]int{}}
-	loaded, err := load(name, text, lines)
+	lines := newLines()
+	loaded, err := load(name, text, builder{lines: lines})
 	return loaded, lines, err
 }
 
-func load(name string, text value.Text, lines *Lines) (any, error) {
+func newLines() *Lines { return &Lines{keys: map[keyPlace]int{}, items: map[*value.List][]int{}} }
+
+func load(name string, text value.Text, b builder) (any, error) {
 	input, err := prepare(name, text)
 	if err != nil {
 		return nil, err
 	}
-	b := builder{input: input, lines: lines}
+	b.input = input
 	if root := parseSimple(input.text); root != nil {
 		return b.build(root, 0)
 	}

@@ -100,6 +100,7 @@ func newCompiler(call *module.Call, request Request) (*compiler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("pillar_source_merging_strategy: %w", err)
 	}
+	strategy = strategy.For(opts.GetString("renderer"))
 	request.SaltEnv = cmp.Or(request.SaltEnv, opts.GetString("saltenv"))
 	if request.PillarEnv == "" && value.Truth(opts.Get("pillarenv_from_saltenv")) {
 		request.PillarEnv = request.SaltEnv

@@ -16,7 +16,7 @@ import (
 
 const defaultPipe = "jinja|yaml"
 
-var builtIns = []string{"jinja", "yaml", "json", "gpg"}
+var builtIns = []string{"jinja", "yaml", "yamlex", "json", "gpg"}
 
 // A template can call a function that renders another, and so on without end.
 const deepestNesting = 20
@@ -113,7 +113,8 @@ func Pipe(text value.Text, setting string) []string {
 		pipe = cmp.Or(setting, defaultPipe)
 	}
 	// An older spelling names the data format first.
-	if format, engine, ok := strings.Cut(strings.TrimSpace(pipe), "_"); ok && (format == "yaml" || format == "json") {
+	format, engine, isOlder := strings.Cut(strings.TrimSpace(pipe), "_")
+	if isOlder && slices.Contains([]string{"yaml", "yamlex", "json"}, format) {
 		return []string{engine, format}
 	}
 	names := strings.Split(pipe, "|")
@@ -162,8 +163,10 @@ func (r *rendering) stage(stage string, input any) (any, error) {
 		return output.Value(), err
 	case name == "json":
 		return r.json(text)
+	case name == "yamlex":
+		return r.yaml(text, yaml.LoadExtended)
 	}
-	return r.yaml(text)
+	return r.yaml(text, yaml.LoadWithLines)
 }
 
 func (r *rendering) extension(stage string, builtIn bool) (Renderer, error) {
@@ -175,8 +178,8 @@ func (r *rendering) extension(stage string, builtIn bool) (Renderer, error) {
 	return nil, errors.New("this host runs no Python")
 }
 
-func (r *rendering) yaml(text value.Text) (any, error) {
-	loaded, lines, err := yaml.LoadWithLines(r.source.Name, text)
+func (r *rendering) yaml(text value.Text, load func(string, value.Text) (any, *yaml.Lines, error)) (any, error) {
+	loaded, lines, err := load(r.source.Name, text)
 	if fault, ok := errors.AsType[*yaml.Error](err); ok {
 		return nil, r.document.faultAt(fault.Line, text.S, fault.Cause)
 	}
