@@ -97,10 +97,15 @@ func (r *rendering) jinjaOptions() (jinja.Options, error) {
 	}
 	options.TrimBlocks = options.TrimBlocks || value.Truth(opts.Get("jinja_trim_blocks"))
 	options.LstripBlocks = options.LstripBlocks || value.Truth(opts.Get("jinja_lstrip_blocks"))
+	limits, err := jinjaLimits(opts)
+	options.Limits = limits
+	return options, err
+}
+
+func jinjaLimits(opts *value.Dict) (jinja.Limits, error) {
 	seconds, timeErr := positiveSetting(opts, "render_timeout")
 	size, sizeErr := positiveSetting(opts, "render_max_size")
-	options.Limits = jinja.Limits{Time: time.Duration(seconds) * time.Second, Bytes: size}
-	return options, errors.Join(timeErr, sizeErr)
+	return jinja.Limits{Time: time.Duration(seconds) * time.Second, Bytes: size}, errors.Join(timeErr, sizeErr)
 }
 
 // positiveSetting returns 0 for a setting that is absent.

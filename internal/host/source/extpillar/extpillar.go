@@ -17,6 +17,7 @@ func Sources(git *gitfs.Remotes) map[string]pillar.External {
 		"cmd_json":  declare(fromJSONCommand),
 		"cmd_yaml":  declare(fromYAMLCommand),
 		"file_tree": declare(fromFileTree),
+		"stack":     declare(fromStack),
 	}
 }
 
