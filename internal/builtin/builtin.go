@@ -9,8 +9,10 @@ import (
 	"sync"
 
 	"github.com/brine-sh/brine/internal/builtin/accounts"
+	"github.com/brine-sh/brine/internal/builtin/acl"
 	"github.com/brine-sh/brine/internal/builtin/aliases"
 	"github.com/brine-sh/brine/internal/builtin/alternatives"
+	"github.com/brine-sh/brine/internal/builtin/apache"
 	"github.com/brine-sh/brine/internal/builtin/archive"
 	"github.com/brine-sh/brine/internal/builtin/beacons"
 	"github.com/brine-sh/brine/internal/builtin/cmd"
@@ -32,6 +34,7 @@ import (
 	"github.com/brine-sh/brine/internal/builtin/httpquery"
 	"github.com/brine-sh/brine/internal/builtin/ini"
 	"github.com/brine-sh/brine/internal/builtin/iptables"
+	"github.com/brine-sh/brine/internal/builtin/jinjamaps"
 	"github.com/brine-sh/brine/internal/builtin/key"
 	"github.com/brine-sh/brine/internal/builtin/kmod"
 	"github.com/brine-sh/brine/internal/builtin/locale"
@@ -78,8 +81,10 @@ type subject struct {
 func subjects() []subject {
 	return []subject{
 		{accounts.Functions(), accounts.States()},
+		{acl.Functions(), acl.States()},
 		{aliases.Functions(), aliases.States()},
 		{alternatives.Functions(), alternatives.States()},
+		{apache.Functions(), apache.States()},
 		{archive.Functions(), archive.States()},
 		{beacons.Functions(), beacons.States()},
 		{cmd.Functions(), cmd.States()},
@@ -101,6 +106,7 @@ func subjects() []subject {
 		{httpquery.Functions(), httpquery.States()},
 		{ini.Functions(), ini.States()},
 		{iptables.Functions(), iptables.States()},
+		{jinjamaps.Functions(), nil},
 		{key.Functions(), nil},
 		{kmod.Functions(), kmod.States()},
 		{locale.Functions(), locale.States()},
@@ -120,7 +126,7 @@ func subjects() []subject {
 		{psql.Functions(), psql.States()},
 		{publish.Functions(), nil},
 		{random.Functions(), nil},
-		{saltutil.Functions(), nil},
+		{saltutil.Functions(), saltutil.States()},
 		{schedules.Functions(), schedules.States()},
 		{sdb.Functions(), nil},
 		{service.Functions(), service.States()},
