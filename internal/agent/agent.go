@@ -48,9 +48,9 @@ type agent struct {
 }
 
 // Run is the agent. It returns when ctx ends, or at once if it cannot start.
-func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
+func Run(ctx context.Context, cfg *config.Config, functions module.Resolver, log *slog.Logger) error {
 	log = cfg.Secrets.Logger(log)
-	a, err := assemble(cfg, log)
+	a, err := assemble(cfg, functions, log)
 	if err != nil {
 		return err
 	}
@@ -81,12 +81,12 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	return a.worker.Run(ctx)
 }
 
-func assemble(cfg *config.Config, log *slog.Logger) (*agent, error) {
+func assemble(cfg *config.Config, functions module.Resolver, log *slog.Logger) (*agent, error) {
 	s, err := readSettings(cfg)
 	if err != nil {
 		return nil, err
 	}
-	local, err := host.Local(cfg, builtin.Functions(), log)
+	local, err := host.Local(cfg, functions, log)
 	if err != nil {
 		return nil, err
 	}

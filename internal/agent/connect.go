@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/agent/remote"
-	"github.com/brine-sh/brine/internal/builtin"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host"
@@ -28,12 +27,14 @@ const (
 
 // Connect returns the host for a salt-call, and what to call when that is done. It uses the agent's key, whether or
 // not the agent runs. Functions that need no server work while it is away.
-func Connect(ctx context.Context, cfg *config.Config, log *slog.Logger) (*module.Host, func(), error) {
+func Connect(
+	ctx context.Context, cfg *config.Config, functions module.Resolver, log *slog.Logger,
+) (*module.Host, func(), error) {
 	s, err := readSettings(cfg)
 	if err != nil {
 		return nil, nil, err
 	}
-	local, err := host.Local(cfg, builtin.Functions(), log)
+	local, err := host.Local(cfg, functions, log)
 	if err != nil || !s.hasServer() || s.localFiles() && !s.MasterAnyway {
 		return local, func() {}, err
 	}

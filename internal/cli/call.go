@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-sh/brine/internal/agent"
+	"github.com/brine-sh/brine/internal/core/runner"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
@@ -92,7 +93,7 @@ func (f *callFlags) run(ctx context.Context, words []string) error {
 	if err != nil {
 		return err
 	}
-	machine, closeHost, err := agent.Connect(ctx, cfg, log)
+	machine, closeHost, err := agent.Connect(ctx, cfg, runner.ForAgent(cfg, log), log)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-sh/brine/internal/agent"
+	"github.com/brine-sh/brine/internal/core/runner"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/server"
 )
@@ -23,7 +24,11 @@ func serverCommand() *cobra.Command {
 }
 
 func agentCommand() *cobra.Command {
-	return daemonCommand("agent", "Run an agent (salt-minion)", config.Agent, agent.Run)
+	return daemonCommand("agent", "Run an agent (salt-minion)", config.Agent, runAgent)
+}
+
+func runAgent(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
+	return agent.Run(ctx, cfg, runner.ForAgent(cfg, cfg.Secrets.Logger(log)), log)
 }
 
 func daemonCommand(name, summary string, role config.Role, run daemon) *cobra.Command {

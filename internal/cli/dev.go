@@ -20,7 +20,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brine-sh/brine/internal/agent"
 	"github.com/brine-sh/brine/internal/cli/client"
 	"github.com/brine-sh/brine/internal/cli/dev"
 	"github.com/brine-sh/brine/internal/data/config"
@@ -128,7 +127,7 @@ func (d *devRun) serve(ctx context.Context) error {
 	if err := d.handOutKeys(ctx); err != nil {
 		return err
 	}
-	defer d.start(agent.Run, d.fleet.Agents...)()
+	defer d.start(runAgent, d.fleet.Agents...)()
 	if err := waitFor(ctx, "the agents to join", func() error { return d.pingAll(ctx) }); err != nil {
 		return err
 	}

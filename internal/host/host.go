@@ -23,7 +23,7 @@ import (
 
 // Local returns a host that needs no server: its trees are file_roots and pillar_roots. An agent replaces its Pillar,
 // Files, Tops, Server and Events. Grains and pillar are worked out when first read.
-func Local(cfg *config.Config, builtins *module.Registry, log *slog.Logger) (*module.Host, error) {
+func Local(cfg *config.Config, builtins module.Resolver, log *slog.Logger) (*module.Host, error) {
 	compiler, err := newPillarCompiler(cfg, ServerParts{BuiltIns: builtins, Log: log})
 	if err != nil {
 		return nil, err

@@ -18,7 +18,7 @@ import (
 
 // ServerParts are what a server's host is built on.
 type ServerParts struct {
-	BuiltIns *module.Registry
+	BuiltIns module.Resolver
 	// ServerOnly holds the execution functions that no agent has.
 	ServerOnly *module.Registry
 	Ledger     gitfs.Ledger

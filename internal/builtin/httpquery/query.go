@@ -53,6 +53,21 @@ func Functions() []*module.Function {
 	}
 }
 
+// Runners returns the runner http.query.
+func Runners() []*module.Function {
+	return []*module.Function{
+		module.Declare(decl.Doc{
+			Name: "http.query", Summary: "Make an HTTP request from the server. A failure comes back under the key error.",
+			Example: `{url: 'https://chat.example.com/hook', method: POST, data: '{"text": "deployed"}'}`,
+		}, func(call *module.Call, args struct {
+			queryArgs
+			_ struct{} `ignored:"output"`
+		}) (any, error) {
+			return args.query(call)
+		}).Order("url,output"),
+	}
+}
+
 func succeeded(data *value.Dict) bool { return !data.Has("error") }
 
 // until repeats the query until one is accepted or the time is up, and returns the last answer.

@@ -49,18 +49,30 @@ type getArgs struct {
 }
 
 func get(call *module.Call, args getArgs) (any, error) {
-	names, byName := value.Strings(args.Function), true
-	if text, ok := value.AsString(args.Function); ok {
+	return Arrange(args.Function, func(names []string) (*value.Dict, error) {
+		query := wire.MineQuery{Target: value.Box{V: args.Target}, TargetType: args.TargetType, Functions: names}
+		found, err := storeOf(call).MineGet(call.Context, query)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the mine: %w", err)
+		}
+		if args.Exclude {
+			found.Delete(call.Host.ID)
+		}
+		return found, nil
+	})
+}
+
+// Arrange gives mine.get's result: by agent for one name, and for several by name and then by agent. Read returns
+// {agent: {name: value}}.
+func Arrange(wanted any, read func(names []string) (*value.Dict, error)) (any, error) {
+	names, byName := value.Strings(wanted), true
+	if text, ok := value.AsString(wanted); ok {
 		names = slices.Compact(slices.Sorted(strings.SplitSeq(text, ",")))
 		byName = len(names) > 1
 	}
-	query := wire.MineQuery{Target: value.Box{V: args.Target}, TargetType: args.TargetType, Functions: names}
-	found, err := storeOf(call).MineGet(call.Context, query)
+	found, err := read(names)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the mine: %w", err)
-	}
-	if args.Exclude {
-		found.Delete(call.Host.ID)
+		return nil, err
 	}
 	result := value.NewDict()
 	for _, name := range names {

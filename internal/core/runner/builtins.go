@@ -2,6 +2,7 @@ package runner
 
 import (
 	"github.com/brine-sh/brine/internal/builtin"
+	"github.com/brine-sh/brine/internal/builtin/httpquery"
 	"github.com/brine-sh/brine/internal/builtin/saltutil"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
@@ -11,6 +12,7 @@ func (s *Service) runners() *module.Registry {
 	return module.NewRegistry(
 		s.jobsRunners(), s.manageRunners(), s.cacheRunners(), s.treeRunners(), s.eventRunners(), s.callRunners(),
 		s.sourceRunners(), s.migrationRunners(), s.matchRunners(), testRunners(), saltutil.Runners(),
+		s.queueRunners(), httpquery.Runners(),
 		s.Runs.Runners(), s.Reactor.Runners(), s.Autoscale.Runners(), s.Refusals.Runners(),
 	)
 }

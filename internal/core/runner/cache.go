@@ -3,6 +3,7 @@ package runner
 import (
 	"fmt"
 
+	"github.com/brine-sh/brine/internal/builtin/mine"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -23,7 +24,7 @@ type clearFunctionArgs struct {
 
 type mineGetArgs struct {
 	Target     any    `arg:"tgt,required" help:"The agents whose data to read."`
-	Function   string `arg:"fun,required" help:"The mine function."`
+	Function   any    `arg:"fun,required" help:"The mine function. With several, the result is by function and then by agent."`
 	TargetType string `arg:"tgt_type" alias:"expr_form" default:"glob" help:"The kind of target."`
 }
 
@@ -106,22 +107,19 @@ func (s *Service) perAgent(
 }
 
 func (s *Service) cachedMine(call *module.Call, args targetArgs) (any, error) {
-	mine, err := s.Fleet.Mine(call.Context, args.query(), nil, nil)
+	held, err := s.Fleet.Mine(call.Context, args.query(), nil, nil)
 	if err != nil {
 		return nil, err
 	}
 	return s.perAgent(call, args.query(), func(agent *roster.Agent) (any, error) {
-		return mine.GetDict(agent.Agent).Clone(), nil
+		return held.GetDict(agent.Agent).Clone(), nil
 	})
 }
 
 func (s *Service) mineGet(call *module.Call, args mineGetArgs) (any, error) {
-	mine, err := s.Fleet.Mine(call.Context, roster.Query{Target: args.Target, Type: args.TargetType},
-		[]string{args.Function}, nil)
-	for _, agent := range mine.Keys() {
-		mine.Set(agent, mine.GetDict(agent).Get(args.Function))
-	}
-	return mine, err
+	return mine.Arrange(args.Function, func(names []string) (*value.Dict, error) {
+		return s.Fleet.Mine(call.Context, roster.Query{Target: args.Target, Type: args.TargetType}, names, nil)
+	})
 }
 
 type clearer func(tx *store.Tx, agent *roster.Agent) error

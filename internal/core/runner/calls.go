@@ -100,12 +100,14 @@ func (s *Service) runOnAgents(call *module.Call, request dispatch.Request) (any,
 // Invoker is a Service.
 type Invoker interface {
 	Invoke(from *module.Call, kind, name string, args []any, kwargs *value.Dict) (any, error)
+	Publish(call *module.Call, request *value.Dict) (any, error)
+	Collect(call *module.Call, jid string) (any, error)
 }
 
 // TemplateFunctions are the execution functions that only a server has: for pillar, reactors and orchestrations.
 func TemplateFunctions(s Invoker) []*module.Function {
-	return []*module.Function{
-		module.Declare(doc("saltutil.runner", "Call a runner. It works on the server only.", "name: manage.up"),
+	return append(askFunctions(s),
+		module.Declare(doc("saltutil.runner", "Call a runner, on the server or on a masterless host.", "name: manage.up"),
 			func(c *module.Call, a runnerCallArgs) (any, error) {
 				kwargs := a.Kwargs.Clone()
 				kwargs.Update(a.Other)
@@ -121,7 +123,7 @@ func TemplateFunctions(s Invoker) []*module.Function {
 			func(c *module.Call, a wheelCallArgs) (any, error) {
 				return invokeInFull(s, c, wire.KindWheel, a.Name, a.Args, a.Kwargs)
 			}),
-	}
+	)
 }
 
 // invokeInFull is Invoke with the result in the mapping that Salt calls the full return.

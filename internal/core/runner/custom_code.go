@@ -53,7 +53,11 @@ func (s *Service) Collect(call *module.Call, jid string) (any, error) {
 	for _, task := range outcome.Tasks {
 		results.Set(task.Agent, false)
 		if task.HasResult {
-			results.Set(task.Agent, value.DictOf("ret", task.Return, "retcode", task.Retcode, "jid", jid))
+			result := value.DictOf("ret", task.Return, "retcode", task.Retcode, "jid", jid)
+			if task.Outputter != "" {
+				result.Set("out", task.Outputter)
+			}
+			results.Set(task.Agent, result)
 		}
 	}
 	return results, err

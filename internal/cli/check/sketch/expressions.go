@@ -249,7 +249,8 @@ func (p *pen) call(e *syntax.Call) thing {
 	switch module, _, _ := strings.Cut(function, "."); {
 	case slices.Contains([]string{"pillar.get", "config.get"}, function) && len(args) > 0:
 		return p.lookUp(p.reach("pillar"), args)
-	case function == "mine.get" || module == "publish" || function == "saltutil.runner" && readsReports(args):
+	case function == "mine.get", function == "saltutil.cmd", module == "publish",
+		function == "saltutil.runner" && readsReports(args):
 		return thing{text: p.outsideText(value.FromMachine, value.Raw), byAgent: function != "publish.runner"}
 	case function == "grains.filter_by" || module == "slsutil" || module == "defaults":
 		return result
