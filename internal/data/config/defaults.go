@@ -38,7 +38,7 @@ const (
 "ret_port": 4506, "publish_port": 4505, "timeout": 5, "gather_job_timeout": 10, "worker_threads": 5,
 "file_client": "local", "local": true, "auto_accept": false, "external_auth": {}, "token_expire": 43200, "peer": {},
 "reactor": [], "runner_dirs": [], "show_timeout": true, "show_jid": false, "cli_summary": false,
-"default_include": "master.d/*.conf"
+"minion_data_cache": true, "default_include": "master.d/*.conf"
 }`
 )
 

@@ -66,6 +66,8 @@ func (x *exchange) dispatch(call *module.Call, q *value.Dict) (any, error) {
 			return x.bridge.server.Collect(call, q.GetString("jid"))
 		}
 		return x.bridge.server.Publish(call, q.GetDict("request"))
+	case "fire_event", "event_cursor", "events", "resolve_target":
+		return x.answerFromBus(call, topic, q)
 	case "parse_arguments":
 		args, kwargs := yaml.ParseArgs(value.Listify(q.Get("args")))
 		return value.Tuple{value.Tuple(args), kwargs}, nil

@@ -41,6 +41,7 @@ type Bridge struct {
 // Server is what custom code can reach only on a server.
 type Server interface {
 	module.Resolvers
+	Bus
 	// Publish starts a job on agents, for salt.client.LocalClient, and returns its jid and minions.
 	Publish(call *module.Call, request *value.Dict) (any, error)
 	// Collect waits for that job, and returns each agent's ret, retcode and success.

@@ -329,6 +329,8 @@ def dunders(kind: str) -> dict[str, Any]:
         given.update(__running__=scope.running, __lowstate__=_LowState())
     elif kind == "engines":
         given.update(__runners__=Functions("runners"))
+    elif kind == "runners":
+        given["__jid_event__"] = importlib.import_module("salt.utils.event").JobEvent()
     return given
 
 

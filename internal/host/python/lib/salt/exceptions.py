@@ -79,6 +79,26 @@ class PkgParseError(SaltException):
 class FileLockError(SaltException):
     """A file cannot be locked."""
 
+    def __init__(self, message: Any = "", time_start: float | None = None) -> None:
+        super().__init__(message)
+        self.time_start = time_start
+
+
+class GitLockError(SaltException):
+    """A git remote cannot be locked."""
+
+    def __init__(self, errno: int, message: Any = "") -> None:
+        super().__init__(message)
+        self.errno = errno
+
+
+class SaltClientTimeout(SaltException):
+    """A job's agents took too long."""
+
+    def __init__(self, message: Any = "", jid: str | None = None) -> None:
+        super().__init__(message)
+        self.jid = jid
+
 
 class AuthenticationError(SaltException):
     """A caller is not known."""
@@ -108,3 +128,41 @@ class SaltSystemExit(SystemExit):
     def __init__(self, code: int = 0, msg: str | None = None) -> None:
         super().__init__(code)
         self.message = msg
+
+
+class MasterExit(SystemExit):
+    """The server should stop."""
+
+
+class LoggingRuntimeError(RuntimeError):
+    """Logging cannot be set up."""
+
+
+class SaltCloudException(SaltException):
+    """A cloud provider failed."""
+
+
+class SaltCloudSystemExit(SaltCloudException):
+    def __init__(self, message: Any = "", exit_code: int = 1) -> None:
+        super().__init__(message)
+        self.exit_code = exit_code
+
+
+# The rest differ only in name. They are listed by base, each base before its use.
+for _base, _names in {
+    "SaltException": """EauthAuthenticationError FileserverConfigError GitRemoteError InvalidKeyError MissingSmb NxosError
+        PublishError SaltCacheError SaltDaemonNotRunning SaltDeserializationError SaltMasterUnresolvableError SaltNoMinionsFound
+        SaltSyndicMasterError TemplateError TimedProcTimeoutError TokenAuthenticationError UnsupportedAlgorithm""",
+    "CommandExecutionError": "CodePageError InvalidConfigError InvalidEntityError VMwareSaltError",
+    "NxosError": "NxosCliError NxosClientError NxosRequestNotSupported",
+    "SaltCloudException": "SaltCloudConfigError SaltCloudExecutionFailure SaltCloudExecutionTimeout SaltCloudNotFound SaltCloudPasswordError",
+    "VMwareSaltError": """VMwareApiError VMwareConnectionError VMwareNotFoundError VMwareObjectExistsError VMwareObjectNotFoundError
+        VMwareObjectRetrievalError VMwarePowerOnError VMwareRuntimeError VMwareSystemError VMwareVmCreationError VMwareVmRegisterError""",
+    "VMwareApiError": "VMwareFileNotFoundError",
+    "VMwareObjectRetrievalError": "VMwareMultipleObjectsError",
+}.items():
+    globals().update({_name: type(_name, (globals()[_base],), {"__module__": __name__}) for _name in _names.split()})
+
+
+def get_error_message(error: BaseException) -> Any:
+    return error.args[0] if error.args else ""

@@ -1,0 +1,6 @@
+"""JSON."""
+
+from salt.serializers import Format
+
+available = True
+serialize, deserialize = Format("json").serialize, Format("json").deserialize
