@@ -860,6 +860,9 @@ components:
             failhard: {type: boolean}
             subset: {type: integer, default: 3}
             metadata: {nullable: true}
+            ret: {description: "Returners that get each agent's result: a list, or names with commas between."}
+            ret_config: {type: string, description: The prefix of their other settings.}
+            ret_kwargs: {type: object, description: Settings for them. It needs the right to run commands on the agents.}
     JobSummary:
       type: object
       required: [Function, Arguments, Target, Target-type, User, StartTime]
@@ -944,6 +947,9 @@ components:
         batch_wait: {type: number}
         failhard: {type: boolean}
         subset: {type: integer}
+        ret: {type: array, items: {type: string}, description: "Returners that get each agent's result."}
+        ret_config: {type: string}
+        ret_kwargs: {type: object}
         async: {type: boolean, description: End the reply after its first line.}
         preview: {type: boolean, description: "Resolve the target, and start nothing."}
     Update:

@@ -57,6 +57,7 @@ type targetFields struct {
 	Subset     int           `arg:"subset" alias:"sub" default:"3"`
 	Metadata   any           `arg:"metadata"`
 	StartEvent bool          `arg:"start_event"`
+	wire.Returners
 }
 
 // call is one chunk of lowstate, read.
@@ -105,15 +106,14 @@ func (a *API) localRequest(c call, chunk *value.Dict) (dispatch.Request, error) 
 	if err != nil {
 		return dispatch.Request{}, err
 	}
-	for _, name := range []string{"jid", "ret"} {
-		if value.Truth(chunk.Get(name)) {
-			return dispatch.Request{}, badField(name, "brine does not support Salt's '%s' here", name)
-		}
+	if value.Truth(chunk.Get("jid")) {
+		return dispatch.Request{}, badField("jid", "brine does not support Salt's 'jid' here")
 	}
 	request := dispatch.Request{
 		Kind: wire.KindModule, Function: c.Function, Target: fields.Target,
 		TargetType: cmp.Or(fields.TargetType, fields.ExprForm),
 		Delimiter:  fields.Delimiter, TTL: fields.TTL, Metadata: fields.Metadata, StartEvent: fields.StartEvent,
+		Returners: fields.Returners,
 	}
 	request.Args, request.Kwargs = splitKeywords(value.Listify(c.Args))
 	request.Kwargs.Update(c.Kwargs)

@@ -88,7 +88,7 @@ func (a *API) startNative(ctx context.Context, who *auth.Identity, asked stream.
 		Kind: asked.Kind, Function: asked.Function, Args: value.Listify(asked.Args), Kwargs: asked.Kwargs,
 		Target: asked.Target.V, TargetType: asked.TargetType, Delimiter: asked.Delimiter, TTL: seconds(asked.TTL),
 		Batch: asked.Batch, BatchWait: seconds(asked.BatchWait), FailHard: asked.FailHard, Subset: asked.Subset,
-		StartEvent: asked.StartEvent,
+		StartEvent: asked.StartEvent, Returners: asked.Returners,
 	}
 	if asked.Preview {
 		return a.auth.Preview(ctx, who, request)

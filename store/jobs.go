@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -30,6 +32,7 @@ type Job struct {
 	Target     any
 	TargetType string
 	Metadata   any
+	Returners  wire.Returners
 	User       string
 	// Eauth is the backend that admitted the user, if they asked for the job directly.
 	Eauth string
@@ -74,15 +77,18 @@ func (t *Tx) InsertJobs(jobs []NewJob) error {
 	t.queue(`
 		INSERT INTO jobs (jid, kind, function, args, kwargs, target, target_type, metadata, username, missing, ttl, batch,
 		                  batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth, eauth,
-		                  start_event)
+		                  start_event, returners)
 		SELECT j.jid, kind, function, args, kwargs, target, target_type, metadata, username, missing::text[], ttl, batch,
 		       batch_wait, failhard, unfinished, nullif(cause_event, '')::uuid, parent.jid, nullif(step, ''),
-		       coalesce(parent.chain, j.chain::uuid), coalesce(parent.depth, j.depth), eauth, start_event
+		       coalesce(parent.chain, j.chain::uuid), coalesce(parent.depth, j.depth), eauth, start_event,
+		       nullif(returners, '')::json
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[],
 		            $9::text[], $10::text[], $11::interval[], $12::int[], $13::interval[], $14::bool[], $15::int[],
-		            $16::text[], $17::text[], $18::text[], $19::text[], $20::int[], $21::text[], $22::bool[])
+		            $16::text[], $17::text[], $18::text[], $19::text[], $20::int[], $21::text[], $22::bool[],
+		            $23::text[])
 		     j (jid, kind, function, args, kwargs, target, target_type, metadata, username, missing, ttl, batch,
-		        batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth, eauth, start_event)
+		        batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth, eauth, start_event,
+		        returners)
 		LEFT JOIN LATERAL (SELECT jid, chain, depth FROM jobs WHERE j.parent_jid <> '' AND jid = j.parent_jid LIMIT 1) parent ON true`,
 		column(jobs, func(j NewJob) string { return j.JID }),
 		column(jobs, func(j NewJob) string { return j.Kind }),
@@ -105,22 +111,34 @@ func (t *Tx) InsertJobs(jobs []NewJob) error {
 		column(jobs, func(j NewJob) string { return j.Chain }),
 		column(jobs, func(j NewJob) int { return j.Depth }),
 		column(jobs, func(j NewJob) string { return j.Eauth }),
-		column(jobs, func(j NewJob) bool { return j.StartEvent }))
+		column(jobs, func(j NewJob) bool { return j.StartEvent }),
+		column(jobs, func(j NewJob) string { return values.encodeReturners(j.Returners) }))
 	t.insertTasks(jobs)
 	t.keepArgumentsMasked(jobs)
 	return values.err
 }
 
+func (e *encoder) encodeReturners(returners wire.Returners) string {
+	if len(returners.Ret) == 0 && returners.RetConfig == "" && returners.RetKwargs.Len() == 0 {
+		return ""
+	}
+	encoded, err := json.Marshal(returners)
+	e.err = cmp.Or(e.err, err)
+	return string(encoded)
+}
+
+const returnersColumn = `coalesce(j.returners, '{}')`
+
 const jobColumns = `j.jid, j.kind, j.function, j.args, j.kwargs, j.target, j.target_type, j.metadata, j.username,
 	j.missing, j.ttl, j.batch, j.batch_wait, j.failhard, j.status, j.unfinished, j.failed,
 	coalesce(j.cause_event::text, ''), coalesce(j.parent_jid, ''), coalesce(j.step, ''), j.chain, j.depth, j.created_at, j.ended_at,
-	j.eauth, coalesce(j.retried_by, '')`
+	j.eauth, coalesce(j.retried_by, ''), ` + returnersColumn
 
 func scanJob(row pgx.CollectableRow) (j Job, err error) {
 	err = row.Scan(&j.JID, &j.Kind, &j.Function, decoded(&j.Args), decoded(&j.Kwargs), decoded(&j.Target), &j.TargetType,
 		decoded(&j.Metadata), &j.User, &j.Missing, &j.TTL, &j.Batch, &j.BatchWait, &j.FailHard, &j.Status, &j.Unfinished,
 		&j.Failed, &j.CauseEvent, &j.ParentJID, &j.Step, &j.Chain, &j.Depth, &j.CreatedAt, &j.EndedAt,
-		&j.Eauth, &j.RetriedBy)
+		&j.Eauth, &j.RetriedBy, &j.Returners)
 	return j, err
 }
 

@@ -17,6 +17,9 @@ import (
 	"github.com/brine-sh/brine/internal/host"
 	"github.com/brine-sh/brine/internal/host/beacon"
 	"github.com/brine-sh/brine/internal/host/control"
+	"github.com/brine-sh/brine/internal/host/engine"
+	"github.com/brine-sh/brine/internal/host/health"
+	"github.com/brine-sh/brine/internal/host/returner"
 	"github.com/brine-sh/brine/internal/host/schedule"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/sys/version"
@@ -36,6 +39,9 @@ type agent struct {
 	beacons   *beacon.Manager
 	scheduler *schedule.Scheduler
 	spool     spool
+	engines   []engine.Engine
+	returns   *returner.Queue
+	health    *health.Board
 	blackout  *blackout
 	slots     chan struct{} // nil without process_count_max
 	greetings chan struct{}
@@ -75,8 +81,14 @@ func Run(ctx context.Context, cfg *config.Config, functions module.Resolver, log
 	a.logFault("cannot load the beacons", a.reload())
 
 	log.Info("the agent has started", "id", cfg.ID, "version", version.String())
+	a.health.Clear()
+	defer a.health.Clear()
 	var background sync.WaitGroup
 	background.Go(func() { a.refreshLoop(ctx) })
+	background.Go(func() { a.returns.Run(ctx) })
+	for _, each := range a.engines {
+		background.Go(func() { each.Supervise(ctx, a.host, a.health) })
+	}
 	defer background.Wait()
 	return a.worker.Run(ctx)
 }
@@ -94,6 +106,11 @@ func assemble(cfg *config.Config, functions module.Resolver, log *slog.Logger) (
 	a := &agent{
 		settings: s, host: local, activity: newActivity(local.DataDir), spool: spoolIn(local.DataDir),
 		builtins: builtin.Functions(), greetings: make(chan struct{}, 1), log: log,
+	}
+	a.health = health.NewBoard(local.DataDir, local.Secrets, log)
+	a.returns = returner.NewQueue(local, a.health)
+	if a.engines, err = engine.Read(cfg); err != nil {
+		return nil, err
 	}
 	if a.blackout, err = openBlackout(local.DataDir); err != nil {
 		return nil, err
@@ -113,7 +130,7 @@ func assemble(cfg *config.Config, functions module.Resolver, log *slog.Logger) (
 	a.worker, err = worker.New(worker.Options{
 		Server: server, Dir: journalDir(local.DataDir), Version: version.String(), Grains: local.Grains.Current,
 		ID: local.ID, BootID: string(s.BootID),
-		Reserve: a.reserveTurn, Execute: a.execute, Greeted: a.greeted,
+		Reserve: a.reserveTurn, Execute: a.execute, Ended: a.keepForReturners, Greeted: a.greeted,
 		StartGrains: value.Strings(s.StartGrains), MaxResult: s.MaxResultBytes, Log: log,
 	})
 	local.Events = secretListingSink{a.worker, local.Secrets}
@@ -135,6 +152,7 @@ func (a *agent) handle(ctx context.Context, request control.Request) (reply cont
 	case control.Reload:
 		err = a.reload()
 	case control.CollectSpool:
+		a.returns.Wake()
 		err = a.collectSpool(ctx)
 	case control.RunScheduled:
 		err = a.scheduler.RunNow(request.Name)

@@ -89,17 +89,23 @@ func (a *agent) hostFor(ctx context.Context, task wire.Task) (_ *module.Host, er
 }
 
 func (a *agent) startOwn(function string, args []any, kwargs *value.Dict, own control.Own) {
-	a.worker.StartOwn(wire.Task{
+	a.worker.StartOwn(a.ownTask(function, args, kwargs), own)
+}
+
+func (a *agent) ownTask(function string, args []any, kwargs *value.Dict) wire.Task {
+	return wire.Task{
 		JID: wire.NewJID(), Kind: wire.KindModule, Function: function, Args: value.NewList(args...), Kwargs: kwargs.Clone(),
 		Target: value.Box{V: a.host.ID}, TargetType: "glob",
-	}, own)
+	}
 }
 
 // launcher runs the schedule's entries as jobs.
 type launcher struct{ *agent }
 
 func (l launcher) Launch(entry schedule.Entry) {
-	l.startOwn(entry.Function, entry.Args, entry.Kwargs, control.Own{
+	task := l.ownTask(entry.Function, entry.Args, entry.Kwargs)
+	task.Returners, task.Metadata.V = entry.Returners, entry.Written.Get("metadata")
+	l.worker.StartOwn(task, control.Own{
 		Schedule: entry.Name, Quiet: !entry.Record,
 		Metadata: entry.Metadata, Secrets: l.host.Secrets.Fingerprints(entry.Metadata),
 	})

@@ -29,9 +29,9 @@ type callFlags struct {
 	config configFlags
 	output outputFlags
 
-	local, passthrough, grains, doc, metadata, unrecorded   bool
-	id, master                                              string
-	fileRoots, pillarRoots, statesDirs, moduleDirs, noParse []string
+	local, passthrough, grains, doc, metadata, unrecorded              bool
+	id, master                                                         string
+	fileRoots, pillarRoots, statesDirs, moduleDirs, noParse, returners []string
 }
 
 func callCommand() *cobra.Command {
@@ -59,6 +59,7 @@ func callCommand() *cobra.Command {
 	flags.StringSliceVarP(&f.moduleDirs, "module-dirs", "m", nil, "load custom modules from these folders too")
 	flags.StringSliceVar(&f.noParse, "no-parse", nil, "keywords whose values stay text")
 	flags.BoolVar(&f.unrecorded, "no-return-event", false, "keep this call out of the server's job history")
+	flags.StringSliceVar(&f.returners, "return", nil, "returners that get the result, in place of the return setting")
 	acceptUnused(command, "refresh-grains-cache", "hard-crash")
 	flags.Float64P("timeout", "t", 0, "")
 	flags.Lookup("timeout").Hidden = true
@@ -108,6 +109,9 @@ func (f *callFlags) run(ctx context.Context, words []string) error {
 	} else if err != nil {
 		return exit(exitFailed, fmt.Sprintf("Error running '%s': %v", job.Function, err))
 	}
+	if !f.grains && !f.doc {
+		defer agent.Return(ctx, machine, job, result)
+	}
 	if machine.Events != nil && !f.unrecorded && !f.grains && !f.doc {
 		defer record(ctx, machine, job, result)
 	}
@@ -152,6 +156,9 @@ func (f *callFlags) overrides() (*value.Dict, error) {
 	}
 	if f.id != "" {
 		overrides.Set("id", f.id)
+	}
+	if f.returners != nil {
+		overrides.Set("return", value.From(f.returners))
 	}
 	if f.master != "" {
 		overrides.Set("master", f.master)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -53,10 +54,21 @@ func cmdCommand() *cobra.Command {
 	flags.BoolVar(&f.hideTimeout, "hide-timeout", false, "leave agents that did not return out of the results")
 	flags.BoolVarP(&f.doc, "doc", "d", false, "print the documentation of a module or function, or of all")
 	flags.StringSliceVar(&f.noParse, "no-parse", nil, "keywords whose values stay text")
+	flags.StringSliceVar((*[]string)(&f.request.Ret), "return", nil, "returners that get each agent's result")
+	flags.StringVar(&f.request.RetConfig, "return_config", "", "the prefix of the returners' other settings")
+	flags.Func("return_kwargs", "settings for the returners, as a YAML mapping", f.setReturnKwargs)
 	acceptUnused(command, "show-timeout", "hard-crash")
 	flags.BoolP("progress", "p", false, "")
 	flags.Lookup("progress").Hidden = true
 	return command
+}
+
+func (f *cmdFlags) setReturnKwargs(text string) error {
+	parsed, err := yaml.Load("--return_kwargs", value.Text{S: text})
+	if f.request.RetKwargs, _ = parsed.(*value.Dict); err == nil && f.request.RetKwargs == nil {
+		return errors.New("it must be a mapping, such as '{db: 2}'")
+	}
+	return err
 }
 
 func (f *cmdFlags) registerTargetTypes(command *cobra.Command) {

@@ -60,6 +60,8 @@ func (s *server) run(ctx context.Context) error {
 	if err := s.queue.Start(lasting); err != nil {
 		return err
 	}
+	s.health.Clear()
+	defer s.health.Clear()
 	var loops sync.WaitGroup
 	for _, loop := range s.loops {
 		loops.Go(func() { loop(lasting) })

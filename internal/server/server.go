@@ -26,6 +26,8 @@ import (
 	"github.com/brine-sh/brine/internal/core/timetable"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/host"
+	"github.com/brine-sh/brine/internal/host/health"
+	"github.com/brine-sh/brine/internal/host/returner"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/target"
@@ -51,6 +53,7 @@ type server struct {
 	builtIn     *worker.Worker
 	membership  *jobs.Membership
 	queue       *river.Client[pgx.Tx]
+	health      *health.Board
 	// loops run until their context ends.
 	loops []func(context.Context)
 	log   *slog.Logger
@@ -185,6 +188,12 @@ func build(
 	waker := &jobs.RunWaker{Store: db, Runs: runs, Log: log}
 	trees := &jobs.TreeWatch{Store: db, Trees: own.Trees(), Log: log}
 	reload := &jobs.Reload{Config: cfg, Store: db, Reactor: reactions, Schedule: schedule, Log: log}
+	board := health.NewBoard(cfg.DataDir(), cfg.Secrets, log)
+	returns := returner.NewQueue(own.Host, board)
+	extensions, err := jobs.NewExtensions(ctx, cfg, db, own.Host, board)
+	if err != nil {
+		return nil, err
+	}
 
 	// The surfaces.
 	hooks := &webhooks.Handler{
@@ -216,7 +225,7 @@ func build(
 	link := served.Link(given.builtInAgent, "")
 	builtIn, err := worker.New(worker.Options{
 		Server: link, Dir: filepath.Join(cfg.DataDir(), "journal"), Version: version.String(),
-		Execute: runners.Execute, Log: log,
+		Execute: runners.Execute, Ended: returns.Add, Log: log,
 	})
 	if err != nil {
 		return nil, err
@@ -226,11 +235,12 @@ func build(
 	back.ended = dispatch.EndListeners{scaling, metrics, runs}
 	return &server{
 		cfg: cfg, certificate: certificate, api: public, agentAPI: forAgents, tunnels: tunnels, builtIn: builtIn,
-		membership: membership, queue: queue, log: log,
+		membership: membership, queue: queue, health: board, log: log,
 		loops: []func(context.Context){
 			hooks.ReadQueues,
 			own.KeepFresh, served.AnnouncePresent, refusals.Run, drains.Run, reactions.FollowAddedRules, schedule.Run,
 			upkeep.Run, membership.Run, waker.Run, trees.Run, reload.Run, paceCollector,
+			extensions.Run, returns.Run,
 		},
 	}, nil
 }

@@ -20,6 +20,7 @@ var (
 	MachineMarks = Feature{2, "keeping another machine's text from running as code"}
 	FalseWords   = Feature{2, "keeping a sender's 'no' from counting as true"}
 	TopSources   = Feature{3, "applying the states of master_tops"}
+	Returning    = Feature{3, "feeding returners"}
 )
 
 // Claims are those of an agent's JWT, which thus tells its capability with every request.

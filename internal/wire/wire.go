@@ -178,6 +178,9 @@ type Task struct {
 	StateSettings *value.Dict `json:"state_settings,omitempty"`
 	// Secrets lists those in a state function's keywords, such as what an orchestration has read from Vault.
 	Secrets []string `json:"secrets,omitempty"`
+	// Returners get the result, with the job's Metadata.
+	Returners
+	Metadata value.Box `json:"metadata,omitzero"`
 }
 
 // Claim (PathClaim) asks leave to run tasks that the agent has journalled.
@@ -310,6 +313,7 @@ type PeerCall struct {
 	Kwargs     *value.Dict `json:"kwargs"`
 	Target     value.Box   `json:"tgt"`
 	TargetType string      `json:"tgt_type,omitempty"`
+	Returners  []string    `json:"ret,omitempty"`
 	// Timeout, in seconds, ends the wait and not the job.
 	Timeout  float64 `json:"timeout"`
 	CauseJID string  `json:"cause_jid,omitempty"`

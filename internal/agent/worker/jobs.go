@@ -113,7 +113,7 @@ func (w *Worker) start(task wire.Task, own *control.Own, resumed bool) *job {
 func (w *Worker) storeStarted(j *job) {
 	noted := j.task
 	if j.own == nil {
-		noted = wire.Task{ID: j.task.ID, JID: j.task.JID, Function: j.task.Function}
+		noted = wire.Task{ID: j.task.ID, JID: j.task.JID, Function: j.task.Function, Returners: j.task.Returners}
 	}
 	w.store(taskKey(j.task), entry{Kind: kindStarted, Task: &noted, Own: j.own})
 }
@@ -227,6 +227,10 @@ func (w *Worker) execute(ctx context.Context, task wire.Task) (result wire.Resul
 
 // queueResult replaces a started task in the journal by its result. It returns nil if there is nothing to send.
 func (w *Worker) queueResult(task wire.Task, own *control.Own, result wire.Result) *item {
+	result = fit(result, w.options.MaxResult)
+	if w.options.Ended != nil {
+		w.options.Ended(task, cmp.Or(own, &control.Own{}).Schedule, result)
+	}
 	if own != nil && own.Quiet {
 		w.journal.Delete(taskKey(task))
 		return nil
@@ -242,7 +246,7 @@ func (w *Worker) queueResult(task wire.Task, own *control.Own, result wire.Resul
 		result.Task = task.ID
 		return entry{Kind: kindResult, Result: &result}
 	}
-	queued, err := w.outbox.add(taskKey(task), wrap(fit(result, w.options.MaxResult)))
+	queued, err := w.outbox.add(taskKey(task), wrap(result))
 	if err != nil {
 		queued, _ = w.outbox.add(taskKey(task), wrap(wire.ErrorResult(fmt.Errorf("the result cannot be sent: %w", err))))
 	}

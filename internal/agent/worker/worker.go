@@ -54,6 +54,9 @@ type Options struct {
 	Reserve func(task wire.Task) *turn.Place
 	// Execute runs a task, beside any others, and must return soon after ctx ends.
 	Execute func(ctx context.Context, task wire.Task) wire.Result
+	// Ended, if set, sees each result before it is journalled, so that a crash can repeat it but not lose it.
+	// schedule names the entry that started the task, if one did.
+	Ended func(task wire.Task, schedule string, result wire.Result)
 	// Greeted is called each time that the server has taken a Hello, before any task that follows starts.
 	Greeted   func()
 	MaxResult int

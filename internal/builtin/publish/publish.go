@@ -73,7 +73,7 @@ type peersArgs struct {
 	Function   string   `arg:"fun,required" help:"The function."`
 	Arg        any      `arg:"arg" help:"Its argument, or a list of them; key=value is a keyword."`
 	TargetType string   `arg:"tgt_type" alias:"expr_form" default:"glob" help:"How to read the target."`
-	Returner   string   `arg:"returner" help:"Must be empty: brine has no returners."`
+	Returner   string   `arg:"returner" help:"Returners that get each result, with commas between."`
 	Timeout    float64  `arg:"timeout" default:"5" help:"Seconds to wait for results."`
 	_          struct{} `ignored:"via_master"`
 }
@@ -83,12 +83,9 @@ func onPeers(shape func(wire.Result) any) func(*module.Call, peersArgs) (any, er
 		if strings.HasPrefix(args.Function, "publish.") {
 			return nil, errors.New("publish cannot publish itself")
 		}
-		if args.Returner != "" {
-			return nil, errors.New("returners are not supported")
-		}
 		reply, err := ask(call, wire.PeerCall{
 			Kind: wire.KindModule, Function: args.Function, Target: value.Box{V: args.Target},
-			TargetType: args.TargetType, Timeout: args.Timeout,
+			TargetType: args.TargetType, Timeout: args.Timeout, Returners: decl.SplitCommas(args.Returner),
 		}, args.Arg)
 		if err != nil {
 			return nil, err

@@ -42,8 +42,11 @@ type itemArgs struct {
 	DryRun          any         `arg:"dry_run,keyword" help:"Keep its times, and start nothing."`
 	SkipAt          any         `arg:"skip_explicit,keyword" help:"Single times at which it does not run. Without this, those of schedule.skip_job stay."`
 	RunAt           any         `arg:"run_explicit,keyword" help:"Single times at which it runs as well. Without this, those of schedule.postpone_job stay."`
+	Returner        any         `arg:"returner,keyword" help:"The returners that get each run's result."`
+	ReturnConfig    any         `arg:"return_config,keyword" help:"The prefix of their other settings."`
+	ReturnKwargs    any         `arg:"return_kwargs,keyword" help:"Settings for them, for this job alone."`
 	editArgs
-	_ struct{} `unknown:"warn" unsupported:"returner,return_config,return_kwargs" ignored:"jid_include"`
+	_ struct{} `unknown:"warn" ignored:"jid_include"`
 }
 
 // build returns the entry as Salt would store it, having checked it.
@@ -69,6 +72,7 @@ func (a itemArgs) build(call *module.Call) (*value.Dict, error) {
 		"until", a.Until, "run_on_start", a.RunOnStart, "return_job", a.ReturnJob, "metadata", a.Metadata,
 		"dry_run", a.DryRun, schedule.SkipExplicit, a.SkipAt,
 		schedule.RunExplicit, a.RunAt,
+		"returner", a.Returner, "return_config", a.ReturnConfig, "return_kwargs", a.ReturnKwargs,
 	).All() {
 		if given != nil {
 			item.Set(key, given)

@@ -44,6 +44,9 @@ func Functions() []*module.Function {
 		module.Declare(decl.Doc{
 			Name: "status.custom", Summary: "Return the figures that settings such as status.cpustats.custom list.",
 		}, chosen),
+		module.Declare(decl.Doc{
+			Name: "status.extensions", Summary: "Return the state of each engine and returner, and fail if one is failing.",
+		}, extensions),
 	}
 }
 

@@ -18,6 +18,7 @@ func (e *examination) checkAgent() {
 		e.note(Fault, "agent", err.Error(), "read its log, and restart it")
 	} else {
 		e.pass("agent", "running as %s", e.cfg.ID)
+		e.checkExtensions()
 	}
 	probes, err := agent.Probe(e.ctx, e.cfg, e.log)
 	if err != nil {

@@ -37,6 +37,7 @@ func (e *examination) checkServer() {
 	} else {
 		_ = reply.Close()
 		e.pass("server", "running, and ready")
+		e.checkExtensions()
 	}
 }
 

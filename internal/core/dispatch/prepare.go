@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -45,6 +46,10 @@ func (d *Dispatcher) Prepare(ctx context.Context, request Request) (*Prepared, e
 	if err := request.Caller.Authorise(call); err != nil {
 		return nil, err
 	}
+	// A returner's settings can name any file to write, or any host to send its password to.
+	if request.Returners.RetKwargs.Len() > 0 && !request.Caller.MayRunCommands(call.Kind, call.Agents) {
+		return nil, fmt.Errorf("%w: ret_kwargs needs the right to run commands on those agents", ErrForbidden)
+	}
 	markPillar(request.Caller, call, &job)
 	if err := checkArguments(request, function); err != nil &&
 		(d.mayBeReplaced == nil || !d.mayBeReplaced(ctx, request.Kind, request.Function)) {
@@ -76,8 +81,13 @@ func (d *Dispatcher) check(request Request) error {
 	case request.Subset < 0:
 		return invalid("subset", "subset may not be negative")
 	}
+	if err := request.Returners.Check(); err != nil {
+		return &InvalidError{Field: "ret", Cause: err}
+	}
 	// Found now, it fails this request, and not the transaction that others share.
-	_, err := value.Encode(value.Tuple{value.Tuple(request.Args), request.Kwargs, request.Target, request.Metadata})
+	_, err := value.Encode(value.Tuple{
+		value.Tuple(request.Args), request.Kwargs, request.Target, request.Metadata, request.Returners.RetKwargs,
+	})
 	if err != nil {
 		return &InvalidError{Field: "arg", Cause: err}
 	}
@@ -91,6 +101,7 @@ func newJob(request Request) store.NewJob {
 		Metadata: request.Metadata, User: request.Caller.Name(), TTL: cmp.Or(request.TTL, DefaultTTL),
 		BatchWait: request.BatchWait, FailHard: request.FailHard, Status: store.JobRunning,
 		ParentJID: request.ParentJID, Step: request.Step, Chain: store.NewID(), Eauth: request.Eauth,
+		Returners: request.Returners,
 	}
 	if cause := request.Cause; cause != nil {
 		job.CauseEvent, job.Chain, job.Depth = cause.ID, cause.Chain, cause.Depth+1

@@ -10,6 +10,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/target"
+	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -48,6 +49,8 @@ type Request struct {
 	// Eauth is the backend that admitted the caller, if they logged in.
 	Eauth    string
 	Metadata any
+	// Returners get each result, on the host that has it.
+	Returners wire.Returners
 	// CheckArguments refuses a call that does not fit a built-in function, for callers that wait for no result.
 	CheckArguments bool
 	// Cause is the event that the job reacts to, if any.

@@ -23,6 +23,7 @@ type Settings struct {
 	LoopInterval   time.Duration `arg:"loop_interval" default:"60"`
 	Peer           peerRules     `arg:"peer"`
 	PeerRun        peerRules     `arg:"peer_run"`
+	ExtJobCache    any           `arg:"ext_job_cache"`
 }
 
 // Fleet serves agents.

@@ -66,6 +66,7 @@ func (l Link) preparePeerCall(ctx context.Context, call wire.PeerCall) (*dispatc
 	prepared, err := l.dispatcher.Prepare(ctx, dispatch.Request{
 		Kind: call.Kind, Function: call.Function, Args: value.Listify(call.Args), Kwargs: call.Kwargs,
 		Target: targets.Target, TargetType: targets.Type, Caller: caller, ParentJID: call.CauseJID,
+		Returners: wire.Returners{Ret: call.Returners},
 	})
 	_, invalid := errors.AsType[*dispatch.InvalidError](err)
 	_, noMatch := errors.AsType[*dispatch.NoMatchError](err)

@@ -72,6 +72,12 @@ func (l Link) findWork(ctx context.Context, poll wire.Poll) (wire.Work, error) {
 				return wire.Work{}, err
 			}
 		}
+		task.Returners = task.With(l.Settings.ExtJobCache)
+		if len(task.Ret) > 0 && l.lacks(wire.Returning) {
+			// Failing the job, as for other features, would let a returner stop it.
+			l.log.Warn("an agent is too old for returners, and runs the job without them", "agent", l.agent,
+				"jid", task.JID, "returner", task.Ret)
+		}
 		if reason := l.checkTask(task); reason != nil {
 			task = failing(task, reason)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/target"
+	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -34,9 +35,9 @@ type fanned struct {
 	ExpectMinions bool          `arg:"expect_minions" default:"true" help:"Fail if a targeted agent never answers."`
 	FailMinions   ids           `arg:"fail_minions" help:"Agents whose failure does not count."`
 	SSH           bool          `arg:"ssh" help:"Only False is supported."`
-	Returner      string        `arg:"ret" help:"Returners are not supported."`
+	wire.Returners
 
-	_ struct{} `unknown:"warn" unsupported:"roster,ret_config,ret_kwargs" ignored:"orchestration_jid"`
+	_ struct{} `unknown:"warn" unsupported:"roster" ignored:"orchestration_jid"`
 }
 
 // ids is a list, or text with commas between its items.
@@ -56,13 +57,11 @@ func (f fanned) check() error {
 	switch {
 	case f.SSH:
 		return errors.New("brine does not support salt-ssh")
-	case f.Returner != "":
-		return errors.New("brine does not support returners")
 	case f.Batch != "":
 		_, err := dispatch.BatchSize(f.Batch, 1)
-		return err
+		return cmp.Or(err, f.Check())
 	}
-	return nil
+	return f.Check()
 }
 
 // laneAgent returns the one agent that the target spells out, if it does.
@@ -79,6 +78,7 @@ func (t targeted) laneAgent() string {
 
 func (f fanned) fanOut(a *advance, index int, request dispatch.Request) (matched bool, err error) {
 	request.Batch, request.BatchWait, request.FailHard = f.Batch, f.BatchWait, f.FailHard || a.FailHard
+	request.Returners = f.Returners
 	f.TTL = cmp.Or(f.TTL, f.Timeout)
 	return f.send(a, index, request)
 }

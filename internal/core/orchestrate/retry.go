@@ -49,6 +49,7 @@ func (o *Orchestrator) retry(call *module.Call, args retryArgs) (any, error) {
 		jid, err := o.retryOnce(call.Context, job, dispatch.Request{
 			Kind: job.Kind, Function: job.Function, Args: value.Listify(job.Args), Kwargs: job.Kwargs, TTL: job.TTL,
 			Caller: dispatch.Trusted(call.Job.User), ParentJID: call.Job.JID, Metadata: value.DictOf("retry_of", job.JID),
+			Returners: job.Returners,
 		})
 		if !errors.Is(err, errJustRetried) {
 			return value.DictOf("jid", jid), err

@@ -63,8 +63,9 @@ type targeting struct {
 	Subset     int           `arg:"subset"`
 	Metadata   any           `arg:"metadata"`
 	Other      *value.Dict   `arg:"other,extra"`
+	wire.Returners
 
-	_ struct{} `unsupported:"ret" ignored:"timeout"`
+	_ struct{} `ignored:"timeout"`
 }
 
 // Calls reads a rendered reactor file. It returns the calls that are well formed, and a fault for each other.
@@ -157,7 +158,7 @@ func addTarget(request *dispatch.Request, keys *value.Dict) (other *value.Dict, 
 	targets, _, err := decl.Bind[targeting](nil, keys)
 	request.Target, request.TargetType, request.Delimiter = targets.Target, targets.TargetType, targets.Delimiter
 	request.Batch, request.BatchWait, request.FailHard = targets.Batch, targets.BatchWait, targets.FailHard
-	request.Subset, request.Metadata = targets.Subset, targets.Metadata
+	request.Subset, request.Metadata, request.Returners = targets.Subset, targets.Metadata, targets.Returners
 	return targets.Other, err
 }
 

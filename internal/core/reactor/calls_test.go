@@ -95,7 +95,6 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		"local.a.b: []":                                                "r.sls:2: id: 'tgt' is required",
 		"remote.a.b: []":                                               "r.sls:2: id: 'remote' is not a kind of reaction",
 		"local.a.b: [tgt: w, args: [p]]":                               "r.sls:2: id: each item of 'args'",
-		"local.a.b: [tgt: w, ret: mysql]":                              "r.sls:2: id: brine does not support Salt's 'ret'",
 		"local.a.b: [tgt: {{ data.absent }}]":                          "r.sls:2: ",
 		"local.a.b: [tgt: w, {{ data.tgt }}]":                          "r.sls:2: id: the key 'tgt' comes from the event",
 		"local.a.b: [tgt: w, {{ data.key }}: 1]":                       "the key 'batch' comes from the event",

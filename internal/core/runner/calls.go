@@ -27,8 +27,9 @@ type executeArgs struct {
 	Timeout    time.Duration `arg:"timeout" default:"5" help:"Seconds that an agent has to take the task."`
 	TargetType string        `arg:"tgt_type" default:"glob" help:"The kind of target."`
 	Kwargs     *value.Dict   `arg:"kwarg" help:"Its keyword arguments."`
+	wire.Returners
 
-	_ struct{} `unsupported:"ret,jid"`
+	_ struct{} `unsupported:"jid"`
 }
 
 type runnerCallArgs struct {
@@ -73,7 +74,7 @@ func (s *Service) callRunners() []*module.Function {
 				kwargs.Update(a.Kwargs)
 				return s.runOnAgents(c, dispatch.Request{
 					Function: a.Function, Args: args, Kwargs: kwargs, Target: a.Target,
-					TargetType: a.TargetType, TTL: a.Timeout,
+					TargetType: a.TargetType, TTL: a.Timeout, Returners: a.Returners,
 				})
 			}).Order("tgt,fun,arg,timeout,tgt_type,ret,jid,kwarg"),
 		module.Declare(doc("config.get", "Show one of the server's settings.", "key: file_roots:base"), getSetting),

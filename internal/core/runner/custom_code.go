@@ -9,6 +9,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/wire"
 )
 
 // publication is what salt.client.LocalClient sends.
@@ -25,6 +26,7 @@ type publication struct {
 	FailHard   bool          `arg:"failhard"`
 	Subset     int           `arg:"subset"`
 	Metadata   any           `arg:"metadata"`
+	wire.Returners
 }
 
 // Publish implements python.Server.
@@ -39,6 +41,7 @@ func (s *Service) Publish(call *module.Call, request *value.Dict) (any, error) {
 		Function: p.Function, Args: args, Kwargs: kwargs, Target: p.Target, TargetType: p.TargetType,
 		Delimiter: p.Delimiter, TTL: p.TTL, Batch: p.Batch, BatchWait: p.BatchWait, FailHard: p.FailHard,
 		Subset: p.Subset, Metadata: p.Metadata, Caller: dispatch.Trusted(call.Job.User), ParentJID: call.Job.JID,
+		Returners: p.Returners,
 	})
 	if _, unmatched := errors.AsType[*dispatch.NoMatchError](err); unmatched {
 		return value.NewDict(), nil

@@ -62,8 +62,12 @@ func Read(cfg *config.Config) ([]schedule.Entry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", cfg.Where("schedule"), err)
 	}
-	// Only an agent's scheduler honours these. Ignoring them would run a job when its author asked that it should not.
-	for _, entry := range entries {
+	for i, entry := range entries {
+		entries[i].Returners = entry.Returners.With(cfg.Opts.Get("schedule_returner"))
+		if err := entries[i].Returners.Check(); err != nil {
+			return nil, fmt.Errorf("%s: the scheduled job %s: %w", cfg.Where("schedule"), entry.Name, err)
+		}
+		// Only an agent's scheduler honours these. Ignoring them would run a job that its author asked not to.
 		for _, key := range []string{"skip_explicit", "run_explicit", "dry_run"} {
 			if value.Truth(entry.Written.Get(key)) {
 				return nil, fmt.Errorf("%s: the scheduled job %s: %s is not supported on a server",
@@ -190,6 +194,7 @@ func (t *Timetable) save(ctx context.Context, turn store.Turn, start *schedule.E
 	job, err := t.dispatcher.Prepare(ctx, dispatch.Request{
 		Kind: wire.KindRunner, Function: start.Function, Args: start.Args, Kwargs: start.Kwargs,
 		Caller: dispatch.Trusted("Schedule"), Metadata: dispatch.ScheduleMetadata(start.Name, start.Metadata),
+		Returners: start.Returners,
 	})
 	if err != nil {
 		return t.skip(ctx, turn, err.Error())

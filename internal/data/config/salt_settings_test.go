@@ -133,9 +133,9 @@ disable_grains: [esxi]
 }
 
 func TestAMissingFeatureIsOnlyWarnedOf(t *testing.T) {
-	cfg := load(t, Server, map[string]string{"master": "\nengines:\n  - slack: {}\n"})
+	cfg := load(t, Server, map[string]string{"master": "\nopen_mode: True\n"})
 	assert.NoError(t, cfg.Refusal())
 	assert.Equal(t, []string{
-		cfg.Dir + "/master:2: 'engines' is not supported, and is ignored: engines do not run",
+		cfg.Dir + "/master:2: 'open_mode' is not supported, and is ignored: keys are always checked",
 	}, cfg.Warnings)
 }

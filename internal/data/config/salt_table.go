@@ -58,11 +58,8 @@ var saltSettings = []row{
 	{refused, "disable_beacons disable_pillars disable_renders disable_sdbs disable_fileservers disable_matchers " +
 		"disable_serializers", nil, "take these out of the settings and trees that use them, and remove it"},
 
-	{ignored, "engines", nil, "engines do not run"},
 	{ignored, "syndic_master", beyond("masterofmasters"), noSyndics},
 	{ignored, "order_masters", nil, noSyndics},
-	{ignored, "return event_return ext_job_cache master_job_cache", beyond("local_cache"),
-		"there are no returners; jobs and events are kept in Postgres"},
 	{ignored, "job_cache minion_data_cache runner_returns", isOff, "jobs, for keep_jobs_seconds, and grains are stored"},
 	{ignored, "cache eauth_tokens", beyond("localfs"), "this data is kept in Postgres"},
 	{ignored, "publisher_acl client_acl sudo_acl", nil,
@@ -79,7 +76,7 @@ var saltSettings = []row{
 	{ignored, "source_address source_interface_name", nil, "the system chooses the address from which the agent connects"},
 	{ignored, "discovery", nil, "name the server in 'master'"},
 	{ignored, "append_minionid_config_dirs", nil, "give each agent a root_dir of its own"},
-	{ignored, "outputter_dirs returner_dirs render_dirs cython_enable enable_zip_modules", nil,
+	{ignored, "outputter_dirs render_dirs cython_enable enable_zip_modules", nil,
 		"custom code of this kind is not loaded"},
 	{ignored, "gitfs_proxy git_pillar_proxy", nil, "git takes its proxy from its own settings"},
 	{ignored, "tracing metrics", nil, "there is no OpenTelemetry; see `brine trace` and /metrics"},
@@ -93,6 +90,8 @@ var saltSettings = []row{
 		external_auth permissive_acl token_expire token_expire_user_override netapi_enable_clients rest_timeout
 		peer peer_run mine_get mine_enabled mine_functions mine_interval mine_return_job
 		reactor schedule beacons nodegroups keep_jobs keep_jobs_seconds startup_states sls_list top_file
+		engines return schedule_returner ext_job_cache master_job_cache event_return event_return_queue
+		event_return_queue_max_seconds event_return_whitelist event_return_blacklist returner_dirs disable_returners
 		disable_modules disable_states whitelist_modules whitelist_state_modules process_count_max
 		cmd_safe cmd_blacklist_glob cmd_whitelist_glob
 		file_client local use_master_when_local file_roots file_ignore_glob file_ignore_regex hash_type backup_mode
@@ -158,7 +157,7 @@ var saltSettings = []row{
 		azurefs_* hgfs_* minionfs_* s3fs_* svnfs_* syndic_* master_id cluster_* thorium*
 		ssh_* roster* thin_* min_extra_mods regen_thin netapi_allow_raw_shell proxy_* add_proxymodule_to_opts
 		winrepo_* win_* update_url update_restart_services bootstrap_delay userdata_template range_server
-		event_return_* disable_returners queue_dirs sqlite_queue_dir django_auth_* pass_* username password
+		queue_dirs sqlite_queue_dir django_auth_* pass_* username password
 		on_demand_ext_pillar allow_minion_key_revoke file_recv_max_size snapper_states_config batch_safe_size
 		docker.update_mine docker.compare_container_networks`},
 }

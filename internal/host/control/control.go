@@ -34,7 +34,7 @@ const (
 	RefreshPillar Op = "pillar"
 	// Reload reads the beacons and the schedule again.
 	Reload Op = "reload"
-	// CollectSpool takes over the events that salt-call could not send.
+	// CollectSpool takes over the events that salt-call could not send, and the results that its returners left.
 	CollectSpool Op = "spool"
 	// RunScheduled starts the schedule's entry Name now.
 	RunScheduled Op = "run"

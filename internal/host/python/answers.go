@@ -19,6 +19,9 @@ var errNeedsServer = errors.New("this works only in code that runs on the server
 
 // answer replies to one of Python's questions. A failure becomes an exception there.
 func (x *exchange) answer(question *value.Dict) *value.Dict {
+	if x.lasting {
+		return x.answerAfresh(question)
+	}
 	call := x.call.WithOwnRetcode()
 	// Custom code switches __opts__['test'] to learn what a state would do.
 	if test := value.Truth(question.Get("test")); test != value.Truth(call.Opts().Get("test")) {

@@ -31,6 +31,9 @@ type exchange struct {
 	// globals are further names that the code sees.
 	globals *value.Dict
 	outside outsideText
+	// lasting is set for an engine, and critical is the first message that the code has logged at that level.
+	lasting  bool
+	critical string
 }
 
 // limit is a time limit, with the setting that it comes from.
@@ -140,7 +143,7 @@ func (x *exchange) withScope(job *job, request *value.Dict) *value.Dict {
 }
 
 // Python's levels of logging are 20 for info, and ten apart; slog's are 0 for info, and four apart.
-const pythonInfo, pythonStep, slogStep = 20, 10, 4
+const pythonInfo, pythonCritical, pythonStep, slogStep = 20, 50, 10, 4
 
 func (x *exchange) logLevel() int {
 	level := slog.LevelDebug
@@ -162,6 +165,9 @@ func (x *exchange) roundTrip(worker *process, request *value.Dict) (*value.Dict,
 			return nil, err
 		case message.Has("log"):
 			level, _ := message.Get("level").(int)
+			if level >= pythonCritical && x.critical == "" {
+				x.critical = message.GetString("log")
+			}
 			x.call.Host.Log.Log(x.call.Context, slog.Level((level-pythonInfo)/pythonStep*slogStep),
 				message.GetString("log"), "logger", message.Get("logger"), "jid", x.call.Job.JID)
 		case message.Has("ask"):

@@ -7,6 +7,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/wire"
 )
 
 // Entry is one job of a schedule.
@@ -27,6 +28,7 @@ type Entry struct {
 	// SkipFunction runs in its place at times that a range or skip_explicit rules out.
 	SkipFunction string
 	Timing       Timing
+	Returners    wire.Returners
 	// Written is the entry as given, with what it takes from the schedule's own keys.
 	Written *value.Dict
 }
@@ -39,6 +41,10 @@ type entryFields struct {
 	MaxRunning int         `arg:"maxrunning" default:"1"`
 	Record     bool        `arg:"return_job" default:"true"`
 	DryRun     bool        `arg:"dry_run"`
+
+	Returner     decl.CommaList `arg:"returner"`
+	ReturnConfig string         `arg:"return_config"`
+	ReturnKwargs *value.Dict    `arg:"return_kwargs"`
 }
 
 // IsSetting tells a key that applies to a whole schedule from an entry's name.
@@ -93,6 +99,7 @@ func ParseEntry(name string, written *value.Dict, env Environment) (Entry, error
 		Name: name, Function: fields.Function, Args: value.Listify(fields.Args), Kwargs: fields.Kwargs,
 		Enabled: fields.Enabled, MaxRunning: fields.MaxRunning, Record: fields.Record, DryRun: fields.DryRun,
 		Metadata: written.GetDict("metadata"), Timing: timing, Written: written,
+		Returners: wire.Returners{Ret: fields.Returner, RetConfig: fields.ReturnConfig, RetKwargs: fields.ReturnKwargs},
 	}, nil
 }
 

@@ -73,10 +73,6 @@ func (s *Scheduler) Update(entries []Entry) {
 		if !entry.Enabled {
 			continue
 		}
-		if value.Truth(entry.Written.Get("returner")) {
-			s.log.Warn("a scheduled job names a returner; brine has none, and its results go to the job history",
-				"job", entry.Name)
-		}
 		slots[i].plan(now)
 		if entry.Timing.RunOnStart {
 			s.launchOrSay(slots[i], entry)

@@ -4,7 +4,10 @@
 // A reply is one JSON Update per line.
 package stream
 
-import "github.com/brine-sh/brine/internal/data/value"
+import (
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/wire"
+)
 
 // PathJobs takes a Request by POST. GET PathJobs/{jid} follows a job that exists, from its beginning.
 const PathJobs = "/stream/jobs"
@@ -36,6 +39,7 @@ type Request struct {
 	Async bool `json:"async,omitempty"`
 	// Preview resolves the target and starts nothing: the only Update is a Job with no JID.
 	Preview bool `json:"preview,omitempty"`
+	wire.Returners
 }
 
 // Update is one line of a reply, with at most one field set. An empty one only keeps the connection open.

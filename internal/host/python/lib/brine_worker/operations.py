@@ -37,7 +37,7 @@ def _call(function: Function, args: list[Any], kwargs: dict[str, Any]) -> Any:
 
 
 def _module(request: dict[str, Any]) -> loader.Module:
-    return loader.load(request["kind"], request["path"])
+    return (loader.Module if request.get("afresh") else loader.load)(request["kind"], request["path"])
 
 
 def _shown(default: Any) -> Any:

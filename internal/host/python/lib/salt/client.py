@@ -9,7 +9,7 @@ from brine_worker import scope
 from brine_worker.loader import Functions
 from salt.exceptions import SaltInvocationError
 
-_PASSED_ON = ("delimiter", "batch", "batch_wait", "failhard", "subset", "metadata")
+_PASSED_ON = ("delimiter", "batch", "batch_wait", "failhard", "subset", "metadata", "ret_config", "ret_kwargs")
 
 
 class LocalClient:
@@ -40,10 +40,10 @@ class LocalClient:
         **options: Any,
     ) -> Any:
         """Returns the jid and the minions, or an empty dict if no agent matches."""
-        if ret or jid or not isinstance(fun, str):
-            raise SaltInvocationError("brine does not support 'ret', 'jid', or several functions in one job")
+        if jid or not isinstance(fun, str):
+            raise SaltInvocationError("brine does not support 'jid', or several functions in one job")
         request = {name: options[name] for name in _PASSED_ON if options.get(name) is not None}
-        request.update(tgt=tgt, fun=fun, arg=list(arg or ()), tgt_type=options.get("expr_form", tgt_type), kwarg=kwarg or {})
+        request.update(tgt=tgt, fun=fun, arg=list(arg or ()), tgt_type=options.get("expr_form", tgt_type), kwarg=kwarg or {}, ret=ret)
         if timeout is not None:
             request["timeout"] = timeout
         return scope.ask("publish", request=request)

@@ -1,0 +1,1 @@
+"""An extension whose other system is a folder."""
