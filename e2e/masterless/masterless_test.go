@@ -47,6 +47,9 @@ func TestCases(t *testing.T) {
 			t.Parallel()
 			archive, err := txtar.ParseFile(path)
 			require.NoError(t, err)
+			if bytes.Contains(archive.Comment, []byte("Needs root.")) && os.Geteuid() != 0 {
+				t.Skip("needs root")
+			}
 			got, printed := newSandbox(t, archive).transcript(saltCall)
 			if *record == "" {
 				require.Equal(t, section(archive, "want"), got, "salt-call printed:\n%s", printed)

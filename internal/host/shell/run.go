@@ -76,7 +76,7 @@ func Run(ctx context.Context, command Command) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if err := start(process); err != nil {
+	if err := launch(process); err != nil {
 		streams.finish()
 		return Result{}, err
 	}
@@ -123,6 +123,14 @@ func prepare(ctx context.Context, command Command) (*exec.Cmd, error) {
 		command.Cwd = cmp.Or(command.Cwd, "/")
 	}
 	return &exec.Cmd{Path: path, Args: argv, Dir: command.Cwd, Env: flatten(env), SysProcAttr: attributes}, nil
+}
+
+// launch starts a process. As in Salt, one for another user may start in a folder that only root can enter.
+func launch(process *exec.Cmd) error {
+	if process.Dir != "" && process.SysProcAttr.Credential != nil && process.SysProcAttr.Chroot == "" {
+		return startWithin(process)
+	}
+	return start(process)
 }
 
 // start tries again on ETXTBSY: a script that was only just written stays open in any child that another goroutine
@@ -173,7 +181,7 @@ func exitCode(state *os.ProcessState) int {
 }
 
 func detach(process *exec.Cmd, timeout time.Duration) (Result, error) {
-	if err := start(process); err != nil {
+	if err := launch(process); err != nil {
 		return Result{}, err
 	}
 	go func() { _, _ = await(context.Background(), process, timeout) }()

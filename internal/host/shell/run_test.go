@@ -98,6 +98,15 @@ func TestRunAs(t *testing.T) {
 	}
 	require.NoError(t, err)
 	assert.Equal(t, "nobody nobody "+run(t, shell.Command{Line: "id -G nobody"}).Stdout, result.Stdout)
+
+	closed := t.TempDir()
+	require.NoError(t, os.Chmod(closed, 0o700))
+	before, err := os.Getwd()
+	require.NoError(t, err)
+	result = run(t, shell.Command{Line: "id -un; pwd -P; ls", Cwd: closed, RunAs: "nobody"})
+	assert.Equal(t, "nobody\n"+closed+"\n", result.Stdout)
+	assert.Contains(t, result.Stderr, "Permission denied")
+	assert.Equal(t, before+"\n", run(t, shell.Command{Line: "pwd"}).Stdout)
 }
 
 func TestSplit(t *testing.T) {
