@@ -315,3 +315,14 @@ func BenchmarkManagedTemplateThatIsInPlace(b *testing.B) {
 		require.NoError(b, err)
 	}
 }
+
+func TestAPatchThatDoesNotApplySaysWhereItsRejectsAre(t *testing.T) {
+	b := newBench(t)
+	file, rejects := b.put("f", "other\n"), b.path("rejects")
+	diff := b.put("diff", "--- f\n+++ f\n@@ -1 +1 @@\n-old\n+new\n")
+	result := b.Apply("file.patch", "name", file, "source", diff, "reject_file", rejects)
+	assert.Equal(t, state.Failed, result.Verdict)
+	assert.Contains(t, result.Comment, "saving rejects to file "+rejects)
+	assert.Contains(t, b.read("rejects"), "+new")
+	assert.Equal(t, "other\n", b.read("f"))
+}

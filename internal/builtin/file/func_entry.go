@@ -142,7 +142,7 @@ func (a rmdirCall) run() (any, error) {
 	if err == nil {
 		err = removeEmpty(empty)
 	}
-	succeeded := len(occupied) == 0 && len(empty) > 0
+	succeeded := len(occupied) == 0 && (a.Recurse || len(empty) > 0)
 	if !a.Verbose {
 		return succeeded, err
 	}

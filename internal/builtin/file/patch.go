@@ -114,6 +114,9 @@ func (a patchArgs) plan(step *state.Step) (state.Plan, error) {
 	if a.RejectFile != "" && !step.DryRun() {
 		_, err = p.run(step.Context, "--forward", "--batch", "--output="+os.DevNull,
 			"--reject-file="+hostfs.Realpath(a.RejectFile))
+		if hostfs.Exists(a.RejectFile) {
+			refusal = fmt.Errorf("%w -- saving rejects to file %s", refusal, a.RejectFile)
+		}
 	}
 	return state.Plan{}, errors.Join(refusal, err)
 }

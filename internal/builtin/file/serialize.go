@@ -46,6 +46,9 @@ func serializeState() *state.Function {
 
 func (a serializeArgs) plan(step *state.Step) (state.Plan, error) {
 	a.Serializer = strings.ToLower(cmp.Or(a.Serializer, "yaml"))
+	if len(a.ReadOptions) > 0 && !a.Merge {
+		step.Warn("The 'deserializer_opts' option is ignored unless merge_if_exists is set to True.")
+	}
 	path, err := hostfs.Absolute(a.Name)
 	file := destination{
 		name: path, perms: a.perms(a.Mode), makeDirs: a.MakeDirs, backup: a.Backup, showChanges: a.ShowChanges,

@@ -64,13 +64,14 @@ func allTrue(step *Step, keyword string, entries []any) (bool, error) {
 }
 
 func evaluate(step *Step, keyword string, entry any) (bool, error) {
-	if function, ok := entry.(*value.Dict); ok {
+	function, isMapping := entry.(*value.Dict)
+	if function.Len() > 0 {
 		return functionIsTrue(step, function)
 	}
 	if verdict, isBool := entry.(bool); isBool {
 		return verdict, nil
 	}
-	if entry == nil {
+	if entry == nil || isMapping {
 		step.Warn(keyword + " has an empty item, which is ignored")
 		return keyword == "onlyif", nil
 	}
