@@ -17,7 +17,7 @@ type subject struct {
 func Functions(builtin func() [][]*state.Function) []*module.Function {
 	s := subject{builtin: sync.OnceValue(func() *state.Registry { return state.NewRegistry(builtin()...) })}
 	const mods = "{mods: nginx}"
-	return []*module.Function{
+	return append(requestFunctions(),
 		applying("state.apply", "Apply some SLS files, or with none given the highstate.",
 			"{mods: nginx, pillar: {port: 8080}}", s.apply),
 		applying("state.test", "Report what state.apply would change.", mods, s.test),
@@ -73,7 +73,7 @@ func Functions(builtin func() [][]*state.Function) []*module.Function {
 			"{states: highstate}", disable),
 		declare("state.enable", "Undo state.disable.", "{states: highstate}", enable),
 		declare("state.list_disabled", "List what state.disable has switched off.", "", listDisabled),
-	}
+	)
 }
 
 func declare[A any](name, summary, example string, run func(*module.Call, A) (any, error)) *module.Function {

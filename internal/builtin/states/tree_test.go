@@ -153,3 +153,29 @@ func TestABrokenPillarOrTopFileCostsNoCustomCode(t *testing.T) {
 	assert.Equal(t, 5, m.run("state.apply").Retcode)
 	assert.Equal(t, "north", m.host.Grains.Current().Get("hall"))
 }
+
+func TestARequestWaitsUntilItIsRun(t *testing.T) {
+	m := newMachine(t, map[string]string{
+		"base/a.sls": writes("out", "{{ pillar.password }}"), "base/echo.sls": "echo {{ pillar.note }}: cmd.run",
+	})
+	m.succeed("state.request", "mods", "a", "pillar", value.DictOf("password", "correct-horse"), "test", false)
+	m.succeed("state.request", "mods", "a", "name", "other", "pillar", value.DictOf("password", "x"))
+	m.succeed("state.run_request", "test", true)
+	assert.Empty(t, m.read("out"))
+	waiting := func() []string {
+		return value.Strings(value.Tuple(m.run("state.check_request").Return.V.(*value.Dict).Keys()))
+	}
+	assert.Equal(t, []string{"default", "other"}, waiting())
+	assert.NotZero(t, m.run("state.run_request", "mods", "echo").Retcode, "a request's files are fixed")
+
+	m.succeed("state.run_request")
+	assert.Equal(t, "correct-horse", m.read("out"))
+	assert.Equal(t, []string{"other"}, waiting())
+	assert.Equal(t, false, m.run("state.clear_request", "name", "default").Return.V)
+	m.succeed("state.clear_request")
+	assert.Empty(t, waiting())
+
+	m.run("state.request", "mods", "echo", "pillar", value.DictOf("note", value.MarkAll("a; touch "+m.root+"/ran")))
+	assert.Equal(t, 2, m.run("state.run_request").Retcode, "an event's text stays marked")
+	assert.NoFileExists(t, m.root+"/ran")
+}
