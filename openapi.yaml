@@ -594,6 +594,24 @@ paths:
       responses:
         "200": {description: The digest in hexadecimal., content: {text/plain: {}}}
         default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/part:
+    post:
+      tags: [agent]
+      summary: Send up to 512 KiB of a request that a proxy refuses whole
+      description: >
+        The request itself then follows with no body, and the header `Brine-Parts: REQUEST COUNT`. Parts wait for ten
+        minutes.
+      security: [{agent: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties: {request: {type: string}, number: {type: integer}, data: {type: string, format: byte}}
+      responses:
+        "200": {description: It is stored., content: {application/json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
   /agent/v1/settings:
     post:
       tags: [agent]

@@ -69,7 +69,7 @@ func (w *PruneWorker) Work(ctx context.Context, _ *river.Job[pruneArgs]) error {
 			return err
 		}
 	}
-	if err := w.Store.PruneFingerprints(ctx); err != nil {
+	if err := errors.Join(w.Store.PruneFingerprints(ctx), w.Store.PruneParts(ctx)); err != nil {
 		return err
 	}
 	for began := time.Now(); time.Since(began) < longestPrune; {

@@ -36,6 +36,7 @@ const (
 
 // Options are what the routes are made of.
 type Options struct {
+	Store  *store.Store
 	Fleet  *fleet.Fleet
 	Roster *roster.Roster
 	Files  tree.Source
@@ -59,7 +60,7 @@ type server struct {
 func New(options Options) chi.Router {
 	s := &server{Options: options}
 	router := chi.NewRouter()
-	router.Use(readingForJob)
+	router.Use(readingForJob, s.joiningParts)
 	post := func(path string, handle func(http.ResponseWriter, *http.Request) error) {
 		router.Post(wire.Prefix+path, func(w http.ResponseWriter, r *http.Request) {
 			if err := handle(w, r); err != nil {
@@ -77,6 +78,7 @@ func New(options Options) chi.Router {
 	post(wire.PathPoll, answer(s, fleet.Link.Poll))
 	post(wire.PathClaim, answer(s, fleet.Link.Claim))
 	post(wire.PathReport, s.report)
+	post(wire.PathPart, answer(s, acknowledged(s.keepPart)))
 	post(wire.PathPillar, fewAtOnce(s, fleet.Link.Pillar))
 	post(wire.PathMineGet, answer(s, fleet.Link.MineGet))
 	post(wire.PathMineSet, answer(s, acknowledged(fleet.Link.MineSet)))

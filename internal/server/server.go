@@ -218,7 +218,7 @@ func build(
 	tunnels := tunnel.NewServer(log)
 	forAgents := agentapi.New(agentapi.Options{
 		Fleet: served, Roster: agents, Files: own.Host.Files(), Vault: own.Pillars.VaultFor, Enroller: enroller,
-		Tops: own.TopsFor, Tunnels: tunnels, Log: log, Reports: httpbody.NewIntake(cfg.DataDir()),
+		Tops: own.TopsFor, Tunnels: tunnels, Log: log, Reports: httpbody.NewIntake(cfg.DataDir()), Store: db,
 	})
 
 	// The built-in agent, whose tasks are the runners.

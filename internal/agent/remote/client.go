@@ -113,6 +113,7 @@ func New(options Options) (*Client, error) {
 	if options.Lasting {
 		client.http = tunnel.NewTransport(wire.Prefix+wire.PathTunnel, plain)
 	}
+	client.http = &inParts{transport: client.http}
 	return client, nil
 }
 
