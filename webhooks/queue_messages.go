@@ -65,3 +65,24 @@ func (anyInQueue) verify(d *delivery) (verified, error) {
 	data, err := snsEventData(d, envelope, fields)
 	return verified{data: data, keys: []store.DeliveryKey{snsKey(fields)}}, err
 }
+
+// saltsEngine makes the events of Salt's engine sqs_events.
+type saltsEngine struct{ parsesJSON bool }
+
+func (e saltsEngine) verify(d *delivery) (verified, error) {
+	body, err := d.body()
+	if err != nil {
+		return verified{}, err
+	}
+	var message any = string(body)
+	if e.parsesJSON {
+		if message, err = value.FromJSONWithin(body, d.nesting); err != nil {
+			return verified{}, refuse(http.StatusBadRequest, "%v", err)
+		}
+	}
+	accepted := verified{data: value.DictOf("message", message)}
+	if envelope := snsEnvelope(body, d.nesting); envelope != nil {
+		accepted.keys = []store.DeliveryKey{snsKey(envelope)}
+	}
+	return accepted, nil
+}

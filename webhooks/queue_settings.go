@@ -1,13 +1,19 @@
 package webhooks
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
+	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/engine"
 	"github.com/brine-sh/brine/internal/sys/awsapi"
+	"github.com/brine-sh/brine/store"
 )
 
 // queueOf returns the queue that a listed hook reads, or nil.
@@ -28,4 +34,51 @@ func queueOf(h *hook, s hookSettings) (*queue, error) {
 		address: awsapi.QueueAddress{Region: named.Region, Owner: named.AccountID, Name: named.Resource, Role: s.Role},
 		label:   s.Queue, name: "/" + h.path, tag: tagOf(h.path), hook: h,
 	}, nil
+}
+
+// engineQueues returns the queues of the sqs_events engines.
+func engineQueues(cfg *config.Config, maxBody int) (queues []queue, err error) {
+	engines, err := engine.Listed(cfg)
+	for _, listed := range engines {
+		if listed.Module != engine.SQS {
+			continue
+		}
+		q, err := engineQueue(listed, cfg.Opts)
+		if err != nil {
+			return nil, fmt.Errorf("%s: in the engine %s: %w", cfg.Where("engines"), listed.Name, err)
+		}
+		q.hook = &hook{
+			path: q.name, maxBody: maxBody, limit: "max_hook_body",
+			sender: saltsEngine{parsesJSON: cfg.Opts.GetString("sqs.message_format") == "json"},
+		}
+		queues = append(queues, q)
+	}
+	return queues, err
+}
+
+func engineQueue(listed engine.Engine, opts *value.Dict) (q queue, err error) {
+	given, _, err := decl.Bind[struct {
+		Queue   string `arg:"queue,required"`
+		Profile any    `arg:"profile"`
+		Tag     string `arg:"tag" default:"salt/engine/sqs"`
+		Owner   any    `arg:"owner_acct_id"`
+	}](nil, listed.Config)
+	if err != nil {
+		return q, err
+	}
+	profile, isMapping := given.Profile.(*value.Dict)
+	if !isMapping && given.Profile != nil {
+		if profile = opts.GetDict(value.Str(given.Profile)); profile == nil {
+			return q, fmt.Errorf("the profile %s is no mapping in the settings", value.Repr(given.Profile))
+		}
+	}
+	setting := func(name string) string { return cmp.Or(profile.GetString(name), opts.GetString("sqs."+name)) }
+	address := awsapi.QueueAddress{
+		Region: cmp.Or(setting("region"), "us-east-1"), Name: given.Queue, KeyID: setting("keyid"), Key: setting("key"),
+	}
+	if given.Owner != nil {
+		// YAML reads an account's twelve digits as a number, without their leading zeros.
+		address.Owner = fmt.Sprintf("%012s", value.Str(given.Owner))
+	}
+	return queue{address: address, label: given.Queue, name: listed.Name, tag: given.Tag}, store.CheckTag(given.Tag)
 }

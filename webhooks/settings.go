@@ -35,6 +35,9 @@ func ReadSettings(cfg *config.Config, log *slog.Logger) (s Settings, err error) 
 	if s.hooks, err = readHooks(cfg, s.MaxBody); err != nil {
 		return s, err
 	}
+	if s.queues, err = engineQueues(cfg, s.MaxBody); err != nil {
+		return s, err
+	}
 	for _, listed := range s.hooks {
 		if listed.queue != nil {
 			s.queues = append(s.queues, *listed.queue)
@@ -55,10 +58,15 @@ func (s Settings) NeedsToken(tag string) bool {
 	return isHook && !s.open && s.hooks.covering(cleanPath(below)) == nil
 }
 
-// Hooks returns the listed hooks in order, and then all other paths as one.
+// Hooks returns the listed hooks in order, the engines that read queues, and then all other paths as one.
 func (s Settings) Hooks() (all []monitor.Hook) {
 	for _, path := range slices.Sorted(maps.Keys(s.hooks)) {
 		all = append(all, monitor.Hook{Path: "/" + path, Verify: s.hooks[path].verify})
+	}
+	for _, q := range s.queues {
+		if q.hook.queue == nil {
+			all = append(all, monitor.Hook{Path: q.name, Verify: "sqs"})
+		}
 	}
 	others := monitor.Hook{Path: store.UnlistedHooks, Verify: "token"}
 	if s.open {

@@ -110,7 +110,7 @@ func (w world) eventsSoFar(tag string) (all []any) {
 
 func TestQueues(t *testing.T) {
 	w := world{t: t, cloud: startCloud(t), keys: t.TempDir()}
-	q := startQueues(t, w.cloud, "open", "crash", "signed")
+	q := startQueues(t, w.cloud, "open", "crash", "signed", "legacy")
 	w.makeKeys()
 	w.serveSNS()
 	w.Fleet = harness.Start(t, harness.Spec{Server: object{
@@ -120,6 +120,9 @@ func TestQueues(t *testing.T) {
 			"absent": object{"verify": "sqs", "queue": queueARN("absent")},
 			"signed": object{"verify": "sns", "topics": []string{topic}, "queue": queueARN("signed")},
 		},
+		"engines":            []any{object{"sqs_events": object{"queue": "legacy", "profile": "mine"}}},
+		"mine":               object{"keyid": "testing", "key": "testing", "region": region},
+		"sqs.message_format": "json",
 	}})
 	latestReason := func(w world, hook string) (reason string) {
 		harness.Until(w.t, hook+" has a refusal", func() bool {
@@ -179,6 +182,14 @@ func TestQueues(t *testing.T) {
 
 	t.Run("a queue that cannot be read is named", func(t *testing.T) {
 		assert.Contains(t, latestReason(w.in(t), "/absent"), "does not exist")
+	})
+
+	t.Run("the engine's settings give its events", func(t *testing.T) {
+		q.send(t, "legacy", `{"version": 2}`)
+		q.awaitEmpty(t, "legacy")
+		events := w.in(t).eventsSoFar("salt/engine/sqs")
+		require.Len(t, events, 1)
+		assert.Equal(t, object{"version": 2.0}, harness.Dig(events, 0, "message"))
 	})
 
 	t.Run("a crash between the commit and the delete makes no second event", func(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/config"
@@ -35,8 +36,20 @@ type Engine struct {
 	Config *value.Dict
 }
 
-// Read returns the engines of a config: a list of names and of mappings from names to settings, or one such mapping.
-func Read(cfg *config.Config) (engines []Engine, err error) {
+// SQS is the module of Salt's engine for SQS queues.
+const SQS = "sqs_events"
+
+// Read returns the engines that are Python's to run. A server has its own reactor and reads queues itself, and a
+// second of either would double events.
+func Read(cfg *config.Config) ([]Engine, error) {
+	engines, err := Listed(cfg)
+	return slices.DeleteFunc(engines, func(e Engine) bool {
+		return cfg.Role == config.Server && (e.Module == "reactor" || e.Module == SQS)
+	}), err
+}
+
+// Listed returns the engines of a config: a list of names and of mappings from names to settings, or one such mapping.
+func Listed(cfg *config.Config) (engines []Engine, err error) {
 	setting, uses := cfg.Opts.Get("engines"), map[string]int{}
 	if !value.Truth(setting) {
 		return nil, nil
@@ -58,10 +71,7 @@ func Read(cfg *config.Config) (engines []Engine, err error) {
 			if uses[name]++; uses[name] > 1 {
 				found.Name = fmt.Sprintf("%s#%d", name, uses[name])
 			}
-			// Salt's reactor is an engine. The server has its own, and a second would double every reaction.
-			if found.Module != "reactor" || cfg.Role != config.Server {
-				engines = append(engines, found)
-			}
+			engines = append(engines, found)
 		}
 	}
 	return engines, nil
