@@ -110,7 +110,11 @@ func (t target) compare(names []string, wanted *permissions) (differences []diff
 				differs = applies && (!has || e.rights != rights || l.effective(e) != rights)
 			}
 			if differs {
-				differences = append(differences, difference{h, f.path, map[bool]string{true: letters(l.effective(e))}[has]})
+				found := difference{holder: h, path: f.path}
+				if has {
+					found.had = letters(l.effective(e))
+				}
+				differences = append(differences, found)
 				break
 			}
 		}

@@ -105,7 +105,7 @@ type Invoker interface {
 	Collect(call *module.Call, jid string) (any, error)
 }
 
-// TemplateFunctions are the execution functions that only a server has: for pillar, reactors and orchestrations.
+// TemplateFunctions are the execution functions that reach the server's own: for pillar, reactors and orchestrations.
 func TemplateFunctions(s Invoker) []*module.Function {
 	return append(askFunctions(s),
 		module.Declare(doc("saltutil.runner", "Call a runner, on the server or on a masterless host.", "name: manage.up"),
