@@ -34,6 +34,7 @@ func (s subject) top(call *module.Call, args topArgs) (any, error) {
 			const notice = "Salt highstate run is disabled. To re-enable, run state.enable highstate"
 			return value.DictOf("name", notice, "result", "False", "comment", "Disabled"), nil
 		}
+		grains := run.Host.Grains.Current()
 		matches, err := args.prepareAndMatch(run)
 		if run.mayLackCode(err) && args.syncAhead(run) {
 			matches, err = args.prepareAndMatch(run)
@@ -42,6 +43,9 @@ func (s subject) top(call *module.Call, args topArgs) (any, error) {
 			return noStates(run, failed.comment), nil
 		} else if err != nil {
 			return nil, err
+		}
+		if run.Host.Grains.Current() != grains {
+			run.refreshHostsPillar()
 		}
 		high, err := sls.Render(run.Call, matches)
 		if err != nil {
@@ -130,6 +134,13 @@ func (a topArgs) syncAhead(run *session) bool {
 	}
 	byKind, _ := synced.(*value.Dict)
 	return slices.ContainsFunc(byKind.Values(), value.Truth)
+}
+
+// refreshHostsPillar lets other jobs, the schedule and the beacons see new grains too. This run has its own pillar.
+func (s *session) refreshHostsPillar() {
+	if err := s.Host.Pillar.Refresh(s.Context); err != nil {
+		s.Host.Log.Error("the pillar cannot be refreshed after a sync", "error", err)
+	}
 }
 
 // noStates is the pretended state with which Salt reports an empty highstate.

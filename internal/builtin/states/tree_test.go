@@ -135,8 +135,10 @@ func TestAFirstHighstateHasCustomGrains(t *testing.T) {
 			for path, text := range files {
 				m.write(path, text)
 			}
+			assert.NotEqual(t, "north", m.run("pillar.get", "key", "hall").Return.V)
 			m.succeed("state.apply")
 			assert.Equal(t, "north", m.read("out"))
+			assert.Equal(t, "north", m.run("pillar.get", "key", "hall").Return.V)
 		})
 	}
 }
