@@ -153,3 +153,41 @@ func TestARefusedSettingStopsEveryProgram(t *testing.T) {
 	trial := harness.Spawn(t, harness.Command(t, "brine", "dev", fleet.Path("etc"))).Wait()
 	assert.Contains(t, trial.Stderr, "'fileserver_backend' cannot be honoured")
 }
+
+func TestForbiddenStatesAndLimitedJobs(t *testing.T) {
+	t.Parallel()
+	fleet := harness.Start(t, harness.Spec{
+		Files: map[string]string{
+			"salt/write.sls": "$ROOT/ran:\n  file.touch\n",
+			"salt/plain.sls": "#!json\n{\"a\": {\"test.nop\": []}}",
+		},
+		Agents: map[string]object{
+			"disabled": {"disable_states": []string{"file"}, "renderer_blacklist": []string{"json"}},
+			"listed": {
+				"whitelist_state_modules": []string{"test"}, "process_count_max": 1, "grains_refresh_pre_exec": true,
+			},
+		},
+	})
+	for id, setting := range map[string]string{"disabled": "disable_states", "listed": "whitelist_state_modules"} {
+		result := fleet.CLI("salt", id, "state.apply", "write")
+		assert.NotZero(t, result.Code, id)
+		assert.Contains(t, result.Stdout, setting)
+	}
+	assert.NoFileExists(t, fleet.Path("ran"))
+	assert.Contains(t, fmt.Sprint(fleet.Local("disabled", "state.apply", "plain")), "forbidden by renderer_blacklist")
+	assert.Zero(t, fleet.CLI("salt", "listed", "state.apply", "plain").Code)
+
+	fleet.Write("agents/listed/grains", "role: db")
+	assert.Equal(t, "db", fleet.Local("listed", "grains.get", "role")["listed"])
+
+	// The folder is a lock, which a second job at the same time would fail to take.
+	alone := fmt.Sprintf("mkdir %s && sleep 0.2 && rmdir %[1]s", fleet.Path("lock"))
+	var jobs []*harness.Process
+	for range 3 {
+		jobs = append(jobs, fleet.SpawnCLI("salt", "listed", "cmd.run", alone))
+	}
+	for _, job := range jobs {
+		result := job.Wait()
+		assert.Zero(t, result.Code, result.Stdout)
+	}
+}
