@@ -21,7 +21,8 @@ def survey(request: dict[str, Any]) -> Any:
     from importlib import metadata  # It is slow to import, and most processes never need it.
 
     importlib.invalidate_caches()
-    packages, faults, seen = [], [], set()
+    packages: list[dict[str, Any]] = []
+    faults, seen = [], set()
     for distribution in metadata.distributions():
         for entry in distribution.entry_points:
             if entry.group != "salt.loader" or (entry.name, entry.value) in seen:
