@@ -17,7 +17,7 @@ import (
 type settings struct {
 	Python      string        `arg:"python" default:"python3" help:"The interpreter for users' own code, extensions and Salt's own modules."`
 	Timeout     time.Duration `arg:"python_timeout" default:"3600" help:"Seconds that one call of a custom function or state may take; 0 for no limit."`
-	LoadTimeout time.Duration `arg:"python_load_timeout" default:"60" help:"The same for importing a file, and for grains, beacons and external pillars."`
+	LoadTimeout time.Duration `arg:"python_load_timeout" default:"60" help:"The same for importing a file, and for grains, beacons, sdb, and pillar and top sources."`
 	IdleTimeout time.Duration `arg:"python_idle_timeout" default:"60" help:"Seconds after which an unused Python process ends."`
 	MaxCalls    int           `arg:"python_max_calls" default:"32" help:"How many calls run at once, each in a process."`
 }

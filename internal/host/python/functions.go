@@ -52,7 +52,10 @@ func (b *Bridge) functionOf(found *definition) *module.Function {
 		Doc: found.doc(), Outputter: found.facts().GetString("outputter"),
 		Run: func(call *module.Call, args []any, kwargs *value.Dict) (any, error) {
 			x := b.newExchange(call, found.file.kind, found.name)
-			if x.kind == kindRunners {
+			switch x.kind {
+			case kindTops, kindSDB:
+				x.withLoadTimeout()
+			case kindRunners:
 				x.globals.Update(value.DictOf("__jid__", call.Job.JID, "__user__", call.Job.User,
 					"__tag__", "salt/run/"+call.Job.JID))
 			}

@@ -111,10 +111,12 @@ func TestAnExtensionsStateConverges(t *testing.T) {
 }
 
 func TestEveryKindLoadsFromAnExtension(t *testing.T) {
-	s := newGarden(t, "tools", value.DictOf("driver", "shed", "shelf", "on the top shelf"), "ext_pillar",
+	s := newGarden(t, "tools", value.DictOf("driver", "shed", "shelf", "on the top shelf"),
+		"master_tops", value.DictOf("plots", "north"), "ext_pillar",
 		value.NewList(value.DictOf("soil", "clay"), value.DictOf("cmd_json", `echo '{"json": "built in"}'`)))
 	assert.Equal(t, "{'soil': 'clay for web1', 'json': 'built in'}", value.Repr(s.must("pillar.items")))
 	assert.Equal(t, "{'a': {'test.nop': []}}", value.Repr(s.render("#!jinja|seeds test.nop\n{{ 'a' }}")))
+	assert.Equal(t, "{'base': ['north_web1']}", value.Repr(s.must("state.show_top")))
 	assert.ErrorContains(t, beacon.Validate(s.call(), "rain", value.NewList()), "no gauge")
 
 	assert.Equal(t, "key-on the top shelf", s.must("sdb.get", "sdb://tools/key"))

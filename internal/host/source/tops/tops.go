@@ -2,6 +2,7 @@
 package tops
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/brine-sh/brine/internal/data/value"
@@ -11,12 +12,6 @@ import (
 // Source returns {environment: [SLS names]} for the agent whose id and grains the call's host has. Its options are
 // its value in master_tops.
 type Source func(call *module.Call, options any) (*value.Dict, error)
-
-// Custom is implemented by a host's module.CustomCode if it brings more sources, which hide the built-in ones.
-type Custom interface {
-	// TopSource returns nil if there is none of that name.
-	TopSource(call *module.Call, name string) Source
-}
 
 var builtIn = map[string]Source{"ext_nodes": fromClassifier}
 
@@ -40,9 +35,9 @@ func Assigned(call *module.Call) (*value.Dict, error) {
 	assigned := value.NewDict()
 	for key, options := range sources.All() {
 		name := value.Str(key)
-		source := find(call, name)
+		source, err := find(call, name)
 		if source == nil {
-			return nil, fmt.Errorf("the master_tops source '%s' is not available", name)
+			return nil, errors.Join(fmt.Errorf("the master_tops source '%s' is not available", name), err)
 		}
 		more, err := source(call, options)
 		if err == nil {
@@ -55,13 +50,27 @@ func Assigned(call *module.Call) (*value.Dict, error) {
 	return assigned, nil
 }
 
-func find(call *module.Call, name string) Source {
-	if custom, ok := call.Host.Custom.(Custom); ok {
-		if source := custom.TopSource(call, name); source != nil {
-			return source
-		}
+func find(call *module.Call, name string) (Source, error) {
+	if call.Host.Custom == nil {
+		return builtIn[name], nil
 	}
-	return builtIn[name]
+	function, err := call.Host.Custom.Find(call, "tops", name+".top", builtIn[name] != nil)
+	if err != nil {
+		return nil, err
+	} else if function == nil {
+		return builtIn[name], nil
+	}
+	// A source in Python reads its options from __opts__.
+	return func(call *module.Call, _ any) (*value.Dict, error) {
+		opts := call.Opts().Clone()
+		opts.Set("grains", call.Grains())
+		returned, err := call.Run(function, nil, value.DictOf("opts", opts, "grains", call.Grains()))
+		assigned, ok := returned.(*value.Dict)
+		if err == nil && !ok && returned != nil {
+			err = fmt.Errorf("it must return a mapping, not a value of type %s", value.TypeName(returned))
+		}
+		return assigned, err
+	}, nil
 }
 
 func add(assigned, more *value.Dict) error {
