@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/charset"
@@ -118,6 +119,12 @@ func (a serializeArgs) load(step *state.Step, path, text string) (any, error) {
 	options := joinOptions(value.NewDict(), a.ReadOptions)
 	if custom, err := a.custom(step, "deserialize"); err != nil {
 		return nil, err
+	} else if custom != nil && (a.Serializer == "msgpack" || a.Serializer == "plist") {
+		binary, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		return step.Run(custom, []any{binary}, options)
 	} else if custom != nil {
 		return step.Run(custom, []any{text}, options)
 	}

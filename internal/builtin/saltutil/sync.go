@@ -16,7 +16,7 @@ import (
 const (
 	loadedKinds = "beacons engines grains modules pillar renderers returners runners sdb serializers states tops utils"
 	agentKinds  = "clouds beacons modules states sdb grains renderers returners output utils log_handlers executors " +
-		"proxymodules engines thorium serializers matchers pillar"
+		"proxymodules engines thorium serializers matchers pillar tops"
 	serverKinds = "clouds modules states grains renderers returners output proxymodules runners wheel engines thorium " +
 		"queues pillar utils sdb cache fileserver tops tokens serializers executors"
 )
@@ -88,9 +88,8 @@ func declareSyncs[A any](
 func syncAgent(call *module.Call, kinds []string, args syncArgs) (*value.Dict, error) {
 	if call.Host.Server != nil && call.Opts().GetString("file_client") != "local" {
 		if kinds = slices.DeleteFunc(slices.Clone(kinds),
-			func(kind string) bool { return kind == "pillar" }); len(kinds) == 0 {
-			return nil,
-				errors.New("only a masterless agent syncs _pillar; on the server, use the runner saltutil.sync_pillar")
+			func(kind string) bool { return kind == "pillar" || kind == "tops" }); len(kinds) == 0 {
+			return nil, errors.New("only a masterless agent syncs _pillar and _tops; on the server, use the runners")
 		}
 	}
 	envs, err := envsToSync(call, args.Envs)

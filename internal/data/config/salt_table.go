@@ -76,7 +76,7 @@ var saltSettings = []row{
 	{ignored, "source_address source_interface_name", nil, "the system chooses the address from which the agent connects"},
 	{ignored, "discovery", nil, "name the server in 'master'"},
 	{ignored, "append_minionid_config_dirs", nil, "give each agent a root_dir of its own"},
-	{ignored, "outputter_dirs render_dirs cython_enable enable_zip_modules", nil,
+	{ignored, "outputter_dirs cython_enable enable_zip_modules", nil,
 		"custom code of this kind is not loaded"},
 	{ignored, "gitfs_proxy git_pillar_proxy", nil, "git takes its proxy from its own settings"},
 	{ignored, "tracing metrics", nil, "there is no OpenTelemetry; see `brine trace` and /metrics"},
@@ -113,6 +113,7 @@ var saltSettings = []row{
 		decrypt_pillar decrypt_pillar_default decrypt_pillar_delimiter decrypt_pillar_renderers
 		grains grains_blacklist grains_deep_merge grains_refresh_every grains_refresh_pre_exec skip_grains
 		enable_fqdns_grains enable_gpu_grains server_id_use_crc start_event_grains
+		render_dirs returner_dirs engines_dirs sdb_dirs top_dirs serializers_dirs
 		module_dirs states_dirs grains_dirs runner_dirs utils_dirs autoload_dynamic_modules clean_dynamic_modules
 		extmod_whitelist extmod_blacklist
 		http_connect_timeout http_request_timeout http_max_body ca_bundle

@@ -57,7 +57,8 @@ func (s states) planner(found *definition, watch bool) state.Planner {
 	return func(step *state.Step, kwargs *value.Dict) (state.Plan, error) {
 		x := s.bridge.newExchange(step.Call, kindStates, found.name)
 		x.step = step
-		x.globals.Update(value.DictOf("__env__", step.Env, "__low__", step.Low.Clone(), "__instance_id__", step.Job.JID))
+		x.globals.Update(value.DictOf("__env__", step.Env, "__low__", step.Low.Clone(), "__instance_id__", step.Job.JID,
+			"__user__", step.Job.User))
 		returned, err := x.run(found.request("state", "kwargs", kwargs.Clone(), "watch", watch))
 		if err != nil {
 			return state.Plan{}, err
@@ -79,6 +80,9 @@ func (x *exchange) builtInState(name string) (*state.Function, error) {
 		return &state.Function{Plan: func(step *state.Step, kwargs *value.Dict) (state.Plan, error) {
 			watched, _ := kwargs.Delete("sfun")
 			function, err := resolver.Resolve(call, owner+"."+value.Str(watched))
+			if err != nil {
+				function, err = resolver.Resolve(x.call, owner+"."+value.Str(watched)) // It may be the long tail's.
+			}
 			if err != nil || function.Watch == nil {
 				return state.Plan{}, fmt.Errorf("%s needs an 'sfun' that reacts to changes, not %s", name,
 					value.Repr(watched))

@@ -19,6 +19,7 @@ var daemonFiles = map[string]string{
 	kindModules: "beacons cmdmod config cp event key match mine minion pillar publish ret saltcheck saltutil " +
 		"salt_proxy schedule state sysmod",
 	kindPillar:    "extra_minion_data_in_pillar git_pillar virtkey",
+	kindRenderers: "pydsl",
 	kindReturners: "local_cache",
 	kindRunners: "auth cache doc event fileserver git_pillar jobs manage mine pillar queue reactor saltutil ssh " +
 		"state thin winrepo",

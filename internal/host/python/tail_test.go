@@ -86,6 +86,7 @@ func TestTheTreeWinsThenBuiltInsThenExtensionsThenSalt(t *testing.T) {
 	assert.Equal(t, "built in", s.must("test.blossom"))
 	assert.Equal(t, "extension", s.must("plant.who"))
 	assert.Equal(t, "['the installed spade', 'web1', 100, True]", value.Repr(s.must("shed.look")))
+	assert.Contains(t, newGarden(t, "features", value.DictOf("barn", true)).failure("shed.look"), "returned False")
 	assert.Contains(t, s.failure("saltutil.regen_keys"), "is not available")
 	assert.Contains(t, s.failure("frost.melt"), "'frost' __virtual__ returned False: too cold")
 	assert.Equal(t, true, s.render("{{ salt.plant.exists('/') and 'frost.melt' not in salt }}"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import functools
 import importlib
@@ -13,7 +14,12 @@ import types
 from collections.abc import Mapping
 from typing import Any
 
+from salt.fileclient import Client
+
 from . import loader, scope
+
+# Users' code adds folders of its own later.
+_FIRST_PATH = list(sys.path)
 
 
 def survey(request: dict[str, Any]) -> Any:
@@ -36,7 +42,7 @@ def survey(request: dict[str, Any]) -> Any:
             else:
                 packages.append({"name": name, "version": distribution.version, "folders": folders})
     packages.sort(key=lambda package: package["name"])
-    watched = {*sys.path, *getattr(site, "getsitepackages", list)()} - set(request["utils_dirs"])
+    watched = {*_FIRST_PATH, *getattr(site, "getsitepackages", list)()}
     if scope.salt_folder:
         folders = {kind: [os.path.join(scope.salt_folder, kind)] for kind in request["kinds"]}
         packages.append({"name": "salt", "version": importlib.import_module("salt.version").__version__, "folders": folders})
@@ -60,13 +66,16 @@ def _default_opts(role: str) -> dict[str, Any]:
     return {key: copy.deepcopy(item) for key, item in defaults.items() if key not in ("grains", "pillar")}
 
 
-def enter() -> None:
+def enter(kind: str) -> None:
     """Gives a call what Salt's package expects of its daemon: every setting, and a loader that holds the dunders."""
     for key, item in _default_opts(scope.opts.get("__role")).items():
         if key not in scope.opts:
             scope.opts[key] = copy.copy(item)
+    # Salt's files choose between two versions of a module by these, and its config loader would have set them.
+    with contextlib.suppress(ImportError):
+        importlib.import_module("salt.features").setup_features(scope.opts)
     current = types.SimpleNamespace(
-        pack=loader.dunders("states"),
+        pack={**loader.dunders("states"), **loader.dunders(kind), "__file_client__": Client(scope.opts)},
         pack_self=None,
         parent_loader=None,
         opts=scope.opts,

@@ -51,7 +51,7 @@ def _begin(request: dict[str, Any]) -> None:
             module.globals.pop(name, None)
     scope.begin(request)
     if scope.salt_folder:
-        installed.enter()
+        installed.enter(request["kind"])
     logging.root.setLevel(request["log_level"])
     for module in loader.modules.values():
         module.enter()

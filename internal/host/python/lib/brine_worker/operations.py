@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import io
 import linecache
+import re
 from typing import Any, Callable
 
 from . import codec, installed, loader, scope
@@ -91,7 +92,7 @@ def call_state(request: dict[str, Any]) -> Any:
     """The engine keeps its own arguments, such as runas, from a function that does not name them."""
     module, low, kwargs = _module(request), scope.extras["__low__"], request["kwargs"]
     function = module.functions["mod_watch" if request["watch"] else request["function"]]
-    started = ("mod_init", request["path"])
+    started = "brine.mod_init:" + request["path"]  # Some modules take every key for text.
     if "mod_init" in module.functions and started not in scope.context and module.functions["mod_init"](low):
         scope.context[started] = True
     if request["watch"]:
@@ -111,10 +112,18 @@ def gather_grains(request: dict[str, Any]) -> Any:
     return _call(function, [], {name: offered[name]() for name in _named(function) if name in offered})
 
 
+# The variables that Salt's template engines work out for themselves.
+_IMPLIED = re.compile("saltenv|proxy|tpl(path|file|dir|dot)|sls(|path|dotpath|colonpath|_path)")
+
+
 def call_renderer(request: dict[str, Any]) -> Any:
     """Text goes into a renderer as a file, and may come out as one."""
     given, variables = request["input"], request["variables"]
-    kwargs = {"renderers": loader.Renderers(), "tmplpath": variables["tplpath"], "context": variables}
+    kwargs = {"renderers": loader.Renderers(), "tmplpath": variables["tplpath"]}
+    if "sls" in variables:
+        kwargs.update({name: item for name, item in variables.items() if not _IMPLIED.fullmatch(name)})
+    else:
+        kwargs["context"] = variables
     if request["argline"]:
         kwargs["argline"] = request["argline"]
     source = io.StringIO(given) if isinstance(given, str) else given
