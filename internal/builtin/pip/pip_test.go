@@ -34,6 +34,20 @@ func writeWheel(t *testing.T, dir, version string) {
 	require.NoError(t, archive.Close())
 }
 
+func TestWithoutBinEnvItIsThePipOfTheSettingPython(t *testing.T) {
+	dir := t.TempDir()
+	b := statetest.New(t, pip.States(), pip.Functions())
+	b.Host.Opts.Set("python", dir+"/bin/python3")
+	require.NoError(t, os.Mkdir(dir+"/bin", 0o755))
+	for _, each := range []struct{ program, version string }{{"bin/python3", "1.0"}, {"salt-pip", "2.0"}} {
+		script := "#!/bin/sh\necho pip " + each.version + " from here\n"
+		require.NoError(t, os.WriteFile(filepath.Join(dir, each.program), []byte(script), 0o755))
+		version, err := b.Call().Invoke("pip.version", nil, nil)
+		require.NoError(t, err)
+		assert.Equal(t, each.version, version)
+	}
+}
+
 func TestPackagesInAVirtualenv(t *testing.T) {
 	wheels, venv := t.TempDir(), filepath.Join(t.TempDir(), "my env")
 	writeWheel(t, wheels, "1.9")

@@ -113,7 +113,7 @@ var saltSettings = []row{
 		decrypt_pillar decrypt_pillar_default decrypt_pillar_delimiter decrypt_pillar_renderers
 		grains grains_blacklist grains_deep_merge grains_refresh_every grains_refresh_pre_exec skip_grains
 		enable_fqdns_grains enable_gpu_grains server_id_use_crc start_event_grains
-		render_dirs returner_dirs engines_dirs sdb_dirs top_dirs serializers_dirs
+		render_dirs engines_dirs sdb_dirs top_dirs serializers_dirs
 		module_dirs states_dirs grains_dirs runner_dirs utils_dirs autoload_dynamic_modules clean_dynamic_modules
 		extmod_whitelist extmod_blacklist
 		http_connect_timeout http_request_timeout http_max_body ca_bundle

@@ -99,7 +99,7 @@ func (x *exchange) find(call *module.Call, q *value.Dict) (any, error) {
 		missing = cmp.Or(restrict.State(call, name), missing)
 	}
 	if isForbidden(missing) {
-		return value.DictOf("refusal", missing.Error()), nil
+		return value.DictOf("refusal", missing.Error(), "built_in", false), nil
 	}
 	return value.DictOf("paths", pathsOf(code.candidates(kind, name, missing == nil)), "built_in", missing == nil), nil
 }

@@ -16,15 +16,9 @@ func lacks(subject string, grains func() *value.Dict) bool {
 		return !slices.Contains([]string{"Debian", "RedHat", ""}, grains().GetString("os_family"))
 	case "service":
 		hasOwnInit := slices.Contains([]string{"Alpine", "Gentoo", "Void"}, grains().GetString("os_family"))
-		return hasOwnInit && grains().GetString("init") != "systemd" || isForeign(grains())
-	case "user", "group", "shadow", "sysctl", "kmod":
-		return isForeign(grains())
+		return hasOwnInit && grains().GetString("init") != "systemd"
 	}
 	return false
-}
-
-func isForeign(grains *value.Dict) bool {
-	return !slices.Contains([]string{"Linux", ""}, grains.GetString("kernel"))
 }
 
 type handedOverKey struct {
