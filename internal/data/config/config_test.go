@@ -119,3 +119,12 @@ func TestDefaultFolderIsTheOneThatHoldsAConfig(t *testing.T) {
 	dir, _ = chooseDir(Server, empty, main)
 	assert.Equal(t, empty, dir)
 }
+
+func TestTheNewerX509IsTheDefaultFromSalt3008(t *testing.T) {
+	for text, want := range map[string]any{
+		"saltversion: '3007.1'": nil, "saltversion: 3008.0": true,
+		"saltversion: '3008.1'\nfeatures: {x509_v2: false}": false,
+	} {
+		assert.Equal(t, want, load(t, Agent, map[string]string{"minion": text}).Opts.GetDict("features").Get("x509_v2"), text)
+	}
+}

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
@@ -77,6 +78,10 @@ func (c *Config) apply(given *value.Dict) error {
 		c.Opts.Set("saltenv", given.Get("environment"))
 	}
 	c.Opts.Set("hash_type", strings.ToLower(value.Str(c.Opts.Get("hash_type"))))
+	if features := c.Opts.GetDict("features").Clone(); FollowsSalt3008(c.Opts) && !features.Has("x509_v2") {
+		features.Set("x509_v2", true)
+		c.Opts.Set("features", features)
+	}
 	c.Opts.Set("__role", string(c.Role))
 	c.Opts.Set("conf_file", c.mainFile())
 	c.Opts.Set("config_dir", c.Dir)
@@ -124,4 +129,11 @@ func (c *Config) placePaths() error {
 		}
 	}
 	return nil
+}
+
+// FollowsSalt3008 tells whether the setting saltversion asks for Salt 3008 or later, where that differs from 3006.
+func FollowsSalt3008(opts *value.Dict) bool {
+	major, _, _ := strings.Cut(value.Str(opts.Get("saltversion")), ".")
+	number, _ := strconv.Atoi(major)
+	return number >= 3008
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -26,8 +27,7 @@ func (c *compiler) fromTree() (*value.Dict, error) {
 		return nil, err
 	}
 	// From Salt 3008 on, a file reads what the files before it gave. Older trees count on finding nothing there.
-	version := value.Str(c.opts.Get("saltversion"))
-	grows := strings.HasPrefix(version, "3") && version >= "3008"
+	grows := config.FollowsSalt3008(c.opts)
 	c.call = render.WithPillarSoFar(c.call, func() (any, error) {
 		if grows {
 			return given, nil
