@@ -42,7 +42,6 @@ type API struct {
 	monitor    *monitor.Monitor
 	log        *slog.Logger
 	router     *chi.Mux
-	forgeries  *http.CrossOriginProtection
 	stats      stats
 }
 
@@ -54,12 +53,7 @@ func New(o Options) (*API, error) {
 	}
 	a := &API{
 		settings: read, store: o.Store, dispatcher: o.Dispatcher, auth: o.Auth, monitor: o.Monitor, log: o.Log,
-		router: chi.NewRouter(), forgeries: http.NewCrossOriginProtection(), stats: stats{since: time.Now()},
-	}
-	for _, origin := range a.Origins {
-		if err := a.forgeries.AddTrustedOrigin(origin); err != nil {
-			return nil, settingError(o.Config, "in 'cors_origin': %w", err)
-		}
+		router: chi.NewRouter(), stats: stats{since: time.Now()},
 	}
 	a.addRoutes()
 	a.mountHooks(o.Hooks)

@@ -2,7 +2,9 @@ package api
 
 import (
 	"fmt"
+	"log/slog"
 	"net"
+	"net/http"
 	"path"
 	"slices"
 	"strconv"
@@ -58,6 +60,7 @@ type ListenerSettings struct {
 type settings struct {
 	Settings
 	ListenerSettings
+	forgeries *http.CrossOriginProtection
 }
 
 func readSettings(cfg *config.Config) (s settings, err error) {
@@ -74,6 +77,12 @@ func readSettings(cfg *config.Config) (s settings, err error) {
 	case s.LargestBody <= 0 || s.Nesting <= 0 || s.WriteTimeout <= 0:
 		return s, settingError(cfg, "'max_request_body_size', 'max_request_nesting' and 'write_timeout' must be above 0")
 	}
+	s.forgeries = http.NewCrossOriginProtection()
+	for _, origin := range s.Origins {
+		if err := s.forgeries.AddTrustedOrigin(origin); err != nil {
+			return s, settingError(cfg, "in 'cors_origin': %w", err)
+		}
+	}
 	for key, moved := range map[string]string{
 		"webhook_url": s.HookPath, "app_path": s.AppPath, "static_path": s.StaticPath,
 	} {
@@ -83,6 +92,19 @@ func readSettings(cfg *config.Config) (s settings, err error) {
 		}
 	}
 	return s, nil
+}
+
+// CheckSettings returns what would keep New or TLSConfig from succeeding.
+func CheckSettings(cfg *config.Config) error {
+	read, err := readSettings(cfg)
+	if err != nil {
+		return err
+	}
+	a := API{settings: read, log: slog.New(slog.DiscardHandler)}
+	if _, err = a.TLSConfig(nil); err != nil {
+		return settingError(cfg, "%w", err)
+	}
+	return nil
 }
 
 func settingError(cfg *config.Config, format string, details ...any) error {

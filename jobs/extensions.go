@@ -38,18 +38,25 @@ type Extensions struct {
 func NewExtensions(
 	ctx context.Context, cfg *config.Config, db *store.Store, host *module.Host, board *health.Board,
 ) (_ *Extensions, err error) {
-	const setting = "engines_on_every_server"
-	e := &Extensions{store: db, host: host, board: board, everywhere: value.Strings(cfg.Opts.Get(setting))}
-	if e.engines, err = engine.Read(cfg); err != nil {
+	e := &Extensions{store: db, host: host, board: board, everywhere: value.Strings(cfg.Opts.Get(everywhereSetting))}
+	if e.engines, err = ReadEngines(cfg); err != nil {
 		return nil, err
-	}
-	for _, name := range e.everywhere {
-		if !slices.ContainsFunc(e.engines, func(each engine.Engine) bool { return each.Name == name }) {
-			return nil, fmt.Errorf("%s: %s names %s, which is not in engines", cfg.Where(setting), setting, name)
-		}
 	}
 	e.feeds, err = archive.Feeds(ctx, cfg, db, host, board)
 	return e, err
+}
+
+const everywhereSetting = "engines_on_every_server"
+
+// ReadEngines returns a server's engines.
+func ReadEngines(cfg *config.Config) ([]engine.Engine, error) {
+	engines, err := engine.Read(cfg)
+	for _, name := range value.Strings(cfg.Opts.Get(everywhereSetting)) {
+		if err == nil && !slices.ContainsFunc(engines, func(each engine.Engine) bool { return each.Name == name }) {
+			err = fmt.Errorf("%s: %s names %s, which is not in engines", cfg.Where(everywhereSetting), everywhereSetting, name)
+		}
+	}
+	return engines, err
 }
 
 // Run returns once ctx has ended, and they have all stopped.

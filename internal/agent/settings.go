@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +15,8 @@ import (
 	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host"
+	"github.com/brine-sh/brine/internal/host/engine"
 	"github.com/brine-sh/brine/internal/host/identity"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
@@ -78,6 +81,17 @@ func readSettings(cfg *config.Config) (settings, error) {
 		return s, fmt.Errorf("%s: max_result_size must be at least %d", cfg.Where("max_result_size"), smallestResultLimit)
 	}
 	return s, nil
+}
+
+// CheckSettings returns each fault for which an agent would not start. It writes nothing, and asks no server.
+func CheckSettings(cfg *config.Config, functions module.Resolver) []error {
+	s, settingsErr := readSettings(cfg)
+	if _, err := s.addresses(); settingsErr == nil && s.hasServer() && err != nil {
+		settingsErr = fmt.Errorf("%s: %w", cfg.Where("master"), err)
+	}
+	_, hostErr := host.Local(cfg, functions, slog.New(slog.DiscardHandler))
+	_, engineErr := engine.Read(cfg)
+	return slices.DeleteFunc([]error{settingsErr, hostErr, engineErr}, func(err error) bool { return err == nil })
 }
 
 func (s settings) hasServer() bool  { return s.MasterType != "disable" }

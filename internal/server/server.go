@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"path/filepath"
-	"time"
 
 	"github.com/brine-sh/brine/api"
 	"github.com/brine-sh/brine/api/agentapi"
@@ -72,7 +71,14 @@ type loopback struct {
 // Run serves until ctx ends, and then stops in order.
 func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	log = cfg.Secrets.Logger(log)
-	given, err := readSettings(ctx, cfg, log)
+	given, faults := readSettings(cfg, log)
+	err := errors.Join(faults...)
+	if err == nil {
+		given.builtInAgent, err = dispatch.BuiltInAgentOf(cfg)
+	}
+	if err == nil {
+		given.autoscale, err = autoscale.ReadSettings(ctx, cfg)
+	}
 	if err != nil {
 		return err
 	}
@@ -94,25 +100,6 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	}
 	defer s.tunnels.Close()
 	return s.run(ctx)
-}
-
-// settings are those that more than one part needs.
-type settings struct {
-	builtInAgent string
-	rules        reactor.Rules
-	hooks        webhooks.Settings
-	autoscale    *autoscale.Settings
-	keep         time.Duration
-}
-
-func readSettings(ctx context.Context, cfg *config.Config, log *slog.Logger) (s settings, _ error) {
-	var errs [5]error
-	s.builtInAgent, errs[0] = dispatch.BuiltInAgentOf(cfg)
-	s.rules, _, errs[1] = reactor.ReadRules(cfg)
-	s.hooks, errs[2] = webhooks.ReadSettings(cfg, log)
-	s.autoscale, errs[3] = autoscale.ReadSettings(ctx, cfg)
-	s.keep, errs[4] = jobs.ReadRetention(cfg)
-	return s, errors.Join(errs[:]...)
 }
 
 // build makes each part from those above it.

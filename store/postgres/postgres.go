@@ -23,7 +23,8 @@ type Database struct {
 	stop   func()
 }
 
-type settings struct {
+// Settings say which Postgres to use.
+type Settings struct {
 	URL    string `arg:"database_url" help:"The Postgres to use. Without it or DATABASE_URL, the server runs a private one."`
 	BinDir string `arg:"postgres_bin_dir" help:"The folder with the private Postgres's initdb and postgres."`
 }
@@ -31,7 +32,7 @@ type settings struct {
 // Open returns the database that database_url or DATABASE_URL names, without connecting to it. With neither, it starts
 // the private one and returns once that takes connections. ctx bounds only the start.
 func Open(ctx context.Context, cfg *config.Config, log *slog.Logger) (*Database, error) {
-	given, err := config.Read[settings](cfg)
+	given, err := config.Read[Settings](cfg)
 	if err != nil {
 		return nil, err
 	}

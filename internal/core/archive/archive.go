@@ -36,7 +36,19 @@ type settings struct {
 // Feeds returns a feed for each returner in the settings. One that is new begins with the next event.
 func Feeds(
 	ctx context.Context, cfg *config.Config, db *store.Store, host *module.Host, board *health.Board,
-) (feeds []*Feed, err error) {
+) ([]*Feed, error) {
+	feeds, err := Read(cfg)
+	for _, feed := range feeds {
+		feed.store, feed.host, feed.board = db, host, board
+		if _, err := db.Cursor(ctx, feed.Name()); err != nil {
+			return nil, err
+		}
+	}
+	return feeds, err
+}
+
+// Read returns the feeds that the settings describe. Only those of Feeds can run.
+func Read(cfg *config.Config) (feeds []*Feed, err error) {
 	given, err := config.Read[settings](cfg)
 	if err != nil {
 		return nil, err
@@ -47,7 +59,7 @@ func Feeds(
 	add := func(names []string, kind Feed) {
 		for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 			if feed := kind; name != saltsOwnCache {
-				feed.Returner, feed.store, feed.host, feed.board = name, db, host, board
+				feed.Returner = name
 				feeds = append(feeds, &feed)
 			}
 		}
@@ -67,9 +79,6 @@ func Feeds(
 	for _, feed := range feeds {
 		if err := wire.CheckReturner(feed.Returner); err != nil {
 			return nil, fmt.Errorf("%s: %w", cfg.Where(feed.Setting), err)
-		}
-		if _, err := db.Cursor(ctx, feed.Name()); err != nil {
-			return nil, err
 		}
 	}
 	return feeds, nil
