@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/core/auth"
 	"github.com/brine-sh/brine/internal/core/auth/acl"
 	"github.com/brine-sh/brine/internal/core/reactor"
 	"github.com/brine-sh/brine/internal/data/config"
@@ -18,6 +19,10 @@ import (
 // checkAccess finds rules of external_auth that allow less than their author may think.
 func checkAccess(s *Subject, report reporter) {
 	for _, cfg := range s.Configs {
+		warnings, _ := auth.Check(cfg)
+		for _, warning := range warnings {
+			report.fault(s.inConfig(cfg, "external_auth", "external_auth"), warning)
+		}
 		var limited []string
 		for _, section := range cfg.Opts.GetDict("external_auth").Values() {
 			entries, _ := section.(*value.Dict)
@@ -28,8 +33,7 @@ func checkAccess(s *Subject, report reporter) {
 				}
 				rules, err := acl.Compile(written, target.Nodegroups(cfg.Opts))
 				if err != nil {
-					report(s.inConfig(cfg, "external_auth", who), "%s: %v", who, err)
-					continue
+					continue // It stops the start, which checkSettings reports.
 				}
 				for _, fault := range rules.Unusable(s.signatureOf) {
 					report(s.inConfig(cfg, "external_auth", who), "%s: %s", who, fault)

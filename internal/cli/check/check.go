@@ -1,5 +1,5 @@
 // Package check reads a config and its trees offline, and reports what would go wrong under brine. It runs no
-// template, and nothing of the users' own.
+// template, and none of the users' own code.
 //
 // A check is a function of a *Subject, in a file of its own, with a line in checks.
 package check
@@ -31,10 +31,12 @@ func checks() []check {
 		{"missing-file", checkMissingFiles},
 		{"syntax", checkSyntax},
 		{"unsupported", checkSupport},
+		{"imports", checkImports},
 		{"arguments", checkArguments},
 		{"event-text", checkEventText},
 		{"secret-header", checkSecretHeaders},
 		{"watch-on-step", checkWatchOnSteps},
+		{"onfail", checkOnFail},
 		{"approvers", checkApprovers},
 		{"manages-salt", checkManagesSalt},
 		{"autoscale", checkAutoscale},
@@ -112,14 +114,20 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	findings := []Finding{}
+	if subject.python, err = openInterpreter(ctx, subject.Configs); err != nil {
+		return Report{}, err
+	}
+	defer subject.python.close()
+	findings, seen := []Finding{}, map[Finding]bool{}
 	for _, each := range checks() {
 		if slices.Contains(options.Skip, each.name) {
 			continue
 		}
 		each.run(subject, func(at Place, format string, details ...any) {
-			if message, _, _ := strings.Cut(fmt.Sprintf(format, details...), "\n"); !subject.isWaived(at) {
-				findings = append(findings, Finding{at, each.name, message})
+			message, _, _ := strings.Cut(fmt.Sprintf(format, details...), "\n")
+			// Several branches, and several checks, can lead to one fault.
+			if said := (Finding{Place: at, Message: message}); !seen[said] && !subject.isWaived(at) {
+				seen[said], findings = true, append(findings, Finding{at, each.name, message})
 			}
 		})
 	}
@@ -127,8 +135,7 @@ func Run(ctx context.Context, options Options) (Report, error) {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Check, b.Check),
 			cmp.Compare(a.Message, b.Message))
 	})
-	// Several branches can lead to one place.
-	return Report{Files: len(subject.texts), Findings: slices.Compact(findings)}, nil
+	return Report{Files: len(subject.texts), Findings: findings}, nil
 }
 
 // waiver, in a comment on a line or alone on the one above it, silences that line's findings.

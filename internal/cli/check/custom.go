@@ -2,6 +2,7 @@ package check
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
@@ -13,6 +14,9 @@ func (s *Subject) addCustom(folder, path string) {
 	if s.custom[folder] == nil {
 		s.custom[folder] = map[string]bool{}
 	}
+	if !slices.Contains(s.code, path) {
+		s.code = append(s.code, path)
+	}
 	code, _ := s.text(path) // One that cannot be read goes by its file's name.
 	for _, name := range python.NamesOf(filepath.Base(strings.TrimSuffix(strings.TrimSuffix(path, ".py"),
 		"/__init__")), code) {
@@ -23,6 +27,8 @@ func (s *Subject) addCustom(folder, path string) {
 func (s *Subject) addCustomFolders() {
 	settings := map[string]string{
 		"modules": "module_dirs", "states": "states_dirs", "runners": "runner_dirs", "pillar": "pillar_dirs",
+		"renderers": "render_dirs", "grains": "grains_dirs", "utils": "utils_dirs", "engines": "engines_dirs",
+		"returners": "returner_dirs", "tops": "top_dirs",
 	}
 	for _, cfg := range s.Configs {
 		for kind, setting := range settings {

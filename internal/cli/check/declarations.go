@@ -21,6 +21,8 @@ type Declaration struct {
 	// Partial says that it may have more arguments than can be seen.
 	Partial bool
 
+	// isDotted says that it is written as module.function, which data seldom is.
+	isDotted bool
 	block    block
 	argLines map[string]int
 	// written is its list of arguments.
@@ -45,12 +47,10 @@ func (d *Declaration) At(arg string) Place {
 
 // Holding returns the declaration's first line that holds some text.
 func (d *Declaration) Holding(text string) Place {
-	for i, line := range strings.Split(d.block.text.S, "\n") {
-		if strings.Contains(line, text) {
-			return d.block.place(i + 1)
-		}
+	if !strings.Contains(d.block.text.S, text) {
+		return d.Place
 	}
-	return d.Place
+	return d.block.holding(text)
 }
 
 // block is one top-level key of a drawing, with all that is under it. Each is read alone, so that one which cannot be
@@ -66,24 +66,47 @@ func (b block) place(line int) Place {
 	return Place{b.drawing.File, b.drawing.SourceOf(b.above + line)}
 }
 
+// holding returns the first line that ends in some text, or else holds it, or else the block's first.
+func (b block) holding(text string) Place {
+	at := strings.Index(b.text.S, text+"\n")
+	if at < 0 {
+		at = max(strings.Index(b.text.S, text), 0)
+	}
+	return b.place(strings.Count(b.text.S[:at], "\n") + 1)
+}
+
+// children returns a block for each key under this one's, with this one's first line before it.
+func (b block) children() []block {
+	head := strings.IndexByte(b.text.S, '\n') + 1
+	children := block{b.drawing, b.text.Slice(head, len(b.text.S)), b.above + 1}.split()
+	for i, child := range children {
+		children[i].text, children[i].above = value.Text{S: b.text.S[:head] + child.text.S}, child.above-1
+	}
+	return children
+}
+
 func (b block) hasGap() bool {
 	last := b.above + strings.Count(b.text.S, "\n") + 1
 	return slices.ContainsFunc(b.drawing.Gaps, func(line int) bool { return line > b.above && line <= last })
 }
 
-func blocksOf(drawing *sketch.Drawing) (blocks []block) {
-	var start, offset, above, number int
-	margin := len(drawing.Text.S)
-	for line := range strings.Lines(drawing.Text.S) {
+func blocksOf(drawing *sketch.Drawing) []block {
+	return block{drawing: drawing, text: drawing.Text}.split()
+}
+
+func (b block) split() (blocks []block) {
+	var start, offset int
+	above, number, margin := b.above, b.above, len(b.text.S)
+	for line := range strings.Lines(b.text.S) {
 		content := strings.TrimLeft(line, " ")
 		indent := len(line) - len(content)
 		if indent <= margin && strings.TrimSpace(content) != "" && !strings.ContainsAny(content[:1], "#-]}:") {
-			blocks = append(blocks, block{drawing, drawing.Text.Slice(start, offset), above})
+			blocks = append(blocks, block{b.drawing, b.text.Slice(start, offset), above})
 			start, above, margin = offset, number, indent
 		}
 		offset, number = offset+len(line), number+1
 	}
-	return append(blocks, block{drawing, drawing.Text.Slice(start, offset), above})
+	return append(blocks, block{b.drawing, b.text.Slice(start, offset), above})
 }
 
 // addDeclarations takes from a macro only what can be nothing but a state, since it may print any part of one.
@@ -92,12 +115,10 @@ func (s *Subject) addDeclarations(file *File, drawing *sketch.Drawing, isMacro b
 		loaded, lines, _ := yaml.LoadWithLines(drawing.File, each.text) // checkSyntax judges the whole.
 		top, _ := loaded.(*value.Dict)
 		for id, body := range top.All() {
-			switch value.Str(id) {
-			case "include":
-				for _, name := range value.Strings(body) {
-					file.include(name)
-				}
-			case "extend", "exclude":
+			switch key := value.Str(id); {
+			case key == "include" && (!isMacro || !file.IsPillar):
+				file.addIncludes(each, body)
+			case key == "extend", key == "exclude", file.IsPillar:
 			default:
 				if drawing.Exact && !isMacro {
 					file.verify(each.place(lines.Key(top, id)), id, body)
@@ -119,7 +140,7 @@ func (f *File) verify(at Place, id, body any) {
 	}
 	if faults, ok := errors.AsType[sls.Errors](err); ok {
 		message := strings.NewReplacer(" in SLS ''", "", " in SLS  ", " ", ` in SLS ""`, "").Replace(faults[0])
-		f.faults = append(f.faults, fmt.Errorf("%s:%d: %s", at.File, at.Line, message))
+		f.malformed = append(f.malformed, fmt.Errorf("%s:%d: %s", at.File, at.Line, message))
 	}
 }
 
@@ -133,14 +154,13 @@ func (b block) declarations(id, body any, lines *yaml.Lines, line int, onlyDotte
 			Place: b.place(max(lines.Key(states, key), line)), ID: id, Args: value.NewDict(), Partial: b.hasGap(),
 			block: b, argLines: map[string]int{}, written: items,
 		}
-		var dotted bool
-		d.Module, d.Function, dotted = strings.Cut(value.Str(key), ".")
+		d.Module, d.Function, d.isDotted = strings.Cut(value.Str(key), ".")
 		list, isList := value.AsSlice(items)
 		d.Partial = d.Partial || !isList && items != nil
 		for _, item := range list {
 			d.add(item, lines)
 		}
-		if isName(d.Module) && isName(d.Function) && (dotted || !onlyDotted) &&
+		if isName(d.Module) && isName(d.Function) && (d.isDotted || !onlyDotted) &&
 			(isList || items == nil || !sketch.IsKnown(items)) {
 			found = append(found, d)
 		}

@@ -167,8 +167,12 @@ func (c *Call) mods() (patterns []string) {
 }
 
 func (s *Subject) matchSLS(pattern string) (files []*File) {
-	for _, file := range s.Files {
-		if name := file.slsName(); !file.IsPillar && name != "" && (glob.Match(pattern, name) || pattern == name+".init") {
+	candidates := s.Files
+	if !glob.IsPattern(pattern) {
+		candidates = s.byName[strings.TrimSuffix(pattern, ".init")]
+	}
+	for _, file := range candidates {
+		if name := file.slsName(); file.holdsStates() && (glob.Match(pattern, name) || pattern == name+".init") {
 			files = append(files, file)
 		}
 	}
@@ -179,7 +183,10 @@ func (s *Subject) withIncludes(patterns []string) (files []*File) {
 	for seen := map[*File]bool{}; len(patterns) > 0; patterns = patterns[1:] {
 		for _, file := range s.matchSLS(patterns[0]) {
 			if !seen[file] {
-				seen[file], files, patterns = true, append(files, file), append(patterns, file.Includes...)
+				seen[file], files = true, append(files, file)
+				for _, included := range file.Includes {
+					patterns = append(patterns, included.Name)
+				}
 			}
 		}
 	}

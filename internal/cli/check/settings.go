@@ -3,17 +3,21 @@ package check
 import (
 	"errors"
 	"io/fs"
-	"log/slog"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/agent"
+	"github.com/brine-sh/brine/internal/builtin"
+	"github.com/brine-sh/brine/internal/core/archive"
 	"github.com/brine-sh/brine/internal/core/timetable"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/engine"
 	"github.com/brine-sh/brine/internal/host/source/extpillar"
+	"github.com/brine-sh/brine/internal/host/source/tops"
+	"github.com/brine-sh/brine/internal/server"
 	"github.com/brine-sh/brine/internal/wire"
-	"github.com/brine-sh/brine/webhooks"
 )
 
 func checkSettings(s *Subject, report reporter) {
@@ -28,12 +32,22 @@ func checkSettings(s *Subject, report reporter) {
 		s.checkPorts(cfg, report)
 		s.checkSchedule(cfg, main, report)
 		s.checkPillarSources(cfg, report)
-		// Secrets are seldom at hand where a check runs.
-		_, err := webhooks.ReadSettings(cfg, slog.New(slog.DiscardHandler))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
-			report.fault(main, err.Error())
+		s.checkExtensions(cfg, report)
+		for _, fault := range startFaults(cfg) {
+			// Secrets and certificates are seldom at hand where a check runs.
+			if !errors.Is(fault, fs.ErrNotExist) && !errors.Is(fault, fs.ErrPermission) {
+				report.fault(main, strings.ReplaceAll(fault.Error(), "\n", "; "))
+			}
 		}
 	}
+}
+
+// startFaults asks the daemon's own code what would stop its start.
+func startFaults(cfg *config.Config) []error {
+	if cfg.Role == config.Server {
+		return server.CheckSettings(cfg)
+	}
+	return agent.CheckSettings(cfg, builtin.Functions())
 }
 
 // checkPorts finds a port that the server could open as root, and cannot as its user.
@@ -67,10 +81,38 @@ func (s *Subject) checkPillarSources(cfg *config.Config, report reporter) {
 	for _, item := range value.Listify(cfg.Opts.Get("ext_pillar")) {
 		sources, _ := item.(*value.Dict)
 		for key := range sources.All() {
-			if name := value.Str(key); extpillar.Sources(nil)[name] == nil && !s.isCustom("_pillar", name) {
+			name := value.Str(key)
+			if extpillar.Sources(nil)[name] == nil && !s.isInPython("pillar", name+".ext_pillar") {
 				report(s.inConfig(cfg, "ext_pillar", name),
-					"brine has no ext_pillar %s, so no agent's pillar would compile", name)
+					"brine has no ext_pillar %s, so no agent's pillar would compile%s", name, s.advice("pillar", name, nil))
 			}
+		}
+	}
+}
+
+// checkExtensions finds the engines, returners and top sources that nothing provides.
+func (s *Subject) checkExtensions(cfg *config.Config, report reporter) {
+	require := func(setting, kind, name, function string) {
+		if !s.isInPython(kind, name+"."+function) {
+			report(s.inConfig(cfg, setting, name), "%s: there is no %s%s", setting, name, s.advice(kind, name, nil))
+		}
+	}
+	// startFaults has the errors of these two.
+	engines, _ := engine.Read(cfg)
+	feeds, _ := archive.Read(cfg)
+	for _, each := range engines {
+		require("engines", "engines", each.Module, "start")
+	}
+	for _, feed := range feeds {
+		if feed.Setting == "event_return" {
+			require(feed.Setting, "returners", feed.Returner, "event_return")
+		} else {
+			require(feed.Setting, "returners", feed.Returner, "returner")
+		}
+	}
+	for key := range cfg.Opts.GetDict("master_tops").All() {
+		if name := value.Str(key); !tops.IsBuiltIn(name) {
+			require("master_tops", "tops", name, "top")
 		}
 	}
 }

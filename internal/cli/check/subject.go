@@ -22,7 +22,7 @@ type Subject struct {
 	// Configs holds the server's, the agent's, or both. The first names the trees.
 	Configs []*config.Config
 	Rules   reactor.Rules
-	// Files holds every SLS file.
+	// Files holds every SLS file, and the templates that states render.
 	Files []*File
 
 	ctx             context.Context
@@ -31,17 +31,23 @@ type Subject struct {
 	configFaults []error
 	rulesFile    string
 	// texts holds all that was read, by path.
-	texts     map[string]string
-	byPath    map[string]*File
-	templates map[string]parsed
+	texts      map[string]string
+	byPath     map[string]*File
+	byName     map[string][]*File
+	templates  map[string]parsed
+	catalogues map[catalogueKey]*catalogue
 	// custom holds the names of users' Python modules, by their kind's folder, such as _states.
 	custom map[string]map[string]bool
+	// code holds the paths of those modules.
+	code   []string
+	python *interpreter
 }
 
 func read(ctx context.Context, options Options) (*Subject, error) {
 	s := &Subject{
 		Options: options, ctx: ctx, texts: map[string]string{}, byPath: map[string]*File{}, templates: map[string]parsed{},
-		custom: map[string]map[string]bool{},
+		byName: map[string][]*File{},
+		custom: map[string]map[string]bool{}, catalogues: map[catalogueKey]*catalogue{},
 	}
 	if err := s.readConfigs(); err != nil || len(s.Configs) == 0 {
 		return s, err
@@ -62,6 +68,7 @@ func read(ctx context.Context, options Options) (*Subject, error) {
 	for _, file := range s.Files {
 		s.draw(file)
 	}
+	s.addTemplates()
 	s.followEventPillar()
 	return s, ctx.Err()
 }
@@ -153,6 +160,8 @@ func (s *Subject) addTree(source tree.Source, isPillar bool) error {
 	for _, env := range envs {
 		listing, listErr := source.List(s.ctx, env, "")
 		err = errors.Join(err, listErr)
+		listed := &catalogue{Listing: listing}
+		s.catalogues[catalogueKey{isPillar, env}] = listed
 		for _, name := range listing.Files {
 			folder, _, _ := strings.Cut(name, "/")
 			isCode := strings.HasPrefix(folder, "_") && strings.HasSuffix(name, ".py")
@@ -165,7 +174,9 @@ func (s *Subject) addTree(source tree.Source, isPillar bool) error {
 			} else if isCode {
 				s.addCustom(folder, found.Path)
 			} else {
-				s.add(&File{Path: found.Path, Name: name, Env: env, IsPillar: isPillar})
+				file := &File{Path: found.Path, Name: name, Env: env, IsPillar: isPillar}
+				listed.names = append(listed.names, file.slsName())
+				s.add(file)
 			}
 		}
 	}
@@ -175,6 +186,7 @@ func (s *Subject) addTree(source tree.Source, isPillar bool) error {
 func (s *Subject) add(file *File) *File {
 	if s.byPath[file.Path] == nil {
 		s.byPath[file.Path] = file
+		s.byName[file.slsName()] = append(s.byName[file.slsName()], file)
 		s.Files = append(s.Files, file)
 	}
 	return s.byPath[file.Path]

@@ -14,13 +14,16 @@ func checkSupport(s *Subject, report reporter) {
 	for _, file := range s.Files {
 		for _, stage := range file.Pipe {
 			name, _, _ := strings.Cut(stage, " ")
-			if !slices.Contains([]string{"jinja", "yaml", "yamlex", "json", "gpg", "py"}, name) {
-				report(Place{file.Path, 1}, "brine has no renderer %s", name)
+			if !slices.Contains([]string{"jinja", "yaml", "yamlex", "json", "gpg", "py"}, name) &&
+				!s.isInPython("renderers", name+".render") {
+				report(Place{file.Path, 1}, "brine has no renderer %s%s", name, s.advice("renderers", name, nil))
 			}
 		}
 		for _, d := range file.Declarations {
 			if _, err := s.stateOf(file, d); err != nil {
-				report(d.Place, "brine has no state %s.%s%s", d.Module, d.Function, hintOf(err))
+				if name := d.Module + "." + d.Function; !s.isInPython("states", name) {
+					report(d.Place, "brine has no state %s%s", name, s.advice("states", name, err))
+				}
 			}
 		}
 		for _, call := range file.Calls {
@@ -30,11 +33,12 @@ func checkSupport(s *Subject, report reporter) {
 }
 
 func (s *Subject) requireFunction(call *Call, report reporter) {
-	if _, err := s.functionOf(call); err != nil && !call.Optional {
+	kind := folderOf(call)
+	if _, err := s.functionOf(call); err != nil && !call.Optional && !s.isInPython(kind, call.Function) {
 		noun := map[string]string{
 			wire.KindModule: "function", wire.KindRunner: "runner", wire.KindWheel: "wheel function",
 		}[call.Kind]
-		report(call.Place, "brine has no %s %s%s", noun, call.Function, hintOf(err))
+		report(call.Place, "brine has no %s %s%s", noun, call.Function, s.advice(kind, call.Function, err))
 	}
 }
 
@@ -58,9 +62,12 @@ func (s *Subject) stateOf(file *File, d *Declaration) (*state.Function, error) {
 
 // functionOf is as stateOf.
 func (s *Subject) functionOf(call *Call) (*module.Function, error) {
-	folder := map[string]string{wire.KindModule: "_modules", wire.KindRunner: "_runners"}[call.Kind]
-	if !isName(call.Function) || s.isCustom(folder, call.Function) {
+	if !isName(call.Function) || s.isCustom("_"+folderOf(call), call.Function) {
 		return nil, nil
 	}
 	return s.Functions[call.Kind].Resolve(nil, call.Function)
+}
+
+func folderOf(call *Call) string {
+	return map[string]string{wire.KindModule: "modules", wire.KindRunner: "runners"}[call.Kind]
 }

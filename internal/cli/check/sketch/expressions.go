@@ -135,10 +135,10 @@ func (p *pen) variable(name string) thing {
 	if found, ok := p.vars[name]; ok {
 		return found
 	}
-	switch name {
-	case "data", "pillar", "salt":
+	switch {
+	case name == "pillar", name == "salt", name == "data" && !p.NoEvent:
 		return p.reach(name)
-	case "tag":
+	case name == "tag" && !p.NoEvent:
 		return thing{text: p.outsideText(value.FromEvent, value.Raw)}
 	}
 	return p.blend()
@@ -286,6 +286,10 @@ func (p *pen) method(e *syntax.Attr, of thing, args, all []thing) thing {
 	switch {
 	case e.Name == "get" && len(args) > 0:
 		return p.lookUp(of, args)
+	case e.Name == "split" && len(args) > 0 && IsKnown(of.text) && IsKnown(args[0].text):
+		// Formulas find their own folder by tpldir.split('/')[0].
+		first, _, _ := strings.Cut(of.text.S, args[0].text.S)
+		return thing{text: p.unknown(), members: variables{"0": {text: value.Text{S: first}}}}
 	case of.byAgent && e.Name == "keys":
 		return p.blend()
 	case of.byAgent && e.Name == "items":

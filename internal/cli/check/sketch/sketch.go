@@ -5,7 +5,9 @@
 package sketch
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/jinja/syntax"
@@ -22,12 +24,30 @@ const (
 // IsKnown tells whether a value holds no placeholder.
 func IsKnown(v any) bool { return !strings.Contains(value.Repr(v), placeholder) }
 
+var anyPlaceholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(placeholder + `\d+`) })
+
+// Mask returns a value's text with "…" for each placeholder.
+func Mask(v any) string { return anyPlaceholder().ReplaceAllString(value.Str(v), "…") }
+
 // Options say what a template is drawn with.
 type Options struct {
 	// Import returns a template that another names, and its file. It returns nil if there is none, or it is broken.
-	Import func(name, fromFile string) (template *syntax.Template, file string)
+	Import func(Import) (template *syntax.Template, file string)
+	// Known holds the variables whose text is known, such as tpldir.
+	Known map[string]string
+	// NoEvent says that data and tag are a caller's own variables, as in a file's template.
+	NoEvent bool
 	// EventPillar holds the paths in the pillar that an event's text is put under.
 	EventPillar [][]string
+}
+
+// Import is a template's import or include of a file whose name is known.
+type Import struct {
+	File string
+	Line int
+	Name string
+	// Optional says that the file need not exist.
+	Optional bool
 }
 
 // Sketch is all that a template could do.
@@ -74,7 +94,11 @@ func Draw(file string, template *syntax.Template, options Options) *Sketch {
 	a := &artist{Options: options, visits: map[*syntax.If]int{}, guarded: map[string]bool{}}
 	for range mostRounds {
 		a.modules = map[string]variables{}
-		a.sketch.Drawings = append(a.sketch.Drawings, a.draw(file, template.Body, variables{}))
+		vars := variables{}
+		for name, text := range options.Known {
+			vars[name] = thing{text: value.Text{S: text}}
+		}
+		a.sketch.Drawings = append(a.sketch.Drawings, a.draw(file, template.Body, vars))
 		if a.hasTakenAll() || a.steps > mostSteps {
 			break
 		}

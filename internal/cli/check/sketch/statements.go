@@ -4,6 +4,7 @@ import (
 	"maps"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/jinja/syntax"
@@ -91,7 +92,13 @@ func (p *pen) statement(statement syntax.Statement) {
 		p.all(s.Body)
 	case *syntax.Profile:
 		p.all(s.Body)
-	case *syntax.Include, *syntax.Extends, *syntax.CallBlock:
+	case *syntax.Include:
+		p.open(s.Template, s.Line(), s.IgnoreMissing)
+		p.gap()
+	case *syntax.Extends:
+		p.open(s.Template, s.Line(), false)
+		p.gap()
+	case *syntax.CallBlock:
 		p.gap()
 	}
 }
@@ -104,8 +111,23 @@ func (p *pen) condition(s *syntax.If) {
 	body := bodies[p.visits[s]%len(bodies)]
 	p.visits[s]++
 	p.conditional = true
-	p.all(body)
+	if !isComplaint(body) {
+		p.all(body)
+	}
 	p.conditional = outer
+}
+
+// isComplaint knows a branch of bare words at the margin, by which authors stop a file from loading on purpose.
+func isComplaint(body []syntax.Statement) bool {
+	if len(body) != 1 {
+		return false
+	}
+	text, isText := body[0].(*syntax.Text)
+	if !isText || strings.Contains(text.S, ":") {
+		return false
+	}
+	words, startsLine := strings.CutPrefix(text.S, "\n")
+	return startsLine && strings.IndexFunc(words, unicode.IsLetter) == 0
 }
 
 func (p *pen) assign(target syntax.Expr, to thing) {
@@ -147,15 +169,22 @@ func (p *pen) capture(s *syntax.Capture) {
 	}
 }
 
-func (p *pen) load(s *syntax.Import) {
-	module := thing{text: p.unknown()}
-	if template, file := p.Import(p.eval(s.Template).text.S, p.drawing.File); template != nil {
-		if p.modules[file] == nil {
-			p.modules[file] = variables{}
-			p.draw(file, template.Body, p.modules[file])
-		}
-		module.members = p.modules[file]
+// open draws another template, once in a round, and returns the variables that it sets.
+func (p *pen) open(name syntax.Expr, line int, optional bool) variables {
+	named := p.eval(name).text
+	if !IsKnown(named) {
+		return nil
 	}
+	template, file := p.Import(Import{File: p.drawing.File, Line: line, Name: named.S, Optional: optional})
+	if template != nil && p.modules[file] == nil {
+		p.modules[file] = variables{}
+		p.draw(file, template.Body, p.modules[file])
+	}
+	return p.modules[file]
+}
+
+func (p *pen) load(s *syntax.Import) {
+	module := thing{text: p.unknown(), members: p.open(s.Template, s.Line(), false)}
 	if s.Target != "" {
 		p.vars[s.Target] = module
 	}

@@ -92,3 +92,6 @@ func add(assigned, more *value.Dict) error {
 	}
 	return nil
 }
+
+// IsBuiltIn tells whether a source of master_tops needs no Python.
+func IsBuiltIn(name string) bool { return builtIn[name] != nil }

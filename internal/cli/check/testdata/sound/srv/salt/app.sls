@@ -1,4 +1,4 @@
-{% from "absent/macros.jinja" import arguments %}
+{% from pillar.vendor ~ '/macros.jinja' import arguments %}
 {% if grains.os == 'Debian' %}
 same: test.nop
 {% endif %}

@@ -1,0 +1,2 @@
+include:
+  - absent: {key: a} # want missing-file: the pillar has no SLS 'absent'

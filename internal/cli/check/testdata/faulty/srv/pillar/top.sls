@@ -1,0 +1,4 @@
+base:
+  '*':
+    - shared
+    - private # want missing-file: the pillar has no SLS 'private'

@@ -1,0 +1,3 @@
+base:
+  '*': [sites]
+  'os:Debian': [match: grain, ignore_missing: True, private]

@@ -1,0 +1,3 @@
+{% if salt['state.sls_exists']('extra') %}
+include: [extra]
+{% endif %}

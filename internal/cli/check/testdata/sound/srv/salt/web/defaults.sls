@@ -1,0 +1,2 @@
+disks: 1
+example.com: {aliases: [www]}

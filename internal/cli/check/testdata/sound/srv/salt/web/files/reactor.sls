@@ -1,0 +1,2 @@
+{% raw %}{% if data.ok %}{% endraw %}
+	{{ salt['cmd.run']('echo ' ~ data) }}

@@ -1,0 +1,3 @@
+web:
+  modules: [status]
+  port: 80
