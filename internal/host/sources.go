@@ -22,14 +22,21 @@ func (c *PillarCompiler) Compile(
 	ctx context.Context, id string, grains *value.Dict, request wire.PillarRequest,
 ) (*value.Dict, error) {
 	if c.onServer {
-		ctx = vault.WithAccess(ctx, c.VaultFor(ctx, id, grains))
+		ctx = vault.WithAccess(ctx, c.vaultAgent(ctx, id, grains))
 	}
 	return c.compileMarked(ctx, id, grains, request)
 }
 
-// VaultFor returns Vault under an agent's policies. The pillar that those may name is one that the agent has no say
-// in: it has no override, and the default environment.
+// VaultFor returns Vault for an agent's own requests.
 func (c *PillarCompiler) VaultFor(ctx context.Context, id string, grains *value.Dict) wire.Vault {
+	agent := c.vaultAgent(ctx, id, grains)
+	agent.AsksItself = true
+	return agent
+}
+
+// vaultAgent returns Vault under an agent's policies. The pillar that those may name is one that the agent has no say
+// in: it has no override, and the default environment.
+func (c *PillarCompiler) vaultAgent(ctx context.Context, id string, grains *value.Dict) *vault.Agent {
 	return &vault.Agent{Opts: c.base.Opts,
 		Subject: vault.Subject{ID: id, Grains: grains, Pillar: sync.OnceValues(func() (*value.Dict, error) {
 			return c.CompileOwn(vault.WithAccess(ctx, vault.Closed{}), id, grains, wire.PillarRequest{})

@@ -12,22 +12,35 @@ import (
 )
 
 type vaultArgs struct {
-	Conf       string `arg:"conf,required"`
+	Path       string `arg:"path" alias:"conf"`
 	NestingKey string `arg:"nesting_key"`
 	Strategy   string `arg:"merge_strategy"`
-	MergeLists bool   `arg:"merge_lists"`
+	MergeLists *bool  `arg:"merge_lists"`
+}
+
+// pattern takes a path alone, as saltext-vault does, or Salt 3006's words, of which one is path=PATH.
+func (a vaultArgs) pattern() (string, error) {
+	words := strings.Fields(a.Path)
+	for _, word := range words {
+		if pattern, ok := strings.CutPrefix(word, "path="); ok {
+			return pattern, nil
+		}
+	}
+	if len(words) != 1 {
+		return "", errors.New("it needs one path, such as secret/hosts/{minion}")
+	}
+	return words[0], nil
 }
 
 func (a vaultArgs) paths(call *module.Call, soFar *value.Dict) ([]string, error) {
-	for word := range strings.FieldsSeq(a.Conf) {
-		if pattern, ok := strings.CutPrefix(word, "path="); ok {
-			subject := vault.Subject{
-				ID: call.Host.ID, Grains: call.Grains(), Pillar: func() (*value.Dict, error) { return soFar, nil },
-			}
-			return subject.Expand(pattern)
-		}
+	pattern, err := a.pattern()
+	if err != nil {
+		return nil, err
 	}
-	return nil, errors.New("it needs path=PATH")
+	subject := vault.Subject{
+		ID: call.Host.ID, Grains: call.Grains(), Pillar: func() (*value.Dict, error) { return soFar, nil },
+	}
+	return subject.Expand(pattern)
 }
 
 // fromVault takes a path that has no secret for an empty one. Any refusal fails it.
@@ -41,6 +54,10 @@ func fromVault(call *module.Call, soFar *value.Dict, args vaultArgs) (*value.Dic
 	if err != nil {
 		return nil, err
 	}
+	mergeLists := value.Truth(call.Opts().Get("pillar_merge_lists"))
+	if args.MergeLists != nil {
+		mergeLists = *args.MergeLists
+	}
 	secrets := value.NewDict()
 	for _, path := range paths {
 		reply, err := vault.Do(call, wire.VaultRequest{Action: wire.VaultRead, Path: path})
@@ -49,8 +66,7 @@ func fromVault(call *module.Call, soFar *value.Dict, args vaultArgs) (*value.Dic
 		} else if err != nil {
 			return nil, err
 		}
-		secrets = value.MergeInto(secrets, reply.Data.Clone(), strategy,
-			args.MergeLists || value.Truth(call.Opts().Get("pillar_merge_lists")))
+		secrets = value.MergeInto(secrets, reply.Data.Clone(), strategy, mergeLists)
 	}
 	if args.NestingKey != "" {
 		return value.DictOf(args.NestingKey, secrets), nil

@@ -22,6 +22,8 @@ type Agent struct {
 	// Opts are the server's.
 	Opts *value.Dict
 	Subject
+	// AsksItself says that the requests are the agent's own, and not those of its pillar.
+	AsksItself bool
 
 	mutex sync.Mutex
 	token string
@@ -33,32 +35,54 @@ func (a *Agent) Vault(ctx context.Context, request wire.VaultRequest) (wire.Vaul
 	if err != nil {
 		return wire.VaultReply{}, err
 	}
-	token, err := a.tokenFrom(ctx, client)
-	if err != nil {
-		return wire.VaultReply{}, fmt.Errorf("no Vault token can be made for %s: %w", a.ID, err)
+	if a.AsksItself && client.issue.BlockAgents {
+		return wire.VaultReply{}, errors.New("vault:issue:block_minion_requests lets only an agent's pillar use Vault")
 	}
-	return client.perform(ctx, token, request)
+	for refused := ""; ; {
+		token, isNew, err := a.tokenFrom(ctx, client, refused)
+		if err != nil {
+			return wire.VaultReply{}, fmt.Errorf("no Vault token can be made for %s: %w", a.ID, err)
+		}
+		reply, err := client.perform(ctx, token, request)
+		// An earlier token may have run out of uses, or of time.
+		if isNew || refused != "" || !isStatus(err, http.StatusForbidden) {
+			return reply, err
+		}
+		refused = token
+	}
 }
 
-func (a *Agent) tokenFrom(ctx context.Context, client *Client) (string, error) {
+// tokenFrom returns the agent's token, which it makes if there is none, or none but the refused one.
+func (a *Agent) tokenFrom(ctx context.Context, client *Client, refused string) (_ string, isNew bool, _ error) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if a.token != "" {
-		return a.token, nil
+	if a.token != "" && a.token != refused {
+		return a.token, false, nil
 	}
-	policies, err := a.policies(client.Policies)
+	policies, err := a.policies(client.issue.policies)
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
-	err = client.withToken(ctx, func(token string) error {
-		answer, err := client.send(ctx, token, http.MethodPost,
-			strings.TrimSuffix("auth/token/create/"+client.RoleName, "/"), value.DictOf(
-				"policies", value.From(policies), "ttl", agentTokenLife, "explicit_max_ttl", agentTokenLife,
-				"meta", value.DictOf("saltstack-minion", a.ID)))
-		a.token = answer.GetDict("auth").GetString("client_token")
+	issue := a.createToken
+	if client.issue.Type == byAppRole {
+		issue = a.logInByAppRole
+	}
+	err = client.withToken(ctx, func(serverToken string) (err error) {
+		a.token, err = issue(ctx, client, serverToken, policies)
 		return err
 	})
-	return a.token, err
+	return a.token, true, err
+}
+
+func (a *Agent) createToken(ctx context.Context, c *Client, serverToken string, policies []string) (string, error) {
+	wanted := value.DictOf("policies", value.From(policies), "ttl", agentTokenLife, "explicit_max_ttl", agentTokenLife,
+		"meta", value.DictOf("saltstack-minion", a.ID))
+	if value.Truth(c.issue.Token.GetDict("params").Get("no_default_policy")) {
+		wanted.Set("no_default_policy", true)
+	}
+	path := strings.TrimSuffix("auth/token/create/"+c.issue.Token.GetString("role_name"), "/")
+	answer, err := c.send(ctx, serverToken, http.MethodPut, path, wanted)
+	return answer.GetDict("auth").GetString("client_token"), err
 }
 
 func (a *Agent) policies(patterns []string) (policies []string, err error) {

@@ -2,6 +2,8 @@
 package vault
 
 import (
+	"strconv"
+	"net"
 	"bytes"
 	"context"
 	"crypto/tls"
@@ -15,24 +17,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/wire/trust"
 )
 
-const (
-	requestTimeout = 30 * time.Second
-	largestAnswer  = 32 << 20
-)
-
-type settings struct {
-	URL       string      `arg:"url,required"`
-	Verify    any         `arg:"verify"`
-	Namespace string      `arg:"namespace"`
-	RoleName  string      `arg:"role_name"`
-	Auth      *value.Dict `arg:"auth,required"`
-	Policies  []string    `arg:"policies" default:"[\"saltstack/minion/{minion}\", \"saltstack/minions\"]"`
-}
+const largestAnswer = 32 << 20
 
 // Client talks to one Vault. It is safe for concurrent use.
 type Client struct {
@@ -64,78 +52,102 @@ func Open(opts *value.Dict) (*Client, error) {
 
 func newClient(given *value.Dict) (c *Client, err error) {
 	c = &Client{}
-	if c.settings, err = decl.Pick[settings](given); err != nil {
+	if c.settings, c.login.credentials, err = readSettings(given); err != nil {
 		return nil, err
 	}
-	if parsed, err := url.Parse(c.URL); err != nil || parsed.Host == "" || parsed.User != nil {
-		return nil, errors.New("url must have the form https://host:port")
-	}
-	if c.login.credentials, err = readCredentials(c.Auth); err != nil {
-		return nil, fmt.Errorf("auth: %w", err)
-	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: c.Verify == false} //nolint:gosec // The operator's own choice.
-	if file, ok := value.AsString(c.Verify); ok {
-		if transport.TLSClientConfig.RootCAs, err = trust.ReadAuthorities(file); err != nil {
-			return nil, fmt.Errorf("verify: %w", err)
-		}
+	transport.DialContext = (&net.Dialer{Timeout: c.retries.ConnectTimeout}).DialContext
+	if transport.TLSClientConfig, err = c.tlsConfig(); err != nil {
+		return nil, fmt.Errorf("verify: %w", err)
 	}
-	c.http = &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: followStandby}
+	c.http = &http.Client{
+		Transport: transport, Timeout: c.retries.ConnectTimeout + c.retries.ReadTimeout, CheckRedirect: followStandby,
+	}
 	return c, nil
 }
+
+var errRedirect = errors.New("it redirects more than once, or away from https")
 
 // followStandby allows the one redirect by which a standby names the active node. The token goes with it.
 func followStandby(next *http.Request, earlier []*http.Request) error {
 	if len(earlier) > 1 || earlier[0].URL.Scheme == "https" && next.URL.Scheme != "https" {
-		return errors.New("it redirects more than once, or away from https")
+		return errRedirect
 	}
 	return nil
 }
 
-// refusal is an answer of Vault's that is not a success.
+// refusal is an answer that is not a success.
 type refusal struct {
-	status  int
-	message string
+	status     int
+	message    string
+	retryAfter time.Duration
 }
 
 func (r *refusal) Error() string { return r.message }
+
+// brokenError is a request that got no whole answer.
+type brokenError struct{ error }
+
+func (e *brokenError) Unwrap() error { return e.error }
 
 func isStatus(err error, status int) bool {
 	refused, ok := errors.AsType[*refusal](err)
 	return ok && refused.status == status
 }
 
-// send makes one request. The answer is nil if it has no body.
-func (c *Client) send(ctx context.Context, token, method, path string, data *value.Dict) (*value.Dict, error) {
+// send makes a request, with retries. The answer is nil if it has no body. Vault takes PUT and POST alike: here PUT is
+// for a write that does no harm when it is repeated.
+func (c *Client) send(
+	ctx context.Context, token, method, path string, data *value.Dict,
+) (answer *value.Dict, err error) {
+	err = c.retries.do(ctx, method == http.MethodGet || method == http.MethodPut, func() error {
+		answer, err = c.sendOnce(ctx, token, method, path, data)
+		return err
+	})
+	return answer, err
+}
+
+func (c *Client) sendOnce(ctx context.Context, token, method, path string, data *value.Dict) (*value.Dict, error) {
 	request, err := c.newRequest(ctx, token, method, path, data)
 	if err != nil {
 		return nil, err
 	}
 	response, err := c.http.Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("cannot reach Vault at %s: %w", c.URL, failed.Err)
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, c.unreachable(errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, largestAnswer))
 	if err != nil {
-		return nil, fmt.Errorf("the answer of Vault at %s was cut off: %w", c.URL, err)
+		return nil, &brokenError{fmt.Errorf("the answer of Vault at %s was cut off: %w", c.URL, err)}
 	}
 	parsed, _ := value.FromJSON(body)
 	answer, _ := parsed.(*value.Dict)
+	wait, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+	refused := &refusal{status: response.StatusCode, retryAfter: seconds(wait)}
 	switch reasons := strings.Join(value.Strings(answer.Get("errors")), " "); {
 	case answer == nil && response.StatusCode != http.StatusNoContent:
 		// Not even its 404 may pass for a secret that is absent.
-		return nil, fmt.Errorf("%s answered %s for %s, and not as Vault does", c.URL, response.Status, path)
+		refused.message = fmt.Sprintf("%s answered %s for %s, and not as Vault does", c.URL, response.Status, path)
+		return nil, refused
 	case response.StatusCode == http.StatusNotFound && reasons == "" && (answer.Has("errors") || answer.Has("data")) &&
 		method == http.MethodGet:
 		return nil, nil
 	case response.StatusCode >= http.StatusMultipleChoices:
-		return nil, &refusal{response.StatusCode, fmt.Sprintf("Vault at %s answered %s for %s: %s",
-			c.URL, response.Status, path, strings.Join(strings.Fields(reasons), " "))}
+		refused.message = fmt.Sprintf("Vault at %s answered %s for %s: %s",
+			c.URL, response.Status, path, strings.Join(strings.Fields(reasons), " "))
+		return nil, refused
 	}
 	return answer, nil
+}
+
+func (c *Client) unreachable(cause error) error {
+	err := fmt.Errorf("cannot reach Vault at %s: %w", c.URL, cause)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](cause)
+	if untrusted || errors.Is(cause, errRedirect) {
+		return err
+	}
+	return &brokenError{err}
 }
 
 func (c *Client) newRequest(
@@ -155,6 +167,8 @@ func (c *Client) newRequest(
 	if request, err = http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body)); err != nil {
 		return nil, err
 	}
+	// A Vault Agent or Proxy may require this.
+	request.Header.Set("X-Vault-Request", "true")
 	for name, text := range map[string]string{"X-Vault-Token": token, "X-Vault-Namespace": c.Namespace} {
 		if text != "" {
 			request.Header.Set(name, text)

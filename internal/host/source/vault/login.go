@@ -30,6 +30,7 @@ type credentials struct {
 	RoleID   string `arg:"role_id"`
 	SecretID string `arg:"secret_id"`
 	Mount    string `arg:"approle_mount" default:"approle"`
+	Lifecycle *value.Dict `arg:"token_lifecycle"`
 }
 
 func readCredentials(auth *value.Dict) (credentials, error) {
@@ -94,10 +95,15 @@ func (c *Client) renew(ctx context.Context, token string) (time.Duration, error)
 		return 0, errors.New("there is no token yet")
 	}
 	answer, err := c.send(ctx, token, http.MethodGet, "auth/token/lookup-self", nil)
-	if about := answer.GetDict("data"); err != nil || !value.Truth(about.Get("renewable")) {
+	about, increment := answer.GetDict("data"), c.login.Lifecycle.Get("renew_increment")
+	if err != nil || !value.Truth(about.Get("renewable")) || increment == false {
 		return seconds(about.Get("ttl")), err
 	}
-	answer, err = c.send(ctx, token, http.MethodPost, "auth/token/renew-self", value.NewDict())
+	request := value.NewDict()
+	if increment != nil {
+		request.Set("increment", increment)
+	}
+	answer, err = c.send(ctx, token, http.MethodPut, "auth/token/renew-self", request)
 	return seconds(answer.GetDict("auth").Get("lease_duration")), err
 }
 
@@ -107,7 +113,7 @@ func (c *Client) logIn(ctx context.Context) (time.Duration, error) {
 	if l.SecretID != "" {
 		request.Set("secret_id", l.SecretID)
 	}
-	answer, err := c.send(ctx, "", http.MethodPost, "auth/"+l.Mount+"/login", request)
+	answer, err := c.send(ctx, "", http.MethodPut, "auth/"+l.Mount+"/login", request)
 	if err != nil {
 		return 0, fmt.Errorf("logging in with the AppRole failed: %w", err)
 	}
