@@ -862,8 +862,10 @@ components:
             client:
               type: string
               enum: [local, local_async, local_batch, local_subset, runner, runner_async, wheel, wheel_async]
-            fun: {type: string}
-            arg: {nullable: true, description: "A list, or one argument. Text of the form name=value is a keyword."}
+            fun: {oneOf: [{type: string}, {$ref: "#/components/schemas/Names"}], description: A local client takes a list too.}
+            arg:
+              nullable: true
+              description: A list, or one argument; with a list of functions, that for each. Text of the form name=value is a keyword.
             kwarg: {type: object, nullable: true}
             tgt: {oneOf: [{type: string}, {$ref: "#/components/schemas/Names"}]}
             tgt_type: {type: string, default: glob}
@@ -885,7 +887,7 @@ components:
       type: object
       required: [Function, Arguments, Target, Target-type, User, StartTime]
       properties:
-        Function: {type: string}
+        Function: {oneOf: [{type: string}, {$ref: "#/components/schemas/Names"}]}
         Arguments: {type: array, items: {nullable: true}}
         Target: {}
         Target-type: {type: string}
@@ -912,8 +914,8 @@ components:
                 required: [return, retcode, success]
                 properties:
                   return: {nullable: true}
-                  retcode: {type: integer}
-                  success: {type: boolean}
+                  retcode: {description: "A number; for several functions, one for each, in the shape of return."}
+                  success: {description: "True or false; for several functions, as retcode."}
                   out: {type: string}
                   truncated: {type: boolean}
     Event:
@@ -950,10 +952,19 @@ components:
     StreamRequest:
       type: object
       description: Its arguments are final, and nothing in them is parsed again.
-      required: [fun]
       properties:
         kind: {$ref: "#/components/schemas/Kind"}
         fun: {type: string}
+        several:
+          type: array
+          description: Functions to run in turn, in place of fun, args and kwargs.
+          items:
+            type: object
+            required: [fun]
+            properties:
+              fun: {type: string}
+              args: {type: array, items: {$ref: "#/components/schemas/Value"}}
+              kwargs: {type: object}
         args: {type: array, items: {$ref: "#/components/schemas/Value"}}
         kwargs: {type: object}
         tgt: {$ref: "#/components/schemas/Value"}
@@ -1120,6 +1131,7 @@ components:
         task: {type: integer}
         return: {$ref: "#/components/schemas/Value"}
         retcode: {type: integer}
+        retcodes: {type: array, items: {type: integer}, description: "In a job of several functions, one for each item of return."}
         success: {type: boolean}
         out: {type: string}
         interrupted: {type: boolean}

@@ -37,7 +37,7 @@ var clients = []string{
 // commonFields are those of a chunk for any client.
 type commonFields struct {
 	Client     string        `arg:"client,required"`
-	Function   string        `arg:"fun,required"`
+	Function   any        `arg:"fun,required"`
 	Args       any           `arg:"arg"`
 	Kwargs     *value.Dict   `arg:"kwarg"`
 	Timeout    time.Duration `arg:"timeout"`
@@ -69,9 +69,6 @@ type call struct {
 func (c call) isAsync() bool { return strings.HasSuffix(c.Client, "_async") }
 
 func (a *API) readCall(r *http.Request, chunk *value.Dict) (c call, err error) {
-	if _, several := value.AsSlice(chunk.Get("fun")); several {
-		return c, badField("fun", "'fun' must be one function: send a chunk for each")
-	}
 	if c.commonFields, err = decl.Pick[commonFields](chunk); err != nil {
 		return c, err
 	}
@@ -83,8 +80,10 @@ func (a *API) readCall(r *http.Request, chunk *value.Dict) (c call, err error) {
 	}
 	if strings.HasPrefix(c.Client, clientLocal) {
 		c.request, err = a.localRequest(c, chunk)
+	} else if function, isText := value.AsString(c.Function); isText {
+		c.request = a.serverRequest(c, function, chunk)
 	} else {
-		c.request = a.serverRequest(c, chunk)
+		err = badField("fun", "'fun' must be one function: send a chunk for each")
 	}
 	return c, err
 }
@@ -110,14 +109,14 @@ func (a *API) localRequest(c call, chunk *value.Dict) (dispatch.Request, error) 
 		return dispatch.Request{}, badField("jid", "brine does not support Salt's 'jid' here")
 	}
 	request := dispatch.Request{
-		Kind: wire.KindModule, Function: c.Function, Target: fields.Target,
+		Kind: wire.KindModule, Target: fields.Target,
 		TargetType: cmp.Or(fields.TargetType, fields.ExprForm),
 		Delimiter:  fields.Delimiter, TTL: fields.TTL, Metadata: fields.Metadata, StartEvent: fields.StartEvent,
 		Returners: fields.Returners,
 	}
-	request.Args, request.Kwargs = splitKeywords(value.Listify(c.Args))
-	request.Kwargs.Update(c.Kwargs)
-	request.Kwargs.Delete("__kwarg__")
+	if err := request.ReadCalls(c.Function, value.Listify(c.Args), c.Kwargs, splitKeywords); err != nil {
+		return request, err
+	}
 	if !c.isAsync() {
 		request.TTL = cmp.Or(fields.TTL, c.Timeout, a.AgentWait)
 	}
@@ -161,12 +160,12 @@ var (
 )
 
 // serverRequest makes the request of a runner or a wheel function, whose keywords may stand in the chunk itself.
-func (a *API) serverRequest(c call, chunk *value.Dict) dispatch.Request {
-	request := dispatch.Request{Kind: strings.TrimSuffix(c.Client, "_async"), Function: c.Function}
+func (a *API) serverRequest(c call, fun string, chunk *value.Dict) dispatch.Request {
+	request := dispatch.Request{Kind: strings.TrimSuffix(c.Client, "_async"), Function: fun}
 	request.Args, request.Kwargs = yaml.ParseArgs(value.Listify(c.Args))
 	request.Kwargs.Update(c.Kwargs)
 	request.Kwargs.Delete("__kwarg__")
-	function := a.dispatcher.BuiltIns[request.Kind].Lookup(c.Function)
+	function := a.dispatcher.BuiltIns[request.Kind].Lookup(fun)
 	for key, item := range chunk.All() {
 		name := value.Str(key)
 		undeclared := function != nil && function.Signature != nil && !function.Signature().Has(name) &&

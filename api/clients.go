@@ -179,7 +179,7 @@ func agentResult(task store.Task, full bool) any {
 	case !full:
 		return task.Return
 	}
-	result := value.DictOf("ret", task.Return, "retcode", task.Retcode, "jid", task.JID)
+	result := value.DictOf("ret", task.Return, "retcode", dispatch.Retcode(task), "jid", task.JID)
 	if task.Outputter != "" {
 		result.Set("out", task.Outputter)
 	}

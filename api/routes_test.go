@@ -132,7 +132,7 @@ func testBadInput(t *testing.T, admin client) {
 		{"body", ""}, {"body", "{not json"}, {"body", `["text"]`}, {"body", `{"a": "` + "\xff"},
 		{"body", strings.Repeat("[", 100_000)}, {"client", with(ping, "client", nil)},
 		{"client", with(ping, "client", "ssh")}, {"fun", with(ping, "fun", "")},
-		{"fun", with(ping, "fun", list{"test.ping"})}, {"tgt", with(ping, "tgt", nil)},
+		{"fun", with(ping, "fun", list{})}, {"tgt", with(ping, "tgt", nil)},
 		{"tgt", with(ping, "tgt_type", "guess")},
 		{"tgt", with(ping, "tgt", "(", "tgt_type", "pcre")}, {"kwarg", with(ping, "kwarg", 1)},
 		{"timeout", with(ping, "timeout", "soon")},

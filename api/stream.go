@@ -60,7 +60,8 @@ func (a *API) readNative(w http.ResponseWriter, r *http.Request) (asked stream.R
 	if !slices.Contains([]string{wire.KindModule, wire.KindRunner, wire.KindWheel}, asked.Kind) {
 		return asked, badField("kind", "'kind' must be module, runner or wheel")
 	}
-	if err := a.checkShape(value.Tuple{value.From(asked.Args), value.From(asked.Kwargs), asked.Target.V}); err != nil {
+	given := value.Tuple{value.From(asked.Args), value.From(asked.Kwargs), asked.Target.V}
+	if err := a.checkShape(append(given, wire.Join(asked.Several).Args.Items...)); err != nil {
 		return asked, err
 	}
 	return asked, a.checkClient(r, clientFor(asked))
@@ -88,7 +89,7 @@ func (a *API) startNative(ctx context.Context, who *auth.Identity, asked stream.
 		Kind: asked.Kind, Function: asked.Function, Args: value.Listify(asked.Args), Kwargs: asked.Kwargs,
 		Target: asked.Target.V, TargetType: asked.TargetType, Delimiter: asked.Delimiter, TTL: seconds(asked.TTL),
 		Batch: asked.Batch, BatchWait: seconds(asked.BatchWait), FailHard: asked.FailHard, Subset: asked.Subset,
-		StartEvent: asked.StartEvent, Returners: asked.Returners,
+		StartEvent: asked.StartEvent, Returners: asked.Returners, Several: asked.Several,
 	}
 	if asked.Preview {
 		return a.auth.Preview(ctx, who, request)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"strconv"
 	"context"
 	"math"
 	"slices"
@@ -64,10 +65,10 @@ func (t *Tx) queueResults(results []TaskResult, all *[]Task) error {
 	t.queue(`
 		WITH stored AS (
 			UPDATE tasks t SET ended_at = coalesce(t.ended_at, now()),
-			                   (status, result, retcode, success, outputter, truncated, packed, packed_from) = (
+			                   (status, result, retcode, success, outputter, truncated, packed, packed_from, retcodes) = (
 				SELECT CASE WHEN t.status <> 'running' THEN t.status WHEN ($8::bool[])[i] THEN 'interrupted' ELSE 'returned' END,
 				       ($3::text[])[i], ($4::int[])[i], ($5::bool[])[i], ($6::text[])[i], ($7::bool[])[i],
-				       ($9::bytea[])[i], ($10::int[])[i]
+				       ($9::bytea[])[i], ($10::int[])[i], nullif(($11::text[])[i], '{}')::int[]
 				FROM array_position($1::bigint[], t.id) i)
 			WHERE id = ANY ($1) AND agent = ($2::text[])[array_position($1, id)] AND claimed_at IS NOT NULL AND result IS NULL
 			RETURNING t.*),
@@ -79,13 +80,16 @@ func (t *Tx) queueResults(results []TaskResult, all *[]Task) error {
 		column(results, func(r TaskResult) int64 { return r.Task }),
 		column(results, func(r TaskResult) string { return r.Agent }),
 		column(returns, func(r storedResult) string { return r.plain }),
-		column(results, func(r TaskResult) int { return max(min(r.Retcode, math.MaxInt32), math.MinInt32) }),
+		column(results, func(r TaskResult) int { return asInt32(r.Retcode) }),
 		column(results, func(r TaskResult) bool { return r.Success && r.Retcode == 0 && !r.Interrupted }),
 		column(results, func(r TaskResult) string { return CleanText(r.Outputter) }),
 		column(results, func(r TaskResult) bool { return r.Truncated }),
 		column(results, func(r TaskResult) bool { return r.Interrupted }),
 		column(returns, func(r storedResult) []byte { return r.packed }),
 		column(returns, func(r storedResult) *int { return r.size }),
+		column(results, func(r TaskResult) string {
+			return arrayLiteral(column(r.Retcodes, func(retcode int) string { return strconv.Itoa(asInt32(retcode)) }))
+		}),
 	).Query(func(rows pgx.Rows) error {
 		ended, err := pgx.CollectRows(rows, scanTask)
 		attachReturns(ended, results)
@@ -94,6 +98,8 @@ func (t *Tx) queueResults(results []TaskResult, all *[]Task) error {
 	})
 	return nil
 }
+
+func asInt32(number int) int { return max(min(number, math.MaxInt32), math.MinInt32) }
 
 // attachReturns spares reading back what was just written.
 func attachReturns(ended []Task, results []TaskResult) {

@@ -33,6 +33,8 @@ type Task struct {
 	// Size is that of the stored result, in bytes.
 	Size      int64
 	Retcode   int
+	// Retcodes is nil unless its job has several functions.
+	Retcodes []int
 	Success   bool
 	Outputter string
 	Truncated bool
@@ -67,7 +69,7 @@ func shownName(agent string) string {
 func taskColumns(result string) string {
 	return `t.id, t.jid, t.agent, CASE t.status WHEN 'held' THEN 'queued' ELSE t.status END, t.result IS NOT NULL,
 		nullif(` + result + `, ''), CASE WHEN ` + result + ` IS NOT NULL THEN t.packed END,
-		t.retcode, t.success, t.outputter, t.truncated, t.claimed_at, t.ended_at, ` + resultSize
+		t.retcode, t.retcodes, t.success, t.outputter, t.truncated, t.claimed_at, t.ended_at, ` + resultSize
 }
 
 var (
@@ -77,8 +79,8 @@ var (
 
 func scanTask(row pgx.CollectableRow) (t Task, err error) {
 	err = row.Scan(&t.ID, &t.JID, &t.Agent, &t.Status, &t.HasResult, decoded(&t.Return),
-		unpacked(func(result any) { t.Return = result }), &t.Retcode, &t.Success, &t.Outputter, &t.Truncated,
-		&t.ClaimedAt, &t.EndedAt, &t.Size)
+		unpacked(func(result any) { t.Return = result }), &t.Retcode, &t.Retcodes, &t.Success, &t.Outputter,
+		&t.Truncated, &t.ClaimedAt, &t.EndedAt, &t.Size)
 	t.Agent = shownName(t.Agent)
 	return t, err
 }

@@ -18,8 +18,11 @@ import (
 func journalDir(dataDir string) string { return filepath.Join(dataDir, "jobs") }
 
 // reserveTurn gives a state run its place in the queue. A run that gets none, as when the queue is too long for it,
-// tries for itself and reports why.
+// tries for itself and reports why. So does one that follows another function in its job.
 func (a *agent) reserveTurn(task wire.Task) *turn.Place {
+	if parts := partsOf(task); parts != nil {
+		task = parts[0]
+	}
 	function := a.builtins.Lookup(task.Function)
 	if function == nil || !function.AppliesStates {
 		return nil
@@ -44,7 +47,7 @@ func jobOf(task wire.Task) module.Job {
 	return job
 }
 
-func (a *agent) execute(ctx context.Context, task wire.Task) wire.Result {
+func (a *agent) executeOne(ctx context.Context, task wire.Task) wire.Result {
 	if task.Kind != wire.KindModule {
 		return wire.ErrorResult(fmt.Errorf("an agent cannot run a task of the kind %q", task.Kind))
 	}

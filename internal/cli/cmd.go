@@ -19,7 +19,7 @@ type cmdFlags struct {
 
 	static, showJID, verbose, summary, hideTimeout, doc bool
 	safeLimit                                           int
-	safeSize                                            string
+	safeSize, separator                                            string
 	noParse                                             []string
 }
 
@@ -57,6 +57,7 @@ func cmdCommand() *cobra.Command {
 	flags.StringSliceVar((*[]string)(&f.request.Ret), "return", nil, "returners that get each agent's result")
 	flags.StringVar(&f.request.RetConfig, "return_config", "", "the prefix of the returners' other settings")
 	flags.Func("return_kwargs", "settings for the returners, as a YAML mapping", f.setReturnKwargs)
+	flags.StringVar(&f.separator, "args-separator", ",", "what parts the arguments of several functions, as in a.b,c.d")
 	acceptUnused(command, "show-timeout", "hard-crash")
 	flags.BoolP("progress", "p", false, "")
 	flags.Lookup("progress").Hidden = true
@@ -119,14 +120,18 @@ func (f *cmdFlags) run(ctx context.Context, words []string) error {
 	return report.finish()
 }
 
-func (f *cmdFlags) requestFor(ctx context.Context, s *session, words []string) (stream.Request, error) {
-	request := f.request
-	request.Target.V, request.Function = words[0], words[1]
+func (f *cmdFlags) requestFor(ctx context.Context, s *session, words []string) (request stream.Request, err error) {
+	request = f.request
+	request.Target.V = words[0]
 	if request.TargetType == "list" {
 		request.Target.V = value.From(strings.Fields(strings.ReplaceAll(words[0], ",", " ")))
 	}
-	args, kwargs := yaml.ParseArgWords(words[2:], f.noParse...)
-	request.Args, request.Kwargs = value.NewList(args...), kwargs
+	if !strings.Contains(words[1], ",") {
+		args, kwargs := yaml.ParseArgWords(words[2:], f.noParse...)
+		request.Function, request.Args, request.Kwargs = words[1], value.NewList(args...), kwargs
+	} else if request.Several, err = f.severalCalls(words[1], words[2:]); err != nil {
+		return request, err
+	}
 	if request.TTL <= 0 && !request.Async {
 		settings, err := config.Read[struct {
 			Timeout float64 `arg:"timeout"`
@@ -141,7 +146,7 @@ func (f *cmdFlags) requestFor(ctx context.Context, s *session, words []string) (
 	}
 	preview := request
 	preview.Preview = true
-	err := s.runJob(ctx, preview, func(update stream.Update) error {
+	err = s.runJob(ctx, preview, func(update stream.Update) error {
 		if update.Job != nil && len(update.Job.Agents) >= f.safeLimit {
 			s.say("\nNOTICE: Too many minions targeted, switching to batch execution.")
 			request.Batch = f.safeSize

@@ -21,6 +21,8 @@ var (
 	FalseWords   = Feature{2, "keeping a sender's 'no' from counting as true"}
 	TopSources   = Feature{3, "applying the states of master_tops"}
 	Returning    = Feature{3, "feeding returners"}
+
+	SeveralFunctions = Feature{3, "running several functions in one job"}
 )
 
 // Claims are those of an agent's JWT, which thus tells its capability with every request.

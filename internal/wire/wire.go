@@ -213,6 +213,8 @@ type Result struct {
 	Task    int64     `json:"task"`
 	Return  value.Box `json:"return"`
 	Retcode int       `json:"retcode"`
+	// Retcodes has, for a job of several functions, one for each item of Return. Retcode is then the highest.
+	Retcodes []int `json:"retcodes,omitempty"`
 	// Success is false if the function failed or the retcode is not zero.
 	Success bool `json:"success"`
 	// Outputter is the function's preferred way to be shown, such as "highstate".

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -56,17 +57,10 @@ func otherJobs(call *module.Call) ([]control.Running, error) {
 }
 
 func describe(job control.Running) *value.Dict {
-	arguments := value.NewList()
-	if job.Task.Args != nil {
-		arguments.Append(job.Task.Args.Items...)
-	}
-	if job.Task.Kwargs.Len() > 0 {
-		keywords := job.Task.Kwargs.Clone()
-		keywords.Set("__kwarg__", true)
-		arguments.Append(keywords)
-	}
-	data := value.DictOf("pid", job.PID, "fun", job.Task.Function, "arg", arguments, "tgt", job.Task.Target.V,
-		"jid", job.Task.JID, "ret", "", "tgt_type", job.Task.TargetType, "user", job.Task.User)
+	task := job.Task
+	data := value.DictOf("pid", job.PID, "fun", wire.SaltFunction(task.Function, task.Args),
+		"arg", wire.Call{Args: task.Args, Kwargs: task.Kwargs}.SaltArguments(), "tgt", task.Target.V,
+		"jid", task.JID, "ret", "", "tgt_type", task.TargetType, "user", task.User)
 	if len(job.Groups) > 0 {
 		data.Set("child_pids", value.From(job.Groups))
 	}
@@ -84,7 +78,8 @@ func isRunning(call *module.Call, args patternArgs) (any, error) {
 	jobs, err := otherJobs(call)
 	found := value.NewList()
 	for _, job := range jobs {
-		if glob.Match(args.Pattern, job.Task.Function) {
+		names := value.Strings(wire.SaltFunction(job.Task.Function, job.Task.Args))
+		if slices.ContainsFunc(names, func(name string) bool { return glob.Match(args.Pattern, name) }) {
 			found.Append(describe(job))
 		}
 	}

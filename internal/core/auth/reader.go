@@ -106,10 +106,23 @@ func (r *Reader) callOf(job store.Job, agents []target.Subject) acl.Call {
 	return call
 }
 
+// callsOf is callOf for each of a job's functions.
+func (r *Reader) callsOf(job store.Job, agents []target.Subject) (calls []acl.Call) {
+	several := wire.Split(job.Function, job.Args)
+	if several == nil {
+		return []acl.Call{r.callOf(job, agents)}
+	}
+	for _, each := range several {
+		job.Function, job.Args, job.Kwargs = each.Function, each.Args, each.Kwargs
+		calls = append(calls, r.callOf(job, agents))
+	}
+	return calls
+}
+
 func (r *Reader) judge(ctx context.Context, job store.Job, own bool, agents []target.Subject) (bool, error) {
-	call := r.callOf(job, agents)
-	if own || r.who.May(call) == nil {
-		return r.seesWhatItRead(ctx, job, call)
+	calls := r.callsOf(job, agents)
+	if own || !slices.ContainsFunc(calls, func(call acl.Call) bool { return r.who.May(call) != nil }) {
+		return r.seesWhatItRead(ctx, job, calls[0])
 	}
 	if job.Step != "" {
 		return r.seesJID(ctx, job.ParentJID)

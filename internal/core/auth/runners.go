@@ -72,7 +72,15 @@ func (r *Reader) checkRetry(ctx context.Context, job store.Job) error {
 	if err != nil {
 		return err
 	}
-	call := r.callOf(job, append(agents[job.JID], missing...))
+	for _, call := range r.callsOf(job, append(agents[job.JID], missing...)) {
+		if err := r.checkRepeat(ctx, job, call); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reader) checkRepeat(ctx context.Context, job store.Job, call acl.Call) error {
 	if err := r.who.May(call); err != nil {
 		return err
 	}

@@ -97,7 +97,7 @@ func describe(request dispatch.Request) string {
 	if kind := cmp.Or(request.Kind, wire.KindModule); kind != wire.KindModule {
 		return kind + " " + request.Function
 	}
-	return fmt.Sprintf("%s on %s (%s)", request.Function, value.Str(request.Target),
+	return fmt.Sprintf("%s on %s (%s)", request.Name(), value.Str(request.Target),
 		cmp.Or(request.TargetType, target.Glob))
 }
 

@@ -3,6 +3,7 @@ package dispatch
 import (
 	"fmt"
 
+	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/store"
 )
@@ -11,9 +12,9 @@ const saltTimeLayout = "2006, Jan 02 15:04:05.000000"
 
 // Summary describes a job as Salt's job cache lists it, with its Status.
 func Summary(job store.Job) *value.Dict {
-	function := job.Function
+	function := wire.SaltFunction(job.Function, job.Args)
 	if isOnServer(job) {
-		function = job.Kind + "." + function
+		function = job.Kind + "." + job.Function
 	}
 	summary := value.DictOf("Function", function, "Arguments", Arguments(job), "Target", job.Target,
 		"Target-type", job.TargetType, "User", job.User, "StartTime", job.CreatedAt.UTC().Format(saltTimeLayout),
@@ -31,7 +32,8 @@ func (o Outcome) Detail() *value.Dict {
 		agents.Append(task.Agent)
 		statuses.Set(task.Agent, task.Status)
 		if task.HasResult {
-			result := value.DictOf("return", task.Return, "retcode", task.Retcode, "success", task.Succeeded())
+			result := value.DictOf("return", task.Return, "retcode", Retcode(task),
+				"success", success(task, task.Succeeded()))
 			if task.Outputter != "" {
 				result.Set("out", task.Outputter)
 			}

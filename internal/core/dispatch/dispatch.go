@@ -4,7 +4,6 @@ package dispatch
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/brine-sh/brine/internal/core/roster"
@@ -98,13 +97,7 @@ func (d *Dispatcher) Insert(tx *store.Tx, prepared ...*Prepared) ([]store.NewJob
 
 // Arguments returns a job's arguments as Salt lists them: the keywords last, in a mapping that has __kwarg__.
 func Arguments(job store.Job) *value.List {
-	list := value.NewList(slices.Clone(value.Listify(job.Args))...)
-	if job.Kwargs.Len() > 0 {
-		keywords := job.Kwargs.Clone()
-		keywords.Set("__kwarg__", true)
-		list.Append(keywords)
-	}
-	return list
+	return wire.Call{Args: job.Args, Kwargs: job.Kwargs}.SaltArguments()
 }
 
 func isOnServer(job store.Job) bool {

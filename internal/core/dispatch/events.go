@@ -26,7 +26,8 @@ func newJobEvent(job store.NewJob) store.NewEvent {
 		return event
 	}
 	event.Data = value.DictOf("jid", job.JID, "tgt_type", job.TargetType, "tgt", job.Target, "user", job.User,
-		"fun", job.Function, "arg", Arguments(job.Job), "minions", job.Agents, "missing", job.Missing)
+		"fun", wire.SaltFunction(job.Function, job.Args), "arg", Arguments(job.Job), "minions", job.Agents,
+		"missing", job.Missing)
 	return event
 }
 
@@ -43,9 +44,9 @@ func endEvent(job store.Job, task store.Task) store.NewEvent {
 		event.Data.Update(value.DictOf("return", task.Return, "success", task.Success))
 	default:
 		event.Tag, event.ReturnOf = jobTag(job, "ret/"+task.Agent), &task
-		event.Data = value.DictOf("cmd", "_return", "id", task.Agent, "success", task.Success, "return", task.Return,
-			"retcode", task.Retcode, "jid", job.JID, "fun", job.Function, "fun_args", returnedArguments(job),
-			"user", job.User)
+		event.Data = value.DictOf("cmd", "_return", "id", task.Agent, "success", success(task, task.Success),
+			"return", task.Return, "retcode", Retcode(task), "jid", job.JID,
+			"fun", wire.SaltFunction(job.Function, job.Args), "fun_args", returnedArguments(job), "user", job.User)
 		if task.Outputter != "" {
 			event.Data.Set("out", task.Outputter)
 		}

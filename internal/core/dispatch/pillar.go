@@ -5,30 +5,28 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/target"
-	"github.com/brine-sh/brine/store"
 )
 
-// markPillar marks a job's pillar as an event's text, unless its caller could run commands there anyway. Templates
+// markPillar marks a call's pillar as an event's text, unless its caller could run commands there anyway. Templates
 // write a pillar into YAML and into shells, so the right to apply a state would otherwise be root's.
-func markPillar(caller Caller, call Resolved, job *store.NewJob) {
+func markPillar(caller Caller, call Resolved, missing []string) {
 	position, keywords := call.pillarPlaces()
 	if position < 0 && keywords == nil {
 		return
 	}
 	// A retry goes to the ids that name no agent yet.
 	agents := slices.Clone(call.Agents)
-	for _, id := range job.Missing {
+	for _, id := range missing {
 		agents = append(agents, target.Subject{ID: id})
 	}
 	if caller.MayRunCommands(call.Kind, agents) {
 		return
 	}
 	if position >= 0 {
-		job.Args = value.NewList(slices.Clone(call.Args)...)
-		job.Args.Items[position] = value.MarkAll(call.Args[position])
+		call.Args[position] = value.MarkAll(call.Args[position])
 	}
 	for _, keyword := range keywords {
-		job.Kwargs.Set(keyword, value.MarkAll(call.Kwargs.Get(keyword)))
+		call.Kwargs.Set(keyword, value.MarkAll(call.Kwargs.Get(keyword)))
 	}
 }
 

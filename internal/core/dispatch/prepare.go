@@ -13,7 +13,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/target"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
@@ -27,34 +26,30 @@ type Prepared struct {
 }
 
 // Prepare does all that Start does but store the job, so that it can go into a caller's transaction, or be shown.
-func (d *Dispatcher) Prepare(ctx context.Context, request Request) (*Prepared, error) {
+func (d *Dispatcher) Prepare(ctx context.Context, request Request) (_ *Prepared, err error) {
 	request.Kind = cmp.Or(request.Kind, wire.KindModule)
 	if err := d.check(request); err != nil {
 		return nil, err
 	}
 	job := newJob(request)
-	call := Resolved{Kind: request.Kind, Function: request.Function, Args: request.Args, Kwargs: job.Kwargs}
-	function := d.BuiltIns[request.Kind].Lookup(request.Function)
-	if function != nil && function.Signature != nil {
-		call.Signature = function.Signature()
-	}
+	var agents []target.Subject
 	if isOnServer(job.Job) || request.OnServer {
 		job.Agents, job.Target, job.TargetType = []string{cmp.Or(request.BuiltInAgent, d.BuiltInAgent)}, "", ""
-	} else if err := d.resolve(ctx, request, &job, &call); err != nil {
+	} else if agents, err = d.resolve(ctx, request, &job); err != nil {
 		return nil, err
 	}
-	if err := request.Caller.Authorise(call); err != nil {
-		return nil, err
+	calls := request.calls()
+	for _, call := range calls {
+		if err := d.admit(ctx, request, call, agents, job.Missing); err != nil {
+			return nil, err
+		}
 	}
 	// A returner's settings can name any file to write, or any host to send its password to.
-	if request.Returners.RetKwargs.Len() > 0 && !request.Caller.MayRunCommands(call.Kind, call.Agents) {
+	if request.Returners.RetKwargs.Len() > 0 && !request.Caller.MayRunCommands(request.Kind, agents) {
 		return nil, fmt.Errorf("%w: ret_kwargs needs the right to run commands on those agents", ErrForbidden)
 	}
-	markPillar(request.Caller, call, &job)
-	if err := checkArguments(request, function); err != nil &&
-		(d.mayBeReplaced == nil || !d.mayBeReplaced(ctx, request.Kind, request.Function)) {
-		return nil, err
-	}
+	whole := request.joined(calls)
+	job.Function, job.Args, job.Kwargs = whole.Function, whole.Args, whole.Kwargs.Clone()
 	if len(job.Agents) == 0 {
 		return nil, &NoMatchError{Target: request.Target, Missing: job.Missing}
 	}
@@ -64,14 +59,34 @@ func (d *Dispatcher) Prepare(ctx context.Context, request Request) (*Prepared, e
 	return &Prepared{job}, nil
 }
 
+// admit authorises and checks one function of a request, and marks its pillar in place.
+func (d *Dispatcher) admit(
+	ctx context.Context, request Request, call wire.Call, agents []target.Subject, missing []string,
+) error {
+	resolved := Resolved{
+		Kind: request.Kind, Function: call.Function, Args: call.Args.Items, Kwargs: call.Kwargs, Agents: agents,
+	}
+	function := d.BuiltIns[request.Kind].Lookup(call.Function)
+	if function != nil && function.Signature != nil {
+		resolved.Signature = function.Signature()
+	}
+	if err := request.Caller.Authorise(resolved); err != nil {
+		return err
+	}
+	if request.CheckArguments && function != nil && function.Check != nil {
+		err := function.Check(resolved.Args, resolved.Kwargs)
+		if err != nil && (d.mayBeReplaced == nil || !d.mayBeReplaced(ctx, request.Kind, call.Function)) {
+			return &InvalidError{Field: "arg", Cause: err}
+		}
+	}
+	markPillar(request.Caller, resolved, missing)
+	return nil
+}
+
 func (d *Dispatcher) check(request Request) error {
 	switch {
 	case d.BuiltIns[request.Kind] == nil:
 		return invalid("client", "there is no kind of job named '%s'", request.Kind)
-	case request.Function == "":
-		return invalid("fun", "a function is required")
-	case len(request.Function) > longestFunctionName:
-		return invalid("fun", "a function's name may not be longer than %d bytes", longestFunctionName)
 	case request.Kind == wire.KindModule && request.Target == nil && !request.OnServer:
 		return invalid("tgt", "a target is required")
 	case request.TTL < 0:
@@ -84,9 +99,13 @@ func (d *Dispatcher) check(request Request) error {
 	if err := request.Returners.Check(); err != nil {
 		return &InvalidError{Field: "ret", Cause: err}
 	}
+	if err := request.checkFunctions(); err != nil {
+		return err
+	}
 	// Found now, it fails this request, and not the transaction that others share.
+	whole := request.joined(request.calls())
 	_, err := value.Encode(value.Tuple{
-		value.Tuple(request.Args), request.Kwargs, request.Target, request.Metadata, request.Returners.RetKwargs,
+		whole.Args, whole.Kwargs, request.Target, request.Metadata, request.Returners.RetKwargs,
 	})
 	if err != nil {
 		return &InvalidError{Field: "arg", Cause: err}
@@ -109,36 +128,29 @@ func newJob(request Request) store.NewJob {
 	return store.NewJob{Job: job, StartEvent: request.StartEvent && !isOnServer(job)}
 }
 
-func (d *Dispatcher) resolve(ctx context.Context, request Request, job *store.NewJob, call *Resolved) error {
+// resolve sets the job's agents, and returns them as rules see them, unless the caller is trusted.
+func (d *Dispatcher) resolve(
+	ctx context.Context, request Request, job *store.NewJob,
+) (agents []target.Subject, _ error) {
 	matches := request.Matches
 	if matches == nil {
 		found, err := d.roster.Resolve(ctx, roster.Query{
 			Target: request.Target, Type: request.TargetType, Delimiter: request.Delimiter,
 		})
 		if _, malformed := errors.AsType[*target.Error](err); malformed {
-			return &InvalidError{Field: "tgt", Cause: err}
+			return nil, &InvalidError{Field: "tgt", Cause: err}
 		} else if err != nil {
-			return err
+			return nil, err
 		}
 		matches = &found
 	}
 	job.Agents, job.Missing = matches.IDs(), matches.Missing
 	if _, trusted := request.Caller.(Trusted); !trusted {
 		for _, agent := range matches.Agents {
-			call.Agents = append(call.Agents, d.roster.SubjectWith(ctx, agent, matches.Pillar))
+			agents = append(agents, d.roster.SubjectWith(ctx, agent, matches.Pillar))
 		}
 	}
-	return nil
-}
-
-func checkArguments(request Request, function *module.Function) error {
-	if !request.CheckArguments || function == nil || function.Check == nil {
-		return nil
-	}
-	if err := function.Check(request.Args, request.Kwargs); err != nil {
-		return &InvalidError{Field: "arg", Cause: err}
-	}
-	return nil
+	return agents, nil
 }
 
 // narrow applies subset and batch.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -24,6 +25,9 @@ type Request struct {
 	Function string
 	Args     []any
 	Kwargs   *value.Dict
+
+	// Several stands in place of Function, Args and Kwargs, for a job that runs several functions in turn.
+	Several []wire.Call
 
 	// OnServer runs an execution function on the server's own host, with no target.
 	OnServer bool

@@ -30,6 +30,8 @@ func (l Link) checkTask(task wire.Task) error {
 	args, isState := value.Listify(task.Args), strings.HasPrefix(task.Function, "state.")
 	alike, moved := argumentsAlike[task.Function]
 	switch {
+	case l.lacks(wire.SeveralFunctions) && wire.Split(task.Function, task.Args) != nil:
+		return l.Require(wire.SeveralFunctions)
 	case l.lacks(wire.SaltsOrder) && moved && len(args) > alike:
 		return l.Require(wire.SaltsOrder)
 	case l.lacks(wire.Masking) && isState && len(task.Secrets)+len(secret.InArguments(args, task.Kwargs, nil)) > 0:

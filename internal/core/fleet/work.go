@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
@@ -65,9 +64,9 @@ func (l Link) findWork(ctx context.Context, poll wire.Poll) (wire.Work, error) {
 		work.TrustedGrains = known.TrustedGrains()
 	}
 	for i, task := range work.Tasks {
-		if strings.HasPrefix(task.Function, "state.") {
+		if keywords, isState := stateKeywords(task); isState {
 			task.StateSettings = l.stateSettings
-			task.Secrets, err = l.secretsAmong(ctx, task.Kwargs)
+			task.Secrets, err = l.secretsAmong(ctx, keywords)
 			if err != nil {
 				return wire.Work{}, err
 			}
@@ -86,12 +85,30 @@ func (l Link) findWork(ctx context.Context, poll wire.Poll) (wire.Work, error) {
 	return work, nil
 }
 
-func (l Link) secretsAmong(ctx context.Context, keywords *value.Dict) ([]string, error) {
-	if keywords.Len() == 0 {
+// stateKeywords tells whether a task has a state function, and returns the keywords that those are given.
+func stateKeywords(task wire.Task) (keywords []any, isState bool) {
+	calls := wire.Split(task.Function, task.Args)
+	if calls == nil {
+		calls = []wire.Call{{Function: task.Function, Kwargs: task.Kwargs}}
+	}
+	for _, call := range calls {
+		if !strings.HasPrefix(call.Function, "state.") {
+			continue
+		}
+		isState = true
+		if call.Kwargs.Len() > 0 {
+			keywords = append(keywords, call.Kwargs)
+		}
+	}
+	return keywords, isState
+}
+
+func (l Link) secretsAmong(ctx context.Context, keywords []any) ([]string, error) {
+	if len(keywords) == 0 {
 		return nil, nil
 	}
 	secrets, err := l.store.Secrets(ctx)
-	return secrets.Find(keywords), err
+	return secrets.Find(keywords...), err
 }
 
 // Claim implements wire.Server.

@@ -148,6 +148,9 @@ func (o *Orchestrator) narrowToFailed(
 	if job.Kind != wire.KindModule || request.OnServer {
 		return request, nil
 	}
+	if request.Several = wire.Split(job.Function, job.Args); request.Several != nil {
+		request.Function, request.Args = "", nil
+	}
 	tasks, err := o.Store.TaskStatuses(ctx, job.JID)
 	if err != nil {
 		return request, err

@@ -17,7 +17,7 @@ type publication struct {
 	Target     any           `arg:"tgt,required"`
 	TargetType string        `arg:"tgt_type"`
 	Delimiter  string        `arg:"delimiter"`
-	Function   string        `arg:"fun,required"`
+	Function   any        `arg:"fun,required"`
 	Args       []any         `arg:"arg"`
 	Kwargs     *value.Dict   `arg:"kwarg"`
 	TTL        time.Duration `arg:"timeout"`
@@ -35,14 +35,17 @@ func (s *Service) Publish(call *module.Call, request *value.Dict) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	args, kwargs := yaml.ParseArgs(p.Args)
-	kwargs.Update(p.Kwargs)
-	job, err := s.Dispatcher.Start(call.Context, dispatch.Request{
-		Function: p.Function, Args: args, Kwargs: kwargs, Target: p.Target, TargetType: p.TargetType,
+	asked := dispatch.Request{
+		Target: p.Target, TargetType: p.TargetType,
 		Delimiter: p.Delimiter, TTL: p.TTL, Batch: p.Batch, BatchWait: p.BatchWait, FailHard: p.FailHard,
 		Subset: p.Subset, Metadata: p.Metadata, Caller: dispatch.Trusted(call.Job.User), ParentJID: call.Job.JID,
 		Returners: p.Returners,
-	})
+	}
+	parse := func(words []any) ([]any, *value.Dict) { return yaml.ParseArgs(words) }
+	if err := asked.ReadCalls(p.Function, p.Args, p.Kwargs, parse); err != nil {
+		return nil, err
+	}
+	job, err := s.Dispatcher.Start(call.Context, asked)
 	if _, unmatched := errors.AsType[*dispatch.NoMatchError](err); unmatched {
 		return value.NewDict(), nil
 	}
@@ -56,7 +59,7 @@ func (s *Service) Collect(call *module.Call, jid string) (any, error) {
 	for _, task := range outcome.Tasks {
 		results.Set(task.Agent, false)
 		if task.HasResult {
-			result := value.DictOf("ret", task.Return, "retcode", task.Retcode, "jid", jid)
+			result := value.DictOf("ret", task.Return, "retcode", dispatch.Retcode(task), "jid", jid)
 			if task.Outputter != "" {
 				result.Set("out", task.Outputter)
 			}

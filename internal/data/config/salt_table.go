@@ -93,7 +93,7 @@ var saltSettings = []row{
 		engines return schedule_returner ext_job_cache master_job_cache event_return event_return_queue
 		event_return_queue_max_seconds event_return_whitelist event_return_blacklist returner_dirs disable_returners
 		disable_modules disable_states whitelist_modules whitelist_state_modules process_count_max
-		cmd_safe cmd_blacklist_glob cmd_whitelist_glob
+		cmd_safe cmd_blacklist_glob cmd_whitelist_glob multifunc_ordered
 		file_client local use_master_when_local file_roots file_ignore_glob file_ignore_regex hash_type backup_mode
 		fileserver_followsymlinks fileserver_ignoresymlinks
 		gitfs_remotes gitfs_base gitfs_fallback gitfs_root gitfs_mountpoint gitfs_ref_types gitfs_saltenv
@@ -144,7 +144,7 @@ var saltSettings = []row{
 		log_level_logfile log_rotate_* verify_env max_open_files *_niceness worker_* multiprocessing
 		master_async_mworker master_mworker_max_inflight master_stats* maintenance_interval optimization_order
 		reactor_refresh_interval reactor_worker_* restart_on_error minion_restart_command minion_jid_queue_hwm
-		multifunc_ordered unique_jid beacons_before_connect scheduler_before_connect event_match_type
+		unique_jid beacons_before_connect scheduler_before_connect event_match_type
 		*.cache_driver key_cache memcache_* grains_cache* pillar_cache* minion_pillar_cache gpg_cache* cache_jobs
 		archive_jobs job_cache_store_endtime preserve_minion_cache enforce_mine_cache minion_data_cache_events
 		keep_acl_in_token client_acl_verify pillar_version master_roots search yaml_utf8 enable_lspci

@@ -25,6 +25,8 @@ type Request struct {
 	Target     value.Box   `json:"tgt"`
 	TargetType string      `json:"tgt_type,omitempty"`
 	Delimiter  string      `json:"delimiter,omitempty"`
+	// Several stands in place of Function, Args and Kwargs, for a job of several functions.
+	Several []wire.Call `json:"several,omitempty"`
 	// TTL is how many seconds an agent has to claim its task. Zero means the server's default.
 	TTL float64 `json:"ttl,omitempty"`
 	// Batch is a number or a percentage of agents at once, and BatchWait the seconds before a place is used again.

@@ -30,7 +30,7 @@ class LocalClient:
     def run_job(
         self,
         tgt: Any,
-        fun: str,
+        fun: str | list[str],
         arg: Iterable[Any] = (),
         tgt_type: str = "glob",
         ret: str = "",
@@ -40,8 +40,8 @@ class LocalClient:
         **options: Any,
     ) -> Any:
         """Returns the jid and the minions, or an empty dict if no agent matches."""
-        if jid or not isinstance(fun, str):
-            raise SaltInvocationError("brine does not support 'jid', or several functions in one job")
+        if jid:
+            raise SaltInvocationError("brine does not support 'jid'")
         request = {name: options[name] for name in _PASSED_ON if options.get(name) is not None}
         request.update(tgt=tgt, fun=fun, arg=list(arg or ()), tgt_type=options.get("expr_form", tgt_type), kwarg=kwarg or {}, ret=ret)
         if timeout is not None:
@@ -51,7 +51,7 @@ class LocalClient:
     def cmd_async(
         self,
         tgt: Any,
-        fun: str,
+        fun: str | list[str],
         arg: Iterable[Any] = (),
         tgt_type: str = "glob",
         ret: str = "",
@@ -64,7 +64,7 @@ class LocalClient:
     def cmd(
         self,
         tgt: Any,
-        fun: str,
+        fun: str | list[str],
         arg: Iterable[Any] = (),
         timeout: float | None = None,
         tgt_type: str = "glob",
@@ -82,7 +82,7 @@ class LocalClient:
     def cmd_iter(
         self,
         tgt: Any,
-        fun: str,
+        fun: str | list[str],
         arg: Iterable[Any] = (),
         timeout: float | None = None,
         tgt_type: str = "glob",
@@ -98,7 +98,7 @@ class LocalClient:
     def cmd_batch(
         self,
         tgt: Any,
-        fun: str,
+        fun: str | list[str],
         arg: Iterable[Any] = (),
         tgt_type: str = "glob",
         ret: str = "",
@@ -112,7 +112,7 @@ class LocalClient:
     def cmd_subset(
         self,
         tgt: Any,
-        fun: str,
+        fun: str | list[str],
         arg: Iterable[Any] = (),
         tgt_type: str = "glob",
         ret: str = "",
