@@ -130,10 +130,19 @@ func (a *API) Public() http.Handler {
 	})
 }
 
-// Trusted is the handler for the server's own socket, where every caller is root and every client is enabled.
-func (a *API) Trusted() http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		a.router.ServeHTTP(w, r.WithContext(auth.AsRoot(r.Context())))
+// Socket is the handler for the server's own socket, whose callers the system names, and where every client is enabled.
+func (a *API) Socket() http.Handler {
+	forAdministrators := monitor.WithProfiles(a.router)
+	return a.open(func(w http.ResponseWriter, r *http.Request) error {
+		admitted, err := a.auth.AdmitPeer(r)
+		switch {
+		case err != nil:
+		case auth.SocketCaller(admitted).RequireAdministrator() == nil:
+			forAdministrators.ServeHTTP(w, admitted)
+		default:
+			a.router.ServeHTTP(w, admitted)
+		}
+		return err
 	})
 }
 

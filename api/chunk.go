@@ -88,13 +88,13 @@ func (a *API) readCall(r *http.Request, chunk *value.Dict) (c call, err error) {
 	return c, err
 }
 
-// checkClient applies netapi_enable_clients, which does not bind root on the server's own socket.
+// checkClient applies netapi_enable_clients, which does not bind the server's own socket.
 func (a *API) checkClient(r *http.Request, client string) error {
 	if !slices.Contains(clients, client) {
 		return badField("client", "Invalid client specified: '%.40s'%s", client,
 			suggest.Hint(fmt.Sprintf("%.40s", client), clients))
 	}
-	if !auth.IsRoot(r) && !slices.Contains(a.EnabledClients, client) {
+	if auth.SocketCaller(r) == nil && !slices.Contains(a.EnabledClients, client) {
 		return badField("client", "Client disabled: '%s'. Add it to netapi_enable_clients in the server's config.", client)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"io/fs"
 	"bufio"
 	"cmp"
 	"context"
@@ -70,6 +71,10 @@ func (f *serverFlags) connect(ctx context.Context) (*session, error) {
 		s.cfg, err = config.FromDict(config.Server, "", nil)
 	} else {
 		s.cfg, _, err = f.config.load(config.Server, nil)
+	}
+	if errors.Is(err, fs.ErrPermission) && f.config.dir == "" {
+		// The server's files may hold secrets. A user of publisher_acl needs only its socket, which is in the usual place.
+		s.cfg, err = config.FromDict(config.Server, "", nil)
 	}
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/brine-sh/brine/internal/core/monitor"
+	"github.com/brine-sh/brine/internal/core/auth"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/sys/unixsock"
 	"github.com/brine-sh/brine/internal/wire"
@@ -110,7 +110,11 @@ func (s *server) listen() (endpoints []endpoint, err error) {
 	if err != nil {
 		return endpoints, fmt.Errorf("listening for this host's command lines: %w", err)
 	}
-	return append(endpoints, endpoint{local, monitor.WithProfiles(s.api.Trusted()), nil}), nil
+	endpoints = append(endpoints, endpoint{local, s.api.Socket(), nil})
+	if s.access.HasPublishers() {
+		err = unixsock.OpenToAll(s.cfg.SocketPath())
+	}
+	return endpoints, err
 }
 
 // serve has no limit on a whole request, since polls and streams last. They end with ctx.
@@ -119,6 +123,7 @@ func (s *server) serve(ctx context.Context, at endpoint) error {
 		Handler: at.handler, TLSConfig: at.tls, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
 		MaxHeaderBytes: largestHeader, HTTP2: &http.HTTP2Config{MaxEncoderHeaderTableSize: wire.HeaderTableSize},
 		BaseContext: func(net.Listener) context.Context { return ctx },
+		ConnContext: auth.WithPeer,
 		ErrorLog:    slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
 	}
 	ended := make(chan error, 1)

@@ -47,6 +47,7 @@ type server struct {
 	cfg         *config.Config
 	certificate *fleet.Certificate
 	api         *api.API
+	access      *auth.Service
 	agentAPI    http.Handler
 	tunnels     *tunnel.Server
 	builtIn     *worker.Worker
@@ -121,9 +122,13 @@ func build(
 		return nil, err
 	}
 	agents := roster.New(db, own.Pillars, target.Nodegroups(cfg.Opts), log)
+	blacklist, err := dispatch.ReadBlacklist(cfg)
+	if err != nil {
+		return nil, err
+	}
 	dispatcher := dispatch.New(dispatch.Parts{
 		Store: db, Roster: agents, BuiltInAgent: given.builtInAgent, BuiltIns: runner.BuiltIns(),
-		MayBeReplaced: own.MayReplace, Listener: &back.ended,
+		MayBeReplaced: own.MayReplace, Blacklist: blacklist, Listener: &back.ended,
 	})
 	served, err := fleet.New(cfg, db, agents, dispatcher, log)
 	if err != nil {
@@ -222,7 +227,7 @@ func build(
 	back.ended = dispatch.EndListeners{scaling, metrics, runs}
 	return &server{
 		cfg: cfg, certificate: certificate, api: public, agentAPI: forAgents, tunnels: tunnels, builtIn: builtIn,
-		membership: membership, queue: queue, health: board, log: log,
+		access: access, membership: membership, queue: queue, health: board, log: log,
 		loops: []func(context.Context){
 			hooks.ReadQueues,
 			own.KeepFresh, served.AnnouncePresent, refusals.Run, drains.Run, reactions.FollowAddedRules, schedule.Run,

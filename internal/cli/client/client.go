@@ -2,6 +2,7 @@
 package client
 
 import (
+	"os"
 	"bytes"
 	"context"
 	"crypto/tls"
@@ -112,6 +113,9 @@ func (c *Client) send(
 	if c.token != "" {
 		request.Header.Set("X-Auth-Token", c.token)
 	}
+	if sudoer := os.Getenv("SUDO_USER"); sudoer != "" && c.socket != "" && os.Geteuid() == 0 {
+		request.Header.Set(stream.SudoHeader, sudoer)
+	}
 	reply, err := c.http.Do(request)
 	if err != nil {
 		return nil, c.explain(err)
@@ -155,7 +159,8 @@ func (c *Client) explain(err error) error {
 	case c.socket == "":
 		return err
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("only the server's own user may open %s: use sudo, or `brine login URL`", c.socket)
+		return fmt.Errorf(
+			"without publisher_acl, only the server's own user may open %s: use sudo, or `brine login URL`", c.socket)
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
 		return fmt.Errorf(
 			"no server is listening on %s: start it, name its config folder with -c, or use `brine login URL`", c.socket)

@@ -1,7 +1,7 @@
 // Package auth says who a caller is, what they may start and what they may read, and records what they did.
 //
 // Every way in ends in an Identity: a password or a CI token by Login or Verify, a token by Identify, the server's
-// own socket by Root. Jobs start through Service.Start, and history is read through a Reader.
+// own socket by AdmitPeer. Jobs start through Service.Start, and history is read through a Reader.
 package auth
 
 import (

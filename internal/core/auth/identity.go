@@ -37,10 +37,10 @@ type Identity struct {
 	rules   acl.List
 }
 
-// Root is whoever can open the server's own socket, and may do everything.
+// Root is root, or the server's own user, on the server's socket. They may do everything.
 func Root() *Identity {
 	everything, _ := acl.Compile(value.NewList(".*", "@runner", "@wheel"), nil) // These cannot fail to compile.
-	return &Identity{Eauth: "socket", User: "root", Address: "socket", rules: everything}
+	return &Identity{Eauth: eauthSocket, User: "root", Address: "socket", rules: everything}
 }
 
 // identityOf gives a token the rules that the settings hold now, so that a change to them reaches every session.

@@ -2,7 +2,6 @@ package auth
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -16,23 +15,11 @@ const TokenHeader = "X-Auth-Token"
 
 const sessionCookie = "session_id"
 
-type rootKey struct{}
-
-// AsRoot marks the context of a request that came by the server's own socket.
-func AsRoot(ctx context.Context) context.Context {
-	return context.WithValue(ctx, rootKey{}, true)
-}
-
-// IsRoot tells whether a request came by the server's own socket.
-func IsRoot(r *http.Request) bool {
-	return r.Context().Value(rootKey{}) != nil
-}
-
 // Caller returns the caller of a request, by the token in its headers, URL or cookie. Its error wraps
 // ErrUnauthenticated unless the database is at fault.
 func (s *Service) Caller(r *http.Request) (*Identity, error) {
-	if IsRoot(r) {
-		return Root(), nil
+	if who := SocketCaller(r); who != nil {
+		return who, nil
 	}
 	token := tokenOf(r)
 	if token == "" {

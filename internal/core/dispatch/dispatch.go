@@ -40,6 +40,7 @@ type Parts struct {
 	BuiltIns     map[string]*module.Registry
 	// MayBeReplaced, if set, tells whether custom code may stand in for a built-in function, with other parameters.
 	MayBeReplaced func(ctx context.Context, kind, function string) bool
+	Blacklist Blacklist
 	// Listener may be nil.
 	Listener EndListener
 }
@@ -54,6 +55,7 @@ type Dispatcher struct {
 	store         *store.Store
 	roster        *roster.Roster
 	mayBeReplaced func(ctx context.Context, kind, function string) bool
+	blacklist Blacklist
 	listener      EndListener
 	starts        *store.Batcher[*Prepared, store.NewJob]
 	secrets       sync.Map
@@ -63,7 +65,7 @@ type Dispatcher struct {
 func New(p Parts) *Dispatcher {
 	d := &Dispatcher{
 		BuiltInAgent: p.BuiltInAgent, BuiltIns: p.BuiltIns,
-		store: p.Store, roster: p.Roster, mayBeReplaced: p.MayBeReplaced, listener: p.Listener,
+		store: p.Store, roster: p.Roster, mayBeReplaced: p.MayBeReplaced, blacklist: p.Blacklist, listener: p.Listener,
 	}
 	d.starts = store.NewBatcher(p.Store,
 		func(_ context.Context, tx *store.Tx, prepared []*Prepared) ([]store.NewJob, error) {

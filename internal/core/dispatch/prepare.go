@@ -70,6 +70,11 @@ func (d *Dispatcher) admit(
 	if function != nil && function.Signature != nil {
 		resolved.Signature = function.Signature()
 	}
+	if request.Kind == wire.KindModule && !request.OnServer {
+		if err := d.blacklist.check(request.Caller.Name(), call.Function); err != nil {
+			return err
+		}
+	}
 	if err := request.Caller.Authorise(resolved); err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 
 const profilesPrefix = "/debug/pprof/"
 
-// WithProfiles adds Go's profiles to a handler. They show memory, so they belong on the root-only socket alone.
+// WithProfiles adds Go's profiles to a handler. They show memory, so they are for administrators on the socket alone.
 func WithProfiles(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch name, isProfile := strings.CutPrefix(r.URL.Path, profilesPrefix); {

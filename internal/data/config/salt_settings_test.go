@@ -71,7 +71,7 @@ func TestSettingsThatForbidOrDecideAreRefused(t *testing.T) {
 	for role, settings := range map[Role][]string{
 		Server: {
 			"fileserver_backend: [roots, s3fs]", "fileserver_backend: minionfs", "external_nodes: cobbler",
-			"publisher_acl_blacklist: {modules: [cmd.*]}", "eauth_acl_module: django",
+			"client_acl_blacklist: {modules: [cmd.*]}", "eauth_acl_module: django",
 			"gitfs_refspecs: ['+refs/heads/main:refs/remotes/origin/main']", "batch_safe_limit: 100",
 			"rest_tornado: {address: 127.0.0.1}", "ssl: {cert_reqs: CERT_REQUIRED}\ntransport: tcp",
 			"disable_runners: [salt]",

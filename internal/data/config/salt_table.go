@@ -45,8 +45,7 @@ var saltSettings = []row{
 	{refused, "sudo_user", namesOtherUser, "name that account in 'user', and remove it"},
 	{refused, "module_executors", both(onAgent, beyond("direct_call", "splay")),
 		"functions are called directly: remove it, and name an account in 'user' if they need one"},
-	{refused, "publisher_acl_blacklist client_acl_blacklist", onServer,
-		"give each user only the rules that they need in external_auth, and remove it"},
+	{refused, "client_acl_blacklist", onServer, "rename it to publisher_acl_blacklist"},
 	{refused, "eauth_acl_module", onServer, "write the rules into external_auth, and remove it"},
 	{refused, "netapi_disable_clients", onServer, "list the others in netapi_enable_clients, and remove it"},
 	{refused, "rest_tornado rest_wsgi", lacksCherryPy, "move the API's address, port and certificate to rest_cherrypy"},
@@ -62,8 +61,7 @@ var saltSettings = []row{
 	{ignored, "order_masters", nil, noSyndics},
 	{ignored, "job_cache minion_data_cache runner_returns", isOff, "jobs, for keep_jobs_seconds, and grains are stored"},
 	{ignored, "cache eauth_tokens", beyond("localfs"), "this data is kept in Postgres"},
-	{ignored, "publisher_acl client_acl sudo_acl", nil,
-		"only the server's own user may use its socket; others log in through external_auth"},
+	{ignored, "client_acl", nil, "rename it to publisher_acl"},
 	{ignored, "open_mode", nil, "keys are always checked"},
 	{ignored, "master_sign_pubkey", nil, "agents pin the server's TLS key"},
 	{ignored, "file_recv", onServer, "agents cannot push files to the server"},
@@ -88,6 +86,7 @@ var saltSettings = []row{
 		auto_accept autosign_file autoreject_file autosign_grains autosign_grains_dir autosign_timeout
 		permissive_pki_access max_minions auth_events presence_events enable_legacy_startup_events loop_interval
 		external_auth permissive_acl token_expire token_expire_user_override netapi_enable_clients rest_timeout
+		publisher_acl publisher_acl_blacklist sudo_acl
 		peer peer_run mine_get mine_enabled mine_functions mine_interval mine_return_job
 		reactor schedule beacons nodegroups keep_jobs keep_jobs_seconds startup_states sls_list top_file
 		engines return schedule_returner ext_job_cache master_job_cache event_return event_return_queue

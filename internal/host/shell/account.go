@@ -34,6 +34,18 @@ func LookupUser(ctx context.Context, name string) (Account, error) {
 	return Account{Name: found.Username, Home: found.HomeDir, UID: uid, GID: gid}, cmp.Or(uidErr, gidErr)
 }
 
+// UserName finds a user's name by their number, in the local files or through the system's name service.
+func UserName(ctx context.Context, uid int) (string, error) {
+	if found, err := user.LookupId(strconv.Itoa(uid)); err == nil {
+		return found.Username, nil
+	}
+	entries, _ := Getent(ctx, "passwd", strconv.Itoa(uid)) // A host need not have getent.
+	if len(entries) == 0 {
+		return "", fmt.Errorf("user %d %w", uid, ErrNoUser)
+	}
+	return entries[0][0], nil
+}
+
 func lookupGroup(ctx context.Context, name string) (int, error) {
 	if found, err := user.LookupGroup(name); err == nil {
 		return strconv.Atoi(found.Gid)

@@ -40,6 +40,11 @@ func Listen(path string) (net.Listener, error) {
 	return listener, nil
 }
 
+// OpenToAll lets every user connect to the socket at path. Its server must then ask PeerUID who each one is.
+func OpenToAll(path string) error {
+	return errors.Join(os.Chmod(path, 0o666), os.Chmod(filepath.Dir(path), 0o755))
+}
+
 // Dial connects to the socket at path.
 func Dial(ctx context.Context, path string) (net.Conn, error) {
 	return atShortPath(path, func(short string) (net.Conn, error) {

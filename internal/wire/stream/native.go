@@ -12,6 +12,9 @@ import (
 // PathJobs takes a Request by POST. GET PathJobs/{jid} follows a job that exists, from its beginning.
 const PathJobs = "/stream/jobs"
 
+// SudoHeader carries SUDO_USER from a command on the server's host.
+const SudoHeader = "Brine-Sudo-User"
+
 // ContentType is the type of a reply.
 const ContentType = "application/x-ndjson"
 
