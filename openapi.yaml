@@ -408,6 +408,27 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Updates"}
         default: {$ref: "#/components/responses/Failure"}
+  /uploads:
+    post:
+      tags: [brine]
+      summary: Keep salt-cp's files for a job of the same user's, which names them in the keyword upload of cp.recv or cp.recv_chunked
+      requestBody:
+        required: true
+        description: A gzipped tar of files and empty folders. Each file has its SHA-256, in hex, as the PAX record BRINE.sha256.
+        content: {application/octet-stream: {}}
+      responses:
+        "201":
+          description: It is on this server's disk, until it is removed or has been unused for an hour.
+          content: {application/json: {schema: {$ref: "#/components/schemas/UploadRequest"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /uploads/{id}:
+    delete:
+      tags: [brine]
+      summary: Remove an upload of one's own
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "204": {description: It is gone.}
+        default: {$ref: "#/components/responses/Failure"}
   /tokens:
     get:
       tags: [brine]
@@ -666,6 +687,35 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/FileRequest"}}}}
       responses:
         "200": {description: The file., content: {application/octet-stream: {}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/files/upload:
+    post:
+      tags: [agent]
+      summary: Get an upload of the user whose job the agent is running, and names in the header Brine-Job
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/UploadRequest"}}}}
+      responses:
+        "200": {description: The upload., content: {application/octet-stream: {}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/files/push:
+    post:
+      tags: [agent]
+      summary: Store a file among the agent's own, if file_recv allows
+      security: [{agent: []}]
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              description: The parts come in the order request, content, sha256.
+              required: [request, content, sha256]
+              properties:
+                request: {$ref: "#/components/schemas/PushRequest"}
+                content: {type: string, format: binary}
+                sha256: {type: string, description: "That of content, in hex."}
+      responses:
+        "200": {description: The file is on disk., content: {application/json: {schema: {type: object}}}}
         default: {$ref: "#/components/responses/AgentFailure"}
   /agent/v1/mine/get:
     post:
@@ -1212,6 +1262,17 @@ components:
         value: {$ref: "#/components/schemas/Value"}
         allow_tgt: {$ref: "#/components/schemas/Value"}
         allow_tgt_type: {type: string}
+    UploadRequest:
+      type: object
+      required: [id]
+      properties:
+        id: {type: string}
+    PushRequest:
+      type: object
+      required: [path]
+      properties:
+        path: {type: string, description: A relative path.}
+        size: {type: integer, description: "The size to expect, so that a file which is too large is refused at once."}
     PeerCall:
       type: object
       required: [id, kind, fun]

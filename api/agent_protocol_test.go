@@ -92,6 +92,7 @@ func TestEveryFieldOfAMessageIsDescribed(t *testing.T) {
 		"MineUpdate": wire.MineUpdate{}, "VaultRequest": wire.VaultRequest{}, "VaultReply": wire.VaultReply{},
 		"PeerCall": wire.PeerCall{}, "PeerReply": wire.PeerReply{}, "Enrolment": wire.Enrolment{},
 		"Enrolled": wire.Enrolled{}, "StreamRequest": stream.Request{}, "Update": stream.Update{},
+		"UploadRequest": wire.UploadRequest{}, "PushRequest": wire.PushRequest{},
 	} {
 		assertDescribes(t, document.Components.Schemas[name].Value, reflect.TypeOf(message))
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/auth"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/monitor"
+	"github.com/brine-sh/brine/internal/core/transfer"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/wire/stream"
 	"github.com/brine-sh/brine/store"
@@ -28,6 +29,7 @@ type Options struct {
 	Dispatcher *dispatch.Dispatcher
 	Auth       *auth.Service
 	Monitor    *monitor.Monitor
+	Transfers  *transfer.Service
 	// Hooks is served under webhook_url, and Dashboard under /ui. Each finds its own callers.
 	Hooks, Dashboard http.Handler
 	Log              *slog.Logger
@@ -40,6 +42,7 @@ type API struct {
 	dispatcher *dispatch.Dispatcher
 	auth       *auth.Service
 	monitor    *monitor.Monitor
+	transfers  *transfer.Service
 	log        *slog.Logger
 	router     *chi.Mux
 	stats      stats
@@ -53,7 +56,7 @@ func New(o Options) (*API, error) {
 	}
 	a := &API{
 		settings: read, store: o.Store, dispatcher: o.Dispatcher, auth: o.Auth, monitor: o.Monitor, log: o.Log,
-		router: chi.NewRouter(), stats: stats{since: time.Now()},
+		router: chi.NewRouter(), stats: stats{since: time.Now()}, transfers: o.Transfers,
 	}
 	a.addRoutes()
 	a.mountHooks(o.Hooks)
@@ -92,6 +95,8 @@ func (a *API) addRoutes() {
 
 	r.Post(stream.PathJobs, a.guarded(a.startAndFollow))
 	r.Get(stream.PathJobs+"/{jid}", a.guarded(a.attach))
+	r.Post(stream.PathUploads, a.guarded(a.upload))
+	r.Delete(stream.PathUploads+"/{id}", a.guarded(a.removeUpload))
 	r.Get("/traces/{id}", a.guarded(a.showTrace))
 	r.Get("/tokens", a.guarded(a.listTokens))
 	r.Post("/tokens", a.guarded(a.createToken))

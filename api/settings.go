@@ -21,7 +21,7 @@ const section = "rest_cherrypy"
 // ownPaths are the first parts of the routes that cannot be moved.
 var ownPaths = []string{
 	"", "audit", "events", "jobs", "keys", "login", "logout", "minions", "run", "sessions", "stats", "stream", "token",
-	"tokens", "ui", "ws",
+	"tokens", "ui", "uploads", "ws",
 }
 
 // Settings are the top-level settings of the API.

@@ -17,6 +17,7 @@ contents:
   - {src: dist/completions/zsh, dst: /usr/share/zsh/site-functions/_brine, packager: rpm}
   - {src: /usr/bin/brine, dst: /usr/lib/brine/bin/salt, type: symlink}
   - {src: /usr/bin/brine, dst: /usr/lib/brine/bin/salt-call, type: symlink}
+  - {src: /usr/bin/brine, dst: /usr/lib/brine/bin/salt-cp, type: symlink}
   - {src: /usr/bin/brine, dst: /usr/lib/brine/bin/salt-key, type: symlink}
   - {src: /usr/bin/brine, dst: /usr/lib/brine/bin/salt-run, type: symlink}
   - {dst: /etc/brine, type: dir}

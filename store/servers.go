@@ -111,6 +111,11 @@ func (s *Store) OtherServers(ctx context.Context) (int, error) {
 	return one(ctx, s.db, pgx.RowTo[int], `SELECT count(*) FROM servers WHERE id <> $1`, s.ServerID)
 }
 
+// OtherServerAgents lists the built-in agents of the servers beside this one.
+func (s *Store) OtherServerAgents(ctx context.Context) ([]string, error) {
+	return many(ctx, s.db, pgx.RowTo[string], `SELECT agent FROM servers WHERE id <> $1`, s.ServerID)
+}
+
 // ExchangeTrees records this server's digests, and returns those that the others have recorded.
 func (s *Store) ExchangeTrees(ctx context.Context, digests map[string]string) ([]ServerTrees, error) {
 	return many(ctx, s.db, pgx.RowToStructByPos[ServerTrees], `

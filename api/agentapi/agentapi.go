@@ -17,6 +17,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/fleet"
 	"github.com/brine-sh/brine/internal/core/httpbody"
 	"github.com/brine-sh/brine/internal/core/roster"
+	"github.com/brine-sh/brine/internal/core/transfer"
 	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
@@ -45,6 +46,8 @@ type Options struct {
 	// Enroller is nil without the setting autoscale.
 	Enroller Enroller
 	Tunnels  *tunnel.Server
+	// Transfers has the files of salt-cp and cp.push.
+	Transfers *transfer.Service
 	// Reports takes in results and events, of which a whole fleet can send large ones together.
 	Reports *httpbody.Intake
 	Log     *slog.Logger
@@ -90,6 +93,8 @@ func New(options Options) chi.Router {
 	post(wire.PathFind, answer(s, s.find))
 	post(wire.PathList, answer(s, s.list))
 	post(wire.PathDownload, s.download)
+	post(wire.PathUpload, s.sendUpload)
+	post(wire.PathPush, s.takePush)
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, r, &wire.Failure{
 			Code: wire.CodeNotFound, Message: "this port is for brine's agents, and has no such route",

@@ -58,11 +58,16 @@ func (s *server) download(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return treeFailure(r.Context(), err)
 	}
+	sendFile(w, file)
+	return nil
+}
+
+// sendFile closes the file too.
+func sendFile(w http.ResponseWriter, file *os.File) {
 	defer func() { _ = file.Close() }()
 	w.Header().Set("Content-Type", "application/octet-stream")
 	if _, err := io.Copy(w, file); err != nil {
 		// The agent must see a broken download, not a short file.
 		panic(http.ErrAbortHandler)
 	}
-	return nil
 }

@@ -21,6 +21,7 @@ import (
 func saltCommands() map[string]func() *cobra.Command {
 	commands := hostPrograms()
 	commands["salt"], commands["salt-key"], commands["salt-run"] = cmdCommand, keyCommand, runCommand
+	commands["salt-cp"] = cpCommand
 	return commands
 }
 

@@ -19,7 +19,7 @@ type cmdFlags struct {
 
 	static, showJID, verbose, summary, hideTimeout, doc bool
 	safeLimit                                           int
-	safeSize, separator                                            string
+	safeSize, separator                                 string
 	noParse                                             []string
 }
 
@@ -33,11 +33,8 @@ func cmdCommand() *cobra.Command {
 		RunE:              func(command *cobra.Command, args []string) error { return f.run(command.Context(), args) },
 	}
 	f.register(command)
-	f.registerTargetTypes(command)
+	f.registerTarget(command)
 	flags := command.Flags()
-	flags.Float64VarP(&f.request.TTL, "timeout", "t", 0,
-		"seconds that an agent has to start the job (default: the timeout setting, 5)")
-	flags.StringVar(&f.request.Delimiter, "delimiter", "", "what separates keys in a grain or pillar target (default :)")
 	flags.StringVarP(&f.request.Batch, "batch", "b", "", "run on this many agents at once: a number or a percentage")
 	flags.Float64Var(&f.request.BatchWait, "batch-wait", 0, "seconds before a place in the batch is used again")
 	flags.IntVar(&f.safeLimit, "batch-safe-limit", 0, "use a batch if the target has at least this many agents")
@@ -72,7 +69,16 @@ func (f *cmdFlags) setReturnKwargs(text string) error {
 	return err
 }
 
+func (f *cmdFlags) registerTarget(command *cobra.Command) {
+	flags := command.Flags()
+	flags.Float64VarP(&f.request.TTL, "timeout", "t", 0,
+		"seconds that an agent has to start the job (default: the timeout setting, 5)")
+	flags.StringVar(&f.request.Delimiter, "delimiter", "", "what separates keys in a grain or pillar target (default :)")
+	f.registerTargetTypes(command)
+}
+
 func (f *cmdFlags) registerTargetTypes(command *cobra.Command) {
+	flags := command.Flags()
 	var names []string
 	for _, kind := range []struct{ name, letter, help string }{
 		{"pcre", "E", "a regular expression"},
@@ -86,7 +92,7 @@ func (f *cmdFlags) registerTargetTypes(command *cobra.Command) {
 		{"ipcidr", "S", "an address or a subnet"},
 	} {
 		names = append(names, kind.name)
-		command.Flags().BoolFuncP(kind.name, kind.letter, "the target is "+kind.help, func(string) error {
+		flags.BoolFuncP(kind.name, freeShorthand(flags, kind.letter), "the target is "+kind.help, func(string) error {
 			f.request.TargetType = strings.ReplaceAll(kind.name, "-", "_")
 			return nil
 		})
@@ -120,26 +126,33 @@ func (f *cmdFlags) run(ctx context.Context, words []string) error {
 	return report.finish()
 }
 
-func (f *cmdFlags) requestFor(ctx context.Context, s *session, words []string) (request stream.Request, err error) {
-	request = f.request
-	request.Target.V = words[0]
+// aimedAt returns a request that lacks only its function.
+func (f *cmdFlags) aimedAt(s *session, target string) (stream.Request, error) {
+	request := f.request
+	request.Target.V = target
 	if request.TargetType == "list" {
-		request.Target.V = value.From(strings.Fields(strings.ReplaceAll(words[0], ",", " ")))
+		request.Target.V = value.From(strings.Fields(strings.ReplaceAll(target, ",", " ")))
+	}
+	if request.TTL > 0 || request.Async {
+		return request, nil
+	}
+	settings, err := config.Read[struct {
+		Timeout float64 `arg:"timeout"`
+	}](s.cfg)
+	request.TTL = settings.Timeout
+	return request, err
+}
+
+func (f *cmdFlags) requestFor(ctx context.Context, s *session, words []string) (stream.Request, error) {
+	request, err := f.aimedAt(s, words[0])
+	if err != nil {
+		return request, err
 	}
 	if !strings.Contains(words[1], ",") {
 		args, kwargs := yaml.ParseArgWords(words[2:], f.noParse...)
 		request.Function, request.Args, request.Kwargs = words[1], value.NewList(args...), kwargs
 	} else if request.Several, err = f.severalCalls(words[1], words[2:]); err != nil {
 		return request, err
-	}
-	if request.TTL <= 0 && !request.Async {
-		settings, err := config.Read[struct {
-			Timeout float64 `arg:"timeout"`
-		}](s.cfg)
-		if err != nil {
-			return request, err
-		}
-		request.TTL = settings.Timeout
 	}
 	if f.safeLimit <= 1 || request.Batch != "" || request.Preview {
 		return request, nil

@@ -23,6 +23,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/core/runner"
 	"github.com/brine-sh/brine/internal/core/timetable"
+	"github.com/brine-sh/brine/internal/core/transfer"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/host"
 	"github.com/brine-sh/brine/internal/host/health"
@@ -188,6 +189,10 @@ func build(
 	}
 
 	// The surfaces.
+	transfers, err := transfer.New(cfg, db, given.builtInAgent, log)
+	if err != nil {
+		return nil, err
+	}
 	hooks := &webhooks.Handler{
 		Settings: given.hooks, Store: db, Auth: access, Refusals: refusals, OnVerified: scaling.OnHook, Log: log,
 		Bodies: httpbody.NewIntake(cfg.DataDir()),
@@ -197,7 +202,7 @@ func build(
 		Refusals: refusals, Log: log,
 	})
 	public, err := api.New(api.Options{
-		Config: cfg, Store: db, Dispatcher: dispatcher, Auth: access, Monitor: metrics,
+		Config: cfg, Store: db, Dispatcher: dispatcher, Auth: access, Monitor: metrics, Transfers: transfers,
 		Hooks: metrics.TimeHooks(hooks), Dashboard: dashboard, Log: log,
 	})
 	if err != nil {
@@ -211,6 +216,7 @@ func build(
 	forAgents := agentapi.New(agentapi.Options{
 		Fleet: served, Roster: agents, Files: own.Host.Files(), Vault: own.Pillars.VaultFor, Enroller: enroller,
 		Tops: own.TopsFor, Tunnels: tunnels, Log: log, Reports: httpbody.NewIntake(cfg.DataDir()), Store: db,
+		Transfers: transfers,
 	})
 
 	// The built-in agent, whose tasks are the runners.
@@ -232,7 +238,7 @@ func build(
 			hooks.ReadQueues,
 			own.KeepFresh, served.AnnouncePresent, refusals.Run, drains.Run, reactions.FollowAddedRules, schedule.Run,
 			upkeep.Run, membership.Run, waker.Run, trees.Run, reload.Run, paceCollector,
-			extensions.Run, returns.Run,
+			extensions.Run, returns.Run, transfers.Tend,
 		},
 	}, nil
 }

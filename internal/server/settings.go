@@ -12,6 +12,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/fleet"
 	"github.com/brine-sh/brine/internal/core/reactor"
 	"github.com/brine-sh/brine/internal/core/timetable"
+	"github.com/brine-sh/brine/internal/core/transfer"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/host"
 	"github.com/brine-sh/brine/jobs"
@@ -60,6 +61,7 @@ func readSettings(cfg *config.Config, log *slog.Logger) (s settings, faults []er
 	note(timetable.Read(cfg))
 	note(jobs.ReadEngines(cfg))
 	note(archive.Read(cfg))
+	note(config.Read[transfer.Settings](cfg))
 	note(nil, api.CheckSettings(cfg))
 	return s, faults
 }

@@ -180,6 +180,17 @@ func (c *Client) stream(ctx context.Context, path string, request any, read func
 	if err != nil {
 		return &wire.Failure{Code: wire.CodeInvalid, Message: "the request cannot be encoded: " + err.Error()}
 	}
+	return c.send(ctx, path, jsonBody(body), read)
+}
+
+// payload opens a request's body, anew for each attempt.
+type payload func() (body io.Reader, contentType string)
+
+func jsonBody(encoded []byte) payload {
+	return func() (io.Reader, string) { return bytes.NewReader(encoded), "application/json" }
+}
+
+func (c *Client) send(ctx context.Context, path string, body payload, read func(io.Reader) error) (err error) {
 	for range c.options.Addresses {
 		turn := c.current.Load()
 		address := c.options.Addresses[turn%int64(len(c.options.Addresses))]
@@ -206,19 +217,23 @@ func (c *Client) stream(ctx context.Context, path string, request any, read func
 }
 
 func (c *Client) post(
-	ctx context.Context, by *signer, address, path string, body []byte, read func(io.Reader) error,
+	ctx context.Context, by *signer, address, path string, open payload, read func(io.Reader) error,
 ) error {
 	token, err := by.token()
 	if err != nil {
 		return err
 	}
 	where := url.URL{Scheme: "https", Host: address, Path: wire.Prefix + path}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, where.String(), bytes.NewReader(body))
+	body, contentType := open()
+	if pipe, isPipe := body.(io.Closer); isPipe {
+		defer pipe.Close()
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, where.String(), body)
 	if err != nil {
 		return err
 	}
 	request.Header.Set("Authorization", "Bearer "+token)
-	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Content-Type", contentType)
 	if jid := tree.ReaderOf(ctx).Job; jid != "" {
 		request.Header.Set(wire.JobHeader, jid)
 	}

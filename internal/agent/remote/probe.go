@@ -2,7 +2,6 @@ package remote
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"time"
@@ -24,7 +23,7 @@ func (c *Client) Probe(ctx context.Context) (probes []Probe) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	ask := func(address, path string) error {
-		return c.post(ctx, c.signer, address, path, json.RawMessage("{}"), func(io.Reader) error { return nil })
+		return c.post(ctx, c.signer, address, path, jsonBody([]byte("{}")), func(io.Reader) error { return nil })
 	}
 	for _, address := range c.options.Addresses {
 		probe := Probe{Address: address}

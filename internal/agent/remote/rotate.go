@@ -36,7 +36,7 @@ func (c *Client) followRotation(ctx context.Context, address string, refused ed2
 	defer unlock()
 	if keys.HasNextKey() {
 		next, err := keys.NextKey()
-		if err == nil && c.post(ctx, c.signer.with(next), address, wire.PathSettings, []byte("{}"),
+		if err == nil && c.post(ctx, c.signer.with(next), address, wire.PathSettings, jsonBody([]byte("{}")),
 			func(io.Reader) error { return nil }) == nil {
 			err = keys.Promote()
 		}

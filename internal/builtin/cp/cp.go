@@ -1,4 +1,5 @@
-// Package cp has Salt's cp functions, which list, cache and copy the files of the state tree.
+// Package cp has Salt's cp functions, which list, cache and copy the files of the state tree, and move others
+// to and from the server.
 package cp
 
 import (
@@ -16,7 +17,7 @@ import (
 
 // Functions returns the cp execution functions.
 func Functions() []*module.Function {
-	return slices.Concat(listFunctions(), cacheFunctions(), copyFunctions())
+	return slices.Concat(listFunctions(), cacheFunctions(), copyFunctions(), pushFunctions(), receiveFunctions())
 }
 
 func declare[A any](name, summary, example string, run func(*module.Call, A) (any, error)) *module.Function {

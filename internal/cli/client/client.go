@@ -97,13 +97,13 @@ func (c *Client) Do(ctx context.Context, method, path string, body any) (io.Read
 			return nil, err
 		}
 	}
-	return c.send(ctx, method, path, encoded, nil)
+	return c.send(ctx, method, path, bytes.NewReader(encoded), nil)
 }
 
 func (c *Client) send(
-	ctx context.Context, method, path string, body []byte, headers http.Header,
+	ctx context.Context, method, path string, body io.Reader, headers http.Header,
 ) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path, body)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,7 +24,7 @@ const (
 func (c *Client) Hook(ctx context.Context, path string, body []byte, key string) (eventID string, err error) {
 	var answer struct{ Event string }
 	err = persist(ctx, time.Now().Add(resendFor), func() error {
-		reply, err := c.send(ctx, http.MethodPost, (&url.URL{Path: path}).EscapedPath(), body,
+		reply, err := c.send(ctx, http.MethodPost, (&url.URL{Path: path}).EscapedPath(), bytes.NewReader(body),
 			http.Header{"Idempotency-Key": {key}})
 		if err != nil {
 			return err

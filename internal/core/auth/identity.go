@@ -115,6 +115,14 @@ func (i *Identity) MayPost(path string) error {
 	return i.May(acl.Call{Kind: acl.KindHook, Function: path})
 }
 
+// MayUpload refuses a caller who could send an upload to no agent.
+func (i *Identity) MayUpload() error {
+	if !i.rules.Names("cp.recv") && !i.rules.Names("cp.recv_chunked") {
+		return fmt.Errorf("%w: an upload needs a rule for cp.recv or cp.recv_chunked", dispatch.ErrForbidden)
+	}
+	return nil
+}
+
 // mayRunCommands tells whether the caller could run any command where a call runs. A runner can reach every agent, and
 // the server's own host.
 func (i *Identity) mayRunCommands(kind string, agents []target.Subject) bool {

@@ -64,7 +64,6 @@ var saltSettings = []row{
 	{ignored, "client_acl", nil, "rename it to publisher_acl"},
 	{ignored, "open_mode", nil, "keys are always checked"},
 	{ignored, "master_sign_pubkey", nil, "agents pin the server's TLS key"},
-	{ignored, "file_recv", onServer, "agents cannot push files to the server"},
 	{ignored, "enable_ssh_minions resources", nil, "only agents are managed"},
 	{ignored, "state_aggregate", nil, "states run one by one"},
 	{ignored, "snapper_states", nil, "no snapshots are taken"},
@@ -86,7 +85,7 @@ var saltSettings = []row{
 		auto_accept autosign_file autoreject_file autosign_grains autosign_grains_dir autosign_timeout
 		permissive_pki_access max_minions auth_events presence_events enable_legacy_startup_events loop_interval
 		external_auth permissive_acl token_expire token_expire_user_override netapi_enable_clients rest_timeout
-		publisher_acl publisher_acl_blacklist sudo_acl
+		publisher_acl publisher_acl_blacklist sudo_acl file_recv file_recv_max_size
 		peer peer_run mine_get mine_enabled mine_functions mine_interval mine_return_job
 		reactor schedule beacons nodegroups keep_jobs keep_jobs_seconds startup_states sls_list top_file
 		engines return schedule_returner ext_job_cache master_job_cache event_return event_return_queue
@@ -158,7 +157,7 @@ var saltSettings = []row{
 		ssh_* roster* thin_* min_extra_mods regen_thin netapi_allow_raw_shell proxy_* add_proxymodule_to_opts
 		winrepo_* win_* update_url update_restart_services bootstrap_delay userdata_template range_server
 		queue_dirs sqlite_queue_dir django_auth_* pass_* username password
-		on_demand_ext_pillar allow_minion_key_revoke file_recv_max_size snapper_states_config batch_safe_size
+		on_demand_ext_pillar allow_minion_key_revoke snapper_states_config batch_safe_size
 		docker.update_mine docker.compare_container_networks`},
 }
 

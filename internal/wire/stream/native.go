@@ -12,6 +12,9 @@ import (
 // PathJobs takes a Request by POST. GET PathJobs/{jid} follows a job that exists, from its beginning.
 const PathJobs = "/stream/jobs"
 
+// PathUploads takes a parcel by POST, and answers with its id. DELETE PathUploads/{id} removes it.
+const PathUploads = "/uploads"
+
 // SudoHeader carries SUDO_USER from a command on the server's host.
 const SudoHeader = "Brine-Sudo-User"
 

@@ -143,6 +143,13 @@ func (l List) AllowsEverywhere(function string) bool {
 	})
 }
 
+// Names tells whether the list allows a function on some agents, with some arguments.
+func (l List) Names(function string) bool {
+	return slices.ContainsFunc(l, func(rule Rule) bool {
+		return len(rule.grantsFor(Call{Kind: wire.KindModule, Function: function})) > 0
+	})
+}
+
 // AllowsFreely tells whether the list allows a function on the agents whatever its arguments are.
 func (l List) AllowsFreely(kind, function string, agents []target.Subject) bool {
 	var allowing List
