@@ -39,6 +39,7 @@ func (q Queries) PruneJobs(ctx context.Context, horizon Horizon, limit int) (int
 		tasks AS (DELETE FROM tasks WHERE jid = ANY ((SELECT jids FROM old)::text[])),
 		runs AS (DELETE FROM runs WHERE jid = ANY ((SELECT jids FROM old)::text[])),
 		steps AS (DELETE FROM run_steps WHERE jid = ANY ((SELECT jids FROM old)::text[])),
+		pauses AS (DELETE FROM run_pauses WHERE jid = ANY ((SELECT jids FROM old)::text[])),
 		removed AS (DELETE FROM jobs WHERE jid = ANY ((SELECT jids FROM old)::text[]) RETURNING 1)
 		SELECT count(*) FROM removed`, wire.JIDAt(horizon.Before), horizon.Before, limit)
 }

@@ -133,6 +133,7 @@ func subjects() []subject {
 		{slsutil.Functions(), nil},
 		{ssh.Functions(), ssh.States()},
 		{states.Functions(States), nil},
+		{states.PauseFunctions(), nil},
 		{status.Functions(), nil},
 		{sys.Functions(States), nil},
 		{sysctl.Functions(), sysctl.States()},

@@ -73,7 +73,7 @@ func showStep(jid string, step stream.Step) {
 	case "waiting":
 		line += fmt.Sprintf("\n           to go on: salt-run jobs.approve %s '%s'", jid,
 			strings.ReplaceAll(step.ID, "'", `'\''`))
-	case "failed", "skipped":
+	case "running", "failed", "skipped":
 		if first, _, _ := strings.Cut(step.Comment, "\n"); first != "" {
 			line += ": " + first
 		}

@@ -152,8 +152,8 @@ func (w *Worker) announceStart(ctx context.Context, task wire.Task) {
 	if !task.StartEvent {
 		return
 	}
-	data := value.DictOf("jid", task.JID, "fun", task.Function, "tgt", task.Target.V, "tgt_type", task.TargetType,
-		"user", task.User)
+	data := value.DictOf("jid", task.JID, "fun", wire.SaltFunction(task.Function, task.Args), "tgt", task.Target.V,
+		"tgt_type", task.TargetType, "user", task.User)
 	err := w.Send(ctx, wire.Event{
 		ID: "start-" + task.JID, Kind: wire.EventBeacon, Tag: "salt/job/" + task.JID + "/start/" + w.options.ID,
 		Data: value.Box{V: data}, CauseJID: task.JID,

@@ -18,7 +18,9 @@ import (
 // listsJobs tells whether a call's result lists jobs. The stored result holds everyone's.
 func listsJobs(kind, function string) bool {
 	return kind == wire.KindRunner &&
-		slices.Contains([]string{"jobs.active", "jobs.last_run", "jobs.list_jobs", "jobs.list_jobs_filter"}, function)
+		slices.Contains([]string{
+			"jobs.active", "jobs.last_run", "jobs.list_jobs", "jobs.list_jobs_filter", "state.get_pauses",
+		}, function)
 }
 
 func readsEvents(call acl.Call) bool {

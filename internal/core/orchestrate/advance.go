@@ -14,6 +14,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/brine-sh/brine/internal/host/pause"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
 	"github.com/brine-sh/brine/store"
@@ -31,6 +32,9 @@ type advance struct {
 	// steps has the progress of each of the plan's Steps. It shares with the snapshot all but those in changed.
 	steps   []*step
 	changed map[int]bool
+	// marks are shared with the snapshot too, until marksChanged.
+	marks pause.Marks
+	marksChanged bool
 	// unshared says that the transaction is for this run alone, and watching that the caller is the River job which
 	// keeps the run's timer, and will come back by itself.
 	unshared, watching bool
@@ -60,7 +64,7 @@ func (o *Orchestrator) update(ctx context.Context, tx *store.Tx, jid string, cha
 	}
 	a := &advance{
 		Orchestrator: o, script: before.script, ctx: ctx, tx: tx, run: run,
-		steps: slices.Clone(before.steps), changed: map[int]bool{},
+		steps: slices.Clone(before.steps), changed: map[int]bool{}, marks: before.marks,
 	}
 	for _, part := range []func() error{
 		a.hearEvents, func() error { return change(a) }, a.seeBoots, a.wakeDue, a.schedule,
@@ -143,6 +147,10 @@ func (a *advance) schedule() error {
 		moves, over := plan.Next(&a.Plan, progressOf(a.steps))
 		again = false
 		for _, move := range moves {
+			if a.killAt(move.Step) {
+				again = true
+				break
+			}
 			if err := a.apply(move); err != nil {
 				return err
 			}
@@ -160,7 +168,7 @@ func (a *advance) apply(move plan.Move) error {
 	moved.Progress, moved.React, moved.StartedAt = move.Progress, move.React, a.run.Now
 	switch move.Phase {
 	case plan.Running:
-		return a.begin(move.Step)
+		return a.beginUnlessPaused(move.Step)
 	case plan.Ended:
 		a.end(move.Step, *move.Result)
 	default:
@@ -217,7 +225,7 @@ func (a *advance) save(before *snapshot) error {
 		}
 		rows = append(rows, row)
 	}
-	if len(rows) > 0 {
+	if len(rows) > 0 || a.marksChanged {
 		a.run.Revision, a.run.Sequence = rand.Int64(), a.run.Sequence+1
 	}
 	awaitsPerson := func(each *step) bool { return each.Phase == plan.Running && each.Approval }
@@ -231,7 +239,7 @@ func (a *advance) save(before *snapshot) error {
 	if a.run.Ended {
 		a.remember(a.run.JID, nil)
 	} else {
-		a.remember(a.run.JID, &snapshot{script: a.script, revision: a.run.Revision, steps: a.steps})
+		a.remember(a.run.JID, &snapshot{script: a.script, revision: a.run.Revision, steps: a.steps, marks: a.marks})
 	}
 	return nil
 }

@@ -91,6 +91,8 @@ func (a *advance) worked(index int, result state.Result) error {
 func (a *advance) resume(index int) error {
 	resumed := a.edit(index)
 	switch resumed.Stage {
+	case stageHeld:
+		return a.endPause(index)
 	case stagePause:
 		return a.begin(index)
 	case stageWork:

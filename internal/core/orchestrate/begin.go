@@ -212,6 +212,11 @@ func (o *Orchestrator) insert(ctx context.Context, tx *store.Tx, jid string, scr
 	if err := tx.InsertRun(ctx, run, encoded, tagsOfWaits(script.Steps)); err != nil {
 		return err
 	}
+	tx.LockPauses(jid)
+	marks, err := readMarks(ctx, tx.Queries, jid)
+	if err != nil {
+		return err
+	}
 	for _, planned := range script.Steps {
 		tx.KeepMasked(planned.Chunk.ID, planned.Chunk.Low)
 	}
@@ -226,6 +231,6 @@ func (o *Orchestrator) insert(ctx context.Context, tx *store.Tx, jid string, scr
 		}
 	}
 	tx.SaveSteps(run, rows)
-	o.remember(jid, &snapshot{script: script, revision: run.Revision, steps: steps})
+	o.remember(jid, &snapshot{script: script, revision: run.Revision, steps: steps, marks: marks})
 	return nil
 }

@@ -22,6 +22,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/brine-sh/brine/internal/host/pause"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
 	"github.com/brine-sh/brine/internal/core/roster"
@@ -75,6 +76,7 @@ type snapshot struct {
 	*script
 	revision int64
 	steps    []*step
+	marks pause.Marks
 }
 
 func (o *Orchestrator) remember(jid string, latest *snapshot) {
@@ -128,7 +130,8 @@ func (o *Orchestrator) load(ctx context.Context, tx *store.Tx, run store.Run) (*
 		return nil, err
 	}
 	loaded.revision = run.Revision
-	return loaded, nil
+	loaded.marks, err = readMarks(ctx, tx.Queries, run.JID)
+	return loaded, err
 }
 
 // read returns a run as it is stored, or store.ErrNotFound if the job has no plan.

@@ -72,7 +72,7 @@ func (o *Orchestrator) Runners() []*module.Function {
 		return decl.Doc{Name: name, Summary: summary, Example: example}
 	}
 	const decision = "{jid: '20260102030405060708', step: go_live}"
-	return []*module.Function{
+	return append(o.pauseRunners(),
 		o.asJob(module.Declare(doc("state.orchestrate", "Run an orchestration.", "{mods: orch.deploy, lanes: 10%}"),
 			o.orchestrate)).
 			Alias("state.orch", "state.sls").
@@ -96,7 +96,7 @@ func (o *Orchestrator) Runners() []*module.Function {
 		module.Declare(doc("jobs.reject", "Fail a salt.approval step, which ends its run.", decision), o.decide(false)),
 		module.Declare(doc("jobs.retry", "Start a failed job again, only where it failed, and give the new job's id.",
 			"jid: '20260102030405060708'"), o.retry),
-	}
+	)
 }
 
 // asJob makes a run a job of its own when a template or another runner calls for one, since a run takes over its job.

@@ -17,6 +17,8 @@ import (
 type stage string
 
 const (
+	// stageHeld waits for the end of a state.pause.
+	stageHeld stage = "held"
 	// stageGate evaluates conditions and slots on the server's host.
 	stageGate stage = "gate"
 	stageWork stage = "work"
@@ -101,6 +103,8 @@ func (s *step) unmatched() []string {
 	return nil
 }
 
+func (s *step) isHeld() bool { return s.Phase == plan.Running && s.Stage == stageHeld }
+
 func (s *step) hasTimer() bool {
 	return s.Phase == plan.Running && !s.WakeAt.IsZero() && s.PutOff == nil
 }
@@ -134,6 +138,9 @@ func (s *step) row(secrets *secret.Set, index int, planned plan.Step) (store.Run
 	}
 	if s.Phase >= plan.Ended {
 		row.EndedAt = &s.EndedAt
+	}
+	if s.isHeld() {
+		row.Comment = "Paused by state.pause"
 	}
 	if s.Result != nil {
 		comment := secrets.Text(s.Result.Logged(planned.Chunk).Comment)

@@ -21,7 +21,7 @@ func (r *run) launchAfter(chunk *sls.Chunk, await func() []Requisite) {
 		if !decision.Runs() {
 			return Withheld(decision, requisites)
 		}
-		return r.inTurn(apart, func(e Executor) Result { return e.Execute(chunk, decision) })
+		return r.inTurn(apart, unlessKilled(chunk, decision))
 	})
 }
 

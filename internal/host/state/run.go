@@ -33,6 +33,8 @@ type run struct {
 	visiting, predicting map[int]bool
 	predictions          map[int]Result
 	stopped              bool
+	// whyKilled is the comment of the states that a soft kill leaves, or "".
+	whyKilled string
 	// parallel holds a token for each parallel state under way. It is nil unless state_max_parallel is set.
 	parallel chan struct{}
 }
@@ -62,15 +64,18 @@ func Run(call *module.Call, compiled *sls.Compiled, options Options) *Report {
 	for _, chunk := range selected {
 		r.visit(chunk)
 	}
+	r.failUnstarted(selected)
 	journal.wait()
 	if options.OnlyID == "" {
 		r.notifyListeners()
+		r.stopped = r.stopped || r.whyKilled != ""
 		r.addBeacons()
 	}
 	return journal.report()
 }
 
 func (r *run) visit(chunk *sls.Chunk) {
+	r.heedMarks(chunk)
 	if r.stopped || r.journal.entryOf(chunk) != nil {
 		return
 	}
@@ -90,7 +95,7 @@ func (r *run) visit(chunk *sls.Chunk) {
 	default:
 		requisites := await()
 		if decision := Decide(requisites); decision.Runs() {
-			r.launch(chunk, r.journal.begin(chunk, chunk.Tag()), func(e Executor) Result { return e.Execute(chunk, decision) })
+			r.launch(chunk, r.journal.begin(chunk, chunk.Tag()), unlessKilled(chunk, decision))
 		} else {
 			r.withhold(chunk, decision, requisites)
 		}
