@@ -37,7 +37,7 @@ var clients = []string{
 // commonFields are those of a chunk for any client.
 type commonFields struct {
 	Client     string        `arg:"client,required"`
-	Function   any        `arg:"fun,required"`
+	Function   any           `arg:"fun,required"`
 	Args       any           `arg:"arg"`
 	Kwargs     *value.Dict   `arg:"kwarg"`
 	Timeout    time.Duration `arg:"timeout"`

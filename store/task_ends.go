@@ -1,10 +1,10 @@
 package store
 
 import (
-	"strconv"
 	"context"
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"

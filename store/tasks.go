@@ -31,10 +31,10 @@ type Task struct {
 	HasResult bool
 	Return    any
 	// Size is that of the stored result, in bytes.
-	Size      int64
-	Retcode   int
+	Size    int64
+	Retcode int
 	// Retcodes is nil unless its job has several functions.
-	Retcodes []int
+	Retcodes  []int
 	Success   bool
 	Outputter string
 	Truncated bool

@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"io/fs"
 	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 	"sync"

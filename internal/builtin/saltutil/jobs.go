@@ -5,12 +5,12 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/control"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/wire"
 )
 
 const exampleJID = "{jid: '20260102150405123456'}"

@@ -29,8 +29,8 @@ const (
 type Settings struct {
 	ExternalAuth  *value.Dict   `arg:"external_auth" help:"For each backend, who may do what."`
 	Permissive    bool          `arg:"permissive_acl" help:"Give the rules of '*' also to users who have their own."`
-	PublisherACL *value.Dict `arg:"publisher_acl" help:"What other users of the server's host may do by its socket."`
-	SudoACL bool `arg:"sudo_acl" help:"Hold those who come by sudo to their own rules in publisher_acl."`
+	PublisherACL  *value.Dict   `arg:"publisher_acl" help:"What other users of the server's host may do by its socket."`
+	SudoACL       bool          `arg:"sudo_acl" help:"Hold those who come by sudo to their own rules in publisher_acl."`
 	SharedSecret  string        `arg:"sharedsecret" help:"The password of the sharedsecret backend."`
 	TokenLife     time.Duration `arg:"token_expire" default:"43200" help:"Seconds that a session lasts."`
 	MayChooseLife any           `arg:"token_expire_user_override" help:"Who may choose token_expire at login: True, or users by backend."`

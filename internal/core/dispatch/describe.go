@@ -3,8 +3,8 @@ package dispatch
 import (
 	"fmt"
 
-	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
 

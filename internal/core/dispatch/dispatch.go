@@ -40,7 +40,7 @@ type Parts struct {
 	BuiltIns     map[string]*module.Registry
 	// MayBeReplaced, if set, tells whether custom code may stand in for a built-in function, with other parameters.
 	MayBeReplaced func(ctx context.Context, kind, function string) bool
-	Blacklist Blacklist
+	Blacklist     Blacklist
 	// Listener may be nil.
 	Listener EndListener
 }
@@ -55,7 +55,7 @@ type Dispatcher struct {
 	store         *store.Store
 	roster        *roster.Roster
 	mayBeReplaced func(ctx context.Context, kind, function string) bool
-	blacklist Blacklist
+	blacklist     Blacklist
 	listener      EndListener
 	starts        *store.Batcher[*Prepared, store.NewJob]
 	secrets       sync.Map

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"

@@ -46,7 +46,7 @@ func (r Request) calls() []wire.Call {
 	for i, call := range given {
 		calls[i] = wire.Call{
 			Function: call.Function, Args: value.NewList(slices.Clone(value.Listify(call.Args))...),
-Kwargs: call.Kwargs.Clone(),
+			Kwargs: call.Kwargs.Clone(),
 		}
 	}
 	return calls

@@ -49,6 +49,20 @@ func TestAJobThatAnOlderAgentWouldDoWronglyFailsThereAlone(t *testing.T) {
 	}
 }
 
+func TestSeveralFunctionsFailByNameOnAnOlderAgent(t *testing.T) {
+	b := newBench(t, nil, "old")
+	old := b.links["old"]
+	old.Capability = wire.SeveralFunctions.Since - 1
+	_, err := b.dispatcher.Start(b.ctx, dispatch.Request{
+		Target: "*", Several: []wire.Call{{Function: "test.ping"}, {Function: "test.true"}}, Caller: dispatch.Trusted("tester"),
+	})
+	require.NoError(t, err)
+	work, err := old.Poll(b.ctx, wire.Poll{Session: "first"})
+	require.NoError(t, err)
+	assert.Equal(t, "test.exception", work.Tasks[0].Function)
+	assert.Contains(t, work.Tasks[0].Args.Items[0], wire.SeveralFunctions.Name)
+}
+
 func TestAnOlderAgentGetsOnlyPlainWordsFromTheMine(t *testing.T) {
 	b := newBench(t, nil, "new", "old")
 	old := b.links["old"]

@@ -14,9 +14,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/brine-sh/brine/internal/host/pause"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
+	"github.com/brine-sh/brine/internal/host/pause"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -33,7 +33,7 @@ type advance struct {
 	steps   []*step
 	changed map[int]bool
 	// marks are shared with the snapshot too, until marksChanged.
-	marks pause.Marks
+	marks        pause.Marks
 	marksChanged bool
 	// unshared says that the transaction is for this run alone, and watching that the caller is the River job which
 	// keeps the run's timer, and will come back by itself.

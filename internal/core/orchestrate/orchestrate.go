@@ -22,11 +22,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/brine-sh/brine/internal/host/pause"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/pause"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/store"
@@ -76,7 +76,7 @@ type snapshot struct {
 	*script
 	revision int64
 	steps    []*step
-	marks pause.Marks
+	marks    pause.Marks
 }
 
 func (o *Orchestrator) remember(jid string, latest *snapshot) {

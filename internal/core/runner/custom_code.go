@@ -17,7 +17,7 @@ type publication struct {
 	Target     any           `arg:"tgt,required"`
 	TargetType string        `arg:"tgt_type"`
 	Delimiter  string        `arg:"delimiter"`
-	Function   any        `arg:"fun,required"`
+	Function   any           `arg:"fun,required"`
 	Args       []any         `arg:"arg"`
 	Kwargs     *value.Dict   `arg:"kwarg"`
 	TTL        time.Duration `arg:"timeout"`

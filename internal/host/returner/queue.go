@@ -75,8 +75,8 @@ func (q *Queue) shape(task wire.Task, schedule string, result wire.Result) *valu
 		args.Append(task.Kwargs)
 	}
 	mask := q.host.Secrets.Value
-	ret := value.DictOf("id", q.host.ID, "jid", task.JID, "fun", task.Function, "fun_args", mask(args),
-		"return", mask(result.Return.V), "retcode", result.Retcode, "success", result.Success)
+	ret := value.DictOf("id", q.host.ID, "jid", task.JID, "fun", wire.SaltFunction(task.Function, task.Args),
+		"fun_args", mask(args), "return", mask(result.Return.V), "retcode", result.Retcode, "success", result.Success)
 	for key, item := range value.DictOf("user", task.User, "out", result.Outputter, "schedule", schedule,
 		"metadata", mask(task.Metadata.V), "ret_config", task.RetConfig, "ret_kwargs", task.RetKwargs.Clone()).All() {
 		if value.Truth(item) {

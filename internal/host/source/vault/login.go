@@ -25,11 +25,11 @@ const (
 )
 
 type credentials struct {
-	Method   string `arg:"method" default:"token"`
-	Token    string `arg:"token"`
-	RoleID   string `arg:"role_id"`
-	SecretID string `arg:"secret_id"`
-	Mount    string `arg:"approle_mount" default:"approle"`
+	Method    string      `arg:"method" default:"token"`
+	Token     string      `arg:"token"`
+	RoleID    string      `arg:"role_id"`
+	SecretID  string      `arg:"secret_id"`
+	Mount     string      `arg:"approle_mount" default:"approle"`
 	Lifecycle *value.Dict `arg:"token_lifecycle"`
 }
 
