@@ -139,7 +139,13 @@ func (b *Bridge) defineIn(call *module.Call, files []*file, name string) (_ *def
 		case found.fault != nil:
 			reasons, isBroken = append(reasons, found.fault.Error()), true
 		case found.declined != "":
-			reasons = append(reasons, fmt.Sprintf("'%s' __virtual__ returned False: %s", f.stem, found.declined))
+			reason := fmt.Sprintf("'%s' __virtual__ returned False: %s", owner, found.declined)
+			if f.stem != owner {
+				reason += " (in " + f.stem + ".py)"
+			}
+			reasons = append(reasons, reason)
+		case f.stem == owner && !slices.Contains(found.names, owner):
+			reasons = append(reasons, fmt.Sprintf("%s.py goes by the name '%s'", owner, found.names[0]))
 		}
 	}
 	if len(reasons) > 0 {

@@ -89,6 +89,8 @@ func TestTheTreeWinsThenBuiltInsThenExtensionsThenSalt(t *testing.T) {
 	assert.Contains(t, newGarden(t, "features", value.DictOf("barn", true)).failure("shed.look"), "returned False")
 	assert.Contains(t, s.failure("saltutil.regen_keys"), "is not available")
 	assert.Contains(t, s.failure("frost.melt"), "'frost' __virtual__ returned False: too cold")
+	assert.Contains(t, s.failure("plant_mod.who"), "goes by the name 'plant'")
+	assert.Contains(t, s.failure("hail.fall"), "'hail' __virtual__ returned False: it raised KeyError('sky') (in ice.py)")
 	assert.Equal(t, true, s.render("{{ salt.plant.exists('/') and 'frost.melt' not in salt }}"))
 
 	assert.Regexp(t, `(?s)it grows.*saltext-garden 1\.2: .*plant_mod\.py`, value.Repr(s.must("sys.doc", "plant.exists")))

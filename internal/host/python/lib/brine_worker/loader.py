@@ -74,7 +74,13 @@ class Module:
     def _virtual_name(self, stem: str) -> str:
         if "__virtual__" not in self.globals:
             return stem
-        verdict, reason = self.globals["__virtual__"](), None
+        try:
+            verdict, reason = self.globals["__virtual__"](), None
+        except Exception as error:
+            # Many of Salt's look for a grain or a setting that only their own kind of host has.
+            if self.globals["__file__"] not in scope.installed_files:
+                raise
+            verdict, reason = False, f"it raised {error!r}"
         if isinstance(verdict, tuple):
             verdict, reason = (*verdict, None)[:2]
         if not verdict:
