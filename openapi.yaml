@@ -600,7 +600,7 @@ paths:
   /agent/v1/binary:
     get:
       tags: [agent]
-      summary: Download brine, if the server has the setting `autoscale`
+      summary: Download brine, to join or to upgrade
       security: []
       parameters: &arch [{name: arch, in: query, required: true, schema: {type: string}, description: What `uname -m` prints.}]
       responses:
@@ -1096,6 +1096,7 @@ components:
         wait: {type: number, description: Seconds to hold the answer while the key is pending.}
         salt_proof: {type: string, format: byte, description: The id and the key signed with the Salt key of the minion on the same host.}
         autosign_grains: {type: object, additionalProperties: {type: string}, description: The grains that the setting of this name lists.}
+        join_token: {type: string, description: "From `join.token`. The key is accepted at once, or the offer is refused with the reason."}
     Enrolment:
       type: object
       required: [public_key, identity]

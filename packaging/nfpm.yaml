@@ -11,6 +11,7 @@ contents:
   - {src: 'dist/brine-linux-${ARCH}', dst: /usr/bin/brine, expand: true, file_info: {mode: 0755}}
   - {src: packaging/brine-server.service, dst: /usr/lib/systemd/system/brine-server.service}
   - {src: packaging/brine-agent.service, dst: /usr/lib/systemd/system/brine-agent.service}
+  - {src: internal/agent/enrol/needrestart.conf, dst: /etc/needrestart/conf.d/brine-agent.conf}
   - {src: dist/completions/bash, dst: /usr/share/bash-completion/completions/brine}
   - {src: dist/completions/fish, dst: /usr/share/fish/vendor_completions.d/brine.fish}
   - {src: dist/completions/zsh, dst: /usr/share/zsh/vendor-completions/_brine, packager: deb}

@@ -74,8 +74,15 @@ func (t *Tx) SetGrains(agent string, grains *value.Dict) error {
 	return t.setGrainsColumn("grains", agent, grains)
 }
 
-// SetTrustedGrains stores grains that the server vouches for, and that replace the agent's own of the same names.
-func (t *Tx) SetTrustedGrains(agent string, grains *value.Dict) error {
+// SetTrustedGrain stores a grain that the server vouches for, and that replaces the agent's own of that name.
+func (t *Tx) SetTrustedGrain(ctx context.Context, agent, name string, grain any) error {
+	t.nextFleetVersion()
+	grains := value.NewDict()
+	scan := func(row pgx.CollectableRow) (struct{}, error) { return struct{}{}, row.Scan(decoded(&grains)) }
+	if _, err := many(ctx, t.db, scan, `SELECT trusted_grains FROM agents WHERE id = $1`, agent); err != nil {
+		return err
+	}
+	grains.Set(name, grain)
 	return t.setGrainsColumn("trusted_grains", agent, grains)
 }
 

@@ -47,6 +47,7 @@ type keysPage struct {
 	Keys  []keyRow
 	Tally []statusCount
 	More  string
+	Join  joinSection
 }
 
 func (v *visit) keys() error {
@@ -58,6 +59,9 @@ func (v *visit) keys() error {
 		return err
 	}
 	var shown keysPage
+	if shown.Join, err = v.joinSection(); err != nil {
+		return err
+	}
 	var listed []fleet.ListedKey
 	for _, state := range keyStates {
 		shown.Tally = addCount(shown.Tally, state, 0)

@@ -85,6 +85,8 @@ func (d *dashboard) routes() map[string]http.HandlerFunc {
 		"GET /ui/agents/{id}":          d.guarded((*visit).agent),
 		"GET /ui/keys":                 d.guarded((*visit).keys),
 		"POST /ui/keys":                d.guarded((*visit).decideKey),
+		"POST /ui/join":                d.guarded((*visit).makeJoinToken),
+		"POST /ui/join/{id}/revoke":    d.guarded((*visit).revokeJoinToken),
 		"GET /ui/command":              d.guarded((*visit).previewCommand),
 		"POST /ui/command":             d.guarded((*visit).sendCommand),
 		"/":                            d.guarded(func(*visit) error { return store.ErrNotFound }),

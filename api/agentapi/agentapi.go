@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"os"
 	"sync"
 	"time"
 
@@ -48,6 +49,8 @@ type Options struct {
 	Tunnels  *tunnel.Server
 	// Transfers has the files of salt-cp and cp.push.
 	Transfers *transfer.Service
+	// Binary opens brine's executable for a processor.
+	Binary func(machine string) (*os.File, error)
 	// Reports takes in results and events, of which a whole fleet can send large ones together.
 	Reports *httpbody.Intake
 	Log     *slog.Logger

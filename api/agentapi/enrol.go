@@ -18,21 +18,11 @@ const downloadTimeout = 10 * time.Minute
 // Enroller lets new instances in.
 type Enroller interface {
 	Enrol(ctx context.Context, enrolment wire.Enrolment, sender string) (wire.Enrolled, error)
-	// Binary opens brine's executable for what `uname -m` prints.
-	Binary(machine string) (*os.File, error)
-}
-
-func (s *server) enroller() (Enroller, error) {
-	if s.Enroller == nil {
-		return nil, &wire.Failure{Code: wire.CodeNotFound, Message: "this server has no setting autoscale"}
-	}
-	return s.Enroller, nil
 }
 
 func (s *server) enrol(w http.ResponseWriter, r *http.Request) error {
-	enroller, err := s.enroller()
-	if err != nil {
-		return err
+	if s.Enroller == nil {
+		return &wire.Failure{Code: wire.CodeNotFound, Message: "this server has no setting autoscale"}
 	}
 	enrolment, err := decode[wire.Enrolment](w, r, largestOffer)
 	if err != nil {
@@ -45,7 +35,7 @@ func (s *server) enrol(w http.ResponseWriter, r *http.Request) error {
 	if err := verify(bearer(r), wire.Enrolling, key); err != nil {
 		return badToken(err)
 	}
-	enrolled, err := enroller.Enrol(r.Context(), enrolment, r.RemoteAddr)
+	enrolled, err := s.Enroller.Enrol(r.Context(), enrolment, r.RemoteAddr)
 	if err != nil {
 		return err
 	}
@@ -55,11 +45,7 @@ func (s *server) enrol(w http.ResponseWriter, r *http.Request) error {
 // withBinary serves something of the executable that a request asks for.
 func (s *server) withBinary(serve func(http.ResponseWriter, *os.File) error) http.HandlerFunc {
 	open := func(w http.ResponseWriter, r *http.Request) error {
-		enroller, err := s.enroller()
-		if err != nil {
-			return err
-		}
-		binary, err := enroller.Binary(r.URL.Query().Get("arch"))
+		binary, err := s.Binary(r.URL.Query().Get("arch"))
 		if err != nil {
 			return err
 		}
@@ -81,7 +67,7 @@ func sendBinary(w http.ResponseWriter, binary *os.File) error {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(downloadTimeout)) // A writer that has none is no fault.
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Length", strconv.FormatInt(info.Size(), 10))
-	_, _ = io.Copy(w, binary) // An instance that gets a part asks again.
+	_, _ = io.Copy(w, binary) // A host that gets a part asks again.
 	return nil
 }
 

@@ -147,6 +147,37 @@ func TestFromAnEmptyServerToARelease(t *testing.T) {
 	assert.Regexp(t, `(?i)401.*signature`, strings.Join(strings.Fields(b.text("tbody")), " "))
 }
 
+func TestTheKeysPageOffersAJoinToken(t *testing.T) {
+	t.Parallel()
+	fleet := shop(t)
+	b := asAdmin(t, fleet)
+	b.visit("/keys")
+	b.do(chromedp.Click(chromedp.CSS("#add summary")))
+	b.fill("host", "cache*")
+	b.fill("grains", "role=cache")
+	b.fill("uses", "2")
+	require.Equal(t, http.StatusOK, b.follow("Make a token"))
+	assert.Regexp(t, `^echo j\w+\.\w+\.\w+ \| .* enrol .*--join`, b.text("#line"))
+	assert.Equal(t, fleet.URL+"/ui/join", evaluate[string](b, `location.href`))
+
+	setting := b.text("#setting")
+	fleet.Write("agents/cache1/minion.d/join.conf", setting)
+	fleet.StartAgent("cache1")
+	fleet.AwaitOnline("cache1")
+	assert.Equal(t, Map{"cache1": "cache"}, fleet.Local("cache1", "grains.get", "joined:role"))
+	b.visit("/agents")
+	assert.Contains(t, b.text("tbody"), fleet.Local("cache1", "grains.get", "brineversion")["cache1"])
+
+	b.visit("/keys")
+	assert.Regexp(t, `cache\*\s+j\w+\s+1 of 2\s+admin`, b.text("#tokens"))
+	assert.NotContains(t, evaluate[string](b, `main.innerHTML`), strings.Split(setting, ".")[1])
+	b.do(chromedp.EmulateViewport(360, 800))
+	assert.True(t, evaluate[bool](b, `document.documentElement.scrollWidth <= innerWidth`))
+	b.follow("Revoke")
+	assert.Contains(t, b.text("[role=status]"), "is revoked")
+	assert.Zero(t, b.count("#tokens"))
+}
+
 func TestACommandIsSentOnlyAsItWasShown(t *testing.T) {
 	t.Parallel()
 	fleet := shop(t)

@@ -27,11 +27,12 @@ func (a *agent) admit(ctx context.Context, task wire.Task) (release func(), err 
 	return release, nil
 }
 
-// takeSlot applies process_count_max. State runs have a queue of their own, which a second one could deadlock, and
-// saltutil is how a job is found and stopped.
+// takeSlot applies process_count_max. State runs have a queue of their own, which a second one could deadlock;
+// saltutil is how a job is found and stopped; and an upgrade waits for the jobs that would wait for its slot.
 func (a *agent) takeSlot(ctx context.Context, name string) (release func(), err error) {
 	function := a.builtins.Lookup(name)
-	if a.slots == nil || function != nil && function.AppliesStates || strings.HasPrefix(name, "saltutil.") {
+	if a.slots == nil || function != nil && function.AppliesStates || strings.HasPrefix(name, "saltutil.") ||
+		strings.HasPrefix(name, "agent.") {
 		return func() {}, nil
 	}
 	select {

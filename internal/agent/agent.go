@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/agent/remote"
+	"github.com/brine-sh/brine/internal/agent/upgrade"
 	"github.com/brine-sh/brine/internal/agent/worker"
 	"github.com/brine-sh/brine/internal/builtin"
 	"github.com/brine-sh/brine/internal/data/config"
@@ -45,6 +46,8 @@ type agent struct {
 	blackout  *blackout
 	slots     chan struct{} // nil without process_count_max
 	greetings chan struct{}
+	process   *upgrade.Process // nil if it cannot upgrade
+	stop      func()
 	log       *slog.Logger
 
 	loading sync.Mutex
@@ -55,13 +58,19 @@ type agent struct {
 
 // Run is the agent. It returns when ctx ends, or at once if it cannot start.
 func Run(ctx context.Context, cfg *config.Config, functions module.Resolver, log *slog.Logger) error {
+	return run(ctx, cfg, functions, nil, log)
+}
+
+func run(
+	ctx context.Context, cfg *config.Config, functions module.Resolver, process *upgrade.Process, log *slog.Logger,
+) error {
 	log = cfg.Secrets.Logger(log)
-	a, err := assemble(cfg, functions, log)
+	a, err := assemble(cfg, functions, process, log)
 	if err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(control.WithHandler(ctx, a.handle))
-	defer stop()
+	ctx, a.stop = context.WithCancel(control.WithHandler(ctx, a.handle))
+	defer a.stop()
 	a.beacons = beacon.NewManager(ctx, a.host, a.activity)
 	a.scheduler = schedule.NewScheduler(launcher{a}, log)
 	defer a.scheduler.Update(nil)
@@ -85,15 +94,20 @@ func Run(ctx context.Context, cfg *config.Config, functions module.Resolver, log
 	defer a.health.Clear()
 	var background sync.WaitGroup
 	background.Go(func() { a.refreshLoop(ctx) })
-	background.Go(func() { a.returns.Run(ctx) })
-	for _, each := range a.engines {
-		background.Go(func() { each.Supervise(ctx, a.host, a.health) })
+	// A trial lasts a moment, and would only cut users' code off.
+	if !process.Carried().Alone {
+		background.Go(func() { a.returns.Run(ctx) })
+		for _, each := range a.engines {
+			background.Go(func() { each.Supervise(ctx, a.host, a.health) })
+		}
 	}
 	defer background.Wait()
 	return a.worker.Run(ctx)
 }
 
-func assemble(cfg *config.Config, functions module.Resolver, log *slog.Logger) (*agent, error) {
+func assemble(
+	cfg *config.Config, functions module.Resolver, process *upgrade.Process, log *slog.Logger,
+) (*agent, error) {
 	s, err := readSettings(cfg)
 	if err != nil {
 		return nil, err
@@ -105,7 +119,7 @@ func assemble(cfg *config.Config, functions module.Resolver, log *slog.Logger) (
 	local.Opts.Set("__cli", "salt-minion")
 	a := &agent{
 		settings: s, host: local, activity: newActivity(local.DataDir), spool: spoolIn(local.DataDir),
-		builtins: builtin.Functions(), greetings: make(chan struct{}, 1), log: log,
+		builtins: builtin.Functions(), greetings: make(chan struct{}, 1), process: process, log: log,
 	}
 	a.health = health.NewBoard(local.DataDir, local.Secrets, log)
 	a.returns = returner.NewQueue(local, a.health)
@@ -129,7 +143,7 @@ func assemble(cfg *config.Config, functions module.Resolver, log *slog.Logger) (
 	local.Pillar = notifyingPillar{local.Pillar, a.onPillarRefreshed}
 	a.worker, err = worker.New(worker.Options{
 		Server: server, Dir: journalDir(local.DataDir), Version: version.String(), Grains: local.Grains.Current,
-		ID: local.ID, BootID: string(s.BootID),
+		ID: local.ID, BootID: string(s.BootID), Carried: process.Carried(),
 		Reserve: a.reserveTurn, Execute: a.execute, Ended: a.keepForReturners, Greeted: a.greeted,
 		StartGrains: value.Strings(s.StartGrains), MaxResult: s.MaxResultBytes, Log: log,
 	})
@@ -158,6 +172,8 @@ func (a *agent) handle(ctx context.Context, request control.Request) (reply cont
 		err = a.scheduler.RunNow(request.Name)
 	case control.NextScheduled:
 		reply.Time, reply.Past = a.scheduler.NextStart(request.Name), a.scheduler.Past(request.Name)
+	case control.Upgrade:
+		reply.Upgrade, err = a.upgrade(ctx, request.Upgrade)
 	default:
 		err = fmt.Errorf("the running agent is too old to know %q; restart it", request.Op)
 	}

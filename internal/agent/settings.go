@@ -136,6 +136,7 @@ func (s settings) client(
 		SaltKeys: cfg.Opts.GetString("pki_dir"),
 		CacheDir: cfg.CacheDir(), Grains: grains.Current, RetryLimit: retryLimit, Lasting: lasting, Log: log,
 	}
+	options.JoinToken = cfg.JoinToken
 	options.AutosignGrains, options.NoLegacyStart = value.Strings(s.AutosignGrains), !s.LegacyStart
 	if store, ok := grains.(interface{ SetTrusted(*value.Dict) }); ok {
 		options.SetTrustedGrains = store.SetTrusted

@@ -57,6 +57,7 @@ import (
 	"github.com/brine-sh/brine/internal/builtin/saltutil"
 	"github.com/brine-sh/brine/internal/builtin/schedules"
 	"github.com/brine-sh/brine/internal/builtin/sdb"
+	"github.com/brine-sh/brine/internal/builtin/self"
 	"github.com/brine-sh/brine/internal/builtin/service"
 	"github.com/brine-sh/brine/internal/builtin/slsutil"
 	"github.com/brine-sh/brine/internal/builtin/ssh"
@@ -129,6 +130,7 @@ func subjects() []subject {
 		{saltutil.Functions(), saltutil.States()},
 		{schedules.Functions(), schedules.States()},
 		{sdb.Functions(), nil},
+		{self.Functions(), nil},
 		{service.Functions(), service.States()},
 		{slsutil.Functions(), nil},
 		{ssh.Functions(), ssh.States()},

@@ -45,6 +45,7 @@ func rootCommand() *cobra.Command {
 		reactorCommand(),
 		tokenCommand(),
 		traceCommand(),
+		upgradeCommand(),
 		versionCommand(),
 	)
 	return root

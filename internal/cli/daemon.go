@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-sh/brine/internal/agent"
+	"github.com/brine-sh/brine/internal/agent/upgrade"
 	"github.com/brine-sh/brine/internal/core/runner"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/server"
@@ -24,7 +25,18 @@ func serverCommand() *cobra.Command {
 }
 
 func agentCommand() *cobra.Command {
-	return daemonCommand("agent", "Run an agent (salt-minion)", config.Agent, runAgent)
+	var onTrial bool
+	command := daemonCommand("agent", "Run an agent (salt-minion)", config.Agent,
+		func(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
+			err := agent.RunAsProcess(ctx, cfg, runner.ForAgent(cfg, cfg.Secrets.Logger(log)), onTrial, log)
+			if errors.Is(err, upgrade.ErrPassed) {
+				return exit(upgrade.PassedCode, "")
+			}
+			return err
+		})
+	command.Flags().BoolVar(&onTrial, upgrade.TrialFlag, false, "")
+	command.Flags().Lookup(upgrade.TrialFlag).Hidden = true
+	return command
 }
 
 func runAgent(ctx context.Context, cfg *config.Config, log *slog.Logger) error {

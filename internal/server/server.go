@@ -17,6 +17,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/fleet"
 	"github.com/brine-sh/brine/internal/core/httpbody"
+	"github.com/brine-sh/brine/internal/core/join"
 	"github.com/brine-sh/brine/internal/core/monitor"
 	"github.com/brine-sh/brine/internal/core/orchestrate"
 	"github.com/brine-sh/brine/internal/core/reactor"
@@ -161,9 +162,10 @@ func build(
 		Settings: given.autoscale, Store: db, Roster: agents, Dispatcher: dispatcher, Fleet: served,
 		ServerKey: certificate.PublicKey, Log: log,
 	})
+	joining := &join.Tokens{Settings: given.join, Store: db, Dispatcher: dispatcher, ServerKey: certificate.PublicKey}
 	runners := runner.New(runner.Parts{
 		Store: db, Roster: agents, Dispatcher: dispatcher, Fleet: served, Certificate: certificate,
-		Host: own.Host, Pillars: own.Pillars, Python: own.Python,
+		Host: own.Host, Pillars: own.Pillars, Python: own.Python, Joining: joining,
 		Runs: runs, Reactor: reactions, Autoscale: scaling, Refusals: refusals,
 	})
 
@@ -216,7 +218,7 @@ func build(
 	forAgents := agentapi.New(agentapi.Options{
 		Fleet: served, Roster: agents, Files: own.Host.Files(), Vault: own.Pillars.VaultFor, Enroller: enroller,
 		Tops: own.TopsFor, Tunnels: tunnels, Log: log, Reports: httpbody.NewIntake(cfg.DataDir()), Store: db,
-		Transfers: transfers,
+		Transfers: transfers, Binary: given.join.Binary,
 	})
 
 	// The built-in agent, whose tasks are the runners.

@@ -10,6 +10,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/auth"
 	"github.com/brine-sh/brine/internal/core/autoscale"
 	"github.com/brine-sh/brine/internal/core/fleet"
+	"github.com/brine-sh/brine/internal/core/join"
 	"github.com/brine-sh/brine/internal/core/reactor"
 	"github.com/brine-sh/brine/internal/core/timetable"
 	"github.com/brine-sh/brine/internal/core/transfer"
@@ -26,6 +27,7 @@ type settings struct {
 	rules        reactor.Rules
 	hooks        webhooks.Settings
 	autoscale    *autoscale.Settings
+	join         join.Settings
 	keep         time.Duration
 }
 
@@ -51,6 +53,8 @@ func readSettings(cfg *config.Config, log *slog.Logger) (s settings, faults []er
 	note(s.hooks, err)
 	s.keep, err = jobs.ReadRetention(cfg)
 	note(s.keep, err)
+	s.join, err = join.ReadSettings(cfg)
+	note(s.join, err)
 
 	quiet := slog.New(slog.DiscardHandler)
 	note(config.Read[listenSettings](cfg))

@@ -1,8 +1,8 @@
 package wire
 
-// The paths by which a new EC2 instance gets its agent. A server has them only if it has the setting autoscale.
+// The paths by which a host gets its agent.
 const (
-	// PathEnrol takes an Enrolment, and is answered by Enrolled.
+	// PathEnrol takes an EC2 instance's Enrolment, and is answered by Enrolled. It needs the setting autoscale.
 	PathEnrol = "/enrol"
 	// PathBinary is read by GET, with `uname -m` as the parameter arch, and needs no JWT. PathChecksum gives its
 	// SHA-256.
@@ -15,6 +15,9 @@ const Enrolling = "enrolling"
 
 // TrustedGrainsSetting is the key under which the answer to PathSettings holds the agent's trusted grains.
 const TrustedGrainsSetting = "trusted_grains"
+
+// JoinedGrain is the trusted grain that holds the grains of the token by which an agent joined.
+const JoinedGrain = "joined"
 
 // Enrolment asks to have a key accepted on the strength of an identity document. The request's JWT must be signed by
 // it.

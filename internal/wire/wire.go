@@ -111,6 +111,8 @@ type KeyOffer struct {
 	SaltProof []byte `json:"salt_proof,omitempty"`
 	// AutosignGrains has the grains that the agent's autosign_grains names, as text.
 	AutosignGrains map[string]string `json:"autosign_grains,omitempty"`
+	// JoinToken has the key accepted at once, or else the offer refused.
+	JoinToken string `json:"join_token,omitempty"`
 }
 
 // KeyStatus answers a KeyOffer.

@@ -1,9 +1,10 @@
-// Package enrol is what a new instance does once it has brine: it gets its name, writes its settings and starts the
+// Package enrol is what a new host does once it has brine: it gets its name, writes its settings and starts the
 // agent.
 package enrol
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/agent/remote"
 	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/jointoken"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/host/identity"
@@ -28,7 +30,7 @@ const retryLimit = time.Hour
 
 const unitName = "brine-agent.service"
 
-// Options say how an instance joins.
+// Options say how a host joins.
 type Options struct {
 	// ConfigDir is made if it is missing.
 	ConfigDir string
@@ -37,8 +39,10 @@ type Options struct {
 	Finger  string
 	// Settings are the agent's other settings.
 	Settings *value.Dict
-	// ID is given by a server that has accepted the key already. Without it, the instance proves itself.
-	ID string
+	// ID is given by a server that has accepted the key already. Without it the host proves itself: by Token, or else
+	// as an EC2 instance.
+	ID    string
+	Token jointoken.Token
 	// Start is a shell command that starts the agent. Without it, systemd does.
 	Start string
 	Log   *slog.Logger
@@ -46,33 +50,33 @@ type Options struct {
 
 // PublicKey returns the agent's key, and makes one if there is none.
 func (o Options) PublicKey() (string, error) {
-	keys, err := o.keys()
+	cfg, err := o.config()
 	if err != nil {
 		return "", err
 	}
-	return keys.PublicKey()
+	return identity.In(cfg.DataDir()).PublicKey()
 }
 
-func (o Options) keys() (identity.Store, error) {
+func (o Options) config() (*config.Config, error) {
 	if err := os.MkdirAll(filepath.Join(o.ConfigDir, "minion.d"), 0o755); err != nil {
-		return identity.Store{}, err
+		return nil, err
 	}
-	cfg, err := config.LoadWith(config.Agent, o.ConfigDir, o.Settings)
-	if err != nil {
-		return identity.Store{}, err
-	}
-	return identity.In(cfg.DataDir()), nil
+	return config.LoadWith(config.Agent, o.ConfigDir, o.Settings)
 }
 
 // Run enrols, starts the agent and returns its id. It may be run again.
 func (o Options) Run(ctx context.Context) (id string, err error) {
-	keys, err := o.keys()
+	cfg, err := o.config()
 	if err != nil {
 		return "", err
 	}
+	// Found later, this would have spent the token.
+	if _, err := exec.LookPath("systemctl"); err != nil && o.Start == "" {
+		return "", errors.New("this machine has no systemd: give the command that starts the agent as start, under install")
+	}
 	given := value.DictOf("id", o.ID)
 	if o.ID == "" {
-		if given, err = o.prove(ctx, keys); err != nil {
+		if given, err = o.prove(ctx, cfg); err != nil {
 			return "", err
 		}
 	}
@@ -87,26 +91,37 @@ func (o Options) Run(ctx context.Context) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if err := atomicfile.Write(filepath.Join(o.ConfigDir, "minion.d", "enrolment.conf"), []byte(text), 0o600); err != nil {
+	path := filepath.Join(o.ConfigDir, "minion.d", "enrolment.conf")
+	earlier, _ := os.ReadFile(path) // At first there is none.
+	if err := atomicfile.Write(path, []byte(text), 0o600); err != nil {
 		return "", err
 	}
 	if o.Start != "" {
 		return id, run(ctx, "/bin/sh", "-c", o.Start)
 	}
-	return id, o.startUnit(ctx)
+	// A host that joins by a token may run an agent with other settings. On a mere repeat, a restart would cut off the
+	// first state run.
+	return id, startUnit(ctx, cfg, o.Token.ID != "" && string(earlier) != text)
 }
 
 // prove has the server accept the key, and returns the agent's id among the settings that follow from that.
-func (o Options) prove(ctx context.Context, keys identity.Store) (*value.Dict, error) {
-	client, err := remote.New(remote.Options{
-		ID: wire.Enrolling, Addresses: o.Servers, Identity: keys, RetryLimit: retryLimit, Log: o.Log,
-		Finger: o.Finger, CAFile: trust.CAFile(o.Settings.GetString("server_ca"), o.ConfigDir),
-	})
+func (o Options) prove(ctx context.Context, cfg *config.Config) (*value.Dict, error) {
+	if o.Token.ID != "" {
+		return o.join(ctx, cfg)
+	}
+	client, err := remote.New(o.clientOptions(cfg))
 	if err != nil {
 		return nil, err
 	}
 	defer client.Close()
 	return proveOnEC2(ctx, client)
+}
+
+func (o Options) clientOptions(cfg *config.Config) remote.Options {
+	return remote.Options{
+		ID: wire.Enrolling, Addresses: o.Servers, Identity: identity.In(cfg.DataDir()), RetryLimit: retryLimit, Log: o.Log,
+		Finger: o.Finger, CAFile: trust.CAFile(o.Settings.GetString("server_ca"), o.ConfigDir),
+	}
 }
 
 // The unit's KillMode leaves alone the daemons that states have started.
@@ -125,26 +140,34 @@ KillMode=process
 WantedBy=multi-user.target
 `
 
-func (o Options) startUnit(ctx context.Context) error {
-	if _, err := exec.LookPath("systemctl"); err != nil {
-		return errors.New("this machine has no systemd: give the command that starts the agent as start, under install")
-	}
+// The package installs this file too.
+//
+//go:embed needrestart.conf
+var needrestartRule []byte
+
+func startUnit(ctx context.Context, cfg *config.Config, restart bool) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	dir, err := filepath.Abs(o.ConfigDir)
-	if err != nil {
+	path := filepath.Join(cfg.Dir, unitName)
+	if err := atomicfile.Write(path, fmt.Appendf(nil, unit, self, cfg.Dir), 0o644); err != nil {
 		return err
 	}
-	path := filepath.Join(dir, unitName)
-	if err := atomicfile.Write(path, fmt.Appendf(nil, unit, self, dir), 0o644); err != nil {
+	// It is written even where needrestart is missing, since a state may install that.
+	rules := cfg.Path("/etc/needrestart/conf.d")
+	if err := os.MkdirAll(rules, 0o755); err != nil {
+		return err
+	}
+	if err := atomicfile.Write(filepath.Join(rules, "brine-agent.conf"), needrestartRule, 0o644); err != nil {
 		return err
 	}
 	if err := run(ctx, "systemctl", "enable", path); err != nil {
 		return err
 	}
-	// A restart would cut off the first state run, if this is a repeat.
+	if restart {
+		return run(ctx, "systemctl", "restart", unitName)
+	}
 	return run(ctx, "systemctl", "start", unitName)
 }
 

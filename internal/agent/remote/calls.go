@@ -13,7 +13,7 @@ import (
 const (
 	// answerLimit bounds a request that the server does not hold on purpose. Compiling a pillar can take minutes.
 	answerLimit = 5 * time.Minute
-	// spurnedWait spaces out the offers of a key that was rejected or denied.
+	// spurnedWait spaces out the offers of a key that was rejected, denied or refused.
 	spurnedWait = 10 * time.Second
 )
 
@@ -40,17 +40,19 @@ func (c *Client) awaitAcceptance(ctx context.Context) error {
 	for {
 		began := time.Now()
 		state, err := c.offer(ctx, wait)
-		if err != nil || state == wire.KeyAccepted {
+		if err == nil && state != wire.KeyAccepted {
+			err = c.notAccepted(state)
+		} else if !wire.HasCode(err, wire.CodeRefused) {
 			return err
 		}
 		pause := spurnedWait
 		if state == wire.KeyPending {
 			pause = min(wait, time.Second) - time.Since(began)
 		}
-		if state != last {
-			c.options.Log.Warn(c.notAccepted(state).Error())
+		if err.Error() != last {
+			c.options.Log.Warn(err.Error())
 		}
-		last, wait = state, wire.PollWait
+		last, wait = err.Error(), wire.PollWait
 		if retry.Pause(ctx, pause) != nil {
 			return ctx.Err()
 		}
@@ -63,7 +65,7 @@ func (c *Client) offer(ctx context.Context, wait time.Duration) (state string, e
 		return "", err
 	}
 	var status wire.KeyStatus
-	offer := wire.KeyOffer{ID: c.options.ID, PublicKey: key, Wait: wait.Seconds()}
+	offer := wire.KeyOffer{ID: c.options.ID, PublicKey: key, Wait: wait.Seconds(), JoinToken: c.options.JoinToken.Text()}
 	offer.SaltProof = c.saltProof(offer)
 	offer.AutosignGrains = map[string]string{}
 	for _, name := range c.options.AutosignGrains {

@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/jointoken"
 	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/identity"
@@ -40,6 +41,8 @@ type Options struct {
 	// Finger is the fingerprint that the server's key must have, and CAFile holds the authorities to trust. With
 	// neither, the key is pinned at first contact.
 	Finger, CAFile string
+	// JoinToken goes with the key. Its pin stands in for a Finger and a CAFile that are both missing.
+	JoinToken jointoken.Token
 	// SaltKeys is the pki_dir of a minion on this host. Its keys vouch for the agent, and at first contact for the
 	// server.
 	SaltKeys string
@@ -83,6 +86,9 @@ func New(options Options) (*Client, error) {
 	trusted := &verifier{
 		store: options.Identity, finger: options.Finger, caFile: options.CAFile, saltKeys: options.SaltKeys,
 		log: options.Log,
+	}
+	if options.Finger == "" && options.CAFile == "" {
+		trusted.finger, trusted.fromToken = options.JoinToken.Finger, true
 	}
 	tlsConfig, err := trusted.config()
 	if err != nil {
@@ -237,6 +243,12 @@ func (c *Client) post(
 	if jid := tree.ReaderOf(ctx).Job; jid != "" {
 		request.Header.Set(wire.JobHeader, jid)
 	}
+	return c.exchange(request, read)
+}
+
+// exchange sends a request, and gives read the answer of a server that is trusted.
+func (c *Client) exchange(request *http.Request, read func(io.Reader) error) error {
+	address := request.URL.Host
 	response, err := c.http.RoundTrip(request)
 	if err != nil {
 		if untrusted := asUntrusted(address, err); untrusted != nil {

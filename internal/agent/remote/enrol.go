@@ -19,3 +19,14 @@ func (c *Client) Enrol(ctx context.Context, identity string) (string, error) {
 	})
 	return enrolled.ID, err
 }
+
+// Join has the key accepted on the join token.
+func (c *Client) Join(ctx context.Context) error {
+	return c.withRetries(ctx, func() error {
+		state, err := c.offer(ctx, 0)
+		if err == nil && state != wire.KeyAccepted {
+			err = c.notAccepted(state)
+		}
+		return err
+	})
+}

@@ -17,6 +17,7 @@ import (
 type verifier struct {
 	store          identity.Store
 	finger, caFile string
+	fromToken      bool // whether finger is a join token's
 	saltKeys       string
 	log            *slog.Logger
 
@@ -65,9 +66,11 @@ func (t *verifier) verify(state *tls.ConnectionState) (key string, err error) {
 	}
 	finger := wire.Fingerprint(key)
 	if t.finger != "" && !trust.Descends(state.PeerCertificates, t.finger) {
-		return "", &untrustedError{
-			reason: fmt.Sprintf("its key is %s, and server_finger (or master_finger) says %s", finger, t.finger),
+		source := "server_finger (or master_finger) says"
+		if t.fromToken {
+			source = "the join token is from another server, whose key is"
 		}
+		return "", &untrustedError{reason: fmt.Sprintf("its key is %s, and %s %s", finger, source, t.finger)}
 	}
 	// A pin that was made under this very fingerprint counts too, so that a key is not trusted after its successor.
 	if t.finger == "" && t.caFile != "" || t.finger != "" && t.finger != t.store.PinnedUnder() {

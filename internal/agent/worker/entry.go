@@ -78,7 +78,7 @@ func (w *Worker) recover() {
 			w.journal.Delete(key)
 		case found.Result != nil || found.Event != nil:
 			w.outbox.enqueue(key, found, size)
-		case found.Kind == kindWaiting && found.Task != nil:
+		case found.Task != nil && (found.Kind == kindWaiting || found.Task.JID == w.options.Carried.JID):
 			w.resumable = append(w.resumable, *found.Task)
 		case found.Kind == kindStarted && found.Task != nil:
 			cutOff = append(cutOff, found)

@@ -34,6 +34,8 @@ type job struct {
 	stop     context.CancelCauseFunc
 	underWay chan struct{}
 	begun    func()
+	// held says that it is left for the next process, since another job is alone.
+	held bool
 	// These are under Worker.mu.
 	order     int
 	cancelled bool
@@ -99,7 +101,7 @@ func (w *Worker) start(task wire.Task, own *control.Own, resumed bool) *job {
 		j.place = w.options.Reserve(task)
 	}
 	// A state run that began during a stop would be killed half done.
-	waits := resumed || j.place != nil && (!j.place.HasTurn() || w.running.Err() != nil)
+	waits := resumed || j.held || j.place != nil && (!j.place.HasTurn() || w.running.Err() != nil)
 	if !waits || own != nil {
 		w.storeStarted(j)
 	} else if !resumed {
@@ -113,7 +115,9 @@ func (w *Worker) start(task wire.Task, own *control.Own, resumed bool) *job {
 func (w *Worker) storeStarted(j *job) {
 	noted := j.task
 	if j.own == nil {
-		noted = wire.Task{ID: j.task.ID, JID: j.task.JID, Function: j.task.Function, Returners: j.task.Returners}
+		noted = wire.Task{
+			ID: j.task.ID, JID: j.task.JID, Kind: j.task.Kind, Function: j.task.Function, Returners: j.task.Returners,
+		}
 	}
 	w.store(taskKey(j.task), entry{Kind: kindStarted, Task: &noted, Own: j.own})
 }
@@ -139,7 +143,7 @@ func (w *Worker) run(ctx context.Context, j *job, waits bool) {
 	j.place.Release()
 	j.begun()
 	var queued *item
-	if leftWaiting := errors.Is(err, errInterrupted) && j.own == nil; !leftWaiting {
+	if leftWaiting := errors.Is(err, errInterrupted) && j.own == nil; !leftWaiting && !w.isAlone(j) {
 		queued = w.queueResult(j.task, j.own, result)
 	}
 	w.remove(j)
@@ -168,7 +172,9 @@ func (w *Worker) awaitTurn(ctx context.Context, j *job) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(w.running, func() { cancel(errInterrupted) })()
-	if j.place != nil {
+	if j.held {
+		<-ctx.Done()
+	} else if j.place != nil {
 		if err := j.place.Wait(ctx); err != nil {
 			return err
 		}
@@ -187,19 +193,25 @@ func (w *Worker) awaitTurn(ctx context.Context, j *job) error {
 func (w *Worker) add(j *job) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !w.stopping {
-		w.added++
-		j.order = w.added
-		w.jobs[taskKey(j.task)] = j
-		w.active.Add(1)
+	j.held = w.alone != "" && w.alone != j.task.JID
+	if w.stopping || j.held && j.own != nil {
+		return false
 	}
-	return !w.stopping
+	w.added++
+	j.order = w.added
+	w.jobs[taskKey(j.task)] = j
+	w.active.Add(1)
+	return true
 }
 
 func (w *Worker) remove(j *job) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.jobs, taskKey(j.task))
+	select {
+	case w.jobEnded <- struct{}{}:
+	default:
+	}
 }
 
 func (j *job) awaitUnderWay() {

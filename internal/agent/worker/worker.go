@@ -6,7 +6,8 @@
 //	offered -> [waiting ->] started -> result -> deleted once the server has it
 //
 // The next process finds the entry as it was left. It forgets an offered task, claims a waiting one again, reports a
-// started one as interrupted, and sends a result. So a task begins at most once.
+// started one as interrupted, and sends a result. So a task begins at most once. The one exception
+// is in handover.go.
 //
 // It knows nothing of hosts or HTTP, so the agent that is built into a server is a Worker too.
 package worker
@@ -62,7 +63,9 @@ type Options struct {
 	MaxResult int
 	// Grace is how long running jobs get to finish when the worker stops.
 	Grace time.Duration
-	Log   *slog.Logger
+	// Carried is set in a process that an upgrade has started.
+	Carried Carried
+	Log     *slog.Logger
 }
 
 // Worker runs one session of an agent.
@@ -89,6 +92,9 @@ type Worker struct {
 	jobs     map[string]*job // by taskKey
 	added    int
 	stopping bool
+	// alone is the jid of the only job that may run, or "".
+	alone    string
+	jobEnded chan struct{}
 }
 
 // New opens the journal, and recovers what an earlier process left in it. Run must follow.
@@ -103,7 +109,13 @@ func New(options Options) (*Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Worker{options: options, session: rand.Text(), journal: opened, log: options.Log, jobs: map[string]*job{}}
+	w := &Worker{
+		options: options, session: cmp.Or(options.Carried.Session, rand.Text()), journal: opened, log: options.Log,
+		jobs: map[string]*job{}, jobEnded: make(chan struct{}, 1),
+	}
+	if options.Carried.Alone {
+		w.alone = options.Carried.JID
+	}
 	w.outbox = newOutbox(opened, options)
 	w.running, w.beginStop = context.WithCancelCause(context.Background())
 	w.jobsContext, w.interrupt = context.WithCancelCause(context.Background())

@@ -197,7 +197,7 @@ func (r *Reader) SeesEvent(ctx context.Context, event store.Event) (bool, error)
 		return true, nil
 	case event.Origin == store.OriginJob || event.Origin == store.OriginServer && event.CauseJID != "":
 		return r.seesJID(ctx, event.CauseJID)
-	case event.Tag == "salt/auth" || event.Tag == "salt/key":
+	case event.Tag == "salt/auth" || event.Tag == "salt/key" || strings.HasPrefix(event.Tag, "brine/join/"):
 		return r.who.May(acl.Call{Kind: wire.KindWheel, Function: "key.list_all"}) == nil, nil
 	case strings.HasPrefix(event.Tag, "salt/presence/"):
 		return r.who.May(acl.Call{Kind: wire.KindRunner, Function: "manage.present"}) == nil, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/core/auth/acl"
 	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
@@ -39,8 +40,24 @@ func jobNamedBy(call acl.Call) (jid string, names bool) {
 	return value.Str(named.Get("jid")), true
 }
 
-// checkRunner refuses a runner that would reach history which the user may not read.
+// MayAdmit refuses a join token to a user who could not accept the keys that it would admit.
+func (r *Reader) MayAdmit(id string) error {
+	accept := acl.Call{Kind: wire.KindWheel, Function: "key.accept", Kwargs: value.DictOf("match", id)}
+	accept.Signature = r.service.dispatcher.BuiltIns[accept.Kind].Lookup(accept.Function).Signature()
+	if r.who.rules.AllowsFreely(accept.Kind, accept.Function, nil) || !glob.IsPattern(id) && r.who.May(accept) == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: a join token for '%.100s' needs the right to accept such keys: the wheel function key.accept",
+		dispatch.ErrForbidden, id)
+}
+
+// checkRunner refuses a runner that would admit hosts, or reach history, beyond the user's own rights.
 func (r *Reader) checkRunner(ctx context.Context, call acl.Call) error {
+	if call.Kind == wire.KindRunner && call.Function == "join.token" {
+		// Arguments that do not bind make no token.
+		named, _, _ := call.Signature.Named(call.Args, call.Kwargs)
+		return r.MayAdmit(value.Str(named.Get("id")))
+	}
 	if r.seesAll {
 		return nil
 	}

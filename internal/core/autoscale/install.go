@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/core/join"
 	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/store"
 )
@@ -55,6 +56,10 @@ func (s *Service) Install(ctx context.Context, args InstallArgs) (again time.Dur
 	return again, err
 }
 
+func (s *Service) installer(r *rule) join.Installer {
+	return join.Installer{Install: r.Install, Servers: r.Servers, ServerKey: s.serverKey()}
+}
+
 // install may be cut off anywhere and run again. The agent makes its own key, so the private half never travels.
 func (s *Service) install(ctx context.Context, instance store.Instance) error {
 	ctx, cancel := context.WithTimeout(ctx, installTimeout)
@@ -70,7 +75,7 @@ func (s *Service) install(ctx context.Context, instance store.Instance) error {
 	if err := s.upload(remote, r); err != nil {
 		return fmt.Errorf("copying brine: %w", err)
 	}
-	enrol, err := s.enrolCommand(r)
+	enrol, err := s.installer(r).EnrolCommand()
 	if err != nil {
 		return err
 	}
@@ -125,7 +130,7 @@ func (s *Service) upload(remote *connection, r *rule) error {
 		return err
 	}
 	// A login script may have printed something first.
-	binary, err := s.Binary(printed[strings.LastIndexByte(printed, '\n')+1:])
+	binary, err := s.hosts.Binary(printed[strings.LastIndexByte(printed, '\n')+1:])
 	if err != nil {
 		return err
 	}
@@ -136,7 +141,7 @@ func (s *Service) upload(remote *connection, r *rule) error {
 		return err
 	}
 	prelude := fmt.Sprintf(`brine=%s; fits() { echo "%x  $1" | sha256sum -c; }; `,
-		serialize.ShellQuote(r.binaryPath()), hash.Sum(nil))
+		serialize.ShellQuote(r.Install.BinaryPath()), hash.Sum(nil))
 	if _, err := remote.run(prelude+`fits "$brine"`, nil); err == nil {
 		return nil
 	}

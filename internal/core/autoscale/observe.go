@@ -58,7 +58,8 @@ func (s *Service) observe(ctx context.Context, seen sighting, more func(*change)
 func (s *Service) namesake(ctx context.Context, instance string) (name string, err error) {
 	agents, err := s.roster.All(ctx)
 	for _, agent := range agents {
-		if !agent.Accepted() || !holdsID(agent.Agent, instance) {
+		// A host that joined by a token may have chosen its id.
+		if !agent.Accepted() || !holdsID(agent.Agent, instance) || agent.TrustedGrains().Has(wire.JoinedGrain) {
 			continue
 		} else if name != "" {
 			return "", nil
@@ -170,7 +171,7 @@ func (c *change) vouch() error {
 		return err
 	}
 	c.tx.Wake(store.TopicKeys)
-	return c.tx.SetTrustedGrains(c.Agent, value.DictOf("aws", c.Grain))
+	return c.tx.SetTrustedGrain(c.ctx, c.Agent, "aws", c.Grain)
 }
 
 func grainOf(instance store.Instance, seen awsapi.Instance) *value.Dict {

@@ -143,7 +143,7 @@ func (o *round) isSettled(known store.Instance, seen awsapi.Instance) (bool, err
 	}
 	// A key that was deleted and accepted again has lost its grain.
 	agent, err := o.roster.Cached(o.ctx, known.Agent)
-	return !agent.Accepted() || !owns(known, agent.Key) || agent.TrustedGrains() != nil, err
+	return !agent.Accepted() || !owns(known, agent.Key) || agent.TrustedGrains().Has("aws"), err
 }
 
 // lookFor asks by id for an instance that is in no group now: it was detached, or ended long ago, or EC2 lags.

@@ -90,7 +90,7 @@ func (s *Service) bootstrapScript(_ *module.Call, args groupArgs) (any, error) {
 		if r.Bootstrap != byUserData || args.Group != "" && !r.covers(args.Group) {
 			continue
 		}
-		script, err := s.userData(r)
+		script, err := s.installer(r).UserData()
 		if err != nil || args.Group != "" {
 			return script, err
 		} else if chosen != "" && script != chosen {

@@ -7,18 +7,15 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"net"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/core/join"
 	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/glob"
-	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/sys/awsapi"
 )
 
@@ -29,10 +26,7 @@ const (
 )
 
 type serverSettings struct {
-	Rules     []ruleSettings    `arg:"autoscale" help:"The Auto Scaling groups to look after."`
-	Binaries  map[string]string `arg:"agent_binaries" help:"brine's executables for other processors, such as arm64."`
-	Interface string            `arg:"interface" default:"0.0.0.0"`
-	Port      int               `arg:"ret_port" default:"4506"`
+	Rules []ruleSettings `arg:"autoscale" help:"The Auto Scaling groups to look after."`
 }
 
 // ruleSettings is one entry of the setting autoscale.
@@ -44,9 +38,9 @@ type ruleSettings struct {
 	Bootstrap string   `arg:"bootstrap" default:"user-data" help:"user-data or ssh."`
 	Servers   []string `arg:"server" help:"The server's address as instances reach it, or a list."`
 
-	Certificate string          `arg:"identity_certificate" help:"AWS's RSA-2048 certificate for the region."`
-	SSH         sshSettings     `arg:"ssh" default:"{}"`
-	Install     installSettings `arg:"install" default:"{}"`
+	Certificate string       `arg:"identity_certificate" help:"AWS's RSA-2048 certificate for the region."`
+	SSH         sshSettings  `arg:"ssh" default:"{}"`
+	Install     join.Install `arg:"install" default:"{}"`
 
 	Configure   bool     `arg:"configure" default:"true" help:"Whether a new instance gets a first job."`
 	SLS         []string `arg:"sls" help:"States to apply in place of the highstate."`
@@ -59,13 +53,6 @@ type ruleSettings struct {
 	Timeout        time.Duration `arg:"timeout" default:"900" help:"Seconds to enrol, to connect, and to drain."`
 	Heartbeat      time.Duration `arg:"heartbeat" default:"15" help:"Seconds between a lifecycle hook's heartbeats."`
 	ReconcileEvery time.Duration `arg:"reconcile_every" default:"60" help:"Seconds between comparisons with EC2."`
-}
-
-type installSettings struct {
-	BinDir    string      `arg:"bin_dir" default:"/usr/local/bin"`
-	ConfigDir string      `arg:"config_dir" default:"/etc/brine"`
-	Settings  *value.Dict `arg:"settings" help:"More settings for the agent."`
-	Start     string      `arg:"start" help:"The command that starts the agent, where there is no systemd."`
 }
 
 // rule is an entry, checked and ready for use.
@@ -87,8 +74,8 @@ func (r *rule) covers(group string) bool {
 
 // Settings are the server's settings for autoscaling.
 type Settings struct {
-	rules    []*rule
-	binaries map[string]string
+	rules []*rule
+	hosts join.Settings
 	// certificates check identity documents, by region.
 	certificates map[string][]*x509.Certificate
 }
@@ -121,12 +108,12 @@ func readRules(cfg *config.Config) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Settings{binaries: map[string]string{}, certificates: map[string][]*x509.Certificate{}}
-	for machine, path := range given.Binaries {
-		s.binaries[architecture(machine)] = under(cfg.Dir, path)
+	s := &Settings{certificates: map[string][]*x509.Certificate{}}
+	if s.hosts, err = join.ReadSettings(cfg); err != nil {
+		return nil, err
 	}
 	for i, entry := range given.Rules {
-		entry.Servers = addresses(entry.Servers, given)
+		entry.Servers = s.hosts.Addresses(entry.Servers)
 		if err := s.addRule(entry, cfg.Dir); err != nil {
 			return nil, fmt.Errorf("%s: in 'autoscale', item %d: %w", cfg.Where("autoscale"), i+1, err)
 		}
@@ -198,23 +185,6 @@ func (s *Settings) addCertificates(region, path string) error {
 		s.certificates[region] = append(s.certificates[region], certificate)
 	}
 	return nil
-}
-
-// addresses gives each server its port. With none, it is the address that this one listens on, or else its name.
-func addresses(servers []string, own serverSettings) (complete []string) {
-	if ip := net.ParseIP(own.Interface); len(servers) == 0 && ip != nil && ip.IsUnspecified() {
-		name, _ := os.Hostname() // Linux always has one.
-		servers = []string{name}
-	} else if len(servers) == 0 {
-		servers = []string{own.Interface}
-	}
-	for _, server := range servers {
-		if _, _, err := net.SplitHostPort(server); err != nil {
-			server = net.JoinHostPort(strings.Trim(server, "[]"), strconv.Itoa(own.Port))
-		}
-		complete = append(complete, server)
-	}
-	return complete
 }
 
 func under(dir, path string) string {

@@ -32,6 +32,8 @@ func (l Link) checkTask(task wire.Task) error {
 	switch {
 	case l.lacks(wire.SeveralFunctions) && wire.Split(task.Function, task.Args) != nil:
 		return l.Require(wire.SeveralFunctions)
+	case task.Function == "agent.upgrade":
+		return l.Require(wire.SelfUpgrade)
 	case l.lacks(wire.SaltsOrder) && moved && len(args) > alike:
 		return l.Require(wire.SaltsOrder)
 	case l.lacks(wire.Masking) && isState && len(task.Secrets)+len(secret.InArguments(args, task.Kwargs, nil)) > 0:

@@ -22,6 +22,7 @@ func TestAJobThatAnOlderAgentWouldDoWronglyFailsThereAlone(t *testing.T) {
 		kwargs   *value.Dict
 		lacks    string
 	}{
+		{"agent.upgrade", nil, nil, wire.SelfUpgrade.Name},
 		{"pip.uninstall", []any{"django"}, nil, ""},
 		{"pip.uninstall", []any{"django", "requirements.txt"}, nil, wire.SaltsOrder.Name},
 		{"state.apply", nil, pillar("wipe", value.Marked("yes", value.Raw)), ""},

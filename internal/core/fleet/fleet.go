@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/config"
@@ -35,6 +37,8 @@ type Fleet struct {
 	dispatcher *dispatch.Dispatcher
 	log        *slog.Logger
 	contacts   contacts
+	// refusalLog bounds what strangers can have logged.
+	refusalLog *rate.Limiter
 
 	stateSettings *value.Dict
 	hasTops       bool
@@ -62,6 +66,7 @@ func New(
 		return nil, err
 	}
 	f := &Fleet{Settings: settings, store: db, roster: agents, dispatcher: dispatcher, log: log}
+	f.refusalLog = rate.NewLimiter(1, 100)
 	f.stateSettings = stateSettingsOf(cfg)
 	f.hasTops = value.Truth(cfg.Opts.Get("master_tops"))
 	if f.autosign, err = newAutosign(cfg, log); err != nil {

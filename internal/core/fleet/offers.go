@@ -72,6 +72,9 @@ func (f *Fleet) stateOf(ctx context.Context, offer wire.KeyOffer) (string, error
 	if succeeded, err := f.succeed(ctx, key, offer); succeeded || err != nil {
 		return wire.KeyAccepted, err
 	}
+	if offer.JoinToken != "" && (isUndecided(key) || key.PublicKey != offer.PublicKey) {
+		return wire.KeyAccepted, f.join(ctx, offer)
+	}
 	judged := judgedOffer{offer, wire.KeyPending}
 	if isUndecided(key) {
 		if judged.verdict, err = f.autosign.verdict(offer); err != nil {

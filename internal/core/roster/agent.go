@@ -119,6 +119,7 @@ func (a *Agent) vouch(grains *value.Dict) *value.Dict {
 	}
 	grains.Set("id", a.Agent)
 	grains.Delete("aws")
+	grains.Delete(wire.JoinedGrain)
 	grains.Update(a.TrustedGrains())
 	return grains
 }

@@ -12,7 +12,7 @@ func (s *Service) runners() *module.Registry {
 	return module.NewRegistry(
 		s.jobsRunners(), s.manageRunners(), s.cacheRunners(), s.treeRunners(), s.eventRunners(), s.callRunners(),
 		s.sourceRunners(), s.migrationRunners(), s.matchRunners(), testRunners(), saltutil.Runners(),
-		s.queueRunners(), httpquery.Runners(),
+		s.queueRunners(), httpquery.Runners(), s.Joining.Runners(),
 		s.Runs.Runners(), s.Reactor.Runners(), s.Autoscale.Runners(), s.Refusals.Runners(),
 	)
 }

@@ -140,7 +140,10 @@ func (s *Service) versions(call *module.Call, _ module.NoArgs) (any, error) {
 		presence := presences[agent.Agent]
 		group, shown := "Up to date", any(presence.Version)
 		if !presence.Online {
-			group, shown = "Minion offline", false
+			group = "Minion offline"
+			if presence.Version == "" {
+				shown = false
+			}
 		} else if presence.Version != own {
 			group = "Minion requires update"
 		}

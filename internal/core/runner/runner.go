@@ -7,6 +7,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/autoscale"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/fleet"
+	"github.com/brine-sh/brine/internal/core/join"
 	"github.com/brine-sh/brine/internal/core/monitor"
 	"github.com/brine-sh/brine/internal/core/orchestrate"
 	"github.com/brine-sh/brine/internal/core/reactor"
@@ -35,6 +36,7 @@ type Parts struct {
 	Runs      *orchestrate.Orchestrator
 	Reactor   *reactor.Reactor
 	Autoscale *autoscale.Service
+	Joining   *join.Tokens
 	Refusals  *monitor.Refusals
 }
 

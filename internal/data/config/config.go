@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/jointoken"
 	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 )
@@ -47,6 +48,8 @@ type Config struct {
 	Files []string
 	// Secrets is the process's set. It begins with the settings that came from sdb.
 	Secrets *secret.Set
+	// JoinToken is the setting join_token. Opts lacks it, so that no function or template can show it.
+	JoinToken jointoken.Token
 
 	// where holds "file:line" for each setting that was given.
 	where map[string]string

@@ -88,6 +88,9 @@ func (c *Config) apply(given *value.Dict) error {
 	if err := c.placePaths(); err != nil {
 		return err
 	}
+	if err := c.takeJoinToken(); err != nil {
+		return err
+	}
 	if err := c.chooseID(); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/charset"
+	"github.com/brine-sh/brine/internal/data/jointoken"
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
@@ -19,6 +20,15 @@ type idSettings struct {
 	Lowercase    bool   `arg:"minion_id_lowercase"`
 	RemoveDomain any    `arg:"minion_id_remove_domain"`
 	AppendDomain string `arg:"append_domain"`
+}
+
+func (c *Config) takeJoinToken() (err error) {
+	if given, _ := c.Opts.Delete("join_token"); value.Truth(given) {
+		if c.JoinToken, err = jointoken.Parse(value.Str(given)); err != nil {
+			return fmt.Errorf("%s: 'join_token': %w", c.Where("join_token"), err)
+		}
+	}
+	return nil
 }
 
 func (c *Config) chooseID() error {
@@ -32,7 +42,10 @@ func (c *Config) chooseID() error {
 			return err
 		}
 	}
-	if c.ID == "" {
+	if c.ID == "" && c.JoinToken.Agent != "" {
+		c.ID, c.guessedID = c.JoinToken.Agent, c.JoinToken.Agent
+		settings.AppendDomain = ""
+	} else if c.ID == "" {
 		c.ID, c.idFromHostName = settings.shape(hostName()), true
 		if c.Role == Server {
 			c.ID += "_master"
@@ -75,7 +88,8 @@ func (c *Config) cachedID() (string, error) {
 	return "", nil
 }
 
-// RememberID writes an id that was taken from the host's name to minion_id, so that renaming the host keeps its key.
+// RememberID writes an id that was taken from the host's name or its join token to minion_id, so that renaming the
+// host, or removing the token, keeps its key.
 func (c *Config) RememberID() error {
 	if c.guessedID == "" {
 		return nil

@@ -132,6 +132,9 @@ func trustsFirstServer(c *Config, item any) bool {
 			return false
 		}
 	}
+	if c.JoinToken.Finger != "" {
+		return false
+	}
 	_, err := os.Stat(filepath.Join(c.Opts.GetString("pki_dir"), "minion_master.pub"))
 	return onAgent(c, item) && c.Opts.GetString("file_client") != "local" && errors.Is(err, os.ErrNotExist)
 }

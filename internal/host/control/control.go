@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/schedule"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/sys/retry"
@@ -40,21 +41,25 @@ const (
 	RunScheduled Op = "run"
 	// NextScheduled sets Time to the next start of the entry Name, if it has one, and Past.
 	NextScheduled Op = "next"
+	// Upgrade carries out the request's Upgrade, and sets the reply's.
+	Upgrade Op = "upgrade"
 )
 
 // Request asks for one operation.
 type Request struct {
-	Op     Op
-	Name   string
-	Signal syscall.Signal
+	Op      Op
+	Name    string
+	Signal  syscall.Signal
+	Upgrade UpgradeOrder
 }
 
 // Reply answers a Request.
 type Reply struct {
-	Jobs  []Running
-	Found bool
-	Time  time.Time
-	Past  schedule.Past
+	Jobs    []Running
+	Found   bool
+	Time    time.Time
+	Past    schedule.Past
+	Upgrade *value.Dict
 }
 
 // Handler is an agent's side of the exchange.

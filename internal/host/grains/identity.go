@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
+	build "github.com/brine-sh/brine/internal/sys/version"
 )
 
 // identity is the grains that come from the settings alone.
@@ -21,6 +22,7 @@ func identity(id string, opts *value.Dict, settings settings) *value.Dict {
 	grains := value.DictOf(
 		"id", id, "server_id", serverID(id, settings.ServerIDCRC), "master", cmp.Or[any](opts.Get("master"), ""),
 		"saltversion", version, "saltversioninfo", versionParts(version), "package", "system",
+		"brineversion", build.String(),
 	)
 	// Trees ask this to learn where Python libraries go.
 	if strings.HasPrefix(opts.GetString("python"), "/opt/saltstack/") {
