@@ -44,6 +44,11 @@ func TestManageFileChecksTheHashAndKeepsAnEarlierFailure(t *testing.T) {
 	assert.Equal(t, "user no-such-user is not available", perms.Get("comment"))
 }
 
+func TestChownToMinusOneChangesNothing(t *testing.T) {
+	b := newBench(t)
+	assert.Nil(t, b.invoke("file.chown", b.put("f", ""), -1, -1))
+}
+
 func TestRenderingsAreRemovedOnceUsed(t *testing.T) {
 	b := newBench(t)
 	got := b.invoke("file.get_managed", b.path("f"), "jinja", b.put("source", "{{ 6 * 7 }}")).(value.Tuple)

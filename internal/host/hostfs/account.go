@@ -40,7 +40,8 @@ func resolveID(given any, kind, database string, local func(name string) string)
 	if id, ok := given.(int); ok && id >= 0 && id < 1<<32-1 {
 		return id, nil
 	}
-	if !value.Truth(given) {
+	// As for the system's call, -1 leaves it as it is.
+	if !value.Truth(given) || given == -1 {
 		return atomicfile.Keep, nil
 	}
 	name := value.Str(given)
