@@ -1152,6 +1152,11 @@ components:
         tgt: {$ref: "#/components/schemas/Value"}
         tgt_type: {type: string}
         run_jid: {type: string}
+        start_event: {type: boolean}
+        ret: {type: array, items: {type: string}, description: Returners that get the result.}
+        ret_config: {type: string}
+        ret_kwargs: {type: object}
+        metadata: {$ref: "#/components/schemas/Value"}
         state_settings: {type: object, description: With a state function; it spares asking /settings.}
         secrets: {type: array, items: {type: string}, description: The secrets in a state function's keywords.}
     Claim:
@@ -1286,6 +1291,7 @@ components:
         tgt: {$ref: "#/components/schemas/Value"}
         tgt_type: {type: string}
         timeout: {type: number}
+        ret: {type: array, items: {type: string}, description: Returners that get each result.}
         cause_jid: {type: string}
         secrets: {$ref: "#/components/schemas/Fingerprints"}
     PeerReply:

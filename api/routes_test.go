@@ -136,7 +136,7 @@ func testBadInput(t *testing.T, admin client) {
 		{"tgt", with(ping, "tgt_type", "guess")},
 		{"tgt", with(ping, "tgt", "(", "tgt_type", "pcre")}, {"kwarg", with(ping, "kwarg", 1)},
 		{"timeout", with(ping, "timeout", "soon")},
-		{"ttl", with(ping, "ttl", -1)}, {"ret", with(ping, "ret", "redis")}, {
+		{"ttl", with(ping, "ttl", -1)}, {"ret", with(ping, "ret", "../redis")}, {
 			"batch", with(ping, "client", "local_batch", "batch", "x"),
 		},
 		{"subset", with(ping, "client", "local_subset", "subset", 0)},
