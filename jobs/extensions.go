@@ -53,7 +53,8 @@ func ReadEngines(cfg *config.Config) ([]engine.Engine, error) {
 	engines, err := engine.Read(cfg)
 	for _, name := range value.Strings(cfg.Opts.Get(everywhereSetting)) {
 		if err == nil && !slices.ContainsFunc(engines, func(each engine.Engine) bool { return each.Name == name }) {
-			err = fmt.Errorf("%s: %s names %s, which is not in engines", cfg.Where(everywhereSetting), everywhereSetting, name)
+			err = fmt.Errorf("%s: %s names %s, which is not in engines",
+				cfg.Where(everywhereSetting), everywhereSetting, name)
 		}
 	}
 	return engines, err

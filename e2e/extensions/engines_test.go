@@ -40,7 +40,8 @@ func firstEvents(t *testing.T, f *harness.Fleet, tag string, count int) (data []
 
 func awaitOnServer(t *testing.T, f *harness.Fleet, kind, name, state string) {
 	harness.Until(t, fmt.Sprintf("the %s %s is %s", kind, name, state), func() bool {
-		return harness.Dig(f.Runner("salt.cmd", Map{"arg": []string{"status.extensions"}}), kind, name, "state") == state
+		shown := f.Runner("salt.cmd", Map{"arg": []string{"status.extensions"}})
+		return harness.Dig(shown, kind, name, "state") == state
 	})
 }
 
@@ -63,15 +64,16 @@ func TestEngines(t *testing.T) {
 		f := fleet.For(t)
 		harness.Until(t, "both failures show", func() bool {
 			shown := fmt.Sprint(f.Local("web1", "status.extensions"))
-			return strings.Contains(shown, "FileNotFoundError") && strings.Contains(shown, "'absent.start' is not available")
+			return strings.Contains(shown, "FileNotFoundError") &&
+				strings.Contains(shown, "'absent.start' is not available")
 		})
-		assert.Contains(t, harness.Spawn(t, harness.Command(t, "brine", "doctor", "-c", f.Path("agents/web1"))).Wait().Stdout,
-			"greeter has been failing")
+		doctor := harness.Spawn(t, harness.Command(t, "brine", "doctor", "-c", f.Path("agents/web1")))
+		assert.Contains(t, doctor.Wait().Stdout, "greeter has been failing")
 		f.Write("go", "")
 		started := harness.Dig(firstEvents(t, f, "greeter/up", 1), 0, "data", "pids").([]any)
 		f.Agents["web1"].Stop()
 		for _, pid := range started {
-			harness.Until(t, "the engine and its child end", func() bool { return !harness.IsAlive(int(pid.(float64))) })
+			harness.Until(t, "the process ends", func() bool { return !harness.IsAlive(int(pid.(float64))) })
 		}
 		f.StartAgent("web1")
 		f.AwaitOnline("web1")

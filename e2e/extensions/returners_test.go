@@ -54,8 +54,10 @@ func TestReturners(t *testing.T) {
 		Server: Map{
 			"tally.folder": "$ROOT/archive", "master_job_cache": "tally", "event_return": "tally",
 			"event_return_whitelist": []string{"salt/netapi/*"}, "event_return_blacklist": []string{"*/echo"},
-			"reactor":  []Map{{"salt/netapi/hook/echo": []string{"$ROOT/reactor/echo.sls"}}},
-			"schedule": Map{"nightly": Map{"function": "test.arg", "days": 1, "run_on_start": true, "returner": "tally"}},
+			"reactor": []Map{{"salt/netapi/hook/echo": []string{"$ROOT/reactor/echo.sls"}}},
+			"schedule": Map{"nightly": Map{
+				"function": "test.arg", "days": 1, "run_on_start": true, "returner": "tally",
+			}},
 			"external_auth": Map{"file": Map{
 				"^filename": "$ROOT/etc/users", harness.AdminUser: []string{".*", "@runner", "@wheel", "@jobs"},
 				"ann": []string{"test.*"},
@@ -102,7 +104,8 @@ func testNaming(t *testing.T, f *harness.Fleet) {
 }
 
 func testMissing(t *testing.T, f *harness.Fleet) {
-	assert.Equal(t, Map{"web1": true}, f.Low(Map{"client": "local", "tgt": "web1", "fun": "test.ping", "ret": "absent"}))
+	assert.Equal(t, Map{"web1": true},
+		f.Low(Map{"client": "local", "tgt": "web1", "fun": "test.ping", "ret": "absent"}))
 	harness.Until(t, "it shows by name", func() bool {
 		shown := harness.Dig(f.Local("web1", "status.extensions"), "web1", "returner", "absent", "error")
 		return strings.Contains(fmt.Sprint(shown), "'absent.returner' is not available")

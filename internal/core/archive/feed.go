@@ -55,7 +55,8 @@ func (f *Feed) Run(ctx context.Context) {
 }
 
 func (f *Feed) fail(err error) {
-	f.host.Log.Error("a returner failed, so its events wait", "setting", f.Setting, "returner", f.Returner, "error", err)
+	f.host.Log.Error("a returner failed, so its events wait", "setting", f.Setting, "returner", f.Returner,
+		"error", err)
 	f.board.Set(f.Setting, f.Returner, health.Failing, err)
 }
 
@@ -77,9 +78,10 @@ func (f *Feed) follow(ctx context.Context) error {
 func (f *Feed) next(ctx context.Context, cursor int64) (events []store.Event, next int64, err error) {
 	var since time.Time
 	next, size := cursor, 0
+	wanted := func(head store.Event) (bool, error) { return f.wants(head), nil }
 	err = f.store.Signals.Until(ctx, store.TopicEvents, func() (bool, error) {
 		for {
-			page, err := f.store.NextEvents(ctx, next, func(head store.Event) (bool, error) { return f.wants(head), nil })
+			page, err := f.store.NextEvents(ctx, next, wanted)
 			if err != nil {
 				return false, err
 			}
@@ -90,7 +92,8 @@ func (f *Feed) next(ctx context.Context, cursor int64) (events []store.Event, ne
 				events, size = append(events, event), size+store.SizeOf(event.Data)
 			}
 			next = page.Next
-			enough := len(events) == 0 || len(events) >= f.gather || size > gatheredBytes || time.Since(since) >= f.gatherFor
+			enough := len(events) == 0 || len(events) >= f.gather || size > gatheredBytes ||
+				time.Since(since) >= f.gatherFor
 			if done := enough && next != cursor; done || !page.More {
 				return done, nil
 			}

@@ -47,7 +47,8 @@ func retryWhileBusy(ctx context.Context, try func() error) error {
 	var backoff retry.Backoff
 	for deadline := time.Now().Add(storePatience); ; {
 		err := try()
-		if !store.Unavailable(err) && !errors.Is(err, errShareFull) || time.Now().After(deadline) || !backoff.Wait(ctx) {
+		busy := store.Unavailable(err) || errors.Is(err, errShareFull)
+		if !busy || time.Now().After(deadline) || !backoff.Wait(ctx) {
 			return err
 		}
 	}

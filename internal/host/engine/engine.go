@@ -66,7 +66,8 @@ func Listed(cfg *config.Config) (engines []Engine, err error) {
 				return nil, fmt.Errorf("%s: the settings of the engine %s must be a mapping, not a %s",
 					cfg.Where("engines"), name, value.TypeName(given))
 			}
-			found := Engine{Name: name, Module: cmp.Or(settings.GetString("engine_module"), name), Config: settings.Clone()}
+			found := Engine{Name: name, Config: settings.Clone()}
+			found.Module = cmp.Or(settings.GetString("engine_module"), name)
 			found.Config.Delete("engine_module")
 			if uses[name]++; uses[name] > 1 {
 				found.Name = fmt.Sprintf("%s#%d", name, uses[name])

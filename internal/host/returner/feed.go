@@ -166,7 +166,9 @@ func (q *Queue) round(ctx context.Context, l *lane, entries []entry, crowded boo
 		}
 		tried[each.file] = time.Now().UnixNano()
 		if len(failures) == 1 {
-			slices.SortStableFunc(entries[i+1:], func(a, b entry) int { return cmp.Compare(tried[a.file], tried[b.file]) })
+			slices.SortStableFunc(entries[i+1:], func(a, b entry) int {
+				return cmp.Compare(tried[a.file], tried[b.file])
+			})
 		}
 	}
 	q.conclude(l, failures, isDue)
@@ -217,7 +219,8 @@ func (q *Queue) give(ctx context.Context, name string, each entry) error {
 	if err != nil {
 		return err
 	}
-	if err := q.host.Custom.(Custom).Return(module.NewCall(ctx, q.host, module.Job{JID: each.jid}), name, ret); err != nil {
+	call := module.NewCall(ctx, q.host, module.Job{JID: each.jid})
+	if err := q.host.Custom.(Custom).Return(call, name, ret); err != nil {
 		return err
 	}
 	return os.Remove(path)

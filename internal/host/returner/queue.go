@@ -61,7 +61,8 @@ func (q *Queue) Add(task wire.Task, schedule string, result wire.Result) {
 			err = q.store(name, task.JID, encoded)
 		}
 		if err != nil {
-			q.host.Log.Error("a result cannot be kept for its returner", "returner", name, "jid", task.JID, "error", err)
+			q.host.Log.Error("a result cannot be kept for its returner", "returner", name, "jid", task.JID,
+				"error", err)
 			q.board.Set(health.Returner, name, health.Failing, err)
 		}
 	}
