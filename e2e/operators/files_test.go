@@ -104,7 +104,8 @@ func testUploadsArePrivate(t *testing.T, fleet *harness.Fleet) {
 	fleet.Write("private", "of the admin")
 	var packed bytes.Buffer
 	require.NoError(t, parcel.Write(&packed, []parcel.Item{{Name: "private", Source: fleet.Path("private")}}, true))
-	assert.Equal(t, http.StatusForbidden, as(t, fleet, "tester").HTTP(http.MethodPost, "/uploads", packed.String()).Status)
+	assert.Equal(t, http.StatusForbidden,
+		as(t, fleet, "tester").HTTP(http.MethodPost, "/uploads", packed.String()).Status)
 
 	id := dig(fleet.HTTP(http.MethodPost, "/uploads", packed.String()).JSON, "id")
 	receive := func(by *harness.Fleet) any {
@@ -163,4 +164,6 @@ func testPushRefusals(t *testing.T, fleet *harness.Fleet) {
 	assert.Equal(t, "earlier", fleet.Read(pushed+"/earlier"))
 	assert.FileExists(t, at("refused/large"))
 	assert.NoFileExists(t, at("refused/escaped"))
+	left, _ := os.ReadDir(at(pushed + "/../../.arriving,"))
+	assert.Empty(t, left)
 }

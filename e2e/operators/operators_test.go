@@ -41,7 +41,7 @@ func TestOperators(t *testing.T) {
 			"web": nil, "db": {"multifunc_ordered": true, "disable_modules": list{"status"}},
 		},
 	})
-	// The last ones restart the server.
+	// The last one restarts the server.
 	for _, test := range []struct {
 		name string
 		run  func(*testing.T, *harness.Fleet)
@@ -51,6 +51,7 @@ func TestOperators(t *testing.T) {
 		{"cp.push", testPush}, {"cp.push refusals", testPushRefusals},
 		{"publisher_acl", testPublishers}, {"blacklist", testBlacklist},
 		{"pause on an agent", testPauseOnAnAgent}, {"soft kill on an agent", testSoftKillOnAnAgent},
+		{"soft kill of a parallel state", testSoftKillReachesAParallelState},
 		{"soft kill of a run", testSoftKillOfARun}, {"pause of a run", testPauseOfARun},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(t, fleet.For(t)) })

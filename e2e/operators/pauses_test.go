@@ -44,7 +44,8 @@ func testPauseOnAnAgent(t *testing.T, fleet *harness.Fleet) {
 	jid := startOnAgent(fleet, "paused")
 	assert.Zero(t, fleet.CLI("salt", "web", "state.pause", jid, "three").Code)
 	assert.Zero(t, fleet.Call("web", "state.pause", jid, "two", "0.2").Code)
-	assert.Equal(t, Map{jid: Map{"two": Map{"duration": 0.2}, "three": Map{}}}, fleet.Local("web", "state.get_pauses")["web"])
+	assert.Equal(t, Map{jid: Map{"two": Map{"duration": 0.2}, "three": Map{}}},
+		fleet.Local("web", "state.get_pauses")["web"])
 
 	began := time.Now()
 	fleet.Write("paused/go", "")
@@ -73,6 +74,20 @@ func testSoftKillOnAnAgent(t *testing.T, fleet *harness.Fleet) {
 	assert.Equal(t, Map{"one": true, "two": true, "three": false, "heard": false, "listener_heard": true},
 		verdicts(dig(job, "Result", "web", "return")))
 	assert.Equal(t, "one\ntwo\nheard\n", fleet.Read("killed/done"))
+}
+
+func testSoftKillReachesAParallelState(t *testing.T, fleet *harness.Fleet) {
+	steps(fleet, "apart", "")
+	fleet.Write("salt/beside.sls", `{include: [apart], extend: {
+  one: {cmd: [parallel: True]}, two: {cmd: [parallel: True, require: [cmd: one]]}}}`)
+	job := fleet.Low(Map{"client": "local_async", "tgt": "web", "fun": "state.apply", "arg": "beside"})
+	jid := dig(job, "jid").(string)
+	fleet.AwaitFile("apart/done", "one")
+	fleet.AwaitFile("apart/done", "three")
+	fleet.Local("web", "state.soft_kill", jid)
+	fleet.Write("apart/go", "")
+	assert.Equal(t, Map{"one": true, "two": false, "three": true},
+		verdicts(dig(fleet.AwaitJob(jid), "Result", "web", "return")))
 }
 
 func testSoftKillOfARun(t *testing.T, fleet *harness.Fleet) {
@@ -104,7 +119,9 @@ func testPauseOfARun(t *testing.T, fleet *harness.Fleet) {
 	assert.Nil(t, fleet.Runner("state.set_pause", Map{"jid": jid, "state_id": "three"}))
 	follower := harness.Spawn(t, harness.Command(t, "brine", "follow", "-c", fleet.Path("etc"), jid))
 	fleet.Write("held/go", "")
-	harness.Until(t, "the run is held", func() bool { return strings.Contains(follower.Stderr(), "three  (cmd.run): Paused") })
+	harness.Until(t, "the run is held", func() bool {
+		return strings.Contains(follower.Stderr(), "three  (cmd.run): Paused")
+	})
 
 	fleet.CrashServer()
 	assert.Equal(t, Map{jid: Map{"three": Map{}}}, fleet.Runner("state.get_pauses", nil))

@@ -50,7 +50,7 @@ func testPublishers(t *testing.T, fleet *harness.Fleet) {
 	jobs := run(listed, "", "run", "jobs.list_jobs").Stdout
 	assert.Contains(t, jobs, `"User": "nobody"`)
 	assert.NotContains(t, jobs, "cmd.run")
-	assert.Contains(t, run(unlisted, "", "cmd", "web", "test.ping").Stderr, "publisher_acl has no entry for the user daemon")
+	assert.Contains(t, run(unlisted, "", "cmd", "web", "test.ping").Stderr, "has no entry for the user daemon")
 
 	assert.Zero(t, run(0, "nobody", "cmd", "web", "test.ping").Code)
 	assert.Equal(t, "sudo_nobody", lastUser())

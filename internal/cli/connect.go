@@ -72,8 +72,8 @@ func (f *serverFlags) connect(ctx context.Context) (*session, error) {
 	} else {
 		s.cfg, _, err = f.config.load(config.Server, nil)
 	}
-	if errors.Is(err, fs.ErrPermission) && f.config.dir == "" {
-		// The server's files may hold secrets. A user of publisher_acl needs only its socket, which is in the usual place.
+	if errors.Is(err, fs.ErrPermission) && f.config.dir == "" && config.NamedDir() == "" {
+		// The usual server's files may hold secrets, and a user of publisher_acl needs only its socket.
 		s.cfg, err = config.FromDict(config.Server, "", nil)
 	}
 	if err != nil {

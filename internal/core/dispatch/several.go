@@ -31,7 +31,9 @@ func (r *Request) ReadCalls(fun any, arg []any, kwarg *value.Dict, parse func([]
 	r.Kwargs = kwarg
 	for i, function := range functions {
 		args, kwargs := parse(value.Listify(arg[i]))
-		r.Several = append(r.Several, wire.Call{Function: value.Str(function), Args: value.NewList(args...), Kwargs: kwargs})
+		r.Several = append(r.Several, wire.Call{
+			Function: value.Str(function), Args: value.NewList(args...), Kwargs: kwargs,
+		})
 	}
 	return nil
 }

@@ -55,7 +55,8 @@ func TestSeveralFunctionsFailByNameOnAnOlderAgent(t *testing.T) {
 	old := b.links["old"]
 	old.Capability = wire.SeveralFunctions.Since - 1
 	_, err := b.dispatcher.Start(b.ctx, dispatch.Request{
-		Target: "*", Several: []wire.Call{{Function: "test.ping"}, {Function: "test.true"}}, Caller: dispatch.Trusted("tester"),
+		Target: "*", Several: []wire.Call{{Function: "test.ping"}, {Function: "test.true"}},
+		Caller: dispatch.Trusted("tester"),
 	})
 	require.NoError(t, err)
 	work, err := old.Poll(b.ctx, wire.Poll{Session: "first"})

@@ -55,11 +55,15 @@ func (s *Service) receive(ctx context.Context, agent string, push Push) error {
 	if err := s.checkShared(ctx); err != nil {
 		return err
 	}
-	file, err := s.create(agent, filepath.Clean(push.Path))
+	if err := os.MkdirAll(s.arriving(), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(s.arriving(), "")
 	if err != nil {
 		return err
 	}
-	defer file.Discard()
+	defer os.Remove(file.Name())
+	defer file.Close()
 	sum := sha256.New()
 	if size, err := fill(file, io.TeeReader(io.LimitReader(push.Content, limit+1), sum)); err != nil {
 		return err
@@ -71,30 +75,40 @@ func (s *Service) receive(ctx context.Context, agent string, push Push) error {
 	} else if wanted != hex.EncodeToString(sum.Sum(nil)) {
 		return errors.New("it was damaged on the way")
 	}
-	return file.Commit()
+	if err := file.Sync(); err != nil {
+		return err
+	}
+	return s.place(file.Name(), agent, filepath.Clean(push.Path))
 }
 
-// create follows no link out of the agent's folder.
-func (s *Service) create(agent, path string) (*atomicfile.File, error) {
+// arriving has the pushes that are not whole yet. No agent's id has a comma.
+func (s *Service) arriving() string { return filepath.Join(s.pushes, ".arriving,") }
+
+// place moves a file into the agent's folder, and follows no link out of that.
+func (s *Service) place(arrived, agent, path string) error {
 	if err := wire.CheckID(agent); err != nil {
-		return nil, err
+		return err
 	}
 	folder := filepath.Join(s.pushes, agent, "files")
 	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return nil, err
+		return err
 	}
 	root, err := os.OpenRoot(folder)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer root.Close()
 	if err := root.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
+		return err
 	}
-	return atomicfile.Create(filepath.Join(folder, path))
+	path = filepath.Join(folder, path)
+	if err := os.Rename(arrived, path); err != nil {
+		return err
+	}
+	return atomicfile.SyncDir(filepath.Dir(path))
 }
 
-// markPath names the file by which a server shows that it uses the folder. No agent's id has a comma.
+// markPath names the file by which a server shows that it uses the folder.
 func (s *Service) markPath(server string) string {
 	return filepath.Join(s.pushes, ".server,"+filepath.Base(server))
 }

@@ -7,19 +7,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"syscall"
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/config"
-	"github.com/brine-sh/brine/internal/sys/atomicfile"
 	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/store"
 )
 
 const (
 	tendEvery = time.Minute
+	// staleAfter is how long an unused upload is kept, and the part of a push that a crash cut off.
+	staleAfter = time.Hour
 	// A disk may also hold the database, so a transfer leaves it this much, or a twentieth if that is less.
 	spareBytes     = 256 << 20
 	checkRoomEvery = 16 << 20
@@ -60,17 +63,30 @@ func New(cfg *config.Config, db *store.Store, builtInAgent string, log *slog.Log
 	return s, nil
 }
 
-// Tend removes the uploads that were left behind, and keeps this server's mark in place, until ctx ends.
+// Tend removes the files that were left behind, and keeps this server's mark in place, until ctx ends.
 func (s *Service) Tend(ctx context.Context) {
 	for range retry.Every(ctx, tendEvery) {
-		if err := errors.Join(s.removeStale(), s.markFolder()); err != nil {
+		if err := errors.Join(removeStale(s.uploads), removeStale(s.arriving()), s.markFolder()); err != nil {
 			s.log.Warn("the folders of salt-cp and cp.push cannot be kept in order", "cause", err)
 		}
 	}
 }
 
+func removeStale(folder string) error {
+	entries, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if info, gone := entry.Info(); gone == nil && time.Since(info.ModTime()) > staleAfter {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(folder, entry.Name())))
+		}
+	}
+	return err
+}
+
 // fill copies content to a file for as long as its disk has room, and returns how much that was.
-func fill(file *atomicfile.File, content io.Reader) (total int64, _ error) {
+func fill(file *os.File, content io.Reader) (total int64, _ error) {
 	for {
 		var disk syscall.Statfs_t
 		if err := syscall.Fstatfs(int(file.Fd()), &disk); err != nil {
@@ -79,7 +95,7 @@ func fill(file *atomicfile.File, content io.Reader) (total int64, _ error) {
 		if block := uint64(disk.Bsize); disk.Bavail*block < min(spareBytes, disk.Blocks*block/20) {
 			return total, ErrNoRoom
 		}
-		count, err := io.Copy(file.File, io.LimitReader(content, checkRoomEvery))
+		count, err := io.Copy(file, io.LimitReader(content, checkRoomEvery))
 		if total += count; errors.Is(err, syscall.ENOSPC) {
 			return total, ErrNoRoom
 		} else if err != nil || count < checkRoomEvery {

@@ -17,9 +17,6 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
-// uploadLife is how long an upload is kept unused, if its command does not remove it.
-const uploadLife = time.Hour
-
 // Owner is a user, as their jobs name them.
 type Owner struct {
 	Eauth, User string
@@ -42,7 +39,7 @@ func (s *Service) Upload(owner Owner, content io.Reader) (string, error) {
 		return "", err
 	}
 	defer file.Discard()
-	if _, err := fill(file, content); err != nil {
+	if _, err := fill(file.File, content); err != nil {
 		return "", err
 	}
 	return id, file.Commit()
@@ -73,17 +70,4 @@ func (s *Service) Open(ctx context.Context, agent, jid, id string) (*os.File, er
 			"salt-cp has ended, or it ran against another server, which does not share the folder " + s.uploads}
 	}
 	return file, err
-}
-
-func (s *Service) removeStale() error {
-	entries, err := os.ReadDir(s.uploads)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for _, entry := range entries {
-		if info, gone := entry.Info(); gone == nil && time.Since(info.ModTime()) > uploadLife {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(s.uploads, entry.Name())))
-		}
-	}
-	return err
 }

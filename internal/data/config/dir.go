@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,13 +10,14 @@ import (
 // DefaultDir returns the folder that BRINE_CONFIG_DIR or SALT_CONFIG_DIR names, or else whichever of /etc/brine and
 // /etc/salt holds the role's configuration.
 func DefaultDir(role Role) (dir string, warnings []string) {
-	for _, variable := range []string{"BRINE_CONFIG_DIR", "SALT_CONFIG_DIR"} {
-		if dir := os.Getenv(variable); dir != "" {
-			return dir, nil
-		}
+	if dir := NamedDir(); dir != "" {
+		return dir, nil
 	}
 	return chooseDir(role, "/etc/brine", "/etc/salt")
 }
+
+// NamedDir returns the config folder that the environment names, or "".
+func NamedDir() string { return cmp.Or(os.Getenv("BRINE_CONFIG_DIR"), os.Getenv("SALT_CONFIG_DIR")) }
 
 func chooseDir(role Role, own, salts string) (dir string, warnings []string) {
 	switch {

@@ -3,7 +3,6 @@ package vault
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -24,9 +23,6 @@ type appRole struct {
 
 // logInByAppRole brings the agent's role and entity up to date, and returns a token of that role.
 func (a *Agent) logInByAppRole(ctx context.Context, c *Client, serverToken string, policies []string) (string, error) {
-	if strings.ContainsAny(a.ID, "/?") {
-		return "", errors.New("its id cannot name an AppRole")
-	}
 	role := appRole{a, c, serverToken, cmp.Or(c.issue.AppRole.GetString("mount"), "salt-minions")}
 	path := "auth/" + role.mount + "/role/" + a.ID
 	wanted := value.DictOf("bind_secret_id", true, "secret_id_num_uses", 1, "secret_id_ttl", 60,
