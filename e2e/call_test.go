@@ -70,5 +70,5 @@ func TestLinksReplaceSaltOnlyWhenForced(t *testing.T) {
 
 	assert.Equal(t, Result{}, links("--force"))
 	assert.Equal(t, Result{}, links())
-	assert.Equal(t, []string{"salt", "salt-call", "salt-key", "salt-master", "salt-minion", "salt-run"}, names())
+	assert.Equal(t, []string{"salt", "salt-call", "salt-cp", "salt-key", "salt-master", "salt-minion", "salt-run"}, names())
 }
