@@ -136,7 +136,7 @@ func (x *exchange) withScope(job *job, request *value.Dict) *value.Dict {
 	scoped := value.DictOf(
 		"job", job.id, "kind", x.kind, "opts", x.call.Opts(), "globals", x.globals,
 		"utils_dirs", x.bridge.places.folders[kindUtils], "umask", hostfs.Umask(),
-		"environ", shell.JobEnvironment(x.call).All(), "log_level", x.logLevel(),
+		"environ", shell.JobEnvironment(x.call).All(), "log_level", x.logLevel(), "cache_dir", x.call.Host.CacheDir,
 	)
 	scoped.Update(request)
 	return scoped

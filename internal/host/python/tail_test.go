@@ -81,7 +81,8 @@ func (s site) render(template string) any {
 }
 
 func TestTheTreeWinsThenBuiltInsThenExtensionsThenSalt(t *testing.T) {
-	s := newGarden(t)
+	s := newGarden(t, "cachedir", "/cache")
+	assert.Equal(t, s.host.CacheDir, s.must("shed.cache"))
 	assert.Equal(t, "hi", s.must("test.echo", "hi"))
 	assert.Equal(t, "built in", s.must("test.blossom"))
 	assert.Equal(t, "extension", s.must("plant.who"))

@@ -66,11 +66,13 @@ def _default_opts(role: str) -> dict[str, Any]:
     return {key: copy.deepcopy(item) for key, item in defaults.items() if key not in ("grains", "pillar")}
 
 
-def enter(kind: str) -> None:
+def enter(kind: str, cache_dir: str) -> None:
     """Gives a call what Salt's package expects of its daemon: every setting, and a loader that holds the dunders."""
     for key, item in _default_opts(scope.opts.get("__role")).items():
         if key not in scope.opts:
             scope.opts[key] = copy.copy(item)
+    # The folder that the setting names may still be Salt's. Brine keeps its own, with the backups, inside it.
+    scope.opts["cachedir"] = cache_dir
     # Salt's files choose between two versions of a module by these, and its config loader would have set them.
     with contextlib.suppress(ImportError):
         importlib.import_module("salt.features").setup_features(scope.opts)

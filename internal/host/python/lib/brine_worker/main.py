@@ -51,7 +51,7 @@ def _begin(request: dict[str, Any]) -> None:
             module.globals.pop(name, None)
     scope.begin(request)
     if scope.salt_folder:
-        installed.enter(request["kind"])
+        installed.enter(request["kind"], request["cache_dir"])
     logging.root.setLevel(request["log_level"])
     for module in loader.modules.values():
         module.enter()
