@@ -36,7 +36,9 @@ func TestThroughAStockNginx(t *testing.T) {
 	agentPort, api := harness.FreePort(t), fmt.Sprint("127.0.0.1:", harness.FreePort(t))
 	f := harness.New(t, harness.Spec{
 		Agents: map[string]harness.Map{"web1": {"master_port": agentPort, "server_ca": "$ROOT/nginx.pem"}},
-		Server: harness.Map{"reactor": []any{harness.Map{"salt/netapi/hook/deploy": []string{"$ROOT/deploy.sls"}}}},
+		Server: harness.Map{
+			"reactor": []any{harness.Map{"salt/netapi/hook/deploy": []string{"$ROOT/deploy.sls"}}}, "file_recv": true,
+		},
 		Files: map[string]string{"deploy.sls": `
 deploy:
   local.cmd.run:
@@ -69,6 +71,12 @@ deploy:
 		require.True(t, got == strings.TrimSpace(want.String()), "%.200s", got)
 	}
 	assert.Equal(t, 1, strings.Count(f.Read("access.log"), `" 413 `))
+
+	// A new process has yet to learn of the limit, and a push cannot be rewound.
+	f.Write("large", strings.Repeat("0123456789", 300_000))
+	pushed := f.Call("web1", "cp.push", f.Path("large"), "upload_path=large")
+	assert.Zero(t, pushed.Code, pushed.Stderr)
+	assert.True(t, f.Read("large") == f.Read("server/var/cache/brine/server/minions/web1/files/large"))
 
 	// The manual's curl line outlasts the idle limit, and deploys once.
 	curl := exec.Command("curl", "--fail-with-body", "--retry", "60", "--retry-delay", "1", "-H", "Idempotency-Key: 1",
