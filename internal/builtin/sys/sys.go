@@ -85,7 +85,7 @@ func (s selection) includes(name string) bool {
 	})
 }
 
-// narrowed returns the call with which to list names: it asks only about the modules that the patterns can match.
+// narrowed returns a call that asks only about the modules that the patterns can match.
 func (s selection) narrowed(call *module.Call) *module.Call {
 	var modules []string
 	for _, given := range s.Patterns {

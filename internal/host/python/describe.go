@@ -36,8 +36,8 @@ func (b *Bridge) describe(call *module.Call, f *file) *description {
 	if known := f.described(); known != nil {
 		return known
 	}
-	reply, err := b.newExchange(call.WithOwnRetcode(), f.kind,
-		"importing "+f.path).withLoadTimeout().run(value.DictOf("op", "describe", "path", f.path, "installed", f.from != nil))
+	reply, err := b.newExchange(call.WithOwnRetcode(), f.kind, "importing "+f.path).withLoadTimeout().
+		run(value.DictOf("op", "describe", "path", f.path, "installed", f.from != nil))
 	facts, _ := reply.(*value.Dict)
 	found := &description{
 		names: value.Strings(facts.Get("names")), functions: facts.GetDict("functions"),

@@ -54,7 +54,8 @@ type places struct {
 
 func placesOf(cfg *config.Config) places {
 	found := places{
-		synced: filepath.Join(cfg.DataDir(), "extmods"), folders: map[string][]string{}, disabled: map[string][]string{},
+		synced:  filepath.Join(cfg.DataDir(), "extmods"),
+		folders: map[string][]string{}, disabled: map[string][]string{},
 	}
 	for kind, settings := range kinds {
 		found.disabled[kind] = value.Strings(cfg.Opts.Get(settings.disable))

@@ -152,7 +152,8 @@ type outline struct {
 var (
 	naming = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(
-			`^(?:[ \t]*__virtual(?:name|_aliases)__[^=\n]*=\s*(?:[(\[][^)\]]*|.*)|def __virtual__.*\n(?:[ \t#\r].*\n?|\n)*)`)
+			`^(?:[ \t]*__virtual(?:name|_aliases)__[^=\n]*=\s*(?:[(\[][^)\]]*|.*)|` +
+				`def __virtual__.*\n(?:[ \t#\r].*\n?|\n)*)`)
 	})
 	quotedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`["'](\w+)["']`) })
 )

@@ -91,10 +91,12 @@ func TestTheTreeWinsThenBuiltInsThenExtensionsThenSalt(t *testing.T) {
 	assert.Contains(t, s.failure("saltutil.regen_keys"), "is not available")
 	assert.Contains(t, s.failure("frost.melt"), "'frost' __virtual__ returned False: too cold")
 	assert.Contains(t, s.failure("plant_mod.who"), "goes by the name 'plant'")
-	assert.Contains(t, s.failure("hail.fall"), "'hail' __virtual__ returned False: it raised KeyError('sky') (in ice.py)")
+	assert.Contains(t, s.failure("hail.fall"),
+		"'hail' __virtual__ returned False: it raised KeyError('sky') (in ice.py)")
 	assert.Equal(t, true, s.render("{{ salt.plant.exists('/') and 'frost.melt' not in salt }}"))
 
-	assert.Regexp(t, `(?s)it grows.*saltext-garden 1\.2: .*plant_mod\.py`, value.Repr(s.must("sys.doc", "plant.exists")))
+	assert.Regexp(t, `(?s)it grows.*saltext-garden 1\.2: .*plant_mod\.py`,
+		value.Repr(s.must("sys.doc", "plant.exists")))
 	assert.Contains(t, value.Repr(s.must("sys.doc", "shed")), "salt 3006.9")
 	assert.Subset(t, value.Strings(s.must("sys.list_functions")), []string{"plant.sow", "shed.look", "test.ping"})
 	assert.Contains(t, value.Strings(s.must("sys.list_state_functions", "pl*")), "plant.present")
@@ -165,7 +167,8 @@ func TestGuardsHoldForTheTail(t *testing.T) {
 	assert.NotContains(t, value.Strings(s.must("sys.list_state_functions", "file")), "file.touch")
 	note := value.Marked("a; echo b", value.Raw)
 	assert.Contains(t, s.failure("plant.water", note), "| quote")
-	_, err := s.call().Invoke("slsutil.renderer", nil, value.DictOf("string", "#!jinja|seeds\n{{ note }}", "note", note))
+	_, err := s.call().Invoke("slsutil.renderer", nil,
+		value.DictOf("string", "#!jinja|seeds\n{{ note }}", "note", note))
 	assert.ErrorContains(t, err, "only plain words")
 
 	s = newGarden(t, "whitelist_modules", value.NewList("plant", "saltutil"))

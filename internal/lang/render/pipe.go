@@ -27,7 +27,7 @@ type Renderer func(call *module.Call, source Source, vars *value.Dict, input any
 
 // Extension is implemented by a host's module.CustomCode if it brings more renderers, such as py.
 type Extension interface {
-	// Renderer returns neither a renderer nor an error if the built-in one stands. Stage is its name, with any arguments.
+	// Renderer returns neither a renderer nor an error if the built-in one stands. Stage is a name with its arguments.
 	Renderer(call *module.Call, stage string, builtIn bool) (Renderer, error)
 }
 
@@ -69,7 +69,8 @@ func Template(call *module.Call, source Source, engine string, vars *value.Dict)
 	}
 	extra, err := r.extension(engine, slices.Contains(builtIns, engine))
 	if extra == nil {
-		return value.Text{}, errors.Join(fmt.Errorf("the template engine '%s' is not supported; use jinja or py", engine), err)
+		unsupported := fmt.Errorf("the template engine '%s' is not supported; use jinja or py", engine)
+		return value.Text{}, errors.Join(unsupported, err)
 	}
 	output, err := extra(r.call, r.source, r.plainVariables(), r.source.Text.Value())
 	return value.StrText(output), err
