@@ -93,9 +93,10 @@ func (x *exchange) find(call *module.Call, q *value.Dict) (any, error) {
 		}
 	}
 	missing := x.resolveBuiltIn(call, kind, name)
-	if kind == kindModules {
+	switch kind {
+	case kindModules:
 		missing = cmp.Or(restrict.Function(call, name), missing)
-	} else if kind == kindStates {
+	case kindStates:
 		missing = cmp.Or(restrict.State(call, name), missing)
 	}
 	if isForbidden(missing) {

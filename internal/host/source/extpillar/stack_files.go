@@ -59,7 +59,7 @@ func matchUnder(folder, pattern string) ([]string, error) {
 	}
 	relative := strings.TrimPrefix(pattern, folder+"/")
 	if filepath.IsAbs(relative) || slices.Contains(strings.Split(relative, "/"), "..") {
-		return nil, fmt.Errorf("the path %.200q must lie under the config's folder, with no ..", pattern)
+		return nil, fmt.Errorf("the path %.200q must lie under the config's folder, with no '..' in it", pattern)
 	}
 	relative = filepath.Clean(relative)
 	// A line that is no glob matches nothing, as one that names no file does.
