@@ -91,5 +91,6 @@ func (w *PruneWorker) prune(ctx context.Context) (int, error) {
 	}
 	jobs, jobsErr := w.Store.PruneJobs(ctx, horizon, jobsPerDelete)
 	events, eventsErr := w.Store.PruneEvents(ctx, horizon, rowsPerDelete)
-	return deliveries + jobs + events, errors.Join(jobsErr, eventsErr)
+	messages, messagesErr := w.Store.PruneMessages(ctx, horizon.Before, rowsPerDelete)
+	return deliveries + jobs + events + messages, errors.Join(jobsErr, eventsErr, messagesErr)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/brine-sh/brine/internal/core/autoscale"
+	"github.com/brine-sh/brine/internal/core/notify"
 	"github.com/brine-sh/brine/internal/core/orchestrate"
 	"github.com/brine-sh/brine/internal/sys/panics"
 	"github.com/brine-sh/brine/store"
@@ -39,6 +40,7 @@ type Parts struct {
 	Drains    *Drains
 	Runs      *orchestrate.Orchestrator
 	Autoscale *autoscale.Service
+	Notify    *notify.Service
 	// Keep and KeepAudit are PruneWorker's.
 	Keep, KeepAudit time.Duration
 	Log             *slog.Logger
@@ -52,11 +54,15 @@ func New(p Parts) (*river.Client[pgx.Tx], error) {
 	river.AddWorker(workers, &StepWorker{Orchestrator: p.Runs})
 	river.AddWorker(workers, &PruneWorker{Store: p.Store, Keep: p.Keep, KeepAudit: p.KeepAudit})
 	addAutoscaleWorkers(workers, p.Autoscale)
+	addNotifyWorker(workers, p.Notify)
 	queue, err := NewQueue(p.Store, workers, p.Log, prunePeriodically())
 	if err == nil {
 		err = queue.Queues().Add(store.ReactQueue, river.QueueConfig{
 			MaxWorkers: reactWorkers, FetchPollInterval: reactPoll,
 		})
+	}
+	if err == nil {
+		err = startNotifying(queue, p.Notify)
 	}
 	if err == nil && p.Autoscale.InUse() {
 		err = startAutoscaling(queue, p.Autoscale)

@@ -48,6 +48,11 @@ type Reaction struct {
 	SuppressedBy, ReplacedBy string
 }
 
+// Failed is true if the file did not get all that it asked for, unless a later event stands in for it.
+func (r Reaction) Failed() bool {
+	return r.Error != "" && r.ReplacedBy == "" && r.SuppressedBy != ByOwnRun
+}
+
 // PendingReaction is a reaction that waits, with its event.
 type PendingReaction struct {
 	Reaction
@@ -164,6 +169,7 @@ func (t *Tx) SettleReactions(ctx context.Context, settled []PendingReaction) err
 		return ErrAlreadySettled
 	}
 	t.countInChains(settled)
+	t.noticeReactions(settled)
 	t.Wake(TopicEvents)
 	return nil
 }

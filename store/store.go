@@ -61,6 +61,7 @@ type Store struct {
 	pendingTags chan PendingTag
 	fullShares  atomic.Pointer[map[share]bool]
 	feed        *feed
+	notices     map[string]bool
 	// river only inserts jobs. The client that works them is the package jobs'.
 	river       *river.Client[pgx.Tx]
 	deliveries  *Batcher[Delivery, Delivered]
@@ -82,6 +83,8 @@ type Options struct {
 	Secrets *secret.Set
 	// Settings may name more secret keys of a pillar.
 	Settings *value.Dict
+	// Notices holds the kinds of notice that are stored.
+	Notices map[string]bool
 }
 
 // Open connects and migrates.
@@ -89,7 +92,7 @@ func Open(ctx context.Context, url string, options Options, log *slog.Logger) (*
 	s := &Store{
 		ServerID: rand.Text(), Signals: newSignals(), pendingTags: make(chan PendingTag, pendingTagsKept), log: log,
 	}
-	s.feed = newFeed()
+	s.feed, s.notices = newFeed(), options.Notices
 	s.UseRules(options.Rules)
 	s.masking.secrets, s.masking.settings, s.masking.loads.serve = options.Secrets, options.Settings, s.loadFingerprints
 	config, err := poolConfig(url)

@@ -9,7 +9,11 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
-const rowsPerPanel = 6
+const (
+	rowsPerPanel = 6
+	// A notification that was given up on shows for this long.
+	undeliveredFor = 7 * 24 * time.Hour
+)
 
 type overviewPage struct {
 	Up, Down                 int
@@ -17,6 +21,7 @@ type overviewPage struct {
 	Failed, Running, Waiting jobList
 	FailedReactions          []store.FailedReaction
 	PendingKeys              int
+	Undelivered              []store.Undelivered
 	// Chart counts everyone's work, so it is nil unless the user may read all of that.
 	Chart *chart
 }
@@ -38,6 +43,9 @@ func (v *visit) overview() (err error) {
 		}
 	}
 	if shown.FailedReactions, err = v.failedReactions(since); err != nil {
+		return err
+	}
+	if shown.Undelivered, err = v.reader.Undelivered(v.ctx, undeliveredFor); err != nil {
 		return err
 	}
 	if counts := v.reader.Counts(); counts != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/suggest"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/sys/standardhook"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -150,7 +151,7 @@ func newSender(s hookSettings, configDir string) (sender, error) {
 	case s.Header != "" && s.Verify != "bearer":
 		return nil, errors.New("header is only for verify: bearer")
 	}
-	check := map[string]func(string) error{"standard": checkStandardSecret, "basic": checkBasicSecret}[s.Verify]
+	check := map[string]func(string) error{"standard": standardhook.CheckSecret, "basic": checkBasicSecret}[s.Verify]
 	switch s.Verify {
 	case "none":
 		return anyone{}, nil

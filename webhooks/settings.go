@@ -58,6 +58,13 @@ func (s Settings) NeedsToken(tag string) bool {
 	return isHook && !s.open && s.hooks.covering(cleanPath(below)) == nil
 }
 
+// IsFromGitHub tells whether a hook with this tag takes only what GitHub has signed.
+func (s Settings) IsFromGitHub(tag string) bool {
+	below, isHook := strings.CutPrefix(tag, store.HookTag)
+	listed := s.hooks.covering(cleanPath(below))
+	return isHook && listed != nil && listed.verify == "github"
+}
+
 // Hooks returns the listed hooks in order, the engines that read queues, and then all other paths as one.
 func (s Settings) Hooks() (all []monitor.Hook) {
 	for _, path := range slices.Sorted(maps.Keys(s.hooks)) {

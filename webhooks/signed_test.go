@@ -124,9 +124,9 @@ func TestGitHubsFormsAndLargeBodies(t *testing.T) {
 
 func TestStandardWebhooksPublishedSignature(t *testing.T) {
 	const secret, signed = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw", "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE="
-	const prefix = "msg_p5jXN8AQM9LWM0D4loKWxJek.1614265330."
-	assert.True(t, signsStandard(secret, prefix, []byte(`{"test": 2432232314}`), "v1a,AAAA "+signed))
-	assert.False(t, signsStandard(secret, prefix, []byte(`{"test": 2432232315}`), signed))
+	const id, stamp = "msg_p5jXN8AQM9LWM0D4loKWxJek", "1614265330"
+	assert.True(t, signsStandard(secret, id, stamp, []byte(`{"test": 2432232314}`), "v1a,AAAA "+signed))
+	assert.False(t, signsStandard(secret, id, stamp, []byte(`{"test": 2432232315}`), signed))
 }
 
 func TestGitLabsTokenAndSigningToken(t *testing.T) {

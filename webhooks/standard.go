@@ -2,13 +2,12 @@ package webhooks
 
 import (
 	"crypto/hmac"
-	"encoding/base64"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/sys/standardhook"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -33,7 +32,7 @@ func (s standard) verify(d *delivery) (verified, error) {
 	if err != nil {
 		return verified{}, err
 	}
-	signs := func(secret string) bool { return signsStandard(secret, id+"."+stamp+".", body, offered) }
+	signs := func(secret string) bool { return signsStandard(secret, id, stamp, body, offered) }
 	if err := s.secrets.require(signs, "no v1 entry of webhook-signature fits any of the hook's secrets"); err != nil {
 		return verified{}, err
 	}
@@ -42,26 +41,9 @@ func (s standard) verify(d *delivery) (verified, error) {
 	return accepted, err
 }
 
-func signsStandard(secret, prefix string, body []byte, offered string) bool {
-	key, err := standardKey(secret)
-	if err != nil {
-		return false
-	}
-	wanted := "v1," + base64.StdEncoding.EncodeToString(signature(key, []byte(prefix), body))
-	return slices.ContainsFunc(strings.Fields(offered), func(entry string) bool {
+func signsStandard(secret, id, stamp string, body []byte, offered string) bool {
+	wanted, err := standardhook.Sign(secret, id, stamp, body)
+	return err == nil && slices.ContainsFunc(strings.Fields(offered), func(entry string) bool {
 		return hmac.Equal([]byte(entry), []byte(wanted))
 	})
-}
-
-func standardKey(secret string) ([]byte, error) {
-	key, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.TrimPrefix(secret, "whsec_"), "="))
-	if err != nil || len(key) == 0 {
-		return nil, errors.New("a Standard Webhooks secret must be whsec_ and then base64")
-	}
-	return key, nil
-}
-
-func checkStandardSecret(secret string) error {
-	_, err := standardKey(secret)
-	return err
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/httpbody"
 	"github.com/brine-sh/brine/internal/core/join"
 	"github.com/brine-sh/brine/internal/core/monitor"
+	"github.com/brine-sh/brine/internal/core/notify"
 	"github.com/brine-sh/brine/internal/core/orchestrate"
 	"github.com/brine-sh/brine/internal/core/reactor"
 	"github.com/brine-sh/brine/internal/core/roster"
@@ -91,7 +92,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	}
 	defer database.Close()
 	db, err := store.Open(ctx, database.URL, store.Options{
-		Rules: given.rules.ByFile(), Secrets: cfg.Secrets, Settings: cfg.Opts,
+		Rules: given.rules.ByFile(), Secrets: cfg.Secrets, Settings: cfg.Opts, Notices: given.notify.Notices(),
 	}, log)
 	if err != nil {
 		return err
@@ -163,16 +164,19 @@ func build(
 		ServerKey: certificate.PublicKey, Log: log,
 	})
 	joining := &join.Tokens{Settings: given.join, Store: db, Dispatcher: dispatcher, ServerKey: certificate.PublicKey}
+	notifier := notify.New(notify.Parts{
+		Settings: given.notify, Store: db, Roster: agents, IsFromGitHub: given.hooks.IsFromGitHub, Log: log,
+	})
 	runners := runner.New(runner.Parts{
 		Store: db, Roster: agents, Dispatcher: dispatcher, Fleet: served, Certificate: certificate,
 		Host: own.Host, Pillars: own.Pillars, Python: own.Python, Joining: joining,
-		Runs: runs, Reactor: reactions, Autoscale: scaling, Refusals: refusals,
+		Runs: runs, Reactor: reactions, Autoscale: scaling, Refusals: refusals, Notify: notifier,
 	})
 
 	// Background work.
 	drains := &jobs.Drains{Store: db, Reactor: reactions, MaxBacklog: given.hooks.MaxBacklog, Log: log}
 	queue, err := jobs.New(jobs.Parts{
-		Store: db, Drains: drains, Runs: runs, Autoscale: scaling, Keep: given.keep,
+		Store: db, Drains: drains, Runs: runs, Autoscale: scaling, Notify: notifier, Keep: given.keep,
 		KeepAudit: access.KeepAuditFor, Log: log,
 	})
 	if err != nil {
@@ -180,6 +184,7 @@ func build(
 	}
 	upkeep := &jobs.Upkeep{Dispatcher: dispatcher, Fleet: served, Log: log}
 	membership := &jobs.Membership{Store: db, Agent: given.builtInAgent, Registered: served.RecordAllAgain, Log: log}
+	notices := &jobs.Notices{Store: db, Service: notifier, Log: log}
 	waker := &jobs.RunWaker{Store: db, Runs: runs, Log: log}
 	trees := &jobs.TreeWatch{Store: db, Trees: own.Trees(), Log: log}
 	reload := &jobs.Reload{Config: cfg, Store: db, Reactor: reactions, Schedule: schedule, Log: log}
@@ -232,7 +237,7 @@ func build(
 	}
 
 	back.link.Server, back.events.EventSink, back.runners.Service = link, builtIn, runners
-	back.ended = dispatch.EndListeners{scaling, metrics, runs}
+	back.ended = dispatch.EndListeners{scaling, metrics, runs, notifier}
 	return &server{
 		cfg: cfg, certificate: certificate, api: public, agentAPI: forAgents, tunnels: tunnels, builtIn: builtIn,
 		access: access, membership: membership, queue: queue, health: board, log: log,
@@ -240,7 +245,7 @@ func build(
 			hooks.ReadQueues,
 			own.KeepFresh, served.AnnouncePresent, refusals.Run, drains.Run, reactions.FollowAddedRules, schedule.Run,
 			upkeep.Run, membership.Run, waker.Run, trees.Run, reload.Run, paceCollector,
-			extensions.Run, returns.Run, transfers.Tend,
+			extensions.Run, returns.Run, transfers.Tend, notices.Run,
 		},
 	}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/autoscale"
 	"github.com/brine-sh/brine/internal/core/fleet"
 	"github.com/brine-sh/brine/internal/core/join"
+	"github.com/brine-sh/brine/internal/core/notify"
 	"github.com/brine-sh/brine/internal/core/reactor"
 	"github.com/brine-sh/brine/internal/core/timetable"
 	"github.com/brine-sh/brine/internal/core/transfer"
@@ -28,6 +29,7 @@ type settings struct {
 	hooks        webhooks.Settings
 	autoscale    *autoscale.Settings
 	join         join.Settings
+	notify       *notify.Settings
 	keep         time.Duration
 }
 
@@ -55,6 +57,8 @@ func readSettings(cfg *config.Config, log *slog.Logger) (s settings, faults []er
 	note(s.keep, err)
 	s.join, err = join.ReadSettings(cfg)
 	note(s.join, err)
+	s.notify, err = notify.ReadSettings(cfg)
+	note(s.notify, err)
 
 	quiet := slog.New(slog.DiscardHandler)
 	note(config.Read[listenSettings](cfg))

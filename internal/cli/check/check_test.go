@@ -107,6 +107,7 @@ basalt-minion: pkg.installed
 
 func TestAConfigThatCannotServeIsAFinding(t *testing.T) {
 	for text, want := range map[string]string{
+		"notify: {chat: {format: slak, url: x}}\n": "master:1: notify: chat: format must be one of",
 		"a: 1\nb: [\n":                               "settings",
 		"reactor:\n- a: {sls: x, debounse: 1}\n":     "did you mean 'debounce'",
 		"file_roots:\n  base: [/nonexistent/salt]\n": "master:2: the state tree /nonexistent/salt does not exist",

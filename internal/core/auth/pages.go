@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/store"
@@ -29,6 +30,14 @@ func (r *Reader) Agents(ctx context.Context, agents []*roster.Agent) []*roster.A
 	return slices.DeleteFunc(slices.Clone(agents), func(agent *roster.Agent) bool {
 		return !agent.Accepted() || !r.seesAll && !r.who.rules.Reaches(r.service.roster.Subject(ctx, agent))
 	})
+}
+
+// Undelivered lists the notifications that have not arrived, to a user who may read all that they can be about.
+func (r *Reader) Undelivered(ctx context.Context, within time.Duration) ([]store.Undelivered, error) {
+	if !r.seesAll {
+		return nil, nil
+	}
+	return r.service.store.Undelivered(ctx, within)
 }
 
 // Presences tells which of the agents are connected, or which of all, if none is named.

@@ -25,7 +25,8 @@ func listsJobs(kind, function string) bool {
 }
 
 func readsEvents(call acl.Call) bool {
-	return call.Kind == wire.KindRunner && slices.Contains([]string{"state.event", "reactor.replay"}, call.Function)
+	return call.Kind == wire.KindRunner &&
+		slices.Contains([]string{"state.event", "reactor.replay", "notify.log"}, call.Function)
 }
 
 // jobNamedBy returns the job that a built-in runner is to read or change: its argument `jid`.

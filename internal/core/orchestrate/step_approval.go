@@ -58,9 +58,12 @@ func (o *Orchestrator) CheckApprover(approvers []string, eauth, name string) err
 
 func (a *advance) emitApproval(index int, what string, data *value.Dict) {
 	data.Update(value.DictOf("jid", a.run.JID, "step", a.Steps[index].Chunk.ID))
-	a.tx.Emit(store.NewEvent{
+	id := a.tx.Emit(store.NewEvent{
 		Tag: "brine/run/" + a.run.JID + "/approval/" + what, Data: data, Origin: store.OriginJob, CauseJID: a.run.JID,
 	})
+	if what == "waiting" {
+		a.tx.Notice(store.NoticeApproval, id)
+	}
 }
 
 type decisionArgs struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/fleet"
 	"github.com/brine-sh/brine/internal/core/join"
 	"github.com/brine-sh/brine/internal/core/monitor"
+	"github.com/brine-sh/brine/internal/core/notify"
 	"github.com/brine-sh/brine/internal/core/orchestrate"
 	"github.com/brine-sh/brine/internal/core/reactor"
 	"github.com/brine-sh/brine/internal/core/roster"
@@ -38,6 +39,7 @@ type Parts struct {
 	Autoscale *autoscale.Service
 	Joining   *join.Tokens
 	Refusals  *monitor.Refusals
+	Notify    *notify.Service
 }
 
 // Service runs the tasks of a server's built-in agent.

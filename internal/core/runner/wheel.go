@@ -44,6 +44,12 @@ func withoutSecrets(settings any) any {
 			}
 			shown.Set(withoutSecrets(key), withoutSecrets(item))
 		}
+		// Whoever knows a destination's address can post there.
+		for _, entry := range shown.GetDict("notify").Values() {
+			if destination, _ := entry.(*value.Dict); destination.Has("url") {
+				destination.Set("url", "<hidden>")
+			}
+		}
 		return shown
 	}
 	return settings

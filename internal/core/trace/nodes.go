@@ -21,12 +21,11 @@ func eventNode(event store.Event) *Node {
 	}
 }
 
-// reactionNode counts as a failure whatever a file asked for and did not get, unless a later event stands in for it.
 func reactionNode(reaction store.Reaction) *Node {
 	node := &Node{
 		Kind: KindReaction, Name: reaction.SLS, Status: reaction.Status, By: reaction.SuppressedBy, Detail: reaction.Error,
 		Open:   reaction.Status == store.ReactionPending,
-		Failed: reaction.Error != "" && reaction.ReplacedBy == "" && reaction.SuppressedBy != store.ByOwnRun,
+		Failed: reaction.Failed(),
 	}
 	if node.Open && reaction.DueAt != nil {
 		node.Detail = "its rule holds it until " + reaction.DueAt.UTC().Format(time.RFC3339)

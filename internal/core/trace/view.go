@@ -46,7 +46,11 @@ func Build(ctx context.Context, db *store.Store, viewer Viewer, id string) (*Tra
 	for node := range built.Root.All() {
 		node.mask(secrets)
 	}
-	if err := addResults(ctx, db, top); err != nil {
+	results, err := addResults(ctx, db, top)
+	if err != nil {
+		return nil, err
+	}
+	if err := addGists(ctx, db, results); err != nil {
 		return nil, err
 	}
 	built.Failures = failuresBelow(top)
@@ -110,13 +114,14 @@ func (n *Node) hide() {
 	}
 }
 
-func addResults(ctx context.Context, db *store.Store, top *Node) error {
+// addResults returns those of the results that may have a gist.
+func addResults(ctx context.Context, db *store.Store, top *Node) ([]*Node, error) {
 	jids, jobs := byID(slices.DeleteFunc(slices.Collect(top.All()), func(n *Node) bool {
 		return n.Kind != KindJob || n.Hidden
 	}))
 	tasks, err := db.TaskStatuses(ctx, jids...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	results := map[string][]*Node{}
 	var failed, succeeded []*Node
@@ -133,7 +138,7 @@ func addResults(ctx context.Context, db *store.Store, top *Node) error {
 		jobs[jid][0].Children = append(nodes, jobs[jid][0].Children...)
 	}
 	returned := slices.Concat(failed, succeeded)
-	return addGists(ctx, db, returned[:min(len(returned), mostGists)])
+	return returned[:min(len(returned), mostGists)], nil
 }
 
 func addGists(ctx context.Context, db *store.Store, results []*Node) error {

@@ -81,7 +81,7 @@ func compile(call *module.Call, request Request) (*value.Dict, error) {
 	}
 	if value.Truth(c.opts.Get("pillar_opts")) {
 		settings := c.opts.DeepCopy()
-		for _, private := range []string{"grains", "database_url", "webhooks", "vault", "ext_pillar",
+		for _, private := range []string{"grains", "database_url", "webhooks", "notify", "vault", "ext_pillar",
 			"gitfs_remotes", "gitfs_password", "gitfs_passphrase", "git_pillar_password", "git_pillar_passphrase"} {
 			settings.Delete(private)
 		}

@@ -1,0 +1,53 @@
+// Package notify tells people and other systems what has happened.
+//
+// Whatever ends a part of a chain stores a notice in its own commit. Review turns notices into messages, each of which
+// commits with the River job that delivers it.
+package notify
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/brine-sh/brine/internal/core/roster"
+	"github.com/brine-sh/brine/store"
+)
+
+// Parts are what the service is built on.
+type Parts struct {
+	Settings *Settings
+	Store    *store.Store
+	Roster   *roster.Roster
+	// IsFromGitHub tells whether the hook of a tag takes only what GitHub has signed.
+	IsFromGitHub func(tag string) bool
+	Log          *slog.Logger
+}
+
+// Service makes and delivers messages.
+type Service struct {
+	Parts
+	// absences has, by destination, what WatchAgents last stored.
+	absences map[string]map[string]bool
+}
+
+// New returns the service.
+func New(p Parts) *Service { return &Service{Parts: p, absences: map[string]map[string]bool{}} }
+
+// OnEnded implements dispatch.EndListener. It leaves a step to its run, which ends no sooner.
+func (s *Service) OnEnded(_ context.Context, tx *store.Tx, jobs []store.Job) error {
+	if !s.Settings.InUse() {
+		return nil
+	}
+	var ended, failed []string
+	for _, job := range jobs {
+		switch {
+		case job.Step != "" || job.Depth == 0 && job.ParentJID == "" && !isWorthTelling(job):
+		case job.Status == store.JobSucceeded:
+			ended = append(ended, job.JID)
+		default:
+			failed = append(failed, job.JID)
+		}
+	}
+	tx.Notice(store.NoticeFailed, failed...)
+	tx.Notice(store.NoticeEnded, ended...)
+	return nil
+}
