@@ -67,13 +67,19 @@ func (q Queries) Messages(ctx context.Context, filter MessageFilter) ([]Message,
 	return many(ctx, q.db, pgx.RowToStructByPos[Message], sql, where.args...)
 }
 
-// WaitInThread returns how long it is until the first pending message before this one in its thread is tried again,
-// or ErrNotFound if there is none.
-func (q Queries) WaitInThread(ctx context.Context, m Message) (time.Duration, error) {
-	return one(ctx, q.db, pgx.RowTo[time.Duration], `
-		SELECT next_try_at - now() FROM messages
-		WHERE destination = $1 AND thread = $2 AND status = 'pending' AND seq < (SELECT seq FROM messages WHERE id = $3)
-		ORDER BY seq LIMIT 1`, m.Destination, m.Thread, m.ID)
+// Ahead is the pending messages before one in its thread.
+type Ahead struct {
+	Count int
+	// NextTryIn is how long the first of them pauses yet.
+	NextTryIn time.Duration
+}
+
+// AheadInThread returns what must be delivered, or given up on, before a message.
+func (q Queries) AheadInThread(ctx context.Context, m Message) (Ahead, error) {
+	return one(ctx, q.db, pgx.RowToStructByPos[Ahead], `
+		SELECT count(*), greatest(max(next_try_at) - now(), '0') FROM messages
+		WHERE destination = $1 AND thread = $2 AND status = 'pending' AND seq < (SELECT seq FROM messages WHERE id = $3)`,
+		m.Destination, m.Thread, m.ID)
 }
 
 // RecordTry stores a message's Status, Tries and Log, unless its round is over.

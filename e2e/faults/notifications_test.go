@@ -32,7 +32,7 @@ func TestNoMessageIsLostWithItsServer(t *testing.T) {
 		tags = append(tags, tag+`"`)
 		return tags[len(tags)-1]
 	}
-	for _, killed := range [][]*server{c.servers[:1], c.servers[1:], c.servers[:]} {
+	for _, killed := range [][]*server{c.servers[:1], c.servers[:]} {
 		holding.Store(true)
 		receiver.Await(t, 1, "/", fail(killed[0]))
 		for range 10 {

@@ -17,7 +17,7 @@ const (
 	sameOutage = time.Minute
 )
 
-// WatchAgents tells of the agents that have been away for too long, and of their return. Only one goroutine may call it.
+// WatchAgents tells of the agents that have been away for too long, and of their return.
 func (s *Service) WatchAgents(ctx context.Context) error {
 	watching := slices.DeleteFunc(slices.Clone(s.Settings.destinations), func(d *destination) bool {
 		return !d.wants(kindAgentDown)
@@ -34,26 +34,21 @@ func (s *Service) WatchAgents(ctx context.Context) error {
 		for _, each := range absences {
 			overdue[each.Agent] = each.Lasted >= d.DownAfter
 		}
-		if last, looked := s.absences[d.name]; looked && maps.Equal(last, overdue) {
-			continue
+		key := store.TroubleKey{Destination: d.name, Subject: agentsSubject}
+		told, err := readTrouble(ctx, s.Store.Queries, key)
+		if down, back := changes(told, overdue); err == nil && len(down)+len(back) > 0 {
+			err = s.write(ctx, nil, func(b *book) error { return b.addAbsences(d, key, overdue) })
 		}
-		if err := s.write(ctx, nil, func(b *book) error { return b.addAbsences(d, overdue) }); err != nil {
+		if err != nil {
 			return err
 		}
-		s.absences[d.name] = overdue
 	}
 	return nil
 }
 
-// addAbsences takes every agent that is away, and whether it has been for too long.
-func (b *book) addAbsences(d *destination, overdue map[string]bool) error {
-	key := store.TroubleKey{Destination: d.name, Subject: agentsSubject}
-	t, err := b.trouble(key)
-	if err != nil {
-		return err
-	}
+// changes takes every agent that is away, and whether it has been for too long.
+func changes(t *trouble, overdue map[string]bool) (down, back []string) {
 	known := t.failing()
-	var down, back []string
 	for _, agent := range known {
 		if _, away := overdue[agent]; !away {
 			back = append(back, agent)
@@ -64,6 +59,15 @@ func (b *book) addAbsences(d *destination, overdue map[string]bool) error {
 			down = append(down, agent)
 		}
 	}
+	return down, back
+}
+
+func (b *book) addAbsences(d *destination, key store.TroubleKey, overdue map[string]bool) error {
+	t, err := b.trouble(key)
+	if err != nil {
+		return err
+	}
+	down, back := changes(t, overdue)
 	m := message{Kind: kindRecovery, Time: b.now, Subject: agentsSubject, Link: b.link("agents")}
 	if len(back) > 0 {
 		m.Summary = "No longer down: " + listOf(back)

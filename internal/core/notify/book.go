@@ -45,18 +45,23 @@ func (s *Service) write(ctx context.Context, notices []int64, work func(*book) e
 	})
 }
 
-func (b *book) trouble(key store.TroubleKey) (*trouble, error) {
-	if known := b.troubles[key]; known != nil {
-		return known, nil
+func (b *book) trouble(key store.TroubleKey) (_ *trouble, err error) {
+	if b.troubles[key] == nil {
+		b.troubles[key], err = readTrouble(b.ctx, b.tx.Queries, key)
 	}
-	b.troubles[key] = &trouble{}
-	state, err := b.tx.Trouble(b.ctx, key)
+	return b.troubles[key], err
+}
+
+// readTrouble never returns nil.
+func readTrouble(ctx context.Context, db store.Queries, key store.TroubleKey) (*trouble, error) {
+	t := &trouble{}
+	state, err := db.Trouble(ctx, key)
 	if errors.Is(err, store.ErrNotFound) {
-		return b.troubles[key], nil
+		return t, nil
 	} else if err != nil {
-		return nil, err
+		return t, err
 	}
-	return b.troubles[key], json.Unmarshal([]byte(state), b.troubles[key])
+	return t, json.Unmarshal([]byte(state), t)
 }
 
 func (b *book) saveTroubles() error {
@@ -116,7 +121,9 @@ func (b *book) add(d *destination, found *news) error {
 	}
 	recovery := m
 	recovery.Kind, recovery.Summary = kindRecovery, m.Subject+" has recovered"
-	if !t.succeed(recovery, slices.Concat(found.agents, deleted), found.began, b.now) || !d.wants(kindRecovery) {
+	if !t.succeed(recovery, slices.Concat(found.agents, deleted), found.began, b.now) {
+		err = b.offer(d, "", m)
+	} else if !d.wants(kindRecovery) {
 		err = b.offer(d, key.Subject, m)
 	}
 	return errors.Join(err, b.release(key))
@@ -182,7 +189,7 @@ func (b *book) post(d *destination, thread string, m message) (stored store.Mess
 	}
 	if b.pending[share] < mostPending {
 		b.pending[share]++
-		enqueue(b.tx, d, DeliverArgs{ID: m.ID})
+		enqueue(b.tx, d, stored)
 	} else {
 		stored.Status = store.MessageGivenUp
 		stored.Log = []store.Try{{At: b.now, Error: fmt.Sprintf("%d messages of this kind already wait", mostPending)}}

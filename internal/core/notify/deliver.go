@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math/rand/v2"
+	"net"
 	"strings"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 const (
 	tryTimeout = 20 * time.Second
 	triesKept  = 20
-	// waitsTurn is the least that a message waits for the one before it in its thread.
+	// waitsTurn is the least that a message waits for each one before it in its thread.
 	waitsTurn = 250 * time.Millisecond
 )
 
@@ -49,8 +50,13 @@ func (s *Service) Queues() (queues []string) {
 	return queues
 }
 
-func enqueue(tx *store.Tx, d *destination, args DeliverArgs) {
-	tx.Enqueue(args, &river.InsertOpts{Queue: d.queue()})
+// enqueue lets bad news overtake the kinds that can come in numbers.
+func enqueue(tx *store.Tx, d *destination, m store.Message) {
+	options := &river.InsertOpts{Queue: d.queue()}
+	if m.Kind == kindSuccess || m.Kind == kindNote {
+		options.Priority = river.PriorityDefault + 1
+	}
+	tx.Enqueue(DeliverArgs{ID: m.ID, Round: m.Round}, options)
 }
 
 // refusal is a receiver's answer that says more than "not now".
@@ -68,9 +74,9 @@ func (s *Service) Deliver(ctx context.Context, args DeliverArgs) (again time.Dur
 		return 0, err
 	}
 	stored := found[0]
-	if wait, err := s.Store.WaitInThread(ctx, stored); !errors.Is(err, store.ErrNotFound) {
-		// The one before may be redelivered sooner than its pause says.
-		return min(max(wait, 0), time.Minute) + waitsTurn, err
+	if ahead, err := s.Store.AheadInThread(ctx, stored); err != nil || ahead.Count > 0 {
+		// The first may be redelivered sooner than its pause says.
+		return min(ahead.NextTryIn, time.Minute) + waitsTurn*time.Duration(ahead.Count), err
 	}
 	var m message
 	d, err := s.Settings.find(stored.Destination)
@@ -126,9 +132,9 @@ func (d *destination) try(ctx context.Context, m *message) *refusal {
 	if ctx.Err() != nil {
 		text = "no answer within " + tryTimeout.String()
 	} else if e.url != nil && d.format.usualURL == "" {
-		// A receiver's answer may quote the path.
-		for _, part := range []string{e.url.RawQuery, e.url.EscapedPath(), e.url.Path} {
-			if len(part) > 1 {
+		// An answer may quote the path, and some services put the secret in the host's name.
+		for _, part := range []string{e.url.RawQuery, e.url.EscapedPath(), e.url.Path, e.url.Hostname()} {
+			if len(part) > 1 && net.ParseIP(part) == nil && (part != e.url.Hostname() || d.Format != "email") {
 				text = strings.ReplaceAll(text, part, secret.Mask)
 			}
 		}

@@ -19,9 +19,14 @@ func githubFormat() format {
 	return format{
 		send: sendToGitHub, schemes: webSchemes, usualURL: "https://api.github.com", needsSecret: "a token",
 		settings: []string{"context"}, needsCommit: true, keepsState: true,
-		// A status that has been set to pending must come to an end, so `when` has nothing to choose.
-		kinds:        []string{kindFailure, kindSuccess, kindRecovery},
-		impliedKinds: []string{kindBegun, kindFailure, kindSuccess},
+		kinds: []string{kindFailure, kindSuccess}, usualKinds: []string{kindFailure, kindSuccess},
+		implied: func(d *destination) []string {
+			// A status that has been set to pending must come to an end.
+			if d.wants(kindFailure) && d.wants(kindSuccess) {
+				return []string{kindBegun}
+			}
+			return nil
+		},
 	}
 }
 

@@ -14,7 +14,7 @@ func pagerDutyFormat() format {
 		send: sendToPagerDuty, schemes: webSchemes, usualURL: "https://events.pagerduty.com/v2/enqueue",
 		needsSecret: "an integration key", settings: []string{"severity"}, keepsState: true,
 		kinds: []string{kindFailure, kindRecovery, kindAgentDown}, usualKinds: []string{kindFailure},
-		impliedKinds: []string{kindRecovery},
+		implied: func(*destination) []string { return []string{kindRecovery} },
 		check: func(d *destination) error {
 			if !slices.Contains([]string{"critical", "error", "warning", "info"}, d.Severity) {
 				return errors.New("severity must be critical, error, warning or info")

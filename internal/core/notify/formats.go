@@ -25,15 +25,16 @@ type format struct {
 	usualURL string
 	// needsSecret says what the secret is, unless it may be left out.
 	needsSecret string
-	// kinds are those that `when` may name, usualKinds its default, and impliedKinds are always added to it.
-	kinds, usualKinds, impliedKinds []string
+	// kinds are those that `when` may name, and usualKinds its default.
+	kinds, usualKinds []string
 	// settings are those that only this format has.
 	settings []string
 	// needsCommit limits it to the chains that a push began.
 	needsCommit bool
 	// keepsState says that a message replaces what the one before it said, so that an old one must not come later.
 	keepsState bool
-	// These may be nil.
+	// These may be nil. implied gives the kinds to add to `when`.
+	implied  func(*destination) []string
 	check    func(*destination) error
 	checkKey func(string) error
 }

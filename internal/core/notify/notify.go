@@ -23,14 +23,10 @@ type Parts struct {
 }
 
 // Service makes and delivers messages.
-type Service struct {
-	Parts
-	// absences has, by destination, what WatchAgents last stored.
-	absences map[string]map[string]bool
-}
+type Service struct{ Parts }
 
 // New returns the service.
-func New(p Parts) *Service { return &Service{Parts: p, absences: map[string]map[string]bool{}} }
+func New(p Parts) *Service { return &Service{Parts: p} }
 
 // OnEnded implements dispatch.EndListener. It leaves a step to its run, which ends no sooner.
 func (s *Service) OnEnded(_ context.Context, tx *store.Tx, jobs []store.Job) error {

@@ -163,14 +163,14 @@ func (s *Service) redeliver(call *module.Call, args redeliverArgs) (any, error) 
 			if err != nil {
 				return err
 			}
-			round, err := tx.ReopenMessage(call.Context, stored.ID, d.GiveUpAfter, d.format.keepsState)
+			stored.Round, err = tx.ReopenMessage(call.Context, stored.ID, d.GiveUpAfter, d.format.keepsState)
 			if errors.Is(err, store.ErrNotFound) {
 				outdated = append(outdated, stored.ID)
 				continue
 			} else if err != nil {
 				return err
 			}
-			enqueue(tx, d, DeliverArgs{ID: stored.ID, Round: round})
+			enqueue(tx, d, stored)
 			pending = append(pending, stored.ID)
 		}
 		return nil

@@ -136,8 +136,10 @@ func (d *destination) read(entry any, configDir string) (err error) {
 		return fmt.Errorf("format must be one of %s, not '%s'", strings.Join(slices.Sorted(maps.Keys(all)), ", "), d.Format)
 	}
 	for name, other := range all {
-		if at := slices.IndexFunc(other.settings, func(key string) bool { return given.Has(key) }); at >= 0 && name != d.Format {
-			return fmt.Errorf("'%s' is only for the format %s", other.settings[at], name)
+		for _, key := range other.settings {
+			if given.Has(key) && name != d.Format {
+				return fmt.Errorf("'%s' is only for the format %s", key, name)
+			}
 		}
 	}
 	if given.Get("when") == nil {
@@ -148,7 +150,9 @@ func (d *destination) read(entry any, configDir string) (err error) {
 			return fmt.Errorf("'when' takes %s for this format, not '%s'", strings.Join(d.format.kinds, ", "), kind)
 		}
 	}
-	d.When = slices.Concat(d.When, d.format.impliedKinds)
+	if d.format.implied != nil {
+		d.When = slices.Concat(d.When, d.format.implied(d))
+	}
 	for _, file := range []*string{&d.URLFile, &d.SecretFile} {
 		if *file != "" && !filepath.IsAbs(*file) {
 			*file = filepath.Join(configDir, *file)
@@ -202,12 +206,16 @@ func (d *destination) open() (e endpoint, err error) {
 		}
 	}
 	d.secrets.Add(e.keys...)
-	if e.url, err = url.Parse(address); err != nil || e.url.Hostname() == "" || !slices.Contains(d.format.schemes, e.url.Scheme) {
+	e.url, err = url.Parse(address)
+	if err != nil || e.url.Hostname() == "" || !slices.Contains(d.format.schemes, e.url.Scheme) {
 		return e, fmt.Errorf("the url must begin with %s://, and name a host", strings.Join(d.format.schemes, ":// or "))
 	}
 	// The others have one public address for all their users.
 	if d.format.usualURL == "" {
 		d.secrets.Add(address)
+	}
+	if password, given := e.url.User.Password(); given {
+		d.secrets.Add(password)
 	}
 	if d.format.checkKey != nil {
 		for _, key := range e.keys {

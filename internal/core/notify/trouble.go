@@ -53,7 +53,10 @@ type incident struct {
 // fail adds a failure on agents, of a chain that began at a time.
 func (t *trouble) fail(m message, fingerprint string, agents []string, began, now time.Time) *incident {
 	in := t.incidentFor(fingerprint, now)
-	in.Count, in.Held, in.Recovery = in.Count+1, &m, nil
+	in.Held, in.Recovery = &m, nil
+	if m.Kind == kindFailure {
+		in.Count++
+	}
 	if len(agents) == 0 {
 		agents = []string{wholeSubject}
 	}
@@ -133,7 +136,7 @@ func (t *trouble) take(now time.Time, tellsRecovery bool) (due []message) {
 	})
 	if recovery != nil {
 		t.Recoveries = append(t.Recoveries, now)
-		if recovery.Count > 1 && recovery.Subject != agentsSubject {
+		if recovery.Count > 1 {
 			recovery.Summary += fmt.Sprintf(", after %d failures", recovery.Count)
 		}
 		due = append(due, *recovery)
@@ -144,7 +147,7 @@ func (t *trouble) take(now time.Time, tellsRecovery bool) (due []message) {
 func (in *incident) release(now time.Time) message {
 	m := *in.Held
 	m.Incidents, m.Count = []string{in.ID}, in.Count
-	if in.Count > 1 && m.Kind == kindFailure {
+	if in.Count > 1 {
 		m.Summary = fmt.Sprintf("%d times now: %s", in.Count, m.Summary)
 	}
 	in.Held, in.QuietUntil = nil, now.Add(quietTimes[min(in.Told, len(quietTimes)-1)])
