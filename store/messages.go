@@ -78,7 +78,8 @@ type Ahead struct {
 func (q Queries) AheadInThread(ctx context.Context, m Message) (Ahead, error) {
 	return one(ctx, q.db, pgx.RowToStructByPos[Ahead], `
 		SELECT count(*), greatest(max(next_try_at) - now(), '0') FROM messages
-		WHERE destination = $1 AND thread = $2 AND status = 'pending' AND seq < (SELECT seq FROM messages WHERE id = $3)`,
+		WHERE destination = $1 AND thread = $2 AND status = 'pending'
+		      AND seq < (SELECT seq FROM messages WHERE id = $3)`,
 		m.Destination, m.Thread, m.ID)
 }
 
@@ -98,7 +99,8 @@ func (t *Tx) ReopenMessage(ctx context.Context, id string, patience time.Duratio
 		UPDATE messages m SET status = 'pending', round = round + 1, tries = 0, next_try_at = now(),
 		                      give_up_at = now() + $2::interval, ended_at = NULL
 		WHERE id = $1 AND NOT ($3 AND EXISTS (
-			SELECT FROM messages WHERE destination = m.destination AND thread = m.thread AND seq > m.seq AND status = 'delivered'))
+			SELECT FROM messages
+			WHERE destination = m.destination AND thread = m.thread AND seq > m.seq AND status = 'delivered'))
 		RETURNING round`, id, patience, onlyLatest)
 }
 
@@ -113,7 +115,8 @@ type Undelivered struct {
 // Undelivered lists what was given up on within a time, and what is pending after a try that failed.
 func (q Queries) Undelivered(ctx context.Context, within time.Duration) ([]Undelivered, error) {
 	return many(ctx, q.db, pgx.RowToStructByPos[Undelivered], `
-		SELECT g.destination, g.status, g.count, body::json ->> 'summary', coalesce(log -> -1 ->> 'error', ''), created_at
+		SELECT g.destination, g.status, g.count, body::json ->> 'summary',
+		       coalesce(log -> -1 ->> 'error', ''), created_at
 		FROM (SELECT destination, status, count(*), max(seq) AS seq FROM messages
 		      WHERE status <> 'delivered' AND (status = 'pending' AND tries > 0 OR ended_at > now() - $1::interval)
 		      GROUP BY 1, 2) g JOIN messages USING (seq)
@@ -125,10 +128,12 @@ func (q Queries) Undelivered(ctx context.Context, within time.Duration) ([]Undel
 func (q Queries) PruneMessages(ctx context.Context, before time.Time, limit int) (int, error) {
 	return one(ctx, q.db, pgx.RowTo[int], `
 		WITH abandoned AS (
-			UPDATE messages SET status = 'given_up', ended_at = now() WHERE status = 'pending' AND give_up_at < now() - interval '2 hours'),
+			UPDATE messages SET status = 'given_up', ended_at = now()
+			WHERE status = 'pending' AND give_up_at < now() - interval '2 hours'),
 		unread AS (DELETE FROM notices WHERE created_at < now() - $3::interval),
 		stale AS (DELETE FROM troubles WHERE changed_at < now() - interval '1 year'),
 		removed AS (
-			DELETE FROM messages WHERE seq = ANY (ARRAY(SELECT seq FROM messages WHERE ended_at < $1 ORDER BY seq LIMIT $2)) RETURNING 1)
+			DELETE FROM messages
+			WHERE seq = ANY (ARRAY(SELECT seq FROM messages WHERE ended_at < $1 ORDER BY seq LIMIT $2)) RETURNING 1)
 		SELECT count(*) FROM removed`, before, limit, DeliveryMemory)
 }

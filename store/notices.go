@@ -75,7 +75,8 @@ func (t *Tx) SettleNotices(ctx context.Context, ids []int64) (now time.Time, err
 	removed, err := one(ctx, t.db, func(row pgx.CollectableRow) (count int, err error) {
 		err = row.Scan(&count, &now)
 		return count, err
-	}, `WITH gone AS (DELETE FROM notices WHERE id = ANY ($1) RETURNING 1) SELECT count(*), clock_timestamp() FROM gone`, ids)
+	}, `WITH gone AS (DELETE FROM notices WHERE id = ANY ($1) RETURNING 1)
+		SELECT count(*), clock_timestamp() FROM gone`, ids)
 	if err == nil && removed != len(ids) {
 		err = ErrAlreadySettled
 	}
@@ -100,7 +101,8 @@ func (q Queries) IsTroubled(ctx context.Context, destinations []string, subject 
 // DueTroubles lists the troubles of these destinations whose time has come.
 func (q Queries) DueTroubles(ctx context.Context, destinations []string, limit int) ([]TroubleKey, error) {
 	return many(ctx, q.db, pgx.RowToStructByPos[TroubleKey], `
-		SELECT destination, subject FROM troubles WHERE due_at <= now() AND destination = ANY ($1) ORDER BY due_at LIMIT $2`,
+		SELECT destination, subject FROM troubles WHERE due_at <= now() AND destination = ANY ($1)
+		ORDER BY due_at LIMIT $2`,
 		destinations, limit)
 }
 

@@ -71,13 +71,20 @@ func start(t *testing.T) *world {
 		Files: files, Agents: map[string]Map{"web1": nil, "web2": nil},
 		Server: Map{
 			"public_url": "https://brine.example.com",
-			"reactor":    []Map{hook("command/*", "command"), hook("broken/*", "broken"), hook("say", "say"), hook("gated", "gated")},
-			"schedule":   Map{"nightly": Map{"function": "state.orchestrate", "args": []string{"nightly"}, "hours": 24, "run_on_start": true}},
+			"reactor": []Map{
+				hook("command/*", "command"), hook("broken/*", "broken"), hook("say", "say"), hook("gated", "gated"),
+			},
+			"schedule": Map{"nightly": Map{
+				"function": "state.orchestrate", "args": []string{"nightly"}, "hours": 24, "run_on_start": true,
+			}},
 			"notify": Map{
 				"all": at("/all", Map{
-					"secret": signingSecret, "when": []string{"failure", "recovery", "approval", "agent_down"}, "down_after": 1,
+					"secret": signingSecret, "when": []string{"failure", "recovery", "approval", "agent_down"},
+					"down_after": 1,
 				}),
-				"pager": at("/pager", Map{"format": "pagerduty", "secret": "routing-key", "tags": []string{"*/command/*"}}),
+				"pager": at("/pager", Map{
+					"format": "pagerduty", "secret": "routing-key", "tags": []string{"*/command/*"},
+				}),
 				"chat":  at("/chat", Map{"format": "slack", "when": []string{}}),
 				"hangs": at("/hangs/T0KEN-IN-THE-PATH", Map{}),
 				"flaky": at("/flaky", Map{"when": []string{}}),
@@ -131,8 +138,8 @@ func (w *world) failureAndRecovery(t *testing.T, f *harness.Fleet) {
 	page, isOurs := strings.CutPrefix(fmt.Sprint(told.JSON["link"]), "https://brine.example.com")
 	assert.True(t, isOurs)
 	assert.Contains(t, f.HTTP("GET", page, nil).Text, "command/deploy")
-	signature, err := standardhook.Sign(signingSecret, told.Header.Get("webhook-id"), told.Header.Get("webhook-timestamp"),
-		[]byte(told.Body))
+	signature, err := standardhook.Sign(signingSecret, told.Header.Get("webhook-id"),
+		told.Header.Get("webhook-timestamp"), []byte(told.Body))
 	require.NoError(t, err)
 	assert.Equal(t, signature, told.Header.Get("webhook-signature"))
 
@@ -145,8 +152,8 @@ func (w *world) failureAndRecovery(t *testing.T, f *harness.Fleet) {
 	paged := w.receiver.Await(t, 2, "/pager", "")
 	require.Len(t, paged, 2)
 	assert.Equal(t, "trigger", paged[0].JSON["event_action"])
-	assert.Equal(t, Map{"event_action": "resolve", "dedup_key": paged[0].JSON["dedup_key"], "routing_key": "routing-key"},
-		paged[1].JSON)
+	alert := paged[0].JSON["dedup_key"]
+	assert.Equal(t, Map{"event_action": "resolve", "dedup_key": alert, "routing_key": "routing-key"}, paged[1].JSON)
 }
 
 func (w *world) flood(t *testing.T, f *harness.Fleet) {
@@ -195,7 +202,7 @@ func (w *world) delivery(t *testing.T, f *harness.Fleet) {
 	w.receiver.Await(t, 2, "/flaky", "knock")
 	harness.Until(t, "410 ends the tries", func() bool { return status("gone") == "given_up" })
 	overview := f.HTTP("GET", "/ui", nil).Text
-	for _, part := range []string{"1 message given up on", "410 Gone", "1 message still being tried", "&lt;b&gt;knock"} {
+	for _, part := range []string{"1 message given up on", "410 Gone", "1 message still being", "&lt;b&gt;knock"} {
 		assert.Contains(t, overview, part)
 	}
 	tested := f.CLI("salt-run", "notify.test", "flaky")

@@ -85,9 +85,10 @@ func (b *book) addAbsences(d *destination, key store.TroubleKey, overdue map[str
 }
 
 func (m *message) describeAbsence(agents []string, after time.Duration) {
+	cause := fmt.Sprintf("silent for over %g s", after.Seconds())
 	var silent []trace.AgentError
 	for _, agent := range agents {
-		silent = append(silent, trace.AgentError{Agent: agent, Error: fmt.Sprintf("silent for over %g s", after.Seconds())})
+		silent = append(silent, trace.AgentError{Agent: agent, Error: cause})
 	}
 	m.Kind, m.Summary, m.Link = kindAgentDown, "Down: "+listOf(agents), m.Link+"?status=down"
 	m.setAgents(silent)

@@ -31,7 +31,9 @@ func githubFormat() format {
 }
 
 func sendToGitHub(ctx context.Context, to endpoint, m *message) error {
-	state := map[string]string{kindBegun: "pending", kindFailure: "failure", kindSuccess: "success", kindTest: "success"}
+	state := map[string]string{
+		kindBegun: "pending", kindFailure: "failure", kindSuccess: "success", kindTest: "success",
+	}
 	description := strings.Map(func(char rune) rune {
 		if char > lastThreeByteRune {
 			return '?'

@@ -37,6 +37,7 @@ func sendToSlack(ctx context.Context, to endpoint, m *message) error {
 		{"type": "mrkdwn", "verbatim": true, "text": "<" + escape(m.Link) + "|Open in brine>"},
 	}})
 	return postJSON(ctx, to.url, nil, object{
-		"text": escape(disarm(m.Summary)), "mrkdwn": false, "blocks": blocks, "unfurl_links": false, "unfurl_media": false,
+		"text": escape(disarm(m.Summary)), "mrkdwn": false, "blocks": blocks,
+		"unfurl_links": false, "unfurl_media": false,
 	}, http.StatusBadRequest)
 }

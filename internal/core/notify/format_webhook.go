@@ -14,7 +14,8 @@ import (
 // webhookFormat follows Standard Webhooks, for which every status but 410 is worth another try.
 func webhookFormat() format {
 	return format{
-		send: sendWebhook, schemes: webSchemes, kinds: allKinds, usualKinds: usualKinds, checkKey: standardhook.CheckSecret,
+		send: sendWebhook, schemes: webSchemes, kinds: allKinds, usualKinds: usualKinds,
+		checkKey: standardhook.CheckSecret,
 	}
 }
 

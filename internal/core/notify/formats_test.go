@@ -121,7 +121,8 @@ func TestFilesAreReadForEachTryAndEachKeySigns(t *testing.T) {
 }
 
 func TestAnAnswerDecidesTheNextTry(t *testing.T) {
-	for status, want := range map[int]time.Duration{302: 90 * time.Second, 400: 90 * time.Second, 410: 0, 429: 90 * time.Second} {
+	const asked = 90 * time.Second
+	for status, want := range map[int]time.Duration{302: asked, 400: asked, 410: 0, 429: asked} {
 		url, got := serve(t, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Retry-After", "90")
 			w.Header().Set("Location", "/elsewhere")
@@ -154,7 +155,8 @@ func TestSlackParsesOnlyOurLink(t *testing.T) {
 
 func TestGitHubGetsAStatusWithinItsLimits(t *testing.T) {
 	url, got := serve(t, nil)
-	require.Nil(t, destinationOf(t, "{format: github, url: '%s/api/v3', secret: t}", url).try(t.Context(), hostileMessage()))
+	d := destinationOf(t, "{format: github, url: '%s/api/v3', secret: t}", url)
+	require.Nil(t, d.try(t.Context(), hostileMessage()))
 	sent := <-got
 	assert.Equal(t, "/api/v3/repos/acme/shop/statuses/"+strings.Repeat("a", 40), sent.URL.Path)
 	assert.Equal(t, "Bearer t", sent.Header.Get("Authorization"))
@@ -212,7 +214,8 @@ func relay(t *testing.T) (address string, commands chan string, data chan []byte
 
 func TestAMailHasOnlyOurHeaders(t *testing.T) {
 	address, commands, data := relay(t)
-	d := destinationOf(t, "{format: email, url: 'smtp://bot@%s', secret: pw, from: 'Brine <b@x.example>', to: [a@x.example, nobody@x.example]}", address)
+	d := destinationOf(t, "{format: email, url: 'smtp://bot@%s', secret: pw, from: 'Brine <b@x.example>', "+
+		"to: [a@x.example, nobody@x.example]}", address)
 	m := hostileMessage()
 	fault := d.try(t.Context(), m)
 	require.NotNil(t, fault)
@@ -229,7 +232,8 @@ func TestAMailHasOnlyOurHeaders(t *testing.T) {
 	letter, err := mail.ReadMessage(bufio.NewReader(strings.NewReader(string(<-data))))
 	require.NoError(t, err)
 	assert.Equal(t, []string{
-		"Auto-Submitted", "Content-Transfer-Encoding", "Content-Type", "Date", "From", "Message-Id", "Mime-Version", "Subject", "To",
+		"Auto-Submitted", "Content-Transfer-Encoding", "Content-Type", "Date", "From",
+		"Message-Id", "Mime-Version", "Subject", "To",
 	}, slices.Sorted(maps.Keys(letter.Header)))
 	assert.Equal(t, "<"+m.ID+"@x.example>", letter.Header.Get("Message-Id"))
 	subject, err := new(mime.WordDecoder).DecodeHeader(letter.Header.Get("Subject"))

@@ -83,7 +83,8 @@ func jobOrigin(job store.Job) *origin {
 	if name := scheduleOf(job); name != "" {
 		from.tag, from.subject = "brine/schedule/"+name, "the schedule "+name
 	} else {
-		from.subject = strings.TrimSpace(job.Function + " " + strings.Join(value.Strings(firstArgument(job, "mods")), ","))
+		files := value.Strings(firstArgument(job, "mods"))
+		from.subject = strings.TrimSpace(job.Function + " " + strings.Join(files, ","))
 	}
 	from.key = digestOf(from.subject)
 	return from
@@ -141,7 +142,8 @@ func (s *Service) eventOrigin(ctx context.Context, id string, sender store.Job) 
 		return from, nil
 	}
 	if sender.Kind == wire.KindRunner && sender.Function == "reactor.replay" {
-		if event, err = s.Store.Event(ctx, value.Str(firstArgument(sender, "event_id"))); errors.Is(err, store.ErrNotFound) {
+		event, err = s.Store.Event(ctx, value.Str(firstArgument(sender, "event_id")))
+		if errors.Is(err, store.ErrNotFound) {
 			return from, nil
 		}
 	}
@@ -151,7 +153,8 @@ func (s *Service) eventOrigin(ctx context.Context, id string, sender store.Job) 
 		Repository: push.GetDict("repository").GetString("full_name"),
 		SHA:        cmp.Or(push.GetDict("head_commit").GetString("id"), push.GetString("after")),
 	}
-	if event.Origin == store.OriginHook && push.Has("ref") && pushed.isWellFormed() && strings.Trim(pushed.SHA, "0") != "" {
+	isPush := event.Origin == store.OriginHook && push.Has("ref")
+	if isPush && pushed.isWellFormed() && strings.Trim(pushed.SHA, "0") != "" {
 		branch, isBranch := strings.CutPrefix(push.GetString("ref"), "refs/heads/")
 		if !isBranch {
 			branch = "tags"

@@ -179,7 +179,8 @@ func (s *Service) matters(ctx context.Context, chain *chainNotices, failing map[
 		if chain.from == nil || !d.follows(chain.from) {
 			continue
 		}
-		if chain.failed || chain.approval != "" || failing[chain.from.key] || d.wants(kindSuccess) || d.wants(kindBegun) {
+		if chain.failed || chain.approval != "" || failing[chain.from.key] ||
+			d.wants(kindSuccess) || d.wants(kindBegun) {
 			return true, nil
 		}
 		following = append(following, d.name)

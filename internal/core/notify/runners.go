@@ -46,9 +46,11 @@ func (s *Service) Runners() []*module.Function {
 		return decl.Doc{Name: "notify." + name, Summary: summary, Example: example}
 	}
 	return []*module.Function{
-		module.Declare(doc("send", "Store a message for destinations, and return its ids. It is delivered in the background.",
+		module.Declare(doc("send",
+			"Store a message for destinations, and return its ids. It is delivered in the background.",
 			"{to: chat, text: The release has begun}"), s.send),
-		module.Declare(doc("test", "Send a destination a test message, once, and fail unless it is taken.", "to: oncall"), s.test),
+		module.Declare(doc("test", "Send a destination a test message, once, and fail unless it is taken.",
+			"to: oncall"), s.test),
 		module.Declare(doc("log", "List messages with their tries, newest first.", "status: given_up"), s.log),
 		module.Declare(doc("redeliver", "Deliver messages again, under the same ids.", "to: oncall"), s.redeliver),
 	}
@@ -100,7 +102,8 @@ func (s *Service) test(call *module.Call, args testArgs) (any, error) {
 	m := message{Kind: kindTest, Time: time.Now(), Summary: "A test of the destination " + d.name, Link: s.link("")}
 	if d.format.needsCommit {
 		if m.Commit = (&commit{args.Repository, args.Commit}); !m.Commit.isWellFormed() {
-			return nil, fmt.Errorf("a test of %s needs a repository, such as acme/shop, and the whole hash of a commit", d.name)
+			return nil, fmt.Errorf("a test of %s needs a repository, such as acme/shop, and the whole hash of a commit",
+				d.name)
 		}
 	}
 	m.seal()

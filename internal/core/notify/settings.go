@@ -133,7 +133,8 @@ func (d *destination) read(entry any, configDir string) (err error) {
 	all := formats()
 	var known bool
 	if d.format, known = all[d.Format]; !known {
-		return fmt.Errorf("format must be one of %s, not '%s'", strings.Join(slices.Sorted(maps.Keys(all)), ", "), d.Format)
+		return fmt.Errorf("format must be one of %s, not '%s'",
+			strings.Join(slices.Sorted(maps.Keys(all)), ", "), d.Format)
 	}
 	for name, other := range all {
 		for _, key := range other.settings {
@@ -208,7 +209,8 @@ func (d *destination) open() (e endpoint, err error) {
 	d.secrets.Add(e.keys...)
 	e.url, err = url.Parse(address)
 	if err != nil || e.url.Hostname() == "" || !slices.Contains(d.format.schemes, e.url.Scheme) {
-		return e, fmt.Errorf("the url must begin with %s://, and name a host", strings.Join(d.format.schemes, ":// or "))
+		return e, fmt.Errorf("the url must begin with %s://, and name a host",
+			strings.Join(d.format.schemes, ":// or "))
 	}
 	// The others have one public address for all their users.
 	if d.format.usualURL == "" {
@@ -229,8 +231,8 @@ func (d *destination) wants(kind string) bool { return slices.Contains(d.When, k
 
 // follows tells whether a destination hears of the chains that begin in this way.
 func (d *destination) follows(from *origin) bool {
-	return (!d.format.needsCommit || from.commit != nil) &&
-		(len(d.Tags) == 0 || slices.ContainsFunc(d.Tags, func(pattern string) bool { return glob.Match(pattern, from.tag) }))
+	matches := func(pattern string) bool { return glob.Match(pattern, from.tag) }
+	return (!d.format.needsCommit || from.commit != nil) && (len(d.Tags) == 0 || slices.ContainsFunc(d.Tags, matches))
 }
 
 // InUse tells whether there is any destination.

@@ -54,7 +54,8 @@ func TestRepeatsAreCountedEverMoreSeldom(t *testing.T) {
 	}
 	s.succeeds()
 	assert.Equal(t, []string{
-		"full", "2 times now: full", "6 times now: full", "66 times now: full", "126 times now: full", "well, after 180 failures",
+		"full", "2 times now: full", "6 times now: full", "66 times now: full", "126 times now: full",
+		"well, after 180 failures",
 	}, s.summaries())
 	s.pass(time.Hour)
 	assert.Empty(t, s.Incidents)
@@ -70,7 +71,8 @@ func TestAnotherErrorIsToldAtOnceUnlessAllDiffer(t *testing.T) {
 	s.succeeds()
 	assert.Equal(t, []string{"error 0", "error 1", "error 2", "998 times now: error 999", "well, after 1000 failures"},
 		s.summaries())
-	assert.Equal(t, []string{s.told[0].Incidents[0], s.told[1].Incidents[0], s.told[2].Incidents[0]}, s.told[4].Incidents)
+	assert.Equal(t, []string{s.told[0].Incidents[0], s.told[1].Incidents[0], s.told[2].Incidents[0]},
+		s.told[4].Incidents)
 }
 
 func TestOnlyALaterSuccessOnEachAgentRecovers(t *testing.T) {
