@@ -587,6 +587,15 @@ paths:
       responses:
         "200": {description: The answer., content: {application/json: {schema: {type: object}}}}
         default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/spot:
+    post:
+      tags: [agent]
+      summary: Pass on a Spot notice from the metadata of the agent's own EC2 instance
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/SpotNotice"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
   /agent/v1/enrol:
     post:
       tags: [agent]
@@ -1103,6 +1112,10 @@ components:
       properties:
         public_key: {type: string, description: An Ed25519 key as PEM.}
         identity: {type: string, description: The metadata service's `instance-identity/rsa2048`.}
+    SpotNotice:
+      type: object
+      properties:
+        deadline: {type: string, format: date-time, description: That of an interruption. A rebalance recommendation has none.}
     Enrolled:
       type: object
       required: [id]

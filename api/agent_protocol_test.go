@@ -75,6 +75,7 @@ func testAgentProtocol(t *testing.T, admin client) {
 	assert.Contains(t, dig(post(200, "files/list", object{"env": "base"}), "files"), "motd")
 	post(200, "pillar", object{})
 	post(200, "settings", object{})
+	post(403, "spot", object{})
 	post(200, "mine/set", object{"set": list{object{"fun": "f", "value": 1}}})
 	assert.Equal(t, object{"played": object{"f": 1.0}},
 		post(200, "mine/get", object{"tgt": "played", "functions": list{"f"}}))
@@ -93,6 +94,7 @@ func TestEveryFieldOfAMessageIsDescribed(t *testing.T) {
 		"PeerCall": wire.PeerCall{}, "PeerReply": wire.PeerReply{}, "Enrolment": wire.Enrolment{},
 		"Enrolled": wire.Enrolled{}, "StreamRequest": stream.Request{}, "Update": stream.Update{},
 		"UploadRequest": wire.UploadRequest{}, "PushRequest": wire.PushRequest{},
+		"SpotNotice": wire.SpotNotice{},
 	} {
 		assertDescribes(t, document.Components.Schemas[name].Value, reflect.TypeOf(message))
 	}

@@ -16,6 +16,8 @@ const (
 	autoscaleWorkers = 8
 	// Most of their time goes in waiting for machines that are still booting.
 	sshWorkers = 16
+	// Rounds wait out AWS's throttling, where the others come back later.
+	roundWorkers = 4
 )
 
 func addAutoscaleWorkers(workers *river.Workers, service *autoscale.Service) {
@@ -45,7 +47,7 @@ func repeatAfter(after time.Duration, err error) error {
 // startAutoscaling has a queue work for the service, and reconcile its groups on a timer.
 func startAutoscaling(queue *river.Client[pgx.Tx], service *autoscale.Service) error {
 	// A round that is slow is not joined by the next.
-	options := &river.InsertOpts{Queue: autoscale.Queue,
+	options := &river.InsertOpts{Queue: autoscale.RoundQueue,
 		UniqueOpts: river.UniqueOpts{ByArgs: true, ByState: []rivertype.JobState{
 			rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateScheduled, rivertype.JobStateRunning,
 		}}}
@@ -55,5 +57,6 @@ func startAutoscaling(queue *river.Client[pgx.Tx], service *autoscale.Service) e
 	}
 	return errors.Join(
 		queue.Queues().Add(autoscale.Queue, river.QueueConfig{MaxWorkers: autoscaleWorkers}),
+		queue.Queues().Add(autoscale.RoundQueue, river.QueueConfig{MaxWorkers: roundWorkers}),
 		queue.Queues().Add(autoscale.SSHQueue, river.QueueConfig{MaxWorkers: sshWorkers}))
 }

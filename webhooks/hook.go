@@ -29,6 +29,7 @@ type hookSettings struct {
 	Header      string   `arg:"header" help:"For bearer, the header that holds the bare secret."`
 	Queue       string   `arg:"queue" help:"For sns and sqs, the ARN of an SQS queue to read."`
 	Role        string   `arg:"role_arn" help:"A role to assume for reading the queue."`
+	ExternalID  string   `arg:"external_id" help:"What that role's trust policy asks for."`
 	MaxBody     int      `arg:"max_body" help:"The largest body, in bytes."`
 }
 

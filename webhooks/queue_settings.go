@@ -16,6 +16,14 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
+// Queues returns the queues that the server reads.
+func (s Settings) Queues() (addresses []awsapi.QueueAddress) {
+	for _, q := range s.queues {
+		addresses = append(addresses, q.address)
+	}
+	return addresses
+}
+
 // queueOf returns the queue that a listed hook reads, or nil.
 func queueOf(h *hook, s hookSettings) (*queue, error) {
 	switch {
@@ -31,8 +39,11 @@ func queueOf(h *hook, s hookSettings) (*queue, error) {
 		return nil, fmt.Errorf("'%s' is not one queue's ARN, such as arn:aws:sqs:us-east-1:123456789012:fleet", s.Queue)
 	}
 	return &queue{
-		address: awsapi.QueueAddress{Region: named.Region, Owner: named.AccountID, Name: named.Resource, Role: s.Role},
-		label:   s.Queue, name: "/" + h.path, tag: tagOf(h.path), hook: h,
+		address: awsapi.QueueAddress{
+			Region: named.Region, Owner: named.AccountID, Name: named.Resource,
+			Role: awsapi.Role{ARN: s.Role, ExternalID: s.ExternalID},
+		},
+		label: s.Queue, name: "/" + h.path, tag: tagOf(h.path), hook: h,
 	}, nil
 }
 

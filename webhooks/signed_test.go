@@ -368,3 +368,15 @@ func TestGitHubsBodiesRecurOnlyWhereTheyTrulyCan(t *testing.T) {
 	assert.NotEqual(t, send("check_run", "7", rerun), send("check_run", "8", rerun))
 	assert.Equal(t, send("check_run", "9", completed), send("check_run", "10", completed))
 }
+
+func TestSNSCertificatesComeFromTheTopicsOwnPartition(t *testing.T) {
+	for topic, host := range map[string]string{
+		"arn:aws-cn:sns:cn-north-1:123456789012:fleet":       "sns.cn-north-1.amazonaws.com.cn",
+		"arn:aws-eusc:sns:eusc-de-east-1:123456789012:fleet": "sns.eusc-de-east-1.amazonaws.eu",
+		"arn:aws-iso:sns:us-iso-east-1:123456789012:fleet":   "sns.us-iso-east-1.c2s.ic.gov",
+	} {
+		made, err := newSNS([]string{topic})
+		require.NoError(t, err)
+		assert.Equal(t, host, made.(sns).hosts[topic])
+	}
+}

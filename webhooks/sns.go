@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/sys/awsapi"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -38,10 +39,11 @@ func newSNS(topics []string) (sender, error) {
 			strings.ContainsAny(topic, "*?/ ") {
 			return nil, fmt.Errorf("'%s' is not one topic's ARN, such as arn:aws:sns:us-east-1:123456789012:fleet", topic)
 		}
-		s.hosts[topic] = "sns." + parts[3] + ".amazonaws.com"
-		if parts[1] == "aws-cn" {
-			s.hosts[topic] += ".cn"
+		host, err := awsapi.Host("sns", parts[3])
+		if err != nil {
+			return nil, fmt.Errorf("'%s': %w", topic, err)
 		}
+		s.hosts[topic] = host
 	}
 	return s, nil
 }

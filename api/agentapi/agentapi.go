@@ -50,7 +50,8 @@ type Options struct {
 	// Transfers has the files of salt-cp and cp.push.
 	Transfers *transfer.Service
 	// Binary opens brine's executable for a processor.
-	Binary func(machine string) (*os.File, error)
+	Binary       func(machine string) (*os.File, error)
+	OnSpotNotice SpotListener
 	// Reports takes in results and events, of which a whole fleet can send large ones together.
 	Reports *httpbody.Intake
 	Log     *slog.Logger
@@ -78,6 +79,7 @@ func New(options Options) chi.Router {
 	post(wire.PathKey, s.offer)
 	post(wire.PathRotate, answer(s, acknowledged(fleet.Link.Rotate)))
 	post(wire.PathEnrol, s.enrol)
+	post(wire.PathSpot, answer(s, acknowledged(s.spot)))
 	router.Get(wire.Prefix+wire.PathBinary, s.withBinary(sendBinary))
 	router.Get(wire.Prefix+wire.PathChecksum, s.withBinary(s.sendChecksum))
 	post(wire.PathHello, fewAtOnce(s, acknowledged(fleet.Link.Hello)))

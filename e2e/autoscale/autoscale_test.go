@@ -39,6 +39,9 @@ apply:
 note:
   cmd.run:
     - name: echo {{ instance['id'] }} {{ instance['alive'] }} {{ instance['destination'] }} >> $ROOT/{{ instance['group'] }}/drains
+why:
+  cmd.run:
+    - name: echo {{ instance['reason'] }} {{ instance['deadline'] }} >> $ROOT/{{ instance['group'] }}/reasons
 `,
 		"salt/initialize.sls": "once:\n  cmd.run:\n    - name: echo run >> $ROOT/seed/runs\ninitialize:\n  grains.present:\n    - value: True\n",
 		"reactor/seed.sls": `
@@ -70,7 +73,8 @@ func (w world) rule(group string, own object) object {
 		"identity_certificate": w.key("aws.pem"), "heartbeat": 1,
 		"reconcile_every": 3600, "install": install}
 	if own["bootstrap"] == "ssh" {
-		rule["ssh"] = object{"user": harness.LoginName(w.t), "key_file": w.key("login"), "port": w.sshPort, "sudo": false}
+		rule["ssh"] = object{"user": harness.LoginName(w.t), "key_file": w.key("login"), "port": w.sshPort, "sudo": false,
+			"known_hosts": w.key("known_hosts")}
 		install["start"] = fmt.Sprintf("%s/bin/brine agent -c %[1]s/etc >>%[1]s/etc/log 2>&1 & echo $! >%[1]s/etc/pid",
 			home)
 	}
@@ -83,12 +87,13 @@ func TestAutoscaling(t *testing.T) {
 	harness.Program(t, "brine")
 	w.makeKeys()
 	w.serveSNS()
-	balancer := w.newBalancer()
+	balancer, q := w.newBalancer(), startQueues(t, w.cloud, "fleet")
 	const name = "$environment-$hostname-$instance-id"
 	w.Fleet = harness.Start(t, harness.Spec{Files: tree(), Server: object{
 		"webhooks": object{
 			"ec2/autoscale": object{"verify": "sns", "topics": []string{topic}},
 			"bridge":        object{"verify": "bearer", "secret": "key"},
+			"queued":        object{"verify": "sqs", "queue": queueARN("fleet")},
 		},
 		"reactor": []object{
 			{"brine/autoscale/*": "$ROOT/reactor/step.sls"}, {"salt/minion/seed-*/start": "$ROOT/reactor/seed.sls"},
@@ -105,6 +110,8 @@ func TestAutoscaling(t *testing.T) {
 			w.rule("seed", object{"name": "seed-${instance-id}", "configure": false}),
 			w.rule("slow", object{"timeout": 1, "sls": "production"}),
 			w.rule("old", nil),
+			w.rule("spot", object{"drain": "drain"}),
+			w.rule("pool", object{"drain": "drain"}),
 			w.rule("rotated", object{"configure": false}),
 			w.balancedRule(balancer),
 		},
@@ -121,6 +128,9 @@ func TestAutoscaling(t *testing.T) {
 		{"an instance does not enrol in time", world.late},
 		{"agents are adopted", world.adopted},
 		{"what is forged or foreign changes nothing", world.forged},
+		{"from a queue, through a new root volume, to a Spot drain", func(w world) { w.wholeLife(q) }},
+		{"a stop in the first job, and a rebalance", func(w world) { w.stoppedMidway(q) }},
+		{"the doctor names what is missing", world.doctor},
 		{"through a balancer that ends TLS", func(w world) { w.throughBalancer(balancer) }},
 		{"a script outlives the server's key", world.afterRotation},
 	} {
@@ -198,8 +208,8 @@ func (w world) byUserData() {
 // enrolElsewhere presents a document from a machine with a key of its own, and expects a refusal.
 func (w world) enrolElsewhere(document string) harness.Result {
 	home := w.t.TempDir()
-	result := w.onInstance(document, harness.Program(w.t, "brine"), "enrol", "-c", home, "--start", "true",
-		"--settings", fmt.Sprintf(`{"root_dir": %q}`, home), "--server", fmt.Sprintf("127.0.0.1:%d", w.AgentPort),
+	result := w.onInstance(w.startMetadata(document), harness.Program(w.t, "brine"), "enrol", "-c", home,
+		"--start", "true", "--settings", fmt.Sprintf(`{"root_dir": %q}`, home), "--server", fmt.Sprintf("127.0.0.1:%d", w.AgentPort),
 		"--server-finger", harness.Dig(w.Wheel("key.finger_master", nil), "local", "master.pub").(string))
 	assert.NotZero(w.t, result.Code, result.Stdout)
 	return result
@@ -224,6 +234,7 @@ func (w world) bySSH() {
 	early := w.notify("db", instance, told("EC2_INSTANCE_TERMINATE"))
 	w.awaitLog("bear it out\" event=" + early)
 	w.cloud.locked(func() { w.cloud.down = true })
+	defer w.cloud.locked(func() { w.cloud.down = false })
 	assert.Contains(t, w.Runner("autoscale.reconcile", nil), "RequestLimitExceeded")
 	assert.Equal(t, object{name: true}, w.Local(name, "test.ping"), "neither a message alone nor an error means gone")
 	w.cloud.terminate(t, instance)
@@ -279,10 +290,10 @@ func (w world) withoutMessages() {
 		others.results = []string{"CONTINUE"}
 	})
 
-	pooled := w.cloud.hold(instance, "leave", "Terminating:Wait")
+	pooled := w.cloud.hold(instance, "leave", "Warmed:Pending:Wait")
 	message := pooled.message()
 	message["Origin"], message["Destination"] = "AutoScalingGroup", "WarmPool"
-	w.notify("quiet", instance, message)
+	w.Runner("autoscale.reconcile", nil)
 	w.cloud.awaitResult(t, pooled)
 	back := w.cloud.hold(instance, "join", "Pending:Wait")
 	w.notify("quiet", instance, back.message())
@@ -326,6 +337,11 @@ func (w world) adopted() {
 	t := w.t
 	named, _ := w.launchProduction("old-1")
 	other, _ := w.launchProduction("old-2")
+	m := w.startMetadata("")
+	for _, setting := range m.environment() {
+		name, text, _ := strings.Cut(setting, "=")
+		t.Setenv(name, text)
+	}
 	w.Join(named, "pet")
 	w.notify("old-1", named, told("EC2_INSTANCE_LAUNCH"))
 	assert.Equal(t, named, w.awaitPhase(named, "adopted")["id"])
@@ -340,6 +356,7 @@ func (w world) adopted() {
 	w.notify("old-2", other, told("EC2_INSTANCE_TERMINATE"))
 	w.steps(other, "terminated")
 	assert.NotContains(t, w.accepted(), "pet")
+	assert.Zero(t, m.asked.Load(), "an agent that did not enrol on EC2 never asks the metadata service")
 }
 
 func (w world) forged() {

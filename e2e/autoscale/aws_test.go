@@ -33,9 +33,13 @@ const (
 type cloud struct {
 	moto, subnet string
 
-	mutex sync.Mutex
-	holds []*hold
-	down  bool
+	mutex            sync.Mutex
+	holds            []*hold
+	down, zoneIsDown bool
+	// denied is an action that the server has no permission for.
+	denied string
+	// extras holds elements for instances' descriptions, which moto would not give.
+	extras map[string]string
 }
 
 // hold is a lifecycle action.
@@ -59,7 +63,7 @@ func startCloud(t *testing.T) *cloud {
 		require.NoError(t, err, "run scripts/install test-tools")
 	}
 	port := strconv.Itoa(harness.FreePort(t))
-	c := &cloud{moto: "http://127.0.0.1:" + port}
+	c := &cloud{moto: "http://127.0.0.1:" + port, extras: map[string]string{}}
 	front := httptest.NewServer(c)
 	t.Cleanup(front.Close)
 	for _, variable := range os.Environ() {
@@ -147,6 +151,28 @@ func (c *cloud) terminate(t *testing.T, instance string) {
 		"ShouldDecrementDesiredCapacity", "true")
 }
 
+// describeAlso has elements follow an instance's launchTime, which one of them may override.
+func (c *cloud) describeAlso(instance, elements string) {
+	c.locked(func() { c.extras[instance] = elements })
+}
+
+func (c *cloud) withExtras(body string) string {
+	c.locked(func() {
+		for instance, elements := range c.extras {
+			own := regexp.MustCompile(`(?s)<instanceId>` + instance + `</instanceId>.*?</launchTime>`)
+			body = own.ReplaceAllString(body, "${0}"+elements)
+		}
+	})
+	return body
+}
+
+func (c *cloud) replaceRootVolume(t *testing.T, instance string) {
+	old := c.call(t, "ec2", "DescribeInstances", "volumeId", "InstanceId.1", instance)
+	c.call(t, "ec2", "DetachVolume", "", "VolumeId", old, "InstanceId", instance, "Device", "/dev/sda1")
+	volume := c.call(t, "ec2", "CreateVolume", "volumeId", "Size", "8", "AvailabilityZone", region+"a")
+	c.call(t, "ec2", "AttachVolume", "", "VolumeId", volume, "InstanceId", instance, "Device", "/dev/sda1")
+}
+
 func (c *cloud) locked(work func()) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -199,7 +225,7 @@ func (c *cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	w.WriteHeader(cmp.Or(status, http.StatusBadGateway))
-	_, _ = io.WriteString(w, body)
+	_, _ = io.WriteString(w, c.withExtras(body))
 }
 
 func (c *cloud) answerItself(form url.Values) (status int, body string) {
@@ -209,9 +235,13 @@ func (c *cloud) answerItself(form url.Values) (status int, body string) {
 	case c.down:
 		return 503,
 			"<Response><Errors><Error><Code>RequestLimitExceeded</Code><Message>Slow down.</Message></Error></Errors></Response>"
+	case action == c.denied:
+		return 403, "<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>"
+	case action == "DescribeInstances" && c.zoneIsDown && !form.Has("InstanceId.1"):
+		return 500, "<Response><Errors><Error><Code>InternalError</Code></Error></Errors></Response>"
 	case action == "DescribeAutoScalingInstances":
 		for _, h := range c.holds {
-			if len(h.results) == 0 {
+			if len(h.results) == 0 && strings.Contains(form.Encode(), "="+h.instance) {
 				body += fmt.Sprintf("<member><InstanceId>%s</InstanceId><LifecycleState>%s</LifecycleState></member>",
 					h.instance, h.state)
 			}

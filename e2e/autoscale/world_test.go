@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -68,6 +67,10 @@ func (w world) makeKeys() {
 	for _, name := range []string{"login", "host"} {
 		output(w.t, "", "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", w.key(name))
 	}
+	// A stock sshd has host keys of several kinds, and known_hosts often just one of them.
+	output(w.t, "", "ssh-keygen", "-q", "-t", "ecdsa", "-N", "", "-f", w.key("unknown"))
+	known := fmt.Appendf(nil, "[127.*]:%d %s", w.sshPort, output(w.t, "", "ssh-keygen", "-y", "-f", w.key("host")))
+	require.NoError(w.t, os.WriteFile(w.key("known_hosts"), known, 0o600))
 }
 
 // serveSNS is the proxy for all of the server's HTTPS. It answers with SNS's certificate itself, and dials nothing.
@@ -131,7 +134,7 @@ func told(event string) object { return object{"Event": "autoscaling:" + event} 
 
 func (h *hold) message() object {
 	transition := "LAUNCHING"
-	if strings.Contains(h.state, "Terminating") {
+	if h.hook == "leave" {
 		transition = "TERMINATING"
 	}
 	return object{
@@ -149,28 +152,10 @@ func (w world) document(signer, owner, instance string, flags ...string) string 
 			"-md", "sha256", "-outform", "DER", "-signer", w.key(signer + ".pem"), "-inkey", w.key(signer)}, flags...)...))
 }
 
-// onInstance runs a command where the metadata service, which insists on a token, gives that document. It is busy at
-// first, for more tries than the SDK makes by itself.
-func (w world) onInstance(document string, argv ...string) harness.Result {
-	var asked atomic.Int32
-	metadata := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, r *http.Request) {
-		switch {
-		case asked.Add(1) <= 7:
-			answer.WriteHeader(http.StatusServiceUnavailable)
-		case r.Method == http.MethodPut && r.URL.Path == "/latest/api/token":
-			answer.Header().Set("X-Aws-Ec2-Metadata-Token-Ttl-Seconds", "60")
-			fmt.Fprint(answer, "token")
-		case r.Header.Get("X-Aws-Ec2-Metadata-Token") == "token" &&
-			r.URL.Path == "/latest/dynamic/instance-identity/rsa2048":
-			fmt.Fprint(answer, document)
-		default:
-			answer.WriteHeader(http.StatusUnauthorized)
-		}
-	}))
-	defer metadata.Close()
+// onInstance runs a command with a metadata service.
+func (w world) onInstance(m *metadata, argv ...string) harness.Result {
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=false", "AWS_EC2_METADATA_SERVICE_ENDPOINT="+metadata.URL,
-		"PATH="+w.Path("tools")+":"+os.Getenv("PATH"))
+	cmd.Env = slices.Concat(os.Environ(), m.environment(), []string{"PATH=" + w.Path("tools") + ":" + os.Getenv("PATH")})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return harness.Spawn(w.t, cmd).Wait()
 }
@@ -198,9 +183,14 @@ func (w world) userData(group string) {
 // boot runs a group's user data.
 func (w world) boot(group, instance string, flags ...string) {
 	w.t.Helper()
+	w.bootWith(group, w.startMetadata(w.document("aws", account, instance, append(flags, "-nocerts")...)))
+}
+
+func (w world) bootWith(group string, m *metadata) {
+	w.t.Helper()
 	w.userData(group)
 	w.t.Cleanup(func() { w.killAgent(group) })
-	result := w.onInstance(w.document("aws", account, instance, append(flags, "-nocerts")...), w.Path(group+"/user-data"))
+	result := w.onInstance(m, w.Path(group+"/user-data"))
 	require.Zero(w.t, result.Code, result.Stdout+result.Stderr)
 }
 
@@ -225,7 +215,7 @@ func (w world) restartAgent(group string) {
 func (w world) startSSHD(group, instance string) {
 	address := w.cloud.call(w.t, "ec2", "DescribeInstances", "privateIpAddress", "InstanceId.1", instance)
 	w.t.Cleanup(func() { w.killAgent(group) })
-	harness.StartSSHD(w.t, fmt.Sprint(address, ":", w.sshPort), w.key("host"), w.key("login.pub"))
+	harness.StartSSHD(w.t, fmt.Sprint(address, ":", w.sshPort), w.key("host"), w.key("login.pub"), w.key("unknown"))
 }
 
 func (w world) listed(instance string) object {

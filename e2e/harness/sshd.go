@@ -22,7 +22,7 @@ func LoginName(t testing.TB) string {
 }
 
 // StartSSHD listens at a loopback host:port until the test ends, and lets in only the keys in the file authorized.
-func StartSSHD(t testing.TB, address, hostKey, authorized string) *Process {
+func StartSSHD(t testing.TB, address, hostKey, authorized string, moreHostKeys ...string) *Process {
 	t.Helper()
 	require.True(t, strings.HasPrefix(address, "127."), address)
 	if os.Geteuid() == 0 {
@@ -33,7 +33,7 @@ func StartSSHD(t testing.TB, address, hostKey, authorized string) *Process {
 	require.NoError(t, os.WriteFile(config,
 		fmt.Appendf(nil, "ListenAddress %s\nHostKey %s\nAuthorizedKeysFile %s\nPidFile none\nUsePAM no\n"+
 			"AuthenticationMethods publickey\nStrictModes no\nPermitUserRC no\nDisableForwarding yes\nSetEnv AWS_EC2_METADATA_DISABLED=true\n",
-			address, hostKey, authorized), 0o600))
+			address, strings.Join(append(moreHostKeys, hostKey), "\nHostKey "), authorized), 0o600))
 	cmd := exec.Command("/usr/sbin/sshd", "-D", "-e", "-f", config)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	sshd := Spawn(t, cmd)

@@ -94,6 +94,7 @@ func run(
 	defer a.health.Clear()
 	var background sync.WaitGroup
 	background.Go(func() { a.refreshLoop(ctx) })
+	background.Go(func() { a.watchSpot(ctx) })
 	// A trial lasts a moment, and would only cut users' code off.
 	if !process.Carried().Alone {
 		background.Go(func() { a.returns.Run(ctx) })

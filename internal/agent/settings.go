@@ -52,6 +52,7 @@ type settings struct {
 	MaxJobs        int  `arg:"process_count_max" help:"How many jobs may run at once, beside a state run."`
 	OrderedReturns bool `arg:"multifunc_ordered" help:"Give the returns of a job of several functions as a list."`
 	AutosignGrains any  `arg:"autosign_grains" help:"The grains to offer with the key, for autosign_grains_dir."`
+	SpotNotices    bool `arg:"spot_notices" help:"Watch EC2's metadata for Spot notices; enrolment on EC2 sets it."`
 	LegacyStart    bool `arg:"enable_legacy_startup_events" default:"true" help:"Fire minion_start too."`
 }
 

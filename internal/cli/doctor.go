@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -17,8 +18,9 @@ import (
 func doctorCommand() *cobra.Command {
 	var f configFlags
 	command := &cobra.Command{
-		Use: "doctor [flags] [server|agent]", Short: "Check this host's server or agent, and say how to mend each fault",
-		ValidArgs: []string{"server", "agent"}, Args: cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		Use:       "doctor [flags] [server|agent|aws]",
+		Short:     "Check this host's server or agent, and say how to mend each fault",
+		ValidArgs: []string{"server", "agent", "aws"}, Args: cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		RunE: func(command *cobra.Command, named []string) error {
 			examined, faults := 0, 0
 			for _, part := range []struct {
@@ -29,6 +31,15 @@ func doctorCommand() *cobra.Command {
 					fmt.Printf("The %s:\n", part.name)
 					examined, faults = examined+1, faults+printFindings(doctor.Examine(command.Context(), part.role, f.dir))
 				}
+			}
+			if len(named) == 0 && isConfigured(config.Server, f.dir) || slices.Contains(named, "aws") {
+				findings := doctor.ExamineAWS(command.Context(), f.dir)
+				if len(findings) > 0 {
+					fmt.Println("AWS:")
+				} else if len(named) > 0 {
+					fmt.Println("The server reads no queue, and has no setting autoscale.")
+				}
+				examined, faults = examined+1, faults+printFindings(findings)
 			}
 			if examined == 0 {
 				return usageError("there is no master or minion file here; name their folder with -c")

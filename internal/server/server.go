@@ -224,6 +224,7 @@ func build(
 		Fleet: served, Roster: agents, Files: own.Host.Files(), Vault: own.Pillars.VaultFor, Enroller: enroller,
 		Tops: own.TopsFor, Tunnels: tunnels, Log: log, Reports: httpbody.NewIntake(cfg.DataDir()), Store: db,
 		Transfers: transfers, Binary: given.join.Binary,
+		OnSpotNotice: scaling.OnSpotNotice,
 	})
 
 	// The built-in agent, whose tasks are the runners.

@@ -9,6 +9,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/sys/awsapi"
 	"github.com/brine-sh/brine/internal/sys/retry"
+	"github.com/brine-sh/brine/internal/wire"
 )
 
 // proveOnEC2 enrols by the instance's identity document, and returns the settings that follow from that.
@@ -18,7 +19,7 @@ func proveOnEC2(ctx context.Context, client *remote.Client) (*value.Dict, error)
 		return nil, fmt.Errorf("cannot get the instance's identity document: %w", err)
 	}
 	id, err := client.Enrol(ctx, document)
-	return value.DictOf("id", id), err
+	return value.DictOf("id", id, wire.SpotNoticesSetting, true), err
 }
 
 // identityDocument waits for a metadata service that is busy, since user data runs only once.

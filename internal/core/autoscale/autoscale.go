@@ -21,8 +21,9 @@ import (
 
 // AWS and new instances can be slow to answer. On queues of their own they hold up no reactor, nor each other.
 const (
-	Queue    = "autoscale"
-	SSHQueue = "autoscale_ssh"
+	Queue      = "autoscale"
+	SSHQueue   = "autoscale_ssh"
+	RoundQueue = "autoscale_rounds"
 )
 
 // user is the name under which the history shows the jobs that this package starts.
@@ -95,6 +96,18 @@ func (s *Service) updateIn(
 	return c.Instance, tx.SaveInstance(c.Instance)
 }
 
+// aside does work that may end jobs, whose ends may be changes to this very instance.
+func (c *change) aside(work func() error) (err error) {
+	if err := c.tx.SaveInstance(c.Instance); err != nil {
+		return err
+	}
+	if err := work(); err != nil {
+		return err
+	}
+	c.Instance, err = c.tx.LockInstance(c.ctx, c.ID)
+	return err
+}
+
 func (c *change) enter(phase, problem string) {
 	c.Phase, c.PhaseSince, c.Problem = phase, time.Now(), problem
 }
@@ -120,6 +133,10 @@ func (c *change) announce(step string, details ...any) {
 
 func (c *change) fail(problem string, details ...any) {
 	c.enter(store.InstanceFailed, problem)
+	c.announceFailure(problem, details...)
+}
+
+func (c *change) announceFailure(problem string, details ...any) {
 	c.service.log.Error("an instance has failed", "instance", c.ID, "agent", c.Agent, "cause", problem)
 	c.announce("failed", append(details, "reason", problem)...)
 }
@@ -128,6 +145,8 @@ func (c *change) fail(problem string, details ...any) {
 func describe(instance store.Instance) *value.Dict {
 	return value.DictOf("id", instance.Agent, "instance", instance.ID, "group", instance.Group, "aws", instance.Grain)
 }
+
+func timeText(moment time.Time) string { return moment.UTC().Format(time.RFC3339) }
 
 // deadline is when a wait that began at some moment is over. It starts again with the server, whose own outage is no
 // fault of an instance's.

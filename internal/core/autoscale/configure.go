@@ -16,7 +16,19 @@ import (
 // needsFirstJob also holds for an instance whose agent connects after it was given up on.
 func needsFirstJob(instance store.Instance) bool {
 	waits := instance.Phase == store.InstanceEnrolled || instance.Phase == store.InstanceFailed
-	return waits && instance.PublicKey != "" && len(instance.JIDs) == 0 && !instance.Gone
+	return waits && instance.PublicKey != "" && len(instance.JIDs) == 0 && !instance.Gone && !isDoubted(instance)
+}
+
+// isReady tells whether the disk that holds the instance's key is fit for service.
+func isReady(instance store.Instance) bool {
+	return instance.Phase == store.InstanceConfigured || instance.Phase == store.InstanceAdopted
+}
+
+// configureAgain gives an instance that has its key a new first job.
+func (c *change) configureAgain() {
+	c.JIDs, c.Restarted = nil, false
+	c.enter(store.InstanceEnrolled, "")
+	c.wake()
 }
 
 // configure starts the first job once the agent has reported its grains. The job commits with the instance's note of
@@ -27,7 +39,7 @@ func (t *tending) configure() error {
 	}
 	if connected, err := t.service.hasConnected(t.ctx, t.Instance); !connected {
 		if t.Phase == store.InstanceEnrolled {
-			t.comeBack(min(max(time.Since(t.PhaseSince)/10, 100*time.Millisecond), 30*time.Second))
+			t.comeBack(pollAfter(t.PhaseSince))
 		}
 		return err
 	}
@@ -58,7 +70,7 @@ func (t *tending) configure() error {
 
 func (s *Service) hasConnected(ctx context.Context, instance store.Instance) (bool, error) {
 	presences, err := s.store.Presences(ctx, instance.Agent)
-	return instance.PublicKey != "" && presences[instance.Agent].Session != "", err
+	return instance.PublicKey != "" && !isReplaced(instance) && presences[instance.Agent].Session != "", err
 }
 
 func (t *tending) firstJob() dispatch.Request {
@@ -121,7 +133,7 @@ func isStopped(instance store.Instance) bool {
 	return state == "stopping" || state == "stopped"
 }
 
-// OnEnded notes the end of first jobs, of retries of them, and of drains.
+// OnEnded notes the end of first jobs, of retries of them, of probes and of drains.
 func (s *Service) OnEnded(ctx context.Context, tx *store.Tx, jobs []store.Job) error {
 	if !s.InUse() {
 		return nil
@@ -151,8 +163,11 @@ func (s *Service) OnEnded(ctx context.Context, tx *store.Tx, jobs []store.Job) e
 func (c *change) noteEnd(job store.Job, known string) error {
 	succeeded := job.Status == store.JobSucceeded
 	c.wake()
+	if isDoubted(c.Instance) && known == c.Disk.Doubt.Probe {
+		return c.noteProbe(job)
+	}
 	if known == c.DrainJID {
-		c.DrainSince = nil
+		c.DrainSince, c.DrainFailed = nil, !succeeded
 		c.announce("drained", "jid", job.JID, "success", succeeded)
 		return nil
 	}
@@ -160,8 +175,12 @@ func (c *change) noteEnd(job store.Job, known string) error {
 		c.JIDs = append(c.JIDs, job.JID)
 	}
 	if succeeded {
+		c.Restarted = false
 		c.enter(store.InstanceConfigured, "")
 		c.announce("configured", "jid", job.JID)
+		return nil
+	} else if c.Restarted {
+		c.configureAgain()
 		return nil
 	}
 	tasks, err := c.tx.TaskStatuses(c.ctx, job.JID)

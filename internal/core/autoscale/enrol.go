@@ -16,6 +16,8 @@ func refuse(format string, details ...any) error {
 	return &wire.Failure{Code: wire.CodeRefused, Message: fmt.Sprintf(format, details...)}
 }
 
+var errOtherKey = refuse("the instance has enrolled already, with another key")
+
 // Enrol accepts an instance's key on its identity document. The sender has proved that it holds the key.
 func (s *Service) Enrol(ctx context.Context, enrolment wire.Enrolment, sender string) (wire.Enrolled, error) {
 	identity, err := awsapi.VerifyIdentity(enrolment.Identity, s.certificates)
@@ -34,7 +36,9 @@ func (s *Service) Enrol(ctx context.Context, enrolment wire.Enrolment, sender st
 		}
 		return wire.Enrolled{}, err
 	}
-	s.log.Warn("an enrolment waits", "instance", identity.Instance, "sender", sender, "cause", err)
+	if s.refusalLog.Allow() {
+		s.log.Warn("an enrolment waits", "instance", identity.Instance, "sender", sender, "cause", err)
+	}
 	return wire.Enrolled{}, &wire.Failure{
 		Code: wire.CodeUnavailable, Message: "EC2 does not vouch for the instance yet; the server's log has the cause",
 	}
@@ -51,6 +55,8 @@ func (s *Service) enrol(ctx context.Context, identity awsapi.Identity, publicKey
 	instance, err := s.observe(ctx, seen, func(c *change) error { return c.acceptIfExpected(seen, publicKey) })
 	if instance.Phase == store.InstanceTerminated {
 		return "", refuse("the instance is terminated")
+	} else if errors.Is(err, errOtherKey) {
+		return "", s.awaitNewDisk(ctx, seen.rule, seen.ID)
 	}
 	return instance.Agent, err
 }
@@ -126,9 +132,11 @@ func (s *Service) checkKey(ctx context.Context, instance, publicKey string) (str
 	return publicKey, err
 }
 
-// isBooting holds for as long as the bootstrap script keeps trying, and a little longer.
+// bootLasts is as long as the bootstrap script keeps trying, and a little longer.
+const bootLasts = 90 * time.Minute
+
 func isBooting(instance awsapi.Instance) bool {
-	return time.Since(instance.LaunchTime) < 90*time.Minute
+	return time.Since(instance.LaunchTime) < bootLasts || time.Since(instance.RootVolume().Attached) < bootLasts
 }
 
 // acceptIfExpected keeps a program on a long-running instance that never enrolled from enrolling as it.
@@ -139,15 +147,20 @@ func (c *change) acceptIfExpected(seen sighting, publicKey string) error {
 	return c.accept(publicKey)
 }
 
-// accept binds the instance to a key, once: its document never expires, and any process on it can read that.
+// accept binds the instance to one key for each disk: its document never expires, and any process on it can read that.
 func (c *change) accept(publicKey string) error {
 	switch {
 	case c.PublicKey == publicKey:
+		c.believeDisk()
 		return nil
-	case c.PublicKey != "":
-		return refuse("the instance has enrolled already, with another key")
 	case c.Gone:
 		return refuse("the instance is terminated")
+	case mayChangeKey(c.Instance):
+		if err := c.forgetOldDisk(); err != nil {
+			return err
+		}
+	case c.PublicKey != "":
+		return errOtherKey
 	}
 	key, err := c.keyOf(c.Agent)
 	if err != nil {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/brine-sh/brine/internal/core/join"
 	"github.com/brine-sh/brine/internal/data/serialize"
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -25,10 +27,14 @@ type InstallArgs struct {
 // Kind implements river.JobArgs.
 func (InstallArgs) Kind() string { return "autoscale_install" }
 
+func needsInstall(instance store.Instance) bool {
+	return isAwaited(instance) || isReplaced(instance) && !isOverdue(instance)
+}
+
 // Install makes one try. It returns how soon to make the next, or 0 once it has worked or the instance is given up on.
 func (s *Service) Install(ctx context.Context, args InstallArgs) (again time.Duration, err error) {
 	instance, err := s.store.Instance(ctx, args.Instance)
-	if err != nil || !isAwaited(instance) || instance.Gone {
+	if err != nil || !needsInstall(instance) || instance.Gone {
 		return 0, err
 	}
 	if connected, err := s.hasConnected(ctx, instance); connected || err != nil {
@@ -48,7 +54,7 @@ func (s *Service) Install(ctx context.Context, args InstallArgs) (again time.Dur
 		return again, nil
 	}
 	_, err = s.update(ctx, instance.ID, func(c *change) error {
-		if isAwaited(c.Instance) {
+		if needsInstall(c.Instance) {
 			c.Problem = problem
 		}
 		return nil
@@ -75,7 +81,7 @@ func (s *Service) install(ctx context.Context, instance store.Instance) error {
 	if err := s.upload(remote, r); err != nil {
 		return fmt.Errorf("copying brine: %w", err)
 	}
-	enrol, err := s.installer(r).EnrolCommand()
+	enrol, err := s.installer(r.forInstance(instance)).EnrolCommand()
 	if err != nil {
 		return err
 	}
@@ -91,6 +97,16 @@ func (s *Service) install(ctx context.Context, instance store.Instance) error {
 	}
 	_, err = remote.run(enrol+" --id "+serialize.ShellQuote(instance.Agent), nil)
 	return err
+}
+
+// forInstance has the agent of a Spot instance watch for notices, as one does that enrols by itself.
+func (r *rule) forInstance(instance store.Instance) *rule {
+	own := *r
+	if isSpot(instance) {
+		own.Install.Settings = value.DictOf(wire.SpotNoticesSetting, true)
+		own.Install.Settings.Update(r.Install.Settings)
+	}
+	return &own
 }
 
 func (s *Service) logIn(ctx context.Context, r *rule, instance store.Instance) (*connection, error) {

@@ -15,6 +15,9 @@ const (
 	abandon = "ABANDON"
 )
 
+// launchWait is the one lifecycle state that is sure to be a launch's.
+const launchWait = "Pending:Wait"
+
 // A group has at most 50 hooks. The limit keeps a flood of messages from growing a row.
 const mostHolds = 50
 
@@ -41,6 +44,53 @@ func (c *change) hold(r *rule, action store.LifecycleAction) {
 	}
 }
 
+func (r *rule) namesHooks() bool { return r.LaunchHook != "" || r.TerminateHook != "" }
+
+// holdIn notes the named hooks that may hold an instance in a lifecycle state. A heartbeat tells which does.
+func (c *change) holdIn(r *rule, state string) {
+	launch := store.LifecycleAction{Hook: r.LaunchHook}
+	leave := store.LifecycleAction{Hook: r.TerminateHook, Leaving: true}
+	var possible []store.LifecycleAction
+	switch state {
+	case launchWait:
+		possible = append(possible, launch)
+	case "Warmed:Pending:Wait":
+		// It is on its way into a warm pool, either new or from service.
+		launch.Destination, leave.Destination = warmPool, warmPool
+		possible = append(possible, launch, leave)
+	case "ReplacingRootVolume:Wait":
+		leave.Destination, leave.Replacing = inGroup, true
+		possible = append(possible, leave)
+	case "Terminating:Wait", "Warmed:Terminating:Wait":
+		possible = append(possible, leave)
+	}
+	for _, action := range possible {
+		if slices.ContainsFunc(c.Actions, func(known store.LifecycleAction) bool { return known.Hook == action.Hook }) {
+			return
+		}
+	}
+	for _, action := range possible {
+		c.hold(r, action)
+	}
+}
+
+// beginHold takes the news that an action is truly active.
+func (c *change) beginHold(r *rule, action store.LifecycleAction) {
+	if action.Leaving {
+		// This is another departure than the one that was last drained.
+		if c.LeavingSince == nil && !slices.ContainsFunc(c.Actions, isLeavingHold) && !r.drainsOn(c.Spot) {
+			c.forgetDrain()
+		}
+		return
+	}
+	c.returnToService()
+	if action.Replacing {
+		c.doubt(r, saysHook)
+	} else if isReady(c.Instance) {
+		c.doubt(r, "")
+	}
+}
+
 func isLeavingHold(action store.LifecycleAction) bool {
 	return action.Leaving && !action.Heartbeat.IsZero()
 }
@@ -49,65 +99,20 @@ func (t *tending) apiAction(action store.LifecycleAction) awsapi.Action {
 	return awsapi.Action{Group: t.Group, Hook: action.Hook, Instance: t.ID, Token: action.Token}
 }
 
-// keepHolds sends the heartbeats that are due. The first also shows that the message was neither late nor made up.
-func (t *tending) keepHolds() (failures error) {
-	if t.Gone {
-		return nil
-	}
-	for _, action := range t.Actions {
-		if left := t.rule.Heartbeat - time.Since(action.Heartbeat); left > 0 {
-			t.comeBack(left)
-			continue
-		}
-		active, err := t.rule.api.Heartbeat(t.ctx, t.apiAction(action))
-		if err == nil {
-			err = t.update(func(c *change) error {
-				c.noteHeartbeat(action, active)
-				return nil
-			})
-		}
-		failures = errors.Join(failures, err)
-		t.comeBack(t.rule.Heartbeat)
-	}
-	return failures
-}
-
-func (c *change) noteHeartbeat(action store.LifecycleAction, active bool) {
-	at := slices.IndexFunc(c.Actions, sameAs(action))
-	if at < 0 {
-		return
-	}
-	if !active {
-		c.service.log.Info("a lifecycle action is over, or never was", "instance", c.ID, "hook", action.Hook)
-		c.Actions = slices.Delete(c.Actions, at, at+1)
-		return
-	}
-	// An instance that comes back from a warm pool is drained again when it next leaves.
-	if c.Actions[at].Heartbeat.IsZero() && c.DrainSince == nil && c.LeavingSince == nil &&
-		!slices.ContainsFunc(c.Actions, isLeavingHold) {
-		c.DrainJID = ""
-	}
-	if !action.Leaving {
-		c.LeavingSince = nil
-	}
-	c.Actions[at].Heartbeat = time.Now()
-}
-
 // verdict is the result that an action is due, or "" while it must wait.
 func (t *tending) verdict(action store.LifecycleAction) string {
+	phase, _ := progressOf(t.Instance)
 	switch {
-	case action.Heartbeat.IsZero() || t.Gone:
+	case !isConfirmed(action) || t.Gone || action.Leaving && !t.isDrained():
 		return ""
-	case action.Leaving && t.isDrained():
-		// Even after a failed drain: neither result stops a termination, and the other would skip the group's other
-		// hooks.
-		return goOn
 	case action.Leaving:
-		return ""
+		return goOn
+	case phase == store.InstanceFailed || t.Spot == interruption:
+		return abandon
+	case isReady(t.Instance) && !isDoubted(t.Instance):
+		return goOn
 	}
-	return map[string]string{
-		store.InstanceConfigured: goOn, store.InstanceAdopted: goOn, store.InstanceFailed: abandon,
-	}[t.Phase]
+	return ""
 }
 
 func (t *tending) releaseHolds() (failures error) {
@@ -116,10 +121,28 @@ func (t *tending) releaseHolds() (failures error) {
 			failures = errors.Join(failures, t.release(action, result))
 		}
 	}
+	if failures != nil {
+		// A completion comes back sooner than the heartbeats that failed with it.
+		t.comeBack(around(retryAfter / 3))
+	}
 	return failures
 }
 
-func (t *tending) release(action store.LifecycleAction, result string) error {
+// afterFailedDrain abandons only where that may keep the instance. Elsewhere it would just skip the group's other hooks.
+func (t *tending) afterFailedDrain() (result string, err error) {
+	groups, err := t.rule.api.Groups(t.ctx, t.Group)
+	if awsapi.IsDenied(err) || len(groups) == 1 && groups[0].OnAbandon == "retain" {
+		return abandon, nil
+	}
+	return goOn, err
+}
+
+func (t *tending) release(action store.LifecycleAction, result string) (err error) {
+	if action.Leaving && t.DrainFailed {
+		if result, err = t.afterFailedDrain(); err != nil {
+			return err
+		}
+	}
 	active, err := t.rule.api.Complete(t.ctx, t.apiAction(action), result)
 	if err != nil {
 		return err
@@ -129,7 +152,7 @@ func (t *tending) release(action store.LifecycleAction, result string) error {
 			return nil
 		}
 		c.Actions = slices.DeleteFunc(c.Actions, sameAs(action))
-		if (action.Leaving || result == abandon) && action.Destination != warmPool {
+		if endsInstance(action, result) {
 			c.LeavingSince = new(time.Now())
 			c.wake()
 		}
@@ -137,4 +160,12 @@ func (t *tending) release(action store.LifecycleAction, result string) error {
 			"origin", action.Origin, "destination", action.Destination)
 		return nil
 	})
+}
+
+// endsInstance tells whether a termination is to be expected after a result.
+func endsInstance(action store.LifecycleAction, result string) bool {
+	if action.Leaving {
+		return result == goOn && action.Destination != warmPool && !action.Replacing
+	}
+	return result == abandon
 }

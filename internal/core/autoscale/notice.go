@@ -16,7 +16,7 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
-// What a message tells of.
+// What a message tells of, if not of a Spot notice.
 const (
 	toldLaunch      = "launch"
 	toldTermination = "termination"
@@ -28,11 +28,12 @@ const (
 
 const (
 	warmPool = "WarmPool"
+	inGroup  = "AutoScalingGroup"
 	// noticePatience is how long a message may be ahead of EC2's API. Reconciliation mends what comes later.
 	noticePatience = 10 * time.Minute
 )
 
-// NoticeArgs is a message from Auto Scaling, in any of its shapes.
+// NoticeArgs is a message from Auto Scaling in any of its shapes, or a Spot notice.
 type NoticeArgs struct {
 	Told     string `json:"told"`
 	Account  string `json:"account"`
@@ -42,6 +43,8 @@ type NoticeArgs struct {
 	// Action has a Hook only in a lifecycle hook's message.
 	Action store.LifecycleAction `json:"action"`
 	Event  string                `json:"event"`
+	// Sent is only in a Spot notice.
+	Sent time.Time `json:"sent,omitzero"`
 }
 
 // Kind implements river.JobArgs.
@@ -70,13 +73,11 @@ func (s *Service) OnHook(tx *store.Tx, event store.NewEvent) {
 func parseNotice(data *value.Dict) (notice NoticeArgs, isOurs bool) {
 	message := cmp.Or(data.GetDict("message"), data.GetDict("post"))
 	details := message
-	// What is stored must fit a job, or it would fail the transaction that other hooks share.
-	text := func(from *value.Dict, key string) string {
-		return store.CleanText(fmt.Sprintf("%.255s", from.GetString(key)))
-	}
 	kind := cmp.Or(text(message, "Event"), text(message, "LifecycleTransition"))
 	topicOrQueue := cmp.Or(text(data.GetDict("post"), "TopicArn"), text(data.GetDict("headers"), "X-Sqs-Queue"))
-	if message.GetString("source") == "aws.autoscaling" {
+	if message.GetString("source") == "aws.ec2" {
+		return parseSpotNotice(message)
+	} else if message.GetString("source") == "aws.autoscaling" {
 		details, kind = message.GetDict("detail"), text(message, "detail-type")
 		notice.Account, notice.Region = text(message, "account"), text(message, "region")
 	} else if via := strings.Split(topicOrQueue, ":"); strings.HasPrefix(kind, "autoscaling:") && len(via) > 3 {
@@ -97,13 +98,33 @@ func parseNotice(data *value.Dict) (notice NoticeArgs, isOurs bool) {
 		Hook: text(details, "LifecycleHookName"), Token: text(details, "LifecycleActionToken"),
 		Leaving: notice.Told == toldTerminating, Origin: place(details.GetString("Origin")),
 		Destination: place(details.GetString("Destination")),
+		Replacing:   details.GetString("Action") == "ReplaceRootVolume",
 	}
 	return notice, true
 }
 
+func parseSpotNotice(message *value.Dict) (notice NoticeArgs, isOurs bool) {
+	notice = NoticeArgs{
+		Told: map[string]string{
+			"EC2 Spot Instance Interruption Warning": interruption, "EC2 Instance Rebalance Recommendation": rebalance,
+		}[message.GetString("detail-type")],
+		Account: text(message, "account"), Region: text(message, "region"),
+		Instance: text(message.GetDict("detail"), "instance-id"), Sent: time.Now(),
+	}
+	if sent, err := time.Parse(time.RFC3339, message.GetString("time")); err == nil && sent.Before(notice.Sent) {
+		notice.Sent = sent
+	}
+	return notice, notice.Told != ""
+}
+
+// text is fit for a job's arguments. Anything else would fail the transaction that other hooks share.
+func text(from *value.Dict, key string) string {
+	return store.CleanText(fmt.Sprintf("%.255s", from.GetString(key)))
+}
+
 // place keeps a message's own text out of what orchestrations are told.
 func place(text string) string {
-	if slices.Contains([]string{"EC2", "AutoScalingGroup", warmPool}, text) {
+	if slices.Contains([]string{"EC2", inGroup, warmPool}, text) {
 		return text
 	}
 	return ""
@@ -120,6 +141,7 @@ func (s *Service) Notice(ctx context.Context, notice NoticeArgs, age time.Durati
 	switch {
 	case store.Unavailable(err) || ctx.Err() != nil:
 		return 0, cmp.Or(err, ctx.Err())
+	case errors.Is(err, awsapi.ErrPutOff) && age < time.Hour:
 	case err != nil && age < time.Hour:
 		s.log.Warn("a message from Auto Scaling waits", "event", notice.Event, "instance", notice.Instance, "cause", err)
 	case err != nil:
@@ -134,11 +156,14 @@ func (s *Service) Notice(ctx context.Context, notice NoticeArgs, age time.Durati
 		s.log.Info("a message from Auto Scaling waits for EC2 to bear it out", "event", notice.Event,
 			"instance", notice.Instance, "cause", doubt)
 	}
-	return min(max(age/2, time.Second), 30*time.Second), nil
+	return around(min(max(age/2, time.Second), 30*time.Second)), nil
 }
 
 // followUp returns a doubt if EC2 does not, or not yet, agree with the message.
 func (s *Service) followUp(ctx context.Context, notice NoticeArgs) (doubt string, err error) {
+	if notice.Told == interruption || notice.Told == rebalance {
+		return "", s.followUpSpot(ctx, notice)
+	}
 	r, err := s.ruleFor(ctx, notice.Account, notice.Region, notice.Group)
 	if err != nil {
 		return "", err
@@ -155,21 +180,25 @@ func (s *Service) followUp(ctx context.Context, notice NoticeArgs) (doubt string
 			"instance", notice.Instance)
 		return "", nil
 	}
+	hold := func(c *change) error {
+		if notice.Told == toldLaunching || notice.Told == toldTerminating {
+			c.hold(r, notice.Action)
+		}
+		return nil
+	}
 	seen, err := r.api.Instance(ctx, notice.Instance)
-	if err != nil || seen == nil {
+	if err != nil && notice.Told == toldTerminating && known.Group == notice.Group {
+		// EC2 may not describe an instance while its zone is disrupted, which is when a group lets it go.
+		_, err = s.update(ctx, known.ID, hold)
+		return "", err
+	} else if err != nil || seen == nil {
 		return "EC2 lists no such instance", err
 	}
 	if group := cmp.Or(seen.Tag(awsapi.GroupTag), known.Group); group != notice.Group {
 		return "EC2 does not list the instance in that group", nil
 	}
 	launched := notice.Told == toldLaunch || notice.Told == toldLaunching
-	_, err = s.observe(ctx, sighting{Instance: *seen, rule: r, launched: launched, event: notice.Event},
-		func(c *change) error {
-			if notice.Told == toldLaunching || notice.Told == toldTerminating {
-				c.hold(r, notice.Action)
-			}
-			return nil
-		})
+	_, err = s.observe(ctx, sighting{Instance: *seen, rule: r, launched: launched, event: notice.Event}, hold)
 	if notice.Told == toldTermination && notice.Action.Destination != warmPool && !seen.Ended() {
 		doubt = "EC2 says that the instance is " + seen.State
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/riverqueue/river"
 
@@ -83,14 +82,16 @@ func (c *change) observe(seen sighting, namesake string) error {
 		c.Agent = c.ID
 		c.enter(store.InstanceUnmanaged, "")
 	}
-	restarted := !isNew && c.Grain.GetString("launch_time") > before.GetString("launch_time")
-	if restarted && c.DrainSince == nil {
-		c.DrainJID = ""
+	// An answer from before a start must not make the next one look like another start.
+	if launched := before.GetString("launch_time"); launched > c.Grain.GetString("launch_time") {
+		c.Grain.Set("launch_time", launched)
 	}
+	restarted := !isNew && c.Grain.GetString("launch_time") > before.GetString("launch_time")
 	if seen.Ended() && !c.Gone {
 		c.Gone = true
 		c.wake()
 	}
+	c.observeVolume(seen)
 	switch {
 	case c.PublicKey == "" && namesake != "":
 		return c.adopt(namesake)
@@ -98,9 +99,8 @@ func (c *change) observe(seen sighting, namesake string) error {
 		return nil
 	case c.Phase == store.InstanceUnmanaged && seen.launched:
 		return c.launch(seen)
-	case restarted && len(c.JIDs) == 0:
-		// A warm pool may have stopped it before it was done.
-		c.expect(seen.rule)
+	case restarted:
+		c.restart(seen.rule)
 	}
 	if c.PublicKey != "" && !value.Equal(before, c.Grain) {
 		c.announce("changed")
@@ -119,12 +119,29 @@ func (c *change) launch(seen sighting) error {
 	return err
 }
 
+// restart makes good what a stop has cut short, as a warm pool's does if no hook holds the instance.
+func (c *change) restart(r *rule) {
+	c.Spot, c.SpotDeadline = "", nil
+	c.returnToService()
+	if isDoubted(c.Instance) {
+		c.doubt(r, c.Disk.Doubt.Replaced)
+	}
+	switch {
+	case len(c.JIDs) == 0:
+		c.expect(r)
+	case c.Phase == store.InstanceFailed:
+		c.configureAgain()
+	case c.Phase == store.InstanceConfiguring:
+		c.Restarted = true
+	}
+}
+
 // expect starts, or starts again, the wait for an instance that has had no first job.
 func (c *change) expect(r *rule) {
-	if c.Phase == store.InstanceAdopted || c.Phase == store.InstanceConfigured {
+	if isReady(c.Instance) {
 		return
 	}
-	if r.Bootstrap == bySSH && !isAwaited(c.Instance) {
+	if r.Bootstrap == bySSH && !needsInstall(c.Instance) {
 		c.tx.Enqueue(InstallArgs{Instance: c.ID}, &river.InsertOpts{Queue: SSHQueue})
 	}
 	if c.PublicKey == "" {
@@ -154,7 +171,7 @@ func (c *change) adopt(agent string) error {
 	} else if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	c.Agent, c.PublicKey = agent, key.PublicKey
+	c.Agent, c.PublicKey, c.Disk.Doubt = agent, key.PublicKey, nil
 	c.enter(store.InstanceAdopted, "")
 	c.announce("adopted")
 	c.wake()
@@ -184,7 +201,7 @@ func grainOf(instance store.Instance, seen awsapi.Instance) *value.Dict {
 	return value.DictOf(
 		"instance_id", seen.ID, "account", instance.Account, "region", instance.Region, "zone", seen.Zone,
 		"group", instance.Group,
-		"state", seen.State, "launch_time", seen.LaunchTime.UTC().Format(time.RFC3339),
+		"state", seen.State, "launch_time", timeText(seen.LaunchTime),
 		"lifecycle", cmp.Or(seen.Lifecycle, "on-demand"),
 		"instance_type", seen.Type, "image_id", seen.Image, "architecture", seen.Architecture, "vpc_id", seen.VPC,
 		"subnet_id", seen.Subnet, "private_ip", seen.PrivateIP, "private_dns_name", seen.PrivateDNSName,

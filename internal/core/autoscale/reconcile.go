@@ -3,7 +3,9 @@ package autoscale
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/value"
@@ -53,22 +55,30 @@ type round struct {
 	account string
 	// unseen holds the rule's live instances that the listing has not yet shown.
 	unseen map[string]store.Instance
-	held   map[string]bool
+	// states holds the lifecycle states, if the rule names hooks.
+	states map[string]string
 }
 
 func (s *Service) reconcile(ctx context.Context, r *rule) (failures error) {
 	o := &round{Service: s, ctx: ctx, rule: r, unseen: map[string]store.Instance{}}
-	members, err := o.survey()
-	if err != nil {
+	// The rows come before the listing, so that an instance that comes between the two is not missed from it.
+	if err := o.readRows(); err != nil {
 		return err
 	}
-	if r.LaunchHook != "" || r.TerminateHook != "" {
-		o.held, failures = r.api.Held(ctx)
+	members, err := r.api.GroupMembers(ctx)
+	if err != nil {
+		return errors.Join(err, o.findHoldsAlone())
 	}
+	members = slices.DeleteFunc(members, func(seen awsapi.Instance) bool { return !o.isOurs(seen.Tag(awsapi.GroupTag)) })
+	var alive []string
 	for _, member := range members {
-		if o.isOurs(member.Tag(awsapi.GroupTag)) {
-			failures = errors.Join(failures, o.compare(member))
+		if !member.Ended() {
+			alive = append(alive, member.ID)
 		}
+	}
+	failures = o.readStates(alive)
+	for _, member := range members {
+		failures = errors.Join(failures, o.compare(member))
 	}
 	for _, instance := range o.unseen {
 		failures = errors.Join(failures, o.lookFor(instance))
@@ -76,24 +86,49 @@ func (s *Service) reconcile(ctx context.Context, r *rule) (failures error) {
 	return failures
 }
 
-// survey reads the rows before the listing, so that an instance that comes between the two is not missed from it.
-func (o *round) survey() (members []awsapi.Instance, err error) {
+func (o *round) readRows() (err error) {
 	if _, err := o.store.AutoscaleRuleSince(o.ctx, o.rule.key()); err != nil {
-		return nil, err
+		return err
 	}
 	if o.account, err = o.rule.api.Account(o.ctx); err != nil {
-		return nil, err
+		return err
 	}
 	live, err := o.store.LiveInstances(o.ctx)
-	if err != nil {
-		return nil, err
-	}
 	for _, instance := range live {
 		if instance.Account == o.account && instance.Region == o.rule.Region && o.isOurs(instance.Group) {
 			o.unseen[instance.ID] = instance
 		}
 	}
-	return o.rule.api.GroupMembers(o.ctx)
+	return err
+}
+
+func (o *round) readStates(instances []string) (err error) {
+	if o.rule.namesHooks() {
+		o.states, err = o.rule.api.States(o.ctx, instances)
+	}
+	return err
+}
+
+func (o *round) isHeld(instance string) bool { return strings.HasSuffix(o.states[instance], ":Wait") }
+
+// findHoldsAlone serves the known instances when the listing fails, as it may while any one zone is disrupted.
+func (o *round) findHoldsAlone() error {
+	failures := o.readStates(slices.Collect(maps.Keys(o.unseen)))
+	for id := range o.unseen {
+		if o.isHeld(id) {
+			_, err := o.update(o.ctx, id, o.catchUp)
+			failures = errors.Join(failures, err)
+		}
+	}
+	return failures
+}
+
+func (o *round) catchUp(c *change) error {
+	c.holdIn(o.rule, o.states[c.ID])
+	if isUnsettled(c.Instance) {
+		c.wake()
+	}
+	return nil
 }
 
 // isOurs is false for a group that an earlier rule lists, or may list.
@@ -111,30 +146,19 @@ func (o *round) compare(seen awsapi.Instance) error {
 			return err
 		}
 	}
-	leaving, isHeld := o.held[seen.ID]
-	if isLive && !isHeld {
+	if isLive && !o.isHeld(seen.ID) {
 		if settled, err := o.isSettled(known, seen); settled || err != nil {
 			return err
 		}
 	}
-	_, err := o.observe(o.ctx, sighting{Instance: seen, rule: o.rule, launched: isHeld && !leaving},
-		func(c *change) error {
-			hook := o.rule.hook(leaving)
-			if isHeld && !slices.ContainsFunc(c.Actions,
-				func(action store.LifecycleAction) bool { return action.Hook == hook }) {
-				c.hold(o.rule, store.LifecycleAction{Hook: hook, Leaving: leaving})
-			}
-			if isUnsettled(c.Instance) {
-				c.wake()
-			}
-			return nil
-		})
+	_, err := o.observe(o.ctx, sighting{Instance: seen, rule: o.rule, launched: o.states[seen.ID] == launchWait}, o.catchUp)
 	return err
 }
 
 // isSettled spares a transaction for each instance of which nothing is new, which is nearly all.
 func (o *round) isSettled(known store.Instance, seen awsapi.Instance) (bool, error) {
-	if isUnsettled(known) || known.MissingSince != nil || !value.Equal(known.Grain, grainOf(known, seen)) {
+	if isUnsettled(known) || known.MissingSince != nil || isNewVolume(known.Disk, seen.RootVolume()) ||
+		!value.Equal(known.Grain, grainOf(known, seen)) {
 		return false, nil
 	}
 	if known.PublicKey == "" {

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/sys/awsapi"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -38,7 +38,7 @@ func (s *Service) Runners() []*module.Function {
 		module.Declare(doc("reconcile", "Compare the groups with EC2 now, and list their instances.", ""), s.reconcileNow),
 		module.Declare(doc("bootstrap_script", "Give the user data with which a group's instances enrol.",
 			"group: web-blue"), s.bootstrapScript),
-		module.Declare(doc("enrol", "Treat an instance that has had no first job as newly launched.",
+		module.Declare(doc("enrol", "Treat an instance whose agent is not connected as newly launched.",
 			"instance: i-0123456789abcdef0"), s.enrolAgain),
 		module.Declare(doc("adopt", "Take an accepted agent for an instance's, as it is.",
 			"{instance: i-0123456789abcdef0, agent: web1}"), s.adoptByHand),
@@ -55,10 +55,17 @@ func (s *Service) list(call *module.Call, _ module.NoArgs) (any, error) {
 }
 
 func summarise(instance store.Instance) *value.Dict {
-	summary := value.DictOf("id", instance.Agent, "group", instance.Group, "phase", instance.Phase,
-		"since", instance.PhaseSince.UTC().Format(time.RFC3339), "jids", instance.JIDs)
-	if instance.Problem != "" {
-		summary.Set("problem", instance.Problem)
+	phase, problem := progressOf(instance)
+	summary := value.DictOf("id", instance.Agent, "group", instance.Group, "phase", phase,
+		"since", timeText(instance.PhaseSince), "jids", instance.JIDs)
+	if isDoubted(instance) {
+		summary.Set("since", timeText(instance.Disk.Doubt.Since))
+	}
+	if problem != "" {
+		summary.Set("problem", problem)
+	}
+	if instance.Spot != "" {
+		summary.Set("spot", instance.Spot)
 	}
 	if instance.DrainJID != "" {
 		summary.Set("drain", instance.DrainJID)
@@ -76,7 +83,10 @@ func (s *Service) reconcileNow(call *module.Call, none module.NoArgs) (_ any, fa
 		return nil, errNotInUse
 	}
 	for _, r := range s.rules {
-		failures = errors.Join(failures, s.reconcile(call.Context, r))
+		err := s.reconcile(call.Context, r)
+		if failures = errors.Join(failures, err); awsapi.IsThrottling(err) {
+			break
+		}
 	}
 	if failures != nil {
 		return nil, failures
@@ -92,7 +102,7 @@ func (s *Service) bootstrapScript(_ *module.Call, args groupArgs) (any, error) {
 		}
 		script, err := s.installer(r).UserData()
 		if err != nil || args.Group != "" {
-			return script, err
+			return asUserData(script), err
 		} else if chosen != "" && script != chosen {
 			return nil, errors.New("the groups' scripts differ; name a group")
 		}
@@ -101,16 +111,21 @@ func (s *Service) bootstrapScript(_ *module.Call, args groupArgs) (any, error) {
 	if chosen == "" {
 		return nil, errors.New("the setting autoscale lists no such group with bootstrap: user-data")
 	}
-	return chosen, nil
+	return asUserData(chosen), nil
 }
 
 func (s *Service) enrolAgain(call *module.Call, args instanceArgs) (any, error) {
 	return s.mend(call.Context, args.Instance, true, func(r *rule, c *change) error {
-		if len(c.JIDs) > 0 || c.Phase == store.InstanceAdopted || c.Phase == store.InstanceConfigured {
-			return fmt.Errorf("the instance has enrolled, and is %s; jobs.retry runs a first job again", c.Phase)
+		presences, err := c.tx.Presences(c.ctx, c.Agent)
+		if err != nil {
+			return err
+		} else if c.PublicKey != "" && presences[c.Agent].Online {
+			return errors.New("the instance has enrolled, and its agent is connected; jobs.retry runs a first job again")
 		}
-		c.HostKey = ""
-		c.expect(r)
+		if len(c.JIDs) == 0 {
+			c.expect(r)
+		}
+		c.doubt(r, saysOperator)
 		return nil
 	})
 }

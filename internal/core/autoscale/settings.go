@@ -7,9 +7,11 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/brine-sh/brine/internal/core/join"
@@ -31,14 +33,15 @@ type serverSettings struct {
 
 // ruleSettings is one entry of the setting autoscale.
 type ruleSettings struct {
-	Groups    []string `arg:"groups,required" help:"The groups' names, or globs."`
-	Region    string   `arg:"region,required"`
-	Role      string   `arg:"role_arn" help:"A role to assume, for another account."`
-	Name      string   `arg:"name" default:"$instance-id" help:"The template of agents' ids."`
-	Bootstrap string   `arg:"bootstrap" default:"user-data" help:"user-data or ssh."`
-	Servers   []string `arg:"server" help:"The server's address as instances reach it, or a list."`
+	Groups     []string `arg:"groups,required" help:"The groups' names, or globs."`
+	Region     string   `arg:"region,required"`
+	Role       string   `arg:"role_arn" help:"A role to assume, for another account."`
+	ExternalID string   `arg:"external_id" help:"What that role's trust policy asks for."`
+	Name       string   `arg:"name" default:"$instance-id" help:"The template of agents' ids."`
+	Bootstrap  string   `arg:"bootstrap" default:"user-data" help:"user-data or ssh."`
+	Servers    []string `arg:"server" help:"The server's address as instances reach it, or a list."`
 
-	Certificate string       `arg:"identity_certificate" help:"AWS's RSA-2048 certificate for the region."`
+	Certificate string       `arg:"identity_certificate" help:"AWS's RSA-2048 certificate for a new region."`
 	SSH         sshSettings  `arg:"ssh" default:"{}"`
 	Install     join.Install `arg:"install" default:"{}"`
 
@@ -48,11 +51,13 @@ type ruleSettings struct {
 	Drain       string   `arg:"drain" help:"An orchestration to run for an instance that leaves."`
 	SaltEnv     string   `arg:"saltenv"`
 
-	LaunchHook     string        `arg:"launch_hook" help:"The lifecycle hook that brine answers at a launch."`
-	TerminateHook  string        `arg:"terminate_hook" help:"The lifecycle hook that brine answers at a termination."`
-	Timeout        time.Duration `arg:"timeout" default:"900" help:"Seconds to enrol, to connect, and to drain."`
-	Heartbeat      time.Duration `arg:"heartbeat" default:"15" help:"Seconds between a lifecycle hook's heartbeats."`
-	ReconcileEvery time.Duration `arg:"reconcile_every" default:"60" help:"Seconds between comparisons with EC2."`
+	DrainOnRebalance bool `arg:"drain_on_rebalance" default:"true" help:"Whether a rebalance recommendation drains."`
+
+	LaunchHook     string         `arg:"launch_hook" help:"The lifecycle hook that brine answers at a launch."`
+	TerminateHook  string         `arg:"terminate_hook" help:"The lifecycle hook that brine answers at a termination."`
+	Timeout        time.Duration  `arg:"timeout" default:"900" help:"Seconds to enrol, to connect, and to drain."`
+	Heartbeat      *time.Duration `arg:"heartbeat" help:"Seconds between a lifecycle hook's heartbeats."`
+	ReconcileEvery time.Duration  `arg:"reconcile_every" default:"60" help:"Seconds between comparisons with EC2."`
 }
 
 // rule is an entry, checked and ready for use.
@@ -61,6 +66,8 @@ type rule struct {
 	api   *awsapi.Client
 	name  template
 	login *login
+	// hooks holds each group's knownHooks.
+	hooks *sync.Map
 }
 
 // key names the rule in the database.
@@ -89,10 +96,17 @@ func ReadSettings(ctx context.Context, cfg *config.Config) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Rules share a client where they can, and with it a limit on calls.
+	clients := map[[3]string]*awsapi.Client{}
 	for _, r := range s.rules {
-		if r.api, err = awsapi.New(ctx, r.Region, r.Role); err != nil {
+		access := [3]string{r.Region, r.Role, r.ExternalID}
+		if clients[access] == nil {
+			clients[access], err = awsapi.New(ctx, r.Region, awsapi.Role{ARN: r.Role, ExternalID: r.ExternalID})
+		}
+		if err != nil {
 			return nil, err
 		}
+		r.api = clients[access]
 	}
 	return s, nil
 }
@@ -125,7 +139,7 @@ func (s *Settings) addRule(entry ruleSettings, configDir string) (err error) {
 	if err := entry.check(); err != nil {
 		return err
 	}
-	r := &rule{ruleSettings: entry}
+	r := &rule{ruleSettings: entry, hooks: &sync.Map{}}
 	if slices.ContainsFunc(s.rules, func(earlier *rule) bool { return earlier.key() == r.key() }) {
 		return errors.New("an earlier item lists the same groups")
 	}
@@ -135,7 +149,7 @@ func (s *Settings) addRule(entry ruleSettings, configDir string) (err error) {
 	if entry.Bootstrap == bySSH {
 		r.login, err = newLogin(entry.SSH, configDir)
 	} else {
-		err = s.addCertificates(entry.Region, under(configDir, cmp.Or(entry.Certificate, "aws/"+entry.Region+".pem")))
+		err = s.addCertificates(entry, configDir)
 	}
 	s.rules = append(s.rules, r)
 	return err
@@ -153,17 +167,33 @@ func (s ruleSettings) check() error {
 		return errors.New("give sls or orchestrate, not both")
 	case !s.Configure && (len(s.SLS) > 0 || s.Orchestrate != ""):
 		return errors.New("with configure: False, neither sls nor orchestrate would run")
-	case min(s.Timeout, s.Heartbeat, s.ReconcileEvery) < time.Second:
+	case s.ExternalID != "" && s.Role == "":
+		return errors.New("external_id is only for role_arn")
+	case min(s.Timeout, s.ReconcileEvery) < time.Second || s.Heartbeat != nil && *s.Heartbeat < time.Second:
 		return errors.New("timeout, heartbeat and reconcile_every must each be at least 1")
 	}
 	return nil
 }
 
-func (s *Settings) addCertificates(region, path string) error {
-	text, err := charset.ReadFile(path)
+// addCertificates takes the region's built-in certificate, and those of its file.
+func (s *Settings) addCertificates(entry ruleSettings, configDir string) error {
+	region := entry.Region
+	builtIn, err := awsapi.PublicCertificate(region)
 	if err != nil {
-		return fmt.Errorf("bootstrap: user-data needs identity_certificate, the RSA-2048 certificate for %s "+
-			"from the page \"AWS public certificates\" of the EC2 User Guide: %w", region, err)
+		return err
+	} else if builtIn != nil {
+		s.certificates[region] = append(s.certificates[region], builtIn)
+	}
+	path := under(configDir, cmp.Or(entry.Certificate, "aws/"+region+".pem"))
+	text, err := charset.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && builtIn != nil && entry.Certificate == "":
+		return nil
+	case err != nil && builtIn != nil:
+		return fmt.Errorf("identity_certificate, which %s does not need: %w", region, err)
+	case err != nil:
+		return fmt.Errorf("brine has no certificate for %s, so bootstrap: user-data needs identity_certificate, the "+
+			"RSA-2048 one from the page \"AWS public certificates\" of the EC2 User Guide: %w", region, err)
 	}
 	// Text copied from a web page is often indented.
 	var plain strings.Builder

@@ -29,7 +29,8 @@ func configOf(t *testing.T, dir, settings string) *config.Config {
 
 func TestUnfitSettingsAreNamed(t *testing.T) {
 	for settings, cause := range map[string]string{
-		"":                             "AWS public certificates",
+		"identity_certificate: lost":   "eu-west-1 does not need",
+		"external_id: word":            "only for role_arn",
 		"bootstrap: cloud":             "user-data or ssh",
 		"bootstrap: ssh":               "needs key_file",
 		"name: web":                    "the same for every instance",
@@ -46,6 +47,14 @@ func TestUnfitSettingsAreNamed(t *testing.T) {
 		err := CheckSettings(configOf(t, t.TempDir(), "autoscale: [{groups: web, region: eu-west-1, "+settings+"}]"))
 		assert.ErrorContains(t, err, cause, settings)
 	}
+}
+
+func TestOnlyANewRegionNeedsACertificate(t *testing.T) {
+	settings, err := readRules(configOf(t, t.TempDir(), "autoscale: [{groups: web, region: eu-west-1}]"))
+	require.NoError(t, err)
+	assert.Len(t, settings.certificates["eu-west-1"], 1)
+	assert.ErrorContains(t, CheckSettings(configOf(t, t.TempDir(), "autoscale: [{groups: web, region: eu-west-9}]")),
+		"AWS public certificates")
 }
 
 func TestNames(t *testing.T) {
@@ -95,4 +104,20 @@ func TestHostKeys(t *testing.T) {
 	require.NoError(t, os.WriteFile(l.KnownHosts, []byte(knownhosts.Line([]string{"127.0.0.1"}, own)), 0o600))
 	assert.NoError(t, check(own, ""))
 	assert.Error(t, check(other, ""))
+}
+
+func TestAnAuthorityInKnownHostsAsksForCertificates(t *testing.T) {
+	signer, err := ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
+	require.NoError(t, err)
+	authority, _, err := ed25519.GenerateKey(nil)
+	require.NoError(t, err)
+	key, err := ssh.NewPublicKey(authority)
+	require.NoError(t, err)
+	l := &login{key: signer, sshSettings: sshSettings{KnownHosts: filepath.Join(t.TempDir(), "known_hosts")}}
+	text := "# Hosts\n@cert-authority " + knownhosts.Line([]string{"127.0.*"}, key)
+	require.NoError(t, os.WriteFile(l.KnownHosts, []byte(text), 0o600))
+	algorithms, err := l.knownAlgorithms("127.0.0.1:22", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 22})
+	require.NoError(t, err)
+	assert.Contains(t, algorithms, ssh.CertAlgoECDSA256v01)
+	assert.NotContains(t, algorithms, ssh.KeyAlgoED25519)
 }

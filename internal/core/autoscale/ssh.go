@@ -89,6 +89,9 @@ func (l *login) open(ctx context.Context, host, kept string) (*connection, error
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { _ = socket.Close() })
+	if settings.HostKeyAlgorithms, err = l.knownAlgorithms(address, socket.RemoteAddr()); err != nil {
+		return nil, err
+	}
 	tooSlow := time.AfterFunc(loginTimeout, func() { _ = socket.Close() })
 	defer tooSlow.Stop()
 	secured, channels, requests, err := ssh.NewClientConn(socket, address, settings)
@@ -97,6 +100,38 @@ func (l *login) open(ctx context.Context, host, kept string) (*connection, error
 	}
 	c.client = ssh.NewClient(secured, channels, requests)
 	return c, nil
+}
+
+// knownAlgorithms returns the kinds of host key that known_hosts can vouch for at an address, or nil for any. A host
+// has several keys, and shows only the first kind that it is asked for.
+func (l *login) knownAlgorithms(address string, remote net.Addr) (algorithms []string, _ error) {
+	if l.KnownHosts == "" {
+		return nil, nil
+	}
+	file, err := os.ReadFile(l.KnownHosts)
+	if err != nil {
+		return nil, err
+	}
+	// The refusal of a key that no host has lists the lines for the address.
+	mismatch, listed := errors.AsType[*knownhosts.KeyError](l.checkHostKey(address, remote, l.key.PublicKey(), ""))
+	if !listed {
+		return nil, nil
+	}
+	lines := strings.Split(string(file), "\n")
+	for _, known := range mismatch.Want {
+		switch {
+		case known.Line <= len(lines) && strings.HasPrefix(strings.TrimSpace(lines[known.Line-1]), "@cert-authority"):
+			algorithms = append([]string{
+				ssh.CertAlgoED25519v01, ssh.CertAlgoECDSA256v01, ssh.CertAlgoECDSA384v01, ssh.CertAlgoECDSA521v01,
+				ssh.CertAlgoRSASHA512v01, ssh.CertAlgoRSASHA256v01,
+			}, algorithms...)
+		case known.Key.Type() == ssh.KeyAlgoRSA:
+			algorithms = append(algorithms, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA)
+		default:
+			algorithms = append(algorithms, known.Key.Type())
+		}
+	}
+	return algorithms, nil
 }
 
 func (l *login) checkHostKey(name string, remote net.Addr, key ssh.PublicKey, kept string) error {

@@ -3,13 +3,23 @@ package autoscale
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"time"
 
+	"github.com/brine-sh/brine/internal/sys/awsapi"
 	"github.com/brine-sh/brine/store"
 )
 
 // retryAfter spaces out the tries of a step that AWS, or anything else, has failed.
 const retryAfter = 5 * time.Second
+
+// around varies a delay, so that jobs that failed together do not come back together.
+func around(delay time.Duration) time.Duration { return delay/2 + rand.N(delay) }
+
+// pollAfter is how soon to look again for an agent: ever less often.
+func pollAfter(began time.Time) time.Duration {
+	return min(max(time.Since(began)/10, 100*time.Millisecond), 30*time.Second)
+}
 
 // TendArgs asks for an instance's next steps.
 type TendArgs struct {
@@ -42,9 +52,14 @@ func (s *Service) Tend(ctx context.Context, args TendArgs) (again time.Duration,
 	}
 	var failures error
 	for _, step := range []func() error{
-		t.keepHolds, t.watchDeparture, t.configure, t.giveUpWaiting, t.drain, t.releaseHolds, t.retire,
+		t.keepHolds, t.watchDeparture, t.probe, t.giveUpDoubting, t.configure, t.giveUpWaiting, t.releaseHolds, t.drain,
+		t.hurryDrain, t.retire,
 	} {
-		failures = errors.Join(failures, step())
+		if err := step(); errors.Is(err, awsapi.ErrPutOff) {
+			t.comeBack(around(retryAfter))
+		} else {
+			failures = errors.Join(failures, err)
+		}
 	}
 	return t.nextTry(failures)
 }
@@ -55,7 +70,7 @@ func (t *tending) nextTry(err error) (time.Duration, error) {
 		return 0, errors.Join(err, t.ctx.Err())
 	} else if err != nil {
 		t.service.log.Warn("a step for an instance failed, and will be tried again", "instance", t.ID, "cause", err)
-		t.comeBack(retryAfter)
+		t.comeBack(around(retryAfter))
 	}
 	return t.again, nil
 }
@@ -76,6 +91,6 @@ func (t *tending) update(apply func(*change) error) error {
 
 // isUnsettled tells whether an instance has steps ahead that need no news from outside.
 func isUnsettled(instance store.Instance) bool {
-	return isAwaited(instance) || needsFirstJob(instance) || len(instance.Actions) > 0 ||
+	return isAwaited(instance) || needsFirstJob(instance) || isDoubted(instance) || len(instance.Actions) > 0 ||
 		instance.DrainSince != nil || instance.Gone
 }

@@ -31,19 +31,26 @@ import (
 const (
 	callTimeout   = 30 * time.Second
 	largestAnswer = 64 << 20
+	triesOfAPage  = 3
 )
 
-// Client calls one account in one region. Each call is tried once: its callers are jobs that back off.
+// Client calls one account in one region, and all who do so should share it. A call is tried once, or not at all
+// while AWS throttles: its callers are jobs that come back. Only the pages of a listing are repeated.
 type Client struct {
-	config aws.Config
-	signer *v4.Signer
+	config   aws.Config
+	sts      *sts.Client
+	signer   *v4.Signer
+	limiters map[service]*limiter
 
 	mutex   sync.Mutex
 	account string
 }
 
-// New reads AWS's usual settings, and asks nothing of the network. With a role, calls are made under it.
-func New(ctx context.Context, region, role string) (*Client, error) {
+// Role is a role to assume, if it has an ARN. Its trust policy may ask for an ExternalID.
+type Role struct{ ARN, ExternalID string }
+
+// New reads AWS's usual settings, and asks nothing of the network.
+func New(ctx context.Context, region string, role Role) (*Client, error) {
 	loaded, err := config.LoadDefaultConfig(ctx, config.WithRegion(region))
 	if err != nil {
 		return nil, fmt.Errorf("reading AWS's settings: %w", err)
@@ -51,11 +58,21 @@ func New(ctx context.Context, region, role string) (*Client, error) {
 	if loaded.HTTPClient == nil {
 		loaded.HTTPClient = awshttp.NewBuildableClient()
 	}
-	if role != "" {
-		named := func(options *stscreds.AssumeRoleOptions) { options.RoleSessionName = "brine" }
-		loaded.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(loaded), role, named))
+	if role.ARN != "" {
+		loaded.Credentials = aws.NewCredentialsCache(
+			stscreds.NewAssumeRoleProvider(sts.NewFromConfig(loaded), role.ARN, role.setOptions))
 	}
-	return &Client{config: loaded, signer: v4.NewSigner()}, nil
+	return &Client{
+		config: loaded, signer: v4.NewSigner(), limiters: map[service]*limiter{ec2: {}, autoScaling: {}},
+		sts: sts.NewFromConfig(loaded, func(options *sts.Options) { options.RetryMaxAttempts = 1 }),
+	}, nil
+}
+
+func (r Role) setOptions(options *stscreds.AssumeRoleOptions) {
+	options.RoleSessionName = "brine"
+	if r.ExternalID != "" {
+		options.ExternalID = &r.ExternalID
+	}
 }
 
 // Account returns the id of the account that the client calls.
@@ -67,10 +84,15 @@ func (c *Client) Account(ctx context.Context) (string, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	once := func(options *sts.Options) { options.RetryMaxAttempts = 1 }
-	caller, err := sts.NewFromConfig(c.config, once).GetCallerIdentity(ctx, nil)
+	action := "AssumeRole"
+	_, err := c.config.Credentials.Retrieve(ctx)
+	var caller *sts.GetCallerIdentityOutput
+	if err == nil {
+		action = "GetCallerIdentity"
+		caller, err = c.sts.GetCallerIdentity(ctx, nil)
+	}
 	if refused, ok := errors.AsType[smithy.APIError](err); ok {
-		return "", &Error{"GetCallerIdentity", refused.ErrorCode(), refused.ErrorMessage()}
+		return "", &Error{action, refused.ErrorCode(), refused.ErrorMessage()}
 	} else if err != nil {
 		return "", errors.New(err.Error()) // Plain text, as from call.
 	}
@@ -83,13 +105,47 @@ func (c *Client) Account(ctx context.Context) (string, error) {
 // service is one of AWS's Query APIs. id is its name in the SDK's settings.
 type service struct{ name, id, version string }
 
+var (
+	ec2         = service{"ec2", "EC2", "2016-11-15"}
+	autoScaling = service{"autoscaling", "Auto Scaling", "2011-01-01"}
+)
+
 // Error is AWS's refusal of a call.
 type Error struct{ Action, Code, Message string }
 
 func (e *Error) Error() string { return fmt.Sprintf("%s: %s: %s", e.Action, e.Code, e.Message) }
 
-// call returns an *Error if AWS refuses.
-func (c *Client) call(ctx context.Context, api service, action string, form url.Values, answer any) error {
+// codeOf returns "" unless AWS has refused the call.
+func codeOf(err error) string {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.Code
+	}
+	return ""
+}
+
+func isRefusal(err error) bool { return codeOf(err) != "" }
+
+// IsDenied tells whether a call lacked its permission.
+func IsDenied(err error) bool {
+	return codeOf(err) == "AccessDenied" || codeOf(err) == "UnauthorizedOperation"
+}
+
+// call returns an *Error if AWS refuses, and ErrPutOff if its turn does not come soon enough.
+func (c *Client) call(ctx context.Context, api service, u urgency, action string, form url.Values, answer any) error {
+	for try := 1; ; try++ {
+		if err := c.limiters[api].wait(ctx, u); err != nil {
+			return fmt.Errorf("%s: %w", action, err)
+		}
+		began := time.Now()
+		err := c.callOnce(ctx, api, action, form, answer)
+		c.limiters[api].note(began, err)
+		if u != listing || !IsThrottling(err) || try == triesOfAPage {
+			return err
+		}
+	}
+}
+
+func (c *Client) callOnce(ctx context.Context, api service, action string, form url.Values, answer any) error {
 	form.Set("Action", action)
 	form.Set("Version", api.version)
 	status, body, err := c.post(ctx, api, form.Encode())
@@ -114,7 +170,11 @@ func (c *Client) post(ctx context.Context, api service, form string) (status int
 	if err != nil {
 		return 0, nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint(ctx, api), strings.NewReader(form))
+	endpoint, err := c.endpoint(ctx, api)
+	if err != nil {
+		return 0, nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, strings.NewReader(form))
 	if err != nil {
 		return 0, nil, err
 	}
@@ -131,28 +191,6 @@ func (c *Client) post(ctx context.Context, api service, form string) (status int
 	defer response.Body.Close()
 	body, err = io.ReadAll(io.LimitReader(response.Body, largestAnswer))
 	return response.StatusCode, body, err
-}
-
-// endpoint honours AWS_ENDPOINT_URL, its forms for one service, and the same settings in AWS's config file.
-func (c *Client) endpoint(ctx context.Context, api service) string {
-	address := "https://" + api.name + "." + c.config.Region + ".amazonaws.com"
-	if strings.HasPrefix(c.config.Region, "cn-") {
-		address += ".cn"
-	}
-	address = cmp.Or(aws.ToString(c.config.BaseEndpoint), address)
-	for _, source := range c.config.ConfigSources {
-		if settings, ok := source.(endpointSettings); ok {
-			if own, found, _ := settings.GetServiceBaseEndpoint(ctx, api.id); found {
-				address = own
-				break
-			}
-		}
-	}
-	return strings.TrimSuffix(address, "/") + "/"
-}
-
-type endpointSettings interface {
-	GetServiceBaseEndpoint(ctx context.Context, serviceID string) (string, bool, error)
 }
 
 func refusalOf(action string, status int, body []byte) error {

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,7 +22,7 @@ func clientFor(t *testing.T, region, endpoint string) *Client {
 	} {
 		t.Setenv(name, setting)
 	}
-	client, err := New(t.Context(), region, "")
+	client, err := New(t.Context(), region, Role{})
 	require.NoError(t, err)
 	return client
 }
@@ -32,13 +34,79 @@ func answering(t *testing.T, answer http.HandlerFunc) *Client {
 }
 
 func TestEndpoints(t *testing.T) {
-	ec2 := service{"ec2", "EC2", ""}
-	assert.Equal(t, "https://ec2.eu-west-1.amazonaws.com/", clientFor(t, "eu-west-1", "").endpoint(t.Context(), ec2))
-	assert.Equal(t, "https://ec2.cn-north-1.amazonaws.com.cn/", clientFor(t, "cn-north-1", "").endpoint(t.Context(), ec2))
+	endpoint := func(client *Client, api service) string {
+		address, err := client.endpoint(t.Context(), api)
+		require.NoError(t, err)
+		return address
+	}
+	for settings, host := range map[string]string{
+		"eu-west-1":           "ec2.eu-west-1.amazonaws.com",
+		"us-east-1":           "ec2.us-east-1.amazonaws.com",
+		"cn-north-1":          "ec2.cn-north-1.amazonaws.com.cn",
+		"eusc-de-east-1":      "ec2.eusc-de-east-1.amazonaws.eu",
+		"us-isob-east-1":      "ec2.us-isob-east-1.sc2s.sgov.gov",
+		"us-east-2 fips":      "ec2-fips.us-east-2.amazonaws.com",
+		"us-gov-west-1 fips":  "ec2.us-gov-west-1.amazonaws.com",
+		"us-east-2 dual":      "ec2.us-east-2.api.aws",
+		"us-east-2 dual fips": "ec2-fips.us-east-2.api.aws",
+	} {
+		t.Setenv("AWS_USE_FIPS_ENDPOINT", fmt.Sprint(strings.Contains(settings, "fips")))
+		t.Setenv("AWS_USE_DUALSTACK_ENDPOINT", fmt.Sprint(strings.Contains(settings, "dual")))
+		assert.Equal(t, "https://"+host+"/", endpoint(clientFor(t, strings.Fields(settings)[0], ""), ec2))
+	}
 	client := clientFor(t, "eu-west-1", "http://127.0.0.1:1")
 	t.Setenv("AWS_ENDPOINT_URL_AUTO_SCALING", "http://127.0.0.1:2/")
-	assert.Equal(t, "http://127.0.0.1:1/", client.endpoint(t.Context(), ec2))
-	assert.Equal(t, "http://127.0.0.1:2/", client.endpoint(t.Context(), autoScaling()))
+	assert.Equal(t, "http://127.0.0.1:1/", endpoint(client, ec2))
+	assert.Equal(t, "http://127.0.0.1:2/", endpoint(client, autoScaling))
+}
+
+func TestEveryPublicCertificateIsFit(t *testing.T) {
+	regions := regexp.MustCompile(`(?m)^[a-z]+(-[a-z]+)+-\d$`).FindAllString(publicCertificates, -1)
+	require.Len(t, regions, strings.Count(publicCertificates, "BEGIN CERTIFICATE"))
+	keys := map[string]bool{}
+	for _, region := range regions {
+		certificate, err := PublicCertificate(region)
+		require.NoError(t, err, region)
+		assert.NoError(t, CheckIdentityCertificate(certificate), region)
+		assert.Greater(t, certificate.NotAfter.Year(), 2190, region)
+		keys[string(certificate.RawSubjectPublicKeyInfo)] = true
+	}
+	assert.Len(t, keys, len(regions))
+	unknown, err := PublicCertificate("east-1")
+	require.NoError(t, err)
+	assert.Nil(t, unknown)
+}
+
+func TestARoleIsAssumedWithItsExternalID(t *testing.T) {
+	answering(t, func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusForbidden)
+		fmt.Fprintf(w, "<ErrorResponse><Error><Code>AccessDenied</Code><Message>Not %s.</Message></Error></ErrorResponse>",
+			r.FormValue("ExternalId"))
+	})
+	client, err := New(t.Context(), "eu-west-1", Role{ARN: "arn:aws:iam::123456789012:role/brine", ExternalID: "word"})
+	require.NoError(t, err)
+	_, err = client.Account(t.Context())
+	assert.EqualError(t, err, "AssumeRole: AccessDenied: Not word.")
+}
+
+func TestStatesAreAskedForByIDAndAFailureLosesOnlyItsOwn(t *testing.T) {
+	client := answering(t, func(w http.ResponseWriter, r *http.Request) {
+		first := r.FormValue("InstanceIds.member.1")
+		if first == "50" || r.Form.Has("InstanceIds.member.51") {
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
+		fmt.Fprintf(w, `<%sResponse><%[1]sResult><AutoScalingInstances><member><InstanceId>%s</InstanceId>
+			<LifecycleState>Pending:Wait</LifecycleState></member></AutoScalingInstances></%[1]sResult></%[1]sResponse>`,
+			r.FormValue("Action"), first)
+	})
+	var instances []string
+	for i := range 120 {
+		instances = append(instances, fmt.Sprint(i))
+	}
+	states, err := client.States(t.Context(), instances)
+	assert.Error(t, err)
+	assert.Equal(t, map[string]string{"0": "Pending:Wait", "100": "Pending:Wait"}, states)
 }
 
 func TestAListingIsWholeOrAnError(t *testing.T) {
@@ -81,6 +149,6 @@ func TestOnlyAValidationErrorEndsAnAction(t *testing.T) {
 	require.NoError(t, err)
 	assert.False(t, active)
 	code = "Throttling"
-	_, err = client.Heartbeat(t.Context(), Action{})
+	_, err = client.Confirm(t.Context(), Action{})
 	assert.ErrorContains(t, err, "Throttling")
 }

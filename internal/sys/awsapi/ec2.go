@@ -3,6 +3,7 @@ package awsapi
 import (
 	"context"
 	"net/url"
+	"strings"
 	"time"
 )
 
@@ -27,6 +28,25 @@ type Instance struct {
 	// LaunchTime is the latest start, also after a stop.
 	LaunchTime time.Time `xml:"launchTime"`
 	Tags       []Tag     `xml:"tagSet>item"`
+	RootDevice string    `xml:"rootDeviceName"`
+	Volumes    []Volume  `xml:"blockDeviceMapping>item"`
+}
+
+// Volume is an EBS volume of an instance.
+type Volume struct {
+	Device   string    `xml:"deviceName"`
+	ID       string    `xml:"ebs>volumeId"`
+	Attached time.Time `xml:"ebs>attachTime"`
+}
+
+// RootVolume has no ID while none is attached, and for an instance that boots from its own store.
+func (i Instance) RootVolume() Volume {
+	for _, volume := range i.Volumes {
+		if volume.Device == i.RootDevice {
+			return volume
+		}
+	}
+	return Volume{}
 }
 
 // Tag is one of an instance's tags.
@@ -52,7 +72,11 @@ func (i Instance) Ended() bool {
 
 // Instance returns nil if EC2 lists no such instance, as for some minutes after a launch and an hour after the end.
 func (c *Client) Instance(ctx context.Context, id string) (*Instance, error) {
-	found, err := c.describeInstances(ctx, "instance-id", id)
+	// While any zone is disrupted, only a call that names its instances is sure to work. A filter does not name them.
+	found, err := c.describeInstances(ctx, asking, url.Values{"InstanceId.1": {id}})
+	if strings.HasPrefix(codeOf(err), "InvalidInstanceID.") {
+		return nil, nil
+	}
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
@@ -61,17 +85,17 @@ func (c *Client) Instance(ctx context.Context, id string) (*Instance, error) {
 
 // GroupMembers returns the instances of all Auto Scaling groups, or an error if any page of them fails.
 func (c *Client) GroupMembers(ctx context.Context) ([]Instance, error) {
-	return c.describeInstances(ctx, "tag-key", GroupTag)
+	return c.describeInstances(ctx, listing,
+		url.Values{"Filter.1.Name": {"tag-key"}, "Filter.1.Value.1": {GroupTag}, "MaxResults": {"1000"}})
 }
 
-func (c *Client) describeInstances(ctx context.Context, filter, wanted string) (all []Instance, err error) {
-	form := url.Values{"Filter.1.Name": {filter}, "Filter.1.Value.1": {wanted}, "MaxResults": {"1000"}}
+func (c *Client) describeInstances(ctx context.Context, u urgency, form url.Values) (all []Instance, err error) {
 	for {
 		var page struct {
 			Instances []Instance `xml:"reservationSet>item>instancesSet>item"`
 			Next      string     `xml:"nextToken"`
 		}
-		if err := c.call(ctx, service{"ec2", "EC2", "2016-11-15"}, "DescribeInstances", form, &page); err != nil {
+		if err := c.call(ctx, ec2, u, "DescribeInstances", form, &page); err != nil {
 			return nil, err
 		}
 		all = append(all, page.Instances...)

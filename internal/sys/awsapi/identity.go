@@ -3,14 +3,30 @@ package awsapi
 import (
 	"crypto/rsa"
 	"crypto/x509"
+	_ "embed"
 	"encoding/base64"
 	"encoding/json"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/smallstep/pkcs7"
 )
+
+//go:embed certificates.pem
+var publicCertificates string
+
+// PublicCertificate returns the certificate that AWS publishes for a region's identity documents, or nil for a region
+// that is newer than this program.
+func PublicCertificate(region string) (*x509.Certificate, error) {
+	_, following, _ := strings.Cut(publicCertificates, "\n"+region+"\n")
+	block, _ := pem.Decode([]byte(following))
+	if block == nil {
+		return nil, nil
+	}
+	return x509.ParseCertificate(block.Bytes)
+}
 
 // Identity is what AWS has signed about an instance. It never expires, and any process on the instance can read it.
 type Identity struct {

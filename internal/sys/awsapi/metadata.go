@@ -2,9 +2,11 @@ package awsapi
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
@@ -14,6 +16,9 @@ import (
 )
 
 const largestMetadata = 12 << 10
+
+// SpotWarning is how long before it takes a Spot instance back EC2 says so.
+const SpotWarning = 2 * time.Minute
 
 // Metadata asks the metadata service of the instance that this program runs on. Each question is tried once.
 type Metadata struct{ client *imds.Client }
@@ -31,9 +36,47 @@ func (m Metadata) Identity(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer answer.Content.Close()
-	signed, err := io.ReadAll(io.LimitReader(answer.Content, largestMetadata))
-	return string(signed), err
+	return textOf(answer.Content)
+}
+
+// IsOnDemand tells whether the instance is sure to get no Spot notice.
+func (m Metadata) IsOnDemand(ctx context.Context) (bool, error) {
+	kind, err := m.get(ctx, "instance-life-cycle")
+	return kind == "on-demand", err
+}
+
+// Interruption returns when EC2 will take the Spot instance back, or the zero time if it has not said.
+func (m Metadata) Interruption(ctx context.Context) (time.Time, error) {
+	text, err := m.get(ctx, "spot/instance-action")
+	if text == "" {
+		return time.Time{}, err
+	}
+	var notice struct{ Time time.Time }
+	err = json.Unmarshal([]byte(text), &notice)
+	return notice.Time, err
+}
+
+// RebalanceRecommended tells whether EC2 says that an interruption has become likely.
+func (m Metadata) RebalanceRecommended(ctx context.Context) (bool, error) {
+	text, err := m.get(ctx, "events/recommendations/rebalance")
+	return text != "", err
+}
+
+// get returns "" for an item that is not there.
+func (m Metadata) get(ctx context.Context, path string) (string, error) {
+	answer, err := m.client.GetMetadata(ctx, &imds.GetMetadataInput{Path: path})
+	if statusOf(err) == http.StatusNotFound {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	return textOf(answer.Content)
+}
+
+func textOf(content io.ReadCloser) (string, error) {
+	defer content.Close()
+	text, err := io.ReadAll(io.LimitReader(content, largestMetadata))
+	return string(text), err
 }
 
 // MetadataMayRecover tells whether a failure can pass: the service is slow, throttles, is not up yet, or gave no

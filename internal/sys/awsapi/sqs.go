@@ -21,7 +21,7 @@ const (
 // QueueAddress says which SQS queue to read, and as whom. Only Region and Name are needed.
 type QueueAddress struct {
 	Region, Owner, Name string
-	Role                string
+	Role                Role
 	KeyID, Key          string
 }
 
@@ -52,20 +52,27 @@ func OpenQueue(ctx context.Context, address QueueAddress) (*Queue, error) {
 	})}, nil
 }
 
+func (q *Queue) findURL(ctx context.Context) error {
+	if q.url != nil {
+		return nil
+	}
+	named := sqs.GetQueueUrlInput{QueueName: &q.address.Name}
+	if q.address.Owner != "" {
+		named.QueueOwnerAWSAccountId = &q.address.Owner
+	}
+	found, err := q.client.GetQueueUrl(ctx, &named)
+	if err == nil {
+		q.url = found.QueueUrl
+	}
+	return err
+}
+
 // Receive waits for messages, and returns none if a poll's time passes first.
 func (q *Queue) Receive(ctx context.Context) (messages []Message, err error) {
 	ctx, cancel := context.WithTimeout(ctx, longestPollSeconds*time.Second+callTimeout)
 	defer cancel()
-	if q.url == nil {
-		named := sqs.GetQueueUrlInput{QueueName: &q.address.Name}
-		if q.address.Owner != "" {
-			named.QueueOwnerAWSAccountId = &q.address.Owner
-		}
-		found, err := q.client.GetQueueUrl(ctx, &named)
-		if err != nil {
-			return nil, err
-		}
-		q.url = found.QueueUrl
+	if err := q.findURL(ctx); err != nil {
+		return nil, err
 	}
 	const sentAt = types.MessageSystemAttributeNameSentTimestamp
 	received, err := q.client.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{
