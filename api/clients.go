@@ -157,7 +157,10 @@ func agentResults(c call, outcome dispatch.Outcome) []any {
 	}
 	results := value.NewDict()
 	for _, task := range outcome.Tasks {
-		results.Set(task.Agent, agentResult(task, c.FullReturn))
+		// As in Salt, a batch that stops leaves out the agents that it never reached.
+		if c.Client != clientLocalBatch || !task.NotRun() {
+			results.Set(task.Agent, agentResult(task, c.FullReturn))
+		}
 	}
 	for _, id := range outcome.Job.Missing {
 		results.Set(id, false)

@@ -105,5 +105,6 @@ func (t *Tx) ForgetAgents(agents []string) {
 		UPDATE agents SET grains = NULL, trusted_grains = NULL, version = (SELECT version FROM fleet_version)
 		WHERE id = ANY ($1)`, agents)
 	t.queue(`DELETE FROM mine WHERE agent = ANY ($1)`, agents)
+	t.queue(`DELETE FROM agent_releases WHERE agent = ANY ($1)`, agents)
 	t.queue(`DELETE FROM presence WHERE agent = ANY ($1)`, agents)
 }

@@ -46,8 +46,8 @@ type Job struct {
 	BatchWait time.Duration
 	FailHard  bool
 	Status    string
-	// Unfinished and Failed count tasks.
-	Unfinished, Failed int
+	// Unfinished, Failed and NotRun count tasks, each of which is in at most one of them.
+	Unfinished, Failed, NotRun int
 	// CauseEvent is the event that this job reacts to, if any.
 	CauseEvent string
 	// ParentJID is the job that asked for this one. If Step is set, that is an orchestration and this is its step.
@@ -130,14 +130,14 @@ func (e *encoder) encodeReturners(returners wire.Returners) string {
 const returnersColumn = `coalesce(j.returners, '{}')`
 
 const jobColumns = `j.jid, j.kind, j.function, j.args, j.kwargs, j.target, j.target_type, j.metadata, j.username,
-	j.missing, j.ttl, j.batch, j.batch_wait, j.failhard, j.status, j.unfinished, j.failed,
+	j.missing, j.ttl, j.batch, j.batch_wait, j.failhard, j.status, j.unfinished, j.failed - j.not_run, j.not_run,
 	coalesce(j.cause_event::text, ''), coalesce(j.parent_jid, ''), coalesce(j.step, ''), j.chain, j.depth, j.created_at, j.ended_at,
 	j.eauth, coalesce(j.retried_by, ''), ` + returnersColumn
 
 func scanJob(row pgx.CollectableRow) (j Job, err error) {
 	err = row.Scan(&j.JID, &j.Kind, &j.Function, decoded(&j.Args), decoded(&j.Kwargs), decoded(&j.Target), &j.TargetType,
 		decoded(&j.Metadata), &j.User, &j.Missing, &j.TTL, &j.Batch, &j.BatchWait, &j.FailHard, &j.Status, &j.Unfinished,
-		&j.Failed, &j.CauseEvent, &j.ParentJID, &j.Step, &j.Chain, &j.Depth, &j.CreatedAt, &j.EndedAt,
+		&j.Failed, &j.NotRun, &j.CauseEvent, &j.ParentJID, &j.Step, &j.Chain, &j.Depth, &j.CreatedAt, &j.EndedAt,
 		&j.Eauth, &j.RetriedBy, &j.Returners)
 	return j, err
 }
@@ -221,23 +221,27 @@ const countEnded = `
 	UPDATE jobs j SET
 		unfinished = j.unfinished - e.ended,
 		failed = j.failed + e.failed,
+		not_run = j.not_run + e.not_run,
 		ended_at = CASE WHEN j.unfinished = e.ended THEN now() END,
 		status = CASE WHEN j.unfinished > e.ended THEN j.status
 		              WHEN j.status = 'cancelled' OR e.cancelled THEN 'cancelled'
 		              WHEN j.failed + e.failed > 0 OR cardinality(j.missing) > 0 THEN 'failed'
 		              ELSE 'succeeded' END
-	FROM (SELECT jid, count(*) AS ended, count(*) FILTER (WHERE NOT succeeded) AS failed, bool_or(cancelled) AS cancelled
+	FROM (SELECT jid, count(*) AS ended, count(*) FILTER (WHERE NOT succeeded) AS failed,
+	             count(*) FILTER (WHERE not_run) AS not_run, bool_or(cancelled) AS cancelled
 	      FROM ended GROUP BY jid) e
 	WHERE j.jid = ANY (ARRAY(SELECT jid FROM ended)) AND j.jid = e.jid`
 
 // CountEnded takes ended tasks off their jobs' counts, and returns those jobs, locked.
 func (t *Tx) CountEnded(ctx context.Context, ended []Task) ([]Job, error) {
 	jobs, err := many(ctx, t.db, scanJob, `
-		WITH ended (jid, succeeded, cancelled) AS (SELECT * FROM unnest($1::text[], $2::bool[], $3::bool[]))`+
+		WITH ended (jid, succeeded, cancelled, not_run) AS (
+			SELECT * FROM unnest($1::text[], $2::bool[], $3::bool[], $4::bool[]))`+
 		countEnded+` RETURNING `+jobColumns,
 		column(ended, func(task Task) string { return task.JID }),
 		column(ended, Task.Succeeded),
-		column(ended, func(task Task) bool { return task.Status == TaskCancelled }))
+		column(ended, func(task Task) bool { return task.Status == TaskCancelled }),
+		column(ended, Task.NotRun))
 	t.wakeFollowers(jobs)
 	return jobs, err
 }

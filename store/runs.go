@@ -156,6 +156,11 @@ func (q Queries) RunStates(ctx context.Context, jid string) ([]RunStep, error) {
 		`SELECT `+stepColumns+`, state FROM run_steps WHERE jid = $1`, jid)
 }
 
+// RunState returns the State of one step.
+func (q Queries) RunState(ctx context.Context, jid string, step int) ([]byte, error) {
+	return one(ctx, q.db, pgx.RowTo[[]byte], `SELECT state FROM run_steps WHERE jid = $1 AND step = $2`, jid, step)
+}
+
 // EndedUnapproved tells whether a job is a run that ended without an approval that it has a step for.
 func (q Queries) EndedUnapproved(ctx context.Context, jid string) (bool, error) {
 	return one(ctx, q.db, pgx.RowTo[bool], `SELECT EXISTS (SELECT FROM runs WHERE jid = $1 AND unapproved)`, jid)

@@ -73,7 +73,7 @@ func (t *Tx) queueResults(results []TaskResult, all *[]Task) error {
 			WHERE id = ANY ($1) AND agent = ($2::text[])[array_position($1, id)] AND claimed_at IS NOT NULL AND result IS NULL
 			RETURNING t.*),
 		ended AS NOT MATERIALIZED (
-			SELECT *, status = 'returned' AND success AS succeeded, false AS cancelled
+			SELECT *, status = 'returned' AND success AS succeeded, false AS cancelled, false AS not_run
 			FROM stored WHERE status IN ('returned', 'interrupted') AND ended_at = now()),
 		counted AS (`+countEnded+`)
 		SELECT `+withoutResult+` FROM ended t ORDER BY id`,

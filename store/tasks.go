@@ -48,6 +48,11 @@ func (t Task) Ended() bool { return t.EndedAt != nil }
 // Succeeded tells whether the task returned in time, with success.
 func (t Task) Succeeded() bool { return t.Status == TaskReturned && t.Success }
 
+// NotRun tells whether the server ended the task before its agent took it, which is no failure of that agent's.
+func (t Task) NotRun() bool {
+	return t.ClaimedAt == nil && (t.Status == TaskSkipped || t.Status == TaskCancelled)
+}
+
 // BuiltInAgent names the agent of one server. No real agent can take the name, because ids hold no slash.
 func BuiltInAgent(serverName, node string) string { return serverName + "/" + node }
 

@@ -21,8 +21,8 @@ type jobReport struct {
 	held      *value.Dict
 	outputter string
 
-	returned, worstCode int
-	failed, silent, cut []string
+	returned, worstCode         int
+	failed, silent, notRun, cut []string
 }
 
 func newJobReport(s *session, flags *cmdFlags, request stream.Request) *jobReport {
@@ -35,6 +35,8 @@ func (r *jobReport) add(update stream.Update) error {
 		return r.begin(*update.Job)
 	case update.End != nil:
 		r.status = update.End.Status
+	case update.Result != nil && update.Result.Status == "skipped":
+		r.notRun = append(r.notRun, update.Result.Agent)
 	case update.Result != nil && update.Result.Status != taskReturned:
 		return r.addSilent(update.Result.Agent, whySilent(update.Result.Status))
 	case update.Result != nil:
@@ -82,7 +84,7 @@ func whySilent(status string) string {
 	case "interrupted":
 		return "Interrupted: the agent stopped while the job ran"
 	case "skipped":
-		return "Skipped: the job never started there"
+		return "Not run: the job never started there"
 	case "cancelled":
 		return "Cancelled"
 	}
@@ -162,6 +164,9 @@ func (r *jobReport) verdict() error {
 	name("No return from", slices.DeleteFunc(slices.Clone(r.silent), func(id string) bool {
 		return slices.Contains(r.job.Unknown, id)
 	}))
+	if len(r.notRun) > 0 {
+		problems = append(problems, "Not run: "+strings.Join(slices.Sorted(slices.Values(r.notRun)), ", "))
+	}
 	name("The result was too large, and is cut short, from", r.cut)
 	if len(r.failed)+len(r.silent) > 0 {
 		problems = append(problems, "ERROR: Minions returned with non-zero exit code")
@@ -179,10 +184,13 @@ func (r *jobReport) verdict() error {
 func (r *jobReport) printSummary() {
 	rule := strings.Repeat("-", 43)
 	r.say("\n\n%s\nSummary\n%[1]s", rule)
-	r.say("# of minions targeted: %d", r.returned+len(r.silent))
+	r.say("# of minions targeted: %d", r.returned+len(r.silent)+len(r.notRun))
 	r.say("# of minions returned: %d", r.returned)
 	r.say("# of minions that did not return: %d", len(r.silent))
 	r.say("# of minions with errors: %d", len(r.failed))
+	if len(r.notRun) > 0 {
+		r.say("# of minions not run: %d", len(r.notRun))
+	}
 	if r.flags.verbose && len(r.silent) > 0 {
 		r.say("Minions not connected: %s", strings.Join(r.silent, " "))
 	}

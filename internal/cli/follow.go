@@ -69,6 +69,9 @@ func showStep(jid string, step stream.Step) {
 		line += ", changed"
 	}
 	line += ")"
+	if step.Comment != "" && (step.Status == "running" || step.Status == "waiting") {
+		line += ": " + strings.ReplaceAll(step.Comment, "\n", "\n           ")
+	}
 	switch step.Status {
 	case "waiting":
 		line += fmt.Sprintf("\n           to go on: salt-run jobs.approve %s '%s'", jid,

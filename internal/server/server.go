@@ -157,7 +157,7 @@ func build(
 	}
 	runs := &orchestrate.Orchestrator{
 		Store: db, Dispatcher: dispatcher, Host: own.Host, States: state.NewRegistry(builtin.States()...),
-		Resolvers: &back.runners, Roster: agents, QueueFor: jobs.QueueForStep,
+		Resolvers: &back.runners, Roster: agents, QueueFor: jobs.QueueForStep, Git: own.Pillars.Git(),
 	}
 	scaling := autoscale.New(autoscale.Parts{
 		Settings: given.autoscale, Store: db, Roster: agents, Dispatcher: dispatcher, Fleet: served,

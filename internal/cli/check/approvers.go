@@ -10,7 +10,7 @@ import (
 func checkApprovers(s *Subject, report reporter) {
 	for _, file := range s.Files {
 		for _, d := range file.Declarations {
-			if d.Module != "salt" || d.Function != "approval" {
+			if d.Module != "salt" || d.Function != "approval" && d.Function != "rollout" {
 				continue
 			}
 			for _, name := range value.Listify(d.Args.Get("approvers")) {

@@ -121,9 +121,16 @@ func stepCalls(d *Declaration) []*Call {
 	call.Kwargs.Update(d.Args.GetDict("kwarg"))
 	switch d.Function {
 	case "state":
-		call.Function = "state.apply"
-		call.Kwargs = value.DictOf("mods", d.Args.Get("sls"), "pillar", d.Args.Get("pillar"),
-			"saltenv", d.Args.Get("saltenv"))
+		return []*Call{applying(*call, d.Args.Get("sls"), d.Args.Get("pillar"))}
+	case "rollout":
+		calls := []*Call{applying(*call, d.Args.Get("sls"), d.Args.Get("pillar"))}
+		if check := d.Args.Get("check"); check != nil {
+			calls = append(calls, applying(*call, check, d.Args.Get("pillar")))
+		}
+		if rollback := d.Args.GetDict("rollback"); rollback.Has("sls") {
+			calls = append(calls, applying(*call, rollback.Get("sls"), rollback.Get("pillar")))
+		}
+		return calls
 	case "function":
 	case wire.KindRunner, wire.KindWheel:
 		call.Kind = d.Function
@@ -132,6 +139,13 @@ func stepCalls(d *Declaration) []*Call {
 		return nil
 	}
 	return []*Call{call}
+}
+
+// applying makes a step's call one that applies states.
+func applying(call Call, sls, pillar any) *Call {
+	call.Function = "state.apply"
+	call.Kwargs = value.DictOf("mods", sls, "pillar", pillar, "saltenv", call.By.Args.Get("saltenv"))
+	return &call
 }
 
 // moduleRunCalls reads both of module.run's forms: a function for each key, or one as the name.

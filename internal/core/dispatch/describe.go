@@ -68,7 +68,11 @@ func (o Outcome) Returns() *value.Dict {
 
 // WhyNoReturn explains, in a sentence, a task that ended without returning.
 func WhyNoReturn(task store.Task) string {
-	return fmt.Sprintf("%s did not return (%s): %s", task.Agent, task.Status, map[string]string{
+	what := "did not return"
+	if task.NotRun() {
+		what = "was not run"
+	}
+	return fmt.Sprintf("%s %s (%s): %s", task.Agent, what, task.Status, map[string]string{
 		store.TaskExpired:     "it did not take the task in time, and will never start it",
 		store.TaskInterrupted: "it stopped while the task ran",
 		store.TaskLost:        "it fell silent while the task ran",

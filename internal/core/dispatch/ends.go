@@ -58,7 +58,7 @@ func (d *Dispatcher) announceEnded(ctx context.Context, tx *store.Tx, jobs []sto
 }
 
 func (d *Dispatcher) moveBatchOn(ctx context.Context, tx *store.Tx, job store.Job) error {
-	if !job.FailHard || job.Failed == 0 {
+	if !job.FailHard || job.Failed+job.NotRun == 0 {
 		return tx.ReleaseTasks(ctx, job)
 	}
 	skipped, err := tx.SkipHeldTasks(ctx, job.JID)

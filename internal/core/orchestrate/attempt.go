@@ -114,6 +114,10 @@ func (a *advance) resume(index int) error {
 func (a *advance) attempted(index int, result state.Result) error {
 	tried := a.edit(index)
 	retry, warnings := state.RetryOf(a.Steps[index].Chunk)
+	if tried.Rollout != nil && tried.Rollout.Called {
+		// Another attempt would undo a person's decision.
+		retry = nil
+	}
 	if number := len(tried.Attempts) + 1; retry != nil && !a.isDryRun(index) && retry.Again(number, result) {
 		tried.Attempts = append(tried.Attempts,
 			fmt.Sprintf("Attempt %d: Returned a result of \"%s\", with the following comment: \"%s\"\n",

@@ -4,6 +4,7 @@ package orchestrate
 // so templates are rendered outside any transaction.
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -183,6 +184,8 @@ func (o *Orchestrator) verifyStep(call *module.Call, step plan.Step) error {
 		return errors.Join(err, o.verifyCall(call, wire.KindWheel, act.Name))
 	case approvalStep:
 		return errors.Join(err, act.Approvers.Check(o.externalAuth()))
+	case rolloutStep:
+		return cmp.Or(err, act.check(), act.Approvers.Check(o.externalAuth()))
 	case parallelStep:
 		for _, each := range act.Runners {
 			err = errors.Join(err, o.verifyCall(call, wire.KindRunner, each.Name))

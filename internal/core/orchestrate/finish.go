@@ -30,10 +30,18 @@ func (a *advance) endRun() {
 // cancel ends a run whose job has been cancelled.
 func (a *advance) cancel() error {
 	for i, each := range a.steps {
-		if each.Phase == plan.Running {
-			a.end(i, *failure("The run was cancelled"))
-			a.edit(i).Cancelled = true
+		if each.Phase != plan.Running {
+			continue
 		}
+		result := failure("The run was cancelled")
+		if each.isRollingOut() {
+			var err error
+			if result, err = a.cancelRollout(i); err != nil {
+				return err
+			}
+		}
+		a.end(i, *result)
+		a.edit(i).Cancelled = true
 	}
 	a.run.Ended = true
 	return nil

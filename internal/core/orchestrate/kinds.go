@@ -30,6 +30,8 @@ var kinds = sync.OnceValue(func() map[string]kind {
 	byName := map[string]kind{}
 	for _, each := range []kind{
 		declare[stateStep]("salt.state", "Apply states on agents.", "{name: deploy, tgt: web*, sls: [release]}"),
+		declare[rolloutStep]("salt.rollout", "Apply states on agents in waves, check each, and roll back if too many fail.",
+			"{name: release, tgt: web*, sls: release, waves: [1, 25%], check: health, rollback: previous}"),
 		declare[functionStep]("salt.function", "Run an execution function on agents.",
 			"{name: cmd.run, tgt: web*, arg: [uptime]}"),
 		declare[runnerStep]("salt.runner", "Run a runner, or another orchestration.",

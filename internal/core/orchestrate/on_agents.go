@@ -135,9 +135,9 @@ type answer struct {
 	Return value.Box `json:"return"`
 	// Success is the task's own verdict.
 	Success bool `json:"success"`
-	// Silence says why there is no return, and Skipped that the agent was never asked.
-	Silence string `json:"-"`
-	Skipped bool   `json:"-"`
+	// Silence says why there is no return, Stopped that the server ended the task, and NotRun that it never began.
+	Silence         string `json:"-"`
+	Stopped, NotRun bool   `json:"-"`
 }
 
 // answers reads how a step's work ended on each agent.
@@ -158,7 +158,8 @@ func answersOf(of *step, tasks []store.Task) (answers []answer) {
 		each := answer{Agent: task.Agent, Return: value.Box{V: task.Return}, Success: task.Succeeded()}
 		if task.Status != store.TaskReturned {
 			each.Return.V, each.Silence = false, dispatch.WhyNoReturn(task)
-			each.Skipped = task.Status == store.TaskSkipped || task.Status == store.TaskCancelled
+			each.NotRun = task.NotRun()
+			each.Stopped = each.NotRun || task.Status == store.TaskCancelled
 		}
 		answers = append(answers, each)
 	}
@@ -175,26 +176,45 @@ func whyMissing(of *step, id string) string {
 
 // tally sorts a step's answers.
 type tally struct {
-	// counted leaves out the agents that never answered, if the step does not expect them to.
-	counted []answer
-	failed  []string
-	notes   []string
+	// counted leaves out the agents that were not run, and those that never answered if the step does not expect them to.
+	counted        []answer
+	failed, notRun []string
+	// shortfall counts those of both kinds that the step needs.
+	shortfall int
+	notes     []string
 }
 
 func (f fanned) tally(answers []answer, passed func(answer) bool) (t tally) {
 	for _, each := range answers {
-		if each.Silence != "" {
+		needed := !slices.Contains(f.FailMinions, each.Agent)
+		if each.NotRun {
+			if t.notRun = append(t.notRun, each.Agent); needed {
+				t.shortfall++
+			}
+			continue
+		} else if each.Silence != "" {
 			t.notes = append(t.notes, each.Silence)
-			if !f.ExpectMinions && !each.Skipped {
+			if !f.ExpectMinions && !each.Stopped {
 				continue
 			}
 		}
 		t.counted = append(t.counted, each)
-		if !passed(each) && !slices.Contains(f.FailMinions, each.Agent) {
-			t.failed = append(t.failed, each.Agent)
+		if !passed(each) && needed {
+			t.failed, t.shortfall = append(t.failed, each.Agent), t.shortfall+1
 		}
 	}
+	if len(t.notRun) > 0 {
+		t.notes = append(t.notes, "Not run: "+strings.Join(t.notRun, ", "))
+	}
 	return t
+}
+
+// blame is the comment of a step that fell short.
+func (t tally) blame(what string) string {
+	if len(t.failed) == 0 {
+		return what + " did not reach every minion."
+	}
+	return what + " failed on minions: " + strings.Join(t.failed, ", ")
 }
 
 // explain adds to a result why some agents gave no return.

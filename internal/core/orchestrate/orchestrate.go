@@ -27,6 +27,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/pause"
+	"github.com/brine-sh/brine/internal/host/source/gitfs"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/store"
@@ -44,6 +45,8 @@ type Orchestrator struct {
 	QueueFor func(Cost) string
 	// Host is the server's own, on which plans are rendered and ordinary states run.
 	Host *module.Host
+	// Git has the commits that a rollout keeps to. It may be nil.
+	Git *gitfs.Remotes
 	// States holds the built-in state functions.
 	States state.Resolver
 	// Resolvers finds runners and wheel functions.

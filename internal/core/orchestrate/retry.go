@@ -281,6 +281,8 @@ func (s *snapshot) redoOf(ctx context.Context, db store.Queries, index int, room
 		if isRun(wire.KindRunner, act.Name) && earlier.status() != store.StepSucceeded {
 			return &redo{Run: earlier.Work[0]}, nil
 		}
+	case rolloutStep:
+		// It begins again with its first wave, since the agents that passed may have been rolled back.
 	case onAgents:
 		tasks, err := db.TasksWithSmallResults(ctx, earlier.Work...)
 		if err != nil {

@@ -92,8 +92,12 @@ func (o *Orchestrator) Runners() []*module.Function {
 		module.Declare(doc(functionOnHost,
 			"Run one part of a step on the server's host. Only an orchestration calls it.", "{step: 0, stage: work}"),
 			o.runOnHost).ShownAs("highstate"),
-		module.Declare(doc("jobs.approve", "Let a run go on past a salt.approval step.", decision), o.decide(true)),
-		module.Declare(doc("jobs.reject", "Fail a salt.approval step, which ends its run.", decision), o.decide(false)),
+		module.Declare(doc("jobs.approve", "Let a run go on past a salt.approval step, or a rollout to its next wave.",
+			decision), o.decide(true)),
+		module.Declare(doc("jobs.reject", "Fail a step that waits for an approval, which ends its run.", decision),
+			o.decide(false)),
+		module.Declare(doc("jobs.rollback", "Stop a salt.rollout that is under way, and roll back the agents it reached.",
+			"{jid: '20260102030405060708', step: release}"), o.rollBack),
 		module.Declare(doc("jobs.retry", "Start a failed job again, only where it failed, and give the new job's id.",
 			"jid: '20260102030405060708'"), o.retry),
 	)
@@ -146,7 +150,7 @@ func (o *Orchestrator) single(call *module.Call, args singleArgs) (any, error) {
 	subject, function, _ := strings.Cut(args.Function, ".")
 	declaration := value.NewList(function)
 	source := states.Source{Test: args.Test, High: value.DictOf(args.Name, value.DictOf(subject, declaration))}
-	if args.Pillar != nil && args.Function == "salt.state" {
+	if args.Pillar != nil && (args.Function == "salt.state" || args.Function == "salt.rollout") {
 		args.Arguments.Set("pillar", args.Pillar)
 	} else if args.Pillar != nil {
 		source.Pillar = args.Pillar

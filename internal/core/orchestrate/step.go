@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
+	"github.com/brine-sh/brine/internal/core/orchestrate/rollout"
 	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
@@ -52,6 +53,8 @@ type step struct {
 	FailedRuns map[string]string `json:"failed_runs,omitempty"`
 	// Bytes counts those of the returns in its result.
 	Bytes int64 `json:"bytes,omitempty"`
+	// Rollout is that of a salt.rollout's latest attempt. Only editRollout gives one that may be changed.
+	Rollout *rollout.Progress `json:"rollout,omitempty"`
 	// Redo narrows it, in a run that retries another.
 	Redo *redo `json:"redo,omitempty"`
 	attempt
@@ -141,6 +144,8 @@ func (s *step) row(secrets *secret.Set, index int, planned plan.Step) (store.Run
 	}
 	if s.isHeld() {
 		row.Comment = "Paused by state.pause"
+	} else if s.isRollingOut() {
+		row.Comment = fmt.Sprintf("%.*s", longestShownComment, secrets.Text(s.Rollout.Doing(s.Approval)))
 	}
 	if s.Result != nil {
 		comment := secrets.Text(s.Result.Logged(planned.Chunk).Comment)

@@ -41,7 +41,11 @@ func (a *advance) withdrawApprovals() {
 			continue
 		}
 		for j, each := range a.steps {
-			if each.Phase == plan.Running && each.Approval && !a.Steps[j].HandlesFailure() {
+			if each.Phase != plan.Running || !each.Approval || a.Steps[j].HandlesFailure() {
+				continue
+			} else if each.isRollingOut() {
+				a.callOffRollout(j, fmt.Sprintf("'%s' was not approved", a.Steps[i].Chunk.ID))
+			} else {
 				a.end(j, *failure("No longer asked, because '%s' was not approved", a.Steps[i].Chunk.ID))
 			}
 		}
@@ -119,18 +123,32 @@ func (a *advance) decide(index int, eauth, user string, approved bool, comment s
 	if err != nil {
 		return err
 	}
-	if err := a.CheckApprover(bound.(approvalStep).Approvers, eauth, user); err != nil {
+	if err := a.CheckApprover(approversOf(bound), eauth, user); err != nil {
 		return fmt.Errorf("%s may not decide on '%s'; %w", user, a.Steps[index].Chunk.ID, err)
 	}
 	result, decision := state.Result{Verdict: state.Failed}, "rejected"
 	if approved {
 		result.Verdict, decision = state.Succeeded, "approved"
 	}
+	a.emitApproval(index, decision, value.DictOf("user", user, "comment", comment))
+	if a.steps[index].isRollingOut() {
+		a.decideWave(index, user, approved, comment)
+		return nil
+	}
 	result.Changes = value.DictOf(decision+"_by", user, "at", a.run.Now.UTC().Format(time.RFC3339))
 	if eauth != "" {
 		result.Changes.Set("eauth", eauth)
 	}
 	result.Comment = strings.TrimSuffix(fmt.Sprintf("%s by %s: %s", titleOf(decision), user, comment), ": ")
-	a.emitApproval(index, decision, value.DictOf("user", user, "comment", comment))
 	return a.worked(index, result)
+}
+
+func approversOf(bound action) acl.Approvers {
+	switch act := bound.(type) {
+	case approvalStep:
+		return act.Approvers
+	case rolloutStep:
+		return act.Approvers
+	}
+	return nil
 }

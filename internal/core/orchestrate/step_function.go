@@ -84,8 +84,8 @@ func (f functionStep) resume(a *advance, index int) (*state.Result, error) {
 		}
 	}
 	result := &state.Result{Verdict: state.Succeeded, Comment: "Function ran successfully."}
-	if len(tally.failed) > 0 {
-		result = failure("Running function %s failed on minions: %s", f.Name, strings.Join(tally.failed, ", "))
+	if tally.shortfall > 0 {
+		result = failure("%s", tally.blame("Running function "+f.Name))
 	}
 	if returns.Len() > 0 {
 		result.Changes = value.DictOf("ret", returns)

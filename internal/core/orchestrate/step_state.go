@@ -38,7 +38,8 @@ func (s stateStep) isDryRun(a *advance, index int) bool {
 	return a.isDryRun(index) || s.Test != nil && *s.Test
 }
 
-func (s stateStep) start(a *advance, index int) (*state.Result, error) {
+// request gives the call that applies the states, with no target yet.
+func (s stateStep) request(dry bool) dispatch.Request {
 	request := dispatch.Request{Function: "state.sls", Args: []any{s.SLS}, Kwargs: value.NewDict()}
 	if s.Highstate {
 		request.Function, request.Args = "state.highstate", nil
@@ -55,10 +56,14 @@ func (s stateStep) start(a *advance, index int) (*state.Result, error) {
 	if s.Pillar.Len() > 0 {
 		request.Kwargs.Set("pillar", s.Pillar)
 	}
-	if dry := s.isDryRun(a, index); dry || s.Test != nil {
+	if dry || s.Test != nil {
 		request.Kwargs.Set("test", dry)
 	}
-	if matched, err := s.fanOut(a, index, request); matched || err != nil {
+	return request
+}
+
+func (s stateStep) start(a *advance, index int) (*state.Result, error) {
+	if matched, err := s.fanOut(a, index, s.request(s.isDryRun(a, index))); matched || err != nil {
 		return nil, err
 	}
 	return s.resume(a, index)
@@ -111,8 +116,8 @@ func (s stateStep) resume(a *advance, index int) (*state.Result, error) {
 	if len(unchanged) > 0 {
 		result.Comment += " No changes made to " + strings.Join(unchanged, ", ") + "."
 	}
-	if len(tally.failed) > s.AllowFail {
-		result.Verdict, result.Comment = state.Failed, "Run failed on minions: "+strings.Join(tally.failed, ", ")
+	if tally.shortfall > s.AllowFail {
+		result.Verdict, result.Comment = state.Failed, tally.blame("Run")
 	} else if s.isDryRun(a, index) && result.Changed() {
 		result.Verdict = state.Pending
 	}

@@ -2,8 +2,11 @@ package orchestrate
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
+	"github.com/brine-sh/brine/internal/core/orchestrate/rollout"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -22,8 +25,10 @@ type StepView struct {
 	Lane       string
 	Parallel   bool
 	Requisites []plan.Edge
-	// Approvers holds the globs of who may decide a salt.approval step; nil means anyone who may call jobs.approve.
+	// Approvers holds the globs of who may approve it; nil means anyone who may call jobs.approve.
 	Approvers []string
+	// Rollout is nil unless it is a salt.rollout that has laid out its waves.
+	Rollout *rollout.Progress
 }
 
 // View returns a run, or store.ErrNotFound if the job has no plan.
@@ -43,14 +48,20 @@ func (o *Orchestrator) View(ctx context.Context, jid string) (View, error) {
 		if planned.Lane != 0 {
 			shown.Lane = script.Lanes[planned.Lane-1].Agent
 		}
-		if shown.Function == "salt.approval" {
+		if shown.Function == "salt.approval" || shown.Function == "salt.rollout" {
 			bound, _, _ := actionOf(planned.Chunk, nil)
-			shown.Approvers = bound.(approvalStep).Approvers
+			shown.Approvers = approversOf(bound)
 		}
 	}
 	rows, err := db.RunSteps(ctx, jid, 0)
 	for _, row := range rows {
 		view.Steps[row.Step].RunStep = row
+		if row.Function == "salt.rollout" {
+			var stored struct{ Rollout *rollout.Progress }
+			state, readErr := db.RunState(ctx, jid, row.Step)
+			err = errors.Join(err, readErr, json.Unmarshal(state, &stored))
+			view.Steps[row.Step].Rollout = stored.Rollout
+		}
 	}
 	return view, err
 }

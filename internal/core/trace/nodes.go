@@ -52,7 +52,7 @@ func jobNode(job store.Job) *Node {
 func resultNode(task store.Task) *Node {
 	node := &Node{
 		Kind: KindResult, Name: task.Agent, Status: task.Status, Time: task.ClaimedAt, Ended: task.EndedAt,
-		Open: !task.Ended(), Failed: task.Ended() && !task.Succeeded(), task: &task,
+		Open: !task.Ended(), Failed: task.Ended() && !task.Succeeded() && !task.NotRun(), task: &task,
 	}
 	if task.Ended() && task.Status != store.TaskReturned {
 		node.Detail = strings.TrimPrefix(dispatch.WhyNoReturn(task), task.Agent+" ")

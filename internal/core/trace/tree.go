@@ -74,7 +74,7 @@ func (d *drawing) node(n *Node, branch, trunk string) {
 func spareSuccesses(children []*Node) (shown []*Node, spared int) {
 	successes := 0
 	for _, child := range children {
-		if child.Kind == KindResult && !child.Failed && !child.Open {
+		if child.Kind == KindResult && !child.Failed && child.Status == store.TaskReturned {
 			successes++
 			if successes > successesShown {
 				continue
@@ -91,7 +91,7 @@ func styleOf(n *Node) string {
 		return red
 	case n.Open || n.Status == store.ReactionSuppressed:
 		return yellow
-	case n.Status == store.ReactionEmpty || n.Kind == KindEvent:
+	case n.Status == store.ReactionEmpty || n.Kind == KindEvent || n.Kind == KindResult && n.Status != store.TaskReturned:
 		return faint
 	}
 	return green

@@ -56,8 +56,8 @@ func (p *pins) put(job string, revision Revision) {
 	p.byJob[job] = revision
 }
 
-// refsOf returns a remote's refs as the context's reader sees them.
-func (r *Remotes) refsOf(ctx context.Context, m *mirror) (Refs, error) {
+// RevisionOf returns the refs of all remotes as the context's reader sees them.
+func (r *Remotes) RevisionOf(ctx context.Context) (Revision, error) {
 	reader := tree.ReaderOf(ctx)
 	chosen, known := reader.Versions.Load(r)
 	if !known {
@@ -67,7 +67,15 @@ func (r *Remotes) refsOf(ctx context.Context, m *mirror) (Refs, error) {
 		}
 		chosen, _ = reader.Versions.LoadOrStore(r, revision)
 	}
-	refs, fetched := chosen.(Revision)[m.name]
+	return chosen.(Revision), nil
+}
+
+func (r *Remotes) refsOf(ctx context.Context, m *mirror) (Refs, error) {
+	revision, err := r.RevisionOf(ctx)
+	if err != nil {
+		return nil, err
+	}
+	refs, fetched := revision[m.name]
 	if !fetched {
 		_, cause := m.triedWithin(0)
 		return nil, errors.Join(fmt.Errorf("there was no copy of the git remote %s when this job began", m.name), cause)
