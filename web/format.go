@@ -36,13 +36,14 @@ func toneOf(status string) string {
 	switch status {
 	case "succeeded", "up", "accepted", "dispatched", "unchanged":
 		return "good"
-	case "failed", "down", "expired", "interrupted", "lost", "denied", "refused", "missing":
+	case "failed", "down", "expired", "interrupted", "lost", "denied", "refused", "missing", "no answer",
+		"not rolled back", "failed, rolled back":
 		return "bad"
-	case "waiting", "suppressed":
+	case "waiting", "suppressed", "rolled back":
 		return "attention"
 	case "changed", "would change":
 		return "changed"
-	case "running":
+	case "running", "applied":
 		return "busy"
 	case "pending", "queued":
 		return "idle"

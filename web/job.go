@@ -95,26 +95,37 @@ func (v *visit) downloadResult() error {
 	return v.download(job.JID, value.DictOf(tasks[0].Agent, tasks[0].Return))
 }
 
-// steerJob approves, rejects, cancels or retries, by the runner of that name.
+// steerings has each button's runner, the fields of its form that are that runner's arguments, and what is then said.
+var steerings = map[string]struct {
+	runner string
+	fields []string
+	notice string
+}{
+	"approve":  {"jobs.approve", []string{"step", "comment"}, "Approved."},
+	"reject":   {"jobs.reject", []string{"step", "comment"}, "Rejected."},
+	"cancel":   {"jobs.cancel", nil, "Cancelled."},
+	"retry":    {"jobs.retry", nil, "This is the retry. It repeats only what did not succeed."},
+	"pause":    {"state.pause", []string{"state_id"}, "No further wave starts until you go on."},
+	"resume":   {"state.resume", []string{"state_id"}, "The pause is over."},
+	"rollback": {"jobs.rollback", []string{"step"}, "The rollback starts once nothing of this wave is running."},
+}
+
 func (v *visit) steerJob() error {
 	jid, action := v.r.PathValue("jid"), v.r.PathValue("action")
-	notice, known := map[string]string{
-		"approve": "Approved.", "reject": "Rejected.", "cancel": "Cancelled.",
-		"retry": "This is the retry. It repeats only what did not succeed.",
-	}[action]
+	steering, known := steerings[action]
 	if !known {
 		return store.ErrNotFound
 	}
 	kwargs := value.DictOf("jid", jid)
-	if action == "approve" || action == "reject" {
-		kwargs.Update(value.DictOf("step", v.r.PostFormValue("step"), "comment", v.r.PostFormValue("comment")))
+	for _, name := range steering.fields {
+		kwargs.Set(name, v.r.PostFormValue(name))
 	}
-	result, err := v.perform(wire.KindRunner, "jobs."+action, kwargs)
+	result, err := v.perform(wire.KindRunner, steering.runner, kwargs)
 	if err != nil {
 		return err
 	}
 	if action == "retry" {
 		jid = result.GetString("jid")
 	}
-	return v.goTo(v.link("jobs", jid), notice)
+	return v.goTo(v.link("jobs", jid), steering.notice)
 }

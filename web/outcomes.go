@@ -66,6 +66,8 @@ func statusOfTask(status string, succeeded bool) string {
 		return store.JobSucceeded
 	case status == store.TaskReturned:
 		return store.JobFailed
+	case status == store.TaskSkipped:
+		return "not run"
 	}
 	return status
 }

@@ -22,6 +22,7 @@ type runPage struct {
 	Tally []statusCount
 	// Waiting and Broken are the first of the steps that need a person, wherever they are in the run.
 	Waiting, Broken []stepRow
+	Rollouts        []rolloutCard
 	Steps           []stepRow
 	Timeline        timeline
 	More            string
@@ -54,11 +55,16 @@ func (v *visit) showRun(head jobHead, view orchestrate.View) error {
 		}
 		if step.Status == store.StepWaiting && len(shown.Waiting) < stepsPerCallout {
 			shown.Waiting = append(shown.Waiting, v.withDecisions(head.JID, newStepRow(step, view, room)))
-		} else if step.Status == store.StepFailed && !failedByAnother(step, view) && len(shown.Broken) < stepsPerCallout {
+		} else if step.Status == store.StepFailed && step.Rollout == nil && !failedByAnother(step, view) &&
+			len(shown.Broken) < stepsPerCallout {
 			shown.Broken = append(shown.Broken, newStepRow(step, view, room))
 		}
 	}
 	slices.SortStableFunc(shown.Tally, func(a, b statusCount) int { return urgency(a.Status) - urgency(b.Status) })
+	var err error
+	if shown.Rollouts, err = v.rolloutCards(head.JID, view, room); err != nil {
+		return err
+	}
 	listed, shown.More = pageOf(v, listed, stepsPerPage)
 	for _, step := range listed {
 		shown.Steps = append(shown.Steps, newStepRow(step, view, room))

@@ -65,8 +65,9 @@ func checkHooks(c *cluster, acknowledged map[int]string) {
 		`SELECT tag FROM events WHERE tag LIKE 'passed/%' GROUP BY tag HAVING count(*) > 1`),
 		"an agent's event was stored twice")
 	assert.Empty(c.t, rowsOf[struct{ JID string }](c, `
-		SELECT jid FROM jobs WHERE (SELECT count(*) FROM events WHERE cause_jid = jid AND origin = 'job') <> 2`),
-		"each job has one event for its start and one for its task's end")
+		SELECT jid FROM jobs j WHERE (SELECT count(*) FROM events WHERE cause_jid = jid AND origin = 'job') <>
+		                             1 + (SELECT count(*) FROM tasks WHERE jid = j.jid)`),
+		"each job has one event for its start and one for each task's end")
 	c.t.Logf("%d hooks", len(stored))
 }
 
@@ -105,11 +106,14 @@ func checkJobs(c *cluster) {
 	for _, job := range steps[""] {
 		if job.Function == "cmd.run" {
 			checkWork(c, log, job, commandWork.FindString(job.Arguments))
+		} else if strings.Contains(job.Arguments, "rollout") {
+			outcomes["rollout "+checkRollout(c, log, job, steps[job.JID])]++
 		} else {
 			checkRun(c, log, job, steps[job.JID])
 		}
 	}
 	assert.Positive(c.t, outcomes["cmd.run returned succeeded"])
+	assert.Positive(c.t, outcomes["rollout rolled back"])
 	c.t.Logf("jobs: %v", outcomes)
 }
 
@@ -142,4 +146,45 @@ func checkRun(c *cluster, log map[string]int, run endedJob, steps []endedJob) {
 	}
 	assert.Empty(c.t, steps, "%+v", run)
 	assert.Equal(c.t, going, run.Status == "succeeded", "%+v", run)
+}
+
+// checkRollout wants each wave and its check once, in order, up to the first that failed, and then a rollback of just
+// the agents that were reached. It returns how the rollout ended.
+func checkRollout(c *cluster, log map[string]int, run endedJob, tasks []endedJob) string {
+	n := runNumber.FindStringSubmatch(run.Arguments)[1]
+	if run.TaskStatus != "returned" {
+		assert.Empty(c.t, tasks, "%+v", run)
+		return "never began"
+	}
+	var reached []string
+	going := true
+	for _, agent := range agentIDs {
+		work := "wave-" + agent + "-" + n + "-0"
+		if !going {
+			assert.Zero(c.t, log["begin "+work], "%s ran after a failure: %+v", work, run)
+			continue
+		}
+		reached = append(reached, agent)
+		for _, sls := range []string{`["wave"]`, `["health"]`} {
+			if going {
+				require.True(c.t, len(tasks) > 0 && tasks[0].Agent == agent && strings.HasPrefix(tasks[0].Arguments, sls),
+					"%s is missing on %s: %+v %+v", sls, agent, run, tasks)
+				going, tasks = tasks[0].Status == "succeeded", tasks[1:]
+			}
+		}
+		assert.True(c.t, !going || log["end "+work] == 1, "it passed, but %s never ended: %+v", work, run)
+	}
+	assert.Equal(c.t, going, run.Status == "succeeded", "%+v", run)
+	if going {
+		assert.Empty(c.t, tasks, "%+v", run)
+		return "succeeded"
+	}
+	var rolledBack []string
+	for _, task := range tasks {
+		assert.Contains(c.t, task.Arguments, `"back"`)
+		assert.True(c.t, task.TaskStatus != "returned" || log["end back-"+task.Agent+"-"+n+"-0"] == 1, "%+v", task)
+		rolledBack = append(rolledBack, task.Agent)
+	}
+	assert.ElementsMatch(c.t, reached, rolledBack, "%+v", run)
+	return "rolled back"
 }

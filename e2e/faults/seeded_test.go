@@ -40,6 +40,27 @@ run:
       - pillar: {number: {{ data.post.n }}}
 `,
 	"salt/second.sls": "$ROOT/work second-{{ pillar.number }}: cmd.run\n",
+	"reactor/rollout.sls": `
+rollout:
+  runner.state.orchestrate:
+    - args:
+      - mods: rollout
+      - pillar: {number: {{ data.post.n }}}
+`,
+	"salt/wave.sls": "$ROOT/work {{ pillar.part }}-{{ grains.id }}-{{ pillar.number }}-0: cmd.run\n",
+	// In every other rollout the second wave is unhealthy.
+	"salt/health.sls": "health: test.{{ 'fail' if grains.id == 'web1' and pillar.number % 16 == 2 else 'succeed' }}_without_changes\n",
+	"salt/rollout.sls": `
+waves:
+  salt.rollout:
+    - tgt: '*'
+    - sls: wave
+    - ttl: 3600
+    - waves: 1
+    - check: health
+    - pillar: {part: wave, number: {{ pillar.number }}}
+    - rollback: {pillar: {part: back, number: {{ pillar.number }}}}
+`,
 	"salt/run.sls": `
 {% set n = pillar.number %}
 first:
@@ -60,6 +81,7 @@ third:
 var workSettings = Map{"reactor": []Map{
 	{"salt/netapi/hook/command": []string{"$ROOT/reactor/command.sls"}},
 	{"salt/netapi/hook/run": []string{"$ROOT/reactor/run.sls"}},
+	{"salt/netapi/hook/rollout": []string{"$ROOT/reactor/rollout.sls"}},
 }}
 
 // The seed fixes the faults, their order and their spacing; what they happen to hit is up to the machine.
@@ -166,6 +188,8 @@ func (f *flow) send(n int) {
 	path := "/hook/command"
 	if n%4 == 1 {
 		path = "/hook/run"
+	} else if n%8 == 2 {
+		path = "/hook/rollout"
 	}
 	body := fmt.Sprintf(`{"n": %d, "agent": %q}`, n, agentIDs[n%len(agentIDs)])
 	for try := n / 4; f.cluster.t.Context().Err() == nil; try++ {

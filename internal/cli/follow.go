@@ -59,8 +59,9 @@ func (s *session) follow(ctx context.Context, jid string) error {
 	return ending
 }
 
-// showStep prints a line on stderr as an orchestration's step starts, waits or ends.
-func showStep(jid string, step stream.Step) {
+// showStep prints a line on stderr as an orchestration's step starts, moves on, waits or ends. The notices that follow
+// the first line of an open step's comment are printed once; noticed has the last of each step.
+func showStep(jid string, step stream.Step, noticed map[int]string) {
 	line := fmt.Sprintf("%-9s  %s  (%s", step.Status, step.ID, step.Function)
 	if step.Seconds > 0 {
 		line += fmt.Sprintf(", %.1f s", step.Seconds)
@@ -70,7 +71,10 @@ func showStep(jid string, step stream.Step) {
 	}
 	line += ")"
 	if step.Comment != "" && (step.Status == "running" || step.Status == "waiting") {
-		line += ": " + strings.ReplaceAll(step.Comment, "\n", "\n           ")
+		doing, notices, _ := strings.Cut(step.Comment, "\n")
+		if line += ": " + doing; notices != "" && notices != noticed[step.Index] {
+			line, noticed[step.Index] = line+strings.ReplaceAll("\n"+notices, "\n", "\n           "), notices
+		}
 	}
 	switch step.Status {
 	case "waiting":

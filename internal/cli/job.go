@@ -31,6 +31,7 @@ func (s *session) watchJob(
 ) error {
 	var jid string
 	var line progress
+	noticed := map[int]string{}
 	err := follow(func(update stream.Update) error {
 		line.clear()
 		defer line.show()
@@ -38,7 +39,7 @@ func (s *session) watchJob(
 		if update.Job != nil {
 			jid = update.Job.JID
 		} else if update.Step != nil {
-			showStep(jid, *update.Step)
+			showStep(jid, *update.Step, noticed)
 		}
 		return handle(update)
 	})

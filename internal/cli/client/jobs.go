@@ -106,7 +106,8 @@ func (f *follower) isRepeat(update stream.Update) (repeat bool) {
 	if update.Job != nil {
 		repeat, f.jid = f.jid != "", update.Job.JID
 	} else if step := update.Step; step != nil {
-		repeat, f.steps[step.Index] = f.steps[step.Index] == step.Status, step.Status
+		said := step.Status + " " + step.Comment
+		repeat, f.steps[step.Index] = f.steps[step.Index] == said, said
 	} else if update.Result != nil {
 		repeat, f.answered[update.Result.Agent] = f.answered[update.Result.Agent], true
 	}

@@ -88,7 +88,8 @@ func saveMarks(tx *store.Tx, jid string, marks pause.Marks) error {
 // checkAhead refuses an id at which the run would never stop.
 func (a *advance) checkAhead(id string) error {
 	for i := range a.steps {
-		if id == pause.Next || a.Steps[i].Chunk.ID == id && a.mayBeStopped(i) {
+		hasWaves := a.steps[i].isRollingOut() && a.steps[i].Rollout.HasWavesAhead()
+		if id == pause.Next || a.Steps[i].Chunk.ID == id && (a.mayBeStopped(i) || hasWaves) {
 			return nil
 		}
 	}
@@ -106,6 +107,7 @@ func (a *advance) editMarks(change func(pause.Marks)) error {
 	a.marks, a.marksChanged = maps.Clone(a.marks), true
 	change(a.marks)
 	for i := range a.steps {
+		a.wakeRollout(i)
 		if a.steps[i].isHeld() && !a.killAt(i) {
 			if err := a.beginUnlessPaused(i); err != nil {
 				return err

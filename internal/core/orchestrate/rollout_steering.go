@@ -12,17 +12,41 @@ import (
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
 	"github.com/brine-sh/brine/internal/core/orchestrate/rollout"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/pause"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/store"
 )
 
 // held tells whether the wave that is due must wait. It may stop the rollout instead.
-func (w rolling) held() bool {
-	if w.asksBefore(w.At) && w.Wave().ApprovedBy == "" {
-		return w.awaitsApproval()
+func (w rolling) held() (bool, error) {
+	key, mark := w.a.marks.For(w.a.Steps[w.index].Chunk.ID)
+	switch {
+	case mark.Kill:
+		w.step.callOff("state.soft_kill ended the run")
+		w.Phase = rollout.Over
+		return false, w.a.editMarks(func(marks pause.Marks) { marks.Kill(pause.Next) })
+	case w.asksBefore(w.At) && w.Wave().ApprovedBy == "":
+		return w.awaitsApproval(), nil
+	case key == "":
+		w.Paused = false
+		return false, nil
+	case !w.Paused:
+		w.Paused, w.PausedAt = true, w.a.run.Now
 	}
-	return false
+	if mark.Duration == 0 {
+		return true, nil
+	} else if end := w.PausedAt.Add(mark.Duration); w.a.run.Now.Before(end) {
+		w.step.WakeAt = end
+		return true, nil
+	}
+	// A mark for the step and one for whatever is next may both be there.
+	w.Paused = false
+	if err := w.a.editMarks(func(marks pause.Marks) { delete(marks, key) }); err != nil {
+		return false, err
+	}
+	w.step.WakeAt = time.Time{}
+	return w.held()
 }
 
 func (w rolling) awaitsApproval() bool {

@@ -39,6 +39,9 @@ func (r rolloutStep) resume(a *advance, index int) (*state.Result, error) {
 	w := rolling{r, a.editRollout(index), a, index, a.edit(index)}
 	w.step.WakeAt = time.Time{}
 	for w.Phase != rollout.Over {
+		if len(w.step.Awaited) > 0 {
+			return nil, nil
+		}
 		var waits bool
 		var err error
 		switch w.Phase {
@@ -53,7 +56,7 @@ func (r rolloutStep) resume(a *advance, index int) (*state.Result, error) {
 		case rollout.RollingBack:
 			err = w.rolledBack()
 		}
-		if err != nil || waits || len(w.step.Awaited) > 0 {
+		if err != nil || waits {
 			return nil, err
 		}
 	}
@@ -62,11 +65,12 @@ func (r rolloutStep) resume(a *advance, index int) (*state.Result, error) {
 
 // beginWave starts the wave that is due, unless something holds it or the rollout has stopped.
 func (w rolling) beginWave() (waits bool, err error) {
-	if w.Stop == "" && w.held() {
-		return true, nil
-	} else if w.Phase == rollout.Over {
-		return false, nil
-	} else if w.Stop != "" {
+	if w.Stop == "" {
+		if waits, err = w.held(); waits || err != nil || w.Phase == rollout.Over {
+			return waits, err
+		}
+	}
+	if w.Stop != "" {
 		return false, w.rollBack()
 	}
 	matches, err := w.find(rollout.IDs(w.Wave().All(), rollout.Any))
@@ -141,10 +145,10 @@ func (w rolling) checked() error {
 		agent.Passed = rollout.Sound(agent)
 	}
 	w.Judge()
-	switch w.step.Deadline = (time.Time{}); {
+	switch {
 	case w.Stop != "":
-		// The soak has nothing left to wait for, and goes on to the rollback.
-		w.Phase = rollout.Soaking
+		// No wave begins once it has stopped; the rollback does.
+		w.Phase = rollout.Due
 	case w.At == len(w.Waves)-1:
 		w.Phase = rollout.Over
 	default:
@@ -234,8 +238,7 @@ func (w rolling) launch(request dispatch.Request, matches roster.Matches, releas
 	request.Target, request.TargetType, request.Matches = value.From(matches.IDs()), target.List, &matches
 	request.Batch, request.BatchWait, request.Returners = w.Batch, w.BatchWait, w.Returners
 	request.TTL = cmp.Or(w.TTL, w.Timeout)
-	// The step's jobs are in its progress; these two would list them all again.
-	w.step.Latest, w.step.Work = nil, nil
+	w.step.Latest = nil
 	jobs, err := w.a.dispatch(w.index, request)
 	if err != nil {
 		return "", err
@@ -339,7 +342,9 @@ func (w rolling) result() (*state.Result, error) {
 	if returns.Len() > 0 {
 		result.Changes = value.DictOf("out", "highstate", "ret", returns)
 	}
-	if w.step.Work = nil; w.Stop == "" {
+	// No one job stands for the step.
+	w.step.Work = nil
+	if w.Stop == "" {
 		w.a.tx.GiveRelease(w.Release, rollout.IDs(w.All(), rollout.Sound))
 	}
 	return result, nil

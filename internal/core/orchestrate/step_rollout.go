@@ -37,6 +37,9 @@ type rolloutStep struct {
 	Approval        approvalRule  `arg:"approval" help:"True waits for a person between all waves, and a list of waves' numbers only after those."`
 	Approvers       acl.Approvers `arg:"approvers" help:"Globs of the users who may approve, as in salt.approval."`
 	ApprovalTimeout time.Duration `arg:"approval_timeout" default:"86400" help:"Seconds after which no approval counts as a rejection."`
+
+	// A misspelt check or rollback must not leave a deploy without one.
+	_ struct{} `unknown:"refuse"`
 }
 
 // rollback is the argument of that name. With neither previous nor sls nor pillar, there is none.

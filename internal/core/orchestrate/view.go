@@ -29,6 +29,8 @@ type StepView struct {
 	Approvers []string
 	// Rollout is nil unless it is a salt.rollout that has laid out its waves.
 	Rollout *rollout.Progress
+	// PausedBy is the state_id of the pause that bears on that rollout, or "".
+	PausedBy string
 }
 
 // View returns a run, or store.ErrNotFound if the job has no plan.
@@ -57,11 +59,23 @@ func (o *Orchestrator) View(ctx context.Context, jid string) (View, error) {
 	for _, row := range rows {
 		view.Steps[row.Step].RunStep = row
 		if row.Function == "salt.rollout" {
-			var stored struct{ Rollout *rollout.Progress }
-			state, readErr := db.RunState(ctx, jid, row.Step)
-			err = errors.Join(err, readErr, json.Unmarshal(state, &stored))
-			view.Steps[row.Step].Rollout = stored.Rollout
+			err = errors.Join(err, view.Steps[row.Step].addRollout(ctx, db.Queries, jid))
 		}
 	}
 	return view, err
+}
+
+func (s *StepView) addRollout(ctx context.Context, db store.Queries, jid string) error {
+	state, err := db.RunState(ctx, jid, s.Step)
+	if err != nil {
+		return err
+	}
+	marks, err := readMarks(ctx, db, jid)
+	if key, mark := marks.For(s.ID); !mark.Kill {
+		s.PausedBy = key
+	}
+	var stored struct{ Rollout *rollout.Progress }
+	err = errors.Join(err, json.Unmarshal(state, &stored))
+	s.Rollout = stored.Rollout
+	return err
 }

@@ -15,8 +15,9 @@
 //	_ struct{} `unknown:"warn" unsupported:"selinux,attrs" ignored:"win_owner"`
 //
 // Unknown keywords are an error unless unknown is "warn", which is for functions whose Salt original takes
-// **kwargs. Unsupported ones are Salt's and would change the outcome, so any value but None is an error. Ignored
-// ones have no meaning here. Keywords that start with two underscores are Salt's own, and are never refused.
+// **kwargs; a later "refuse" takes that back. Unsupported ones are Salt's and would change the outcome, so any value
+// but None is an error. Ignored ones have no meaning here. Keywords that start with two underscores are Salt's own, and
+// are never refused.
 package decl
 
 import (
@@ -94,7 +95,9 @@ func (s *Signature) addFields(declared reflect.Type, parent []int) {
 		field, index := declared.Field(i), append(slices.Clone(parent), i)
 		switch {
 		case field.Name == "_":
-			s.WarnUnknown = s.WarnUnknown || field.Tag.Get("unknown") == "warn"
+			if unknown, said := field.Tag.Lookup("unknown"); said {
+				s.WarnUnknown = unknown == "warn"
+			}
 			s.Unsupported = append(s.Unsupported, words(field.Tag.Get("unsupported"))...)
 			s.Ignored = append(s.Ignored, words(field.Tag.Get("ignored"))...)
 		case field.Tag.Get("arg") != "":

@@ -5,6 +5,7 @@ package rollout
 import (
 	"iter"
 	"slices"
+	"time"
 )
 
 // Phase is what a rollout is doing.
@@ -36,8 +37,9 @@ type Progress struct {
 	Budget  int   `json:"budget"`
 	// Notices say, from before the first wave, what a rollback would be unable to do.
 	Notices []string `json:"notices,omitempty"`
-	// Paused says that state.pause holds the wave that is due.
-	Paused bool `json:"paused,omitempty"`
+	// Paused says that state.pause holds the wave that is due, and has since PausedAt.
+	Paused   bool      `json:"paused,omitempty"`
+	PausedAt time.Time `json:"paused_at,omitzero"`
 	// Stop is why no more waves start, and Called says that a person decided so, or failed to approve.
 	Stop   string `json:"stop,omitempty"`
 	Called bool   `json:"called,omitempty"`
@@ -82,6 +84,11 @@ func (p *Progress) Clone() *Progress {
 
 // Wave returns the one that is due or under way.
 func (p *Progress) Wave() *Wave { return &p.Waves[p.At] }
+
+// HasWavesAhead tells whether a wave may yet start.
+func (p *Progress) HasWavesAhead() bool {
+	return p.Stop == "" && (p.Phase == Due || p.At < len(p.Waves)-1)
+}
 
 // All yields the missing agents, and then those of each wave.
 func (p *Progress) All() iter.Seq[*Agent] {

@@ -44,7 +44,7 @@ func (p *Progress) Status(a *Agent) string {
 		return Running
 	case a.Reached:
 		return Applied
-	case p.Stop != "" || p.Phase == Over:
+	case p.Stop != "":
 		return NotRun
 	}
 	return Pending
@@ -63,12 +63,16 @@ func (p *Progress) place() string { return fmt.Sprintf("wave %d of %d", p.At+1, 
 // Judge stops the rollout if more agents have failed than it allows.
 func (p *Progress) Judge() {
 	if over := IDs(p.All(), counts); len(over) > p.Budget {
-		p.Halt(fmt.Sprintf("max_failures is %d, and it went wrong on %s", p.Budget, Names(over)))
+		p.Halt(fmt.Sprintf("it went wrong on %s, and max_failures is %d", Names(over), p.Budget))
 	}
 }
 
-// Doing says what a rollout that is under way is at.
+// Doing says in a line what a rollout that is under way is at, and then gives its notices.
 func (p *Progress) Doing(awaitsApproval bool) string {
+	return strings.Join(append([]string{p.doing(awaitsApproval)}, p.Notices...), "\n")
+}
+
+func (p *Progress) doing(awaitsApproval bool) string {
 	doing := fmt.Sprintf("%s: %s", p.place(), p.Phase)
 	switch {
 	case p.Phase == Over:
@@ -84,11 +88,7 @@ func (p *Progress) Doing(awaitsApproval bool) string {
 	case p.Paused:
 		doing = p.place() + " is paused"
 	}
-	doing += " (" + Names(IDs(p.Wave().All(), Any)) + ")"
-	if p.At == 0 {
-		return strings.Join(append([]string{doing}, p.Notices...), "\n")
-	}
-	return doing
+	return doing + " (" + Names(IDs(p.Wave().All(), Any)) + ")"
 }
 
 // Preview is the comment of a dry run.
@@ -119,7 +119,11 @@ func (p *Progress) Summary() string {
 			where = "before"
 		}
 		lines[0] = fmt.Sprintf("The rollout stopped %s %s, because %s.", where, p.place(), p.Stop)
-		list("Left on the bad release", p.isLeft)
+		if len(IDs(p.All(), counts)) > 0 {
+			list("Left on the bad release", p.isLeft)
+		} else {
+			list("Left on the new release", p.isLeft)
+		}
 	}
 	lines = slices.Concat(lines, p.causes("Failed on", p.faultIf(true)), p.causes("No answer from", p.faultIf(false)),
 		p.causes("No rollback on", func(a *Agent) string { return a.Left }))
