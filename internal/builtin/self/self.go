@@ -20,7 +20,7 @@ func Functions() []*module.Function {
 		}, func(*module.Call, module.NoArgs) (any, error) { return version.String(), nil }),
 		module.Declare(decl.Doc{
 			Name:    "agent.upgrade",
-			Summary: "Move this agent to the server's build between jobs, or fail and stay on its own. `brine upgrade` calls it.",
+			Summary: "Move this agent to the server's build between jobs, or fail and keep its own. See `brine upgrade`.",
 			Example: "test: True",
 		}, upgrade),
 	}
