@@ -111,7 +111,10 @@ func (r *upgradeReport) outcomeOf(result *stream.Result) *value.Dict {
 	} else if r.inWaves {
 		status = upgradeFailed
 	}
-	return value.DictOf("status", status, "reason", strings.TrimPrefix(reason, "ERROR: "))
+	for _, phrase := range []string{"ERROR: ", "The minion function caused an exception: "} {
+		reason = strings.TrimPrefix(reason, phrase)
+	}
+	return value.DictOf("status", status, "reason", reason)
 }
 
 func (r *upgradeReport) note(agent string, outcome *value.Dict) {

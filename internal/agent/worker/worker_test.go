@@ -35,6 +35,7 @@ type rig struct {
 	// functions are what tasks do, by name. Any other returns its name.
 	functions map[string]func(ctx context.Context) any
 	started   []string // under the server's lock
+	carried   worker.Carried
 }
 
 func newRig(t *testing.T) *rig {
@@ -50,7 +51,7 @@ func (r *rig) start() {
 	var err error
 	r.Worker, err = worker.New(worker.Options{
 		Server: r.server, Dir: r.dir, Grains: r.grains.Load, MaxResult: 4096, Grace: 200 * time.Millisecond,
-		Log: slog.New(slog.DiscardHandler),
+		Log: slog.New(slog.DiscardHandler), Carried: r.carried,
 		Reserve: func(task wire.Task) (place *turn.Place) {
 			r.server.with(func() { r.started = append(r.started, task.Function) })
 			if strings.HasPrefix(task.Function, "state") {

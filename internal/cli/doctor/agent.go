@@ -36,6 +36,9 @@ func (e *examination) judge(probe remote.Probe) {
 	switch {
 	case probe.Err == nil:
 		e.pass("connection", "the server at %s is trusted, and accepts this agent's key", probe.Address)
+	case wire.HasCode(probe.Err, wire.CodeKeyNotAccepted) && e.cfg.JoinToken.ID != "":
+		e.note(Fault, "key", fmt.Sprintf("the server at %s has not accepted this agent's join token", probe.Address),
+			"start the agent; if the token is refused, its log says why")
 	case wire.HasCode(probe.Err, wire.CodeKeyNotAccepted):
 		e.note(Fault, "key", fmt.Sprintf("the server at %s does not accept this agent's key", probe.Address),
 			fmt.Sprintf("on the server, compare `brine key -f %s` with key.finger here, then run `brine key -a %[1]s`",
