@@ -34,7 +34,7 @@ func TestAGrainPicksOneFileOfTheStack(t *testing.T) {
 			assert.Equal(t, want, value.Repr(stack), role)
 		}
 		for role, cause := range map[string]string{
-			"../hosts/other": "with no ..", "x\nhosts/other": "line break", "mistake": "the strategy 'merge' is not",
+			"../hosts/other": "with no '..'", "x\nhosts/other": "line break", "mistake": "the strategy 'merge' is not",
 		} {
 			_, err := stackOf(role)
 			assert.ErrorContains(t, err, cause)
