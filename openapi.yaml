@@ -281,7 +281,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}]
       responses:
         "200":
-          description: The event. A hook's lacks `data` for a caller who may not see everyone's hooks.
+          description: The event. A hook's lacks `data` for a caller who may not see everyone's hooks, and has only `post` there if they posted it.
           content: {application/json: {schema: {$ref: "#/components/schemas/Event"}}}
         default: {$ref: "#/components/responses/Failure"}
   /traces/{id}:
@@ -357,7 +357,7 @@ paths:
     post: &hook
       tags: [salt]
       summary: Store an event, tagged salt/netapi/hook and the rest of the path
-      description: A path listed under `webhooks` is verified by its sender's signature. Any other needs a token with the rule `@hook`.
+      description: A path listed under `webhooks` is verified by its sender's signature. Any other, and one with `verify` set to `token`, needs a token with the rule `@hook`.
       parameters:
         - {name: Idempotency-Key, in: header, schema: {type: string}, description: A repeat gets the first answer and makes no event.}
         - {$ref: "#/components/parameters/Wait"}
@@ -821,7 +821,8 @@ components:
     Failure:
       description: |
         400 malformed, 401 log in, 403 not allowed, 404 unknown, 409 exists already, 413 too large, 415 unknown type of body,
-        422 an Idempotency-Key used again with another body, 429 too many failed logins, 503 try again,
+        422 a hook's body that does not fit its schema, or an Idempotency-Key used again with another body,
+        429 too many failed logins, 503 try again,
         504 the wait ended and the job that it names may go on.
       content: {application/json: {schema: {$ref: "#/components/schemas/Failure"}}}
     Results:
@@ -879,6 +880,7 @@ components:
         open: {type: boolean, description: It has not ended.}
         failed: {type: boolean}
         hidden: {type: boolean, description: The caller may not read it.}
+        outline: {type: boolean, description: "The caller posted the chain's hook, and may read no more of this than is here."}
         repeated: {type: boolean, description: It is shown in full elsewhere in the tree.}
         children: {type: array, items: {$ref: "#/components/schemas/TraceNode"}}
     Names: {type: array, items: {type: string}}
@@ -886,7 +888,7 @@ components:
     Link: {type: object, required: [href], properties: {href: {type: string}}}
     Paging: {type: object, description: Absent on the last page., properties: {next: {$ref: "#/components/schemas/Link"}}}
     Message: {type: object, required: [return], properties: {return: {type: string}}}
-    Action: {type: string, enum: [login, logout, run, create_token, revoke]}
+    Action: {type: string, enum: [login, logout, run, post_hook, create_token, revoke]}
     JobStatus: {type: string, enum: [running, waiting, succeeded, failed, cancelled]}
     TaskStatus: {type: string, enum: [queued, running, returned, expired, interrupted, lost, cancelled, skipped]}
     Kind: {type: string, enum: [module, runner, wheel]}

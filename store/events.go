@@ -43,7 +43,9 @@ type NewEvent struct {
 	// Agent is the agent that sent it, or that it is about.
 	Agent string
 	// Sender is whose share of the backlog its reactions count in. With an Agent, it is that agent's.
-	Sender   string
+	Sender string
+	// Poster is the user who posted a hook, as backend:name, if one did.
+	Poster   string
 	CauseJID string
 	Periodic bool
 	// ReturnOf is the task whose stored result Data holds under "return", if there is one.
@@ -61,6 +63,7 @@ type Event struct {
 	Data     *value.Dict
 	Origin   string
 	Agent    string
+	Poster   string
 	CauseJID string
 	// Chain is shared by all that one first cause led to, and Depth counts the reactions since.
 	Chain      string
@@ -108,12 +111,14 @@ func (t *Tx) storeEvents(reactions []newReaction) error {
 	stored := column(t.events, values.encodeEvent)
 	t.queue(`SELECT pg_advisory_xact_lock(hashtextextended('brine events', 0))`)
 	t.queue(`
-		INSERT INTO events (id, tag, data, origin, agent, cause_jid, chain, depth, periodic, happened_at, result_task, result_size)
+		INSERT INTO events (id, tag, data, origin, agent, cause_jid, chain, depth, periodic, happened_at, result_task,
+		                    result_size, poster)
 		SELECT e.id::uuid, e.tag, e.data, e.origin, nullif(e.agent, ''), nullif(e.cause_jid, ''),
-		       coalesce(cause.chain, e.id::uuid), coalesce(cause.depth, 0), e.periodic, now() - e.age, e.task, e.size
+		       coalesce(cause.chain, e.id::uuid), coalesce(cause.depth, 0), e.periodic, now() - e.age, e.task, e.size,
+		       nullif(e.poster, '')
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::bool[], $8::interval[],
-		            $9::bigint[], $10::int[])
-		     WITH ORDINALITY e (id, tag, data, origin, agent, cause_jid, periodic, age, task, size, place)
+		            $9::bigint[], $10::int[], $11::text[])
+		     WITH ORDINALITY e (id, tag, data, origin, agent, cause_jid, periodic, age, task, size, poster, place)
 		LEFT JOIN LATERAL (SELECT jid, chain, depth FROM jobs WHERE e.cause_jid <> '' AND jid = e.cause_jid LIMIT 1) cause ON true
 		ORDER BY e.place`,
 		column(t.events, func(e NewEvent) string { return e.ID }),
@@ -125,7 +130,8 @@ func (t *Tx) storeEvents(reactions []newReaction) error {
 		column(t.events, func(e NewEvent) bool { return e.Periodic }),
 		column(t.events, func(e NewEvent) time.Duration { return e.Age }),
 		column(stored, func(e storedEvent) *int64 { return e.task }),
-		column(stored, func(e storedEvent) *int64 { return e.size }))
+		column(stored, func(e storedEvent) *int64 { return e.size }),
+		column(t.events, func(e NewEvent) string { return CleanText(e.Poster) }))
 	t.storeReactions(reactions)
 	t.Wake(TopicEvents)
 	return values.err
@@ -137,7 +143,7 @@ func eventColumnsWith(data string) string {
 		CASE WHEN e.result_task IS NOT NULL AND ` + data +
 		` IS NOT NULL THEN (SELECT packed FROM tasks WHERE id = e.result_task) END,
 		e.origin, coalesce(e.agent, ''), coalesce(e.cause_jid, ''),
-		e.chain, e.depth, e.periodic, e.happened_at`
+		e.chain, e.depth, e.periodic, e.happened_at, coalesce(e.poster, '')`
 }
 
 var (
@@ -149,7 +155,7 @@ var (
 func (e *Event) fields() []any {
 	putBack := unpacked(func(result any) { e.Data.Set("return", result) })
 	return []any{&e.Seq, &e.ID, &e.Tag, decoded(&e.Data), putBack, &e.Origin, &e.Agent, &e.CauseJID,
-		&e.Chain, &e.Depth, &e.Periodic, &e.HappenedAt}
+		&e.Chain, &e.Depth, &e.Periodic, &e.HappenedAt, &e.Poster}
 }
 
 func scanEvent(row pgx.CollectableRow) (event Event, err error) {
@@ -174,4 +180,10 @@ func (q Queries) LastEventSeq(ctx context.Context) (int64, error) {
 // EventsCausedBy returns the events that a job led to, its own among them, oldest first.
 func (q Queries) EventsCausedBy(ctx context.Context, jid string) ([]Event, error) {
 	return many(ctx, q.db, scanEvent, `SELECT `+eventColumns+` FROM events e WHERE cause_jid = $1 ORDER BY seq`, jid)
+}
+
+// EventsPostedBy returns, without their Data, the latest events of the hooks that a user posted.
+func (q Queries) EventsPostedBy(ctx context.Context, poster string, limit int) ([]Event, error) {
+	return many(ctx, q.db, scanEvent, `SELECT `+eventHeads+` FROM events e WHERE poster = $1 ORDER BY seq DESC LIMIT $2`,
+		CleanText(poster), limit)
 }

@@ -45,6 +45,7 @@ type page struct {
 	Query                 url.Values
 	User, FormKey, Notice string
 	SeesKeys, SeesRefused bool
+	HasActions            bool
 }
 
 // parseTemplates gives each page its own copy of the shared templates, whose names begin with "_".
@@ -64,6 +65,7 @@ func (v *visit) show(p page) error {
 	if v.who != nil {
 		p.User, p.FormKey = v.who.Name(), v.Auth.FormKey(v.who)
 		p.SeesKeys, p.SeesRefused = v.may(wire.KindWheel, "key.list_all", nil), v.may(wire.KindRunner, "hooks.status", nil)
+		p.HasActions = len(v.ownActions()) > 0
 		p.Notice = cmp.Or(p.Notice, v.takeNotice())
 	}
 	var body bytes.Buffer

@@ -11,6 +11,7 @@ import (
 	"path"
 	"sync"
 
+	"github.com/brine-sh/brine/internal/core/action"
 	"github.com/brine-sh/brine/internal/core/auth"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/fleet"
@@ -35,6 +36,7 @@ type Options struct {
 	Dispatcher *dispatch.Dispatcher
 	Runs       *orchestrate.Orchestrator
 	Fleet      *fleet.Fleet
+	Hooks      action.Hooks
 	Refusals   *monitor.Refusals
 	Log        *slog.Logger
 }
@@ -87,6 +89,8 @@ func (d *dashboard) routes() map[string]http.HandlerFunc {
 		"POST /ui/keys":                d.guarded((*visit).decideKey),
 		"POST /ui/join":                d.guarded((*visit).makeJoinToken),
 		"POST /ui/join/{id}/revoke":    d.guarded((*visit).revokeJoinToken),
+		"GET /ui/actions":              d.guarded((*visit).actions),
+		"POST /ui/actions":             d.guarded((*visit).postAction),
 		"GET /ui/command":              d.guarded((*visit).previewCommand),
 		"POST /ui/command":             d.guarded((*visit).sendCommand),
 		"/":                            d.guarded(func(*visit) error { return store.ErrNotFound }),

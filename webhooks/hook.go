@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/schema"
 	"github.com/brine-sh/brine/internal/data/suggest"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/sys/standardhook"
@@ -22,15 +23,17 @@ const largestPush = 25 << 20
 
 // hookSettings is one entry of the setting webhooks.
 type hookSettings struct {
-	Verify      string   `arg:"verify,required" help:"How the sender proves itself."`
-	Secrets     []any    `arg:"secret" help:"The secret, or a list of those that are valid."`
-	SecretFiles []string `arg:"secret_file" help:"A file with one secret on each line, or a list of files."`
-	Topics      []string `arg:"topics" help:"For sns, the ARNs of the topics that may send."`
-	Header      string   `arg:"header" help:"For bearer, the header that holds the bare secret."`
-	Queue       string   `arg:"queue" help:"For sns and sqs, the ARN of an SQS queue to read."`
-	Role        string   `arg:"role_arn" help:"A role to assume for reading the queue."`
-	ExternalID  string   `arg:"external_id" help:"What that role's trust policy asks for."`
-	MaxBody     int      `arg:"max_body" help:"The largest body, in bytes."`
+	Verify      string      `arg:"verify,required" help:"How the sender proves itself."`
+	Secrets     []any       `arg:"secret" help:"The secret, or a list of those that are valid."`
+	SecretFiles []string    `arg:"secret_file" help:"A file with one secret on each line, or a list of files."`
+	Topics      []string    `arg:"topics" help:"For sns, the ARNs of the topics that may send."`
+	Header      string      `arg:"header" help:"For bearer, the header that holds the bare secret."`
+	Queue       string      `arg:"queue" help:"For sns and sqs, the ARN of an SQS queue to read."`
+	Role        string      `arg:"role_arn" help:"A role to assume for reading the queue."`
+	ExternalID  string      `arg:"external_id" help:"What that role's trust policy asks for."`
+	MaxBody     int         `arg:"max_body" help:"The largest body, in bytes."`
+	Description string      `arg:"description" help:"What posting it does, for the dashboard."`
+	Schema      *value.Dict `arg:"schema" help:"A JSON Schema that the body must fit."`
 }
 
 // hook is a listed path, and all under it.
@@ -41,8 +44,11 @@ type hook struct {
 	sender  sender
 	maxBody int
 	// limit names the setting behind maxBody.
-	limit string
-	queue *queue
+	limit       string
+	queue       *queue
+	description string
+	// schema is nil if any body will do.
+	schema *schema.Schema
 }
 
 // scoped returns a sender's keys as they count across the whole hook. No sender signs the path, so a replay to
@@ -86,7 +92,7 @@ func (d *delivery) plain() (verified, error) {
 	return verified{data: data}, err
 }
 
-// anyone is the sender of a hook that asks for no proof of its own.
+// anyone is the sender of a hook that asks for no proof of its own. A user's login is checked before.
 type anyone struct{}
 
 func (anyone) verify(d *delivery) (verified, error) { return d.plain() }
@@ -120,7 +126,9 @@ func readHooks(cfg *config.Config, maxBody int) (hooks, error) {
 }
 
 func newHook(name string, s hookSettings, configDir string, maxBody int) (h *hook, err error) {
-	h = &hook{path: cleanPath(name), verify: s.Verify, maxBody: maxBody, limit: "max_hook_body"}
+	h = &hook{
+		path: cleanPath(name), verify: s.Verify, maxBody: maxBody, limit: "max_hook_body", description: s.Description,
+	}
 	if err := store.CheckTag(tagOf(h.path)); err != nil {
 		return nil, err
 	}
@@ -135,17 +143,22 @@ func newHook(name string, s hookSettings, configDir string, maxBody int) (h *hoo
 	if h.sender, err = newSender(s, configDir); err != nil {
 		return nil, err
 	}
+	if s.Schema != nil {
+		if h.schema, err = schema.Compile(s.Schema); err != nil {
+			return nil, fmt.Errorf("schema: %w", err)
+		}
+	}
 	h.queue, err = queueOf(h, s)
 	return h, err
 }
 
 func newSender(s hookSettings, configDir string) (sender, error) {
-	kinds := []string{"sns", "sqs", "github", "gitlab", "standard", "bearer", "basic", "none"}
+	kinds := []string{"sns", "sqs", "github", "gitlab", "standard", "bearer", "basic", "token", "none"}
 	switch hasSecret := len(s.Secrets)+len(s.SecretFiles) > 0; {
 	case !slices.Contains(kinds, s.Verify):
 		return nil, fmt.Errorf("verify must be one of %s, not '%s'%s", strings.Join(kinds, ", "), s.Verify,
 			suggest.Hint(s.Verify, kinds))
-	case hasSecret && (s.Verify == "sns" || s.Verify == "sqs" || s.Verify == "none"):
+	case hasSecret && slices.Contains([]string{"sns", "sqs", "token", "none"}, s.Verify):
 		return nil, fmt.Errorf("verify: %s would not check the secret", s.Verify)
 	case len(s.Topics) > 0 && s.Verify != "sns":
 		return nil, errors.New("topics is only for verify: sns")
@@ -154,7 +167,7 @@ func newSender(s hookSettings, configDir string) (sender, error) {
 	}
 	check := map[string]func(string) error{"standard": standardhook.CheckSecret, "basic": checkBasicSecret}[s.Verify]
 	switch s.Verify {
-	case "none":
+	case "none", "token":
 		return anyone{}, nil
 	case "sqs":
 		return anyInQueue{}, nil

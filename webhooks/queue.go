@@ -107,7 +107,7 @@ func (h *Handler) deliveryOf(ctx context.Context, q queue, message awsapi.Messag
 		Event: store.NewEvent{Tag: q.tag, Origin: store.OriginHook, Sender: q.sender()},
 		Keys:  []store.DeliveryKey{{Scope: "queue " + q.name, Key: message.ID}},
 	}
-	accepted, err := q.hook.sender.verify(q.asRequest(ctx, message, h.MaxNesting))
+	accepted, err := q.hook.take(q.asRequest(ctx, message, h.MaxNesting))
 	if err == nil {
 		made.Event.Data, made.Then = accepted.data, h.OnVerified
 		made.Keys = append(made.Keys, q.hook.scoped(accepted.keys)...)

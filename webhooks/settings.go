@@ -55,7 +55,14 @@ func ReadSettings(cfg *config.Config, log *slog.Logger) (s Settings, err error) 
 // NeedsToken tells whether a hook with this tag is one that users post, and not one that is open or verified.
 func (s Settings) NeedsToken(tag string) bool {
 	below, isHook := strings.CutPrefix(tag, store.HookTag)
-	return isHook && !s.open && s.hooks.covering(cleanPath(below)) == nil
+	return isHook && s.needsToken(s.hooks.covering(cleanPath(below)))
+}
+
+func (s Settings) needsToken(listed *hook) bool {
+	if listed == nil {
+		return !s.open
+	}
+	return listed.verify == "token"
 }
 
 // IsFromGitHub tells whether a hook with this tag takes only what GitHub has signed.

@@ -40,6 +40,8 @@ type refusal struct {
 	cause  string
 	// detail is for the operator, and not for the sender.
 	detail error
+	// field is the one that does not fit the hook's schema.
+	field string
 }
 
 func (r *refusal) Error() string {
@@ -55,7 +57,7 @@ func refuse(status int, format string, details ...any) error {
 
 // postpone asks the sender to try again later.
 func postpone(cause string, detail error) *refusal {
-	return &refusal{http.StatusServiceUnavailable, cause, detail}
+	return &refusal{status: http.StatusServiceUnavailable, cause: cause, detail: detail}
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -76,7 +78,8 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (h *Handler) fail(w http.ResponseWriter, r *http.Request, err error) {
+// refusalOf notes why a request failed, and returns what its sender is told.
+func (h *Handler) refusalOf(r *http.Request, err error) *refusal {
 	refused, ok := errors.AsType[*refusal](err)
 	if !ok {
 		if !store.Unavailable(err) && r.Context().Err() == nil {
@@ -85,6 +88,11 @@ func (h *Handler) fail(w http.ResponseWriter, r *http.Request, err error) {
 		refused = postpone("the event could not be stored; send it again", nil)
 	}
 	h.noteRefusal(r, refused)
+	return refused
+}
+
+func (h *Handler) fail(w http.ResponseWriter, r *http.Request, err error) {
+	refused := h.refusalOf(r, err)
 	listed := h.hooks.covering(pathBelow(r))
 	if refused.status == http.StatusUnauthorized && listed != nil && listed.verify == "basic" {
 		// Some senders give their password only when challenged.
@@ -93,9 +101,11 @@ func (h *Handler) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if refused.status == http.StatusServiceUnavailable {
 		w.Header().Set("Retry-After", "5")
 	}
-	httpbody.Refuse(w, r, refused.status, func() {
-		reply(w, refused.status, value.DictOf("success", false, "status", refused.status, "return", refused.cause))
-	})
+	answer := value.DictOf("success", false, "status", refused.status, "return", refused.cause)
+	if refused.field != "" {
+		answer.Set("field", refused.field)
+	}
+	httpbody.Refuse(w, r, refused.status, func() { reply(w, refused.status, answer) })
 }
 
 // noteRefusal counts under the listed hook, and all other paths together, so that a sender cannot add rows.
@@ -124,7 +134,7 @@ func reply(w http.ResponseWriter, status int, body *value.Dict) {
 }
 
 func (h *Handler) accept(w http.ResponseWriter, r *http.Request) (eventID string, err error) {
-	at, sender, err := h.admit(w, r)
+	at, from, err := h.admit(w, r)
 	if err != nil {
 		return "", err
 	}
@@ -133,21 +143,27 @@ func (h *Handler) accept(w http.ResponseWriter, r *http.Request) (eventID string
 	body := sync.OnceValues(func() ([]byte, error) {
 		// A listed hook's sender has proved nothing yet, so it must not use up what the true one needs.
 		bounds := httpbody.Bounds{Bytes: at.maxBody, Time: httpbody.Timeout}
-		body, done, err := h.Bodies.Read(w, r, sender+" "+peerOf(r), bounds)
+		body, done, err := h.Bodies.Read(w, r, from.share+" "+peerOf(r), bounds)
 		if err != nil {
 			return nil, at.unreadable(err)
 		}
 		release = done
 		return body, nil
 	})
-	accepted, err := at.sender.verify(&delivery{Request: r, body: body, nesting: h.MaxNesting, arrived: time.Now()})
+	accepted, err := at.take(&delivery{Request: r, body: body, nesting: h.MaxNesting, arrived: time.Now()})
 	if err != nil {
 		return "", err
 	}
 	tag := tagOf(pathBelow(r))
 	toStore := store.Delivery{
-		Event: store.NewEvent{Tag: tag, Data: accepted.data, Origin: store.OriginHook, Sender: sender},
+		Event: store.NewEvent{Tag: tag, Data: accepted.data, Origin: store.OriginHook, Sender: from.share},
 		Keys:  at.scoped(accepted.keys),
+	}
+	if from.user != nil {
+		toStore.Event.Poster = from.user.FullName()
+	}
+	if at.verify == "token" {
+		accepted.data.Set("user", from.user.FullName())
 	}
 	if key := r.Header.Get("Idempotency-Key"); key != "" && len(accepted.keys) == 0 {
 		hash := sha256.Sum256([]byte(accepted.data.GetString("body")))
@@ -164,6 +180,9 @@ func (h *Handler) accept(w http.ResponseWriter, r *http.Request) (eventID string
 	}
 	if delivered.Repeated && len(accepted.keys) > 0 {
 		h.noteRepeatElsewhere(r, delivered.EventID, tag)
+	}
+	if at.verify == "token" && err == nil && !delivered.Repeated {
+		h.Auth.RecordPost(r.Context(), from.user, pathBelow(r), delivered.EventID)
 	}
 	return delivered.EventID, err
 }
@@ -183,27 +202,27 @@ func pathBelow(r *http.Request) string {
 	return cleanPath(strings.TrimPrefix(r.URL.Path, "/hook"))
 }
 
-// admit returns the request's hook, if the request may go on to be verified by it, and whose share it counts in.
-func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (at *hook, sender string, err error) {
+// admit returns the request's hook, if the request may go on to be verified by it, and who sends it.
+func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (at *hook, from origin, err error) {
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
-		return nil, "", refuse(http.StatusMethodNotAllowed, "a hook is sent by POST")
+		return nil, from, refuse(http.StatusMethodNotAllowed, "a hook is sent by POST")
 	}
 	at = h.hooks.covering(pathBelow(r))
-	if sender, err = h.senderOf(r, at); err != nil {
-		return nil, "", err
+	if from, err = h.originOf(r, at); err != nil {
+		return nil, from, err
 	}
 	tag := tagOf(pathBelow(r))
 	if err := store.CheckTag(tag); err != nil {
-		return nil, "", refuse(http.StatusBadRequest, "%v", err)
+		return nil, from, refuse(http.StatusBadRequest, "%v", err)
 	}
-	if err := h.checkShare(sender, tag); err != nil {
-		return nil, "", err
+	if err := h.checkShare(from.share, tag); err != nil {
+		return nil, from, err
 	}
 	if at == nil {
 		at = &hook{sender: anyone{}, maxBody: h.MaxBody, limit: "max_hook_body"}
 	}
-	return at, sender, nil
+	return at, from, nil
 }
 
 func (h *Handler) checkShare(sender, tag string) error {
@@ -217,26 +236,46 @@ func (h *Handler) checkShare(sender, tag string) error {
 	return postpone(cause, fmt.Errorf("they wait for %s", file))
 }
 
-// senderOf names who sends a request: a listed hook's one sender, a user who may post, or else an address.
-func (h *Handler) senderOf(r *http.Request, listed *hook) (string, error) {
-	switch {
-	case listed != nil && listed.verify == "sqs":
-		return "", refuse(http.StatusForbidden, "this hook reads a queue, and takes no requests")
-	case listed != nil:
-		return "hook /" + listed.path, nil
-	case h.open:
-		return "address " + peerOf(r), nil
+// origin is who sends a request.
+type origin struct {
+	// share names whose share of the limits it counts in: a listed hook's one sender, a user, or else an address.
+	share string
+	// user is nil unless it comes with the token of one who may post it.
+	user *auth.Identity
+}
+
+func (h *Handler) originOf(r *http.Request, listed *hook) (origin, error) {
+	if listed != nil && listed.verify == "sqs" {
+		return origin{}, refuse(http.StatusForbidden, "this hook reads a queue, and takes no requests")
 	}
+	who, err := h.userOf(r, listed)
+	switch needed := h.needsToken(listed); {
+	case needed && err != nil:
+		return origin{}, err
+	case needed:
+		return origin{"user " + who.FullName(), who}, nil
+	case listed != nil:
+		return origin{"hook /" + listed.path, who}, nil
+	}
+	return origin{"address " + peerOf(r), who}, nil
+}
+
+func (h *Handler) userOf(r *http.Request, listed *hook) (*auth.Identity, error) {
 	who, err := h.Auth.Caller(r)
 	if store.Unavailable(err) {
-		return "", err
+		return nil, err
 	} else if err != nil {
-		return "", unauthorised("this hook needs a valid token")
+		return nil, unauthorised("this hook needs a valid token")
 	}
 	if err := who.MayPost(pathBelow(r)); err != nil {
-		return "", &refusal{http.StatusForbidden, err.Error(), fmt.Errorf("the sender is %s", who.Name())}
+		if listed != nil && listed.verify == "token" {
+			h.Auth.RecordPost(r.Context(), who, pathBelow(r), "")
+		}
+		return nil, &refusal{
+			status: http.StatusForbidden, cause: err.Error(), detail: fmt.Errorf("the sender is %s", who.Name()),
+		}
 	}
-	return "user " + who.Eauth + ":" + who.User, nil
+	return who, nil
 }
 
 func peerOf(r *http.Request) string {

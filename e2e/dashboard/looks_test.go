@@ -47,13 +47,18 @@ func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
 		"command": "/command?target=web*&function=state.apply&arguments=web&dry=1", "missing": "/nowhere",
 	} {
 		assert.Equal(t, name == "missing", b.visit(path) != http.StatusOK, name)
-		for _, width := range []int64{360, 1280} {
-			b.do(chromedp.EmulateViewport(width, 800))
-			assert.True(t, evaluate[bool](b, `document.documentElement.scrollWidth <= innerWidth`),
-				"%s is wider than %d", name, width)
-			if *screenshots != "" {
-				b.photograph(filepath.Join(*screenshots, fmt.Sprintf("%s-%d", name, width)))
-			}
+		b.fits(name)
+	}
+}
+
+// fits checks the page at a phone's width and at a desktop's.
+func (b *browser) fits(name string) {
+	for _, width := range []int64{360, 1280} {
+		b.do(chromedp.EmulateViewport(width, 800))
+		assert.True(b.t, evaluate[bool](b, `document.documentElement.scrollWidth <= innerWidth`),
+			"%s is wider than %d", name, width)
+		if *screenshots != "" {
+			b.photograph(filepath.Join(*screenshots, fmt.Sprintf("%s-%d", name, width)))
 		}
 	}
 }

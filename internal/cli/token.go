@@ -41,7 +41,7 @@ func auditCommand() *cobra.Command {
 	})
 	command.Flags().IntVar(&limit, "limit", 20, "how many entries to show")
 	command.Flags().StringVar(&user, "by", "", "only this user's entries")
-	command.Flags().StringVar(&action, "action", "", "only login, logout, run, create_token or revoke")
+	command.Flags().StringVar(&action, "action", "", "only login, logout, run, post_hook, create_token or revoke")
 	return command
 }
 

@@ -206,7 +206,7 @@ func build(
 	}
 	dashboard := web.New(web.Options{
 		Config: cfg, Roster: agents, Auth: access, Dispatcher: dispatcher, Fleet: served, Runs: runs,
-		Refusals: refusals, Log: log,
+		Hooks: hooks, Refusals: refusals, Log: log,
 	})
 	public, err := api.New(api.Options{
 		Config: cfg, Store: db, Dispatcher: dispatcher, Auth: access, Monitor: metrics, Transfers: transfers,

@@ -13,6 +13,7 @@ const (
 	ActionLogin       = "login"
 	ActionLogout      = "logout"
 	ActionRun         = "run"
+	ActionPost        = "post_hook"
 	ActionCreateToken = "create_token"
 	ActionRevoke      = "revoke"
 )

@@ -3,10 +3,10 @@ package auth
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -14,7 +14,8 @@ import (
 var ErrNotYourEvent = fmt.Errorf("%w: you did not cause this event, and could not have", dispatch.ErrForbidden)
 
 // Event returns an event, store.ErrNotFound or ErrNotYourEvent. Whoever may post a hook may follow it by its
-// id, but its Data is nil unless they may see other senders' too.
+// id, but its Data is nil unless they may see other senders' too. Of their own they get the body, but not the headers,
+// to which a proxy may have added.
 func (r *Reader) Event(ctx context.Context, id string) (store.Event, error) {
 	event, err := r.service.store.Event(ctx, id)
 	if err != nil {
@@ -25,16 +26,12 @@ func (r *Reader) Event(ctx context.Context, id string) (store.Event, error) {
 		return store.Event{}, err
 	case !sees && !r.CouldHavePosted(event):
 		return store.Event{}, ErrNotYourEvent
+	case !sees && r.Posted(event):
+		event.Data = value.DictOf("post", event.Data.Get("post"))
 	case !sees:
-		event.Data = nil
+		event.Data, event.Poster = nil, ""
 	}
 	return maskedOne(ctx, r, event, nil, maskEvent)
-}
-
-// CouldHavePosted tells whether an event is a hook's, to whose path the user may post.
-func (r *Reader) CouldHavePosted(event store.Event) bool {
-	path := strings.TrimPrefix(strings.TrimPrefix(event.Tag, store.HookTag), "/")
-	return event.Origin == store.OriginHook && r.who.MayPost(path) == nil
 }
 
 // Reactions returns the reactions to an event that this reader gave.

@@ -63,7 +63,7 @@ func resultNode(task store.Task) *Node {
 // mask hides the secrets in what a node says, and only then shortens it, so that no part of one is left.
 func (n *Node) mask(secrets *secret.Set) {
 	n.Step, n.Detail = secrets.Text(n.Step), secrets.Text(n.Detail)
-	if n.Kind == KindJob && !n.Hidden {
+	if n.Kind == KindJob && !n.Hidden && !n.Outline {
 		n.Target = shorten(strings.Join(value.Strings(secrets.Value(n.job.Target)), ","))
 	}
 }
@@ -99,10 +99,19 @@ func statesGist(result any) (text string, isStates bool) {
 		}
 		if state.Get("result") == false {
 			failed++
-			first = cmp.Or(first, fmt.Sprintf("; %s: %s", tag.ID, value.Str(state.Get("comment"))))
+			first = cmp.Or(first, fmt.Sprintf("; %s: %s", tag.ID, whyFailed(state)))
 		}
 	}
 	return fmt.Sprintf("%d ok, %d failed, %d changed%s", states.Len()-failed, failed, changed, first), states.Len() > 0
+}
+
+// whyFailed prefers a command's own error to its state's comment, which only says that it ran.
+func whyFailed(state *value.Dict) string {
+	changes := state.GetDict("changes")
+	if said := cmp.Or(changes.GetString("stderr"), changes.GetString("stdout")); said != "" && changes.Has("retcode") {
+		return fmt.Sprintf("retcode %s: %s", value.Str(changes.Get("retcode")), said)
+	}
+	return value.Str(state.Get("comment"))
 }
 
 const longestGist = 300

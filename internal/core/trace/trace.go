@@ -56,8 +56,10 @@ type Node struct {
 	Open   bool       `json:"open,omitempty"`
 	Failed bool       `json:"failed,omitempty"`
 	// Hidden says that the viewer may not read it, and Repeated that it is shown in full elsewhere.
-	Hidden   bool    `json:"hidden,omitempty"`
-	Repeated bool    `json:"repeated,omitempty"`
+	Hidden   bool `json:"hidden,omitempty"`
+	Repeated bool `json:"repeated,omitempty"`
+	// Outline says that the viewer, who posted the chain's hook, may read no more of it than is here.
+	Outline  bool    `json:"outline,omitempty"`
 	Children []*Node `json:"children,omitempty"`
 
 	event *store.Event
@@ -129,8 +131,18 @@ func (n *Node) failure() string {
 	sentence := fmt.Sprintf("job %s (%s) ended as %s", n.ID, n.Name, n.Status)
 	for _, child := range n.Children {
 		if child.Kind == KindResult && child.Failed {
-			return sentence + " on " + strings.TrimSuffix(child.Name+": "+child.Detail, ": ")
+			return sentence + " on " + strings.TrimSuffix(child.Name+": "+child.Detail, ": ") + n.failedStep()
 		}
 	}
 	return strings.TrimSuffix(sentence+": "+n.Detail, ": ")
+}
+
+// failedStep adds to a run's failure that of its first failed step, since the run's own only names the agents.
+func (n *Node) failedStep() string {
+	for _, child := range n.Children {
+		if child.Step != "" && child.Failed {
+			return "; in the step " + child.Step + ", " + child.failure()
+		}
+	}
+	return ""
 }

@@ -19,6 +19,7 @@ const (
 type Viewer interface {
 	SeesEvent(ctx context.Context, event store.Event) (bool, error)
 	CouldHavePosted(event store.Event) bool
+	Posted(event store.Event) bool
 	Jobs(ctx context.Context, jobs []store.Job) ([]store.Job, error)
 }
 
@@ -86,16 +87,24 @@ func hide(ctx context.Context, viewer Viewer, root, top *Node) error {
 	for _, job := range jobs {
 		visible[job.JID] = true
 	}
+	own := ownChain(viewer, top)
+	withhold := func(node *Node) {
+		if own[node] {
+			node.outline()
+		} else {
+			node.hide()
+		}
+	}
 	for node := range root.All() {
 		switch {
 		case node.job != nil && !visible[node.ID]:
-			node.hide()
-		case node.event == nil || node == top && viewer.CouldHavePosted(*node.event):
+			withhold(node)
+		case node.event == nil || node == top && viewer.CouldHavePosted(*node.event) || viewer.Posted(*node.event):
 		default:
 			if sees, err := viewer.SeesEvent(ctx, *node.event); err != nil {
 				return err
 			} else if !sees {
-				node.hide()
+				withhold(node)
 			}
 		}
 	}
@@ -127,6 +136,7 @@ func addResults(ctx context.Context, db *store.Store, top *Node) ([]*Node, error
 	var failed, succeeded []*Node
 	for _, task := range tasks {
 		node := resultNode(task)
+		node.Outline = jobs[task.JID][0].Outline
 		results[task.JID] = append(results[task.JID], node)
 		if task.Succeeded() {
 			succeeded = append(succeeded, node)
@@ -158,7 +168,11 @@ func addGists(ctx context.Context, db *store.Store, results []*Node) error {
 		}
 		for _, task := range tasks {
 			task.Return = secrets.Value(task.Return)
-			byTask[task.ID].Detail = gist(task)
+			if node := byTask[task.ID]; node.Outline {
+				node.Detail = outlineGist(task)
+			} else {
+				node.Detail = gist(task)
+			}
 		}
 	}
 	return nil
