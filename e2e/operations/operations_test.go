@@ -90,7 +90,7 @@ func TestWatching(t *testing.T) {
 		assert.Contains(t, sick.Stdout, remedy)
 	}
 	f.Write("etc/master.d/bad.conf", "peer_run: {'*': [x]}")
-	assert.Contains(t, brine(t, f, "doctor", "etc").Stdout, "bad.conf:1")
+	assert.Equal(t, 1, strings.Count(brine(t, f, "doctor", "etc").Stdout, "bad.conf:1"))
 }
 
 func TestABackupMovesToAnotherDatabaseAndRepeatsNothing(t *testing.T) {

@@ -34,6 +34,10 @@ func doctorCommand() *cobra.Command {
 			}
 			if len(named) == 0 && isConfigured(config.Server, f.dir) || slices.Contains(named, "aws") {
 				findings := doctor.ExamineAWS(command.Context(), f.dir)
+				if faults > 0 {
+					// A config that cannot be read has been named above.
+					findings = slices.DeleteFunc(findings, func(f doctor.Finding) bool { return f.Subject == "config" })
+				}
 				if len(findings) > 0 {
 					fmt.Println("AWS:")
 				} else if len(named) > 0 {
