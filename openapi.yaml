@@ -211,6 +211,22 @@ paths:
                   info: {type: array, items: {$ref: "#/components/schemas/JobDetail"}}
                   return: {type: array, items: {type: object, description: What each agent returned.}}
         default: {$ref: "#/components/responses/Failure"}
+  /jobs/{jid}/output:
+    get:
+      tags: [brine]
+      summary: Show the live output of a job and of its steps' jobs
+      parameters:
+        - {$ref: "#/components/parameters/JID"}
+        - &outputCursor {name: cursor, in: query, schema: {type: integer, minimum: 0}, description: From an earlier reply. `Last-Event-ID` serves too.}
+        - &outputAgent {name: agent, in: query, schema: {type: string}, description: Only this agent's.}
+        - &outputFollow {name: follow, in: query, schema: {type: boolean}, description: "Stream, as `Accept: text/event-stream` does."}
+      responses: &outputResponses
+        "200":
+          description: A page of output. A stream has one in each event's `data`, until one has `ended`.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/LiveOutput"}}
+            text/event-stream: {}
+        default: {$ref: "#/components/responses/Failure"}
   /keys:
     get:
       tags: [salt]
@@ -295,6 +311,12 @@ paths:
           description: The trace, whatever its verdict.
           content: {application/json: {schema: {$ref: "#/components/schemas/Trace"}}}
         default: {$ref: "#/components/responses/Failure"}
+  /traces/{id}/output:
+    get:
+      tags: [brine]
+      summary: Show the live output of the jobs that an event or a job caused, as far as the caller may read them
+      parameters: [{$ref: "#/components/parameters/ID"}, *outputCursor, *outputAgent, *outputFollow]
+      responses: *outputResponses
   /ws:
     get:
       tags: [salt]
@@ -577,6 +599,15 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Report"}}}}
       responses:
         "200": {description: The answer., content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/output:
+    post:
+      tags: [agent]
+      summary: Deliver the live output of a task that came with `live`
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Output"}}}}
+      responses:
+        "200": {description: The terms from now on., content: {application/json: {schema: {$ref: "#/components/schemas/OutputTerms"}}}}
         default: {$ref: "#/components/responses/AgentFailure"}
   /agent/v1/pillar:
     post:
@@ -1174,6 +1205,56 @@ components:
         metadata: {$ref: "#/components/schemas/Value"}
         state_settings: {type: object, description: With a state function; it spares asking /settings.}
         secrets: {type: array, items: {type: string}, description: The secrets in a state function's keywords.}
+        live: {$ref: "#/components/schemas/OutputTerms"}
+    OutputTerms:
+      type: object
+      required: [every, limit]
+      properties:
+        every: {type: number, description: The seconds to wait before each delivery of output.}
+        limit: {type: integer, description: The most bytes to deliver for the task.}
+    Output:
+      type: object
+      required: [task, from]
+      properties:
+        task: {type: integer}
+        state: {type: string, description: The state under way.}
+        from: {type: integer, description: How many of the task's pieces come before these.}
+        pieces: {type: array, items: {$ref: "#/components/schemas/Piece"}}
+        last: {type: boolean}
+    Piece:
+      type: object
+      required: [source, text]
+      properties:
+        state: {type: string, description: The state that ran the command.}
+        source: {type: string, enum: [stdout, stderr, note]}
+        text: {type: string, description: It need not end with its line.}
+    OutputOrigin:
+      type: object
+      required: [jid, agent]
+      properties:
+        jid: {$ref: "#/components/schemas/JID"}
+        agent: {type: string}
+        step: {type: string}
+    LiveOutput:
+      type: object
+      required: [cursor, output, slowest, counts, more, ended]
+      properties:
+        cursor: {type: integer}
+        output:
+          type: array
+          items: {allOf: [{$ref: "#/components/schemas/OutputOrigin"}, {$ref: "#/components/schemas/Piece"}]}
+        slowest:
+          type: array
+          description: Up to 20 running tasks, by when they began.
+          items:
+            allOf:
+              - {$ref: "#/components/schemas/OutputOrigin"}
+              - {type: object, required: [seconds], properties: {state: {type: string}, seconds: {type: integer}}}
+        counts:
+          type: object
+          properties: {queued: {type: integer}, running: {type: integer}, succeeded: {type: integer}, failed: {type: integer}}
+        more: {type: boolean, description: More is stored already.}
+        ended: {type: boolean, description: No more will come.}
     Claim:
       type: object
       required: [session, tasks]

@@ -69,6 +69,8 @@ type NewJob struct {
 	Agents []string
 	// StartEvent has each agent announce that it has taken the job.
 	StartEvent bool
+	// Quiet leaves the job, and those that it asks for, without live output.
+	Quiet bool
 }
 
 // InsertJobs stores jobs and their tasks, in order, and wakes the agents.
@@ -77,19 +79,20 @@ func (t *Tx) InsertJobs(jobs []NewJob) error {
 	t.queue(`
 		INSERT INTO jobs (jid, kind, function, args, kwargs, target, target_type, metadata, username, missing, ttl, batch,
 		                  batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth, eauth,
-		                  start_event, returners)
+		                  start_event, returners, quiet)
 		SELECT j.jid, kind, function, args, kwargs, target, target_type, metadata, username, missing::text[], ttl, batch,
 		       batch_wait, failhard, unfinished, nullif(cause_event, '')::uuid, parent.jid, nullif(step, ''),
 		       coalesce(parent.chain, j.chain::uuid), coalesce(parent.depth, j.depth), eauth, start_event,
-		       nullif(returners, '')::json
+		       nullif(returners, '')::json, j.quiet OR parent.quiet IS TRUE
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[],
 		            $9::text[], $10::text[], $11::interval[], $12::int[], $13::interval[], $14::bool[], $15::int[],
 		            $16::text[], $17::text[], $18::text[], $19::text[], $20::int[], $21::text[], $22::bool[],
-		            $23::text[])
+		            $23::text[], $24::bool[])
 		     j (jid, kind, function, args, kwargs, target, target_type, metadata, username, missing, ttl, batch,
 		        batch_wait, failhard, unfinished, cause_event, parent_jid, step, chain, depth, eauth, start_event,
-		        returners)
-		LEFT JOIN LATERAL (SELECT jid, chain, depth FROM jobs WHERE j.parent_jid <> '' AND jid = j.parent_jid LIMIT 1) parent ON true`,
+		        returners, quiet)
+		LEFT JOIN LATERAL (
+			SELECT jid, chain, depth, quiet FROM jobs WHERE j.parent_jid <> '' AND jid = j.parent_jid LIMIT 1) parent ON true`,
 		column(jobs, func(j NewJob) string { return j.JID }),
 		column(jobs, func(j NewJob) string { return j.Kind }),
 		column(jobs, func(j NewJob) string { return CleanText(j.Function) }),
@@ -112,7 +115,8 @@ func (t *Tx) InsertJobs(jobs []NewJob) error {
 		column(jobs, func(j NewJob) int { return j.Depth }),
 		column(jobs, func(j NewJob) string { return j.Eauth }),
 		column(jobs, func(j NewJob) bool { return j.StartEvent }),
-		column(jobs, func(j NewJob) string { return values.encodeReturners(j.Returners) }))
+		column(jobs, func(j NewJob) string { return values.encodeReturners(j.Returners) }),
+		column(jobs, func(j NewJob) bool { return j.Quiet }))
 	t.insertTasks(jobs)
 	t.keepArgumentsMasked(jobs)
 	return values.err

@@ -24,8 +24,8 @@ func (q Queries) Horizon(ctx context.Context, keep time.Duration) (Horizon, erro
 const openRuns = `open_runs AS MATERIALIZED (
 	SELECT j.chain, r.began_seq, r.kept_tags FROM jobs j JOIN runs r USING (jid) WHERE j.ended_at IS NULL)`
 
-// PruneJobs removes up to limit finished jobs, each with its tasks and plan, and returns how many. A step's job stays
-// for as long as its run does, and any job for as long as an event needs one of its results.
+// PruneJobs removes up to limit finished jobs, each with its tasks, output and plan, and returns how many. A step's job
+// stays for as long as its run does, and any job for as long as an event needs one of its results.
 func (q Queries) PruneJobs(ctx context.Context, horizon Horizon, limit int) (int, error) {
 	return one(ctx, q.db, pgx.RowTo[int], `
 		WITH `+openRuns+`,
@@ -40,6 +40,8 @@ func (q Queries) PruneJobs(ctx context.Context, horizon Horizon, limit int) (int
 		runs AS (DELETE FROM runs WHERE jid = ANY ((SELECT jids FROM old)::text[])),
 		steps AS (DELETE FROM run_steps WHERE jid = ANY ((SELECT jids FROM old)::text[])),
 		pauses AS (DELETE FROM run_pauses WHERE jid = ANY ((SELECT jids FROM old)::text[])),
+		output AS (DELETE FROM output WHERE jid = ANY ((SELECT jids FROM old)::text[])),
+		progress AS (DELETE FROM progress WHERE jid = ANY ((SELECT jids FROM old)::text[])),
 		removed AS (DELETE FROM jobs WHERE jid = ANY ((SELECT jids FROM old)::text[]) RETURNING 1)
 		SELECT count(*) FROM removed`, wire.JIDAt(horizon.Before), horizon.Before, limit)
 }

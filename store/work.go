@@ -35,15 +35,21 @@ func (s *Store) findWork(ctx context.Context, queries []workQuery) ([]wire.Work,
 func findTasks(batch *pgx.Batch, queries []workQuery, into []wire.Work) {
 	scan := func(row pgx.CollectableRow) (place int, err error) {
 		var t wire.Task
+		var unfinished, batch int
+		var quiet bool
 		err = row.Scan(&place, &t.ID, &t.JID, &t.Kind, &t.Function, decoded(&t.Args), decoded(&t.Kwargs), &t.User,
-			decoded(&t.Target.V), &t.TargetType, &t.RunJID, &t.StartEvent, &t.Returners, decoded(&t.Metadata.V))
+			decoded(&t.Target.V), &t.TargetType, &t.RunJID, &t.StartEvent, &t.Returners, decoded(&t.Metadata.V),
+			&unfinished, &batch, &quiet)
+		if !quiet {
+			t.Live = new(wire.TermsFor(unfinished, batch))
+		}
 		into[place].Tasks = append(into[place].Tasks, t)
 		return place, err
 	}
 	batch.Queue(`
 		SELECT q.place - 1, t.id, j.jid, j.kind, j.function, j.args, j.kwargs, j.username, j.target, j.target_type,
 		       CASE WHEN j.step IS NULL THEN '' ELSE coalesce(j.parent_jid, '') END, j.start_event,
-		       `+returnersColumn+`, j.metadata
+		       `+returnersColumn+`, j.metadata, j.unfinished, j.batch, j.quiet
 		FROM unnest($1::text[]) WITH ORDINALITY q (agent, place),
 		     LATERAL (SELECT id, jid FROM tasks
 		              WHERE agent = q.agent AND status = 'queued' AND released_at <= now() AND deadline > now() ORDER BY id LIMIT $2) t,

@@ -16,6 +16,7 @@ type jobHead struct {
 	Arguments                []field
 	RetryOf                  string
 	Dry, MayCancel, MayRetry bool
+	Live                     liveOutput
 }
 
 type jobPage struct {
@@ -30,6 +31,9 @@ func (v *visit) job() error {
 		return err
 	}
 	head := v.headOf(job)
+	if head.Live, err = v.liveOutputOf(job); err != nil {
+		return err
+	}
 	if job.Kind == wire.KindRunner {
 		if view, err := v.Runs.View(v.ctx, job.JID); err == nil {
 			return v.showRun(head, view)
@@ -42,15 +46,15 @@ func (v *visit) job() error {
 		return err
 	}
 	return v.show(page{
-		Template: "job", Title: job.Function, Section: "jobs", Refresh: refreshOf(job), Data: jobPage{head, results},
+		Template: "job", Title: job.Function, Section: "jobs", Refresh: head.refresh(), Data: jobPage{head, results},
 	})
 }
 
-func refreshOf(job store.Job) int {
-	if job.Ended() {
-		return 0
+func (h jobHead) refresh() float64 {
+	if h.Ended() {
+		return h.Live.refresh
 	}
-	return quickRefresh
+	return cmp.Or(h.Live.refresh, quickRefresh)
 }
 
 func (v *visit) headOf(job store.Job) jobHead {

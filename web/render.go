@@ -38,7 +38,7 @@ type page struct {
 	Section string
 	Status  int
 	// Refresh is 0 for a page that will not change.
-	Refresh int
+	Refresh float64
 	Data    any
 
 	// The rest is filled in by show.

@@ -71,7 +71,7 @@ func (v *visit) showRun(head jobHead, view orchestrate.View) error {
 	}
 	shown.Timeline = drawTimeline(head.Job, shown.Steps)
 	return v.show(page{
-		Template: "run", Title: "Run " + arguments(head.Job), Section: "runs", Refresh: refreshOf(head.Job), Data: shown,
+		Template: "run", Title: "Run " + arguments(head.Job), Section: "runs", Refresh: head.refresh(), Data: shown,
 	})
 }
 

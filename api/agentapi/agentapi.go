@@ -31,6 +31,7 @@ const (
 	largestOffer = 16 << 10
 	// A report holds at least one result, and JSON can make its text six times longer.
 	largestRequest = 128 << 20
+	largestOutput  = 1 << 20
 	bodyTimeout    = 5 * time.Minute
 
 	heavyRequestsAtOnce = 500
@@ -86,6 +87,7 @@ func New(options Options) chi.Router {
 	post(wire.PathPoll, answer(s, fleet.Link.Poll))
 	post(wire.PathClaim, answer(s, fleet.Link.Claim))
 	post(wire.PathReport, s.report)
+	post(wire.PathOutput, s.output)
 	post(wire.PathPart, answer(s, acknowledged(s.keepPart)))
 	post(wire.PathPillar, fewAtOnce(s, fleet.Link.Pillar))
 	post(wire.PathMineGet, answer(s, fleet.Link.MineGet))
@@ -184,6 +186,22 @@ func (s *server) report(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return send(w, http.StatusOK, receipt)
+}
+
+func (s *server) output(w http.ResponseWriter, r *http.Request) error {
+	link, err := s.authenticate(r)
+	if err != nil {
+		return err
+	}
+	output, err := decode[wire.Output](w, r, largestOutput)
+	if err != nil {
+		return err
+	}
+	terms, err := link.Output(r.Context(), output)
+	if err != nil {
+		return err
+	}
+	return send(w, http.StatusOK, terms)
 }
 
 func acknowledged[In any](operate func(fleet.Link, context.Context, In) error) operation[In, struct{}] {

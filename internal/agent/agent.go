@@ -146,7 +146,7 @@ func assemble(
 		Server: server, Dir: journalDir(local.DataDir), Version: version.String(), Grains: local.Grains.Current,
 		ID: local.ID, BootID: string(s.BootID), Carried: process.Carried(),
 		Reserve: a.reserveTurn, Execute: a.execute, Ended: a.keepForReturners, Greeted: a.greeted,
-		StartGrains: value.Strings(s.StartGrains), MaxResult: s.MaxResultBytes, Log: log,
+		StartGrains: value.Strings(s.StartGrains), MaxResult: s.MaxResultBytes, Secrets: local.Secrets, Log: log,
 	})
 	local.Events = secretListingSink{a.worker, local.Secrets}
 	return a, err

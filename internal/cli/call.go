@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/user"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,6 +20,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
+	"github.com/brine-sh/brine/internal/host/live"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
 )
@@ -103,7 +106,7 @@ func (f *callFlags) run(ctx context.Context, words []string) error {
 	defer runEpilogue()
 	job := module.Job{JID: wire.NewJID(), Function: words[0], User: userName(), Target: "salt-call", TargetType: "glob"}
 	job.Args, job.Kwargs = yaml.ParseArgWords(words[1:], f.noParse...)
-	result, err := module.Attempt(module.NewCall(ctx, machine, job))
+	result, err := attemptLive(ctx, printer, machine, job)
 	if missing, ok := errors.AsType[*module.NotAvailableError](err); ok && missing.Name == job.Function {
 		return exit(exitNotAvailable, err.Error())
 	} else if err != nil {
@@ -124,6 +127,26 @@ func (f *callFlags) run(ctx context.Context, words []string) error {
 		return exit(exitFailed, "")
 	}
 	return exit(result.Retcode, "")
+}
+
+// attemptLive runs the job, and on a terminal shows its progress. Like its result there, that is not masked.
+func attemptLive(ctx context.Context, printer *printer, machine *module.Host, job module.Job) (wire.Result, error) {
+	if !printer.isWatched() {
+		return module.Attempt(module.NewCall(ctx, machine, job))
+	}
+	progress, view := live.New(nil, wire.OutputLimit), newLiveView(os.Stderr)
+	var showing sync.WaitGroup
+	showing.Go(func() {
+		progress.Forward(context.WithoutCancel(ctx), wire.OutputEvery,
+			func(_ context.Context, output wire.Output) (time.Duration, error) {
+				view.showOwn(output)
+				return wire.OutputEvery, nil
+			})
+		view.endLine()
+	})
+	defer showing.Wait()
+	defer func() { progress.Close(ctx.Err() != nil) }()
+	return module.Attempt(module.NewCall(live.With(ctx, progress), machine, job))
 }
 
 // record adds the call to the server's job history. If the server is slow to take it, it waits on disk.

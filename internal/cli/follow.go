@@ -14,8 +14,11 @@ import (
 	"github.com/brine-sh/brine/internal/wire/stream"
 )
 
+const agentHelp = "show the live output of this agent alone"
+
 func followCommand() *cobra.Command {
 	var f serverFlags
+	var agent string
 	command := &cobra.Command{
 		Use:               "follow [flags] JID",
 		Short:             "Attach to a job or an orchestration, and show it from its beginning",
@@ -26,18 +29,19 @@ func followCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return s.follow(command.Context(), args[0])
+			return s.follow(command.Context(), args[0], agent)
 		},
 	}
 	f.register(command)
+	command.Flags().StringVar(&agent, "agent", "", agentHelp)
 	return command
 }
 
-func (s *session) follow(ctx context.Context, jid string) error {
+func (s *session) follow(ctx context.Context, jid, agent string) error {
 	var job stream.Job
 	var ending error
 	attach := func(handle func(stream.Update) error) error { return s.client.Follow(ctx, jid, handle) }
-	err := s.watchJob(ctx, attach, func(update stream.Update) error {
+	err := s.watchJob(ctx, liveOptions{always: true, agent: agent}, attach, func(update stream.Update) error {
 		switch result := update.Result; {
 		case update.Job != nil:
 			job = *update.Job
@@ -85,5 +89,5 @@ func showStep(jid string, step stream.Step, noticed map[int]string) {
 			line += ": " + first
 		}
 	}
-	fmt.Fprintln(os.Stderr, output.Harmless(line))
+	fmt.Fprintln(os.Stderr, inert(output.Harmless(line)))
 }

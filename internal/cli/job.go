@@ -19,31 +19,21 @@ const (
 
 // runJob starts a job, and watches it.
 func (s *session) runJob(ctx context.Context, request stream.Request, handle func(stream.Update) error) error {
-	return s.watchJob(ctx, func(handle func(stream.Update) error) error {
+	return s.watchJob(ctx, liveOptions{}, func(handle func(stream.Update) error) error {
 		return s.client.Run(ctx, request, handle)
 	}, handle)
 }
 
-// watchJob passes a job's updates to handle. Meanwhile it shows the steps or the progress line. Ctrl-C ends only the
-// wait.
+// watchJob passes a job's updates to handle. Meanwhile it shows the steps, live output and the progress line. Ctrl-C
+// ends only the wait.
 func (s *session) watchJob(
-	ctx context.Context, follow func(func(stream.Update) error) error, handle func(stream.Update) error,
+	ctx context.Context, live liveOptions, follow func(func(stream.Update) error) error,
+	handle func(stream.Update) error,
 ) error {
-	var jid string
-	var line progress
-	noticed := map[int]string{}
-	err := follow(func(update stream.Update) error {
-		line.clear()
-		defer line.show()
-		line.note(update)
-		if update.Job != nil {
-			jid = update.Job.JID
-		} else if update.Step != nil {
-			showStep(jid, *update.Step, noticed)
-		}
-		return handle(update)
-	})
-	line.clear()
+	screen := newJobScreen(s, live)
+	err := follow(func(update stream.Update) error { return screen.update(ctx, update, handle) })
+	screen.close()
+	jid := screen.job.JID
 	switch {
 	case err != nil && ctx.Err() != nil && jid == "":
 		return exit(exitInterrupted,

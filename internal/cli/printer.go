@@ -105,10 +105,14 @@ func (p *printer) print(data any, preferred string, failed bool) error {
 	return err
 }
 
+func (p *printer) isForPeople() bool {
+	return slices.Contains([]string{"", "nested", "highstate", "key"}, p.format)
+}
+
 // say prints a line for people. It goes to stderr if programs are to read the results.
 func (p *printer) say(format string, details ...any) {
 	out := os.Stdout
-	if p.format != "" && p.format != "nested" && p.format != "highstate" && p.format != "key" {
+	if !p.isForPeople() {
 		out = os.Stderr
 	}
 	fmt.Fprintln(out, output.Harmless(fmt.Sprintf(format, details...)))

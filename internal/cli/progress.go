@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -17,7 +18,9 @@ type progress struct {
 	total    int
 	answered map[string]bool
 	waiting  stream.Waiting
-	shown    bool
+	// summary takes the line's place while many agents are at work.
+	summary string
+	shown   bool
 }
 
 func (p *progress) note(update stream.Update) {
@@ -57,7 +60,7 @@ func (p *progress) show() {
 	if !isTerminal(os.Stderr) {
 		return
 	}
-	line := []rune(output.Harmless(p.line()))
+	line := []rune(output.Harmless(cmp.Or(p.summary, p.line())))
 	// A line that wrapped could not be cleared.
 	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 0 && len(line) >= width {
 		line = line[:width-1]

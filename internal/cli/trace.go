@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,6 +21,7 @@ type waitFlags struct {
 	serverFlags
 	wait    bool
 	seconds float64
+	agent   string
 }
 
 func (f *waitFlags) register(command *cobra.Command) {
@@ -27,6 +29,7 @@ func (f *waitFlags) register(command *cobra.Command) {
 	command.Flags().BoolVarP(&f.wait, "wait", "w", false,
 		"wait for all that it caused; exit 0 if that succeeded, 1 if not, 3 if it still runs")
 	command.Flags().Float64VarP(&f.seconds, "timeout", "t", 3600, "seconds to wait")
+	command.Flags().StringVar(&f.agent, "agent", "", agentHelp)
 }
 
 func traceCommand() *cobra.Command {
@@ -54,7 +57,7 @@ func (f *waitFlags) showTrace(ctx context.Context, s *session, id string) error 
 	if f.wait {
 		patience = time.Duration(min(f.seconds, 1e9) * float64(time.Second))
 	}
-	found, err := s.client.Trace(ctx, id, patience)
+	found, err := f.awaitTrace(ctx, s, id, patience)
 	if ctx.Err() != nil {
 		return exit(exitInterrupted, "\nIt goes on without this command: see brine trace "+id)
 	} else if err != nil {
@@ -70,9 +73,26 @@ func (f *waitFlags) showTrace(ctx context.Context, s *session, id string) error 
 	return exit(exitFailed, "")
 }
 
+// awaitTrace shows the live output of all that it waits for.
+func (f *waitFlags) awaitTrace(
+	ctx context.Context, s *session, id string, patience time.Duration,
+) (*trace.Trace, error) {
+	if patience <= 0 || s.format == "quiet" {
+		return s.client.Trace(ctx, id, patience)
+	}
+	view := newLiveView(os.Stderr)
+	defer view.endLine()
+	output := followOutput(ctx, s.client.TraceOutput(id, f.agent), view.show)
+	found, err := s.client.Trace(ctx, id, patience)
+	if output.halt() && err == nil && found.Verdict != trace.Running {
+		output.finish(ctx)
+	}
+	return found, err
+}
+
 func (p *printer) printTrace(found *trace.Trace) error {
 	if p.format == "" {
-		_, err := fmt.Fprint(p.out, found.Tree(p.options.Color))
+		_, err := fmt.Fprint(p.out, inert(found.Tree(p.options.Color)))
 		return err
 	}
 	return p.printStruct(found)

@@ -231,7 +231,7 @@ func build(
 	link := served.Link(given.builtInAgent, "")
 	builtIn, err := worker.New(worker.Options{
 		Server: link, Dir: filepath.Join(cfg.DataDir(), "journal"), Version: version.String(),
-		Execute: runners.Execute, Ended: returns.Add, Log: log,
+		Execute: runners.Execute, Ended: returns.Add, Secrets: cfg.Secrets, Log: log,
 	})
 	if err != nil {
 		return nil, err

@@ -52,6 +52,7 @@ type Server interface {
 	Poll(ctx context.Context, poll Poll) (Work, error)
 	Claim(ctx context.Context, claim Claim) (Grant, error)
 	Report(ctx context.Context, report Report) (Receipt, error)
+	Output(ctx context.Context, output Output) (OutputTerms, error)
 	Pillar(ctx context.Context, request PillarRequest) (*value.Dict, error)
 	MineGet(ctx context.Context, query MineQuery) (*value.Dict, error)
 	MineSet(ctx context.Context, update MineUpdate) error
@@ -180,6 +181,8 @@ type Task struct {
 	StateSettings *value.Dict `json:"state_settings,omitempty"`
 	// Secrets lists those in a state function's keywords, such as what an orchestration has read from Vault.
 	Secrets []string `json:"secrets,omitempty"`
+	// Live asks for live output.
+	Live *OutputTerms `json:"live,omitempty"`
 	// Returners get the result, with the job's Metadata.
 	Returners
 	Metadata value.Box `json:"metadata,omitzero"`

@@ -110,6 +110,12 @@ func (c *Client) Report(ctx context.Context, report wire.Report) (receipt wire.R
 	return receipt, c.noteGrains(report.Grains, err)
 }
 
+// Output implements wire.Server.
+func (c *Client) Output(ctx context.Context, output wire.Output) (terms wire.OutputTerms, err error) {
+	err = c.call(ctx, wire.PathOutput, output, &terms)
+	return terms, err
+}
+
 // Pillar implements wire.Server.
 func (c *Client) Pillar(ctx context.Context, request wire.PillarRequest) (*value.Dict, error) {
 	if grains := c.options.Grains(); request.Grains == nil && grains != c.sentGrains.Load() {

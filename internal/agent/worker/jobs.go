@@ -15,6 +15,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/control"
+	"github.com/brine-sh/brine/internal/host/live"
 	"github.com/brine-sh/brine/internal/host/turn"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/sys/panics"
@@ -225,11 +226,18 @@ func (j *job) awaitUnderWay() {
 
 func (w *Worker) execute(ctx context.Context, task wire.Task) (result wire.Result) {
 	defer panics.Recover(w.log, task.Function, func(fault error) { result = wire.ErrorResult(fault) })
-	result = w.options.Execute(ctx, task)
+	progress, end := w.watch(task)
+	closeLog := sync.OnceFunc(func() { end(ctx.Err() != nil) })
+	defer closeLog()
+	result = w.options.Execute(live.With(ctx, progress), task)
+	closeLog()
 	if cause := context.Cause(ctx); cause != nil {
 		// Whatever the function says, it may not have done all of its work. What a state run did is worth keeping.
 		if _, detailed := result.Return.V.(*value.Dict); !detailed {
 			result = wire.ErrorResult(cause)
+			if printed := progress.Text(); printed != "" {
+				result = wire.ErrorResult(fmt.Errorf("%w. It had printed:\n%s", cause, printed))
+			}
 		}
 		result.Success, result.Retcode = false, max(result.Retcode, 1)
 		result.Interrupted = errors.Is(cause, errInterrupted)

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/agent/journal"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/turn"
 	"github.com/brine-sh/brine/internal/wire"
@@ -59,7 +60,9 @@ type Options struct {
 	// schedule names the entry that started the task, if one did.
 	Ended func(task wire.Task, schedule string, result wire.Result)
 	// Greeted is called each time that the server has taken a Hello, before any task that follows starts.
-	Greeted   func()
+	Greeted func()
+	// Secrets are masked in live output.
+	Secrets   *secret.Set
 	MaxResult int
 	// Grace is how long running jobs get to finish when the worker stops.
 	Grace time.Duration
@@ -87,6 +90,10 @@ type Worker struct {
 	jobsContext context.Context
 	interrupt   context.CancelCauseFunc
 	active      sync.WaitGroup
+	// Live output is sent until outputContext ends.
+	outputContext context.Context
+	stopOutput    context.CancelFunc
+	forwarding    sync.WaitGroup
 
 	mu       sync.Mutex
 	jobs     map[string]*job // by taskKey
@@ -119,6 +126,7 @@ func New(options Options) (*Worker, error) {
 	w.outbox = newOutbox(opened, options)
 	w.running, w.beginStop = context.WithCancelCause(context.Background())
 	w.jobsContext, w.interrupt = context.WithCancelCause(context.Background())
+	w.outputContext, w.stopOutput = context.WithCancel(context.Background())
 	w.replaced = w.recordSession()
 	w.recover()
 	return w, nil
@@ -139,7 +147,9 @@ func (w *Worker) Run(ctx context.Context) error {
 	w.poll(ctx)
 
 	w.awaitJobs()
+	defer time.AfterFunc(stopStageLimit, w.stopOutput).Stop()
 	w.outbox.awaitEmpty(stopStageLimit)
+	w.forwarding.Wait()
 	stopReporting()
 	reporter.Wait()
 	return w.journal.Close()

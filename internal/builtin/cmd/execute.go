@@ -116,12 +116,17 @@ func (o options) execute(call *module.Call, c command, throughShell bool) (endin
 	if err != nil {
 		return ending{}, err
 	}
+	unwatch := o.watch(call.Context, &prepared)
 	result, err := o.start(shell.JobContext(call), prepared)
+	unwatch()
 	end := ending{Result: result, timedOut: errors.Is(err, shell.ErrTimeout), inBackground: o.Background}
+	end.Stdout, end.Stderr = o.decode(result.Stdout), o.decode(result.Stderr)
 	if err != nil && !end.timedOut {
+		if o.HideOutput {
+			end.Stdout, end.Stderr = "", ""
+		}
 		return end, err
 	}
-	end.Stdout, end.Stderr = o.decode(result.Stdout), o.decode(result.Stderr)
 	if end.timedOut {
 		notice := fmt.Sprintf("%s : Timed out after %g seconds", c, o.Timeout.Seconds())
 		end.Code, end.Stdout = 1, strings.TrimSuffix(notice+"\n"+end.Stdout, "\n")

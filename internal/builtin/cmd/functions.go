@@ -136,6 +136,7 @@ func (r runner) run(call *module.Call, args runArgs) (any, error) {
 			return nil, err
 		}
 	}
+	args.shown = shownBy(call, r.name)
 	args.RedirectStderr, args.Background = args.RedirectStderr || r.merged, args.Background || r.background
 	end, err := args.execute(call, args.Command, args.usesShell(call, isJob || r.alwaysShell))
 	if err != nil {
@@ -182,7 +183,7 @@ func runChroot(call *module.Call, args struct {
 	options
 	Binds []string `arg:"binds" help:"Folders of the host to show at the same paths, which must exist in the root."`
 }) (any, error) {
-	args.root, args.binds = args.Root, args.Binds
+	args.root, args.binds, args.shown = args.Root, args.Binds, shownBy(call, "cmd.run_chroot")
 	end, err := args.execute(call, args.Command, args.usesShell(call, true))
 	return end.dict(), err
 }

@@ -27,8 +27,8 @@ type options struct {
 	Rstrip          bool             `arg:"rstrip" default:"true" help:"Trim white space from the end of the output."`
 	Umask           any              `arg:"umask" help:"The command's umask, in octal."`
 	OutputEncoding  charset.Encoding `arg:"output_encoding" help:"The output's encoding, if it is not UTF-8."`
-	OutputLogLevel  string           `arg:"output_loglevel" default:"debug" help:"The level at which the command's end is logged, or quiet."`
-	HideOutput      bool             `arg:"hide_output,keyword" help:"Leave the output out of the result."`
+	OutputLogLevel  string           `arg:"output_loglevel" default:"debug" help:"The level at which the command's end is logged, or quiet, which also keeps its output from being shown live."`
+	HideOutput      bool             `arg:"hide_output,keyword" help:"Leave the output out of the result, and do not show it live."`
 	Timeout         time.Duration    `arg:"timeout,keyword" help:"Seconds after which the command and its children are killed."`
 	ResetLocale     bool             `arg:"reset_system_locale,keyword" default:"true" help:"Run in the C locale."`
 	IgnoreRetcode   bool             `arg:"ignore_retcode,keyword" help:"Do not let the exit status become the job's retcode."`
@@ -48,6 +48,8 @@ type options struct {
 	// root is a folder to change the root to, and binds are the host's folders to show in it.
 	root  string
 	binds []string
+	// shown has the outputs that the job's result will show, and which may therefore be shown live.
+	shown outputs
 }
 
 // variables are environment variables.

@@ -12,6 +12,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/serialize"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/fetch"
+	"github.com/brine-sh/brine/internal/host/live"
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/render"
@@ -34,7 +35,7 @@ type scriptArgs struct {
 
 func scriptFunction(name, template string, answer func(ending) any) func(*module.Call, scriptArgs) (any, error) {
 	return func(call *module.Call, args scriptArgs) (any, error) {
-		args.Template = cmp.Or(args.Template, template)
+		args.Template, args.shown = cmp.Or(args.Template, template), shownBy(call, name)
 		isJob := call.Job.Function == name
 		if isJob {
 			if err := checkPermitted(call, args.command(args.Source).String()); err != nil {
@@ -185,6 +186,7 @@ func codeFunction(answer func(ending) any) func(*module.Call, codeArgs) (any, er
 			return nil, err
 		}
 		defer remove()
+		args.shown = shownBy(call, "cmd.exec_code", "cmd.exec_code_all")
 		end, err := args.execute(call, command{
 			words: append([]value.Text{args.Language, {S: script}}, args.Args...),
 		}, false)
@@ -207,5 +209,6 @@ func (o *options) renderSource(call *module.Call, source render.Source, vars *va
 		}
 		call = call.WithPillar(pillar)
 	}
-	return render.Template(call, source, o.Template, vars)
+	// What a template's commands print is its data, and no part of the result.
+	return render.Template(call.WithContext(live.Hidden(call.Context)), source, o.Template, vars)
 }

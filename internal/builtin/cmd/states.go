@@ -45,7 +45,7 @@ type runStateArgs struct {
 func planWait[A any](*state.Step, A) (state.Plan, error) { return state.Plan{}, nil }
 
 func planRun(step *state.Step, args runStateArgs) (state.Plan, error) {
-	args.root, args.SaltEnv = args.Root, step.Env
+	args.root, args.SaltEnv, args.shown = args.Root, step.Env, bothOutputs
 	warnAboutUser(step)
 	chosen := args.Name
 	if args.Stateful.probes(step) {
@@ -72,7 +72,7 @@ type scriptStateArgs struct {
 }
 
 func planScript(step *state.Step, args scriptStateArgs) (state.Plan, error) {
-	args.SaltEnv = step.Env
+	args.SaltEnv, args.shown = step.Env, bothOutputs
 	warnAboutUser(step)
 	if args.Template == "" {
 		for _, key := range args.Others.Keys() {
@@ -122,6 +122,9 @@ func (j judging) plan(step *state.Step, subject string, run func() (ending, erro
 			return state.Outcome{
 				Changes: value.DictOf("pid", 0, "retcode", 1, "stdout", "", "stderr", "", "cache_error", true),
 			}, err
+		} else if err != nil && end.PID != 0 {
+			// It was cut short, and may have done some of its work.
+			return state.Outcome{Changes: end.dict()}, err
 		} else if err != nil {
 			return state.Outcome{}, err
 		}

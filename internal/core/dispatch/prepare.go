@@ -130,7 +130,7 @@ func newJob(request Request) store.NewJob {
 	if cause := request.Cause; cause != nil {
 		job.CauseEvent, job.Chain, job.Depth = cause.ID, cause.Chain, cause.Depth+1
 	}
-	return store.NewJob{Job: job, StartEvent: request.StartEvent && !isOnServer(job)}
+	return store.NewJob{Job: job, StartEvent: request.StartEvent && !isOnServer(job), Quiet: request.Quiet}
 }
 
 // resolve sets the job's agents, and returns them as rules see them, unless the caller is trusted.

@@ -47,6 +47,8 @@ type Request struct {
 	TTL      time.Duration
 	// StartEvent has each agent announce that it has taken the job.
 	StartEvent bool
+	// Quiet leaves the job without live output.
+	Quiet bool
 
 	Caller Caller
 	// Eauth is the backend that admitted the caller, if they logged in.

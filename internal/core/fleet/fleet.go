@@ -49,6 +49,7 @@ type Fleet struct {
 	hellos  *store.Batcher[store.Greeting, struct{}]
 	claims  *store.Batcher[from[wire.Claim], wire.Grant]
 	reports *store.Batcher[from[wire.Report], wire.Receipt]
+	outputs *store.Batcher[store.TaskOutput, *wire.OutputTerms]
 }
 
 // from is a message, and the agent whose key signed it.
@@ -80,6 +81,7 @@ func New(
 	f.hellos = store.NewBatcher(db, f.writeHellos).LimitBytes(func(g store.Greeting) int { return store.SizeOf(g.Grains) })
 	f.claims = store.NewBatcher(db, writeClaims)
 	f.reports = store.NewBatcher(db, f.writeReports).LimitBytes(sizeOfReport)
+	f.outputs = store.NewBatcher(db, writeOutputs).LimitBytes(sizeOfOutput)
 	return f, nil
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/pause"
 	"github.com/brine-sh/brine/store"
 )
@@ -199,6 +200,7 @@ func (a *advance) dispatch(index int, requests ...dispatch.Request) ([]store.New
 func (a *advance) asStep(index int, request dispatch.Request) dispatch.Request {
 	request.Caller, request.BuiltInAgent = dispatch.Trusted(a.User), a.run.Agent
 	request.ParentJID, request.Step = a.run.JID, cmp.Or(a.Steps[index].Chunk.ID, "(no id)")
+	request.Quiet = value.Truth(a.Steps[index].Chunk.Low.Get("no_log"))
 	return request
 }
 

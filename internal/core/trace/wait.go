@@ -56,3 +56,17 @@ func Wait(ctx context.Context, db *store.Store, id string, patience time.Duratio
 		}
 	}
 }
+
+// Jobs lists the jobs at and below an event or a job, whoever may read them, and tells whether all of it has ended.
+func Jobs(ctx context.Context, db *store.Store, id string) (jids []string, ended bool, err error) {
+	top, err := below(ctx, db, id)
+	if err != nil {
+		return nil, false, err
+	}
+	for node := range top.All() {
+		if node.Kind == KindJob {
+			jids = append(jids, node.ID)
+		}
+	}
+	return jids, verdictOn(top) != Running, nil
+}

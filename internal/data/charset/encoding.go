@@ -3,6 +3,7 @@ package charset
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +18,7 @@ import (
 	"golang.org/x/text/encoding/traditionalchinese"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 
 	"github.com/brine-sh/brine/internal/data/value"
 )
@@ -58,6 +60,11 @@ func (e Encoding) IsZero() bool { return e.codec == nil }
 func (e Encoding) Decode(data string) string {
 	text, _ := cmp.Or(e.codec, encoding.Nop).NewDecoder().String(data) // Decoders reject nothing.
 	return text
+}
+
+// Decoding is Decode for data that is written bit by bit. Closing it writes the rest, and does not close out.
+func (e Encoding) Decoding(out io.Writer) io.WriteCloser {
+	return transform.NewWriter(out, cmp.Or(e.codec, encoding.Nop).NewDecoder())
 }
 
 // DecodeWith is Decode with one of Python's error handlers: strict, ignore or replace.

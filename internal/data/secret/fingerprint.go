@@ -58,6 +58,7 @@ func (s *Set) Learn(prints Fingerprints) {
 		sum := binary.LittleEndian.Uint64(one)
 		entry, known := s.forms[sum]
 		if !known {
+			s.hasLearned = true
 			entry = form{anchor: binary.LittleEndian.Uint32(one[8:]), length: one[12]}
 		}
 		if known || len(s.forms) < mostLearned {

@@ -45,6 +45,9 @@ type Set struct {
 	lengths map[uint32][]uint8
 	filter  *[1 << filterBits / 64]uint64
 	pruned  day
+	// starts knows how the forms begin, but for any that were learned from fingerprints.
+	starts     *starts
+	hasLearned bool
 	// public has the hashes of texts that are never masked.
 	public map[uint64]bool
 }
@@ -106,11 +109,15 @@ func (s *Set) add(sum uint64, written []string, now day) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.added[sum] = now
+	if s.starts == nil {
+		s.starts = new(starts)
+	}
 	for _, text := range written {
 		// The last piece reaches back, so that none is short enough to be found by chance.
 		for start := 0; start < len(text); start += longestPiece {
 			end := min(start+longestPiece, len(text))
 			piece := text[max(0, end-longestPiece):end]
+			s.starts.add(piece)
 			s.put(xxhash.Sum64String(piece), formOf(piece), now)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -41,6 +42,8 @@ type Command struct {
 	Timeout time.Duration
 	// MergeStderr sends errors to Stdout, in the order in which they are written.
 	MergeStderr bool
+	// WatchStdout and WatchStderr, if set, get a copy of the output as it comes. They must not wait.
+	WatchStdout, WatchStderr io.Writer
 	// Background returns once the command has started. It then outlives its job, and its output is dropped.
 	Background bool
 }

@@ -28,10 +28,10 @@ type streams struct {
 func connect(process *exec.Cmd, command Command) (*streams, error) {
 	s := &streams{}
 	var err error
-	s.stdout, process.Stdout, err = s.capture()
+	s.stdout, process.Stdout, err = s.capture(command.WatchStdout)
 	process.Stderr = process.Stdout
 	if err == nil && !command.MergeStderr {
-		s.stderr, process.Stderr, err = s.capture()
+		s.stderr, process.Stderr, err = s.capture(command.WatchStderr)
 	}
 	if err == nil && command.Stdin != "" {
 		process.Stdin, err = s.feed(command.Stdin)
@@ -43,13 +43,13 @@ func connect(process *exec.Cmd, command Command) (*streams, error) {
 	return s, nil
 }
 
-func (s *streams) capture() (*capture, *os.File, error) {
+func (s *streams) capture(watcher io.Writer) (*capture, *os.File, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
 	}
 	s.childEnds = append(s.childEnds, writer)
-	c := &capture{pipe: reader, done: make(chan struct{})}
+	c := &capture{pipe: reader, watcher: watcher, done: make(chan struct{})}
 	go c.read()
 	return c, writer, nil
 }
@@ -88,6 +88,7 @@ func (s *streams) finish() (stdout, stderr string) {
 // capture keeps the start and the end of what comes through a pipe.
 type capture struct {
 	pipe       *os.File
+	watcher    io.Writer
 	done       chan struct{}
 	head, tail []byte
 	total      int
@@ -95,6 +96,9 @@ type capture struct {
 
 func (c *capture) Write(data []byte) (int, error) {
 	const half = MaxOutput / 2
+	if c.watcher != nil {
+		_, _ = c.watcher.Write(data)
+	}
 	c.total += len(data)
 	room := min(half-len(c.head), len(data))
 	c.head, c.tail = append(c.head, data[:room]...), append(c.tail, data[room:]...)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/live"
 	"github.com/brine-sh/brine/internal/lang/sls"
 	"github.com/brine-sh/brine/internal/sys/retry"
 )
@@ -52,6 +53,12 @@ func (r *Retry) Pause() time.Duration {
 }
 
 func (e Executor) withRetries(chunk *sls.Chunk, function *Function, planner Planner) Result {
+	ctx, end := live.BeginState(e.Call.Context, chunk.ID, chunk.Function())
+	defer end()
+	if value.Truth(chunk.Low.Get("no_log")) {
+		ctx = live.Hidden(ctx)
+	}
+	e.Call = e.Call.WithContext(ctx)
 	result := e.attempt(chunk, function, planner)
 	retry, warnings := RetryOf(chunk)
 	if retry == nil {
