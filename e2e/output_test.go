@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/brine-sh/brine/e2e/harness"
+	"github.com/brine-sh/brine/internal/testkit/testdb"
 )
 
 const (
@@ -173,4 +174,17 @@ func testOutputThroughCrashes(t *testing.T, fleet *Fleet) {
 
 func brineOn(t *testing.T, fleet *Fleet, words ...string) *harness.Process {
 	return harness.Spawn(t, harness.Command(t, "brine", append(words, "-c", fleet.Path("etc"))...))
+}
+
+func TestLiveOutputThroughAnotherServer(t *testing.T) {
+	t.Parallel()
+	spec := harness.Spec{Server: Map{"database_url": testdb.New(t)}, Files: outputTree}
+	polled, other := harness.New(t, spec), harness.New(t, spec)
+	polled.StartServer()
+	other.StartServer()
+	polled.Join("web")
+	following := brineOn(t, other, "follow", startOnWeb(other, "cmd.run", "echo one; "+hold))
+	harness.Until(t, "the line is shown", func() bool { return strings.Contains(following.Stderr(), "web | one\n") })
+	other.Write("go", "")
+	assert.Zero(t, following.Wait().Code)
 }
