@@ -49,7 +49,10 @@ rollout:
 `,
 	"salt/wave.sls": "$ROOT/work {{ pillar.part }}-{{ grains.id }}-{{ pillar.number }}-0: cmd.run\n",
 	// In every other rollout the second wave is unhealthy.
-	"salt/health.sls": "health: test.{{ 'fail' if grains.id == 'web1' and pillar.number % 16 == 2 else 'succeed' }}_without_changes\n",
+	"salt/health.sls": `
+{% set sick = grains.id == 'web1' and pillar.number % 16 == 2 %}
+health: test.{{ 'fail' if sick else 'succeed' }}_without_changes
+`,
 	"salt/rollout.sls": `
 waves:
   salt.rollout:

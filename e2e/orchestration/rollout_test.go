@@ -12,8 +12,7 @@ import (
 	"github.com/brine-sh/brine/e2e/harness"
 )
 
-// Each agent logs the versions that it gets. A version fails where it holds "breaks-ID", and is unhealthy where it holds
-// "sickens-ID".
+// Each agent logs the versions that it gets. One that holds "breaks-ID" fails there, and "sickens-ID" is unhealthy.
 var rolloutFiles = map[string]string{
 	"salt/release.sls": `
 log: {cmd.run: [name: 'echo {{ pillar.version }} >> {{ pillar.log }}.{{ grains.id }}']}
@@ -85,7 +84,8 @@ func rollsBackToPrevious(t *testing.T, b bench) {
 			"left_on_release": []any{"web3"},
 		}, steps["release"]["rollout"])
 	}
-	assert.Contains(t, steps["release"]["comment"], `The rollout stopped in wave 2 of 3, because it went wrong on web2, and max_failures is 0.
+	assert.Contains(t, steps["release"]["comment"],
+		`The rollout stopped in wave 2 of 3, because it went wrong on web2, and max_failures is 0.
 Left on the bad release: web3
 Failed on web2: 'start' failed: Failure!
 No rollback on web3: it has no previous release
@@ -133,8 +133,10 @@ func previewOfWaves(t *testing.T, b bench) {
 	assert.Nil(t, steps["release"]["result"])
 	assert.Contains(t, steps["release"]["comment"], "Wave 1 (a): web1\nWave 2 (a): web3\nWave 3 (b): web2, web4\n")
 	assert.Equal(t, []string{"", "", "", ""}, b.got())
-	_, steps, _ = b.run(rolloutOf("2", "tgt: web1, rollback: previous"))
-	assert.Contains(t, steps["release"]["comment"], "no earlier rollout", "a dry run is no release")
+	code, _, _ = b.run(rolloutOf("2", "tgt: web1, check_cmd: 'false'"))
+	assert.NotZero(t, code)
+	_, steps, _ = b.run(rolloutOf("3", "tgt: web1, rollback: previous"))
+	assert.Contains(t, steps["release"]["comment"], "no earlier rollout", "a dry run or a failed step is no release")
 }
 
 func badRollouts(t *testing.T, b bench) {

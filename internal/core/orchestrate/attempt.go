@@ -30,7 +30,7 @@ func (s *script) isDryRun(index int) bool {
 // begin starts an attempt.
 func (a *advance) begin(index int) error {
 	beginning := a.edit(index)
-	beginning.attempt, beginning.Unapproved = attempt{}, false
+	beginning.attempt, beginning.Unapproved, beginning.Rollout = attempt{}, false, nil
 	if needsGate(a.Steps[index].Chunk) {
 		return a.startOnHost(index, stageGate, nil)
 	}
@@ -140,6 +140,7 @@ func (a *advance) end(index int, result state.Result) {
 	}
 	ended.Phase, ended.Result, ended.EndedAt = plan.Ended, &result, a.run.Now
 	a.abandoned = append(a.abandoned, ended.Awaited...)
+	a.keepRelease(ended)
 	ended.attempt = attempt{
 		Work: ended.Work, Missing: ended.Missing, PillarsFailed: ended.PillarsFailed, Arguments: ended.Arguments,
 	}

@@ -344,10 +344,14 @@ func (w rolling) result() (*state.Result, error) {
 	}
 	// No one job stands for the step.
 	w.step.Work = nil
-	if w.Stop == "" {
-		w.a.tx.GiveRelease(w.Release, rollout.IDs(w.All(), rollout.Sound))
-	}
 	return result, nil
+}
+
+// keepRelease makes what a step rolled out the previous release of its agents, once the step as a whole has succeeded.
+func (a *advance) keepRelease(ended *step) {
+	if p := ended.Rollout; p != nil && p.Stop == "" && ended.Result.Verdict == state.Succeeded {
+		a.tx.GiveRelease(p.Release, rollout.IDs(p.All(), rollout.Sound))
+	}
 }
 
 func rolloutResult(p *rollout.Progress) *state.Result {

@@ -134,7 +134,6 @@ func (r rolloutStep) start(a *advance, index int) (*state.Result, error) {
 		return nil, err
 	}
 	starting := a.edit(index)
-	starting.Rollout = nil
 	query, cost := roster.Query{Target: r.Target, Type: r.TargetType}, Cost{Unknown: true}
 	cost.Pillars, _ = a.Roster.Effort(query)
 	o := a.Orchestrator
@@ -201,9 +200,8 @@ func (r rolloutStep) storeRelease(a *advance, p *rollout.Progress, agents []stri
 		}
 	}
 	if bare := slices.DeleteFunc(slices.Clone(agents), func(id string) bool { return covered[id] }); len(bare) > 0 {
-		p.Notices = append(p.Notices, fmt.Sprintf(
-			"There is no previous release: no earlier rollout of '%s' succeeded on %s, so it goes on without a rollback there.",
-			r.Name, rollout.Names(bare)))
+		p.Notices = append(p.Notices, fmt.Sprintf("There is no previous release: no earlier rollout of '%s' "+
+			"succeeded on %s, so it goes on without a rollback there.", r.Name, rollout.Names(bare)))
 	}
 	if len(same) > 0 {
 		p.Notices = append(p.Notices, fmt.Sprintf(
