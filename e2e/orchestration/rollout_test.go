@@ -65,9 +65,8 @@ func (b bench) awaitShown(jid, text string) {
 
 func rollsBackToPrevious(t *testing.T, b bench) {
 	const arguments = "waves: [1, 2, 100%], check: health, rollback: previous"
-	code, steps, shown := b.run(rolloutOf("1", arguments+", tgt: 'web[12]', soak: 0.2"))
+	code, steps, _ := b.run(rolloutOf("1", arguments+", tgt: 'web[12]', soak: 0.2"))
 	assert.Zero(t, code)
-	assert.Contains(t, shown, "no earlier rollout")
 	assert.Contains(t, steps["release"]["comment"], "Rolled out to 2 agents in 2 waves.")
 	code, _, _ = b.run(rolloutOf("2", arguments+", tgt: 'web[24]'"))
 	assert.Zero(t, code)
@@ -135,8 +134,11 @@ func previewOfWaves(t *testing.T, b bench) {
 	assert.Equal(t, []string{"", "", "", ""}, b.got())
 	code, _, _ = b.run(rolloutOf("2", "tgt: web1, check_cmd: 'false'"))
 	assert.NotZero(t, code)
-	_, steps, _ = b.run(rolloutOf("3", "tgt: web1, rollback: previous"))
-	assert.Contains(t, steps["release"]["comment"], "no earlier rollout", "a dry run or a failed step is no release")
+	// Neither a dry run nor a step that failed is a previous release.
+	jid := b.start(rolloutOf("3", "tgt: web1, soak: 3600, rollback: previous"), nil)
+	b.awaitShown(jid, "(salt.rollout): wave 1 of 1: soaking (web1)\n")
+	b.awaitShown(jid, "no earlier rollout")
+	b.Runner("jobs.cancel", Map{"jid": jid})
 }
 
 func badRollouts(t *testing.T, b bench) {

@@ -84,7 +84,7 @@ func showStep(jid string, step stream.Step, noticed map[int]string) {
 	case "waiting":
 		line += fmt.Sprintf("\n           to go on: salt-run jobs.approve %s '%s'", jid,
 			strings.ReplaceAll(step.ID, "'", `'\''`))
-	case "running", "failed", "skipped":
+	case "failed", "skipped":
 		if first, _, _ := strings.Cut(step.Comment, "\n"); first != "" {
 			line += ": " + first
 		}
