@@ -93,6 +93,28 @@ paths:
                           description: The user's rules, or an empty object if there are none.
                           oneOf: [{$ref: "#/components/schemas/Rules"}, {type: object}]
         default: {$ref: "#/components/responses/Failure"}
+  /login/device:
+    post:
+      tags: [brine]
+      summary: Start a single sign-on by the device flow
+      description: |
+        Show `url` and `code` to the user. Every `interval` seconds, send `ticket` to /login with the eauth `sso`. That answers
+        409 until the user has confirmed the code. If the answer's `field` is `interval`, add five seconds to it.
+      security: []
+      responses:
+        "200":
+          description: The login has started.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [url, code, ticket, interval]
+                properties:
+                  url: {type: string, description: The provider's page.}
+                  code: {type: string}
+                  ticket: {type: string, description: "Keep it secret, as it becomes the session."}
+                  interval: {type: integer}
+        default: {$ref: "#/components/responses/Failure"}
   /logout:
     post:
       tags: [salt]
@@ -939,10 +961,11 @@ components:
     Credentials:
       type: object
       properties:
-        eauth: {type: string, description: "file, sharedsecret, pam, ldap or oidc."}
+        eauth: {type: string, description: "file, sharedsecret, pam, ldap, oidc or sso."}
         username: {type: string}
         password: {type: string}
         token: {type: string, description: "With eauth oidc, a CI job's ID token. Otherwise a token of brine's, where a route takes one."}
+        ticket: {type: string, description: "With eauth sso, the one from /login/device."}
         token_expire: {type: number, description: "Seconds that the session lasts, if token_expire_user_override allows."}
     Chunk:
       description: One call. A runner or a wheel function takes any other field as a keyword argument.

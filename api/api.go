@@ -77,6 +77,7 @@ func (a *API) addRoutes() {
 	if a.auth.HTTP.Sessions {
 		r.Get("/login", a.open(a.promptLogin))
 		r.Post("/login", a.open(a.login))
+		r.Post("/login/device", a.open(a.startDeviceLogin))
 		r.Post("/logout", a.guarded(a.logout))
 	}
 	r.Get("/minions", a.guarded(a.listMinions))

@@ -11,6 +11,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/brine-sh/brine/internal/core/auth"
+	"github.com/brine-sh/brine/internal/core/auth/backend"
 	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/httpbody"
 	"github.com/brine-sh/brine/internal/data/decl"
@@ -97,9 +98,11 @@ func statusOf(err error) (status int, field string) {
 		status = http.StatusUnauthorized
 	case errors.Is(err, dispatch.ErrForbidden):
 		status = http.StatusForbidden
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, backend.ErrSlowDown):
+		return http.StatusConflict, "interval"
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, auth.ErrNoSSO), errors.Is(err, backend.ErrNoDeviceFlow):
 		status = http.StatusNotFound
-	case errors.Is(err, store.ErrNameTaken):
+	case errors.Is(err, store.ErrNameTaken), errors.Is(err, backend.ErrPending):
 		status = http.StatusConflict
 	case errors.Is(err, value.ErrTooLarge):
 		status = http.StatusRequestEntityTooLarge

@@ -34,6 +34,15 @@ func (a *API) login(w http.ResponseWriter, r *http.Request) error {
 		"start", unixSeconds(who.Start), "user", who.Name(), "eauth", who.Eauth, "perms", permissions)))
 }
 
+func (a *API) startDeviceLogin(w http.ResponseWriter, r *http.Request) error {
+	started, err := a.auth.StartDeviceLogin(r.Context(), a.auth.AddressOf(r))
+	if err != nil {
+		return err
+	}
+	return a.reply(w, r, http.StatusOK, value.DictOf(
+		"url", started.URL, "code", started.UserCode, "ticket", started.Ticket, "interval", started.Interval))
+}
+
 func (a *API) logout(w http.ResponseWriter, r *http.Request, who *auth.Identity) error {
 	if err := a.auth.Logout(r.Context(), who); err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 type loginPage struct {
 	Backends              []string
 	Eauth, Username, Next string
-	Problem               string
+	Problem, SSO          string
 }
 
 func (v *visit) sendToLogin() {
@@ -37,7 +37,7 @@ func (v *visit) showLogin() error {
 func (v *visit) showLoginForm(told *problem) error {
 	form := loginPage{
 		Eauth: v.r.FormValue("eauth"), Username: v.r.FormValue("username"), Next: v.r.FormValue("next"),
-		Problem: told.Message,
+		Problem: told.Message, SSO: v.Auth.SSOLink(),
 	}
 	if v.Auth.HTTP.Sessions {
 		form.Backends = v.Auth.PasswordBackends()
@@ -50,6 +50,11 @@ func (v *visit) login() error {
 	if err != nil {
 		return v.showLoginForm(v.explain(err))
 	}
+	return v.enter(who, token)
+}
+
+// enter gives the browser its session, and sends it to the page that it had asked for.
+func (v *visit) enter(who *auth.Identity, token string) error {
 	seconds := 0
 	if !who.Expire.IsZero() {
 		seconds = int(time.Until(who.Expire).Seconds())

@@ -65,10 +65,12 @@ func New(o Options) http.Handler {
 
 func (d *dashboard) routes() map[string]http.HandlerFunc {
 	return map[string]http.HandlerFunc{
-		"GET /ui/assets/{name}": serveAsset,
-		"GET /ui/login":         d.open((*visit).showLogin),
-		"POST /ui/login":        d.open((*visit).login),
-		"POST /ui/logout":       d.guarded((*visit).logout),
+		"GET /ui/assets/{name}":             serveAsset,
+		"GET /ui/login":                     d.open((*visit).showLogin),
+		"POST /ui/login":                    d.open((*visit).login),
+		"GET " + auth.SSOPath:               d.open((*visit).startSSO),
+		"GET " + auth.SSOPath + "/callback": d.open((*visit).finishSSO),
+		"POST /ui/logout":                   d.guarded((*visit).logout),
 
 		"GET /ui":                      d.guarded((*visit).overview),
 		"GET /ui/{$}":                  d.guarded((*visit).overview),

@@ -19,6 +19,7 @@ import (
 	"github.com/brine-sh/brine/internal/cli/client"
 	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/config"
+	"github.com/brine-sh/brine/internal/data/output"
 )
 
 // serverFlags are the flags of every command that is a client of the server.
@@ -39,7 +40,7 @@ func (f *serverFlags) register(command *cobra.Command) {
 
 func registerCredentials(flags *pflag.FlagSet, credentials *client.Credentials) {
 	flags.StringVarP(&credentials.EAuth, "eauth", freeShorthand(flags, "a"), "",
-		"log in through this external_auth backend, such as pam or ldap")
+		"log in through this external_auth backend, such as pam, ldap or sso")
 	flags.StringVar(&credentials.Username, "username", "", "the user to log in as")
 	flags.StringVar(&credentials.Password, "password", "",
 		"the password; others can see it here, so prefer the prompt or BRINE_PASSWORD")
@@ -123,6 +124,11 @@ func withTrust(remote client.Remote, caFile, finger string) (client.Remote, erro
 
 // logIn asks for what the credentials lack.
 func logIn(ctx context.Context, api *client.Client, credentials client.Credentials) (_ client.Session, err error) {
+	if credentials.EAuth == "sso" {
+		return api.LoginByDevice(ctx, func(url, code string) {
+			fmt.Fprintf(os.Stderr, "Open %s\nand confirm the code %s.\n", output.Harmless(url), output.Harmless(code))
+		})
+	}
 	if credentials.Username == "" && credentials.EAuth != "oidc" {
 		if credentials.Username, err = ask(ctx, os.Stderr, "username: ", false); err != nil {
 			return client.Session{}, err

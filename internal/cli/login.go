@@ -27,11 +27,12 @@ type loginFlags struct {
 func loginCommand() *cobra.Command {
 	var f loginFlags
 	command := &cobra.Command{
-		Use:     "login [flags] URL",
-		Short:   "Log in to a server, which cmd, run and key then use",
-		Example: "  brine login https://salt.example.com:8000 --eauth ldap --username ada",
-		Args:    cobra.MatchAll(needs("URL"), cobra.MaximumNArgs(1)),
-		RunE:    func(command *cobra.Command, args []string) error { return f.run(command.Context(), args[0]) },
+		Use:   "login [flags] URL",
+		Short: "Log in to a server, which cmd, run and key then use",
+		Example: "  brine login https://salt.example.com:8000 --eauth ldap --username ada\n" +
+			"  brine login https://salt.example.com:8000 --eauth sso",
+		Args: cobra.MatchAll(needs("URL"), cobra.MaximumNArgs(1)),
+		RunE: func(command *cobra.Command, args []string) error { return f.run(command.Context(), args[0]) },
 	}
 	registerCredentials(command.Flags(), &f.credentials)
 	command.Flags().StringVar(&f.caFile, "ca-file", "", "trust the certificates in this file, in place of the system's")

@@ -6,12 +6,13 @@ import (
 	"net/http"
 )
 
-// Credentials are a user's name and password, or a CI job's OIDC token.
+// Credentials are a user's name and password, a CI job's OIDC token, or a single sign-on's ticket.
 type Credentials struct {
 	EAuth    string `json:"eauth"`
 	Username string `json:"username,omitempty"`
 	Password string `json:"password,omitempty"`
 	Token    string `json:"token,omitempty"`
+	Ticket   string `json:"ticket,omitempty"`
 }
 
 // Session is what a login gives.

@@ -1,7 +1,8 @@
 // Package auth says who a caller is, what they may start and what they may read, and records what they did.
 //
-// Every way in ends in an Identity: a password or a CI token by Login or Verify, a token by Identify, the server's
-// own socket by AdmitPeer. Jobs start through Service.Start, and history is read through a Reader.
+// Every way in ends in an Identity: a password, a CI token or a single sign-on's ticket by Login or Verify, a token by
+// Identify, the server's own socket by AdmitPeer. Jobs start through Service.Start, and history is read through a
+// Reader.
 package auth
 
 import (
@@ -32,15 +33,18 @@ const checksAtOnce = 8
 // Service is one server's authority on access.
 type Service struct {
 	*policy
-	HTTP       HTTPSettings
-	store      *store.Store
-	roster     *roster.Roster
-	dispatcher *dispatch.Dispatcher
-	log        *slog.Logger
-	signingKey []byte
-	oidc       backend.OIDC
-	throttle   *throttle
-	checking   chan struct{}
+	HTTP         HTTPSettings
+	store        *store.Store
+	roster       *roster.Roster
+	dispatcher   *dispatch.Dispatcher
+	log          *slog.Logger
+	signingKey   []byte
+	oidc         backend.OIDC
+	throttle     *throttle
+	deviceStarts *throttle
+	// checking bounds the checks under way. Single sign-on has its own, so that a provider that hangs keeps no one from
+	// logging in by a password.
+	checking, checkingSSO chan struct{}
 }
 
 // New compiles external_auth, and takes the key that signs tokens from the database, so that every server has the same.
@@ -69,7 +73,9 @@ func New(ctx context.Context, cfg *config.Config, db *store.Store, agents *roste
 	}
 	return &Service{
 		policy: compiled, HTTP: overHTTP, store: db, roster: agents, dispatcher: dispatcher, log: log, signingKey: key,
-		throttle: newThrottle(compiled.FailureLimit, compiled.FailureWindow), checking: make(chan struct{}, checksAtOnce),
+		throttle:     newThrottle(compiled.FailureLimit, compiled.FailureWindow),
+		deviceStarts: newThrottle(compiled.FailureLimit, compiled.FailureWindow),
+		checking:     make(chan struct{}, checksAtOnce), checkingSSO: make(chan struct{}, checksAtOnce),
 	}, nil
 }
 

@@ -74,8 +74,8 @@ func (p *policy) identityOf(token store.Token, address string) (*Identity, error
 
 // Name is the user as jobs show them.
 func (i *Identity) Name() string {
-	if i.Eauth == store.EauthAPIToken || i.Eauth == EauthOIDC {
-		return i.Eauth + ":" + i.User
+	if acl.ShowsBackend(i.Eauth) {
+		return i.FullName()
 	}
 	return i.User
 }

@@ -32,6 +32,8 @@ type Credentials struct {
 	// Token is a CI job's ID token. Clients that know only passwords can send it as one.
 	Token string        `arg:"token" help:"For oidc: the ID token."`
 	Life  time.Duration `arg:"token_expire" help:"Seconds that the session lasts, if token_expire_user_override allows."`
+	// Ticket and Code end a single sign-on. They are no arguments of a chunk, whose runner may have the same names.
+	Ticket, Code string
 }
 
 // admission is a backend's word for a user.
@@ -73,38 +75,67 @@ func (s *Service) verify(ctx context.Context, offered Credentials, address strin
 	identity, admitted, err := s.admit(ctx, offered, address)
 	refused := errors.Is(err, backend.ErrRefused)
 	// Asking again keeps guesses that were sent all at once from learning more than those sent in turn.
-	if !s.throttle.record(attempt, refused) {
+	if !s.throttle.record(attempt, refused || errors.Is(err, backend.ErrSlowDown)) {
 		return nil, admission{}, ErrThrottled
+	}
+	if errors.Is(err, backend.ErrPending) {
+		return nil, admission{}, err
 	}
 	if err == nil {
 		s.record(ctx, identity, store.AuditEntry{Action: ActionLogin, Allowed: true, Detail: admitted.detail})
 		return identity, admitted, nil
 	}
 	stranger := &Identity{Eauth: shorten(offered.Eauth), User: shorten(offered.User), Address: address}
+	if offered.Eauth == EauthSSO {
+		stranger.User = shorten(admitted.user)
+	}
 	if !refused {
 		s.log.Error("a login could not be checked", "eauth", stranger.Eauth, "user", stranger.User, "cause", err)
 		return nil, admission{}, ErrBackend
 	}
-	s.record(ctx, stranger, store.AuditEntry{Action: ActionLogin, Detail: err.Error()})
+	cause := strings.TrimPrefix(err.Error(), backend.ErrRefused.Error()+": ")
+	if admitted.user != "" && admitted.detail != "" {
+		cause += "; " + admitted.detail
+	}
+	s.record(ctx, stranger, store.AuditEntry{Action: ActionLogin, Detail: cause})
 	return nil, admission{}, ErrBadCredentials
 }
 
-func (s *Service) admit(ctx context.Context, offered Credentials, address string) (*Identity, admission, error) {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
-	defer cancel()
-	select {
-	case s.checking <- struct{}{}:
-		defer func() { <-s.checking }()
-	case <-ctx.Done():
-		return nil, admission{}, ctx.Err()
+// awaitTurn waits until a backend may be asked, and returns the context in which to do so.
+func (s *Service) awaitTurn(ctx context.Context, eauth string) (_ context.Context, done func(), _ error) {
+	checking := s.checking
+	if eauth == EauthSSO {
+		checking = s.checkingSSO
 	}
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	select {
+	case checking <- struct{}{}:
+		return ctx, func() { <-checking; cancel() }, nil
+	case <-ctx.Done():
+		cancel()
+		return nil, nil, ctx.Err()
+	}
+}
+
+func (s *Service) admit(ctx context.Context, offered Credentials, address string) (*Identity, admission, error) {
+	ctx, done, err := s.awaitTurn(ctx, offered.Eauth)
+	if err != nil {
+		return nil, admission{}, err
+	}
+	defer done()
 	check := s.checkPassword
-	if offered.Eauth == EauthOIDC {
+	switch offered.Eauth {
+	case EauthOIDC:
 		check = s.checkIDToken
+	case EauthSSO:
+		check = s.checkTicket
 	}
 	admitted, err := check(ctx, offered)
 	if err != nil {
 		return nil, admitted, err
+	}
+	if offered.Eauth == EauthSSO && !s.mayLogInFrom(admitted.user, address) {
+		return nil, admitted, refusal("api_acl does not list this address for the user")
 	}
 	computers, err := s.computersOf(ctx, offered.Eauth, admitted)
 	if err != nil {
@@ -130,9 +161,7 @@ func (s *Service) checkPassword(ctx context.Context, offered Credentials) (admis
 	switch {
 	case checker == nil:
 		return admission{}, refusal("external_auth has no such backend")
-	// Directories ignore spaces around a name, which would let one user go by many.
-	case offered.User == "" || len(offered.User) > longestName || offered.User != strings.TrimSpace(offered.User) ||
-		!utf8.ValidString(offered.User) || strings.ContainsFunc(offered.User, unicode.IsControl):
+	case !isUserName(offered.User):
 		return admission{}, refusal("the name cannot be a user's")
 	// A directory takes an empty password for an anonymous bind, which succeeds.
 	case offered.Password == "" || len(offered.Password) > longestPassword:
@@ -140,6 +169,12 @@ func (s *Service) checkPassword(ctx context.Context, offered Credentials) (admis
 	}
 	groups, err := checker.Check(ctx, offered.User, offered.Password)
 	return admission{user: offered.User, groups: groups, life: s.lifeOf(offered)}, err
+}
+
+// isUserName also refuses spaces around a name. Directories ignore them, which would let one user go by many.
+func isUserName(name string) bool {
+	return name != "" && len(name) <= longestName && name == strings.TrimSpace(name) && utf8.ValidString(name) &&
+		!strings.ContainsFunc(name, unicode.IsControl)
 }
 
 func (p *policy) lifeOf(offered Credentials) time.Duration {

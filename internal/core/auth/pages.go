@@ -20,8 +20,13 @@ func (s *Service) PasswordBackends() []string {
 
 // FormKey is a secret of one session, which its forms carry to show that they came from our own pages.
 func (s *Service) FormKey(who *Identity) string {
+	return s.mac("form key " + who.tokenID)
+}
+
+// mac derives a secret that every server, and no one else, can work out.
+func (s *Service) mac(purpose string) string {
 	mac := hmac.New(sha256.New, s.signingKey)
-	mac.Write([]byte("form key " + who.tokenID))
+	mac.Write([]byte(purpose))
 	return hex.EncodeToString(mac.Sum(nil))
 }
 

@@ -47,6 +47,8 @@ type policy struct {
 	backends   map[string]backend.Backend
 	tables     map[string]acl.Table
 	logins     []namedLogin
+	// sso is nil without single sign-on.
+	sso *backend.SSO
 }
 
 type namedLogin struct {
@@ -79,7 +81,7 @@ func compilePolicy(cfg *config.Config) (p *policy, warnings []string, err error)
 	}
 	for key, section := range p.ExternalAuth.All() {
 		name := value.Str(key)
-		if !slices.Contains([]string{"file", "sharedsecret", "pam", "ldap", EauthOIDC}, name) {
+		if !slices.Contains([]string{"file", "sharedsecret", "pam", "ldap", EauthOIDC, EauthSSO}, name) {
 			warnings = append(warnings,
 				fmt.Sprintf("%s: external_auth: the backend '%s' is not supported, so nobody can log in by it",
 					locate(cfg, key), name))
@@ -114,6 +116,8 @@ func (p *policy) addBackend(cfg *config.Config, name string, written any) (err e
 		if p.SharedSecret == "" {
 			err = errors.New("the setting 'sharedsecret' is required")
 		}
+	case EauthSSO:
+		p.sso, err = newSSO(cfg, section)
 	case EauthOIDC:
 		err = p.addLogins(section.GetDict(oidcLogins))
 	}

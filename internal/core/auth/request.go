@@ -59,25 +59,29 @@ func (s *Service) CallerOfChunk(r *http.Request, chunk *value.Dict) (*Identity, 
 	return s.Verify(r.Context(), offered, s.AddressOf(r))
 }
 
-// checkLoginAddress applies api_acl.
+// checkLoginAddress applies api_acl. A single sign-on is held to it later, once its user is known.
 func (s *Service) checkLoginAddress(r *http.Request, offered Credentials) error {
-	if s.HTTP.LoginFrom == nil || len(s.HTTP.LoginFrom.Users) == 0 {
-		return nil
-	}
-	allowed := s.HTTP.LoginFrom.Users["*"]
-	for user, networks := range s.HTTP.LoginFrom.Users {
-		// A directory takes a name in any case.
-		if strings.EqualFold(user, offered.User) {
-			allowed = networks
-		}
-	}
-	if !contains(allowed, s.AddressOf(r)) {
+	if offered.Eauth != EauthSSO && !s.mayLogInFrom(offered.User, s.AddressOf(r)) {
 		return ErrBadCredentials
 	}
 	return nil
 }
 
-// OpenSession logs in by the credentials in a chunk: eauth, and username and password, or token.
+func (s *Service) mayLogInFrom(name, address string) bool {
+	if s.HTTP.LoginFrom == nil || len(s.HTTP.LoginFrom.Users) == 0 {
+		return true
+	}
+	allowed := s.HTTP.LoginFrom.Users["*"]
+	for user, networks := range s.HTTP.LoginFrom.Users {
+		// A directory takes a name in any case.
+		if strings.EqualFold(user, name) {
+			allowed = networks
+		}
+	}
+	return contains(allowed, address)
+}
+
+// OpenSession logs in by the credentials in a chunk: eauth, and username and password, a token or a ticket.
 func (s *Service) OpenSession(r *http.Request, chunk *value.Dict) (who *Identity, token string, err error) {
 	offered, err := decl.Pick[Credentials](chunk)
 	if err != nil {
@@ -86,6 +90,7 @@ func (s *Service) OpenSession(r *http.Request, chunk *value.Dict) (who *Identity
 	if err := s.checkLoginAddress(r, offered); err != nil {
 		return nil, "", err
 	}
+	offered.Ticket = chunk.GetString("ticket")
 	return s.Login(r.Context(), offered, s.AddressOf(r))
 }
 
@@ -93,6 +98,11 @@ func (s *Service) OpenSession(r *http.Request, chunk *value.Dict) (who *Identity
 func SetSessionCookie(w http.ResponseWriter, r *http.Request, token string, seconds int) {
 	http.SetCookie(w, &http.Cookie{
 		Name: sessionCookie, Value: token, Path: "/", MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
+		Secure: IsSecure(r),
 	})
+}
+
+// IsSecure tells whether the browser sent a request by HTTPS.
+func IsSecure(r *http.Request) bool {
+	return r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https"
 }

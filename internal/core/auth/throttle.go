@@ -25,6 +25,10 @@ func attemptOf(offered Credentials, address string) attempt {
 	if offered.Eauth == "sharedsecret" {
 		offered.User = ""
 	}
+	// A single sign-on has no user until it ends. Its ticket's signature keeps colleagues at one address apart.
+	if offered.Eauth == EauthSSO {
+		offered.User = offered.Ticket[strings.LastIndexByte(offered.Ticket, '.')+1:]
+	}
 	return attempt{address, shorten(offered.Eauth) + ":" + strings.ToLower(shorten(offered.User))}
 }
 

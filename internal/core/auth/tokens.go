@@ -40,7 +40,17 @@ func (s *Service) sign(token store.Token) (string, error) {
 		// The claim holds whole seconds, and must not end before the row does.
 		claims.ExpiresAt = jwt.NewNumericDate(token.ExpiresAt.Add(time.Second))
 	}
+	return s.signClaims(claims)
+}
+
+func (s *Service) signClaims(claims jwt.Claims) (string, error) {
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(s.signingKey)
+}
+
+func (s *Service) parseClaims(signed, audience string, into jwt.Claims) error {
+	_, err := jwt.ParseWithClaims(signed, into, func(*jwt.Token) (any, error) { return s.signingKey, nil },
+		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithAudience(audience))
+	return err
 }
 
 // Exchange spends a session's token, and returns the one that replaces it. A link that holds a token then works once.
@@ -64,9 +74,7 @@ func (s *Service) Exchange(ctx context.Context, token, address string) (*Identit
 // once.
 func (s *Service) Identify(ctx context.Context, token, address string) (*Identity, error) {
 	var claims jwt.RegisteredClaims
-	_, err := jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return s.signingKey, nil },
-		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithAudience(tokenAudience))
-	if err != nil {
+	if err := s.parseClaims(token, tokenAudience, &claims); err != nil {
 		return nil, errBadToken
 	}
 	stored, err := s.validToken(ctx, claims.ID)

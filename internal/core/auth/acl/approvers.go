@@ -62,9 +62,13 @@ func (a Approvers) Admit(externalAuth *value.Dict, eauth, name string) error {
 	return refusal
 }
 
-// withoutBackend undoes the way in which jobs show API tokens and CI logins.
+// ShowsBackend tells whether jobs show a backend's users as "backend:name". Those of Salt's backends go by their names.
+func ShowsBackend(eauth string) bool {
+	return eauth == "token" || eauth == "oidc" || eauth == "sso"
+}
+
 func withoutBackend(eauth, name string) string {
-	if eauth == "token" || eauth == "oidc" {
+	if ShowsBackend(eauth) {
 		return strings.TrimPrefix(name, eauth+":")
 	}
 	return name

@@ -1,4 +1,5 @@
-// Package backend checks users' passwords: against a file, a shared secret, PAM or a directory.
+// Package backend checks users' passwords: against a file, a shared secret, PAM or a directory. It also checks what an
+// OpenID Connect provider says of a CI job or a person.
 package backend
 
 import (

@@ -30,10 +30,8 @@ type OIDCLogin struct {
 
 // Validate tells what is wrong with the login.
 func (l OIDCLogin) Validate() error {
-	issuer, err := url.Parse(l.Issuer)
-	if err != nil || issuer.Scheme != "https" &&
-		(issuer.Scheme != "http" || !net.ParseIP(issuer.Hostname()).IsLoopback()) {
-		return fmt.Errorf("'issuer' must be an https URL, not %q", l.Issuer)
+	if err := checkIssuer("issuer", l.Issuer); err != nil {
+		return err
 	}
 	// Anyone can get a token with any audience from a public issuer, and can take over a name that was given up.
 	ids := slices.Concat(l.Claims["repository_id"], l.Claims["project_id"])
@@ -42,6 +40,15 @@ func (l OIDCLogin) Validate() error {
 	}
 	if l.Audience == "" || l.Expire <= 0 {
 		return errors.New("'audience' may not be empty, and 'expire' must be above 0")
+	}
+	return nil
+}
+
+func checkIssuer(setting, written string) error {
+	issuer, err := url.Parse(written)
+	if err != nil || issuer.Scheme != "https" &&
+		(issuer.Scheme != "http" || !net.ParseIP(issuer.Hostname()).IsLoopback()) {
+		return fmt.Errorf("'%s' must be an https URL, not %q", setting, written)
 	}
 	return nil
 }
@@ -96,18 +103,28 @@ func (o *OIDC) Check(ctx context.Context, login OIDCLogin, token string) (subjec
 		return "", err
 	}
 	verifier := provider.Verifier(&oidc.Config{ClientID: login.Audience, SupportedSigningAlgs: []string{oidc.RS256}})
-	verified, err := verifier.Verify(ctx, token)
-	// The library gives only text to tell an issuer that is down from a wrong signature.
-	if err != nil && strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys") {
-		return "", fmt.Errorf("asking %s for its keys: %w", login.Issuer, err)
-	} else if err != nil {
-		return "", fmt.Errorf("%w: %w", ErrRefused, err)
-	}
-	var signed map[string]any
-	if err := verified.Claims(&signed); err != nil {
-		return "", fmt.Errorf("%w: %w", ErrRefused, err)
+	verified, signed, err := verifyToken(ctx, verifier, login.Issuer, token)
+	if err != nil {
+		return "", err
 	}
 	return verified.Subject, login.match(signed)
+}
+
+func verifyToken(
+	ctx context.Context, verifier *oidc.IDTokenVerifier, issuer, raw string,
+) (token *oidc.IDToken, claims map[string]any, err error) {
+	token, err = verifier.Verify(ctx, raw)
+	// The library gives only text to tell an issuer that is down from a wrong signature.
+	if err != nil && strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys") {
+		return nil, nil, fmt.Errorf("asking %s for its keys: %w", issuer, err)
+	}
+	if err == nil {
+		err = token.Claims(&claims)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	return token, claims, nil
 }
 
 func (o *OIDC) provider(ctx context.Context, issuer string) (*oidc.Provider, error) {
