@@ -3,6 +3,7 @@ CREATE TABLE notices (
     id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     kind       text NOT NULL,
     about      text NOT NULL, -- an event's id, or a jid
+    lane       text NOT NULL, -- shared by those of one flood, which then holds up no other
     created_at timestamptz NOT NULL DEFAULT now(),
     due_at     timestamptz NOT NULL DEFAULT now()
 );

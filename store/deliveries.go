@@ -121,6 +121,14 @@ func (t *Tx) FirstAnswer(ctx context.Context, key DeliveryKey, answer string) (s
 	return firsts[string(key.digest())].Answer, err
 }
 
+// ClaimKeys records keys, and tells for each whether this is its first use.
+func (t *Tx) ClaimKeys(ctx context.Context, keys []DeliveryKey) ([]bool, error) {
+	ours := NewID()
+	firsts, err := t.claimDeliveries(ctx,
+		column(keys, func(key DeliveryKey) deliveryRow { return deliveryRow{Key: key.digest(), Answer: ours} }))
+	return column(keys, func(key DeliveryKey) bool { return firsts[string(key.digest())].Answer == ours }), err
+}
+
 type deliveryRow struct {
 	Key, BodyHash []byte
 	Answer        string

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -26,11 +27,29 @@ type Notice struct {
 	Age   time.Duration
 }
 
-// Notice stores notices with the transaction, if Options asks for their kind.
-func (t *Tx) Notice(kind string, about ...string) {
-	if len(about) > 0 && t.store.notices[kind] {
-		t.queue(`INSERT INTO notices (kind, about) SELECT $1, unnest($2::text[])`, kind, about)
+// NewNotice is a notice to store.
+type NewNotice struct {
+	Kind, About string
+	// Chain's first event decides its lane, or Name does if there is no such event.
+	Chain, Name string
+}
+
+// Notice stores, with the transaction, those of the notices whose kind Options asks for.
+func (t *Tx) Notice(notices ...NewNotice) {
+	notices = slices.DeleteFunc(notices, func(n NewNotice) bool { return !t.store.notices[n.Kind] })
+	if len(notices) == 0 {
+		return
 	}
+	t.queue(`
+		INSERT INTO notices (kind, about, lane)
+		SELECT kind, about, kind || coalesce(
+			(SELECT regexp_replace(replace(tag, coalesce(agent, ''), ''), '[0-9][0-9a-f-]*', '', 'g')
+			 FROM events WHERE id = nullif(n.chain, '')::uuid), name)
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[]) n (kind, about, chain, name)`,
+		column(notices, func(n NewNotice) string { return n.Kind }),
+		column(notices, func(n NewNotice) string { return n.About }),
+		column(notices, func(n NewNotice) string { return n.Chain }),
+		column(notices, func(n NewNotice) string { return CleanText(n.Name) }))
 }
 
 // noticeReactions passes over a reaction for which a later event stands in, since that event's chain has the outcome.
@@ -38,7 +57,7 @@ func (t *Tx) noticeReactions(settled []PendingReaction) {
 	if len(t.store.notices) == 0 {
 		return
 	}
-	events := map[string][]string{}
+	var notices []NewNotice
 	for _, reaction := range settled {
 		kind := NoticeEnded
 		switch {
@@ -49,17 +68,18 @@ func (t *Tx) noticeReactions(settled []PendingReaction) {
 		case len(reaction.JIDs) > 0:
 			kind = NoticeBegun
 		}
-		events[kind] = append(events[kind], reaction.EventID)
+		notices = append(notices, NewNotice{kind, reaction.EventID, reaction.Event.Chain, reaction.SLS})
 	}
-	for kind, ids := range events {
-		t.Notice(kind, ids...)
-	}
+	t.Notice(notices...)
 }
 
-// DueNotices returns the oldest notices that have not been put off.
+// DueNotices returns, in their order, the oldest of each lane that have not been put off.
 func (q Queries) DueNotices(ctx context.Context, limit int) ([]Notice, error) {
-	return many(ctx, q.db, pgx.RowToStructByPos[Notice],
-		`SELECT id, kind, about, now() - created_at FROM notices WHERE due_at <= now() ORDER BY id LIMIT $1`, limit)
+	return many(ctx, q.db, pgx.RowToStructByPos[Notice], `
+		SELECT id, kind, about, now() - created_at
+		FROM (SELECT * FROM notices WHERE due_at <= now()
+		      ORDER BY row_number() OVER (PARTITION BY lane ORDER BY id), id LIMIT $1) fair
+		ORDER BY id`, limit)
 }
 
 // PutOffNotices hides notices for a time.

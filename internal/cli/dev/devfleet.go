@@ -133,7 +133,7 @@ func leadsOutside(key string) bool {
 	return slices.Contains(
 		strings.Fields("include default_include conf_file cachedir extension_modules pki_dir sock_dir log_file "+
 			"user autosign_file autoreject_file autosign_grains_dir "+
-			"database_url autoscale auto_accept master_finger server_finger join_token file_client local"), key)
+			"database_url autoscale notify auto_accept master_finger server_finger join_token file_client local"), key)
 }
 
 // FirstHook returns the path under /hook/ of the first reactor rule that names one exactly, or else "example".

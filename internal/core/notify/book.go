@@ -79,21 +79,21 @@ func (b *book) saveTroubles() error {
 	return nil
 }
 
+// addAll passes over what has been told. Each part of a chain has a notice, and they can fall into different rounds.
 func (b *book) addAll(all []*news) error {
-	for _, found := range all {
-		// Each part of a chain has a notice, and they can fall into different rounds.
-		ours := store.NewID()
-		first, err := b.tx.FirstAnswer(b.ctx, store.DeliveryKey{Scope: "notify", Key: found.once}, ours)
+	keys := make([]store.DeliveryKey, len(all))
+	for i, found := range all {
+		keys[i] = store.DeliveryKey{Scope: "notify", Key: found.once}
+	}
+	isNew, err := b.tx.ClaimKeys(b.ctx, keys)
+	for i, found := range all {
 		for _, d := range b.Settings.destinations {
-			if err == nil && first == ours && d.follows(found.origin) {
+			if err == nil && isNew[i] && d.follows(found.origin) {
 				err = b.add(d, found)
 			}
 		}
-		if err != nil {
-			return err
-		}
 	}
-	return nil
+	return err
 }
 
 func (b *book) add(d *destination, found *news) error {

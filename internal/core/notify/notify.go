@@ -5,6 +5,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 
@@ -33,17 +34,19 @@ func (s *Service) OnEnded(_ context.Context, tx *store.Tx, jobs []store.Job) err
 	if !s.Settings.InUse() {
 		return nil
 	}
-	var ended, failed []string
+	var notices []store.NewNotice
 	for _, job := range jobs {
-		switch {
-		case job.Step != "" || job.Depth == 0 && job.ParentJID == "" && !isWorthTelling(job):
-		case job.Status == store.JobSucceeded:
-			ended = append(ended, job.JID)
-		default:
-			failed = append(failed, job.JID)
+		if job.Step != "" || job.Depth == 0 && job.ParentJID == "" && !isWorthTelling(job) {
+			continue
 		}
+		notice := store.NewNotice{
+			Kind: store.NoticeFailed, About: job.JID, Chain: job.Chain, Name: cmp.Or(scheduleOf(job), job.Function),
+		}
+		if job.Status == store.JobSucceeded {
+			notice.Kind = store.NoticeEnded
+		}
+		notices = append(notices, notice)
 	}
-	tx.Notice(store.NoticeFailed, failed...)
-	tx.Notice(store.NoticeEnded, ended...)
+	tx.Notice(notices...)
 	return nil
 }

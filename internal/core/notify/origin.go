@@ -65,7 +65,7 @@ func (s *Service) originOf(ctx context.Context, id string) (*origin, error) {
 		}
 		switch job := cause.Job; {
 		case job == nil:
-			return s.eventOrigin(ctx, cause.Event.ID, before)
+			return s.eventOrigin(ctx, *cause.Event, before)
 		case before.Kind == wire.KindRunner && before.Function == "jobs.retry":
 			return s.retryOrigin(ctx, *job)
 		case isWorthTelling(*job):
@@ -121,11 +121,8 @@ var (
 
 func (c commit) isWellFormed() bool { return commitsPath().MatchString(c.Repository + " " + c.SHA) }
 
-func (s *Service) eventOrigin(ctx context.Context, id string, sender store.Job) (*origin, error) {
-	event, err := s.Store.Event(ctx, id)
-	if err != nil {
-		return nil, err
-	}
+func (s *Service) eventOrigin(ctx context.Context, event store.Event, sender store.Job) (*origin, error) {
+	id := event.ID
 	parts := strings.Split(event.Tag, "/")
 	for i, part := range parts {
 		if part != "" && part == event.Agent || anyID().MatchString(part) {
@@ -142,10 +139,11 @@ func (s *Service) eventOrigin(ctx context.Context, id string, sender store.Job) 
 		return from, nil
 	}
 	if sender.Kind == wire.KindRunner && sender.Function == "reactor.replay" {
-		event, err = s.Store.Event(ctx, value.Str(firstArgument(sender, "event_id")))
-		if errors.Is(err, store.ErrNotFound) {
-			return from, nil
-		}
+		id = value.Str(firstArgument(sender, "event_id"))
+	}
+	event, err := s.Store.Event(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return from, nil
 	}
 	push := event.Data.GetDict("post")
 	// For an annotated tag, `after` is the tag itself. When a branch is deleted, it is all zeros.

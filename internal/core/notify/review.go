@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/brine-sh/brine/internal/core/trace"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/store"
@@ -21,6 +23,7 @@ import (
 
 const (
 	noticesPerRound = 200
+	readsAtOnce     = 3
 	// A chain that has failed and goes on is told after longestHold, without waiting for its end.
 	longestHold = 30 * time.Second
 	lookAgain   = time.Second
@@ -55,6 +58,10 @@ func (s *Service) Review(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	chains, err := s.gather(ctx, notices)
+	if err == nil && len(chains) > 0 {
+		// From here on, the known secrets mask all that the notices are about.
+		_, err = s.Store.Secrets(ctx)
+	}
 	if err != nil {
 		return false, err
 	}
@@ -62,7 +69,13 @@ func (s *Service) Review(ctx context.Context) (more bool, err error) {
 	var settled []int64
 	failing := map[string]bool{}
 	for _, chain := range chains {
-		found, err := s.judge(ctx, chain, failing)
+		if chain.failed && chain.from != nil {
+			failing[chain.from.key] = true
+		}
+	}
+	judged, errs := forEach(chains, func(chain *chainNotices) (*news, error) { return s.judge(ctx, chain, failing) })
+	for i, chain := range chains {
+		found, err := judged[i], errs[i]
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			if err := s.putOff(ctx, chain.ids, err); err != nil {
 				return false, err
@@ -71,7 +84,7 @@ func (s *Service) Review(ctx context.Context) (more bool, err error) {
 		}
 		settled = append(settled, chain.ids...)
 		if found != nil {
-			all, failing[found.key] = append(all, found), failing[found.key] || found.Kind == kindFailure
+			all = append(all, found)
 		}
 	}
 	due, err := s.Store.DueTroubles(ctx, s.Settings.names(), noticesPerRound)
@@ -79,6 +92,21 @@ func (s *Service) Review(ctx context.Context) (more bool, err error) {
 		err = s.write(ctx, settled, func(b *book) error { return errors.Join(b.addAll(all), b.release(due...)) })
 	}
 	return len(notices) == noticesPerRound, err
+}
+
+// forEach does a few at once, since most of the time goes in waiting for the database.
+func forEach[T, R any](items []T, work func(T) (R, error)) ([]R, []error) {
+	results, errs := make([]R, len(items)), make([]error, len(items))
+	var group errgroup.Group
+	group.SetLimit(readsAtOnce)
+	for i, item := range items {
+		group.Go(func() error {
+			results[i], errs[i] = work(item)
+			return nil
+		})
+	}
+	_ = group.Wait() // Each item has an error of its own.
+	return results, errs
 }
 
 var errStillRunning = errors.New("the chain has yet to end")
@@ -97,8 +125,9 @@ func (s *Service) putOff(ctx context.Context, ids []int64, cause error) error {
 
 func (s *Service) gather(ctx context.Context, notices []store.Notice) (chains []*chainNotices, _ error) {
 	byOrigin := map[string]*chainNotices{}
-	for _, notice := range notices {
-		from, err := s.originOf(ctx, notice.About)
+	origins, errs := forEach(notices, func(n store.Notice) (*origin, error) { return s.originOf(ctx, n.About) })
+	for i, notice := range notices {
+		from, err := origins[i], errs[i]
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			if err := s.putOff(ctx, []int64{notice.ID}, err); err != nil {
 				return nil, err
@@ -125,16 +154,12 @@ func (s *Service) gather(ctx context.Context, notices []store.Notice) (chains []
 	return chains, nil
 }
 
-// judge returns nil if there is nothing to tell. failing has the subjects that failed earlier in this round.
+// judge returns nil if there is nothing to tell. failing has the subjects that fail in this round.
 func (s *Service) judge(ctx context.Context, chain *chainNotices, failing map[string]bool) (*news, error) {
 	if matters, err := s.matters(ctx, chain, failing); !matters {
 		return nil, err
 	}
-	secrets, err := s.Store.Secrets(ctx)
-	if err != nil {
-		return nil, err
-	}
-	from := chain.from
+	from, secrets := chain.from, s.Store.KnownSecrets()
 	found := &news{origin: from, message: message{
 		Subject: oneLine(secrets.Text(from.subject), longestSummary/2), Tag: secrets.Text(from.tag),
 		Commit: from.commit, Link: s.link(from.page),

@@ -66,7 +66,7 @@ func (a *advance) emitApproval(index int, what string, data *value.Dict) {
 		Tag: "brine/run/" + a.run.JID + "/approval/" + what, Data: data, Origin: store.OriginJob, CauseJID: a.run.JID,
 	})
 	if what == "waiting" {
-		a.tx.Notice(store.NoticeApproval, id)
+		a.tx.Notice(store.NewNotice{Kind: store.NoticeApproval, About: id})
 	}
 }
 

@@ -128,6 +128,9 @@ func addResults(ctx context.Context, db *store.Store, top *Node) ([]*Node, error
 	jids, jobs := byID(slices.DeleteFunc(slices.Collect(top.All()), func(n *Node) bool {
 		return n.Kind != KindJob || n.Hidden
 	}))
+	if len(jids) == 0 {
+		return nil, nil
+	}
 	tasks, err := db.TaskStatuses(ctx, jids...)
 	if err != nil {
 		return nil, err
