@@ -19,6 +19,7 @@ cachedir: /real/cache
 interface: 0.0.0.0
 database_url: postgres:///real
 autoscale: [{groups: ['*']}]
+notify: {oncall: {url: "https://real.example"}}
 rest_cherrypy: {port: 443, webhook_disable_auth: True}
 reactor: [{'salt/netapi/hook/any/*': [a.sls]}, {salt/netapi/hook/ci/done: [b.sls]}]
 `), 0o644))
