@@ -28,6 +28,7 @@ const (
 const (
 	longestSummary = 300
 	longestLine    = 500
+	longestFailure = 1200
 	longestText    = 2500
 	mostLines      = 10
 	agentsNamed    = 3
@@ -63,13 +64,14 @@ func (m *message) details() string {
 	if m.Text != "" {
 		lines = append(lines, m.Text)
 	}
+	lines = append(lines, m.Failures...)
 	for _, each := range m.Agents {
 		lines = append(lines, strings.TrimSuffix(each.Agent+": "+each.Error, ": "))
 	}
 	if more := m.AgentCount - len(m.Agents); more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more agents", more))
 	}
-	return strings.Join(append(lines, m.Failures...), "\n")
+	return strings.Join(lines, "\n")
 }
 
 func (m *message) setAgents(agents []trace.AgentError) {

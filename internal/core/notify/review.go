@@ -223,7 +223,7 @@ func (n *news) describeFailure(digest *trace.Digest) {
 	n.Kind, n.agents = kindFailure, idsOf(digest.Failed)
 	n.setAgents(digest.Failed)
 	for _, failure := range digest.Failures[:min(len(digest.Failures), mostLines)] {
-		n.Failures = append(n.Failures, oneLine(failure, longestLine))
+		n.Failures = append(n.Failures, oneLine(failure, longestFailure))
 	}
 	cause, agent := n.Failures[0], n.agent
 	n.Summary = n.Subject + " failed: " + cause

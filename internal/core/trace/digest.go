@@ -30,6 +30,9 @@ func Causes(ctx context.Context, db *store.Store, id string) (path []Cause, err 
 	return path, nil
 }
 
+// A rollout says last which agents it has left on a bad release.
+const longestDigestedGist = 1000
+
 // Digest is a trace in short, for a notification. Its text is masked.
 type Digest struct {
 	Verdict string
@@ -71,7 +74,8 @@ func Sum(ctx context.Context, db *store.Store, id string) (*Digest, error) {
 	results, err := addResults(ctx, db, top)
 	if err == nil {
 		// Successes need no gist.
-		err = addGists(ctx, db, slices.DeleteFunc(results, func(result *Node) bool { return !result.Failed }))
+		results = slices.DeleteFunc(results, func(result *Node) bool { return !result.Failed })
+		err = addGists(ctx, db, results, longestDigestedGist)
 	}
 	digest.Failures = failuresBelow(top)
 	digest.addAgents(top, top, false, map[string]bool{})

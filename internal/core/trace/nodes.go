@@ -69,7 +69,7 @@ func (n *Node) mask(secrets *secret.Set) {
 }
 
 // gist puts a result in a line.
-func gist(task store.Task) string {
+func gist(task store.Task, limit int) string {
 	text, isStates := statesGist(task.Return)
 	if !isStates {
 		text = value.Str(task.Return)
@@ -77,13 +77,16 @@ func gist(task store.Task) string {
 			text = strings.TrimSuffix(fmt.Sprintf("retcode %d: %s", task.Retcode, text), ": ")
 		}
 	}
-	return shorten(text)
+	return shortenTo(text, limit)
 }
 
 func statesGist(result any) (text string, isStates bool) {
 	states, _ := result.(*value.Dict)
 	// An orchestration wraps its steps' results as Salt's runner does.
 	if byServer := states.GetDict("data"); states.Has("outputter") && byServer.Len() > 0 {
+		if errs, isList := byServer.Values()[0].(*value.List); isList {
+			return strings.Join(value.Strings(errs), "; "), true
+		}
 		states, _ = byServer.Values()[0].(*value.Dict)
 	}
 	var changed, failed int
@@ -116,6 +119,8 @@ func whyFailed(state *value.Dict) string {
 
 const longestGist = 300
 
-func shorten(text string) string {
-	return strings.Join(strings.Fields(value.Shorten(text, longestGist)), " ")
+func shorten(text string) string { return shortenTo(text, longestGist) }
+
+func shortenTo(text string, limit int) string {
+	return strings.Join(strings.Fields(value.Shorten(text, limit)), " ")
 }

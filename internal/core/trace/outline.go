@@ -48,7 +48,7 @@ func outlineGist(task store.Task) string {
 	})
 	switch {
 	case isStates || isText && !task.Succeeded():
-		return gist(task)
+		return gist(task, longestGist)
 	case task.Retcode != 0:
 		return fmt.Sprintf("retcode %d", task.Retcode)
 	}

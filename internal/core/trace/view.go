@@ -51,7 +51,7 @@ func Build(ctx context.Context, db *store.Store, viewer Viewer, id string) (*Tra
 	if err != nil {
 		return nil, err
 	}
-	if err := addGists(ctx, db, results); err != nil {
+	if err := addGists(ctx, db, results, longestGist); err != nil {
 		return nil, err
 	}
 	built.Failures = failuresBelow(top)
@@ -154,7 +154,7 @@ func addResults(ctx context.Context, db *store.Store, top *Node) ([]*Node, error
 	return returned[:min(len(returned), mostGists)], nil
 }
 
-func addGists(ctx context.Context, db *store.Store, results []*Node) error {
+func addGists(ctx context.Context, db *store.Store, results []*Node, limit int) error {
 	for some := range slices.Chunk(results, resultsPerRead) {
 		byTask := map[int64]*Node{}
 		var ids []int64
@@ -174,7 +174,7 @@ func addGists(ctx context.Context, db *store.Store, results []*Node) error {
 			if node := byTask[task.ID]; node.Outline {
 				node.Detail = outlineGist(task)
 			} else {
-				node.Detail = gist(task)
+				node.Detail = gist(task, limit)
 			}
 		}
 	}
