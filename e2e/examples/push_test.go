@@ -69,7 +69,6 @@ func TestAPushIsRolledOutOrBackAndTold(t *testing.T) {
 	assert.Contains(t, told.JSON["text"], "the push to acme/shop (main) failed on web2: ")
 	assert.Contains(t, told.Body, "Rolled back: web1, web2, web3")
 	assert.Contains(t, told.Body, "Not run: web4")
-	t.Log(told.Body)
 
 	require.NoError(t, os.Remove(f.Path("scratch/web2/unhealthy")))
 	ignored := push("topic", "c")
