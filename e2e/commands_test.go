@@ -75,7 +75,7 @@ func testSaltFailures(t *testing.T, fleet *Fleet) {
 			Code: 1, Stdout: "'test.pnig' is not available", Stderr: "non-zero exit code",
 		},
 		"web1 --static state.apply fails":       {Code: 1, Stdout: "Failed:    1", Stderr: "non-zero exit code"},
-		"web* -b1 --failhard state.apply fails": {Code: 2, Stdout: "Skipped", Stderr: "No return from: web"},
+		"web* -b1 --failhard state.apply fails": {Code: 2, Stdout: "Failed:    1", Stderr: "Not run: web"},
 		"-E ( test.ping":                        {Code: 1, Stderr: "("},
 		"-E -L web1 test.ping":                  {Code: 2, Stderr: "pcre"},
 		"web1":                                  {Code: 2, Stderr: "the function is missing"},
