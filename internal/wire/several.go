@@ -83,3 +83,24 @@ func SaltFunction(function string, args *value.List) any {
 	}
 	return names
 }
+
+// ForEachFunction shows each retcode of a job of several functions, in the shape of its return. For a job of one it
+// returns whole.
+func ForEachFunction(returned any, retcodes []int, whole any, show func(retcode int) any) any {
+	if len(retcodes) == 0 {
+		return whole
+	}
+	each := value.NewList()
+	for _, retcode := range retcodes {
+		each.Append(show(retcode))
+	}
+	returns, byName := returned.(*value.Dict)
+	if !byName || returns.Len() != each.Len() {
+		return each
+	}
+	named := value.NewDict()
+	for i, name := range returns.Keys() {
+		named.Set(name, each.Items[i])
+	}
+	return named
+}

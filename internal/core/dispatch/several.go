@@ -100,20 +100,8 @@ func success(task store.Task, whole bool) any {
 }
 
 func forEachFunction(task store.Task, whole any, show func(retcode int) any) any {
-	if len(task.Retcodes) == 0 || task.Status != store.TaskReturned {
+	if task.Status != store.TaskReturned {
 		return whole
 	}
-	each := value.NewList()
-	for _, retcode := range task.Retcodes {
-		each.Append(show(retcode))
-	}
-	returns, byName := task.Return.(*value.Dict)
-	if !byName || returns.Len() != each.Len() {
-		return each
-	}
-	named := value.NewDict()
-	for i, name := range returns.Keys() {
-		named.Set(name, each.Items[i])
-	}
-	return named
+	return wire.ForEachFunction(task.Return, task.Retcodes, whole, show)
 }

@@ -77,7 +77,10 @@ func (q *Queue) shape(task wire.Task, schedule string, result wire.Result) *valu
 	}
 	mask := q.host.Secrets.Value
 	ret := value.DictOf("id", q.host.ID, "jid", task.JID, "fun", wire.SaltFunction(task.Function, task.Args),
-		"fun_args", mask(args), "return", mask(result.Return.V), "retcode", result.Retcode, "success", result.Success)
+		"fun_args", mask(args), "return", mask(result.Return.V),
+		"retcode", wire.ForEachFunction(result.Return.V, result.Retcodes, result.Retcode, func(n int) any { return n }),
+		"success",
+		wire.ForEachFunction(result.Return.V, result.Retcodes, result.Success, func(n int) any { return n == 0 }))
 	for key, item := range value.DictOf("user", task.User, "out", result.Outputter, "schedule", schedule,
 		"metadata", mask(task.Metadata.V), "ret_config", task.RetConfig, "ret_kwargs", task.RetKwargs.Clone()).All() {
 		if value.Truth(item) {

@@ -96,3 +96,10 @@ func TestLimitsDropTheOldestOfOneReturner(t *testing.T) {
 	}
 	assert.Equal(t, map[string]string{"db": "job0", "big": "second"}, left)
 }
+
+func TestEachOfSeveralFunctionsHasItsOwnRetcode(t *testing.T) {
+	result := wire.Result{Return: value.Box{V: value.DictOf("a.b", 1, "c.d", 2)}, Retcode: 3, Retcodes: []int{0, 3}}
+	ret := newQueue(t, &picky{}).shape(wire.Task{}, "", result)
+	assert.Equal(t, "({'a.b': 0, 'c.d': 3}, {'a.b': True, 'c.d': False})",
+		value.Repr(value.Tuple{ret.Get("retcode"), ret.Get("success")}))
+}
