@@ -66,9 +66,20 @@ func (o omissions) sources(call *module.Call) func(yield func(*value.Dict, error
 				return
 			}
 		}
-		yield(value.DictOf("hosts.file", "/etc/hosts", "aliases.file", "/etc/aliases",
-			"ca.cert_base_path", "/etc/pki"), nil)
+		yield(moduleDefaults(), nil)
 	}
+}
+
+// moduleDefaults is the weakest source. Salt's modules and extensions ask for these with no default of their own.
+func moduleDefaults() *value.Dict {
+	return value.DictOf(
+		"hosts.file", "/etc/hosts", "aliases.file", "/etc/aliases", "ca.cert_base_path", "/etc/pki",
+		"docker.exec_driver", "docker-exec", "virt", value.DictOf("tunnel", false, "images", "/srv/salt-images"),
+		"ldap.server", "localhost", "ldap.port", "389", "ldap.scope", 2, "ldap.attrs", nil, "ldap.anonymous", true,
+		"ldap.tls", false, "ldap.no_verify", false, "mongo.db", "salt", "mongo.port", 27017,
+		"redis.host", "salt", "redis.port", 6379, "redis.db", "0",
+		"solr.host", "localhost", "solr.port", "8983", "solr.baseurl", "/solr", "solr.type", "master",
+		"solr.cores", value.NewList(), "solr.request_timeout", nil, "solr.backup_path", nil, "solr.num_backups", 1)
 }
 
 func (o omissions) weakestFirst(call *module.Call) (all []*value.Dict, _ error) {

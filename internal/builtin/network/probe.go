@@ -19,6 +19,8 @@ type connectArgs struct {
 	Protocol string        `arg:"proto,keyword" default:"tcp" help:"tcp, or udp for a service that answers any datagram."`
 	Timeout  time.Duration `arg:"timeout,keyword" default:"5" help:"How many seconds to wait."`
 	Family   string        `arg:"family,keyword" help:"ipv4 or ipv6. The default is either."`
+	// Salt's firewall.check hands on test.
+	_ struct{} `ignored:"test"`
 }
 
 func connect(call *module.Call, args connectArgs) (any, error) {
