@@ -28,7 +28,8 @@ func States() []*state.Function {
 type arguments struct {
 	Name  string      `arg:"name,required" help:"In the old style, the function to call."`
 	Calls *value.Dict `arg:"kwargs,extra" help:"Functions, each with a list of its arguments; or, in the old style, the one function's arguments, with m_name for its name."`
-	_     struct{}    `unsupported:"returner"`
+	// Returner is called at once, as in Salt, and so its failure is the state's.
+	Returner string `arg:"returner" help:"A returner that gets each function's return."`
 }
 
 func planWait(*state.Step, arguments) (state.Plan, error) { return state.Plan{}, nil }
@@ -42,10 +43,20 @@ func planRun(step *state.Step, args arguments) (state.Plan, error) {
 			keys = append(keys, name)
 		}
 	}
-	if len(keys) == 0 || slices.ContainsFunc(keys, func(key string) bool { return !strings.Contains(key, ".") }) {
-		return planOldStyle(step, args.Name, args.Calls)
+	var returner *module.Function
+	if args.Returner != "" {
+		if step.Host.Custom == nil {
+			return state.Plan{}, errors.New("this host runs no returners")
+		}
+		var err error
+		if returner, err = step.Host.Custom.Find(step.Call, "returners", args.Returner+".returner", false); err != nil {
+			return state.Plan{}, err
+		}
 	}
-	return planNewStyle(step, args.Calls)
+	if len(keys) == 0 || slices.ContainsFunc(keys, func(key string) bool { return !strings.Contains(key, ".") }) {
+		return planOldStyle(step, args.Name, args.Calls, returner)
+	}
+	return planNewStyle(step, args.Calls, returner)
 }
 
 // invocation is one function with its arguments.
@@ -54,6 +65,8 @@ type invocation struct {
 	function *module.Function
 	args     []any
 	kwargs   *value.Dict
+	// returner may be nil.
+	returner *module.Function
 }
 
 func resolve(step *state.Step, name string) (*module.Function, error) {
@@ -66,6 +79,14 @@ func (i invocation) run(step *state.Step, succeeded func(returned any) bool) (re
 	call := step.WithOwnRetcode()
 	if returned, err = call.Run(i.function, i.args, i.kwargs); err != nil {
 		return nil, false, err
+	}
+	if i.returner != nil {
+		// Salt gives it as ret, though most returners read return.
+		shown := step.Host.Secrets.Value(returned)
+		ret := value.DictOf("id", step.Host.ID, "jid", step.Job.JID, "fun", i.label, "ret", shown, "return", shown)
+		if _, err := step.WithOwnRetcode().Run(i.returner, []any{ret}, nil); err != nil {
+			return nil, false, fmt.Errorf("it has run, but its returner failed: %w", err)
+		}
 	}
 	if i.function.AppliesStates {
 		// An SLS that renders to nothing has a retcode, and is no failure of the run around it.
@@ -97,7 +118,7 @@ func holdsFailure(dict *value.Dict, depth int) bool {
 	})
 }
 
-func planNewStyle(step *state.Step, calls *value.Dict) (state.Plan, error) {
+func planNewStyle(step *state.Step, calls *value.Dict, returner *module.Function) (state.Plan, error) {
 	var invocations []invocation
 	var labels []string
 	for key, given := range calls.All() {
@@ -105,7 +126,7 @@ func planNewStyle(step *state.Step, calls *value.Dict) (state.Plan, error) {
 		if err != nil {
 			return state.Plan{}, fmt.Errorf("Unavailable function: %s. %w", value.Str(key), err) //nolint:staticcheck // Salt's wording.
 		}
-		next := invocation{label: value.Str(key), function: function, kwargs: value.NewDict()}
+		next := invocation{label: value.Str(key), function: function, kwargs: value.NewDict(), returner: returner}
 		for _, item := range value.Listify(given) {
 			// An event's mapping that stands where the author put one argument is that argument, and not keywords.
 			if keywords, ok := item.(*value.Dict); ok && !value.HasMarks(value.Tuple(keywords.Keys())) {
@@ -157,12 +178,13 @@ func runAll(step *state.Step, invocations []invocation) (state.Outcome, error) {
 	return outcome, nil
 }
 
-func planOldStyle(step *state.Step, name string, given *value.Dict) (state.Plan, error) {
+func planOldStyle(step *state.Step, name string, given *value.Dict, returner *module.Function) (state.Plan, error) {
 	function, err := resolve(step, name)
 	if err != nil {
 		return state.Plan{}, fmt.Errorf("Module function %s is not available: %w", name, err) //nolint:staticcheck // Salt's wording.
 	}
 	next := bindOldStyle(step, function, given)
+	next.returner = returner
 	return state.Plan{
 		Comment: fmt.Sprintf("Module function %s is set to execute", name),
 		Apply: func() (state.Outcome, error) {
