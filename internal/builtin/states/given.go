@@ -61,7 +61,7 @@ func (s *session) applyLow(low *value.Dict) (*value.Dict, error) {
 	if err := (state.Executor{Call: s.Call, Functions: s.functions}).Verify(chunk); err != nil {
 		return nil, sls.Errors{err.Error()}
 	}
-	return s.apply(&sls.Compiled{Chunks: []*sls.Chunk{chunk}}, ""), nil
+	return s.apply(&sls.Compiled{Chunks: []*sls.Chunk{chunk}}, state.Options{Single: true}), nil
 }
 
 func (s subject) high(call *module.Call, args dataArgs) (any, error) {

@@ -190,14 +190,13 @@ func (s *session) applyHigh(high *sls.High) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.apply(compiled, ""), nil
+	return s.apply(compiled, state.Options{}), nil
 }
 
 // apply runs states and sets the retcode. As in Salt, a run of no states is a failure.
-func (s *session) apply(compiled *sls.Compiled, onlyID string) *value.Dict {
-	report := state.Run(s.Call, compiled, state.Options{
-		Functions: s.functions, Mock: s.options.Mock, OnlyID: onlyID, ReloadPillar: s.compilePillar,
-	})
+func (s *session) apply(compiled *sls.Compiled, options state.Options) *value.Dict {
+	options.Functions, options.Mock, options.ReloadPillar = s.functions, s.options.Mock, s.compilePillar
+	report := state.Run(s.Call, compiled, options)
 	s.SetRetcode(0)
 	if report.Failed || report.Results.Len() == 0 {
 		s.SetRetcode(retcodeStateFailure)

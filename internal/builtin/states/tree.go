@@ -7,6 +7,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/suggest"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/sls"
 )
@@ -124,7 +125,7 @@ func (s subject) slsID(call *module.Call, args struct {
 			return nil, fmt.Errorf("no matches for ID '%s' found in SLS '%s' within saltenv '%s'%s",
 				args.ID, strings.Join(args.Mods, ","), run.Opts().GetString("saltenv"), suggest.Hint(args.ID, ids))
 		}
-		return run.apply(compiled, args.ID), nil
+		return run.apply(compiled, state.Options{OnlyID: args.ID}), nil
 	})
 }
 

@@ -10,6 +10,8 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/host/restrict"
+	"github.com/brine-sh/brine/internal/host/shell"
+	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/target"
 	"github.com/brine-sh/brine/internal/wire"
@@ -55,7 +57,9 @@ func (x *exchange) dispatch(call *module.Call, q *value.Dict) (any, error) {
 	case "names":
 		return x.names(call, q.GetString("kind"))
 	case "invoke":
-		return x.invoke(call, q)
+		return x.invokeAsInPython(call, q)
+	case "environ":
+		return shell.JobEnvironment(call).All(), nil
 	case "lowstate", "running":
 		return x.runSoFar(topic), nil
 	case "config":
@@ -147,6 +151,29 @@ func (x *exchange) names(call *module.Call, kind string) (any, error) {
 		return nil, err
 	}
 	return call.Host.Functions.Names(call)
+}
+
+// invokeAsInPython runs a built-in function with the variables and the umask that the code has set, as if they shared
+// a process. Code sets those to keep a password off a command line, or a new file private.
+func (x *exchange) invokeAsInPython(call *module.Call, q *value.Dict) (result any, err error) {
+	takeEnvironment(call, q)
+	var umask *int
+	if given, ok := q.Get("umask").(int); ok {
+		umask = &given
+	}
+	state.WithUmask(call.Context, umask, func(ctx context.Context) { result, err = x.invoke(call.WithContext(ctx), q) })
+	return result, err
+}
+
+// takeEnvironment gives the job the variables that Python has set, or with None has unset.
+func takeEnvironment(call *module.Call, message *value.Dict) {
+	for name, item := range message.GetDict("environ").All() {
+		var content *string
+		if text, isSet := value.AsString(item); isSet {
+			content = &text
+		}
+		shell.JobEnvironment(call).Set(value.Str(name), content)
+	}
 }
 
 // invoke runs a built-in function. Python has already tried the custom ones.

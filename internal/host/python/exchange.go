@@ -193,6 +193,7 @@ func (x *exchange) send(worker *process, message *value.Dict) error {
 }
 
 func (x *exchange) outcome(reply *value.Dict) (any, error) {
+	takeEnvironment(x.call, reply)
 	if retcode, set := reply.Get("retcode").(int); set {
 		x.call.SetRetcode(retcode)
 	}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -82,7 +83,10 @@ func (e Executor) attempt(chunk *sls.Chunk, function *Function, planner Planner)
 		return failure("%s%v", position(chunk), err)
 	}
 	var result Result
-	withUmask(umask, func() { result = e.perform(step, function, planner) })
+	WithUmask(step.Context, umask, func(ctx context.Context) {
+		step.Context = ctx
+		result = e.perform(step, function, planner)
+	})
 	for _, warning := range step.warnings {
 		result.Warnings = append(result.Warnings, position(chunk)+warning)
 	}
@@ -96,7 +100,7 @@ func (e Executor) newStep(chunk *sls.Chunk) (*Step, *int, error) {
 	call.Context = shell.JobContext(call)
 	umask, err := shell.ParseUmask(chunk.Low.Get("umask"))
 	if runAs := chunk.Low.GetString("runas"); runAs != "" || umask != nil {
-		call.Context = shell.WithDefaults(call.Context, runAs, umask)
+		call.Context = shell.WithDefaults(call.Context, runAs, nil)
 	}
 	step := &Step{
 		Call: call, ID: chunk.ID, SLS: chunk.SLS, Env: chunk.Env, Low: chunk.Low, Chunk: chunk,

@@ -100,12 +100,15 @@ type Report struct {
 	Failed bool
 }
 
-func (j *journal) report() *Report {
+func (j *journal) report(single bool) *Report {
 	j.wait()
 	report := &Report{Results: value.NewDict()}
 	for _, ended := range j.entries {
 		report.Results.Set(ended.tag, ended.dict(ended.result))
 		report.Failed = report.Failed || ended.result.Verdict == Failed && !Recovered(j, ended.chunk)
+	}
+	if !single {
+		report.Results = withSubStates(report.Results)
 	}
 	report.Results = secret.HideNamedLogins(report.Results)
 	return report

@@ -103,13 +103,15 @@ func (r Result) Dict(chunk *sls.Chunk, runNumber int) *value.Dict {
 	return dict
 }
 
-// Logged returns the result without what the state's no_log hides: its comment, changes and warnings.
+// Logged returns the result without what the state's no_log hides: its comment, changes, warnings and sub-states.
 func (r Result) Logged(chunk *sls.Chunk) Result {
 	if !value.Truth(chunk.Low.Get("no_log")) {
 		return r
 	}
 	r.Comment, r.Warnings = secret.Mask, slices.Repeat([]string{secret.Mask}, len(r.Warnings))
 	r.Changes, _ = secret.Blank(r.Changes).(*value.Dict)
+	r.Extra = r.Extra.Clone()
+	r.Extra.Delete(subStates)
 	return r
 }
 
@@ -135,11 +137,13 @@ func ParseResult(returned any) (Result, error) {
 	}
 	return Result{
 		Verdict:   VerdictOf(take("result")),
-		Comment:   strings.Join(value.Strings(take("comment")), "\n"),
+		Comment:   commentOf(take("comment")),
 		Changes:   changes,
 		Warnings:  value.Strings(take("warnings")),
 		SkipWatch: value.Truth(take("skip_watch")),
 		NotRun:    take("__state_ran__") == false,
 		Extra:     rest,
-	}, nil
+	}.heedSubStates()
 }
+
+func commentOf(lines any) string { return strings.Join(value.Strings(lines), "\n") }

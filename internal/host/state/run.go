@@ -20,6 +20,8 @@ type Options struct {
 	Mock      bool
 	// OnlyID runs just the states with this ID, and what they require.
 	OnlyID string
+	// Single is for a caller that takes the run's one result: sub-states stay inside it.
+	Single bool
 	// ReloadPillar compiles the run's pillar again, for reload_pillar.
 	ReloadPillar func(call *module.Call) (*value.Dict, error)
 }
@@ -71,7 +73,7 @@ func Run(call *module.Call, compiled *sls.Compiled, options Options) *Report {
 		r.stopped = r.stopped || r.whyKilled != ""
 		r.addBeacons()
 	}
-	return journal.report()
+	return journal.report(options.Single)
 }
 
 func (r *run) visit(chunk *sls.Chunk) {

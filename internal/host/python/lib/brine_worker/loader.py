@@ -253,8 +253,11 @@ class Functions(Mapping):  # type: ignore[type-arg]
         # Functions hand on their **kwargs whole.
         kwargs = {key: item for key, item in kwargs.items() if not key.startswith("__pub_")}
         try:
-            answer = scope.ask("invoke", kind=self._kind, name=name, args=args, kwargs=kwargs)
+            process = {"environ": scope.changed_environ(), "umask": scope.changed_umask()}
+            answer = scope.ask("invoke", kind=self._kind, name=name, args=args, kwargs=kwargs, **process)
         finally:
+            if name.startswith("environ.set"):
+                scope.take_environ(scope.ask("environ"))
             if name.startswith(("grains.", "saltutil.")):
                 scope.remembered.pop("grains", None)
         # Salt's two fill in the caller's own result, and many a state relies on that alone.

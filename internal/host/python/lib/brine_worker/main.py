@@ -78,6 +78,7 @@ def _attempt(request: dict[str, Any]) -> dict[str, Any]:
 def _finish(reply: dict[str, Any]) -> bytes:
     retcode = scope.context.pop("retcode", None)
     facts: dict[str, Any] = {"keeps_context": bool(scope.context), "has_threads": threading.active_count() > OWN_THREADS}
+    facts["environ"] = scope.changed_environ()
     if retcode is not None:
         facts["retcode"] = int(retcode) if isinstance(retcode, int) and abs(retcode) < 2**31 else int(bool(retcode))
     try:

@@ -121,19 +121,44 @@ def other_opts(replacement: dict[str, Any]) -> Iterator[None]:
         _replace(opts, usual)
 
 
+# The variables and the umask as brine gave them, and the names of the variables that the call has changed since.
+_given_environ: dict[str, str] = {}
+_given_umask = 0
+_changed_variables: set[str] = set()
+
+
+def take_environ(environ: dict[str, str]) -> None:
+    _replace(os.environ, environ)
+    _replace(_given_environ, environ)
+    _changed_variables.clear()
+
+
+def changed_environ() -> dict[str, str | None]:
+    """Returns the variables that the call has changed, also if it has changed them back: brine may have had them."""
+    _changed_variables.update(name for name, _ in set(os.environ.items()) ^ set(_given_environ.items()))
+    return {name: os.environ.get(name) for name in _changed_variables}
+
+
+def changed_umask() -> int | None:
+    umask = os.umask(0o077)  # Only a change reads it.
+    os.umask(umask)
+    return None if umask == _given_umask else umask
+
+
 _first_directory = os.open(".", getattr(os, "O_PATH", os.O_RDONLY))
 
 
 def begin(request: dict[str, Any]) -> None:
     """Takes up a request. What an earlier job did to the process does not reach the next."""
-    global job
+    global job, _given_umask
     if request["job"] != job:
         job = request["job"]
         context.clear()
-        _replace(os.environ, request["environ"])
         with contextlib.suppress(OSError):
             os.fchdir(_first_directory)
-    os.umask(request["umask"])
+    take_environ(request["environ"])
+    _given_umask = request["umask"]
+    os.umask(_given_umask)
     remembered.clear()
     request["opts"].pop("grains", None)
     request["opts"].pop("pillar", None)
