@@ -4,6 +4,7 @@ package jinjamaps
 import (
 	"fmt"
 	"regexp"
+	"sync"
 
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
@@ -20,7 +21,7 @@ type mapArgs struct {
 	Name string `arg:"value,required" help:"The variable that the file sets."`
 }
 
-var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\pN_]*$`) })
 
 // Functions returns the jinja functions.
 func Functions() []*module.Function {
@@ -39,7 +40,7 @@ func Functions() []*module.Function {
 			Name: "jinja.load_map", Summary: "Return a variable of a template, such as a formula's map.",
 			Example: "{path: web/map.jinja, value: web}",
 		}, func(call *module.Call, args mapArgs) (any, error) {
-			if !identifier.MatchString(args.Name) {
+			if !identifier().MatchString(args.Name) {
 				return nil, fmt.Errorf("'%s' is not the name of a variable", args.Name)
 			}
 			return args.imported(call, "{% from wanted_path import "+args.Name+" as imported with context %}")
