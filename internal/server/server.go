@@ -243,10 +243,9 @@ func build(
 		cfg: cfg, certificate: certificate, api: public, agentAPI: forAgents, tunnels: tunnels, builtIn: builtIn,
 		access: access, membership: membership, queue: queue, health: board, log: log,
 		loops: []func(context.Context){
-			hooks.ReadQueues,
 			own.KeepFresh, served.AnnouncePresent, refusals.Run, drains.Run, reactions.FollowAddedRules, schedule.Run,
 			upkeep.Run, membership.Run, waker.Run, trees.Run, reload.Run, paceCollector,
-			extensions.Run, returns.Run, transfers.Tend, notices.Run,
+			extensions.Run, returns.Run, transfers.Tend, notices.Run, hooks.ReadQueues,
 		},
 	}, nil
 }
