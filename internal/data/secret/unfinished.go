@@ -28,6 +28,9 @@ func (s *starts) mayBegin(text string) bool {
 // Settled returns how much of a text that is still being written can be masked and shown now: its whole lines, and as
 // much of its last as cannot turn out to be part of a secret. The rest is to be asked about again with what follows.
 func (s *Set) Settled(text string) int {
+	if hunk := openHunk(text); s != nil && hunk >= 0 {
+		return hunk
+	}
 	lineStart := strings.LastIndexByte(text, '\n') + 1
 	line := text[lineStart:]
 	cut := s.firstDoubt(line)
@@ -40,6 +43,25 @@ func (s *Set) Settled(text string) int {
 		cut = beforeURL(line, cut)
 	}
 	return lineStart + cut
+}
+
+// openHunk returns where the diff's hunk begins that a text ends within, or -1. A line yet to come may hold a secret,
+// and so show that the removed lines hold the old one.
+func openHunk(text string) int {
+	const longestHeld = 64 << 10
+	start, at := -1, 0
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, hunkStart) || strings.HasPrefix(hunkStart, line) {
+			start = at
+		} else if !strings.Contains(` +-\`, line[:1]) {
+			start = -1
+		}
+		at += len(line)
+	}
+	if len(text)-start > longestHeld {
+		return -1
+	}
+	return start
 }
 
 // firstDoubt returns the first place at which a secret may begin that the line does not yet hold in full.

@@ -46,6 +46,7 @@ func TestASecretIsMaskedWhereverTheOutputIsDivided(t *testing.T) {
 		"x first-line-of-key\r\nsecond-line-of-key y": "x **********\n********** y",
 		"correct \x1b[1;31mhörse\x1b[0m battery!":     "**********!",
 		"get https://me:pass@host/a?token=abc ok":     "get https://<redacted>@host/a?token=<redacted> ok",
+		"@@ -1 +1 @@\n-old one\n+" + phrase + "\nend": "@@ -1 +1 @@\n-**********\n+**********\nend",
 		"to pg://me:pass@host ok":                     "to pg://<redacted>@host ok",
 	} {
 		for at := range len(given) {
