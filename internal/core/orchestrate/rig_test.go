@@ -36,6 +36,8 @@ type rig struct {
 	runs    *orchestrate.Orchestrator
 	agents  *fleet.Fleet
 	runners *module.Registry
+	// files is the folder of its state tree.
+	files string
 }
 
 func newRig(t testing.TB, pillars roster.PillarCompiler, ids ...string) *rig {
@@ -45,13 +47,15 @@ func newRig(t testing.TB, pillars roster.PillarCompiler, ids ...string) *rig {
 	db, err := store.Open(ctx, testdb.New(t), store.Options{}, log)
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
+	files := t.TempDir()
 	cfg, err := config.FromDict(config.Server, t.TempDir(),
-		value.DictOf("root_dir", t.TempDir(), "pillar_roots", value.NewDict()))
+		value.DictOf("root_dir", t.TempDir(), "pillar_roots", value.NewDict(),
+			"file_roots", value.DictOf("base", value.NewList(files))))
 	require.NoError(t, err)
 	server, err := host.Local(cfg, builtin.Functions(), log)
 	require.NoError(t, err)
 	known := roster.New(db, pillars, nil, log)
-	r := &rig{TB: t, ctx: ctx, db: db}
+	r := &rig{TB: t, ctx: ctx, db: db, files: files}
 	r.runs = &orchestrate.Orchestrator{
 		Store: db, Roster: known, Host: server, States: state.NewRegistry(), QueueFor: jobs.QueueForStep,
 	}

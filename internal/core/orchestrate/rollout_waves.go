@@ -100,7 +100,8 @@ func (w rolling) applied() error {
 			w.Halt("its wave was cut short")
 			continue
 		}
-		agent.Fault, agent.Excused = verdict.fault, w.excuses(agent.ID, verdict.silent)
+		// One that took the release and then fell silent may have been brought down by it, whatever expect_minions says.
+		agent.Fault, agent.Excused = verdict.fault, w.excuses(agent.ID, !verdict.claimed)
 		if verdict.cancelled {
 			w.Halt("the job of its wave was cancelled")
 		}
@@ -139,8 +140,10 @@ func (w rolling) checked() error {
 	for agent := range w.Wave().All() {
 		verdict := verdicts.of(agent.ID)
 		if rollout.Sound(agent) && value.Truth(w.HealthCheck) && verdict.fault != "" {
-			// An agent that took the release and then fell silent is what a check is for, whatever expect_minions says.
 			agent.Fault, agent.Excused = "the check: "+verdict.fault, w.excuses(agent.ID, false)
+		}
+		if verdict.cancelled {
+			w.Halt("the job of its check was cancelled")
 		}
 		agent.Passed = rollout.Sound(agent)
 	}
@@ -249,8 +252,8 @@ func (w rolling) launch(request dispatch.Request, matches roster.Matches, releas
 
 // verdict is how one task of a rollout ended. Its fault is "" for a success.
 type verdict struct {
-	fault                              string
-	claimed, silent, notRun, cancelled bool
+	fault                      string
+	claimed, notRun, cancelled bool
 }
 
 type verdicts struct {
@@ -263,7 +266,7 @@ func (v verdicts) of(agent string) verdict {
 	if known, ok := v.byAgent[agent]; ok {
 		return known
 	}
-	return verdict{fault: "its key is no longer accepted", silent: true}
+	return verdict{fault: "its key is no longer accepted"}
 }
 
 func (w rolling) verdicts(jids ...string) (verdicts, error) {
@@ -277,10 +280,9 @@ func (w rolling) verdicts(jids ...string) (verdicts, error) {
 	}, jids...)
 	for _, task := range tasks {
 		each := verdict{
-			claimed: task.ClaimedAt != nil, silent: task.Status != store.TaskReturned, notRun: task.NotRun(),
-			cancelled: task.Status == store.TaskCancelled,
+			claimed: task.ClaimedAt != nil, notRun: task.NotRun(), cancelled: task.Status == store.TaskCancelled,
 		}
-		if each.silent {
+		if task.Status != store.TaskReturned {
 			each.fault = "it" + strings.TrimPrefix(dispatch.WhyNoReturn(task), task.Agent)
 		} else {
 			each.fault, _ = task.Return.(string)
@@ -293,16 +295,22 @@ func (w rolling) verdicts(jids ...string) (verdicts, error) {
 const longestFault = 200
 
 // faultOf gives the first state that failed in a task that returned, or "" if it passed.
+// An agent that is set to `test: True` succeeds without applying or checking anything, which is no pass.
 func faultOf(task store.Task) string {
 	byTag, isMapping := task.Return.(*value.Dict)
-	if task.Success && isMapping {
-		return ""
-	}
+	succeeded := task.Success && isMapping
 	for _, item := range byTag.Values() {
-		if result, _ := item.(*value.Dict); result.Get("result") == false {
+		result, _ := item.(*value.Dict)
+		switch outcome, has := result.Lookup("result"); {
+		case succeeded && has && outcome == nil:
+			return fmt.Sprintf("'%s' was only a dry run, as under test: True", value.Str(result.Get("__id__")))
+		case !succeeded && outcome == false:
 			return fmt.Sprintf("'%s' failed: %s", value.Str(result.Get("__id__")),
 				strings.Join(value.Strings(result.Get("comment")), " "))
 		}
+	}
+	if succeeded {
+		return ""
 	}
 	return fmt.Sprintf("retcode %d: %s", task.Retcode, strings.Join(value.Strings(task.Return), " "))
 }

@@ -60,10 +60,12 @@ func Names(ids []string) string {
 
 func (p *Progress) place() string { return fmt.Sprintf("wave %d of %d", p.At+1, len(p.Waves)) }
 
-// Judge stops the rollout if more agents have failed than it allows.
+// Judge stops the rollout if more agents have failed than it allows, or if all have.
 func (p *Progress) Judge() {
 	if over := IDs(p.All(), counts); len(over) > p.Budget {
 		p.Halt(fmt.Sprintf("it went wrong on %s, and max_failures is %d", Names(over), p.Budget))
+	} else if len(over) > 0 && len(IDs(p.All(), func(a *Agent) bool { return a.Fault == "" })) == 0 {
+		p.Halt("it went wrong on every agent")
 	}
 }
 
