@@ -184,7 +184,8 @@ func (s *Service) judge(ctx context.Context, chain *chainNotices, failing map[st
 		return nil, errStillRunning
 	case len(digest.Failures) > 0 && (digest.Verdict == trace.Failed || chain.failed):
 		found.describeFailure(digest)
-	case digest.Verdict == trace.Running && chain.begun:
+	// A failure is told once, so a commit that was set to pending after it would stay so.
+	case digest.Verdict == trace.Running && chain.begun && len(digest.Failures) == 0:
 		found.Kind, found.Summary = kindBegun, found.Subject+" is under way"
 	// A reactor that chose to do nothing has deployed nothing.
 	case digest.Verdict == trace.Succeeded && digest.HasJobs:
