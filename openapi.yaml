@@ -1275,7 +1275,12 @@ components:
               - {type: object, required: [seconds], properties: {state: {type: string}, seconds: {type: integer}}}
         counts:
           type: object
-          properties: {queued: {type: integer}, running: {type: integer}, succeeded: {type: integer}, failed: {type: integer}}
+          properties:
+            queued: {type: integer}
+            running: {type: integer}
+            succeeded: {type: integer}
+            failed: {type: integer}
+            not_run: {type: integer}
         more: {type: boolean, description: More is stored already.}
         ended: {type: boolean, description: No more will come.}
     Claim:

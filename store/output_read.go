@@ -32,16 +32,18 @@ func (q Queries) Progress(
 	ctx context.Context, jids []string, agent string,
 ) (progress stream.Output, awaited bool, err error) {
 	progress.Counts, err = one(ctx, q.db, func(row pgx.CollectableRow) (c stream.Counts, err error) {
-		err = row.Scan(&c.Queued, &c.Running, &c.Succeeded, &c.Failed, &awaited)
+		err = row.Scan(&c.Queued, &c.Running, &c.Succeeded, &c.Failed, &c.NotRun, &awaited)
 		return c, err
 	}, `
 		SELECT count(*) FILTER (WHERE status IN ('held', 'queued')), count(*) FILTER (WHERE status = 'running'),
 		       count(*) FILTER (WHERE status = 'returned' AND success),
-		       count(*) FILTER (WHERE ended_at IS NOT NULL AND NOT (status = 'returned' AND success)),
+		       count(*) FILTER (WHERE ended_at IS NOT NULL AND NOT (status = 'returned' AND success) AND NOT not_run),
+		       count(*) FILTER (WHERE not_run),
 		       count(*) FILTER (WHERE ended_at > now() - interval '2 seconds' AND (
 		           status = 'cancelled' AND claimed_at IS NOT NULL AND result IS NULL
 		           OR EXISTS (SELECT FROM progress WHERE task = t.id))) > 0
-		FROM tasks t WHERE `+ofTasks, jids, CleanText(agent))
+		FROM tasks t, LATERAL (SELECT claimed_at IS NULL AND status IN ('skipped', 'cancelled')) n (not_run)
+		WHERE `+ofTasks, jids, CleanText(agent))
 	if err != nil || progress.Counts.Running == 0 {
 		return progress, awaited, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/testkit/testdb"
 	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/wire/stream"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -70,4 +71,20 @@ func TestOutputIsStoredOnceWithinItsLimitsAndGoesWithItsJob(t *testing.T) {
 	require.NoError(t, db.Pool().QueryRow(ctx,
 		`SELECT (SELECT count(*) FROM output) + (SELECT count(*) FROM progress)`).Scan(&left))
 	assert.Zero(t, left)
+}
+
+func TestProgressCountsATaskThatNeverBeganAsNotRun(t *testing.T) {
+	db, ctx, jid := open(t, testdb.New(t)), t.Context(), wire.NewJID()
+	require.NoError(t, db.Write(ctx, func(tx *store.Tx) (err error) {
+		job := store.Job{
+			JID: jid, Kind: wire.KindModule, Args: value.NewList(), Kwargs: value.NewDict(), Chain: store.NewID(),
+		}
+		if err = tx.InsertJobs([]store.NewJob{{Job: job, Agents: []string{"web"}}}); err == nil {
+			_, err = tx.CancelTasks(ctx, jid)
+		}
+		return err
+	}))
+	progress, _, err := db.Progress(ctx, []string{jid}, "")
+	require.NoError(t, err)
+	assert.Equal(t, stream.Counts{NotRun: 1}, progress.Counts)
 }

@@ -124,6 +124,9 @@ func (v *liveView) summarise(page stream.Output) {
 	counts := page.Counts
 	summary := fmt.Sprintf("%d running, %d succeeded, %d failed, %d queued", counts.Running, counts.Succeeded,
 		counts.Failed, counts.Queued)
+	if counts.NotRun > 0 {
+		summary += fmt.Sprintf(", %d not run", counts.NotRun)
+	}
 	var slowest []string
 	for _, busy := range page.Slowest[:min(len(page.Slowest), slowestNamed)] {
 		slowest = append(slowest, strings.TrimSuffix(fmt.Sprintf("%s %d s in %s", busy.Agent, busy.Seconds, busy.State),

@@ -26,13 +26,13 @@ func TestLiveOutputCannotCommandATerminalOrACILog(t *testing.T) {
 func TestManyAgentsAreCountedAndTheSlowestNamed(t *testing.T) {
 	var log strings.Builder
 	newLiveView(&log).show(stream.Output{
-		Counts: stream.Counts{Running: 40, Succeeded: 7, Failed: 1},
+		Counts: stream.Counts{Running: 40, Succeeded: 7, Failed: 1, NotRun: 2},
 		Pieces: []stream.Piece{{Piece: wire.Piece{Text: "noise\n"}}},
 		Slowest: []stream.Busy{
 			{Origin: stream.Origin{Agent: "a"}, State: "build (cmd.run)", Seconds: 9},
 			{Origin: stream.Origin{Agent: "b"}, Seconds: 4},
 		},
 	})
-	assert.Equal(t, "40 running, 7 succeeded, 1 failed, 0 queued; slowest: a 9 s in build (cmd.run), b 4 s\n",
+	assert.Equal(t, "40 running, 7 succeeded, 1 failed, 0 queued, 2 not run; slowest: a 9 s in build (cmd.run), b 4 s\n",
 		log.String())
 }

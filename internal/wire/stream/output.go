@@ -36,10 +36,11 @@ type Busy struct {
 	Seconds int    `json:"seconds"`
 }
 
-// Counts counts tasks. Failed has all that ended without success.
+// Counts counts tasks. NotRun has those that were called off before they began, and Failed the other failures.
 type Counts struct {
 	Queued    int `json:"queued"`
 	Running   int `json:"running"`
 	Succeeded int `json:"succeeded"`
 	Failed    int `json:"failed"`
+	NotRun    int `json:"not_run"`
 }
