@@ -21,7 +21,7 @@ type inParts struct {
 
 // RoundTrip implements http.RoundTripper.
 func (p *inParts) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.GetBody != nil && request.ContentLength <= wire.PartSize {
+	if request.Body == nil || request.GetBody != nil && request.ContentLength <= wire.PartSize {
 		return p.transport.RoundTrip(request)
 	}
 	if p.limited.Load() {
