@@ -2,6 +2,7 @@ package autoscale
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -139,10 +140,9 @@ func (s *Service) OnEnded(ctx context.Context, tx *store.Tx, jobs []store.Job) e
 		return nil
 	}
 	for _, job := range jobs {
-		metadata, _ := job.Metadata.(*value.Dict)
-		known := metadata.GetString("retry_of")
-		if job.User == user.Name() && metadata.Has("instance") {
-			known = job.JID
+		known, err := knownAs(ctx, tx, job)
+		if err != nil {
+			return err
 		} else if known == "" {
 			continue
 		}
@@ -157,6 +157,22 @@ func (s *Service) OnEnded(ctx context.Context, tx *store.Tx, jobs []store.Job) e
 		}
 	}
 	return nil
+}
+
+// knownAs returns the jid by which an instance may know a job, or "". Any caller can write retry_of in a job's
+// metadata, so the earlier job must name its retry too.
+func knownAs(ctx context.Context, tx *store.Tx, job store.Job) (string, error) {
+	metadata, _ := job.Metadata.(*value.Dict)
+	if job.User == user.Name() && metadata.Has("instance") {
+		return job.JID, nil
+	} else if !metadata.Has("retry_of") {
+		return "", nil
+	}
+	earlier, err := tx.Job(ctx, metadata.GetString("retry_of"))
+	if errors.Is(err, store.ErrNotFound) || err == nil && earlier.RetriedBy != job.JID {
+		return "", nil
+	}
+	return earlier.JID, err
 }
 
 // noteEnd takes the end of a job that is known to the instance, or that is a retry of one that is.

@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
@@ -209,4 +211,32 @@ func TestAnInterruptionsDrainOutlivesItsInstance(t *testing.T) {
 	assert.Equal(t, store.TaskSkipped, tasks[0].Status)
 	b.finish(b.instance().DrainJID, true)
 	assert.Equal(t, store.InstanceTerminated, b.round())
+}
+
+func TestOnlyATrueRetryStandsForTheFirstJob(t *testing.T) {
+	b := newBench(t, namedHooks)
+	b.hook, b.lifecycle = "join", "Pending:Wait"
+	b.round()
+	b.connect()
+	b.round()
+	first := b.instance().JIDs[0]
+	claimToRetry := func() string {
+		job, err := b.dispatcher.Start(t.Context(), dispatch.Request{
+			Function: "test.ping", Target: "*", Caller: dispatch.Trusted("ann"), Metadata: value.DictOf("retry_of", first),
+		})
+		require.NoError(t, err)
+		return job.JID
+	}
+	b.finish(claimToRetry(), true)
+	assert.Equal(t, store.InstanceConfiguring, b.round())
+	require.Empty(t, b.results)
+
+	b.finish(first, false)
+	retry := claimToRetry()
+	require.NoError(t, b.store.Write(t.Context(), func(tx *store.Tx) error {
+		return tx.MarkRetried(t.Context(), first, retry)
+	}))
+	b.finish(retry, true)
+	assert.Equal(t, store.InstanceConfigured, b.round())
+	assert.Equal(t, []string{goOn}, b.results)
 }
