@@ -17,7 +17,11 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
-const pauseAfterTrouble = 5 * time.Second
+const (
+	pauseAfterTrouble = 5 * time.Second
+	// declinedPatience is as long as SNS itself would repeat a message by HTTPS.
+	declinedPatience = time.Hour
+)
 
 // queue is an SQS queue, and what becomes of its messages.
 type queue struct {
@@ -114,6 +118,9 @@ func (h *Handler) deliveryOf(ctx context.Context, q queue, message awsapi.Messag
 		return made, nil
 	}
 	refused, isRefusal := errors.AsType[*refusal](err)
+	if isRefusal && errors.Is(refused.detail, errDeclined) && time.Since(message.Sent) > declinedPatience {
+		refused = &refusal{status: http.StatusUnauthorized, cause: refused.Error()}
+	}
 	if !isRefusal || refused.status == http.StatusServiceUnavailable {
 		return made, fmt.Errorf("the message %s: %w", message.ID, err)
 	}

@@ -81,7 +81,7 @@ func (e saltsEngine) verify(d *delivery) (verified, error) {
 		}
 	}
 	accepted := verified{data: value.DictOf("message", message)}
-	if envelope := snsEnvelope(body, d.nesting); envelope != nil {
+	if envelope := snsEnvelope(body, d.nesting); envelope.GetString("MessageId") != "" {
 		accepted.keys = []store.DeliveryKey{snsKey(envelope)}
 	}
 	return accepted, nil

@@ -25,6 +25,9 @@ const (
 	fetchBurst          = 10
 )
 
+// errDeclined is SNS's answer for a certificate that it does not have, or a subscription's token that has expired.
+var errDeclined = errors.New("declined")
+
 var certificatePath = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^/SimpleNotificationService-[0-9A-Za-z]{1,128}\.pem$`)
 })
@@ -105,7 +108,9 @@ func (a *amazon) get(ctx context.Context, address string) ([]byte, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
+	if status := response.StatusCode; status/100 == 4 && status != http.StatusTooManyRequests {
+		return nil, fmt.Errorf("%s %w with %s", request.Host, errDeclined, response.Status)
+	} else if status != http.StatusOK {
 		return nil, fmt.Errorf("%s answered %s", request.Host, response.Status)
 	}
 	return io.ReadAll(io.LimitReader(response.Body, largestAmazonAnswer))
