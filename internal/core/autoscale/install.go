@@ -162,8 +162,8 @@ func (s *Service) upload(remote *connection, r *rule) error {
 		return nil
 	}
 	_, err = remote.run(
-		prelude+
-			`mkdir -p "${brine%/*}"; cat >"$brine.new"; fits "$brine.new"; chmod 755 "$brine.new"; mv "$brine.new" "$brine"`,
+		prelude+`mkdir -p "${brine%/*}"; cat >"$brine.new"; fits "$brine.new"; chmod 755 "$brine.new"; `+
+			`"$brine.new" version >/dev/null; mv "$brine.new" "$brine"`,
 		io.NewSectionReader(binary, 0, size))
 	return err
 }

@@ -100,6 +100,7 @@ while :; do
 	[ $tries -gt 0 ] && sleep 10 || exit 1
 done
 chmod 755 "$brine.new"
+"$brine.new" version >/dev/null
 mv "$brine.new" "$brine"
 exec %s`
 
