@@ -70,10 +70,14 @@ func (a placeArgs) run(call *module.Call, env map[string]string, args ...string)
 	out, err := shell.Checked(shell.JobContext(call), shell.Command{
 		Argv: slices.Concat(program, args), RunAs: a.User, Cwd: cmp.Or(a.Cwd, "/"), Env: all, KeepLocale: true,
 	})
-	if err != nil && strings.Contains(err.Error(), "No module named pip") {
+	switch complaint := fmt.Sprint(shell.RedactExit(err)); {
+	case strings.Contains(complaint, "No module named pip"):
 		err = state.NotYet(err)
+	case strings.Contains(complaint, "externally-managed-environment"):
+		err = fmt.Errorf("%s is the system's own Python, which pip may not change (PEP 668): give bin_env, or set "+
+			"python to Salt's interpreter or to a virtual environment's", program[0])
 	}
-	return secret.HideLogins(out), shell.RedactExit(err)
+	return secret.HideLogins(out), err
 }
 
 type release struct {

@@ -15,6 +15,7 @@ import (
 	"github.com/brine-sh/brine/internal/builtin/pip"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
+	"github.com/brine-sh/brine/internal/testkit/standin"
 	"github.com/brine-sh/brine/internal/testkit/statetest"
 )
 
@@ -46,6 +47,12 @@ func TestWithoutBinEnvItIsThePipOfTheSettingPython(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, each.version, version)
 	}
+}
+
+func TestTheSystemsOwnPythonIsNamedWithWhatToDo(t *testing.T) {
+	standin.Script(t, "python3", `[ "$3" = list ] && echo [] && exit; echo 'error: externally-managed-environment' >&2; exit 1`)
+	_, err := statetest.New(t, pip.States(), pip.Functions()).Call().Invoke("pip.install", []any{"demo"}, nil)
+	assert.ErrorContains(t, err, "python3 is the system's own Python, which pip may not change (PEP 668): give bin_env")
 }
 
 func TestPackagesInAVirtualenv(t *testing.T) {
