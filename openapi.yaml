@@ -779,6 +779,15 @@ paths:
       responses:
         "200": {description: The file is on disk., content: {application/json: {schema: {type: object}}}}
         default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/plan:
+    post:
+      tags: [agent]
+      summary: Compile the agent's pillar without and with the proposal of the plan in the header Brine-Job
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/PillarRequest"}}}}
+      responses:
+        "200": {description: The answer., content: {application/json: {schema: {$ref: "#/components/schemas/PlanPillars"}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
   /agent/v1/mine/get:
     post:
       tags: [agent]
@@ -1358,6 +1367,14 @@ components:
       properties:
         env: {type: string}
         path: {type: string}
+        proposed: {type: boolean, description: Read the tree as it would be under the plan in the header Brine-Job.}
+    PlanPillars:
+      type: object
+      properties:
+        today: {type: object, nullable: true, description: Absent if either pillar could not be compiled.}
+        proposed: {type: object, nullable: true, description: Absent if the proposal cannot affect the pillar.}
+        failure: {type: string}
+        unknown: {type: array, nullable: true, items: {type: string}}
     FoundFile:
       type: object
       required: [file]

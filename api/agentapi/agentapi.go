@@ -17,6 +17,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/core/fleet"
 	"github.com/brine-sh/brine/internal/core/httpbody"
+	"github.com/brine-sh/brine/internal/core/proposal"
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/core/transfer"
 	"github.com/brine-sh/brine/internal/data/tree"
@@ -50,6 +51,8 @@ type Options struct {
 	Tunnels  *tunnel.Server
 	// Transfers has the files of salt-cp and cp.push.
 	Transfers *transfer.Service
+	// Proposals has the trees of plans.
+	Proposals *proposal.Service
 	// Binary opens brine's executable for a processor.
 	Binary       func(machine string) (*os.File, error)
 	OnSpotNotice SpotListener
@@ -90,6 +93,7 @@ func New(options Options) chi.Router {
 	post(wire.PathOutput, s.output)
 	post(wire.PathPart, answer(s, acknowledged(s.keepPart)))
 	post(wire.PathPillar, fewAtOnce(s, fleet.Link.Pillar))
+	post(wire.PathPlan, fewAtOnce(s, s.planPillars))
 	post(wire.PathMineGet, answer(s, fleet.Link.MineGet))
 	post(wire.PathMineSet, answer(s, acknowledged(fleet.Link.MineSet)))
 	post(wire.PathPublish, answer(s, fleet.Link.Publish))

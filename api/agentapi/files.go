@@ -23,34 +23,50 @@ func treeFailure(ctx context.Context, err error) error {
 	return invalid(err)
 }
 
-func (s *server) envs(link fleet.Link, ctx context.Context, _ wire.FileRequest) ([]string, error) {
+func (s *server) envs(link fleet.Link, ctx context.Context, request wire.FileRequest) ([]string, error) {
 	// Every reading of top files begins here, also salt-call's and the schedule's.
 	if err := link.CheckTops(); err != nil {
 		return nil, err
 	}
-	envs, err := s.Files.Envs(ctx)
+	files, err := s.treeFor(ctx, link, request)
+	if err != nil {
+		return nil, err
+	}
+	envs, err := files.Envs(ctx)
 	return envs, treeFailure(ctx, err)
 }
 
-func (s *server) find(_ fleet.Link, ctx context.Context, request wire.FileRequest) (wire.FoundFile, error) {
-	file, err := s.Files.Find(ctx, request.Env, request.Path)
+func (s *server) find(link fleet.Link, ctx context.Context, request wire.FileRequest) (wire.FoundFile, error) {
+	files, err := s.treeFor(ctx, link, request)
+	if err != nil {
+		return wire.FoundFile{}, err
+	}
+	file, err := files.Find(ctx, request.Env, request.Path)
 	if errors.Is(err, tree.ErrNotFound) {
 		return wire.FoundFile{}, nil
 	}
 	return wire.FoundFile{File: &file}, treeFailure(ctx, err)
 }
 
-func (s *server) list(_ fleet.Link, ctx context.Context, request wire.FileRequest) (tree.Listing, error) {
-	listing, err := s.Files.List(ctx, request.Env, request.Path)
+func (s *server) list(link fleet.Link, ctx context.Context, request wire.FileRequest) (tree.Listing, error) {
+	files, err := s.treeFor(ctx, link, request)
+	if err != nil {
+		return tree.Listing{}, err
+	}
+	listing, err := files.List(ctx, request.Env, request.Path)
 	return listing, treeFailure(ctx, err)
 }
 
 func (s *server) download(w http.ResponseWriter, r *http.Request) error {
-	_, request, err := receive[wire.FileRequest](s, w, r)
+	link, request, err := receive[wire.FileRequest](s, w, r)
 	if err != nil {
 		return err
 	}
-	found, err := s.Files.Find(r.Context(), request.Env, request.Path)
+	files, err := s.treeFor(r.Context(), link, request)
+	if err != nil {
+		return err
+	}
+	found, err := files.Find(r.Context(), request.Env, request.Path)
 	if err != nil {
 		return treeFailure(r.Context(), err)
 	}

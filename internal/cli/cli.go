@@ -35,6 +35,7 @@ func rootCommand() *cobra.Command {
 		auditCommand(),
 		bootstrapScriptCommand(),
 		compareCommand(),
+		planCommand(),
 		completionCommand(),
 		followCommand(),
 		hookCommand(),

@@ -91,8 +91,12 @@ func (f *cmdFlags) registerTargetTypes(command *cobra.Command) {
 		{"pillar-pcre", "J", "a pillar key and a regular expression"},
 		{"ipcidr", "S", "an address or a subnet"},
 	} {
-		names = append(names, kind.name)
-		flags.BoolFuncP(kind.name, freeShorthand(flags, kind.letter), "the target is "+kind.help, func(string) error {
+		name := kind.name
+		if flags.Lookup(name) != nil {
+			name += "-target" // The command has its own use for the word.
+		}
+		names = append(names, name)
+		flags.BoolFuncP(name, freeShorthand(flags, kind.letter), "the target is "+kind.help, func(string) error {
 			f.request.TargetType = strings.ReplaceAll(kind.name, "-", "_")
 			return nil
 		})

@@ -21,6 +21,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/monitor"
 	"github.com/brine-sh/brine/internal/core/notify"
 	"github.com/brine-sh/brine/internal/core/orchestrate"
+	"github.com/brine-sh/brine/internal/core/proposal"
 	"github.com/brine-sh/brine/internal/core/reactor"
 	"github.com/brine-sh/brine/internal/core/roster"
 	"github.com/brine-sh/brine/internal/core/runner"
@@ -225,6 +226,7 @@ func build(
 		Tops: own.TopsFor, Tunnels: tunnels, Log: log, Reports: httpbody.NewIntake(cfg.DataDir()), Store: db,
 		Transfers: transfers, Binary: given.join.Binary,
 		OnSpotNotice: scaling.OnSpotNotice,
+		Proposals:    &proposal.Service{Store: db, Transfers: transfers, Compiler: own.Pillars},
 	})
 
 	// The built-in agent, whose tasks are the runners.

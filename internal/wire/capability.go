@@ -21,6 +21,7 @@ var (
 	FalseWords   = Feature{2, "keeping a sender's 'no' from counting as true"}
 	TopSources   = Feature{3, "applying the states of master_tops"}
 	Returning    = Feature{3, "feeding returners"}
+	Planning     = Feature{3, "making a plan"}
 	SelfUpgrade  = Feature{3, "upgrading itself"}
 
 	SeveralFunctions = Feature{3, "running several functions in one job"}

@@ -279,6 +279,8 @@ const SecretsKey = "__brine_secrets__"
 type FileRequest struct {
 	Env  string `json:"env"`
 	Path string `json:"path"`
+	// Proposed asks for the tree as it would be under the plan in JobHeader.
+	Proposed bool `json:"proposed,omitempty"`
 }
 
 // FoundFile answers PathFind. File is nil if there is no such file.

@@ -25,6 +25,7 @@ type options struct {
 	binary             string
 	agents, newcomers  int
 	events, highstates int
+	plans              int
 	idle, limit        time.Duration
 }
 
@@ -35,6 +36,7 @@ func main() {
 	flag.IntVar(&given.newcomers, "new", 1_000, "how many more join at once, for their first highstate")
 	flag.IntVar(&given.events, "events", 10_000_000, "how many events to store for the last part; 0 leaves it out")
 	flag.IntVar(&given.highstates, "highstates", 0, "measure this many real-sized highstates, and nothing else")
+	flag.IntVar(&given.plans, "plans", 0, "measure a plan for this many agents of 300 states, and nothing else")
 	flag.DurationVar(&given.idle, "idle", 50*time.Second, "how long to watch the idle server; a poll lasts up to 50s")
 	flag.DurationVar(&given.limit, "limit", 15*time.Minute, "when to give up")
 	flag.Parse()
@@ -45,8 +47,8 @@ func main() {
 }
 
 func run(given options) error {
-	if given.agents < 10 || given.newcomers < 1 || max(given.agents+given.newcomers, given.highstates) > mostAgents ||
-		given.events < 0 || given.events > mostEvents {
+	if given.agents < 10 || given.newcomers < 1 || given.events < 0 || given.events > mostEvents ||
+		max(given.agents+given.newcomers, given.highstates, given.plans) > mostAgents {
 		return fmt.Errorf("it takes 10 to %d agents in all, and up to %d events", mostAgents, mostEvents)
 	}
 	// The agents share the server's cores, so they spend memory to save CPU.
@@ -58,6 +60,8 @@ func run(given options) error {
 	files := serverFiles
 	if given.highstates > 0 {
 		files = realSizedFiles()
+	} else if given.plans > 0 {
+		files = planFiles()
 	}
 	site, err := rig.New(files)
 	if err != nil {

@@ -46,6 +46,9 @@ func (t *trial) run() (err error) {
 	if t.highstates > 0 {
 		t.realSizedWork()
 		return t.err
+	} else if t.plans > 0 {
+		t.planAll()
+		return t.err
 	}
 	for _, size := range []int{t.agents / 10, t.agents} {
 		fmt.Printf("\n%d agents\n", size)

@@ -33,8 +33,13 @@ var errChanged = errors.New("its content does not match its hash, so it may be c
 func (c *Client) cacheDir() string { return filepath.Join(c.options.CacheDir, "tree") }
 
 // versionsDir holds a folder for each cached version of a file, named by its hash and dated by its last use.
-func (c *Client) versionsDir(env, name string) string {
-	key := sha256.Sum256([]byte(env + "\x00" + path.Clean("/"+name)))
+// A proposal's versions are apart, so that they push out none that a state run is using.
+func (c *Client) versionsDir(file wire.FileRequest) string {
+	name := file.Env + "\x00" + path.Clean("/"+file.Path)
+	if file.Proposed {
+		name += "\x00proposed"
+	}
+	key := sha256.Sum256([]byte(name))
 	return filepath.Join(c.cacheDir(), hex.EncodeToString(key[:16]))
 }
 
@@ -47,7 +52,7 @@ func (c *Client) cache(ctx context.Context, request wire.FileRequest, file *tree
 	if name == "/" {
 		name = "file"
 	}
-	dir := filepath.Join(c.versionsDir(request.Env, request.Path), file.Hash)
+	dir := filepath.Join(c.versionsDir(request), file.Hash)
 	file.Path = filepath.Join(dir, name)
 	_ = os.Chtimes(dir, time.Time{}, time.Now()) // For pruneVersions; at worst the file is fetched again.
 	if intact(*file) {

@@ -17,8 +17,9 @@ func (c *Client) Files() tree.Source { return &files{client: c} }
 var _ tree.Remote = (*files)(nil)
 
 type files struct {
-	client  *Client
-	answers sync.Map // by question
+	client   *Client
+	proposed bool
+	answers  sync.Map // by question
 }
 
 type question struct {
@@ -28,6 +29,7 @@ type question struct {
 
 // askOnce keeps answers and never errors, which may pass.
 func askOnce[T any](ctx context.Context, f *files, asked question) (answer T, err error) {
+	asked.Proposed = f.proposed
 	if known, ok := f.answers.Load(asked); ok {
 		return known.(T), nil
 	}
@@ -60,7 +62,7 @@ func (f *files) Describe(ctx context.Context, env, path string) (tree.File, erro
 // Find starts again if the file changes between the two requests.
 func (f *files) Find(ctx context.Context, env, path string) (tree.File, error) {
 	const tries = 3
-	request := wire.FileRequest{Env: env, Path: path}
+	request := wire.FileRequest{Env: env, Path: path, Proposed: f.proposed}
 	for try := 1; ; try++ {
 		file, err := f.Describe(ctx, env, path)
 		if err != nil {
@@ -77,4 +79,6 @@ func (f *files) Find(ctx context.Context, env, path string) (tree.File, error) {
 	}
 }
 
-func (f *files) CacheDir(env, path string) string { return f.client.versionsDir(env, path) }
+func (f *files) CacheDir(env, path string) string {
+	return f.client.versionsDir(wire.FileRequest{Env: env, Path: path, Proposed: f.proposed})
+}

@@ -34,9 +34,13 @@ type Options struct {
 
 type differ struct {
 	hashKey string
+	// shown, if set, decides how a value is shown.
+	shown func(any) string
 	// ordered says that the order of keys counts, as it does for a template that loops over them.
 	ordered bool
-	found   []Difference
+	// orderedWithin says so of all but the outermost keys.
+	orderedWithin bool
+	found         []Difference
 }
 
 // Differences lists where two compilations disagree.
@@ -48,6 +52,23 @@ func Differences(salt, brine Compiled, options Options) []Difference {
 	states.walk("states", saltChunks, brineChunks)
 	states.order("states", saltChunks, brineChunks)
 	return slices.Concat(grains.found, pillar.found, states.found)
+}
+
+// Between lists where two mappings disagree. The first stands as Salt, and a place starts with one of their keys.
+func Between(first, second *value.Dict, show func(any) string) []Difference {
+	d := differ{shown: show, orderedWithin: true}
+	d.walk("", first, second)
+	for i := range d.found {
+		d.found[i].Place = d.found[i].Place[1:]
+	}
+	return d.found
+}
+
+// Reordered reports the first of the keys of both mappings that is out of place, if one is.
+func Reordered(first, second *value.Dict) []Difference {
+	var d differ
+	d.order("", first, second)
+	return d.found
 }
 
 func only(all *value.Dict, names []string) *value.Dict {
@@ -100,7 +121,7 @@ func (d *differ) walk(place string, salt, brine any) {
 			d.found = append(d.found, Difference{place + ":" + value.Str(key), Absent, d.show(item)})
 		}
 	}
-	if d.ordered {
+	if d.ordered || d.orderedWithin && place != "" {
 		d.order(place, saltDict, brineDict)
 	}
 }
@@ -122,7 +143,9 @@ func (d *differ) order(place string, salt, brine *value.Dict) {
 }
 
 func (d *differ) show(item any) string {
-	if d.hashKey == "" {
+	if d.shown != nil {
+		return d.shown(item)
+	} else if d.hashKey == "" {
 		return value.Repr(item)
 	}
 	hash := hmac.New(sha256.New, []byte(d.hashKey))

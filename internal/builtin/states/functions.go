@@ -6,6 +6,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/internal/wire"
 )
 
 // subject holds what the state.* functions need of the rest of brine.
@@ -59,6 +60,8 @@ func Functions(builtin func() [][]*state.Function) []*module.Function {
 		declare("state.show_state_usage",
 			"Return which SLS files the top file gives this agent, and which it does not.", "{saltenv: base}", s.showUsage).
 			Order("queue"),
+		declare(wire.PlanFunction, "Return what a proposal would make of the highstate, for `brine plan`.",
+			"{ref: more-workers}", s.plan),
 		declare("state.graph", "Draw the states of some SLS files, and their requisites, in DOT.", mods, s.graph).
 			Order("mods,test,queue"),
 		declare("state.graph_highstate", "Draw the highstate in DOT.", "{saltenv: base}", s.graphHighstate).Order("queue"),

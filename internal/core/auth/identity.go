@@ -117,8 +117,9 @@ func (i *Identity) MayPost(path string) error {
 
 // MayUpload refuses a caller who could send an upload to no agent.
 func (i *Identity) MayUpload() error {
-	if !i.rules.Names("cp.recv") && !i.rules.Names("cp.recv_chunked") {
-		return fmt.Errorf("%w: an upload needs a rule for cp.recv or cp.recv_chunked", dispatch.ErrForbidden)
+	if !i.rules.Names("cp.recv") && !i.rules.Names("cp.recv_chunked") && !i.rules.Names("state.apply") {
+		return fmt.Errorf("%w: an upload needs a rule for cp.recv or cp.recv_chunked, or for state.apply",
+			dispatch.ErrForbidden)
 	}
 	return nil
 }

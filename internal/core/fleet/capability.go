@@ -32,6 +32,8 @@ func (l Link) checkTask(task wire.Task) error {
 	switch {
 	case l.lacks(wire.SeveralFunctions) && wire.Split(task.Function, task.Args) != nil:
 		return l.Require(wire.SeveralFunctions)
+	case task.Function == wire.PlanFunction:
+		return l.Require(wire.Planning)
 	case task.Function == "agent.upgrade":
 		return l.Require(wire.SelfUpgrade)
 	case l.lacks(wire.SaltsOrder) && moved && len(args) > alike:

@@ -118,6 +118,15 @@ func (r *Roster) Pillar(ctx context.Context, agent *Agent, request wire.PillarRe
 	return r.InTurn(ctx, agent, func() (*value.Dict, error) { return r.compile(ctx, agent, request, false) })
 }
 
+// CompileAside gives an agent's turn to work that compiles its pillar in a way of its own, and leaves no excerpt.
+func (r *Roster) CompileAside(ctx context.Context, agent *Agent, work func(context.Context, *value.Dict)) error {
+	_, err := r.InTurn(ctx, agent, func() (*value.Dict, error) {
+		work(context.WithValue(ctx, nestingKey{}, nesting{agents: []string{agent.Agent}}), agent.Grains())
+		return nil, ctx.Err()
+	})
+	return err
+}
+
 // InTurn runs users' code that an agent has asked for, such as its pillar: one thing at a time for each agent, and
 // for few agents at once.
 func (r *Roster) InTurn(ctx context.Context, agent *Agent, work func() (*value.Dict, error)) (*value.Dict, error) {

@@ -47,7 +47,8 @@ func (s *Service) Upload(owner Owner, content io.Reader) (string, error) {
 
 // Remove deletes an upload, if it is there. An agent that has begun to read it can finish.
 func (s *Service) Remove(owner Owner, id string) error {
-	return os.RemoveAll(s.uploadPath(owner, id))
+	path := s.uploadPath(owner, id)
+	return errors.Join(os.RemoveAll(path), os.RemoveAll(path+unpackedSuffix))
 }
 
 // Open returns an upload to an agent that is running a job of its owner's.

@@ -30,3 +30,8 @@ func ReaderOf(ctx context.Context) *Reader {
 	}
 	return &Reader{}
 }
+
+// WithNewReader returns a context that reads for the same job, and for which no version has been chosen yet.
+func WithNewReader(ctx context.Context) context.Context {
+	return context.WithValue(ctx, readerKey{}, &Reader{Job: ReaderOf(ctx).Job})
+}

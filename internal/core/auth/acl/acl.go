@@ -5,6 +5,7 @@
 package acl
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -78,6 +79,13 @@ func (r Rule) Within(ids []string) Rule {
 // Check returns nil if the list allows the call, and otherwise what it lacks. Each agent needs a rule that allows the
 // function on it; different rules may cover different agents.
 func (l List) Check(call Call) error {
+	if call.Kind == wire.KindModule && call.Function == wire.PlanFunction {
+		// A proposal's templates can read whatever a state can, so no lesser rule will do.
+		if !l.AllowsFreely(call.Kind, "state.apply", call.Agents) {
+			return errors.New("a plan needs a rule that allows state.apply, with any arguments, on each of its agents")
+		}
+		return nil
+	}
 	var allowing List
 	for _, rule := range l {
 		if rule.allows(call) {

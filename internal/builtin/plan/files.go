@@ -1,0 +1,89 @@
+package plan
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/brine-sh/brine/internal/data/tree"
+)
+
+// proposedFiles fetches only the files that differ from today's.
+type proposedFiles struct {
+	tree.Remote
+	today tree.Source
+}
+
+func (f proposedFiles) Find(ctx context.Context, env, name string) (tree.File, error) {
+	proposed, err := f.Describe(ctx, env, name)
+	if err != nil {
+		return proposed, err
+	}
+	if described, err := describe(ctx, f.today, env, name); err == nil && described == proposed {
+		if found, err := f.today.Find(ctx, env, name); err == nil && found.Hash == proposed.Hash {
+			return found, nil
+		}
+	}
+	return f.Remote.Find(ctx, env, name)
+}
+
+// describe finds a file without fetching it.
+func describe(ctx context.Context, files tree.Source, env, name string) (tree.File, error) {
+	if remote, ok := files.(tree.Remote); ok {
+		return remote.Describe(ctx, env, name)
+	}
+	return files.Find(ctx, env, name)
+}
+
+// comparePython doubts the whole plan for any custom code that changes: grains, states and templates may all use it.
+func (p *planner) comparePython(today, proposed tree.Source) (differs bool, _ error) {
+	env := p.call.Opts().GetString("saltenv")
+	envs := []string{"base"}
+	if env != "" && env != "base" {
+		envs = append(envs, env)
+	}
+	for _, env := range envs {
+		before, err := customCode(p.call.Context, today, env)
+		if err != nil {
+			return false, err
+		}
+		after, err := customCode(p.call.Context, proposed, env)
+		if err != nil {
+			return false, err
+		}
+		for _, name := range keysOfBoth(before, after) {
+			if before[name] != after[name] {
+				differs = true
+				p.doubt("the Python in %s changes, and a plan neither syncs nor runs it", name)
+			}
+		}
+	}
+	return differs, nil
+}
+
+// customCode gives the hash of each file that a sync would take.
+func customCode(ctx context.Context, files tree.Source, env string) (map[string]string, error) {
+	listing, err := files.List(ctx, env, "_")
+	if err != nil {
+		return nil, err
+	}
+	hashes := map[string]string{}
+	for _, name := range listing.Files {
+		if strings.Contains(name, "/") && slices.Contains([]string{".py", ".so"}, path.Ext(name)) {
+			file, err := describe(ctx, files, env, name)
+			if err != nil {
+				return nil, err
+			}
+			hashes[name] = file.Hash
+		}
+	}
+	return hashes, nil
+}
+
+func keysOfBoth[T any](a, b map[string]T) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
