@@ -1326,6 +1326,38 @@ components:
         interrupted: {type: boolean}
         truncated: {type: boolean}
         secrets: {$ref: "#/components/schemas/Fingerprints"}
+        surveys: {$ref: "#/components/schemas/Surveys"}
+    Surveys:
+      type: array
+      description: What each state run of a job learnt of its host. The hashes are under a key that stays on the agent.
+      items:
+        type: object
+        properties:
+          at: {type: string, format: date-time}
+          dry: {type: boolean}
+          whole: {type: boolean, description: "The highstate, with nothing left out."}
+          trial: {type: boolean, description: A dry or partial run with a pillar of the caller's.}
+          error: {type: string, description: Why a highstate came to no states.}
+          right: {type: string, format: byte, description: "For each state that was right, its key, arguments and content, as 8 bytes each, big-endian."}
+          states:
+            type: array
+            items:
+              type: object
+              properties:
+                key: {type: number}
+                arguments: {type: number}
+                content: {type: number}
+                outcome: {type: string, enum: [differs, changed, failed, unreached]}
+                routine: {type: boolean, description: It acts whatever the host is like.}
+                follows: {type: array, items: {type: number}, description: The keys of the states that made it act.}
+                id: {type: string}
+                name: {type: string}
+                fun: {type: string}
+                sls: {type: string}
+                env: {type: string}
+                source: {type: string}
+                comment: {type: string}
+                changes: {$ref: "#/components/schemas/Value"}
     Fingerprints:
       type: string
       format: byte
@@ -1339,6 +1371,7 @@ components:
         tag: {type: string}
         data: {$ref: "#/components/schemas/Value"}
         cause_jid: {type: string}
+        surveys: {$ref: "#/components/schemas/Surveys"}
         secrets: {$ref: "#/components/schemas/Fingerprints"}
         preload: {type: object, description: Keys to put beside a sent event's own.}
         age: {type: number, description: Seconds since it happened.}

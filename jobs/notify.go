@@ -66,5 +66,5 @@ func (n *Notices) round(ctx context.Context) (more bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, jobTimeout)
 	defer cancel()
 	more, err = n.Service.Review(ctx)
-	return more, errors.Join(err, n.Service.WatchAgents(ctx))
+	return more, errors.Join(err, n.Service.WatchAgents(ctx), n.Service.WatchDrift(ctx))
 }

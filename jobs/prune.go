@@ -23,6 +23,9 @@ const (
 // Salt keeps a day of jobs and no events. A deploy's history is wanted for longer.
 const defaultKeep = 30 * 24 * time.Hour
 
+// The changes of states are kept for at least this long, so that a yearly review has them all.
+const keepChanges = 400 * 24 * time.Hour
+
 type retentionSettings struct {
 	Keep  time.Duration `arg:"keep_jobs_seconds"`
 	Hours float64       `arg:"keep_jobs"`
@@ -92,5 +95,6 @@ func (w *PruneWorker) prune(ctx context.Context) (int, error) {
 	jobs, jobsErr := w.Store.PruneJobs(ctx, horizon, jobsPerDelete)
 	events, eventsErr := w.Store.PruneEvents(ctx, horizon, rowsPerDelete)
 	messages, messagesErr := w.Store.PruneMessages(ctx, horizon.Before, rowsPerDelete)
-	return deliveries + jobs + events + messages, errors.Join(jobsErr, eventsErr, messagesErr)
+	changes, changesErr := w.Store.PruneStateChanges(ctx, max(w.Keep, keepChanges), rowsPerDelete)
+	return deliveries + jobs + events + messages + changes, errors.Join(jobsErr, eventsErr, messagesErr, changesErr)
 }

@@ -99,12 +99,14 @@ func (t *Tx) setGrainsColumn(name, agent string, grains *value.Dict) error {
 	return values.err
 }
 
-// ForgetAgents removes all that is known of agents whose keys LockKeys returned, but those keys and the history.
+// ForgetAgents removes all that is known of agents whose keys LockKeys returned, but those keys and the jobs.
 func (t *Tx) ForgetAgents(agents []string) {
 	t.queue(`
 		UPDATE agents SET grains = NULL, trusted_grains = NULL, version = (SELECT version FROM fleet_version)
 		WHERE id = ANY ($1)`, agents)
 	t.queue(`DELETE FROM mine WHERE agent = ANY ($1)`, agents)
 	t.queue(`DELETE FROM agent_releases WHERE agent = ANY ($1)`, agents)
+	t.queue(`DELETE FROM drift WHERE agent = ANY ($1)`, agents)
+	t.queue(`DELETE FROM state_changes WHERE agent = ANY ($1)`, agents)
 	t.queue(`DELETE FROM presence WHERE agent = ANY ($1)`, agents)
 }

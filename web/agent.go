@@ -17,6 +17,7 @@ type agentPage struct {
 	Fingerprint string
 	AllGrains   []field
 	Jobs        []store.Job
+	Drift       *agentDrift
 }
 
 func (v *visit) agent() error {
@@ -47,6 +48,9 @@ func (v *visit) agent() error {
 	shown := agentPage{
 		agentRow: rows[0], Jobs: recent,
 		AllGrains: (&budget{left: bytesPerPage, compact: true}).fields(grains.(*value.Dict)),
+	}
+	if shown.Drift, err = v.driftOf(found[0]); err != nil {
+		return err
 	}
 	slices.SortFunc(shown.AllGrains, func(a, b field) int { return strings.Compare(a.Name, b.Name) })
 	if v.may(wire.KindWheel, "key.finger", value.DictOf("match", id)) {

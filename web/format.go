@@ -34,14 +34,14 @@ func (d *dashboard) functions() template.FuncMap {
 // toneOf picks the shape and the colour of a status's mark.
 func toneOf(status string) string {
 	switch status {
-	case "succeeded", "up", "accepted", "dispatched", "unchanged":
+	case "succeeded", "up", "accepted", "dispatched", "unchanged", "right":
 		return "good"
 	case "failed", "down", "expired", "interrupted", "lost", "denied", "refused", "missing", "no answer",
 		"not rolled back", "failed, rolled back":
 		return "bad"
-	case "waiting", "suppressed", "rolled back":
+	case "waiting", "suppressed", "rolled back", "drifted", "corrective":
 		return "attention"
-	case "changed", "would change":
+	case "changed", "would change", "intended":
 		return "changed"
 	case "running", "applied":
 		return "busy"

@@ -17,6 +17,7 @@ const (
 
 type overviewPage struct {
 	Up, Down                 int
+	Standings                []statusCount
 	DownAgents               []string
 	Failed, Running, Waiting jobList
 	FailedReactions          []store.FailedReaction
@@ -66,6 +67,11 @@ func (v *visit) countAgents(shown *overviewPage) error {
 			return agent.State != wire.KeyPending
 		}))
 	}
+	standings, err := v.reader.Standings(v.ctx, all)
+	if err != nil {
+		return err
+	}
+	shown.Standings = countStandings(standings)
 	presences, err := v.reader.Presences(v.ctx)
 	for _, agent := range v.reader.Agents(v.ctx, all) {
 		if presences[agent.Agent].Online {

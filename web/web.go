@@ -87,6 +87,7 @@ func (d *dashboard) routes() map[string]http.HandlerFunc {
 		"GET /ui/runs/{jid}":           d.guarded((*visit).job),
 		"GET /ui/agents":               d.guarded((*visit).agents),
 		"GET /ui/agents/{id}":          d.guarded((*visit).agent),
+		"GET /ui/drift":                d.guarded((*visit).drift),
 		"GET /ui/keys":                 d.guarded((*visit).keys),
 		"POST /ui/keys":                d.guarded((*visit).decideKey),
 		"POST /ui/join":                d.guarded((*visit).makeJoinToken),

@@ -52,6 +52,7 @@ func combine(parts []wire.Task, results []wire.Result, asList bool) wire.Result 
 			whole.Retcode = result.Retcode
 		}
 		whole.Success = whole.Success && result.Success
+		whole.Surveys = append(whole.Surveys, result.Surveys...)
 		var key any = parts[i].Function
 		if asList {
 			key = i

@@ -15,6 +15,7 @@ import (
 	"github.com/brine-sh/brine/internal/core/auth"
 	"github.com/brine-sh/brine/internal/core/autoscale"
 	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/core/drift"
 	"github.com/brine-sh/brine/internal/core/fleet"
 	"github.com/brine-sh/brine/internal/core/httpbody"
 	"github.com/brine-sh/brine/internal/core/join"
@@ -130,9 +131,10 @@ func build(
 	if err != nil {
 		return nil, err
 	}
+	drifts := &drift.Service{Store: db, Roster: agents, CommitOf: own.Pillars.Git().CommitOf}
 	dispatcher := dispatch.New(dispatch.Parts{
 		Store: db, Roster: agents, BuiltInAgent: given.builtInAgent, BuiltIns: runner.BuiltIns(),
-		MayBeReplaced: own.MayReplace, Blacklist: blacklist, Listener: &back.ended,
+		MayBeReplaced: own.MayReplace, Blacklist: blacklist, Listener: &back.ended, Results: drifts,
 	})
 	served, err := fleet.New(cfg, db, agents, dispatcher, log)
 	if err != nil {
@@ -171,7 +173,7 @@ func build(
 	runners := runner.New(runner.Parts{
 		Store: db, Roster: agents, Dispatcher: dispatcher, Fleet: served, Certificate: certificate,
 		Host: own.Host, Pillars: own.Pillars, Python: own.Python, Joining: joining,
-		Runs: runs, Reactor: reactions, Autoscale: scaling, Refusals: refusals, Notify: notifier,
+		Runs: runs, Reactor: reactions, Autoscale: scaling, Refusals: refusals, Notify: notifier, Drift: drifts,
 	})
 
 	// Background work.

@@ -25,7 +25,7 @@ func (j OwnJob) Event() Event {
 		"schedule", j.Schedule, "return", j.Result.Return.V, "retcode", j.Result.Retcode, "success", j.Result.Success,
 		"out", j.Result.Outputter, "interrupted", j.Result.Interrupted, "truncated", j.Result.Truncated,
 		"metadata", j.Metadata.Clone(),
-	)}, Secrets: j.Result.Secrets}
+	)}, Secrets: j.Result.Secrets, Surveys: j.Result.Surveys}
 }
 
 // OwnJobOf reads the job out of an event of the kind EventOwnJob.
@@ -46,6 +46,7 @@ func OwnJobOf(event Event) OwnJob {
 			Outputter:   data.GetString("out"),
 			Interrupted: value.Truth(data.Get("interrupted")),
 			Truncated:   value.Truth(data.Get("truncated")),
+			Surveys:     event.Surveys,
 		},
 	}
 }

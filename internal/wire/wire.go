@@ -230,6 +230,8 @@ type Result struct {
 	Truncated bool `json:"truncated,omitempty"`
 	// Secrets are those that Return and the job's arguments hold, for the server to mask where it shows them.
 	Secrets secret.Fingerprints `json:"secrets,omitempty"`
+	// Surveys has one for each state run in the job, in the order in which they ended.
+	Surveys []Survey `json:"surveys,omitempty"`
 }
 
 // The kinds of event, which decide the shape that reactors see.
@@ -257,6 +259,8 @@ type Event struct {
 	Age float64 `json:"age,omitempty"`
 	// Secrets are those that the event holds.
 	Secrets secret.Fingerprints `json:"secrets,omitempty"`
+	// Surveys are those of an EventOwnJob's result.
+	Surveys []Survey `json:"surveys,omitempty"`
 }
 
 // PillarRequest (PathPillar) asks for the agent's own pillar. The answer is the pillar.

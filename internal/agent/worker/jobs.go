@@ -234,10 +234,12 @@ func (w *Worker) execute(ctx context.Context, task wire.Task) (result wire.Resul
 	if cause := context.Cause(ctx); cause != nil {
 		// Whatever the function says, it may not have done all of its work. What a state run did is worth keeping.
 		if _, detailed := result.Return.V.(*value.Dict); !detailed {
+			surveys := result.Surveys
 			result = wire.ErrorResult(cause)
 			if printed := progress.Text(); printed != "" {
 				result = wire.ErrorResult(fmt.Errorf("%w. It had printed:\n%s", cause, printed))
 			}
+			result.Surveys = surveys
 		}
 		result.Success, result.Retcode = false, max(result.Retcode, 1)
 		result.Interrupted = errors.Is(cause, errInterrupted)

@@ -152,6 +152,7 @@ func (a managedArgs) inline(step *state.Step) (*content, error) {
 			return nil, err
 		}
 	}
+	step.Want(text.S)
 	encoded, err := a.encode(text.S)
 	return &content{data: encoded}, err
 }
@@ -181,6 +182,7 @@ func (a managedArgs) planChoice(
 		known, _ = choice.Describe(step.Call) // Get reports it.
 	}
 	if !known.Sum.IsZero() && known.Sum.Describes(file.path) {
+		wantFromTree(step, choice, known)
 		if a.Mode.keep {
 			file.perms.Mode = known.Mode
 		}
@@ -205,8 +207,16 @@ func (a managedArgs) planChoice(
 			return state.Plan{}, err
 		}
 		wanted = &content{data: text}
+	} else {
+		wantFromTree(step, choice, found)
 	}
 	return file.plan(step, wanted)
+}
+
+func wantFromTree(step *state.Step, choice fetch.Choice, file fetch.File) {
+	if choice.Kind == fetch.Tree {
+		step.Want(fmt.Sprint(file.Sum))
+	}
 }
 
 // choose settles on one source, and on what it will be checked against.
@@ -219,6 +229,7 @@ func (a sourceArgs) choose(step *state.Step, dest string) (fetch.Choice, fetch.O
 	// The tree vouches for its own files, and Salt ignores a hash given for one, unless that is signed.
 	if err == nil && (a.SignsHashes() || !a.SkipVerify && choice.Kind != fetch.Tree) {
 		options.Sum, err = choice.Sum(step.Call, step.Env, fetch.Names{HashName: a.HashName, Dest: dest}, options)
+		step.Want(fmt.Sprint(options.Sum))
 	}
 	return choice, options, err
 }

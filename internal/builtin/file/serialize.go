@@ -67,6 +67,7 @@ func (a serializeArgs) plan(step *state.Step) (state.Plan, error) {
 	if err != nil {
 		return state.Plan{}, err
 	}
+	step.Want(value.Repr(data))
 	var merged *value.Dict
 	if a.Merge && file.isRegular() {
 		if data, merged, err = a.mergeInto(step, file.path, data); err != nil {

@@ -64,7 +64,9 @@ func (t templating) render(call *module.Call, source render.Source, own *value.D
 }
 
 func (t templating) renderText(step *state.Step, text value.Text, variables *value.Dict) (value.Text, error) {
-	return t.render(step.Call, render.Source{Name: "contents", Text: text, Env: step.Env}, variables)
+	rendered, err := t.render(step.Call, render.Source{Name: "contents", Text: text, Env: step.Env}, variables)
+	step.Want(rendered.S)
+	return rendered, err
 }
 
 // readSource reads each content once in a job, where its hash is known: many states often share one template.
@@ -86,6 +88,7 @@ func (t templating) renderFile(
 ) (string, error) {
 	data, err := readSource(step.Call, found)
 	if err != nil || t.Template == "" {
+		step.Want(data)
 		return data, err
 	}
 	name := source.Path
@@ -96,6 +99,7 @@ func (t templating) renderFile(
 	bom, code := charset.CutBOM(data)
 	template := render.Source{Name: name, Text: value.Text{S: code}, Path: found.Path, Env: step.Env}
 	text, err := t.render(step.Call, template, variables)
+	step.Want(text.S)
 	return bom + text.S, err
 }
 

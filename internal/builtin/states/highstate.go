@@ -29,6 +29,7 @@ func (e topError) Error() string { return e.comment }
 
 func (s subject) top(call *module.Call, args topArgs) (any, error) {
 	return s.newSession(call, args.options).withTurn(func(run *session) (any, error) {
+		run.whole = args.File == "" && !value.Truth(args.Exclude) && len(args.Whitelist) == 0
 		if args.File == "" && refuseDisabled(run.Call, names{"highstate"}) != nil {
 			run.SetRetcode(retcodeCompileError)
 			const notice = "Salt highstate run is disabled. To re-enable, run state.enable highstate"
@@ -143,10 +144,12 @@ func (s *session) refreshHostsPillar() {
 	}
 }
 
+const noStatesTag = "no_|-states_|-states_|-None"
+
 // noStates is the pretended state with which Salt reports an empty highstate.
 func noStates(run *session, comment string) *value.Dict {
 	run.SetRetcode(retcodeStateFailure)
-	return value.DictOf("no_|-states_|-states_|-None",
+	return value.DictOf(noStatesTag,
 		value.DictOf("result", false, "comment", comment, "name", "No States", "changes", value.NewDict(),
 			"__run_num__", 0))
 }

@@ -54,6 +54,9 @@ type session struct {
 	override  *value.Dict
 	// outer is the state run from inside which this function was called, if any.
 	outer *session
+	// whole says that it is the highstate with nothing left out. report is nil until states have run.
+	whole  bool
+	report *state.Report
 }
 
 // pillarError is a pillar that did not compile.
@@ -197,6 +200,7 @@ func (s *session) applyHigh(high *sls.High) (any, error) {
 func (s *session) apply(compiled *sls.Compiled, options state.Options) *value.Dict {
 	options.Functions, options.Mock, options.ReloadPillar = s.functions, s.options.Mock, s.compilePillar
 	report := state.Run(s.Call, compiled, options)
+	s.report = report
 	s.SetRetcode(0)
 	if report.Failed || report.Results.Len() == 0 {
 		s.SetRetcode(retcodeStateFailure)

@@ -37,12 +37,15 @@ func (s *session) withTurn(work func(*session) (any, error)) (any, error) {
 		holder := turn.Holder{JID: s.Job.JID, Function: cmp.Or(s.Job.Function, "state.apply")}
 		ctx, release, err = turn.Take(ctx, s.Host.DataDir, holder, queueing)
 		if err != nil {
+			s.survey(nil, err)
 			return s.refusal(err)
 		}
 		defer release()
 	}
 	s.Call = s.WithContext(context.WithValue(ctx, runKey{}, s))
-	return s.answer(work(s))
+	answer, err := s.answer(work(s))
+	s.survey(answer, err)
+	return answer, err
 }
 
 func (s *session) depth() int {

@@ -62,6 +62,9 @@ func (r *Reader) checkRunner(ctx context.Context, call acl.Call) error {
 	if r.seesAll {
 		return nil
 	}
+	if readsDrift(call.Kind, call.Function) {
+		return r.checkDrift(ctx, call)
+	}
 	if readsEvents(call) {
 		return fmt.Errorf("%w: %s can show any event, so it needs the rules .* and @runner; GET /events shows yours",
 			dispatch.ErrForbidden, call.Function)
@@ -114,7 +117,7 @@ func (r *Reader) checkRepeat(ctx context.Context, job store.Job, call acl.Call) 
 
 // seesWhatItRead keeps a job that read history from showing the user more of it than they may read.
 func (r *Reader) seesWhatItRead(ctx context.Context, job store.Job, call acl.Call) (bool, error) {
-	if listsJobs(call.Kind, call.Function) || readsEvents(call) {
+	if listsJobs(call.Kind, call.Function) || readsEvents(call) || readsDrift(call.Kind, call.Function) {
 		return false, nil
 	}
 	if jid, names := jobNamedBy(call); names {
@@ -129,6 +132,9 @@ func (r *Reader) seesWhatItRead(ctx context.Context, job store.Job, call acl.Cal
 
 // visiblePart leaves out, of a result that lists jobs, those that the user may not read.
 func (r *Reader) visiblePart(ctx context.Context, job store.Job, result any) (any, error) {
+	if !r.seesAll && readsDrift(job.Kind, job.Function) {
+		return r.visibleDrift(ctx, job, result)
+	}
 	if r.seesAll || !listsJobs(job.Kind, job.Function) {
 		return result, nil
 	}

@@ -41,8 +41,9 @@ type Parts struct {
 	// MayBeReplaced, if set, tells whether custom code may stand in for a built-in function, with other parameters.
 	MayBeReplaced func(ctx context.Context, kind, function string) bool
 	Blacklist     Blacklist
-	// Listener may be nil.
+	// Listener and Results may be nil.
 	Listener EndListener
+	Results  ResultListener
 }
 
 // Dispatcher makes and follows jobs.
@@ -54,6 +55,7 @@ type Dispatcher struct {
 
 	store         *store.Store
 	roster        *roster.Roster
+	results       ResultListener
 	mayBeReplaced func(ctx context.Context, kind, function string) bool
 	blacklist     Blacklist
 	listener      EndListener
@@ -66,6 +68,7 @@ func New(p Parts) *Dispatcher {
 	d := &Dispatcher{
 		BuiltInAgent: p.BuiltInAgent, BuiltIns: p.BuiltIns,
 		store: p.Store, roster: p.Roster, mayBeReplaced: p.MayBeReplaced, blacklist: p.Blacklist, listener: p.Listener,
+		results: p.Results,
 	}
 	d.starts = store.NewBatcher(p.Store,
 		func(_ context.Context, tx *store.Tx, prepared []*Prepared) ([]store.NewJob, error) {

@@ -8,8 +8,18 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
+// ResultListener hears of results in the transaction that is about to store them, repeats included.
+type ResultListener interface {
+	OnResults(ctx context.Context, tx *store.Tx, results []store.TaskResult) error
+}
+
 // StoreResults ends tasks with their results, and follows up on them.
 func (d *Dispatcher) StoreResults(ctx context.Context, tx *store.Tx, results ...store.TaskResult) error {
+	if d.results != nil {
+		if err := d.results.OnResults(ctx, tx, results); err != nil {
+			return err
+		}
+	}
 	ended, jobs, err := tx.StoreResults(ctx, results)
 	if err != nil {
 		return err

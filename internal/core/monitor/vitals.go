@@ -5,6 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/brine-sh/brine/internal/core/drift"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -38,4 +39,11 @@ func (v vitals) Collect(metrics chan<- prometheus.Metric) {
 	gauge("brine_jobs_running", "Jobs that are running.", float64(now.JobsRunning))
 	gauge("brine_jobs_waiting", "Runs that wait for an approval.", float64(now.JobsWaiting))
 	gauge("brine_servers", "Servers that share the database.", float64(now.Servers))
+	if counts, err := v.store.DriftCounts(ctx); err == nil {
+		standing := prometheus.NewDesc("brine_drift_agents", "Accepted agents, by how they stand against their highstate.",
+			[]string{"status"}, nil)
+		for _, status := range drift.Statuses() {
+			metrics <- prometheus.MustNewConstMetric(standing, prometheus.GaugeValue, float64(counts[status]), status)
+		}
+	}
 }

@@ -19,9 +19,7 @@ const (
 
 // WatchAgents tells of the agents that have been away for too long, and of their return.
 func (s *Service) WatchAgents(ctx context.Context) error {
-	watching := slices.DeleteFunc(slices.Clone(s.Settings.destinations), func(d *destination) bool {
-		return !d.wants(kindAgentDown)
-	})
+	watching := s.wanting(kindAgentDown)
 	if len(watching) == 0 {
 		return nil
 	}
@@ -34,16 +32,38 @@ func (s *Service) WatchAgents(ctx context.Context) error {
 		for _, each := range absences {
 			overdue[each.Agent] = each.Lasted >= d.DownAfter
 		}
-		key := store.TroubleKey{Destination: d.name, Subject: agentsSubject}
-		told, err := readTrouble(ctx, s.Store.Queries, key)
-		if down, back := changes(told, overdue); err == nil && len(down)+len(back) > 0 {
-			err = s.write(ctx, nil, func(b *book) error { return b.addAbsences(d, key, overdue) })
+		down := condition{
+			subject: agentsSubject, over: "No longer down: ", agents: overdue,
+			describe: func(m *message, agents []string) { m.describeAbsence(agents, d.DownAfter) },
 		}
-		if err != nil {
+		if err := s.watch(ctx, d, down); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *Service) wanting(kind string) []*destination {
+	return slices.DeleteFunc(slices.Clone(s.Settings.destinations), func(d *destination) bool { return !d.wants(kind) })
+}
+
+// condition is something that holds of agents for a time, such as being down.
+type condition struct {
+	// subject is also its page of the dashboard, and over begins the summary of its end.
+	subject, over string
+	// agents has all of which it holds, and whether it has lasted long enough to tell.
+	agents   map[string]bool
+	describe func(m *message, agents []string)
+}
+
+// watch tells a destination what is new of a condition.
+func (s *Service) watch(ctx context.Context, d *destination, c condition) error {
+	key := store.TroubleKey{Destination: d.name, Subject: c.subject}
+	told, err := readTrouble(ctx, s.Store.Queries, key)
+	if begun, ended := changes(told, c.agents); err == nil && len(begun)+len(ended) > 0 {
+		err = s.write(ctx, nil, func(b *book) error { return b.addCondition(key, c) })
+	}
+	return err
 }
 
 // changes takes every agent that is away, and whether it has been for too long.
@@ -62,15 +82,15 @@ func changes(t *trouble, overdue map[string]bool) (down, back []string) {
 	return down, back
 }
 
-func (b *book) addAbsences(d *destination, key store.TroubleKey, overdue map[string]bool) error {
+func (b *book) addCondition(key store.TroubleKey, c condition) error {
 	t, err := b.trouble(key)
 	if err != nil {
 		return err
 	}
-	down, back := changes(t, overdue)
-	m := message{Kind: kindRecovery, Time: b.now, Subject: agentsSubject, Link: b.link("agents")}
+	down, back := changes(t, c.agents)
+	m := message{Kind: kindRecovery, Time: b.now, Subject: c.subject, Link: b.link(c.subject)}
 	if len(back) > 0 {
-		m.Summary = "No longer down: " + listOf(back)
+		m.Summary = c.over + listOf(back)
 		t.succeed(m, back, b.now, b.now)
 	}
 	if len(down) > 0 {
@@ -79,7 +99,7 @@ func (b *book) addAbsences(d *destination, key store.TroubleKey, overdue map[str
 			fingerprint = t.Incidents[last].Fingerprint
 		}
 		in := t.fail(m, fingerprint, down, b.now, b.now)
-		in.Held.describeAbsence(slices.Sorted(maps.Keys(in.Failing)), d.DownAfter)
+		c.describe(in.Held, slices.Sorted(maps.Keys(in.Failing)))
 	}
 	return b.release(key)
 }

@@ -13,7 +13,7 @@ func pagerDutyFormat() format {
 	return format{
 		send: sendToPagerDuty, schemes: webSchemes, usualURL: "https://events.pagerduty.com/v2/enqueue",
 		needsSecret: "an integration key", settings: []string{"severity"}, keepsState: true,
-		kinds: []string{kindFailure, kindRecovery, kindAgentDown}, usualKinds: []string{kindFailure},
+		kinds: []string{kindFailure, kindRecovery, kindAgentDown, kindDrift}, usualKinds: []string{kindFailure},
 		implied: func(*destination) []string { return []string{kindRecovery} },
 		check: func(d *destination) error {
 			if !slices.Contains([]string{"critical", "error", "warning", "info"}, d.Severity) {

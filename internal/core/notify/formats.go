@@ -41,7 +41,7 @@ type format struct {
 
 var (
 	webSchemes = []string{"https", "http"}
-	allKinds   = []string{kindFailure, kindRecovery, kindSuccess, kindApproval, kindAgentDown}
+	allKinds   = []string{kindFailure, kindRecovery, kindSuccess, kindApproval, kindAgentDown, kindDrift}
 	usualKinds = []string{kindFailure, kindRecovery}
 )
 

@@ -12,13 +12,14 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
-// The kinds of message. The setting `when` names the first five.
+// The kinds of message. The setting `when` names the first six.
 const (
 	kindFailure   = "failure"
 	kindRecovery  = "recovery"
 	kindSuccess   = "success"
 	kindApproval  = "approval"
 	kindAgentDown = "agent_down"
+	kindDrift     = "drift"
 	kindBegun     = "begun"
 	kindNote      = "note"
 	kindTest      = "test"

@@ -14,7 +14,7 @@ func (s *Service) runners() *module.Registry {
 		s.sourceRunners(), s.migrationRunners(), s.matchRunners(), testRunners(), saltutil.Runners(),
 		s.queueRunners(), httpquery.Runners(), s.Joining.Runners(),
 		s.Runs.Runners(), s.Reactor.Runners(), s.Autoscale.Runners(), s.Refusals.Runners(),
-		s.Notify.Runners(),
+		s.Notify.Runners(), s.Drift.Runners(),
 	)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/core/autoscale"
 	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/core/drift"
 	"github.com/brine-sh/brine/internal/core/fleet"
 	"github.com/brine-sh/brine/internal/core/join"
 	"github.com/brine-sh/brine/internal/core/monitor"
@@ -40,6 +41,7 @@ type Parts struct {
 	Joining   *join.Tokens
 	Refusals  *monitor.Refusals
 	Notify    *notify.Service
+	Drift     *drift.Service
 }
 
 // Service runs the tasks of a server's built-in agent.

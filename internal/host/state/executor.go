@@ -40,6 +40,7 @@ func (e Executor) Execute(chunk *sls.Chunk, decision Decision) Result {
 		reaction.Warnings = append(reaction.Warnings, "the state itself failed before its watch fired: "+result.Comment)
 	}
 	reaction.Started, reaction.Duration = result.Started, result.Duration+reaction.Duration
+	reaction.content, reaction.reacted = result.content, result.Verdict == Succeeded
 	return reaction
 }
 
@@ -90,7 +91,7 @@ func (e Executor) attempt(chunk *sls.Chunk, function *Function, planner Planner)
 	for _, warning := range step.warnings {
 		result.Warnings = append(result.Warnings, position(chunk)+warning)
 	}
-	result.Started, result.Duration = started, time.Since(started)
+	result.Started, result.Duration, result.content = started, time.Since(started), *step.content
 	return result
 }
 
@@ -104,7 +105,7 @@ func (e Executor) newStep(chunk *sls.Chunk) (*Step, *int, error) {
 	}
 	step := &Step{
 		Call: call, ID: chunk.ID, SLS: chunk.SLS, Env: chunk.Env, Low: chunk.Low, Chunk: chunk,
-		functions: e.Functions, history: e.History,
+		functions: e.Functions, history: e.History, content: new([]byte),
 	}
 	if env := chunk.Low.Get("saltenv"); env != nil && !value.Truth(call.Opts().Get("lock_saltenv")) {
 		step.Env = value.Str(env)

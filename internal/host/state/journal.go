@@ -98,11 +98,13 @@ type Report struct {
 	Results *value.Dict
 	// Failed is true if a state failed, unless a handler with onfail_stop: False made up for it.
 	Failed bool
+
+	journal *journal
 }
 
 func (j *journal) report(single bool) *Report {
 	j.wait()
-	report := &Report{Results: value.NewDict()}
+	report := &Report{Results: value.NewDict(), journal: j}
 	for _, ended := range j.entries {
 		report.Results.Set(ended.tag, ended.dict(ended.result))
 		report.Failed = report.Failed || ended.result.Verdict == Failed && !Recovered(j, ended.chunk)

@@ -42,7 +42,7 @@ func (v Verdict) Value() any {
 	return v == Succeeded
 }
 
-// Result is how one state ended. It survives encoding/json whole.
+// Result is how one state ended. All that is exported survives encoding/json.
 type Result struct {
 	Verdict  Verdict     `json:"verdict"`
 	Comment  string      `json:"comment"`
@@ -55,6 +55,10 @@ type Result struct {
 	Extra    *value.Dict   `json:"extra,omitempty"`
 	Started  time.Time     `json:"started"`
 	Duration time.Duration `json:"duration"`
+
+	// content is the hash of what Step.Want was given, and reacted says that only a watch made the state act.
+	content []byte
+	reacted bool
 }
 
 // Changed tells whether the state reports changes.

@@ -19,6 +19,8 @@ type Step struct {
 	functions Resolver
 	history   History
 	warnings  []string
+	// content is the hash of all that Want was given, which the states inside this one add to.
+	content *[]byte
 }
 
 // History is what a state can see of the run around it.

@@ -13,9 +13,10 @@ func Attempt(call *Call) (wire.Result, error) {
 	if err != nil {
 		return wire.Result{}, err
 	}
+	surveys := call.collectSurveys()
 	returned, err := call.Run(function, call.Job.Args, call.Job.Kwargs)
 	if err != nil {
-		return wire.Result{}, err
+		return wire.Result{Surveys: surveys()}, err
 	}
 	retcode := call.Retcode()
 	if retcode == 0 && reportsFailure(returned) {
@@ -23,5 +24,6 @@ func Attempt(call *Call) (wire.Result, error) {
 	}
 	return wire.Result{
 		Return: value.Box{V: returned}, Retcode: retcode, Success: retcode == 0, Outputter: function.Outputter,
+		Surveys: surveys(),
 	}, nil
 }

@@ -14,7 +14,9 @@ import (
 func Execute(call *Call) wire.Result {
 	result, err := Attempt(call)
 	if err != nil {
+		surveys := result.Surveys
 		result = failure(call, err)
+		result.Surveys = surveys
 		result.Return.V = call.Host.Secrets.Value(result.Return.V)
 	}
 	result = MaskReports(call.Host.Secrets, result)

@@ -82,6 +82,22 @@ func (s stateTree) layers(ctx context.Context, env string) (layers roots.Layers,
 	return layers, nil
 }
 
+// CommitOf names the commit that each state remote gave an environment in a revision, with spaces between. It runs no
+// git, so it passes over a ref that is itself a hash.
+func (r *Remotes) CommitOf(revision Revision, env string) string {
+	var commits []string
+	for _, e := range r.states {
+		byName := *e
+		byName.RefTypes = slices.DeleteFunc(slices.Clone(e.RefTypes), func(kind string) bool { return kind == "sha" })
+		ref := cmp.Or(e.AllEnvs, e.refFor(env))
+		commit := byName.resolve(context.Background(), revision[e.mirror.name], ref, e.Fallback)
+		if commit != "" && ref != "" && e.exposes(env) && !slices.Contains(commits, commit) {
+			commits = append(commits, commit)
+		}
+	}
+	return strings.Join(commits, " ")
+}
+
 // refFor names an environment's own ref, or none.
 func (e *entry) refFor(env string) string {
 	switch {
