@@ -3,6 +3,7 @@ package dashboard
 import (
 	"fmt"
 	"net/http"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -51,7 +52,7 @@ func TestDriftIsFoundToldCorrectedAndRemembered(t *testing.T) {
 		},
 	})
 	git := func(words string) string {
-		out, err := harness.Command(t, "sh", "-c", "cd "+fleet.Path("repo")+" && "+
+		out, err := exec.Command("sh", "-c", "cd "+fleet.Path("repo")+" && "+
 			strings.ReplaceAll(words, "git ", "git -c user.name=t -c user.email=t@example.com ")).Output()
 		require.NoError(t, err)
 		return strings.TrimSpace(string(out))
@@ -105,7 +106,7 @@ func TestDriftIsFoundToldCorrectedAndRemembered(t *testing.T) {
 	b.logIn("admin", "admin-pass")
 	assert.Regexp(t, `1\s+right\s+1\s+drifted\s+0\s+pending`, b.text("#standings"))
 	b.fits("overview-drift")
-	b.follow("Drift")
+	b.visit("/drift")
 	assert.Regexp(t, `(?s)site config.*drifted on 1 agent.*web2`, b.text("#groups"))
 	b.fits("drift")
 	b.follow("Correct")

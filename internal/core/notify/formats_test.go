@@ -53,7 +53,7 @@ func TestBadSettingsAreNamedWithoutTheirSecrets(t *testing.T) {
 		"{url: 'https://h', url_file: f}":                        "either as text or as a file",
 		"{url_file: missing}":                                    "no such file",
 		"{url: 'https://h', wen: [failure]}":                     "did you mean 'when'",
-		"{url: 'https://h', when: [drift]}":                      "not 'drift'",
+		"{url: 'https://h', when: [doubt]}":                      "not 'doubt'",
 		"{url: 'https://h', secret: 'HUSH!'}":                    "whsec_",
 		"{url: 'https://h', secret: 123}":                        "in quotes",
 		"{url: 'https://h', to: a@b}":                            "only for the format email",
