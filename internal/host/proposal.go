@@ -110,6 +110,8 @@ func (p *Proposal) Pillars(
 		pillars.Unknown = append(pillars.Unknown, "the pillar: "+doubt)
 	}
 	switch {
+	case err != nil && len(doubts) == 0 && todaysFault != nil:
+		pillars.Failure = "the pillar does not render, with or without the proposal: " + p.describe(id, err)
 	case err != nil && len(doubts) == 0:
 		pillars.Failure = "the pillar does not render: " + p.describe(id, err)
 	case err == nil && todaysFault != nil:

@@ -84,6 +84,8 @@ func (p *planner) work(server wire.Planner, compile Compile) error {
 	switch {
 	case fault != nil && (pythonDiffers || errors.Is(fault, errInDoubt)):
 		p.doubt("the highstate cannot be rendered in a plan: %v", fault)
+	case fault != nil && todaysFault != nil:
+		p.Failures = append(p.Failures, fault.Error(), "today's tree does not render there either")
 	case fault != nil:
 		p.Failures = append(p.Failures, fault.Error())
 	case todaysFault != nil:

@@ -189,21 +189,35 @@ func (c custom) ExternalPillar(call *module.Call, name string, builtIn bool) (pi
 		return nil, err
 	}
 	return func(call *module.Call, soFar *value.Dict, config any) (*value.Dict, error) {
-		both, err := c.guard.pass(call, effect{
-			name: "the Python ext_pillar '" + name + "'", inputs: value.Tuple{soFar, config},
+		what, given := "the Python ext_pillar '"+name+"'", value.Repr(soFar)
+		made, err := c.guard.pass(call, effect{name: what, inputs: value.Tuple{config},
 			run: func(call *module.Call) (any, error) {
 				edited := soFar.DeepCopy()
 				more, err := source(call, edited, config)
-				return value.DictOf("edited", edited, "more", more.Clone()), err
+				return value.DictOf("given", given, "edited", edited, "more", more.Clone()), err
 			},
 		})
 		if err != nil {
 			return nil, err
 		}
+		return c.takeExternal(what, made.(*value.Dict), soFar, given)
+	}, err
+}
+
+// takeExternal repeats a source's edits to the pillar so far, and returns what it adds. For another pillar than it was
+// given that is only the best guess.
+func (c custom) takeExternal(what string, made, soFar *value.Dict, given string) (*value.Dict, error) {
+	edited := value.Repr(made.Get("edited")) != made.GetString("given")
+	if given != made.GetString("given") {
+		doubt := c.guard.doubt("%s was not run again, and may read the pillar, which changes", what)
+		if edited || value.Repr(made.Get("more")) == made.GetString("given") {
+			return nil, doubt
+		}
+	} else if edited {
 		for _, key := range slices.Clone(soFar.Keys()) {
 			soFar.Delete(key)
 		}
-		soFar.Update(both.(*value.Dict).GetDict("edited"))
-		return both.(*value.Dict).GetDict("more"), nil
-	}, err
+		soFar.Update(made.GetDict("edited"))
+	}
+	return made.GetDict("more"), nil
 }
