@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/brine-sh/brine/internal/data/tree"
 )
@@ -13,7 +14,7 @@ import (
 // proposedFiles fetches only the files that differ from today's.
 type proposedFiles struct {
 	tree.Remote
-	today tree.Source
+	today tree.Remote
 }
 
 func (f proposedFiles) Find(ctx context.Context, env, name string) (tree.File, error) {
@@ -21,7 +22,7 @@ func (f proposedFiles) Find(ctx context.Context, env, name string) (tree.File, e
 	if err != nil {
 		return proposed, err
 	}
-	if described, err := describe(ctx, f.today, env, name); err == nil && described == proposed {
+	if described, err := f.today.Describe(ctx, env, name); err == nil && described == proposed {
 		if found, err := f.today.Find(ctx, env, name); err == nil && found.Hash == proposed.Hash {
 			return found, nil
 		}
@@ -29,16 +30,25 @@ func (f proposedFiles) Find(ctx context.Context, env, name string) (tree.File, e
 	return f.Remote.Find(ctx, env, name)
 }
 
-// describe finds a file without fetching it.
-func describe(ctx context.Context, files tree.Source, env, name string) (tree.File, error) {
-	if remote, ok := files.(tree.Remote); ok {
-		return remote.Describe(ctx, env, name)
+// foundOnce is a tree that checks its copy of each file once, however many states share it.
+type foundOnce struct {
+	tree.Remote
+	found *sync.Map
+}
+
+func (f foundOnce) Find(ctx context.Context, env, name string) (tree.File, error) {
+	if known, ok := f.found.Load([2]string{env, name}); ok {
+		return known.(tree.File), nil
 	}
-	return files.Find(ctx, env, name)
+	file, err := f.Remote.Find(ctx, env, name)
+	if err == nil {
+		f.found.Store([2]string{env, name}, file)
+	}
+	return file, err
 }
 
 // comparePython doubts the whole plan for any custom code that changes: grains, states and templates may all use it.
-func (p *planner) comparePython(today, proposed tree.Source) (differs bool, _ error) {
+func (p *planner) comparePython(today, proposed tree.Remote) (differs bool, _ error) {
 	env := p.call.Opts().GetString("saltenv")
 	envs := []string{"base"}
 	if env != "" && env != "base" {
@@ -64,7 +74,7 @@ func (p *planner) comparePython(today, proposed tree.Source) (differs bool, _ er
 }
 
 // customCode gives the hash of each file that a sync would take.
-func customCode(ctx context.Context, files tree.Source, env string) (map[string]string, error) {
+func customCode(ctx context.Context, files tree.Remote, env string) (map[string]string, error) {
 	listing, err := files.List(ctx, env, "_")
 	if err != nil {
 		return nil, err
@@ -72,7 +82,7 @@ func customCode(ctx context.Context, files tree.Source, env string) (map[string]
 	hashes := map[string]string{}
 	for _, name := range listing.Files {
 		if strings.Contains(name, "/") && slices.Contains([]string{".py", ".so"}, path.Ext(name)) {
-			file, err := describe(ctx, files, env, name)
+			file, err := files.Describe(ctx, env, name)
 			if err != nil {
 				return nil, err
 			}

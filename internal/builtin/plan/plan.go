@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"sync"
 
 	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/tree"
@@ -34,11 +35,12 @@ type planner struct {
 // Make returns this agent's Answer to the proposal of the call's job, as plain values. No secret is in it.
 func Make(call *module.Call, states state.Resolver, compile Compile) (any, error) {
 	server, served := call.Host.Server.(wire.Planner)
-	if !served || call.Opts().GetString("file_client") == "local" {
+	files, isRemote := call.Files().(tree.Remote)
+	if !served || !isRemote || call.Opts().GetString("file_client") == "local" {
 		return nil, errors.New("this host does not take its files from a server")
 	}
 	p := &planner{call: call, states: states, tape: replay.NewTape(replay.OnAgent)}
-	if err := p.work(server, compile); err != nil {
+	if err := p.work(server, files, compile); err != nil {
 		return nil, err
 	}
 	// Each part was masked before it became text. This pass is for errors and names.
@@ -51,7 +53,7 @@ func Make(call *module.Call, states state.Resolver, compile Compile) (any, error
 	return value.FromJSON(encoded)
 }
 
-func (p *planner) work(server wire.Planner, compile Compile) error {
+func (p *planner) work(server wire.Planner, files tree.Remote, compile Compile) error {
 	ctx, opts := p.call.Context, p.call.Opts()
 	request := wire.PillarRequest{SaltEnv: opts.GetString("saltenv"), PillarEnv: opts.GetString("pillarenv")}
 	pillars, err := server.PlanPillars(ctx, request)
@@ -71,8 +73,8 @@ func (p *planner) work(server wire.Planner, compile Compile) error {
 		p.takeSecrets(pillars.Proposed)
 		p.pillarDiffers = value.Repr(pillars.Today) != value.Repr(pillars.Proposed)
 	}
-	today := p.call.Files()
-	proposed := proposedFiles{server.ProposedFiles(), today}
+	today := foundOnce{files, &sync.Map{}}
+	proposed := foundOnce{proposedFiles{server.ProposedFiles(), today}, &sync.Map{}}
 	pythonDiffers, err := p.comparePython(today, proposed)
 	if err != nil {
 		return err
@@ -113,7 +115,7 @@ func (p *planner) takeSecrets(pillar *value.Dict) {
 var errInDoubt = errors.New("it needs a call that was not run")
 
 // render gives each side a call of its own, so that nothing which one has read or changed reaches the other.
-func (p *planner) render(host *module.Host, files tree.Source, pillar fixedPillar, compile Compile) (*side, error) {
+func (p *planner) render(host *module.Host, files tree.Remote, pillar fixedPillar, compile Compile) (*side, error) {
 	host.Files, host.Pillar = func() tree.Source { return files }, pillar
 	compiled, call, err := compile(module.NewCall(p.call.Context, host, p.call.Job))
 	doubts := p.tape.TakeDoubts()
@@ -123,7 +125,7 @@ func (p *planner) render(host *module.Host, files tree.Source, pillar fixedPilla
 		return nil, err
 	}
 	p.Unknown = append(p.Unknown, doubts...)
-	rendered := &side{call: call, chunks: compiled.Chunks}
+	rendered := newSide(call, files, compiled.Chunks)
 	for _, chunk := range compiled.Chunks {
 		wanted := rendered.wantedBy(chunk)
 		wanted.doubts = p.tape.TakeDoubts()

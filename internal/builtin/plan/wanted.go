@@ -23,14 +23,18 @@ import (
 // side is a highstate, without or with the proposal.
 type side struct {
 	call   *module.Call
+	files  tree.Remote
 	chunks []*sls.Chunk
+	// accumulated has what file.accumulated gives each file, and templates the text of each that has been read.
+	accumulated map[string]*value.Dict
+	templates   map[string]string
 	// wanted has an item for each chunk.
 	wanted []*wanted
 }
 
 // wanted is all that decides what one state does: its arguments, and what those name in the tree and the pillar.
 type wanted struct {
-	call      *module.Call
+	*side
 	chunk     *sls.Chunk
 	arguments *value.Dict
 	// contents are by the file that they are for, or else by their source.
@@ -51,8 +55,24 @@ type content struct {
 
 var errNoSource = errors.New("no such source")
 
+func newSide(call *module.Call, files tree.Remote, chunks []*sls.Chunk) *side {
+	s := &side{
+		call: call, files: files, chunks: chunks, accumulated: map[string]*value.Dict{}, templates: map[string]string{},
+	}
+	for _, chunk := range chunks {
+		if chunk.Function() == "file.accumulated" {
+			file := chunk.Low.GetString("filename")
+			texts := s.accumulated[file].Clone()
+			texts.Set(chunk.Name(), value.NewList(slices.Concat(
+				value.Listify(texts.Get(chunk.Name())), value.Listify(chunk.Low.Get("text")))...))
+			s.accumulated[file] = texts
+		}
+	}
+	return s
+}
+
 func (s *side) wantedBy(chunk *sls.Chunk) *wanted {
-	w := &wanted{call: s.call, chunk: chunk, arguments: chunk.Low.Clone(), contents: map[string]content{}}
+	w := &wanted{side: s, chunk: chunk, arguments: chunk.Low.Clone(), contents: map[string]content{}}
 	for _, key := range []string{"order", "state", "fun", "__id__", "__sls__"} {
 		w.arguments.Delete(key)
 	}
@@ -80,13 +100,8 @@ func (s *side) variablesOf(chunk *sls.Chunk, arguments *value.Dict) *value.Dict 
 	for _, key := range []string{"template", "context", "defaults"} {
 		variables.Delete(key)
 	}
-	accumulated := value.NewDict()
-	for _, other := range s.chunks {
-		if other.Fun == "accumulated" && other.Low.GetString("filename") == value.Str(chunk.Name()) {
-			texts := slices.Concat(value.Listify(accumulated.Get(other.Name())), value.Listify(other.Low.Get("text")))
-			accumulated.Set(other.Name(), value.NewList(texts...))
-			variables.Set("accumulator", accumulated)
-		}
+	if accumulated := s.accumulated[value.Str(chunk.Name())]; accumulated != nil {
+		variables.Set("accumulator", accumulated)
 	}
 	return variables
 }
@@ -244,7 +259,7 @@ func (w *wanted) read(given, dest string, isTemplate bool) error {
 }
 
 func (w *wanted) readFile(env, name, given, dest string, isTemplate bool) error {
-	file, err := describe(w.call.Context, w.call.Files(), env, name)
+	file, err := w.files.Describe(w.call.Context, env, name)
 	if err != nil {
 		return err
 	}
@@ -255,33 +270,36 @@ func (w *wanted) readFile(env, name, given, dest string, isTemplate bool) error 
 		w.contents[dest] = content{env: env, path: name, hash: file.Hash}
 		return nil
 	}
-	if file, err = w.call.Files().Find(w.call.Context, env, name); err != nil {
+	if file, err = w.files.Find(w.call.Context, env, name); err != nil {
 		return err
 	}
 	return w.renderFile(dest, given, render.Source{Name: name, Path: file.Path, Env: w.env()})
 }
 
 func (w *wanted) renderFile(dest, given string, template render.Source) error {
-	data, err := os.ReadFile(template.Path)
-	if err != nil {
-		return err
+	if _, known := w.templates[template.Path]; !known {
+		data, err := os.ReadFile(template.Path)
+		if err != nil {
+			return err
+		}
+		w.templates[template.Path] = string(data)
 	}
-	bom, code := charset.CutBOM(string(data))
+	bom, code := charset.CutBOM(w.templates[template.Path])
 	template.Text = value.Text{S: code}
-	err = w.render(dest, template, given)
+	err := w.render(dest, template, given)
 	w.contents[dest] = content{text: bom + w.contents[dest].text}
 	return err
 }
 
 func (w *wanted) readFolder(source fetch.Source, given, dest string, isTemplate bool) error {
 	prefix := strings.TrimPrefix(source.Path+"/", "/")
-	listing, err := w.call.Files().List(w.call.Context, source.Env, prefix)
+	listing, err := w.files.List(w.call.Context, source.Env, prefix)
 	if err != nil {
 		return err
 	}
 	if len(listing.Files)+len(listing.Dirs) == 0 {
 		// A folder that is empty is listed only in its parent.
-		if above, err := w.call.Files().List(w.call.Context, source.Env, source.Path); err != nil ||
+		if above, err := w.files.List(w.call.Context, source.Env, source.Path); err != nil ||
 			slices.Contains(above.Dirs, source.Path) {
 			return err
 		}
@@ -317,7 +335,7 @@ func (w *wanted) textOf(c content) (string, error) {
 	if c.hash == "" {
 		return c.text, nil
 	}
-	found, err := w.call.Files().Find(w.call.Context, c.env, c.path)
+	found, err := w.files.Find(w.call.Context, c.env, c.path)
 	if err != nil {
 		return "", err
 	}

@@ -2,7 +2,6 @@ package replay
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
@@ -68,7 +67,7 @@ var remoteURL = regexp.MustCompile(`(?i)(https?|ftp|s3)://`)
 // isHarmless tells whether a call is declared to have no effect. Python that takes such a name is not.
 func (p Place) isHarmless(function *module.Function, args []any, kwargs *value.Dict) bool {
 	owner, name, _ := strings.Cut(function.Name, ".")
-	in := func(table map[string]string) bool { return slices.Contains(strings.Fields(table[owner]), name) }
+	in := func(table map[string]string) bool { return strings.Contains(" "+table[owner]+" ", " "+name+" ") }
 	switch {
 	case function.Signature == nil:
 		return false

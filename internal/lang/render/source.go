@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/brine-sh/brine/internal/data/charset"
 	"github.com/brine-sh/brine/internal/data/glob"
@@ -38,9 +39,19 @@ func Find(call *module.Call, env, path string) (Source, error) {
 	if err != nil {
 		return Source{}, fmt.Errorf("%s in environment '%s': %w", path, env, err)
 	}
-	source, err := ReadFile(file.Path)
+	source, err := readOnce(call, file)
 	source.Name, source.Env = path, env
 	return source, err
+}
+
+// readOnce reads each version of a file once in a job: hundreds of templates may import the same one.
+func readOnce(call *module.Call, file tree.File) (Source, error) {
+	read := func() (Source, error) { return ReadFile(file.Path) }
+	if file.Hash == "" {
+		return read()
+	}
+	type key tree.File
+	return module.Memo(call, key(file), func() func() (Source, error) { return sync.OnceValues(read) })()
 }
 
 // ReadFile reads a file outside the tree, such as a reactor's.
