@@ -169,7 +169,7 @@ func (p *planner) differences(before, after *value.Dict) (arguments []Argument) 
 
 // compareSettings covers the keys of the pillar that an agent acts on with no state.
 func (p *planner) compareSettings(before, after *value.Dict) {
-	for _, key := range []string{"beacons", "mine_functions", "schedule"} {
+	for _, key := range []string{"beacons", "mine_functions", "schedule", "test"} {
 		found := p.differences(value.DictOf(key, before.Get(key)), value.DictOf(key, after.Get(key)))
 		if len(found) > 0 {
 			p.Changes = append(p.Changes, Change{Kind: Changed, ID: "the pillar's " + key, Arguments: found})
@@ -214,9 +214,13 @@ func (p *planner) check(was, now *wanted) {
 }
 
 func (p *planner) readsPillarWhenRun(w *wanted) bool {
-	isSlot := func(text string) bool { return strings.HasPrefix(text, "__slot__:") }
+	// A slot calls a function, and so can a condition such as onlyif.
+	calls := func(text string) bool {
+		return strings.HasPrefix(text, "__slot__:") || strings.HasPrefix(text, "pillar.") || text == "config.get" ||
+			strings.HasPrefix(text, "match.")
+	}
 	if w.chunk.State == "module" || w.chunk.Fun == "check_pillar" || w.engine != "" && !w.rendered ||
-		slices.ContainsFunc(textsIn(w.arguments, nil), isSlot) {
+		slices.ContainsFunc(textsIn(w.arguments, nil), calls) {
 		return true
 	}
 	function, err := p.states.Resolve(p.call, w.chunk.Function())
