@@ -21,6 +21,8 @@ type agentRow struct {
 	Grains *value.Dict
 	// LastState is nil if there has been no state run that the user may read.
 	LastState *lastState
+	// Standing is how it stands against its highstate, or "" if the user may not read that.
+	Standing string
 }
 
 type lastState struct {
@@ -96,11 +98,20 @@ func statusOfAgent(presence store.Presence) string {
 
 func (v *visit) agentRows(agents []*roster.Agent, presences map[string]store.Presence) ([]agentRow, error) {
 	lastStates, err := v.lastStates(roster.Matches{Agents: agents}.IDs())
+	if err != nil {
+		return nil, err
+	}
+	standings, err := v.reader.Standings(v.ctx, agents)
+	standingOf := map[string]string{}
+	for _, each := range standings {
+		standingOf[each.Agent] = each.Status
+	}
 	rows := make([]agentRow, len(agents))
 	for i, agent := range agents {
 		presence := presences[agent.Agent]
 		rows[i] = agentRow{
 			ID: agent.Agent, Status: statusOfAgent(presence), Presence: presence, LastState: lastStates[agent.Agent],
+			Standing: standingOf[agent.Agent],
 		}
 		if v.may(wire.KindModule, "grains.items", nil, v.Roster.Subject(v.ctx, agent)) {
 			rows[i].Grains = agent.Grains()
