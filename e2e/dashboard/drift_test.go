@@ -157,7 +157,8 @@ func BenchmarkDrift(b *testing.B) {
 		       coalesce(f.list, 'null'), (SELECT string_agg(sha256(i::text::bytea), '') FROM generate_series(1, 234) i)
 		FROM generate_series(0, 9999) n, LATERAL (
 			SELECT count(*), min(kind) AS status, json_agg(json_build_object('key', s::text, 'id', 'conf' || s, 'sls', 'app',
-				'fun', 'file.managed', 'kind', kind, 'since', now(), 'jid', '1', 'comment', 'It is set to be changed'))::text AS list
+				'fun', 'file.managed', 'kind', kind, 'since', now(),
+				'jid', '1', 'comment', 'It is set to be changed'))::text AS list
 			FROM (SELECT generate_series(1, 300), 'failed' WHERE n % 100 = 0
 			      UNION ALL SELECT generate_series(1, 3), 'pending' WHERE n % 2 = 1
 			      UNION ALL SELECT 4 + n % 293, 'drifted' WHERE n % 10 = 1) wrong (s, kind)) f;
