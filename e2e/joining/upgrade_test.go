@@ -80,7 +80,7 @@ func TestUpgrade(t *testing.T) {
 		assert.Equal(t, "web1: outdated: "+version+"\n", upgrade(t, "web1", "--test").Wait().Stdout)
 		long := harness.Dig(fleet.Low(object{
 			"client": "local_async", "tgt": "web1", "fun": "cmd.run",
-			"arg": "until [ -e " + fleet.Path("go") + " ]; do sleep .05; done; echo whole",
+			"arg": "until [ -e " + fleet.Path("go") + " ] || [ ! -d " + fleet.Root + " ]; do sleep .05; done; echo whole",
 		}), "jid").(string)
 		assert.Contains(t, upgrade(t, "web1", "--wait", "0.1").Wait().Stdout, "cmd.run (job "+long+") is still under way")
 
