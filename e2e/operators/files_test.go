@@ -105,7 +105,7 @@ func testUploadsArePrivate(t *testing.T, fleet *harness.Fleet) {
 	var packed bytes.Buffer
 	require.NoError(t, parcel.Write(&packed, []parcel.Item{{Name: "private", Source: fleet.Path("private")}}, true))
 	assert.Equal(t, http.StatusForbidden,
-		as(t, fleet, "tester").HTTP(http.MethodPost, "/uploads", packed.String()).Status)
+		as(t, fleet, "pinger").HTTP(http.MethodPost, "/uploads", packed.String()).Status)
 
 	id := dig(fleet.HTTP(http.MethodPost, "/uploads", packed.String()).JSON, "id")
 	receive := func(by *harness.Fleet) any {

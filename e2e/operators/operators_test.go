@@ -23,7 +23,7 @@ func TestOperators(t *testing.T) {
 	t.Parallel()
 	fleet := harness.Start(t, harness.Spec{
 		Files: map[string]string{
-			"etc/users":      "admin:admin-pass\ntester:pass\ncopier:pass\n",
+			"etc/users":      "admin:admin-pass\ntester:pass\ncopier:pass\npinger:pass\n",
 			"pillar/top.sls": "base: {'*': [db]}", "pillar/db.sls": "db_password: " + password,
 		},
 		Server: Map{
@@ -34,6 +34,7 @@ func TestOperators(t *testing.T) {
 			"external_auth": Map{"file": Map{
 				"^filename": "$ROOT/etc/users", "admin": list{".*", "@runner", "@wheel"},
 				"tester": list{"test.*", "state.apply", "@jobs", Map{"@runner": list{"salt.execute"}}},
+				"pinger": list{"test.ping"},
 				"copier": list{Map{"web": list{"cp.recv"}}},
 			}},
 		},
