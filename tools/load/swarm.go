@@ -137,7 +137,14 @@ func (a *agent) take(ctx context.Context) []wire.Task {
 	return slices.DeleteFunc(work.Tasks, func(task wire.Task) bool { return !slices.Contains(grant.Tasks, task.ID) })
 }
 
+// planning limits the agents that plan at once. They share one heap, which a thousand plans would take to 11 GB.
+var planning = make(chan struct{}, 100)
+
 func (a *agent) execute(ctx context.Context, task wire.Task) {
+	if task.Function == "state.plan" {
+		planning <- struct{}{}
+		defer func() { <-planning }()
+	}
 	job := module.Job{JID: task.JID, Function: task.Function, Args: value.Listify(task.Args), Kwargs: task.Kwargs}
 	result := module.Execute(module.NewCall(ctx, &a.host, job))
 	result.Task = task.ID
