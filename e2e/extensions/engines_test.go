@@ -55,7 +55,10 @@ func TestEngines(t *testing.T) {
 	fleet := harness.Start(t, spec)
 
 	t.Run("a runner fires, listens, and asks about agents", func(t *testing.T) {
-		got, err := json.Marshal(fleet.For(t).Runner("census.take", nil))
+		f := fleet.For(t)
+		// An agent can answer before the server has recorded that it came.
+		harness.Until(t, "web1 is present", func() bool { return harness.Dig(f.Runner("manage.present", nil), 0) == "web1" })
+		got, err := json.Marshal(f.Runner("census.take", nil))
 		require.NoError(t, err)
 		assert.JSONEq(t, `{"taken": 1, "progress": "half way", "nothing": null, "keys": ["web1"], "grains": "web1",
 			"listed": {"minions": ["web1"], "missing": ["nobody"]}, "connected": ["web1"]}`, string(got))
