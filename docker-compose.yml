@@ -1,4 +1,4 @@
-# Postgres, the server and two agents, running examples/quickstart. It is for trying brine: see docs/install.md.
+# Postgres, the server and two agents, running examples/quickstart. It is for trying brine: see docs/production/install.md.
 name: brine
 
 x-brine: &brine

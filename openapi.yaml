@@ -3,7 +3,7 @@ info:
   title: brine
   version: "1"
   description: |
-    salt-api's `rest_cherrypy` routes, brine's own, and the agent protocol. docs/api.md is the guide.
+    salt-api's `rest_cherrypy` routes, brine's own, and the agent protocol. docs/guides/api.md is the guide.
 
     Where a body is shown as JSON, routes outside `/stream` and `/agent` also take it as YAML (`application/x-yaml`) or as
     a form, and answer in YAML if `Accept` asks. Fields are only ever added, so a client must ignore those it does not know.
@@ -888,7 +888,7 @@ components:
         504 the wait ended and the job that it names may go on.
       content: {application/json: {schema: {$ref: "#/components/schemas/Failure"}}}
     Results:
-      description: An item for each chunk, or with local_batch for each agent. docs/api.md gives each client's.
+      description: An item for each chunk, or with local_batch for each agent. docs/guides/api.md gives each client's.
       content:
         application/json:
           schema: {type: object, required: [return], properties: {return: {type: array, items: {nullable: true}}}}

@@ -1,4 +1,4 @@
-# Installs brine's agent beside the Salt minion. Apply it with Salt; docs/moving-from-salt.md lists its pillar.
+# Installs brine's agent beside the Salt minion. Apply it with Salt; docs/guides/moving-from-salt.md lists its pillar.
 {%- set brine = pillar.get('brine', {}) %}
 {%- set root = brine.get('root', '') %}
 {%- set salt_dir = salt['file.dirname'](opts['conf_file']) %}
