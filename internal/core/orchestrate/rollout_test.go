@@ -47,6 +47,11 @@ func TestARolloutStopsAtAWaveThatWasNotSeenToWork(t *testing.T) {
 	r.apply("web1", nil)
 	stops(jid, "was only a dry run")
 
+	jid = r.startRollout()
+	r.apply("web1", true)
+	r.report("web1", wire.Report{Results: r.result("web1", value.NewDict(), true)})
+	stops(jid, "the check: it has no states for this agent")
+
 	jid = r.startRollout("expect_minions", false)
 	r.report("web1", wire.Report{Results: []wire.Result{{Task: r.take("web1").ID, Interrupted: true}}})
 	stops(jid, "it went wrong on web1")

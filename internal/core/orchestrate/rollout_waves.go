@@ -90,7 +90,7 @@ func (w rolling) beginWave() (waits bool, err error) {
 }
 
 func (w rolling) applied() error {
-	verdicts, err := w.verdicts(w.Wave().ApplyJID)
+	verdicts, err := w.verdicts(faultOf, w.Wave().ApplyJID)
 	if err != nil {
 		return err
 	}
@@ -133,7 +133,7 @@ func (w rolling) soak() (waits bool, err error) {
 }
 
 func (w rolling) checked() error {
-	verdicts, err := w.verdicts(w.Wave().CheckJID)
+	verdicts, err := w.verdicts(faultOfCheck, w.Wave().CheckJID)
 	if err != nil {
 		return err
 	}
@@ -211,7 +211,7 @@ func (w rolling) launchRollback(request dispatch.Request, matches roster.Matches
 }
 
 func (w rolling) rolledBack() error {
-	verdicts, err := w.verdicts(w.RollbackJIDs...)
+	verdicts, err := w.verdicts(faultOf, w.RollbackJIDs...)
 	if err != nil {
 		return err
 	}
@@ -269,14 +269,14 @@ func (v verdicts) of(agent string) verdict {
 	return verdict{fault: "its key is no longer accepted"}
 }
 
-func (w rolling) verdicts(jids ...string) (verdicts, error) {
+func (w rolling) verdicts(fault func(store.Task) string, jids ...string) (verdicts, error) {
 	found := verdicts{byAgent: map[string]verdict{}}
 	if len(jids) == 0 || jids[0] == "" {
 		return found, nil
 	}
 	secrets := w.a.Host.Secrets
 	tasks, err := w.a.tasksOf(w.index, func(task store.Task, _ bool) (any, bool) {
-		return value.Shorten(strings.Join(strings.Fields(secrets.Text(faultOf(task))), " "), longestFault), false
+		return value.Shorten(strings.Join(strings.Fields(secrets.Text(fault(task))), " "), longestFault), false
 	}, jids...)
 	for _, task := range tasks {
 		each := verdict{
@@ -313,6 +313,14 @@ func faultOf(task store.Task) string {
 		return ""
 	}
 	return fmt.Sprintf("retcode %d: %s", task.Retcode, strings.Join(value.Strings(task.Return), " "))
+}
+
+// faultOfCheck also refuses a check that rendered to nothing, since it has not looked at the agent.
+func faultOfCheck(task store.Task) string {
+	if states, isMapping := task.Return.(*value.Dict); task.Success && isMapping && states.Len() == 0 {
+		return "it has no states for this agent; where there is nothing to check, give it a test.nop"
+	}
+	return faultOf(task)
 }
 
 // result has what changed or failed as the release was applied, and each check and rollback that failed.
