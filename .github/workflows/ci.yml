@@ -23,6 +23,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # A test builds the previous release from its commit.
+          fetch-depth: 0
       # The checkout belongs to the runner's account, and the build asks git for its commit.
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       # Vault is not in Debian, and comes from conda-forge.

@@ -60,6 +60,8 @@ type Fleet struct {
 	// Server is the latest server process, and Agents holds each agent's.
 	Server *Process
 	Agents map[string]*Process
+	// Programs is the folder of another build, from which servers and agents are started while it is set.
+	Programs string
 
 	t       testing.TB
 	spec    Spec
@@ -197,6 +199,9 @@ func (f *Fleet) writeSettings(path string, own, usual Map) {
 func (f *Fleet) daemon(program, dir string) *Process {
 	f.t.Helper()
 	cmd := Command(f.t, program, "-c", f.Path(dir))
+	if f.Programs != "" {
+		cmd.Path = filepath.Join(f.Programs, program)
+	}
 	cmd.Env = append(cmd.Env, f.spec.Env...)
 	process := spawn(f.t, cmd)
 	f.started = append(f.started, process)
