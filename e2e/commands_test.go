@@ -31,7 +31,7 @@ func TestCommandLines(t *testing.T) {
 		test func(*testing.T, *Fleet)
 	}{
 		{"salt", testSalt}, {"failures", testSaltFailures}, {"waiting", testSaltWaiting}, {"salt-run", testSaltRun},
-		{"salt-call", testSaltCall}, {"login", testLogin}, {"completion", testCompletion},
+		{"salt-call", testSaltCall}, {"login", testLogin}, {"completion", testCompletion}, {"tables", testTables},
 		{"offline", testOfflineAgent}, {"salt-key", testSaltKey},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.test(t, fleet.For(t)) })

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,15 +20,16 @@ func tokenCommand() *cobra.Command {
 	command := &cobra.Command{Use: "token", Short: "Make, list and revoke API tokens"}
 	command.AddCommand(
 		createTokenCommand(),
-		accessCommand("list", "List the API tokens", 0, func([]string) (string, string) {
+		accessCommand("list", "List the API tokens", 0, tokenTable, func([]string) (string, string) {
 			return http.MethodGet, "/tokens"
 		}),
-		accessCommand("revoke NAME", "Revoke an API token, on every server", 1, func(args []string) (string, string) {
+		accessCommand("revoke NAME", "Revoke an API token, on every server", 1, nil, func(args []string) (string, string) {
 			return http.MethodDelete, "/tokens/" + url.PathEscape(args[0])
 		}),
-		accessCommand("end-sessions EAUTH USER", "End all of a user's sessions", 2, func(args []string) (string, string) {
-			return http.MethodDelete, "/sessions/" + url.PathEscape(args[0]) + "/" + url.PathEscape(args[1])
-		}),
+		accessCommand("end-sessions EAUTH USER", "End all of a user's sessions", 2, nil,
+			func(args []string) (string, string) {
+				return http.MethodDelete, "/sessions/" + url.PathEscape(args[0]) + "/" + url.PathEscape(args[1])
+			}),
 	)
 	return command
 }
@@ -34,7 +37,7 @@ func tokenCommand() *cobra.Command {
 func auditCommand() *cobra.Command {
 	var limit int
 	var user, action string
-	command := accessCommand("audit", "Show who did what, newest first", 0, func([]string) (string, string) {
+	command := accessCommand("audit", "Show who did what, newest first", 0, auditTable, func([]string) (string, string) {
 		return http.MethodGet, "/audit?" + url.Values{
 			"limit": {strconv.Itoa(limit)}, "user": {user}, "action": {action},
 		}.Encode()
@@ -45,8 +48,43 @@ func auditCommand() *cobra.Command {
 	return command
 }
 
-// accessCommand makes a command that prints the answer of one route.
-func accessCommand(use, summary string, argCount int, route func(args []string) (method, path string)) *cobra.Command {
+var tokenTable = &table{
+	headings: []string{"NAME", "CREATED", "BY", "EXPIRES", "LAST USED", "RULES"},
+	empty:    "There are no API tokens.",
+	row: func(token *value.Dict) []string {
+		var rules []string
+		for _, rule := range value.Listify(token.Get("perms")) {
+			rules = append(rules, value.Str(rule))
+		}
+		return []string{
+			token.GetString("name"), localTime(token.GetString("created")), token.GetString("created_by"),
+			cmp.Or(localTime(token.GetString("expires")), "never"),
+			cmp.Or(localTime(token.GetString("last_used")), "never"),
+			strings.Join(rules, ", "),
+		}
+	},
+}
+
+var auditTable = &table{
+	headings: []string{"TIME", "USER", "FROM", "ACTION", "OUTCOME", "JOB", "DETAIL"},
+	empty:    "Nothing is recorded.",
+	row: func(entry *value.Dict) []string {
+		outcome := "refused"
+		if value.Truth(entry.Get("allowed")) {
+			outcome = "allowed"
+		}
+		return []string{
+			localTime(entry.GetString("time")), entry.GetString("eauth") + ":" + entry.GetString("user"),
+			entry.GetString("address"), entry.GetString("action"), outcome, entry.GetString("jid"),
+			entry.GetString("detail"),
+		}
+	},
+}
+
+// accessCommand makes a command that prints the answer of one route: on a terminal as the table, if it has one.
+func accessCommand(
+	use, summary string, argCount int, layout *table, route func(args []string) (method, path string),
+) *cobra.Command {
 	var f serverFlags
 	command := &cobra.Command{
 		Use: use, Short: summary, Args: cobra.ExactArgs(argCount), ValidArgsFunction: cobra.NoFileCompletions,
@@ -59,6 +97,9 @@ func accessCommand(use, summary string, argCount int, route func(args []string) 
 			answer := value.NewDict()
 			if err := s.client.Call(command.Context(), method, path, nil, answer); err != nil {
 				return err
+			}
+			if layout != nil && s.wantsTable() {
+				return layout.write(s.out, value.Listify(answer.Get("return")))
 			}
 			return s.print(answer.Get("return"), "yaml", false)
 		},
