@@ -3,6 +3,7 @@ package examples
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -19,6 +20,7 @@ import (
 type trial struct {
 	t        *testing.T
 	dir, url string
+	dev      *harness.Process
 }
 
 func try(t *testing.T, tree string) trial {
@@ -34,7 +36,7 @@ func try(t *testing.T, tree string) trial {
 		found = regexp.MustCompile(`cmd -c (\S+) `).FindStringSubmatch(dev.Stdout())
 		return found != nil
 	})
-	return trial{t, found[1], "http://127.0.0.1:" + port}
+	return trial{t, found[1], "http://127.0.0.1:" + port, dev}
 }
 
 func (d trial) brine(command string, args ...string) harness.Result {
@@ -49,6 +51,23 @@ func (d trial) in(folder, command string, args ...string) harness.Result {
 func (d trial) read(path string) string {
 	text, _ := os.ReadFile(filepath.Join(d.dir, path))
 	return string(text)
+}
+
+func TestQuickstartByThePrintedLineWithAnAgentInBlackout(t *testing.T) {
+	tree := t.TempDir()
+	require.NoError(t, os.CopyFS(tree, os.DirFS(harness.Repo(t, "examples/quickstart"))))
+	require.NoError(t, os.WriteFile(tree+"/pillar/top.sls", []byte("base: {'web*': [site], db1: [dark]}"), 0o644))
+	require.NoError(t, os.WriteFile(tree+"/pillar/dark.sls", []byte("minion_blackout: True"), 0o644))
+	d := try(t, tree)
+	assert.Contains(t, d.brine("cmd", "db1", "test.ping").Stdout, "Minion in blackout mode")
+
+	curl := regexp.MustCompile(`curl .*`).FindString(d.dev.Stdout())
+	require.NoError(t, exec.Command("sh", "-c", curl+" --fail --noproxy '*'").Run())
+	for _, agent := range []string{"web1", "web2"} {
+		harness.Until(t, agent+" is deployed", func() bool {
+			return strings.Contains(d.dev.Stdout(), agent+" serves version 1.0.0")
+		})
+	}
 }
 
 func TestHostsRoster(t *testing.T) {

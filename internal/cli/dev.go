@@ -29,6 +29,7 @@ import (
 	"github.com/brine-sh/brine/internal/server"
 	"github.com/brine-sh/brine/internal/sys/retry"
 	"github.com/brine-sh/brine/internal/wire/stream"
+	"github.com/brine-sh/brine/store"
 )
 
 type devFlags struct {
@@ -187,7 +188,8 @@ func (d *devRun) pingAll(ctx context.Context) error {
 	answered := 0
 	ping := stream.Request{Function: "test.ping", Target: value.Box{V: value.From(ids)}, TargetType: "list", TTL: 5}
 	err := d.client.Run(ctx, ping, func(update stream.Update) error {
-		if update.Result != nil && update.Result.Success {
+		// A refusal is an answer too, as from an agent in minion_blackout.
+		if update.Result != nil && update.Result.Status == store.TaskReturned {
 			answered++
 		}
 		return nil

@@ -5,4 +5,4 @@ deploy to the web servers:
     - args:
         - mods: web
         - pillar:
-            version: {{ data.post.version }}
+            version: {{ data.post.version | default('1.0.0') }}
