@@ -111,10 +111,11 @@ func statesGist(result any) (text string, isStates bool) {
 // whyFailed prefers a command's own error to its state's comment, which only says that it ran.
 func whyFailed(state *value.Dict) string {
 	changes := state.GetDict("changes")
-	if said := cmp.Or(changes.GetString("stderr"), changes.GetString("stdout")); said != "" && changes.Has("retcode") {
-		return fmt.Sprintf("retcode %s: %s", value.Str(changes.Get("retcode")), said)
+	said, comment := cmp.Or(changes.GetString("stderr"), changes.GetString("stdout")), value.Str(state.Get("comment"))
+	if retcode := changes.Get("retcode"); value.Truth(retcode) || retcode != nil && said != "" {
+		return fmt.Sprintf("retcode %s: %s", value.Str(retcode), cmp.Or(said, comment))
 	}
-	return value.Str(state.Get("comment"))
+	return comment
 }
 
 const longestGist = 300

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path"
 	"slices"
 	"strings"
 
@@ -133,7 +134,11 @@ func (g *gatherer) render(source render.Source, vars *value.Dict) {
 	document, err := render.Data(g.call, source, vars)
 	if err != nil {
 		// Clients look for these words, around a name with no slash.
-		g.fail(fmt.Sprintf("Rendering SLS '%s:%s' failed: %v", source.Env, cmp.Or(source.SLS, "template"), err))
+		stem, isFile := strings.CutSuffix(path.Base(source.Name), ".sls")
+		if !isFile {
+			stem = "template"
+		}
+		g.fail(fmt.Sprintf("Rendering SLS '%s:%s' failed: %v", source.Env, cmp.Or(source.SLS, stem), err))
 		return
 	}
 	top, ok := document.Value.(*value.Dict)
