@@ -42,10 +42,12 @@ func (s *Subject) requireFunction(call *Call, report reporter) {
 	}
 }
 
-// hintOf passes on a likelier name only within the same module: across them it is seldom what was meant.
+// hintOf passes on what is said of a missing name. A likelier name counts only within the same module: across them it
+// is seldom what was meant.
 func hintOf(err error) string {
 	if missing, ok := errors.AsType[*module.NotAvailableError](err); ok {
-		if subject, _, _ := strings.Cut(missing.Name, "."); strings.Contains(missing.Detail, "'"+subject+".") {
+		subject, _, _ := strings.Cut(missing.Name, ".")
+		if !strings.Contains(missing.Detail, "did you mean") || strings.Contains(missing.Detail, "'"+subject+".") {
 			return missing.Detail
 		}
 	}

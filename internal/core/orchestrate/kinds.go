@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/brine-sh/brine/internal/data/decl"
-	"github.com/brine-sh/brine/internal/data/suggest"
+	"github.com/brine-sh/brine/internal/data/saltnames"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -70,9 +70,8 @@ func actionOf(chunk *sls.Chunk, arguments *value.Dict) (action, []string, error)
 	}
 	known, ok := kinds()[chunk.Function()]
 	if !ok {
-		return nil, nil, &module.NotAvailableError{
-			Name: chunk.Function(), Detail: suggest.Hint(chunk.Function(), slices.Sorted(maps.Keys(kinds()))),
-		}
+		hint := saltnames.Hint(saltnames.State, chunk.Function(), slices.Sorted(maps.Keys(kinds())))
+		return nil, nil, &module.NotAvailableError{Name: chunk.Function(), Detail: hint}
 	}
 	if arguments == nil {
 		arguments = value.NewDict()

@@ -88,7 +88,7 @@ func withoutServer(all *module.Registry, serverIsHere bool) *module.Registry {
 		}
 		functions = append(functions, &kept)
 	}
-	return module.NewRegistry(functions)
+	return module.NewRegistryOf(all.Kind(), functions)
 }
 
 // Invoke implements Invoker. It refuses a server's job, whose user may have no right to run commands on this host.

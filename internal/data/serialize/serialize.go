@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/decl"
-	"github.com/brine-sh/brine/internal/data/suggest"
+	"github.com/brine-sh/brine/internal/data/saltnames"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 )
@@ -30,7 +30,7 @@ func lookup(name string) (format, error) {
 	if !ok {
 		known := slices.Sorted(maps.Keys(formats))
 		return found, fmt.Errorf("brine has no serializer '%s', only %s%s", name, strings.Join(known, ", "),
-			suggest.Hint(name, known))
+			saltnames.Hint(saltnames.Serializer, name, known))
 	}
 	return found, nil
 }

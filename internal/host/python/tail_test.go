@@ -197,6 +197,15 @@ func TestOnlyAForeignNameStartsPythonAndOnlyOnce(t *testing.T) {
 	assert.Equal(t, "extension", s.must("plant.who"))
 }
 
+func TestANameOfSaltsIsNotTakenForATypo(t *testing.T) {
+	s := newSite(t, "python", newInterpreter(t).path)
+	assert.Equal(t, "'state.pkg' is not available. Salt has this function, but it is not built into brine",
+		s.failure("state.pkg"))
+	assert.Equal(t, "'pkg.installed' is not available. Salt has a state of that name, but no function",
+		s.failure("pkg.installed"))
+	assert.Contains(t, s.single("git.pull", "a").GetString("comment"), "Salt has a function of that name, but no state")
+}
+
 func TestAMissingNameSaysWhatToInstall(t *testing.T) {
 	p := newInterpreter(t)
 	s := newSite(t, "python", p.path)

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/brine-sh/brine/internal/data/suggest"
+	"github.com/brine-sh/brine/internal/data/saltnames"
 	"github.com/brine-sh/brine/internal/host/restrict"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
@@ -76,7 +76,8 @@ func (r *Registry) Resolve(_ *module.Call, name string) (*Function, error) {
 	if function := r.byName[name]; function != nil {
 		return function, nil
 	}
-	return nil, &module.NotAvailableError{Name: name, Detail: suggest.Hint(name, slices.Sorted(maps.Keys(r.byName)))}
+	hint := saltnames.Hint(saltnames.State, name, slices.Sorted(maps.Keys(r.byName)))
+	return nil, &module.NotAvailableError{Name: name, Detail: hint}
 }
 
 // Names implements Resolver.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/data/suggest"
+	"github.com/brine-sh/brine/internal/data/saltnames"
 )
 
 // Resolver finds functions by name. A Registry holds the built-in ones; users' own are layered over it.
@@ -20,7 +20,7 @@ type Resolver interface {
 // NotAvailableError reports a function that does not exist here.
 type NotAvailableError struct {
 	Name string
-	// Detail follows the message: suggest.Hint's likelier name, or why a module did not load.
+	// Detail follows the message: saltnames.Hint's words, or why a module did not load.
 	Detail string
 	// Forbidden says that the settings hide the function, so that no other of its name may stand in.
 	Forbidden bool
@@ -34,12 +34,18 @@ func (e *NotAvailableError) Error() string {
 
 // Registry is a fixed set of functions.
 type Registry struct {
+	kind   saltnames.Kind
 	byName map[string]*Function
 }
 
-// NewRegistry gathers functions. Two with one name are a programming error.
+// NewRegistry gathers execution functions. Two with one name are a programming error.
 func NewRegistry(groups ...[]*Function) *Registry {
-	registry := &Registry{byName: map[string]*Function{}}
+	return NewRegistryOf(saltnames.Function, groups...)
+}
+
+// NewRegistryOf is NewRegistry for any kind, such as runners.
+func NewRegistryOf(kind saltnames.Kind, groups ...[]*Function) *Registry {
+	registry := &Registry{kind: kind, byName: map[string]*Function{}}
 	for _, function := range slices.Concat(groups...) {
 		for _, name := range append([]string{function.Name}, function.Aliases...) {
 			if registry.byName[name] != nil {
@@ -50,6 +56,9 @@ func NewRegistry(groups ...[]*Function) *Registry {
 	}
 	return registry
 }
+
+// Kind says what the functions are.
+func (r *Registry) Kind() saltnames.Kind { return r.kind }
 
 // Lookup returns the function of that name, or nil.
 func (r *Registry) Lookup(name string) *Function {
@@ -72,7 +81,7 @@ func (r *Registry) Resolve(_ *Call, name string) (*Function, error) {
 	if function := r.byName[name]; function != nil {
 		return function, nil
 	}
-	return nil, &NotAvailableError{Name: name, Detail: suggest.Hint(name, r.sortedNames())}
+	return nil, &NotAvailableError{Name: name, Detail: saltnames.Hint(r.kind, name, r.sortedNames())}
 }
 
 // Names implements Resolver.

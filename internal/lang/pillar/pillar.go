@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/saltnames"
 	"github.com/brine-sh/brine/internal/data/secret"
-	"github.com/brine-sh/brine/internal/data/suggest"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/render"
@@ -190,7 +190,7 @@ func (c *compiler) source(name string) (External, error) {
 	if builtIn != nil {
 		return builtIn, nil
 	}
-	hint := suggest.Hint(name, slices.Sorted(maps.Keys(c.External)))
+	hint := saltnames.Hint(saltnames.Pillar, name, slices.Sorted(maps.Keys(c.External)))
 	return nil, c.conceal(fmt.Sprintf("the ext_pillar '%s' cannot be loaded%s", name, hint), missing)
 }
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-sh/brine/internal/data/suggest"
+	"github.com/brine-sh/brine/internal/data/saltnames"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -149,7 +149,7 @@ func (r *rendering) stage(stage string, input any) (any, error) {
 		return extra(r.call, r.source, r.plainVariables(), input)
 	case err != nil:
 		return nil, fmt.Errorf("%s:1: the renderer '%s' is not supported (there are %s)%s\n%w",
-			r.source.Name, name, strings.Join(builtIns, ", "), suggest.Hint(name, builtIns), err)
+			r.source.Name, name, strings.Join(builtIns, ", "), saltnames.Hint(saltnames.Renderer, name, builtIns), err)
 	case name == "gpg":
 		decrypted, err := Decrypt(r.call, input, name)
 		if err != nil {
