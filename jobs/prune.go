@@ -27,8 +27,10 @@ const defaultKeep = 30 * 24 * time.Hour
 const keepChanges = 400 * 24 * time.Hour
 
 type retentionSettings struct {
-	Keep  time.Duration `arg:"keep_jobs_seconds"`
-	Hours float64       `arg:"keep_jobs"`
+	_ struct{} `topic:"database" by:"server"`
+
+	Keep  time.Duration `arg:"keep_jobs_seconds" unset:"2592000 (30 days)" help:"Seconds for which finished jobs, events, live output and notifications are kept, or 0 for ever. States' changes stay for at least 400 days."`
+	Hours float64       `arg:"keep_jobs" help:"The same in hours, if keep_jobs_seconds is not set."`
 }
 
 // ReadRetention returns how long history is kept. Zero is for ever.

@@ -23,17 +23,19 @@ const largestPush = 25 << 20
 
 // hookSettings is one entry of the setting webhooks.
 type hookSettings struct {
-	Verify      string      `arg:"verify,required" help:"How the sender proves itself."`
-	Secrets     []any       `arg:"secret" help:"The secret, or a list of those that are valid."`
-	SecretFiles []string    `arg:"secret_file" help:"A file with one secret on each line, or a list of files."`
+	_ struct{} `under:"webhooks:PATH"`
+
+	Verify      string      `arg:"verify,required" help:"How the sender proves itself: 'github', 'gitlab', 'standard', 'bearer', 'basic', 'sns', 'sqs', 'token' or 'none'."`
+	Secrets     []any       `arg:"secret" help:"The secret, or a list of those that are valid. For basic it is 'user:password'."`
+	SecretFiles []string    `arg:"secret_file" help:"A file with one secret on each line, or a list of files. It is read for each delivery, so a secret can be rotated without a restart."`
 	Topics      []string    `arg:"topics" help:"For sns, the ARNs of the topics that may send."`
-	Header      string      `arg:"header" help:"For bearer, the header that holds the bare secret."`
-	Queue       string      `arg:"queue" help:"For sns and sqs, the ARN of an SQS queue to read."`
+	Header      string      `arg:"header" help:"For bearer, a header that holds the bare secret, in place of Authorization."`
+	Queue       string      `arg:"queue" help:"For sns and sqs, the ARN of an SQS queue to read. The server deletes all that it reads, so give it a queue of its own."`
 	Role        string      `arg:"role_arn" help:"A role to assume for reading the queue."`
 	ExternalID  string      `arg:"external_id" help:"What that role's trust policy asks for."`
-	MaxBody     int         `arg:"max_body" help:"The largest body, in bytes."`
+	MaxBody     int         `arg:"max_body" unset:"25 MiB for github and gitlab, or else max_hook_body" help:"The largest body, in bytes."`
 	Description string      `arg:"description" help:"What posting it does, for the dashboard."`
-	Schema      *value.Dict `arg:"schema" help:"A JSON Schema that the body must fit."`
+	Schema      *value.Dict `arg:"schema" help:"A JSON Schema (2020-12, or draft 7) that the body must fit. A body that does not gets 422, and makes no event."`
 }
 
 // hook is a listed path, and all under it.
@@ -106,7 +108,9 @@ type hooks map[string]*hook
 
 func readHooks(cfg *config.Config, maxBody int) (hooks, error) {
 	listed, err := config.Read[struct {
-		Hooks map[string]hookSettings `arg:"webhooks"`
+		_ struct{} `topic:"hooks" by:"server"`
+
+		Hooks map[string]hookSettings `arg:"webhooks" help:"The hooks that have their own proof of the sender, by path. An entry covers the paths under it, and the longest wins. Any other path needs a token with the rule @hook."`
 	}](cfg)
 	if err != nil {
 		return nil, err

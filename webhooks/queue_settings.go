@@ -69,10 +69,12 @@ func engineQueues(cfg *config.Config, maxBody int) (queues []queue, err error) {
 
 func engineQueue(listed engine.Engine, opts *value.Dict) (q queue, err error) {
 	given, _, err := decl.Bind[struct {
-		Queue   string `arg:"queue,required"`
-		Profile any    `arg:"profile"`
-		Tag     string `arg:"tag" default:"salt/engine/sqs"`
-		Owner   any    `arg:"owner_acct_id"`
+		_ struct{} `under:"engines:sqs_events"`
+
+		Queue   string `arg:"queue,required" help:"The queue's name."`
+		Profile any    `arg:"profile" help:"A mapping with keyid, key and region, or the name of a setting that holds one. It wins over sqs.keyid, sqs.key and sqs.region."`
+		Tag     string `arg:"tag" default:"salt/engine/sqs" help:"The tag of its events."`
+		Owner   any    `arg:"owner_acct_id" help:"The account that owns the queue, if it is another."`
 	}](nil, listed.Config)
 	if err != nil {
 		return q, err

@@ -13,9 +13,15 @@ import (
 
 // Limits bound every hook.
 type Limits struct {
-	MaxBody    int `arg:"max_hook_body" default:"2097152"`
-	MaxNesting int `arg:"max_nesting" default:"200"`
-	MaxBacklog int `arg:"max_backlog" default:"100000"`
+	_ struct{} `topic:"hooks" by:"server"`
+
+	MaxBody    int      `arg:"max_hook_body" default:"2097152" help:"The most bytes in a hook's body (2 MiB)."`
+	MaxNesting int      `arg:"max_nesting" default:"200" help:"The deepest nesting of a hook's JSON."`
+	MaxBacklog int      `arg:"max_backlog" default:"100000" topic:"reactor" help:"How many reactions of one file may be pending for one sender. Past that, its hooks get 503, or an agent keeps its events on disk. No other sender is refused."`
+	_          struct{} `arg:"sqs.keyid" unset:"from where AWS's tools find it" help:"The access key's id, for the engine sqs_events."`
+	_          struct{} `arg:"sqs.key" help:"Its secret access key."`
+	_          struct{} `arg:"sqs.region" unset:"us-east-1" help:"Its queue's region."`
+	_          struct{} `arg:"sqs.message_format" help:"With 'json', that engine parses each message."`
 }
 
 // Settings are the server's settings for hooks.

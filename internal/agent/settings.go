@@ -24,36 +24,40 @@ import (
 )
 
 type settings struct {
-	Master       any    `arg:"master,required" help:"The server's name or address, or a list of them. Each may end in :port."`
+	_ struct{} `topic:"connection" by:"agent"`
+
+	Master       any    `arg:"master,required" help:"The server's name or address, or a list of them. Each may end in ':port'. The agent stays with one until that fails."`
 	MasterPort   int    `arg:"master_port" default:"4506" help:"The server's ret_port."`
-	MasterType   string `arg:"master_type" help:"With disable, the agent runs its schedule and beacons without a server."`
-	RandomMaster bool   `arg:"random_master" alias:"master_shuffle" help:"Try the servers in a random order."`
-	ServerFinger string `arg:"server_finger" help:"The fingerprint that the server's key must have."`
+	MasterType   string `arg:"master_type" help:"With 'disable', the agent runs its schedule and beacons without a server, and their events and results go nowhere. 'str', 'failover' and 'distributed' all do the same."`
+	RandomMaster bool   `arg:"random_master" alias:"master_shuffle" help:"Try the servers in a random order, which spreads the agents over them."`
+	ServerFinger string `arg:"server_finger" help:"The fingerprint of the server's key, as 'brine key -F' prints it. The agent trusts only that key and its successors. With neither this nor server_ca, it trusts the first server that answers."`
 	MasterFinger string `arg:"master_finger" help:"Salt's name for server_finger."`
-	ServerCA     string `arg:"server_ca" help:"A PEM file of authorities that vouch for the server, or system for the machine's own."`
+	ServerCA     string `arg:"server_ca" help:"A PEM file of authorities that vouch for the name in 'master', or 'system' for the machine's own. A relative path starts at the config folder. Use it behind a balancer that ends TLS. With server_finger too, both must hold."`
 
-	FileClient     string   `arg:"file_client" help:"With local, states and pillar come from this machine."`
-	MasterAnyway   bool     `arg:"use_master_when_local" help:"Let salt-call use the server although file_client is local."`
-	SaltEnv        string   `arg:"saltenv" help:"The environment of state runs."`
-	PillarEnv      string   `arg:"pillarenv" help:"The environment of the pillar."`
-	MaxResultBytes int      `arg:"max_result_size" default:"16777216" help:"The size in bytes at which a result is cut."`
-	BootID         fileText `arg:"boot_id_file" help:"A file that changes with each boot, where the kernel's does not, as in a container."`
+	FileClient     string   `arg:"file_client" topic:"files" help:"With 'local', states and pillar come from this machine. The agent still takes jobs, and salt-call uses no server."`
+	MasterAnyway   bool     `arg:"use_master_when_local" topic:"files" help:"Let salt-call use the server although file_client is 'local'."`
+	SaltEnv        string   `arg:"saltenv"`
+	PillarEnv      string   `arg:"pillarenv"`
+	MaxResultBytes int      `arg:"max_result_size" default:"16777216" topic:"jobs" help:"The size in bytes (16 MiB, and at least 1,024) past which a result's longest strings are cut. It also bounds an event; one from salt-call may have half."`
+	BootID         fileText `arg:"boot_id_file" topic:"jobs" unset:"the kernel's boot id" help:"A file whose text changes with each boot, by which salt.reboot knows a new one. Set it where the kernel's id does not change, as in a container."`
 
-	StartGrains   any     `arg:"start_event_grains" help:"The grains to put in the start event."`
-	StartupStates string  `arg:"startup_states" help:"What to apply when the agent starts: highstate, sls or top."`
-	SLSList       any     `arg:"sls_list" help:"The states for startup_states: sls."`
-	TopFile       string  `arg:"top_file" help:"The top file for startup_states: top."`
-	MineEnabled   bool    `arg:"mine_enabled" default:"true" help:"Run mine_functions on a timer."`
-	MineMinutes   float64 `arg:"mine_interval" default:"60" help:"Minutes between updates of the mine."`
-	MineRecorded  bool    `arg:"mine_return_job" help:"Show those updates in the job history."`
-	GrainsMinutes float64 `arg:"grains_refresh_every" help:"Minutes between refreshes of the grains; 0 for none."`
+	_ struct{} `topic:"jobs" by:"agent"`
 
-	FreshGrains    bool `arg:"grains_refresh_pre_exec" help:"Refresh the grains before each job."`
-	MaxJobs        int  `arg:"process_count_max" help:"How many jobs may run at once, beside a state run."`
-	OrderedReturns bool `arg:"multifunc_ordered" help:"Give the returns of a job of several functions as a list."`
-	AutosignGrains any  `arg:"autosign_grains" help:"The grains to offer with the key, for autosign_grains_dir."`
-	SpotNotices    bool `arg:"spot_notices" help:"Watch EC2's metadata for Spot notices; enrolment on EC2 sets it."`
-	LegacyStart    bool `arg:"enable_legacy_startup_events" default:"true" help:"Fire minion_start too."`
+	StartGrains   any     `arg:"start_event_grains" help:"The grains to put in the event salt/minion/ID/start."`
+	StartupStates string  `arg:"startup_states" help:"What to apply once at each start, ahead of any job: 'highstate', 'sls' or 'top'."`
+	SLSList       any     `arg:"sls_list" help:"The states for 'startup_states: sls'."`
+	TopFile       string  `arg:"top_file" help:"The top file for 'startup_states: top'."`
+	MineEnabled   bool    `arg:"mine_enabled" default:"true" topic:"mine" help:"Run mine_functions on a timer."`
+	MineMinutes   float64 `arg:"mine_interval" default:"60" topic:"mine" help:"Minutes between updates of the mine."`
+	MineRecorded  bool    `arg:"mine_return_job" topic:"mine" help:"Show those updates in the job history."`
+	GrainsMinutes float64 `arg:"grains_refresh_every" topic:"grains" help:"Minutes between refreshes of the grains and the pillar, or 0 for none."`
+
+	FreshGrains    bool `arg:"grains_refresh_pre_exec" topic:"grains" help:"Refresh the grains before each job."`
+	MaxJobs        int  `arg:"process_count_max" unset:"no limit" help:"How many jobs run at once; the rest wait. State runs, which have their own queue, and the functions of 'saltutil' and 'agent' do not count."`
+	OrderedReturns bool `arg:"multifunc_ordered" help:"Give the returns of a job of several functions as a list, and not by name."`
+	AutosignGrains any  `arg:"autosign_grains" topic:"keys" help:"The grains to offer with the key, for autosign_grains_dir."`
+	SpotNotices    bool `arg:"spot_notices" topic:"autoscale" help:"Ask EC2's metadata service for Spot notices, every 5 seconds. Enrolment on EC2 sets it. Without it the agent never asks that service."`
+	LegacyStart    bool `arg:"enable_legacy_startup_events" default:"true" help:"Fire minion_start as well as salt/minion/ID/start."`
 }
 
 // fileText is what a file that a setting names holds.

@@ -3,6 +3,7 @@
 package builtin
 
 //go:generate go test -run TestReferenceIsCurrent . -write-reference
+//go:generate go run ../../tools/settings ../..
 
 import (
 	"slices"

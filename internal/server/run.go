@@ -30,8 +30,10 @@ const (
 )
 
 type listenSettings struct {
-	Interface string `arg:"interface" default:"0.0.0.0"`
-	Port      int    `arg:"ret_port" default:"4506"`
+	_ struct{} `topic:"connection" by:"server"`
+
+	Interface string `arg:"interface" default:"0.0.0.0" help:"The address on which the server listens for agents."`
+	Port      int    `arg:"ret_port" default:"4506" help:"The port on which it listens for agents."`
 }
 
 // endpoint is a socket, and what is served on it.

@@ -25,8 +25,10 @@ type Database struct {
 
 // Settings say which Postgres to use.
 type Settings struct {
-	URL    string `arg:"database_url" help:"The Postgres to use. Without it or DATABASE_URL, the server runs a private one."`
-	BinDir string `arg:"postgres_bin_dir" help:"The folder with the private Postgres's initdb and postgres."`
+	_ struct{} `topic:"database" by:"server"`
+
+	URL    string `arg:"database_url" unset:"DATABASE_URL, or else a private Postgres" help:"A Postgres (13 or later) of your own, such as postgres://brine@db.example.com/brine. Several servers can share it. Each uses up to 11 connections, 8 of which pool_max_conns in the URL changes."`
+	BinDir string `arg:"postgres_bin_dir" unset:"the newest that is installed" help:"The folder with initdb, postgres and pg_dump."`
 }
 
 // Open returns the database that database_url or DATABASE_URL names, without connecting to it. With neither, it starts

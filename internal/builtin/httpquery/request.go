@@ -158,8 +158,10 @@ func (a requestArgs) addHeaders(call *module.Call, request *http.Request) error 
 
 // settings are the agent's defaults for a request.
 type settings struct {
-	VerifySSL bool     `arg:"verify_ssl" default:"true" help:"Check servers' certificates."`
-	Cert      []string `arg:"cert" help:"A client certificate with its key."`
+	_ struct{} `topic:"downloads" by:"both"`
+
+	VerifySSL bool     `arg:"verify_ssl" default:"true" help:"Check servers' certificates in http.query and the http states."`
+	Cert      []string `arg:"cert" help:"A client certificate with its key, for those: one file, or a list of two."`
 }
 
 func (a requestArgs) client(call *module.Call) (*http.Client, error) {

@@ -22,7 +22,8 @@ func Pages(entries []Entry) map[string]string {
 	var index strings.Builder
 	index.WriteString(
 		generatedNotice +
-			"# Functions and states\n\n| Subject | States | Functions | Runners | Wheel |\n|---|---|---|---|---|\n")
+			"# Reference\n\n[Settings](settings.md) lists what the config files and the environment can say.\n\n" +
+			"## Functions and states\n\n| Subject | States | Functions | Runners | Wheel |\n|---|---|---|---|---|\n")
 	for _, subject := range slices.Sorted(maps.Keys(bySubject)) {
 		page := generatedNotice + "# " + subject + "\n"
 		fmt.Fprintf(&index, "| [%s](%[1]s.md) |", subject)

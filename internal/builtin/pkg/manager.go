@@ -101,19 +101,16 @@ type options struct {
 	flags                 []string
 }
 
-const defaultLockTimeout = 10 * time.Minute
-
 // A runner runs a package tool, and waits while another process holds its lock.
 type runner struct{ lockTimeout time.Duration }
 
 func runnerFor(call *module.Call) (runner, error) {
 	settings, err := decl.Pick[struct {
-		Timeout *time.Duration `arg:"pkg_lock_timeout" help:"Seconds to wait for the package lock."`
+		_ struct{} `topic:"modules" by:"agent"`
+
+		Timeout time.Duration `arg:"pkg_lock_timeout" default:"600" help:"Seconds to wait while another process holds the lock of apt, dpkg, debconf or rpm. dnf and yum wait by themselves."`
 	}](call.Host.Opts)
-	if settings.Timeout == nil {
-		return runner{defaultLockTimeout}, err
-	}
-	return runner{*settings.Timeout}, err
+	return runner{settings.Timeout}, err
 }
 
 func (r runner) output(ctx context.Context, argv ...string) (string, error) {

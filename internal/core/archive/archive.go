@@ -24,13 +24,15 @@ import (
 const saltsOwnCache = "local_cache"
 
 type settings struct {
-	Events    decl.CommaList `arg:"event_return" help:"The returners that get every event."`
+	_ struct{} `topic:"returners" by:"server"`
+
+	Events    decl.CommaList `arg:"event_return" help:"The returners that get every event, in order and at least once."`
 	Only      []string       `arg:"event_return_whitelist" help:"Globs of the only tags that they get."`
 	Except    []string       `arg:"event_return_blacklist" help:"Globs of tags that they do not get."`
-	Gather    int            `arg:"event_return_queue" help:"How many events to gather for one call."`
-	GatherFor time.Duration  `arg:"event_return_queue_max_seconds" help:"The longest that an event waits for those."`
-	JobCache  decl.CommaList `arg:"master_job_cache" help:"A returner that gets every job and result, from the server."`
-	ExtCache  decl.CommaList `arg:"ext_job_cache" help:"One that gets jobs from the server, and results from agents."`
+	Gather    int            `arg:"event_return_queue" help:"How many events to gather for one call. Without it, a call has those that are waiting, up to 200."`
+	GatherFor time.Duration  `arg:"event_return_queue_max_seconds" unset:"60" help:"The most seconds that an event waits for others to be gathered."`
+	JobCache  decl.CommaList `arg:"master_job_cache" help:"A returner that gets a copy of each job and each result, from the server. Brine still reads its own history from Postgres."`
+	ExtCache  decl.CommaList `arg:"ext_job_cache" help:"A returner that gets each job from the server, and each result from its agent."`
 }
 
 // Feeds returns a feed for each returner in the settings. One that is new begins with the next event.

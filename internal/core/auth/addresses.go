@@ -15,10 +15,12 @@ import (
 
 // HTTPSettings are those under rest_cherrypy that say who may call, and from where.
 type HTTPSettings struct {
-	Sessions   bool      `arg:"enable_sessions" default:"true" help:"Serve /login and /logout."`
-	Authorised []network `arg:"authorized_ips" help:"If set, the only addresses or networks that are served."`
-	Proxies    []network `arg:"trusted_proxies" help:"The addresses or networks whose X-Forwarded-For is believed."`
-	LoginFrom  *loginACL `arg:"api_acl" help:"Under users: the addresses from which each may log in."`
+	_ struct{} `under:"rest_cherrypy"`
+
+	Sessions   bool      `arg:"enable_sessions" default:"true" help:"Serve /login and /logout. With False there is no single sign-on either."`
+	Authorised []network `arg:"authorized_ips" unset:"all" help:"The only addresses or networks that are served."`
+	Proxies    []network `arg:"trusted_proxies" help:"The addresses or networks whose X-Forwarded-For is believed. Set it behind a proxy, or all clients count as one address."`
+	LoginFrom  *loginACL `arg:"api_acl" help:"Limits the addresses from which users may log in."`
 }
 
 // network is an address, a network, or "*" for all.
@@ -52,7 +54,9 @@ func contains(networks []network, address string) bool {
 }
 
 type loginACL struct {
-	Users map[string][]network `arg:"users" help:"By user, or '*' for the rest."`
+	_ struct{} `under:"rest_cherrypy" prefix:"api_acl:"`
+
+	Users map[string][]network `arg:"users" help:"For each user, or '*' for the rest, the addresses or networks from which they may log in. A name has no backend before it."`
 }
 
 // AddressOf is the peer's address or, behind trusted proxies, the address from which the first of them was called.

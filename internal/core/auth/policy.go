@@ -27,16 +27,18 @@ const (
 
 // Settings are the server's settings of access, but for those of the backends.
 type Settings struct {
-	ExternalAuth  *value.Dict   `arg:"external_auth" help:"For each backend, who may do what."`
+	_ struct{} `topic:"access" by:"server"`
+
+	ExternalAuth  *value.Dict   `arg:"external_auth" help:"For each backend, the users and groups who may log in, and their rules. The backends are 'file', 'ldap', 'oidc', 'pam', 'sharedsecret' and 'sso'."`
 	Permissive    bool          `arg:"permissive_acl" help:"Give the rules of '*' also to users who have their own."`
-	PublisherACL  *value.Dict   `arg:"publisher_acl" help:"What other users of the server's host may do by its socket."`
-	SudoACL       bool          `arg:"sudo_acl" help:"Hold those who come by sudo to their own rules in publisher_acl."`
-	SharedSecret  string        `arg:"sharedsecret" help:"The password of the sharedsecret backend."`
-	TokenLife     time.Duration `arg:"token_expire" default:"43200" help:"Seconds that a session lasts."`
-	MayChooseLife any           `arg:"token_expire_user_override" help:"Who may choose token_expire at login: True, or users by backend."`
-	FailureLimit  int           `arg:"login_failure_limit" default:"10" help:"Failed logins of one user from one address before a pause."`
+	PublisherACL  *value.Dict   `arg:"publisher_acl" help:"The rules of other users of the server's host, by name, glob or regular expression. Setting it opens the server's socket to all users."`
+	SudoACL       bool          `arg:"sudo_acl" help:"Give root under sudo only the rules that publisher_acl has for the user in SUDO_USER. That holds only if sudoers lets them run nothing but brine's commands."`
+	SharedSecret  string        `arg:"sharedsecret" help:"The one password of every name, for the backend sharedsecret."`
+	TokenLife     time.Duration `arg:"token_expire" default:"43200" help:"Seconds that a session lasts (12 hours)."`
+	MayChooseLife any           `arg:"token_expire_user_override" help:"Who may choose token_expire at login: True for everyone, or a list of users for each backend."`
+	FailureLimit  int           `arg:"login_failure_limit" default:"10" help:"After so many failed logins of one user from one address, that server answers 429. Ten times as many of any users from one address do the same."`
 	FailureWindow time.Duration `arg:"login_failure_window" default:"300" help:"Seconds for which a failed login counts."`
-	KeepAuditFor  time.Duration `arg:"keep_audit_seconds" default:"31536000" help:"Seconds that audit entries are kept; 0 for ever."`
+	KeepAuditFor  time.Duration `arg:"keep_audit_seconds" default:"31536000" topic:"database" help:"Seconds for which the audit record is kept (a year), or 0 for ever."`
 }
 
 // policy is the settings, compiled.

@@ -28,35 +28,40 @@ const (
 )
 
 type serverSettings struct {
-	Rules []ruleSettings `arg:"autoscale" help:"The Auto Scaling groups to look after."`
+	_ struct{} `topic:"autoscale" by:"server"`
+
+	Rules []ruleSettings `arg:"autoscale" help:"A list of entries for the Auto Scaling groups to look after. The first entry that lists a group applies."`
+	_     struct{}       `arg:"ec2.autoscale" help:"The setting of the ec2-autoscale-reactor formula. Only 'brine check' reads it, to print the settings that replace it."`
 }
 
 // ruleSettings is one entry of the setting autoscale.
 type ruleSettings struct {
+	_ struct{} `under:"autoscale:ENTRY"`
+
 	Groups     []string `arg:"groups,required" help:"The groups' names, or globs."`
-	Region     string   `arg:"region,required"`
+	Region     string   `arg:"region,required" help:"Their region, such as us-east-1."`
 	Role       string   `arg:"role_arn" help:"A role to assume, for another account."`
 	ExternalID string   `arg:"external_id" help:"What that role's trust policy asks for."`
-	Name       string   `arg:"name" default:"$instance-id" help:"The template of agents' ids."`
-	Bootstrap  string   `arg:"bootstrap" default:"user-data" help:"user-data or ssh."`
-	Servers    []string `arg:"server" help:"The server's address as instances reach it, or a list."`
+	Name       string   `arg:"name" default:"$instance-id" help:"The agent's id, fixed at launch. $key or ${any-key} is a tag. If a tag is missing, or the name is taken or holds more than letters, digits and '._-', the instance's id is used."`
+	Bootstrap  string   `arg:"bootstrap" default:"user-data" help:"How an instance enrols: 'user-data' or 'ssh'."`
+	Servers    []string `arg:"server" unset:"'interface', or the host's name" help:"The server's address as instances reach it, or a list."`
 
-	Certificate string       `arg:"identity_certificate" help:"AWS's RSA-2048 certificate for a new region."`
-	SSH         sshSettings  `arg:"ssh" default:"{}"`
-	Install     join.Install `arg:"install" default:"{}"`
+	Certificate string       `arg:"identity_certificate" unset:"aws/REGION.pem" help:"For user-data in a region that is newer than brine: a file with the RSA-2048 certificate from the EC2 User Guide's page of AWS public certificates. A relative path starts at the config folder."`
+	SSH         sshSettings  `arg:"ssh" default:"{}" help:"How the server logs in, for 'bootstrap: ssh'."`
+	Install     join.Install `arg:"install" default:"{}" help:"How brine is installed on an instance."`
 
-	Configure   bool     `arg:"configure" default:"true" help:"Whether a new instance gets a first job."`
-	SLS         []string `arg:"sls" help:"States to apply in place of the highstate."`
-	Orchestrate string   `arg:"orchestrate" help:"An orchestration to run in place of the highstate."`
+	Configure   bool     `arg:"configure" default:"true" help:"Whether a new instance gets a first job. With False, it counts as configured once it connects."`
+	SLS         []string `arg:"sls" unset:"the highstate" help:"The states of the first job."`
+	Orchestrate string   `arg:"orchestrate" help:"An orchestration to run as the first job, in place of 'sls'."`
 	Drain       string   `arg:"drain" help:"An orchestration to run for an instance that leaves."`
-	SaltEnv     string   `arg:"saltenv"`
+	SaltEnv     string   `arg:"saltenv" help:"The environment of the first job and of the drain."`
 
-	DrainOnRebalance bool `arg:"drain_on_rebalance" default:"true" help:"Whether a rebalance recommendation drains."`
+	DrainOnRebalance bool `arg:"drain_on_rebalance" default:"true" help:"Whether a Spot rebalance recommendation starts the drain."`
 
-	LaunchHook     string         `arg:"launch_hook" help:"The lifecycle hook that brine answers at a launch."`
-	TerminateHook  string         `arg:"terminate_hook" help:"The lifecycle hook that brine answers at a termination."`
-	Timeout        time.Duration  `arg:"timeout" default:"900" help:"Seconds to enrol, to connect, and to drain."`
-	Heartbeat      *time.Duration `arg:"heartbeat" help:"Seconds between a lifecycle hook's heartbeats."`
+	LaunchHook     string         `arg:"launch_hook" unset:"any" help:"The lifecycle hook that brine answers at a launch. Name it if other programs have hooks on the group."`
+	TerminateHook  string         `arg:"terminate_hook" unset:"any" help:"The same for a termination."`
+	Timeout        time.Duration  `arg:"timeout" default:"900" help:"Seconds to enrol, to connect and to drain, each. The count starts again when the server does."`
+	Heartbeat      *time.Duration `arg:"heartbeat" unset:"up to a third of the hook's timeout" help:"Seconds between a lifecycle hook's heartbeats. Unless set, it is up to 15 if the server may not read the hook."`
 	ReconcileEvery time.Duration  `arg:"reconcile_every" default:"60" help:"Seconds between comparisons with EC2."`
 }
 

@@ -25,12 +25,14 @@ const (
 )
 
 type sshSettings struct {
-	User       string `arg:"user" default:"ec2-user"`
-	KeyFile    string `arg:"key_file" help:"A private key without a passphrase."`
-	Port       int    `arg:"port" default:"22"`
-	Address    string `arg:"address" default:"private_ip" help:"private_ip or public_ip."`
-	Sudo       *bool  `arg:"sudo" help:"Whether commands go through sudo; by default, unless the user is root."`
-	KnownHosts string `arg:"known_hosts" help:"A known_hosts file. Without it, the host key of the first login is kept."`
+	_ struct{} `under:"autoscale:ENTRY" prefix:"ssh:"`
+
+	User       string `arg:"user" default:"ec2-user" help:"The account to log in as."`
+	KeyFile    string `arg:"key_file" help:"A file with a private key that has no passphrase."`
+	Port       int    `arg:"port" default:"22" help:"The port of the instance's SSH server."`
+	Address    string `arg:"address" default:"private_ip" help:"The address to connect to: private_ip, or public_ip, which needs known_hosts."`
+	Sudo       *bool  `arg:"sudo" unset:"True, unless the user is root" help:"Whether commands go through 'sudo -n'."`
+	KnownHosts string `arg:"known_hosts" help:"A file in OpenSSH's format that must vouch for the instance; @cert-authority lines work. Without it, the host key of the first login is trusted and kept."`
 }
 
 // login is how the server gets into a rule's instances.

@@ -16,14 +16,18 @@ const blacklistSetting = "publisher_acl_blacklist"
 // Blacklist is the setting publisher_acl_blacklist. It binds every job for agents, whoever asks: as in Salt, a runner
 // or an orchestration is no way round it.
 type Blacklist struct {
-	Users     []string `arg:"users"`
-	Functions []string `arg:"modules"`
+	_ struct{} `under:"publisher_acl_blacklist"`
+
+	Users     []string `arg:"users" help:"Globs or regular expressions of the users whose jobs are refused, by the name that history shows."`
+	Functions []string `arg:"modules" help:"Globs or regular expressions of the functions that are refused."`
 }
 
 // ReadBlacklist refuses a misspelt key, which would forbid nothing.
 func ReadBlacklist(cfg *config.Config) (Blacklist, error) {
 	given, err := config.Read[struct {
-		Section *value.Dict `arg:"publisher_acl_blacklist"`
+		_ struct{} `topic:"access" by:"server"`
+
+		Section *value.Dict `arg:"publisher_acl_blacklist" help:"Jobs for agents that nobody may start. It binds root, logins, tokens, peers, reactors and orchestrations. It does not look inside a job, so a state can still run a command."`
 	}](cfg)
 	if err != nil {
 		return Blacklist{}, err

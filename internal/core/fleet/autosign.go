@@ -18,13 +18,15 @@ import (
 )
 
 type autosignSettings struct {
-	All        bool    `arg:"auto_accept"`
-	SignFile   string  `arg:"autosign_file"`
-	RejectFile string  `arg:"autoreject_file"`
-	GrainsDir  string  `arg:"autosign_grains_dir"`
-	Minutes    float64 `arg:"autosign_timeout" default:"120"`
-	Permissive bool    `arg:"permissive_pki_access"`
-	PKIDir     string  `arg:"pki_dir"`
+	_ struct{} `topic:"keys" by:"server"`
+
+	All        bool    `arg:"auto_accept" help:"Accept every new key. Anyone who can reach the server can then become an agent."`
+	SignFile   string  `arg:"autosign_file" help:"A file of the ids to accept, with a glob or a regular expression on each line. Anyone who can reach the server can claim such an id."`
+	RejectFile string  `arg:"autoreject_file" help:"A file of the ids to reject, in the same form. It overrides the other settings, join tokens and autoscaling. While it cannot be read, no key is taken."`
+	GrainsDir  string  `arg:"autosign_grains_dir" help:"A folder with a file for each grain, which lists the values to accept."`
+	Minutes    float64 `arg:"autosign_timeout" default:"120" help:"Minutes for which an empty file minions_autosign/ID in pki_dir lets that id in, once."`
+	Permissive bool    `arg:"permissive_pki_access" help:"Let a file that accepts keys be writable by its group. Otherwise it then counts as empty, as it always does if others may write to it."`
+	PKIDir     string  `arg:"pki_dir" by:"both" help:"Salt's folder of keys. The server finds minions_autosign there. An agent finds the Salt keys with which it takes a minion's place. Brine keeps its own keys elsewhere."`
 }
 
 // autosign decides about keys with no operator. It reads its files for each offer, so an edit needs no restart.

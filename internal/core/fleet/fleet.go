@@ -17,14 +17,16 @@ import (
 
 // Settings are the server's settings for agents.
 type Settings struct {
-	AuthEvents     bool          `arg:"auth_events" default:"true"`
-	MaxAgents      int           `arg:"max_minions"`
-	MaxPendingKeys int           `arg:"max_pending_keys" default:"10000"`
-	AgentTimeout   time.Duration `arg:"agent_timeout" default:"300"`
-	PresenceEvents bool          `arg:"presence_events"`
-	LoopInterval   time.Duration `arg:"loop_interval" default:"60"`
-	Peer           peerRules     `arg:"peer"`
-	PeerRun        peerRules     `arg:"peer_run"`
+	_ struct{} `topic:"keys" by:"server"`
+
+	AuthEvents     bool          `arg:"auth_events" default:"true" help:"Fire salt/auth when an agent offers its key."`
+	MaxAgents      int           `arg:"max_minions" unset:"no limit" help:"How many agents each server serves at once. Others wait, and fire salt/auth with the act 'full'."`
+	MaxPendingKeys int           `arg:"max_pending_keys" default:"10000" help:"How many keys may be pending, and how many rejected ones autoreject_file may record."`
+	AgentTimeout   time.Duration `arg:"agent_timeout" default:"300" topic:"connection" help:"Seconds for which an agent may be away before the jobs that it had taken are lost. Time in which no server was up does not count."`
+	PresenceEvents bool          `arg:"presence_events" topic:"connection" help:"Fire salt/presence/change as agents come and go, and salt/presence/present then and every loop_interval."`
+	LoopInterval   time.Duration `arg:"loop_interval" default:"60" topic:"connection" by:"both" unset:"60 on a server, 1 on an agent" help:"On a server, the seconds between salt/presence/present events. On an agent, the seconds between the checks of a beacon that has no interval."`
+	Peer           peerRules     `arg:"peer" topic:"mine" help:"For each regular expression of agents' ids, the functions that they may run on other agents with publish.publish. Patterns match whole names."`
+	PeerRun        peerRules     `arg:"peer_run" topic:"mine" help:"The same for the runners that they may call with publish.runner."`
 	ExtJobCache    any           `arg:"ext_job_cache"`
 }
 

@@ -16,7 +16,9 @@ type mineRules struct {
 
 func readMineRules(cfg *config.Config) (mineRules, error) {
 	given, err := config.Read[struct {
-		Rules peerRules `arg:"mine_get"`
+		_ struct{} `topic:"mine" by:"server"`
+
+		Rules peerRules `arg:"mine_get" unset:"all may read all" help:"For each regular expression of agents' ids, the mine functions that they may read. As in Salt, these patterns match from the start of a name."`
 	}](cfg)
 	if slices.ContainsFunc(given.Rules, func(rule peerRule) bool { return rule.targets != nil }) {
 		err = errors.New(cfg.Where("mine_get") + ": 'mine_get' takes lists of functions, and no targets")

@@ -17,10 +17,12 @@ import (
 
 // Install says where an agent goes on its host, and how it is started.
 type Install struct {
-	BinDir    string      `arg:"bin_dir" default:"/usr/local/bin"`
-	ConfigDir string      `arg:"config_dir" default:"/etc/brine"`
-	Settings  *value.Dict `arg:"settings" help:"More settings for the agent."`
-	Start     string      `arg:"start" help:"The command that starts the agent, where there is no systemd."`
+	_ struct{} `under:"autoscale:ENTRY" prefix:"install:"`
+
+	BinDir    string      `arg:"bin_dir" default:"/usr/local/bin" help:"The folder for the executable."`
+	ConfigDir string      `arg:"config_dir" default:"/etc/brine" help:"The agent's config folder."`
+	Settings  *value.Dict `arg:"settings" help:"More settings for the agent, such as server_ca behind a balancer that ends TLS."`
+	Start     string      `arg:"start" help:"A command that starts the agent, in place of a systemd unit."`
 }
 
 // BinaryPath is where brine goes.

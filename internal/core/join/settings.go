@@ -18,7 +18,9 @@ import (
 
 // Settings are the server's settings for new hosts.
 type Settings struct {
-	Binaries  map[string]string `arg:"agent_binaries" help:"brine's executables for other processors, such as arm64."`
+	_ struct{} `topic:"keys" by:"server"`
+
+	Binaries  map[string]string `arg:"agent_binaries" help:"Brine's executables for hosts with another processor, as in '{arm64: /opt/brine/brine-arm64}'. Replace them whenever you upgrade the server. Anyone who can reach ret_port can download them."`
 	Interface string            `arg:"interface" default:"0.0.0.0"`
 	Port      int               `arg:"ret_port" default:"4506"`
 }

@@ -27,26 +27,30 @@ import (
 const usualDownAfter = time.Minute
 
 type serverSettings struct {
-	Destinations *value.Dict   `arg:"notify"`
-	PublicURL    string        `arg:"public_url" help:"The API's address as people reach it, for links."`
+	_ struct{} `topic:"notify" by:"server"`
+
+	Destinations *value.Dict   `arg:"notify" help:"The destinations of notifications, by name."`
+	PublicURL    string        `arg:"public_url" topic:"api" unset:"the host's name and the API's port" help:"The API's address as browsers reach it, with any root_prefix. Links in notifications begin with it, and single sign-on requires it."`
 	AgentTimeout time.Duration `arg:"agent_timeout" default:"300"`
 }
 
 type destinationSettings struct {
-	Format      string        `arg:"format" default:"webhook"`
-	URL         string        `arg:"url"`
-	URLFile     string        `arg:"url_file"`
-	Secret      any           `arg:"secret"`
-	SecretFile  string        `arg:"secret_file"`
-	When        []string      `arg:"when"`
-	Tags        []string      `arg:"tags" help:"Globs, one of which the tag that began a chain must match."`
-	GiveUpAfter time.Duration `arg:"give_up_after" default:"259200"`
-	DownAfter   time.Duration `arg:"down_after" help:"Seconds for which an agent may be away."`
+	_ struct{} `under:"notify:NAME"`
 
-	From     string   `arg:"from"`
-	To       []string `arg:"to"`
-	Severity string   `arg:"severity" default:"error"`
-	Context  string   `arg:"context" default:"brine"`
+	Format      string        `arg:"format" default:"webhook" help:"What kind of destination it is: 'webhook', 'slack', 'pagerduty', 'email' or 'github'."`
+	URL         string        `arg:"url" help:"Where to send. A webhook takes any HTTP or HTTPS address, slack an incoming webhook, and email smtp://USER@HOST:587 or smtps://USER@HOST, with or without the user. pagerduty needs one only in another region, and github only for Enterprise Server (https://HOST/api/v3)."`
+	URLFile     string        `arg:"url_file" help:"A file that holds the url instead. A relative path starts at the config folder. It is read for each try."`
+	Secret      any           `arg:"secret" help:"For a webhook, an optional signing key: whsec_ and base64. For pagerduty, the integration key; for email, the password; and for github, a token that may write commit statuses."`
+	SecretFile  string        `arg:"secret_file" help:"A file that holds the secret instead, found and read as url_file is. Each of its lines signs a webhook, so that a key can be rotated."`
+	When        []string      `arg:"when" unset:"[failure, recovery]; for github, [failure, success]" help:"What to tell: 'failure', 'recovery', 'success', 'approval', 'drift' and agent_down. With '[]', only what notify.send sends. pagerduty takes no success or approval, and its alerts are always resolved. github takes only failure and success."`
+	Tags        []string      `arg:"tags" unset:"all" help:"Globs, one of which must match the tag that began a chain. They do not limit agent_down, drift and notify.send."`
+	GiveUpAfter time.Duration `arg:"give_up_after" default:"259200" help:"Seconds for which a message is tried (three days)."`
+	DownAfter   time.Duration `arg:"down_after" unset:"60, or agent_timeout if that is less" help:"Seconds for which an agent may be away before agent_down is told."`
+
+	From     string   `arg:"from" help:"For email, which requires it: the sender's address."`
+	To       []string `arg:"to" help:"For email, which requires it: the addresses to write to."`
+	Severity string   `arg:"severity" default:"error" help:"For pagerduty: the alert's severity."`
+	Context  string   `arg:"context" default:"brine" help:"For github: the name of the commit's status."`
 }
 
 // destination is one entry of the setting notify.

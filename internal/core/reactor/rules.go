@@ -27,21 +27,26 @@ type Rule struct {
 
 // Options are the settings that a rule may have beside its files.
 type Options struct {
-	MaxDepth int            `arg:"max_depth" default:"20"`
-	MaxAge   *time.Duration `arg:"max_age"`
+	_ struct{} `under:"reactor:TAG"`
+
+	_        struct{}       `arg:"sls" help:"The rule's files: paths, globs or salt:// addresses. A rule with no other options can list them directly under its tag."`
+	MaxDepth int            `arg:"max_depth" default:"20" help:"How many reactions deep in its chain an event may be. This is what stops a loop."`
+	MaxAge   *time.Duration `arg:"max_age" unset:"none; 60 for a beacon's periodic events" help:"Seconds after which an event is too old to react to. Time for which it was held back counts."`
 	// OwnRuns lets the rule react to the events of runners and wheel functions that reactions started.
-	OwnRuns   bool           `arg:"own_runs"`
-	Debounce  time.Duration  `arg:"debounce"`
-	MaxWait   *time.Duration `arg:"max_wait"`
-	RateLimit *RateLimit     `arg:"rate_limit"`
+	OwnRuns   bool           `arg:"own_runs" help:"React to the events of runners and wheel functions that reactions started, which Salt never does."`
+	Debounce  time.Duration  `arg:"debounce" help:"Wait until no further event has come for so many seconds. Only the last event reacts."`
+	MaxWait   *time.Duration `arg:"max_wait" unset:"10 times 'debounce'" help:"The most seconds for which a stream of events can put a debounced reaction off."`
+	RateLimit *RateLimit     `arg:"rate_limit" help:"Limits how often the rule reacts. The last event that was held back reacts as soon as the limit allows."`
 	// Key holds paths into the event's data. Events that agree in all of them are debounced and limited together.
-	Key []string `arg:"key"`
+	Key []string `arg:"key" unset:"the tag" help:"A path into the event's data, or a list of paths. Each value is debounced and limited on its own. An event that lacks the key fails its reaction."`
 }
 
 // RateLimit allows Count reactions within any span of Per.
 type RateLimit struct {
-	Count int           `arg:"count" default:"1"`
-	Per   time.Duration `arg:"per,required"`
+	_ struct{} `under:"reactor:TAG" prefix:"rate_limit:"`
+
+	Count int           `arg:"count" default:"1" help:"How many reactions are allowed within any span of 'per'."`
+	Per   time.Duration `arg:"per,required" help:"That span, in seconds."`
 }
 
 func readOptions(written *value.Dict) (Options, error) {

@@ -46,7 +46,10 @@ func New(cfg *config.Config, db *store.Store, dispatcher *dispatch.Dispatcher, l
 }
 
 type settings struct {
-	Schedule *value.Dict `arg:"schedule"`
+	_ struct{} `topic:"schedule" by:"both"`
+
+	Schedule *value.Dict `arg:"schedule" help:"Jobs to run on a timer, by name: runners on a server, and functions on an agent. An agent adds those of its pillar. Beside the entries, 'enabled', 'splay' and skip_during_range apply to all of them, and skip_function runs in place of one that a range or skip_explicit rules out."`
+	_        struct{}    `arg:"whens" by:"server" help:"Names for times, which an entry's 'when' can use. An agent takes them from its grains and pillar instead."`
 }
 
 // Read returns a config's schedule.

@@ -33,7 +33,9 @@ var ErrNoRoom = errors.New("the server's disk has no room for it")
 
 // Settings are those of pushes.
 type Settings struct {
-	Receives  bool    `arg:"file_recv" help:"Let agents push files to the server."`
+	_ struct{} `topic:"files" by:"server"`
+
+	Receives  bool    `arg:"file_recv" help:"Let agents send files with cp.push, to minions/ID/files under 'cachedir'. Several servers must all set it, and share that folder."`
 	Megabytes float64 `arg:"file_recv_max_size" default:"100" help:"The size of the largest such file, in MiB."`
 }
 

@@ -1,5 +1,5 @@
 // Package config reads Salt's master and minion files. Each package declares the settings that it uses, and takes
-// them with Read.
+// them with Read. tools/settings writes their reference from the declarations, and says which tags it needs.
 package config
 
 import (

@@ -3,52 +3,49 @@ package config
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
-// These are Salt 3006's defaults for the settings that templates and functions read from opts.
+// These are the rest of Salt 3006's defaults that templates and functions read from opts.
 const (
 	sharedDefaults = `{
-"interface": "0.0.0.0", "user": "root", "root_dir": "/", "log_level": "warning", "transport": "zeromq", "ipv6": null,
-"file_roots": {"base": ["/srv/salt", "/srv/spm/salt"]}, "pillar_roots": {"base": ["/srv/pillar", "/srv/spm/pillar"]},
-"fileserver_backend": ["roots"], "fileserver_followsymlinks": true, "fileserver_ignoresymlinks": false,
-"file_ignore_regex": [], "file_ignore_glob": [], "hash_type": "sha256",
-"saltenv": null, "lock_saltenv": false, "pillarenv": null, "pillarenv_from_saltenv": false, "pillar_opts": false,
-"pillar_source_merging_strategy": "smart", "pillar_merge_lists": false, "pillar_includes_override_sls": false,
-"ext_pillar": [], "decrypt_pillar": [], "decrypt_pillar_delimiter": ":", "decrypt_pillar_default": "gpg",
-"decrypt_pillar_renderers": ["gpg"], "renderer_whitelist": [], "renderer_blacklist": [],
-"renderer": "jinja|yaml", "jinja_env": {}, "jinja_sls_env": {}, "jinja_lstrip_blocks": false, "jinja_trim_blocks": false,
-"state_top": "top.sls", "state_top_saltenv": null, "top_file_merging_strategy": "merge", "env_order": [],
-"default_top": "base", "failhard": false, "test": false, "state_auto_order": true, "state_events": false,
-"state_aggregate": false, "state_verbose": true, "state_output": "full", "state_output_diff": false,
-"state_output_profile": true, "module_dirs": [], "utils_dirs": [], "schedule": {}, "nodegroups": {}, "open_mode": false
+"interface": "0.0.0.0", "transport": "zeromq", "ipv6": null, "hash_type": "sha256", "open_mode": false, "schedule": {},
+"fileserver_followsymlinks": true, "fileserver_ignoresymlinks": false, "file_ignore_regex": [], "file_ignore_glob": [],
+"saltenv": null, "pillarenv": null, "state_top_saltenv": null, "state_aggregate": false,
+"state_verbose": true, "state_output": "full", "state_output_diff": false, "state_output_profile": true
 }`
 	agentDefaults = `{
 "master": "salt", "master_port": 4506, "master_type": "str", "master_finger": "", "acceptance_wait_time": 10,
-"file_client": "remote", "local": false, "backup_mode": "", "startup_states": "", "sls_list": [], "top_file": "",
+"file_client": "remote", "local": false, "startup_states": "", "sls_list": [], "top_file": "",
 "start_event_grains": [], "grains": {}, "grains_deep_merge": false, "grains_refresh_every": 0, "providers": {},
-"beacons": {}, "mine_enabled": true, "mine_interval": 60, "loop_interval": 1, "disabled_requisites": [],
-"states_dirs": [], "grains_dirs": [], "disable_modules": [], "whitelist_modules": [], "autoload_dynamic_modules": true,
+"mine_enabled": true, "mine_interval": 60, "loop_interval": 1,
+"states_dirs": [], "grains_dirs": [], "disable_modules": [], "whitelist_modules": [],
 "minion_id_caching": true, "minion_id_lowercase": false, "minion_id_remove_domain": false, "multiprocessing": true,
 "enable_fqdns_grains": false, "default_include": "minion.d/*.conf"
 }`
 	serverDefaults = `{
 "ret_port": 4506, "publish_port": 4505, "timeout": 5, "gather_job_timeout": 10, "worker_threads": 5,
 "file_client": "local", "local": true, "auto_accept": false, "external_auth": {}, "token_expire": 43200, "peer": {},
-"reactor": [], "runner_dirs": [], "show_timeout": true, "show_jid": false, "cli_summary": false,
-"minion_data_cache": true, "default_include": "master.d/*.conf"
+"runner_dirs": [], "minion_data_cache": true, "default_include": "master.d/*.conf"
 }`
 )
 
 func defaults(role Role) *value.Dict {
-	own := agentDefaults
+	own, declared := agentDefaults, decl.For[agentByName]
 	if role == Server {
-		own = serverDefaults
+		own, declared = serverDefaults, decl.For[serverByName]
 	}
 	opts := value.NewDict()
+	for _, param := range slices.Concat(decl.For[sharedByName]().Params, declared().Params) {
+		if param.Default != nil {
+			opts.Set(param.Name, value.Copy(param.Default))
+		}
+	}
 	for _, text := range []string{sharedDefaults, own} {
 		parsed, err := value.FromJSON([]byte(text))
 		if err != nil {

@@ -15,11 +15,14 @@ import (
 )
 
 type idSettings struct {
-	ID           string `arg:"id"`
-	Caching      bool   `arg:"minion_id_caching"`
-	Lowercase    bool   `arg:"minion_id_lowercase"`
-	RemoveDomain any    `arg:"minion_id_remove_domain"`
-	AppendDomain string `arg:"append_domain"`
+	_ struct{} `topic:"identity" by:"both"`
+
+	ID           string   `arg:"id" unset:"the host's name; on a server, with _master after it" help:"The name of this agent or server. An agent without one takes the first line of the file minion_id, or else the id in its join_token, or else the host's name, completed from /etc/hosts."`
+	Caching      bool     `arg:"minion_id_caching" by:"agent" help:"Read the file minion_id, and write the host's name to it, so that renaming the host does not change the id. It is looked for in the config folder, and then in etc/salt under root_dir."`
+	Lowercase    bool     `arg:"minion_id_lowercase" help:"Put an id that comes from the host's name in lower case."`
+	RemoveDomain any      `arg:"minion_id_remove_domain" help:"Cut the domain from such an id: True for any, or the one to cut."`
+	AppendDomain string   `arg:"append_domain" help:"A domain to add to the id, unless it ends with that already."`
+	_            struct{} `arg:"join_token" topic:"keys" by:"agent" help:"A token from join.token. It has the agent's key accepted at once, and vouches for the server. No function or template can read it."`
 }
 
 func (c *Config) takeJoinToken() (err error) {

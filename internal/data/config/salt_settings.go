@@ -94,6 +94,9 @@ func servesFiles(c *Config, item any) bool {
 	return value.Truth(item) && (c.Role == Server || c.Opts.GetString("file_client") == "local")
 }
 
+// usesServer holds on an agent that takes its files from a server.
+func usesServer(c *Config, item any) bool { return value.Truth(item) && !servesFiles(c, item) }
+
 // choosesRefs holds for refspecs other than Salt's own two, which fetch all branches and tags.
 func choosesRefs(_ *Config, item any) bool {
 	return !IsDefaultRefspecs(item)

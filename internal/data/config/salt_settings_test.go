@@ -1,9 +1,7 @@
 package config
 
 import (
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -34,35 +32,6 @@ func TestEverySettingOfSaltHasAClass(t *testing.T) {
 			assert.False(t, seen[name], "%s has two rows", name)
 			assert.False(t, r.class != meaningless && glob.IsPattern(name), "%s must be spelt out", name)
 			seen[name] = true
-		}
-	}
-}
-
-func TestSomeCodeReadsEveryHonouredSetting(t *testing.T) {
-	var source strings.Builder
-	require.NoError(t, filepath.WalkDir("../../..", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || slices.Contains([]string{".git", "e2e", "tools", "testdata", "dev", "check"},
-			entry.Name()) && entry.IsDir() {
-			return fs.SkipDir
-		}
-		isTable := strings.HasSuffix(path, "config/defaults.go") || strings.HasSuffix(path, "config/salt_table.go")
-		if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") && !isTable {
-			text, err := os.ReadFile(path)
-			source.Write(text)
-			return err
-		}
-		return nil
-	}))
-	text := source.String()
-	for _, r := range saltSettings {
-		for name := range strings.FieldsSeq(r.names) {
-			for _, prefix := range []string{"rest_cherrypy:", "gitfs_", "git_pillar_"} {
-				if rest, ok := strings.CutPrefix(name, prefix); ok && !strings.Contains(text, `"`+name+`"`) {
-					name = rest
-				}
-			}
-			isRead := strings.Contains(text, `"`+name+`"`) || strings.Contains(text, `"`+name+`,`)
-			assert.True(t, r.class != honoured || isRead || name == "environment", name)
 		}
 	}
 }
@@ -138,4 +107,11 @@ func TestAMissingFeatureIsOnlyWarnedOf(t *testing.T) {
 	assert.Equal(t, []string{
 		cfg.Dir + "/master:2: 'open_mode' is not supported, and is ignored: keys are always checked",
 	}, cfg.Warnings)
+}
+
+func TestLocalAloneDoesNotPassForMasterless(t *testing.T) {
+	cfg := load(t, Agent, map[string]string{"minion": "local: True"})
+	require.Len(t, cfg.Warnings, 1)
+	assert.Contains(t, cfg.Warnings[0], "set 'file_client: local'")
+	assert.Empty(t, load(t, Agent, map[string]string{"minion": "local: True\nfile_client: local"}).Warnings)
 }

@@ -1,17 +1,19 @@
 package config
 
+import "strings"
+
 // class says what brine does with one of Salt's settings.
-type class int
+type class string
 
 const (
 	// honoured settings do what they do in Salt.
-	honoured class = iota
+	honoured class = "honoured"
 	// meaningless settings tune a part of Salt that brine does not have, or ask for what brine always does.
-	meaningless
+	meaningless class = "meaningless"
 	// ignored settings would add something that brine lacks. They forbid nothing, so the start only logs them.
-	ignored
+	ignored class = "ignored"
 	// refused settings forbid something or decide what is applied, and are not honoured. They stop the start.
-	refused
+	refused class = "refused"
 )
 
 // row classes settings.
@@ -23,6 +25,20 @@ type row struct {
 	matters condition
 	// advice says what happens instead, or what to change.
 	advice string
+}
+
+// SaltRow is a row of the table of Salt's settings, for the reference.
+type SaltRow struct {
+	Class, Advice string
+	Names         []string
+}
+
+// SaltTable returns the rows in order.
+func SaltTable() (rows []SaltRow) {
+	for _, r := range saltSettings {
+		rows = append(rows, SaltRow{string(r.class), r.advice, strings.Fields(r.names)})
+	}
+	return rows
 }
 
 // saltSettings classes every master and minion setting of Salt 3006 to 3008. The first row that names one counts.
@@ -62,6 +78,7 @@ var saltSettings = []row{
 	{ignored, "job_cache minion_data_cache runner_returns", isOff, "jobs, for keep_jobs_seconds, and grains are stored"},
 	{ignored, "cache eauth_tokens", beyond("localfs"), "this data is kept in Postgres"},
 	{ignored, "client_acl", nil, "rename it to publisher_acl"},
+	{ignored, "local", usesServer, "set 'file_client: local' to work without a server"},
 	{ignored, "open_mode", nil, "keys are always checked"},
 	{ignored, "master_sign_pubkey", nil, "agents pin the server's TLS key"},
 	{ignored, "enable_ssh_minions resources", nil, "only agents are managed"},
@@ -81,7 +98,7 @@ var saltSettings = []row{
 	{class: honoured, names: `
 		include default_include root_dir user cachedir pki_dir extension_modules log_file log_level features
 		id append_domain minion_id_caching minion_id_lowercase minion_id_remove_domain
-		master master_port master_finger master_shuffle random_master interface ret_port timeout gather_job_timeout
+		master master_port master_finger master_shuffle random_master interface ret_port timeout
 		auto_accept autosign_file autoreject_file autosign_grains autosign_grains_dir autosign_timeout
 		permissive_pki_access max_minions auth_events presence_events enable_legacy_startup_events loop_interval
 		external_auth permissive_acl token_expire token_expire_user_override netapi_enable_clients rest_timeout
@@ -92,7 +109,7 @@ var saltSettings = []row{
 		event_return_queue_max_seconds event_return_whitelist event_return_blacklist returner_dirs disable_returners
 		disable_modules disable_states whitelist_modules whitelist_state_modules process_count_max
 		cmd_safe cmd_blacklist_glob cmd_whitelist_glob multifunc_ordered
-		file_client local use_master_when_local file_roots file_ignore_glob file_ignore_regex hash_type backup_mode
+		file_client use_master_when_local file_roots file_ignore_glob file_ignore_regex backup_mode
 		fileserver_followsymlinks fileserver_ignoresymlinks
 		gitfs_remotes gitfs_base gitfs_fallback gitfs_root gitfs_mountpoint gitfs_ref_types gitfs_saltenv
 		gitfs_saltenv_whitelist gitfs_saltenv_blacklist gitfs_disable_saltenv_mapping gitfs_update_interval
@@ -113,7 +130,7 @@ var saltSettings = []row{
 		enable_fqdns_grains enable_gpu_grains server_id_use_crc start_event_grains
 		render_dirs engines_dirs sdb_dirs top_dirs serializers_dirs
 		module_dirs states_dirs grains_dirs runner_dirs utils_dirs autoload_dynamic_modules clean_dynamic_modules
-		extmod_whitelist extmod_blacklist
+		extmod_whitelist extmod_blacklist event_match_type
 		http_connect_timeout http_request_timeout http_max_body ca_bundle
 		proxy_host proxy_port proxy_username proxy_password no_proxy
 		output color cli_summary show_jid show_timeout state_verbose
@@ -135,14 +152,14 @@ var saltSettings = []row{
 		remote_minions_port keysize key_pass signing_key_pass *_algorithm disable_aes_with_tls minimum_auth_version
 		sign_pub_messages minion_sign_messages require_minion_sign_messages drop_messages_signature_fail
 		always_verify_signature master_sign_key_name master_pubkey_signature master_use_pubkey_signature
-		file_buffer_size salt_cp_chunk_size max_event_size use_os_truststore`},
+		hash_type file_buffer_size salt_cp_chunk_size max_event_size use_os_truststore`},
 	// Salt's processes, caches and logs.
 	{class: meaningless, names: `
 		conf_file pidfile api_pidfile api_logfile key_logfile log_datefmt* log_fmt_* log_granular_levels
 		log_level_logfile log_rotate_* verify_env max_open_files *_niceness worker_* multiprocessing
 		master_async_mworker master_mworker_max_inflight master_stats* maintenance_interval optimization_order
 		reactor_refresh_interval reactor_worker_* restart_on_error minion_restart_command minion_jid_queue_hwm
-		unique_jid beacons_before_connect scheduler_before_connect event_match_type
+		gather_job_timeout unique_jid beacons_before_connect scheduler_before_connect
 		*.cache_driver key_cache memcache_* grains_cache* pillar_cache* minion_pillar_cache gpg_cache* cache_jobs
 		archive_jobs job_cache_store_endtime preserve_minion_cache enforce_mine_cache minion_data_cache_events
 		keep_acl_in_token client_acl_verify pillar_version master_roots search yaml_utf8 enable_lspci

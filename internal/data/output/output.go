@@ -26,14 +26,16 @@ type Options struct {
 
 // StateOptions are Salt's settings for the highstate outputter.
 type StateOptions struct {
-	StateOutput  string   `arg:"state_output" default:"full"`
-	StateVerbose bool     `arg:"state_verbose" default:"true"`
-	StateDiff    bool     `arg:"state_output_diff"`
-	StateProfile bool     `arg:"state_output_profile" default:"true"`
-	StatePercent bool     `arg:"state_output_pct"`
-	StateTabular bool     `arg:"state_tabular"`
-	StateExclude []string `arg:"state_output_exclude"`
-	StateTerse   []string `arg:"state_output_terse"`
+	_ struct{} `topic:"output" by:"both"`
+
+	StateOutput  string   `arg:"state_output" default:"full" help:"How states' results are shown: 'full', 'terse', 'mixed', 'changes' or 'filter'. With _id after it, a state goes by its ID."`
+	StateVerbose bool     `arg:"state_verbose" default:"true" help:"Show the states that were already right."`
+	StateDiff    bool     `arg:"state_output_diff" help:"Show only the states that changed or failed."`
+	StateProfile bool     `arg:"state_output_profile" default:"true" help:"Show when each state started, and how long it took."`
+	StatePercent bool     `arg:"state_output_pct" help:"Add the shares of successes and failures to the summary."`
+	StateTabular bool     `arg:"state_tabular" help:"Line terse results up in columns."`
+	StateExclude []string `arg:"state_output_exclude" help:"For filter: the results to leave out, such as True."`
+	StateTerse   []string `arg:"state_output_terse" help:"For filter: the results to show on one line."`
 }
 
 // Names lists the outputters.

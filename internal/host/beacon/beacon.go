@@ -76,11 +76,17 @@ func makerOf(call *module.Call, kind string) (Maker, error) {
 
 // common are the settings that every beacon has.
 type common struct {
-	Kind         string  `arg:"beacon_module"`
-	Enabled      bool    `arg:"enabled" default:"true"`
-	Interval     float64 `arg:"interval"`
-	RunOnce      bool    `arg:"run_once"`
-	PauseInState bool    `arg:"disable_during_state_run"`
+	_ struct{} `under:"beacons:NAME"`
+
+	Kind         string   `arg:"beacon_module" unset:"its name" help:"The kind of beacon, so that one kind can run under several names."`
+	Enabled      bool     `arg:"enabled" default:"true" help:"Whether it runs."`
+	Interval     float64  `arg:"interval" unset:"loop_interval" help:"Seconds between checks, at least 0.01."`
+	RunOnce      bool     `arg:"run_once" help:"Stop after the first check."`
+	PauseInState bool     `arg:"disable_during_state_run" help:"Do not check during a state run, salt-call's included. inotify drops the changes made within a second of one."`
+	_            struct{} `arg:"percent" help:"For memusage: the share of memory in use at which it fires. diskusage takes such a share under each mount point, or regular expression of them, and status a list of fields, or 'all', under each function of 'status'."`
+	_            struct{} `arg:"files" help:"For inotify: the paths to watch, each with the options below."`
+	_            struct{} `arg:"coalesce" unset:"False" help:"For inotify: report a change that repeats within one check only once."`
+	_            struct{} `arg:"services" help:"For service: the services to watch, each with the options below."`
 }
 
 // configured is a beacon with its common settings.

@@ -54,10 +54,12 @@ func parseRule(path string, written any) (*rule, error) {
 		return nil, errors.New("the path must be absolute")
 	}
 	settings, err := decl.Pick[struct {
-		Mask    any  `arg:"mask" default:"[\"create\", \"delete\", \"modify\"]"`
-		Recurse bool `arg:"recurse"`
-		AutoAdd bool `arg:"auto_add"`
-		Exclude any  `arg:"exclude"`
+		_ struct{} `under:"beacons:inotify:files:PATH"`
+
+		Mask    any  `arg:"mask" default:"[\"create\", \"delete\", \"modify\"]" help:"The kinds of change to report."`
+		Recurse bool `arg:"recurse" help:"Watch the folders under the path too."`
+		AutoAdd bool `arg:"auto_add" help:"Watch folders that are made later too."`
+		Exclude any  `arg:"exclude" help:"What to leave out: a list of prefixes, globs with *, or '{PATTERN: {regex: true}}'."`
 	}](own)
 	if err != nil {
 		return nil, err

@@ -16,9 +16,11 @@ import (
 var loadSpans = []string{"1m", "5m", "15m"}
 
 type loadSettings struct {
-	Averages    *value.Dict `arg:"averages,required"`
-	OnChange    bool        `arg:"onchangeonly"`
-	EmitAtStart bool        `arg:"emitatstartup" default:"true"`
+	_ struct{} `under:"beacons:NAME"`
+
+	Averages    *value.Dict `arg:"averages,required" help:"For load: [lowest, highest] under 1m, 5m or 15m. It fires outside these."`
+	OnChange    bool        `arg:"onchangeonly" help:"For load: fire only when the load leaves its bounds."`
+	EmitAtStart bool        `arg:"emitatstartup" default:"true" help:"For load, with onchangeonly: fire at the first check too."`
 }
 
 type load struct {

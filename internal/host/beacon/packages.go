@@ -9,8 +9,10 @@ import (
 )
 
 type packageSettings struct {
-	Names   []string `arg:"pkgs,required"`
-	Refresh bool     `arg:"refresh"`
+	_ struct{} `under:"beacons:NAME"`
+
+	Names   []string `arg:"pkgs,required" help:"For pkg: the packages to watch."`
+	Refresh bool     `arg:"refresh" help:"For pkg: refresh the repositories' lists at each check."`
 }
 
 // packages reports a package that is installed, removed or gets an upgrade. The first check only takes stock.

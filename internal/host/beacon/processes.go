@@ -10,7 +10,9 @@ import (
 
 // processes is the ps beacon.
 type processes struct {
-	Wanted *value.Dict `arg:"processes,required"`
+	_ struct{} `under:"beacons:NAME"`
+
+	Wanted *value.Dict `arg:"processes,required" help:"For ps: 'running' or 'stopped', by the name of a process. It fires while the process is so."`
 }
 
 func newProcesses(settings []any) (Beacon, error) { return decl.Pick[processes](merged(settings)) }

@@ -12,11 +12,13 @@ import (
 )
 
 type serviceSettings struct {
-	OnChange    bool    `arg:"onchangeonly"`
-	EmitAtStart bool    `arg:"emitatstartup" default:"true"`
-	Delay       float64 `arg:"delay"`
+	_ struct{} `under:"beacons:service:services:NAME"`
+
+	OnChange    bool    `arg:"onchangeonly" help:"Fire only when the service starts or stops."`
+	EmitAtStart bool    `arg:"emitatstartup" default:"true" help:"With onchangeonly: fire at the first check too."`
+	Delay       float64 `arg:"delay" help:"With onchangeonly: seconds to wait before a change is reported."`
 	// PIDFile, if it outlives the service, shows that the service did not stop cleanly.
-	PIDFile string `arg:"uncleanshutdown"`
+	PIDFile string `arg:"uncleanshutdown" help:"The service's pid file. The event of a stopped service then says whether that was left behind."`
 }
 
 type service struct {

@@ -21,15 +21,17 @@ import (
 
 // settings are the agent's settings for downloads.
 type settings struct {
+	_ struct{} `topic:"downloads" by:"both"`
+
 	ConnectTimeout time.Duration `arg:"http_connect_timeout" default:"20" help:"Seconds to wait for a connection."`
 	RequestTimeout time.Duration `arg:"http_request_timeout" default:"3600" help:"Seconds that one download may take."`
-	MaxBody        int           `arg:"http_max_body" default:"107374182400" help:"The largest download, in bytes."`
-	CABundle       string        `arg:"ca_bundle" help:"A file of certificates to trust instead of the system's."`
-	ProxyHost      string        `arg:"proxy_host" help:"A proxy for downloads."`
-	ProxyPort      int           `arg:"proxy_port" help:"The proxy's port."`
+	MaxBody        int           `arg:"http_max_body" default:"107374182400" help:"The largest download, in bytes (100 GiB)."`
+	CABundle       string        `arg:"ca_bundle" unset:"the system's" help:"A file of certificates to trust."`
+	ProxyHost      string        `arg:"proxy_host" unset:"from HTTPS_PROXY and its kin" help:"A proxy for HTTP and HTTPS downloads, and for pip."`
+	ProxyPort      int           `arg:"proxy_port" help:"The proxy's port, without which proxy_host has no effect."`
 	ProxyUser      string        `arg:"proxy_username" help:"The login for the proxy."`
 	ProxyPassword  string        `arg:"proxy_password" help:"The password for the proxy."`
-	NoProxy        []string      `arg:"no_proxy" help:"Hosts to reach without the proxy."`
+	NoProxy        []string      `arg:"no_proxy" help:"The exact names of the hosts to reach without a proxy."`
 }
 
 func (s settings) proxy(request *http.Request) (*url.URL, error) {

@@ -21,13 +21,15 @@ import (
 
 // s3Settings are the settings s3.NAME, or else the keys of the pillar's s3.
 type s3Settings struct {
-	KeyID     string `arg:"keyid"`
-	Key       string `arg:"key"`
-	Service   string `arg:"service_url" default:"s3.amazonaws.com"`
-	Region    string `arg:"location"`
-	PathStyle bool   `arg:"path_style"`
-	HTTPS     bool   `arg:"https_enable" default:"true"`
-	VerifySSL bool   `arg:"verify_ssl" default:"true"`
+	_ struct{} `topic:"downloads" by:"both" prefix:"s3."`
+
+	KeyID     string `arg:"keyid" help:"The access key's id, for s3:// sources. Without it and 's3.key', brine looks where AWS's tools do, and at the instance's role last. Each of these settings can also be a key of the pillar's 's3'."`
+	Key       string `arg:"key" help:"The secret access key."`
+	Service   string `arg:"service_url" default:"s3.amazonaws.com" help:"The host of S3, or of a service like it."`
+	Region    string `arg:"location" help:"The bucket's region. A wrong or missing one costs one more request."`
+	PathStyle bool   `arg:"path_style" help:"Name the bucket in the path, and not in the host."`
+	HTTPS     bool   `arg:"https_enable" default:"true" help:"Connect by HTTPS."`
+	VerifySSL bool   `arg:"verify_ssl" default:"true" help:"Check the service's certificate."`
 }
 
 func readS3Settings(call *module.Call) (s3Settings, error) {

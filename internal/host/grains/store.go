@@ -34,15 +34,17 @@ type Options struct {
 }
 
 type settings struct {
-	Grains      *value.Dict `arg:"grains" help:"Grains that win over all others."`
-	DeepMerge   bool        `arg:"grains_deep_merge" help:"Merge mappings from different sources."`
+	_ struct{} `topic:"grains" by:"both"`
+
+	Grains      *value.Dict `arg:"grains" help:"Grains that win over those of the machine, of _grains, of the file 'grains' and of grains.setval."`
+	DeepMerge   bool        `arg:"grains_deep_merge" help:"Merge mappings from those sources, instead of replacing them."`
 	Blacklist   []string    `arg:"grains_blacklist" help:"Names, globs or regular expressions of grains to leave out."`
 	Skip        bool        `arg:"skip_grains" help:"Gather nothing from the machine."`
-	FQDNs       bool        `arg:"enable_fqdns_grains" help:"Ask DNS for the names of this machine's addresses."`
-	GPUs        bool        `arg:"enable_gpu_grains" default:"true" help:"List display adapters."`
-	ServerIDCRC string      `arg:"server_id_use_crc" help:"Make server_id with crc32 or adler32."`
-	SaltVersion string      `arg:"saltversion" default:"3006.0" help:"The version of Salt to report."`
-	Python      string      `arg:"python" help:"The interpreter for users' own code."`
+	FQDNs       bool        `arg:"enable_fqdns_grains" help:"Ask DNS for the grain 'fqdns', as well as /etc/hosts."`
+	GPUs        bool        `arg:"enable_gpu_grains" default:"true" help:"Run lspci for the grain 'gpus', if the machine has a display adapter."`
+	ServerIDCRC string      `arg:"server_id_use_crc" help:"Make the grain server_id with crc32 or adler32."`
+	SaltVersion string      `arg:"saltversion" default:"3006.0" help:"The version of Salt in the grains 'saltversion' and 'saltversioninfo'; put it in quotes. From 3008, pillar files can read earlier ones, and x509_v2 is on in 'features'."`
+	Python      string      `arg:"python"`
 }
 
 // Store is a module.GrainSource and a module.GrainEditor. From weakest to strongest, its sources are the machine,

@@ -15,11 +15,13 @@ import (
 )
 
 type settings struct {
-	Python      string        `arg:"python" default:"python3" help:"The interpreter for users' own code, extensions and Salt's own modules."`
-	Timeout     time.Duration `arg:"python_timeout" default:"3600" help:"Seconds that one call of a custom function or state may take; 0 for no limit."`
-	LoadTimeout time.Duration `arg:"python_load_timeout" default:"60" help:"The same for importing a file, and for grains, beacons, sdb, and pillar and top sources."`
+	_ struct{} `topic:"python" by:"both"`
+
+	Python      string        `arg:"python" default:"python3" help:"The interpreter (3.8 or later) for your own code, extensions and Salt's own modules. pip states with no bin_env install into it."`
+	Timeout     time.Duration `arg:"python_timeout" default:"3600" help:"Seconds that one call of a function, a state or a py file may take, or 0 for no limit."`
+	LoadTimeout time.Duration `arg:"python_load_timeout" default:"60" help:"The same for an import, a grain function, a beacon's check, a returner, sdb, and a pillar or top source."`
 	IdleTimeout time.Duration `arg:"python_idle_timeout" default:"60" help:"Seconds after which an unused Python process ends."`
-	MaxCalls    int           `arg:"python_max_calls" default:"32" help:"How many calls run at once, each in a process."`
+	MaxCalls    int           `arg:"python_max_calls" default:"32" help:"How many calls run at once. Each has a process of about 10 MiB, or 30 with Salt's package."`
 }
 
 // Bridge is one host's custom code, and its module.CustomCode. It starts no process until a file is needed.

@@ -34,17 +34,20 @@ type Entry struct {
 }
 
 type entryFields struct {
-	Function   string      `arg:"function,required" alias:"func,fun"`
-	Args       any         `arg:"args"`
-	Kwargs     *value.Dict `arg:"kwargs"`
-	Enabled    bool        `arg:"enabled" default:"true"`
-	MaxRunning int         `arg:"maxrunning" default:"1"`
-	Record     bool        `arg:"return_job" default:"true"`
-	DryRun     bool        `arg:"dry_run"`
+	_ struct{} `under:"schedule:NAME"`
 
-	Returner     decl.CommaList `arg:"returner"`
-	ReturnConfig string         `arg:"return_config"`
-	ReturnKwargs *value.Dict    `arg:"return_kwargs"`
+	Function   string      `arg:"function,required" alias:"func,fun" help:"The function to run; on a server, the runner."`
+	Args       any         `arg:"args" help:"Its arguments."`
+	Kwargs     *value.Dict `arg:"kwargs" help:"Its keyword arguments."`
+	Enabled    bool        `arg:"enabled" default:"true" help:"With False, the entry is kept and does not run."`
+	MaxRunning int         `arg:"maxrunning" default:"1" help:"Skip a run, with a warning, while so many are under way. It counts across servers."`
+	Record     bool        `arg:"return_job" default:"true" help:"With False, an agent keeps the runs out of the job history, so nobody is notified of them."`
+	DryRun     bool        `arg:"dry_run" help:"Keep the times, and log each run in place of starting it. A server refuses it."`
+	_          struct{}    `arg:"metadata" help:"A mapping that goes with each run's job and return event. Its key 'schedule' is the entry's name."`
+
+	Returner     decl.CommaList `arg:"returner" help:"Returners that get each run's result."`
+	ReturnConfig string         `arg:"return_config" help:"The prefix of another set of settings for them."`
+	ReturnKwargs *value.Dict    `arg:"return_kwargs" help:"Settings for them, for this entry alone."`
 }
 
 // IsSetting tells a key that applies to a whole schedule from an entry's name.

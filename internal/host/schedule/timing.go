@@ -40,23 +40,25 @@ type Environment struct {
 }
 
 type timingFields struct {
-	Seconds      float64 `arg:"seconds"`
-	Minutes      float64 `arg:"minutes"`
-	Hours        float64 `arg:"hours"`
-	Days         float64 `arg:"days"`
-	Cron         string  `arg:"cron"`
-	When         any     `arg:"when"`
-	Once         any     `arg:"once"`
-	OnceFormat   string  `arg:"once_fmt"`
-	Splay        any     `arg:"splay"`
-	Range        any     `arg:"range"`
-	Skip         any     `arg:"skip_during_range"`
-	RunAfterSkip bool    `arg:"run_after_skip_range"`
-	After        any     `arg:"after"`
-	Until        any     `arg:"until"`
-	RunOnStart   bool    `arg:"run_on_start"`
-	SkipAt       any     `arg:"skip_explicit"`
-	RunAt        any     `arg:"run_explicit"`
+	_ struct{} `under:"schedule:NAME"`
+
+	Seconds      float64 `arg:"seconds" help:"The interval between runs is the sum of this and the next three. An entry has only one of an interval, 'cron', 'when' and 'once'."`
+	Minutes      float64 `arg:"minutes" help:"Minutes of the interval."`
+	Hours        float64 `arg:"hours" help:"Hours of the interval."`
+	Days         float64 `arg:"days" help:"Days of the interval."`
+	Cron         string  `arg:"cron" help:"Five fields, six with the seconds last, or @daily and its kin. L and # are not supported."`
+	When         any     `arg:"when" help:"A time in the host's zone, a list of times, or names from 'whens'. Quote them: '17:00' is daily, 'Monday 5pm' is weekly, and '2030-01-31 17:00' comes once."`
+	Once         any     `arg:"once" help:"One date and time."`
+	OnceFormat   string  `arg:"once_fmt" help:"Its strptime format, if it needs one."`
+	Splay        any     `arg:"splay" help:"Delay each run by up to so many seconds, or by {start, end}."`
+	Range        any     `arg:"range" help:"Run only within {start, end}, which may span midnight. 'invert: true' turns it round."`
+	Skip         any     `arg:"skip_during_range" help:"Never run within {start, end}."`
+	RunAfterSkip bool    `arg:"run_after_skip_range" help:"Run as soon as that range ends."`
+	After        any     `arg:"after" help:"Run only from this time on."`
+	Until        any     `arg:"until" help:"Run only before this time."`
+	RunOnStart   bool    `arg:"run_on_start" help:"Also run when the entry is loaded or changed."`
+	SkipAt       any     `arg:"skip_explicit" help:"Single times at which it does not run: a list of dates and times, or of {time, time_fmt}. A server refuses it."`
+	RunAt        any     `arg:"run_explicit" help:"Single times at which it runs as well, in the same form. A server refuses it."`
 }
 
 // ParseTiming reads the keys of an entry that say when it runs. An entry with none runs only when asked.

@@ -25,13 +25,15 @@ import (
 // File checks passwords against a file, which it reads afresh each time. Its fields are the options of
 // external_auth's `file`.
 type File struct {
-	Name          string `arg:"^filename,required" help:"The file of users and passwords."`
-	Type          string `arg:"^filetype" default:"text" help:"text, htpasswd or htdigest."`
+	_ struct{} `under:"external_auth:file"`
+
+	Name          string `arg:"^filename,required" help:"The file of users and passwords. It is read at each login."`
+	Type          string `arg:"^filetype" default:"text" help:"The file's format: text, htpasswd or htdigest. An htpasswd entry must be bcrypt, MD5, SHA-1 or SHA-2 crypt."`
 	Hash          string `arg:"^hashtype" default:"plaintext" help:"For text: plaintext, md5, sha1, sha256 or sha512."`
-	Separator     string `arg:"^field_separator" default:":" help:"For text: what parts the fields."`
+	Separator     string `arg:"^field_separator" default:":" help:"For text: what separates the fields."`
 	UserField     int    `arg:"^username_field" default:"1" help:"For text: the field of the name, from 1."`
 	PasswordField int    `arg:"^password_field" default:"2" help:"For text: the field of the password, from 1."`
-	Realm         string `arg:"^realm" help:"For htdigest: the realm."`
+	Realm         string `arg:"^realm" help:"For htdigest, which requires it: the realm."`
 }
 
 var hashes = map[string]crypto.Hash{

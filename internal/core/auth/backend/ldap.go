@@ -20,22 +20,24 @@ const ldapTimeout = 10 * time.Second
 
 // LDAP checks a password by binding to a directory as the user.
 type LDAP struct {
+	_ struct{} `topic:"ldap" by:"server"`
+
 	URI      string `arg:"auth.ldap.uri" help:"The directory's URL, in place of server, port and tls."`
 	Server   string `arg:"auth.ldap.server" default:"localhost" help:"The directory's host."`
 	Port     string `arg:"auth.ldap.port" default:"389" help:"The directory's port."`
-	TLS      bool   `arg:"auth.ldap.tls" help:"Connect by ldaps."`
-	StartTLS bool   `arg:"auth.ldap.starttls" help:"Connect in the clear, then start TLS."`
+	TLS      bool   `arg:"auth.ldap.tls" help:"Connect by ldaps. The port stays as it is, so set that too."`
+	StartTLS bool   `arg:"auth.ldap.starttls" help:"Connect in the clear, and then start TLS. It cannot be combined with auth.ldap.tls."`
 	NoVerify bool   `arg:"auth.ldap.no_verify" help:"Accept any certificate."`
-	CAFile   string `arg:"auth.ldap.ca_file" help:"Certificates to trust in place of the system's."`
+	CAFile   string `arg:"auth.ldap.ca_file" help:"A file of certificates to trust in place of the system's."`
 
 	BaseDN       string `arg:"auth.ldap.basedn" help:"Where searches begin."`
-	Scope        int    `arg:"auth.ldap.scope" default:"2" help:"How deep to search for users: 0, 1 or 2."`
-	BindDN       string `arg:"auth.ldap.binddn" help:"The account that searches, or without bindpw the user's own DN."`
+	Scope        int    `arg:"auth.ldap.scope" default:"2" help:"How deep to search for users: 0 for the base alone, 1 for one level, and 2 for all."`
+	BindDN       string `arg:"auth.ldap.binddn" help:"The account that searches. Without 'bindpw' it is the user's own DN, and must hold {{ username }}."`
 	BindPassword string `arg:"auth.ldap.bindpw" help:"The password of the account that searches."`
-	Filter       string `arg:"auth.ldap.filter" help:"The search that finds a user."`
+	Filter       string `arg:"auth.ldap.filter" help:"The search that finds a user. It must hold {{ username }}, and no other template."`
 	Anonymous    bool   `arg:"auth.ldap.anonymous" help:"Search without binding."`
 	// Salt checks no password at all when this and Anonymous are set.
-	MembershipOnly bool `arg:"auth.ldap.auth_by_group_membership_only" help:"Refused together with anonymous."`
+	MembershipOnly bool `arg:"auth.ldap.auth_by_group_membership_only" help:"Has no effect. Together with 'anonymous' it is refused, because Salt then checks no password."`
 
 	ActiveDirectory  bool     `arg:"auth.ldap.activedirectory" help:"Find groups as Active Directory keeps them."`
 	FreeIPA          bool     `arg:"auth.ldap.freeipa" help:"Find groups by group_basedn and group_filter."`
@@ -46,7 +48,7 @@ type LDAP struct {
 	PersonClass      string   `arg:"auth.ldap.persontype" default:"person" help:"The class of a user in Active Directory."`
 	GroupBaseDN      string   `arg:"auth.ldap.group_basedn" help:"Where FreeIPA keeps groups."`
 	GroupFilter      string   `arg:"auth.ldap.group_filter" help:"The search that finds a user's groups in FreeIPA."`
-	StripDomains     []string `arg:"auth.ldap.minion_stripdomains" help:"Endings to cut from computers' names."`
+	StripDomains     []string `arg:"auth.ldap.minion_stripdomains" help:"Endings to cut from computers' names, for rules of the form 'ldap(DN)'."`
 }
 
 var usernamePlaceholder = sync.OnceValue(func() *regexp.Regexp {

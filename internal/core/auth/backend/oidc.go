@@ -22,9 +22,11 @@ import (
 
 // OIDCLogin admits the CI jobs whose ID tokens bear certain claims.
 type OIDCLogin struct {
-	Issuer   string              `arg:"issuer,required" help:"The URL in the token's iss."`
+	_ struct{} `under:"external_auth:oidc:^logins:NAME"`
+
+	Issuer   string              `arg:"issuer,required" help:"The https address in the token's iss."`
 	Audience string              `arg:"audience,required" help:"What the token's aud must hold."`
-	Claims   map[string][]string `arg:"claims,required" help:"For each claim, a glob or a list of globs that it must match."`
+	Claims   map[string][]string `arg:"claims,required" help:"For each claim, a glob or a list of globs that it must match. repository_id (GitHub) or project_id (GitLab) is required, without wildcards: anyone can get a token from a public issuer, and a name can change hands."`
 	Expire   time.Duration       `arg:"expire" default:"3600" help:"Seconds that the session lasts."`
 }
 

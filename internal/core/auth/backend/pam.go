@@ -16,9 +16,11 @@ var pamHelper string
 
 // PAM checks passwords through the host's libpam. A static binary cannot load that, so a Python process does.
 type PAM struct {
-	Service   string `arg:"auth.pam.service" default:"login" help:"The PAM service whose rules apply."`
+	_ struct{} `topic:"access" by:"server"`
+
+	Service   string `arg:"auth.pam.service" default:"login" help:"The PAM service whose rules apply to the backend pam."`
 	Python    string `arg:"auth.pam.python" default:"/usr/bin/python3" help:"The interpreter that calls libpam."`
-	ConfigDir string `arg:"auth.pam.config_dir" help:"Where the service's file is, if not in /etc/pam.d."`
+	ConfigDir string `arg:"auth.pam.config_dir" unset:"/etc/pam.d" help:"The folder with that service's file."`
 }
 
 // Check implements Backend.

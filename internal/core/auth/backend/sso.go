@@ -26,12 +26,14 @@ var (
 
 // SSOSettings are the options of external_auth's `sso`.
 type SSOSettings struct {
-	Issuer      string   `arg:"^issuer,required" help:"The provider's URL, as in its tokens' iss."`
+	_ struct{} `under:"external_auth:sso"`
+
+	Issuer      string   `arg:"^issuer,required" help:"The provider's https address, exactly as in its tokens' iss."`
 	ClientID    string   `arg:"^client_id,required" help:"Brine's name at the provider."`
 	Secret      string   `arg:"^client_secret" help:"Its secret, unless it is a public client."`
-	SecretFile  string   `arg:"^client_secret_file" help:"A file that holds the secret."`
-	Scopes      []string `arg:"^scopes" help:"What to ask for beside openid; by default email and profile."`
-	UserClaim   string   `arg:"^user_claim" default:"email" help:"The claim that names the user."`
+	SecretFile  string   `arg:"^client_secret_file" help:"A file that holds the secret instead. It is read at each login."`
+	Scopes      []string `arg:"^scopes" unset:"[email, profile]" help:"What to ask for beside 'openid'. Some providers, such as Dex, give groups only for the scope 'groups'."`
+	UserClaim   string   `arg:"^user_claim" default:"email" help:"The claim that names the user. Choose one that users cannot set themselves. An email counts only if the provider says email_verified."`
 	GroupsClaim string   `arg:"^groups_claim" default:"groups" help:"The claim that lists their groups."`
 }
 

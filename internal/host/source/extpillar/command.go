@@ -16,7 +16,9 @@ import (
 const commandTimeout = time.Minute
 
 type commandArgs struct {
-	Command string `arg:"command,required"`
+	_ struct{} `under:"ext_pillar" prefix:"cmd_json:,cmd_yaml:"`
+
+	Command string `arg:"command,required" help:"A command that prints the pillar, which can also stand directly after the source's name. It runs in /bin/sh for up to a minute, with '%s' as the agent's id."`
 }
 
 func fromJSONCommand(call *module.Call, _ *value.Dict, args commandArgs) (*value.Dict, error) {

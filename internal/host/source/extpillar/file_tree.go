@@ -20,11 +20,13 @@ import (
 )
 
 type fileTree struct {
-	Root        string   `arg:"root_dir,required"`
-	FollowLinks bool     `arg:"follow_dir_links"`
-	KeepNewline any      `arg:"keep_newline"`
-	Renderer    string   `arg:"render_default"`
-	Template    bool     `arg:"template"`
+	_ struct{} `under:"ext_pillar" prefix:"file_tree:"`
+
+	Root        string   `arg:"root_dir,required" help:"A folder whose hosts/ID and nodegroups/NAME become keys. A relative one is under pillar_roots, and needs a pillarenv."`
+	FollowLinks bool     `arg:"follow_dir_links" help:"Follow links to folders."`
+	KeepNewline any      `arg:"keep_newline" help:"Keep a file's last line break: True, or globs of the files."`
+	Renderer    string   `arg:"render_default" unset:"renderer" help:"With 'template': the renderers of a file that names none."`
+	Template    bool     `arg:"template" help:"Render each file."`
 	_           struct{} `ignored:"debug" unsupported:"renderer_blacklist,renderer_whitelist"`
 }
 

@@ -12,10 +12,12 @@ import (
 )
 
 type vaultArgs struct {
-	Path       string `arg:"path" alias:"conf"`
-	NestingKey string `arg:"nesting_key"`
-	Strategy   string `arg:"merge_strategy"`
-	MergeLists *bool  `arg:"merge_lists"`
+	_ struct{} `under:"ext_pillar" prefix:"vault:"`
+
+	Path       string `arg:"path" alias:"conf" help:"The secret to read, which can also stand directly after the source's name. It may hold {minion}, {pillar[key]} and {grains[key]}. An absent secret adds nothing."`
+	NestingKey string `arg:"nesting_key" help:"A key to put the secret's fields under."`
+	Strategy   string `arg:"merge_strategy" unset:"pillar_source_merging_strategy" help:"How the secrets of several paths are merged."`
+	MergeLists *bool  `arg:"merge_lists" unset:"pillar_merge_lists" help:"Whether their lists are joined."`
 }
 
 // pattern takes a path alone, as saltext-vault does, or Salt 3006's words, of which one is path=PATH.

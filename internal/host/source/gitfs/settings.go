@@ -18,41 +18,47 @@ import (
 // gitfs_ or git_pillar_.
 type remote struct {
 	access
-	Root       string        `arg:"root"`
-	Mountpoint string        `arg:"mountpoint"`
-	Base       string        `arg:"base" default:"master"`
-	Fallback   string        `arg:"fallback"`
-	AllEnvs    string        `arg:"all_saltenvs"`
-	Interval   time.Duration `arg:"update_interval" default:"60"`
+	_ struct{} `under:"REMOTE" also:"gitfs_,git_pillar_"`
 
-	RefTypes  []string `arg:"ref_types" default:"[\"branch\", \"tag\", \"sha\"]"`
-	NoMapping bool     `arg:"disable_saltenv_mapping"`
-	Whitelist []string `arg:"saltenv_whitelist" alias:"env_whitelist"`
-	Blacklist []string `arg:"saltenv_blacklist" alias:"env_blacklist"`
-	PerEnv    any      `arg:"saltenv"`
+	Root       string        `arg:"root" help:"The folder of the repository that is served."`
+	Mountpoint string        `arg:"mountpoint" help:"The folder of the tree in which it appears."`
+	Base       string        `arg:"base" default:"master" help:"The branch that is the environment 'base'."`
+	Fallback   string        `arg:"fallback" help:"The ref to serve for an environment that has no branch or tag."`
+	AllEnvs    string        `arg:"all_saltenvs" help:"One ref to serve for every environment."`
+	Interval   time.Duration `arg:"update_interval" default:"60" help:"Seconds between fetches. While a remote is down, its last good copy is served."`
 
-	Branch string `arg:"branch" default:"master"`
-	Env    string `arg:"env"`
+	RefTypes  []string `arg:"ref_types" default:"[\"branch\", \"tag\", \"sha\"]" also:"gitfs_" help:"For states: the kinds of ref that are environments."`
+	NoMapping bool     `arg:"disable_saltenv_mapping" also:"gitfs_" help:"For states: serve only 'base' and the environments under 'saltenv'."`
+	Whitelist []string `arg:"saltenv_whitelist" alias:"env_whitelist" also:"gitfs_" help:"For states: the only environments to serve, by name, glob or regular expression."`
+	Blacklist []string `arg:"saltenv_blacklist" alias:"env_blacklist" also:"gitfs_" help:"For states: the environments not to serve."`
+	PerEnv    any      `arg:"saltenv" also:"gitfs_" help:"For states: options for single environments, by name."`
+
+	Branch string `arg:"branch" default:"master" also:"git_pillar_" help:"For pillar: the branch, unless one stands before the URL. __env__ is the branch of the environment that is asked for."`
+	Env    string `arg:"env" also:"git_pillar_" unset:"the branch's name, or base" help:"For pillar: the environment that the branch serves."`
 
 	_ struct{} `ignored:"name,pubkey,refspecs,provider,global_lock,verify_config,includes,remotes"`
 }
 
 // access is what it takes to fetch.
 type access struct {
-	URL          string `arg:"url"`
-	User         string `arg:"user"`
-	Password     string `arg:"password"`
-	InsecureAuth bool   `arg:"insecure_auth"`
-	PrivateKey   string `arg:"privkey"`
-	Passphrase   string `arg:"passphrase"`
-	VerifyTLS    bool   `arg:"ssl_verify" default:"true"`
+	URL string
+	_   struct{} `under:"REMOTE" also:"gitfs_,git_pillar_"`
+
+	User         string `arg:"user" help:"The user, for HTTPS."`
+	Password     string `arg:"password" help:"The password or token, for HTTPS. It may be an sdb:// address of the env or vault driver."`
+	InsecureAuth bool   `arg:"insecure_auth" help:"Allow the password to go over plain HTTP."`
+	PrivateKey   string `arg:"privkey" help:"A file with a private key for SSH, which others must not be able to read. The host must be in the known_hosts of brine's user."`
+	Passphrase   string `arg:"passphrase" help:"That key's passphrase."`
+	VerifyTLS    bool   `arg:"ssl_verify" default:"true" help:"Check the remote's certificate."`
 }
 
 // placement says which part of a ref an environment shows, and where.
 type placement struct {
-	Ref        string `arg:"ref"`
-	Root       string `arg:"root"`
-	Mountpoint string `arg:"mountpoint"`
+	_ struct{} `under:"REMOTE" prefix:"saltenv:NAME:"`
+
+	Ref        string `arg:"ref" help:"The branch, tag or commit of that environment."`
+	Root       string `arg:"root" help:"Its own root."`
+	Mountpoint string `arg:"mountpoint" help:"Its own mountpoint."`
 }
 
 // entry is a remote as its settings resolve.
@@ -137,7 +143,8 @@ func (e *entry) readPerEnv(setting any) error {
 		}
 		earlier := e.perEnv[value.Str(env)]
 		e.perEnv[value.Str(env)] = placement{
-			cmp.Or(given.Ref, earlier.Ref), cmp.Or(given.Root, earlier.Root), cmp.Or(given.Mountpoint, earlier.Mountpoint),
+			Ref: cmp.Or(given.Ref, earlier.Ref), Root: cmp.Or(given.Root, earlier.Root),
+			Mountpoint: cmp.Or(given.Mountpoint, earlier.Mountpoint),
 		}
 	}
 	return err

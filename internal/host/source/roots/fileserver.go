@@ -11,10 +11,12 @@ import (
 
 // Options are the settings that decide which files a tree has.
 type Options struct {
+	_ struct{} `topic:"files" by:"both"`
+
 	FollowSymlinks bool     `arg:"fileserver_followsymlinks" default:"true" help:"Follow links, out of a root too."`
 	IgnoreSymlinks bool     `arg:"fileserver_ignoresymlinks" help:"Leave links out of the tree."`
-	IgnoreRegex    []string `arg:"file_ignore_regex" help:"Leave out paths in which one of these is found."`
-	IgnoreGlob     []string `arg:"file_ignore_glob" help:"Leave out paths that match one of these."`
+	IgnoreRegex    []string `arg:"file_ignore_regex" help:"Leave out the paths in which one of these regular expressions is found."`
+	IgnoreGlob     []string `arg:"file_ignore_glob" help:"Leave out the paths that match one of these globs."`
 }
 
 // States opens the state tree.

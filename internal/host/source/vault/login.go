@@ -25,12 +25,14 @@ const (
 )
 
 type credentials struct {
-	Method    string      `arg:"method" default:"token"`
-	Token     string      `arg:"token"`
-	RoleID    string      `arg:"role_id"`
-	SecretID  string      `arg:"secret_id"`
-	Mount     string      `arg:"approle_mount" default:"approle"`
-	Lifecycle *value.Dict `arg:"token_lifecycle"`
+	_ struct{} `under:"vault" prefix:"auth:"`
+
+	Method    string      `arg:"method" default:"token" help:"How to log in: 'token' or 'approle'. Wrapped credentials are refused."`
+	Token     string      `arg:"token" help:"The token. Use a periodic one, since any other that expires ends at its greatest age."`
+	RoleID    string      `arg:"role_id" help:"The AppRole's id."`
+	SecretID  string      `arg:"secret_id" help:"The AppRole's secret."`
+	Mount     string      `arg:"approle_mount" default:"approle" help:"Where that AppRole is mounted."`
+	Lifecycle *value.Dict `arg:"token_lifecycle" help:"Under renew_increment, the time to ask for when the token is renewed, or False for no renewal. It is renewed when half of its time has passed."`
 }
 
 func readCredentials(auth *value.Dict) (credentials, error) {

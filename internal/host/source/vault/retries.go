@@ -19,16 +19,18 @@ const mostRetries = 10
 
 // retries is the section client, with saltext-vault's defaults.
 type retries struct {
-	ConnectTimeout time.Duration `arg:"connect_timeout" default:"9.2"`
-	ReadTimeout    time.Duration `arg:"read_timeout" default:"30"`
-	Most           int           `arg:"max_retries" default:"5"`
-	Factor         time.Duration `arg:"backoff_factor" default:"0.1"`
-	LongestPause   time.Duration `arg:"backoff_max" default:"10"`
-	Jitter         time.Duration `arg:"backoff_jitter" default:"0.2"`
-	Writes         bool          `arg:"retry_post"`
-	Statuses       []string      `arg:"retry_status" default:"[412, 500, 502, 503, 504]"`
-	HeedRetryAfter bool          `arg:"respect_retry_after" default:"true"`
-	LongestAfter   time.Duration `arg:"retry_after_max" default:"60"`
+	_ struct{} `under:"vault" prefix:"client:"`
+
+	ConnectTimeout time.Duration `arg:"connect_timeout" default:"9.2" help:"Seconds to wait for a connection."`
+	ReadTimeout    time.Duration `arg:"read_timeout" default:"30" help:"Seconds to wait for an answer."`
+	Most           int           `arg:"max_retries" default:"5" help:"How often a request is tried again, at most 10."`
+	Factor         time.Duration `arg:"backoff_factor" default:"0.1" help:"Seconds from which the pauses grow: 2, 3, 5 and 8 times this, and so on."`
+	LongestPause   time.Duration `arg:"backoff_max" default:"10" help:"The longest pause, in seconds."`
+	Jitter         time.Duration `arg:"backoff_jitter" default:"0.2" help:"The most seconds that are added to a pause at random."`
+	Writes         bool          `arg:"retry_post" help:"Also try again a change to a secret that broke off, although it may have been made."`
+	Statuses       []string      `arg:"retry_status" default:"[412, 500, 502, 503, 504]" help:"The statuses after which a request is tried again. 429 always is one."`
+	HeedRetryAfter bool          `arg:"respect_retry_after" default:"true" help:"Wait as long as the header Retry-After asks."`
+	LongestAfter   time.Duration `arg:"retry_after_max" default:"60" help:"The most seconds to wait for that header."`
 }
 
 func readRetries(section *value.Dict) (retries, error) {

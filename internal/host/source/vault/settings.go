@@ -22,25 +22,33 @@ type settings struct {
 }
 
 type sections struct {
-	Auth     *value.Dict `arg:"auth,required"`
-	Server   *value.Dict `arg:"server"`
-	Client   *value.Dict `arg:"client"`
-	Issue    *value.Dict `arg:"issue"`
-	Metadata *value.Dict `arg:"metadata"`
+	_ struct{} `under:"vault"`
+
+	Auth     *value.Dict `arg:"auth,required" help:"How brine logs in to Vault."`
+	Server   *value.Dict `arg:"server" help:"Where Vault is. As in Salt 3006, its keys can also stand directly under vault."`
+	Client   *value.Dict `arg:"client" help:"Time limits and retries."`
+	Issue    *value.Dict `arg:"issue" help:"How the server gets the five-minute token with which it acts for an agent. Agents never get a token."`
+	Metadata *value.Dict `arg:"metadata" help:"Under 'entity', patterns for the metadata of an agent's AppRole entity, for templated policies."`
+	_        struct{}    `arg:"policies" unset:"'[saltstack/minions, saltstack/{minion}]'" help:"The policies of an agent's token: a list, here or under 'assign'. They may hold {minion}, {pillar[key]} and {grains[key]}, but an agent chooses its own grains. With only Salt 3006's keys, the second default is 'saltstack/minion/{minion}'."`
+	_        struct{}    `arg:"config_location" help:"On an agent: 'local' uses its own vault setting, and 'master' always asks the server."`
 }
 
 type serverSettings struct {
-	URL       string `arg:"url,required"`
-	Verify    any    `arg:"verify"`
-	Namespace string `arg:"namespace"`
+	_ struct{} `under:"vault" prefix:"server:"`
+
+	URL       string `arg:"url,required" help:"Vault's address, as in https://vault.example.com:8200."`
+	Verify    any    `arg:"verify" unset:"the system's" help:"A file of authorities to trust, their text, or False for no check."`
+	Namespace string `arg:"namespace" help:"The namespace to work in."`
 }
 
 // issueSettings say how the server gets a token for an agent.
 type issueSettings struct {
-	Type        string      `arg:"type" default:"token"`
-	BlockAgents bool        `arg:"block_minion_requests"`
-	Token       *value.Dict `arg:"token"`
-	AppRole     *value.Dict `arg:"approle"`
+	_ struct{} `under:"vault" prefix:"issue:"`
+
+	Type        string      `arg:"type" default:"token" help:"With 'token', an agent's token is a child of the server's. With 'approle', it comes from an AppRole that is named for the agent."`
+	BlockAgents bool        `arg:"block_minion_requests" help:"Leave agents only their pillar, and refuse their own calls of vault and sdb."`
+	Token       *value.Dict `arg:"token" help:"Under role_name, the role that tokens are made with; that key can also stand directly under vault. Under 'params', only no_default_policy is read."`
+	AppRole     *value.Dict `arg:"approle" help:"Under 'mount', where the agents' AppRoles are ('salt-minions' unless set). Under 'params', their parameters."`
 
 	policies []string
 	// entity has the patterns of the metadata that an agent's AppRole gives to templated policies.
