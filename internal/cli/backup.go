@@ -44,6 +44,7 @@ func restoreCommand() *cobra.Command {
 			ended, err := restoreBackup(command.Context(), cfg, args[0], resume, log)
 			if err == nil {
 				fmt.Printf("Restored. Jobs cancelled: %d. Reactions suppressed: %d.\n", ended.Jobs, ended.Reactions)
+				fmt.Println("If you deleted keys or revoked tokens after the backup, do so again: they work once more.")
 			}
 			return err
 		},
