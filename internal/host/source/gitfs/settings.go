@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-sh/brine/internal/data/config"
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 )
@@ -108,6 +109,10 @@ func readEntry(opts *value.Dict, prefix string, item any) (*entry, error) {
 	}
 	if _, _, err := decl.Bind[remote](nil, options); err != nil {
 		return nil, err
+	}
+	if !config.IsDefaultRefspecs(options.Get("refspecs")) {
+		return nil, errors.New("all branches and tags are fetched, and nothing else: remove refspecs, and choose " +
+			"states' environments with saltenv_whitelist")
 	}
 	settings := value.NewDict()
 	for key, setting := range opts.All() {
