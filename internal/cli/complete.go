@@ -15,7 +15,7 @@ func completeFunctionAt(index int) cobra.CompletionFunc {
 		functions := knownFunctions()
 		if len(args) == index {
 			for _, function := range functions.All() {
-				choices = append(choices, cobra.CompletionWithDesc(function.Name, function.Summary))
+				choices = append(choices, cobra.CompletionWithDesc(function.Name, function.Synopsis()))
 			}
 		} else if len(args) > index && functions.Lookup(args[index]) != nil {
 			for _, param := range functions.Lookup(args[index]).Signature().Params {

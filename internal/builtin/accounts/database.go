@@ -15,7 +15,7 @@ import (
 )
 
 type localArg struct {
-	Local bool `arg:"local,keyword" help:"Go by the files in /etc alone, even where LDAP or the like has an account of the same name."`
+	Local bool `arg:"local,keyword" help:"Go by the files in /etc alone, even where LDAP or the like has an account of the same name. It uses useradd --prefix (shadow 4.6), not luseradd, and sets no SELinux labels."`
 }
 
 // place is where a function finds its accounts.

@@ -17,14 +17,16 @@ import (
 func States() []*state.Function {
 	return []*state.Function{
 		state.Declare(decl.Doc{
-			Name: "user.present", Summary: "Create a user, or bring one up to date.",
+			Name: "user.present", Summary: "Create a user, or bring one up to date. A new user takes an existing " +
+				"group of the same name as its primary group. Results show XXX-REDACTED-XXX for a password.",
 			Example: "{name: fred, shell: /bin/bash, groups: [adm]}",
 		}, userPresent),
 		state.Declare(decl.Doc{
 			Name: "user.absent", Summary: "Remove a user.", Example: "{name: fred, purge: true}",
 		}, userAbsent),
 		state.Declare(decl.Doc{
-			Name: "group.present", Summary: "Create a group, or bring one up to date.",
+			Name: "group.present", Summary: "Create a group, or bring one up to date. Arguments that conflict fail " +
+				"the state.",
 			Example: "{name: deploy, addusers: [fred]}",
 		}, groupPresent),
 		state.Declare(decl.Doc{Name: "group.absent", Summary: "Remove a group.", Example: "{name: deploy}"}, groupAbsent),

@@ -65,7 +65,7 @@ func (db database) setLock(name string, locked bool) error {
 
 type passwordArgs struct {
 	Password  string `arg:"password" help:"The password's hash."`
-	Hash      bool   `arg:"hash_password" help:"The password is clear text, for brine to hash."`
+	Hash      bool   `arg:"hash_password" help:"The password is clear text, for brine to hash. It writes SHA-512, and replaces a yescrypt or bcrypt hash once."`
 	Enforce   bool   `arg:"enforce_password" default:"true" help:"Put the password back if it has been changed."`
 	Empty     bool   `arg:"empty_password" help:"Allow logins with no password."`
 	Lock      *bool  `arg:"password_lock" help:"Lock the password, or unlock it."`

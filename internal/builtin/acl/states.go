@@ -39,7 +39,8 @@ const (
 // States returns the acl states.
 func States() []*state.Function {
 	return []*state.Function{
-		state.Declare(doc("present", "Give a user or a group rights on a file.", oneExample+", perms: rwX}"),
+		state.Declare(doc("present", "Give a user or a group rights on a file. Unlike Salt's, it converges with X, a "+
+			"numeric id and the type other.", oneExample+", perms: rwX}"),
 			func(step *state.Step, args struct {
 				target
 				oneName
@@ -55,7 +56,8 @@ func States() []*state.Function {
 			}) (state.Plan, error) {
 				return args.planPresent(step, value.Strings(args.Names), args.grant)
 			}),
-		state.Declare(doc("absent", "Remove the entry of a user or a group.", oneExample+"}"),
+		state.Declare(doc("absent", "Remove the entry of a user or a group. Unlike Salt's, it reports what it "+
+			"removes.", oneExample+"}"),
 			func(step *state.Step, args struct {
 				target
 				oneName

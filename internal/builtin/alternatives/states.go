@@ -10,9 +10,11 @@ import (
 // States returns the alternatives states.
 func States() []*state.Function {
 	return []*state.Function{
-		state.Declare(doc("install", "Add a program to an alternative's choices, at a priority.", registrationExample),
+		state.Declare(doc("install", "Add a program to an alternative's choices, at a priority. A wrong priority is "+
+			"corrected.", registrationExample),
 			install),
-		state.Declare(doc("remove", "Take a program out of an alternative's choices.", choiceExample), remove),
+		state.Declare(doc("remove", "Take a program out of an alternative's choices. It succeeds if the alternative "+
+			"is gone.", choiceExample), remove),
 		state.Declare(doc("set", "Point an alternative to one of its choices.", choiceExample), set),
 		state.Declare(doc("auto", "Let priority choose an alternative's program.", nameExample), auto),
 	}

@@ -17,10 +17,10 @@ import (
 
 type extractedArgs struct {
 	Name         string     `arg:"name,required" help:"The absolute path of the directory to extract into."`
-	Source       any        `arg:"source,required" help:"A salt://, http(s)://, ftp:// or s3:// URL or a local path, or a list of which the first that exists is used."`
+	Source       any        `arg:"source,required" help:"A salt://, http(s)://, ftp://, s3://bucket/key or file:// URL or a local path, or a list of which the first that exists is used."`
 	Hash         string     `arg:"source_hash" help:"The archive's hash, or the path or URL of a file of hashes."`
 	HashName     string     `arg:"source_hash_name" help:"The archive's name in the file of hashes."`
-	HashUpdate   bool       `arg:"source_hash_update" help:"Extract again when the hash changes, even if no file is missing."`
+	HashUpdate   bool       `arg:"source_hash_update" help:"Extract again when the hash changes, even if no file is missing. That holds for a new URL too."`
 	TrustRecord  bool       `arg:"skip_files_list_verify" help:"If an archive with this hash was extracted here and has not been removed, neither fetch it nor look for each file."`
 	SkipVerify   bool       `arg:"skip_verify" help:"Use a download without checking its hash."`
 	UseETag      bool       `arg:"use_etag" help:"Download again only when the server's ETag has changed."`
@@ -28,7 +28,7 @@ type extractedArgs struct {
 	KeepSource   bool       `arg:"keep_source" alias:"keep" default:"true" help:"False drops the source from the cache afterwards."`
 	Format       string     `arg:"archive_format" help:"tar, zip or rar. By default the source's name decides."`
 	Password     string     `arg:"password" help:"The password of a zip archive."`
-	Options      value.Text `arg:"options" help:"Options for tar or unzip, such as --strip-components=1."`
+	Options      value.Text `arg:"options" help:"Options for tar or unzip, such as --strip-components=1. Brine itself does compression, --strip-components, --exclude, --no-same-owner, --no-same-permissions and --touch, and runs the program for any other. Options that rename or select members also need if_missing."`
 	Force        bool       `arg:"force" help:"Remove what has another type than the member of its name."`
 	Overwrite    bool       `arg:"overwrite" help:"Extract on every run."`
 	Clean        bool       `arg:"clean" help:"Before extracting, remove the archive's top-level entries from the directory."`
@@ -73,8 +73,12 @@ func (t trimming) apply(names []string) []string {
 // States returns the archive states.
 func States() []*state.Function {
 	return []*state.Function{state.Declare(decl.Doc{
-		Name:    "archive.extracted",
-		Summary: "Extract a tar, zip or rar archive into a directory, unless all its files are there.",
+		Name: "archive.extracted",
+		Summary: "Extract a tar, zip or rar archive into a directory, unless all its files are there. The whole " +
+			"archive is checked first, in a dry run too. One with a member that leads outside the directory is " +
+			"refused, and a leading / is dropped from names. A tar may be compressed with gzip, bzip2, xz, lzma or " +
+			"zstd. AES-encrypted zips, and rars that are encrypted or in several volumes, are refused. Salt's " +
+			"list_options and use_cmd_unzip have no effect.",
 		Example: "{name: /opt, source: 'https://example.com/app-1.2.tar.gz', source_hash: 'https://example.com/SHA256SUMS', user: app}",
 	}, func(step *state.Step, args extractedArgs) (state.Plan, error) {
 		return args.PlanSigned(step, args.SkipVerify, args.plan)

@@ -74,7 +74,7 @@ func toolFunctions() []*module.Function {
 		},
 			func(call *module.Call, args rarArgs) (any, error) { return args.pack(call, "rar", "a -idp", args.Rar) }),
 		module.Declare(decl.Doc{
-			Name: "archive.unrar", Summary: "Extract a rar archive, and list what it held.",
+			Name: "archive.unrar", Summary: "Extract a rar archive, and list what it held. It needs no program.",
 			Example: "{rarfile: /tmp/app.rar, dest: /opt}",
 		},
 			func(call *module.Call, args unrarArgs) (any, error) {

@@ -29,7 +29,7 @@ type options struct {
 	OutputEncoding  charset.Encoding `arg:"output_encoding" help:"The output's encoding, if it is not UTF-8."`
 	OutputLogLevel  string           `arg:"output_loglevel" default:"debug" help:"The level at which the command's end is logged, or quiet, which also keeps its output from being shown live."`
 	HideOutput      bool             `arg:"hide_output,keyword" help:"Leave the output out of the result, and do not show it live."`
-	Timeout         time.Duration    `arg:"timeout,keyword" help:"Seconds after which the command and its children are killed."`
+	Timeout         time.Duration    `arg:"timeout,keyword" help:"Seconds after which the command and its children are killed. Its stdout then has a notice, and what it had printed."`
 	ResetLocale     bool             `arg:"reset_system_locale,keyword" default:"true" help:"Run in the C locale."`
 	IgnoreRetcode   bool             `arg:"ignore_retcode,keyword" help:"Do not let the exit status become the job's retcode."`
 	Background      bool             `arg:"bg,keyword" help:"Start the command and do not wait for it."`

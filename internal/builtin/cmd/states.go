@@ -39,7 +39,7 @@ type runStateArgs struct {
 	Name command `arg:"name,required" help:"The command."`
 	options
 	judging
-	Root string `arg:"root,keyword" help:"A folder to change the root to. The command sees /dev, /proc and /sys in it."`
+	Root string `arg:"root,keyword" help:"A folder to change the root to. The command sees /dev, /proc and /sys in it. What it mounts ends with it, and what it leaves running is not killed."`
 }
 
 func planWait[A any](*state.Step, A) (state.Plan, error) { return state.Plan{}, nil }

@@ -94,7 +94,8 @@ func listFunctions() []*module.Function {
 			func(call *module.Call, _ module.NoArgs) (any, error) {
 				return call.Files().Envs(call.Context)
 			}),
-		declare("hash_file", "Return a source's hash, or empty text if it is missing.", pathExample, hashFile),
+		declare("hash_file", "Return a source's hash, or empty text if it is missing. It is always SHA-256.",
+			pathExample, hashFile),
 		declare("stat_file", "Return a source's mode, or None if it is missing.", pathExample,
 			func(call *module.Call, args statArgs) (any, error) {
 				const regularFile = 0o100000

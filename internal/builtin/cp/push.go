@@ -20,7 +20,7 @@ type pushArgs struct {
 	Path         string `arg:"path,required" help:"The file, by its absolute path."`
 	KeepLinks    bool   `arg:"keep_symlinks" help:"Store it under this path, and not under the one that links lead to."`
 	UploadPath   string `arg:"upload_path" help:"Another path to store it under."`
-	RemoveSource bool   `arg:"remove_source" help:"Delete the file once the server has it."`
+	RemoveSource bool   `arg:"remove_source" help:"Delete the file once the server has it. One that changed meanwhile stays."`
 }
 
 type pushDirArgs struct {
@@ -31,11 +31,14 @@ type pushDirArgs struct {
 
 func pushFunctions() []*module.Function {
 	return []*module.Function{
-		declare("push", "Copy a file to the server's cachedir, under minions/ID/files, and tell whether that worked.",
+		declare("push", "Copy a file to the server's cachedir, under minions/ID/files, and tell whether that worked. "+
+			"The server needs file_recv, and only its user can read the copy. A failure fails the job, and the "+
+			"agent's log says why.",
 			"{path: /etc/fstab}", func(call *module.Call, args pushArgs) (any, error) {
 				return verdict(call, args.Path, args.push(call)), nil
 			}),
-		declare("push_dir", "Push the files of a directory, and tell whether that worked.",
+		declare("push_dir", "Push the files of a directory, and tell whether that worked. Sockets and broken links "+
+			"are passed over.",
 			"{path: /etc/modprobe.d, glob: '*.conf'}", func(call *module.Call, args pushDirArgs) (any, error) {
 				return verdict(call, args.Path, args.push(call)), nil
 			}),

@@ -39,7 +39,8 @@ type recvChunkedArgs struct {
 
 func receiveFunctions() []*module.Function {
 	return []*module.Function{
-		declare("recv", "Write the files that salt-cp sends.", "{files: {motd: hello}, dest: /etc}", recv),
+		declare("recv", "Write the files that salt-cp sends. A rule that allows this or cp.recv_chunked is as good "+
+			"as root. One that limits their arguments must name upload.", "{files: {motd: hello}, dest: /etc}", recv),
 		declare("recv_chunked", "Write the files and directories that salt-cp --chunked sends, with their modes.",
 			"{dest: /srv/empty}", recvChunked),
 	}

@@ -49,7 +49,9 @@ func (a jobArgs) identifier() string {
 func States() []*state.Function {
 	return []*state.Function{
 		state.Declare(decl.Doc{
-			Name: "cron.present", Summary: "Put a job in a user's crontab.",
+			Name: "cron.present", Summary: "Put a job in a user's crontab. The job keeps its place in the table, and " +
+				"a range is chosen from only once. Event text in the command may not hold %, at which cron ends a " +
+				"command.",
 			Example: "{name: /usr/local/bin/backup, identifier: backup, minute: random, hour: 2}",
 		}, func(step *state.Step, args struct {
 			jobArgs
@@ -63,7 +65,8 @@ func States() []*state.Function {
 			return args.plan(step, "Cron", args.Name.S, args.set(step.Call, schedule, args.Name, args.identifier()))
 		}),
 		state.Declare(decl.Doc{
-			Name: "cron.absent", Summary: "Take a job out of a user's crontab.", Example: "{identifier: backup}",
+			Name: "cron.absent", Summary: "Take a job out of a user's crontab. It finds a job such as @daily without " +
+				"special.", Example: "{identifier: backup}",
 		}, func(step *state.Step, args struct {
 			jobArgs
 			_ struct{} `unknown:"warn" ignored:"minute,hour,daymonth,month,dayweek,comment,commented"`

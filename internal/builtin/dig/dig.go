@@ -67,7 +67,8 @@ func Functions() []*module.Function {
 			Example: "{entries: 'db,db.example.com'}",
 		}, removeHosts),
 		module.Declare(decl.Doc{
-			Name: "dnsutil.parse_zone", Summary: "Return a zone file's records, by type.",
+			Name: "dnsutil.parse_zone", Summary: "Return a zone file's records, by type. Unlike Salt's, it gives " +
+				"every name in full, every MX record, and every address as text. Times are not cut to a week.",
 			Example: "{zonefile: /etc/bind/db.example.com}",
 		}, parseZone),
 	}

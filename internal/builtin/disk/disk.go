@@ -36,7 +36,8 @@ func Functions() []*module.Function {
 			Example: "{path: /home}",
 		}, pathUsage),
 		module.Declare(decl.Doc{
-			Name: "ps.disk_partitions", Summary: "List the mounted file systems.", Example: "{all: true}",
+			Name: "ps.disk_partitions", Summary: "List the mounted file systems. Each has only the options that all " +
+				"file systems have, and no maxfile or maxpath.", Example: "{all: true}",
 		}, partitions(false)),
 		module.Declare(decl.Doc{
 			Name: "ps.disk_partition_usage", Summary: "List the mounted file systems, with their bytes.",

@@ -21,7 +21,7 @@ type buildOptions struct {
 	Remove     bool   `arg:"rm" default:"true" help:"Remove the build's containers afterwards."`
 	Raw        bool   `arg:"api_response" help:"Return Docker's own messages too."`
 	Dockerfile string `arg:"dockerfile" help:"The Dockerfile's path, from the build's directory."`
-	Arguments  pairs  `arg:"buildargs" help:"Values for the Dockerfile's ARG lines."`
+	Arguments  pairs  `arg:"buildargs" help:"Values for the Dockerfile's ARG lines. Those of six characters or more are hidden in results."`
 	Logfile    string `arg:"logfile" help:"A file to add the build's output to."`
 }
 

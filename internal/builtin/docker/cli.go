@@ -15,7 +15,8 @@ import (
 // clientFunctions use the docker program, as Salt's do.
 func clientFunctions() []*module.Function {
 	exec := func(name, what, key string) *module.Function {
-		return declare(name, "Run a command in a container, and return "+what+".", "{name: web, cmd: nginx -t}",
+		return declare(name, "Run a command in a container, and return "+what+". It needs the docker program.",
+			"{name: web, cmd: nginx -t}",
 			func(e engine, args execArgs) (any, error) {
 				result, err := args.run(e, name == "run")
 				if key == "" || err != nil {

@@ -20,8 +20,15 @@ const byName = "{name: web}"
 func States() []*state.Function {
 	all := []*state.Function{
 		state.DeclareWatching(decl.Doc{
-			Name:    "docker_container.running",
-			Summary: "Run a container, and replace it when its image or settings change.",
+			Name: "docker_container.running",
+			Summary: "Run a container, and replace it when its image or settings change. The new container is " +
+				"created before the old one is stopped, so a declaration that Docker refuses leaves the old one " +
+				"running. To learn the daemon's defaults it may create and remove a second container, in a dry run " +
+				"too. Taking out mac_address, cgroupns or a field of host_config goes unnoticed, as does a change of " +
+				"detach: run it once with force. Changes hide the values of environment variables, logging options, " +
+				"health checks and mounts. Salt's and docker-py's forms of arguments are both read, whatever " +
+				"skip_translate says. The daemon checks addresses, whatever validate_ip_addrs says. Proxies in " +
+				"~/.docker/config.json are not passed on.",
 			Example: "{name: web, image: 'nginx:1.27', port_bindings: ['8080:80']}",
 		}, state.Patient(planRunning), state.Patient(watchRunning)),
 		state.DeclareWatching(decl.Doc{
@@ -33,13 +40,19 @@ func States() []*state.Function {
 		state.Declare(decl.Doc{Name: "docker_container.absent", Summary: "Remove a container.", Example: byName},
 			state.Patient(planAbsent)),
 		state.DeclareWatching(decl.Doc{
-			Name: "docker_image.present", Summary: "Pull, load or build an image.", Example: "{name: nginx, tag: '1.27'}",
+			Name: "docker_image.present", Summary: "Pull, load or build an image. Registry logins come from keys " +
+				"that end in docker-registries, in the pillar or the settings, or else from ~/.docker/config.json. " +
+				"Credential helpers are not run. A build hands the daemon every login, and uses the classic builder, " +
+				"not BuildKit.", Example: "{name: nginx, tag: '1.27'}",
 		}, state.Patient(planImage), state.Patient(watchImage)),
 		state.Declare(decl.Doc{
-			Name: "docker_image.absent", Summary: "Remove images.", Example: "{name: 'nginx:1.25'}",
+			Name: "docker_image.absent", Summary: "Remove images. An image's other names are kept.",
+			Example: "{name: 'nginx:1.25'}",
 		}, state.Patient(planImageAbsent)),
 		state.Declare(decl.Doc{
-			Name: "docker_network.present", Summary: "Keep a network, and replace it when its settings change.",
+			Name: "docker_network.present", Summary: "Keep a network, and replace it when its settings change. " +
+				"Taking out driver, scope, one of driver_opts or the only subnet goes unnoticed: apply " +
+				"docker_network.absent once.",
 			Example: "{name: back, subnet: 10.9.0.0/24}",
 		}, state.Patient(planNetwork)),
 		state.Declare(decl.Doc{

@@ -27,13 +27,14 @@ import (
 
 func fileFunctions() []*module.Function {
 	return []*module.Function{
-		declare("copy_to", "Copy a file into a container.",
+		declare("copy_to", "Copy a file into a container. A file that it replaces keeps its mode, but becomes root's.",
 			"{name: web, source: 'salt://app.conf', dest: /etc/app.conf}", copyTo),
 		declare("copy_from", "Copy a file out of a container.", "{name: web, source: /etc/app.conf, dest: /tmp}",
 			copyFrom).Alias("docker.cp"),
-		declare("save", "Write an image to an archive.", "{name: 'app:2', path: /tmp/app.tar.gz}",
+		declare("save", "Write an image to an archive. The file is private.", "{name: 'app:2', path: /tmp/app.tar.gz}",
 			func(e engine, args saveArgs) (any, error) { return args.save(e, imagePath(args.Name)+"/get") }),
-		declare("export", "Write a container's files to an archive.", "{name: web, path: /tmp/web.tar}",
+		declare("export", "Write a container's files to an archive. The file is private.",
+			"{name: web, path: /tmp/web.tar}",
 			func(e engine, args saveArgs) (any, error) { return args.save(e, containerPath(args.Name)+"/export") }),
 		declare("import", "Make an image of an archive of files.", "{source: /tmp/web.tar, repository: web}", importFiles),
 	}

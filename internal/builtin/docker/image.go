@@ -80,11 +80,11 @@ type imageArgs struct {
 	Name  string `arg:"name,required" help:"The image."`
 	Tag   string `arg:"tag" help:"Its tag, unless name has one. The default is latest."`
 	Force bool   `arg:"force" help:"Pull, load or build it even if it is there."`
-	Load  string `arg:"load" help:"An archive from docker save, to load instead of pulling."`
-	Build string `arg:"build" help:"A directory or URL with a Dockerfile, to build instead of pulling."`
+	Load  string `arg:"load" help:"An archive from docker save, to load instead of pulling. If it has several images, one must have the name."`
+	Build string `arg:"build" help:"A directory or URL with a Dockerfile, to build instead of pulling. What its .dockerignore names is left out."`
 	buildOptions
 	Nested *value.Dict `arg:"kwargs" help:"buildargs, cache, rm, logfile and api_response, where Salt takes them."`
-	SLS    words       `arg:"sls" help:"SLS files to apply to the image base, instead of pulling."`
+	SLS    words       `arg:"sls" help:"SLS files to apply to the image base, instead of pulling. Brine's binary, every file of the environment and the agent's pillar go into a temporary volume, which is no part of the image. Templates see the container's grains, and no mine. The image keeps the command of base."`
 	stateOptions
 	timeoutArg
 	_ struct{} `unknown:"warn" ignored:"insecure_registry"`

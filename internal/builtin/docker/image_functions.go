@@ -103,7 +103,7 @@ func imageFunctions() []*module.Function {
 				}
 				return true, e.tag(args.Name, args.reference())
 			}).Order("name,repository,tag,force"),
-		declare("rmi", "Remove images.", "{force: false}", removeImages),
+		declare("rmi", "Remove images. An image's other names are kept.", "{force: false}", removeImages),
 		declare("dangling", "List the images that have no tag, or remove them.", "{prune: true}", dangling),
 	}
 }

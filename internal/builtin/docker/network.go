@@ -94,7 +94,7 @@ func networkDifferences(current, wanted *value.Dict) *value.Dict {
 
 type networkArgs struct {
 	networkSpec
-	Containers words `arg:"containers" help:"Containers to connect. When it is replaced, only these are connected again."`
+	Containers words `arg:"containers" help:"Containers to connect. When it is replaced, only these are connected again. Stopped ones count too."`
 	Reconnect  bool  `arg:"reconnect" default:"true" help:"Without containers, connect its members again when it is replaced."`
 }
 

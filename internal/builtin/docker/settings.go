@@ -17,7 +17,7 @@ type settings struct {
 	Restart    restartPolicy `arg:"restart_policy,keyword" alias:"restart" help:"no, always, unless-stopped or on-failure[:count]."`
 	AutoRemove bool          `arg:"auto_remove,keyword" alias:"rm" help:"Remove it when it exits."`
 	LogDriver  string        `arg:"log_driver,keyword" help:"The logging driver."`
-	LogOptions pairs         `arg:"log_opt,keyword" help:"That driver's options."`
+	LogOptions pairs         `arg:"log_opt,keyword" help:"That driver's options. Without log_driver they are for the daemon's own, where Salt switches logging off."`
 	LogConfig  *logConfig    `arg:"log_config,keyword" help:"The driver and its options together, as type and config."`
 	Runtime    string        `arg:"runtime,keyword" help:"The OCI runtime."`
 	Isolation  string        `arg:"isolation,keyword" help:"The isolation technology. Linux has only default."`
@@ -61,7 +61,7 @@ type networkSettings struct {
 	PortBindings    ports      `arg:"port_bindings,keyword" alias:"publish" help:"Ports to publish, as [[ip:]host:]container."`
 	PublishAll      bool       `arg:"publish_all_ports,keyword" alias:"publish_all" help:"Publish every exposed port."`
 	NetworkMode     string     `arg:"network_mode,keyword" help:"bridge, host, none, container:name, or a network."`
-	Networks        endpoints  `arg:"networks,keyword" help:"The networks to be on, and no others, each with any aliases, links, ipv4_address, ipv6_address, link_local_ips and driver_opt."`
+	Networks        endpoints  `arg:"networks,keyword" help:"The networks to be on, and no others, each with any aliases, links, ipv4_address, ipv6_address, link_local_ips and driver_opt. The first is the network mode, and an empty list means none. A change here alone reconnects the container, unless it is to or from host or none."`
 	NetworkDisabled bool       `arg:"network_disabled,keyword" help:"Give it no network."`
 	MacAddress      string     `arg:"mac_address,keyword" help:"Its MAC address on its first network."`
 	Links           colonPairs `arg:"links,keyword" help:"Containers to link to, as name:alias."`

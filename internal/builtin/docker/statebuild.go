@@ -28,7 +28,7 @@ const (
 type stateOptions struct {
 	Base      string      `arg:"base" default:"opensuse/python" help:"The image to apply the SLS files to. It needs no Python."`
 	PillarEnv string      `arg:"pillarenv,keyword" help:"The environment of their pillar."`
-	Pillar    *value.Dict `arg:"pillar,keyword" help:"Pillar data for them, over the agent's own."`
+	Pillar    *value.Dict `arg:"pillar,keyword" help:"Pillar data for them, over the agent's own. Event text in it needs the filter safe."`
 }
 
 // stateBuild makes an image by running this binary in a container, on a copy of the tree and the pillar.

@@ -37,9 +37,9 @@ func Functions() []*module.Function {
 type content struct {
 	Data        any         `arg:"data" help:"A mapping to send. Its keys win over all that the other arguments add."`
 	Preload     *value.Dict `arg:"preload" help:"Keys to put at the top of the event, beside its id and data."`
-	WithEnv     any         `arg:"with_env" help:"True adds every environment variable under environ; a list adds those named."`
-	WithGrains  any         `arg:"with_grains" help:"True adds every grain under grains; a list adds those named."`
-	WithPillar  any         `arg:"with_pillar" help:"True adds the whole pillar under pillar; a list adds the keys named."`
+	WithEnv     any         `arg:"with_env" help:"True adds every environment variable under environ; a list adds those named. So does a single name, for which Salt sends all."`
+	WithGrains  any         `arg:"with_grains" help:"True adds every grain under grains; a list adds those named. So does a single name, for which Salt sends all."`
+	WithPillar  any         `arg:"with_pillar" help:"True adds the whole pillar under pillar; a list adds the keys named. So does a single name, for which Salt sends all."`
 	WithEnvOpts bool        `arg:"with_env_opts" help:"Add saltenv and pillarenv."`
 	Extra       *value.Dict `arg:"kwargs,extra" help:"Further keys of the data."`
 }

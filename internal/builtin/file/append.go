@@ -40,7 +40,8 @@ type addition struct {
 
 func appendState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name: "file.append", Summary: "Add text at the end of a file, unless the file has it.",
+		Name: "file.append", Summary: "Add text at the end of a file, unless the file has it. It writes in place, so " +
+			"a program that has the file open keeps it. The diff is a unified one.",
 		Example: "{name: /etc/motd, text: [Managed by brine]}",
 	}, func(step *state.Step, args additionArgs) (state.Plan, error) {
 		added, err := args.missing(step, args.isPresent)

@@ -22,9 +22,9 @@ type directoryArgs struct {
 	Mode           hostfs.Mode     `arg:"mode" help:"Another name for dir_mode, which wins if both are given."`
 	FileMode       hostfs.Mode     `arg:"file_mode" help:"The mode of the files within, under recurse. It defaults to dir_mode."`
 	Recurse        recursion       `arg:"recurse" help:"What to enforce on everything within: user, group, mode; also ignore_files, ignore_dirs, silent."`
-	MaxDepth       *int            `arg:"max_depth" help:"How many levels of subdirectories recurse enters."`
+	MaxDepth       *int            `arg:"max_depth" help:"How many levels of subdirectories recurse enters. Unlike in Salt, that limits files too."`
 	MakeDirs       bool            `arg:"makedirs" help:"Create missing parent directories."`
-	Clean          bool            `arg:"clean" help:"Remove everything within that no required file state manages."`
+	Clean          bool            `arg:"clean" help:"Remove everything within that no required file state manages. A requisite by ID, glob or sls counts."`
 	Exclude        hostfs.Patterns `arg:"exclude_pat" help:"Globs, or regular expressions after E@, for what clean leaves."`
 	FollowSymlinks bool            `arg:"follow_symlinks" help:"Set the owner and mode of what links lead to."`
 	Force          bool            `arg:"force" help:"Remove a file or link that is in the way."`

@@ -42,8 +42,9 @@ type replaceArgs struct {
 
 func replaceState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name:    "file.replace",
-		Summary: "Replace what a regular expression matches in a file.",
+		Name: "file.replace",
+		Summary: "Replace what a regular expression matches in a file. Unlike Salt's, it makes a new file, and its " +
+			"pattern matches characters, not bytes. One search may take 10 s.",
 		Example: "{name: /etc/ssh/sshd_config, pattern: '^#?Port .*', repl: Port 2222, append_if_not_found: true}",
 	}, func(_ *state.Step, args replaceArgs) (state.Plan, error) {
 		edited, err := editText(args.openManagedText, args.Name, args.Apply)
@@ -66,8 +67,9 @@ type keyValueArgs struct {
 
 func keyValueState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name:    "file.keyvalue",
-		Summary: "Set keys in a file that has one key and value on each line.",
+		Name: "file.keyvalue",
+		Summary: "Set keys in a file that has one key and value on each line. Its changes are a unified diff. Unlike " +
+			"Salt's, it reports a change under show_changes: False too.",
 		Example: "{name: /etc/ssh/sshd_config, key: PermitRootLogin, value: 'no', separator: ' ', uncomment: '# ', append_if_not_found: true}",
 	}, func(_ *state.Step, args keyValueArgs) (state.Plan, error) {
 		edited, err := editText(openText, args.Name, args.Apply)
@@ -107,8 +109,9 @@ type lineArgs struct {
 
 func lineState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name:    "file.line",
-		Summary: "Add, replace or delete one line of a file.",
+		Name: "file.line",
+		Summary: "Add, replace or delete one line of a file. Unlike Salt's, it recognises a line that it indented, " +
+			"and reports a change of owner or mode.",
 		Example: "{name: /etc/app.conf, mode: ensure, content: 'workers 4', after: '^listen'}",
 	}, func(step *state.Step, args lineArgs) (state.Plan, error) { return args.plan(step) })
 }

@@ -79,7 +79,8 @@ func contentFunctions() []*module.Function {
 	const linesExample, containsExample = "{path: /etc/motd, args: [Welcome]}", "{path: /etc/hosts, text: localhost}"
 	return []*module.Function{
 		onHost("read", "Return a file's content.", pathExample, readArgs.read),
-		onHost("write", "Make some lines a file's whole content.", linesExample, linesArgs.write),
+		onHost("write", "Make some lines a file's whole content. It writes in place, so it also serves /proc and "+
+			"/sys.", linesExample, linesArgs.write),
 		onHost("append", "Add lines at the end of a file.", linesExample, linesArgs.appendTo),
 		onHost("prepend", "Add lines at the start of a file.", linesExample, linesArgs.prependTo),
 		onHost("touch", "Create an empty file, or update the times of one that exists.", "{name: /run/app.stamp}",

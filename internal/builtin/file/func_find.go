@@ -40,7 +40,7 @@ type findArgs struct {
 	Print    string     `arg:"print" help:"What to return of each: path, name, size, type, mode, mtime, user, group, md5."`
 	Delete   string     `arg:"delete" help:"Delete the matches of these types; a is for all."`
 	Test     bool       `arg:"test" help:"Only list what delete would remove, or exec would run on."`
-	Exec     value.Text `arg:"exec" help:"A command to run on each, with {} for its path. No shell reads it."`
+	Exec     value.Text `arg:"exec" help:"A command to run on each, with {} for its path. No shell reads it. Inside the script of sh -c, a path with shell syntax is refused."`
 }
 
 func findFunctions() []*module.Function {

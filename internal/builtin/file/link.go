@@ -17,7 +17,7 @@ import (
 type symlinkArgs struct {
 	Name       string      `arg:"name,required" help:"The link's absolute path."`
 	Target     string      `arg:"target,required" help:"What the link points to."`
-	Force      bool        `arg:"force" help:"Remove a file or directory that is in the way, or an earlier backup."`
+	Force      bool        `arg:"force" help:"Remove a file or directory that is in the way, or an earlier backup. A directory that holds the target is never removed."`
 	BackupName string      `arg:"backupname" help:"Where to move what is in the way: an absolute path, or a name beside it."`
 	MakeDirs   bool        `arg:"makedirs" help:"Create missing parent directories."`
 	Mode       hostfs.Mode `arg:"mode" help:"The mode of the directories that are created."`
@@ -32,8 +32,9 @@ type symlinkArgs struct {
 
 func symlinkState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name:    "file.symlink",
-		Summary: "Keep a symbolic link pointing at its target.",
+		Name: "file.symlink",
+		Summary: "Keep a symbolic link pointing at its target. An existing link is repointed atomically, without " +
+			"force.",
 		Example: "{name: /srv/app/current, target: /srv/app/releases/42}",
 	}, func(_ *state.Step, args symlinkArgs) (state.Plan, error) { return args.plan() })
 }

@@ -41,7 +41,7 @@ type fileOptions struct {
 	ShowDiff       bool        `arg:"show_diff" default:"true" help:"The old name of show_changes."`
 	FollowSymlinks bool        `arg:"follow_symlinks" default:"true" help:"False replaces a link with the file, instead of writing through it."`
 	KeepSource     bool        `arg:"keep_source" default:"true" help:"False drops the source from the cache afterwards."`
-	Label          label       `arg:"selinux" help:"The SELinux label, as a mapping of any of seuser, serole, setype and serange."`
+	Label          label       `arg:"selinux" help:"The SELinux label, as a mapping of any of seuser, serole, setype and serange. It is set with chcon, and kept through a relabelling by semanage fcontext. Without SELinux the state fails."`
 	Variables      *value.Dict `arg:"kwargs,extra" help:"Other arguments are variables for the template."`
 
 	_ struct{} `ignored:"env,saltenv,beacon_data"`
@@ -63,10 +63,10 @@ type managedArgs struct {
 
 // sourceArgs name a source and say how to check it.
 type sourceArgs struct {
-	Source     any    `arg:"source" help:"A salt://, http(s)://, ftp:// or s3:// URL or a local path, or a list of which the first that exists is used."`
-	Hash       string `arg:"source_hash" help:"The source's hash, or the path or URL of a file of hashes."`
-	HashName   string `arg:"source_hash_name" help:"The source's name in the file of hashes."`
-	SkipVerify bool   `arg:"skip_verify" help:"Use a download without checking its hash."`
+	Source     any    `arg:"source" help:"A salt://, http(s)://, ftp://, s3://bucket/key or file:// URL or a local path, or a list of which the first that exists is used. An item may be URL: hash. A login goes in the URL, percent-encoded. FTP is passive, and uses no proxy."`
+	Hash       string `arg:"source_hash" help:"The source's hash, or the path or URL of a file of hashes. A hash is md5, sha1 or SHA-2, bare or as sha256=digest. Nothing is downloaded while the file has it."`
+	HashName   string `arg:"source_hash_name" help:"The source's name in the file of hashes. Next come the managed file's name, the source's name, and the first hash."`
+	SkipVerify bool   `arg:"skip_verify" help:"Use a download without checking its hash. As in Salt, file.managed keeps using its first download."`
 	UseETag    bool   `arg:"use_etag" help:"Download again only when the server's ETag has changed."`
 	VerifySSL  bool   `arg:"verify_ssl" default:"true" help:"False accepts any server certificate."`
 	fetch.Signing

@@ -18,7 +18,7 @@ type recurseArgs struct {
 	treeSelection
 	FileMode      keepableMode `arg:"file_mode" help:"The mode of the files, or keep for that of each source."`
 	SymMode       hostfs.Mode  `arg:"sym_mode" help:"The mode of the directories that are created for links."`
-	Clean         bool         `arg:"clean" help:"Remove everything that neither the source has nor a required file state manages."`
+	Clean         bool         `arg:"clean" help:"Remove everything that neither the source has nor a required file state manages. An excluded file is kept, with its directory."`
 	ForceSymlinks bool         `arg:"force_symlinks" help:"Remove what is in the way of a link."`
 	fileOptions
 
@@ -27,8 +27,9 @@ type recurseArgs struct {
 
 func recurseState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name:    "file.recurse",
-		Summary: "Keep a directory's files the same as those of a directory in the state tree.",
+		Name: "file.recurse",
+		Summary: "Keep a directory's files the same as those of a directory in the state tree. If any source or " +
+			"template fails, nothing is changed.",
 		Example: "{name: /srv/www, source: 'salt://site', file_mode: '0644', clean: true, exclude_pat: 'uploads*'}",
 	}, func(step *state.Step, args recurseArgs) (state.Plan, error) { return args.plan(step) })
 }

@@ -29,7 +29,7 @@ type serializeArgs struct {
 	Create bool `arg:"create" default:"true" help:"False manages the file only if it exists."`
 	Merge  bool `arg:"merge_if_exists" help:"Merge the data into what the file holds."`
 	encodingArgs
-	Serializer   string        `arg:"serializer" alias:"formatter" help:"yaml (the default), json, toml, configparser, keyvalue, python, or one written in Python."`
+	Serializer   string        `arg:"serializer" alias:"formatter" help:"yaml (the default), json, toml, configparser, keyvalue, python, or one written in Python, such as Salt's plist, msgpack and yamlex."`
 	WriteOptions []*value.Dict `arg:"serializer_opts" help:"Options for the serializer, such as indent."`
 	ReadOptions  []*value.Dict `arg:"deserializer_opts" help:"Options for reading the file, under merge_if_exists."`
 	vetting
@@ -39,8 +39,9 @@ type serializeArgs struct {
 
 func serializeState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name:    "file.serialize",
-		Summary: "Keep a file holding some data, as YAML, JSON or another format.",
+		Name: "file.serialize",
+		Summary: "Keep a file holding some data, as YAML, JSON or another format. Unlike Salt's, it sets the owner " +
+			"and mode even if merge_if_exists finds the data in place.",
 		Example: "{name: /etc/docker/daemon.json, serializer: json, dataset: {log-driver: journald}, merge_if_exists: true}",
 	}, func(step *state.Step, args serializeArgs) (state.Plan, error) { return args.plan(step) })
 }

@@ -58,8 +58,9 @@ type tidiedArgs struct {
 
 func tidiedState() *state.Function {
 	return state.Declare(decl.Doc{
-		Name:    "file.tidied",
-		Summary: "Remove the files under a directory that are too old or too large.",
+		Name: "file.tidied",
+		Summary: "Remove the files under a directory that are too old or too large. Only the limits that you give " +
+			"count. In Salt, age without size removes every matching file.",
 		Example: "{name: /var/tmp/app, age: 30, time_comparison: mtime, matches: ['.*\\.log']}",
 	}, func(_ *state.Step, args tidiedArgs) (state.Plan, error) {
 		root, err := hostfs.Absolute(args.Name)

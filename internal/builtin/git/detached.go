@@ -14,7 +14,7 @@ type detachedArgs struct {
 	checkoutArgs
 	Rev           string   `arg:"rev,required" help:"The branch, tag or commit to check out."`
 	Remote        string   `arg:"remote" default:"origin" help:"The remote's name."`
-	ForceClone    bool     `arg:"force_clone" help:"Replace the contents of a target that is not a repository."`
+	ForceClone    bool     `arg:"force_clone" help:"Replace the contents of a target that is not a repository. They go only once the new clone is whole."`
 	ForceCheckout bool     `arg:"force_checkout" help:"Discard uncommitted changes that are in the way."`
 	FetchRemote   bool     `arg:"fetch_remote" default:"true" help:"False uses only what the clone already has."`
 	HardReset     bool     `arg:"hard_reset" help:"Discard every uncommitted change when the revision changes."`

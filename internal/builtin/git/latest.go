@@ -47,7 +47,7 @@ type latestArgs struct {
 	Branch        string      `arg:"branch" help:"The local branch to hold it. By default, whichever is checked out."`
 	UpdateHead    bool        `arg:"update_head" default:"true" help:"False fetches, and leaves the working tree alone."`
 	ForceCheckout bool        `arg:"force_checkout" help:"Discard uncommitted changes in order to change branch."`
-	ForceClone    bool        `arg:"force_clone" help:"Replace the contents of a target that is not a repository."`
+	ForceClone    bool        `arg:"force_clone" help:"Replace the contents of a target that is not a repository. They go only once the new clone is whole."`
 	ForceFetch    bool        `arg:"force_fetch" help:"Accept remote branches whose history was rewritten."`
 	ForceReset    resetPolicy `arg:"force_reset" help:"Discard local changes and commits. With remote-changes, only when there is an update."`
 	Submodules    bool        `arg:"submodules" help:"Keep submodules up to date."`
@@ -56,7 +56,7 @@ type latestArgs struct {
 	Remote        string      `arg:"remote" default:"origin" help:"The remote's name."`
 	FetchTags     bool        `arg:"fetch_tags" default:"true" help:"Fetch every tag."`
 	SyncTags      bool        `arg:"sync_tags" default:"true" help:"With fetch_tags, delete the tags that the remote lacks."`
-	Depth         int         `arg:"depth" help:"Clone only this many commits."`
+	Depth         int         `arg:"depth" help:"Clone only this many commits. Tags other than rev are not fetched."`
 	RefspecBranch string      `arg:"refspec_branch" default:"*" help:"A glob of the branches to fetch."`
 	RefspecTag    string      `arg:"refspec_tag" default:"*" help:"A glob of the tags to fetch."`
 	_             struct{}    `unknown:"warn" ignored:"password,output_encoding"`

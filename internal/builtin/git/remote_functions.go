@@ -28,7 +28,8 @@ func remoteFunctions() []*module.Function {
 				return a.one(call, a.Remote)
 			}).Order("cwd,remote,user,password,redact_auth,ignore_retcode,output_encoding"),
 		module.Declare(decl.Doc{
-			Name: "git.remote_set", Summary: "Set a remote's URLs. A login is stored with them.",
+			Name: "git.remote_set", Summary: "Set a remote's URLs. A login is stored with them. That login shows on " +
+				"git's command line meanwhile. The remote's branches are kept.",
 			Example: "{cwd: /srv/app, " + address + "}",
 		}, remoteSet).
 			Order("cwd,url,remote,user,password,https_user,https_pass,push_url,push_https_user,push_https_pass",

@@ -10,7 +10,10 @@ func States() []*state.Function {
 	const clone = "name: 'https://git.example.com/app.git', target: /srv/app"
 	return []*state.Function{
 		state.Declare(decl.Doc{
-			Name: "git.latest", Summary: "Keep a clone at the tip of a branch, or at a tag or commit.",
+			Name: "git.latest", Summary: "Keep a clone at the tip of a branch, or at a tag or commit. A login " +
+				"reaches git through its environment, and is not stored in the clone. So a git pull of your own " +
+				"there needs its own. A URL that Salt stored with a login is left as it is. The changes may also " +
+				"have local branch, submodules and refs. output_encoding has no effect.",
 			Example: "{" + clone + ", rev: main}",
 		}, state.Patient(planLatest)),
 		state.Declare(decl.Doc{

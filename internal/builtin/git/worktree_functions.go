@@ -16,8 +16,9 @@ import (
 func worktreeFunctions() []*module.Function {
 	return []*module.Function{
 		module.Declare(decl.Doc{
-			Name:    "git.is_worktree",
-			Summary: "Tell whether a directory is in a working tree that was added to a repository.", Example: inRepo,
+			Name: "git.is_worktree",
+			Summary: "Tell whether a directory is in a working tree that was added to a repository. It is false for " +
+				"a submodule, so git.worktree_rm never deletes one.", Example: inRepo,
 		},
 			func(call *module.Call, a cwdArgs) (any, error) { return a.addedWorktree(call) != "", nil }).
 			Order("cwd,user,password,output_encoding"),

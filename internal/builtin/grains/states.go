@@ -25,10 +25,12 @@ func States() []*state.Function {
 			Name: "grains.exists", Summary: "Fail unless a grain exists.", Example: "{name: role}",
 		}, exists),
 		state.Declare(decl.Doc{
-			Name: "grains.append", Summary: "Ensure that an existing list grain holds a value.", Example: listExample,
+			Name: "grains.append", Summary: "Ensure that an existing list grain holds a value. Only the missing " +
+				"values are added.", Example: listExample,
 		}, appended),
 		state.Declare(decl.Doc{
-			Name: "grains.list_present", Summary: "Ensure that a list grain exists and holds values.", Example: listExample,
+			Name: "grains.list_present", Summary: "Ensure that a list grain exists and holds values. Only the " +
+				"missing values are added.", Example: listExample,
 		}, listPresent),
 		state.Declare(decl.Doc{
 			Name: "grains.list_absent", Summary: "Ensure that a list grain lacks values.", Example: listExample,

@@ -14,7 +14,8 @@ import (
 func States() []*state.Function {
 	return []*state.Function{
 		state.Declare(decl.Doc{
-			Name: "host.present", Summary: "Give a name an address in the hosts file.",
+			Name: "host.present", Summary: "Give a name an address in the hosts file. Other lines stay as they were " +
+				"written.",
 			Example: "{name: db, ip: 192.0.2.5}",
 		}, planPresent),
 		state.Declare(decl.Doc{

@@ -25,8 +25,8 @@ type cookieArgs struct {
 	Cookies    bool   `arg:"cookies,keyword" help:"Send and keep the cookies that have an expiry time."`
 	Jar        string `arg:"cookie_jar,keyword" help:"The file for them. The default is cookies.txt in the cache."`
 	Format     string `arg:"cookie_format,keyword" default:"lwp" help:"That file's format: lwp or mozilla."`
-	Session    bool   `arg:"persist_session,keyword" help:"Send and keep session cookies."`
-	SessionJar string `arg:"session_cookie_jar,keyword" help:"The file for those. The default is cookies.session.p in the cache."`
+	Session    bool   `arg:"persist_session,keyword" help:"Send and keep session cookies. Each goes only to its own host, where Salt sends them to any."`
+	SessionJar string `arg:"session_cookie_jar,keyword" help:"The file for those. The default is cookies.session.p in the cache. It is private and in the LWP format, and replaces one that Salt wrote."`
 
 	// sendOnly leaves the files as they are.
 	sendOnly bool

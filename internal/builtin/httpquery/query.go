@@ -38,7 +38,9 @@ type waitArgs struct {
 func Functions() []*module.Function {
 	return []*module.Function{
 		module.Declare(decl.Doc{
-			Name: "http.query", Summary: "Make an HTTP request. A failure comes back under the key error.",
+			Name: "http.query", Summary: "Make an HTTP request. A failure comes back under the key error. A response " +
+				"may have 64 MiB, and a redirect from HTTPS to HTTP is refused. Every argument works with any " +
+				"backend.",
 			Example: "{url: 'https://example.com/api', decode: true}",
 		}, func(call *module.Call, args queryArgs) (any, error) { return args.query(call) }),
 		module.Declare(decl.Doc{

@@ -29,7 +29,8 @@ func States() []*state.Function {
 	const example = "{name: 'http://localhost:8080/health', status: 200}"
 	return []*state.Function{
 		state.Declare(decl.Doc{
-			Name: "http.query", Summary: "Make an HTTP request, and check its status or body.", Example: example,
+			Name: "http.query", Summary: "Make an HTTP request, and check its status or body. With both match and " +
+				"status, both must hold. A dry run asks only test_url, and is always pending.", Example: example,
 		}, planQuery),
 		state.Declare(decl.Doc{
 			Name:    "http.wait_for_successful_query",

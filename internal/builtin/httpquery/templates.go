@@ -14,7 +14,7 @@ type fileArgs struct {
 	DataFile       string      `arg:"data_file,keyword" help:"A file that holds the body."`
 	DataRender     bool        `arg:"data_render,keyword" help:"Render data_file as a template."`
 	DataRenderer   string      `arg:"data_renderer,keyword" help:"Its renderers. jinja gives text; the default, jinja|yaml, gives a form."`
-	HeaderFile     string      `arg:"header_file,keyword" help:"A file of headers, one on each line."`
+	HeaderFile     string      `arg:"header_file,keyword" help:"A file of headers, one on each line. They add to header_dict and header_list."`
 	HeaderRender   bool        `arg:"header_render,keyword" help:"Render header_file as a template."`
 	HeaderRenderer string      `arg:"header_renderer,keyword" help:"Its renderers."`
 	Variables      *value.Dict `arg:"template_dict,keyword" help:"Variables for those templates."`

@@ -47,7 +47,8 @@ func names(v any) []string {
 func States() []*state.Function {
 	return []*state.Function{
 		state.Declare(decl.Doc{
-			Name: "ini.options_present", Summary: "Set options in an INI file.",
+			Name: "ini.options_present", Summary: "Set options in an INI file. Repeated and indented options are " +
+				"kept, and a file that needs no change is not rewritten.",
 			Example: "{name: /etc/app.ini, sections: {server: {port: 443}}}",
 		}, func(_ *state.Step, args presentArgs) (state.Plan, error) {
 			return args.plan(func(d *document) (*value.Dict, error) { return d.update(args.Sections, args.Strict) })

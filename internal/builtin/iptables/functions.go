@@ -103,7 +103,8 @@ func Functions() []*module.Function {
 			}) (any, error) {
 				return chain{call, args.Family, args.Table, args.Chain}.run("-P", args.Policy)
 			}),
-		declareFunction("save", "Save the running rules for the next boot.", "", save),
+		declareFunction("save", "Save the running rules for the next boot. A pattern in the setting "+
+			"iptables.save_filters that does not compile fails the save.", "", save),
 		declareFunction("version", "Return iptables' version, such as v1.8.9.", "", version),
 		declareFunction("build_rule", "Return a rule as iptables takes it, from a state's keywords.",
 			"{protocol: tcp, dport: 443, jump: ACCEPT}", spellRule),

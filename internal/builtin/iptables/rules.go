@@ -12,7 +12,7 @@ import (
 
 type rulesArgs struct {
 	ruleArgs
-	Rules []*value.Dict `arg:"rules,keyword" help:"Several rules in place of one: each is a mapping of this state's arguments, with its own chain, table and family."`
+	Rules []*value.Dict `arg:"rules,keyword" help:"Several rules in place of one: each is a mapping of this state's arguments, with its own chain, table and family. The first that fails stops the rest and fails the state, where Salt goes on."`
 }
 
 func planRules(command string) func(*state.Step, rulesArgs) (state.Plan, error) {

@@ -21,11 +21,13 @@ func States() []*state.Function {
 	return []*state.Function{
 		declare("append", "Add a rule at the end of a chain that lacks it.", "{"+rule+", save: true}", planRules("-A")),
 		declare("insert", "Add a rule at a position in a chain that lacks it.", "{"+rule+", position: 1}", planRules("-I")),
-		declare("delete", "Remove a rule.", "{"+rule+"}", planRules("-D")),
+		declare("delete", "Remove a rule. Every copy of it goes. The position counts only if no rule is given.",
+			"{"+rule+"}", planRules("-D")),
 		declare("chain_present", "Create a chain.", "{name: web}", planChain(true)),
 		declare("chain_absent", "Empty a chain, and delete it.", "{name: web}", planChain(false)),
 		declare("set_policy", "Set a built-in chain's policy.", "{chain: FORWARD, policy: DROP}", planPolicy),
-		declare("flush", "Remove every rule of a chain or table.", "{chain: web}", planFlush),
+		declare("flush", "Remove every rule of a chain or table. An empty chain is no change.",
+			"{chain: web}", planFlush),
 	}
 }
 

@@ -92,7 +92,8 @@ func removeModule(call *module.Call, args removeArgs) (any, error) {
 func States() []*state.Function {
 	return []*state.Function{
 		state.Declare(decl.Doc{
-			Name: "kmod.present", Summary: "Load kernel modules.", Example: "{name: overlay, persist: true}",
+			Name: "kmod.present", Summary: "Load kernel modules. One that is built into the kernel counts as loaded.",
+			Example: "{name: overlay, persist: true}",
 		}, state.Patient(planPresent)),
 		state.Declare(decl.Doc{
 			Name: "kmod.absent", Summary: "Unload kernel modules.", Example: "{name: pcspkr, persist: true}",

@@ -22,7 +22,9 @@ type loopArgs struct {
 func States() []*state.Function {
 	return []*state.Function{
 		state.Declare(decl.Doc{
-			Name: "loop.until", Summary: "Call a function until its result meets a condition.",
+			Name: "loop.until", Summary: "Call a function until its result meets a condition. The condition is a " +
+				"Jinja expression, and may not hold event text. It also has is None, is True, is False, len, str, " +
+				"int, float, bool, list, any and all. It has no comprehensions and no __salt__.",
 			Example: "{name: file.file_exists, m_args: [/run/app.pid], condition: m_ret == True}",
 		}, planUntil),
 		state.Declare(decl.Doc{

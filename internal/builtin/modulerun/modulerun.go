@@ -17,7 +17,8 @@ import (
 func States() []*state.Function {
 	const example = "{name: greet, test.echo: [{text: hello}]}"
 	return []*state.Function{
-		state.DeclareWatching(decl.Doc{Name: "module.run", Summary: "Call execution functions.", Example: example},
+		state.DeclareWatching(decl.Doc{Name: "module.run", Summary: "Call execution functions. A state function that " +
+			"fails or does not compile fails this state too.", Example: example},
 			planRun, planRun),
 		state.DeclareWatching(decl.Doc{
 			Name: "module.wait", Summary: "Call execution functions when a watched state changes.", Example: example,

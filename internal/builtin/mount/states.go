@@ -18,14 +18,19 @@ import (
 func States() []*state.Function {
 	return []*state.Function{
 		state.DeclareWatching(decl.Doc{
-			Name: "mount.mounted", Summary: "Mount a file system, now and at boot.",
+			Name: "mount.mounted", Summary: "Mount a file system, now and at boot. What the kernel refuses is not " +
+				"written to the fstab. Taking ro, noexec, nosuid or nodev out of opts remounts. Any other option " +
+				"that is taken out lasts until the next mount. A bind mount's line holds only its own opts, whatever " +
+				"bind_mount_copy_active_opts says. A CIFS password= stays off the command line, and closes the fstab " +
+				"to other users; credentials= leaves it open.",
 			Example: "{name: /data, device: /dev/sdb1, fstype: ext4, mkmnt: true}",
 		}, planMounted, planRemount),
 		state.Declare(decl.Doc{
 			Name: "mount.unmounted", Summary: "Unmount a file system.", Example: "{name: /data, persist: true}",
 		}, planUnmounted),
 		state.Declare(decl.Doc{
-			Name: "mount.swap", Summary: "Use a device or file as swap.", Example: "{name: /swapfile}",
+			Name: "mount.swap", Summary: "Use a device or file as swap. The change is reported as swap: True.",
+			Example: "{name: /swapfile}",
 		}, planSwap),
 		state.Declare(decl.Doc{
 			Name: "mount.fstab_present", Summary: "Keep a line in the fstab.",
@@ -51,7 +56,7 @@ type userArg struct {
 }
 
 type matchArg struct {
-	MatchOn []string `arg:"match_on" help:"The fields by which an fstab line is the same one: name, device, fstype, opts, dump or pass_num. The default is name."`
+	MatchOn []string `arg:"match_on" help:"The fields by which an fstab line is the same one: name, device, fstype, opts, dump or pass_num. The default is name. Salt mostly goes by the device."`
 }
 
 type lineArgs struct {

@@ -26,7 +26,8 @@ func toolFunctions() []*module.Function {
 			Name: "network.active_tcp", Summary: "Return the established TCP connections, numbered from 0.",
 		}, established),
 		module.Declare(decl.Doc{
-			Name: "network.arp", Summary: "Return the IPv4 address of each neighbour, by its hardware address.",
+			Name: "network.arp", Summary: "Return the IPv4 address of each neighbour, by its hardware address. " +
+				"Neighbours that have not answered are left out.",
 		}, neighbours).Alias("network.ip_neighs", "network.ipneighs"),
 		module.Declare(decl.Doc{
 			Name:    "network.get_route",

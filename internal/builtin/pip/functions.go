@@ -50,8 +50,9 @@ func Functions() []*module.Function {
 			return found[canonical(args.Name)].Name != "", err
 		}),
 		module.Declare(decl.Doc{
-			Name:    "pip.list_all_versions",
-			Summary: "Return the versions that the indexes have of a package, oldest first, or None.",
+			Name: "pip.list_all_versions",
+			Summary: "Return the versions that the indexes have of a package, oldest first, or None. It fails if an " +
+				"index cannot be read. Development releases count as alphas.",
 			Example: "{pkg: django}",
 		}, allVersions).
 			Order("pkg,bin_env,include_alpha,include_beta,include_rc,user,cwd,index_url,extra_index_url"),

@@ -18,7 +18,7 @@ import (
 )
 
 type placeArgs struct {
-	BinEnv  string            `arg:"bin_env" alias:"pip_bin" help:"A virtual environment, or a pip or python program. The default is the interpreter that the setting python names."`
+	BinEnv  string            `arg:"bin_env" alias:"pip_bin" help:"A virtual environment, or a pip or python program. The default is the interpreter that the setting python names. For Salt's bundled one that is salt-pip. The python3 of Debian 12, Ubuntu 24.04 and later refuses pip, so name another there."`
 	User    string            `arg:"user" help:"The user to run pip as."`
 	Cwd     string            `arg:"cwd" help:"The directory to run pip in."`
 	EnvVars map[string]string `arg:"env_vars" help:"Environment variables for pip."`

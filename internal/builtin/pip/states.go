@@ -18,14 +18,18 @@ import (
 func States() []*state.Function {
 	return []*state.Function{
 		state.Declare(decl.Doc{
-			Name: "pip.installed", Summary: "Install Python packages.",
+			Name: "pip.installed", Summary: "Install Python packages. Logins in URLs stay off the command line, " +
+				"except in extra_args. Salt's use_wheel, no_use_wheel, build, mirrors, process_dependency_links and " +
+				"allow_* are not passed on, since pip has dropped them. A dry run is always pending with upgrade, " +
+				"editable, or requirements that name paths or URLs.",
 			Example: "{name: 'django >= 4.2, < 5', bin_env: /srv/app/venv}",
 		}, state.Patient(planInstalled)),
 		state.Declare(decl.Doc{
 			Name: "pip.removed", Summary: "Uninstall a Python package.", Example: "{name: django, bin_env: /srv/app/venv}",
 		}, state.Patient(planRemoved)),
 		state.Declare(decl.Doc{
-			Name: "pip.uptodate", Summary: "Upgrade every Python package that has a newer version.",
+			Name: "pip.uptodate", Summary: "Upgrade every Python package that has a newer version. Unlike Salt's, it " +
+				"fails if an index cannot be read, or if a package is still out of date afterwards.",
 			Example: "{name: app, bin_env: /srv/app/venv}",
 		}, state.Patient(planUptodate)),
 		state.Declare(decl.Doc{

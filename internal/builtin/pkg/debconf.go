@@ -83,7 +83,8 @@ func debconfStates() []*state.Function {
 				}
 				return planAnswers(sys, answers)
 			})),
-		state.Declare(doc("debconf.set_file", "Load answers from a file in the format of debconf-set-selections.",
+		state.Declare(doc("debconf.set_file", "Load answers from a file in the format of debconf-set-selections. "+
+			"Only the answers that differ are set and reported. Salt's runs every time, and reports nothing.",
 			"{source: 'salt://postfix/answers'}"), planner(answersFromFile)),
 	}
 }

@@ -45,7 +45,8 @@ func Functions() []*module.Function {
 			module.Declare(doc("pkg.purge", "Remove packages with their configuration files.", "{name: nginx}"),
 				function(purge.function)).
 				Order("name,pkgs"),
-			module.Declare(doc("pkg.upgrade", "Upgrade all packages, and return the versions that changed.",
+			module.Declare(doc("pkg.upgrade", "Upgrade all packages, and return the versions that changed. Unlike "+
+				"Salt's, it keeps to name and pkgs on apt too.",
 				"{dist_upgrade: true}"), function(upgradeFunction)).
 				Order("refresh,dist_upgrade").OrderOnRedHat(dnfUpgradeOrder, "diff_attr"),
 			module.Declare(doc("pkg.hold", "Keep packages at their versions.", "{name: nginx}"),
@@ -75,21 +76,30 @@ func Functions() []*module.Function {
 // States returns the pkg, pkgrepo and debconf states.
 func States() []*state.Function {
 	return slices.Concat(repoStates(), debconfStates(), patchStates(), []*state.Function{
-		state.Declare(doc("pkg.installed", "Install packages that are missing, or not at the version named.",
+		state.Declare(doc("pkg.installed", "Install packages that are missing, or not at the version named. A held "+
+			"package that must change fails the state, unless it has update_holds. Unlike Salt's, it succeeds with "+
+			"downloadonly once the packages are in the cache. A purge selection is left as it is. Arguments that "+
+			"only zypper uses, such as resolve_capabilities, are passed over.",
 			"{pkgs: [git, {nginx: '1.22*'}]}"), state.Patient(planner(installed))).WithBeacon(statusBeacon),
-		state.Declare(doc("pkg.downloaded", "Put packages in the manager's cache, ready to be installed.",
+		state.Declare(doc("pkg.downloaded", "Put packages in the manager's cache, ready to be installed. It fails "+
+			"for a file: repository, whose packages neither apt nor dnf caches.",
 			"{name: nginx}"), planner(downloaded)),
-		state.Declare(doc("pkg.group_installed", "Install the mandatory and default packages of a dnf group.",
+		state.Declare(doc("pkg.group_installed", "Install the mandatory and default packages of a dnf group. A "+
+			"member that no repository has is a warning, where Salt fails.",
 			"{name: Development Tools, skip: [git]}"), planner(groupInstalled)),
-		state.Declare(doc("pkg.latest", "Install packages, and keep them at the newest version.", "{name: nginx}"),
+		state.Declare(doc("pkg.latest", "Install packages, and keep them at the newest version. It refreshes the "+
+			"lists in a dry run too.", "{name: nginx}"),
 			planner(latest)),
-		state.Declare(doc("pkg.removed", "Remove packages. A name may be a glob.", "{name: telnet}"),
+		state.Declare(doc("pkg.removed", "Remove packages. A name may be a glob. A half-installed package is removed "+
+			"too.", "{name: telnet}"),
 			planner(remove.plan)).WithBeacon(statusBeacon),
 		state.Declare(doc("pkg.purged", "Remove packages with their configuration files. A name may be a glob.",
 			"{name: telnet}"), planner(purge.plan)),
-		state.Declare(doc("pkg.uptodate", "Upgrade every package that has a newer version.", "{refresh: true}"),
+		state.Declare(doc("pkg.uptodate", "Upgrade every package that has a newer version. On apt it fails for an "+
+			"option of dnf's that would leave upgrades out.", "{refresh: true}"),
 			planner(uptodate)),
-		state.Declare(doc("pkg.held", "Keep packages at their installed versions.", "{name: nginx}"),
+		state.Declare(doc("pkg.held", "Keep packages at their installed versions. It fails if version is not the "+
+			"installed one.", "{name: nginx}"),
 			state.Patient(planner(heldState))),
 		state.Declare(doc("pkg.unheld", "Release held packages.", "{name: nginx}"), planner(unheldState)),
 	})

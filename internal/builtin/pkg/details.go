@@ -51,7 +51,8 @@ func (p packageNames) files(sys *system) (byName map[string][]string, complaints
 
 func detailFunctions() []*module.Function {
 	return []*module.Function{
-		module.Declare(doc("pkg.info_installed", "Describe installed packages.", "{attr: 'version,arch'}"),
+		module.Declare(doc("pkg.info_installed", "Describe installed packages. On apt there is no license or "+
+			"build_date.", "{attr: 'version,arch'}"),
 			function(describeInstalled)),
 		module.Declare(
 			doc("pkg.owner",
@@ -84,13 +85,14 @@ func detailFunctions() []*module.Function {
 			doc("pkg.modified", "Return how the files of some packages, or of all, differ from rpm's records.",
 				"{checksum: true, config: false}"), function(modifiedFiles)),
 		module.Declare(
-			doc("pkg.diff", "Return how files differ from those of their installed packages, which dnf downloads.",
+			doc("pkg.diff", "Return how files differ from those of their installed packages, which dnf downloads. It "+
+				"needs rpm2archive. Salt compares with the newest version instead.",
 				""), function(diffFiles)),
 		module.Declare(doc("pkg.download", "Have dnf download packages to "+downloadFolder+", and return their paths.",
 			""), function(downloadFiles)),
 		module.Declare(
 			doc("pkg.services_need_restart",
-				"List the services that still run what an upgrade has replaced. On apt these are their packages.", ""),
+				"List the services that still run what an upgrade has replaced. On apt these are their packages, from checkrestart.", ""),
 			function(needingRestart)),
 		module.Declare(doc("pkg.parse_arch", "Divide a package's name from its architecture.", "{name: 'zsh:amd64'}"),
 			function(parseArch)),

@@ -15,14 +15,14 @@ import (
 type installArgs struct {
 	selection
 	Refresh *bool `arg:"refresh" alias:"refresh_db" help:"Refresh the repositories' lists first. States do so once in a run by default."`
-	Sources any   `arg:"sources,keyword" help:"Package files, as a list of mappings from a name to a source."`
+	Sources any   `arg:"sources,keyword" help:"Package files, as a list of mappings from a name to a source. Each run reads them, to compare their versions."`
 	wanted
 	options
 	reportForm
 	Reinstall    bool         `arg:"reinstall,keyword" help:"Install again what is there already."`
 	Hold         *bool        `arg:"hold,keyword" help:"Hold the packages at their versions, or release them."`
 	UpdateHolds  bool         `arg:"update_holds,keyword" help:"Change held packages too, and hold them again."`
-	Verify       verification `arg:"pkg_verify,keyword" help:"dnf: reinstall packages whose files were altered. True, or a list with ignore_types and verify_options."`
+	Verify       verification `arg:"pkg_verify,keyword" help:"dnf: reinstall packages whose files were altered. True, or a list with ignore_types and verify_options. rpm does not put back an edited noreplace file, so give ignore_types: [config]."`
 	Debconf      string       `arg:"debconf,keyword" help:"apt: the source of debconf answers to load before installing."`
 	DownloadOnly bool         `arg:"downloadonly,keyword" alias:"download_only" help:"Put the packages in the manager's cache, and install nothing."`
 	Saltenv      string       `arg:"saltenv,keyword" help:"The environment of salt:// sources."`

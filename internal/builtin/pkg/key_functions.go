@@ -20,10 +20,12 @@ func keyFunctions() []*module.Function {
 			function(addRepoKey)).
 			OrderOnRedHat("path,text,root,saltenv"),
 		module.Declare(
-			doc("pkg.del_repo_key", "Remove a signing key. On apt return its id, or False if keydir does not have it.",
+			doc("pkg.del_repo_key", "Remove a signing key. On apt return its id, or False if keydir does not have "+
+				"it. A file that holds other keys too is not deleted. On dnf it removes nothing but a key.",
 				"{keyid: 0123ABCD}"), function(deleteRepoKey)).
 			OrderOnRedHat("keyid,root"),
-		module.Declare(doc("pkg.get_repo_keys", "Describe apt's signing keys by their ids, or list rpm's.", ""),
+		module.Declare(doc("pkg.get_repo_keys", "Describe apt's signing keys by their ids, or list rpm's. On apt it "+
+			"needs gpg 2.1.23 or later.", ""),
 			function(listRepoKeys)).
 			OrderOnRedHat("info,root"),
 	}

@@ -26,7 +26,7 @@ type repoArgs struct {
 	File        string   `arg:"file,keyword" help:"The file that a new repository goes in. On apt its name ends in .list or .sources."`
 	CleanFile   bool     `arg:"clean_file,keyword" help:"apt: keep nothing else in that file."`
 	Dist        string   `arg:"dist,keyword" help:"apt: the release, in place of the line's."`
-	Comps       []string `arg:"comps,keyword" help:"apt: the components, in place of the line's."`
+	Comps       []string `arg:"comps,keyword" help:"apt: the components, in place of the line's. Without this, an entry may have further ones."`
 	Archs       []string `arg:"architectures,keyword" help:"apt: the architectures, in place of the line's."`
 	SignedBy    string   `arg:"signedby,keyword" help:"apt: the keyring, in place of the line's signed-by."`
 	Refresh     bool     `arg:"refresh,keyword" alias:"refresh_db" default:"true" help:"apt: refresh the lists after a change."`
@@ -154,7 +154,12 @@ func (s *system) repos(args repoArgs) (repoStore, error) {
 
 func repoStates() []*state.Function {
 	return []*state.Function{
-		state.Declare(doc("pkgrepo.managed", "Configure a package repository, and on apt its signing key.",
+		state.Declare(doc("pkgrepo.managed", "Configure a package repository, and on apt its signing key. The key "+
+			"goes to the line's signed-by file, or else to /etc/apt/trusted.gpg.d, without apt-key. It is fetched "+
+			"when that file is missing or the repository changes. A line is also found in .sources files. A stanza "+
+			"that covers more than the line is divided, and keeps its other fields. Since apt refuses two keys for "+
+			"one release, a release's stanzas stay in one file and share a Signed-By. A file with a login in it is "+
+			"closed to other users.",
 			"{name: 'deb [signed-by=/etc/apt/keyrings/app.gpg] https://example.com/apt stable main', file: /etc/apt/sources.list.d/app.list, key_url: 'salt://app/key.asc'}"),
 			planner(managedRepo)),
 		state.Declare(doc("pkgrepo.absent", "Remove a package repository, and the key that keyid names.",

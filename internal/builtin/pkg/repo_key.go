@@ -22,7 +22,7 @@ const trustedKeys = "/etc/apt/trusted.gpg.d"
 type keyArgs struct {
 	KeyURL        string   `arg:"key_url,keyword" help:"apt: the source of the signing key."`
 	KeyText       string   `arg:"key_text,keyword" help:"apt: the signing key itself."`
-	KeyIDs        []string `arg:"keyid,keyword" help:"apt: the ids of signing keys to get from keyserver. This needs gpg."`
+	KeyIDs        []string `arg:"keyid,keyword" help:"apt: the ids of signing keys to get from keyserver. This needs gpg. It also needs dirmngr, and neither uses proxy_host."`
 	KeyServer     string   `arg:"keyserver,keyword" help:"apt: the server that has them."`
 	AllowInsecure bool     `arg:"allow_insecure_key,keyword" default:"true" help:"apt: allow a key_url that starts with http:."`
 	Saltenv       string   `arg:"saltenv,keyword" help:"The environment of a salt:// key_url."`

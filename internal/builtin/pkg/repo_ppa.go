@@ -26,7 +26,7 @@ const (
 )
 
 type ppaArgs struct {
-	PPA      string `arg:"ppa,keyword" help:"Ubuntu: a Launchpad archive, as owner/name, in place of name."`
+	PPA      string `arg:"ppa,keyword" help:"Ubuntu: a Launchpad archive, as owner/name, in place of name. Launchpad names the key, and keyserver supplies it, without add-apt-repository. One that is in place needs no network."`
 	PPAAuth  string `arg:"ppa_auth,keyword" help:"Ubuntu: user:password for a private PPA, which also needs its key named."`
 	KeyIDPPA bool   `arg:"keyid_ppa,keyword" help:"Ubuntu: when removing a PPA, remove the key that Launchpad names for it."`
 }

@@ -23,7 +23,8 @@ func nameFunctions() []*module.Function {
 		module.Declare(decl.Doc{Name: "system.get_computer_name", Summary: "Give the machine's name."},
 			func(*module.Call, module.NoArgs) (any, error) { return os.Hostname() }),
 		module.Declare(decl.Doc{
-			Name: "network.mod_hostname", Summary: "Rename the machine for good, in /etc/hosts too.",
+			Name: "network.mod_hostname", Summary: "Rename the machine for good, in /etc/hosts too. It writes " +
+				"/etc/hostname itself, and leaves the name localhost alone.",
 			Example: "{hostname: web1.example.com}",
 		}, rename),
 		module.Declare(decl.Doc{

@@ -20,7 +20,7 @@ type roleSettings struct {
 	Replication *bool    `arg:"replication" help:"Whether it may stream replication."`
 	Inherit     *bool    `arg:"inherit" help:"Whether it has the privileges of its groups."`
 	Login       *bool    `arg:"login" help:"Whether it may log in."`
-	Encrypted   string   `arg:"encrypted" help:"md5 or scram-sha-256. The default is the server's own method."`
+	Encrypted   string   `arg:"encrypted" help:"md5 or scram-sha-256. The default is the server's own method. Salt's is md5."`
 	ValidUntil  string   `arg:"valid_until" help:"When its password expires."`
 	Groups      []string `arg:"groups" help:"Roles to be a member of. Other memberships stay."`
 }

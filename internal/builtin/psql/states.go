@@ -14,7 +14,9 @@ const grantExample = "{name: app, object_name: orders, object_type: table, privi
 // States returns the postgres states.
 func States() []*state.Function {
 	return []*state.Function{
-		declare("user.present", "Keep a Postgres role that can log in.", "{name: app, password: secret}",
+		declare("user.present", "Keep a Postgres role that can log in. The role and its memberships are written in "+
+			"one transaction. A password is hashed before it is sent, and a stored hash of either kind that matches "+
+			"is left alone.", "{name: app, password: secret}",
 			userRole.planPresent),
 		declare("user.absent", "Drop a Postgres user.", "{name: app}", userRole.planAbsent),
 		declare("group.present", "Keep a Postgres role for others to be members of.", "{name: readers}",
@@ -29,7 +31,8 @@ func States() []*state.Function {
 		declare("extension.absent", "Drop an extension.", "{name: hstore, maintenance_db: shop}", planExtensionAbsent),
 		declare("tablespace.present", "Keep a tablespace.", "{name: fast, directory: /srv/fast}", planTablespace),
 		declare("tablespace.absent", "Drop an empty tablespace.", "{name: fast}", planTablespaceAbsent),
-		declare("language.present", "Install a procedural language in the database maintenance_db.",
+		declare("language.present", "Install a procedural language in the database maintenance_db. It installs the "+
+			"extension of that name.",
 			"{name: plperl, maintenance_db: shop}", planLanguage),
 		declare("language.absent", "Drop a procedural language.", "{name: plperl, maintenance_db: shop}",
 			planLanguageAbsent),
@@ -37,10 +40,13 @@ func States() []*state.Function {
 			"{name: main, version: 15, locale: en_US.UTF-8}", planCluster),
 		declare("cluster.absent", "Stop a cluster, and delete it with its data.", "{name: main, version: 15}",
 			planClusterAbsent),
-		declare("initdb.present", "Initialize a data directory.", "{name: /var/lib/pgsql/data, auth: peer}", planInit),
-		declare("privileges.present", "Grant a role privileges, or membership of a group.", grantExample,
+		declare("initdb.present", "Initialize a data directory. One that has a PG_VERSION is left alone.",
+			"{name: /var/lib/pgsql/data, auth: peer}", planInit),
+		declare("privileges.present", "Grant a role privileges, or membership of a group. A grant that the server "+
+			"accepts without effect fails the state.", grantExample,
 			planPrivileges(true)),
-		declare("privileges.absent", "Revoke a role's privileges, or its membership of a group.", grantExample,
+		declare("privileges.absent", "Revoke a role's privileges, or its membership of a group. It acts if the role "+
+			"holds any of them.", grantExample,
 			planPrivileges(false)),
 	}
 }

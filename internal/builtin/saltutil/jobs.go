@@ -18,7 +18,9 @@ const exampleJID = "{jid: '20260102150405123456'}"
 func jobFunctions() []*module.Function {
 	return []*module.Function{
 		module.Declare(decl.Doc{
-			Name: "saltutil.running", Summary: "List the agent's other jobs that are running, or waiting their turn.",
+			Name: "saltutil.running", Summary: "List the agent's other jobs that are running, or waiting their turn. " +
+				"Jobs are not processes: pid is the agent's, and child_pids are the job's commands. The jobs of " +
+				"salt-call are not listed.",
 		},
 			func(call *module.Call, _ module.NoArgs) (any, error) { return isRunning(call, patternArgs{"*"}) }),
 		module.Declare(decl.Doc{

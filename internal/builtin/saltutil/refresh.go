@@ -14,8 +14,9 @@ import (
 func refreshFunctions() []*module.Function {
 	return []*module.Function{
 		module.Declare(decl.Doc{
-			Name:    "saltutil.refresh_pillar",
-			Summary: "Compile the pillar again, and take up its beacons and schedule. Returns when that is done.",
+			Name: "saltutil.refresh_pillar",
+			Summary: "Compile the pillar again, and take up its beacons and schedule. Returns when that is done. It " +
+				"fails if the pillar does not compile.",
 		}, refreshPillar).Alias("saltutil.pillar_refresh"),
 		module.Declare(decl.Doc{
 			Name: "saltutil.refresh_grains", Summary: "Gather the grains again, and then the pillar.",

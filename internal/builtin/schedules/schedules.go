@@ -40,22 +40,28 @@ func Functions() []*module.Function {
 			Name: "schedule.run_job", Summary: "Start a scheduled job now.", Example: exampleName,
 		}, runNow),
 		module.Declare(decl.Doc{
-			Name:    "schedule.job_status",
-			Summary: "Return a job's definition, with its next start and what became of its latest.", Example: exampleName,
+			Name: "schedule.job_status",
+			Summary: "Return a job's definition, with its next start and what became of its latest. Of Salt's own " +
+				"keys it has _next_fire_time, _last_run, _skipped, _skipped_time and _skip_reason.",
+			Example: exampleName,
 		}, status),
 		module.Declare(decl.Doc{
-			Name: "schedule.skip_job", Summary: "Call off one run of a job.",
+			Name: "schedule.skip_job", Summary: "Call off one run of a job. Unlike Salt's, it fails for a job from " +
+				"the pillar.",
 			Example: "{name: nightly, current_time: '2030-01-31T03:00:00'}",
 		}, skip),
 		module.Declare(decl.Doc{
-			Name: "schedule.postpone_job", Summary: "Move one run of a job to another time.",
+			Name: "schedule.postpone_job", Summary: "Move one run of a job to another time. Unlike Salt's, it fails " +
+				"for a job from the pillar.",
 			Example: "{name: nightly, current_time: '2030-01-31T03:00:00', new_time: '2030-01-31T05:00:00'}",
 		}, postpone),
 		module.Declare(decl.Doc{
-			Name: "schedule.copy", Summary: "Add a job to other agents' schedules.", Example: exampleTarget,
+			Name: "schedule.copy", Summary: "Add a job to other agents' schedules. Unlike Salt's, it fails if an " +
+				"agent refuses or none answers. One that answers late is left out of minions.", Example: exampleTarget,
 		}, copyTo),
 		module.Declare(decl.Doc{
-			Name: "schedule.move", Summary: "Add a job to other agents' schedules, and then delete it here.",
+			Name: "schedule.move", Summary: "Add a job to other agents' schedules, and then delete it here. It fails " +
+				"as schedule.copy does, and for a job from the pillar.",
 			Example: exampleTarget,
 		}, moveTo),
 		module.Declare(decl.Doc{
@@ -78,7 +84,8 @@ func Functions() []*module.Function {
 			Name: "schedule.disable_job", Summary: "Keep one job from running.", Example: exampleName,
 		}, switchOne(false)),
 		module.Declare(decl.Doc{Name: "schedule.enable", Summary: "Let the schedule run again."}, switchAll(true)),
-		module.Declare(decl.Doc{Name: "schedule.disable", Summary: "Keep all scheduled jobs from running."},
+		module.Declare(decl.Doc{Name: "schedule.disable", Summary: "Keep all scheduled jobs from running. The mine's " +
+			"updates go on: mine_enabled stops those."},
 			switchAll(false)),
 		module.Declare(decl.Doc{
 			Name: "schedule.save", Summary: "Keep the changes that were made with persist=False.",

@@ -15,7 +15,8 @@ func Functions() []*module.Function {
 	return []*module.Function{
 		module.Declare(decl.Doc{Name: "sdb.get", Summary: "Return the value at an sdb address.", Example: example}, get),
 		module.Declare(decl.Doc{
-			Name: "sdb.set", Summary: "Store a value at an sdb address.", Example: "{uri: 'sdb://osenv/TIER', value: prod}",
+			Name: "sdb.set", Summary: "Store a value at an sdb address. In Vault, the secret's other fields are " +
+				"kept.", Example: "{uri: 'sdb://osenv/TIER', value: prod}",
 		}, set),
 		module.Declare(decl.Doc{
 			Name: "sdb.delete", Summary: "Remove the value at an sdb address.", Example: example,

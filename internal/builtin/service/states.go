@@ -16,17 +16,21 @@ import (
 func States() []*state.Function {
 	return []*state.Function{
 		state.DeclareWatching(decl.Doc{
-			Name: "service.running", Summary: "Start a service. A watched change restarts or reloads it.",
+			Name: "service.running", Summary: "Start a service. A watched change restarts or reloads it. Where " +
+				"systemd is installed but not running, it uses the init script or fails. Salt's does nothing there, " +
+				"and succeeds.",
 			Example: "{name: nginx, enable: true, reload: true}",
 		}, started.plan, restartOnWatch).WithBeacon(statusBeacon),
 		state.DeclareWatching(decl.Doc{
-			Name: "service.dead", Summary: "Stop a service.", Example: "{name: nginx, enable: false}",
+			Name: "service.dead", Summary: "Stop a service. In a dry run it succeeds for a service that does not " +
+				"exist.", Example: "{name: nginx, enable: false}",
 		}, stopped.plan, stopped.plan).WithBeacon(statusBeacon),
 		state.Declare(decl.Doc{
 			Name: "service.enabled", Summary: "Have a service start at boot.", Example: "{name: nginx}",
 		}, atBoot(true)),
 		state.Declare(decl.Doc{
-			Name: "service.disabled", Summary: "Keep a service from starting at boot.", Example: "{name: nginx}",
+			Name: "service.disabled", Summary: "Keep a service from starting at boot. For a static unit it gives a " +
+				"warning.", Example: "{name: nginx}",
 		}, atBoot(false)),
 		state.Declare(decl.Doc{
 			Name: "service.masked", Summary: "Keep systemd from starting a service at all.", Example: "{name: nginx}",

@@ -10,7 +10,8 @@ import (
 func States() []*state.Function {
 	return []*state.Function{
 		state.Declare(decl.Doc{
-			Name: "ssh_auth.present", Summary: "Let a key log in as a user.",
+			Name: "ssh_auth.present", Summary: "Let a key log in as a user. A user's symbolic link to someone else's " +
+				"file is refused.",
 			Example: "{user: fred, source: 'salt://keys/fred.pub'}",
 		}, authPresent),
 		state.Declare(decl.Doc{
@@ -22,7 +23,9 @@ func States() []*state.Function {
 			Example: "{user: fred, ssh_keys: [ssh-ed25519 AAAAC3Nz laptop]}",
 		}, authManage),
 		state.Declare(decl.Doc{
-			Name: "ssh_known_hosts.present", Summary: "Record a host's key.",
+			Name: "ssh_known_hosts.present", Summary: "Record a host's key. With neither key nor fingerprint, a " +
+				"recorded key is kept, where Salt takes whatever the host now answers. A key that is not base64 is " +
+				"refused, as is a user's symbolic link to someone else's file.",
 			Example: "{name: git.example.com, enc: ssh-ed25519, key: AAAAC3Nz}",
 		}, knownPresent),
 		state.Declare(decl.Doc{

@@ -45,11 +45,13 @@ func Functions(builtin func() [][]*state.Function) []*module.Function {
 			Order("tem"),
 
 		declare("state.show_sls", "Return some SLS files as rendered.", mods, s.showSLS).Order("mods,test,queue"),
-		declare("state.show_low_sls", "Return the states of some SLS files, in order.", mods, s.showLowSLS).
+		declare("state.show_low_sls", "Return the states of some SLS files, in order. As in Salt, extend, exclude "+
+			"and reverse requisites are not applied.", mods, s.showLowSLS).
 			Order("mods,test,queue"),
 		declare("state.show_highstate", "Return the highstate as rendered.", "{saltenv: base}", s.showHighstate).
 			Order("queue"),
-		declare("state.show_lowstate", "Return the states of the highstate, in order.", "{saltenv: base}", s.showLowstate).
+		declare("state.show_lowstate", "Return the states of the highstate, in order. Each reverse requisite is "+
+			"listed once, where Salt repeats some.", "{saltenv: base}", s.showLowstate).
 			Order("queue"),
 		declare("state.show_states", "List the SLS files whose states are in the highstate.",
 			"{saltenv: base}", s.showStates).
@@ -72,7 +74,8 @@ func Functions(builtin func() [][]*state.Function) []*module.Function {
 			Order("ids,mods,test,queue"),
 
 		declare("state.running", "List the state runs that are under way or waiting.", "{concurrent: false}", running),
-		declare("state.disable", "Refuse to apply some SLS files, state functions or the highstate.",
+		declare("state.disable", "Refuse to apply some SLS files, state functions or the highstate. A disabled "+
+			"highstate has retcode 1.",
 			"{states: highstate}", disable),
 		declare("state.enable", "Undo state.disable.", "{states: highstate}", enable),
 		declare("state.list_disabled", "List what state.disable has switched off.", "", listDisabled),

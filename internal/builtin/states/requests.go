@@ -21,7 +21,8 @@ func requestFunctions() []*module.Function {
 			Order("mods"),
 		declare("state.check_request", "Return the requests that wait, with their dry runs.", named, checkRequest),
 		declare("state.clear_request", "Drop a request, or all of them.", named, clearRequest),
-		applying("state.run_request", "Apply a request, and drop it.", named, runRequest),
+		applying("state.run_request", "Apply a request, and drop it. It uses today's tree and pillar. Unlike Salt's, "+
+			"it honours test=True, and leaves the other requests alone.", named, runRequest),
 	}
 }
 

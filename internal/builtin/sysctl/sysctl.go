@@ -35,7 +35,8 @@ type persistArgs struct {
 func States() []*state.Function {
 	return []*state.Function{
 		state.Declare(decl.Doc{
-			Name: "sysctl.present", Summary: "Set a kernel parameter, now and at boot.", Example: example,
+			Name: "sysctl.present", Summary: "Set a kernel parameter, now and at boot. What the kernel refuses is " +
+				"not kept for the next boot.", Example: example,
 		},
 			state.Patient(func(_ *state.Step, args persistArgs) (state.Plan, error) { return args.plan() })),
 	}

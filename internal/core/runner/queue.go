@@ -75,7 +75,8 @@ type popArgs struct {
 func (s *Service) queueRunners() []*module.Function {
 	const example, withItems, popping = "queue: later", "queue,items,backend", "queue,quantity,backend,is_runner"
 	return []*module.Function{
-		module.Declare(doc("queue.insert", "Add items to a queue, but for those that it already has.",
+		module.Declare(doc("queue.insert", "Add items to a queue, but for those that it already has. Unlike in Salt, "+
+			"a repeat does not stop the items after it, and numbers and mappings keep their type.",
 			"{queue: later, items: [web1, web2]}"),
 			func(c *module.Call, a itemsArgs) (any, error) {
 				return s.insertItems(c, a.Queue, value.Listify(a.Items))
@@ -105,7 +106,8 @@ func (s *Service) queueRunners() []*module.Function {
 			s.processQueue).Order(popping),
 		module.Declare(doc("queue.insert_runner", "Put a call of a runner in a queue.",
 			"{fun: state.orchestrate, args: [deploy]}"), s.insertRunner),
-		module.Declare(doc("queue.process_runner", "Take the oldest calls from a queue, and run them in turn.",
+		module.Declare(doc("queue.process_runner", "Take the oldest calls from a queue, and run them in turn. The "+
+			"event fires once for each call, and not for an empty queue.",
 			"quantity: all"), s.processRunners),
 	}
 }

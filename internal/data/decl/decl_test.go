@@ -27,6 +27,11 @@ type sample struct {
 	_        struct{}          `unsupported:"selinux" ignored:"win_owner"`
 }
 
+func TestSynopsisIsTheFirstSentence(t *testing.T) {
+	assert.Equal(t, "Do as file.managed does.", Doc{Summary: "Do as file.managed does. It is slow."}.Synopsis())
+	assert.Equal(t, "Run a command.", Doc{Summary: "Run a command."}.Synopsis())
+}
+
 func TestBind(t *testing.T) {
 	name := value.Marked("a", value.Raw)
 	bound, warnings, err := Bind[sample]([]any{name}, value.DictOf(

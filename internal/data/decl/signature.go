@@ -33,12 +33,21 @@ import (
 // Doc is what users read about a function.
 type Doc struct {
 	// Name is the full name, such as "file.managed".
-	Name    string
+	Name string
+	// Summary says in its first sentence what the function does. Its limits and differences from Salt may follow.
 	Summary string
 	// Example holds the arguments of one call, as a YAML mapping, or "" if it takes none. A test binds it.
 	Example string
 	// ArgSpec is what sys.argspec shows of a custom function, which has no Signature.
 	ArgSpec *value.Dict
+}
+
+// Synopsis is the summary's first sentence, for lists of functions.
+func (d Doc) Synopsis() string {
+	if first, _, more := strings.Cut(d.Summary, ". "); more {
+		return first + "."
+	}
+	return d.Summary
 }
 
 // Param is one parameter.

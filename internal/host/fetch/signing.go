@@ -19,7 +19,7 @@ type Signing struct {
 // HashSigning is Signing for what checks only a file of hashes.
 type HashSigning struct {
 	HashSignature any      `arg:"source_hash_sig,keyword" help:"The path or URL of a signature on source_hash's file, or True if it is inside."`
-	AnyOf         []string `arg:"signed_by_any,keyword" help:"Keys' fingerprints, of which one must have signed."`
+	AnyOf         []string `arg:"signed_by_any,keyword" help:"Keys' fingerprints, of which one must have signed. Give them whole. A key that has expired or was revoked does not count."`
 	AllOf         []string `arg:"signed_by_all,keyword" help:"Keys' fingerprints, of which all must have signed."`
 	Keyring       string   `arg:"keyring,keyword" help:"The file that holds the only keys to accept."`
 	Home          string   `arg:"gnupghome,keyword" help:"The GnuPG home that holds the keys."`
