@@ -92,7 +92,8 @@ func detailFunctions() []*module.Function {
 			""), function(downloadFiles)),
 		module.Declare(
 			doc("pkg.services_need_restart",
-				"List the services that still run what an upgrade has replaced. On apt these are their packages, from checkrestart.", ""),
+				"List the services that still run what an upgrade has replaced. On apt these are their "+
+					"packages, from checkrestart.", ""),
 			function(needingRestart)),
 		module.Declare(doc("pkg.parse_arch", "Divide a package's name from its architecture.", "{name: 'zsh:amd64'}"),
 			function(parseArch)),
