@@ -11,9 +11,10 @@
   'pki_dir': opts['pki_dir'], 'salt_config_dir': salt_dir, 'cachedir': '', 'extension_modules': '', 'log_file': '',
   'python': link if is_same else grains['pythonexecutable'],
 } %}
-{#- Until the agent is active, what runs by itself stays Salt's alone: otherwise it would all run twice. #}
+{#- Until the agent is active, what runs by itself stays Salt's alone: otherwise it would all run twice.
+    An empty list would not do for engines, since the lists of included files are joined. #}
 {%- if not brine.get('active', False) %}
-{%- do own.update({'startup_states': '', 'schedule': {'enabled': False}, 'beacons': {'enabled': False}}) %}
+{%- do own.update({'startup_states': '', 'engines': '', 'schedule': {'enabled': False}, 'beacons': {'enabled': False}}) %}
 {%- endif %}
 {%- do own.update(brine.get('settings', {})) %}
 
