@@ -55,9 +55,11 @@ func (c *checker) checkDeclarations() {
 	for _, s := range slices.Concat(c.declared, c.bound) {
 		name := s.paths()[0]
 		chief, ok := c.described[name]
-		if !ok {
+		switch {
+		case !ok:
 			c.fail(s.file, "the setting '%s' needs a help and a topic: see tools/settings", name)
-		} else if s.Get("default") != "" && chief.Get("unset") == "" && !slices.Contains(chief.defaults(), s.taggedDefault()) {
+		case s.Get("default") == "" || chief.Get("unset") != "":
+		case !slices.Contains(chief.defaults(), s.taggedDefault()):
 			c.fail(s.file, "'%s' has the default %s here, and %s elsewhere", name, s.taggedDefault(), chief.defaults())
 		}
 	}

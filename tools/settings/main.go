@@ -18,7 +18,8 @@
 // In a help, 'quoted' words are shown as code.
 //
 // Where two structs read one setting, only one has its help. A blank field with an arg describes a key that the code
-// beside it takes by name. Most top-level ones of that kind are in internal/data/config/by_name.go.
+// beside it takes by name. Most top-level ones of that kind are in internal/data/config/by_name.go. Such a read is
+// found only if it is from something called opts, Opts or Opts().
 package main
 
 import (

@@ -31,6 +31,7 @@ func TestWhatThePageWouldMissIsAFault(t *testing.T) {
 		"const key = \"novel\"\nvar _ = cfg.Opts.GetString(key)":       "'novel' is read, but not declared",
 		`var key, _ = "novel_dirs", cfg.Opts.Get(key)`:                 "'novel_dirs' is read, but not declared",
 		`var _ = cfg.Opts.GetDict("rest_cherrypy").GetString("novel")`: "'rest_cherrypy:novel' is read",
+		`var _, _ = call.Invoke("config.option", []any{"novel"}, nil)`: "'novel' is read, but not declared",
 		`var _ = os.Getenv("NOVEL")`:                                   "the variable NOVEL is read",
 
 		declaring(`arg:"ret_port" default:"1" help:"A."`): "has the default 1 here, and [4506] elsewhere",

@@ -171,6 +171,10 @@ func (f file) keyOf(call *ast.CallExpr) (ast.Expr, map[string]string) {
 	case receiver == "config" && name == "Option", name == "IsSet",
 		opts.MatchString(receiver) && slices.Contains([]string{"Get", "GetString", "GetDict", "Has", "Lookup"}, name):
 		return key, f.named
+	case name == "Invoke" && slices.Contains([]string{"config.get", "config.option"}, f.text(call.Args[0])):
+		if arguments, ok := call.Args[1].(*ast.CompositeLit); ok {
+			return arguments.Elts[0], f.named
+		}
 	case section.MatchString(receiver) && strings.Contains(receiver, "rest_cherrypy") && f.text(key) != "":
 		return &ast.BasicLit{Value: strconv.Quote("rest_cherrypy:" + f.text(key))}, f.named
 	}

@@ -65,7 +65,7 @@ func (s *session) refusal(err error) (any, error) {
 }
 
 // TurnOptions tells how a call of a function that applies states will queue, before it runs.
-func TurnOptions(function *module.Function, args []any, kwargs, settings *value.Dict) (turn.Options, error) {
+func TurnOptions(function *module.Function, args []any, kwargs, opts *value.Dict) (turn.Options, error) {
 	named, _, err := function.Signature().Named(args, kwargs)
 	if err != nil {
 		return turn.Options{}, err
@@ -74,17 +74,17 @@ func TurnOptions(function *module.Function, args []any, kwargs, settings *value.
 	if err != nil {
 		return turn.Options{}, err
 	}
-	return given.turnOptions(settings)
+	return given.turnOptions(opts)
 }
 
 // turnOptions reads queue and concurrent. A queue that is neither a boolean nor a number is most likely an argument in
 // the wrong place, such as what to exclude.
-func (o options) turnOptions(settings *value.Dict) (turn.Options, error) {
+func (o options) turnOptions(opts *value.Dict) (turn.Options, error) {
 	queueing := turn.Options{Concurrent: o.Concurrent && o.Queue != true}
 	word := strings.ToLower(value.Str(o.Queue))
 	switch limit, err := strconv.Atoi(word); {
 	case o.Queue == nil:
-		queueing.RefuseAt, _ = settings.Get("state_queue").(int)
+		queueing.RefuseAt, _ = opts.Get("state_queue").(int)
 	case err == nil:
 		queueing.RefuseAt = max(limit, 1)
 	case word == "false" || word == "no":

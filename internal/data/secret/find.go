@@ -38,16 +38,16 @@ func endsIn(key, ending string) bool {
 
 // InPillar lists the texts of a pillar that are secret by a key above them. The settings' globs name a key by itself,
 // or by its path with colons.
-func InPillar(pillar, settings *value.Dict) []string {
-	search := keySearch{globs: value.Strings(settings.Get(PillarSetting))}
+func InPillar(pillar, opts *value.Dict) []string {
+	search := keySearch{globs: value.Strings(opts.Get(PillarSetting))}
 	search.inPillar(pillar, "", 0)
 	return search.found
 }
 
 // InArguments lists the secrets of a job's arguments: those of a pillar among them, and the text of a keyword such
 // as password.
-func InArguments(args []any, kwargs, settings *value.Dict) []string {
-	search := keySearch{globs: value.Strings(settings.Get(PillarSetting))}
+func InArguments(args []any, kwargs, opts *value.Dict) []string {
+	search := keySearch{globs: value.Strings(opts.Get(PillarSetting))}
 	search.inArguments(value.Tuple{value.Tuple(args), kwargs}, 0)
 	return search.found
 }
@@ -56,8 +56,8 @@ var assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 
 // InQuotedLines lists the secrets of the indented lines that an error quotes from a pillar file. The file could not be
 // read, so all that follows a secret key on its line is taken for one, unless that is a template's expression.
-func InQuotedLines(message string, settings *value.Dict) (found []string) {
-	globs := value.Strings(settings.Get(PillarSetting))
+func InQuotedLines(message string, opts *value.Dict) (found []string) {
+	globs := value.Strings(opts.Get(PillarSetting))
 	for line := range strings.Lines(message) {
 		for _, at := range assignment().FindAllStringSubmatchIndex(line, -1) {
 			key, rest := line[at[2]:at[3]], line[at[1]:]
