@@ -1337,6 +1337,7 @@ components:
           dry: {type: boolean}
           whole: {type: boolean, description: "The highstate, with nothing left out."}
           trial: {type: boolean, description: A dry or partial run with a pillar of the caller's.}
+          in_chosen_env: {type: boolean, description: A dry highstate in an environment of the caller's.}
           error: {type: string, description: Why a highstate came to no states.}
           right: {type: string, format: byte, description: "For each state that was right, its key, arguments and content, as 8 bytes each, big-endian."}
           states:
@@ -1349,6 +1350,8 @@ components:
                 content: {type: number}
                 outcome: {type: string, enum: [differs, changed, failed, unreached]}
                 routine: {type: boolean, description: It acts whatever the host is like.}
+                blind: {type: boolean, description: It acts without knowing that the host needs it.}
+                owed: {type: boolean, description: "A real change set it off, and it did not succeed."}
                 follows: {type: array, items: {type: number}, description: The keys of the states that made it act.}
                 id: {type: string}
                 name: {type: string}

@@ -16,9 +16,10 @@ const (
 	DriftUnseen  = "unseen"
 )
 
-// driftStatus is that of the row d, which may be absent. An agent is taken to be right for two days, so that a daily
-// highstate may be late.
-const driftStatus = `CASE WHEN d.status <> 'right' OR d.checked_at > now() - interval '48 hours' THEN d.status
+// driftStatus is that of the row d, which may be absent, and of its presence p. An agent is taken to be right for two
+// days, so that a daily highstate may be late, but not once it has gone down.
+const driftStatus = `CASE WHEN d.status <> 'right' THEN d.status
+	WHEN d.checked_at > now() - interval '48 hours' AND (p.online OR p.since < d.checked_at) IS NOT FALSE THEN d.status
 	ELSE 'unseen' END`
 
 // Standing is how an agent stands, in brief.
@@ -38,43 +39,62 @@ type DriftRecord struct {
 	// SaveDrift leaves either of these as it is if it is nil.
 	Findings *string
 	Marks    []byte
+	// Now is the time of the transaction that read it.
+	Now time.Time
 }
 
-// StateRun is a task whose result is about to be stored.
+// StateRun is a run whose result is about to be stored.
 type StateRun struct {
 	Task                       int64
 	Agent, JID, Function, User string
 	// Event began its chain, if one did.
 	Event    string
 	Revision gitRevision
-	Now      time.Time
+	// NotBefore is the earliest that it can have ended.
+	NotBefore time.Time
 }
 
-// LockDrift returns those of the results' tasks that have none yet, and the records of their agents. Until the commit
-// nothing else can change those records, or delete the agents. It must come before StoreResults.
-func (t *Tx) LockDrift(ctx context.Context, results []TaskResult) (runs []StateRun, _ []DriftRecord, _ error) {
+const revisionOfJob = `SELECT refs FROM git_pins JOIN git_revisions r ON r.id = revision WHERE job = `
+
+// LockDriftOfResults is LockDrift for the agents of results, which also returns those of their tasks that have no
+// result yet. It must come before StoreResults.
+func (t *Tx) LockDriftOfResults(ctx context.Context, results []TaskResult) (runs []StateRun, _ []DriftRecord, _ error) {
 	agents := column(results, func(r TaskResult) string { return r.Agent })
-	t.queue(`SELECT FROM agents WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE`, agents)
+	t.lockAgents(agents)
 	t.queue(`
 		SELECT t.id, t.agent, j.jid, j.function, j.username,
-		       coalesce(j.cause_event, (SELECT id FROM events WHERE id = j.chain AND origin <> 'job'))::text,
-		       (SELECT refs FROM git_pins JOIN git_revisions r ON r.id = revision WHERE job = j.jid), now()
+		       coalesce(coalesce(j.cause_event, (SELECT id FROM events WHERE id = j.chain AND origin <> 'job'))::text, ''),
+		       (`+revisionOfJob+`j.jid), t.claimed_at
 		FROM tasks t, LATERAL (SELECT * FROM jobs WHERE jid = t.jid LIMIT 1) j
-		WHERE t.id = ANY ($1) AND t.claimed_at IS NOT NULL AND t.result IS NULL
-		      AND (SELECT key_state FROM agents WHERE id = t.agent) = 'accepted'`,
+		WHERE t.id = ANY ($1) AND t.claimed_at IS NOT NULL AND t.result IS NULL`,
 		column(results, func(r TaskResult) int64 { return r.Task }),
-	).Query(collect(&runs, func(row pgx.CollectableRow) (run StateRun, err error) {
-		var event *string
-		err = row.Scan(&run.Task, &run.Agent, &run.JID, &run.Function, &run.User, &event, &run.Revision, &run.Now)
-		if event != nil {
-			run.Event = *event
-		}
-		return run, err
-	}))
-	records, err := many(ctx, t.db, pgx.RowToStructByPos[DriftRecord], `
-		SELECT agent, status, pattern, wrong, checked_at, drifted, heard_at, surveyed_at, findings, marks
-		FROM drift WHERE agent = ANY ($1)`, agents)
+	).Query(collect(&runs, pgx.RowToStructByPos[StateRun]))
+	records, err := t.driftRecords(ctx, agents, true)
 	return runs, records, err
+}
+
+// LockDrift returns a record for each of the agents that is accepted. Until the commit nothing else can change those
+// records, or delete the agents. Marks are large, and are read only if asked for.
+func (t *Tx) LockDrift(ctx context.Context, agents []string, withMarks bool) ([]DriftRecord, error) {
+	t.lockAgents(agents)
+	return t.driftRecords(ctx, agents, withMarks)
+}
+
+func (t *Tx) lockAgents(agents []string) {
+	t.queue(`SELECT FROM agents WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE`, agents)
+}
+
+func (t *Tx) driftRecords(ctx context.Context, agents []string, withMarks bool) ([]DriftRecord, error) {
+	return many(ctx, t.db, pgx.RowToStructByPos[DriftRecord], `
+		SELECT a.id, coalesce(status, ''), coalesce(pattern, ''), coalesce(wrong, 0), checked_at, coalesce(drifted, false),
+		       coalesce(heard_at, 'epoch'), coalesce(surveyed_at, 'epoch'), findings, CASE WHEN $2 THEN marks END, now()
+		FROM agents a LEFT JOIN drift d ON d.agent = a.id WHERE a.id = ANY ($1) AND key_state = 'accepted'`,
+		agents, withMarks)
+}
+
+// RevisionOfJob returns the commits that a job has read, or nil.
+func (q Queries) RevisionOfJob(ctx context.Context, jid string) (gitRevision, error) {
+	return one(ctx, q.db, pgx.RowTo[gitRevision], `SELECT (`+revisionOfJob+`$1)`, jid)
 }
 
 // SaveDrift stores the record of an agent that LockDrift has locked.
@@ -91,7 +111,9 @@ func (q Queries) Standings(ctx context.Context, agents []string) ([]Standing, er
 	found, err := many(ctx, q.db, func(row pgx.CollectableRow) (s Standing, err error) {
 		err = row.Scan(&s.Agent, &s.Status, &s.Pattern, &s.Wrong, &s.CheckedAt)
 		return s, err
-	}, `SELECT agent, `+driftStatus+`, pattern, wrong, checked_at FROM drift d WHERE agent = ANY ($1)`, agents)
+	}, `
+		SELECT agent, `+driftStatus+`, pattern, wrong, checked_at
+		FROM drift d LEFT JOIN presence p USING (agent) WHERE agent = ANY ($1)`, agents)
 	byAgent := make(map[string]Standing, len(found))
 	for _, standing := range found {
 		byAgent[standing.Agent] = standing
@@ -122,6 +144,7 @@ func (q Queries) DriftedAgents(ctx context.Context) ([]string, error) {
 func (q Queries) DriftCounts(ctx context.Context) (map[string]int, error) {
 	return one(ctx, q.db, pgx.RowTo[map[string]int], `
 		SELECT coalesce(jsonb_object_agg(status, count), '{}') FROM (
-			SELECT `+driftStatus+` AS status, count(*) FROM agents a LEFT JOIN drift d ON d.agent = a.id
+			SELECT `+driftStatus+` AS status, count(*)
+			FROM agents a LEFT JOIN drift d ON d.agent = a.id LEFT JOIN presence p ON p.agent = a.id
 			WHERE a.key_state = 'accepted' GROUP BY 1) counts`)
 }

@@ -19,6 +19,8 @@ import (
 type TaskResult struct {
 	Agent string
 	wire.Result
+	// Age is how long ago a job of the agent's own ended.
+	Age time.Duration
 }
 
 // StoreResults ends running tasks with their results. A result for a task that was claimed and has since been given

@@ -115,8 +115,8 @@ func (f *callFlags) run(ctx context.Context, words []string) error {
 	if !f.grains && !f.doc {
 		defer agent.Return(ctx, machine, job, result)
 	}
-	if machine.Events != nil && !f.unrecorded && !f.grains && !f.doc {
-		defer record(ctx, machine, job, result)
+	if machine.Events != nil && (!f.unrecorded || len(result.Surveys) > 0) && !f.grains && !f.doc {
+		defer f.record(ctx, machine, job, result)
 	}
 	if err := f.print(printer, cfg.ID, job, result); err != nil {
 		return err
@@ -150,11 +150,11 @@ func attemptLive(ctx context.Context, printer *printer, machine *module.Host, jo
 }
 
 // record adds the call to the server's job history. If the server is slow to take it, it waits on disk.
-func record(ctx context.Context, machine *module.Host, job module.Job, result wire.Result) {
+func (f *callFlags) record(ctx context.Context, machine *module.Host, job module.Job, result wire.Result) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	own := wire.OwnJob{JID: job.JID, Function: job.Function, Args: value.NewList(job.Args...), Kwargs: job.Kwargs}
-	own.Result = module.MaskReports(machine.Secrets, result)
+	own.Result, own.Unlisted = module.MaskReports(machine.Secrets, result), f.unrecorded
 	if err := machine.Events.Send(ctx, own.Event()); err != nil {
 		machine.Log.Warn("this call is missing from the server's job history", "reason", err)
 	}

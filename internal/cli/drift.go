@@ -26,7 +26,7 @@ func driftCommand() *cobra.Command {
 		Use:   "drift [flags] [TARGET]",
 		Short: "List the states that are not right",
 		Long: "List the states of each agent's latest highstate that are not right.\n\n" +
-			"It exits 1 if there are any, and otherwise 3 if an agent has not been checked lately.",
+			"It exits 1 if there are any, and otherwise 3 if an agent is down or has not been checked lately.",
 		Example:           "  brine drift\n  brine drift --check -G roles:web",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: f.complete,
@@ -98,7 +98,7 @@ func (s *session) printDrift(found *value.Dict, agents int, unseen []string) (er
 	var text strings.Builder
 	code, warning := 0, ""
 	if len(unseen) > 0 {
-		code, warning = exitUnseen, "Not checked lately: "+value.Shorten(strings.Join(unseen, ", "), 2000)
+		code, warning = exitUnseen, "Not known to be right (down, or not checked lately): "+value.Shorten(strings.Join(unseen, ", "), 2000)
 	}
 	for agent, states := range found.All() {
 		fmt.Fprintf(&text, "%s\n", agent)
@@ -107,6 +107,8 @@ func (s *session) printDrift(found *value.Dict, agents int, unseen []string) (er
 			kind := state.GetString("kind")
 			if kind != "unknown" {
 				code = exitFailed
+			} else if code == 0 {
+				code = exitUnseen
 			}
 			fmt.Fprintf(&text, "  %-8s %s, since %s\n%s", kind, nameOfState(state), state.GetString("since"),
 				indented(state.GetString("comment"), 11))

@@ -131,7 +131,9 @@ func build(
 	if err != nil {
 		return nil, err
 	}
-	drifts := &drift.Service{Store: db, Roster: agents, CommitOf: own.Pillars.Git().CommitOf}
+	drifts := &drift.Service{
+		Store: db, Roster: agents, Functions: builtin.Functions(), CommitOf: own.Pillars.Git().CommitOf,
+	}
 	dispatcher := dispatch.New(dispatch.Parts{
 		Store: db, Roster: agents, BuiltInAgent: given.builtInAgent, BuiltIns: runner.BuiltIns(),
 		MayBeReplaced: own.MayReplace, Blacklist: blacklist, Listener: &back.ended, Results: drifts,

@@ -1,6 +1,10 @@
 package wire
 
-import "github.com/brine-sh/brine/internal/data/value"
+import (
+	"time"
+
+	"github.com/brine-sh/brine/internal/data/value"
+)
 
 // EventOwnJob is the kind of an event that carries an OwnJob, for the job history. Reactors never see it as it is.
 const EventOwnJob = "job"
@@ -16,15 +20,22 @@ type OwnJob struct {
 	Schedule string
 	Metadata *value.Dict
 	Result   Result
+	// Unlisted keeps it out of the job history. It is sent only for its surveys.
+	Unlisted bool
+	// Age is how long ago it ended. The server sets it.
+	Age time.Duration
 }
 
 // Event returns the event that carries the job. Travelling as one keeps it behind the events that it sent.
 func (j OwnJob) Event() Event {
+	if j.Unlisted {
+		j.Args, j.Kwargs, j.Metadata, j.Result.Return.V = nil, nil, nil, nil
+	}
 	return Event{ID: "job-" + j.JID, Kind: EventOwnJob, Tag: "job/" + j.JID, Data: value.Box{V: value.DictOf(
 		"jid", j.JID, "fun", j.Function, "args", value.NewList(listItems(j.Args)...), "kwargs", j.Kwargs.Clone(),
 		"schedule", j.Schedule, "return", j.Result.Return.V, "retcode", j.Result.Retcode, "success", j.Result.Success,
 		"out", j.Result.Outputter, "interrupted", j.Result.Interrupted, "truncated", j.Result.Truncated,
-		"metadata", j.Metadata.Clone(),
+		"metadata", j.Metadata.Clone(), "unlisted", j.Unlisted,
 	)}, Secrets: j.Result.Secrets, Surveys: j.Result.Surveys}
 }
 
@@ -39,6 +50,8 @@ func OwnJobOf(event Event) OwnJob {
 		Kwargs:   data.GetDict("kwargs").Clone(),
 		Schedule: data.GetString("schedule"),
 		Metadata: data.GetDict("metadata"),
+		Unlisted: value.Truth(data.Get("unlisted")),
+		Age:      event.Waited(),
 		Result: Result{
 			Return:      value.Box{V: data.Get("return")},
 			Retcode:     retcode,
@@ -49,6 +62,13 @@ func OwnJobOf(event Event) OwnJob {
 			Surveys:     event.Surveys,
 		},
 	}
+}
+
+// Waited is the event's Age, within reason.
+func (e Event) Waited() time.Duration {
+	// An age beyond this is a broken clock, and must not overflow a duration.
+	const oldest = 10 * 365 * 24 * time.Hour
+	return time.Duration(max(0, min(e.Age, oldest.Seconds())) * float64(time.Second))
 }
 
 func listItems(list *value.List) []any {

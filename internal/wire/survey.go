@@ -16,6 +16,8 @@ type Survey struct {
 	Whole bool `json:"whole,omitempty"`
 	// Trial is a dry or partial run with a pillar of the caller's, so what it wants may not be what the highstate does.
 	Trial bool `json:"trial,omitempty"`
+	// InChosenEnv is a dry highstate in an environment of the caller's, which may not be the agent's own.
+	InChosenEnv bool `json:"in_chosen_env,omitempty"`
 	// Error is why a highstate came to no states.
 	Error string `json:"error,omitempty"`
 	// Right has the packed Wish of each state that the host had already.
@@ -67,6 +69,10 @@ type SurveyedState struct {
 	Outcome string `json:"outcome"`
 	// Routine is a state that acts whatever the host is like: on every run, or whenever others change.
 	Routine bool `json:"routine,omitempty"`
+	// Blind is a state that acts without knowing that the host needs it, as when it asks upstream for anything newer.
+	Blind bool `json:"blind,omitempty"`
+	// Owed is a reaction that a real change set off, and that did not succeed. No later run repeats it by itself.
+	Owed bool `json:"owed,omitempty"`
 	// Follows has the keys of the states whose changes made it act.
 	Follows  []uint64 `json:"follows,omitempty"`
 	ID       string   `json:"id"`

@@ -253,7 +253,7 @@ func (w *Worker) queueResult(task wire.Task, own *control.Own, result wire.Resul
 	if w.options.Ended != nil {
 		w.options.Ended(task, cmp.Or(own, &control.Own{}).Schedule, result)
 	}
-	if own != nil && own.Quiet {
+	if own != nil && own.Quiet && len(result.Surveys) == 0 && !result.Interrupted {
 		w.journal.Delete(taskKey(task))
 		return nil
 	}
@@ -262,7 +262,7 @@ func (w *Worker) queueResult(task wire.Task, own *control.Own, result wire.Resul
 			result.Secrets = slices.Concat(result.Secrets, own.Secrets)
 			return eventEntry(wire.OwnJob{
 				JID: task.JID, Function: task.Function, Args: task.Args, Kwargs: task.Kwargs,
-				Schedule: own.Schedule, Metadata: own.Metadata, Result: result,
+				Schedule: own.Schedule, Metadata: own.Metadata, Result: result, Unlisted: own.Quiet,
 			}.Event())
 		}
 		result.Task = task.ID

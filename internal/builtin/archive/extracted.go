@@ -167,6 +167,7 @@ func (e *extraction) open(options fetch.Options) error {
 	if err != nil {
 		return err
 	}
+	e.step.Want(found.Identity())
 	e.options.defaultPerms = format == "zip" && !e.ExtractPerms
 	e.archive = archive{
 		path: hostfs.Realpath(found.Path), format: format, password: e.Password, strip: e.options.strip,

@@ -125,7 +125,8 @@ func planImage(step *state.Step, args imageArgs) (state.Plan, error) {
 	if err != nil || before != nil && !args.Force {
 		return state.Plan{Comment: "Image " + image + " already present"}, err
 	}
-	return state.Plan{Comment: "Image " + image + " will be " + verb, Apply: func() (state.Outcome, error) {
+	comment := "Image " + image + " will be " + verb
+	return state.Plan{Comment: comment, Blind: before != nil, Apply: func() (state.Outcome, error) {
 		changes, err := run()
 		if err != nil {
 			return state.Outcome{}, err

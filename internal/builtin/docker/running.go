@@ -46,7 +46,9 @@ func inspectDeployment(step *state.Step, args runningArgs) (d deployment, err er
 	if d.current, err = d.container(args.Name); err != nil {
 		return d, err
 	}
-	d.image, err = d.engine.image(args.Image)
+	if d.image, err = d.engine.image(args.Image); d.image != nil {
+		step.Want(d.image.GetString("Id"))
+	}
 	return d, err
 }
 

@@ -182,7 +182,7 @@ func (a managedArgs) planChoice(
 		known, _ = choice.Describe(step.Call) // Get reports it.
 	}
 	if !known.Sum.IsZero() && known.Sum.Describes(file.path) {
-		wantFromTree(step, choice, known)
+		wantSource(step, choice, options, known)
 		if a.Mode.keep {
 			file.perms.Mode = known.Mode
 		}
@@ -208,14 +208,15 @@ func (a managedArgs) planChoice(
 		}
 		wanted = &content{data: text}
 	} else {
-		wantFromTree(step, choice, found)
+		wantSource(step, choice, options, found)
 	}
 	return file.plan(step, wanted)
 }
 
-func wantFromTree(step *state.Step, choice fetch.Choice, file fetch.File) {
-	if choice.Kind == fetch.Tree {
-		step.Want(fmt.Sprint(file.Sum))
+// wantSource passes over a download with a hash, which choose has wanted already.
+func wantSource(step *state.Step, choice fetch.Choice, options fetch.Options, file fetch.File) {
+	if choice.Kind == fetch.Tree || options.Sum.IsZero() {
+		step.Want(file.Identity())
 	}
 }
 

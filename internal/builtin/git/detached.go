@@ -39,6 +39,9 @@ func planDetached(step *state.Step, args detachedArgs) (state.Plan, error) {
 	if d.wanted, err = d.resolve(exists); err != nil {
 		return state.Plan{}, err
 	}
+	if !isCommitID(args.Rev) {
+		step.Want(d.wanted.commit)
+	}
 	if !exists {
 		return cloning{repo: r, from: from, force: args.ForceClone, options: []string{"--origin", args.Remote},
 			finish: func(changes *value.Dict) error { return d.checkOut("", changes) }}.plan()

@@ -86,6 +86,11 @@ func planLatest(step *state.Step, args latestArgs) (state.Plan, error) {
 	if u.wanted, err = theirs.resolve(args.Rev); err != nil && !bare {
 		return state.Plan{}, err
 	}
+	if bare {
+		step.Want(fmt.Sprint(theirs.under("refs/")))
+	} else {
+		step.Want(fmt.Sprint(u.wanted.commit, u.selectedTags(theirs)))
+	}
 	switch {
 	case !exists:
 		return u.planClone()

@@ -58,7 +58,8 @@ func planInstalled(step *state.Step, args struct {
 	}
 	comment := "pip would install " +
 		secret.HideLogins(strings.Join(slices.Concat(args.Pkgs, []string(args.Requirements), args.Editable), ", "))
-	return state.Plan{Comment: comment, Apply: func() (state.Outcome, error) {
+	blind := args.onlyInsists(step.Call, before)
+	return state.Plan{Comment: comment, Blind: blind, Apply: func() (state.Outcome, error) {
 		out, installErr := args.install(step.Call, packages)
 		after, err := args.installed(step.Call)
 		outcome := state.Outcome{
@@ -73,6 +74,16 @@ func planInstalled(step *state.Step, args struct {
 		}
 		return outcome, nil
 	}}, nil
+}
+
+// onlyInsists tells whether pip is run only to upgrade or reinstall what is there.
+func (a installArgs) onlyInsists(call *module.Call, installed inventory) bool {
+	if !a.Upgrade && !a.Reinstall && !a.IgnoreOld {
+		return false
+	}
+	a.Upgrade, a.Reinstall, a.IgnoreOld = false, false, false
+	_, needed, err := a.pending(call, installed)
+	return err == nil && !needed
 }
 
 // verify catches a run of pip that ended well and left another version in place, as it does in a target directory.

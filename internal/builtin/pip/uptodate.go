@@ -94,7 +94,9 @@ func planUptodate(step *state.Step, args struct {
 	Name string `arg:"name,required" help:"A label."`
 	placeArgs
 }) (state.Plan, error) {
-	names, err := args.outdated(step.Call)
+	found, err := args.newer(step.Call)
+	step.Want(fmt.Sprint(found))
+	names := slices.Sorted(maps.Keys(found))
 	if err != nil || len(names) == 0 {
 		return state.Plan{Comment: "System is already up-to-date."}, err
 	}

@@ -62,9 +62,14 @@ func (a *installArgs) pinLatest(sys *system, targets []target) error {
 	}
 	a.Refresh = new(false)
 	versions, err := sys.newer(names, a.options)
+	if err != nil {
+		return err
+	}
+	have, err := sys.inventory()
 	for i, t := range targets {
 		if t.version == latestVersion {
 			targets[i].version = versions[t.name]
+			sys.want(cmp.Or(versions[t.name], have.version(t.name)))
 		}
 	}
 	return err

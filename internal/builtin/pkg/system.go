@@ -21,6 +21,8 @@ type system struct {
 	call   *module.Call
 	normal func(name string) string
 	warn   func(warning string)
+	// want is the state's Step.Want.
+	want func(content string)
 	*memory
 }
 
@@ -39,6 +41,7 @@ func open(call *module.Call) (*system, error) {
 	run, err := runnerFor(call)
 	sys := &system{call: call, memory: module.Memo(call, memoryKey{}, func() *memory { return &memory{} })}
 	sys.warn = func(warning string) { call.Host.Log.Warn(warning) }
+	sys.want = func(string) {}
 	switch family := call.Grains().GetString("os_family"); family {
 	case "Debian":
 		m := apt{runner: run, arch: call.Grains().GetString("osarch")}
@@ -75,7 +78,7 @@ func planner[A any](plan func(*system, A) (state.Plan, error)) func(*state.Step,
 		if err != nil {
 			return state.Plan{}, err
 		}
-		sys.warn = step.Warn
+		sys.warn, sys.want = step.Warn, step.Want
 		return plan(sys, args)
 	}
 }

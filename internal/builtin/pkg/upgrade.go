@@ -85,6 +85,7 @@ func (a *upgradeArgs) pending(sys *system, refresh bool) (map[string]string, err
 			return glob.Match(sys.normal(pattern), name)
 		})
 	})
+	sys.want(fmt.Sprint(versions))
 	if a.DownloadOnly && len(versions) > 0 {
 		have := sys.downloads(sortedKeys(versions))
 		maps.DeleteFunc(versions, func(name, version string) bool { return have.GetDict(name).Has(version) })

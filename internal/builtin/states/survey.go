@@ -24,8 +24,10 @@ func (s *session) survey(answer any, err error) {
 	survey := wire.Survey{At: time.Now(), Dry: value.Truth(s.Opts().Get("test"))}
 	// A run that fails early has not set its opts.
 	survey.Dry = survey.Dry || s.report == nil && s.options.Test != nil && *s.options.Test
-	survey.Trial = (survey.Dry || !s.whole) && s.override.Len() > 0
-	survey.Whole = s.whole && !survey.Trial && !s.options.Mock
+	chosen := func(env string) bool { return s.Opts().GetString(env) != s.Host.Opts.GetString(env) }
+	survey.Trial = (survey.Dry || !s.whole) && (s.override.Len() > 0 || chosen("pillarenv"))
+	survey.InChosenEnv = s.whole && survey.Dry && chosen("saltenv")
+	survey.Whole = s.whole && !survey.Trial && !survey.InChosenEnv && !s.options.Mock
 	if s.report != nil && !s.options.Mock {
 		key, err := surveyKey(s.Host.DataDir)
 		if err != nil {

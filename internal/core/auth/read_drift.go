@@ -90,12 +90,16 @@ func driftArguments(call acl.Call) *value.Dict {
 	return named
 }
 
-// checkDrift refuses a call whose very answer would tell the user of what they may not read.
+// checkDrift refuses a call whose very answer would tell the user of what they may not read, or that changes
+// what they may not.
 func (r *Reader) checkDrift(ctx context.Context, call acl.Call) error {
 	named := driftArguments(call)
 	aim := dispatch.Request{Target: named.Get("tgt"), TargetType: named.GetString("tgt_type")}
 	if searchesPillar(aim) && !r.who.rules.AllowsEverywhere("pillar.items") {
 		return fmt.Errorf("%w: a pattern in a pillar target needs pillar.items on every agent", dispatch.ErrForbidden)
+	}
+	if call.Function == "drift.dismiss" && !r.who.rules.AllowsEverywhere("state.apply") {
+		return fmt.Errorf("%w: drift.dismiss needs state.apply on every agent", dispatch.ErrForbidden)
 	}
 	if !named.Has("agent") {
 		return nil

@@ -5,12 +5,18 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
 
-// ResultListener hears of results in the transaction that is about to store them, repeats included.
+// ResultListener hears of what became of agents' work, in the transaction that stores it.
 type ResultListener interface {
+	// OnResults comes before the results are stored, and includes repeats.
 	OnResults(ctx context.Context, tx *store.Tx, results []store.TaskResult) error
+	// OnNoResults is for tasks of these jobs that have ended without one.
+	OnNoResults(ctx context.Context, tx *store.Tx, ended []store.Task, jobs []store.Job) error
+	// OnUnlisted is for a job of an agent's own that is kept out of the history.
+	OnUnlisted(ctx context.Context, tx *store.Tx, agent string, own wire.OwnJob) error
 }
 
 // StoreResults ends tasks with their results, and follows up on them.
@@ -33,6 +39,9 @@ func (d *Dispatcher) FollowUp(ctx context.Context, tx *store.Tx, ended []store.T
 		return nil
 	}
 	jobs, err := tx.CountEnded(ctx, ended)
+	if err == nil && d.results != nil {
+		err = d.results.OnNoResults(ctx, tx, ended, jobs)
+	}
 	if err != nil {
 		return err
 	}

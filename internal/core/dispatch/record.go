@@ -17,6 +17,12 @@ var jidForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 // Record adds to the history a job that an agent started by itself and has finished. It keeps the agent's jid, by
 // which the job's events name their cause, unless that is taken.
 func (d *Dispatcher) Record(ctx context.Context, tx *store.Tx, agent string, own wire.OwnJob) error {
+	if !jidForm().MatchString(own.JID) {
+		own.JID = wire.NewJID()
+	}
+	if own.Unlisted && d.results != nil {
+		return d.results.OnUnlisted(ctx, tx, agent, own)
+	}
 	job := newJob(Request{
 		Kind: wire.KindModule, Function: own.Function, Args: value.Listify(own.Args), Kwargs: own.Kwargs,
 		Target: agent, TargetType: target.Glob, Caller: Trusted(agent),
@@ -25,7 +31,7 @@ func (d *Dispatcher) Record(ctx context.Context, tx *store.Tx, agent string, own
 	if own.Schedule != "" {
 		job.Metadata = ScheduleMetadata(own.Schedule, own.Metadata)
 	}
-	if _, err := tx.Job(ctx, own.JID); !errors.Is(err, store.ErrNotFound) || !jidForm().MatchString(own.JID) {
+	if _, err := tx.Job(ctx, own.JID); !errors.Is(err, store.ErrNotFound) {
 		job.JID = wire.NewJID()
 	}
 	if err := tx.InsertJobs([]store.NewJob{job}); err != nil {
@@ -36,7 +42,7 @@ func (d *Dispatcher) Record(ctx context.Context, tx *store.Tx, agent string, own
 		return err
 	}
 	own.Result.Task = tasks[0]
-	return d.StoreResults(ctx, tx, store.TaskResult{Agent: agent, Result: own.Result})
+	return d.StoreResults(ctx, tx, store.TaskResult{Agent: agent, Result: own.Result, Age: own.Age})
 }
 
 // ScheduleMetadata is the metadata of a scheduled job: its entry's own, and the entry's name.

@@ -1,6 +1,6 @@
 package drift
 
-// This file decides what a survey means for one agent, and does no I/O.
+// This file has what is known of one agent's states, and its stored form.
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -15,18 +16,14 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
-// The kinds of change.
-const (
-	intended   = "intended"
-	corrective = "corrective"
-)
-
-// kindUnknown is the finding for a run that brought no survey.
+// kindUnknown is the finding for a run of which too little is known.
 const kindUnknown = "unknown"
 
 const (
 	// runKey is the key of the finding that is about the highstate as a whole.
 	runKey = 0
+	// awaitedKey is that of a run that has been given up on, and whose result may yet come.
+	awaitedKey = math.MaxUint64
 	// Past this many states outside its highstate, an agent's earlier ones are forgotten.
 	mostOtherStates = 5000
 	markSize        = wire.WishSize + 1
@@ -43,6 +40,10 @@ type Finding struct {
 	Kind     string `json:"kind"`
 	// Drifted stays set until the state is right, so that a correction which fails is no recovery.
 	Drifted bool `json:"drifted,omitempty"`
+	// Owed is a reaction that was not done. It stays failed until it has been, or someone dismisses it.
+	Owed bool `json:"owed,omitempty"`
+	// OnlyDry is a failure that no real run has had.
+	OnlyDry bool `json:"only_dry,omitempty"`
 	// Since is when it was first found not to be right. JID is the first job to find it as it is now.
 	Since   time.Time `json:"since"`
 	JID     string    `json:"jid"`
@@ -70,10 +71,11 @@ func (m *mark) set(wish wire.Wish) {
 type ledger struct {
 	marks    map[uint64]mark
 	findings map[uint64]Finding
+	now      time.Time
 }
 
 func readLedger(record store.DriftRecord) (*ledger, error) {
-	l := &ledger{make(map[uint64]mark, len(record.Marks)/markSize), map[uint64]Finding{}}
+	l := &ledger{make(map[uint64]mark, len(record.Marks)/markSize), map[uint64]Finding{}, record.Now.UTC()}
 	flags := record.Marks[len(record.Marks)/markSize*wire.WishSize:]
 	for i, wish := range wire.UnpackWishes(record.Marks[:len(record.Marks)-len(flags)]) {
 		l.marks[wish.Key] = mark{wish.Arguments, wish.Content, flags[i] == 1}
@@ -93,7 +95,7 @@ func decodeFindings(text string) (findings []Finding, err error) {
 	return findings, err
 }
 
-func (l *ledger) clone() *ledger { return &ledger{maps.Clone(l.marks), maps.Clone(l.findings)} }
+func (l *ledger) clone() *ledger { return &ledger{maps.Clone(l.marks), maps.Clone(l.findings), l.now} }
 
 // packMarks gives the wishes, and then a byte for each that says whether it is in the highstate.
 func (l *ledger) packMarks() []byte {
@@ -138,138 +140,38 @@ func (l *ledger) sumUp(record *store.DriftRecord) {
 }
 
 // note keeps an earlier finding's time, and its job too if nothing is new.
-func (l *ledger) note(found Finding, run store.StateRun) {
+func (l *ledger) note(found Finding, jid string) {
 	earlier, known := l.findings[found.Key]
 	found.Since, found.JID = earlier.Since, earlier.JID
 	found.Drifted = earlier.Drifted || found.Kind == store.DriftDrifted
 	if found != earlier {
-		found.JID = run.JID
+		found.JID = jid
 	}
 	if !known {
-		found.Since = run.Now.UTC()
+		found.Since = l.now
 	}
 	l.findings[found.Key] = found
 }
 
-func (l *ledger) noteOfRun(kind, comment string, run store.StateRun) {
-	l.note(Finding{Key: runKey, ID: "highstate", Kind: kind, Comment: comment}, run)
-}
-
-// change is a state's real change.
-type change struct {
-	wire.SurveyedState
-	kind string
-}
-
-// take brings the ledger up to date with a survey, and returns the changes that belong in the history.
-func (l *ledger) take(survey wire.Survey, run store.StateRun) (changes []change) {
-	if survey.Error != "" {
-		l.noteOfRun(store.DriftFailed, survey.Error, run)
-		return nil
-	}
-	right := wire.UnpackWishes(survey.Right)
-	l.enrol(survey, right)
-	for _, wish := range right {
-		if l.vouches(survey, wish) {
-			l.settle(wish)
-		}
-	}
-	// A prereq acts before the state that it follows.
-	corrects := map[uint64]bool{}
-	for _, state := range survey.States {
-		corrects[state.Key] = l.marks[state.Key].had(state.Wish)
-	}
-	for _, state := range survey.States {
-		had := l.marks[state.Key].had(state.Wish)
-		// What acts on every run is history only when it is new.
-		if repeats := state.Routine && len(state.Follows) == 0 && had; state.Changes.Len() > 0 && !repeats {
-			if len(state.Follows) > 0 {
-				had = !slices.ContainsFunc(state.Follows, func(key uint64) bool { return !corrects[key] })
-				corrects[state.Key] = had
-			}
-			changes = append(changes, change{state, map[bool]string{true: corrective, false: intended}[had]})
-		}
-		l.judge(state, survey, run)
-	}
-	return changes
-}
-
-// enrol gives each state of a survey a mark. After a highstate, those that have left it are forgotten.
-func (l *ledger) enrol(survey wire.Survey, right []wire.Wish) {
-	present := make(map[uint64]bool, len(right)+len(survey.States))
-	for _, wish := range right {
-		present[wish.Key] = true
-	}
-	for _, state := range survey.States {
-		present[state.Key] = true
-	}
-	others := 0
-	for _, m := range l.marks {
-		if !m.inHighstate {
-			others++
-		}
-	}
-	maps.DeleteFunc(l.marks, func(key uint64, m mark) bool {
-		return !present[key] && (m.inHighstate && survey.Whole || !m.inHighstate && others > mostOtherStates)
-	})
-	if survey.Whole {
-		maps.DeleteFunc(l.findings, func(key uint64, _ Finding) bool { return !present[key] })
-		for key := range present {
-			m := l.marks[key]
-			m.inHighstate = true
-			l.marks[key] = m
-		}
+// doubt keeps the agent from being right until its next highstate. One that has failed does that already.
+func (l *ledger) doubt(why, jid string) {
+	if l.findings[runKey].Kind != store.DriftFailed {
+		l.note(Finding{Key: runKey, ID: "highstate", Kind: kindUnknown, Comment: why}, jid)
 	}
 }
 
-// vouches tells whether a host that has what a survey wished for has what its highstate wants.
-func (l *ledger) vouches(survey wire.Survey, wish wire.Wish) bool {
-	m := l.marks[wish.Key]
-	return !survey.Trial || !m.inHighstate || m.had(wish) && l.findings[wish.Key].Kind != store.DriftPending
-}
-
-// settle records that the host has what a state wants.
-func (l *ledger) settle(wish wire.Wish) {
-	m := l.marks[wish.Key]
-	m.set(wish)
-	l.marks[wish.Key] = m
-	delete(l.findings, wish.Key)
-}
-
-func (l *ledger) judge(state wire.SurveyedState, survey wire.Survey, run store.StateRun) {
-	m, kind := l.marks[state.Key], store.DriftPending
-	earlier, wasWrong := l.findings[state.Key]
-	switch {
-	case state.Outcome == wire.StateChanged && (state.Routine || l.vouches(survey, state.Wish)):
-		l.settle(state.Wish)
-		return
-	case state.Outcome == wire.StateChanged:
-		m.set(state.Wish)
-		l.marks[state.Key], state.Comment = m, "It was applied with a pillar that the highstate may not have"
-	case state.Outcome == wire.StateUnreached:
-		if wasWrong || m.had(state.Wish) {
-			return
-		}
-	case state.Outcome != wire.StateDiffers:
-		kind = store.DriftFailed
-		if state.Routine && state.Changes.Len() > 0 {
-			// A command that fails on every run is history once, too.
-			m.set(state.Wish)
-			l.marks[state.Key] = m
-		}
-	case state.Routine:
-		// A dry run cannot show that a command which failed would now succeed.
-		if earlier.Kind != store.DriftFailed && !survey.Trial {
-			delete(l.findings, state.Key)
-		}
-		return
-	case m.had(state.Wish):
-		kind = store.DriftDrifted
+// await is a doubt that the job's own result also ends. Only one job is awaited.
+func (l *ledger) await(jid, status string) {
+	why := "A state run was " + status + " before the agent said what it had done"
+	if _, taken := l.findings[awaitedKey]; taken {
+		l.doubt(why, jid)
+	} else {
+		l.note(Finding{Key: awaitedKey, ID: "highstate", Kind: kindUnknown, Comment: why}, jid)
 	}
-	if m.inHighstate {
-		l.note(Finding{
-			Key: state.Key, ID: state.ID, Name: state.Name, Function: state.Function, SLS: state.SLS,
-			Source: state.Source, Kind: kind, Comment: state.Comment,
-		}, run)
+}
+
+func (l *ledger) heardOf(jid string) {
+	if l.findings[awaitedKey].JID == jid {
+		delete(l.findings, awaitedKey)
 	}
 }

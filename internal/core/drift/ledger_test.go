@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -17,8 +18,11 @@ func TestAnAgentIsRightOnlyOnceARunHasShownIt(t *testing.T) {
 	survey := func(wish wire.Wish, outcome string, traits ...string) wire.Survey {
 		s, state := wire.Survey{Whole: true}, wire.SurveyedState{Wish: wish, Outcome: outcome}
 		for _, trait := range traits {
-			s.Whole, s.Trial = s.Whole && trait == "routine", s.Trial || trait == "trial"
+			s.Trial = s.Trial || trait == "trial"
+			s.Whole = s.Whole && !slices.Contains([]string{"part", "trial", "env"}, trait)
 			state.Routine = state.Routine || trait == "routine"
+			s.Dry, s.InChosenEnv = s.Dry || trait == "dry", s.InChosenEnv || trait == "env"
+			state.Owed, state.Blind = state.Owed || trait == "owed", state.Blind || trait == "blind"
 		}
 		if outcome == wire.StateChanged {
 			state.Changes = value.DictOf("diff", "x")
@@ -32,6 +36,7 @@ func TestAnAgentIsRightOnlyOnceARunHasShownIt(t *testing.T) {
 	}
 	const differs, changed, failed = wire.StateDiffers, wire.StateChanged, wire.StateFailed
 	right, drifted := survey(one, ""), survey(one, differs)
+	added := survey(wire.Wish{Key: 2, Arguments: 8}, differs)
 	type runs = []wire.Survey
 	for name, c := range map[string]struct {
 		runs    runs
@@ -51,6 +56,24 @@ func TestAnAgentIsRightOnlyOnceARunHasShownIt(t *testing.T) {
 		"the tree is broken":       {runs{right, {Whole: true, Error: "x"}, survey(one, "", "part")}, "failed", nil},
 		"the tree is mended":       {runs{{Whole: true, Error: "x"}, right}, "right", nil},
 		"a new state is unreached": {runs{right, survey(two, wire.StateUnreached)}, "pending", nil},
+		"a known one is unreached": {runs{right, survey(one, wire.StateUnreached)}, "unseen", nil},
+		"a trial differs":          {runs{right, survey(two, differs, "trial", "dry")}, "right", nil},
+		"a trial fails":            {runs{right, drifted, survey(one, failed, "trial", "dry")}, "drifted", nil},
+		"another env is right":     {runs{right, drifted, survey(wire.Wish{Key: 2}, "", "env")}, "drifted", nil},
+		"another env differs":      {runs{right, survey(wire.Wish{Key: 2}, differs, "env")}, "right", nil},
+		"its own env has more": {
+			runs{right, {InChosenEnv: true, Right: right.Right, States: added.States}},
+			"pending", nil,
+		},
+		"a reaction is owed":  {runs{right, survey(one, failed, "owed"), right, drifted, right}, "failed", nil},
+		"one was not reached": {runs{right, survey(one, wire.StateUnreached, "owed", "part"), right}, "failed", nil},
+		"one is done at last": {runs{survey(one, failed, "owed"), survey(one, changed)}, "right", []string{intended}},
+		"it asks upstream": {
+			runs{right, survey(one, changed, "blind"), survey(one, differs, "blind")}, "right", []string{intended},
+		},
+		"a command failed only dry": {
+			runs{survey(one, failed, "routine", "dry"), survey(one, differs, "routine", "dry")}, "right", nil,
+		},
 		"a command always runs": {
 			runs{survey(one, changed, "routine"), survey(one, changed, "routine"), survey(one, differs, "routine")},
 			"right", []string{intended},
@@ -64,7 +87,7 @@ func TestAnAgentIsRightOnlyOnceARunHasShownIt(t *testing.T) {
 		l, err := readLedger(record)
 		require.NoError(t, err)
 		for _, each := range c.runs {
-			for _, made := range l.take(each, store.StateRun{}) {
+			for _, made := range l.take(each, "1") {
 				history = append(history, made.kind)
 			}
 			if each.Whole {

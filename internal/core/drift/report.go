@@ -37,6 +37,9 @@ func FindingsOf(ctx context.Context, db *store.Store, agents []string) (map[stri
 		for i := range findings {
 			f := &findings[i]
 			f.ID, f.Name, f.Comment = secrets.Text(f.ID), secrets.Text(f.Name), secrets.Text(f.Comment)
+			if f.Owed {
+				f.Comment += "\nIts reaction to a change is still to be done. Once you have done it, run drift.dismiss."
+			}
 		}
 		byAgent[each.Agent] = findings
 	}

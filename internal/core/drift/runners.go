@@ -2,6 +2,8 @@ package drift
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/decl"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
+	"github.com/brine-sh/brine/store"
 )
 
 const mostListed = 1000
@@ -16,6 +19,11 @@ const mostListed = 1000
 type targetArgs struct {
 	Target any    `arg:"tgt" default:"\"*\"" help:"The agents."`
 	Type   string `arg:"tgt_type" default:"glob" help:"The kind of target."`
+}
+
+type dismissArgs struct {
+	ID string `arg:"id,required" help:"The state's ID, as drift.list gives it."`
+	targetArgs
 }
 
 type historyArgs struct {
@@ -36,6 +44,8 @@ func (s *Service) Runners() []*module.Function {
 			"tgt: 'web*'"), s.status),
 		module.Declare(doc("history", "List the real changes that states made on an agent, newest first.",
 			"{agent: web1, name: /etc/motd}"), s.changes),
+		module.Declare(doc("dismiss", "Say that a reaction which failed has been seen to, so that the next run clears it.",
+			"{id: nginx, tgt: 'web*'}"), s.dismiss),
 	}
 }
 
@@ -65,6 +75,40 @@ func (s *Service) list(call *module.Call, args targetArgs) (any, error) {
 		}
 	}
 	return listed, err
+}
+
+// dismiss returns true for each agent on which the reaction was owed.
+func (s *Service) dismiss(call *module.Call, args dismissArgs) (any, error) {
+	agents, err := s.resolve(call, args.targetArgs)
+	if err != nil {
+		return nil, err
+	}
+	findings, err := FindingsOf(call.Context, s.Store, agents)
+	if err != nil {
+		return nil, err
+	}
+	owed, dismissed := map[string][]uint64{}, value.NewDict()
+	for _, agent := range agents {
+		for _, f := range findings[agent] {
+			if f.Owed && f.ID == args.ID {
+				owed[agent] = append(owed[agent], f.Key)
+				dismissed.Set(agent, true)
+			}
+		}
+	}
+	if len(owed) == 0 {
+		return nil, fmt.Errorf("no agent of the target has a reaction '%.100s' that is still to be done", args.ID)
+	}
+	return dismissed, s.Store.Write(call.Context, func(tx *store.Tx) error {
+		return editFindings(call.Context, tx, slices.Collect(maps.Keys(owed)), func(agent string, l *ledger) {
+			for _, key := range owed[agent] {
+				if finding, listed := l.findings[key]; listed {
+					finding.Owed = false
+					l.findings[key] = finding
+				}
+			}
+		})
+	})
 }
 
 func (s *Service) status(call *module.Call, args targetArgs) (any, error) {

@@ -4,15 +4,11 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
 )
-
-// An age beyond this is a broken clock, and must not overflow a duration.
-const oldestEvent = 10 * 365 * 24 * time.Hour
 
 // Report implements wire.Server.
 func (l Link) Report(ctx context.Context, report wire.Report) (wire.Receipt, error) {
@@ -114,7 +110,7 @@ func deliveryOf(agent string, event wire.Event) (store.Delivery, error) {
 	}
 	stored := store.NewEvent{
 		Tag: event.Tag, Origin: store.OriginServer, CauseJID: event.CauseJID, Periodic: event.Kind == wire.EventPeriodic,
-		Age: time.Duration(max(0, min(event.Age, oldestEvent.Seconds())) * float64(time.Second)),
+		Age: event.Waited(),
 	}
 	if !store.IsBuiltInAgent(agent) {
 		if err := wire.CheckTag(agent, event.Tag); err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/host/hostfs"
+	"github.com/brine-sh/brine/internal/host/state"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
@@ -42,6 +43,14 @@ type File struct {
 	Sum Sum
 }
 
+// Identity is a hash of the content, for Step.Want.
+func (f File) Identity() string {
+	if f.Sum.IsZero() {
+		f.Sum, _ = HashFile(f.Path, "sha256") // Whoever reads the file reports it.
+	}
+	return f.Sum.Hex
+}
+
 // RefuseOverwrite fails if dest, with what is known of it, is the file itself: a template's result would destroy it.
 func (f File) RefuseOverwrite(dest fs.FileInfo) error {
 	own, err := os.Stat(f.Path)
@@ -59,6 +68,9 @@ func Path(call *module.Call, source, env string) (string, error) {
 		return "", err
 	}
 	file, err := parsed.Get(call, Options{})
+	if err == nil {
+		state.WantSource(call.Context, source, file.Identity)
+	}
 	return file.Path, err
 }
 

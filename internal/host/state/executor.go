@@ -107,6 +107,7 @@ func (e Executor) newStep(chunk *sls.Chunk) (*Step, *int, error) {
 		Call: call, ID: chunk.ID, SLS: chunk.SLS, Env: chunk.Env, Low: chunk.Low, Chunk: chunk,
 		functions: e.Functions, history: e.History, content: new([]byte),
 	}
+	call.Context = context.WithValue(call.Context, stepKey{}, step)
 	if env := chunk.Low.Get("saltenv"); env != nil && !value.Truth(call.Opts().Get("lock_saltenv")) {
 		step.Env = value.Str(env)
 	}

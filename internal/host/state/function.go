@@ -21,6 +21,8 @@ type Plan struct {
 	Apply func() (Outcome, error)
 	// Slight says that the change is reported, but that no requisite reacts to it.
 	Slight bool
+	// Blind says that Apply may find nothing to do, as when it asks upstream for anything newer. That is not drift.
+	Blind bool
 	// Result, if set, is the state's result as it stands, and the rest is unused. It is for the few states whose
 	// dry run is their own affair, such as users' Python ones; they ask Step.DryRun, or read test in the opts.
 	Result *Result

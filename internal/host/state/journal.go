@@ -100,6 +100,8 @@ type Report struct {
 	Failed bool
 
 	journal *journal
+	// hasWatch tells whether a state's function reacts to a watch.
+	hasWatch func(*sls.Chunk) bool
 }
 
 func (j *journal) report(single bool) *Report {

@@ -36,21 +36,29 @@ func (r *run) notifyListeners() {
 	}
 }
 
-func (r *run) notify(listener *sls.Chunk) {
+const handlerPrefix = "listener_"
+
+// handlerOf returns the state under which a listener's reaction is reported, and its tag.
+func handlerOf(listener *sls.Chunk) (*sls.Chunk, string) {
 	// The copy is no state of the run, so no onfail handler is taken to have made up for its failure.
 	handler := *listener
-	handler.ID, handler.Index = "listener_"+listener.ID, -1
+	handler.ID, handler.Index = handlerPrefix+listener.ID, -1
 	tagged := handler
 	tagged.Fun = "mod_watch"
-	if r.stopped || r.journal.tagged(tagged.Tag()) != nil {
+	return &handler, tagged.Tag()
+}
+
+func (r *run) notify(listener *sls.Chunk) {
+	handler, tag := handlerOf(listener)
+	if r.stopped || r.journal.tagged(tag) != nil {
 		return
 	}
-	entry := r.journal.begin(&handler, tagged.Tag())
+	entry := r.journal.begin(handler, tag)
 	if refusal, refused := r.refuse(listener); refused {
 		r.finish(entry, refusal)
 		return
 	}
-	r.launch(&handler, entry, func(e Executor) Result { return e.Notify(&handler) })
+	r.launch(handler, entry, func(e Executor) Result { return e.Notify(handler) })
 }
 
 func (r *run) reportUnheard(chunk *sls.Chunk, missing sls.Reference) {

@@ -59,6 +59,8 @@ type Result struct {
 	// content is the hash of what Step.Want was given, and reacted says that only a watch made the state act.
 	content []byte
 	reacted bool
+	// blind is the plan's Blind.
+	blind bool
 }
 
 // Changed tells whether the state reports changes.

@@ -73,7 +73,12 @@ func Run(call *module.Call, compiled *sls.Compiled, options Options) *Report {
 		r.stopped = r.stopped || r.whyKilled != ""
 		r.addBeacons()
 	}
-	return journal.report(options.Single)
+	report := journal.report(options.Single)
+	report.hasWatch = func(chunk *sls.Chunk) bool {
+		function, err := r.resolve(chunk)
+		return err == nil && function.Watch != nil
+	}
+	return report
 }
 
 func (r *run) visit(chunk *sls.Chunk) {

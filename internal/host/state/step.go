@@ -21,6 +21,8 @@ type Step struct {
 	warnings  []string
 	// content is the hash of all that Want was given, which the states inside this one add to.
 	content *[]byte
+	// sources are those that WantSource has been given.
+	sources []string
 }
 
 // History is what a state can see of the run around it.
@@ -112,6 +114,7 @@ func (s *Step) CarryOut(plan Plan) Result {
 
 func (s *Step) carryOut(plan Plan) (Result, error) {
 	result, err := s.resultOf(plan)
+	result.blind = plan.Blind
 	if plan.Slight && result.Changed() {
 		result.Extra = result.Extra.Clone()
 		result.Extra.Set(skipRequisites, true)

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
@@ -26,7 +27,7 @@ const (
 
 // alwaysActing matches the functions that do not ask whether the host needs them.
 var alwaysActing = []string{
-	"cmd.*", "module.*", "event.*", "test.*", "http.*", "loop.*", "saltutil.*", "file.touch",
+	"cmd.*", "module.*", "event.*", "test.*", "http.*", "loop.*", "saltutil.*", "file.touch", "docker_container.run",
 }
 
 // Want adds to what the state wants something that its arguments do not show, such as a rendered template. It is how
@@ -40,40 +41,87 @@ func (s *Step) Want(content string) {
 	}
 }
 
+// stepKey holds the *Step that a context is part of.
+type stepKey struct{}
+
+// WantSource is Want for a file that is fetched within a state, if it is. Each source counts once.
+func WantSource(ctx context.Context, source string, identity func() string) {
+	if step, ok := ctx.Value(stepKey{}).(*Step); ok && !slices.Contains(step.sources, source) {
+		step.sources = append(step.sources, source)
+		step.Want(identity())
+	}
+}
+
 type surveyor struct {
 	*journal
-	mac     hash.Hash
-	secrets *secret.Set
-	dry     bool
-	room    int
+	*wire.Survey
+	hasWatch func(*sls.Chunk) bool
+	mac      hash.Hash
+	secrets  *secret.Set
+	room     int
+	// namesakes counts the states of each module and ID, of which `names` makes several.
+	namesakes map[[2]string]int
+	// heard has, by the tag of a listener's handler, the states that it listens to.
+	heard map[string][]int
 	// routine holds the keys of the states so far that acted only because they always do.
 	routine map[uint64]bool
 }
 
 // Survey adds what the run learnt of each state. Only hashes under the key say what was wanted.
 func (r *Report) Survey(survey *wire.Survey, key []byte, secrets *secret.Set) {
-	s := &surveyor{r.journal, hmac.New(sha256.New, key), secrets, survey.Dry, roomForChanges, map[uint64]bool{}}
+	s := &surveyor{
+		journal: r.journal, Survey: survey, hasWatch: r.hasWatch, mac: hmac.New(sha256.New, key), secrets: secrets,
+		room: roomForChanges, namesakes: map[[2]string]int{}, heard: map[string][]int{}, routine: map[uint64]bool{},
+	}
+	for _, chunk := range s.chunks {
+		s.namesakes[[2]string{chunk.State, chunk.ID}]++
+	}
+	listeners := s.findListeners()
 	for _, ended := range s.entries {
-		wish, result := s.wish(ended.chunk, ended.tag, ended.result.content), ended.result
-		outcome := s.outcomeOf(result)
-		if outcome == "" {
-			survey.Right = wish.Append(survey.Right)
-			continue
-		}
-		state := s.describe(ended.chunk, wish, outcome, result.Logged(ended.chunk))
-		if state.Routine = result.reacted || s.alwaysActs(ended.chunk); state.Routine {
-			state.Follows = s.triggersOf(ended.chunk)
-			s.routine[wish.Key] = len(state.Follows) == 0
-		}
-		survey.States = append(survey.States, state)
+		s.add(ended.chunk, ended.tag, ended.result)
 	}
 	for i, chunk := range s.chunks {
-		if survey.Whole && s.entryOf(chunk) == nil {
-			state := s.describe(chunk, s.wish(chunk, s.tags[i], nil), wire.StateUnreached,
-				Result{Comment: "The run ended before this state"})
-			state.Routine = s.alwaysActs(chunk)
-			survey.States = append(survey.States, state)
+		if s.entryOf(chunk) == nil {
+			s.addUnreached(chunk, s.tags[i])
 		}
+	}
+	// A handler that had no cause to run is still part of the highstate.
+	for _, listener := range listeners {
+		handler, tag := handlerOf(listener)
+		if s.tagged(tag) == nil && s.isSetOff(handler, tag) {
+			s.addUnreached(handler, tag)
+		} else if s.tagged(tag) == nil {
+			s.Right = s.wish(handler, tag, nil).Append(s.Right)
+		}
+	}
+}
+
+func (s *surveyor) add(chunk *sls.Chunk, tag string, result Result) {
+	wish, outcome := s.wish(chunk, tag, result.content), s.outcomeOf(result)
+	// A reaction has been done even if it reports no changes.
+	if outcome == "" && !s.Dry && !result.NotRun && s.isSetOff(chunk, tag) {
+		outcome = wire.StateChanged
+	}
+	if outcome == "" {
+		s.Right = wish.Append(s.Right)
+		return
+	}
+	state := s.describe(chunk, wish, outcome, result.Logged(chunk))
+	state.Blind, state.Owed = result.blind, outcome == wire.StateFailed && s.isOwed(chunk, tag)
+	follows := s.triggersOf(chunk, tag)
+	if state.Routine = result.reacted || s.alwaysActs(chunk) ||
+		len(follows) > 0 && len(requisitesIn(chunk, sls.OnChanges, sls.OnChangesAny)) > 0; state.Routine {
+		state.Follows, s.routine[wish.Key] = follows, len(follows) == 0
+	}
+	s.States = append(s.States, state)
+}
+
+func (s *surveyor) addUnreached(chunk *sls.Chunk, tag string) {
+	if owed := s.isOwed(chunk, tag); owed || s.Whole {
+		state := s.describe(chunk, s.wish(chunk, tag, nil), wire.StateUnreached,
+			Result{Comment: "The run ended before this state"})
+		state.Routine, state.Owed = s.alwaysActs(chunk), owed
+		s.States = append(s.States, state)
 	}
 }
 
@@ -87,7 +135,7 @@ func (s *surveyor) outcomeOf(result Result) string {
 	switch {
 	case result.Verdict == Failed:
 		return wire.StateFailed
-	case pending || changed && s.dry:
+	case pending || changed && s.Dry:
 		return wire.StateDiffers
 	case changed:
 		return wire.StateChanged
@@ -113,8 +161,12 @@ func (s *surveyor) sum(data []byte) uint64 {
 	return binary.BigEndian.Uint64(s.mac.Sum(nil))
 }
 
-// key tells a state of the tree from one of the same tag elsewhere, as in state.single, which may want less.
+// key tells a state of the tree from one of the same tag elsewhere, as in state.single, which may want less. A command
+// that has been edited is still the same state.
 func (s *surveyor) key(chunk *sls.Chunk, tag string) uint64 {
+	if chunk.State == "cmd" && s.namesakes[[2]string{chunk.State, strings.TrimPrefix(chunk.ID, handlerPrefix)}] == 1 {
+		tag = chunk.ID
+	}
 	return s.sum([]byte(chunk.Env + "\n" + chunk.SLS + "\n" + tag))
 }
 
@@ -147,22 +199,10 @@ func (s *surveyor) alwaysActs(chunk *sls.Chunk) bool {
 	}
 	// A stateful command says whether it changed anything, but a dry run asks it only through test_name.
 	if stateful := chunk.Low.Get("stateful"); value.Truth(stateful) &&
-		(!s.dry || strings.Contains(value.Repr(stateful), "test_name")) {
+		(!s.Dry || strings.Contains(value.Repr(stateful), "test_name")) {
 		return false
 	}
 	return slices.ContainsFunc(alwaysActing, func(pattern string) bool { return glob.Match(pattern, chunk.Function()) })
-}
-
-// triggersOf passes over those that change on every run, since what follows them acts on every run too.
-func (s *surveyor) triggersOf(chunk *sls.Chunk) (keys []uint64) {
-	for _, kind := range []sls.Kind{sls.Watch, sls.WatchAny, sls.OnChanges, sls.OnChangesAny, sls.Listen, sls.Prereq} {
-		for _, index := range chunk.Requisites[kind] {
-			if result, _ := s.ResultOf(s.chunks[index]); result.Triggers() {
-				keys = append(keys, s.key(s.chunks[index], s.tags[index]))
-			}
-		}
-	}
-	return slices.DeleteFunc(keys, func(key uint64) bool { return s.routine[key] })
 }
 
 func (s *surveyor) describe(chunk *sls.Chunk, wish wire.Wish, outcome string, result Result) wire.SurveyedState {
@@ -176,7 +216,7 @@ func (s *surveyor) describe(chunk *sls.Chunk, wish wire.Wish, outcome string, re
 		Source:  shown(strings.TrimSuffix(position(chunk), ": "), longestName),
 		Comment: shown(result.Comment, longestComment),
 	}
-	if changes := changesOf(result); !s.dry && changes.Len() > 0 {
+	if changes := changesOf(result); !s.Dry && changes.Len() > 0 {
 		state.Changes = s.fit(s.secrets.Dict(changes))
 	}
 	return state
