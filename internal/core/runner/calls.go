@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 	"github.com/brine-sh/brine/internal/lang/module"
@@ -144,7 +145,8 @@ func getSetting(call *module.Call, args configGetArgs) (any, error) {
 	if !ok {
 		return args.Default, nil
 	}
-	if shown, _ := value.Traverse(withoutSecrets(call.Opts()), args.Key, args.Delimiter); !value.Equal(shown, found) {
+	shown, _ := value.Traverse(secret.HideInSettings(call.Opts()), args.Key, args.Delimiter)
+	if !value.Equal(shown, found) {
 		return nil, fmt.Errorf(
 			"'%s' holds a secret, which the job history may not; in a template, call the function config.get", args.Key)
 	}

@@ -5,12 +5,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
 func TestSettingsAreShownWithoutSecrets(t *testing.T) {
-	shown := value.Repr(withoutSecrets(value.DictOf(
+	shown := value.Repr(secret.HideInSettings(value.DictOf(
 		"sharedsecret", "CANARY", "s3.key", "CANARY", "slack", value.DictOf(
 			"api_key", "CANARY"), "pagerduty.apikey", "CANARY",
 		"aws_access_key", "CANARY", "gitfs_remotes", value.NewList(

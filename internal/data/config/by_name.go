@@ -66,7 +66,7 @@ type sharedByName struct {
 	PillarSourceMergingStrategy string      `arg:"pillar_source_merging_strategy" default:"smart" help:"'smart' and 'recurse' merge at every level. 'overwrite' replaces top-level keys, as does 'aggregate', but for what yamlex has tagged. 'none' reads only one environment's top file."`
 	PillarMergeLists            bool        `arg:"pillar_merge_lists" default:"false" help:"Add to a list instead of replacing it."`
 	PillarIncludesOverrideSLS   bool        `arg:"pillar_includes_override_sls" default:"false" help:"Let included files win over the file that includes them."`
-	PillarOpts                  bool        `arg:"pillar_opts" default:"false" help:"Put the server's settings in each pillar, under 'master'. Those of the database, hooks, notifications, Vault and git's logins are left out, but every agent can then read any other password in them."`
+	PillarOpts                  bool        `arg:"pillar_opts" default:"false" help:"Put the server's settings in each pillar, under 'master'. Passwords, keys and tokens are hidden, and the settings of hooks, notifications, Vault, git and external pillars left out."`
 	PillarRaiseOnMissing        bool        `arg:"pillar_raise_on_missing" help:"Make pillar.get fail for a key that is missing and has no default."`
 	PillarSafeRenderError       bool        `arg:"pillar_safe_render_error" default:"true" by:"server" help:"Tell an agent only which pillar file failed. The reason, which can quote a secret, goes to the server's log."`
 	ExtPillar                   []any       `arg:"ext_pillar" default:"[]" help:"Other sources of pillar, in order: 'git', 'vault', 'stack', file_tree, cmd_json, cmd_yaml, or one in Python. If a source fails, the whole pillar does."`

@@ -80,9 +80,9 @@ func compile(call *module.Call, request Request) (*value.Dict, error) {
 		return nil, err
 	}
 	if value.Truth(c.opts.Get("pillar_opts")) {
-		settings := c.opts.DeepCopy()
-		for _, private := range []string{"grains", "database_url", "webhooks", "notify", "vault", "ext_pillar",
-			"gitfs_remotes", "gitfs_password", "gitfs_passphrase", "git_pillar_password", "git_pillar_passphrase"} {
+		settings := secret.HideInSettings(c.opts).(*value.Dict)
+		// These can hold secrets under any name.
+		for _, private := range []string{"grains", "webhooks", "notify", "vault", "ext_pillar", "gitfs_remotes"} {
 			settings.Delete(private)
 		}
 		pillar.Set("master", settings)

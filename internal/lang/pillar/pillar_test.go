@@ -33,6 +33,24 @@ func TestFilesReadTheOverrideAndItWins(t *testing.T) {
 	treetest.Equal(t, "app: {version: '2: x'}", override)
 }
 
+func TestPillarOptsGivesAgentsNoSecretOfTheServers(t *testing.T) {
+	call := treetest.New(t, top+`-- base/a.sls --
+-- config --
+pillar_opts: true
+site: berlin
+sharedsecret: CANARY
+auth.ldap.bindpw: CANARY
+external_auth: {oidc: {^client_secret: CANARY}}
+sqs.key: CANARY
+gitfs_password: CANARY
+database_url: host=db password=CANARY
+`).Call
+	compiled, err := pillar.Compile(call, pillar.Request{})
+	require.NoError(t, err)
+	assert.Equal(t, "berlin", compiled.GetDict("master").Get("site"))
+	assert.NotContains(t, value.Repr(compiled), "CANARY")
+}
+
 func TestExternalSources(t *testing.T) {
 	request := pillar.Request{External: map[string]pillar.External{
 		"vault": func(_ *module.Call, sofar *value.Dict, config any) (*value.Dict, error) {
