@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// Most dicts are a state's few arguments, for which a scan beats building a map.
-const indexFrom = 9
+// Most dicts are a state's arguments or a template's variables, for which a scan beats building a map.
+const indexFrom = 33
 
 // Dict is Python's dict: ordered, with keys of any hashable kind. A nil Dict reads as an empty one.
 type Dict struct {
@@ -37,9 +37,14 @@ func NewDict() *Dict {
 	return &Dict{}
 }
 
+// SizedDict returns an empty dict with room for some keys.
+func SizedDict(room int) *Dict {
+	return &Dict{entries: make([]entry, 0, room)}
+}
+
 // DictOf returns a dict of alternating keys and values. Go's slices and maps are converted as by From.
 func DictOf(pairs ...any) *Dict {
-	dict := &Dict{entries: make([]entry, 0, len(pairs)/2)}
+	dict := SizedDict(len(pairs) / 2)
 	for pair := range slices.Chunk(pairs, 2) {
 		dict.Set(pair[0], From(pair[1]))
 	}
@@ -97,6 +102,15 @@ func (d *Dict) find(key any) int {
 		}
 		return -1
 	}
+	if text, isText := hash.(string); isText {
+		// Comparing strings is inline, and several times as fast as comparing interfaces.
+		for at := range d.entries {
+			if other, ok := d.entries[at].hash.(string); ok && other == text {
+				return at
+			}
+		}
+		return -1
+	}
 	for at := range d.entries {
 		if d.entries[at].hash == hash {
 			return at
@@ -112,7 +126,7 @@ func (d *Dict) add(key, item any) {
 	if d.index != nil {
 		d.index[hash] = len(d.entries) - 1
 	} else if len(d.entries) >= indexFrom {
-		d.index = make(map[any]int, max(cap(d.entries), 2*indexFrom))
+		d.index = make(map[any]int, cap(d.entries))
 		d.reindex(0)
 	}
 }

@@ -41,6 +41,9 @@ type Limits struct {
 
 // Configure applies Salt's jinja_env or jinja_sls_env, and returns the keys that mean nothing to Jinja.
 func (o *Options) Configure(env *value.Dict) (unknown []string, err error) {
+	if env.Len() == 0 {
+		return nil, o.Validate()
+	}
 	switches := map[string]*bool{
 		"trim_blocks": &o.TrimBlocks, "lstrip_blocks": &o.LstripBlocks, "keep_trailing_newline": &o.KeepTrailingNewline,
 	}

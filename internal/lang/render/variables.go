@@ -28,29 +28,27 @@ func (r *rendering) variables() *value.Dict {
 	folder, _ := path.Split(file)
 	folder = strings.TrimSuffix(folder, "/")
 	joined := func(separator string) string { return strings.ReplaceAll(folder, "/", separator) }
-	vars := value.DictOf(
-		"salt", functions{call},
-		"grains", jinja.Lazy(func() (any, error) { return call.Grains(), nil }),
-		"pillar", jinja.Lazy(func() (any, error) { return call.Pillar() }),
-		"opts", call.Opts(),
-		"proxy", value.NewDict(),
-		"saltenv", source.Env,
-		"tplpath", cmp.Or(source.Path, source.Name),
-		"tplfile", file,
-		"tpldir", cmp.Or(folder, "."),
-		"tpldot", joined("."),
-	)
+	const mostOwn = 16
+	vars := value.SizedDict(mostOwn + r.vars.Len())
+	vars.Set("salt", functions{call})
+	vars.Set("grains", jinja.Lazy(func() (any, error) { return call.Grains(), nil }))
+	vars.Set("pillar", jinja.Lazy(func() (any, error) { return call.Pillar() }))
+	vars.Set("opts", call.Opts())
+	vars.Set("proxy", value.NewDict())
+	vars.Set("saltenv", source.Env)
+	vars.Set("tplpath", cmp.Or(source.Path, source.Name))
+	vars.Set("tplfile", file)
+	vars.Set("tpldir", cmp.Or(folder, "."))
+	vars.Set("tpldot", joined("."))
 	if soFar, isPillar := call.Context.Value(pillarSoFarKey{}).(jinja.Lazy); isPillar {
 		vars.Set("__pillar__", soFar)
 	}
 	if r.asData {
-		vars.Update(value.DictOf(
-			"sls", source.SLS,
-			"slspath", folder,
-			"slsdotpath", joined("."),
-			"slscolonpath", joined(":"),
-			"sls_path", joined("_"),
-		))
+		vars.Set("sls", source.SLS)
+		vars.Set("slspath", folder)
+		vars.Set("slsdotpath", joined("."))
+		vars.Set("slscolonpath", joined(":"))
+		vars.Set("sls_path", joined("_"))
 	}
 	vars.Update(r.vars)
 	return vars
