@@ -732,6 +732,17 @@ paths:
       responses:
         "200": {description: The answer., content: {application/json: {schema: {$ref: "#/components/schemas/FoundFile"}}}}
         default: {$ref: "#/components/responses/AgentFailure"}
+  /agent/v1/files/find-all:
+    post:
+      tags: [agent]
+      summary: Look several files up
+      security: [{agent: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/FilesRequest"}}}}
+      responses:
+        "200":
+          description: An answer for each path.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/FoundFile"}}}}
+        default: {$ref: "#/components/responses/AgentFailure"}
   /agent/v1/files/list:
     post:
       tags: [agent]
@@ -1393,9 +1404,11 @@ components:
         action: {type: string, enum: [read, list, write, delete]}
         path: {type: string}
         data: {type: object, nullable: true}
+        stored_only: {type: boolean, description: Withhold a read from an engine that makes its secrets on request.}
     VaultReply:
       type: object
       properties:
+        withheld: {type: boolean}
         data: {type: object, nullable: true, description: Absent if there is no such secret.}
         metadata: {type: object, nullable: true}
     FileRequest:
@@ -1404,6 +1417,12 @@ components:
         env: {type: string}
         path: {type: string}
         proposed: {type: boolean, description: Read the tree as it would be under the plan in the header Brine-Job.}
+    FilesRequest:
+      type: object
+      properties:
+        env: {type: string}
+        paths: {type: array, maxItems: 1000, items: {type: string}}
+        proposed: {type: boolean, description: As in FileRequest.}
     PlanPillars:
       type: object
       properties:
@@ -1411,6 +1430,8 @@ components:
         proposed: {type: object, nullable: true, description: Absent if the proposal cannot affect the pillar.}
         failure: {type: string}
         unknown: {type: array, nullable: true, items: {type: string}}
+        saltenv: {type: string, description: "The state environment that the proposal replaces, if any."}
+        missed: {type: string, description: Why the proposed pillar does not reach this agent.}
     FoundFile:
       type: object
       required: [file]

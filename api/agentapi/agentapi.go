@@ -102,6 +102,7 @@ func New(options Options) chi.Router {
 	post(wire.PathTops, answer(s, s.tops))
 	post(wire.PathEnvs, answer(s, s.envs))
 	post(wire.PathFind, answer(s, s.find))
+	post(wire.PathFindAll, answer(s, s.findAll))
 	post(wire.PathList, answer(s, s.list))
 	post(wire.PathDownload, s.download)
 	post(wire.PathUpload, s.sendUpload)

@@ -1,8 +1,10 @@
 package agentapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -46,6 +48,21 @@ func (s *server) find(link fleet.Link, ctx context.Context, request wire.FileReq
 		return wire.FoundFile{}, nil
 	}
 	return wire.FoundFile{File: &file}, treeFailure(ctx, err)
+}
+
+func (s *server) findAll(link fleet.Link, ctx context.Context, request wire.FilesRequest) ([]wire.FoundFile, error) {
+	if len(request.Paths) > wire.MostFiles {
+		return nil, invalid(fmt.Errorf("a request may name up to %d files", wire.MostFiles))
+	}
+	found := make([]wire.FoundFile, len(request.Paths))
+	for i, path := range request.Paths {
+		var err error
+		found[i], err = s.find(link, ctx, wire.FileRequest{Env: request.Env, Path: path, Proposed: request.Proposed})
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
 }
 
 func (s *server) list(link fleet.Link, ctx context.Context, request wire.FileRequest) (tree.Listing, error) {

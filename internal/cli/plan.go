@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
-	"path"
 	"slices"
 	"strings"
 
@@ -14,7 +12,6 @@ import (
 
 	"github.com/brine-sh/brine/internal/builtin/plan"
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/host/source/roots"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/internal/wire/parcel"
 	"github.com/brine-sh/brine/internal/wire/stream"
@@ -43,14 +40,15 @@ func planCommand() *cobra.Command {
 	f.register(command)
 	flags := command.Flags()
 	flags.Lookup("out").Usage = "text, json or markdown"
-	flags.StringArrayVar(&f.trees, "tree", nil, "a folder in place of the state tree, and of REF; repeat it for more roots")
+	flags.StringArrayVar(&f.trees, "tree", nil, "a folder in place of the state tree, and of REF; repeat it for each root")
 	flags.StringArrayVar(&f.pillars, "pillar", nil, "a folder in place of pillar_roots, and of REF; repeat it likewise")
 	f.registerTargetTypes(command)
 	flags.Float64VarP(&f.request.TTL, "timeout", "t", 0,
 		"seconds that an agent has to start (default: the timeout setting, 5)")
 	flags.StringVarP(&f.request.Batch, "batch", "b", "", "ask this many agents at once: a number or a percentage")
-	flags.StringVar(&f.saltEnv, "saltenv", "", "the state environment that the proposal is for (default base)")
-	flags.StringVar(&f.pillarEnv, "pillarenv", "", "the pillar environment that the proposal is for (default base)")
+	flags.StringVar(&f.saltEnv, "saltenv", "", "the state environment that the proposal replaces (default base)")
+	flags.StringVar(&f.pillarEnv, "pillarenv", "",
+		"the pillar environment that it replaces (default: that of --saltenv if the pillar has it, else base)")
 	return command
 }
 
@@ -67,7 +65,7 @@ func (f *planFlags) run(ctx context.Context, words []string) error {
 	if !slices.Contains([]string{"", "text", "json", "markdown"}, f.format) {
 		return usageError("--out is text, json or markdown")
 	}
-	items, err := f.gather(ctx)
+	items, err := gatherRoots(map[string][]string{wire.ProposedStates: f.trees, wire.ProposedPillar: f.pillars})
 	if err != nil {
 		return err
 	}
@@ -101,39 +99,6 @@ func (f *planFlags) run(ctx context.Context, words []string) error {
 		return exit(exitFailed, "No agent matches the target, so nothing was planned.")
 	}
 	return f.finish(s.out, plan.Gather(answers))
-}
-
-// gather lists the folders' files as a server would serve them, less git's own.
-func (f *planFlags) gather(ctx context.Context) (items []parcel.Item, _ error) {
-	for kind, folders := range map[string][]string{wire.ProposedStates: f.trees, wire.ProposedPillar: f.pillars} {
-		for i, folder := range folders {
-			if _, err := os.ReadDir(folder); err != nil {
-				return nil, err
-			}
-			files, err := roots.New(value.DictOf("base", folder), roots.Options{FollowSymlinks: true})
-			if err != nil {
-				return nil, err
-			}
-			listing, err := files.List(ctx, "base", "")
-			if err != nil {
-				return nil, err
-			}
-			for _, name := range slices.Concat([]string{"."}, listing.EmptyDirs, listing.Files) {
-				if strings.Contains("/"+name+"/", "/.git/") {
-					continue
-				}
-				info, err := os.Stat(path.Join(folder, name))
-				if err != nil {
-					return nil, err
-				}
-				items = append(items, parcel.Item{
-					Name: path.Join(kind, fmt.Sprintf("%04d", i), name), Source: path.Join(folder, name),
-					Mode: int(info.Mode().Perm()), IsFolder: info.IsDir(),
-				})
-			}
-		}
-	}
-	return items, nil
 }
 
 // planAnswers has every agent of the job, each as unknown until it has answered.

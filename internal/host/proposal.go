@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/brine-sh/brine/internal/host/replay"
 	"github.com/brine-sh/brine/internal/host/source/roots"
 	"github.com/brine-sh/brine/internal/host/source/vault"
+	"github.com/brine-sh/brine/internal/lang/pillar"
 	"github.com/brine-sh/brine/internal/wire"
 )
 
@@ -29,39 +31,68 @@ type Proposal struct {
 	// States is the state tree.
 	States tree.Source
 
-	compiler      *PillarCompiler
-	pillars       tree.Source
-	reading       func(context.Context) context.Context
-	changesPillar bool
-	unknown       []string
+	compiler *PillarCompiler
+	pillars  tree.Source
+	reading  func(context.Context) context.Context
+	// These are the environments that change. Each is empty if its tree does not.
+	saltEnv, pillarEnv string
+	// opts name the proposed folders as the roots, and replaced lists those that they stand for.
+	opts     *value.Dict
+	replaced []string
+	unknown  []string
 }
 
 // Propose opens the trees of a change.
-func (c *PillarCompiler) Propose(ctx context.Context, change Change) (_ *Proposal, err error) {
-	saltEnv, pillarEnv := cmp.Or(change.SaltEnv, "base"), cmp.Or(change.PillarEnv, "base")
+func (c *PillarCompiler) Propose(ctx context.Context, change Change) (*Proposal, error) {
+	saltEnv := cmp.Or(change.SaltEnv, "base")
+	pillarEnv, err := c.pillarEnvOf(ctx, change)
+	if err != nil {
+		return nil, err
+	}
 	p := &Proposal{
-		States: c.base.Files(), compiler: c, pillars: c.pillars, changesPillar: len(change.Pillar) > 0,
+		States: c.base.Files(), compiler: c, pillars: c.pillars, opts: c.base.Opts.DeepCopy(),
 		reading: func(ctx context.Context) context.Context { return ctx },
 	}
-	if hasFolders := len(change.States)+len(change.Pillar) > 0; hasFolders == (change.Ref != "") {
+	p.opts.Set("pillar_safe_render_error", false)
+	changesStates, changesPillar := len(change.States) > 0, len(change.Pillar) > 0
+	if hasFolders := changesStates || changesPillar; hasFolders == (change.Ref != "") {
 		return nil, errors.New("a plan takes either a git ref or folders")
 	} else if !hasFolders {
 		proposed, err := c.git.Propose(ctx, change.Ref, saltEnv, pillarEnv)
 		if err != nil {
 			return nil, err
 		}
-		p.reading, p.changesPillar = proposed.Reading, proposed.ChangesPillar
-		p.States = readAs{p.States, proposed.Reading}
-		return p, nil
-	}
-	if p.States, err = c.withFolders(p.States, saltEnv, change.States); err != nil {
-		return nil, err
-	}
-	if p.changesPillar && c.hasExternalFiles(pillarEnv) {
+		p.reading, p.States = proposed.Reading, readAs{p.States, proposed.Reading}
+		changesStates, changesPillar = proposed.ChangesStates, proposed.ChangesPillar
+	} else if changesPillar && c.hasExternalFiles(pillarEnv) {
 		p.unknown = []string{"ext_pillar reads git or the folders of pillar_roots, and --pillar does not stand for those"}
 	}
-	p.pillars, err = c.withFolders(p.pillars, pillarEnv, change.Pillar)
+	if changesStates {
+		p.saltEnv = saltEnv
+	}
+	if changesPillar {
+		p.pillarEnv = pillarEnv
+	}
+	if p.States, err = p.withFolders(p.States, "file_roots", saltEnv, change.States); err != nil {
+		return nil, err
+	}
+	p.pillars, err = p.withFolders(p.pillars, "pillar_roots", pillarEnv, change.Pillar)
 	return p, err
+}
+
+// pillarEnvOf takes, unless the change names one, the states' environment if the pillar has that too, and else base.
+func (c *PillarCompiler) pillarEnvOf(ctx context.Context, change Change) (string, error) {
+	env := cmp.Or(change.PillarEnv, change.SaltEnv, "base")
+	if env == "base" || c.git.ServesPillar(env) {
+		return env, nil
+	}
+	switch listing, err := c.pillars.List(ctx, env, ""); {
+	case err != nil || len(listing.Files) > 0:
+		return env, err
+	case change.PillarEnv != "":
+		return "", fmt.Errorf("the pillar has no environment '%.100s'", env)
+	}
+	return "base", nil
 }
 
 // hasExternalFiles tells whether an external source may read what the user takes for part of the pillar tree.
@@ -71,15 +102,21 @@ func (c *PillarCompiler) hasExternalFiles(env string) bool {
 		func(folder string) bool { return strings.Contains(external, strings.TrimSuffix(folder, "/")) })
 }
 
-func (c *PillarCompiler) withFolders(today tree.Source, env string, folders []string) (tree.Source, error) {
+func (p *Proposal) withFolders(today tree.Source, setting, env string, folders []string) (tree.Source, error) {
 	if len(folders) == 0 {
 		return today, nil
 	}
-	options, err := decl.Pick[roots.Options](c.base.Opts)
+	options, err := decl.Pick[roots.Options](p.opts)
 	if err != nil {
 		return nil, err
 	}
-	proposed, err := roots.New(value.DictOf(env, value.From(folders)), options)
+	byEnv := p.opts.GetDict(setting).Clone()
+	for _, folder := range value.Strings(byEnv.Get(env)) {
+		p.replaced = append(p.replaced, strings.TrimSuffix(folder, "/")+"/")
+	}
+	byEnv.Set(env, value.From(folders))
+	p.opts.Set(setting, byEnv)
+	proposed, err := roots.Confined(value.DictOf(env, value.From(folders)), options)
 	return roots.Layers{without{today, env}, proposed}, err
 }
 
@@ -92,19 +129,25 @@ func (p *Proposal) Pillars(
 	tape, states := replay.NewTape(replay.OnServer), replay.Watch(p.compiler.base.Files())
 
 	before := *p.compiler
-	before.base = *tape.Recording(before.base)
+	recording, host := tape.Recording(ctx, before.base)
+	before.base = *host
 	before.base.Files = func() tree.Source { return states }
-	today, todaysFault := before.compileMarked(ctx, id, grains, request)
-	pillars := wire.PlanPillars{Today: value.UnmarkSelf(today), Unknown: slices.Clone(p.unknown)}
-	if todaysFault == nil && !p.changesPillar && !states.WasRead() {
+	today, todaysFault := before.compileMarked(recording, id, grains, request)
+	pillars := wire.PlanPillars{Today: value.UnmarkSelf(today), Unknown: slices.Clone(p.unknown), SaltEnv: p.saltEnv}
+	own := pillar.Request{SaltEnv: request.SaltEnv, PillarEnv: request.PillarEnv}.WithDefaults(before.base.Opts).PillarEnv
+	if p.pillarEnv != "" && own != "" && own != p.pillarEnv {
+		pillars.Missed = fmt.Sprintf("no agent takes its pillar from the environment '%s', which the proposal replaces; "+
+			"name theirs with --pillarenv", p.pillarEnv)
+	}
+	if todaysFault == nil && p.pillarEnv == "" && !states.WasRead() {
 		return pillars
 	}
 
 	after := *p.compiler
-	after.base, after.pillars = *tape.Replaying(after.base, false), p.pillars
-	after.base.Files, after.base.Opts = func() tree.Source { return p.States }, after.base.Opts.Clone()
-	after.base.Opts.Set("pillar_safe_render_error", false)
-	proposed, err := after.compileMarked(p.reading(ctx), id, grains, request)
+	replaying, host := tape.Replaying(p.reading(ctx), after.base, false, p.replaced...)
+	after.base, after.pillars = *host, p.pillars
+	after.base.Files, after.base.Opts = func() tree.Source { return p.States }, p.opts
+	proposed, err := after.compileMarked(replaying, id, grains, request)
 	doubts := tape.TakeDoubts()
 	for _, doubt := range doubts {
 		pillars.Unknown = append(pillars.Unknown, "the pillar: "+doubt)

@@ -28,11 +28,21 @@ type PlanPillars struct {
 	// Failure is the proposal's fault, and Unknown says what could not be worked out.
 	Failure string   `json:"failure,omitempty"`
 	Unknown []string `json:"unknown,omitempty"`
+	// SaltEnv is the state environment that the proposal replaces, if any.
+	SaltEnv string `json:"saltenv,omitempty"`
+	// Missed says why the proposed pillar does not reach this agent.
+	Missed string `json:"missed,omitempty"`
+}
+
+// PlanTrees is the state tree without and with a proposal.
+type PlanTrees struct {
+	Today, Proposed tree.Remote
+	// Differ tells whether anything that has been asked of Today is otherwise in Proposed.
+	Differ func(context.Context) bool
 }
 
 // Planner serves the proposal of the job that a context reads for. A Server may be one too.
 type Planner interface {
 	PlanPillars(ctx context.Context, request PillarRequest) (PlanPillars, error)
-	// ProposedFiles opens the state tree as it would be.
-	ProposedFiles() tree.Remote
+	PlanTrees() PlanTrees
 }

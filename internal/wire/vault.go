@@ -27,10 +27,14 @@ type VaultRequest struct {
 	Action string      `json:"action"`
 	Path   string      `json:"path"`
 	Data   *value.Dict `json:"data,omitempty"`
+	// StoredOnly withholds a read from an engine that makes its secrets on request, such as a database's logins.
+	StoredOnly bool `json:"stored_only,omitempty"`
 }
 
 // VaultReply answers a VaultRequest.
 type VaultReply struct {
+	// Withheld says that StoredOnly kept the read from being made.
+	Withheld bool `json:"withheld,omitempty"`
 	// Data is nil if there is no such secret, or if Vault had nothing to say of a change.
 	Data *value.Dict `json:"data,omitempty"`
 	// Metadata comes with a secret from a store of version 2.

@@ -28,6 +28,7 @@ const (
 	PathTops     = "/tops"
 	PathEnvs     = "/files/envs"
 	PathFind     = "/files/find"
+	PathFindAll  = "/files/find-all"
 	PathList     = "/files/list"
 	PathDownload = "/files/download"
 	PathMineGet  = "/mine/get"
@@ -285,6 +286,16 @@ type FileRequest struct {
 	Path string `json:"path"`
 	// Proposed asks for the tree as it would be under the plan in JobHeader.
 	Proposed bool `json:"proposed,omitempty"`
+}
+
+// MostFiles is how many paths a FilesRequest may have.
+const MostFiles = 1000
+
+// FilesRequest (PathFindAll) is answered by a FoundFile for each path.
+type FilesRequest struct {
+	Env      string   `json:"env"`
+	Paths    []string `json:"paths"`
+	Proposed bool     `json:"proposed,omitempty"`
 }
 
 // FoundFile answers PathFind. File is nil if there is no such file.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/brine-sh/brine/internal/data/tree"
@@ -57,6 +58,27 @@ func (f *files) Describe(ctx context.Context, env, path string) (tree.File, erro
 		return tree.File{}, tree.ErrNotFound
 	}
 	return *found.File, nil
+}
+
+func (f *files) Expect(ctx context.Context, env string, paths []string) {
+	about := func(path string) question {
+		return question{wire.PathFind, wire.FileRequest{Env: env, Path: path, Proposed: f.proposed}}
+	}
+	paths = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(paths))), func(path string) bool {
+		_, known := f.answers.Load(about(path))
+		return known
+	})
+	for some := range slices.Chunk(paths, wire.MostFiles) {
+		var found []wire.FoundFile
+		err := f.client.askForJob(ctx, wire.PathFindAll, wire.FilesRequest{Env: env, Paths: some, Proposed: f.proposed},
+			&found)
+		if err != nil || len(found) != len(some) {
+			return
+		}
+		for i, path := range some {
+			f.answers.LoadOrStore(about(path), found[i])
+		}
+	}
 }
 
 // Find starts again if the file changes between the two requests.

@@ -102,7 +102,9 @@ func byName(chunks []any) *value.Dict {
 func (d *differ) walk(place string, salt, brine any) {
 	saltDict, _ := salt.(*value.Dict)
 	brineDict, _ := brine.(*value.Dict)
-	if saltDict == nil || brineDict == nil {
+	if text, isText := salt.(string); isText && brine == any(text) {
+		return
+	} else if saltDict == nil || brineDict == nil {
 		// As text, 1 differs from True and from 1.0, and so does the order of keys within a list.
 		if value.Repr(salt) != value.Repr(brine) {
 			d.found = append(d.found, Difference{place, d.show(salt), d.show(brine)})

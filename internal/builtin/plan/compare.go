@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/builtin/migrate"
+	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/hostfs"
@@ -21,8 +22,15 @@ const (
 	longestDiff = 64 << 10
 )
 
+// aboutAFile are the arguments that tell nothing of its content. A dataset, a context and so on do.
+var aboutAFile = []string{
+	"name", "source", "template", "contents_pillar", "user", "group", "mode", "file_mode", "dir_mode", "makedirs",
+	"show_changes", "show_diff",
+}
+
 func (p *planner) compare(before, after *side) error {
 	old, proposed := keyed(before, after), keyed(after, before)
+	oldKeys, keys := sharedKeys(old, proposed), sharedKeys(proposed, old)
 	changed := map[int]bool{}
 	for key, item := range proposed.All() {
 		now, was := after.wanted[item.(int)], (*wanted)(nil)
@@ -32,6 +40,9 @@ func (p *planner) compare(before, after *side) error {
 		change, err := p.compareState(was, now)
 		if err != nil {
 			return err
+		}
+		if was != nil {
+			change.Arguments = append(change.Arguments, rematched(was.chunk, now.chunk, oldKeys, keys)...)
 		}
 		if change.Kind == Added || len(change.Arguments)+len(change.Files) > 0 {
 			p.Changes = append(p.Changes, change)
@@ -50,11 +61,12 @@ func (p *planner) compare(before, after *side) error {
 			Kind: Reordered, ID: "the order of states", Arguments: []Argument{{"order", moved.Salt, moved.Brine}},
 		})
 	}
+	if circle := circleIn(after.chunks); circle != "" && circleIn(before.chunks) == "" {
+		p.Failures = append(p.Failures, circle)
+	}
 	p.follow(after.chunks, changed)
 	return nil
 }
-
-func isRequisite(argument string) bool { return slices.Contains(sls.Kinds, sls.Kind(argument)) }
 
 // keyed gives the index of each state, under a key by which the other side has the same one. The name is part of that
 // only where an ID has several, so that a state whose name changes is still one state.
@@ -94,27 +106,35 @@ func (p *planner) compareState(was, now *wanted) (Change, error) {
 		was = &wanted{arguments: value.DictOf("name", now.chunk.Name(), "__env__", now.chunk.Low.Get("__env__"))}
 	}
 	change.Arguments = p.differences(was.arguments, now.arguments)
-	if now.fault != nil {
+	isPrivate := was.hidesChanges() || now.hidesChanges()
+	for i, argument := range change.Arguments {
+		if isPrivate && !isRequisite(argument.Name) && !slices.Contains(aboutAFile, argument.Name) {
+			change.Arguments[i] = Argument{Name: argument.Name, New: hidden}
+		}
+	}
+	if now.unrendered || now.fault != nil && (was.fault == nil || !errors.Is(now.fault, errNoSource)) {
 		return change, nil
 	}
 	for _, path := range keysOfBoth(was.contents, now.contents) {
 		old, had := was.contents[path]
 		proposed, has := now.contents[path]
-		if had == has && (old == proposed || old.hash != "" && old.hash == proposed.hash) && was.fault == nil {
+		isComparable := had == has && !was.unrendered
+		if isComparable && (old == proposed || old.hash != "" && old.hash == proposed.hash) {
 			continue
 		}
-		oldText, oldErr := was.textOf(old)
-		text, err := now.textOf(proposed)
-		if err != nil || oldErr != nil {
-			return change, errors.Join(oldErr, err)
+		// No agent fetches a large file only to say that it is one.
+		diff := hostfs.LargeDiff
+		if max(old.size, proposed.size) <= hostfs.MaxDiffSize {
+			oldText, oldErr := was.textOf(old)
+			text, err := now.textOf(proposed)
+			if err != nil || oldErr != nil {
+				return change, errors.Join(oldErr, err)
+			} else if isComparable && oldText == text {
+				continue
+			}
+			diff = strings.TrimPrefix(hostfs.Diff(endingLine(oldText), endingLine(text)), "--- \n+++ \n")
 		}
-		diff := strings.TrimPrefix(hostfs.Diff(endingLine(oldText), endingLine(text)), "--- \n+++ \n")
-		switch {
-		case diff == "" && len(text) > hostfs.MaxDiffSize:
-			diff = hostfs.LargeDiff
-		case diff == "" && had == has && was.fault == nil:
-			continue
-		case was.hidesChanges() || now.hidesChanges():
+		if isPrivate {
 			diff = hidden
 		}
 		change.Files = append(change.Files, File{Path: path, Diff: shortened(p.call.Host.Secrets.Text(diff))})
@@ -140,7 +160,7 @@ func shortened(diff string) string {
 }
 
 func (w *wanted) hidesChanges() bool {
-	return w.chunk != nil && (w.chunk.Low.Get("show_changes") == false || w.chunk.Low.Get("show_diff") == false ||
+	return w.chunk != nil && (isOff(w.chunk, "show_changes") || isOff(w.chunk, "show_diff") ||
 		value.Truth(w.call.Opts().Get("obfuscate_templates")))
 }
 
@@ -167,20 +187,39 @@ func (p *planner) differences(before, after *value.Dict) (arguments []Argument) 
 	return arguments
 }
 
-// compareSettings covers the keys of the pillar that an agent acts on with no state.
+// These are globs for the keys of the pillar that an agent acts on by itself. Those of connections hold credentials
+// under names that are not secret by themselves.
+var (
+	settingKeys = []string{
+		"beacons", "mine_functions", "schedule", "test", "minion_blackout*", "cmd_*list_glob", "hosts.file",
+	}
+	connectionKeys = []string{"s3", "postgres.*", "docker.url", "*docker-registries"}
+)
+
 func (p *planner) compareSettings(before, after *value.Dict) {
-	for _, key := range []string{"beacons", "mine_functions", "schedule", "test"} {
-		found := p.differences(value.DictOf(key, before.Get(key)), value.DictOf(key, after.Get(key)))
-		if len(found) > 0 {
-			p.Changes = append(p.Changes, Change{Kind: Changed, ID: "the pillar's " + key, Arguments: found})
+	both := before.Clone()
+	both.Update(after)
+	for key := range both.All() {
+		name := value.Str(key)
+		matches := func(pattern string) bool { return glob.Match(pattern, name) }
+		isConnection := slices.ContainsFunc(connectionKeys, matches)
+		if !isConnection && !slices.ContainsFunc(settingKeys, matches) {
+			continue
 		}
+		found := p.differences(value.DictOf(key, before.Get(key)), value.DictOf(key, after.Get(key)))
+		if len(found) == 0 {
+			continue
+		} else if isConnection {
+			found = []Argument{{Name: name, New: hidden}}
+		}
+		p.Changes = append(p.Changes, Change{Kind: Changed, ID: "the pillar's " + name, Arguments: found})
 	}
 }
 
 // check notes what is wrong with a proposed state, and what cannot be known of it.
 func (p *planner) check(was, now *wanted) {
 	chunk := now.chunk
-	state := fmt.Sprintf("%s (%s)", chunk.ID, chunk.Function())
+	state := chunk.ID + " (" + chunk.Function() + ")"
 	fail := func(fault any) {
 		p.Failures = append(p.Failures, fmt.Sprintf("%s:%d: %s: %v", chunk.File, chunk.Line, state, fault))
 	}
@@ -206,7 +245,8 @@ func (p *planner) check(was, now *wanted) {
 		if _, err := p.states.Resolve(p.call, chunk.Function()); err != nil {
 			p.doubt("%s:%d: %s: %v", chunk.File, chunk.Line, state, err)
 		}
-	} else if chunk.State == "module" && strings.Contains(value.Repr(now.arguments), "'state.") {
+	} else if chunk.State == "module" && strings.Contains(value.Repr(now.arguments), "'state.") ||
+		chunk.State == "docker_image" && chunk.Low.Has("sls") {
 		p.doubt("%s runs further states, which a plan does not follow", state)
 	} else if p.pillarDiffers && p.readsPillarWhenRun(now) {
 		p.doubt("%s may read the pillar, which changes, when it runs", state)
@@ -216,7 +256,7 @@ func (p *planner) check(was, now *wanted) {
 func (p *planner) readsPillarWhenRun(w *wanted) bool {
 	// A slot calls a function, and so can a condition such as onlyif.
 	calls := func(text string) bool {
-		return strings.HasPrefix(text, "__slot__:") || strings.HasPrefix(text, "pillar.") || text == "config.get" ||
+		return strings.HasPrefix(text, slotPrefix) || strings.HasPrefix(text, "pillar.") || text == "config.get" ||
 			strings.HasPrefix(text, "match.")
 	}
 	if w.chunk.State == "module" || w.chunk.Fun == "check_pillar" || w.engine != "" && !w.rendered ||
@@ -225,38 +265,4 @@ func (p *planner) readsPillarWhenRun(w *wanted) bool {
 	}
 	function, err := p.states.Resolve(p.call, w.chunk.Function())
 	return err != nil || function.Signature == nil
-}
-
-// follow adds the states that the changed ones would set off, and those that these would.
-func (p *planner) follow(chunks []*sls.Chunk, changed map[int]bool) {
-	type link struct {
-		follower int
-		kind     sls.Kind
-	}
-	links := map[int][]link{}
-	var causes []int
-	for index, chunk := range chunks {
-		for _, kind := range []sls.Kind{sls.Watch, sls.WatchAny, sls.OnChanges, sls.OnChangesAny, sls.Listen, sls.Prereq} {
-			for _, cause := range chunk.Requisites[kind] {
-				links[cause] = append(links[cause], link{index, kind})
-			}
-		}
-		for _, follower := range chunk.Requisites[sls.ListenIn] {
-			links[index] = append(links[index], link{follower, sls.Listen})
-		}
-		if changed[index] {
-			causes = append(causes, index)
-		}
-	}
-	listed := map[int]bool{}
-	for ; len(causes) > 0; causes = causes[1:] {
-		for _, each := range links[causes[0]] {
-			if !listed[each.follower] {
-				listed[each.follower], causes = true, append(causes, each.follower)
-				change := changeOf(Follows, chunks[each.follower])
-				change.Cause = string(each.kind) + ": " + chunks[causes[0]].ID
-				p.Changes = append(p.Changes, change)
-			}
-		}
-	}
 }

@@ -2,16 +2,13 @@
 package plan
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
-	"sync"
 
 	"github.com/brine-sh/brine/internal/data/secret"
-	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/replay"
 	"github.com/brine-sh/brine/internal/host/state"
@@ -28,6 +25,7 @@ type planner struct {
 	Answer
 	call          *module.Call
 	states        state.Resolver
+	compile       Compile
 	tape          *replay.Tape
 	pillarDiffers bool
 }
@@ -35,12 +33,11 @@ type planner struct {
 // Make returns this agent's Answer to the proposal of the call's job, as plain values. No secret is in it.
 func Make(call *module.Call, states state.Resolver, compile Compile) (any, error) {
 	server, served := call.Host.Server.(wire.Planner)
-	files, isRemote := call.Files().(tree.Remote)
-	if !served || !isRemote || call.Opts().GetString("file_client") == "local" {
+	if !served || call.Opts().GetString("file_client") == "local" {
 		return nil, errors.New("this host does not take its files from a server")
 	}
-	p := &planner{call: call, states: states, tape: replay.NewTape(replay.OnAgent)}
-	if err := p.work(server, files, compile); err != nil {
+	p := &planner{call: call, states: states, compile: compile, tape: replay.NewTape(replay.OnAgent)}
+	if err := p.work(server); err != nil {
 		return nil, err
 	}
 	// Each part was masked before it became text. This pass is for errors and names.
@@ -53,7 +50,7 @@ func Make(call *module.Call, states state.Resolver, compile Compile) (any, error
 	return value.FromJSON(encoded)
 }
 
-func (p *planner) work(server wire.Planner, files tree.Remote, compile Compile) error {
+func (p *planner) work(server wire.Planner) error {
 	ctx, opts := p.call.Context, p.call.Opts()
 	request := wire.PillarRequest{SaltEnv: opts.GetString("saltenv"), PillarEnv: opts.GetString("pillarenv")}
 	pillars, err := server.PlanPillars(ctx, request)
@@ -73,17 +70,14 @@ func (p *planner) work(server wire.Planner, files tree.Remote, compile Compile) 
 		p.takeSecrets(pillars.Proposed)
 		p.pillarDiffers = value.Repr(pillars.Today) != value.Repr(pillars.Proposed)
 	}
-	today := foundOnce{files, &sync.Map{}}
-	proposed := foundOnce{proposedFiles{server.ProposedFiles(), today}, &sync.Map{}}
-	pythonDiffers, err := p.comparePython(today, proposed)
+	trees := sharingCopies(server.PlanTrees())
+	pythonDiffers, err := p.comparePython(trees, pillars.SaltEnv)
 	if err != nil {
 		return err
 	}
 
-	before, todaysFault := p.render(p.tape.Recording(*p.call.Host), today, fixedPillar{pillars.Today, request}, compile)
-	after, fault := p.render(p.tape.Replaying(*p.call.Host, p.pillarDiffers), proposed,
-		fixedPillar{pillars.Proposed, request}, compile)
-	switch {
+	before, after := p.renderBoth(trees, pillars)
+	switch fault, todaysFault := after.fault, before.fault; {
 	case fault != nil && (pythonDiffers || errors.Is(fault, errInDoubt)):
 		p.doubt("the highstate cannot be rendered in a plan: %v", fault)
 	case fault != nil && todaysFault != nil:
@@ -93,7 +87,10 @@ func (p *planner) work(server wire.Planner, files tree.Remote, compile Compile) 
 	case todaysFault != nil:
 		p.doubt("the proposal renders, but today's tree does not, so there is nothing to compare with: %v", todaysFault)
 	default:
-		p.compareSettings(pillars.Today, pillars.Proposed)
+		p.noteMissed(pillars, slices.Concat(before.chunks, after.chunks))
+		if p.pillarDiffers {
+			p.compareSettings(pillars.Today, pillars.Proposed)
+		}
 		return errors.Join(p.compare(before, after), ctx.Err())
 	}
 	return ctx.Err()
@@ -111,43 +108,16 @@ func (p *planner) takeSecrets(pillar *value.Dict) {
 	p.call.Host.Secrets.Add(secret.InPillar(pillar, p.call.Host.Opts)...)
 }
 
-// errInDoubt marks a failure that came of a call which a plan does not make.
-var errInDoubt = errors.New("it needs a call that was not run")
-
-// render gives each side a call of its own, so that nothing which one has read or changed reaches the other.
-func (p *planner) render(host *module.Host, files tree.Remote, pillar fixedPillar, compile Compile) (*side, error) {
-	host.Files, host.Pillar = func() tree.Source { return files }, pillar
-	compiled, call, err := compile(module.NewCall(p.call.Context, host, p.call.Job))
-	doubts := p.tape.TakeDoubts()
-	if err != nil && len(doubts) > 0 {
-		return nil, fmt.Errorf("%w: %w", errInDoubt, err)
-	} else if err != nil {
-		return nil, err
+// noteMissed says which trees of the proposal are for an environment that this agent does not use.
+func (p *planner) noteMissed(pillars wire.PlanPillars, chunks []*sls.Chunk) {
+	if pillars.Missed != "" {
+		p.Missed = append(p.Missed, pillars.Missed)
 	}
-	p.Unknown = append(p.Unknown, doubts...)
-	rendered := newSide(call, files, compiled.Chunks)
-	for _, chunk := range compiled.Chunks {
-		wanted := rendered.wantedBy(chunk)
-		wanted.doubts = p.tape.TakeDoubts()
-		rendered.wanted = append(rendered.wanted, wanted)
+	isProposed := func(chunk *sls.Chunk) bool { return chunk.Env == pillars.SaltEnv }
+	if pillars.SaltEnv != "" && len(chunks) > 0 && !slices.ContainsFunc(chunks, isProposed) {
+		p.Missed = append(p.Missed, fmt.Sprintf("no agent takes states from the environment '%s', which the proposal "+
+			"replaces; name theirs with --saltenv", pillars.SaltEnv))
 	}
-	return rendered, nil
-}
-
-// fixedPillar is one side's pillar.
-type fixedPillar struct {
-	pillar  *value.Dict
-	request wire.PillarRequest
-}
-
-func (f fixedPillar) Current(context.Context) (*value.Dict, error) { return f.pillar, nil }
-func (fixedPillar) Refresh(context.Context) error                  { return nil }
-
-func (f fixedPillar) Compile(_ context.Context, request wire.PillarRequest) (*value.Dict, error) {
-	if request.Override.Len() > 0 || request.PillarEnv != "" && request.PillarEnv != f.request.PillarEnv {
-		return nil, errors.New("a plan has only the highstate's own pillar")
-	}
-	return f.pillar.DeepCopy(), nil
 }
 
 // ownWords gives the texts that are particular to this agent, each with what stands for it in a group.

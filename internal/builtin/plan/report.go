@@ -49,12 +49,15 @@ type Answer struct {
 	Changes  []Change `json:"changes,omitempty"`
 	Unknown  []string `json:"unknown,omitempty"`
 	Failures []string `json:"failures,omitempty"`
+	// Missed says which trees of the proposal do not reach the agent. That is news only if it holds for all agents.
+	Missed []string `json:"missed,omitempty"`
 	// Own gives, for the agent's id, names and addresses, what stands for each in a group. It is never empty.
 	Own map[string]string `json:"own"`
 }
 
 // mapText returns a copy, without Own, in which each text has been through a function.
 func (a Answer) mapText(through func(string) string) (mapped Answer) {
+	mapped.Missed = a.Missed
 	for _, text := range a.Unknown {
 		mapped.Unknown = append(mapped.Unknown, through(text))
 	}
@@ -94,6 +97,7 @@ type Report struct {
 
 // Gather groups the answers of agents, by their ids.
 func Gather(answers map[string]Answer) Report {
+	answers = doubtingWhatAllMissed(answers)
 	report := Report{
 		Groups:    group(answers, func(a Answer) Group { return Group{Changes: a.Changes} }),
 		Unknown:   group(answers, func(a Answer) Group { return Group{Reasons: a.Unknown} }),
@@ -106,6 +110,29 @@ func Gather(answers map[string]Answer) Report {
 		}
 	}
 	return report
+}
+
+// doubtingWhatAllMissed keeps a plan for the wrong environment from reading as no change.
+func doubtingWhatAllMissed(answers map[string]Answer) map[string]Answer {
+	counts, answered := map[string]int{}, 0
+	for _, answer := range answers {
+		if len(answer.Missed) > 0 || len(answer.Unknown)+len(answer.Failures) == 0 {
+			answered++
+		}
+		for _, reason := range answer.Missed {
+			counts[reason]++
+		}
+	}
+	doubted := map[string]Answer{}
+	for agent, answer := range answers {
+		for _, reason := range answer.Missed {
+			if counts[reason] == answered {
+				answer.Unknown = append(slices.Clip(answer.Unknown), reason)
+			}
+		}
+		doubted[agent] = answer
+	}
+	return doubted
 }
 
 // group joins agents whose parts are the same. Those that are left alone then join where only their own words differ.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -42,4 +43,16 @@ func TestMarkdownKeepsAgentsTextInItsBlockAndFitsAComment(t *testing.T) {
 	require.Less(t, len(text), 65_536)
 	assert.Equal(t, 2, strings.Count(text, "\n``````"))
 	assert.Contains(t, text, "too long for a comment")
+}
+
+func TestACommentHasRoomForChangesBesideManyAgentsAndLongFences(t *testing.T) {
+	answers := map[string]Answer{}
+	for i := range 10_000 {
+		answers[fmt.Sprint("agent-", i)] = answerOf("a", "::2", "+the change")
+	}
+	answers["odd"] = answerOf("a", "::2", strings.Repeat("`", 30_000))
+	text := Gather(answers).Markdown()
+	require.Less(t, len(text), 65_536)
+	assert.Contains(t, text, " and 9950 more\n")
+	assert.Contains(t, text, "+the change")
 }

@@ -3,24 +3,34 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/output"
 )
 
-// longestComment leaves room below the 65,536 characters that GitHub allows a comment.
-const longestComment = 60_000
+const (
+	// longestComment leaves room below the 65,536 characters that GitHub allows a comment.
+	longestComment = 60_000
+	// namedInComment keeps the ids of a large group from taking the room of its changes.
+	namedInComment = 50
+)
 
 var signs = map[string]string{Added: "+", Removed: "-", Changed: "~", Reordered: "~", Follows: ">"}
 
 type section struct{ title, body string }
 
 // sections puts first what most needs reading. The agents are in the body, so that a title holds no foreign text.
-func (r Report) sections() (sections []section) {
+func (r Report) sections(mostNamed int) (sections []section) {
 	add := func(what string, groups []Group) {
 		for _, group := range groups {
 			var body strings.Builder
-			fmt.Fprintf(&body, "on %s\n", strings.Join(group.Agents, ", "))
+			named := group.Agents[:min(len(group.Agents), mostNamed)]
+			body.WriteString("on " + strings.Join(named, ", "))
+			if more := len(group.Agents) - len(named); more > 0 {
+				fmt.Fprintf(&body, " and %d more", more)
+			}
+			body.WriteString("\n")
 			for _, reason := range group.Reasons {
 				fmt.Fprintf(&body, "! %s\n", strings.ReplaceAll(strings.TrimSpace(reason), "\n", "\n  "))
 			}
@@ -65,7 +75,8 @@ func (c Change) write(to *strings.Builder) {
 		}
 	}
 	for _, file := range c.Files {
-		fmt.Fprintf(to, "    content of %s:\n%s\n", file.Path, strings.TrimSuffix(cmp.Or(file.Diff, "(empty)"), "\n"))
+		fmt.Fprintf(to, "    content of %s:\n%s\n", file.Path,
+			strings.TrimSuffix(strings.ReplaceAll(cmp.Or(file.Diff, "(empty)"), "\r", "^M"), "\n"))
 	}
 }
 
@@ -83,7 +94,7 @@ func (r Report) summary() string {
 // Text is the report for a terminal.
 func (r Report) Text() string {
 	var text strings.Builder
-	for _, each := range r.sections() {
+	for _, each := range r.sections(math.MaxInt) {
 		fmt.Fprintf(&text, "%s\n%s\n", each.title, each.body)
 	}
 	return text.String() + r.summary() + "\n"
@@ -93,16 +104,13 @@ func (r Report) Text() string {
 func (r Report) Markdown() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "**%s**\n", r.summary())
-	for _, each := range r.sections() {
-		room := longestComment - text.Len()
+	for _, each := range r.sections(namedInComment) {
+		room := longestComment - text.Len() - 2*len(fenceFor(each.body))
 		isCut := len(each.body) > room
 		if isCut {
 			each.body = each.body[:strings.LastIndexByte(each.body[:max(room, 0)], '\n')+1]
 		}
-		fence := "```"
-		for strings.Contains(each.body, fence) {
-			fence += fence
-		}
+		fence := fenceFor(each.body)
 		fmt.Fprintf(&text, "\n### %s\n\n%sdiff\n%s%s\n", each.title, fence, each.body, fence)
 		if isCut {
 			text.WriteString("\n**The rest is too long for a comment. Run `brine plan` to see it.**\n")
@@ -110,4 +118,12 @@ func (r Report) Markdown() string {
 		}
 	}
 	return text.String()
+}
+
+func fenceFor(body string) string {
+	fence := "```"
+	for strings.Contains(body, fence) {
+		fence += fence
+	}
+	return fence
 }

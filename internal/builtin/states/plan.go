@@ -9,25 +9,21 @@ import (
 	"github.com/brine-sh/brine/internal/lang/sls"
 )
 
+// planArgs are for the server, which reads them from the job. The agent plans the highstate of its own settings.
 type planArgs struct {
 	Ref       string `arg:"ref,keyword" help:"A branch, tag or commit of the server's git remotes."`
 	Upload    string `arg:"upload,keyword" help:"The folders that brine plan has uploaded."`
-	SaltEnv   string `arg:"saltenv,keyword" help:"The environment of the state tree."`
-	PillarEnv string `arg:"pillarenv,keyword" help:"The environment of the pillar tree."`
+	SaltEnv   string `arg:"saltenv,keyword" help:"The state environment that the proposal replaces."`
+	PillarEnv string `arg:"pillarenv,keyword" help:"The pillar environment that it replaces."`
 }
 
 func (s subject) plan(call *module.Call, args planArgs) (any, error) {
 	if args.Ref == "" && args.Upload == "" {
 		return nil, errors.New("give 'ref', or use `brine plan`, which also takes folders")
 	}
-	given := options{SaltEnv: args.SaltEnv, PillarEnv: args.PillarEnv}
-	own := s.newSession(call, given)
-	if err := own.configure(""); err != nil {
-		return nil, err
-	}
-	return plan.Make(own.Call, state.ResolverFor(call, s.builtin()),
+	return plan.Make(call, state.ResolverFor(call, s.builtin()),
 		func(side *module.Call) (*sls.Compiled, *module.Call, error) {
-			run := &session{Call: side, options: given}
+			run := &session{Call: side}
 			if err := run.prepare(""); err != nil {
 				return nil, nil, err
 			}
@@ -35,6 +31,7 @@ func (s subject) plan(call *module.Call, args planArgs) (any, error) {
 			if err != nil {
 				return nil, nil, err
 			}
+			plan.ExpectSLS(run.Call, matches)
 			high, err := sls.Render(run.Call, matches)
 			if err != nil {
 				return nil, nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/pyre"
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/wire"
 )
 
 const blacklistSetting = "publisher_acl_blacklist"
@@ -45,6 +46,9 @@ func (b Blacklist) check(user, function string) error {
 		return fmt.Errorf("%w: %s names the user %s", ErrForbidden, blacklistSetting, user)
 	case anyMatches(b.Functions, function):
 		return fmt.Errorf("%w: %s names the function %s", ErrForbidden, blacklistSetting, function)
+	case function == wire.PlanFunction:
+		// A plan's templates can read whatever a state can.
+		return b.check(user, "state.apply")
 	}
 	return nil
 }

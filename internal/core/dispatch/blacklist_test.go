@@ -22,6 +22,10 @@ func TestTheBlacklistTakesGlobsAndRegularExpressions(t *testing.T) {
 	assert.ErrorIs(t, list.check("root", "test.ping"), ErrForbidden)
 	assert.ErrorIs(t, list.check("sudo_ada", "cmd.run"), ErrForbidden)
 
+	list, err = read("modules", []string{"state.apply"})
+	require.NoError(t, err)
+	assert.ErrorIs(t, list.check("ada", "state.plan"), ErrForbidden)
+
 	_, err = read("users", nil, "modules", nil)
 	assert.NoError(t, err)
 	_, err = read("module", []string{"cmd.*"})

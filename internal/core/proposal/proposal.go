@@ -114,10 +114,17 @@ func (s *Service) open(ctx context.Context, job store.Job) (*host.Proposal, erro
 	return proposal, nil
 }
 
+// rootsIn passes over links, which could make any folder of the server a root.
 func rootsIn(upload, kind string) (folders []string) {
-	entries, _ := os.ReadDir(filepath.Join(upload, kind)) // An upload may lack either kind.
+	parent := filepath.Join(upload, kind)
+	if info, err := os.Lstat(parent); err != nil || !info.IsDir() {
+		return nil
+	}
+	entries, _ := os.ReadDir(parent) // With no folders, the proposal is refused.
 	for _, entry := range entries {
-		folders = append(folders, filepath.Join(upload, kind, entry.Name()))
+		if entry.IsDir() {
+			folders = append(folders, filepath.Join(parent, entry.Name()))
+		}
 	}
 	return folders
 }

@@ -17,7 +17,7 @@ const (
 	mostUnpackedSize = 2 << 30
 )
 
-// Unpack returns a folder with the files of an upload. It goes when the upload does.
+// Unpack returns a folder with the files of an upload. It goes when the upload does. Its links may lead anywhere.
 func (s *Service) Unpack(owner Owner, id string) (string, error) {
 	path := s.uploadPath(owner, id)
 	folder := path + unpackedSuffix
@@ -48,13 +48,18 @@ func (s *Service) Unpack(owner Owner, id string) (string, error) {
 }
 
 func unpack(upload *os.File, folder string) (fault error) {
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
 	count, room := 0, int64(mostUnpackedSize)
-	err := parcel.Read(upload, func(item parcel.Item, content io.Reader) {
+	err = parcel.Read(upload, func(item parcel.Item, content io.Reader) {
 		if fault != nil {
 			return
 		}
 		var size int64
-		size, fault = unpackItem(filepath.Join(folder, item.Name), item, io.LimitReader(content, room+1))
+		size, fault = unpackItem(root, item, io.LimitReader(content, room+1))
 		if count, room = count+1, room-size; count > mostUnpacked || room < 0 {
 			fault = fmt.Errorf("it is past the limit of %d files or %d bytes", mostUnpacked, mostUnpackedSize)
 		}
@@ -68,14 +73,17 @@ func unpack(upload *os.File, folder string) (fault error) {
 	return err
 }
 
-func unpackItem(path string, item parcel.Item, content io.Reader) (int64, error) {
+func unpackItem(root *os.Root, item parcel.Item, content io.Reader) (int64, error) {
 	if item.IsFolder {
-		return 0, os.MkdirAll(path, 0o700)
+		return 0, root.MkdirAll(item.Name, 0o700)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := root.MkdirAll(filepath.Dir(item.Name), 0o700); err != nil {
 		return 0, err
 	}
-	file, err := os.Create(path)
+	if item.Link != "" {
+		return 0, root.Symlink(item.Link, item.Name)
+	}
+	file, err := root.Create(item.Name)
 	if err != nil {
 		return 0, err
 	}

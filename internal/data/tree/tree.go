@@ -45,6 +45,8 @@ type Remote interface {
 	Source
 	// Describe is Find without the copy, and so without a Path.
 	Describe(ctx context.Context, env, path string) (File, error)
+	// Expect asks about many files in one request, so that Describe needs none for them. Describe reports any fault.
+	Expect(ctx context.Context, env string, paths []string)
 	// CacheDir returns the folder that holds the copies of one file, if there are any. It may be removed.
 	CacheDir(env, path string) string
 }

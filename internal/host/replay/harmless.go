@@ -1,10 +1,10 @@
 package replay
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/fetch"
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
@@ -38,7 +38,7 @@ var (
 		"test":    "arg assertion echo exception false ping raise_exception true version",
 		"vault":   "list_secrets read_secret",
 	}
-	// fetching ones also take a URL, to ask for which can be an effect.
+	// fetching ones also take a URL, to ask for which can be an effect, and a path on the machine.
 	fetching = map[string]string{
 		"cp": "get_file_str hash_file stat_file", "jinja": "import_json import_yaml load_map", "slsutil": "renderer",
 	}
@@ -62,12 +62,17 @@ var (
 	}
 )
 
-var remoteURL = regexp.MustCompile(`(?i)(https?|ftp|s3)://`)
-
 // isHarmless tells whether a call is declared to have no effect. Python that takes such a name is not.
 func (p Place) isHarmless(function *module.Function, args []any, kwargs *value.Dict) bool {
 	owner, name, _ := strings.Cut(function.Name, ".")
-	in := func(table map[string]string) bool { return strings.Contains(" "+table[owner]+" ", " "+name+" ") }
+	in := func(table map[string]string) bool {
+		for listed := range strings.SplitSeq(table[owner], " ") {
+			if listed == name {
+				return true
+			}
+		}
+		return false
+	}
 	switch {
 	case function.Signature == nil:
 		return false
@@ -76,7 +81,10 @@ func (p Place) isHarmless(function *module.Function, args []any, kwargs *value.D
 		if len(args) > 0 {
 			path = args[0]
 		}
-		return !remoteURL.MatchString(value.Str(path))
+		source, err := fetch.Parse(value.Str(path), "")
+		// An import's path is in the tree.
+		isLocal := source.Kind == fetch.Local && value.Truth(path) && owner != "jinja"
+		return err == nil && source.Kind != fetch.Remote && (p == OnAgent || !isLocal)
 	}
 	return in(computing) || p == OnAgent && in(looking)
 }

@@ -1,95 +1,32 @@
-// Package replay renders proposed files without their effects. Today's files are rendered first, and their calls are
-// recorded. The proposed ones may then call what is declared to have no effect, or repeat a recorded call, whose
-// result they get. Anything else is refused, and noted as a doubt.
 package replay
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/host/source/vault"
 	"github.com/brine-sh/brine/internal/lang/module"
 	"github.com/brine-sh/brine/internal/lang/pillar"
 	"github.com/brine-sh/brine/internal/lang/render"
+	"github.com/brine-sh/brine/internal/wire"
 )
-
-// Tape holds the calls of one agent's rendering.
-type Tape struct {
-	place Place
-
-	mutex  sync.Mutex
-	calls  map[string][]outcome
-	doubts []string
-}
-
-type outcome struct {
-	result any
-	err    error
-	read   *Watched
-}
-
-// NewTape returns an empty tape.
-func NewTape(place Place) *Tape { return &Tape{place: place, calls: map[string][]outcome{}} }
-
-// Recording returns the host for today's files.
-func (t *Tape) Recording(host module.Host) *module.Host { return guard{Tape: t}.over(host) }
-
-// Replaying returns the host for the proposed files, whose pillar may be another.
-func (t *Tape) Replaying(host module.Host, pillarDiffers bool) *module.Host {
-	return guard{Tape: t, replaying: true, pillarDiffers: pillarDiffers}.over(host)
-}
-
-// TakeDoubts returns, and forgets, why what was rendered since it was last called may be wrong or may have failed.
-func (t *Tape) TakeDoubts() (doubts []string) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	doubts, t.doubts = t.doubts, nil
-	return doubts
-}
-
-func (t *Tape) doubt(format string, details ...any) error {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	doubt := fmt.Sprintf(format, details...)
-	if !slices.Contains(t.doubts, doubt) {
-		t.doubts = append(t.doubts, doubt)
-	}
-	return errors.New(doubt)
-}
-
-func (t *Tape) record(key string, made outcome) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	t.calls[key] = append(t.calls[key], made)
-}
-
-// next gives the outcomes of equal calls in their order, and then the last one again.
-func (t *Tape) next(key string) (outcome, bool) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	left := t.calls[key]
-	if len(left) == 0 {
-		return outcome{}, false
-	} else if len(left) > 1 {
-		t.calls[key] = left[1:]
-	}
-	return left[0], true
-}
 
 type guard struct {
 	*Tape
 	replaying, pillarDiffers bool
+	// replaced are the folders of this machine whose files the proposal stands for.
+	replaced []string
 }
 
-func (g guard) over(host module.Host) *module.Host {
+func (g guard) over(ctx context.Context, host module.Host) (context.Context, *module.Host) {
 	host.Functions = functions{host.Functions, g}
 	if host.Custom != nil {
 		host.Custom = custom{host.Custom, g}
 	}
-	return &host
+	return vault.WithFilter(ctx, g.askVault), &host
 }
 
 // effect is a call that may have one. Its name is shown; its inputs, which may be secret, are not.
@@ -100,23 +37,74 @@ type effect struct {
 	run         func(*module.Call) (any, error)
 }
 
+func (g guard) mayAct() bool { return !g.replaying && !g.held.Load() }
+
+// recorded finds the outcome of an equal call. If today's files repeat one so, the proposed ones get the same there.
+func (g guard) recorded(key string) (outcome, bool) {
+	if g.replaying {
+		return g.next(key)
+	}
+	return g.repeat(key)
+}
+
+func (g guard) refuse(what string) error {
+	if g.held.Load() {
+		return g.Doubt("%s was not run: it may have effects, and a real run gets this far only on a condition", what)
+	}
+	return g.Doubt("%s was not run: it may have effects, and today's tree makes no such call", what)
+}
+
+// askVault lets a new read reach only a store of secrets. To read from another engine makes a login or a lease.
+func (g guard) askVault(request wire.VaultRequest, send vault.Send) (wire.VaultReply, error) {
+	if request.Action != wire.VaultRead {
+		return send(request)
+	}
+	what := "a read of " + request.Path + " in Vault"
+	if g.mayAct() {
+		reply, err := send(request)
+		g.record(what, outcome{result: copyOf(reply), err: err})
+		return reply, err
+	} else if made, found := g.recorded(what); found {
+		return copyOf(made.result.(wire.VaultReply)), made.err
+	}
+	request.StoredOnly = true
+	reply, err := send(request)
+	if reply.Withheld {
+		return reply, g.refuse(what)
+	}
+	return reply, err
+}
+
+// copyOf is for templates, which may change what they are given.
+func copyOf(reply wire.VaultReply) wire.VaultReply {
+	if reply.Data != nil {
+		reply.Data = reply.Data.DeepCopy()
+	}
+	return reply
+}
+
 func (g guard) pass(call *module.Call, e effect) (any, error) {
 	key := e.name + value.Repr(e.inputs)
-	if !g.replaying {
+	if g.mayAct() {
 		read := Watch(call.Files())
 		result, err := e.run(call.WithFiles(read))
-		g.record(key, outcome{value.Copy(result), err, read})
+		g.record(key, outcome{result: value.Copy(result), err: err, read: read})
 		return result, err
 	}
-	made, found := g.next(key)
+	made, found := g.recorded(key)
 	if !found {
-		return nil, g.doubt("%s was not run: it may have effects, and today's tree makes no such call", e.name)
+		return nil, g.refuse(e.name)
+	}
+	for _, folder := range g.replaced {
+		if strings.Contains(key, folder) {
+			return nil, g.Doubt("%s was not run: it names a file in %s, which the proposal replaces", e.name, folder)
+		}
 	}
 	if path, differs := made.read.differenceIn(call.Context, call.Files()); differs {
-		return nil, g.doubt("%s was not run: it may have effects, and it reads salt://%s, which changes", e.name, path)
+		return nil, g.Doubt("%s was not run: it may have effects, and it reads salt://%s, which changes", e.name, path)
 	}
 	if e.readsPillar && g.pillarDiffers {
-		_ = g.doubt("%s was not run again, and may read the pillar, which changes", e.name)
+		_ = g.Doubt("%s was not run again, and may read the pillar, which changes", e.name)
 	}
 	return value.Copy(made.result), made.err
 }
@@ -209,7 +197,7 @@ func (c custom) ExternalPillar(call *module.Call, name string, builtIn bool) (pi
 func (c custom) takeExternal(what string, made, soFar *value.Dict, given string) (*value.Dict, error) {
 	edited := value.Repr(made.Get("edited")) != made.GetString("given")
 	if given != made.GetString("given") {
-		doubt := c.guard.doubt("%s was not run again, and may read the pillar, which changes", what)
+		doubt := c.guard.Doubt("%s was not run again, and may read the pillar, which changes", what)
 		if edited || value.Repr(made.Get("more")) == made.GetString("given") {
 			return nil, doubt
 		}

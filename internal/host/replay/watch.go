@@ -32,7 +32,7 @@ func (w *Watched) Find(ctx context.Context, env, path string) (tree.File, error)
 // List implements tree.Source.
 func (w *Watched) List(ctx context.Context, env, prefix string) (tree.Listing, error) {
 	listing, err := w.Source.List(ctx, env, prefix)
-	w.answers.Store(question{env, prefix, true}, fmt.Sprint(listing.Files))
+	w.answers.Store(question{env, prefix, true}, fmt.Sprint(listing))
 	return listing, err
 }
 

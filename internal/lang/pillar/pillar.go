@@ -94,6 +94,16 @@ func compile(call *module.Call, request Request) (*value.Dict, error) {
 	return pillar, nil
 }
 
+// WithDefaults returns the request with the environments that the settings give where it names none.
+func (r Request) WithDefaults(opts *value.Dict) Request {
+	r.SaltEnv = cmp.Or(r.SaltEnv, opts.GetString("saltenv"))
+	if r.PillarEnv == "" && value.Truth(opts.Get("pillarenv_from_saltenv")) {
+		r.PillarEnv = r.SaltEnv
+	}
+	r.PillarEnv = cmp.Or(r.PillarEnv, opts.GetString("pillarenv"))
+	return r
+}
+
 func newCompiler(call *module.Call, request Request) (*compiler, error) {
 	opts := call.Opts().Clone()
 	strategy, err := value.ParseMergeStrategy(opts.GetString("pillar_source_merging_strategy"))
@@ -101,11 +111,7 @@ func newCompiler(call *module.Call, request Request) (*compiler, error) {
 		return nil, fmt.Errorf("pillar_source_merging_strategy: %w", err)
 	}
 	strategy = strategy.For(opts.GetString("renderer"))
-	request.SaltEnv = cmp.Or(request.SaltEnv, opts.GetString("saltenv"))
-	if request.PillarEnv == "" && value.Truth(opts.Get("pillarenv_from_saltenv")) {
-		request.PillarEnv = request.SaltEnv
-	}
-	request.PillarEnv = cmp.Or(request.PillarEnv, opts.GetString("pillarenv"))
+	request = request.WithDefaults(opts)
 	for name, env := range map[string]string{"saltenv": request.SaltEnv, "pillarenv": request.PillarEnv} {
 		if request.Remote && !value.IsPlainWord(env) {
 			return nil, fmt.Errorf("the %s %.80q is more than a name, and pillar files would read it as their own",

@@ -21,12 +21,14 @@ const sumRecord = "BRINE.sha256"
 // ErrChanged means that a file's bytes are not those of its sum.
 var ErrChanged = errors.New("it changed or was damaged on the way")
 
-// Item is a file, or an empty folder.
+// Item is a file, a folder or a link.
 type Item struct {
 	// Name is relative, and stays below the destination.
 	Name     string
 	Mode     int
 	IsFolder bool
+	// Link is a symbolic link's target. Only a plan sends links; to read one as a file fails.
+	Link string
 	// Source is the path from which Write reads it.
 	Source string
 }
@@ -55,7 +57,10 @@ func Write(to io.Writer, items []Item, compress bool) error {
 
 func add(archive *tar.Writer, item Item) error {
 	header := &tar.Header{Typeflag: tar.TypeDir, Name: item.Name, Mode: int64(item.Mode), Format: tar.FormatPAX}
-	if item.IsFolder {
+	if item.Link != "" {
+		header.Typeflag, header.Linkname = tar.TypeSymlink, item.Link
+	}
+	if item.IsFolder || item.Link != "" {
 		return archive.WriteHeader(header)
 	}
 	file, err := os.Open(item.Source)
@@ -96,8 +101,10 @@ func Read(from io.Reader, visit func(item Item, content io.Reader)) error {
 		if !filepath.IsLocal(header.Name) {
 			return fmt.Errorf("the name %q leads outside the destination", header.Name)
 		}
-		visit(Item{Name: header.Name, Mode: int(header.Mode & 0o7777), IsFolder: header.Typeflag == tar.TypeDir},
-			verify(archive, header))
+		visit(Item{
+			Name: header.Name, Mode: int(header.Mode & 0o7777), IsFolder: header.Typeflag == tar.TypeDir,
+			Link: header.Linkname,
+		}, verify(archive, header))
 	}
 }
 

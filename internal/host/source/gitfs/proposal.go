@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/tree"
@@ -15,8 +16,8 @@ import (
 type Proposed struct {
 	remotes  *Remotes
 	revision Revision
-	// ChangesPillar says that a remote of the pillar has the ref.
-	ChangesPillar bool
+	// These say that a remote of the states, and one of the pillar, has the ref.
+	ChangesStates, ChangesPillar bool
 }
 
 // Propose fetches the remotes, and puts a branch, tag or commit in the place of an environment in each that has it.
@@ -32,13 +33,12 @@ func (r *Remotes) Propose(ctx context.Context, ref, saltEnv, pillarEnv string) (
 		return nil, err
 	}
 	p := &Proposed{remotes: r, revision: maps.Clone(today)}
-	found := false
 	for _, e := range r.states {
 		has, err := p.replace(ctx, e, cmp.Or(e.AllEnvs, e.refFor(saltEnv)), ref)
 		if err != nil {
 			return nil, err
 		}
-		found = found || has
+		p.ChangesStates = p.ChangesStates || has
 	}
 	for _, entries := range r.pillars {
 		for _, e := range entries {
@@ -49,7 +49,7 @@ func (r *Remotes) Propose(ctx context.Context, ref, saltEnv, pillarEnv string) (
 			p.ChangesPillar = p.ChangesPillar || has
 		}
 	}
-	if !found && !p.ChangesPillar {
+	if !p.ChangesStates && !p.ChangesPillar {
 		return nil, fmt.Errorf("no git remote of the environment '%s' has a branch, tag or commit '%.200s'", saltEnv, ref)
 	}
 	return p, nil
@@ -97,6 +97,16 @@ func (p *Proposed) Reading(ctx context.Context) context.Context {
 	ctx = tree.WithNewReader(ctx)
 	tree.ReaderOf(ctx).Versions.Store(p.remotes, p.revision)
 	return ctx
+}
+
+// ServesPillar tells whether any remote of the pillar is for an environment.
+func (r *Remotes) ServesPillar(env string) bool {
+	for _, entries := range r.pillars {
+		if slices.ContainsFunc(entries, func(e *entry) bool { return e.pillarBranchFor(env) != "" }) {
+			return true
+		}
+	}
+	return false
 }
 
 // HasPillars tells whether any pillar comes from git.

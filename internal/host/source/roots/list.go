@@ -116,7 +116,7 @@ func (w *walker) readLink(name string) (kind fs.FileMode, destination string, er
 	switch {
 	case err != nil || filepath.IsLocal(resolved):
 		return info.Mode().Type(), destination, err
-	case w.roots.options.FollowSymlinks:
+	case w.roots.options.FollowSymlinks && !w.roots.confined:
 		return info.Mode().Type(), "", nil
 	}
 	return fs.ModeSymlink, destination, nil

@@ -27,6 +27,8 @@ type Roots struct {
 	folders map[string][]string
 	ignored []*pyre.Regexp
 	hashes  hashCache
+	// confined says that no link is followed out of its root, whatever the options.
+	confined bool
 }
 
 // New returns the tree that a file_roots or pillar_roots setting describes.
@@ -48,6 +50,15 @@ func New(roots *value.Dict, options Options) (*Roots, error) {
 		r.ignored = append(r.ignored, compiled)
 	}
 	return r, nil
+}
+
+// Confined is New for folders that someone else made, whose links must show nothing more of this machine.
+func Confined(roots *value.Dict, options Options) (*Roots, error) {
+	r, err := New(roots, options)
+	if err == nil {
+		r.confined = true
+	}
+	return r, err
 }
 
 func (r *Roots) addEnv(env string, folders []any) error {
@@ -162,7 +173,7 @@ func (r *Roots) hides(root, path string) (bool, error) {
 	if ignored, err := r.ignores(full); ignored || err != nil {
 		return true, err
 	}
-	if r.options.FollowSymlinks && !r.options.IgnoreSymlinks {
+	if r.options.FollowSymlinks && !r.options.IgnoreSymlinks && !r.confined {
 		return false, nil
 	}
 	resolved, err := resolveWithin(root, full)

@@ -146,3 +146,15 @@ func TestAnEditWithinOneTickChangesTheHash(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, after, remembered)
 }
+
+func TestConfinedRootsFollowLinksOnlyWithin(t *testing.T) {
+	dir := layout(t, "private/key", "root/real/a", "root/alias>real", "root/file>../private/key", "root/folder>../private")
+	source, err := Confined(value.DictOf("base", dir+"/root"), Options{FollowSymlinks: true})
+	require.NoError(t, err)
+	assert.Equal(t, "root/real/a", served(t, source, "base", "alias/a"))
+	assert.Empty(t, served(t, source, "base", "file"))
+	assert.Empty(t, served(t, source, "base", "folder/key"))
+	listing, err := source.List(t.Context(), "base", "")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"alias/a", "real/a"}, listing.Files)
+}

@@ -122,11 +122,28 @@ func (Closed) Vault(context.Context, wire.VaultRequest) (wire.VaultReply, error)
 	return wire.VaultReply{}, ErrClosed
 }
 
+// Send makes one request.
+type Send func(wire.VaultRequest) (wire.VaultReply, error)
+
+// Filter decides whether, and how, a request is sent.
+type Filter func(wire.VaultRequest, Send) (wire.VaultReply, error)
+
+type filterKey struct{}
+
+// WithFilter returns a context in which Do gives each request to a filter.
+func WithFilter(ctx context.Context, filter Filter) context.Context {
+	return context.WithValue(ctx, filterKey{}, filter)
+}
+
 // Do makes a request as the call may: as the agent whose pillar it renders, through the agent's server, or with this
 // machine's own settings. What it reads or writes is secret from then on.
-func Do(call *module.Call, request wire.VaultRequest) (wire.VaultReply, error) {
+func Do(call *module.Call, request wire.VaultRequest) (reply wire.VaultReply, err error) {
 	call.Host.Secrets.AddValue(request.Data)
-	reply, err := route(call, request)
+	if filter, has := call.Context.Value(filterKey{}).(Filter); has {
+		reply, err = filter(request, func(passed wire.VaultRequest) (wire.VaultReply, error) { return route(call, passed) })
+	} else {
+		reply, err = route(call, request)
+	}
 	if request.Action == wire.VaultRead {
 		call.Host.Secrets.AddValue(reply.Data)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
@@ -28,10 +29,15 @@ func (c *Client) perform(ctx context.Context, token string, request wire.VaultRe
 		return wire.VaultReply{}, fmt.Errorf("%q is not something that can be done in Vault", request.Action)
 	}
 	path, data := strings.Trim(request.Path, "/"), request.Data
-	mount, err := c.versionedMount(ctx, token, path)
+	about, err := c.send(ctx, token, http.MethodGet, "sys/internal/ui/mounts/"+path, nil)
 	if err != nil {
 		return wire.VaultReply{}, err
 	}
+	engine := about.GetDict("data")
+	if request.StoredOnly && !slices.Contains([]string{"", "kv", "generic", "cubbyhole"}, engine.GetString("type")) {
+		return wire.VaultReply{Withheld: true}, nil
+	}
+	mount := versionedMount(engine)
 	if mount != "" {
 		path = versionedPath(mount, path, request.Action)
 		if data != nil {
@@ -49,14 +55,12 @@ func (c *Client) perform(ctx context.Context, token string, request wire.VaultRe
 	return wire.VaultReply{Data: found}, err
 }
 
-// versionedMount returns the mount of a path if that is a KV store of version 2, or else "".
-func (c *Client) versionedMount(ctx context.Context, token, path string) (string, error) {
-	answer, err := c.send(ctx, token, http.MethodGet, "sys/internal/ui/mounts/"+path, nil)
-	about := answer.GetDict("data")
-	if about.GetString("type") == "kv" && about.GetDict("options").GetString("version") == "2" {
-		return about.GetString("path"), nil
+// versionedMount returns where an engine is mounted if it is a KV store of version 2, or else "".
+func versionedMount(engine *value.Dict) string {
+	if engine.GetString("type") == "kv" && engine.GetDict("options").GetString("version") == "2" {
+		return engine.GetString("path")
 	}
-	return "", err
+	return ""
 }
 
 // versionedPath also takes a path that has its data/ or metadata/ already, as Salt does.
