@@ -132,7 +132,7 @@ func (p *planner) compareState(was, now *wanted) (Change, error) {
 			} else if isComparable && oldText == text {
 				continue
 			}
-			diff = strings.TrimPrefix(hostfs.Diff(endingLine(oldText), endingLine(text)), "--- \n+++ \n")
+			diff = strings.TrimPrefix(hostfs.Diff(oldText, text), "--- \n+++ \n")
 		}
 		if isPrivate {
 			diff = hidden
@@ -140,14 +140,6 @@ func (p *planner) compareState(was, now *wanted) (Change, error) {
 		change.Files = append(change.Files, File{Path: path, Diff: shortened(p.call.Host.Secrets.Text(diff))})
 	}
 	return change, nil
-}
-
-// endingLine keeps a last line that has no line break apart from the next line of a diff.
-func endingLine(text string) string {
-	if text == "" || strings.HasSuffix(text, "\n") {
-		return text
-	}
-	return text + "\n(no line break at the end)\n"
 }
 
 func shortened(diff string) string {

@@ -48,9 +48,13 @@ func Diff(old, updated string) string {
 	return strings.ToValidUTF8(diff.String(), "\uFFFD")
 }
 
+// writeLines marks a last line that has no line break as diff(1) does. Salt would run it into the next.
 func writeLines(diff *strings.Builder, sign string, lines []string) {
 	for _, line := range lines {
 		diff.WriteString(sign + line)
+		if !strings.HasSuffix(line, "\n") {
+			diff.WriteString("\n\\ No newline at end of file\n")
+		}
 	}
 }
 
