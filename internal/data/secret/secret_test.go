@@ -165,3 +165,9 @@ func BenchmarkText(b *testing.B) {
 		}
 	}
 }
+
+func TestAColourInsideASecretDoesNotSaveIt(t *testing.T) {
+	set := setOf("new-password")
+	assert.Equal(t, "pw="+Mask, set.Text("pw=new-\x1b[01;31m\x1b[Kpass\x1b[m\x1b[Kword"))
+	assert.Equal(t, "\x1b[31m"+Mask+"\x1b[m", set.Text("\x1b[31mnew-password\x1b[m"))
+}

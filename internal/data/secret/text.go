@@ -51,7 +51,22 @@ func (s *Set) Text(text string) string {
 	return HideLogins(s.maskText(text))
 }
 
+var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;:]*[mK]`) })
+
+// maskText takes the colours out of a text if one begins in the middle of a secret, as grep's do. Whatever shows the
+// colours would show that secret whole.
 func (s *Set) maskText(text string) string {
+	masked := s.maskExact(text)
+	if strings.Contains(masked, "\x1b[") {
+		plain := colourCode().ReplaceAllString(masked, "")
+		if again := s.maskExact(plain); again != plain {
+			return again
+		}
+	}
+	return masked
+}
+
+func (s *Set) maskExact(text string) string {
 	found := s.search(text)
 	if strings.Contains(text, "\n+") || strings.Contains(text, hunkStart) {
 		found = s.addHunks(text, found)
