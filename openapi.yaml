@@ -947,6 +947,10 @@ components:
         by: {type: string, description: "Who sent the event or asked for the job, or what suppressed the reaction."}
         target: {type: string}
         step: {type: string, description: The orchestration's step that a job is.}
+        retry_of: {type: string, description: The job that this one retries.}
+        retried_as: {type: string, description: The job that retries this one.}
+        replay_of: {type: string, description: The event that this one is a replay of.}
+        replayed_as: {type: array, items: {type: string}, description: The ten latest replays of the event that was asked about.}
         detail: {type: string, description: "An error, a reason, or the gist of a result."}
         time: {type: string, format: date-time}
         ended: {type: string, format: date-time}
@@ -1029,7 +1033,9 @@ components:
         User: {type: string}
         StartTime: {type: string}
         Status: {$ref: "#/components/schemas/JobStatus"}
-        Metadata: {}
+        Metadata: {description: "In a retry, `retry_of` has the job that it repeats."}
+        CancelledBy: {type: string}
+        RetriedAs: {type: string, description: The job that retries this one.}
     JobDetail:
       allOf:
         - {$ref: "#/components/schemas/JobSummary"}
@@ -1145,7 +1151,11 @@ components:
             index: {type: integer}
             id: {type: string}
             fun: {type: string}
-            status: {type: string, enum: [running, waiting, succeeded, failed, skipped, cancelled]}
+            status:
+              type: string
+              enum: [running, waiting, succeeded, failed, skipped, cancelled]
+              description: A step that never ran is skipped. One whose nested run waits for an approval is waiting too.
+            kept: {type: boolean, description: "It ended in an earlier run, which this one retries."}
             changed: {type: boolean}
             comment: {type: string}
             seconds: {type: number}
@@ -1161,7 +1171,12 @@ components:
             success: {type: boolean}
             out: {type: string}
             truncated: {type: boolean}
-        end: {type: object, required: [status], properties: {status: {$ref: "#/components/schemas/JobStatus"}}}
+        end:
+          type: object
+          required: [status]
+          properties:
+            status: {$ref: "#/components/schemas/JobStatus"}
+            cancelled_by: {type: string}
         failure: {$ref: "#/components/schemas/Failure"}
 
     TaskIDs: {type: array, nullable: true, items: {type: integer}}
@@ -1269,7 +1284,7 @@ components:
       required: [source, text]
       properties:
         state: {type: string, description: The state that ran the command.}
-        source: {type: string, enum: [stdout, stderr, note]}
+        source: {type: string, enum: [stdout, stderr, note], description: A note is brine's own remark.}
         text: {type: string, description: It need not end with its line.}
     OutputOrigin:
       type: object
@@ -1282,7 +1297,7 @@ components:
       type: object
       required: [cursor, output, slowest, counts, more, ended]
       properties:
-        cursor: {type: integer}
+        cursor: {type: integer, description: "Ask again with it until `ended`, and at once if `more`. In a stream it is the event's id."}
         output:
           type: array
           items: {allOf: [{$ref: "#/components/schemas/OutputOrigin"}, {$ref: "#/components/schemas/Piece"}]}

@@ -191,7 +191,7 @@ func (f *follower) updates(ctx context.Context, progress dispatch.Progress) (upd
 	for _, step := range steps {
 		shown := &stream.Step{
 			Index: step.Step, ID: step.ID, Function: step.Function, Status: step.Status, Changed: step.Changed,
-			Comment: step.Comment, JIDs: step.JIDs,
+			Comment: step.Comment, JIDs: step.JIDs, Kept: step.Kept,
 		}
 		if step.EndedAt != nil {
 			shown.Seconds = step.EndedAt.Sub(step.StartedAt).Seconds()
@@ -225,7 +225,8 @@ func (f *follower) updates(ctx context.Context, progress dispatch.Progress) (upd
 		}
 	}
 	if progress.Job.Ended() {
-		updates = append(updates, stream.Update{End: &stream.End{Status: progress.Job.Status}})
+		end := &stream.End{Status: progress.Job.Status, CancelledBy: progress.Job.CancelledBy}
+		updates = append(updates, stream.Update{End: end})
 	}
 	return updates, nil
 }

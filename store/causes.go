@@ -1,6 +1,10 @@
 package store
 
-import "context"
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
 
 // LastReplacement returns, without its Data, the event whose reaction stands in for one that was held back. That is the
 // last of a row, if one replaced another.
@@ -28,4 +32,10 @@ func (q Queries) EventsFrom(ctx context.Context, jids []string, limit int) ([]Ev
 func (q Queries) JobsFrom(ctx context.Context, jids []string, limit int) ([]Job, error) {
 	return many(ctx, q.db, scanJob,
 		`SELECT `+jobColumns+` FROM jobs j WHERE parent_jid = ANY ($1) ORDER BY jid LIMIT $2`, jids, limit)
+}
+
+// Replays returns the ids of up to limit copies that reactor.replay made of an event, newest first.
+func (q Queries) Replays(ctx context.Context, id string, limit int) ([]string, error) {
+	return many(ctx, q.db, pgx.RowTo[string],
+		`SELECT id::text FROM events WHERE replay_of = $1 ORDER BY events.id DESC LIMIT $2`, id, limit)
 }

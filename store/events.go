@@ -47,6 +47,8 @@ type NewEvent struct {
 	// Poster is the user who posted a hook, as backend:name, if one did.
 	Poster   string
 	CauseJID string
+	// ReplayOf is the event that this one is a copy of, if it is one.
+	ReplayOf string
 	Periodic bool
 	// ReturnOf is the task whose stored result Data holds under "return", if there is one.
 	ReturnOf *Task
@@ -65,6 +67,7 @@ type Event struct {
 	Agent    string
 	Poster   string
 	CauseJID string
+	ReplayOf string
 	// Chain is shared by all that one first cause led to, and Depth counts the reactions since.
 	Chain      string
 	Depth      int
@@ -112,13 +115,13 @@ func (t *Tx) storeEvents(reactions []newReaction) error {
 	t.queue(`SELECT pg_advisory_xact_lock(hashtextextended('brine events', 0))`)
 	t.queue(`
 		INSERT INTO events (id, tag, data, origin, agent, cause_jid, chain, depth, periodic, happened_at, result_task,
-		                    result_size, poster)
+		                    result_size, poster, replay_of)
 		SELECT e.id::uuid, e.tag, e.data, e.origin, nullif(e.agent, ''), nullif(e.cause_jid, ''),
 		       coalesce(cause.chain, e.id::uuid), coalesce(cause.depth, 0), e.periodic, now() - e.age, e.task, e.size,
-		       nullif(e.poster, '')
+		       nullif(e.poster, ''), nullif(e.replay_of, '')::uuid
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::bool[], $8::interval[],
-		            $9::bigint[], $10::int[], $11::text[])
-		     WITH ORDINALITY e (id, tag, data, origin, agent, cause_jid, periodic, age, task, size, poster, place)
+		            $9::bigint[], $10::int[], $11::text[], $12::text[])
+		     WITH ORDINALITY e (id, tag, data, origin, agent, cause_jid, periodic, age, task, size, poster, replay_of, place)
 		LEFT JOIN LATERAL (SELECT jid, chain, depth FROM jobs WHERE e.cause_jid <> '' AND jid = e.cause_jid LIMIT 1) cause ON true
 		ORDER BY e.place`,
 		column(t.events, func(e NewEvent) string { return e.ID }),
@@ -131,7 +134,8 @@ func (t *Tx) storeEvents(reactions []newReaction) error {
 		column(t.events, func(e NewEvent) time.Duration { return e.Age }),
 		column(stored, func(e storedEvent) *int64 { return e.task }),
 		column(stored, func(e storedEvent) *int64 { return e.size }),
-		column(t.events, func(e NewEvent) string { return CleanText(e.Poster) }))
+		column(t.events, func(e NewEvent) string { return CleanText(e.Poster) }),
+		column(t.events, func(e NewEvent) string { return e.ReplayOf }))
 	t.storeReactions(reactions)
 	t.Wake(TopicEvents)
 	return values.err
@@ -143,7 +147,7 @@ func eventColumnsWith(data string) string {
 		CASE WHEN e.result_task IS NOT NULL AND ` + data +
 		` IS NOT NULL THEN (SELECT packed FROM tasks WHERE id = e.result_task) END,
 		e.origin, coalesce(e.agent, ''), coalesce(e.cause_jid, ''),
-		e.chain, e.depth, e.periodic, e.happened_at, coalesce(e.poster, '')`
+		e.chain, e.depth, e.periodic, e.happened_at, coalesce(e.poster, ''), coalesce(e.replay_of::text, '')`
 }
 
 var (
@@ -155,7 +159,7 @@ var (
 func (e *Event) fields() []any {
 	putBack := unpacked(func(result any) { e.Data.Set("return", result) })
 	return []any{&e.Seq, &e.ID, &e.Tag, decoded(&e.Data), putBack, &e.Origin, &e.Agent, &e.CauseJID,
-		&e.Chain, &e.Depth, &e.Periodic, &e.HappenedAt, &e.Poster}
+		&e.Chain, &e.Depth, &e.Periodic, &e.HappenedAt, &e.Poster, &e.ReplayOf}
 }
 
 func scanEvent(row pgx.CollectableRow) (event Event, err error) {

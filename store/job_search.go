@@ -125,8 +125,9 @@ func endOfWalk[K any](ctx context.Context, db database, key, walk string, length
 // TaskGroup is the tasks of one job that stand alike and have the very same result.
 type TaskGroup struct {
 	// First is the id of one of them.
-	First     int64
-	Agents    []string
+	First  int64
+	Agents []string
+	// Status is skipped for tasks that were cancelled before they began, too.
 	Status    string
 	Succeeded bool
 	// Size is that of the stored result, in bytes.
@@ -142,7 +143,8 @@ func (q Queries) TaskGroups(ctx context.Context, jid, agent string) ([]TaskGroup
 	return many(ctx, q.db, pgx.RowToStructByPos[TaskGroup], `
 		SELECT min(id), array_agg(split_part(agent, '/', 1) ORDER BY id), CASE status WHEN 'held' THEN 'queued' ELSE status END,
 		       status = 'returned' AND success, max(size)
-		FROM (SELECT id, agent, status, success, retcode, truncated, `+resultSize+` AS size,
+		FROM (SELECT id, agent, success, retcode, truncated, `+resultSize+` AS size,
+		             CASE WHEN status = 'cancelled' AND claimed_at IS NULL THEN 'skipped' ELSE status END AS status,
 		             (CASE WHEN `+resultSize+` > 500 THEN '#' || id ELSE result END) COLLATE "C" AS likeness
 		      FROM tasks t`+where.clause()+` OFFSET 0) t -- OFFSET keeps the results themselves out of the sort.
 		GROUP BY likeness, status, success, retcode, truncated

@@ -38,6 +38,8 @@ type Job struct {
 	Eauth string
 	// RetriedBy is the job that retries this one, if there is one.
 	RetriedBy string
+	// CancelledBy is who cancelled it, if that is known.
+	CancelledBy string
 	// Missing holds the ids in a list of targets that name no accepted agent.
 	Missing []string
 	TTL     time.Duration
@@ -61,6 +63,12 @@ type Job struct {
 // Ended tells whether the job has its final status.
 func (j Job) Ended() bool {
 	return j.EndedAt != nil
+}
+
+// RetryOf returns the job that this one retries, or "".
+func (j Job) RetryOf() string {
+	metadata, _ := j.Metadata.(*value.Dict)
+	return metadata.GetString("retry_of")
 }
 
 // NewJob is a job to store, with the agents that each get a task. A job with a parent joins its chain.
@@ -136,13 +144,13 @@ const returnersColumn = `coalesce(j.returners, '{}')`
 const jobColumns = `j.jid, j.kind, j.function, j.args, j.kwargs, j.target, j.target_type, j.metadata, j.username,
 	j.missing, j.ttl, j.batch, j.batch_wait, j.failhard, j.status, j.unfinished, j.failed - j.not_run, j.not_run,
 	coalesce(j.cause_event::text, ''), coalesce(j.parent_jid, ''), coalesce(j.step, ''), j.chain, j.depth, j.created_at, j.ended_at,
-	j.eauth, coalesce(j.retried_by, ''), ` + returnersColumn
+	j.eauth, coalesce(j.retried_by, ''), coalesce(j.cancelled_by, ''), ` + returnersColumn
 
 func scanJob(row pgx.CollectableRow) (j Job, err error) {
 	err = row.Scan(&j.JID, &j.Kind, &j.Function, decoded(&j.Args), decoded(&j.Kwargs), decoded(&j.Target), &j.TargetType,
 		decoded(&j.Metadata), &j.User, &j.Missing, &j.TTL, &j.Batch, &j.BatchWait, &j.FailHard, &j.Status, &j.Unfinished,
 		&j.Failed, &j.NotRun, &j.CauseEvent, &j.ParentJID, &j.Step, &j.Chain, &j.Depth, &j.CreatedAt, &j.EndedAt,
-		&j.Eauth, &j.RetriedBy, &j.Returners)
+		&j.Eauth, &j.RetriedBy, &j.CancelledBy, &j.Returners)
 	return j, err
 }
 

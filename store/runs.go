@@ -55,7 +55,9 @@ type RunStep struct {
 	JIDs                 []string
 	StartedAt            time.Time
 	EndedAt              *time.Time
-	State                []byte
+	// Kept says that it ended in an earlier run, which this one retries.
+	Kept  bool
+	State []byte
 }
 
 // InsertRun stores a plan, and gives the job's running task to the run. It returns ErrNotFound if that task has ended.
@@ -121,9 +123,10 @@ func (t *Tx) SaveSteps(run Run, steps []RunStep) {
 	}
 	t.queue(`
 		INSERT INTO run_steps
-		SELECT $1, step, $2, id, function, status, changed, comment, jids::text[], started_at, ended_at, state
+		SELECT $1, step, $2, id, function, status, changed, comment, jids::text[], started_at, ended_at, state, kept
 		FROM unnest($3::int[], $4::text[], $5::text[], $6::text[], $7::bool[], $8::text[], $9::text[], $10::timestamptz[],
-		            $11::timestamptz[], $12::text[]) s (step, id, function, status, changed, comment, jids, started_at, ended_at, state)
+		            $11::timestamptz[], $12::text[], $13::bool[])
+		     s (step, id, function, status, changed, comment, jids, started_at, ended_at, state, kept)
 		ON CONFLICT (jid, step) DO UPDATE SET sequence = excluded.sequence, status = excluded.status, changed = excluded.changed,
 			comment = excluded.comment, jids = excluded.jids, started_at = excluded.started_at,
 			ended_at = excluded.ended_at, state = excluded.state`,
@@ -137,11 +140,12 @@ func (t *Tx) SaveSteps(run Run, steps []RunStep) {
 		column(steps, func(s RunStep) string { return arrayLiteral(s.JIDs) }),
 		column(steps, func(s RunStep) time.Time { return s.StartedAt }),
 		column(steps, func(s RunStep) *time.Time { return s.EndedAt }),
-		column(steps, func(s RunStep) string { return string(s.State) }))
+		column(steps, func(s RunStep) string { return string(s.State) }),
+		column(steps, func(s RunStep) bool { return s.Kept }))
 	t.Wake(JobTopic(run.JID))
 }
 
-const stepColumns = `step, sequence, id, function, status, changed, comment, jids, started_at, ended_at`
+const stepColumns = `step, sequence, id, function, status, changed, comment, jids, started_at, ended_at, kept`
 
 // RunSteps returns a run's steps that changed after a sequence number, in the order of changing, without their State.
 func (q Queries) RunSteps(ctx context.Context, jid string, after int) ([]RunStep, error) {

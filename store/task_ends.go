@@ -166,12 +166,13 @@ func (t *Tx) SkipTasksOf(ctx context.Context, agents []string) ([]Task, error) {
 	return t.endTasks(ctx, TaskSkipped, `agent = ANY ($1) AND (status = 'queued' OR status = 'held')`, agents)
 }
 
-// CancelTasks ends a job's open tasks, and wakes the agents that must kill theirs.
-func (t *Tx) CancelTasks(ctx context.Context, jid string) ([]Task, error) {
+// CancelTasks ends a job's open tasks in someone's name, and wakes the agents that must kill theirs.
+func (t *Tx) CancelTasks(ctx context.Context, jid, by string) ([]Task, error) {
 	cancelled, err := t.endTasks(ctx, TaskCancelled, `jid = $1 AND ended_at IS NULL`, jid)
-	if err != nil {
+	if err != nil || len(cancelled) == 0 {
 		return nil, err
 	}
+	t.queue(`UPDATE jobs SET cancelled_by = nullif($2, '') WHERE jid = $1`, jid, CleanText(by))
 	busy, err := many(ctx, t.db, pgx.RowTo[string],
 		`SELECT agent FROM tasks WHERE jid = $1 AND status = 'cancelled' AND claimed_at IS NOT NULL`, jid)
 	t.Wake(column(busy, AgentTopic)...)

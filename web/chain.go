@@ -57,6 +57,9 @@ func newLink(node *trace.Node) *link {
 	drawn := &link{Node: node, Mark: node.Status}
 	if node.Kind == trace.KindResult {
 		drawn.Mark = statusOfTask(node.Status, node.Status == store.TaskReturned && !node.Failed)
+		if node.Status == store.TaskCancelled && node.Time == nil {
+			drawn.Mark = notRun
+		}
 	}
 	return drawn
 }

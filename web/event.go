@@ -14,6 +14,8 @@ type eventPage struct {
 	// Idle is set if nothing came of it, and nothing was meant to.
 	Idle  bool
 	Chain *link
+	// Replays has the ids of its latest replays.
+	Replays []string
 	// Payload is nil for a hook's sender who may follow it, but may not read events.
 	Payload   *excerpt
 	MayReplay bool
@@ -31,9 +33,11 @@ func (v *visit) event() error {
 	shown := eventPage{Event: event, Verdict: traced.Verdict, Chain: drawChain(traced)}
 	for node := range traced.Root.All() {
 		shown.Idle = shown.Idle || node.ID == event.ID && !node.Repeated && !node.Failed && len(node.Children) == 0
+		shown.Replays = append(shown.Replays, node.ReplayedAs...)
 	}
 	if event.Data != nil {
-		shown.Payload = new(newBudget().data(bodyLast(event.Data)))
+		room := &budget{left: bytesPerPage, whole: v.link("events", event.ID, "payload") + "?" + asText}
+		shown.Payload = new(room.data(bodyLast(event.Data)))
 		shown.MayReplay = v.reader.WouldReact(event) &&
 			v.may(wire.KindRunner, "reactor.replay", value.DictOf("event_id", event.ID))
 	}
@@ -65,6 +69,9 @@ func (v *visit) downloadPayload() error {
 	event, err := v.readableEvent()
 	if err != nil {
 		return err
+	}
+	if v.wantsText() {
+		return v.sendText("nested", event.Data)
 	}
 	return v.download(event.ID, event.Data)
 }

@@ -1,8 +1,10 @@
 package web
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/data/output"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
 )
@@ -20,9 +22,13 @@ type budget struct {
 	left int
 	// compact writes the innermost lists and mappings on one line each.
 	compact bool
+	// printed reads control codes as a terminal's, and so shows colours. Otherwise each shows as its symbol.
+	printed bool
+	// whole is the address at which all of the data can be read, if there is one.
+	whole string
 }
 
-func newBudget() *budget { return &budget{left: bytesPerPage} }
+func newBudget() *budget { return &budget{left: bytesPerPage, printed: true} }
 
 func (b *budget) spent() bool { return b.left <= 0 }
 
@@ -31,19 +37,55 @@ type excerpt struct {
 	Text string
 	// Diff holds the lines in place of Text, if the text is a diff.
 	Diff []diffLine
-	Cut  bool
+	// Spans holds the pieces in place of Text, if the text has colours.
+	Spans []output.Span
+	Cut   bool
+	// Whole is the address of all of it, if there is one.
+	Whole string
 }
 
 type diffLine struct{ Kind, Text string }
 
-// text keeps the end as well as the start, since that is where a command says why it failed.
 func (b *budget) text(text string) excerpt {
+	shown := b.ends(text)
+	if !b.printed {
+		shown.Text = withSymbols(shown.Text)
+		return shown
+	}
+	spans := output.Spans(shown.Text)
+	shown.Text = output.Plain(shown.Text)
+	isStyled := func(span output.Span) bool { return span.Style != output.Style{} }
+	if cost := len(spans) * bytesPerElement; cost < b.left && slices.ContainsFunc(spans, isStyled) {
+		shown.Spans, b.left = spans, b.left-cost
+	}
+	return shown
+}
+
+// ends keeps the end as well as the start, since that is where a command says why it failed.
+func (b *budget) ends(text string) excerpt {
 	room := max(min(bytesPerText, b.left), 200)
 	b.left -= min(len(text), room) + bytesPerElement
 	if len(text) <= room {
-		return excerpt{Text: text}
+		return excerpt{Text: text, Whole: b.whole}
 	}
-	return excerpt{Text: strings.ToValidUTF8(text[:room/2]+"\n…\n"+text[len(text)-room/2:], ""), Cut: true}
+	start, end := text[:room/2], text[len(text)-room/2:]
+	if at := strings.LastIndexByte(start, '\n'); at > room/4 {
+		start = start[:at]
+	}
+	if at := strings.IndexByte(end, '\n'); at < room/4 {
+		end = end[at+1:]
+	}
+	return excerpt{Text: strings.ToValidUTF8(start+"\n…\n"+end, ""), Cut: true, Whole: b.whole}
+}
+
+// withSymbols shows each of ASCII's control characters, but a tab or a line feed, as Unicode's picture of it.
+func withSymbols(text string) string {
+	return strings.Map(func(char rune) rune {
+		if char < ' ' && char != '\t' && char != '\n' {
+			return '␀' + char
+		}
+		return char
+	}, text)
 }
 
 // data writes a value as YAML, unless it is text.
@@ -56,7 +98,7 @@ func (b *budget) data(data any) excerpt {
 	}
 	pruning := pruner{left: min(bytesPerText, b.left)}
 	kept := value.Unmark(pruning.prune(data))
-	options := yaml.DumpOptions{Style: yaml.Block, KeepOrder: true, Width: -1}
+	options := yaml.DumpOptions{Style: yaml.Block, KeepOrder: true, Width: -1, Readable: true}
 	if b.compact {
 		options.Style = yaml.Auto
 	}
@@ -115,14 +157,14 @@ func (p *pruner) prune(data any) any {
 
 // diff marks each line of a unified diff.
 func (b *budget) diff(text string) excerpt {
-	shown := b.text(text)
+	shown := b.ends(text)
 	inHunk := false
-	for line := range strings.Lines(shown.Text) {
+	for line := range strings.Lines(withSymbols(shown.Text)) {
 		kind := "same"
 		switch {
 		case strings.HasPrefix(line, "@@"):
 			kind, inHunk = "hunk", true
-		case !inHunk:
+		case !inHunk || line[0] == '\\':
 			kind = "head"
 		case line[0] == '+':
 			kind = "added"
@@ -145,7 +187,7 @@ type field struct {
 func (b *budget) fields(dict *value.Dict) (fields []field) {
 	for key, item := range dict.All() {
 		if b.spent() {
-			return append(fields, field{"…", excerpt{Cut: true}})
+			return append(fields, field{"…", excerpt{Cut: true, Whole: b.whole}})
 		}
 		shown := field{Name: value.Shorten(value.Str(key), 200)}
 		b.left -= len(shown.Name) + bytesPerElement

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
@@ -14,7 +15,8 @@ import (
 type jobHead struct {
 	store.Job
 	Arguments                []field
-	RetryOf                  string
+	Cancellation             string
+	Retry                    retryWords
 	Dry, MayCancel, MayRetry bool
 	Live                     liveOutput
 }
@@ -58,10 +60,10 @@ func (h jobHead) refresh() float64 {
 }
 
 func (v *visit) headOf(job store.Job) jobHead {
-	metadata, _ := job.Metadata.(*value.Dict)
 	this := value.DictOf("jid", job.JID)
 	return jobHead{
-		Job: job, Arguments: argumentFields(job), RetryOf: metadata.GetString("retry_of"), Dry: isDryRun(job),
+		Job: job, Arguments: argumentFields(job), Dry: isDryRun(job),
+		Cancellation: dispatch.Cancellation(job), Retry: retryOfJob(job),
 		MayCancel: !job.Ended() && v.may(wire.KindRunner, "jobs.cancel", this),
 		MayRetry: (job.Status == store.JobFailed || job.Status == store.JobCancelled) && job.RetriedBy == "" &&
 			job.Step == "" &&
@@ -96,40 +98,12 @@ func (v *visit) downloadResult() error {
 	if err != nil || len(tasks) == 0 {
 		return cmp.Or(err, store.ErrNotFound)
 	}
-	return v.download(job.JID, value.DictOf(tasks[0].Agent, tasks[0].Return))
-}
-
-// steerings has each button's runner, the fields of its form that are that runner's arguments, and what is then said.
-var steerings = map[string]struct {
-	runner string
-	fields []string
-	notice string
-}{
-	"approve":  {"jobs.approve", []string{"step", "comment"}, "Approved."},
-	"reject":   {"jobs.reject", []string{"step", "comment"}, "Rejected."},
-	"cancel":   {"jobs.cancel", nil, "Cancelled."},
-	"retry":    {"jobs.retry", nil, "This is the retry. It repeats only what did not succeed."},
-	"pause":    {"state.pause", []string{"state_id"}, "No further wave starts until you go on."},
-	"resume":   {"state.resume", []string{"state_id"}, "The pause is over."},
-	"rollback": {"jobs.rollback", []string{"step"}, "The rollback starts once nothing of this wave is running."},
-}
-
-func (v *visit) steerJob() error {
-	jid, action := v.r.PathValue("jid"), v.r.PathValue("action")
-	steering, known := steerings[action]
-	if !known {
-		return store.ErrNotFound
+	task := tasks[0]
+	switch {
+	case !v.wantsText():
+		return v.download(job.JID, value.DictOf(task.Agent, task.Return))
+	case task.Outputter == "highstate" && targetOf(job) != "":
+		return v.sendText(task.Outputter, value.DictOf(task.Agent, task.Return))
 	}
-	kwargs := value.DictOf("jid", jid)
-	for _, name := range steering.fields {
-		kwargs.Set(name, v.r.PostFormValue(name))
-	}
-	result, err := v.perform(wire.KindRunner, steering.runner, kwargs)
-	if err != nil {
-		return err
-	}
-	if action == "retry" {
-		jid = result.GetString("jid")
-	}
-	return v.goTo(v.link("jobs", jid), steering.notice)
+	return v.sendText(task.Outputter, task.Return)
 }

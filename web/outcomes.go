@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -50,7 +51,9 @@ type outcome struct {
 	Agents []string
 	Task   store.Task
 	// Why explains a task that ended without returning.
-	Why    string
+	Why string
+	// Whole is the address of all of the result, as text.
+	Whole  string
 	States *stateRun
 	Fields []field
 	Text   excerpt
@@ -60,6 +63,9 @@ type outcome struct {
 	states []stateResult
 }
 
+// notRun marks a task, a step or a state that never began.
+const notRun = "not run"
+
 func statusOfTask(status string, succeeded bool) string {
 	switch {
 	case succeeded:
@@ -67,7 +73,7 @@ func statusOfTask(status string, succeeded bool) string {
 	case status == store.TaskReturned:
 		return store.JobFailed
 	case status == store.TaskSkipped:
-		return "not run"
+		return notRun
 	}
 	return status
 }
@@ -94,7 +100,8 @@ func (v *visit) outcomesOf(job store.Job) (shown outcomes, err error) {
 	room := newBudget()
 	for _, each := range shown.Outcomes {
 		shown.Shown += each.Count
-		each.describe(room)
+		each.Whole = v.link("jobs", job.JID, "result") + "?" + asText + "&agent=" + url.QueryEscape(each.Task.Agent)
+		each.describe(job, room)
 	}
 	return shown, nil
 }
@@ -143,6 +150,9 @@ func urgency(status string) int {
 
 func newOutcome(task store.Task) *outcome {
 	o := &outcome{Task: task, Status: statusOfTask(task.Status, task.Succeeded()), states: statesIn(task.Return)}
+	if task.NotRun() {
+		o.Status = notRun
+	}
 	hash := sha256.New()
 	fmt.Fprintln(hash, o.Status, task.Retcode, task.Truncated, task.HasResult)
 	if o.states == nil {
@@ -159,10 +169,9 @@ func newOutcome(task store.Task) *outcome {
 	return o
 }
 
-func (o *outcome) describe(room *budget) {
-	if o.Task.Ended() && o.Task.Status != store.TaskReturned {
-		_, o.Why, _ = strings.Cut(strings.TrimPrefix(dispatch.WhyNoReturn(o.Task), o.Task.Agent), ": ")
-	}
+func (o *outcome) describe(job store.Job, room *budget) {
+	o.Why, room.whole = whyNoReturn(job, o.Task), o.Whole
+	faults := compileErrors(o.Task)
 	dict, isDict := o.Task.Return.(*value.Dict)
 	switch {
 	case !o.Task.HasResult:
@@ -170,12 +179,44 @@ func (o *outcome) describe(room *budget) {
 		o.Withheld = true
 	case o.states != nil:
 		o.States = describeStates(o.states, room)
+	case faults != nil:
+		o.Text = room.text(strings.Join(faults, "\n\n"))
 	case isDict && dict.Len() > 0:
 		o.Fields = room.fields(dict)
-	case o.Task.Outputter == "highstate" && !isDict:
-		// A tree that does not compile gives a list of messages, whose lines matter.
-		o.Text = room.text(strings.Join(value.Strings(o.Task.Return), "\n\n"))
 	default:
 		o.Text = room.data(o.Task.Return)
 	}
+}
+
+// compileErrors returns the messages of a tree or an orchestration that did not compile. An orchestration's are under
+// the server's id, in the wrapping of Salt's runner.
+func compileErrors(task store.Task) []string {
+	if task.Outputter != "highstate" {
+		return nil
+	}
+	returned := task.Return
+	if wrapped, _ := returned.(*value.Dict); wrapped.Has("outputter") {
+		returned = wrapped.Get("data")
+	}
+	if byServer, _ := returned.(*value.Dict); byServer.Len() == 1 {
+		returned = byServer.Values()[0]
+	}
+	if _, isDict := returned.(*value.Dict); isDict {
+		return nil
+	}
+	return value.Strings(returned)
+}
+
+// whyNoReturn explains a task that ended without returning, and gives "" for any other.
+func whyNoReturn(job store.Job, task store.Task) string {
+	_, why, _ := strings.Cut(strings.TrimPrefix(dispatch.WhyNoReturn(task), task.Agent), ": ")
+	switch {
+	case !task.Ended() || task.Status == store.TaskReturned:
+		return ""
+	case task.NotRun():
+		return "Not run: " + why + "."
+	case task.Status == store.TaskCancelled:
+		return cmp.Or(dispatch.Cancellation(job), "Cancelled") + " while it ran."
+	}
+	return "No result: " + why + "."
 }

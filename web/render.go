@@ -40,6 +40,8 @@ type page struct {
 	// Refresh is 0 for a page that will not change.
 	Refresh float64
 	Data    any
+	// Back is the address to which an error's page leads, if not the overview's.
+	Back string
 
 	// The rest is filled in by show.
 	Query                 url.Values

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/brine-sh/brine/internal/core/orchestrate"
-	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
@@ -32,7 +31,7 @@ type stepRow struct {
 	orchestrate.StepView
 	Said  excerpt
 	Needs []requisite
-	// Mark is the status, or "would change" in a dry run.
+	// Mark is the status in a person's words.
 	Mark                  string
 	Took                  string
 	MayApprove, MayReject bool
@@ -44,19 +43,24 @@ func (v *visit) showRun(head jobHead, view orchestrate.View) error {
 	if err := v.maskSteps(view.Steps); err != nil {
 		return err
 	}
+	for i, step := range view.Steps {
+		// A run that a restore, or an earlier release, has ended has no record of the steps that it left out.
+		if head.Ended() && step.Status == store.StepPending {
+			view.Steps[i].Status = store.StepSkipped
+		}
+	}
 	shown := runPage{jobHead: head, Lock: view.Lock}
-	shown.Dry = view.Test
+	shown.Dry, shown.Retry = view.Test, retryOfRun(head.Job, view)
 	room := newBudget()
 	var listed []orchestrate.StepView
 	for _, step := range byLane(view.Steps) {
-		shown.Tally = addCount(shown.Tally, step.Status, 1)
-		if wanted := v.param("status"); wanted == "" || wanted == step.Status {
+		shown.Tally = addCount(shown.Tally, markOf(step, view), 1)
+		if wanted := v.param("status"); wanted == "" || wanted == markOf(step, view) {
 			listed = append(listed, step)
 		}
 		if step.Status == store.StepWaiting && len(shown.Waiting) < stepsPerCallout {
 			shown.Waiting = append(shown.Waiting, v.withDecisions(head.JID, newStepRow(step, view, room)))
-		} else if step.Status == store.StepFailed && step.Rollout == nil && !failedByAnother(step, view) &&
-			len(shown.Broken) < stepsPerCallout {
+		} else if step.Status == store.StepFailed && step.Rollout == nil && len(shown.Broken) < stepsPerCallout {
 			shown.Broken = append(shown.Broken, newStepRow(step, view, room))
 		}
 	}
@@ -87,11 +91,18 @@ func (v *visit) maskSteps(steps []orchestrate.StepView) error {
 	return err
 }
 
-// failedByAnother tells a step that never ran, because a requisite failed, from the cause that a person looks for.
-func failedByAnother(step orchestrate.StepView, view orchestrate.View) bool {
-	return len(step.JIDs) == 0 && slices.ContainsFunc(step.Requisites, func(edge plan.Edge) bool {
-		return !edge.IsOnFail() && view.Steps[edge.Step].Status == store.StepFailed
-	})
+const stepKept = "kept"
+
+func markOf(step orchestrate.StepView, view orchestrate.View) string {
+	switch {
+	case step.Status == store.StepSkipped:
+		return notRun
+	case step.Kept:
+		return stepKept
+	case view.Test && step.Status == store.StepSucceeded && step.Changed:
+		return "would change"
+	}
+	return step.Status
 }
 
 // byLane brings each lane's steps together, within each stretch of the plan that has lanes.
@@ -112,10 +123,7 @@ func byLane(steps []orchestrate.StepView) []orchestrate.StepView {
 }
 
 func newStepRow(step orchestrate.StepView, view orchestrate.View, room *budget) stepRow {
-	row := stepRow{StepView: step, Said: room.text(step.Comment), Mark: step.Status}
-	if view.Test && step.Status == store.StepSucceeded && step.Changed {
-		row.Mark = "would change"
-	}
+	row := stepRow{StepView: step, Said: room.text(step.Comment), Mark: markOf(step, view)}
 	if row.hasBegun() {
 		row.Took = lasted(step.StartedAt, step.EndedAt)
 	}
@@ -126,7 +134,10 @@ func newStepRow(step orchestrate.StepView, view orchestrate.View, room *budget) 
 	return row
 }
 
-func (s stepRow) hasBegun() bool { return s.Status != store.StepPending && !s.StartedAt.IsZero() }
+// hasBegun tells whether the step has run, or is running, in this run.
+func (s stepRow) hasBegun() bool {
+	return s.Status != store.StepPending && s.Status != store.StepSkipped && !s.Kept && !s.StartedAt.IsZero()
+}
 
 func (v *visit) withDecisions(jid string, row stepRow) stepRow {
 	if v.Runs.CheckApprover(row.Approvers, v.who.Eauth, v.who.Name()) == nil {

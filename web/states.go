@@ -56,6 +56,8 @@ func statusOfState(result *value.Dict) string {
 	switch verdict := result.Get("result"); {
 	case verdict == nil:
 		return "would change"
+	case statetag.NotRun(result):
+		return notRun
 	case !value.Truth(verdict):
 		return "failed"
 	case value.Truth(result.Get("changes")):

@@ -51,7 +51,7 @@ func drawTimeline(job store.Job, steps []stepRow) timeline {
 	}
 	var working []period
 	for _, step := range steps {
-		if step.hasBegun() && step.Function != "salt.approval" {
+		if step.hasBegun() && step.Function != "salt.approval" && step.Status != store.StepWaiting {
 			working = append(working, step.period(job.CreatedAt, now))
 		}
 	}
@@ -64,6 +64,9 @@ func drawTimeline(job store.Job, steps []stepRow) timeline {
 			during := step.period(job.CreatedAt, now)
 			bar.X = scale.across(during.from)
 			bar.Width = max(scale.across(during.to)-bar.X, thinnestBar)
+		} else if step.EndedAt != nil {
+			// One that was kept stands at the start, and one that was not run where that was decided.
+			bar.X = scale.across(step.EndedAt.Sub(job.CreatedAt))
 		}
 		byStep[step.Step], drawn.Spans = bar, append(drawn.Spans, bar)
 	}

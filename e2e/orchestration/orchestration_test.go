@@ -202,7 +202,7 @@ live: {cmd.run: [name: 'echo live >> $LOG', require: [again]]}`, nil)
 	assert.NotZero(t, refused.Code)
 	assert.Contains(t, refused.Stdout, "may not decide on 'ask'; its approvers are ad*")
 	assert.Contains(t, b.CLI("salt-run", "jobs.approve", jid, "again").Stdout,
-		"must name a step that waits for an approval: ask")
+		"must name one that does: ask")
 	b.Runner("jobs.approve", Map{"jid": jid, "comment": "looks right"})
 	b.Runner("jobs.reject", Map{"jid": jid, "step": "again"})
 	steps := b.await(jid, "failed")
@@ -265,7 +265,7 @@ func nestedCancel(t *testing.T, b bench) {
 	jid := b.start("nested: {salt.runner: [name: state.orchestrate, mods: $SELF_inner]}\n"+first, nil)
 	b.AwaitFile(b.logName(), "\n")
 	b.Runner("jobs.cancel", Map{"jid": jid})
-	assert.Equal(t, "The run was cancelled", b.await(jid, "cancelled")["nested"]["comment"])
+	assert.Equal(t, "Cancelled by admin", b.await(jid, "cancelled")["nested"]["comment"])
 	var pid int
 	_, err := fmt.Sscan(b.logged()[0], &pid)
 	require.NoError(t, err)

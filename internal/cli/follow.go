@@ -66,7 +66,13 @@ func (s *session) follow(ctx context.Context, jid, agent string) error {
 // showStep prints a line on stderr as an orchestration's step starts, moves on, waits or ends. The notices that follow
 // the first line of an open step's comment are printed once; noticed has the last of each step.
 func showStep(jid string, step stream.Step, noticed map[int]string) {
-	line := fmt.Sprintf("%-9s  %s  (%s", step.Status, step.ID, step.Function)
+	status := step.Status
+	if status == "skipped" {
+		status = "not run"
+	} else if step.Kept {
+		status = "kept"
+	}
+	line := fmt.Sprintf("%-9s  %s  (%s", status, step.ID, step.Function)
 	if step.Seconds > 0 {
 		line += fmt.Sprintf(", %.1f s", step.Seconds)
 	}
@@ -82,9 +88,13 @@ func showStep(jid string, step stream.Step, noticed map[int]string) {
 	}
 	switch step.Status {
 	case "waiting":
+		// Any other step waits for a nested run, which its comment names.
+		if step.Function != "salt.approval" && step.Function != "salt.rollout" {
+			break
+		}
 		line += fmt.Sprintf("\n           to go on: salt-run jobs.approve %s '%s'", jid,
 			strings.ReplaceAll(step.ID, "'", `'\''`))
-	case "failed", "skipped":
+	case "failed", "skipped", "cancelled":
 		if first, _, _ := strings.Cut(step.Comment, "\n"); first != "" {
 			line += ": " + first
 		}

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 
+	"github.com/brine-sh/brine/internal/data/output"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/internal/wire/stream"
@@ -31,8 +33,17 @@ func (s *session) watchJob(
 	handle func(stream.Update) error,
 ) error {
 	screen := newJobScreen(s, live)
-	err := follow(func(update stream.Update) error { return screen.update(ctx, update, handle) })
+	var cancelledBy string
+	err := follow(func(update stream.Update) error {
+		if update.End != nil {
+			cancelledBy = update.End.CancelledBy
+		}
+		return screen.update(ctx, update, handle)
+	})
 	screen.close()
+	if cancelledBy != "" {
+		fmt.Fprintln(os.Stderr, inert(output.Harmless("Cancelled by "+cancelledBy)))
+	}
 	jid := screen.job.JID
 	switch {
 	case err != nil && ctx.Err() != nil && jid == "":

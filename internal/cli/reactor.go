@@ -55,7 +55,7 @@ func testReactor(ctx context.Context, f *serverFlags, tag, word string) error {
 		return s.printRunnerResult(result)
 	}
 	// Salt's outputters sort keys, which would put each file's name after its jobs.
-	text, err := yaml.Dump(outcomes, yaml.DumpOptions{Style: yaml.Block, KeepOrder: true})
+	text, err := yaml.Dump(outcomes, yaml.DumpOptions{Style: yaml.Block, KeepOrder: true, Readable: true})
 	if err == nil {
 		_, err = fmt.Fprint(s.out, output.Harmless(text))
 	}

@@ -113,7 +113,7 @@ func (t *tending) limitDrain() error {
 	}
 	t.service.log.Warn("a drain is cancelled, since it took longer than timeout", "instance", t.ID, "jid", t.DrainJID)
 	t.comeBack(retryAfter)
-	_, err := t.service.dispatcher.Cancel(t.ctx, t.DrainJID)
+	_, err := t.service.dispatcher.Cancel(t.ctx, t.DrainJID, "autoscale")
 	return err
 }
 

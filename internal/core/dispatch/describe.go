@@ -22,6 +22,12 @@ func Summary(job store.Job) *value.Dict {
 	if job.Metadata != nil {
 		summary.Set("Metadata", job.Metadata)
 	}
+	if job.CancelledBy != "" {
+		summary.Set("CancelledBy", job.CancelledBy)
+	}
+	if job.RetriedBy != "" {
+		summary.Set("RetriedAs", job.RetriedBy)
+	}
 	return summary
 }
 
@@ -79,4 +85,14 @@ func WhyNoReturn(task store.Task) string {
 		store.TaskCancelled:   "the job was cancelled",
 		store.TaskSkipped:     "the task never began",
 	}[task.Status])
+}
+
+// Cancellation says who cancelled a job, or gives "" for one that was not cancelled.
+func Cancellation(job store.Job) string {
+	if job.Status != store.JobCancelled {
+		return ""
+	} else if job.CancelledBy == "" {
+		return "Cancelled"
+	}
+	return "Cancelled by " + job.CancelledBy
 }

@@ -87,11 +87,11 @@ func (d *Dispatcher) moveBatchOn(ctx context.Context, tx *store.Tx, job store.Jo
 	return d.FollowUp(ctx, tx, skipped)
 }
 
-// Cancel ends a job's open tasks, and has their agents kill what runs. It returns how many there were.
-func (d *Dispatcher) Cancel(ctx context.Context, jid string) (count int, err error) {
+// Cancel ends a job's open tasks in someone's name, and has their agents kill what runs. It counts those tasks.
+func (d *Dispatcher) Cancel(ctx context.Context, jid, by string) (count int, err error) {
 	err = d.store.Write(ctx, func(tx *store.Tx) error {
 		if _, err = tx.Job(ctx, jid); err == nil {
-			count, err = d.CancelIn(ctx, tx, jid)
+			count, err = d.CancelIn(ctx, tx, jid, by)
 		}
 		return err
 	})
@@ -99,8 +99,8 @@ func (d *Dispatcher) Cancel(ctx context.Context, jid string) (count int, err err
 }
 
 // CancelIn is Cancel in the caller's transaction.
-func (d *Dispatcher) CancelIn(ctx context.Context, tx *store.Tx, jid string) (int, error) {
-	cancelled, err := tx.CancelTasks(ctx, jid)
+func (d *Dispatcher) CancelIn(ctx context.Context, tx *store.Tx, jid, by string) (int, error) {
+	cancelled, err := tx.CancelTasks(ctx, jid, by)
 	if err != nil {
 		return 0, err
 	}

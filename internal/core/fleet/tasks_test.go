@@ -144,7 +144,7 @@ func TestCancellingReachesTheAgent(t *testing.T) {
 	b := newBench(t, nil, "web1", "web2")
 	jid := b.start(dispatch.Request{Target: "web*"})
 	task := b.take("web1")
-	count, err := b.dispatcher.Cancel(b.ctx, jid)
+	count, err := b.dispatcher.Cancel(b.ctx, jid, "tester")
 	require.NoError(t, err)
 	assert.Equal(t, 2, count)
 	work, err := b.links["web1"].Poll(b.ctx, wire.Poll{Session: "first", Running: []int64{task}})

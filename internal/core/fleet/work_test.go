@@ -38,7 +38,7 @@ func TestACancellationIsRepeatedForAsLongAsTheTaskRuns(t *testing.T) {
 	b := newBench(t, nil, "web1")
 	jid := b.start(dispatch.Request{Target: "web1"})
 	task := b.take("web1")
-	_, err := b.dispatcher.Cancel(b.ctx, jid)
+	_, err := b.dispatcher.Cancel(b.ctx, jid, "tester")
 	require.NoError(t, err)
 	// This poll knows nothing of the task, so what it learns does not hold for the next.
 	b.start(dispatch.Request{Target: "web1"})

@@ -46,6 +46,9 @@ type advance struct {
 	// abandoned lists the jobs to cancel, and fault is why the run ended without running.
 	abandoned []string
 	fault     string
+	// cancelled says that the run's job was cancelled, and cancelledBy by whom.
+	cancelled   bool
+	cancelledBy string
 }
 
 // update locks a run, lets change alter it, starts all that can then start, and stores the outcome.
@@ -78,6 +81,9 @@ func (o *Orchestrator) update(ctx context.Context, tx *store.Tx, jid string, cha
 		return err
 	}
 	// These come last, because ending a job comes back here, for this run or those above and below it.
+	if err := a.announceWaiting(before); err != nil {
+		return err
+	}
 	if err := a.cancelAbandoned(); err != nil || !a.run.Ended {
 		return err
 	}
@@ -113,6 +119,7 @@ func (a *advance) collect(ended []string) error {
 		}
 		each = a.edit(i)
 		each.Awaited = slices.DeleteFunc(slices.Clone(each.Awaited), isAmong)
+		each.Asking = slices.DeleteFunc(slices.Clone(each.Asking), isAmong)
 		if len(each.Awaited) == 0 {
 			if err := a.resume(i); err != nil {
 				return err
@@ -229,10 +236,6 @@ func (a *advance) save(before *snapshot) error {
 	}
 	if len(rows) > 0 || a.marksChanged {
 		a.run.Revision, a.run.Sequence = rand.Int64(), a.run.Sequence+1
-	}
-	awaitsPerson := func(each *step) bool { return each.Phase == plan.Running && each.Approval }
-	if waiting := slices.ContainsFunc(a.steps, awaitsPerson); waiting != slices.ContainsFunc(before.steps, awaitsPerson) {
-		a.tx.SetWaiting(a.run.JID, waiting)
 	}
 	a.setTimer()
 	a.run.SeenSeq = a.run.LastSeq

@@ -6,6 +6,7 @@ package orchestrate
 import (
 	"errors"
 
+	"github.com/brine-sh/brine/internal/core/dispatch"
 	"github.com/brine-sh/brine/internal/core/orchestrate/plan"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
@@ -28,12 +29,13 @@ func (a *advance) endRun() {
 }
 
 // cancel ends a run whose job has been cancelled.
-func (a *advance) cancel() error {
+func (a *advance) cancel(job store.Job) error {
+	a.cancelled, a.cancelledBy = true, job.CancelledBy
 	for i, each := range a.steps {
 		if each.Phase != plan.Running {
 			continue
 		}
-		result := failure("The run was cancelled")
+		result := failure("%s", dispatch.Cancellation(job))
 		if each.isRollingOut() {
 			var err error
 			if result, err = a.cancelRollout(i); err != nil {
@@ -43,14 +45,31 @@ func (a *advance) cancel() error {
 		a.end(i, *result)
 		a.edit(i).Cancelled = true
 	}
-	a.run.Ended = true
+	a.endEarly("Not run, because the run was cancelled")
 	return nil
+}
+
+// endEarly ends a run, and gives each step that has not begun the reason why it never will.
+func (a *advance) endEarly(reason string) {
+	for i, each := range a.steps {
+		if each.Phase == plan.Pending {
+			a.leaveOut(i, reason)
+		}
+	}
+	a.run.Ended = true
+}
+
+// leaveOut ends a step without running it.
+func (a *advance) leaveOut(index int, reason string) {
+	left := a.edit(index)
+	left.Progress, left.attempt = plan.Progress{Phase: plan.Skipped, Result: new(plan.NotRun(reason))}, attempt{}
+	left.StartedAt, left.EndedAt, left.Result.Started = a.run.Now, a.run.Now, a.run.Now
 }
 
 // cancelAbandoned stops the jobs of steps that ended without them.
 func (a *advance) cancelAbandoned() error {
 	for _, jid := range a.abandoned {
-		if _, err := a.Dispatcher.CancelIn(a.ctx, a.tx, jid); err != nil {
+		if _, err := a.Dispatcher.CancelIn(a.ctx, a.tx, jid, a.cancelledBy); err != nil {
 			return err
 		}
 	}
@@ -84,11 +103,10 @@ func (a *advance) result(withChanges bool) wire.Result {
 	if a.fault != "" {
 		return a.wrap(value.NewList(a.fault), true)
 	}
-	results, failed, past := value.NewDict(), false, historyOf(a.Steps, a.steps)
+	results, failed, past := value.NewDict(), a.cancelled, historyOf(a.Steps, a.steps)
 	for i, each := range a.steps {
 		planned := a.Steps[i]
-		// Only a cancelled run has steps that are still pending.
-		failed = failed || each.Phase == plan.Pending || plan.Halts(planned, each.Progress)
+		failed = failed || plan.Halts(planned, each.Progress)
 		if each.Result == nil || planned.Role == plan.Prediction {
 			continue
 		}

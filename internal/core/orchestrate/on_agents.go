@@ -138,6 +138,8 @@ type answer struct {
 	// Silence says why there is no return, Stopped that the server ended the task, and NotRun that it never began.
 	Silence         string `json:"-"`
 	Stopped, NotRun bool   `json:"-"`
+	// Kept says that it is from an earlier run, which this one retries.
+	Kept bool `json:"-"`
 }
 
 // answers reads how a step's work ended on each agent.
@@ -150,6 +152,9 @@ func (a *advance) answers(index int, condense condenser) ([]answer, error) {
 func answersOf(of *step, tasks []store.Task) (answers []answer) {
 	if of.Redo != nil {
 		answers = slices.Clone(of.Redo.Passed)
+		for i := range answers {
+			answers[i].Kept = true
+		}
 	}
 	for _, id := range of.Missing {
 		answers = append(answers, answer{Agent: id, Return: value.Box{V: false}, Silence: whyMissing(of, id)})
@@ -185,7 +190,11 @@ type tally struct {
 }
 
 func (f fanned) tally(answers []answer, passed func(answer) bool) (t tally) {
+	var kept []string
 	for _, each := range answers {
+		if each.Kept {
+			kept = append(kept, each.Agent)
+		}
 		needed := !slices.Contains(f.FailMinions, each.Agent)
 		if each.NotRun {
 			if t.notRun = append(t.notRun, each.Agent); needed {
@@ -205,6 +214,9 @@ func (f fanned) tally(answers []answer, passed func(answer) bool) (t tally) {
 	}
 	if len(t.notRun) > 0 {
 		t.notes = append(t.notes, "Not run: "+strings.Join(t.notRun, ", "))
+	}
+	if len(kept) > 0 {
+		t.notes = append(t.notes, "Kept from the earlier run: "+strings.Join(kept, ", "))
 	}
 	return t
 }

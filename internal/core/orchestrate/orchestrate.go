@@ -156,7 +156,8 @@ func (o *Orchestrator) OnEnded(ctx context.Context, tx *store.Tx, jobs []store.J
 	byRun := map[string][]string{}
 	for _, job := range jobs {
 		if job.Status == store.JobCancelled && isRun(job.Kind, job.Function) {
-			if err := o.update(ctx, tx, job.JID, (*advance).cancel); err != nil && !errors.Is(err, errNoOpenRun) {
+			err := o.update(ctx, tx, job.JID, func(a *advance) error { return a.cancel(job) })
+			if err != nil && !errors.Is(err, errNoOpenRun) {
 				return err
 			}
 		}

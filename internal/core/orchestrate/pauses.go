@@ -145,9 +145,7 @@ func (a *advance) killAt(index int) bool {
 	}
 	for i := range a.steps {
 		if a.mayBeStopped(i) {
-			left := a.edit(i)
-			left.Progress, left.attempt = plan.Progress{Phase: plan.Skipped, Result: failure(pause.NotRun)}, attempt{}
-			left.StartedAt, left.EndedAt, left.Result.Started, left.Result.NotRun = a.run.Now, a.run.Now, a.run.Now, true
+			a.leaveOut(i, pause.NotRun)
 		}
 	}
 	return true

@@ -206,9 +206,17 @@ func (a *advance) dispatchOrRetry(index int, requests []dispatch.Request, earlie
 			return err
 		}
 	}
+	for i := range requests {
+		if carried[i] != nil {
+			requests[i].Metadata = value.DictOf("retry_of", earlier[i])
+		}
+	}
 	jobs, err := a.dispatch(index, requests...)
 	for i := 0; i < len(jobs) && err == nil; i++ {
-		if carried[i] != nil {
+		if carried[i] == nil {
+			continue
+		}
+		if err = a.tx.MarkRetried(a.ctx, earlier[i], jobs[i].JID); err == nil || errors.Is(err, store.ErrNotFound) {
 			err = a.insertRetry(a.ctx, a.tx, jobs[i].Job, carried[i])
 		}
 	}

@@ -135,8 +135,7 @@ func (o *Orchestrator) rollBack(call *module.Call, args rollBackArgs) (any, erro
 func (a *advance) rolloutNamed(id string) (int, error) {
 	var found []int
 	for i, each := range a.steps {
-		written := a.Steps[i].Chunk.ID
-		if each.isRollingOut() && (id == "" || written == id || a.Host.Secrets.Text(written) == id) {
+		if each.isRollingOut() && (id == "" || a.isNamed(a.Steps[i], id)) {
 			found = append(found, i)
 		}
 	}
@@ -165,5 +164,8 @@ func (a *advance) cancelRollout(index int) (*state.Result, error) {
 		}
 	}
 	progress.Stop, progress.Phase, progress.Paused = "the run was cancelled", rollout.Over, false
+	if a.cancelledBy != "" {
+		progress.Stop += " by " + a.cancelledBy
+	}
 	return rolloutResult(progress), nil
 }

@@ -58,7 +58,7 @@ func TestARolloutStopsAtAWaveThatWasNotSeenToWork(t *testing.T) {
 
 	jid = r.startRollout("max_failures", 1)
 	r.apply("web1", true)
-	_, err := r.runs.Dispatcher.Cancel(r.ctx, r.take("web1").JID)
+	_, err := r.runs.Dispatcher.Cancel(r.ctx, r.take("web1").JID, "tester")
 	require.NoError(t, err)
 	stops(jid, "the job of its check was cancelled")
 

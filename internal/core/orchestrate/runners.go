@@ -98,7 +98,8 @@ func (o *Orchestrator) Runners() []*module.Function {
 			o.decide(false)),
 		module.Declare(doc("jobs.rollback", "Stop a salt.rollout that is under way, and roll back the agents it reached.",
 			"{jid: '20260102030405060708', step: release}"), o.rollBack),
-		module.Declare(doc("jobs.retry", "Start a failed job again, only where it failed, and give the new job's id.",
+		module.Declare(doc("jobs.retry",
+			"Repeat all of a job on the agents where it failed, or what is left of a run, and give the new job's id.",
 			"jid: '20260102030405060708'"), o.retry),
 	)
 }

@@ -79,6 +79,8 @@ type attempt struct {
 	PutOff   *putOff   `json:"put_off,omitempty"`
 	// Approval says that it waits for a person.
 	Approval bool `json:"approval,omitempty"`
+	// Asking lists those of the awaited jobs that are nested runs, and wait for a person.
+	Asking []string `json:"asking,omitempty"`
 	// Boots gives the boot id that each agent had when it was told to reboot.
 	Boots map[string]string `json:"boots,omitempty"`
 }
@@ -118,7 +120,7 @@ func (s *step) status() string {
 		return store.StepCancelled
 	case s.Phase == plan.Pending:
 		return store.StepPending
-	case s.Phase == plan.Running && s.Approval:
+	case s.awaitsPerson():
 		return store.StepWaiting
 	case s.Phase == plan.Running:
 		return store.StepRunning
@@ -134,7 +136,7 @@ func (s *step) row(secrets *secret.Set, index int, planned plan.Step) (store.Run
 	encoded, err := json.Marshal(s)
 	row := store.RunStep{
 		Step: index, ID: planned.Chunk.ID, Function: planned.Chunk.Function(), Status: s.status(),
-		JIDs: s.AllJIDs, StartedAt: s.StartedAt, State: encoded,
+		JIDs: s.AllJIDs, StartedAt: s.StartedAt, Kept: s.Kept, State: encoded,
 	}
 	if planned.Role == plan.Prediction {
 		row.ID += " (dry run for prereq)"
@@ -142,16 +144,30 @@ func (s *step) row(secrets *secret.Set, index int, planned plan.Step) (store.Run
 	if s.Phase >= plan.Ended {
 		row.EndedAt = &s.EndedAt
 	}
-	if s.isHeld() {
-		row.Comment = "Paused by state.pause"
-	} else if s.isRollingOut() {
-		row.Comment = fmt.Sprintf("%.*s", longestShownComment, secrets.Text(s.Rollout.Doing(s.Approval)))
-	}
-	if s.Result != nil {
-		comment := secrets.Text(s.Result.Logged(planned.Chunk).Comment)
-		row.Changed, row.Comment = s.Result.Changed(), fmt.Sprintf("%.*s", longestShownComment, comment)
-	}
+	row.Changed = s.Result != nil && s.Result.Changed()
+	row.Comment = fmt.Sprintf("%.*s", longestShownComment, secrets.Text(s.comment(planned)))
 	return row, err
+}
+
+// comment says how a step ended, or what holds it up.
+func (s *step) comment(planned plan.Step) string {
+	switch {
+	case s.Result != nil:
+		return s.Result.Logged(planned.Chunk).Comment
+	case s.Phase == plan.Skipped && planned.Role == plan.Listener:
+		return "Not run, because nothing that it listens to has changed"
+	case s.Phase == plan.Skipped:
+		return "Not run, because failhard stopped the run"
+	case s.isHeld():
+		return "Paused by state.pause"
+	case s.isRollingOut():
+		return s.Rollout.Doing(s.Approval)
+	case s.Approval:
+		return s.question(planned)
+	case len(s.Asking) > 0:
+		return s.whoAsks()
+	}
+	return ""
 }
 
 func failure(format string, details ...any) *state.Result {

@@ -92,9 +92,14 @@ func (o *Orchestrator) decide(approved bool) func(*module.Call, decisionArgs) (a
 				return err
 			})
 		})
+		if errors.Is(err, errNoOpenRun) || errors.Is(err, errNotAsked) {
+			err = o.explainRefusal(call.Context, args.JID, args.Step, err)
+		}
 		return value.DictOf("jid", args.JID, "step", args.Step, "approved", approved, "user", call.Job.User), err
 	}
 }
+
+var errNotAsked = errors.New("no such step waits for an approval")
 
 func (a *advance) awaitingApproval(id string) (int, error) {
 	var waiting, named []int
@@ -102,7 +107,7 @@ func (a *advance) awaitingApproval(id string) (int, error) {
 	for i, each := range a.steps {
 		if each.Phase == plan.Running && each.Approval && each.WakeAt.After(a.run.Now) {
 			waiting, waitingIDs = append(waiting, i), append(waitingIDs, a.Steps[i].Chunk.ID)
-			if written := a.Steps[i].Chunk.ID; written == id || a.Host.Secrets.Text(written) == id {
+			if a.isNamed(a.Steps[i], id) {
 				named = append(named, i)
 			}
 		}
@@ -111,9 +116,11 @@ func (a *advance) awaitingApproval(id string) (int, error) {
 	case len(named) > 0:
 		return named[0], nil
 	case len(waiting) == 0:
-		return 0, fmt.Errorf("no step of %s waits for an approval", a.run.JID)
+		return 0, fmt.Errorf("%w in %s", errNotAsked, a.run.JID)
 	case id == "" && len(waiting) == 1:
 		return waiting[0], nil
+	case id != "":
+		return 0, fmt.Errorf("%w; 'step' must name one that does: %s", errNotAsked, strings.Join(waitingIDs, ", "))
 	}
 	return 0, fmt.Errorf("'step' must name a step that waits for an approval: %s", strings.Join(waitingIDs, ", "))
 }

@@ -79,7 +79,7 @@ func (f functionStep) resume(a *advance, index int) (*state.Result, error) {
 			f.FailFunction != "" {
 			returns.Set(each.Agent, each.Return.V)
 		}
-		if each.Silence == "" {
+		if each.Silence == "" && !each.Kept {
 			ran = append(ran, each.Agent)
 		}
 	}

@@ -100,18 +100,27 @@ func (s stateStep) resume(a *advance, index int) (*state.Result, error) {
 		return s.nobody("No minions returned"), nil
 	}
 	tally, changes := s.tally(answers, s.passed), value.NewDict()
-	var unchanged []string
+	var updated, unchanged []string
 	for _, each := range tally.counted {
-		if !s.passed(each) || reportsChanges(each.Return.V.(*value.Dict)) {
+		notable := !s.passed(each) || reportsChanges(each.Return.V.(*value.Dict))
+		if notable {
+			// A kept agent's changes count too, since the steps that wait for them have yet to run.
 			changes.Set(each.Agent, each.Return.V)
-		} else {
+		}
+		switch {
+		case each.Kept:
+		case notable:
+			updated = append(updated, each.Agent)
+		default:
 			unchanged = append(unchanged, each.Agent)
 		}
 	}
 	result := &state.Result{Verdict: state.Succeeded, Comment: "States ran successfully."}
 	if changes.Len() > 0 {
 		result.Changes = value.DictOf("out", "highstate", "ret", changes)
-		result.Comment += " Updating " + strings.Join(value.Strings(value.Tuple(changes.Keys())), ", ") + "."
+	}
+	if len(updated) > 0 {
+		result.Comment += " Updating " + strings.Join(updated, ", ") + "."
 	}
 	if len(unchanged) > 0 {
 		result.Comment += " No changes made to " + strings.Join(unchanged, ", ") + "."

@@ -101,8 +101,8 @@ func awaitedBy(steps []*step) (globs []string) {
 
 func (a *advance) awaitLock() {
 	if !a.run.Now.Before(a.run.CreatedAt.Add(a.LockTimeout)) {
-		a.run.Ended = true
-		a.fault = fmt.Sprintf("no step was run: the lock '%s' was not free within lock_timeout, %g s", a.Lock,
-			a.LockTimeout.Seconds())
+		cause := fmt.Sprintf("the lock '%s' was not free within lock_timeout, %g s", a.Lock, a.LockTimeout.Seconds())
+		a.fault = "no step was run: " + cause
+		a.endEarly("Not run, because " + cause)
 	}
 }

@@ -27,6 +27,8 @@ type StepView struct {
 	Requisites []plan.Edge
 	// Approvers holds the globs of who may approve it; nil means anyone who may call jobs.approve.
 	Approvers []string
+	// Asking lists its nested runs that wait for an approval.
+	Asking []string
 	// Rollout is nil unless it is a salt.rollout that has laid out its waves.
 	Rollout *rollout.Progress
 	// PausedBy is the state_id of the pause that bears on that rollout, or "".
@@ -58,14 +60,15 @@ func (o *Orchestrator) View(ctx context.Context, jid string) (View, error) {
 	rows, err := db.RunSteps(ctx, jid, 0)
 	for _, row := range rows {
 		view.Steps[row.Step].RunStep = row
-		if row.Function == "salt.rollout" {
-			err = errors.Join(err, view.Steps[row.Step].addRollout(ctx, db.Queries, jid))
+		if row.Function == "salt.rollout" || row.Status == store.StepWaiting {
+			err = errors.Join(err, view.Steps[row.Step].addState(ctx, db.Queries, jid))
 		}
 	}
 	return view, err
 }
 
-func (s *StepView) addRollout(ctx context.Context, db store.Queries, jid string) error {
+// addState adds what only the whole of a stored step has.
+func (s *StepView) addState(ctx context.Context, db store.Queries, jid string) error {
 	state, err := db.RunState(ctx, jid, s.Step)
 	if err != nil {
 		return err
@@ -74,8 +77,11 @@ func (s *StepView) addRollout(ctx context.Context, db store.Queries, jid string)
 	if key, mark := marks.For(s.ID); !mark.Kill {
 		s.PausedBy = key
 	}
-	var stored struct{ Rollout *rollout.Progress }
+	var stored struct {
+		Rollout *rollout.Progress
+		Asking  []string
+	}
 	err = errors.Join(err, json.Unmarshal(state, &stored))
-	s.Rollout = stored.Rollout
+	s.Rollout, s.Asking = stored.Rollout, stored.Asking
 	return err
 }

@@ -132,6 +132,7 @@ func (r *Reactor) replay(call *module.Call, args replayArgs) (any, error) {
 	}
 	again := store.NewEvent{
 		Tag: first.Tag, Data: first.Data, Origin: store.OriginServer, Agent: first.Agent, CauseJID: call.Job.JID,
+		ReplayOf: first.ID,
 	}
 	delivered, err := r.store.Deliver(call.Context, store.Delivery{Event: again})
 	return value.DictOf("event", delivered.EventID, "tag", first.Tag), err

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -216,9 +217,12 @@ func (s *Service) activeJobs(call *module.Call, _ struct {
 }
 
 func (s *Service) cancelJob(call *module.Call, args jidArgs) (any, error) {
-	count, err := s.Dispatcher.Cancel(call.Context, args.JID)
+	count, err := s.Dispatcher.Cancel(call.Context, args.JID, call.Job.User)
 	if err == nil && count == 0 {
-		err = fmt.Errorf("the job %s has already ended", args.JID)
+		var job store.Job
+		if job, err = s.Store.Job(call.Context, args.JID); err == nil {
+			err = fmt.Errorf("the job %s has already ended: %s", args.JID, cmp.Or(dispatch.Cancellation(job), job.Status))
+		}
 	}
 	return value.DictOf("jid", args.JID, "cancelled", count), noSuchJob(args.JID, err)
 }

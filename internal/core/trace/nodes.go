@@ -17,7 +17,7 @@ import (
 func eventNode(event store.Event) *Node {
 	return &Node{
 		Kind: KindEvent, ID: event.ID, Name: event.Tag, By: cmp.Or(event.Agent, event.Origin),
-		Time: &event.HappenedAt, event: &event,
+		Time: &event.HappenedAt, ReplayOf: event.ReplayOf, event: &event,
 	}
 }
 
@@ -37,13 +37,15 @@ func jobNode(job store.Job) *Node {
 	node := &Node{
 		Kind: KindJob, ID: job.JID, Name: job.Function, Status: job.Status, By: job.User, Step: job.Step,
 		Time: &job.CreatedAt, Ended: job.EndedAt, Open: !job.Ended(),
-		Failed: job.Ended() && job.Status != store.JobSucceeded,
-		job:    &job,
+		Failed:  job.Ended() && job.Status != store.JobSucceeded,
+		RetryOf: job.RetryOf(), RetriedAs: job.RetriedBy, job: &job,
 	}
 	if job.Kind != wire.KindModule {
 		node.Name = job.Kind + "." + job.Function
 	}
-	if len(job.Missing) > 0 {
+	if job.CancelledBy != "" {
+		node.Detail = dispatch.Cancellation(job)
+	} else if len(job.Missing) > 0 {
 		node.Detail = shorten((&dispatch.NoMatchError{Missing: job.Missing}).Error())
 	}
 	return node

@@ -49,6 +49,12 @@ type Node struct {
 	By     string `json:"by,omitempty"`
 	Target string `json:"target,omitempty"`
 	Step   string `json:"step,omitempty"`
+	// RetryOf and RetriedAs link a job and its retry, and ReplayOf and ReplayedAs an event and its latest copies. Only
+	// the event that was asked about has ReplayedAs.
+	RetryOf    string   `json:"retry_of,omitempty"`
+	RetriedAs  string   `json:"retried_as,omitempty"`
+	ReplayOf   string   `json:"replay_of,omitempty"`
+	ReplayedAs []string `json:"replayed_as,omitempty"`
 	// Detail is an error, a reason, or the gist of a result.
 	Detail string     `json:"detail,omitempty"`
 	Time   *time.Time `json:"time,omitempty"`
@@ -127,6 +133,9 @@ func (n *Node) failure() string {
 		return n.Detail
 	case n.Kind != KindJob:
 		return n.Name + ": " + n.Detail
+	}
+	if n.job.CancelledBy != "" {
+		return fmt.Sprintf("job %s (%s) was cancelled by %s", n.ID, n.Name, n.job.CancelledBy)
 	}
 	sentence := fmt.Sprintf("job %s (%s) ended as %s", n.ID, n.Name, n.Status)
 	for _, child := range n.Children {

@@ -55,6 +55,9 @@ func (d *drawing) node(n *Node, branch, trunk string) {
 		if len(children) > 0 {
 			beside = "│  "
 		}
+		if repeats := repeatsOf(n); repeats != "" {
+			d.out.WriteString(d.paint(faint, trunk+beside+repeats) + "\n")
+		}
 		for line := range strings.Lines(n.Detail) {
 			d.out.WriteString(d.paint(faint, trunk+beside) + d.paint(styleOf(n), strings.TrimSuffix(line, "\n")) + "\n")
 		}
@@ -69,6 +72,12 @@ func (d *drawing) node(n *Node, branch, trunk string) {
 	if spared > 0 {
 		d.out.WriteString(d.paint(faint, fmt.Sprintf("%s└─ and %d more agents succeeded", trunk, spared)) + "\n")
 	}
+}
+
+// repeatsOf names what a job or an event repeats, and what repeats it.
+func repeatsOf(n *Node) string {
+	return output.Harmless(join(after("· a retry of ", n.RetryOf), after("· a replay of ", n.ReplayOf),
+		after("· retried as ", n.RetriedAs), after("· replayed as ", strings.Join(n.ReplayedAs, ", "))))
 }
 
 func spareSuccesses(children []*Node) (shown []*Node, spared int) {

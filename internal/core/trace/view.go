@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/brine-sh/brine/internal/core/dispatch"
+	"github.com/brine-sh/brine/internal/data/output"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -13,6 +14,7 @@ const (
 	// Results can be large, so only so many get a gist, failures first, and few are read at once.
 	mostGists      = 200
 	resultsPerRead = 10
+	mostReplays    = 10
 )
 
 // Viewer says what someone may read. An *auth.Reader is one.
@@ -31,6 +33,11 @@ func Build(ctx context.Context, db *store.Store, viewer Viewer, id string) (*Tra
 		return nil, err
 	}
 	built := &Trace{ID: top.ID, Verdict: verdictOn(top)}
+	if top.Kind == KindEvent {
+		if top.ReplayedAs, err = db.Replays(ctx, top.ID, mostReplays); err != nil {
+			return nil, err
+		}
+	}
 	if built.Root, err = above(ctx, db, top); err != nil {
 		return nil, err
 	}
@@ -170,7 +177,7 @@ func addGists(ctx context.Context, db *store.Store, results []*Node, limit int) 
 			return err
 		}
 		for _, task := range tasks {
-			task.Return = secrets.Value(task.Return)
+			task.Return = output.PlainValue(secrets.Value(task.Return))
 			if node := byTask[task.ID]; node.Outline {
 				node.Detail = outlineGist(task)
 			} else {

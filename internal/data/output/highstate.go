@@ -52,8 +52,8 @@ type hostReport struct {
 	color color
 	lines []string
 
-	succeeded, failed, pending, changed, warned int
-	serialTime, parallelTime                    float64
+	succeeded, failed, notRun, pending, changed, warned int
+	serialTime, parallelTime                            float64
 }
 
 func (o Options) hostBlock(host string, results any, depth int) (text string, changed bool) {
@@ -153,6 +153,9 @@ func (r *hostReport) count(state stateResult, changed bool) color {
 		tone = cyan
 	}
 	switch {
+	case statetag.NotRun(state.Dict):
+		r.notRun++
+		r.color, tone = red, magenta
 	case state.isFailed():
 		r.failed++
 		r.color, tone = red, red

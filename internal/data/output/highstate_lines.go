@@ -92,7 +92,7 @@ func (r *hostReport) addSummary(host string) {
 	total := r.succeeded + r.failed + r.pending
 	width := len("Succeeded: ")
 	if total > 0 {
-		width += len(strconv.Itoa(max(r.succeeded, r.failed, r.pending, r.warned)))
+		width += len(strconv.Itoa(max(r.succeeded, r.failed, r.notRun, r.pending, r.warned)))
 	}
 	rule := strings.Repeat("-", width)
 	row := func(c color, label string, count any) {
@@ -106,6 +106,9 @@ func (r *hostReport) addSummary(host string) {
 	row(green, "Succeeded", r.succeeded+r.pending)
 	r.lines[len(r.lines)-1] += r.changeCounts()
 	row(failedTone, "Failed", r.failed)
+	if r.notRun > 0 {
+		row(magenta, "Not run", r.notRun)
+	}
 	if r.StatePercent && total > 0 {
 		row(green, "Success %", percent(total-r.failed, total))
 		row(failedTone, "Failure %", percent(r.failed, total))

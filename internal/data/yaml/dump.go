@@ -41,6 +41,8 @@ type DumpOptions struct {
 	ASCII bool
 	// Quote is default_style, for every scalar: a single or a double quote, or |.
 	Quote byte
+	// Readable is for people, and not for parsers: no character is escaped, and text of several lines keeps them.
+	Readable bool
 }
 
 // Dump writes v byte for byte as Salt's safe_dump does. Marks are dropped.

@@ -13,6 +13,7 @@ type emitter struct {
 	out         strings.Builder
 	step, width int
 	ascii       bool
+	readable    bool
 
 	column int
 	// indent is negative outside the root collection.
@@ -38,6 +39,7 @@ const longestSimpleKey = 128
 
 func emit(root *node, options DumpOptions) string {
 	e := emitter{step: 2, width: 80, ascii: options.ASCII, indent: -1, spaced: true, atMargin: true}
+	e.readable = options.Readable
 	if options.Indent >= 2 && options.Indent <= 9 {
 		e.step = options.Indent
 	}

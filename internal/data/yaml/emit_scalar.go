@@ -16,7 +16,9 @@ func isBlank(char rune) bool {
 }
 
 func (e *emitter) printable(char rune) bool {
-	if char < utf8.RuneSelf || e.ascii {
+	if e.readable {
+		return true
+	} else if char < utf8.RuneSelf || e.ascii {
 		return char == '\n' || char >= ' ' && char <= '~'
 	}
 	return char >= 0xA0 && char <= 0xFFFD && char != 0xFEFF
@@ -82,6 +84,9 @@ func (e *emitter) isIndicator(char rune, first, afterBlank, beforeBlank bool) bo
 func (e *emitter) scalar(n *node, simpleKey bool) {
 	chars := []rune(n.text)
 	can, style := e.stylesFor(n.text, chars), n.style
+	if e.readable && strings.Contains(n.text, "\n") {
+		style, can.block = '|', true
+	}
 	if style == 0 && (!can.plain || n.kind == stringNode && !readsAsString(n.text)) {
 		style = '\''
 	}

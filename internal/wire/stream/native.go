@@ -90,6 +90,8 @@ type Step struct {
 	Changed bool    `json:"changed,omitempty"`
 	Comment string  `json:"comment,omitempty"`
 	Seconds float64 `json:"seconds,omitempty"`
+	// Kept says that it ended in an earlier run, which this one retries.
+	Kept bool `json:"kept,omitempty"`
 	// JIDs lists the jobs that it has made.
 	JIDs []string `json:"jids,omitempty"`
 }
@@ -109,7 +111,8 @@ type Result struct {
 // End says that the job is over.
 type End struct {
 	// Status is succeeded, failed or cancelled.
-	Status string `json:"status"`
+	Status      string `json:"status"`
+	CancelledBy string `json:"cancelled_by,omitempty"`
 }
 
 // Failure is the body of every error that the API answers in JSON, and the last line of a reply that breaks off.

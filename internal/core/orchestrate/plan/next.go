@@ -16,8 +16,8 @@ const (
 	Pending Phase = iota
 	Running
 	Ended
-	// Skipped steps never ran: failhard stopped the run, a listener heard nothing, or an approval was not given. Only
-	// in the last case is there a result, which says so.
+	// Skipped steps never ran. Each has a result that says why, unless failhard stopped the run or it is a listener
+	// that heard nothing.
 	Skipped
 )
 
@@ -155,8 +155,14 @@ func end(result state.Result) Move {
 	return Move{Progress: Progress{Phase: Ended, Result: &result}}
 }
 
+// NotRun is the result of a step that was kept from running. It is False to requisites and to programs, as in Salt,
+// but no summary counts it as a failure.
+func NotRun(reason string) state.Result {
+	return state.Result{Verdict: state.Failed, Comment: reason, NotRun: true}
+}
+
 func inherit(cause string) Move {
-	move := end(state.Result{Verdict: state.Failed, Comment: cause})
+	move := end(NotRun(cause))
 	move.Inherited = true
 	return move
 }
@@ -204,7 +210,7 @@ func (s *pass) holds(step Step, move Move) bool {
 
 func (s *pass) hold() Move {
 	comment := fmt.Sprintf("Not run, because '%s' was not approved", s.haltedBy.ID)
-	return Move{Progress: Progress{Phase: Skipped, Result: &state.Result{Verdict: state.Failed, Comment: comment}}}
+	return Move{Progress: Progress{Phase: Skipped, Result: new(NotRun(comment))}}
 }
 
 func (s *pass) byRequisites(step Step) Move {
@@ -221,7 +227,9 @@ func (s *pass) byRequisites(step Step) Move {
 		}
 	}
 	decision := state.Decide(requisites)
-	if !decision.Runs() {
+	if decision == state.Fail {
+		return end(NotRun(state.Withheld(decision, requisites).Comment))
+	} else if !decision.Runs() {
 		return end(state.Withheld(decision, requisites))
 	}
 	return Move{Progress: Progress{Phase: Running}, React: decision == state.React}
