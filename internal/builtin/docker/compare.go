@@ -16,16 +16,28 @@ const daemonDecides = `Healthcheck NetworkMode IpcMode PidMode CgroupnsMode ShmS
 	CpuShares CpuPeriod CpuQuota CpusetCpus CpusetMems BlkioWeight BlkioWeightDevice
 	BlkioDeviceReadBps BlkioDeviceWriteBps BlkioDeviceReadIOps BlkioDeviceWriteIOps`
 
+// daemonsOwn stands for a default that only the daemon knows.
+const daemonsOwn = "the daemon's default"
+
 var sections = [...]string{"Config", "HostConfig"}
 
 // comparison is a container beside its declaration, each as a mapping of the sections.
 type comparison struct {
 	spec
 	wanted, actual *value.Dict
+	// dropped are those of the choices that the declaration once had.
+	dropped []string
+}
+
+// choices names the declared fields that are compared only while they are declared, as the daemon fills them in.
+func (s spec) choices() []string {
+	fields := nonEmpty(value.DictOf("MacAddress", s.MacAddress, "CgroupnsMode", s.CgroupnsMode))
+	fields.Update(s.HostConfig)
+	return keysOf(fields)
 }
 
 // against works out what a daemon with stock settings would make of this spec and image.
-func (s spec) against(container, image *value.Dict) comparison {
+func (s spec) against(container, image *value.Dict, dropped []string) comparison {
 	config, host := s.over(image.GetDict("Config")), s.host.Clone()
 	stock := value.DictOf("ShmSize", 64<<20, "IpcMode", "private", "Runtime", "runc", "MemorySwap", 2*int(s.Memory),
 		"LogConfig", value.DictOf("Type", "json-file", "Config", value.NewDict()))
@@ -48,6 +60,14 @@ func (s spec) against(container, image *value.Dict) comparison {
 		config.Set("MacAddress", s.MacAddress)
 		actual.GetDict("Config").Set("MacAddress", mac)
 	}
+	for _, field := range dropped {
+		if field == "MacAddress" {
+			config.Set(field, daemonsOwn)
+			actual.GetDict("Config").Set(field, macOf(container))
+		} else if !host.Has(field) {
+			host.Set(field, daemonsOwn)
+		}
+	}
 	// Salt lists the paths of binds as volumes too, and docker run does not.
 	for _, section := range []*value.Dict{config, actual.GetDict("Config")} {
 		volumes := section.GetDict("Volumes").Clone()
@@ -56,7 +76,7 @@ func (s spec) against(container, image *value.Dict) comparison {
 		}
 		section.Set("Volumes", volumes)
 	}
-	return comparison{s, value.DictOf("Config", config, "HostConfig", host), actual}
+	return comparison{s, value.DictOf("Config", config, "HostConfig", host), actual, dropped}
 }
 
 // hasChosenHostname tells whether a container was given a host name. The daemon's is a short id, or that of whatever
@@ -142,7 +162,8 @@ func sourcesOf(container *value.Dict) (sources []string) {
 }
 
 func (c comparison) isDaemons(field string) bool {
-	return slices.Contains(strings.Fields(daemonDecides), field) || c.HostConfig.Has(field)
+	return slices.Contains(strings.Fields(daemonDecides), field) || c.HostConfig.Has(field) ||
+		field != "MacAddress" && slices.Contains(c.dropped, field)
 }
 
 // replaceGuesses takes what the daemon made of the same spec.

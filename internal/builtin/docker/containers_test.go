@@ -74,9 +74,7 @@ func TestEverySetting(t *testing.T) {
 				return
 			}
 			ours := fieldsSet(t, f.container("web"))
-			if !declared.Has("mac_address") {
-				b.Converges(running, plain...)
-			}
+			b.Converges(running, plain...)
 
 			delete(f.Containers, f.container("web").ID)
 			body, _ := value.ToJSON(request, value.JSONOptions{})
@@ -150,6 +148,28 @@ func TestMacAddress(t *testing.T) {
 	assert.Equal(t, "02:00:00:00:00:02", f.container("web").mac.String())
 	b.Converges("docker_container.stopped", "name", "web")
 	assert.Equal(t, []any{"state"}, b.Converges(running, second...).Changes.Keys())
+}
+
+func TestASettingThatIsTakenOutReplacesAnAdoptedContainer(t *testing.T) {
+	for _, arguments := range []string{
+		`{mac_address: '02:00:00:00:00:01'}`, `{cgroupns: host}`, `{host_config: {MaskedPaths: [/proc/kcore]}}`,
+		`{detach: true}`,
+	} {
+		t.Run(arguments, func(t *testing.T) {
+			b, _ := setUp(t)
+			declared := web(append(written(t, arguments), "interactive", true)...)
+			b.Converges(running, declared...)
+			b.Host.DataDir = t.TempDir()
+			assert.False(t, b.Apply(running, declared...).Changed())
+			assert.Contains(t, b.Converges(running, web("interactive", true)...).Comment, "replaced")
+		})
+	}
+}
+
+func TestTakingOutWhatTheDaemonWouldChooseKeepsTheContainer(t *testing.T) {
+	b, _ := setUp(t)
+	b.Converges(running, web("cgroupns", "private")...)
+	assert.Contains(t, b.Apply(running, web()...).Comment, "already configured")
 }
 
 func TestStartFalseRunsItOnce(t *testing.T) {

@@ -57,6 +57,11 @@ func addContent(archive *tar.Writer, name, content string) error {
 
 // addFile adds what is at path as it is, a link too, but as root's. A mode of 0 stands for its own.
 func addFile(archive *tar.Writer, name, path string, mode fs.FileMode) error {
+	return addFileLike(archive, name, path, &tar.Header{Mode: int64(mode.Perm())})
+}
+
+// addFileLike gives the file the owner of like, and its mode if it has one.
+func addFileLike(archive *tar.Writer, name, path string, like *tar.Header) error {
 	info, err := os.Lstat(path)
 	if err != nil || info.Mode()&fs.ModeSocket != 0 {
 		return err
@@ -66,8 +71,8 @@ func addFile(archive *tar.Writer, name, path string, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	header.Name, header.Mode = name, cmp.Or(int64(mode.Perm()), header.Mode)
-	header.Uid, header.Gid, header.Uname, header.Gname = 0, 0, "", ""
+	header.Name, header.Mode = name, cmp.Or(like.Mode, header.Mode)
+	header.Uid, header.Gid, header.Uname, header.Gname = like.Uid, like.Gid, "", ""
 	if err := archive.WriteHeader(header); err != nil || !info.Mode().IsRegular() {
 		return err
 	}

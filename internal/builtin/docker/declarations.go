@@ -24,8 +24,7 @@ func States() []*state.Function {
 			Summary: "Run a container, and replace it when its image or settings change. The new container is " +
 				"created before the old one is stopped, so a declaration that Docker refuses leaves the old one " +
 				"running. To learn the daemon's defaults it may create and remove a second container, in a dry run " +
-				"too. Taking out mac_address, cgroupns or a field of host_config goes unnoticed, as does a change of " +
-				"detach: run it once with force. Changes hide the values of environment variables, logging options, " +
+				"too. Changes hide the values of environment variables, logging options, " +
 				"health checks and mounts. Salt's and docker-py's forms of arguments are both read, whatever " +
 				"skip_translate says. The daemon checks addresses, whatever validate_ip_addrs says. Proxies in " +
 				"~/.docker/config.json are not passed on.",
@@ -50,9 +49,7 @@ func States() []*state.Function {
 			Example: "{name: 'nginx:1.25'}",
 		}, state.Patient(planImageAbsent)),
 		state.Declare(decl.Doc{
-			Name: "docker_network.present", Summary: "Keep a network, and replace it when its settings change. " +
-				"Taking out driver, scope, one of driver_opts or the only subnet goes unnoticed: apply " +
-				"docker_network.absent once.",
+			Name: "docker_network.present", Summary: "Keep a network, and replace it when its settings change.",
 			Example: "{name: back, subnet: 10.9.0.0/24}",
 		}, state.Patient(planNetwork)),
 		state.Declare(decl.Doc{

@@ -1,10 +1,13 @@
 package docker_test
 
 import (
+	"archive/tar"
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
+	"io"
 	"io/fs"
 	"maps"
 	"net/http"
@@ -20,8 +23,10 @@ import (
 type fakeContainer struct {
 	container.InspectResponse
 	// links leads from an alias to a container's id.
-	links          map[string]string
-	files          map[string]string
+	links map[string]string
+	files map[string]string
+	// written is the header of the last file to be copied in.
+	written        *tar.Header
 	mac            network.HardwareAddr
 	stdout, stderr string
 	signals        []string
@@ -293,7 +298,9 @@ func (c *fakeContainer) archive(r *http.Request) answer {
 	case r.Method == http.MethodGet:
 		return answer{200, tarOf(map[string]string{path.Base(name): content})}
 	}
-	files, _ := untar(r.Body)
+	body, _ := io.ReadAll(r.Body)
+	c.written, _ = tar.NewReader(bytes.NewReader(body)).Next()
+	files, _ := untar(bytes.NewReader(body))
 	for relative, content := range files {
 		c.files[path.Join(name, relative)] = content
 	}

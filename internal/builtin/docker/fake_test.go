@@ -174,7 +174,7 @@ func tarOf(files map[string]string) []byte {
 	var content bytes.Buffer
 	archive := tar.NewWriter(&content)
 	for name, text := range files {
-		_ = archive.WriteHeader(&tar.Header{Name: name, Mode: 0o640, Size: int64(len(text))})
+		_ = archive.WriteHeader(&tar.Header{Name: name, Mode: 0o640, Uid: 33, Gid: 34, Size: int64(len(text))})
 		_, _ = archive.Write([]byte(text))
 	}
 	_ = archive.Close()

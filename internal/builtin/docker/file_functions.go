@@ -27,7 +27,7 @@ import (
 
 func fileFunctions() []*module.Function {
 	return []*module.Function{
-		declare("copy_to", "Copy a file into a container. A file that it replaces keeps its mode, but becomes root's.",
+		declare("copy_to", "Copy a file into a container. A file that it replaces keeps its owner and mode.",
 			"{name: web, source: 'salt://app.conf', dest: /etc/app.conf}", copyTo),
 		declare("copy_from", "Copy a file out of a container.", "{name: web, source: /etc/app.conf, dest: /tmp}",
 			copyFrom).Alias("docker.cp"),
@@ -89,6 +89,20 @@ func (e engine) stat(id, path string) (string, *pathStat, error) {
 	return path, &found, err
 }
 
+func (e engine) readFile(id, path string, read func(*tar.Header, io.Reader) error) error {
+	response, err := e.open(http.MethodGet, withQuery(containerPath(id)+"/archive", "path", path), nil, nil)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	archive := tar.NewReader(response.Body)
+	header, err := archive.Next()
+	if err != nil {
+		return err
+	}
+	return read(header, archive)
+}
+
 func (e engine) unpackInto(id, dir string, write func(*tar.Writer) error) error {
 	return streamArchive(write, func(archive io.Reader) error {
 		_, err := e.send(http.MethodPut,
@@ -129,12 +143,19 @@ func copyTo(e engine, args struct {
 		name = filepath.Join(filepath.Base(dir), name)
 		dir, parent, err = e.stat(id, filepath.Dir(dir))
 	}
+	like := &tar.Header{Mode: 0o644}
+	if there != nil && err == nil {
+		// Only an archive tells a file's owner.
+		err = e.readFile(id, dest, func(old *tar.Header, _ io.Reader) error {
+			like = old
+			return nil
+		})
+	}
 	if err != nil {
 		return nil, err
 	}
-	mode := cmp.Or(there, &pathStat{Mode: 0o644}).Mode
 	return true, e.unpackInto(id, dir, func(archive *tar.Writer) error {
-		return addFile(archive, name, hostfs.Realpath(source), mode)
+		return addFileLike(archive, name, hostfs.Realpath(source), like)
 	})
 }
 
@@ -156,18 +177,10 @@ func copyFrom(e engine, args struct {
 	if err := args.prepareHere(args.Dest); err != nil {
 		return nil, err
 	}
-	response, err := e.open(http.MethodGet,
-		withQuery(containerPath(container.GetString("Id"))+"/archive", "path", source), nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	archive := tar.NewReader(response.Body)
-	if _, err := archive.Next(); err != nil {
-		return nil, err
-	}
-	// A container must not make a file on the host setuid, or writable by others.
-	return true, atomicfile.WriteFrom(args.Dest, archive, there.Mode&0o755)
+	return true, e.readFile(container.GetString("Id"), source, func(_ *tar.Header, content io.Reader) error {
+		// A container must not make a file on the host setuid, or writable by others.
+		return atomicfile.WriteFrom(args.Dest, content, there.Mode&0o755)
+	})
 }
 
 type saveArgs struct {

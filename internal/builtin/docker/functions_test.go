@@ -94,6 +94,18 @@ func TestFunctions(t *testing.T) {
 		value.Repr(removed))
 }
 
+func TestACopyKeepsTheOwnerOfTheFileThatItReplaces(t *testing.T) {
+	b, f := setUp(t)
+	b.Converges(running, web()...)
+	source := filepath.Join(folder(t, map[string]string{"app.conf": "one"}), "app.conf")
+	for _, want := range [][3]int{{0, 0, 0o644}, {33, 34, 0o640}} {
+		_, err := b.Call().Invoke("docker.copy_to", []any{"web", source, "/app.conf"}, value.DictOf("overwrite", true))
+		require.NoError(t, err)
+		file := f.container("web").written
+		assert.Equal(t, want, [3]int{file.Uid, file.Gid, int(file.Mode)})
+	}
+}
+
 func TestFunctionsOfTheDockerProgram(t *testing.T) {
 	b, f := setUp(t)
 	b.Converges(running, web()...)

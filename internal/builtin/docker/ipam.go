@@ -95,6 +95,18 @@ func sameIPAM(have, want *value.Dict) bool {
 	return true
 }
 
+// chosenAddresses lists the subnets, and the gateways other than a subnet's first address, which is the daemon's own.
+func chosenAddresses(ipam *value.Dict) (addresses []string) {
+	for _, pool := range slices.Concat(poolsOf(ipam, false), poolsOf(ipam, true)) {
+		subnet, _ := netip.ParsePrefix(pool.GetString("Subnet")) // ipamArgs.ipam or the daemon has checked it.
+		addresses = append(addresses, subnet.String())
+		if gateway := pool.GetString("Gateway"); gateway != "" && gateway != subnet.Addr().Next().String() {
+			addresses = append(addresses, gateway)
+		}
+	}
+	return addresses
+}
+
 func poolsOf(ipam *value.Dict, ipv6 bool) (pools []*value.Dict) {
 	for _, item := range value.Listify(ipam.Get("Config")) {
 		if pool, _ := item.(*value.Dict); strings.Contains(pool.GetString("Subnet"), ":") == ipv6 {

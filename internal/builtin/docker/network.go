@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/state"
@@ -69,9 +70,30 @@ func networkFields() []string {
 	return []string{"Driver", "Scope", "Options", "Labels", "Internal", "EnableIPv6", "Attachable", "Ingress", "IPAM"}
 }
 
-// networkDifferences leaves a driver, a scope and options that are not declared to the daemon, which has its own.
-func networkDifferences(current, wanted *value.Dict) *value.Dict {
-	changes := value.NewDict()
+// networkChoices lists what a network has in place of the daemon's defaults, each after the name of its field.
+func networkChoices(wanted *value.Dict) (choices []string) {
+	usual := map[string]string{"Driver": "bridge", "Scope": "local"}
+	if wanted.GetString("Driver") == "overlay" {
+		usual["Scope"] = "swarm"
+	}
+	for field, stock := range usual {
+		if given := cmp.Or(wanted.GetString(field), stock); given != stock {
+			choices = append(choices, field+" "+given)
+		}
+	}
+	for _, name := range keysOf(wanted.GetDict("Options")) {
+		choices = append(choices, "Options "+name)
+	}
+	for _, address := range chosenAddresses(wanted.GetDict("IPAM")) {
+		choices = append(choices, "IPAM "+address)
+	}
+	slices.Sort(choices)
+	return choices
+}
+
+// networkDifferences leaves what is not declared to the daemon, which has its own, unless it is a dropped choice.
+func networkDifferences(current, wanted *value.Dict, dropped []string) *value.Dict {
+	changes, held := value.NewDict(), networkChoices(current)
 	for _, key := range networkFields() {
 		have, want := current.Get(key), wanted.Get(key)
 		same := value.Equal(have, want) || !value.Truth(have) && !value.Truth(want)
@@ -85,7 +107,10 @@ func networkDifferences(current, wanted *value.Dict) *value.Dict {
 		case "IPAM":
 			same = sameIPAM(current.GetDict(key), wanted.GetDict(key))
 		}
-		if !same && current != nil {
+		lifted := slices.ContainsFunc(dropped, func(choice string) bool {
+			return strings.HasPrefix(choice, key+" ") && slices.Contains(held, choice)
+		})
+		if (!same || lifted) && current != nil {
 			changes.Set(key, oldAndNew(have, want))
 		}
 	}
@@ -117,9 +142,16 @@ func planNetwork(step *state.Step, args networkArgs) (_ state.Plan, err error) {
 	if n.members, err = n.engine.members(n.current); err != nil {
 		return state.Plan{}, err
 	}
-	n.differences = networkDifferences(n.current, n.wanted)
-	if n.joining, err = n.newcomers(step, args); err != nil || !n.isDue() && n.joining.Len() == 0 {
-		return state.Plan{Comment: subject + " already exists, and is configured as specified"}, err
+	memo, err := step.Memo("docker_network", args.Name)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	choices := networkChoices(n.wanted)
+	n.differences = networkDifferences(n.current, n.wanted, memo.Dropped(choices))
+	if n.joining, err = n.newcomers(step, args); err != nil {
+		return state.Plan{}, err
+	} else if !n.isDue() && n.joining.Len() == 0 {
+		return state.Plan{Comment: subject + " already exists, and is configured as specified"}, memo.Keep(choices)
 	}
 	return state.Plan{Comment: subject + " would be set up as specified",
 		Changes: nonEmpty(value.DictOf(args.Name, n.differences)), Apply: func() (state.Outcome, error) {
@@ -129,7 +161,7 @@ func planNetwork(step *state.Step, args networkArgs) (_ state.Plan, err error) {
 					return state.Outcome{Changes: changes}, err
 				}
 			}
-			if err := n.join(n.joining, changes); err != nil {
+			if err := errors.Join(memo.Keep(choices), n.join(n.joining, changes)); err != nil {
 				return state.Outcome{Changes: changes}, err
 			}
 			return state.Outcome{Comment: subject + " was set up as specified", Changes: changes}, nil

@@ -47,6 +47,25 @@ func TestEachNetworkSettingReplacesTheLast(t *testing.T) {
 	}
 }
 
+func TestASettingThatIsTakenOutReplacesTheNetwork(t *testing.T) {
+	b, _ := setUp(t)
+	for _, arguments := range []string{
+		`{driver: macvlan, scope: swarm, driver_opts: [a=1, b=2], subnet: 10.1.0.0/16, gateway: 10.1.0.9}`,
+		`{driver: macvlan, scope: swarm, driver_opts: [a=1, b=2], subnet: 10.1.0.0/16}`,
+		`{driver: macvlan, scope: swarm, driver_opts: [a=1, b=2]}`,
+		`{driver: macvlan, scope: swarm, driver_opts: [a=1]}`,
+		`{driver: macvlan, driver_opts: [a=1]}`,
+		`{driver_opts: [a=1]}`,
+		`{driver: bridge, scope: local, subnet: 10.1.0.0/16, gateway: 10.1.0.1}`,
+	} {
+		t.Log(arguments)
+		b.Converges(present, append(written(t, arguments), "name", "back")...)
+	}
+	assert.False(t, b.Apply(present, "name", "back", "subnet", "10.1.0.0/16").Changed(), "the rest were defaults")
+	b.Host.DataDir = t.TempDir()
+	assert.False(t, b.Apply(present, "name", "back").Changed(), "this state never chose the subnet")
+}
+
 func TestMembersOfANetwork(t *testing.T) {
 	b, f := withNeighbours(t, 43)
 	b.Converges(running, web()...)
@@ -67,7 +86,7 @@ func TestMembersOfANetwork(t *testing.T) {
 	assert.Empty(t, f.container("web").networks()["back"].Aliases)
 
 	assert.Equal(t, "{'connected': ['db']}",
-		value.Repr(b.Converges(present, "name", "back", "containers", "db,later").Changes))
+		value.Repr(b.Converges(present, "name", "back", "subnet", "10.8.0.0/24", "containers", "db,later").Changes))
 	assert.Equal(t, "['web']",
 		value.Repr(b.Converges(present, "name", "back", "containers", "db", "internal", true).Changes.Get("disconnected")))
 	b.Converges("docker_network.absent", "name", "back")
@@ -89,6 +108,8 @@ func TestVolumes(t *testing.T) {
 	created := b.Converges("docker_volume.present", "name", "data", "driver_opts",
 		[]any{value.DictOf("o", "password=s3cret")})
 	assert.NotContains(t, value.Repr(created.Changes), "s3cret")
+	assert.Contains(t, b.Apply("docker_volume.present", "name", "data", "driver_opts", "o=ro", "force", true).Comment,
+		"has other driver_opts")
 	assert.Contains(t, b.Apply("docker_volume.present", "name", "data", "driver", "nfs").Comment, "set 'force'")
 	assert.Equal(t, []any{"removed", "created"},
 		b.Converges("docker_volume.present", "name", "data", "driver", "nfs", "force", true).Changes.Keys())

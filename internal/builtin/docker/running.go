@@ -25,6 +25,7 @@ type deployment struct {
 	step *state.Step
 	args runningArgs
 	spec spec
+	memo state.Memo
 	// current and image are nil if they do not exist.
 	current, image *value.Dict
 }
@@ -41,6 +42,9 @@ func inspectDeployment(step *state.Step, args runningArgs) (d deployment, err er
 	d = deployment{engine: engineOf(step.Call), step: step, args: args}
 	warn(step, args.idle())
 	if d.spec, err = args.spec(step.Call); err != nil {
+		return d, err
+	}
+	if d.memo, err = step.Memo("docker_container", args.Name); err != nil {
 		return d, err
 	}
 	if d.current, err = d.container(args.Name); err != nil {
@@ -69,7 +73,8 @@ func planRunning(step *state.Step, args runningArgs) (state.Plan, error) {
 		if rewiring := args.wiring().differences(d.current); rewiring.Len() > 0 {
 			changes.Set("container", value.DictOf("Networks", rewiring))
 		} else if !args.Start || runState(d.current) == running {
-			return state.Plan{Comment: fmt.Sprintf("Container '%s' is already configured as specified", args.Name)}, nil
+			return state.Plan{Comment: fmt.Sprintf("Container '%s' is already configured as specified", args.Name)},
+				d.memo.Keep(d.spec.choices())
 		}
 	}
 	return state.Plan{Comment: fmt.Sprintf("Container '%s' would be %s", args.Name, verb), Changes: changes,
@@ -79,7 +84,7 @@ func planRunning(step *state.Step, args runningArgs) (state.Plan, error) {
 				return state.Outcome{Changes: done}, err
 			}
 			done.Update(changes)
-			if err := d.start(done); err != nil {
+			if err := errors.Join(d.memo.Keep(d.spec.choices()), d.start(done)); err != nil {
 				return state.Outcome{Changes: done}, err
 			}
 			return state.Outcome{Comment: fmt.Sprintf("Container '%s' was %s", args.Name, verb), Changes: done}, nil
@@ -95,7 +100,7 @@ func (d deployment) reasonsToReplace() (*value.Dict, error) {
 		reasons.Set("image", oldAndNew(d.current.Get("Image"), cmp.Or(d.image.GetString("Id"), d.args.Image)))
 		return reasons, nil
 	}
-	both := d.spec.against(d.current, d.image)
+	both := d.spec.against(d.current, d.image, d.memo.Dropped(d.spec.choices()))
 	differences, inDoubt := both.differences()
 	if inDoubt && !d.args.Force {
 		trial, warnings, err := d.trial(d.args.Name, d.args.Image, d.spec)

@@ -24,7 +24,7 @@ func (s settings) spec(call *module.Call) (spec, error) {
 		"Labels", s.Labels, "User", s.User, "WorkingDir", s.WorkingDir, "Hostname", s.Hostname,
 		"Domainname", s.Domainname, "StopSignal", s.StopSignal,
 		"StopTimeout", optional(s.StopTimeout), "Tty", s.TTY, "OpenStdin", s.StdinOpen,
-		"NetworkDisabled", s.NetworkDisabled, "Healthcheck", s.Healthcheck.fields,
+		"StdinOnce", s.StdinOpen && !s.Detach, "NetworkDisabled", s.NetworkDisabled, "Healthcheck", s.Healthcheck.fields,
 		"Volumes", setOf(slices.Concat(s.Volumes, bindTargets(s.Binds))),
 		"ExposedPorts", setOf(slices.Concat(keysOf(s.Ports.bindings), keysOf(s.PortBindings.bindings))))
 	host := value.DictOf("RestartPolicy", s.Restart.fields, "AutoRemove", s.AutoRemove, "LogConfig", s.logging(),
@@ -174,9 +174,8 @@ func sent(fields *value.Dict) *value.Dict {
 func (s spec) body(image string) *value.Dict {
 	body, host := sent(s.config), sent(s.host)
 	host.Update(s.HostConfig)
-	input := s.StdinOpen && !s.Detach
-	body.Update(nonEmpty(value.DictOf("AttachStdout", !s.Detach, "AttachStderr", !s.Detach, "AttachStdin", input,
-		"StdinOnce", input)))
+	body.Update(nonEmpty(value.DictOf("AttachStdout", !s.Detach, "AttachStderr", !s.Detach,
+		"AttachStdin", body.Get("StdinOnce"))))
 	body.Update(value.DictOf("Image", image, "HostConfig", host))
 	return body
 }

@@ -11,12 +11,23 @@ import (
 type volumeSpec struct {
 	Name    string `arg:"name,required" help:"The volume's name."`
 	Driver  string `arg:"driver" help:"Its driver."`
-	Options pairs  `arg:"driver_opts" help:"The driver's options. They count only when it is created."`
+	Options pairs  `arg:"driver_opts" help:"The driver's options. They cannot change once it exists."`
 }
 
 func (e engine) createVolume(s volumeSpec) (*value.Dict, error) {
 	return e.object(http.MethodPost, "/volumes/create",
 		nonEmpty(value.DictOf("Name", s.Name, "Driver", s.Driver, "DriverOpts", s.Options)))
+}
+
+// checkOptions fails for a volume with other options. Force does not replace it: in Salt it keeps the data too.
+func (s volumeSpec) checkOptions(current *value.Dict) error {
+	actual := current.GetDict("Options")
+	// The daemon does not know the options of a plugin's volume that was made elsewhere.
+	unknown := actual.Len() == 0 && current.GetString("Driver") != "local"
+	if len(s.Options) == 0 || unknown || value.Equal(actual, value.From(s.Options)) {
+		return nil
+	}
+	return fmt.Errorf("volume '%s' has other driver_opts, which Docker cannot change: declare those, or remove it", s.Name)
 }
 
 func planVolume(step *state.Step, args struct {
@@ -25,8 +36,11 @@ func planVolume(step *state.Step, args struct {
 }) (state.Plan, error) {
 	e, subject := engineOf(step.Call), "Volume '"+args.Name+"'"
 	current, err := e.volume(args.Name)
-	if err != nil || current != nil && (args.Driver == "" || args.Driver == current.GetString("Driver")) {
-		return state.Plan{Comment: subject + " already exists."}, err
+	if err != nil {
+		return state.Plan{}, err
+	}
+	if current != nil && (args.Driver == "" || args.Driver == current.GetString("Driver")) {
+		return state.Plan{Comment: subject + " already exists."}, args.checkOptions(current)
 	}
 	if current != nil && !args.Force {
 		return state.Plan{}, fmt.Errorf(
