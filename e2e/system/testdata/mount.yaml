@@ -13,13 +13,24 @@ cases:
     changes: {mount: true, persist: new}
     check: touch '/mnt/my data/kept'; findmnt --fstab '/mnt/my data'
   - name: other options keep the contents
-    state: {mount.mounted: {name: /mnt/my data, device: tmpfs, fstype: tmpfs, opts: [size=4M, noexec]}}
+    state: {mount.mounted: {name: /mnt/my data, device: tmpfs, fstype: tmpfs, opts: [size=4M, mode=0750, noexec]}}
     changes: {umount: 'Forced remount because options (size=4M,noexec) changed', persist: update}
     check: test -e '/mnt/my data/kept'
   - name: a restriction that is taken out is lifted
-    state: {mount.mounted: {name: /mnt/my data, device: tmpfs, fstype: tmpfs, opts: [size=4M]}}
-    changes: {umount: 'Forced remount because options (exec) changed', persist: update}
+    state: {mount.mounted: {name: /mnt/my data, device: tmpfs, fstype: tmpfs, opts: [size=4M, mode=0750]}}
+    changes: {umount: 'Forced remount because options (noexec) changed', persist: update}
     check: test -z "$(grep /mnt/my /proc/self/mounts | grep noexec)"
+  - {name: more options, state: {mount.mounted: {name: /mnt/own, device: tmpfs, fstype: tmpfs, mkmnt: true, persist: false, opts: 'size=2M,noatime,nodiratime,sync,mode=700'}}}
+  - name: any option that is taken out is lifted, without an fstab too
+    state: {mount.mounted: {name: /mnt/own, device: tmpfs, fstype: tmpfs, persist: false, opts: mode=700}}
+    changes: {umount: 'Forced remount because options (size=2M,noatime,nodiratime,sync) changed'}
+    check: test -z "$(grep /mnt/own /proc/self/mounts | grep -E 'size=2048k|noatime|nodiratime|sync')"
+  - name: one that the kernel keeps fails, and leaves the fstab right
+    state: &bare {mount.mounted: {name: /mnt/own, device: tmpfs, fstype: tmpfs}}
+    fails: keeps the options (mode=700)
+    check: grep '/mnt/own.*defaults' /etc/fstab
+  - {name: it goes on failing, state: *bare, fails: keeps the options (mode=700)}
+  - {name: until it is mounted anew, before: umount /mnt/own, state: *bare, changes: {mount: true}}
   - name: a password closes the fstab to others
     state: {mount.fstab_present: {name: //nas/x, fs_file: /mnt/nas, fs_vfstype: cifs, fs_mntops: 'username=a,password=b', mount: false}}
     check: test "$(stat -c %a /etc/fstab)" = 640

@@ -91,10 +91,12 @@ func (f fstabEdit) save() error {
 
 func holdsPassword(line string) bool {
 	e, _ := parseEntry(line)
-	return slices.ContainsFunc(e.options(), func(option string) bool {
-		key, secret, _ := strings.Cut(option, "=")
-		return secret != "" && slices.Contains([]string{"password", "password2", "pass", "secret"}, key)
-	})
+	return slices.ContainsFunc(e.options(), isPassword)
+}
+
+func isPassword(option string) bool {
+	key, secret, _ := strings.Cut(option, "=")
+	return secret != "" && slices.Contains([]string{"password", "password2", "pass", "secret"}, key)
 }
 
 func setEntry(path string, wanted entry, matchOn []string, keep bool) (fstabEdit, error) {

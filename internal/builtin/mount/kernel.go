@@ -112,14 +112,14 @@ func (e entry) missingOptions(mounted entry, hidden []string, translations map[s
 	shown := mounted.options()
 	hidden = slices.Concat(hidden, strings.Fields(invisibleOptions))
 	for _, option := range e.options() {
-		key, _, _ := strings.Cut(option, "=")
+		key := keyOf(option)
 		switch {
 		case slices.Contains(hidden, option) || slices.Contains(hidden, key) ||
 			strings.HasPrefix(strings.ToLower(key), "x-"):
 		case slices.Contains([]string{"exec", "suid", "dev"}, option) && !slices.Contains(shown, "no"+option):
 		case e.fstype == "ramfs" && key == "size":
 		case slices.Contains(shown, translations[option]):
-		case slices.ContainsFunc(shown, func(other string) bool { return normalOption(other) == normalOption(option) }):
+		case mounted.shows(option):
 		case e.fstype == "tmpfs" && slices.Contains([]string{"mode=1777", "uid=0", "gid=0"}, normalOption(option)) &&
 			!slices.ContainsFunc(shown, func(other string) bool { return strings.HasPrefix(other, key+"=") }):
 		default:

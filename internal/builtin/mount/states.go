@@ -19,8 +19,8 @@ func States() []*state.Function {
 	return []*state.Function{
 		state.DeclareWatching(decl.Doc{
 			Name: "mount.mounted", Summary: "Mount a file system, now and at boot. What the kernel refuses is not " +
-				"written to the fstab. Taking ro, noexec, nosuid or nodev out of opts remounts. Any other option " +
-				"that is taken out lasts until the next mount. A bind mount's line holds only its own opts, whatever " +
+				"written to the fstab. Taking an option out of opts remounts, and fails for as long as the kernel " +
+				"keeps it. A bind mount's line holds only its own opts, whatever " +
 				"bind_mount_copy_active_opts says. A CIFS password= stays off the command line, and closes the fstab " +
 				"to other users; credentials= leaves it open.",
 			Example: "{name: /data, device: /dev/sdb1, fstype: ext4, mkmnt: true}",
@@ -97,6 +97,8 @@ type work struct {
 	keys  []string
 	notes []any
 	steps []func() error
+	// last, if set, follows the steps, and reports no change of its own.
+	last func() error
 }
 
 func (w *work) add(key string, note any, step func() error) {
@@ -129,6 +131,11 @@ func (w *work) plan(subject, condition string) state.Plan {
 					return state.Outcome{Changes: w.changes(i)}, err
 				}
 			}
+			if w.last != nil {
+				if err := w.last(); err != nil {
+					return state.Outcome{Changes: w.changes(len(w.steps))}, err
+				}
+			}
 			return state.Outcome{Comment: subject + " is now " + condition, Changes: w.changes(len(w.steps))}, nil
 		}}
 }
@@ -138,12 +145,13 @@ func planMounted(step *state.Step, args mountedArgs) (state.Plan, error) {
 	if !filepath.IsAbs(wanted.name) {
 		return state.Plan{}, fmt.Errorf("the mount point %s is not an absolute path", args.Name)
 	}
-	condition := "set up"
-	if args.Mount {
-		condition = "mounted"
-		if err := args.planMount(step, w); err != nil {
-			return state.Plan{}, err
-		}
+	memo, err := step.Memo("mount", wanted.name)
+	var dropped []string
+	if args.Mount && err == nil {
+		dropped, err = args.planMount(step, w, memo)
+	}
+	if err != nil {
+		return state.Plan{}, err
 	}
 	// The fstab comes last: a line that does not mount can stop the next boot.
 	if args.Persist {
@@ -153,58 +161,52 @@ func planMounted(step *state.Step, args mountedArgs) (state.Plan, error) {
 		}
 		w.persist(edit, map[string]string{"change": "update"})
 	}
-	return w.plan(args.Name, condition), nil
+	if !args.Mount {
+		return w.plan(args.Name, "set up"), nil
+	}
+	w.last = func() error { return args.confirm(memo, dropped) }
+	if len(w.steps) == 0 {
+		err = memo.Keep(args.remembered())
+	}
+	return w.plan(args.Name, "mounted"), err
 }
 
-func (a mountedArgs) planMount(step *state.Step, w *work) error {
+// planMount returns the options that a remount has to lift.
+func (a mountedArgs) planMount(step *state.Step, w *work, memo state.Memo) ([]string, error) {
 	wanted := a.entry()
 	mount := func() error { return wanted.mount(step.Context, a.User, a.MakeDir) }
 	unmount := func() error { return run(step.Context, a.User, "umount", wanted.name) }
 	current, err := active(wanted.name)
 	if current == nil {
 		w.add("mount", true, mount)
-		return err
+		return nil, err
 	}
 	if !wanted.isSourceOf(step.Context, *current) && !a.allows(current.device) {
 		w.add("umount", fmt.Sprintf("Forced unmount because devices don't match. Wanted: %s, current: %s", a.Device,
 			current.device), unmount)
 		w.add("mount", true, mount)
-		return nil
+		return nil, nil
 	}
-	missing := wanted.missingOptions(*current,
-		slices.Concat(a.Hidden, a.HiddenMore, a.HiddenKeys, a.HiddenByType[a.Fstype]), a.Translations)
-	lifted := a.liftedOptions(*current)
-	missing = append(missing, lifted...)
-	if len(missing) == 0 {
-		return nil
+	changed, dropped := wanted.missingOptions(*current, a.hidden(), a.Translations), a.droppedOptions(memo, *current)
+	for _, option := range dropped {
+		if !slices.ContainsFunc(changed, func(other string) bool { return keyOf(other) == keyOf(option) }) {
+			changed = append(changed, option)
+		}
 	}
-	reason := " because options (" + strings.Join(missing, ",") + ") changed"
+	if len(changed) == 0 {
+		return nil, nil
+	}
+	reason := " because options (" + strings.Join(changed, ",") + ") changed"
 	// These cannot change their options while mounted.
 	if strings.HasPrefix(a.Fstype, "nfs") || strings.HasPrefix(a.Fstype, "fuse") || a.Fstype == "cvfs" {
 		w.add("umount", "Forced unmount and mount"+reason, unmount)
 		w.add("mount", true, mount)
-		return nil
+		return nil, nil
 	}
 	w.add("umount", "Forced remount"+reason, func() error {
-		return wanted.mount(step.Context, a.User, false, append(lifted, "remount")...)
+		return wanted.mount(step.Context, a.User, false, append(current.undoing(dropped), "remount")...)
 	})
-	return nil
-}
-
-// liftedOptions returns what undoes the restrictions that the fstab and the mount have, and the state no longer has.
-func (a mountedArgs) liftedOptions(mounted entry) (lifted []string) {
-	if !a.Persist {
-		return nil
-	}
-	lines, _ := readTable(a.Config) // setEntry reports it.
-	for _, pair := range [][2]string{{"ro", "rw"}, {"noexec", "exec"}, {"nosuid", "suid"}, {"nodev", "dev"}} {
-		has := func(e entry) bool { return slices.Contains(e.options(), pair[0]) }
-		written := slices.ContainsFunc(lines, func(line entry) bool { return line.name == a.entry().name && has(line) })
-		if written && has(mounted) && !has(a.entry()) && !slices.Contains(a.entry().options(), pair[1]) {
-			lifted = append(lifted, pair[1])
-		}
-	}
-	return lifted
+	return dropped, nil
 }
 
 func (a mountedArgs) allows(device string) bool {
