@@ -65,15 +65,54 @@ func withPattern(key, values string) []string {
 	return []string{key, values}
 }
 
+// noSuchKey is git's status when there is nothing to unset.
+const noSuchKey = 5
+
+// appendingEditor closes the file to other users, ends its last line if need be, and adds an entry.
+const appendingEditor = `f() { chmod o-rwx "$1" && { test -z "$(tail -c1 "$1")" || echo; ` +
+	`printf '%s\n' "$BRINE_GIT_ENTRY"; } >>"$1"; }; f`
+
 func (c configuration) set(key string, values []string) error {
-	mode := "--replace-all"
-	for _, content := range values {
-		if err := c.do("config", c.scope, mode, "--", key, content); err != nil {
+	if !c.holdSecret(values...) {
+		if err := c.do("config", c.scope, "--replace-all", "--", key, values[0]); err != nil {
 			return err
 		}
-		mode = "--add"
+		values = values[1:]
+	} else if err := c.unset(key, "", true); err != nil && !shell.Exited(err, noSuchKey) {
+		return err
+	}
+	for _, content := range values {
+		if err := c.add(key, content); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+func (c configuration) holdSecret(values ...string) bool {
+	return slices.ContainsFunc(values, func(text string) bool { return c.call.Host.Secrets.Text(text) != text })
+}
+
+// add keeps a secret off the command line, the only place where git takes a value: git runs appendingEditor instead.
+func (c configuration) add(key, content string) error {
+	if !c.holdSecret(content) {
+		return c.do("config", c.scope, "--add", "--", key, content)
+	}
+	// Git refuses a key that is not valid.
+	if _, err := c.read("--get-all", key); err != nil {
+		return err
+	}
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
+	dot := strings.LastIndex(key, ".")
+	section, subsection, nested := strings.Cut(key[:dot], ".")
+	if nested {
+		section += ` "` + escape(subsection) + `"`
+	}
+	c.env = map[string]string{
+		"GIT_EDITOR":      appendingEditor,
+		"BRINE_GIT_ENTRY": fmt.Sprintf("[%s]\n\t%s = \"%s\"", section, key[dot+1:], escape(content)),
+	}
+	return c.do("config", c.scope, "--edit")
 }
 
 func (c configuration) unset(key, values string, all bool) error {

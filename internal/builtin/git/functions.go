@@ -215,7 +215,7 @@ func configSet(call *module.Call, args struct {
 	if !args.Add || args.Value == nil {
 		return shown(values), c.set(args.Key, values)
 	}
-	if err := c.do("config", c.scope, "--add", "--", args.Key, *args.Value); err != nil {
+	if err := c.add(args.Key, *args.Value); err != nil {
 		return nil, err
 	}
 	values, err = c.read("--get-all", args.Key)

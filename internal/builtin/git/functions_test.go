@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/testkit/treetest"
 )
@@ -75,6 +76,33 @@ func TestWorkingInARepository(t *testing.T) {
 	listing, err := exec.Command("tar", "-tf", work+"/app.tar").Output()
 	require.NoError(t, err)
 	assert.Equal(t, "top/\ntop/-new\ntop/file\n", string(listing))
+}
+
+func TestSecretsStayOffGitsCommandLine(t *testing.T) {
+	f, trace := setUp(t), filepath.Join(t.TempDir(), "trace")
+	f.Converges("git.cloned", f.with()...)
+	const header = "Bearer s3cret \"\\ #;$(x)\n[core]"
+	f.Host.Secrets = secret.NewSet()
+	f.Host.Secrets.Add(header)
+	t.Setenv("GIT_TRACE", trace)
+	for range 2 {
+		_, err := f.Call().Invoke("git.remote_set", []any{f.target, "https://me:s3cret@a.example.com/x"},
+			value.DictOf("push_url", "https://b.example.com/x", "push_https_user", "s3cret"))
+		require.NoError(t, err)
+	}
+	f.Converges("git.config_set", "name", `http.https://a.example.com/".extraHeader`, "repo", f.target,
+		"multivar", []any{"plain", header, "last"})
+	require.NoError(t, os.Remove(os.Getenv("GIT_CONFIG_GLOBAL")))
+	f.Converges("git.config_set", "name", "http.proxy", "global", true, "value", "http://me:s3cret@proxy")
+
+	commands, err := os.ReadFile(trace)
+	require.NoError(t, err)
+	assert.NotContains(t, string(commands), "s3cret")
+	assert.Equal(t, "https://me:s3cret@a.example.com/x", f.git(f.target, "config", "--get-all", "remote.origin.url"))
+	assert.Equal(t, "https://s3cret@b.example.com/x", f.git(f.target, "config", "--get-all", "remote.origin.pushurl"))
+	info, err := os.Stat(filepath.Join(f.target, ".git/config"))
+	require.NoError(t, err)
+	assert.Zero(t, info.Mode()&0o007)
 }
 
 func TestAListOfKeysMayNameMissingOnes(t *testing.T) {

@@ -28,8 +28,8 @@ func remoteFunctions() []*module.Function {
 				return a.one(call, a.Remote)
 			}).Order("cwd,remote,user,password,redact_auth,ignore_retcode,output_encoding"),
 		module.Declare(decl.Doc{
-			Name: "git.remote_set", Summary: "Set a remote's URLs. A login is stored with them. That login shows on " +
-				"git's command line meanwhile. The remote's branches are kept.",
+			Name: "git.remote_set", Summary: "Set a remote's URLs. A login is stored with them, and closes the " +
+				"file to other users. The remote's branches are kept.",
 			Example: "{cwd: /srv/app, " + address + "}",
 		}, remoteSet).
 			Order("cwd,url,remote,user,password,https_user,https_pass,push_url,push_https_user,push_https_pass",
@@ -118,8 +118,13 @@ func remoteSet(call *module.Call, args struct {
 	}
 	c, pushKey := configuration{args.open(call), "--local"}, "remote."+args.Remote+".pushurl"
 	stored, err := c.remoteURL(args.Remote)
+	// The URL is masked on the command line, and then set in full.
+	masked := remote{url: call.Host.Secrets.Text(from.url)}
 	if err == nil {
-		err = remote{url: from.withLogin()}.point(c.repo, args.Remote, stored)
+		err = masked.point(c.repo, args.Remote, stored)
+	}
+	if err == nil && from.withLogin() != masked.url {
+		err = c.set("remote."+args.Remote+".url", []string{from.withLogin()})
 	}
 	if err != nil {
 		return nil, err

@@ -146,8 +146,11 @@ func (a installArgs) options(call *module.Call) (options []string, err error) {
 	return options, shell.Enforce(call, shell.CheckArgv(extra))
 }
 
-// files returns local paths for the requirements files, and a function that removes the temporary ones.
-func (a installArgs) files(call *module.Call, packages []requirement) (paths []string, remove func(), err error) {
+// files returns local paths for the requirements files, and a function that removes the temporary ones. One of them
+// has the private lines.
+func (a installArgs) files(
+	call *module.Call, packages []requirement, private ...string,
+) (paths []string, remove func(), err error) {
 	var lent []string
 	remove = func() {
 		for _, path := range lent {
@@ -155,7 +158,6 @@ func (a installArgs) files(call *module.Call, packages []requirement) (paths []s
 		}
 	}
 	// A URL's login must stay off the command line, so such packages go in a file too.
-	var private []string
 	for _, each := range packages {
 		if secret.HideLogins(each.text) != each.text {
 			private = append(private, each.text)
@@ -204,7 +206,12 @@ func (a installArgs) install(call *module.Call, packages []requirement) (string,
 	if err != nil {
 		return "", err
 	}
-	files, remove, err := a.files(call, packages)
+	env := a.environment(call)
+	options, private, err := hideLogins(options, env)
+	if err != nil {
+		return "", err
+	}
+	files, remove, err := a.files(call, packages, private...)
 	defer remove()
 	if err != nil {
 		return "", err
@@ -217,7 +224,7 @@ func (a installArgs) install(call *module.Call, packages []requirement) (string,
 			options = append(options, each.text)
 		}
 	}
-	return a.run(call, a.environment(call), append([]string{"install"}, options...)...)
+	return a.run(call, env, append([]string{"install"}, options...)...)
 }
 
 // filesAreMet asks pip, offline, whether the requirements files need nothing. It asks only about plain lists of names:

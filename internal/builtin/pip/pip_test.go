@@ -117,3 +117,23 @@ func TestPackagesInAVirtualenv(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(logged), "Skipping pip-is-not-asked-for-this")
 }
+
+func TestLoginsInExtraArgsStayOffTheCommandLine(t *testing.T) {
+	dir := t.TempDir()
+	script := `#!/bin/sh
+echo "$*" >` + dir + `/words
+for word; do case $word in --requirement=*) echo "$PIP_INDEX_URL $(cat "${word#*=}")" >` + dir + `/given; esac; done`
+	require.NoError(t, os.WriteFile(dir+"/pip", []byte(script), 0o755))
+	install := func(extra ...any) error {
+		_, err := statetest.New(t, pip.States(), pip.Functions()).Call().Invoke("pip.install", []any{"one"},
+			value.DictOf("bin_env", dir+"/pip", "extra_args", extra))
+		return err
+	}
+	require.NoError(t, install("--pre", "--index-url=https://me:s3cret@a.test/",
+		value.DictOf("--extra-index-url", "https://me:s3cret@b.test/")))
+	words, _ := os.ReadFile(dir + "/words")
+	assert.Regexp(t, `^install --pre --requirement=\S+ one\n$`, string(words))
+	given, _ := os.ReadFile(dir + "/given")
+	assert.Regexp(t, `^https://me:s3cret@a.test/ --extra-index-url '?https://me:s3cret@b.test/`, string(given))
+	assert.ErrorContains(t, install("https://me:s3cret@a.test/x.whl"), `"https://<redacted>@a.test/x.whl" would show`)
+}

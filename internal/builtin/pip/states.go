@@ -18,8 +18,8 @@ import (
 func States() []*state.Function {
 	return []*state.Function{
 		state.Declare(decl.Doc{
-			Name: "pip.installed", Summary: "Install Python packages. Logins in URLs stay off the command line, " +
-				"except in extra_args. Salt's use_wheel, no_use_wheel, build, mirrors, process_dependency_links and " +
+			Name: "pip.installed", Summary: "Install Python packages. Logins in URLs stay off the command line. " +
+				"Salt's use_wheel, no_use_wheel, build, mirrors, process_dependency_links and " +
 				"allow_* are not passed on, since pip has dropped them. A dry run is always pending with upgrade, " +
 				"editable, or requirements that name paths or URLs.",
 			Example: "{name: 'django >= 4.2, < 5', bin_env: /srv/app/venv}",
