@@ -93,6 +93,7 @@ func TestDatabasesSchemasAndExtensions(t *testing.T) {
 	f.exec("CREATE ROLE owner")
 	f.converges("database.present", "name", odd, "encoding", "utf-8", "template", "template0")
 	f.converges("schema.present", "name", odd, "dbname", odd)
+	f.converges("schema.present", "name", odd, "dbname", odd, "owner", "owner")
 	f.converges("extension.present", "name", "hstore", "maintenance_db", odd)
 	assert.Equal(t, "'Upgraded'", f.converges("extension.present", "name", "hstore", "maintenance_db", odd, "schema", odd))
 	assert.Contains(t, f.apply("database.present", "name", odd, "encoding", "LATIN1").Comment, "cannot be changed")

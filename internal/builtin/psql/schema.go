@@ -27,7 +27,7 @@ func (a schemaArgs) find(call *module.Call) (any, error) {
 
 type newSchemaArgs struct {
 	schemaArgs
-	Owner string `arg:"owner" help:"The role that owns it, when it is created."`
+	Owner string `arg:"owner" help:"The role that owns it."`
 }
 
 func (a newSchemaArgs) create(call *module.Call) error {
@@ -36,7 +36,16 @@ func (a newSchemaArgs) create(call *module.Call) error {
 
 func planSchema(step *state.Step, args newSchemaArgs) (state.Plan, error) {
 	subject := "Schema " + args.Name
-	if found, err := args.find(step.Call); found != nil || err != nil {
+	found, err := args.find(step.Call)
+	if current, _ := found.(*value.Dict); current != nil && differs(args.Owner, current.GetString("owner")) {
+		change := value.DictOf("owner", value.DictOf("old", current.Get("owner"), "new", args.Owner))
+		return state.Will(subject+" is set to be given to "+args.Owner, subject+" has been given to "+args.Owner,
+			value.DictOf(args.Name, change), func() error {
+				return args.session(step.Call).do("ALTER SCHEMA " + identifier(args.Name) + " OWNER TO " +
+					identifier(args.Owner))
+			}), err
+	}
+	if found != nil || err != nil {
 		return state.Plan{Comment: subject + " already exists in database " + args.DBName}, err
 	}
 	return state.Will(subject+" is set to be created in database "+args.DBName,
