@@ -24,3 +24,27 @@ cases:
       grep 'once the job has ended' /tmp/report
       timeout 60 sh -c 'until salt -c /etc/server -G fresh:True test.ping; do sleep .2; done'
       test "$(systemctl show agent -p MainPID --value)" != "$(cat /tmp/pid)"
+  - name: a unit that cannot start fails the job
+    before: |
+      mkdir /etc/systemd/system/agent.service.d
+      printf '[Service]\nExecStart=\n' >/etc/systemd/system/agent.service.d/own.conf
+      systemctl daemon-reload
+    call: [cmd.run, salt -c /etc/server -t 60 web service.restart agent]
+    fails: its unit is bad-setting
+  - name: a restart that fails after the job fires an event
+    before: |
+      printf '[Unit]\nRefuseManualStop=yes\n' >/etc/systemd/system/agent.service.d/own.conf
+      systemctl daemon-reload
+    call: [test.ping]
+    check: &event |
+      timeout 60 salt-run -c /etc/server state.event salt/minion/web/service_failed count=1 >/tmp/event &
+      while kill -0 $! 2>/dev/null; do salt -c /etc/server -t 60 web service.restart agent; done
+      grep 'cannot restart agent' /tmp/event
+  - name: so does an init script's
+    before: |
+      printf '#!/bin/sh\ntest "$1" = status\n' >/etc/init.d/agent
+      chmod +x /etc/init.d/agent
+      systemctl show agent -p MainPID --value >/run/agent.pid
+      mv /run/systemd/system /run/systemd/hidden
+    call: [test.ping]
+    check: *event

@@ -12,10 +12,8 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/decl"
-	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/shell"
 	"github.com/brine-sh/brine/internal/lang/module"
-	"github.com/brine-sh/brine/internal/wire"
 )
 
 const shutdownTimeout = time.Minute
@@ -77,7 +75,7 @@ func stop(call *module.Call, flag, at string) (any, error) {
 	return shell.Output(call.Context, now...)
 }
 
-// stopNow runs when the job has ended, so a failure can only be told by the log and an event.
+// stopNow runs when the job has ended.
 func stopNow(call *module.Call, argv []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
 	defer cancel()
@@ -89,15 +87,5 @@ func stopNow(call *module.Call, argv []string) {
 	if err == nil {
 		err = fmt.Errorf("%s exited with %d: %s", argv[0], result.Code, strings.TrimSpace(result.Stdout))
 	}
-	call.Host.Log.Error("the machine could not be stopped", "jid", call.Job.JID, "cause", err)
-	if call.Host.Events == nil {
-		return
-	}
-	event := wire.Event{
-		Kind: wire.EventSent, Tag: "salt/minion/" + call.Host.ID + "/shutdown_failed", CauseJID: call.Job.JID,
-		Data: value.Box{V: value.DictOf("error", err.Error())},
-	}
-	if err := call.Host.Events.Send(context.Background(), event); err != nil {
-		call.Host.Log.Error("cannot send an event", "tag", event.Tag, "cause", err)
-	}
+	call.ReportLateFailure("shutdown", err)
 }

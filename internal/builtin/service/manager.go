@@ -4,6 +4,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -129,14 +130,50 @@ func (c controlArgs) control(call *module.Call, verb string, service named, now 
 		return false, err
 	}
 	if now.own && verb != "start" && verb != "reload" {
-		deferred = module.AddEpilogue(call.Context, func() {
-			if err := managerHere().control(context.Background(), verb, name, false); err != nil {
-				call.Host.Log.Error("cannot "+verb+" the agent's own service", "service", name, "error", err)
-			}
-		})
+		if err := checkOwn(call.Context, verb, name); err != nil {
+			return false, err
+		}
+		deferred = module.AddEpilogue(call.Context, func() { controlOwn(call, verb, name) })
 	}
 	if deferred {
 		return true, nil
 	}
 	return false, service.manager().control(call.Context, verb, name, !c.NoBlock)
+}
+
+// checkOwn finds, while the job can still fail, a unit that systemd would refuse to start.
+func checkOwn(ctx context.Context, verb, name string) error {
+	if _, isSystemd := managerHere().(systemd); !isSystemd || verb == "stop" {
+		return nil
+	}
+	if err := reloadIfChanged(ctx, name); err != nil {
+		return err
+	}
+	unit, err := properties(ctx, name, "--property=LoadState")
+	if err == nil && unit["LoadState"] != "loaded" {
+		err = fmt.Errorf("cannot %s %s: its unit is %s%s", verb, name, unit["LoadState"], lastWords(ctx, name))
+	}
+	return err
+}
+
+// controlOwn does not wait, since the service manager waits for the agent to end.
+func controlOwn(call *module.Call, verb, name string) {
+	report := func(err error) {
+		// A command that is killed by a signal has met the stop that it began.
+		if exit, exited := errors.AsType[*shell.ExitError](err); err != nil && (!exited || exit.Code > 0) {
+			call.ReportLateFailure("service", fmt.Errorf("cannot %s %s: %w", verb, name, err))
+		}
+	}
+	if _, isSystemd := managerHere().(systemd); isSystemd {
+		report(systemd{}.control(context.Background(), verb, name, false))
+		return
+	}
+	command := script(name, verb)
+	command.Background, command.Ended = true, func(code int) {
+		if code > 0 {
+			report(fmt.Errorf("its script exited with %d", code))
+		}
+	}
+	_, err := shell.Run(context.Background(), command)
+	report(err)
 }

@@ -46,6 +46,8 @@ type Command struct {
 	WatchStdout, WatchStderr io.Writer
 	// Background returns once the command has started. It then outlives its job, and its output is dropped.
 	Background bool
+	// Ended, if set, gets a background command's Code, should this process see it end.
+	Ended func(code int)
 }
 
 // Result is how a command ended. Output is as written, up to MaxOutput.
@@ -73,7 +75,7 @@ func Run(ctx context.Context, command Command) (Result, error) {
 		return Result{}, err
 	}
 	if command.Background {
-		return detach(process, command.Timeout)
+		return detach(process, command)
 	}
 	streams, err := connect(process, command)
 	if err != nil {
@@ -183,10 +185,14 @@ func exitCode(state *os.ProcessState) int {
 	return state.ExitCode()
 }
 
-func detach(process *exec.Cmd, timeout time.Duration) (Result, error) {
+func detach(process *exec.Cmd, command Command) (Result, error) {
 	if err := launch(process); err != nil {
 		return Result{}, err
 	}
-	go func() { _, _ = await(context.Background(), process, timeout) }()
+	go func() {
+		if code, _ := await(context.Background(), process, command.Timeout); command.Ended != nil {
+			command.Ended(code)
+		}
+	}()
 	return Result{PID: process.Process.Pid}, nil
 }

@@ -3,6 +3,9 @@ package module
 import (
 	"context"
 	"sync"
+
+	"github.com/brine-sh/brine/internal/data/value"
+	"github.com/brine-sh/brine/internal/wire"
 )
 
 type epilogueKey struct{}
@@ -36,4 +39,20 @@ func AddEpilogue(ctx context.Context, work func()) bool {
 		q.work = append(q.work, work)
 	}
 	return ok
+}
+
+// ReportLateFailure tells of an epilogue that failed. The job's result is gone by then, so it logs the cause, and
+// fires salt/minion/ID/SUBJECT_failed.
+func (c *Call) ReportLateFailure(subject string, cause error) {
+	c.Host.Log.Error("what a job left for its end has failed", "jid", c.Job.JID, "cause", cause)
+	if c.Host.Events == nil {
+		return
+	}
+	event := wire.Event{
+		Kind: wire.EventSent, Tag: "salt/minion/" + c.Host.ID + "/" + subject + "_failed", CauseJID: c.Job.JID,
+		Data: value.Box{V: value.DictOf("error", c.Host.Secrets.Text(cause.Error()))},
+	}
+	if err := c.Host.Events.Send(context.Background(), event); err != nil {
+		c.Host.Log.Error("cannot send an event", "tag", event.Tag, "cause", err)
+	}
 }
