@@ -65,28 +65,38 @@ func withPattern(key, values string) []string {
 	return []string{key, values}
 }
 
-// noSuchKey is git's status when there is nothing to unset.
-const noSuchKey = 5
+// values returns a key's values. A key that holds a secret, as url.URL.insteadOf may, is looked for among all.
+func (c configuration) values(key string) ([]string, error) {
+	// This also has git refuse a key that is not valid.
+	found, err := c.read("--get-all", c.call.Host.Secrets.Text(key))
+	if err != nil || !c.holdSecret(key) {
+		return found, err
+	}
+	all, err := c.matching(".", "")
+	first, last := strings.Index(key, "."), strings.LastIndex(key, ".")
+	return value.Strings(all.Get(strings.ToLower(key[:first]) + key[first:last] + strings.ToLower(key[last:]))), err
+}
 
 // appendingEditor closes the file to other users, ends its last line if need be, and adds an entry.
 const appendingEditor = `f() { chmod o-rwx "$1" && { test -z "$(tail -c1 "$1")" || echo; ` +
 	`printf '%s\n' "$BRINE_GIT_ENTRY"; } >>"$1"; }; f`
 
 func (c configuration) set(key string, values []string) error {
-	if !c.holdSecret(values...) {
-		if err := c.do("config", c.scope, "--replace-all", "--", key, values[0]); err != nil {
-			return err
-		}
-		values = values[1:]
-	} else if err := c.unset(key, "", true); err != nil && !shell.Exited(err, noSuchKey) {
+	old, err := c.values(key)
+	if err != nil {
 		return err
 	}
-	for _, content := range values {
-		if err := c.add(key, content); err != nil {
-			return err
-		}
+	if !c.holdSecret(key) && !c.holdSecret(values...) {
+		err, values = c.do("config", c.scope, "--replace-all", "--", key, values[0]), values[1:]
+	} else if slices.Equal(old, values) {
+		return nil
+	} else if len(old) > 0 {
+		err = c.unset(key, "", true)
 	}
-	return nil
+	for i := 0; i < len(values) && err == nil; i++ {
+		err = c.add(key, values[i])
+	}
+	return err
 }
 
 func (c configuration) holdSecret(values ...string) bool {
@@ -95,11 +105,10 @@ func (c configuration) holdSecret(values ...string) bool {
 
 // add keeps a secret off the command line, the only place where git takes a value: git runs appendingEditor instead.
 func (c configuration) add(key, content string) error {
-	if !c.holdSecret(content) {
+	if !c.holdSecret(key, content) {
 		return c.do("config", c.scope, "--add", "--", key, content)
 	}
-	// Git refuses a key that is not valid.
-	if _, err := c.read("--get-all", key); err != nil {
+	if _, err := c.values(key); err != nil {
 		return err
 	}
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
@@ -164,7 +173,7 @@ func planConfigSet(step *state.Step, args configSetArgs) (state.Plan, error) {
 	if err != nil {
 		return state.Plan{}, err
 	}
-	old, err := c.read("--get-all", args.Name)
+	old, err := c.values(args.Name)
 	key, text := secret.HideLogins(args.Name), secret.HideLogins(strings.Join(wanted, "', '"))
 	if err != nil || slices.Equal(old, wanted) {
 		return state.Plan{Comment: fmt.Sprintf("'%s' is already set to '%s'", key, text)}, err

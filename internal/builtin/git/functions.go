@@ -218,7 +218,7 @@ func configSet(call *module.Call, args struct {
 	if err := c.add(args.Key, *args.Value); err != nil {
 		return nil, err
 	}
-	values, err = c.read("--get-all", args.Key)
+	values, err = c.values(args.Key)
 	return shown(values), err
 }
 

@@ -94,6 +94,7 @@ func TestSecretsStayOffGitsCommandLine(t *testing.T) {
 		"multivar", []any{"plain", header, "last"})
 	require.NoError(t, os.Remove(os.Getenv("GIT_CONFIG_GLOBAL")))
 	f.Converges("git.config_set", "name", "http.proxy", "global", true, "value", "http://me:s3cret@proxy")
+	f.Converges("git.config_set", "name", "URL.https://s3cret@A.example.com/.insteadOf", "global", true, "value", "a:")
 
 	commands, err := os.ReadFile(trace)
 	require.NoError(t, err)
