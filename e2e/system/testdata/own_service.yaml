@@ -13,6 +13,11 @@ setup: |
   agent: {service.running: [{watch: [{file: /etc/agent/minion}]}]}
   sleep 3; touch /tmp/finished: cmd.run
   END
+  cat >/srv/restart-until <<'END'
+  salt-run -c /etc/server state.event salt/minion/web/service_failed >/tmp/events &
+  until grep "$1" /tmp/events; do salt -c /etc/server web service.restart agent; done
+  kill $!
+  END
 cases:
   - name: the run outlasts the agent's time to stop, reports, and is followed by the restart
     before: |
@@ -36,10 +41,7 @@ cases:
       printf '[Unit]\nRefuseManualStop=yes\n' >/etc/systemd/system/agent.service.d/own.conf
       systemctl daemon-reload
     call: [test.ping]
-    check: &event |
-      timeout 60 salt-run -c /etc/server state.event salt/minion/web/service_failed count=1 >/tmp/event &
-      while kill -0 $! 2>/dev/null; do salt -c /etc/server -t 60 web service.restart agent; done
-      grep 'cannot restart agent' /tmp/event
+    check: timeout 60 sh /srv/restart-until 'cannot restart agent.*Operation refused'
   - name: so does an init script's
     before: |
       printf '#!/bin/sh\ntest "$1" = status\n' >/etc/init.d/agent
@@ -47,4 +49,4 @@ cases:
       systemctl show agent -p MainPID --value >/run/agent.pid
       mv /run/systemd/system /run/systemd/hidden
     call: [test.ping]
-    check: *event
+    check: timeout 60 sh /srv/restart-until 'its script exited with 1'
