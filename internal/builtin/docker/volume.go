@@ -27,7 +27,8 @@ func (s volumeSpec) checkOptions(current *value.Dict) error {
 	if len(s.Options) == 0 || unknown || value.Equal(actual, value.From(s.Options)) {
 		return nil
 	}
-	return fmt.Errorf("volume '%s' has other driver_opts, which Docker cannot change: declare those, or remove it", s.Name)
+	return fmt.Errorf("volume '%s' has other driver_opts, which Docker cannot change: declare those, or remove it",
+		s.Name)
 }
 
 func planVolume(step *state.Step, args struct {
