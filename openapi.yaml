@@ -199,7 +199,7 @@ paths:
         - {name: status, in: query, schema: {$ref: "#/components/schemas/JobStatus"}}
         - {name: fun, in: query, schema: {type: string}, description: "A function, with `*` and `?` as wildcards."}
         - {name: user, in: query, schema: {type: string}}
-        - {name: minion, in: query, schema: {type: string}, description: An agent's id.}
+        - {name: minion, in: query, schema: {type: string}, description: "An agent's id. `status` is then its own."}
         - {name: since, in: query, schema: {type: string}, description: "An RFC 3339 time, or a date in UTC."}
         - {name: until, in: query, schema: {type: string}, description: "An RFC 3339 time, or a date in UTC."}
       responses:
@@ -1077,6 +1077,7 @@ components:
             properties:
               sls: {type: string}
               status: {type: string, enum: [pending, dispatched, empty, failed, suppressed]}
+              failed: {type: boolean, description: "Whether it fails its event, as when a target matched nobody."}
               error: {type: string}
               jids: {type: array, items: {$ref: "#/components/schemas/JID"}}
     APIToken:

@@ -179,7 +179,7 @@ func describeReactions(reactions []store.Reaction) *value.List {
 	described := value.NewList()
 	for _, reaction := range reactions {
 		described.Append(value.DictOf("sls", reaction.SLS, "status", reaction.Status, "error", reaction.Error,
-			"jids", value.From(reaction.JIDs)))
+			"failed", reaction.Failed(), "jids", value.From(reaction.JIDs)))
 	}
 	return described
 }

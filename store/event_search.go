@@ -3,18 +3,37 @@ package store
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
-	"github.com/brine-sh/brine/internal/wire"
+	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/jackc/pgx/v5"
+)
+
+// EventOutcomes are how a list shows reactions, those that most need attention first.
+var EventOutcomes = []string{
+	JobFailed, JobWaiting, JobRunning, ReactionPending, JobCancelled, JobSucceeded, ReactionSuppressed, ReactionEmpty,
+}
+
+var (
+	byAttention = `array_position('{` + strings.Join(EventOutcomes, ",") + `}', status)`
+	// listedOutcome is that of the reaction r, or of the one of its jobs that most needs attention.
+	listedOutcome = `CASE WHEN ` + reactionFailed + ` THEN 'failed' ELSE coalesce(
+		(SELECT status FROM jobs WHERE jid = ANY (r.jids) ORDER BY ` + byAttention + ` LIMIT 1), r.status) END`
+	// eventOutcome is the worst among the reactions to the event e. As in a trace, a hook that has none has failed.
+	eventOutcome = `coalesce((
+		SELECT status FROM (SELECT ` + listedOutcome + ` AS status FROM reactions r WHERE event_id = e.id OFFSET 0) r
+		ORDER BY ` + byAttention + ` LIMIT 1), CASE WHEN e.origin = 'hook' THEN 'failed' END)`
 )
 
 // EventSearch picks events for a person to read.
 type EventSearch struct {
 	// Before is a Seq: only older events are listed.
 	Before int64
-	// Tag may hold * and ?.
+	// Tag is what glob.SearchPattern takes.
 	Tag string
+	// Outcome is one of EventOutcomes.
+	Outcome string
 	// OfJobs adds the events that announce jobs and their results.
 	OfJobs bool
 	Limit  int
@@ -32,53 +51,40 @@ func (q Queries) SearchEvents(ctx context.Context, search EventSearch) (events [
 	}
 	walk, walkArgs := `events`+where.clause()+` ORDER BY seq DESC`, where.args
 	where.terms = nil
-	where.addText(`tag LIKE %s`, likePattern(search.Tag))
+	if search.Tag != "" {
+		where.addText(`tag ~ %s`, glob.SearchPattern(search.Tag))
+	}
+	length := rowsPerSearch
+	if search.Outcome != "" {
+		length = scatteredPerSearch
+		where.addText(eventOutcome+` = %s`, search.Outcome)
+	}
 	sql := fmt.Sprintf(`SELECT %s FROM (SELECT * FROM %s LIMIT %d) e%s ORDER BY seq DESC LIMIT %d`,
-		eventHeads, walk, rowsPerSearch, where.clause(), search.Limit+1)
+		eventHeads, walk, length, where.clause(), search.Limit+1)
 	if events, err = many(ctx, q.db, scanEvent, sql, where.args...); err != nil {
 		return nil, 0, err
 	}
 	if len(events) > search.Limit {
 		return events[:search.Limit], events[search.Limit-1].Seq, nil
 	}
-	next, err = endOfWalk[int64](ctx, q.db, `seq`, walk, rowsPerSearch, walkArgs)
+	next, err = endOfWalk[int64](ctx, q.db, `seq`, walk, length, walkArgs)
 	return events, next, err
 }
 
 // ReactionBrief is a reaction in a list of events.
 type ReactionBrief struct {
 	EventID, SLS string
-	// Status is the reaction's own, unless it dispatched jobs: then it is that of the one that most needs attention.
+	// Status is one of EventOutcomes, or dispatched once its jobs have left the history.
 	Status string
+	// Error is the start of the reason, if the reaction itself failed.
+	Error string
 }
 
 // ReactionBriefs returns the reactions to these events, in order.
 func (q Queries) ReactionBriefs(ctx context.Context, eventIDs []string) ([]ReactionBrief, error) {
 	return many(ctx, q.db, pgx.RowToStructByPos[ReactionBrief], `
-		SELECT event_id::text, sls, coalesce((
-			SELECT status FROM jobs WHERE jid = ANY (r.jids)
-			ORDER BY array_position('{failed,waiting,running,cancelled,succeeded}', status) LIMIT 1), r.status)
+		SELECT event_id::text, sls, `+listedOutcome+`, CASE WHEN `+reactionFailed+` THEN left(error, 500) ELSE '' END
 		FROM reactions r WHERE event_id = ANY ($1::text[]::uuid[]) ORDER BY seq`, eventIDs)
-}
-
-// FailedReaction is a reaction that failed, with its event, which has no Data.
-type FailedReaction struct {
-	SLS, Error string
-	SettledAt  time.Time
-	Event      Event
-}
-
-// FailedReactions returns the latest reactions that have failed since a moment, newest first.
-func (q Queries) FailedReactions(ctx context.Context, since time.Time, limit int) ([]FailedReaction, error) {
-	scan := func(row pgx.CollectableRow) (r FailedReaction, err error) {
-		err = row.Scan(append([]any{&r.SLS, &r.Error, &r.SettledAt}, r.Event.fields()...)...)
-		return r, err
-	}
-	return many(ctx, q.db, scan, `
-		SELECT r.sls, left(r.error, 500), r.settled_at, `+eventHeads+`
-		FROM (SELECT * FROM reactions WHERE status = 'failed' AND settled_at >= $1 ORDER BY settled_at DESC LIMIT $2) r,
-		     LATERAL (SELECT * FROM events WHERE id = r.event_id LIMIT 1) e
-		ORDER BY r.settled_at DESC`, since, limit)
 }
 
 // HourCount is how many things happened in the hour that begins at Hour.
@@ -92,15 +98,4 @@ func (q Queries) EventsPerHour(ctx context.Context, after, upTo int64) ([]HourCo
 	return many(ctx, q.db, pgx.RowToStructByPos[HourCount], `
 		SELECT date_trunc('hour', happened_at AT TIME ZONE 'UTC'), count(*) FROM events
 		WHERE origin <> 'job' AND seq > $1 AND seq <= $2 GROUP BY 1`, after, upTo)
-}
-
-// FailuresPerHour counts the failed reactions, and the failed jobs that are not routine, since a moment. An hour can
-// come once for each.
-func (q Queries) FailuresPerHour(ctx context.Context, since time.Time) ([]HourCount, error) {
-	return many(ctx, q.db, pgx.RowToStructByPos[HourCount], `
-		SELECT date_trunc('hour', created_at AT TIME ZONE 'UTC'), count(*) FROM jobs j
-		WHERE status = 'failed' AND jid >= $1 AND NOT `+routineJob+` GROUP BY 1
-		UNION ALL
-		SELECT date_trunc('hour', settled_at AT TIME ZONE 'UTC'), count(*) FROM reactions
-		WHERE status = 'failed' AND settled_at >= $2 GROUP BY 1`, wire.JIDAt(since), since)
 }

@@ -176,6 +176,17 @@ func (q Queries) Event(ctx context.Context, id string) (Event, error) {
 	return one(ctx, q.db, scanEvent, `SELECT `+eventColumns+` FROM events e WHERE id = $1`, parsed.String())
 }
 
+// EventsByID returns, without their Data, those of the events that exist.
+func (q Queries) EventsByID(ctx context.Context, ids []string) ([]Event, error) {
+	var parsed []uuid.UUID
+	for _, id := range ids {
+		if each, err := uuid.Parse(id); err == nil {
+			parsed = append(parsed, each)
+		}
+	}
+	return many(ctx, q.db, scanEvent, `SELECT `+eventHeads+` FROM events e WHERE id = ANY ($1)`, parsed)
+}
+
 // LastEventSeq returns the cursor from which only later events follow.
 func (q Queries) LastEventSeq(ctx context.Context) (int64, error) {
 	return one(ctx, q.db, pgx.RowTo[int64], `SELECT coalesce(max(seq), 0) FROM events`)

@@ -16,6 +16,8 @@ const (
 	rowsPerSearch = 25_000
 	// The jobs of one agent, function or user lie apart, and each costs a page.
 	scatteredPerSearch = 5_000
+	// However many names match, this many jobs of each are read.
+	fewestPerName = 20
 )
 
 // routineJob holds for the jobs that would drown a list: a run's steps, and calls that only look something up.
@@ -34,11 +36,11 @@ const orchestrationJob = `j.kind = 'runner' AND j.function LIKE 'state.%'
 type JobSearch struct {
 	// Before is a jid: only older jobs are listed.
 	Before string
+	// Status is the job's, or with an Agent, how that agent's own part went.
 	Status string
-	// Function may hold * and ?.
-	Function     string
-	User, Agent  string
-	Since, Until time.Time
+	// Function, User and Agent are what glob.Search takes.
+	Function, User, Agent string
+	Since, Until          time.Time
 	// Runs picks orchestrations.
 	Runs bool
 	// Routine adds the steps of runs, and calls that only look something up.
@@ -46,70 +48,134 @@ type JobSearch struct {
 	Limit   int
 }
 
+// jobFinder is a search, with the names that it has found.
+type jobFinder struct {
+	JobSearch
+	q                        Queries
+	functions, users, agents []string
+}
+
 // SearchJobs lists jobs, newest first, and gives the Before that goes on from there, or "" at the end. A page can be
 // short, or empty, and still not be the last.
 func (q Queries) SearchJobs(ctx context.Context, search JobSearch) (jobs []Job, next string, err error) {
-	var where conditions
-	walk, order, length := search.walk(&where)
-	walkArgs := where.args
-	where.terms = nil
-	where.addText(`j.status = %s`, search.Status)
-	where.addText(`j.function LIKE %s`, likePattern(search.Function))
-	where.addText(`j.username = %s`, search.User)
-	if search.Runs {
-		where.terms = append(where.terms, orchestrationJob)
+	f := jobFinder{JobSearch: search, q: q}
+	for _, each := range []struct {
+		typed, among string
+		found        *[]string
+	}{{f.Function, functionNames, &f.functions}, {f.User, userNames, &f.users}, {f.Agent, agentNames, &f.agents}} {
+		if each.typed == "" {
+			continue
+		}
+		if *each.found, err = q.namesLike(ctx, each.among, each.typed); err != nil || len(*each.found) == 0 {
+			return nil, "", err
+		}
 	}
-	if !search.Routine {
-		where.terms = append(where.terms, `NOT `+routineJob)
+	if jobs, next, err = f.find(ctx); len(jobs) > f.Limit {
+		return jobs[:f.Limit], jobs[f.Limit-1].JID, err
 	}
-	from := fmt.Sprintf(`(SELECT * FROM %s LIMIT %d) j`, walk, length)
-	if search.Agent != "" {
-		from = fmt.Sprintf(`(SELECT jid FROM %s LIMIT %d) t, LATERAL (SELECT * FROM jobs WHERE jid = t.jid LIMIT 1) j`,
-			walk, length)
-		order = `t.jid DESC`
-	}
-	sql := fmt.Sprintf(`SELECT %s FROM %s%s ORDER BY %s LIMIT %d`, jobColumns, from, where.clause(), order, search.Limit+1)
-	if jobs, err = many(ctx, q.db, scanJob, sql, where.args...); err != nil {
-		return nil, "", err
-	}
-	if len(jobs) > search.Limit {
-		return jobs[:search.Limit], jobs[search.Limit-1].JID, nil
-	}
-	next, err = endOfWalk[string](ctx, q.db, `jid`, walk, length, walkArgs)
 	return jobs, next, err
 }
 
-// walk returns the rows to go through, newest first, by the narrowest index that the filters allow.
-func (s JobSearch) walk(where *conditions) (rows, order string, length int) {
-	table, order, length := `jobs j`, `jid DESC`, rowsPerSearch
-	// With a plain = the order would be the primary key's too, and Postgres would often walk all of that instead.
-	by := func(column, wanted string) {
-		where.addText(column+` = ANY (ARRAY[%s::text])`, wanted)
-		order, length = column+` DESC, jid DESC`, scatteredPerSearch
-	}
+// find goes by the narrowest index that the filters allow. It returns one job too many, or else where it stopped.
+func (f jobFinder) find(ctx context.Context) (jobs []Job, next string, err error) {
 	switch {
-	case s.Agent != "":
-		table, length = `tasks`, scatteredPerSearch
-		where.addText(`agent = %s`, s.Agent)
-	case s.Status == JobRunning || s.Status == JobWaiting:
-		where.terms = []string{`ended_at IS NULL`}
-	case s.Runs:
-		where.terms = []string{`kind = 'runner' AND function LIKE 'state.%'`}
-	case s.Status == JobFailed || s.Status == JobCancelled:
-		where.terms = []string{`status IN ('failed', 'cancelled')`}
-	case s.Function != "" && !strings.ContainsAny(s.Function, "*?"):
-		by(`function`, s.Function)
-	case s.User != "":
-		by(`username`, s.User)
+	case f.Status == JobRunning || f.Status == JobWaiting:
+		return f.walk(ctx, `ended_at IS NULL`)
+	case f.agents != nil:
+		return f.walkNames(ctx, `tasks t`, taskHad(f.Status), `agent`, f.agents)
+	case f.Runs:
+		return f.walk(ctx, `kind = 'runner' AND function LIKE 'state.%'`)
+	case f.Status == JobFailed || f.Status == JobCancelled:
+		return f.walk(ctx, `status IN ('failed', 'cancelled')`)
+	case f.functions != nil:
+		return f.walkNames(ctx, `jobs`, `true`, `function`, f.functions)
+	case f.users != nil:
+		return f.walkNames(ctx, `jobs`, `true`, `username`, f.users)
 	}
-	where.addText(`jid < %s`, s.Before)
-	if !s.Since.IsZero() {
-		where.addText(`jid >= %s`, wire.JIDAt(s.Since))
+	return f.walk(ctx, `true`)
+}
+
+// span returns the terms that bound a walk's jids. A jid is its job's time.
+func (f jobFinder) span(where *conditions) string {
+	where.terms = []string{`true`}
+	where.addText(`jid < %s`, f.Before)
+	if !f.Since.IsZero() {
+		where.addText(`jid >= %s`, wire.JIDAt(f.Since))
 	}
-	if !s.Until.IsZero() {
-		where.addText(`jid <= %s`, wire.JIDAt(s.Until))
+	if !f.Until.IsZero() {
+		where.addText(`jid <= %s`, wire.JIDAt(f.Until))
 	}
-	return table + where.clause() + ` ORDER BY ` + order, order, length
+	return strings.Join(where.terms, ` AND `)
+}
+
+func (f jobFinder) walk(ctx context.Context, indexed string) (jobs []Job, next string, err error) {
+	var where conditions
+	walk := `jobs WHERE ` + indexed + ` AND ` + f.span(&where) + ` ORDER BY jid DESC`
+	walkArgs := where.args
+	where.terms = nil
+	if f.agents != nil {
+		where.terms = []string{`EXISTS (SELECT FROM tasks t WHERE t.jid = j.jid AND ` + taskHad(f.Status) + ` AND ` +
+			taskOfAgents(&where, f.agents) + ` OFFSET 0)`}
+	}
+	jobs, err = f.pick(ctx, fmt.Sprintf(`(SELECT * FROM %s LIMIT %d) j`, walk, rowsPerSearch), `jid DESC`, where)
+	if err == nil && len(jobs) <= f.Limit {
+		next, err = endOfWalk[string](ctx, f.q.db, `jid`, walk, rowsPerSearch, walkArgs)
+	}
+	return jobs, next, err
+}
+
+// walkNames reads the latest jids under each name in a column's index. They are complete back to the latest place at
+// which one name's were cut off.
+func (f jobFinder) walkNames(
+	ctx context.Context, table, condition, column string, names []string,
+) (jobs []Job, next string, err error) {
+	var where conditions
+	// With a plain = the order would be the primary key's too, and Postgres would often walk all of that instead.
+	sql := fmt.Sprintf(`
+		WITH found AS MATERIALIZED (
+			SELECT ARRAY(
+				SELECT jid FROM %s WHERE %s AND %s = ANY (ARRAY[name]) ORDER BY %[3]s DESC, jid DESC LIMIT %d) AS jids
+			FROM unnest(%s::text[]) name),
+		cut AS (SELECT coalesce(max(jids[%[4]d]), '') AS jid FROM found)
+		SELECT cut.jid, ARRAY(
+			SELECT DISTINCT j FROM found, unnest(jids) j WHERE jids[1] >= cut.jid AND j >= cut.jid ORDER BY j DESC LIMIT %[6]d)
+		FROM cut`,
+		table, condition+` AND `+f.span(&where), column, max(scatteredPerSearch/len(names), fewestPerName),
+		where.bind(names), scatteredPerSearch)
+	jids, err := one(ctx, f.q.db, func(row pgx.CollectableRow) (jids []string, err error) {
+		err = row.Scan(&next, &jids)
+		return jids, err
+	}, sql, where.args...)
+	if err != nil {
+		return nil, "", err
+	}
+	if len(jids) == scatteredPerSearch {
+		next = jids[len(jids)-1]
+	}
+	jobs, err = f.pick(ctx, `unnest($1::text[]) WITH ORDINALITY found (jid, place),
+		LATERAL (SELECT * FROM jobs WHERE jid = found.jid LIMIT 1) j`, `place`, conditions{args: []any{jids}})
+	return jobs, next, err
+}
+
+// pick applies the filters that are on the jobs themselves.
+func (f jobFinder) pick(ctx context.Context, from, order string, where conditions) ([]Job, error) {
+	if f.agents == nil {
+		where.addText(`j.status = %s`, f.Status)
+	}
+	if f.functions != nil {
+		where.terms = append(where.terms, `j.function = ANY (`+where.bind(f.functions)+`)`)
+	}
+	if f.users != nil {
+		where.terms = append(where.terms, `j.username = ANY (`+where.bind(f.users)+`)`)
+	}
+	if f.Runs {
+		where.terms = append(where.terms, orchestrationJob)
+	}
+	if !f.Routine {
+		where.terms = append(where.terms, `NOT `+routineJob)
+	}
+	sql := fmt.Sprintf(`SELECT %s FROM %s%s ORDER BY %s LIMIT %d`, jobColumns, from, where.clause(), order, f.Limit+1)
+	return many(ctx, f.q.db, scanJob, sql, where.args...)
 }
 
 // endOfWalk returns the key of the last row that a search read, or zero if the rows ran out before it.

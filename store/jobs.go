@@ -191,6 +191,7 @@ func (s *Store) Outcome(ctx context.Context, jid string) (job Job, tasks []Task,
 type JobFilter struct {
 	// Before is a jid: only older jobs are listed. It is the cursor for paging.
 	Before string
+	// Status is the job's, or with an Agent, how that agent's own part went.
 	Status string
 	// Open picks the jobs that have not ended.
 	Open bool
@@ -207,11 +208,14 @@ type JobFilter struct {
 func (q Queries) Jobs(ctx context.Context, filter JobFilter) ([]Job, error) {
 	var where conditions
 	where.addText(`jid < %s`, filter.Before)
-	where.addText(`status = %s`, filter.Status)
+	if filter.Agent == "" {
+		where.addText(`status = %s`, filter.Status)
+	}
 	where.addText(`function LIKE %s`, likePattern(filter.Function))
 	where.addText(`username = %s`, filter.User)
 	where.addText(`parent_jid = %s`, filter.ParentJID)
-	where.addText(`EXISTS (SELECT FROM tasks t WHERE t.jid = j.jid AND t.agent = %s)`, filter.Agent)
+	where.addText(`EXISTS (SELECT FROM tasks t WHERE t.jid = j.jid AND t.agent = %s AND `+taskHad(filter.Status)+`)`,
+		filter.Agent)
 	if filter.Open {
 		where.terms = append(where.terms, `ended_at IS NULL`)
 	}

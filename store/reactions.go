@@ -53,6 +53,18 @@ func (r Reaction) Failed() bool {
 	return r.Error != "" && r.ReplacedBy == "" && r.SuppressedBy != ByOwnRun
 }
 
+// reactionFailed is Failed in SQL. The index reactions_failed has the same words.
+const reactionFailed = `(error <> '' AND replaced_by IS NULL AND suppressed_by <> 'own_run')`
+
+// ReactionOutcome is how a reaction is shown and counted. Its status says only whether it made jobs, so one whose
+// target matched nobody is stored as empty or dispatched. One that was suppressed goes on saying so.
+func ReactionOutcome(status string, failed bool) string {
+	if failed && status != ReactionSuppressed {
+		return ReactionFailed
+	}
+	return status
+}
+
 // PendingReaction is a reaction that waits, with its event.
 type PendingReaction struct {
 	Reaction
@@ -199,6 +211,7 @@ type ReactionCount struct {
 // CountReactions counts the reactions that are pending, or were settled within a time.
 func (q Queries) CountReactions(ctx context.Context, within time.Duration) ([]ReactionCount, error) {
 	return many(ctx, q.db, pgx.RowToStructByPos[ReactionCount], `
-		SELECT sls, status, suppressed_by, count(*) FROM reactions
+		SELECT sls, CASE WHEN status <> 'suppressed' AND `+reactionFailed+` THEN 'failed' ELSE status END,
+		       suppressed_by, count(*) FROM reactions
 		WHERE settled_at IS NULL OR settled_at > now() - $1::interval GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`, within)
 }

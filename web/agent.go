@@ -16,7 +16,7 @@ type agentPage struct {
 	agentRow
 	Fingerprint string
 	AllGrains   []field
-	Jobs        []store.Job
+	Jobs        []jobRow
 	Drift       *agentDrift
 }
 
@@ -37,7 +37,7 @@ func (v *visit) agent() error {
 	if err != nil {
 		return err
 	}
-	recent, _, err := v.reader.SearchJobs(v.ctx, store.JobSearch{Agent: id, Routine: true, Limit: jobsPerAgent})
+	recent, err := v.searchJobs(store.JobSearch{Agent: id, Routine: true, Limit: jobsPerAgent})
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (v *visit) agent() error {
 		return err
 	}
 	shown := agentPage{
-		agentRow: rows[0], Jobs: recent,
+		agentRow: rows[0], Jobs: recent.Jobs,
 		AllGrains: (&budget{left: bytesPerPage, compact: true}).fields(grains.(*value.Dict)),
 	}
 	if shown.Drift, err = v.driftOf(found[0]); err != nil {

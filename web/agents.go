@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/brine-sh/brine/internal/core/roster"
+	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/lang/target"
 	"github.com/brine-sh/brine/internal/wire"
@@ -50,6 +51,8 @@ type agentsPage struct {
 	Types         []string
 	Type          string
 	Problem, More string
+	// Reached tells that the user may call something on every agent that the target matches.
+	Reached bool
 }
 
 func (v *visit) agents() error {
@@ -66,7 +69,9 @@ func (v *visit) agents() error {
 		return err
 	}
 	byStatus := map[string][]*roster.Agent{}
-	for _, agent := range v.reader.Agents(v.ctx, matches.Agents) {
+	own := v.reader.Agents(v.ctx, matches.Agents)
+	shown.Reached = len(own) > 0 && len(own) == len(matches.Agents)
+	for _, agent := range v.searchAgents(own) {
 		status := statusOfAgent(presences[agent.Agent])
 		byStatus[status] = append(byStatus[status], agent)
 	}
@@ -87,6 +92,10 @@ func (v *visit) agentQuery(kind string) roster.Query {
 		return roster.Query{Target: "*", Type: target.Glob}
 	}
 	return roster.Query{Target: v.param("target"), Type: kind}
+}
+
+func (v *visit) searchAgents(agents []*roster.Agent) []*roster.Agent {
+	return glob.Search(v.param("id"), agents, func(agent *roster.Agent) string { return agent.Agent })
 }
 
 func statusOfAgent(presence store.Presence) string {

@@ -54,7 +54,7 @@ func drawChain(traced *trace.Trace) *link {
 }
 
 func newLink(node *trace.Node) *link {
-	drawn := &link{Node: node, Mark: node.Status}
+	drawn := &link{Node: node, Mark: node.Outcome()}
 	if node.Kind == trace.KindResult {
 		drawn.Mark = statusOfTask(node.Status, node.Status == store.TaskReturned && !node.Failed)
 		if node.Status == store.TaskCancelled && node.Time == nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/builtin/manual"
@@ -38,14 +37,15 @@ func readCommand(form url.Values) command {
 
 type commandPage struct {
 	command
-	Types               []string
-	Functions           []*module.Function
-	Help                *functionHelp
-	Problem             string
-	MayRunner, MayWheel bool
+	Types     []string
+	Functions []suggestion
+	Help      *functionHelp
+	Problem   string
 	// Preview is nil until the form is a call that the user may send.
 	Preview *preview
 }
+
+type suggestion struct{ Name, Summary string }
 
 type functionHelp struct {
 	manual.Entry
@@ -67,7 +67,11 @@ func (v *visit) previewCommand() error {
 	if v.isPost() {
 		return v.showCommand(readCommand(v.r.PostForm), "")
 	}
-	return v.showCommand(readCommand(v.query), "")
+	c := readCommand(v.query)
+	if kinds := v.kinds(); v.param("kind") == "" && len(kinds) > 0 {
+		c.Kind = kinds[0]
+	}
+	return v.showCommand(c, "")
 }
 
 func (v *visit) showCommand(c command, notice string) error {
@@ -77,7 +81,6 @@ func (v *visit) showCommand(c command, notice string) error {
 		return refusal(http.StatusBadRequest, "'kind' must be module, runner or wheel.")
 	}
 	shown.Functions = v.functionsOf(shown.Kind)
-	shown.MayRunner, shown.MayWheel = len(v.functionsOf(wire.KindRunner)) > 0, len(v.functionsOf(wire.KindWheel)) > 0
 	if function := registry.Lookup(shown.Function); function != nil {
 		shown.Help = helpOf(function)
 	}
@@ -90,11 +93,16 @@ func (v *visit) showCommand(c command, notice string) error {
 	return v.show(page{Template: "command", Title: "Run a command", Section: "command", Notice: notice, Data: shown})
 }
 
-// functionsOf lists the built-in functions that the user may call somewhere.
-func (v *visit) functionsOf(kind string) []*module.Function {
-	return slices.DeleteFunc(v.Dispatcher.BuiltIns[kind].All(), func(function *module.Function) bool {
-		return !v.may(kind, function.Name, nil)
-	})
+// functionsOf lists the functions that the user may call somewhere, if only with certain arguments.
+func (v *visit) functionsOf(kind string) (listed []suggestion) {
+	for _, name := range v.reader.Functions(kind) {
+		each := suggestion{Name: name}
+		if function := v.Dispatcher.BuiltIns[kind].Lookup(name); function != nil {
+			each.Summary = function.Summary
+		}
+		listed = append(listed, each)
+	}
+	return listed
 }
 
 // defaultOf is a parameter's default as text, or "" if that is None.

@@ -57,7 +57,7 @@ func (v *visit) drift() error {
 		shown.Problem, result.Status, result.Refresh = told.Message, told.Status, 0
 		return v.show(result)
 	}
-	standings, err := v.reader.Standings(v.ctx, matches.Agents)
+	standings, err := v.reader.Standings(v.ctx, v.searchAgents(matches.Agents))
 	if err != nil {
 		return err
 	}

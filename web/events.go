@@ -14,25 +14,28 @@ type eventRow struct {
 }
 
 type eventsPage struct {
-	Events []eventRow
-	Older  string
+	Events   []eventRow
+	Older    string
+	Outcomes []string
 }
 
 func (v *visit) events() error {
+	outcome, err := v.choice("outcome", store.EventOutcomes)
+	if err != nil {
+		return err
+	}
 	search := store.EventSearch{
-		Before: int64(v.position("before")), Tag: v.param("tag"), OfJobs: v.param("all") != "", Limit: pageSize,
+		Before: int64(v.position("before")), Tag: v.param("tag"), Outcome: outcome, OfJobs: v.param("all") != "",
+		Limit: pageSize,
 	}
 	for _, family := range []string{"salt/job", "salt/run", "salt/wheel", "brine/job", "brine/run"} {
-		search.OfJobs = search.OfJobs || strings.HasPrefix(search.Tag, family)
-	}
-	if search.Tag != "" && !strings.ContainsAny(search.Tag, "*?") {
-		search.Tag = "*" + search.Tag + "*"
+		search.OfJobs = search.OfJobs || strings.Contains(strings.ToLower(search.Tag), family)
 	}
 	events, next, err := v.reader.SearchEvents(v.ctx, search)
 	if err != nil {
 		return err
 	}
-	var shown eventsPage
+	shown := eventsPage{Outcomes: store.EventOutcomes}
 	if shown.Events, err = v.eventRows(events); err != nil {
 		return err
 	}

@@ -24,6 +24,7 @@ func (d *dashboard) functions() template.FuncMap {
 		"tone":      toneOf,
 		"number":    number,
 		"count":     count,
+		"plural":    plural,
 		"lasted":    lasted,
 		"arguments": arguments,
 		"target":    targetOf,
@@ -34,7 +35,7 @@ func (d *dashboard) functions() template.FuncMap {
 // toneOf picks the shape and the colour of a status's mark.
 func toneOf(status string) string {
 	switch status {
-	case "succeeded", "up", "accepted", "dispatched", "unchanged", "right", stepKept:
+	case "succeeded", "ok", "up", "accepted", "dispatched", "unchanged", "right", stepKept:
 		return "good"
 	case "failed", "down", "expired", "interrupted", "lost", "denied", "refused", "missing", "no answer",
 		"not rolled back", "failed, rolled back":
@@ -58,12 +59,14 @@ func number(n int) string {
 	return fmt.Sprintf("%s,%03d", number(n/1000), n%1000)
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+func plural(n int, noun string) string {
+	if n == 1 {
+		return noun
 	}
-	return number(n) + " " + noun
+	return noun + "s"
 }
+
+func count(n int, noun string) string { return number(n) + " " + plural(n, noun) }
 
 // lasted is the time from start to end, or to now if there is no end yet.
 func lasted(start time.Time, end *time.Time) string {

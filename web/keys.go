@@ -10,6 +10,7 @@ import (
 
 	"github.com/brine-sh/brine/internal/core/auth/acl"
 	"github.com/brine-sh/brine/internal/core/fleet"
+	"github.com/brine-sh/brine/internal/data/glob"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/wire"
 	"github.com/brine-sh/brine/store"
@@ -62,11 +63,12 @@ func (v *visit) keys() error {
 	if shown.Join, err = v.joinSection(); err != nil {
 		return err
 	}
+	keys = glob.Search(v.param("id"), keys, func(key fleet.ListedKey) string { return key.Agent })
 	var listed []fleet.ListedKey
 	for _, state := range keyStates {
 		shown.Tally = addCount(shown.Tally, state, 0)
 		for _, key := range keys {
-			if key.State == state && strings.Contains(key.Agent, v.param("id")) {
+			if key.State == state {
 				shown.Tally = addCount(shown.Tally, state, 1)
 				if cmp.Or(v.param("state"), state) == state {
 					listed = append(listed, key)

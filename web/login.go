@@ -17,19 +17,34 @@ type loginPage struct {
 	Problem, SSO          string
 }
 
+// sendToLogin has the login lead back to the page that was wanted. For a form that is the page that held it.
 func (v *visit) sendToLogin() {
-	address := v.link("login")
-	if !v.isPost() {
-		address += "?" + url.Values{"next": {strings.TrimPrefix(v.r.URL.RequestURI(), Path)}}.Encode()
+	next, notice := strings.TrimPrefix(v.r.URL.RequestURI(), Path), ""
+	if v.isPost() {
+		next = ""
+		if held, err := url.Parse(v.r.Referer()); err == nil && strings.HasPrefix(held.Path+"/", v.base+"/") {
+			next = strings.TrimPrefix(held.RequestURI(), v.base)
+		}
+		if !v.isScript() && v.r.URL.Path != Path+"/logout" {
+			notice = "Your session had ended, so nothing was done. Log in and try again."
+		}
 	}
-	http.Redirect(v.w, v.r, address, http.StatusSeeOther)
+	next = strings.TrimPrefix(v.within(next), v.base)
+	_ = v.goTo(v.link("login")+"?"+url.Values{"next": {next}}.Encode(), notice) // A redirect does not fail.
 }
 
 // showLogin also takes a link with a token, or with one that works once, as `brine dev` prints. It takes neither from
 // another site, which could otherwise put a visitor into an account of its choice.
 func (v *visit) showLogin() error {
-	if site := v.r.Header.Get("Sec-Fetch-Site"); v.param("token")+v.param("once") != "" && (site == "" || site == "none") {
+	offered := v.param("token")+v.param("salt_token")+v.param("once") != ""
+	if site := v.r.Header.Get("Sec-Fetch-Site"); offered && (site == "" || site == "none") {
 		return v.login()
+	}
+	// Another tab may have logged in since this one was sent here.
+	if next := v.param("next"); next != "" && !offered {
+		if _, err := v.Auth.Caller(v.r); err == nil {
+			return v.goTo(v.within(next), "")
+		}
 	}
 	return v.showLoginForm(&problem{Status: http.StatusOK})
 }
@@ -81,13 +96,23 @@ func (v *visit) admit() (who *auth.Identity, token string, err error) {
 		value.DictOf("eauth", form.Get("eauth"), "username", form.Get("username"), "password", form.Get("password")))
 }
 
-// within turns any text into an address inside the dashboard.
+// within turns any text into an address inside the dashboard. It drops a token, which would outrank the new session.
 func (d *dashboard) within(next string) string {
 	parsed, err := url.Parse(next)
 	if err != nil {
 		return d.link()
 	}
-	return (&url.URL{Path: d.base + path.Clean("/"+parsed.Path), RawQuery: parsed.RawQuery}).String()
+	inside := url.URL{Path: path.Clean("/" + parsed.Path), RawQuery: parsed.RawQuery, Fragment: parsed.Fragment}
+	if strings.HasPrefix(inside.Path, "/login") {
+		return d.link()
+	}
+	if query := parsed.Query(); query.Has("token") || query.Has("salt_token") {
+		query.Del("token")
+		query.Del("salt_token")
+		inside.RawQuery = query.Encode()
+	}
+	inside.Path = d.base + inside.Path
+	return inside.String()
 }
 
 func (v *visit) logout() error {

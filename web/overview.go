@@ -16,13 +16,13 @@ const (
 )
 
 type overviewPage struct {
-	Up, Down                 int
-	Standings                []statusCount
-	DownAgents               []string
-	Failed, Running, Waiting jobList
-	FailedReactions          []store.FailedReaction
-	PendingKeys              int
-	Undelivered              []store.Undelivered
+	Up, Down         int
+	Standings        []statusCount
+	DownAgents       []string
+	Running, Waiting jobList
+	Failures         failures
+	PendingKeys      int
+	Undelivered      []store.Undelivered
 	// Chart counts everyone's work, so it is nil unless the user may read all of that.
 	Chart *chart
 }
@@ -34,16 +34,15 @@ func (v *visit) overview() (err error) {
 		return err
 	}
 	for list, search := range map[*jobList]store.JobSearch{
-		&shown.Failed:  {Status: store.JobFailed, Since: since},
 		&shown.Running: {Status: store.JobRunning},
 		&shown.Waiting: {Status: store.JobWaiting, Routine: true},
 	} {
 		search.Limit = rowsPerPanel
-		if list.Jobs, list.Next, err = v.reader.SearchJobs(v.ctx, search); err != nil {
+		if *list, err = v.searchJobs(search); err != nil {
 			return err
 		}
 	}
-	if shown.FailedReactions, err = v.failedReactions(since); err != nil {
+	if shown.Failures, err = v.failuresSince(since); err != nil {
 		return err
 	}
 	if shown.Undelivered, err = v.reader.Undelivered(v.ctx, undeliveredFor); err != nil {
@@ -81,18 +80,4 @@ func (v *visit) countAgents(shown *overviewPage) error {
 		}
 	}
 	return err
-}
-
-func (v *visit) failedReactions(since time.Time) (visible []store.FailedReaction, err error) {
-	failed, err := v.reader.FailedReactions(v.ctx, since, pageSize)
-	if err != nil {
-		return nil, err
-	}
-	for _, reaction := range failed {
-		// A broken file fails for every event, and its latest failure says it all.
-		if !slices.ContainsFunc(visible, func(other store.FailedReaction) bool { return other.SLS == reaction.SLS }) {
-			visible = append(visible, reaction)
-		}
-	}
-	return visible[:min(len(visible), rowsPerPanel)], nil
 }

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/brine-sh/brine/internal/data/value"
-	"github.com/brine-sh/brine/internal/wire"
 )
 
 //go:embed all:templates assets
@@ -46,8 +45,7 @@ type page struct {
 	// The rest is filled in by show.
 	Query                 url.Values
 	User, FormKey, Notice string
-	SeesKeys, SeesRefused bool
-	HasActions            bool
+	offers
 }
 
 // parseTemplates gives each page its own copy of the shared templates, whose names begin with "_".
@@ -65,18 +63,20 @@ func (d *dashboard) parseTemplates() map[string]*template.Template {
 func (v *visit) show(p page) error {
 	p.Query = v.query
 	if v.who != nil {
-		p.User, p.FormKey = v.who.Name(), v.Auth.FormKey(v.who)
-		p.SeesKeys, p.SeesRefused = v.may(wire.KindWheel, "key.list_all", nil), v.may(wire.KindRunner, "hooks.status", nil)
-		p.HasActions = len(v.ownActions()) > 0
-		p.Notice = cmp.Or(p.Notice, v.takeNotice())
+		p.User, p.FormKey, p.offers = v.who.Name(), v.Auth.FormKey(v.who), v.offers()
 	}
+	p.Notice = cmp.Or(p.Notice, v.takeNotice())
 	var body bytes.Buffer
 	if err := v.templates()[p.Template].ExecuteTemplate(&body, "layout", p); err != nil {
 		return err
 	}
+	finished, err := v.withoutDeadLinks(body.Bytes())
+	if err != nil {
+		return err
+	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	v.w.WriteHeader(cmp.Or(p.Status, http.StatusOK))
-	_, _ = body.WriteTo(v.w) // Nobody is left to tell.
+	_, _ = v.w.Write(finished) // Nobody is left to tell.
 	return nil
 }
 
@@ -107,7 +107,7 @@ func (v *visit) setNotice(text string, seconds int) {
 func (v *visit) takeNotice() string {
 	cookie, err := v.r.Cookie(noticeCookie)
 	// Another tab's refresh must not use it up.
-	if err != nil || v.r.Header.Get("X-Requested-With") != "" {
+	if err != nil || v.isScript() {
 		return ""
 	}
 	v.setNotice("", -1)

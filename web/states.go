@@ -80,11 +80,21 @@ func (s stateResult) identity() []byte {
 	return encoded
 }
 
+// tallyOf counts states as a trace does.
+func tallyOf(states []stateResult) []statusCount {
+	var counts statetag.Counts
+	for _, state := range states {
+		counts.Add(state.result)
+	}
+	return slices.DeleteFunc([]statusCount{
+		{"ok", counts.OK}, {"failed", counts.Failed}, {"changed", counts.Changed}, {"would change", counts.WouldChange},
+	}, func(each statusCount) bool { return each.Count == 0 })
+}
+
 func describeStates(states []stateResult, room *budget) *stateRun {
-	run := &stateRun{}
+	run := &stateRun{Tally: tallyOf(states)}
 	slices.SortStableFunc(states, func(a, b stateResult) int { return cmp.Compare(urgency(a.Status), urgency(b.Status)) })
 	for _, state := range states {
-		run.Tally = addCount(run.Tally, state.Status, 1)
 		if room.spent() {
 			run.Omitted++
 		} else if state.describe(room); state.Status == stateUnchanged && state.Warnings.Text == "" {

@@ -25,6 +25,9 @@ const (
 	pageSize     = 50
 )
 
+// searchFields are the parameters that hold what glob.Search takes.
+var searchFields = []string{"tag", "function", "agent", "user", "id"}
+
 // visit is one request. Its who and reader are nil until the user is known.
 type visit struct {
 	*dashboard
@@ -70,7 +73,15 @@ func (d *dashboard) guarded(handle func(*visit) error) http.HandlerFunc {
 
 func (v *visit) isPost() bool { return v.r.Method == http.MethodPost }
 
+// isScript tells the page's own script, which refreshes and previews, from a person.
+func (v *visit) isScript() bool { return v.r.Header.Get("X-Requested-With") != "" }
+
 func (v *visit) readForm() error {
+	for _, name := range searchFields {
+		if len(v.param(name)) > store.LongestTag {
+			return refusal(http.StatusBadRequest, "'%s' may not be longer than %d bytes.", name, store.LongestTag)
+		}
+	}
 	if !v.isPost() {
 		return nil
 	}
@@ -116,7 +127,7 @@ func (v *visit) may(kind, function string, kwargs *value.Dict, agents ...target.
 	if known := v.Dispatcher.BuiltIns[kind].Lookup(function); known != nil && known.Signature != nil {
 		call.Signature = known.Signature()
 	}
-	return v.who.May(call) == nil
+	return v.reader.May(v.ctx, call) == nil
 }
 
 // perform runs a runner or a wheel function as the user, and returns its result. A failure is a refusal.

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"path"
+	"regexp"
 	"sync"
 
 	"github.com/brine-sh/brine/internal/core/action"
@@ -47,6 +48,7 @@ type dashboard struct {
 	base      string
 	templates func() map[string]*template.Template
 	tally     eventTally
+	linkToOne *regexp.Regexp
 }
 
 // New returns the handler for Path and all under it.
@@ -54,6 +56,7 @@ func New(o Options) http.Handler {
 	d := &dashboard{
 		Options: o, base: path.Join("/", o.Config.Opts.GetDict("rest_cherrypy").GetString("root_prefix"), Path),
 	}
+	d.linkToOne = linkToOne(d.base)
 	d.templates = sync.OnceValue(d.parseTemplates)
 	routes := http.NewServeMux()
 	for pattern, handler := range d.routes() {

@@ -75,7 +75,7 @@ func TestAPageKeepsToItsBudgetAndSpendsItOnFailures(t *testing.T) {
 	run := describeStates(statesIn(results), newBudget())
 	require.Len(t, run.Notable, 1)
 	assert.Equal(t, "19,999", run.Notable[0].ID)
-	assert.Equal(t, []statusCount{{"failed", 1}, {"unchanged", 19_999}}, run.Tally)
+	assert.Equal(t, []statusCount{{"ok", 19_999}, {"failed", 1}}, run.Tally)
 	assert.Less(t, len(run.Folded), 1000)
 	assert.Equal(t, 19_999, len(run.Folded)+run.Omitted)
 
@@ -90,6 +90,7 @@ func TestALoginLeadsOnlyIntoTheDashboard(t *testing.T) {
 		"": "/salt/ui/", "/jobs?status=failed": "/salt/ui/jobs?status=failed", "https://elsewhere.invalid/x": "/salt/ui/x",
 		"/../../..//elsewhere.invalid": "/salt/ui/elsewhere.invalid",
 		`/\elsewhere.invalid`:          "/salt/ui/%5Celsewhere.invalid", "%zz": "/salt/ui/",
+		"/jobs?token=stale&user=ada#top": "/salt/ui/jobs?user=ada#top", "/login?once=x": "/salt/ui/",
 	} {
 		assert.Equal(t, want, d.within(next), next)
 	}

@@ -36,6 +36,11 @@ func TestPagingFindsEachMatchOnce(t *testing.T) {
 		       false, CASE WHEN n <= 60 THEN 'failed' ELSE 'succeeded' END, 0, gen_random_uuid(), 0, now()
 		FROM generate_series(1, 25010) n;
 		INSERT INTO tasks (jid, agent, status, ended_at) SELECT jid, 'web1', 'expired', now() FROM jobs ORDER BY jid LIMIT 55;
+		INSERT INTO tasks (jid, agent, status, success, ended_at)
+		SELECT jid, 'web2', 'returned', status = 'succeeded', now() FROM jobs ORDER BY jid LIMIT 6000;
+		UPDATE jobs SET function = 'old.call', jid = to_char(now() AT TIME ZONE 'UTC' - interval '2 h', 'YYYYMMDDHH24MISSUS')
+		WHERE jid = (SELECT max(jid) FROM jobs);
+		INSERT INTO agents (id, version) VALUES ('web2', 999);
 		INSERT INTO agents (id, key_state, grains, trusted_grains, version)
 		VALUES ('web1', 'accepted', '{}', '{"aws":{"tags":{"class":"production"}}}', 1000)`)
 	require.NoError(t, err)
@@ -45,7 +50,9 @@ func TestPagingFindsEachMatchOnce(t *testing.T) {
 		"events?tag=rare": 70, "jobs?function=rare.*": 70, "jobs?function=rare.call&user=user1": 35,
 		"jobs?status=failed": 60,
 		"jobs?agent=web1":    55, "jobs?user=user1&function=rare.*": 35, "jobs?function=rare.call": 70,
-		"jobs?until=2020-01-01T00:00": 0,
+		"jobs?until=2020-01-01T00:00": 0, "jobs?status=failed&agent=WEB": 60, "jobs?function=rare&user=user": 70,
+		"jobs?agent=web*&function=rare": 70, "jobs?agent=web2&function=rare": 70, "jobs?last=1h&function=rare": 70,
+		"jobs?last=1h&function=old": 0, "jobs?last=6h&function=old": 1,
 	} {
 		found, count := map[string]bool{}, 0
 		list, _, _ := strings.Cut(first, "?")

@@ -22,6 +22,7 @@ function ago(moment) {
 }
 
 const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
+const hours = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
 
 function showLocalTimes(root) {
   for (const time of root.querySelectorAll("time")) {
@@ -30,6 +31,28 @@ function showLocalTimes(root) {
     const text = "ago" in time.dataset ? ago(moment) : time.title;
     if (time.textContent !== text) time.textContent = text;
   }
+  for (const bar of root.querySelectorAll("[data-hour]")) {
+    bar.textContent = bar.textContent.replace(/\S+ UTC$/, hours.format(new Date(bar.dataset.hour)));
+  }
+}
+
+// An address holds a time in UTC, so that it means the same to everyone. Its field holds it in the reader's zone.
+function filterInLocalTime(field) {
+  field.labels[0].querySelector(".zone").textContent = clock.resolvedOptions().timeZone;
+  if (field.defaultValue) {
+    const moment = new Date(`${field.defaultValue}Z`);
+    field.defaultValue = new Date(moment - moment.getTimezoneOffset() * 60000).toISOString().slice(0, 16);
+  }
+  field.form.addEventListener("formdata", ({ formData }) => {
+    if (field.value) formData.set(field.name, `${new Date(field.value).toISOString().slice(0, 16)}Z`);
+  });
+}
+
+// The server never sees the part of an address after #, so the login is told of it here.
+function keepPlaceThroughLogin() {
+  for (const field of main.querySelectorAll("[name=next]")) field.value += location.hash;
+  const sso = document.getElementById("sso");
+  if (sso) sso.href += encodeURIComponent(location.hash);
 }
 
 // A form's own id property gives way to a field named "id".
@@ -163,6 +186,8 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("visibilitychange", () => refreshIn(0));
 document.querySelectorAll("form[data-preview]").forEach(previewAsTyped);
+document.querySelectorAll("[role=search] [type=datetime-local]").forEach(filterInLocalTime);
+if (main.dataset.page === "login") keepPlaceThroughLogin();
 showLocalTimes(main);
 setInterval(() => showLocalTimes(main), 5000);
 refreshIn(main.dataset.refresh);

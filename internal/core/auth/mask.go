@@ -58,6 +58,10 @@ func maskReaction(secrets *secret.Set, reaction *store.Reaction) {
 	reaction.Error = secrets.Text(reaction.Error)
 }
 
+func maskReactionBrief(secrets *secret.Set, brief *store.ReactionBrief) {
+	brief.Error = secrets.Text(brief.Error)
+}
+
 func maskFailedReaction(secrets *secret.Set, failed *store.FailedReaction) {
 	failed.Error = secrets.Text(failed.Error)
 	maskEvent(secrets, &failed.Event)

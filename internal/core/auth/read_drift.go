@@ -31,15 +31,22 @@ func (r *Reader) seesDrift(ctx context.Context, agents []string) ([]string, erro
 	subjects, err := r.subjects(ctx, agents...)
 	var visible []string
 	for i, subject := range subjects {
-		if slices.ContainsFunc([]string{"state.apply", "state.highstate", "state.test"}, func(function string) bool {
-			return r.who.May(r.callOf(store.Job{Kind: wire.KindModule, Function: function, TargetType: target.Glob},
-				subjects[i:i+1])) == nil
-		}) {
+		if r.mayRunHighstate(subjects[i : i+1]) {
 			visible = append(visible, subject.ID)
 		}
 	}
 	return visible, err
 }
+
+func (r *Reader) mayRunHighstate(agents []target.Subject) bool {
+	return slices.ContainsFunc([]string{"state.apply", "state.highstate", "state.test"}, func(function string) bool {
+		highstate := store.Job{Kind: wire.KindModule, Function: function, TargetType: target.Glob}
+		return r.who.May(r.callOf(highstate, agents)) == nil
+	})
+}
+
+// SeesAnyDrift tells whether there can be an agent whose drift the user may read.
+func (r *Reader) SeesAnyDrift() bool { return r.mayRunHighstate(nil) }
 
 // seesChange returns the test for the functions of the jobs that made an agent's changes.
 func (r *Reader) seesChange(ctx context.Context, agent string) (func(function string) bool, error) {

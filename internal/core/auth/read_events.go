@@ -76,25 +76,8 @@ func (r *Reader) ReactionBriefs(ctx context.Context, events []store.Event) ([]st
 	for i, event := range events {
 		ids[i] = event.ID
 	}
-	return r.service.store.ReactionBriefs(ctx, ids)
-}
-
-// FailedReactions returns those of the latest failures whose events the user may read.
-func (r *Reader) FailedReactions(
-	ctx context.Context, since time.Time, limit int,
-) (visible []store.FailedReaction, err error) {
-	failed, err := r.service.store.FailedReactions(ctx, since, limit)
-	if err != nil {
-		return nil, err
-	}
-	for _, reaction := range failed {
-		if sees, err := r.SeesEvent(ctx, reaction.Event); err != nil {
-			return nil, err
-		} else if sees {
-			visible = append(visible, reaction)
-		}
-	}
-	return masked(ctx, r, visible, nil, maskFailedReaction)
+	briefs, err := r.service.store.ReactionBriefs(ctx, ids)
+	return masked(ctx, r, briefs, err, maskReactionBrief)
 }
 
 // Counts tells how much has happened. It covers everyone's work.

@@ -68,6 +68,17 @@ func (r *Reader) SearchJobs(ctx context.Context, search store.JobSearch) (page [
 	return page, next, nil
 }
 
+// AgentOutcomes is store.AgentOutcomes for jobs that this reader gave.
+func (r *Reader) AgentOutcomes(
+	ctx context.Context, jobs []store.Job, search store.JobSearch, limit int,
+) ([]store.AgentOutcome, error) {
+	jids := make([]string, len(jobs))
+	for i, job := range jobs {
+		jids[i] = job.JID
+	}
+	return r.service.store.AgentOutcomes(ctx, jids, search, limit)
+}
+
 // Tasks returns the tasks of a job that this reader gave, with their results.
 func (r *Reader) Tasks(ctx context.Context, job store.Job) ([]store.Task, error) {
 	tasks, err := r.service.store.Tasks(ctx, job.JID)

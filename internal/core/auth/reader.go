@@ -82,7 +82,7 @@ func (r *Reader) visibleJobs(ctx context.Context, jobs []store.Job) ([]store.Job
 		if err != nil {
 			return nil, err
 		}
-		if sees {
+		if r.remember(job.JID, sees); sees {
 			visible = append(visible, job)
 		}
 	}
@@ -182,11 +182,15 @@ func (r *Reader) seesJID(ctx context.Context, jid string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	r.remember(jid, visible[jid])
+	return visible[jid], nil
+}
+
+func (r *Reader) remember(jid string, sees bool) {
 	if len(r.verdicts) >= verdictsKept {
 		clear(r.verdicts)
 	}
-	r.verdicts[jid] = visible[jid]
-	return visible[jid], nil
+	r.verdicts[jid] = sees
 }
 
 // SeesEvent tells whether the user may read an event: that of a job that they may read, one that they could have

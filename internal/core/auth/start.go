@@ -42,10 +42,7 @@ func (s *Service) callerOf(ctx context.Context, who *Identity, request dispatch.
 				"%w: a pattern in a pillar target needs pillar.items on every agent; use an exact value or a nodegroup",
 				dispatch.ErrForbidden)
 		}
-		if err := who.May(call); err != nil {
-			return err
-		}
-		return s.Reader(who).checkRunner(ctx, call)
+		return s.Reader(who).May(ctx, call)
 	}}
 }
 

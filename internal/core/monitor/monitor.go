@@ -86,7 +86,7 @@ func (m *Monitor) TimeHooks(hooks http.Handler) http.Handler {
 // CountReactions takes reactions that have been committed.
 func (m *Monitor) CountReactions(settled []store.PendingReaction) {
 	for _, reaction := range settled {
-		m.reactions.WithLabelValues(reaction.Status).Inc()
+		m.reactions.WithLabelValues(store.ReactionOutcome(reaction.Status, reaction.Failed())).Inc()
 		m.reactionDelay.Observe(reaction.Age.Seconds())
 	}
 }

@@ -91,7 +91,7 @@ func statesGist(result any) (text string, isStates bool) {
 		}
 		states, _ = byServer.Values()[0].(*value.Dict)
 	}
-	var changed, failed int
+	var counts statetag.Counts
 	var first string
 	for key, item := range states.All() {
 		state, _ := item.(*value.Dict)
@@ -99,15 +99,11 @@ func statesGist(result any) (text string, isStates bool) {
 		if !isTag || !state.Has("result") {
 			return "", false
 		}
-		if value.Truth(state.Get("changes")) {
-			changed++
-		}
-		if state.Get("result") == false {
-			failed++
+		if counts.Add(state) {
 			first = cmp.Or(first, fmt.Sprintf("; %s: %s", tag.ID, whyFailed(state)))
 		}
 	}
-	return fmt.Sprintf("%d ok, %d failed, %d changed%s", states.Len()-failed, failed, changed, first), states.Len() > 0
+	return counts.String() + first, states.Len() > 0
 }
 
 // whyFailed prefers a command's own error to its state's comment, which only says that it ran.

@@ -75,6 +75,14 @@ type Node struct {
 	onlyFile string
 }
 
+// Outcome is the status as a person is told it: a reaction whose target matched nobody has failed.
+func (n *Node) Outcome() string {
+	if n.Kind == KindReaction {
+		return store.ReactionOutcome(n.Status, n.Failed)
+	}
+	return n.Status
+}
+
 // All yields the node and all below it, parents first.
 func (n *Node) All() iter.Seq[*Node] {
 	return func(yield func(*Node) bool) { n.walk(yield) }

@@ -107,7 +107,7 @@ func styleOf(n *Node) string {
 }
 
 func (d *drawing) heading(n *Node) string {
-	name, status := d.paint(bold, n.Name), d.paint(styleOf(n), n.Status)
+	name, status := d.paint(bold, n.Name), d.paint(styleOf(n), n.Outcome())
 	switch {
 	case n.Hidden:
 		return join(n.Kind, d.paint(faint, "that you may not read"), status)

@@ -152,10 +152,34 @@ func (l List) AllowsEverywhere(function string) bool {
 }
 
 // Names tells whether the list allows a function on some agents, with some arguments.
-func (l List) Names(function string) bool {
+func (l List) Names(function string) bool { return l.NamesOfKind(wire.KindModule, function) }
+
+// NamesOfKind is Names for any kind of call.
+func (l List) NamesOfKind(kind, function string) bool {
+	if kind == wire.KindModule && function == wire.PlanFunction {
+		return l.Check(Call{Kind: kind, Function: function}) == nil
+	}
 	return slices.ContainsFunc(l, func(rule Rule) bool {
-		return len(rule.grantsFor(Call{Kind: wire.KindModule, Function: function})) > 0
+		return len(rule.grantsFor(Call{Kind: kind, Function: function})) > 0
 	})
+}
+
+// HasKind tells whether a rule allows some call of a kind. A rule for the runners of one module has the kind "".
+func (l List) HasKind(kind string) bool {
+	return slices.ContainsFunc(l, func(rule Rule) bool { return rule.kind == kind && len(rule.grants) > 0 })
+}
+
+// Spelt returns the functions that rules give by name, and not by a pattern. They may be the tree's own.
+func (l List) Spelt() (names []string) {
+	for _, rule := range l {
+		for _, granted := range rule.grants {
+			name := strings.TrimPrefix(rule.module+"."+strings.ReplaceAll(granted.written, `\.`, "."), ".")
+			if strings.Count(name, ".") == 1 && !strings.ContainsAny(name, `*+?|()[]{}^$\`) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 // AllowsFreely tells whether the list allows a function on the agents whatever its arguments are.
