@@ -164,11 +164,11 @@ func distinctFailures(t *testing.T, fleet *harness.Fleet, b *browser) {
 	}
 	shown := strings.Join(b.rows("/", "#failed > ul > li"), "\n")
 	assert.Regexp(t, `notify.sls reaction 55 times.*\n.*quiet.sls`, shown)
-	assert.Regexp(t, `mods=web 2 times on web\* failed on web2`, shown)
+	assert.Regexp(t, `mods=web 2 times By Reactor on web\* failed on web2`, shown)
 	assert.Contains(t, shown, "state.orchestrate")
 	b.fits("overview-failures")
 	b.do(chromedp.Click(chromedp.CSS("#failed summary")))
-	for _, failure := range []string{"failed on web1 ", "failed on web10 ", "exit 3", "exit 4"} {
+	for _, failure := range []string{"failed on web1\n", "failed on web10\n", "exit 3", "exit 4"} {
 		assert.Contains(t, b.text("#failed"), failure)
 	}
 	b.visit("/events?outcome=failed&tag=hook/*t")
