@@ -50,7 +50,8 @@ func (q Queries) AgentOutcomes(
 	var where conditions
 	outcomes, whose := []string{JobFailed}, `NOT t.`+isBuiltIn
 	jobs := `SELECT j.jid UNION ALL
-		SELECT jid FROM jobs WHERE j.status = 'failed' AND parent_jid = j.jid AND step IS NOT NULL AND status = 'failed'`
+		SELECT jid FROM jobs
+		WHERE j.status = 'failed' AND parent_jid = j.jid AND step IS NOT NULL AND status = 'failed'`
 	if search.Agent != "" {
 		agents, err := q.namesLike(ctx, agentNames, search.Agent)
 		if err != nil || len(agents) == 0 {

@@ -28,7 +28,8 @@ func (q Queries) FailedReactions(
 	}
 	return many(ctx, q.db, scan, `
 		SELECT r.sls, left(r.error, 500), r.settled_at, alike.times, `+eventHeads+`
-		FROM (SELECT max(seq) AS seq, count(*) AS times, row_number() OVER (PARTITION BY sls ORDER BY max(seq) DESC) AS turn
+		FROM (SELECT max(seq) AS seq, count(*) AS times,
+		             row_number() OVER (PARTITION BY sls ORDER BY max(seq) DESC) AS turn
 		      FROM reactions WHERE `+reactionFailed+` AND settled_at >= $1
 		      GROUP BY sls, coalesce(nullif(suppressed_by, ''), left(error, 500)), CASE WHEN $2 THEN sender END
 		      ORDER BY turn, seq DESC LIMIT $3) alike,

@@ -134,11 +134,13 @@ func (f jobFinder) walkNames(
 	sql := fmt.Sprintf(`
 		WITH found AS MATERIALIZED (
 			SELECT ARRAY(
-				SELECT jid FROM %s WHERE %s AND %s = ANY (ARRAY[name]) ORDER BY %[3]s DESC, jid DESC LIMIT %d) AS jids
+				SELECT jid FROM %s WHERE %s AND %s = ANY (ARRAY[name])
+				ORDER BY %[3]s DESC, jid DESC LIMIT %d) AS jids
 			FROM unnest(%s::text[]) name),
 		cut AS (SELECT coalesce(max(jids[%[4]d]), '') AS jid FROM found)
 		SELECT cut.jid, ARRAY(
-			SELECT DISTINCT j FROM found, unnest(jids) j WHERE jids[1] >= cut.jid AND j >= cut.jid ORDER BY j DESC LIMIT %[6]d)
+			SELECT DISTINCT j FROM found, unnest(jids) j WHERE jids[1] >= cut.jid AND j >= cut.jid
+			ORDER BY j DESC LIMIT %[6]d)
 		FROM cut`,
 		table, condition+` AND `+f.span(&where), column, max(scatteredPerSearch/len(names), fewestPerName),
 		where.bind(names), scatteredPerSearch)

@@ -76,7 +76,8 @@ func (v *visit) moment(name string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	for _, layout := range []string{toTheMinute, toTheMinute + "Z07:00", toTheMinute + ":05", time.RFC3339, time.DateOnly} {
+	layouts := []string{toTheMinute, toTheMinute + "Z07:00", toTheMinute + ":05", time.RFC3339, time.DateOnly}
+	for _, layout := range layouts {
 		if moment, err := time.Parse(layout, text); err == nil {
 			return moment, nil
 		}

@@ -64,7 +64,7 @@ type outcome struct {
 }
 
 // notRun marks a task, a step or a state that never began.
-const notRun = "not run"
+const notRun = store.NotRun
 
 func statusOfTask(status string, succeeded bool) string {
 	switch {

@@ -87,7 +87,8 @@ func tallyOf(states []stateResult) []statusCount {
 		counts.Add(state.result)
 	}
 	return slices.DeleteFunc([]statusCount{
-		{"ok", counts.OK}, {"failed", counts.Failed}, {"changed", counts.Changed}, {"would change", counts.WouldChange},
+		{"ok", counts.OK}, {"failed", counts.Failed}, {"changed", counts.Changed},
+		{"would change", counts.WouldChange}, {notRun, counts.NotRun},
 	}, func(each statusCount) bool { return each.Count == 0 })
 }
 

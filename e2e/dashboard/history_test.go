@@ -38,7 +38,8 @@ func TestPagingFindsEachMatchOnce(t *testing.T) {
 		INSERT INTO tasks (jid, agent, status, ended_at) SELECT jid, 'web1', 'expired', now() FROM jobs ORDER BY jid LIMIT 55;
 		INSERT INTO tasks (jid, agent, status, success, ended_at)
 		SELECT jid, 'web2', 'returned', status = 'succeeded', now() FROM jobs ORDER BY jid LIMIT 6000;
-		UPDATE jobs SET function = 'old.call', jid = to_char(now() AT TIME ZONE 'UTC' - interval '2 h', 'YYYYMMDDHH24MISSUS')
+		UPDATE jobs SET function = 'old.call',
+		                jid = to_char(now() AT TIME ZONE 'UTC' - interval '2 h', 'YYYYMMDDHH24MISSUS')
 		WHERE jid = (SELECT max(jid) FROM jobs);
 		INSERT INTO agents (id, version) VALUES ('web2', 999);
 		INSERT INTO agents (id, key_state, grains, trusted_grains, version)

@@ -125,13 +125,14 @@ func ownOutcomes(t *testing.T, fleet *harness.Fleet, b *browser) {
 
 	t.Log("a page counts states as a trace does")
 	counts := strings.Join(b.rows("/jobs/"+jids[0]+"?agent=web1", ".outcome > .tally .mark"), ", ")
-	assert.Regexp(t, `^\d ok, \d failed, \d changed$`, counts)
+	assert.Regexp(t, `^\d ok, \d failed, \d changed`, counts)
 	assert.Contains(t, fleet.CLI("brine", "trace", jids[0]).Stdout, "web1 "+counts)
 
 	t.Log("one agent has failed while another still runs, and is then cancelled")
 	fleet.Write("salt/slow.sls", "wait: {cmd.run: [name: '{{ 'sleep 600' if grains.id == 'web1' else 'exit 1' }}']}")
 	slow := harness.Dig(fleet.Low(Map{
-		"client": "local_async", "tgt": "web1,web2,web7", "tgt_type": "list", "fun": "state.sls", "arg": []string{"slow"},
+		"client": "local_async", "tgt": "web1,web2,web7", "tgt_type": "list",
+		"fun": "state.sls", "arg": []string{"slow"},
 	}), "jid")
 	list("status=failed&agent=web2&function=state.sls")
 	b.await("tbody", "failed on web2")
@@ -181,7 +182,8 @@ func searchesAreAlike(t *testing.T, fleet *harness.Fleet, b *browser) {
 		for typed, want := range map[string]string{
 			"WEB": "web1 web10 web2", "Web1": "web1", "web1*": "web1 web10", "b?1": "db_1", "_": "db_1", "%": "",
 		} {
-			assert.Equal(t, want, strings.Join(b.rows(page+"?id="+url.QueryEscape(typed), "tbody .name"), " "), page, typed)
+			found := b.rows(page+"?id="+url.QueryEscape(typed), "tbody .name")
+			assert.Equal(t, want, strings.Join(found, " "), "%s for %s", page, typed)
 		}
 	}
 	assertRows(t, b.rows("/drift?id=B2", "#groups .names")[:1], `^web2$`)

@@ -50,7 +50,7 @@ func loginReturns(t *testing.T, fleet *harness.Fleet, b *browser) {
 	b.visit("/jobs?token=stale&user=ada")
 	assert.Equal(t, b.base+"/jobs?user=ada", evaluate[string](b, `location.href`))
 
-	for _, next := range []string{"//elsewhere.invalid/", `/\elsewhere.invalid`, "https://elsewhere.invalid", "javascript:1"} {
+	for _, next := range []string{"//else.invalid/", `/\else.invalid`, "https://else.invalid", "javascript:1"} {
 		b.visit("/login?next=" + url.QueryEscape(next))
 		assert.True(t, strings.HasPrefix(evaluate[string](b, `location.href`), b.base+"/"), next)
 	}
@@ -72,7 +72,7 @@ func nothingOfferedIsRefused(t *testing.T, fleet *harness.Fleet, b *browser) {
 	fleet.Local("web1", "state.apply", "web")
 	start(fleet, "web2", "state.apply", "web")
 	// The deployer may read this, but not retry it, since db9 is beyond their rules.
-	fleet.Low(Map{"client": "local", "tgt": "web1,db9", "tgt_type": "list", "fun": "state.apply", "arg": []string{"web"}})
+	fleet.Low(Map{"client": "local", "tgt": "web1,db9", "tgt_type": "list", "fun": "state.apply", "arg": "web"})
 	for _, each := range []struct{ user, sections, functions, links, buttons string }{
 		{"pinger", "Agents Run a command", "test.ping", "/agents/web2", ""},
 		{"poster", "", "", "/events", ""},

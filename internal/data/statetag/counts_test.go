@@ -16,5 +16,6 @@ func TestAFailedStateCanHaveChangedAndADryRunHasNot(t *testing.T) {
 	assert.True(t, counts.Add(value.DictOf("result", false, "changes", changes)))
 	assert.Equal(t, "2 ok, 1 failed, 2 changed", counts.String())
 	assert.False(t, counts.Add(value.DictOf("result", nil, "changes", changes)))
-	assert.Equal(t, "3 ok, 1 failed, 2 changed, 1 would change", counts.String())
+	assert.False(t, counts.Add(value.DictOf("result", false, "__state_ran__", false)))
+	assert.Equal(t, "3 ok, 1 failed, 2 changed, 1 would change, 1 not run", counts.String())
 }

@@ -153,7 +153,8 @@ func (b *laneBook) admits(step Step) (admitted bool, never string) {
 		return true, ""
 	}
 	if failures := b.failures[b.Lanes[step.Lane-1].Group]; b.MaxFailures > 0 && failures >= b.MaxFailures {
-		return false, fmt.Sprintf("Not run, because %d of the lanes failed and max_failures is %d", failures, b.MaxFailures)
+		return false, fmt.Sprintf("Not run, because %d of the lanes failed and max_failures is %d",
+			failures, b.MaxFailures)
 	}
 	for b.lanes[b.next].begun || b.lanes[b.next].unfinished == 0 {
 		b.next++
