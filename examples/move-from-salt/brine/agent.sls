@@ -1,7 +1,8 @@
-# Installs brine's agent beside the Salt minion. Apply it with Salt; docs/guides/moving-from-salt.md lists its pillar.
+# Installs brine's agent beside the Salt minion. docs/guides/moving-from-salt.md lists its pillar.
 {%- set brine = pillar.get('brine', {}) %}
 {%- set root = brine.get('root', '') %}
-{%- set salt_dir = salt['file.dirname'](opts['conf_file']) %}
+{#- Under brine, as when a top file lists this SLS, conf_file is the agent's own, and must not include itself. #}
+{%- set salt_dir = opts.get('salt_config_dir') or salt['file.dirname'](opts['conf_file']) %}
 {#- Salt's interpreter has its modules, its extensions and your libraries. The link python3 outlasts an upgrade of it. #}
 {%- set link = salt['file.dirname'](grains['pythonexecutable']) ~ '/python3' %}
 {%- set is_same = salt['file.is_link'](link)
@@ -34,7 +35,7 @@ brine-config:
     - contents: |
         # Salt's settings, and then brine's own over them.
         include:
-          - {{ opts['conf_file'] }}
+          - {{ salt_dir }}/minion
           - {{ salt_dir }}/minion.d/*.conf
           - minion.d/*.conf
 
