@@ -108,6 +108,9 @@ func TestMoveFromSalt(t *testing.T) {
 	assert.Equal(t, 1, differs.Code)
 	assert.Contains(t, differs.Stdout, "pillar:password")
 	assert.NotContains(t, differs.Stdout, "hunter")
+
+	fleet.Write("agents/web/minion.d/finger.conf", "master_finger: '"+wire.Fingerprint(masterPublic)+"'")
+	assert.Contains(t, fleet.Call("web", "pillar.get", "password").Stdout, "hunter3", "Salt's master_finger holds")
 }
 
 func TestAgentRestartedByItsOwnState(t *testing.T) {

@@ -31,7 +31,7 @@ type settings struct {
 	MasterType   string `arg:"master_type" help:"With 'disable', the agent runs its schedule and beacons without a server, and their events and results go nowhere. 'str', 'failover' and 'distributed' all do the same."`
 	RandomMaster bool   `arg:"random_master" alias:"master_shuffle" help:"Try the servers in a random order, which spreads the agents over them."`
 	ServerFinger string `arg:"server_finger" help:"The fingerprint of the server's key, as 'brine key -F' prints it. The agent trusts only that key and its successors. With neither this nor server_ca, it trusts the first server that answers."`
-	MasterFinger string `arg:"master_finger" help:"Salt's name for server_finger."`
+	MasterFinger string `arg:"master_finger" help:"Salt's name for server_finger. The fingerprint of a Salt master's key works too, once 'brine migrate' has imported that master."`
 	ServerCA     string `arg:"server_ca" help:"A PEM file of authorities that vouch for the name in 'master', or 'system' for the machine's own. A relative path starts at the config folder. Use it behind a balancer that ends TLS. With server_finger too, both must hold."`
 
 	FileClient     string   `arg:"file_client" topic:"files" help:"With 'local', states and pillar come from this machine. The agent still takes jobs, and salt-call uses no server."`

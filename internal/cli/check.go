@@ -31,7 +31,8 @@ func checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check [flags] [STATE_TREE...]",
 		Short: "Find, offline, what in a config and its trees would go wrong",
-		Long: "Find, offline, what in a config and its trees would go wrong. It runs nothing.\n\n" +
+		Long: "Find, offline, what in a config and its trees would go wrong. It runs no template or state,\n" +
+			"only the top-level imports of your Python files.\n\n" +
 			"The exit code is 0 if it finds nothing, 1 if it finds something, and 2 if it cannot check.",
 		Example: "  brine check -c /etc/salt\n  brine check -c etc --map /srv=. --out json\n  brine check nginx-formula",
 		RunE:    func(command *cobra.Command, trees []string) error { return f.run(command.Context(), trees) },

@@ -27,7 +27,7 @@ type sections struct {
 	Auth     *value.Dict `arg:"auth,required" help:"How brine logs in to Vault."`
 	Server   *value.Dict `arg:"server" help:"Where Vault is. As in Salt 3006, its keys can also stand directly under vault."`
 	Client   *value.Dict `arg:"client" help:"Time limits and retries."`
-	Issue    *value.Dict `arg:"issue" help:"How the server gets the five-minute token with which it acts for an agent. Agents never get a token."`
+	Issue    *value.Dict `arg:"issue" help:"How the server gets the token with which it acts for an agent. That lasts five minutes, or from an AppRole one minute and ten uses. Agents never get a token."`
 	Metadata *value.Dict `arg:"metadata" help:"Under 'entity', patterns for the metadata of an agent's AppRole entity, for templated policies."`
 	_        struct{}    `arg:"policies" unset:"'[saltstack/minions, saltstack/{minion}]'" help:"The policies of an agent's token: a list, here or under 'assign'. They may hold {minion}, {pillar[key]} and {grains[key]}, but an agent chooses its own grains. With only Salt 3006's keys, the second default is 'saltstack/minion/{minion}'."`
 	_        struct{}    `arg:"config_location" help:"On an agent: 'local' uses its own vault setting, and 'master' always asks the server."`
