@@ -79,7 +79,7 @@ func TestWhatAPlanSees(t *testing.T) {
 	t.Parallel()
 	fleet := harness.New(t, harness.Spec{
 		Agents: map[string]Map{"web": nil, "pinned": {"saltenv": "prod", "pillarenv": "prod"}},
-		Server: Map{"file_roots": Map{"prod": []string{"$ROOT/prod"}}},
+		Server: Map{"file_roots": Map{"prod": []string{"$ROOT/prod"}}, "sharedsecret": "hush-hush"},
 	})
 	layOut(t, fleet.Root, variedTree, nil)
 	fleet.StartServer()
@@ -130,6 +130,7 @@ func TestWhatAPlanSees(t *testing.T) {
 		{files{"pillar/top.sls": "base: {'*': [other]}\n"}, unknown, "\n+other\n"},
 		{files{"pillar/app.sls": "blank: \"\\n\"\nprivate: {pin: before}\n"}, unknown, "content of /srv/blank"},
 		{files{"pillar/app.sls": "blank: ''\nprivate: {pin: hush-hush}\n"}, unknown, "dataset:pin: changed"},
+		{files{"pillar/app.sls": "blank: {{ opts.sharedsecret }}\nprivate: {pin: before}\n"}, unknown, "\n+<hidden>\n"},
 		{app("s3: {key: hush-hush}\n"), unknown, "s3: changed"},
 		{app("minion_blackout: true\n"), unknown, "the pillar's minion_blackout"},
 		{app("x: {{ salt['cp.get_file_str']('" + fleet.Path("outside") + "') }}\n"), unknown, "get_file_str was not run"},

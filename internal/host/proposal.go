@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/decl"
+	"github.com/brine-sh/brine/internal/data/secret"
 	"github.com/brine-sh/brine/internal/data/tree"
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/host/replay"
@@ -50,7 +51,7 @@ func (c *PillarCompiler) Propose(ctx context.Context, change Change) (*Proposal,
 		return nil, err
 	}
 	p := &Proposal{
-		States: c.base.Files(), compiler: c, pillars: c.pillars, opts: c.base.Opts.DeepCopy(),
+		States: c.base.Files(), compiler: c, pillars: c.pillars, opts: withoutCredentials(c.base.Opts),
 		reading: func(ctx context.Context) context.Context { return ctx },
 	}
 	p.opts.Set("pillar_safe_render_error", false)
@@ -78,6 +79,20 @@ func (c *PillarCompiler) Propose(ctx context.Context, change Change) (*Proposal,
 	}
 	p.pillars, err = p.withFolders(p.pillars, "pillar_roots", pillarEnv, change.Pillar)
 	return p, err
+}
+
+// withoutCredentials hides the server's passwords and keys from a proposed pillar, since its author may have no more
+// than the right to apply states on one agent. The settings that the compile itself needs stay whole.
+func withoutCredentials(opts *value.Dict) *value.Dict {
+	shown := secret.HideInSettings(opts).(*value.Dict)
+	for name, setting := range opts.All() {
+		fields, _ := setting.(*value.Dict)
+		isSDB, isOwnVault := fields.Has("driver"), name == "vault" && fields.GetString("config_location") == "local"
+		if isSDB || isOwnVault || name == "ext_pillar" || name == secret.PillarSetting {
+			shown.Set(name, value.Copy(setting))
+		}
+	}
+	return shown
 }
 
 // pillarEnvOf takes, unless the change names one, the states' environment if the pillar has that too, and else base.
