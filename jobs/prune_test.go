@@ -24,9 +24,10 @@ func TestChangesOutliveJobsFor400Days(t *testing.T) {
 	require.NoError(t, err)
 	defer conn.Close(t.Context())
 	_, err = conn.Exec(t.Context(), `
-		INSERT INTO state_changes (agent, changed_at, kind, failed, state_id, name, function, sls, source, jid, job_function,
-		                           username, event, commit, changes)
-		SELECT 'web1', now() - days * interval '1 day', 'intended', false, days::text, '', '', '', '', '', '', '', '', '', '{}'
+		INSERT INTO state_changes (agent, changed_at, kind, failed, state_id, name, function, sls, source, jid,
+		                           job_function, username, event, commit, changes)
+		SELECT 'web1', now() - days * interval '1 day', 'intended', false, days::text,
+		       '', '', '', '', '', '', '', '', '', '{}'
 		FROM unnest('{600, 401, 399}'::int[]) days`)
 	require.NoError(t, err)
 	keptWith := func(keep time.Duration) (ages []string) {

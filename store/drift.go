@@ -63,7 +63,7 @@ func (t *Tx) LockDriftOfResults(ctx context.Context, results []TaskResult) (runs
 	t.lockAgents(agents)
 	t.queue(`
 		SELECT t.id, t.agent, j.jid, j.function, j.username,
-		       coalesce(coalesce(j.cause_event, (SELECT id FROM events WHERE id = j.chain AND origin <> 'job'))::text, ''),
+		       coalesce(j.cause_event::text, (SELECT id::text FROM events WHERE id = j.chain AND origin <> 'job'), ''),
 		       (`+revisionOfJob+`j.jid), t.claimed_at
 		FROM tasks t, LATERAL (SELECT * FROM jobs WHERE jid = t.jid LIMIT 1) j
 		WHERE t.id = ANY ($1) AND t.claimed_at IS NOT NULL AND t.result IS NULL`,
@@ -86,8 +86,9 @@ func (t *Tx) lockAgents(agents []string) {
 
 func (t *Tx) driftRecords(ctx context.Context, agents []string, withMarks bool) ([]DriftRecord, error) {
 	return many(ctx, t.db, pgx.RowToStructByPos[DriftRecord], `
-		SELECT a.id, coalesce(status, ''), coalesce(pattern, ''), coalesce(wrong, 0), checked_at, coalesce(drifted, false),
-		       coalesce(heard_at, 'epoch'), coalesce(surveyed_at, 'epoch'), findings, CASE WHEN $2 THEN marks END, now()
+		SELECT a.id, coalesce(status, ''), coalesce(pattern, ''), coalesce(wrong, 0), checked_at,
+		       coalesce(drifted, false), coalesce(heard_at, 'epoch'), coalesce(surveyed_at, 'epoch'), findings,
+		       CASE WHEN $2 THEN marks END, now()
 		FROM agents a LEFT JOIN drift d ON d.agent = a.id WHERE a.id = ANY ($1) AND key_state = 'accepted'`,
 		agents, withMarks)
 }

@@ -201,6 +201,18 @@ func testPackages(h host) {
 	h.is("pending, pending app")
 	check("1", "2")
 	h.is("drifted, drifted app")
+
+	h.write("venv/bin/activate", "")
+	h.write("venv/bin/python", "#!/bin/sh\n"+`echo '[{"name": "demo", "version": "1"}]'`)
+	h.write("venv/bin/pip", h.Read("scratch/"+h.id+"/venv/bin/python"))
+	h.declare(`
+app: {pkg.installed: [reinstall: true, refresh: false]}
+demo: {pip.installed: [bin_env: HERE/venv, upgrade: true]}
+absent: {pip.installed: [bin_env: HERE/venv, upgrade: true]}
+venv: {virtualenv.managed: [name: HERE/venv, pip_pkgs: [demo], pip_upgrade: true]}
+`)
+	h.apply("test=True")
+	h.is("pending, pending absent", "to upgrade or reinstall on every run is not drift")
 }
 
 func testParts(h host) {
@@ -232,7 +244,8 @@ func testRunsThatAreCutOff(h host) {
 	h.declare(conf)
 	h.apply()
 	h.Write("salt/slow.sls", fmt.Sprintf(
-		"slow: {cmd.run: [name: 'echo begun > %s; until test -s %s; do sleep 0.1; done']}", h.here("begun"), h.here("end")))
+		"slow: {cmd.run: [name: 'echo begun > %s; until test -s %s; do sleep 0.1; done']}",
+		h.here("begun"), h.here("end")))
 	begin := func() {
 		h.is("right")
 		h.write("begun", "")
@@ -284,4 +297,12 @@ func testHook(h host) {
 	event := h.Hook("deploy", Map{})
 	h.becomes("right")
 	assert.Equal(h.t, []any{event}, h.history("conf", "event"))
+
+	h.write("conf", "by hand")
+	h.apply()
+	var told string
+	for told = range h.Events("brine/drift/hook/*") {
+		break
+	}
+	assert.Contains(h.t, told, "brine/drift/hook/corrected")
 }

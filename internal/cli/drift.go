@@ -98,7 +98,7 @@ func (s *session) printDrift(found *value.Dict, agents int, unseen []string) (er
 	var text strings.Builder
 	code, warning := 0, ""
 	if len(unseen) > 0 {
-		code, warning = exitUnseen, "Not known to be right (down, or not checked lately): "+value.Shorten(strings.Join(unseen, ", "), 2000)
+		code, warning = exitUnseen, "Not known to be right: "+value.Shorten(strings.Join(unseen, ", "), 2000)
 	}
 	for agent, states := range found.All() {
 		fmt.Fprintf(&text, "%s\n", agent)

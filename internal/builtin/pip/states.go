@@ -58,8 +58,7 @@ func planInstalled(step *state.Step, args struct {
 	}
 	comment := "pip would install " +
 		secret.HideLogins(strings.Join(slices.Concat(args.Pkgs, []string(args.Requirements), args.Editable), ", "))
-	blind := args.onlyInsists(step.Call, before)
-	return state.Plan{Comment: comment, Blind: blind, Apply: func() (state.Outcome, error) {
+	return state.Plan{Comment: comment, Blind: args.onlyInsists(step.Call), Apply: func() (state.Outcome, error) {
 		out, installErr := args.install(step.Call, packages)
 		after, err := args.installed(step.Call)
 		outcome := state.Outcome{
@@ -77,11 +76,15 @@ func planInstalled(step *state.Step, args struct {
 }
 
 // onlyInsists tells whether pip is run only to upgrade or reinstall what is there.
-func (a installArgs) onlyInsists(call *module.Call, installed inventory) bool {
+func (a installArgs) onlyInsists(call *module.Call) bool {
 	if !a.Upgrade && !a.Reinstall && !a.IgnoreOld {
 		return false
 	}
 	a.Upgrade, a.Reinstall, a.IgnoreOld = false, false, false
+	installed, err := a.installed(call)
+	if err != nil {
+		return false
+	}
 	_, needed, err := a.pending(call, installed)
 	return err == nil && !needed
 }

@@ -113,7 +113,8 @@ func planVirtualenv(step *state.Step, args virtualenvArgs) (state.Plan, error) {
 	if fill == nil {
 		return state.Plan{Comment: "virtualenv exists"}, err
 	}
-	return state.Plan{Comment: "Packages are set to be installed in " + args.Name, Apply: func() (state.Outcome, error) {
+	comment := "Packages are set to be installed in " + args.Name
+	return state.Plan{Comment: comment, Blind: pip.onlyInsists(step.Call), Apply: func() (state.Outcome, error) {
 		outcome := state.Outcome{Comment: "virtualenv exists", Changes: value.NewDict()}
 		return outcome, fill(outcome.Changes)
 	}}, nil

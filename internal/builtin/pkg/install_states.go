@@ -50,6 +50,10 @@ func (a installArgs) plan(sys *system, unchanged string) (state.Plan, error) {
 		return state.Plan{Comment: unchanged}, err
 	}
 	plan := a.predict(todo)
+	if a.Reinstall && len(todo.toggled) == 0 {
+		lacking, err := a.lacking(sys, targets)
+		plan.Blind = err == nil && len(lacking) == 0
+	}
 	plan.Apply = func() (state.Outcome, error) { return a.apply(sys, todo) }
 	return plan, nil
 }

@@ -49,7 +49,11 @@ func (l *ledger) take(survey wire.Survey, jid string) (changes []change) {
 			if len(state.Follows) > 0 {
 				corrects[state.Key] = !slices.ContainsFunc(state.Follows, func(key uint64) bool { return !corrects[key] })
 			}
-			changes = append(changes, change{state, map[bool]string{true: corrective, false: intended}[corrects[state.Key]]})
+			kind := intended
+			if corrects[state.Key] {
+				kind = corrective
+			}
+			changes = append(changes, change{state, kind})
 		}
 		l.judge(state, survey, jid)
 		if survey.Whole && state.Outcome == wire.StateUnreached {

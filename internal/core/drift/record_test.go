@@ -23,7 +23,8 @@ func TestNeitherAnOlderAgentNorAnEarlierRunMakesAHostRight(t *testing.T) {
 	conn, err := pgx.Connect(t.Context(), url)
 	require.NoError(t, err)
 	defer conn.Close(t.Context())
-	_, err = conn.Exec(t.Context(), `INSERT INTO agents (id, key_state, public_key, version) VALUES ('web1', 'accepted', 'k', 1)`)
+	_, err = conn.Exec(t.Context(),
+		`INSERT INTO agents (id, key_state, public_key, version) VALUES ('web1', 'accepted', 'k', 1)`)
 	require.NoError(t, err)
 	service := Service{Functions: module.NewRegistry()}
 	statusAfter := func(age time.Duration, surveys ...wire.Survey) string {

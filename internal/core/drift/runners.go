@@ -44,7 +44,8 @@ func (s *Service) Runners() []*module.Function {
 			"tgt: 'web*'"), s.status),
 		module.Declare(doc("history", "List the real changes that states made on an agent, newest first.",
 			"{agent: web1, name: /etc/motd}"), s.changes),
-		module.Declare(doc("dismiss", "Say that a reaction which failed has been seen to, so that the next run clears it.",
+		module.Declare(doc("dismiss",
+			"Say that a reaction which failed has been seen to, so that the next run clears it.",
 			"{id: nginx, tgt: 'web*'}"), s.dismiss),
 	}
 }
