@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -76,10 +77,19 @@ func gist(task store.Task, limit int) string {
 	if !isStates {
 		text = value.Str(task.Return)
 		if task.Retcode != 0 {
+			// A state run that did not compile returns a list of its errors.
+			if isText(task.Return) {
+				text = strings.Join(value.Strings(task.Return), "; ")
+			}
 			text = strings.TrimSuffix(fmt.Sprintf("retcode %d: %s", task.Retcode, text), ": ")
 		}
 	}
 	return shortenTo(text, limit)
+}
+
+// isText tells whether a result is text, or a list of texts.
+func isText(result any) bool {
+	return !slices.ContainsFunc(value.Listify(result), func(item any) bool { return value.TypeName(item) != "str" })
 }
 
 func statesGist(result any) (text string, isStates bool) {

@@ -2,9 +2,7 @@ package trace
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/store"
 )
 
@@ -43,11 +41,8 @@ func (n *Node) outline() {
 // outlineGist is gist without a function's data. What a failed call gives as text is its error, or a command's output.
 func outlineGist(task store.Task) string {
 	_, isStates := statesGist(task.Return)
-	isText := !slices.ContainsFunc(value.Listify(task.Return), func(item any) bool {
-		return value.TypeName(item) != "str"
-	})
 	switch {
-	case isStates || isText && !task.Succeeded():
+	case isStates || isText(task.Return) && !task.Succeeded():
 		return gist(task, longestGist)
 	case task.Retcode != 0:
 		return fmt.Sprintf("retcode %d", task.Retcode)
