@@ -317,7 +317,7 @@ func faultOf(task store.Task) string {
 
 // faultOfCheck also refuses a check that rendered to nothing, since it has not looked at the agent.
 func faultOfCheck(task store.Task) string {
-	if states, isMapping := task.Return.(*value.Dict); task.Success && isMapping && states.Len() == 0 {
+	if states, isMapping := task.Return.(*value.Dict); isMapping && states.Len() == 0 {
 		return "it has no states for this agent; where there is nothing to check, give it a test.nop"
 	}
 	return faultOf(task)

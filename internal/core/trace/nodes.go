@@ -80,6 +80,8 @@ func gist(task store.Task, limit int) string {
 			// A state run that did not compile returns a list of its errors.
 			if isText(task.Return) {
 				text = strings.Join(value.Strings(task.Return), "; ")
+			} else if text == "{}" {
+				text = "the result is empty, as when an SLS has no states"
 			}
 			text = strings.TrimSuffix(fmt.Sprintf("retcode %d: %s", task.Retcode, text), ": ")
 		}

@@ -26,4 +26,5 @@ func TestErrorsOfRenderingReadAsText(t *testing.T) {
 		of(1, "Rendering SLS 'base:a' failed: a.sls:1:\n    {{ x }}", "No matching sls"))
 	assert.Equal(t, "retcode 1: ['a', 2]", of(1, "a", 2))
 	assert.Equal(t, "['a', 'b']", of(0, "a", "b"))
+	assert.Contains(t, gist(store.Task{Retcode: 2, Return: value.NewDict()}, longestGist), "an SLS has no states")
 }

@@ -71,6 +71,7 @@ func TestBadEntriesAreNamedAndSpareTheOthers(t *testing.T) {
 		`{function: f, seconds: -5}`:   "out of range",
 		`{function: f, seconds: 5, cron: '@daily'}`: "only one of",
 		`{function: f, cron: '* * *'}`:              "five fields",
+		`{function: f, cron: '0 0 L * *'}`:          "no L, W or #",
 		`{function: f, cron: '61 * * * *'}`:         "cron:",
 		`{function: f, when: 17:00}`:                "unless it is quoted",
 		`{function: f, when: someday}`:              "is not a time",

@@ -174,8 +174,12 @@ func parseCron(line string) (cron.Schedule, error) {
 			return nil, fmt.Errorf("%q does not have five fields", line)
 		}
 	}
-	return cron.NewParser(
+	parsed, err := cron.NewParser(
 		cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor).Parse(line)
+	if err != nil && strings.Contains(err.Error(), "strconv") {
+		return nil, errors.New("a field takes numbers, names, *, ranges and steps, but no L, W or #")
+	}
+	return parsed, err
 }
 
 func sundayAsZero(field string) string {
