@@ -69,8 +69,8 @@ func (s *Store) AfterRestore(ctx context.Context, resume bool) (ended OpenWork, 
 		tx.queue(`UPDATE runs SET ended = true WHERE NOT ended`)
 		tx.queue(`UPDATE run_steps SET status = 'cancelled', ended_at = now() WHERE status IN ('running', 'waiting')`)
 		ended, err = one(ctx, tx.db, pgx.RowToStructByPos[OpenWork], `
-			WITH jobs AS (UPDATE jobs SET status = 'cancelled', cancelled_by = 'brine restore', unfinished = 0, ended_at = now()
-			              WHERE ended_at IS NULL RETURNING 1),
+			WITH jobs AS (UPDATE jobs SET status = 'cancelled', cancelled_by = 'brine restore', unfinished = 0,
+			              ended_at = now() WHERE ended_at IS NULL RETURNING 1),
 			reactions AS (
 				UPDATE reactions SET status = 'suppressed', error = 'it was pending in a backup that was restored', settled_at = now()
 				WHERE status = 'pending' RETURNING 1)

@@ -13,8 +13,13 @@ import (
 func aNestedApprovalIsFound(t *testing.T, fleet *harness.Fleet, b *browser) {
 	fleet.Write("salt/world.sls", `
 europe: {salt.runner: [name: state.orchestrate, mods: region]}
-rest: {salt.function: [name: cmd.run, tgt: web1, arg: ['until [ -e $ROOT/go ] || [ ! -d $ROOT ]; do sleep 0.05; done']]}`)
-	fleet.Write("salt/region.sls", "shop: {salt.runner: [name: state.orchestrate, mods: gate]}")
+rest: {salt.function: [name: cmd.run, tgt: web1,
+                       arg: ['until [ -e $ROOT/go ] || [ ! -d $ROOT ]; do sleep 0.05; done']]}`)
+	fleet.Write("salt/region.sls", `
+shops:
+  salt.parallel_runners:
+    - runners: {% for shop in ['north', 'south'] %}
+        {{ shop }}: [name: state.orchestrate, kwarg: {mods: gate}]{% endfor %}`)
 	top := startRun(fleet, "world", Map{})
 	b.open(top, "waiting")
 	assert.Zero(t, b.count(".decision button"))
@@ -25,9 +30,16 @@ rest: {salt.function: [name: cmd.run, tgt: web1, arg: ['until [ -e $ROOT/go ] ||
 
 	b.open(top, "waiting")
 	b.follow("Go to the approval")
+	harness.Until(t, "both shops ask", func() bool { return b.count(".decision a") == 2 })
+	b.fits("run-nested-twice")
 	b.follow("Go to the approval")
 	assert.Equal(t, "Ship 2.4.0 to all of Europe? 🚀", b.text(".callout .question"))
 	b.fits("run-question")
+	b.follow("Approve")
+	b.open(top, "waiting")
+	b.follow("Go to the approval")
+	assert.Equal(t, 1, b.count(".decision a"))
+	b.follow("Go to the approval")
 	b.follow("Approve")
 	b.open(top, "running")
 	fleet.Write("go", "")
@@ -95,4 +107,5 @@ announce: {salt.function: [name: test.ping, tgt: 'web*', require: [deploy web2]]
 	b.follow("4 not run")
 	assert.Equal(t, 4, strings.Count(b.text("#steps h3"), "not run"))
 	assert.Regexp(t, `Failed: +1\nNot run: +4\n`, fleet.CLI("brine", "follow", jid).Stdout)
+	assert.Regexp(t, `1 failed.*4 not run`, fleet.CLI("brine", "trace", jid).Stdout)
 }

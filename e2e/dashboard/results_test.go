@@ -42,7 +42,8 @@ announce: {salt.function: [name: test.ping, tgt: web1]}`,
 }
 
 func startOn(fleet *harness.Fleet, target, function string, args ...any) string {
-	return harness.Dig(fleet.Low(Map{"client": "local_async", "tgt": target, "fun": function, "arg": args}), "jid").(string)
+	started := fleet.Low(Map{"client": "local_async", "tgt": target, "fun": function, "arg": args})
+	return harness.Dig(started, "jid").(string)
 }
 
 func startRun(fleet *harness.Fleet, sls string, kwargs Map) string {
