@@ -45,7 +45,7 @@ type commandPage struct {
 	Preview *preview
 }
 
-type suggestion struct{ Name, Summary string }
+type suggestion struct{ Name, Synopsis string }
 
 type functionHelp struct {
 	manual.Entry
@@ -98,7 +98,7 @@ func (v *visit) functionsOf(kind string) (listed []suggestion) {
 	for _, name := range v.reader.Functions(kind) {
 		each := suggestion{Name: name}
 		if function := v.Dispatcher.BuiltIns[kind].Lookup(name); function != nil {
-			each.Summary = function.Summary
+			each.Synopsis = function.Synopsis()
 		}
 		listed = append(listed, each)
 	}
