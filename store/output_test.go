@@ -80,7 +80,7 @@ func TestProgressCountsATaskThatNeverBeganAsNotRun(t *testing.T) {
 			JID: jid, Kind: wire.KindModule, Args: value.NewList(), Kwargs: value.NewDict(), Chain: store.NewID(),
 		}
 		if err = tx.InsertJobs([]store.NewJob{{Job: job, Agents: []string{"web"}}}); err == nil {
-			_, err = tx.CancelTasks(ctx, jid)
+			_, err = tx.CancelTasks(ctx, jid, "root")
 		}
 		return err
 	}))
