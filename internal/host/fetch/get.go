@@ -45,10 +45,11 @@ type File struct {
 
 // Identity is a hash of the content, for Step.Want.
 func (f File) Identity() string {
-	if f.Sum.IsZero() {
-		f.Sum, _ = HashFile(f.Path, "sha256") // Whoever reads the file reports it.
+	if !f.Sum.IsZero() {
+		return f.Sum.Hex
 	}
-	return f.Sum.Hex
+	sum, _ := HashFile(f.Path, "sha256") // Whoever reads the file reports the error.
+	return sum.Hex
 }
 
 // RefuseOverwrite fails if dest, with what is known of it, is the file itself: a template's result would destroy it.
