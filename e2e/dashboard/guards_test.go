@@ -64,7 +64,7 @@ func TestAHugeResultMakesASmallPage(t *testing.T) {
 	assert.Regexp(t, `(?s)000000000000001.*the end\s+Too long to show`, b.text(".outcome"))
 	assert.Less(t, evaluate[int](b, `document.documentElement.outerHTML.length`), 100<<10)
 	whole := fleet.HTTP(http.MethodGet,
-		evaluate[string](b, `document.querySelector(".outcome > header > a").getAttribute("href")`), nil)
+		evaluate[string](b, `document.querySelector(".whole a:last-child").getAttribute("href")`), nil)
 	assert.Equal(t, 900000, strings.Count(harness.Dig(whole.JSON, "web1").(string), "\n"))
 }
 
