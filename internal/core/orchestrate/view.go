@@ -60,7 +60,7 @@ func (o *Orchestrator) View(ctx context.Context, jid string) (View, error) {
 	rows, err := db.RunSteps(ctx, jid, 0)
 	for _, row := range rows {
 		view.Steps[row.Step].RunStep = row
-		if row.Function == "salt.rollout" || row.Status == store.StepWaiting {
+		if row.Function == "salt.rollout" || row.Status == store.StepWaiting && row.Function != "salt.approval" {
 			err = errors.Join(err, view.Steps[row.Step].addState(ctx, db.Queries, jid))
 		}
 	}
