@@ -25,7 +25,7 @@ var sections = [...]string{"Config", "HostConfig"}
 type comparison struct {
 	spec
 	wanted, actual *value.Dict
-	// dropped are those of the choices that the declaration once had.
+	// dropped lists the choices that the state has applied before, and no longer declares.
 	dropped []string
 }
 

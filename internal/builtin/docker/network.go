@@ -142,16 +142,13 @@ func planNetwork(step *state.Step, args networkArgs) (_ state.Plan, err error) {
 	if n.members, err = n.engine.members(n.current); err != nil {
 		return state.Plan{}, err
 	}
-	memo, err := step.Memo("docker_network", args.Name)
-	if err != nil {
-		return state.Plan{}, err
-	}
-	choices := networkChoices(n.wanted)
+	memo, choices := step.Memo("docker_network", args.Name), networkChoices(n.wanted)
 	n.differences = networkDifferences(n.current, n.wanted, memo.Dropped(choices))
 	if n.joining, err = n.newcomers(step, args); err != nil {
 		return state.Plan{}, err
 	} else if !n.isDue() && n.joining.Len() == 0 {
-		return state.Plan{Comment: subject + " already exists, and is configured as specified"}, memo.Keep(choices)
+		memo.Keep(choices)
+		return state.Plan{Comment: subject + " already exists, and is configured as specified"}, nil
 	}
 	return state.Plan{Comment: subject + " would be set up as specified",
 		Changes: nonEmpty(value.DictOf(args.Name, n.differences)), Apply: func() (state.Outcome, error) {
@@ -161,7 +158,8 @@ func planNetwork(step *state.Step, args networkArgs) (_ state.Plan, err error) {
 					return state.Outcome{Changes: changes}, err
 				}
 			}
-			if err := errors.Join(memo.Keep(choices), n.join(n.joining, changes)); err != nil {
+			memo.Keep(choices)
+			if err := n.join(n.joining, changes); err != nil {
 				return state.Outcome{Changes: changes}, err
 			}
 			return state.Outcome{Comment: subject + " was set up as specified", Changes: changes}, nil

@@ -44,9 +44,7 @@ func inspectDeployment(step *state.Step, args runningArgs) (d deployment, err er
 	if d.spec, err = args.spec(step.Call); err != nil {
 		return d, err
 	}
-	if d.memo, err = step.Memo("docker_container", args.Name); err != nil {
-		return d, err
-	}
+	d.memo = step.Memo("docker_container", args.Name)
 	if d.current, err = d.container(args.Name); err != nil {
 		return d, err
 	}
@@ -73,8 +71,8 @@ func planRunning(step *state.Step, args runningArgs) (state.Plan, error) {
 		if rewiring := args.wiring().differences(d.current); rewiring.Len() > 0 {
 			changes.Set("container", value.DictOf("Networks", rewiring))
 		} else if !args.Start || runState(d.current) == running {
-			return state.Plan{Comment: fmt.Sprintf("Container '%s' is already configured as specified", args.Name)},
-				d.memo.Keep(d.spec.choices())
+			d.memo.Keep(d.spec.choices())
+			return state.Plan{Comment: fmt.Sprintf("Container '%s' is already configured as specified", args.Name)}, nil
 		}
 	}
 	return state.Plan{Comment: fmt.Sprintf("Container '%s' would be %s", args.Name, verb), Changes: changes,
@@ -84,7 +82,8 @@ func planRunning(step *state.Step, args runningArgs) (state.Plan, error) {
 				return state.Outcome{Changes: done}, err
 			}
 			done.Update(changes)
-			if err := errors.Join(d.memo.Keep(d.spec.choices()), d.start(done)); err != nil {
+			d.memo.Keep(d.spec.choices())
+			if err := d.start(done); err != nil {
 				return state.Outcome{Changes: done}, err
 			}
 			return state.Outcome{Comment: fmt.Sprintf("Container '%s' was %s", args.Name, verb), Changes: done}, nil

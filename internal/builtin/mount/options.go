@@ -9,9 +9,11 @@ import (
 	"github.com/brine-sh/brine/internal/host/state"
 )
 
-// idleOptions are those whose removal changes nothing in a file system that is mounted.
+// idleOptions are those whose removal changes nothing in a file system that is mounted: the kernel never sees them,
+// passes over them, or has them by default. Each is a key, or a key with its one default value.
 const idleOptions = "defaults rw exec suid dev async atime diratime relatime auto noauto nofail nobootwait _netdev " +
-	"nouser bind rbind loop bg fg retry comment"
+	"nouser bind rbind loop bg fg retry comment intr nointr seclabel data=ordered inode64 attr2 noquota logbufs=8 " +
+	"logbsize=32k space_cache=v2"
 
 // opposites undo the options that a remount would keep. Some hold for one type of file system.
 var opposites = map[string]string{
@@ -37,8 +39,9 @@ func (a mountedArgs) hidden() []string {
 
 // remembered lists the options for the state's memo.
 func (a mountedArgs) remembered() (options []string) {
+	idle := strings.Fields(idleOptions)
 	for _, option := range a.entry().options() {
-		if !isPassword(option) && !slices.Contains(strings.Fields(idleOptions), keyOf(option)) &&
+		if !isPassword(option) && !slices.Contains(idle, option) && !slices.Contains(idle, keyOf(option)) &&
 			!strings.HasPrefix(strings.ToLower(option), "x-") {
 			options = append(options, option)
 		}
@@ -103,8 +106,9 @@ func (a mountedArgs) confirm(memo state.Memo, dropped []string) error {
 			stuck, noted = append(stuck, option), append(noted, option+stuckMark())
 		}
 	}
-	if err := memo.Keep(noted); err != nil || len(stuck) == 0 {
-		return err
+	memo.Keep(noted)
+	if len(stuck) == 0 {
+		return nil
 	}
 	return fmt.Errorf("%s keeps the options (%s) while it is mounted: unmount it and apply this again, reboot, "+
 		"or list them in hidden_opts", a.Name, strings.Join(stuck, ","))

@@ -145,13 +145,19 @@ func planMounted(step *state.Step, args mountedArgs) (state.Plan, error) {
 	if !filepath.IsAbs(wanted.name) {
 		return state.Plan{}, fmt.Errorf("the mount point %s is not an absolute path", args.Name)
 	}
-	memo, err := step.Memo("mount", wanted.name)
-	var dropped []string
-	if args.Mount && err == nil {
-		dropped, err = args.planMount(step, w, memo)
-	}
-	if err != nil {
-		return state.Plan{}, err
+	condition := "set up"
+	if args.Mount {
+		condition = "mounted"
+		memo := step.Memo("mount", wanted.name)
+		dropped, err := args.planMount(step, w, memo)
+		if err != nil {
+			return state.Plan{}, err
+		}
+		if len(w.steps) == 0 {
+			memo.Keep(args.remembered())
+		} else {
+			w.last = func() error { return args.confirm(memo, dropped) }
+		}
 	}
 	// The fstab comes last: a line that does not mount can stop the next boot.
 	if args.Persist {
@@ -161,14 +167,7 @@ func planMounted(step *state.Step, args mountedArgs) (state.Plan, error) {
 		}
 		w.persist(edit, map[string]string{"change": "update"})
 	}
-	if !args.Mount {
-		return w.plan(args.Name, "set up"), nil
-	}
-	w.last = func() error { return args.confirm(memo, dropped) }
-	if len(w.steps) == 0 {
-		err = memo.Keep(args.remembered())
-	}
-	return w.plan(args.Name, "mounted"), err
+	return w.plan(args.Name, condition), nil
 }
 
 // planMount returns the options that a remount has to lift.
