@@ -88,7 +88,7 @@ func withoutCredentials(opts *value.Dict) *value.Dict {
 	for name, setting := range opts.All() {
 		fields, _ := setting.(*value.Dict)
 		isSDB, isOwnVault := fields.Has("driver"), name == "vault" && fields.GetString("config_location") == "local"
-		if isSDB || isOwnVault || name == "ext_pillar" || name == secret.PillarSetting {
+		if isSDB || isOwnVault || name == "ext_pillar" {
 			shown.Set(name, value.Copy(setting))
 		}
 	}

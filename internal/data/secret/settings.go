@@ -7,6 +7,10 @@ import (
 	"github.com/brine-sh/brine/internal/data/value"
 )
 
+// keyedByUsers are the settings that hold no credential, and whose keys are users' own words, such as a nodegroup
+// "passive" or the pillar path "secrets:db".
+var keyedByUsers = []string{"nodegroups", "file_roots", "pillar_roots", "decrypt_pillar", PillarSetting}
+
 // HideInSettings copies settings, hiding those whose names suggest a credential, and the logins in URLs.
 func HideInSettings(settings any) any {
 	switch settings := settings.(type) {
@@ -21,6 +25,10 @@ func HideInSettings(settings any) any {
 	case *value.Dict:
 		shown := value.NewDict()
 		for key, item := range settings.All() {
+			if slices.Contains(keyedByUsers, value.Str(key)) {
+				shown.Set(key, value.Copy(item))
+				continue
+			}
 			if _, isNumber := item.(int); isSecretSetting(value.Str(key), isNumber) && value.Truth(item) {
 				item = "<hidden>"
 			}
@@ -42,7 +50,7 @@ func isSecretSetting(name string, holdsNumber bool) bool {
 		"secret", "pass", "bindpw", "database_url", "private", "credential", "api_key", "apikey", "access_key",
 	}
 	if !holdsNumber {
-		// token_expire is none.
+		// A number, as in token_expire, is no token.
 		words = append(words, "token")
 	}
 	name = strings.ToLower(name)
