@@ -2,6 +2,7 @@ package pip
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/brine-sh/brine/internal/data/secret"
@@ -35,5 +36,19 @@ func hideLogins(given []string, env map[string]string) (open, lines []string, _ 
 				secret.HideLogins(word))
 		}
 	}
+	if slices.Contains(open, "--isolated") {
+		lines = append(indexLines(env), lines...)
+	}
 	return open, lines, nil
+}
+
+// indexLines says in a requirements file where env has pip look for packages. An isolated pip reads no environment,
+// and would take them from PyPI.
+func indexLines(env map[string]string) (lines []string) {
+	for _, option := range []string{"index-url", "extra-index-url", "find-links", "trusted-host"} {
+		for _, address := range strings.Fields(env["PIP_"+strings.ToUpper(strings.ReplaceAll(option, "-", "_"))]) {
+			lines = append(lines, "--"+option+" "+serialize.ShellQuote(address))
+		}
+	}
+	return lines
 }

@@ -136,4 +136,8 @@ for word; do case $word in --requirement=*) echo "$PIP_INDEX_URL $(cat "${word#*
 	given, _ := os.ReadFile(dir + "/given")
 	assert.Regexp(t, `^https://me:s3cret@a.test/ --extra-index-url '?https://me:s3cret@b.test/`, string(given))
 	assert.ErrorContains(t, install("https://me:s3cret@a.test/x.whl"), `"https://<redacted>@a.test/x.whl" would show`)
+
+	require.NoError(t, install("--isolated", "-i", "https://me:s3cret@c.test/"))
+	given, _ = os.ReadFile(dir + "/given")
+	assert.Regexp(t, ` --index-url '?https://me:s3cret@c.test/`, string(given), "an isolated pip reads no environment")
 }
