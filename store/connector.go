@@ -59,7 +59,8 @@ func newConnector(config *pgx.ConnConfig, serverID string) *connector {
 func beginSession(ctx context.Context, conn *pgconn.PgConn, name string) error {
 	result := conn.ExecParams(ctx, `
 		SELECT current_setting('transaction_read_only'), set_config('application_name', $1, false),
-		       set_config('idle_in_transaction_session_timeout', '30s', false), set_config('tcp_keepalives_idle', '10', false),
+		       set_config('idle_in_transaction_session_timeout', '30s', false),
+		       set_config('tcp_keepalives_idle', '10', false),
 		       set_config('tcp_keepalives_interval', '5', false), set_config('tcp_keepalives_count', '3', false)`,
 		[][]byte{[]byte(name)}, nil, nil, nil).Read()
 	if result.Err == nil && string(result.Rows[0][0]) == "on" {

@@ -144,7 +144,8 @@ func (t *Tx) claimDeliveries(ctx context.Context, claims []deliveryRow) (map[str
 	claims = slices.CompactFunc(claims, func(a, b deliveryRow) bool { return bytes.Equal(a.Key, b.Key) })
 	rows, err := many(ctx, t.db, pgx.RowToStructByPos[deliveryRow], `
 		INSERT INTO deliveries (key, body_hash, answer)
-		SELECT key, coalesce(body_hash, ''), answer FROM unnest($1::bytea[], $2::bytea[], $3::text[]) d (key, body_hash, answer)
+		SELECT key, coalesce(body_hash, ''), answer
+		FROM unnest($1::bytea[], $2::bytea[], $3::text[]) d (key, body_hash, answer)
 		ON CONFLICT (key) DO UPDATE SET answer = deliveries.answer
 		RETURNING key, body_hash, answer`,
 		column(claims, func(c deliveryRow) []byte { return c.Key }),

@@ -122,7 +122,8 @@ func (t *Tx) storeEvents(reactions []newReaction) error {
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::bool[], $8::interval[],
 		            $9::bigint[], $10::int[], $11::text[], $12::text[])
 		     WITH ORDINALITY e (id, tag, data, origin, agent, cause_jid, periodic, age, task, size, poster, replay_of, place)
-		LEFT JOIN LATERAL (SELECT jid, chain, depth FROM jobs WHERE e.cause_jid <> '' AND jid = e.cause_jid LIMIT 1) cause ON true
+		LEFT JOIN LATERAL (
+			SELECT jid, chain, depth FROM jobs WHERE e.cause_jid <> '' AND jid = e.cause_jid LIMIT 1) cause ON true
 		ORDER BY e.place`,
 		column(t.events, func(e NewEvent) string { return e.ID }),
 		column(t.events, func(e NewEvent) string { return e.Tag }),

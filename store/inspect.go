@@ -40,8 +40,10 @@ func Inspect(ctx context.Context, url string) (facts Facts, err error) {
 	var now time.Time
 	var migrated bool
 	err = conn.QueryRow(ctx, `
-		SELECT current_setting('server_version'), current_setting('fsync') = 'on' AND current_setting('synchronous_commit') <> 'off',
-		       current_setting('transaction_read_only') = 'on', clock_timestamp(), to_regclass('brine_migrations') IS NOT NULL`,
+		SELECT current_setting('server_version'),
+		       current_setting('fsync') = 'on' AND current_setting('synchronous_commit') <> 'off',
+		       current_setting('transaction_read_only') = 'on', clock_timestamp(),
+		       to_regclass('brine_migrations') IS NOT NULL`,
 	).Scan(&facts.Version, &facts.Durable, &facts.ReadOnly, &now, &migrated)
 	facts.Skew = time.Until(now)
 	if migrated {
@@ -61,7 +63,8 @@ func (s *Store) AfterRestore(ctx context.Context, resume bool) (ended OpenWork, 
 	err = s.Write(ctx, func(tx *Tx) error {
 		// An agent may hold a result for a task that was made after the backup. No new task may take its id.
 		tx.queue(
-			`SELECT setval(pg_get_serial_sequence('tasks', 'id'), nextval(pg_get_serial_sequence('tasks', 'id')) + (extract(epoch FROM now()) * 1000)::bigint)`)
+			`SELECT setval(pg_get_serial_sequence('tasks', 'id'),
+				nextval(pg_get_serial_sequence('tasks', 'id')) + (extract(epoch FROM now()) * 1000)::bigint)`)
 		if resume {
 			return nil
 		}
@@ -72,7 +75,8 @@ func (s *Store) AfterRestore(ctx context.Context, resume bool) (ended OpenWork, 
 			WITH jobs AS (UPDATE jobs SET status = 'cancelled', cancelled_by = 'brine restore', unfinished = 0,
 			              ended_at = now() WHERE ended_at IS NULL RETURNING 1),
 			reactions AS (
-				UPDATE reactions SET status = 'suppressed', error = 'it was pending in a backup that was restored', settled_at = now()
+				UPDATE reactions SET status = 'suppressed', error = 'it was pending in a backup that was restored',
+					settled_at = now()
 				WHERE status = 'pending' RETURNING 1)
 			SELECT (SELECT count(*) FROM jobs), (SELECT count(*) FROM reactions)`)
 		return err

@@ -80,7 +80,8 @@ type LifecycleAction struct {
 	Every time.Duration `json:"every,omitempty"`
 }
 
-const instanceColumns = `id, account, region, group_name, agent, phase, phase_since, problem, public_key, host_key, grain, jids,
+const instanceColumns = `id, account, region, group_name, agent, phase, phase_since, problem, public_key, host_key,
+	grain, jids,
 	actions, drain_jid, drain_since, gone, leaving_since, missing_since, turn, disk, restarted, drain_failed, spot,
 	spot_deadline`
 
@@ -135,7 +136,8 @@ func (t *Tx) SaveInstance(i Instance) error {
 		INSERT INTO instances (`+instanceColumns+`)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22,
 			$23, $24)
-		ON CONFLICT (id) DO UPDATE SET group_name = $4, agent = $5, phase = $6, phase_since = $7, problem = $8, public_key = $9,
+		ON CONFLICT (id) DO UPDATE SET group_name = $4, agent = $5, phase = $6, phase_since = $7, problem = $8,
+			public_key = $9,
 			host_key = $10, grain = $11, jids = $12, actions = $13, drain_jid = $14, drain_since = $15, gone = $16,
 			leaving_since = $17, missing_since = $18, turn = $19, disk = $20, restarted = $21, drain_failed = $22,
 			spot = $23, spot_deadline = $24`,
@@ -149,7 +151,8 @@ func (t *Tx) SaveInstance(i Instance) error {
 // AutoscaleRuleSince returns when a rule of that name was first in force.
 func (q Queries) AutoscaleRuleSince(ctx context.Context, name string) (time.Time, error) {
 	return one(ctx, q.db, pgx.RowTo[time.Time], `
-		INSERT INTO autoscale_rules (name) VALUES (md5($1)) ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING since`, name)
+		INSERT INTO autoscale_rules (name) VALUES (md5($1))
+		ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING since`, name)
 }
 
 // LoseTasksOf ends what an agent was running when its machine went.

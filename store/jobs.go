@@ -143,8 +143,8 @@ const returnersColumn = `coalesce(j.returners, '{}')`
 
 const jobColumns = `j.jid, j.kind, j.function, j.args, j.kwargs, j.target, j.target_type, j.metadata, j.username,
 	j.missing, j.ttl, j.batch, j.batch_wait, j.failhard, j.status, j.unfinished, j.failed - j.not_run, j.not_run,
-	coalesce(j.cause_event::text, ''), coalesce(j.parent_jid, ''), coalesce(j.step, ''), j.chain, j.depth, j.created_at, j.ended_at,
-	j.eauth, coalesce(j.retried_by, ''), coalesce(j.cancelled_by, ''), ` + returnersColumn
+	coalesce(j.cause_event::text, ''), coalesce(j.parent_jid, ''), coalesce(j.step, ''), j.chain, j.depth,
+	j.created_at, j.ended_at, j.eauth, coalesce(j.retried_by, ''), coalesce(j.cancelled_by, ''), ` + returnersColumn
 
 func scanJob(row pgx.CollectableRow) (j Job, err error) {
 	err = row.Scan(&j.JID, &j.Kind, &j.Function, decoded(&j.Args), decoded(&j.Kwargs), decoded(&j.Target), &j.TargetType,

@@ -49,9 +49,11 @@ func (t *Tx) OpenSessions(ctx context.Context, greetings []Greeting) ([]string, 
 	return many(ctx, t.db, pgx.RowTo[string], `
 		INSERT INTO presence (agent, server, online, since, session, boot_id, version, capability, replaced, replaced_at)
 		SELECT agent, $1, false, now(), session, boot_id, version, capability, replaced::text[], now()
-		FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::int[], $7::text[]) g (agent, session, boot_id, version, capability, replaced)
+		FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::int[], $7::text[])
+		     g (agent, session, boot_id, version, capability, replaced)
 		ORDER BY agent
-		ON CONFLICT (agent) DO UPDATE SET since = now(), silent_for = '0', session = excluded.session, boot_id = excluded.boot_id,
+		ON CONFLICT (agent) DO UPDATE SET since = now(), silent_for = '0', session = excluded.session,
+			boot_id = excluded.boot_id,
 			version = excluded.version, capability = excluded.capability, replaced = excluded.replaced, replaced_at = now()
 		WHERE presence.session <> excluded.session AND excluded.session <> ALL (presence.replaced)
 		RETURNING agent`, t.store.ServerID,

@@ -62,7 +62,8 @@ func (s *Store) endAbandoned(ctx context.Context, conn *pgx.Conn, abandonedAt ti
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	_, err := conn.Exec(ctx, `
-		SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = $1 AND query_start < now() - $2::interval`,
+		SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+		WHERE application_name = $1 AND query_start < now() - $2::interval`,
 		applicationName(s.ServerID), time.Since(abandonedAt))
 	if err != nil {
 		s.log.Debug("abandoned connections were left to time out", "cause", err)

@@ -57,7 +57,8 @@ func (q Queries) HookRefusals(ctx context.Context) (map[string]Refusals, error) 
 		Refusal
 	}
 	rows, err := many(ctx, q.db, pgx.RowToStructByPos[row], `
-		SELECT hook, count, at, path, sender, status, reason FROM hook_refusal_counts JOIN hook_refusals USING (hook) ORDER BY at DESC`)
+		SELECT hook, count, at, path, sender, status, reason
+		FROM hook_refusal_counts JOIN hook_refusals USING (hook) ORDER BY at DESC`)
 	byHook := map[string]Refusals{}
 	for _, each := range rows {
 		byHook[each.Hook] = Refusals{

@@ -32,7 +32,8 @@ func (q Queries) PruneJobs(ctx context.Context, horizon Horizon, limit int) (int
 		old AS (
 			SELECT ARRAY(
 				SELECT jid FROM jobs j
-				WHERE jid < $1 AND ended_at < $2 AND (step IS NULL OR NOT EXISTS (SELECT FROM jobs run WHERE run.jid = j.parent_jid))
+				WHERE jid < $1 AND ended_at < $2
+				      AND (step IS NULL OR NOT EXISTS (SELECT FROM jobs run WHERE run.jid = j.parent_jid))
 				      AND chain NOT IN (SELECT chain FROM open_runs)
 				      AND NOT EXISTS (SELECT FROM events WHERE cause_jid = j.jid AND result_task IS NOT NULL)
 				ORDER BY jid LIMIT $3) AS jids),
@@ -51,7 +52,8 @@ func (q Queries) PruneJobs(ctx context.Context, horizon Horizon, limit int) (int
 func (q Queries) PruneEvents(ctx context.Context, horizon Horizon, limit int) (int, error) {
 	return one(ctx, q.db, pgx.RowTo[int], `
 		WITH `+openRuns+`,
-		awaited AS MATERIALIZED (SELECT pattern, min(began_seq) AS after FROM open_runs, unnest(kept_tags) pattern GROUP BY pattern),
+		awaited AS MATERIALIZED (SELECT pattern, min(began_seq) AS after
+			FROM open_runs, unnest(kept_tags) pattern GROUP BY pattern),
 		oldest AS (
 			SELECT seq, id, happened_at FROM events e
 			WHERE seq <= $1 AND (happened_at >= $2 OR chain NOT IN (SELECT chain FROM open_runs)
@@ -61,7 +63,8 @@ func (q Queries) PruneEvents(ctx context.Context, horizon Horizon, limit int) (i
 			SELECT min(seq) AS seq FROM oldest o
 			WHERE happened_at >= $2 OR EXISTS (SELECT FROM reactions WHERE event_id = o.id AND settled_at IS NULL)),
 		removed AS (
-			DELETE FROM events WHERE seq = ANY (ARRAY(SELECT o.seq FROM oldest o, kept WHERE kept.seq IS NULL OR o.seq < kept.seq))
+			DELETE FROM events WHERE seq = ANY (ARRAY(SELECT o.seq FROM oldest o, kept
+				WHERE kept.seq IS NULL OR o.seq < kept.seq))
 			RETURNING seq, id),
 		reactions AS (DELETE FROM reactions WHERE event_id = ANY (ARRAY(SELECT id FROM removed))),
 		counts AS (DELETE FROM chain_counts WHERE chain = ANY (ARRAY(SELECT id FROM removed))),

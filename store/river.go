@@ -27,7 +27,8 @@ func (ReactArgs) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: 
 func (t *Tx) insertReactJobs(tags []PendingTag) {
 	t.queue(`
 		INSERT INTO river_job (kind, queue, max_attempts, args)
-		SELECT $1, $2, $3, jsonb_build_object('tag', tag, 'sender', sender) FROM unnest($4::text[], $5::text[]) t (tag, sender)`,
+		SELECT $1, $2, $3, jsonb_build_object('tag', tag, 'sender', sender)
+		FROM unnest($4::text[], $5::text[]) t (tag, sender)`,
 		ReactArgs{}.Kind(), ReactQueue, river.MaxAttemptsDefault,
 		column(tags, func(t PendingTag) string { return t.Tag }),
 		column(tags, func(t PendingTag) string { return t.Sender }))
@@ -36,7 +37,8 @@ func (t *Tx) insertReactJobs(tags []PendingTag) {
 // River's JobRetry passes over a job that is running, and its own rescue comes only after minutes.
 const (
 	requeueRunningJobs = `
-		UPDATE river_job SET state = 'available', scheduled_at = now(), attempt = greatest(attempt - 1, 0) WHERE state = 'running'`
+		UPDATE river_job SET state = 'available', scheduled_at = now(), attempt = greatest(attempt - 1, 0)
+		WHERE state = 'running'`
 	jobsServer = `attempted_by[cardinality(attempted_by)]`
 )
 

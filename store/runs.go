@@ -71,7 +71,8 @@ func (t *Tx) InsertRun(ctx context.Context, run Run, plan []byte, keptTags []str
 	}
 	t.queue(`
 		INSERT INTO runs (jid, plan, agent, revision, began_seq, seen_seq, kept_tags, lock_name, admitted)
-		SELECT $1, $2, $3, $4, seq, seq, $6, $5, $5 = '' OR NOT EXISTS (SELECT FROM runs WHERE lock_name = $5 AND lock_name <> '' AND NOT ended)
+		SELECT $1, $2, $3, $4, seq, seq, $6, $5,
+		       $5 = '' OR NOT EXISTS (SELECT FROM runs WHERE lock_name = $5 AND lock_name <> '' AND NOT ended)
 		FROM (SELECT coalesce(max(seq), 0) AS seq FROM events) latest`,
 		run.JID, string(plan), run.Agent, run.Revision, run.LockName, column(keptTags, looseLikePattern))
 	return err
@@ -83,8 +84,10 @@ func (t *Tx) lockName(name string) {
 }
 
 const lockRuns = `
-	SELECT jid, agent, revision, sequence, began_seq, seen_seq, watcher, wake_at, lock_name, admitted, created_at, ended, unapproved,
-	       clock_timestamp(), greatest(seen_seq, (SELECT max(seq) FROM events)), EXISTS (SELECT FROM servers s WHERE s.agent = r.agent),
+	SELECT jid, agent, revision, sequence, began_seq, seen_seq, watcher, wake_at, lock_name, admitted, created_at,
+	       ended, unapproved,
+	       clock_timestamp(), greatest(seen_seq, (SELECT max(seq) FROM events)),
+	       EXISTS (SELECT FROM servers s WHERE s.agent = r.agent),
 	       (SELECT coalesce(max(version), 0) FROM agents)
 	FROM runs r WHERE `
 
@@ -127,8 +130,8 @@ func (t *Tx) SaveSteps(run Run, steps []RunStep) {
 		FROM unnest($3::int[], $4::text[], $5::text[], $6::text[], $7::bool[], $8::text[], $9::text[], $10::timestamptz[],
 		            $11::timestamptz[], $12::text[], $13::bool[])
 		     s (step, id, function, status, changed, comment, jids, started_at, ended_at, state, kept)
-		ON CONFLICT (jid, step) DO UPDATE SET sequence = excluded.sequence, status = excluded.status, changed = excluded.changed,
-			comment = excluded.comment, jids = excluded.jids, started_at = excluded.started_at,
+		ON CONFLICT (jid, step) DO UPDATE SET sequence = excluded.sequence, status = excluded.status,
+			changed = excluded.changed, comment = excluded.comment, jids = excluded.jids, started_at = excluded.started_at,
 			ended_at = excluded.ended_at, state = excluded.state`,
 		run.JID, run.Sequence,
 		column(steps, func(s RunStep) int { return s.Step }),
@@ -222,7 +225,8 @@ func (s *Store) RunsToWake(ctx context.Context, after, mostBehind int64) (found 
 			heard AS MATERIALIZED (
 				SELECT pattern, (SELECT max(seq) FROM news WHERE tag LIKE pattern) AS seq
 				FROM (SELECT DISTINCT unnest(awaited_tags) FROM awaiting) p (pattern))
-			SELECT ARRAY(SELECT jid FROM awaiting, unnest(awaited_tags) pattern JOIN heard USING (pattern) WHERE heard.seq > seen_seq
+			SELECT ARRAY(SELECT jid FROM awaiting, unnest(awaited_tags) pattern JOIN heard USING (pattern)
+			WHERE heard.seq > seen_seq
 			             UNION SELECT jid FROM awaiting WHERE seen_seq < latest.seq - $2),
 			       latest.seq, EXISTS (SELECT FROM awaiting)
 			FROM latest`, after, mostBehind,

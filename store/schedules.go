@@ -22,7 +22,8 @@ type Turn struct {
 // Turns returns every entry's turn, by name, and the database's time.
 func (q Queries) Turns(ctx context.Context) (turns map[string]Turn, now time.Time, err error) {
 	rows, err := many(ctx, q.db, pgx.RowToStructByPos[Turn], `
-		SELECT name, definition, turn, due_at, start_at, ran_at, ARRAY(SELECT jid FROM jobs WHERE jid = ANY (s.jids) AND ended_at IS NULL)
+		SELECT name, definition, turn, due_at, start_at, ran_at,
+		       ARRAY(SELECT jid FROM jobs WHERE jid = ANY (s.jids) AND ended_at IS NULL)
 		FROM schedules s`)
 	if err != nil {
 		return nil, now, err

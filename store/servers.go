@@ -33,9 +33,12 @@ func (s *Store) Heartbeat(ctx context.Context, agent string) (registered bool, e
 	// makes the outage look a little longer.
 	var outage, alone bool
 	err = markOutage(ctx, s.pool.QueryRow(ctx, `
-		WITH up AS (UPDATE uptime SET heartbeat = greatest(heartbeat, now()) WHERE heartbeat > now() - $3::interval RETURNING 1),
-		     own AS (INSERT INTO servers (id, agent, heartbeat) VALUES ($1, $2, now()) ON CONFLICT (id) DO UPDATE SET heartbeat = now())
-		SELECT NOT EXISTS (SELECT FROM up), NOT EXISTS (SELECT FROM servers WHERE id = $1), NOT EXISTS (SELECT FROM servers WHERE id <> $1),
+		WITH up AS (UPDATE uptime SET heartbeat = greatest(heartbeat, now())
+			WHERE heartbeat > now() - $3::interval RETURNING 1),
+		     own AS (INSERT INTO servers (id, agent, heartbeat) VALUES ($1, $2, now())
+		      ON CONFLICT (id) DO UPDATE SET heartbeat = now())
+		SELECT NOT EXISTS (SELECT FROM up), NOT EXISTS (SELECT FROM servers WHERE id = $1),
+		       NOT EXISTS (SELECT FROM servers WHERE id <> $1),
 		       set_config('synchronous_commit', 'off', true)`,
 		s.ServerID, agent, OutageFrom).Scan(&outage, &registered, &alone, nil))
 	s.alone.Store(alone)
@@ -55,7 +58,8 @@ func (t *Tx) discountOutage(ctx context.Context) error {
 		UPDATE tasks SET deadline = deadline + (now() - greatest($1, released_at))
 		WHERE status = 'queued' AND deadline > $1 AND released_at < now()`, began)
 	t.queue(
-		`UPDATE presence SET silent_for = silent_for + (now() - greatest($1, since)) WHERE NOT online AND since < now()`, began)
+		`UPDATE presence SET silent_for = silent_for + (now() - greatest($1, since)) WHERE NOT online AND since < now()`,
+		began)
 	t.queue(`UPDATE uptime SET heartbeat = greatest(heartbeat, now())`)
 	t.Wake(everyTopic)
 	return err
@@ -72,7 +76,8 @@ func (s *Store) DeadServers(ctx context.Context) ([]DeadServer, error) {
 	return many(ctx, s.db, pgx.RowToStructByPos[DeadServer], `
 		SELECT id, agent FROM servers
 		WHERE CASE WHEN id = $1 THEN false
-		           ELSE heartbeat < now() - $2::interval OR pg_try_advisory_xact_lock_shared(hashtextextended($3 || id, 0)) END`,
+		           ELSE heartbeat < now() - $2::interval
+		            OR pg_try_advisory_xact_lock_shared(hashtextextended($3 || id, 0)) END`,
 		s.ServerID, staleAfter, serverLockPrefix)
 }
 

@@ -12,8 +12,8 @@ import (
 // planOnce is for statements that reach a few rows by their keys, as all in a transaction do. Left alone, Postgres
 // plans most of them anew each time, which costs more than running them. A plan that is kept must not scan a table
 // just because it was small then; and the cost that forbids a scan must not set off the JIT.
-const planOnce = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
-	set_config('jit', 'off', true)`
+const planOnce = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true),
+	set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`
 
 // readByKeys sends the statements that queue adds in one round trip, under planOnce.
 func (s *Store) readByKeys(ctx context.Context, queue func(*pgx.Batch)) error {

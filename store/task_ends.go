@@ -152,7 +152,8 @@ func (t *Tx) InterruptTasks(ctx context.Context, greetings []Greeting) ([]Task, 
 // put back to a snapshot.
 func (t *Tx) InterruptLateClaims(ctx context.Context) ([]Task, error) {
 	return t.endTasks(ctx, TaskInterrupted, `status = 'running' AND (
-		SELECT t.session = ANY (p.replaced) AND t.claimed_at < p.replaced_at + interval '10 minutes' FROM presence p WHERE p.agent = t.agent)
+		SELECT t.session = ANY (p.replaced) AND t.claimed_at < p.replaced_at + interval '10 minutes' FROM presence p
+		WHERE p.agent = t.agent)
 		AND NOT `+belongsToRun)
 }
 

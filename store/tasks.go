@@ -126,7 +126,8 @@ func (t *Tx) insertTasks(jobs []NewJob) {
 	}
 	t.queue(`
 		INSERT INTO tasks (jid, agent, status, released_at, deadline)
-		SELECT jid, agent, CASE WHEN ttl IS NULL THEN 'held' ELSE 'queued' END, CASE WHEN ttl IS NOT NULL THEN now() END, now() + ttl
+		SELECT jid, agent, CASE WHEN ttl IS NULL THEN 'held' ELSE 'queued' END, CASE WHEN ttl IS NOT NULL THEN now() END,
+		       now() + ttl
 		FROM unnest($1::text[], $2::text[], $3::interval[]) WITH ORDINALITY t (jid, agent, ttl, place)
 		ORDER BY place`, jids, agents, ttls)
 }
@@ -174,7 +175,8 @@ func (t *Tx) ClaimTasks(claims []TaskClaim, granted func(TaskClaim)) {
 	for _, round := range updates(claims, func(c TaskClaim) int64 { return c.Task }) {
 		var given []TaskClaim
 		t.queue(`
-			UPDATE tasks SET status = 'running', session = ($3::text[])[array_position($1, id)], claimed_at = coalesce(claimed_at, now())
+			UPDATE tasks SET status = 'running', session = ($3::text[])[array_position($1, id)],
+				claimed_at = coalesce(claimed_at, now())
 			WHERE id = ANY ($1::bigint[]) AND agent = ($2::text[])[array_position($1, id)] AND CASE status
 				WHEN 'queued' THEN released_at <= now() AND deadline > now()
 				WHEN 'running' THEN session = ($3::text[])[array_position($1, id)] END

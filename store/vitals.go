@@ -20,7 +20,8 @@ func (q Queries) Vitals(ctx context.Context) (Vitals, error) {
 	return one(ctx, q.db, pgx.RowToStructByPos[Vitals], `
 		WITH pending AS MATERIALIZED (SELECT seq, event_id FROM reactions WHERE status = 'pending')
 		SELECT (SELECT count(*) FROM pending),
-		       coalesce((SELECT now() - happened_at FROM events WHERE id = (SELECT event_id FROM pending ORDER BY seq LIMIT 1)), '0'),
+		       coalesce((SELECT now() - happened_at FROM events
+		        WHERE id = (SELECT event_id FROM pending ORDER BY seq LIMIT 1)), '0'),
 		       (SELECT count(*) FROM presence WHERE online AND NOT `+isBuiltIn+`),
 		       (SELECT count(*) FROM agents WHERE key_state = 'accepted'),
 		       (SELECT count(*) FROM agents WHERE key_state = 'pending'),

@@ -52,7 +52,8 @@ func findTasks(batch *pgx.Batch, queries []workQuery, into []wire.Work) {
 		       `+returnersColumn+`, j.metadata, j.unfinished, j.batch, j.quiet
 		FROM unnest($1::text[]) WITH ORDINALITY q (agent, place),
 		     LATERAL (SELECT id, jid FROM tasks
-		              WHERE agent = q.agent AND status = 'queued' AND released_at <= now() AND deadline > now() ORDER BY id LIMIT $2) t,
+		              WHERE agent = q.agent AND status = 'queued' AND released_at <= now() AND deadline > now()
+		               ORDER BY id LIMIT $2) t,
 		     LATERAL (SELECT * FROM jobs WHERE jid = t.jid LIMIT 1) j
 		ORDER BY t.id`, column(queries, func(q workQuery) string { return q.agent }), TasksPerPoll,
 	).Query(func(rows pgx.Rows) error {

@@ -64,7 +64,8 @@ func sendBinary(w http.ResponseWriter, binary *os.File) error {
 	if err != nil {
 		return err
 	}
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(downloadTimeout)) // A writer that has none is no fault.
+	// A writer that takes no deadline is no fault.
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(downloadTimeout))
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Length", strconv.FormatInt(info.Size(), 10))
 	_, _ = io.Copy(w, binary) // A host that gets a part asks again.

@@ -31,7 +31,7 @@ func TestAnAgentWorksBehindAProxyWithOrWithoutWebSockets(t *testing.T) {
 	for id, wantsPolls := range map[string]bool{"upgrading": false, "plain": true} {
 		var seen sync.Map
 		proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: fmt.Sprint("127.0.0.1:", f.AgentPort)})
-		proxy.Transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}} //nolint:gosec
+		proxy.Transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 		proxy.ErrorLog = log.New(io.Discard, "", 0)
 		front := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			seen.Store(r.URL.Path, true)

@@ -34,7 +34,7 @@ func TestRequestsThatStallHoldUpNoOtherAgentsPillar(t *testing.T) {
 	token, err := jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims).SignedString(private)
 	require.NoError(t, err)
 
-	transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, ForceAttemptHTTP2: true} //nolint:gosec
+	transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, ForceAttemptHTTP2: true}
 	defer transport.CloseIdleConnections()
 	// The server says "continue" when it begins to read a body.
 	var beingRead atomic.Int64

@@ -32,7 +32,8 @@ func StartSSHD(t testing.TB, address, hostKey, authorized string, moreHostKeys .
 	config := filepath.Join(t.TempDir(), "sshd_config")
 	require.NoError(t, os.WriteFile(config,
 		fmt.Appendf(nil, "ListenAddress %s\nHostKey %s\nAuthorizedKeysFile %s\nPidFile none\nUsePAM no\n"+
-			"AuthenticationMethods publickey\nStrictModes no\nPermitUserRC no\nDisableForwarding yes\nSetEnv AWS_EC2_METADATA_DISABLED=true\n",
+			"AuthenticationMethods publickey\nStrictModes no\nPermitUserRC no\nDisableForwarding yes\n"+
+			"SetEnv AWS_EC2_METADATA_DISABLED=true\n",
 			address, strings.Join(append(moreHostKeys, hostKey), "\nHostKey "), authorized), 0o600))
 	cmd := exec.Command("/usr/sbin/sshd", "-D", "-e", "-f", config)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -105,7 +105,7 @@ func TestReportsOfTools(t *testing.T) {
 			"[{count: 1, hostname: gw, ip: 10.0.0.1, ms2: 0.5, ms3: 0.25}, {count: 2, hostname: '*'}]"},
 		{"ps", "USER PID COMMAND\nwww 0 nginx: worker\nroot 0 sshd", "ps.psaux", []any{
 			"www.+nginx",
-		}, "[www.+nginx, ['www 0 nginx: worker'], 1 occurence(s).]"}, //nolint:misspell // Salt's.
+		}, "[www.+nginx, ['www 0 nginx: worker'], 1 occurence(s).]"}, // The spelling is Salt's.
 		{"ss", "tcp sshd\ntcp nginx", "ps.ss", []any{"sshd"}, "[sshd, [tcp sshd]]"},
 	} {
 		standin.Printing(t, c.program, c.output)

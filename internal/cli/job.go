@@ -51,7 +51,8 @@ func (s *session) watchJob(
 			"\nInterrupted before the server answered. The job may have started: see salt-run jobs.list_jobs")
 	case err != nil && ctx.Err() != nil:
 		return exit(exitInterrupted, fmt.Sprintf("\nThis job's jid is: %s\nIt goes on without this command.\n"+
-			"  To follow it: brine follow %[1]s\n  Its results:  salt-run jobs.lookup_jid %[1]s\n  To stop it:   salt-run jobs.cancel %[1]s", jid))
+			"  To follow it: brine follow %[1]s\n  Its results:  salt-run jobs.lookup_jid %[1]s\n"+
+			"  To stop it:   salt-run jobs.cancel %[1]s", jid))
 	case needsLogin(err):
 		return fmt.Errorf("%w (log in with `brine login URL`, or set BRINE_TOKEN)", err)
 	}

@@ -58,7 +58,8 @@ func keyCommand() *cobra.Command {
 func (f *keyFlags) registerActions(command *cobra.Command) {
 	var names []string
 	for _, action := range []struct{ name, letter, one, all string }{
-		{"list", "l", "list the keys of one `GROUP`: accepted, unaccepted, rejected, denied or all", "list all keys (the default)"},
+		{"list", "l", "list the keys of one `GROUP`: accepted, unaccepted, rejected, denied or all",
+			"list all keys (the default)"},
 		{"accept", "a", "accept the pending keys that match a `GLOB`", "accept all pending keys"},
 		{"reject", "r", "reject the pending keys that match a `GLOB`", "reject all pending keys"},
 		{"delete", "d", "delete the keys that match a `GLOB`", "delete all keys"},

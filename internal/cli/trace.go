@@ -35,9 +35,10 @@ func (f *waitFlags) register(command *cobra.Command) {
 func traceCommand() *cobra.Command {
 	var f waitFlags
 	command := &cobra.Command{
-		Use:               "trace [flags] ID",
-		Short:             "Show what led to an event or a job, and all that it caused",
-		Example:           "  brine trace 019b5432-7c1e-7f00-8000-3d1f0c5e9a21\n  brine trace --wait --out json 20261225120301443210",
+		Use:   "trace [flags] ID",
+		Short: "Show what led to an event or a job, and all that it caused",
+		Example: "  brine trace 019b5432-7c1e-7f00-8000-3d1f0c5e9a21\n" +
+			"  brine trace --wait --out json 20261225120301443210",
 		Args:              cobra.MatchAll(needs("id of an event or a job"), cobra.MaximumNArgs(1)),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {

@@ -32,7 +32,8 @@ var tree = map[string]string{
 step{{ n }}: {salt.function: [name: test.ping, tgt: web0]}
 {% endfor %}
 `,
-	"web0/minion": "{id: web0, root_dir: $ROOT/web0, master: 127.0.0.1, master_port: $AGENT_PORT, acceptance_wait_time: 1}",
+	"web0/minion": "{id: web0, root_dir: $ROOT/web0, master: 127.0.0.1, master_port: $AGENT_PORT, " +
+		"acceptance_wait_time: 1}",
 }
 
 func main() {

@@ -25,8 +25,10 @@ const (
 // All agents manage the same files, so that only the first highstate changes anything.
 func realSizedFiles() map[string]string {
 	files := maps.Clone(serverFiles)
-	files["pillar/layout.jinja"] = `{% set layout = salt['grains.filter_by']({'default': {'home': '/srv', 'owner': 'app'}}) %}`
-	files["salt/layout.jinja"] = `{% set layout = salt['grains.filter_by']({'default': {}}, merge=salt['pillar.get']('team0:unit0')) %}`
+	files["pillar/layout.jinja"] = `{% set layout = ` +
+		`salt['grains.filter_by']({'default': {'home': '/srv', 'owner': 'app'}}) %}`
+	files["salt/layout.jinja"] = `{% set layout = ` +
+		`salt['grains.filter_by']({'default': {}}, merge=salt['pillar.get']('team0:unit0')) %}`
 	files["salt/unit.j2"] = "{% from 'layout.jinja' import layout %}listen {{ layout.port }} for {{ name }}\n"
 	addTree := func(root, prefix string, count int, text string) {
 		files[root+"/top.sls"] = "base:\n  '*':\n"
@@ -122,7 +124,8 @@ func (t *trial) databaseSize() (size int64) {
 // timeHooks sends up to 20 hooks a second until ctx ends, and returns their times, sorted. It uses curl, since a
 // sender in this process would wait behind all the agents.
 func (t *trial) timeHooks(ctx context.Context) (times []time.Duration, err error) {
-	curl := exec.CommandContext(ctx, "curl", "--silent", "--rate", "20/s", "--json", "{}", "--header", t.server.TokenHeader(),
+	curl := exec.CommandContext(ctx, "curl", "--silent", "--rate", "20/s", "--json", "{}",
+		"--header", t.server.TokenHeader(),
 		"--write-out", "%{stderr}%{http_code} %{time_total}s\n", t.server.URL+"/hook/unmatched?n=[1-1000000]")
 	var printed strings.Builder
 	curl.Stderr = &printed

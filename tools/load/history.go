@@ -17,11 +17,13 @@ var historyStatements = []string{`
 	SELECT lpad(to_hex(20 * n), 32, '0')::uuid, 'salt/netapi/hook/old', 'old.sls', '{}', 'dispatched', now()
 	FROM generate_series(1, $1::int / 20) n`, `
 	WITH made AS (
-		INSERT INTO jobs (jid, kind, function, args, kwargs, target, target_type, metadata, username, missing, ttl, batch, batch_wait,
-		                  failhard, status, unfinished, cause_event, chain, depth, ended_at)
-		SELECT to_char(now() - interval '1 day', 'YYYYMMDD') || lpad(n::text, 12, '0'), 'module', 'test.ping', '[]', '{}', '"agent-0"', 'glob',
+		INSERT INTO jobs (jid, kind, function, args, kwargs, target, target_type, metadata, username, missing, ttl,
+			batch, batch_wait, failhard, status, unfinished, cause_event, chain, depth, ended_at)
+		SELECT to_char(now() - interval '1 day', 'YYYYMMDD') || lpad(n::text, 12, '0'), 'module', 'test.ping', '[]',
+		       '{}', '"agent-0"', 'glob',
 		       'null', 'load', '{}', '30 s', 0, '0 s', false, 'succeeded', 0, id, id, 1, now()
-		FROM generate_series(1, $1::int / 20) n, LATERAL (SELECT lpad(to_hex(20 * n), 32, '0')::uuid AS id) cause RETURNING jid)
+		FROM generate_series(1, $1::int / 20) n, LATERAL (SELECT lpad(to_hex(20 * n), 32, '0')::uuid AS id) cause
+			RETURNING jid)
 	INSERT INTO tasks (jid, agent, status, claimed_at, ended_at, result, success)
 	SELECT jid, 'agent-0', 'returned', now(), now(), 'true', true FROM made`,
 }

@@ -40,7 +40,8 @@ func (t *verifier) verifyBySalt(presented []*x509.Certificate) error {
 		return &untrustedError{reason: err.Error()}
 	case !trust.Descends(presented, wire.Fingerprint(master)):
 		return &untrustedError{reason: fmt.Sprintf(
-			"the Salt master whose key is in %s has not vouched for it; run `brine migrate` on the server, or set server_finger", path)}
+			"the Salt master whose key is in %s has not vouched for it; run `brine migrate` on the server, "+
+				"or set server_finger", path)}
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func (t *verifier) config() (*tls.Config, error) {
 	config := &tls.Config{
 		MinVersion: tls.VersionTLS12,
 		// Without an authority the certificate is only a wrapper for the key, which VerifyConnection checks.
-		InsecureSkipVerify: t.caFile == "", //nolint:gosec
+		InsecureSkipVerify: t.caFile == "",
 		VerifyConnection: func(state tls.ConnectionState) error {
 			_, err := t.verify(&state)
 			return err

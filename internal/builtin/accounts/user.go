@@ -125,8 +125,8 @@ type userArgs struct {
 
 // identity compares the user's number and primary group.
 func (u userArgs) identity(db database, info *value.Dict) (found []difference, _ error) {
-	const refusal = "changing %[1]s (%[2]v -> %[3]v) not permitted, set allow_%[1]s_change to True to force this change. " +
-		"Note that this will not change file ownership"
+	const refusal = "changing %[1]s (%[2]v -> %[3]v) not permitted, set allow_%[1]s_change to True " +
+		"to force this change. Note that this will not change file ownership"
 	if u.UID != nil && info.Get("uid") != *u.UID {
 		if !u.AllowUIDChange {
 			return nil, fmt.Errorf(refusal, "uid", info.Get("uid"), *u.UID)

@@ -79,7 +79,8 @@ func States() []*state.Function {
 			"refused, and a leading / is dropped from names. A tar may be compressed with gzip, bzip2, xz, lzma or " +
 			"zstd. AES-encrypted zips, and rars that are encrypted or in several volumes, are refused. Salt's " +
 			"list_options and use_cmd_unzip have no effect.",
-		Example: "{name: /opt, source: 'https://example.com/app-1.2.tar.gz', source_hash: 'https://example.com/SHA256SUMS', user: app}",
+		Example: "{name: /opt, source: 'https://example.com/app-1.2.tar.gz', " +
+			"source_hash: 'https://example.com/SHA256SUMS', user: app}",
 	}, func(step *state.Step, args extractedArgs) (state.Plan, error) {
 		return args.PlanSigned(step, args.SkipVerify, args.plan)
 	})}
@@ -188,7 +189,8 @@ func (e *extraction) vet() error {
 	}
 	if contents := listingOf(e.members); e.TopLevel && (len(contents.topDirs()) > 1 || len(topLevel(contents.files)) > 0) {
 		return errors.New(
-			"the archive does not have a single top-level directory; set 'enforce_toplevel' to False, and give it a directory of its own in 'name'")
+			"the archive does not have a single top-level directory; set 'enforce_toplevel' to False, " +
+				"and give it a directory of its own in 'name'")
 	}
 	return nil
 }

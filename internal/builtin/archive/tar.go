@@ -52,7 +52,8 @@ func (a archive) readTar(visit func(member) error) error {
 
 func unreadable(err error) error {
 	return fmt.Errorf(
-		"the archive is damaged, or is not a tar file that is plain or compressed with gzip, bzip2, xz, lzma or zstd: %w", err)
+		"the archive is damaged, or is not a tar file that is plain or compressed "+
+			"with gzip, bzip2, xz, lzma or zstd: %w", err)
 }
 
 // decompress goes by the content, since names mislead.

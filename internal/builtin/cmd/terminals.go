@@ -43,7 +43,7 @@ func describeShell(call *module.Call, args struct {
 		Argv: []string{args.Shell, "--version"}, MergeStderr: true, Timeout: 10 * time.Second,
 	})
 	if err != nil {
-		return value.DictOf("installed", false, "error", err.Error()), nil //nolint:nilerr // That it is missing is the answer.
+		return value.DictOf("installed", false, "error", err.Error()), nil // That it is missing is the answer.
 	}
 	version := regexp.MustCompile(`(\d+\.\d+(?:\.\d+)?)(?:\(\d+\)|[\w.-])*`).FindStringSubmatch(printed)
 	if version == nil {

@@ -134,7 +134,8 @@ type dumpArgs struct {
 }
 
 func dump(call *module.Call, args dumpArgs) (any, error) {
-	known := strings.Fields("getro getsz getss getpbsz getiomin getioopt getalignoff getmaxsect getsize getsize64 getra getfra")
+	known := strings.Fields("getro getsz getss getpbsz getiomin getioopt getalignoff getmaxsect getsize getsize64 " +
+		"getra getfra")
 	if len(args.Wanted) == 0 {
 		args.Wanted = known
 	}

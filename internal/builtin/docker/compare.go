@@ -11,7 +11,8 @@ import (
 )
 
 // daemonDecides are the fields that the daemon has defaults for, rewrites, or drops where the kernel lacks them.
-const daemonDecides = `Healthcheck NetworkMode IpcMode PidMode CgroupnsMode ShmSize LogConfig Runtime Ulimits SecurityOpt Links
+const daemonDecides = `Healthcheck NetworkMode IpcMode PidMode CgroupnsMode ShmSize LogConfig Runtime Ulimits
+	SecurityOpt Links
 	Mounts DeviceRequests Isolation Memory MemorySwap MemoryReservation MemorySwappiness OomKillDisable PidsLimit
 	CpuShares CpuPeriod CpuQuota CpusetCpus CpusetMems BlkioWeight BlkioWeightDevice
 	BlkioDeviceReadBps BlkioDeviceWriteBps BlkioDeviceReadIOps BlkioDeviceWriteIOps`

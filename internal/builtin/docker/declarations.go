@@ -133,7 +133,8 @@ func daemonFunctions() []*module.Function {
 		about("inspect", "Describe a container, image, volume or network.", engine.anything, whole),
 		declare(
 			"prune",
-			"Remove what is not in use. Unless a kind other than volumes is named, that is containers, images, networks and the build cache.",
+			"Remove what is not in use. Unless a kind other than volumes is named, that is containers, images, "+
+				"networks and the build cache.",
 			"{images: true, until: 24h}", prune),
 	}
 }

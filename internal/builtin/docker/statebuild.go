@@ -42,7 +42,8 @@ type stateBuild struct {
 func (b stateBuild) check() error {
 	if holdsEventText(b.Pillar) {
 		return errors.New(
-			"'pillar' holds text from an event, which the container could not tell from the tree's own; pass it through '| safe' if it is meant")
+			"'pillar' holds text from an event, which the container could not tell from the tree's own; " +
+				"pass it through '| safe' if it is meant")
 	}
 	return nil
 }

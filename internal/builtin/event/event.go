@@ -26,8 +26,9 @@ func Functions() []*module.Function {
 			Example: "{data: {revision: 4f2a9c1}, tag: myco/deploy/done}",
 		}, fireMaster),
 		module.Declare(decl.Doc{
-			Name:    "event.fire",
-			Summary: "Give an event to this agent alone. It acts on pillar_refresh, grains_refresh, beacons_refresh and fire_master.",
+			Name: "event.fire",
+			Summary: "Give an event to this agent alone. It acts on pillar_refresh, grains_refresh, " +
+				"beacons_refresh and fire_master.",
 			Example: "{data: {}, tag: pillar_refresh}",
 		}, fire),
 	}

@@ -70,7 +70,8 @@ func keyValueState() *state.Function {
 		Name: "file.keyvalue",
 		Summary: "Set keys in a file that has one key and value on each line. Its changes are a unified diff. Unlike " +
 			"Salt's, it reports a change under show_changes: False too.",
-		Example: "{name: /etc/ssh/sshd_config, key: PermitRootLogin, value: 'no', separator: ' ', uncomment: '# ', append_if_not_found: true}",
+		Example: "{name: /etc/ssh/sshd_config, key: PermitRootLogin, value: 'no', separator: ' ', uncomment: '# ', " +
+			"append_if_not_found: true}",
 	}, func(_ *state.Step, args keyValueArgs) (state.Plan, error) {
 		edited, err := editText(openText, args.Name, args.Apply)
 		if args.Create && errors.Is(err, errNoFile) {
@@ -162,7 +163,8 @@ func blockState() *state.Function {
 	return state.Declare(decl.Doc{
 		Name:    "file.blockreplace",
 		Summary: "Keep the text between two markers in a file.",
-		Example: "{name: /etc/hosts, marker_start: '# BEGIN app', marker_end: '# END app', content: 10.0.0.5 db, append_if_not_found: true}",
+		Example: "{name: /etc/hosts, marker_start: '# BEGIN app', marker_end: '# END app', content: 10.0.0.5 db, " +
+			"append_if_not_found: true}",
 	}, func(step *state.Step, args blockArgs) (state.Plan, error) {
 		texts, err := args.texts(step)
 		if err != nil {

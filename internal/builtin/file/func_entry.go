@@ -75,7 +75,8 @@ type readlinkCall struct {
 }
 
 func entryFunctions() []*module.Function {
-	const transferExample, linkExample = "{src: /etc/app.conf, dst: /etc/app.conf.old}", "{src: /etc/app.conf, path: /srv/app.conf}"
+	const transferExample = "{src: /etc/app.conf, dst: /etc/app.conf.old}"
+	const linkExample = "{src: /etc/app.conf, path: /srv/app.conf}"
 	return []*module.Function{
 		onHost("mkdir", "Create a directory and its missing parents.", "{dir_path: /srv/app}",
 			func(args mkdirCall) (any, error) { return true, args.create(args.Path) }),

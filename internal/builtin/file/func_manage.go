@@ -101,7 +101,7 @@ func manageFunctions() []*module.Function {
 			func(call *module.Call, args checkCall) (any, error) {
 				plan, err := args.plan(call)
 				if err != nil {
-					return value.Tuple{false, err.Error()}, nil //nolint:nilerr // Salt's callers read the error from the result.
+					return value.Tuple{false, err.Error()}, nil // Salt's callers read the error from the result.
 				}
 				return args.changesOf(plan), nil
 			}).Order("name,source,source_hash,source_hash_name,user,group,mode,attrs,template,context,defaults",
@@ -162,7 +162,7 @@ func (a checkCall) plan(call *module.Call) (state.Plan, error) {
 func checkManaged(call *module.Call, args checkCall) (any, error) {
 	plan, err := args.plan(call)
 	if err != nil {
-		return value.Tuple{false, err.Error()}, nil //nolint:nilerr // Salt's callers read the error from the result.
+		return value.Tuple{false, err.Error()}, nil // Salt's callers read the error from the result.
 	} else if plan.Changes.Len() == 0 {
 		return value.Tuple{true, "The file " + args.Name + " is in the correct state"}, nil
 	}

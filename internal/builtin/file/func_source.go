@@ -130,7 +130,7 @@ func getManaged(call *module.Call, args renderingCall) (any, error) {
 	}
 	switch {
 	case err != nil:
-		return value.Tuple{"", value.NewDict(), err.Error()}, nil //nolint:nilerr // Salt's callers read the error from the result.
+		return value.Tuple{"", value.NewDict(), err.Error()}, nil // Salt's callers read the error from the result.
 	case wanted == nil:
 		return value.Tuple{"", value.NewDict(), ""}, nil
 	case choice.Kind != fetch.Remote && args.Template == "":

@@ -80,7 +80,8 @@ func managedState() *state.Function {
 	return state.Declare(decl.Doc{
 		Name:    "file.managed",
 		Summary: "Keep a file's content, owner and mode as declared.",
-		Example: "{name: /etc/app.conf, source: 'salt://app/app.conf.j2', template: jinja, context: {port: 8080}, mode: '0640'}",
+		Example: "{name: /etc/app.conf, source: 'salt://app/app.conf.j2', template: jinja, context: {port: 8080}, " +
+			"mode: '0640'}",
 	}, func(step *state.Step, args managedArgs) (state.Plan, error) {
 		args.warnOfUnknown(step, decl.For[managedArgs]())
 		return args.PlanSigned(step, args.SkipVerify, args.plan)

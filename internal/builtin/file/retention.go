@@ -111,7 +111,8 @@ func (a retentionArgs) keep(files []dated) (map[string]bool, error) {
 		}
 		if err != nil || count < 0 || periods[rule] == "" {
 			return nil, fmt.Errorf(
-				"'retain' cannot have '%s: %s'; it takes most_recent and first_of_hour, _day, _week, _month and _year, each with a number or all", rule, given)
+				"'retain' cannot have '%s: %s'; it takes most_recent and first_of_hour, _day, _week, _month and _year, "+
+					"each with a number or all", rule, given)
 		}
 		if rule == "first_of_week" {
 			count++ // Salt allows for a week that the new year cuts in two.

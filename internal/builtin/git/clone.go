@@ -29,7 +29,8 @@ func (c cloning) plan() (state.Plan, error) {
 	}
 	if inTheWay && !c.force {
 		return state.Plan{}, fmt.Errorf(
-			"target '%s' exists, is non-empty and is not a git repository. Set 'force_clone' to True to replace its contents", c.dir)
+			"target '%s' exists, is non-empty and is not a git repository. "+
+				"Set 'force_clone' to True to replace its contents", c.dir)
 	}
 	changes := value.DictOf("new", c.from.url+" => "+c.dir)
 	if inTheWay {

@@ -54,7 +54,8 @@ func planPresent(step *state.Step, args presentArgs) (state.Plan, error) {
 	if inTheWay {
 		if !args.Force {
 			return state.Plan{}, fmt.Errorf(
-				"target '%s' exists, is non-empty, and is not a git repository. Set 'force' to True to delete its contents", args.Name)
+				"target '%s' exists, is non-empty, and is not a git repository. "+
+					"Set 'force' to True to delete its contents", args.Name)
 		}
 		changes.Set("forced init", true)
 	}

@@ -65,7 +65,8 @@ func (m remote) is(stored string) bool {
 	return err == nil && other.url == m.url
 }
 
-const loginHelper = `!f() { test "$1" = get && printf 'username=%s\npassword=%s\n' "$BRINE_GIT_USER" "$BRINE_GIT_PASSWORD"; }; f`
+const loginHelper = `!f() { test "$1" = get && ` +
+	`printf 'username=%s\npassword=%s\n' "$BRINE_GIT_USER" "$BRINE_GIT_PASSWORD"; }; f`
 
 // reach calls use with a repo whose commands can log in to the remote.
 func (m remote) reach(r repo, use func(repo) error) error {

@@ -165,7 +165,8 @@ func (u *update) planMove() error {
 	}
 	if u.modified && !discards {
 		return fmt.Errorf(
-			"repository would be updated to %s, but there are uncommitted changes. Set 'force_reset' to True (or 'remote-changes') to discard them",
+			"repository would be updated to %s, but there are uncommitted changes. "+
+				"Set 'force_reset' to True (or 'remote-changes') to discard them",
 			short(u.wanted.commit))
 	}
 	changes := value.NewDict()
@@ -210,7 +211,8 @@ func (u *update) checkFastForward(commit string, changes *value.Dict) error {
 	}
 	if !u.args.ForceReset.onUpdate {
 		return fmt.Errorf(
-			"repository would be updated from %s to %s, but this is not a fast-forward merge. Set 'force_reset' to True to force this update",
+			"repository would be updated from %s to %s, but this is not a fast-forward merge. "+
+				"Set 'force_reset' to True to force this update",
 			short(u.base), short(commit))
 	}
 	changes.Set("forced update", true)

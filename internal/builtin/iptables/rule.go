@@ -11,15 +11,17 @@ import (
 )
 
 // targetOptions belong to a target, so iptables takes them only after the jump.
-const targetOptions = "add-set del-set exist timeout and-mark or-mark xor-mark set-mark set-xmark save-mark restore-mark mask nfmask ctmask " +
-	"and-tos or-tos xor-tos set-tos set-class set-dscp set-dscp-class set-mss clamp-mss-to-pmtu checksum-fill ecn-tcp-remove strip-options " +
-	"log-level log-prefix log-uid log-ip-options log-tcp-options log-tcp-sequence nflog-group nflog-prefix nflog-range nflog-threshold " +
-	"queue-num queue-balance queue-bypass queue-cpu-fanout reject-with to to-destination to-source to-ports to-port random persistent " +
-	"on-ip on-port tproxy-mark gateway helper notrack zone ctevents expevents ttl-set ttl-inc ttl-dec hl-set hl-inc hl-dec " +
-	"src-pfx dst-pfx restore selctx label type random-fully nflog-size " +
-	"new hashmode clustermac total-nodes local-node hash-init nodst rateest-name rateest-interval rateest-ewmalog " +
-	"hmark-tuple hmark-mod hmark-offset hmark-rnd hmark-src-prefix hmark-dst-prefix hmark-sport-mask hmark-dport-mask " +
-	"hmark-spi-mask hmark-proto-mask led-trigger-id led-delay led-always-blink ulog-nlgroup ulog-prefix ulog-cprange ulog-qthreshold " +
+const targetOptions = "add-set del-set exist timeout and-mark or-mark xor-mark set-mark set-xmark save-mark " +
+	"restore-mark mask nfmask ctmask and-tos or-tos xor-tos set-tos set-class set-dscp set-dscp-class set-mss " +
+	"clamp-mss-to-pmtu checksum-fill ecn-tcp-remove strip-options log-level log-prefix log-uid log-ip-options " +
+	"log-tcp-options log-tcp-sequence nflog-group nflog-prefix nflog-range nflog-threshold queue-num " +
+	"queue-balance queue-bypass queue-cpu-fanout reject-with to to-destination to-source to-ports to-port random " +
+	"persistent on-ip on-port tproxy-mark gateway helper notrack zone ctevents expevents ttl-set ttl-inc ttl-dec " +
+	"hl-set hl-inc hl-dec src-pfx dst-pfx restore selctx label type random-fully nflog-size new hashmode " +
+	"clustermac total-nodes local-node hash-init nodst rateest-name rateest-interval rateest-ewmalog hmark-tuple " +
+	"hmark-mod hmark-offset hmark-rnd hmark-src-prefix hmark-dst-prefix hmark-sport-mask hmark-dport-mask " +
+	"hmark-spi-mask hmark-proto-mask led-trigger-id led-delay led-always-blink ulog-nlgroup ulog-prefix " +
+	"ulog-cprange ulog-qthreshold " +
 	// These are the targets of xtables-addons.
 	"addr tname delude tarpit honeypot reset set-mac and-mask or-mask shift prefix reuse static ttl"
 

@@ -20,12 +20,14 @@ func Functions() []*module.Function {
 			Summary: "Return the fingerprint of this agent's key, to compare with what `brine key -f` shows.",
 		}, fingerOf(identity.Store.PublicKey)),
 		module.Declare(decl.Doc{
-			Name:    "key.finger_master",
-			Summary: "Return the fingerprint of the server's key as this agent recorded it, or nothing before the first contact.",
+			Name: "key.finger_master",
+			Summary: "Return the fingerprint of the server's key as this agent recorded it, " +
+				"or nothing before the first contact.",
 		}, fingerOf(identity.Store.Pinned)),
 		module.Declare(decl.Doc{
-			Name:    "key.rotate",
-			Summary: "Replace this agent's key with a new one, which the server accepts in its place, and return its fingerprint.",
+			Name: "key.rotate",
+			Summary: "Replace this agent's key with a new one, which the server accepts in its place, " +
+				"and return its fingerprint.",
 		}, rotate),
 	}
 }

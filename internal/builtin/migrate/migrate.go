@@ -13,7 +13,8 @@ import (
 func Functions() []*module.Function {
 	return []*module.Function{module.Declare(decl.Doc{
 		Name: "migrate.compare", Example: "{grains: [os, osrelease], hash_key: any-text}",
-		Summary: "Compile the grains, the pillar and the low state with this host's Salt and with brine, and list the differences.",
+		Summary: "Compile the grains, the pillar and the low state with this host's Salt and with brine, " +
+			"and list the differences.",
 	}, compareWithSalt)}
 }
 

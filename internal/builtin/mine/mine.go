@@ -17,8 +17,9 @@ import (
 func Functions() []*module.Function {
 	return []*module.Function{
 		module.Declare(decl.Doc{
-			Name:    "mine.get",
-			Summary: "Return what the targeted agents have put in the mine: by agent, or for several names by name and then by agent.",
+			Name: "mine.get",
+			Summary: "Return what the targeted agents have put in the mine: by agent, " +
+				"or for several names by name and then by agent.",
 			Example: "{tgt: 'web*', fun: network.ip_addrs}",
 		}, get),
 		module.Declare(decl.Doc{

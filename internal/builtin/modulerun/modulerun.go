@@ -125,7 +125,8 @@ func planNewStyle(step *state.Step, calls *value.Dict, returner *module.Function
 	for key, given := range calls.All() {
 		function, err := resolve(step, value.Str(key))
 		if err != nil {
-			return state.Plan{}, fmt.Errorf("Unavailable function: %s. %w", value.Str(key), err) //nolint:staticcheck // Salt's wording.
+			//nolint:staticcheck // Salt's wording.
+			return state.Plan{}, fmt.Errorf("Unavailable function: %s. %w", value.Str(key), err)
 		}
 		next := invocation{label: value.Str(key), function: function, kwargs: value.NewDict(), returner: returner}
 		for _, item := range value.Listify(given) {
@@ -182,7 +183,8 @@ func runAll(step *state.Step, invocations []invocation) (state.Outcome, error) {
 func planOldStyle(step *state.Step, name string, given *value.Dict, returner *module.Function) (state.Plan, error) {
 	function, err := resolve(step, name)
 	if err != nil {
-		return state.Plan{}, fmt.Errorf("Module function %s is not available: %w", name, err) //nolint:staticcheck // Salt's wording.
+		//nolint:staticcheck // Salt's wording.
+		return state.Plan{}, fmt.Errorf("Module function %s is not available: %w", name, err)
 	}
 	next := bindOldStyle(step, function, given)
 	next.returner = returner
@@ -191,7 +193,8 @@ func planOldStyle(step *state.Step, name string, given *value.Dict, returner *mo
 		Apply: func() (state.Outcome, error) {
 			returned, ok, err := next.run(step, succeededDeeply)
 			if err != nil {
-				return state.Outcome{}, fmt.Errorf("Module function %s threw an exception. Exception: %w", name, err) //nolint:staticcheck // Salt's wording.
+				//nolint:staticcheck // Salt's wording.
+				return state.Outcome{}, fmt.Errorf("Module function %s threw an exception. Exception: %w", name, err)
 			}
 			outcome := state.Outcome{
 				Comment: fmt.Sprintf("Module function %s executed", name), Changes: value.DictOf("ret", returned),

@@ -103,9 +103,10 @@ func (e entry) isFrom(ctx context.Context, device string) bool {
 }
 
 // invisibleOptions are those that mount keeps to itself, or that the kernel does not print.
-const invisibleOptions = "defaults auto noauto nofail nobootwait _netdev user users nouser owner group bind rbind loop async " +
-	"atime diratime strictatime bg fg intr nointr soft delay_connect reconnect nonempty transform_symlinks " +
-	"actimeo comment credentials direct-io-mode password pass port retry secret secretfile backup-volfile-servers"
+const invisibleOptions = "defaults auto noauto nofail nobootwait _netdev user users nouser owner group bind " +
+	"rbind loop async atime diratime strictatime bg fg intr nointr soft delay_connect reconnect nonempty " +
+	"transform_symlinks actimeo comment credentials direct-io-mode password pass port retry secret secretfile " +
+	"backup-volfile-servers"
 
 // missingOptions lists e's options that the mount does not show, apart from those that it never would.
 func (e entry) missingOptions(mounted entry, hidden []string, translations map[string]string) (missing []string) {

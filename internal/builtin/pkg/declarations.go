@@ -28,7 +28,8 @@ func Functions() []*module.Function {
 				function(listPackages)),
 			module.Declare(
 				doc("pkg.latest_version",
-					"Return the version that a package would be installed at or upgraded to, or empty text. For several, return a mapping.",
+					"Return the version that a package would be installed at or upgraded to, or empty text. "+
+						"For several, return a mapping.",
 					""), function(newestVersion)).Alias("pkg.available_version"),
 			module.Declare(doc("pkg.upgrade_available", "Tell whether the repositories have a newer version of a package.",
 				"{name: nginx}"), function(upgradeAvailable)),

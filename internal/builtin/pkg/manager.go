@@ -139,8 +139,8 @@ func (r runner) run(ctx context.Context, command shell.Command) (string, error) 
 	}
 }
 
-// isLocked knows the words of apt, dpkg, debconf and rpm. dnf waits by itself only for another dnf, which may also clear
-// away a package that this one has fetched. A package's own script that meets the lock is no reason to try again.
+// isLocked knows the words of apt, dpkg, debconf and rpm. dnf waits by itself only for another dnf, which may also
+// clear away a package that this one has fetched. A package's own script that meets the lock is no reason to try again.
 func isLocked(stderr string) bool {
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(stderr, phrase) })

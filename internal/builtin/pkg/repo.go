@@ -160,7 +160,8 @@ func repoStates() []*state.Function {
 			"that covers more than the line is divided, and keeps its other fields. Since apt refuses two keys for "+
 			"one release, a release's stanzas stay in one file and share a Signed-By. A file with a login in it is "+
 			"closed to other users.",
-			"{name: 'deb [signed-by=/etc/apt/keyrings/app.gpg] https://example.com/apt stable main', file: /etc/apt/sources.list.d/app.list, key_url: 'salt://app/key.asc'}"),
+			"{name: 'deb [signed-by=/etc/apt/keyrings/app.gpg] https://example.com/apt stable main', "+
+				"file: /etc/apt/sources.list.d/app.list, key_url: 'salt://app/key.asc'}"),
 			planner(managedRepo)),
 		state.Declare(doc("pkgrepo.absent", "Remove a package repository, and the key that keyid names.",
 			"{name: 'deb https://example.com/apt stable main'}"), planner(absentRepo)),

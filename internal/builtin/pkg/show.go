@@ -71,8 +71,8 @@ func (apt) splitArch(name string) (string, string) {
 }
 
 func (dnf) splitArch(name string) (string, string) {
-	const known = "noarch x86_64 amd64 athlon geode ia32e i386 i486 i586 i686 ia64 aarch64 armv5tel armv5tejl armv6l armv7l armv7hl " +
-		"ppc ppc64 ppc64le ppc64iseries ppc64pseries riscv64 s390 s390x"
+	const known = "noarch x86_64 amd64 athlon geode ia32e i386 i486 i586 i686 ia64 aarch64 armv5tel armv5tejl " +
+		"armv6l armv7l armv7hl ppc ppc64 ppc64le ppc64iseries ppc64pseries riscv64 s390 s390x"
 	if at := strings.LastIndex(name, "."); at > 0 && slices.Contains(strings.Fields(known), name[at+1:]) {
 		return name[:at], name[at+1:]
 	}

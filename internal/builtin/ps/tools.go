@@ -53,7 +53,8 @@ func processLines(call *module.Call, args nameArg) (any, error) {
 			found.Append(line)
 		}
 	}
-	return []any{args.Name, found, fmt.Sprintf("%d occurence(s).", found.Len())}, err //nolint:misspell // Salt's spelling, which scripts match.
+	// Salt's spelling, which scripts match.
+	return []any{args.Name, found, fmt.Sprintf("%d occurence(s).", found.Len())}, err
 }
 
 func withStatus(call *module.Call, args struct {

@@ -8,8 +8,10 @@ import (
 	"github.com/brine-sh/brine/internal/host/state"
 )
 
-const databasesQuery = `SELECT datname AS key, pg_get_userbyid(datdba) AS "Owner", pg_encoding_to_char(encoding) AS "Encoding",
-	datcollate AS "Collate", datctype AS "Ctype", coalesce(datacl::text, '') AS "Access privileges", spcname AS "Tablespace"
+const databasesQuery = `SELECT datname AS key, pg_get_userbyid(datdba) AS "Owner",
+	pg_encoding_to_char(encoding) AS "Encoding",
+	datcollate AS "Collate", datctype AS "Ctype", coalesce(datacl::text, '') AS "Access privileges",
+		spcname AS "Tablespace"
 	FROM pg_database JOIN pg_tablespace t ON t.oid = dattablespace`
 
 type database struct{ Owner, Encoding, Collate, Ctype, Tablespace string }
@@ -97,10 +99,12 @@ func planDatabase(step *state.Step, args struct {
 // contentsQuery leaves out what belongs to the system, to an extension, or to a table's column.
 const contentsQuery = `SELECT object FROM (
 	SELECT 'SCHEMA ' || quote_ident(nspname) AS object, oid, oid AS space FROM pg_namespace
-	UNION ALL SELECT 'TABLE ' || oid::regclass, oid, relnamespace FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f', 'S')
+	UNION ALL SELECT 'TABLE ' || oid::regclass, oid, relnamespace FROM pg_class
+		WHERE relkind IN ('r', 'p', 'v', 'm', 'f', 'S')
 	UNION ALL SELECT 'ROUTINE ' || oid::regprocedure, oid, pronamespace FROM pg_proc) o
 	JOIN pg_namespace n ON n.oid = space WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'
-	AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = o.oid AND (deptype = 'e' OR deptype IN ('a', 'i') AND refobjsubid > 0
+	AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = o.oid
+		AND (deptype = 'e' OR deptype IN ('a', 'i') AND refobjsubid > 0
 		AND o.oid IN (SELECT seqrelid FROM pg_sequence)))`
 
 func (s session) giveContents(owner string) error {

@@ -10,7 +10,8 @@ type extension struct{ Version, Schema string }
 
 func (s session) extension(name string) (*extension, error) {
 	return row[extension](s,
-		"SELECT extversion AS version, nspname AS schema FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = "+asName(name))
+		"SELECT extversion AS version, nspname AS schema FROM pg_extension "+
+			"JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = "+asName(name))
 }
 
 type extensionSettings struct {
@@ -77,9 +78,12 @@ func planExtensionAbsent(step *state.Step, args struct {
 
 func extensionFunctions() []*module.Function {
 	const named = "{name: hstore}"
-	const available = "SELECT name, name AS key, default_version, coalesce(comment, '') AS comment FROM pg_available_extensions"
-	const installed = `SELECT extname AS key, e.oid::text, extname, extowner::text, extnamespace::text, left(extrelocatable::text, 1) AS extrelocatable,
-		extversion, coalesce(extconfig::text, '') AS extconfig, coalesce(extcondition::text, '') AS extcondition, nspname AS schema_name
+	const available = "SELECT name, name AS key, default_version, coalesce(comment, '') AS comment " +
+		"FROM pg_available_extensions"
+	const installed = `SELECT extname AS key, e.oid::text, extname, extowner::text, extnamespace::text,
+		left(extrelocatable::text, 1) AS extrelocatable,
+		extversion, coalesce(extconfig::text, '') AS extconfig, coalesce(extcondition::text, '') AS extcondition,
+			nspname AS schema_name
 		FROM pg_extension e JOIN pg_namespace n ON n.oid = extnamespace`
 	return []*module.Function{
 		listing("available_extensions", "Describe the extensions that the server could install.", available),

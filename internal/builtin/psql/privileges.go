@@ -202,7 +202,8 @@ func listPrivileges(call *module.Call, args struct {
 	prependArg
 	databaseFirst
 }) (any, error) {
-	query := "SELECT pg_get_userbyid(member) AS role, admin_option AS grantable FROM pg_auth_members WHERE pg_get_userbyid(roleid) = " + asName(args.Object)
+	query := "SELECT pg_get_userbyid(member) AS role, admin_option AS grantable FROM pg_auth_members " +
+		"WHERE pg_get_userbyid(roleid) = " + asName(args.Object)
 	if args.Type != "group" {
 		objects, err := grant{
 			privilegesOn: privilegesOn{Object: args.Object, Type: args.Type}, prependArg: args.prependArg,
@@ -210,8 +211,8 @@ func listPrivileges(call *module.Call, args struct {
 		if err != nil {
 			return nil, err
 		}
-		query = `SELECT CASE grantee WHEN 0 THEN 'public' ELSE pg_get_userbyid(grantee) END AS role, privilege_type AS privilege,
-			is_grantable AS grantable FROM (` + objects +
+		query = `SELECT CASE grantee WHEN 0 THEN 'public' ELSE pg_get_userbyid(grantee) END AS role,
+			privilege_type AS privilege, is_grantable AS grantable FROM (` + objects +
 			`) o (object, acl, owner, kind), aclexplode(coalesce(acl, acldefault(kind::"char", owner)))`
 	}
 	// One that is held twice, from two grantors, counts as grantable if either is.

@@ -6,7 +6,8 @@ import (
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
-const schemasQuery = "SELECT nspname AS key, pg_get_userbyid(nspowner) AS owner, coalesce(nspacl::text, '') AS acl FROM pg_namespace"
+const schemasQuery = "SELECT nspname AS key, pg_get_userbyid(nspowner) AS owner, coalesce(nspacl::text, '') AS acl " +
+	"FROM pg_namespace"
 
 type dbArg struct {
 	DBName string `arg:"dbname,required" help:"The database."`

@@ -11,7 +11,8 @@ import (
 	"github.com/brine-sh/brine/internal/lang/module"
 )
 
-const tablespacesQuery = `SELECT spcname AS key, pg_get_userbyid(spcowner) AS "Owner", coalesce(spcacl::text, '') AS "ACL",
+const tablespacesQuery = `SELECT spcname AS key, pg_get_userbyid(spcowner) AS "Owner",
+	coalesce(spcacl::text, '') AS "ACL",
 	coalesce(spcoptions::text, '') AS "Opts", pg_tablespace_location(oid) AS "Location" FROM pg_tablespace`
 
 type tablespace struct{ Owner, Opts, Location string }

@@ -146,7 +146,8 @@ func (g goal) reach(step *state.Step, args stateArgs, verb string, now status) (
 	}
 	if now, err = args.inspect(step.Context); err == nil && now.running != g.running &&
 		(!args.NoBlock || args.InitDelay > 0) {
-		return state.Outcome{}, fmt.Errorf("Service %s %s%s", args.Name, g.failed, lastWords(step.Context, args.Name)) //nolint:staticcheck // Salt's words.
+		//nolint:staticcheck // Salt's words.
+		return state.Outcome{}, fmt.Errorf("Service %s %s%s", args.Name, g.failed, lastWords(step.Context, args.Name))
 	}
 	return outcome, err
 }

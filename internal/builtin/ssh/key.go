@@ -79,7 +79,8 @@ func (k key) check() error {
 	again, ok := parseKey(k.String())
 	_, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(k.base64, "="))
 	if !ok || err != nil || again.base64 != k.base64 || strings.ContainsAny(k.String(), "\r\n") {
-		return errors.New("Invalid public ssh key, most likely has spaces or invalid syntax") //nolint:staticcheck // Salt's words.
+		//nolint:staticcheck // Salt's words.
+		return errors.New("Invalid public ssh key, most likely has spaces or invalid syntax")
 	}
 	return nil
 }

@@ -82,6 +82,7 @@ func cloudProvider(dir, name string) *value.Dict {
 }
 
 func oneLine(settings any) string {
-	text, _ := yaml.Dump(settings, yaml.DumpOptions{Style: yaml.Flow, KeepOrder: true}) // What YAML gave can be written as YAML.
+	// What YAML gave can be written as YAML.
+	text, _ := yaml.Dump(settings, yaml.DumpOptions{Style: yaml.Flow, KeepOrder: true})
 	return strings.Join(strings.Fields(text), " ")
 }

@@ -14,13 +14,15 @@ var (
 		return regexp.MustCompile(`^salt([-_](minion|master|api|common|syndic))?(\.service)?$`)
 	})
 	startingSalt = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(?:re)?start (salt-(?:minion|master|api))\b|\b(salt-(?:minion|master|api)) (?:re)?start\b`)
+		return regexp.MustCompile(`\b(?:re)?start (salt-(?:minion|master|api))\b|` +
+			`\b(salt-(?:minion|master|api)) (?:re)?start\b`)
 	})
 )
 
 // checkManagesSalt finds what would put Salt back beside brine, or fail once Salt has gone.
 func checkManagesSalt(s *Subject, report reporter) {
-	const advice = "this manages %s, which brine replaces: it would bring Salt back beside brine, or fail once Salt has gone"
+	const advice = "this manages %s, which brine replaces: it would bring Salt back beside brine, " +
+		"or fail once Salt has gone"
 	inCommand := func(at Place, command any) {
 		if found := startingSalt().FindStringSubmatch(value.Str(command)); found != nil {
 			report(at, advice, found[1]+found[2])

@@ -154,7 +154,8 @@ func (c *Client) explain(err error) error {
 	switch {
 	case isUntrusted:
 		return fmt.Errorf(
-			"%s is not trusted (%w). Log in with --ca-file, or, if you have checked that this is its key, with --server-finger %s",
+			"%s is not trusted (%w). Log in with --ca-file, or, if you have checked that this is its key, "+
+				"with --server-finger %s",
 			c.base, untrusted.Err, trust.Fingerprint(untrusted.UnverifiedCertificates[0]))
 	case c.socket == "":
 		return err

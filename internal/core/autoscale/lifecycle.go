@@ -128,7 +128,7 @@ func (t *tending) releaseHolds() (failures error) {
 	return failures
 }
 
-// afterFailedDrain abandons only where that may keep the instance. Elsewhere it would just skip the group's other hooks.
+// afterFailedDrain abandons only where that may keep the instance. Elsewhere it would skip the group's other hooks.
 func (t *tending) afterFailedDrain() (result string, err error) {
 	groups, err := t.rule.api.Groups(t.ctx, t.Group)
 	if awsapi.IsDenied(err) || len(groups) == 1 && groups[0].OnAbandon == "retain" {

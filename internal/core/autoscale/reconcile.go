@@ -151,7 +151,8 @@ func (o *round) compare(seen awsapi.Instance) error {
 			return err
 		}
 	}
-	_, err := o.observe(o.ctx, sighting{Instance: seen, rule: o.rule, launched: o.states[seen.ID] == launchWait}, o.catchUp)
+	launched := o.states[seen.ID] == launchWait
+	_, err := o.observe(o.ctx, sighting{Instance: seen, rule: o.rule, launched: launched}, o.catchUp)
 	return err
 }
 

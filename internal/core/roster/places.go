@@ -56,7 +56,9 @@ func releaseWhenWaiting(ctx context.Context, release func()) (stop func()) {
 
 // coreIsIdle does not count the goroutine that asks.
 func coreIsIdle() bool {
-	busy := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
+	busy := []metrics.Sample{
+		{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"},
+	}
 	metrics.Read(busy)
 	return busy[0].Value.Uint64()+busy[1].Value.Uint64() <= uint64(runtime.GOMAXPROCS(0))
 }

@@ -8,8 +8,9 @@ import (
 
 func (s *Service) certificateWheel() []*module.Function {
 	return []*module.Function{module.Declare(decl.Doc{
-		Name:    "key.rotate_master",
-		Summary: "Give the servers a new key and certificate, which agents take up when they next connect, and return its fingerprint.",
+		Name: "key.rotate_master",
+		Summary: "Give the servers a new key and certificate, which agents take up when they next connect, " +
+			"and return its fingerprint.",
 	}, func(call *module.Call, _ module.NoArgs) (any, error) {
 		err := s.Certificate.Rotate(call.Context)
 		return wire.Fingerprint(s.Certificate.PublicKey()), err

@@ -21,7 +21,8 @@ var (
 	integerForm = pattern(`[-+]?(0b[01_]+|0x[0-9a-fA-F_]+|0[0-7_]*|[1-9][0-9_]*(:[0-5]?\d)*)`)
 	floatForm   = pattern(`([-+]?\d[0-9_]*\.|\.\d)[0-9_]*([eE][-+]\d+)?|[-+]?\d[0-9_]*(:[0-5]?\d)+\.[0-9_]*` +
 		`|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)`)
-	timeForm = pattern(`\d{4}-\d\d-\d\d|\d{4}-\d\d?-\d\d?([Tt]|[ \t]+)\d\d?:\d\d:\d\d(\.\d*)?([ \t]*(Z|[-+]\d\d?(:\d\d)?))?`)
+	timeForm = pattern(`\d{4}-\d\d-\d\d|` +
+		`\d{4}-\d\d?-\d\d?([Tt]|[ \t]+)\d\d?:\d\d:\d\d(\.\d*)?([ \t]*(Z|[-+]\d\d?(:\d\d)?))?`)
 )
 
 func pattern(whole string) func() *regexp.Regexp {

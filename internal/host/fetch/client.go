@@ -27,7 +27,7 @@ func NewClient(call *module.Call, insecure bool, caBundle string) (*http.Client,
 }
 
 func (s settings) client(options Options) (_ *http.Client, err error) {
-	config := &tls.Config{InsecureSkipVerify: options.Insecure} //nolint:gosec // The state said verify_ssl: False.
+	config := &tls.Config{InsecureSkipVerify: options.Insecure} // The state said verify_ssl: False.
 	if s.CABundle != "" {
 		if config.RootCAs, err = trust.ReadAuthorities(s.CABundle); err != nil {
 			return nil, fmt.Errorf("ca_bundle: %w", err)

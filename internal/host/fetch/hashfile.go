@@ -133,7 +133,8 @@ func mentions(line, name string) bool {
 func (c Choice) RequireCheck(waived bool) error {
 	if c.Kind == Remote && c.Hash == "" && !waived {
 		return fmt.Errorf(
-			"unable to verify upstream hash of source file %s; set source_hash, or set skip_verify or use_etag to True", c.Source)
+			"unable to verify upstream hash of source file %s; set source_hash, "+
+				"or set skip_verify or use_etag to True", c.Source)
 	}
 	return nil
 }

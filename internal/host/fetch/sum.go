@@ -71,7 +71,8 @@ func ParseSum(text string) (Sum, error) {
 	sum, ok := bareSum(strings.TrimSpace(text[at+1:]))
 	if !ok {
 		return Sum{}, fmt.Errorf(
-			"the hash '%.140s' is invalid: give a whole %s digest, as type=digest or on its own, or the path or URL of a file of hashes",
+			"the hash '%.140s' is invalid: give a whole %s digest, as type=digest or on its own, "+
+				"or the path or URL of a file of hashes",
 			text, algorithmNames)
 	}
 	if named := strings.TrimSpace(text[:max(at, 0)]); at >= 0 && !strings.EqualFold(named, sum.Type) {

@@ -24,7 +24,7 @@ type extent struct {
 	length int
 }
 
-//nolint:gosec // The pointer is only compared.
+// textExtent takes the pointer only to compare it.
 func textExtent(s string) extent { return extent{unsafe.StringData(s), len(s)} }
 
 // buffers holds the buffers of the values that were joined most recently.

@@ -15,11 +15,12 @@ import (
 
 // keyring returns a new folder of keys. Its path is short, because gpg puts sockets in it.
 func keyring(t *testing.T) string {
-	dir, err := os.MkdirTemp("", "gpg") //nolint:usetesting // t.TempDir's path can be too long for a socket.
+	dir, err := os.MkdirTemp("", "gpg") // t.TempDir's path can be too long for a socket.
 	require.NoError(t, err)
 	t.Cleanup(func() {
-		assert.NoError(t, exec.Command("gpgconf", "--homedir", dir, "--kill", "all").Run()) //nolint:noctx // The test's context has ended.
-		_ = os.RemoveAll(dir)                                                               // The agent may be removing its sockets too.
+		// The test's context has ended.
+		assert.NoError(t, exec.Command("gpgconf", "--homedir", dir, "--kill", "all").Run())
+		_ = os.RemoveAll(dir) // The agent may be removing its sockets too.
 	})
 	return dir
 }

@@ -2,8 +2,8 @@
 package hashes
 
 import (
-	"crypto/md5"  //nolint:gosec // Users' hashes come in this type too.
-	"crypto/sha1" //nolint:gosec // As above.
+	"crypto/md5"
+	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha3"
 	"crypto/sha512"

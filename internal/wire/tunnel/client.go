@@ -136,7 +136,8 @@ func (t *Transport) open(host string) (*nearEnd, error) {
 		}
 	}})
 	where := url.URL{Scheme: "https", Host: host, Path: t.path}
-	conn, response, err := websocket.Dial(ctx, where.String(), &websocket.DialOptions{HTTPClient: t.opener}) //nolint:bodyclose // Dial sees to it.
+	// Dial closes the response's body.
+	conn, response, err := websocket.Dial(ctx, where.String(), &websocket.DialOptions{HTTPClient: t.opener})
 	if cause, ok := errors.AsType[*url.Error](err); ok && !secured.Load() {
 		return nil, cause.Err
 	} else if err != nil {

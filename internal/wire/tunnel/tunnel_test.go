@@ -242,7 +242,7 @@ func TestAPeerThatBreaksTheRulesIsCutOff(t *testing.T) {
 			p := newPair(t, time.Minute, nil)
 			p.routes.HandleFunc("/wait", func(http.ResponseWriter, *http.Request) { <-t.Context().Done() })
 			conn, _, err := websocket.Dial(t.Context(), p.server.URL+"/tunnel",
-				&websocket.DialOptions{HTTPClient: p.server.Client()}) //nolint:bodyclose
+				&websocket.DialOptions{HTTPClient: p.server.Client()})
 			require.NoError(t, err)
 			defer func() { _ = conn.CloseNow() }()
 			for _, message := range messages {

@@ -122,7 +122,7 @@ func hasExtensionsShape(given *value.Dict) bool {
 }
 
 func (s serverSettings) tlsConfig() (config *tls.Config, err error) {
-	config = &tls.Config{InsecureSkipVerify: s.Verify == false} //nolint:gosec // The operator's own choice.
+	config = &tls.Config{InsecureSkipVerify: s.Verify == false} // The operator's own choice.
 	switch text, isText := value.AsString(s.Verify); {
 	case !isText:
 	case strings.HasPrefix(strings.TrimSpace(text), "-----BEGIN CERTIFICATE"):

@@ -7,8 +7,8 @@ import (
 	"github.com/brine-sh/brine/internal/data/suggest"
 )
 
-const tagNames = "if for set do print with filter macro call include import from extends block autoescape break continue " +
-	"raw profile load_yaml load_json load_text import_yaml import_json import_text"
+const tagNames = "if for set do print with filter macro call include import from extends block autoescape break " +
+	"continue raw profile load_yaml load_json load_text import_yaml import_json import_text"
 
 // statements reads up to and including the word of one of the given tags, or else to the end of the template.
 func (p *parser) statements(ends ...string) (body []Statement, end string) {
