@@ -58,7 +58,7 @@ func planInstalled(step *state.Step, args struct {
 	}
 	comment := "pip would install " +
 		secret.HideLogins(strings.Join(slices.Concat(args.Pkgs, []string(args.Requirements), args.Editable), ", "))
-	return state.Plan{Comment: comment, Blind: args.onlyInsists(step.Call), Apply: func() (state.Outcome, error) {
+	return state.Plan{Comment: comment, Blind: args.isOnlyForced(step.Call), Apply: func() (state.Outcome, error) {
 		out, installErr := args.install(step.Call, packages)
 		after, err := args.installed(step.Call)
 		outcome := state.Outcome{
@@ -75,8 +75,8 @@ func planInstalled(step *state.Step, args struct {
 	}}, nil
 }
 
-// onlyInsists tells whether pip is run only to upgrade or reinstall what is there.
-func (a installArgs) onlyInsists(call *module.Call) bool {
+// isOnlyForced tells whether pip is run only to upgrade or reinstall what is there.
+func (a installArgs) isOnlyForced(call *module.Call) bool {
 	if !a.Upgrade && !a.Reinstall && !a.IgnoreOld {
 		return false
 	}

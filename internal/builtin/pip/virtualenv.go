@@ -114,7 +114,7 @@ func planVirtualenv(step *state.Step, args virtualenvArgs) (state.Plan, error) {
 		return state.Plan{Comment: "virtualenv exists"}, err
 	}
 	comment := "Packages are set to be installed in " + args.Name
-	return state.Plan{Comment: comment, Blind: pip.onlyInsists(step.Call), Apply: func() (state.Outcome, error) {
+	return state.Plan{Comment: comment, Blind: pip.isOnlyForced(step.Call), Apply: func() (state.Outcome, error) {
 		outcome := state.Outcome{Comment: "virtualenv exists", Changes: value.NewDict()}
 		return outcome, fill(outcome.Changes)
 	}}, nil

@@ -26,7 +26,7 @@ func (r *Reader) MayCall(kind, function string) bool {
 
 // Functions lists all that MayCall allows of the built-in functions, and of those that the user's rules spell out.
 func (r *Reader) Functions(kind string) []string {
-	names := r.who.rules.Spelt()
+	names := r.who.rules.LiteralNames()
 	for _, function := range r.service.dispatcher.BuiltIns[kind].All() {
 		names = append(append(names, function.Name), function.Aliases...)
 	}

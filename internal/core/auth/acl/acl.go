@@ -169,8 +169,8 @@ func (l List) HasKind(kind string) bool {
 	return slices.ContainsFunc(l, func(rule Rule) bool { return rule.kind == kind && len(rule.grants) > 0 })
 }
 
-// Spelt returns the functions that rules give by name, and not by a pattern. They may be the tree's own.
-func (l List) Spelt() (names []string) {
+// LiteralNames returns the functions that rules give by name, and not by a pattern. They may be the tree's own.
+func (l List) LiteralNames() (names []string) {
 	for _, rule := range l {
 		for _, granted := range rule.grants {
 			name := strings.TrimPrefix(rule.module+"."+strings.ReplaceAll(granted.written, `\.`, "."), ".")
