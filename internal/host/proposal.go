@@ -87,7 +87,7 @@ func withoutCredentials(opts *value.Dict) *value.Dict {
 	shown := secret.HideInSettings(opts).(*value.Dict)
 	for name, setting := range opts.All() {
 		fields, _ := setting.(*value.Dict)
-		isSDB, isOwnVault := fields.Has("driver"), name == "vault" && fields.GetString("config_location") == "local"
+		isSDB, isOwnVault := fields.Has("driver"), name == "vault" && vault.Location(opts) == "local"
 		if isSDB || isOwnVault || name == "ext_pillar" {
 			shown.Set(name, value.Copy(setting))
 		}

@@ -150,9 +150,14 @@ func Do(call *module.Call, request wire.VaultRequest) (reply wire.VaultReply, er
 	return reply, err
 }
 
+// Location says whose settings reach Vault: "local" for this machine's, "master" for its server's, or "" for either.
+func Location(opts *value.Dict) string {
+	return opts.GetDict("vault").GetString("config_location")
+}
+
 func route(call *module.Call, request wire.VaultRequest) (wire.VaultReply, error) {
 	opts := call.Host.Opts
-	location := opts.GetDict("vault").GetString("config_location")
+	location := Location(opts)
 	access, restricted := call.Context.Value(accessKey{}).(wire.Vault)
 	server, connected := call.Host.Server.(wire.Vault)
 	switch {
