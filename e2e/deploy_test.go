@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -83,6 +84,8 @@ func TestAWebhookDeploysToPollingAgents(t *testing.T) {
 
 	t.Run("a broken file is named with its line, and all keeps running", func(t *testing.T) {
 		fleet := fleet.For(t)
+		const reactor = "salt/reactor/deploy.sls"
+		fleet.Write(reactor, strings.Replace(fleet.Read(reactor), " | default('1.0.0')", "", 1))
 		reactions := fleet.AwaitReactions(fleet.Hook("deploy/web", Map{}))
 		assert.Equal(t, "failed", harness.Dig(reactions, 0, "status"))
 		assert.Contains(t, harness.Dig(reactions, 0, "error"), "deploy.sls:8:")
