@@ -33,6 +33,12 @@ func releaseFleet(t *testing.T) (f *harness.Fleet, database string) {
 			"salt/note.sls": "note: {local.test.echo: [tgt: web1, arg: [{{ data.get('post', data.get('data')).note | json }}]]}",
 			"salt/gated.sls": "before: {salt.function: [name: test.ping, tgt: web1]}\nask: {salt.approval: [timeout: 3000000000]}\n" +
 				"after: {salt.function: [name: test.echo, tgt: web1, arg: [carried on]]}",
+			"salt/top.sls":    "base: {web1: [tier]}",
+			"salt/tier.sls":   "tier: {grains.present: [value: prod]}",
+			"salt/shop.sls":   "shop: {grains.present: [value: {{ pillar.version }}]}",
+			"salt/health.sls": "health: test.{{ 'fail_without_changes' if pillar.version == 'bad' else 'nop' }}",
+			"salt/release.sls": "shop: {salt.rollout: [tgt: web1, sls: shop, pillar: {version: {{ pillar.version }}}, " +
+				"check: health, rollback: previous]}",
 		},
 	}), database
 }
@@ -73,8 +79,8 @@ func openRelease(t *testing.T, release string) {
 	require.NoError(t, os.CopyFS(f.Path(agentFiles), os.DirFS(filepath.Join(release, "agent"))))
 	conn := connect(t, database)
 	event := find(t, conn, `SELECT id FROM events WHERE tag = 'salt/netapi/hook/note'`)
-	run := find(t, conn, `SELECT jid FROM runs`)
-
+	run := find(t, conn, `SELECT max(jid) FROM runs`)
+	hasDrift := find(t, conn, `SELECT max(name) FROM brine_migrations`) > "0028"
 	tokens := addOldTokens(t, conn)
 
 	f.StartServer()
@@ -93,6 +99,30 @@ func openRelease(t *testing.T, release string) {
 	})
 	f.Runner("jobs.approve", Map{"jid": run})
 	assert.Equal(t, "succeeded", f.AwaitJob(run)["Status"])
+	if hasDrift {
+		openFleetRecords(t, f)
+	}
+}
+
+func rollOut(f *harness.Fleet, version string) {
+	f.Runner("state.orchestrate", Map{"mods": "release", "pillar": Map{"version": version}})
+}
+
+// recordFleetRecords stores what outlives jobs: a rollout's release, drift and its history, and a queue.
+func recordFleetRecords(f *harness.Fleet) {
+	rollOut(f, "good")
+	f.Local("web1", "state.apply")
+	f.Local("web1", "grains.setval", "tier", "moved")
+	f.Runner("queue.insert", Map{"queue": "todo", "items": "kept"})
+}
+
+func openFleetRecords(t *testing.T, f *harness.Fleet) {
+	assert.Equal(t, []any{"kept"}, f.Runner("queue.list_items", Map{"queue": "todo"}))
+	assert.Equal(t, "intended", harness.Dig(f.Runner("drift.history", Map{"agent": "web1", "name": "tier"}), 0, "kind"))
+	f.Local("web1", "state.test")
+	assert.Equal(t, "drifted", harness.Dig(f.Runner("drift.list", nil), "web1", 0, "kind"))
+	rollOut(f, "bad")
+	assert.Equal(t, Map{"web1": "good"}, f.Local("web1", "grains.get", "shop"))
 }
 
 // addOldTokens stores API tokens as releases did before posting a hook needed a rule.
@@ -123,6 +153,7 @@ func recordRelease(t *testing.T, release string) {
 	f.AwaitJob(harness.Dig(f.AwaitReactions(f.Hook("note", Map{"note": "007 é"})), 0, "jids", 0).(string))
 	f.Local("web1", "mine.send", "test.echo", "kept")
 	f.Local("web1", "grains.setval", "colour", "blue")
+	recordFleetRecords(f)
 	startGated(t, f)
 	f.Server.Stop()
 	require.Zero(t, f.Call("web1", "--no-return-event", "event.send", "late/news", "note=late").Code)
