@@ -10,20 +10,39 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// EventOutcomes are how a list shows reactions, those that most need attention first.
+// EventOutcomes are how a list shows events and reactions, those that most need attention first.
 var EventOutcomes = []string{
-	JobFailed, JobWaiting, JobRunning, ReactionPending, JobCancelled, JobSucceeded, ReactionSuppressed, ReactionEmpty,
+	JobFailed, JobWaiting, JobRunning, ReactionPending, JobCancelled, JobSucceeded, HookTaken, ReactionSuppressed,
+	ReactionEmpty,
 }
+
+// LongestChain bounds the events, reactions and jobs that are followed from one cause. Past it the cause counts as
+// failed, since it cannot be judged.
+const LongestChain = 20_000
 
 var (
 	byAttention = `array_position('{` + strings.Join(EventOutcomes, ",") + `}', status)`
-	// listedOutcome is that of the reaction r, or of the one of its jobs that most needs attention.
-	listedOutcome = `CASE WHEN ` + reactionFailed + ` THEN 'failed' ELSE coalesce(
-		(SELECT status FROM jobs WHERE jid = ANY (r.jids) ORDER BY ` + byAttention + ` LIMIT 1), r.status) END`
-	// eventOutcome is the worst among the reactions to the event e. As in a trace, a hook that has none has failed.
+	// chainOutcome is the worst of all that the reaction r led to. As in a trace, a run answers for its ended steps.
+	chainOutcome = fmt.Sprintf(`(
+		WITH RECURSIVE below (jid, jids, replaced_by, sls, status) AS (
+			SELECT jid, NULL::text[], NULL::uuid, NULL::text, status FROM jobs WHERE jid = ANY (r.jids)
+			UNION
+			SELECT later.* FROM below b, LATERAL (
+				SELECT jid, NULL::text[], NULL::uuid, NULL::text, CASE WHEN step IS NULL OR ended_at IS NULL THEN status END
+				FROM (SELECT * FROM jobs WHERE parent_jid = b.jid UNION ALL SELECT * FROM jobs WHERE jid = ANY (b.jids)) j
+				UNION ALL
+				SELECT NULL, jids, replaced_by, sls, CASE WHEN %s THEN 'failed' WHEN status = 'pending' THEN 'running' END
+				FROM (SELECT * FROM reactions WHERE cause_jid = b.jid
+				      UNION ALL SELECT * FROM reactions WHERE event_id = b.replaced_by AND sls = b.sls) r) later)
+		SELECT CASE WHEN count(*) > %d THEN 'failed' ELSE ('{%s}'::text[])[min(%s)] END
+		FROM (SELECT status FROM below LIMIT %[2]d + 1) b)`,
+		reactionFailed, LongestChain, strings.Join(EventOutcomes, ","), byAttention)
+	// listedOutcome is that of the reaction r, with all that it led to.
+	listedOutcome = `CASE WHEN ` + reactionFailed + ` THEN 'failed' ELSE coalesce(` + chainOutcome + `, r.status) END`
+	// eventOutcome is the worst among the reactions to the event e.
 	eventOutcome = `coalesce((
 		SELECT status FROM (SELECT ` + listedOutcome + ` AS status FROM reactions r WHERE event_id = e.id OFFSET 0) r
-		ORDER BY ` + byAttention + ` LIMIT 1), CASE WHEN e.origin = 'hook' THEN 'failed' END)`
+		ORDER BY ` + byAttention + ` LIMIT 1), ` + uptakeOutcome + `)`
 )
 
 // EventSearch picks events for a person to read.
@@ -33,7 +52,8 @@ type EventSearch struct {
 	// Tag is what glob.SearchPattern takes.
 	Tag string
 	// Outcome is one of EventOutcomes.
-	Outcome string
+	Outcome      string
+	Since, Until time.Time
 	// OfJobs adds the events that announce jobs and their results.
 	OfJobs bool
 	Limit  int
@@ -45,6 +65,16 @@ func (q Queries) SearchEvents(ctx context.Context, search EventSearch) (events [
 	var where conditions
 	if !search.OfJobs {
 		where.terms = append(where.terms, `origin <> 'job'`)
+	}
+	// The cursor's range comes from an index alone, and keeps the walk from reading the events outside it.
+	among := strings.Join(append([]string{`true`}, where.terms...), ` AND `)
+	const bound = `happened_at %[1]s %[2]s
+		AND seq %[1]s (SELECT %[3]s(seq) FROM events WHERE %[4]s AND happened_at %[1]s %[2]s)`
+	if !search.Since.IsZero() {
+		where.terms = append(where.terms, fmt.Sprintf(bound, `>=`, where.bind(search.Since), `min`, among))
+	}
+	if !search.Until.IsZero() {
+		where.terms = append(where.terms, fmt.Sprintf(bound, `<=`, where.bind(search.Until), `max`, among))
 	}
 	if search.Before > 0 {
 		where.terms = append(where.terms, `seq < `+where.bind(search.Before))

@@ -49,6 +49,8 @@ type NewEvent struct {
 	CauseJID string
 	// ReplayOf is the event that this one is a copy of, if it is one.
 	ReplayOf string
+	// TakenBy is set for a hook that needs no rule, as TakeUp would set it.
+	TakenBy  string
 	Periodic bool
 	// ReturnOf is the task whose stored result Data holds under "return", if there is one.
 	ReturnOf *Task
@@ -115,13 +117,14 @@ func (t *Tx) storeEvents(reactions []newReaction) error {
 	t.queue(`SELECT pg_advisory_xact_lock(hashtextextended('brine events', 0))`)
 	t.queue(`
 		INSERT INTO events (id, tag, data, origin, agent, cause_jid, chain, depth, periodic, happened_at, result_task,
-		                    result_size, poster, replay_of)
+		                    result_size, poster, replay_of, taken_by)
 		SELECT e.id::uuid, e.tag, e.data, e.origin, nullif(e.agent, ''), nullif(e.cause_jid, ''),
 		       coalesce(cause.chain, e.id::uuid), coalesce(cause.depth, 0), e.periodic, now() - e.age, e.task, e.size,
-		       nullif(e.poster, ''), nullif(e.replay_of, '')::uuid
+		       nullif(e.poster, ''), nullif(e.replay_of, '')::uuid, e.taken_by
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::bool[], $8::interval[],
-		            $9::bigint[], $10::int[], $11::text[], $12::text[])
-		     WITH ORDINALITY e (id, tag, data, origin, agent, cause_jid, periodic, age, task, size, poster, replay_of, place)
+		            $9::bigint[], $10::int[], $11::text[], $12::text[], $13::text[])
+		     WITH ORDINALITY e (id, tag, data, origin, agent, cause_jid, periodic, age, task, size, poster, replay_of,
+		                        taken_by, place)
 		LEFT JOIN LATERAL (
 			SELECT jid, chain, depth FROM jobs WHERE e.cause_jid <> '' AND jid = e.cause_jid LIMIT 1) cause ON true
 		ORDER BY e.place`,
@@ -136,7 +139,8 @@ func (t *Tx) storeEvents(reactions []newReaction) error {
 		column(stored, func(e storedEvent) *int64 { return e.task }),
 		column(stored, func(e storedEvent) *int64 { return e.size }),
 		column(t.events, func(e NewEvent) string { return CleanText(e.Poster) }),
-		column(t.events, func(e NewEvent) string { return e.ReplayOf }))
+		column(t.events, func(e NewEvent) string { return e.ReplayOf }),
+		t.takers(reactions))
 	t.storeReactions(reactions)
 	t.Wake(TopicEvents)
 	return values.err

@@ -76,7 +76,7 @@ type PendingReaction struct {
 }
 
 type newReaction struct {
-	eventID, gate string
+	eventID, causeJID, gate string
 	PendingTag
 	Rule
 }
@@ -89,7 +89,7 @@ func (t *Tx) matchRules() (reactions []newReaction) {
 		}
 		for _, rule := range t.store.Rules().Match(event.Tag) {
 			reactions = append(reactions, newReaction{
-				eventID: event.ID, gate: rule.gate(event), PendingTag: under, Rule: rule,
+				eventID: event.ID, causeJID: event.CauseJID, gate: rule.gate(event), PendingTag: under, Rule: rule,
 			})
 		}
 	}
@@ -102,10 +102,10 @@ func (t *Tx) storeReactions(reactions []newReaction) {
 		return
 	}
 	t.queue(`
-		INSERT INTO reactions (event_id, tag, sls, options, gate, sender)
-		SELECT event_id::uuid, tag, sls, options, nullif(gate, ''), sender
-		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[])
-		     WITH ORDINALITY r (event_id, tag, sls, options, gate, sender, place)
+		INSERT INTO reactions (event_id, tag, sls, options, gate, sender, cause_jid)
+		SELECT event_id::uuid, tag, sls, options, nullif(gate, ''), sender, nullif(cause_jid, '')
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[])
+		     WITH ORDINALITY r (event_id, tag, sls, options, gate, sender, cause_jid, place)
 		ORDER BY place
 		ON CONFLICT DO NOTHING`,
 		column(reactions, func(r newReaction) string { return r.eventID }),
@@ -113,7 +113,8 @@ func (t *Tx) storeReactions(reactions []newReaction) {
 		column(reactions, func(r newReaction) string { return r.SLS }),
 		column(reactions, func(r newReaction) string { return r.Options }),
 		column(reactions, func(r newReaction) string { return r.gate }),
-		column(reactions, func(r newReaction) string { return r.Sender }))
+		column(reactions, func(r newReaction) string { return r.Sender }),
+		column(reactions, func(r newReaction) string { return CleanText(r.causeJID) }))
 }
 
 const reactionColumns = `r.seq, r.event_id, r.sls, r.options, r.status, r.error, r.jids,

@@ -124,7 +124,7 @@ func (v *visit) driftOf(agent *roster.Agent) (*agentDrift, error) {
 	changes, err := v.reader.StateChanges(v.ctx, agent.Agent, v.param("name"), changesPerAgent)
 	room := newBudget()
 	for _, change := range changes {
-		shown.History = append(shown.History, stateChange{change, room.fields(change.Changes)})
+		shown.History = append(shown.History, stateChange{change, room.changes(change.Changes)})
 	}
 	return shown, err
 }

@@ -10,10 +10,9 @@ import (
 
 type eventPage struct {
 	store.Event
-	Verdict string
-	// Idle is set if nothing came of it, and nothing was meant to.
-	Idle  bool
-	Chain *link
+	// Outcome is "" if nothing came of it, and nothing was meant to.
+	Outcome string
+	Chain   *link
 	// Replays has the ids of its latest replays.
 	Replays []string
 	// Payload is nil for a hook's sender who may follow it, but may not read events.
@@ -30,10 +29,11 @@ func (v *visit) event() error {
 	if err != nil {
 		return err
 	}
-	shown := eventPage{Event: event, Verdict: traced.Verdict, Chain: drawChain(traced)}
+	shown := eventPage{Event: event, Chain: drawChain(traced)}
 	for node := range traced.Root.All() {
-		shown.Idle = shown.Idle || node.ID == event.ID && !node.Repeated && !node.Failed && len(node.Children) == 0
-		shown.Replays = append(shown.Replays, node.ReplayedAs...)
+		if node.ID == event.ID && !node.Repeated {
+			shown.Outcome, shown.Replays = outcomeOf(event, node, traced.Verdict), node.ReplayedAs
+		}
 	}
 	if event.Data != nil {
 		room := &budget{left: bytesPerPage, whole: v.link("events", event.ID, "payload") + "?" + asText}
@@ -46,6 +46,22 @@ func (v *visit) event() error {
 		result.Refresh = quickRefresh
 	}
 	return v.show(result)
+}
+
+// outcomeOf puts the verdict on an event in the words of the list.
+func outcomeOf(event store.Event, node *trace.Node, verdict string) string {
+	for below := range node.All() {
+		if below.Status == store.JobWaiting {
+			return store.JobWaiting
+		}
+	}
+	switch {
+	case len(node.Children) > 0 || verdict != trace.Succeeded:
+		return verdict
+	case event.Origin == store.OriginHook:
+		return store.HookTaken
+	}
+	return ""
 }
 
 // bodyLast keeps a hook's raw body from using up the page before the same data, parsed, is shown.

@@ -35,7 +35,7 @@ func (d *dashboard) functions() template.FuncMap {
 // toneOf picks the shape and the colour of a status's mark.
 func toneOf(status string) string {
 	switch status {
-	case "succeeded", "ok", "up", "accepted", "dispatched", "unchanged", "right", stepKept:
+	case "succeeded", "ok", "up", "accepted", "dispatched", "unchanged", "right", stepKept, store.HookTaken:
 		return "good"
 	case "failed", "down", "expired", "interrupted", "lost", "denied", "refused", "missing", "no answer",
 		"not rolled back", "failed, rolled back":

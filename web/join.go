@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/brine-sh/brine/internal/data/value"
 	"github.com/brine-sh/brine/internal/data/yaml"
@@ -55,8 +56,12 @@ func (v *visit) makeJoinToken() error {
 	if err != nil {
 		return err
 	}
-	shown := map[string]string{}
-	for _, name := range []string{"id", "token", "command", "expires"} {
+	expires, err := time.Parse(time.RFC3339, made.GetString("expires"))
+	if err != nil {
+		return err
+	}
+	shown := map[string]any{"expires": expires}
+	for _, name := range []string{"id", "token", "command"} {
 		shown[name] = made.GetString(name)
 	}
 	return v.show(page{Template: "join", Title: "Add a host", Section: "keys", Data: shown})

@@ -33,14 +33,11 @@ func (v *visit) overview() (err error) {
 	if err := v.countAgents(&shown); err != nil {
 		return err
 	}
-	for list, search := range map[*jobList]store.JobSearch{
-		&shown.Running: {Status: store.JobRunning},
-		&shown.Waiting: {Status: store.JobWaiting, Routine: true},
-	} {
-		search.Limit = rowsPerPanel
-		if *list, err = v.searchJobs(search); err != nil {
-			return err
-		}
+	if shown.Running, err = v.searchJobs(store.JobSearch{Status: store.JobRunning, Limit: rowsPerPanel}); err != nil {
+		return err
+	}
+	if shown.Waiting, err = v.waitingRuns(); err != nil {
+		return err
 	}
 	if shown.Failures, err = v.failuresSince(since); err != nil {
 		return err
@@ -54,6 +51,18 @@ func (v *visit) overview() (err error) {
 		}
 	}
 	return v.show(page{Template: "overview", Title: "Overview", Section: "overview", Refresh: slowRefresh, Data: shown})
+}
+
+// waitingRuns leaves out a nested run whose parent stands for it. It stays if the user may not read that parent.
+func (v *visit) waitingRuns() (jobList, error) {
+	all, err := v.searchJobs(store.JobSearch{Status: store.JobWaiting, Routine: true, Limit: pageSize})
+	outermost := slices.DeleteFunc(slices.Clone(all.Jobs), func(row jobRow) bool {
+		return row.Step != "" && slices.ContainsFunc(all.Jobs, func(other jobRow) bool { return other.JID == row.ParentJID })
+	})
+	if len(outermost) > rowsPerPanel {
+		return jobList{outermost[:rowsPerPanel], outermost[rowsPerPanel-1].JID}, err
+	}
+	return jobList{outermost, all.Next}, err
 }
 
 func (v *visit) countAgents(shown *overviewPage) error {

@@ -122,7 +122,12 @@ func (s *stateResult) describe(room *budget) {
 	if other := s.result.Get("changes"); !isDict && value.Truth(other) {
 		changes = value.DictOf("changes", other)
 	}
-	s.Changes = slices.DeleteFunc(room.fields(changes), func(each field) bool {
+	s.Changes = room.changes(changes)
+}
+
+// changes leaves out what tells a person nothing: a process's id, and empty output.
+func (b *budget) changes(changes *value.Dict) []field {
+	return slices.DeleteFunc(b.fields(changes), func(each field) bool {
 		return each.Name == "pid" || each.Value.Text == "" && !each.Value.Cut
 	})
 }

@@ -41,6 +41,9 @@ func (g github) verify(d *delivery) (verified, error) {
 		}
 		accepted.data.Set("post", post)
 	}
+	if d.Header.Get("X-GitHub-Event") == "ping" {
+		accepted.takenBy = "the server, as GitHub's ping"
+	}
 	accepted.keys = githubKeys(d.Header, body, accepted.data.GetDict("post").GetString("action"))
 	return accepted, nil
 }

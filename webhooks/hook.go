@@ -82,6 +82,8 @@ type verified struct {
 	data *value.Dict
 	// keys are the sender's own names for the delivery, and have no scope yet. Without any, Idempotency-Key counts.
 	keys []store.DeliveryKey
+	// takenBy is set for a delivery that only sets the hook up or tries it, and so needs no rule.
+	takenBy string
 }
 
 // plain reads a delivery as a hook that is not listed does.

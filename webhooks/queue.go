@@ -113,7 +113,7 @@ func (h *Handler) deliveryOf(ctx context.Context, q queue, message awsapi.Messag
 	}
 	accepted, err := q.hook.take(q.asRequest(ctx, message, h.MaxNesting))
 	if err == nil {
-		made.Event.Data, made.Then = accepted.data, h.OnVerified
+		made.Event.Data, made.Event.TakenBy, made.Then = accepted.data, accepted.takenBy, h.OnVerified
 		made.Keys = append(made.Keys, q.hook.scoped(accepted.keys)...)
 		return made, nil
 	}

@@ -85,6 +85,12 @@ func (l listener) event(answer *httptest.ResponseRecorder) store.Event {
 	return event
 }
 
+func (l listener) outcomeOf(event store.Event) string {
+	uptakes, err := l.Store.Uptakes(l.Context(), event.ID)
+	require.NoError(l, err)
+	return uptakes[event.ID].Outcome
+}
+
 func (l listener) refusedBy(hook string) store.Refusals {
 	statuses, err := l.Refusals.Statuses(l.Context())
 	require.NoError(l, err)
@@ -99,7 +105,9 @@ func (l listener) refusedBy(hook string) store.Refusals {
 func TestGitHubsPublishedSignature(t *testing.T) {
 	l := listen(t, `webhooks: {github: {verify: github, secret: [next, "It's a Secret to Everybody"]}}`)
 	const signed = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"
-	first := l.event(l.post("github", "Hello, World!", "X-Hub-Signature-256", signed, "X-GitHub-Delivery", "1"))
+	first := l.event(l.post("github", "Hello, World!", "X-Hub-Signature-256", signed, "X-GitHub-Delivery", "1",
+		"X-GitHub-Event", "ping"))
+	assert.Equal(t, store.HookTaken, l.outcomeOf(first))
 	replay := l.event(l.post("github/other", "Hello, World!", "X-Hub-Signature-256", signed, "X-GitHub-Delivery", "2"))
 	assert.Equal(t, first.ID, replay.ID, "neither the id nor the path is signed")
 	assert.Contains(t, l.refusedBy("/github").Latest[0].Reason, "came first as salt/netapi/hook/github;")
@@ -302,6 +310,7 @@ func TestSNSEventsHoldNothingThatEndsASubscription(t *testing.T) {
 	event := f.event(f.send(map[string]any{"Subject": nil, "UnsubscribeURL": snsAt + "/?hush"},
 		"X-Amz-Sns-Subscription-Arn", "hush"))
 	assert.Equal(t, 1, event.Data.GetDict("message").Get("a"))
+	assert.Equal(t, store.ReactionFailed, f.outcomeOf(event))
 	assert.NotContains(t, value.Repr(event.Data), "hush")
 	assert.Equal(t, "plain", f.event(f.send(map[string]any{"Subject": "", "Message": "plain"})).Data.Get("message"))
 	for _, kind := range []string{"UnsubscribeConfirmation", "SubscriptionConfirmation"} {
@@ -309,6 +318,7 @@ func TestSNSEventsHoldNothingThatEndsASubscription(t *testing.T) {
 			"Type": kind, "Token": "hush", "SubscribeURL": snsAt + "/?Token=hush&" + kind,
 		}))
 		assert.NotContains(t, value.Repr(event.Data), "hush")
+		assert.Equal(t, store.HookTaken, f.outcomeOf(event))
 	}
 	assert.Equal(t, []string{
 		snsAt + "/SimpleNotificationService-1.pem", snsAt + "/?Token=hush&SubscriptionConfirmation",

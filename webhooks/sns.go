@@ -76,7 +76,11 @@ func (s sns) verify(d *delivery) (verified, error) {
 		}
 	}
 	data, err := snsEventData(d, envelope, signed)
-	return verified{data: data, keys: []store.DeliveryKey{snsKey(signed)}}, err
+	accepted := verified{data: data, keys: []store.DeliveryKey{snsKey(signed)}}
+	if signed.GetString("Type") != "Notification" {
+		accepted.takenBy = "the server, as a confirmation from SNS"
+	}
+	return accepted, err
 }
 
 // snsEnvelope returns nil for a body that does not claim to be from SNS.

@@ -156,8 +156,10 @@ func (h *Handler) accept(w http.ResponseWriter, r *http.Request) (eventID string
 	}
 	tag := tagOf(pathBelow(r))
 	toStore := store.Delivery{
-		Event: store.NewEvent{Tag: tag, Data: accepted.data, Origin: store.OriginHook, Sender: from.share},
-		Keys:  at.scoped(accepted.keys),
+		Event: store.NewEvent{
+			Tag: tag, Data: accepted.data, Origin: store.OriginHook, Sender: from.share, TakenBy: accepted.takenBy,
+		},
+		Keys: at.scoped(accepted.keys),
 	}
 	if from.user != nil {
 		toStore.Event.Poster = from.user.FullName()

@@ -153,7 +153,8 @@ func (w world) byUserData() {
 	t := w.t
 	instance, name := w.launchProduction("web")
 	joining := w.cloud.hold(instance, "join", "Pending:Wait")
-	w.notify("web", "", told("TEST_NOTIFICATION"))
+	tried := w.notify("web", "", told("TEST_NOTIFICATION"))
+	assert.Contains(t, w.CLI("brine", "trace", tried).Stdout, "taken by autoscaling\n\nsucceeded")
 	w.notify("web", instance, joining.message())
 	w.notify("web", instance, joining.message())
 	assert.Equal(t, name, w.awaitPhase(instance, "launching")["id"])

@@ -50,6 +50,8 @@ func BenchmarkPages(b *testing.B) {
 		{"events by an absent tag", "/events?tag=absent", fleet.Token},
 		{"events that failed", "/events?outcome=failed", fleet.Token},
 		{"events by an absent outcome", "/events?outcome=waiting", fleet.Token},
+		{"events of the last hour", "/events?last=1h", fleet.Token},
+		{"events by time", "/events?until=" + time.Now().Add(-12*time.Hour).UTC().Format(time.RFC3339), fleet.Token},
 		{"event that reached every agent", fmt.Sprintf("/events/%032x", 1_000_000), fleet.Token},
 		{"jobs", "/jobs", fleet.Token},
 		{"jobs that failed, by user", "/jobs?status=failed&user=user7", fleet.Token},

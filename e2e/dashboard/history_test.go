@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
@@ -27,7 +28,8 @@ func TestPagingFindsEachMatchOnce(t *testing.T) {
 	defer db.Close(t.Context())
 	_, err = db.Exec(t.Context(), `
 		INSERT INTO events (id, tag, data, origin, chain, depth, periodic, happened_at)
-		SELECT id, CASE WHEN n <= 70 THEN 'rare' ELSE 'usual' END, '{}', 'hook', id, 0, false, now()
+		SELECT id, CASE WHEN n <= 70 THEN 'rare' ELSE 'usual' END, '{}', 'hook', id, 0, false,
+		       now() - CASE WHEN n <= 10 THEN interval '2 h' ELSE '0' END
 		FROM generate_series(1, 25010) n, LATERAL (SELECT lpad(n::text, 32, '0')::uuid) i (id);
 		INSERT INTO jobs (jid, kind, function, args, kwargs, target, target_type, metadata, username, missing, ttl, batch, batch_wait,
 		                  failhard, status, unfinished, chain, depth, ended_at)
@@ -54,6 +56,8 @@ func TestPagingFindsEachMatchOnce(t *testing.T) {
 		"jobs?until=2020-01-01T00:00": 0, "jobs?status=failed&agent=WEB": 60, "jobs?function=rare&user=user": 70,
 		"jobs?agent=web*&function=rare": 70, "jobs?agent=web2&function=rare": 70, "jobs?last=1h&function=rare": 70,
 		"jobs?last=1h&function=old": 0, "jobs?last=6h&function=old": 1,
+		"events?tag=rare&last=1h": 60, "events?tag=rare&last=6h&all=1": 70, "events?until=2020-01-01T00:00": 0,
+		"events?until=" + time.Now().UTC().Add(-time.Hour).Format(time.RFC3339): 10,
 	} {
 		found, count := map[string]bool{}, 0
 		list, _, _ := strings.Cut(first, "?")

@@ -49,6 +49,8 @@ func TestLists(t *testing.T) {
 		{"times are the reader's", timesAreLocal},
 		{"a login returns to what was wanted", loginReturns},
 		{"nothing that is offered is refused", nothingOfferedIsRefused},
+		{"a hook has failed only if nothing took it up", hooksNeedATaker},
+		{"an event's outcome is its whole chain's", theListFollowsTheChain},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.test(t, fleet.For(t), &browser{t, b.ctx, b.base}) })
 	}
@@ -94,7 +96,7 @@ func nobodyFailsEverywhere(t *testing.T, fleet *harness.Fleet, b *browser) {
 		assert.Equal(t, true, harness.Dig(fleet.AwaitReactions(event), 0, "failed"))
 		assert.Regexp(t, `reaction \S+ failed`, fleet.CLI("brine", "trace", event).Stdout)
 	}
-	assertRows(t, b.rows("/", "#failed li"), `partly.sls.*mail\*`, `nobody.sls.*mail\*`)
+	assertRows(t, b.rows("/", "#failed li"), `Ärger hook no rule matches`, `partly.sls.*mail\*`, `nobody.sls.*mail\*`)
 	assertRows(t, b.rows("/events?outcome=failed", "tbody tr"),
 		`Ärger hook failed no rule matches`, `partly hook failed.*mail\*`, `nobody hook failed.*mail\*`)
 	assertRows(t, b.rows("/events?outcome=succeeded", "tbody tr"), `deploy/Shop_1 hook succeeded`)

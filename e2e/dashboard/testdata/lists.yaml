@@ -4,6 +4,8 @@ reactor:
   - salt/netapi/hook/partly: [salt://reactor/partly.sls]
   - salt/netapi/hook/quiet: [salt://reactor/quiet.sls]
   - salt/netapi/hook/noisy: [salt://reactor/notify.sls]
+  - salt/netapi/hook/relay: [salt://reactor/relay.sls]
+  - relayed: [salt://reactor/relayed.sls]
 external_auth:
   file:
     ^filename: $ROOT/etc/users

@@ -72,12 +72,21 @@ func (r *Reader) SearchEvents(
 
 // ReactionBriefs returns the reactions to events that this reader gave.
 func (r *Reader) ReactionBriefs(ctx context.Context, events []store.Event) ([]store.ReactionBrief, error) {
+	briefs, err := r.service.store.ReactionBriefs(ctx, idsOf(events))
+	return masked(ctx, r, briefs, err, maskReactionBrief)
+}
+
+// Uptakes is store.Uptakes for events that this reader gave.
+func (r *Reader) Uptakes(ctx context.Context, events []store.Event) (map[string]store.Uptake, error) {
+	return r.service.store.Uptakes(ctx, idsOf(events)...)
+}
+
+func idsOf(events []store.Event) []string {
 	ids := make([]string, len(events))
 	for i, event := range events {
 		ids[i] = event.ID
 	}
-	briefs, err := r.service.store.ReactionBriefs(ctx, ids)
-	return masked(ctx, r, briefs, err, maskReactionBrief)
+	return ids
 }
 
 // Counts tells how much has happened. It covers everyone's work.

@@ -24,7 +24,8 @@ func (r *Reader) FailedReactions(
 		if sees, err := r.SeesEvent(ctx, reaction.Event); err != nil {
 			return nil, false, err
 		} else if sees && !slices.ContainsFunc(visible, func(other store.FailedReaction) bool {
-			return other.SLS == reaction.SLS && other.Error == reaction.Error
+			return other.SLS == reaction.SLS && other.Error == reaction.Error &&
+				(other.SLS != "" || other.Event.Tag == reaction.Event.Tag)
 		}) {
 			visible = append(visible, reaction)
 		}

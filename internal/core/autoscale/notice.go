@@ -58,15 +58,18 @@ func (s *Service) OnHook(tx *store.Tx, event store.NewEvent) {
 	notice, isOurs := parseNotice(event.Data)
 	switch notice.Event = event.ID; {
 	case !isOurs:
+		return
 	case notice.Told == toldTest:
 		s.log.Info("Auto Scaling's test notification has arrived", "group", notice.Group)
 	case notice.Told == toldOther:
 		s.log.Info("a message from Auto Scaling needs nothing done", "group", notice.Group, "event", event.ID)
 	case !instanceID().MatchString(notice.Instance):
 		s.ignore(notice, "it names no instance")
+		return
 	default:
 		tx.Enqueue(notice, &river.InsertOpts{Queue: Queue})
 	}
+	tx.TakeUp(event.ID, "autoscaling")
 }
 
 // parseNotice reads SNS's two shapes, and EventBridge's whether it comes through SNS or by itself.

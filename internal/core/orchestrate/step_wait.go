@@ -164,5 +164,8 @@ func (a *advance) offer(index int, event store.Event) {
 		delete(next.Since, id)
 		hearing := a.edit(index)
 		hearing.Wait, hearing.Heard = next, append(hearing.Heard, use)
+		if event.Origin == store.OriginHook {
+			a.tx.TakeUp(event.ID, "a waiting step of the run "+a.run.JID)
+		}
 	}
 }

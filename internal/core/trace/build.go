@@ -11,8 +11,7 @@ import (
 	"github.com/brine-sh/brine/store"
 )
 
-// mostNodes bounds the events, reactions and jobs of one trace.
-const mostNodes = 20_000
+const mostNodes = store.LongestChain
 
 // builder reads a chain from the top down, a level at a time. Since it reads each thing before what that caused, all
 // that it finds ended comes with all of its effects, and it needs no snapshot.
@@ -43,8 +42,13 @@ func below(ctx context.Context, db *store.Store, id string) (*Node, error) {
 		}
 	}
 	if top.event != nil && len(top.Children) == 0 {
-		// A hook is sent to have an effect, so one with none has most likely gone to the wrong path.
-		top.Failed, top.Detail = top.event.Origin == store.OriginHook, "no rule matches this tag"
+		uptakes, err := db.Uptakes(ctx, top.ID)
+		if err != nil {
+			return nil, err
+		}
+		uptake := uptakes[top.ID]
+		top.Failed, top.Open = uptake.Outcome == store.ReactionFailed, uptake.Outcome == store.ReactionPending
+		top.Detail = uptake.Reason()
 	}
 	return top, nil
 }
