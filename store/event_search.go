@@ -23,6 +23,7 @@ const LongestChain = 20_000
 var (
 	byAttention = `array_position('{` + strings.Join(EventOutcomes, ",") + `}', status)`
 	// chainOutcome is the worst of all that the reaction r led to. As in a trace, a run answers for its ended steps.
+	// Postgres takes it for far more work than it is, so it is read under planOnce, which keeps the JIT off.
 	chainOutcome = fmt.Sprintf(`(
 		WITH RECURSIVE below (jid, jids, replaced_by, sls, status) AS (
 			SELECT jid, NULL::text[], NULL::uuid, NULL::text, status FROM jobs WHERE jid = ANY (r.jids)
@@ -61,7 +62,7 @@ type EventSearch struct {
 
 // SearchEvents lists events without their Data, newest first, and gives the Before that goes on from there, or 0 at
 // the end. A page can be short, or empty, and still not be the last.
-func (q Queries) SearchEvents(ctx context.Context, search EventSearch) (events []Event, next int64, err error) {
+func (s *Store) SearchEvents(ctx context.Context, search EventSearch) (events []Event, next int64, err error) {
 	var where conditions
 	if !search.OfJobs {
 		where.terms = append(where.terms, `origin <> 'job'`)
@@ -91,13 +92,14 @@ func (q Queries) SearchEvents(ctx context.Context, search EventSearch) (events [
 	}
 	sql := fmt.Sprintf(`SELECT %s FROM (SELECT * FROM %s LIMIT %d) e%s ORDER BY seq DESC LIMIT %d`,
 		eventHeads, walk, length, where.clause(), search.Limit+1)
-	if events, err = many(ctx, q.db, scanEvent, sql, where.args...); err != nil {
+	err = s.readByKeys(ctx, func(batch *pgx.Batch) { batch.Queue(sql, where.args...).Query(collect(&events, scanEvent)) })
+	if err != nil {
 		return nil, 0, err
 	}
 	if len(events) > search.Limit {
 		return events[:search.Limit], events[search.Limit-1].Seq, nil
 	}
-	next, err = endOfWalk[int64](ctx, q.db, `seq`, walk, length, walkArgs)
+	next, err = endOfWalk[int64](ctx, s.db, `seq`, walk, length, walkArgs)
 	return events, next, err
 }
 
@@ -111,10 +113,15 @@ type ReactionBrief struct {
 }
 
 // ReactionBriefs returns the reactions to these events, in order.
-func (q Queries) ReactionBriefs(ctx context.Context, eventIDs []string) ([]ReactionBrief, error) {
-	return many(ctx, q.db, pgx.RowToStructByPos[ReactionBrief], `
+func (s *Store) ReactionBriefs(ctx context.Context, eventIDs []string) (found []ReactionBrief, err error) {
+	err = s.readByKeys(ctx, func(batch *pgx.Batch) {
+		batch.Queue(`
 		SELECT event_id::text, sls, `+listedOutcome+`, CASE WHEN `+reactionFailed+` THEN left(error, 500) ELSE '' END
-		FROM reactions r WHERE event_id = ANY ($1::text[]::uuid[]) ORDER BY seq`, eventIDs)
+		FROM (SELECT * FROM reactions WHERE event_id = ANY ($1::text[]::uuid[]) OFFSET 0) r
+		ORDER BY seq`, eventIDs,
+		).Query(collect(&found, pgx.RowToStructByPos[ReactionBrief]))
+	})
+	return found, err
 }
 
 // HourCount is how many things happened in the hour that begins at Hour.
