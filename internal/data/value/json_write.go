@@ -164,8 +164,16 @@ func (w *jsonWriter) newline(depth int) {
 }
 
 func (w *jsonWriter) string(s string) {
-	w.out = append(w.out, '"')
-	for _, r := range s {
+	if needed := len(s) + len(`"": `); cap(w.out)-len(w.out) < needed {
+		// Append would grow a long text by only a quarter, and so copy it five times over.
+		w.out = slices.Grow(w.out, len(w.out)+needed)
+	}
+	plain := 0
+	for plain < len(s) && s[plain] >= ' ' && s[plain] < 0x7f && s[plain] != '"' && s[plain] != '\\' {
+		plain++
+	}
+	w.out = append(append(w.out, '"'), s[:plain]...)
+	for _, r := range s[plain:] {
 		switch {
 		case r == '"' || r == '\\':
 			w.out = append(w.out, '\\', byte(r))

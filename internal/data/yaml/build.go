@@ -167,15 +167,17 @@ func (b *builder) sequence(node *syntax.Node, depth int) (*value.List, error) {
 	return list, nil
 }
 
-func (b *builder) newDict() *value.Dict {
-	return &value.Dict{Ordered: b.lines != nil}
+func (b *builder) newDict(room int) *value.Dict {
+	dict := value.SizedDict(room)
+	dict.Ordered = b.lines != nil
+	return dict
 }
 
 func (b *builder) mapping(node *syntax.Node, depth int) (*value.Dict, error) {
 	if b.extended {
 		return b.extendedMapping(node, depth)
 	}
-	dict := b.newDict()
+	dict := b.newDict(len(node.Content) / 2)
 	var merged []*value.Dict
 	for pair := range slices.Chunk(node.Content, 2) {
 		if isPlain(pair[0], "<<") {
@@ -260,7 +262,7 @@ func (b *builder) mergeSources(node *syntax.Node, depth int) ([]*value.Dict, err
 
 // merge puts merged keys first. Own keys win, and two sources may not both bring a key.
 func (b *builder) merge(node *syntax.Node, sources []*value.Dict, own *value.Dict) (*value.Dict, error) {
-	dict := b.newDict()
+	dict := b.newDict(own.Len())
 	for _, source := range append(sources, own) {
 		for key, item := range source.All() {
 			if source != own && own.Has(key) {

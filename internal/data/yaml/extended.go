@@ -63,7 +63,7 @@ func (b *builder) extendedMapping(node *syntax.Node, depth int) (*value.Dict, er
 		if at.Tag == aggregateTag {
 			keyNode = untagged(at)
 		}
-		one := b.newDict()
+		one := b.newDict(1)
 		if err := b.addPair(one, keyNode, nodes[1], depth); err != nil {
 			return nil, err
 		}
@@ -71,7 +71,7 @@ func (b *builder) extendedMapping(node *syntax.Node, depth int) (*value.Dict, er
 			own = append(own, pair{at, key, item})
 		}
 	}
-	dict := b.newDict()
+	dict := b.newDict(len(own))
 	for _, each := range append(merged, own...) {
 		if each.at.Tag == aggregateTag {
 			each.item = value.Aggregating(each.item)

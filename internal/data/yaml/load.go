@@ -46,7 +46,9 @@ func load(name string, text value.Text, b builder) (any, error) {
 		return nil, err
 	}
 	b.input = input
-	if root := parseSimple(input.text); root != nil {
+	var simple simpleReader
+	defer simple.release()
+	if root := simple.parse(input.text); root != nil {
 		return b.build(root, 0)
 	}
 	root, second, err := parse(input.text)

@@ -2,6 +2,7 @@ package yaml
 
 import (
 	"strings"
+	"sync"
 
 	syntax "gopkg.in/yaml.v3"
 
@@ -18,22 +19,36 @@ type simpleReader struct {
 	number, indent int
 	declined       bool
 	spare          []syntax.Node
+	blocks         []*nodeBlock
 }
 
-// parseSimple returns nil for text that is not simple. As in parse, nodes' lines are one too high.
-func parseSimple(text string) *syntax.Node {
+// Nodes are many times the size of their text, and are needed only until values are built. So they are used again.
+type nodeBlock [64]syntax.Node
+
+var nodeBlocks = sync.Pool{New: func() any { return new(nodeBlock) }}
+
+// parse returns nil for text that is not simple. As with yaml.v3's, nodes' lines are one too high.
+func (r *simpleReader) parse(text string) *syntax.Node {
 	for i := range len(text) {
 		if c := text[i]; c > '~' || c < ' ' && c != '\n' {
 			return nil
 		}
 	}
-	r := simpleReader{unread: text, number: 1}
+	r.unread, r.number = text, 1
 	r.nextLine()
 	root := r.collection(0)
 	if r.declined || r.indent >= 0 {
 		return nil
 	}
 	return root
+}
+
+// release ends the life of the nodes that parse made.
+func (r *simpleReader) release() {
+	for _, block := range r.blocks {
+		clear(block[:])
+		nodeBlocks.Put(block)
+	}
 }
 
 // nextLine passes over blank lines and comments.
@@ -52,7 +67,8 @@ func (r *simpleReader) nextLine() {
 
 func (r *simpleReader) node(kind syntax.Kind) *syntax.Node {
 	if len(r.spare) == 0 {
-		r.spare = make([]syntax.Node, min(2+len(r.unread)/8, 64))
+		block := nodeBlocks.Get().(*nodeBlock)
+		r.spare, r.blocks = block[:], append(r.blocks, block)
 	}
 	node := &r.spare[0]
 	node.Kind, node.Line, r.spare = kind, r.number, r.spare[1:]

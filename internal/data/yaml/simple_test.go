@@ -26,7 +26,9 @@ func outline(node *syntax.Node) string {
 
 // agreesIfSimple tells whether the text is simple, and then holds the two parsers to one result.
 func agreesIfSimple(t *testing.T, text string) bool {
-	simple := parseSimple(text)
+	var reader simpleReader
+	defer reader.release()
+	simple := reader.parse(text)
 	if simple == nil {
 		return false
 	}
