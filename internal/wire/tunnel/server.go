@@ -55,8 +55,11 @@ func (s *Server) Accept(handler http.Handler) http.HandlerFunc {
 		end := &farEnd{
 			conn: conn, handler: handler, log: s.log, peer: r.RemoteAddr, host: r.Host, open: map[uint64]func(){},
 		}
+		end.ctx, end.end = context.WithCancel(s.ctx)
+		context.AfterFunc(end.ctx, func() { _ = conn.CloseNow() })
+		end.idle = time.AfterFunc(idleTimeout, end.end)
 		// This goroutine's stack has grown for the TLS handshake, and is not worth keeping.
-		go end.serve(s.ctx)
+		go end.serve()
 	}
 }
 
@@ -78,47 +81,65 @@ type farEnd struct {
 	log        *slog.Logger
 	peer, host string
 	idle       *time.Timer
+	// ctx ends with the tunnel.
+	ctx context.Context
+	end func()
 
 	mutex sync.Mutex
 	// open has what cancels each request that is yet to be answered.
 	open map[uint64]func()
 }
 
-func (e *farEnd) serve(ctx context.Context) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	context.AfterFunc(ctx, func() { _ = e.conn.CloseNow() })
-	e.idle = time.AfterFunc(idleTimeout, cancel)
-	defer e.idle.Stop()
+// serve reads up to the next request, leaves the reading to a new goroutine, and answers. A stack that has once grown
+// stays so, and this way the reader of an idle tunnel has half as large a one.
+func (e *farEnd) serve() {
 	for {
-		_, data, err := e.conn.Read(context.Background())
+		request, err := e.read()
+		if err == nil && request.subject == "" {
+			e.cancel(request.number)
+			continue
+		}
+		var ctx context.Context
+		if err == nil {
+			ctx, err = e.admit(request.number)
+		}
 		if err != nil {
+			e.end()
+			e.idle.Stop()
 			return
 		}
-		if request, err := decode(data); err != nil || !e.take(ctx, request) {
-			return
-		}
+		go e.serve()
+		e.answer(ctx, request)
+		return
 	}
 }
 
-// take starts or cancels a request. It returns false if the peer has broken the rules.
-func (e *farEnd) take(ctx context.Context, request message) bool {
+func (e *farEnd) read() (message, error) {
+	_, data, err := e.conn.Read(context.Background())
+	if err != nil {
+		return message{}, err
+	}
+	return decode(data)
+}
+
+func (e *farEnd) cancel(number uint64) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	cancel, known := e.open[request.number]
-	if request.subject == "" {
-		if known {
-			cancel()
-		}
-		return true
+	if cancel, known := e.open[number]; known {
+		cancel()
 	}
-	if known || len(e.open) == mostRequestsAtOnce {
-		return false
+}
+
+// admit returns a new request's context. It fails if the peer has broken the rules.
+func (e *farEnd) admit(number uint64) (ctx context.Context, err error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if _, known := e.open[number]; known || len(e.open) == mostRequestsAtOnce {
+		return nil, errMalformed
 	}
 	e.idle.Stop()
-	ctx, e.open[request.number] = context.WithCancel(ctx)
-	go e.answer(ctx, request)
-	return true
+	ctx, e.open[number] = context.WithCancel(e.ctx)
+	return ctx, nil
 }
 
 func (e *farEnd) answer(ctx context.Context, request message) {
