@@ -22,8 +22,9 @@ const mostGrainsKept = 32
 // only until the next garbage collection.
 type Agent struct {
 	store.Key
-	stored, trusted []byte
-	log             *slog.Logger
+	stored  packedText
+	trusted []byte
+	log     *slog.Logger
 
 	mutex  sync.Mutex
 	whole  weak.Pointer[value.Dict]
@@ -34,9 +35,9 @@ type Agent struct {
 	turn, provisionalTurn places
 }
 
-func newAgent(record store.AgentRecord, log *slog.Logger) *Agent {
+func newAgent(record store.AgentRecord, grains *packer, log *slog.Logger) *Agent {
 	return &Agent{
-		Key: record.Key, stored: record.Grains, trusted: record.TrustedGrains, log: log,
+		Key: record.Key, stored: grains.pack(record.Grains), trusted: record.TrustedGrains, log: log,
 		turn: make(places, 1), provisionalTurn: make(places, 1),
 	}
 }
@@ -60,7 +61,12 @@ func (a *Agent) Grains() *value.Dict {
 }
 
 // TrustedGrains are those of Grains that the server set.
-func (a *Agent) TrustedGrains() *value.Dict { return a.decode(a.trusted) }
+func (a *Agent) TrustedGrains() *value.Dict {
+	if a.trusted == nil {
+		return nil
+	}
+	return a.readable(value.Decode(a.trusted))
+}
 
 // grain implements target.Subject's Grain.
 func (a *Agent) grain(name string) *value.Dict {
@@ -69,10 +75,10 @@ func (a *Agent) grain(name string) *value.Dict {
 	if kept, ok := a.byName[name]; ok {
 		return kept
 	}
-	if a.stored == nil || name == target.AllGrains {
+	if a.stored.data == nil || name == target.AllGrains {
 		return a.parsed()
 	}
-	grains := a.vouch(a.readable(value.DecodePart(a.stored, name)))
+	grains := a.read(func(text []byte) (any, error) { return value.DecodePart(text, name) })
 	if grains == nil {
 		return nil
 	}
@@ -90,17 +96,22 @@ func (a *Agent) grain(name string) *value.Dict {
 func (a *Agent) parsed() *value.Dict {
 	grains := a.whole.Value()
 	if grains == nil {
-		grains = a.vouch(a.decode(a.stored))
+		grains = a.read(value.Decode)
 		a.whole = weak.Make(grains)
 	}
 	return grains
 }
 
-func (a *Agent) decode(data []byte) *value.Dict {
-	if data == nil {
+// read returns what decode makes of the stored grains, or nil if there are none.
+func (a *Agent) read(decode func([]byte) (any, error)) *value.Dict {
+	if a.stored.data == nil {
 		return nil
 	}
-	return a.readable(value.Decode(data))
+	text, err := a.stored.unpack()
+	if err != nil {
+		return a.readable(nil, err)
+	}
+	return a.vouch(a.readable(decode(text)))
 }
 
 func (a *Agent) readable(decoded any, err error) *value.Dict {

@@ -3,6 +3,7 @@ package roster
 import (
 	"log/slog"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,7 +18,7 @@ func TestTargetsMatchOneKeptGrainAsTheyWouldAllOfThem(t *testing.T) {
 	// A key that is not text changes the form in which all are stored.
 	for _, port := range []any{"8080", 8080} {
 		testTargets(t, value.DictOf("id", "forged", "aws", "forged", "os", "Debian", "ipv4", []any{"10.0.0.5"},
-			"app", value.DictOf("tier", "web:front"), port, "open"))
+			"app", value.DictOf("tier", "web:front"), port, "open", "long", strings.Repeat("x", shortestPacked)))
 	}
 }
 
@@ -27,8 +28,8 @@ func testTargets(t *testing.T, grains *value.Dict) {
 	record := store.AgentRecord{
 		Key: store.Key{Agent: "web1"}, Grains: stored, TrustedGrains: []byte(`{"aws": {"region": "eu"}}`),
 	}
-	agent := newAgent(record, slog.New(slog.DiscardHandler))
-	unknown := newAgent(store.AgentRecord{Key: record.Key}, slog.New(slog.DiscardHandler))
+	agent := newAgent(record, &packer{}, slog.New(slog.DiscardHandler))
+	unknown := newAgent(store.AgentRecord{Key: record.Key}, &packer{}, slog.New(slog.DiscardHandler))
 	for expression, want := range map[string]bool{
 		"G@os:Deb*": true, "G@os:RedHat": false, "not G@absent:x": true, "G@app:tier:web:front": true,
 		"P@app:tier:w.b": true, "G@*:Debian": true, "G@8080:open": true, "G|@app|tier|web:front": true,

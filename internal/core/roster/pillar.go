@@ -147,7 +147,7 @@ func (r *Roster) InTurn(ctx context.Context, agent *Agent, work func() (*value.D
 // pillarFor returns at least some keys of an agent's pillar, or nil if that is unknown.
 func (r *Roster) pillarFor(ctx context.Context, agent *Agent, keys []string, fresh Freshness) (*value.Dict, error) {
 	within := nestingOf(ctx)
-	if agent.stored == nil || within.provisional {
+	if agent.stored.data == nil || within.provisional {
 		return nil, nil
 	}
 	r.pillarKeys.with(keys...)

@@ -40,6 +40,7 @@ type Roster struct {
 	version     int64
 	agents      map[string]*Agent
 	sorted      []*Agent
+	packer      packer
 	refreshedAt time.Time
 	readBegan   time.Time
 	readErr     error
@@ -150,7 +151,7 @@ func (r *Roster) refresh(ctx context.Context) error {
 		if record.State == "" && record.DeniedKey == "" {
 			delete(r.agents, record.Agent)
 		} else {
-			r.agents[record.Agent] = newAgent(record, r.log)
+			r.agents[record.Agent] = newAgent(record, &r.packer, r.log)
 		}
 	}
 	r.size.Store(int64(len(r.agents)))
