@@ -119,17 +119,45 @@ func (t *Tx) endTasks(ctx context.Context, status, where string, args ...any) ([
 		`UPDATE tasks t SET status = '`+status+`', ended_at = now() WHERE `+where+` RETURNING `+withoutResult, args...)
 }
 
+// What makes a task t overdue. $1 is the silence that an agent is allowed.
+const (
+	isExpired = `status = 'queued' AND deadline <= now() AND ` + outageDiscounted
+	isLost    = `status = 'running' AND NOT ` + belongsToRun + ` AND claimed_at < now() - $1::interval AND NOT EXISTS (
+		SELECT FROM presence p WHERE p.agent = t.agent AND (p.online OR p.since + p.silent_for >= now() - $1::interval))
+		AND ` + outageDiscounted
+	isLateClaim = `status = 'running' AND (
+		SELECT t.session = ANY (p.replaced) AND t.claimed_at < p.replaced_at + interval '10 minutes'
+		FROM presence p WHERE p.agent = t.agent) AND NOT ` + belongsToRun
+)
+
+// ReviewOpenTasks lists the agents that have a task to claim now, and tells whether ExpireTasks, LoseTasks or
+// InterruptLateClaims would end any. It takes one round trip, and next to no work if no task is open.
+func (s *Store) ReviewOpenTasks(
+	ctx context.Context, silence time.Duration,
+) (waiting []string, overdue bool, err error) {
+	err = s.readByKeys(ctx, func(batch *pgx.Batch) {
+		batch.Queue(`
+			SELECT ARRAY(SELECT DISTINCT agent FROM tasks
+			             WHERE status = 'queued' AND released_at <= now() AND deadline > now()),
+			       EXISTS (SELECT FROM tasks t WHERE `+isExpired+`) OR EXISTS (SELECT FROM tasks t WHERE `+isLost+`)
+			       OR EXISTS (SELECT FROM tasks t WHERE `+isLateClaim+`)
+			FROM (SELECT FROM tasks WHERE status IN ('queued', 'running') ORDER BY agent LIMIT 1) any_open`,
+			silence).Query(func(rows pgx.Rows) error {
+			_, err := pgx.ForEachRow(rows, []any{&waiting, &overdue}, func() error { return nil })
+			return err
+		})
+	})
+	return waiting, overdue, err
+}
+
 // ExpireTasks ends the tasks that were not claimed by their deadline.
 func (t *Tx) ExpireTasks(ctx context.Context) ([]Task, error) {
-	return t.endTasks(ctx, TaskExpired, `status = 'queued' AND deadline <= now() AND `+outageDiscounted)
+	return t.endTasks(ctx, TaskExpired, isExpired)
 }
 
 // LoseTasks ends the running tasks of agents that have been silent for too long.
 func (t *Tx) LoseTasks(ctx context.Context, silence time.Duration) ([]Task, error) {
-	return t.endTasks(ctx, TaskLost,
-		`status = 'running' AND NOT `+belongsToRun+` AND claimed_at < now() - $1::interval AND NOT EXISTS (
-		SELECT FROM presence p WHERE p.agent = t.agent AND (p.online OR p.since + p.silent_for >= now() - $1::interval))
-		AND `+outageDiscounted, silence)
+	return t.endTasks(ctx, TaskLost, isLost, silence)
 }
 
 // InterruptTasks ends what agents' earlier sessions claimed and they no longer hold. The rest becomes the new
@@ -151,10 +179,7 @@ func (t *Tx) InterruptTasks(ctx context.Context, greetings []Greeting) ([]Task, 
 // was paused with the claim in hand. Nobody runs them. A session that claims long after is alive: a machine has been
 // put back to a snapshot.
 func (t *Tx) InterruptLateClaims(ctx context.Context) ([]Task, error) {
-	return t.endTasks(ctx, TaskInterrupted, `status = 'running' AND (
-		SELECT t.session = ANY (p.replaced) AND t.claimed_at < p.replaced_at + interval '10 minutes' FROM presence p
-		WHERE p.agent = t.agent)
-		AND NOT `+belongsToRun)
+	return t.endTasks(ctx, TaskInterrupted, isLateClaim)
 }
 
 // SkipHeldTasks ends the tasks of a job's batches that never began.

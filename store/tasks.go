@@ -144,18 +144,6 @@ func (t *Tx) ReleaseTasks(ctx context.Context, job Job) error {
 	return err
 }
 
-// HasOpenTasks tells whether any task is queued or running.
-func (q Queries) HasOpenTasks(ctx context.Context) (bool, error) {
-	return one(ctx, q.db, pgx.RowTo[bool],
-		`SELECT (SELECT agent FROM tasks WHERE status IN ('queued', 'running') ORDER BY agent LIMIT 1) IS NOT NULL`)
-}
-
-// AgentsWithWork lists the agents that have a task to claim now.
-func (q Queries) AgentsWithWork(ctx context.Context) ([]string, error) {
-	return many(ctx, q.db, pgx.RowTo[string], `
-		SELECT DISTINCT agent FROM tasks WHERE status = 'queued' AND released_at <= now() AND deadline > now()`)
-}
-
 // ClaimAll marks a job's tasks as running, for work that has begun without being asked for.
 func (t *Tx) ClaimAll(ctx context.Context, jid string) ([]int64, error) {
 	return many(ctx, t.db, pgx.RowTo[int64],

@@ -110,10 +110,14 @@ func (d *Dispatcher) CancelIn(ctx context.Context, tx *store.Tx, jid, by string)
 // Sweep ends the tasks that are past their deadline, or whose agent has been silent for agentTimeout. It also wakes
 // agents that have work, for a batch_wait that has passed or a signal that was lost.
 func (d *Dispatcher) Sweep(ctx context.Context, agentTimeout time.Duration) error {
-	if open, err := d.store.HasOpenTasks(ctx); !open {
+	waiting, overdue, err := d.store.ReviewOpenTasks(ctx, agentTimeout)
+	for _, agent := range waiting {
+		d.store.Signals.Wake(store.AgentTopic(agent))
+	}
+	if err != nil || !overdue {
 		return err
 	}
-	err := d.store.Write(ctx, func(tx *store.Tx) error {
+	return d.store.Write(ctx, func(tx *store.Tx) error {
 		expired, err := tx.ExpireTasks(ctx)
 		if err != nil {
 			return err
@@ -128,12 +132,4 @@ func (d *Dispatcher) Sweep(ctx context.Context, agentTimeout time.Duration) erro
 		}
 		return d.FollowUp(ctx, tx, slices.Concat(expired, lost, orphaned))
 	})
-	if err != nil {
-		return err
-	}
-	agents, err := d.store.AgentsWithWork(ctx)
-	for _, agent := range agents {
-		d.store.Signals.Wake(store.AgentTopic(agent))
-	}
-	return err
 }
