@@ -170,14 +170,22 @@ func (e *farEnd) handle(ctx context.Context, request message, reply *recorder) {
 			*reply = recorder{status: statusAskOutside}
 		}
 	}()
+	e.handler.ServeHTTP(reply, e.asHTTP(ctx, request))
+	if reply.overflowed {
+		*reply = recorder{status: statusAskOutside}
+	}
+}
+
+// asHTTP keeps its large frame off a waiting poll's stack. Go sizes new stacks by the mean depth of all, and with that
+// frame they would start at 8 KiB, not 4.
+//
+//go:noinline
+func (e *farEnd) asHTTP(ctx context.Context, request message) *http.Request {
 	inner := http.Request{
 		Method: http.MethodPost, URL: &url.URL{Path: request.subject}, Header: request.header, Host: e.host,
 		RemoteAddr: e.peer, Body: io.NopCloser(bytes.NewReader(request.body)), ContentLength: int64(len(request.body)),
 	}
-	e.handler.ServeHTTP(reply, inner.WithContext(ctx))
-	if reply.overflowed {
-		*reply = recorder{status: statusAskOutside}
-	}
+	return inner.WithContext(ctx)
 }
 
 // recorder keeps an answer. One that is written all at once is in memory anyway, and may be of any size.
