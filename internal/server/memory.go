@@ -17,7 +17,7 @@ const (
 
 // paceCollector fits the garbage collector's headroom to the heap, unless GOGC is set. A small heap gets more than
 // Go would give it, which saves CPU. A large one is mostly idle connections, and need not be doubled: at
-// 10,000 agents that keeps the peak at 740 MiB, where Go's own pace passes 1 GiB.
+// 10,000 agents that keeps the peak at 700 MiB, where Go's own pace passes 1 GiB.
 func paceCollector(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
