@@ -27,6 +27,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/brine-sh/brine/internal/sys/atomicfile"
 )
 
 // Map is settings, or a JSON object.
@@ -155,6 +157,7 @@ func FreePort(t testing.TB) int {
 func (f *Fleet) Path(path string) string { return filepath.Join(f.Root, path) }
 
 // Write makes a file and its folders. One that starts with "#!/" is executable.
+// It replaces the file in one step, since a server or an agent may be reading it.
 func (f *Fleet) Write(path, text string) {
 	f.t.Helper()
 	mode := fs.FileMode(0o644)
@@ -162,7 +165,7 @@ func (f *Fleet) Write(path, text string) {
 		mode = 0o755
 	}
 	require.NoError(f.t, os.MkdirAll(filepath.Dir(f.Path(path)), 0o755))
-	require.NoError(f.t, os.WriteFile(f.Path(path), []byte(strings.ReplaceAll(text, "$ROOT", f.Root)), mode))
+	require.NoError(f.t, atomicfile.Rewrite(f.Path(path), []byte(strings.ReplaceAll(text, "$ROOT", f.Root)), mode))
 }
 
 // Read returns a file's text, or "" if there is no such file.
