@@ -99,8 +99,10 @@ func testNaming(t *testing.T, f *harness.Fleet) {
 	taken(t, f, "usual/returns", `"reaction"`)
 	taken(t, f, "usual/returns", `"schedule": "beat"`)
 	taken(t, f, "archive/returns", `"schedule": "nightly"`)
-	require.Zero(t, f.Call("web1", "--return", "tally", "test.echo", "by hand").Code)
-	assert.Contains(t, f.Read("usual/returns"), `"by hand"`)
+	called := f.Call("web1", "--return", "tally", "test.echo", "by hand")
+	require.Zero(t, called.Code)
+	assert.Contains(t, f.Read("usual/returns"), `"by hand"`, called.Stderr)
+	assert.NotContains(t, called.Stderr, "returner", "salt-call itself hands the result over")
 }
 
 func testMissing(t *testing.T, f *harness.Fleet) {

@@ -49,7 +49,7 @@ type Spec struct {
 	// Agents holds each agent's own settings, by id. Its grain `scratch` names the folder scratch/ID, for states to
 	// write to.
 	Agents map[string]Map
-	// Env holds NAME=value pairs for the server and the agents.
+	// Env holds NAME=value pairs for the server, the agents and their salt-call.
 	Env []string
 }
 
@@ -295,5 +295,7 @@ func (f *Fleet) SpawnCLI(program string, args ...string) *Process {
 // Call runs salt-call on an agent that has been started.
 func (f *Fleet) Call(id string, args ...string) Result {
 	f.t.Helper()
-	return Spawn(f.t, Command(f.t, "salt-call", append([]string{"-c", f.Path("agents/" + id)}, args...)...)).Wait()
+	cmd := Command(f.t, "salt-call", append([]string{"-c", f.Path("agents/" + id)}, args...)...)
+	cmd.Env = append(cmd.Env, f.spec.Env...)
+	return Spawn(f.t, cmd).Wait()
 }
